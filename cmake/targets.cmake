@@ -1,0 +1,18 @@
+# Designated initialisers leave fields at their defaults on purpose, hence the one exception.
+add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wold-style-cast
+                    -Wnon-virtual-dtor -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    add_compile_options(-Wno-restrict) # GCC 12 raises it falsely inside std::string
+endif()
+
+# graft_library(NAME [USES target...] [PRIVATE target...])
+# Makes graft_NAME from the sources in and below the calling folder. Headers are included by their
+# path from that folder's parent, as in "store/store.hpp".
+function(graft_library name)
+    cmake_parse_arguments(arg "" "" "USES;PRIVATE" ${ARGN})
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+    cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH parent)
+    add_library(graft_${name} STATIC ${sources})
+    target_include_directories(graft_${name} PUBLIC "${parent}")
+    target_link_libraries(graft_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
+endfunction()

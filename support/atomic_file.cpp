@@ -1,0 +1,97 @@
+#include "support/atomic_file.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "support/cancel.hpp"
+#include "support/encoding.hpp"
+#include "support/error.hpp"
+
+namespace graft {
+namespace {
+
+fs::path directory_of(const fs::path& path) {
+    return path.has_parent_path() ? path.parent_path() : ".";
+}
+
+}  // namespace
+
+TempPath::TempPath(const fs::path& directory)
+    : path_(directory / (std::string(kPrefix) + random_hex(8))) {}
+
+TempPath::TempPath(TempPath&& other) noexcept : path_(std::exchange(other.path_, {})) {}
+
+TempPath::~TempPath() {
+    std::error_code ignored;
+    if (!path_.empty()) {
+        fs::remove_all(path_, ignored);
+    }
+}
+
+TempPath TempPath::directory(const fs::path& parent) {
+    TempPath temporary(parent);
+    checked(mkdir(temporary.path_.c_str(), 0700), "create a directory in", parent.native());
+    return temporary;
+}
+
+void TempPath::rename_to(const fs::path& destination) const {
+    checked(std::rename(path_.c_str(), destination.c_str()), "write", destination.native());
+}
+
+AtomicFile::AtomicFile(const fs::path& staging, mode_t mode)
+    : temporary_(staging), file_(temporary_.path(), mode) {}
+
+void AtomicFile::commit(const fs::path& destination, Durability durability) {
+    if (durability == Durability::Synced) {
+        file_.sync();
+    }
+    temporary_.rename_to(destination);
+    if (durability == Durability::Synced) {
+        const fs::path directory = directory_of(destination);
+        checked(fsync(open_file(directory, O_RDONLY).get()), "sync", directory.native());
+    }
+}
+
+void replace_file(const fs::path& path, std::string_view bytes, Durability durability,
+                  mode_t mode) {
+    AtomicFile file(directory_of(path), mode);
+    file.write(bytes);
+    file.commit(path, durability);
+}
+
+FileLock::FileLock(const fs::path& path, Mode mode)
+    : path_(path), fd_(open_file(path, path_exists(path) ? O_RDONLY : O_RDONLY | O_CREAT)) {
+    lock(mode);
+}
+
+bool FileLock::run_if_alone(const std::function<void()>& work) {
+    const bool alone = try_lock(Mode::Exclusive);
+    if (alone) {
+        work();
+    }
+    lock(Mode::Shared);  // even a failed conversion gives up the old lock
+    return alone;
+}
+
+bool FileLock::try_lock(Mode mode) {
+    if (flock(fd_.get(), (mode == Mode::Shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0) {
+        return true;
+    }
+    if (errno != EWOULDBLOCK) {
+        throw_system_error("lock", path_.native());
+    }
+    return false;
+}
+
+void FileLock::lock(Mode mode) {
+    // Polled, because a blocked flock would not notice a cancellation.
+    while (!try_lock(mode)) {
+        cancellable_sleep(std::chrono::milliseconds(20));
+    }
+}
+
+}  // namespace graft

@@ -1,0 +1,133 @@
+#include "support/digest.hpp"
+
+#include <fmt/core.h>
+#include <openssl/evp.h>
+
+#include <array>
+
+#include "support/encoding.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+constexpr std::size_t kDigestBytes = 32;
+
+void require_openssl(int result) {
+    if (result != 1) {
+        throw Error(ErrorKind::Failed, "OpenSSL cannot compute SHA-256");
+    }
+}
+
+class VerifiedSource final : public Source {
+public:
+    VerifiedSource(SourcePtr source, Digest digest, std::uint64_t size, std::string what,
+                   std::string hint)
+        : source_(std::move(source)),
+          digest_(std::move(digest)),
+          size_(size),
+          what_(std::move(what)),
+          hint_(std::move(hint)) {}
+
+    std::size_t read(std::span<char> buffer) override {
+        if (complete_) {
+            return 0;
+        }
+        const std::size_t count = source_->read(buffer);
+        hash_.write({buffer.data(), count});
+        seen_ += count;
+        if (count == 0 || seen_ >= size_) {
+            verify();
+        }
+        return count;
+    }
+
+private:
+    void verify() {
+        if (seen_ < size_) {
+            fail(fmt::format("ends after {} of {} bytes", seen_, size_));
+        }
+        std::array<char, 1> surplus{};
+        if (seen_ > size_ || source_->read(surplus) > 0) {
+            fail(fmt::format("is longer than the expected {} bytes", size_));
+        }
+        if (const Digest actual = hash_.finish(); actual != digest_) {
+            fail(fmt::format("does not match its digest: expected {}, got {}", digest_.str(),
+                             actual.str()));
+        }
+        complete_ = true;
+    }
+
+    [[noreturn]] void fail(std::string_view problem) const {
+        throw Error(ErrorKind::Damaged, fmt::format("{} {}", what_, problem), hint_);
+    }
+
+    SourcePtr source_;
+    Digest digest_;
+    std::uint64_t size_;
+    std::string what_;
+    std::string hint_;
+    Sha256 hash_;
+    std::uint64_t seen_ = 0;
+    bool complete_ = false;
+};
+
+}  // namespace
+
+std::optional<Digest> Digest::try_parse(std::string_view text) {
+    if (consume_prefix(text, "sha256:") && text.size() == 2 * kDigestBytes && is_lower_hex(text)) {
+        return Digest(std::string(text));
+    }
+    return std::nullopt;
+}
+
+Digest Digest::parse(std::string_view text) {
+    if (auto digest = try_parse(text)) {
+        return *std::move(digest);
+    }
+    throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a digest that graft can use", text),
+                "a digest is sha256: followed by 64 lower-case hex digits");
+}
+
+Digest Digest::of(std::string_view bytes) {
+    Sha256 hash;
+    hash.write(bytes);
+    return hash.finish();
+}
+
+Digest Digest::of(Source& source) {
+    Sha256 hash;
+    copy_stream(source, hash);
+    return hash.finish();
+}
+
+std::string Digest::raw() const {
+    return from_hex(hex_);
+}
+
+Sha256::Sha256() : context_(EVP_MD_CTX_new()) {
+    require_openssl(context_ ? EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) : 0);
+}
+
+void Sha256::release(evp_md_ctx_st* context) {
+    EVP_MD_CTX_free(context);
+}
+
+void Sha256::write(std::string_view bytes) {
+    require_openssl(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()));
+}
+
+Digest Sha256::finish() {
+    std::string raw(kDigestBytes, '\0');
+    require_openssl(EVP_DigestFinal_ex(context_.get(), as_unsigned(raw.data()), nullptr));
+    return Digest(to_hex(raw));
+}
+
+SourcePtr verified(SourcePtr source, const Digest& digest, std::uint64_t size, std::string what,
+                   std::string hint) {
+    return std::make_unique<VerifiedSource>(std::move(source), digest, size, std::move(what),
+                                            std::move(hint));
+}
+
+}  // namespace graft

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "support/stream.hpp"
+
+struct evp_md_ctx_st;
+
+namespace graft {
+
+/// A SHA-256 digest. It is always well-formed, so its hex form is safe as a file name.
+class Digest {
+public:
+    /// All zeros: the digest of nothing known.
+    Digest() = default;
+    /// Parses "sha256:<64 lower-case hex digits>", or throws.
+    static Digest parse(std::string_view text);
+    static std::optional<Digest> try_parse(std::string_view text);
+    static Digest of(std::string_view bytes);
+    static Digest of(Source& source);
+
+    [[nodiscard]] std::string str() const { return "sha256:" + hex_; }
+    [[nodiscard]] const std::string& hex() const { return hex_; }
+    /// The first twelve hex digits, for people.
+    [[nodiscard]] std::string brief() const { return hex_.substr(0, 12); }
+    /// The 32 bytes themselves.
+    [[nodiscard]] std::string raw() const;
+
+    auto operator<=>(const Digest&) const = default;
+
+private:
+    friend class Sha256;
+    explicit Digest(std::string hex) : hex_(std::move(hex)) {}
+
+    std::string hex_ = std::string(64, '0');
+};
+
+class Sha256 final : public Sink {
+public:
+    Sha256();
+    void write(std::string_view bytes) override;
+    /// May be called once.
+    Digest finish();
+
+private:
+    static void release(evp_md_ctx_st* context);
+    Handle<evp_md_ctx_st, release> context_;
+};
+
+/// Gives exactly `size` bytes with the given digest, or throws a `Damaged` error that names `what`.
+/// The last bytes are held back on a mismatch, so no reader ever sees wrong content whole.
+SourcePtr verified(SourcePtr source, const Digest& digest, std::uint64_t size, std::string what,
+                   std::string hint = {});
+
+}  // namespace graft

@@ -1,0 +1,89 @@
+#include "support/encoding.hpp"
+
+#include <fmt/core.h>
+#include <openssl/evp.h>
+#include <sys/random.h>
+
+#include "support/error.hpp"
+#include "support/stream.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+
+std::string to_hex(std::string_view bytes) {
+    constexpr std::string_view kHexDigits = "0123456789abcdef";
+    std::string hex;
+    for (const char c : bytes) {
+        const auto byte = static_cast<unsigned char>(c);
+        hex += kHexDigits[byte / 16];
+        hex += kHexDigits[byte % 16];
+    }
+    return hex;
+}
+
+std::string from_hex(std::string_view hex) {
+    std::string bytes;
+    for (std::size_t i = 0; i + 1 < hex.size(); i += 2) {
+        bytes += static_cast<char>(parse_unsigned(hex.substr(i, 2), 16).value_or(0));
+    }
+    return bytes;
+}
+
+std::string random_hex(std::size_t bytes) {
+    std::string random(bytes, '\0');
+    checked(getrandom(random.data(), random.size(), 0), "get", "random bytes");
+    return to_hex(random);
+}
+
+std::string to_base64(std::string_view bytes) {
+    std::string text((bytes.size() + 2) / 3 * 4, '\0');
+    EVP_EncodeBlock(as_unsigned(text.data()), as_unsigned(bytes.data()),
+                    static_cast<int>(bytes.size()));
+    return text;
+}
+
+std::optional<std::string> from_base64(std::string_view text) {
+    std::string padded(trim(text));
+    padded.resize((padded.size() + 3) / 4 * 4, '=');
+    std::string bytes(padded.size(), '\0');
+    if (EVP_DecodeBlock(as_unsigned(bytes.data()), as_unsigned(padded.data()),
+                        static_cast<int>(padded.size())) < 0) {
+        return std::nullopt;
+    }
+    bytes.resize((padded.find_last_not_of('=') + 1) * 3 / 4);  // OpenSSL decodes the padding too
+    return bytes;
+}
+
+std::string percent_encode(std::string_view text) {
+    std::string encoded;
+    for (const char c : text) {
+        if (is_alphanumeric(c) || contains("-._~", c)) {
+            encoded += c;
+        } else {
+            encoded += fmt::format("%{:02X}", static_cast<unsigned char>(c));
+        }
+    }
+    return encoded;
+}
+
+std::string percent_decode(std::string_view text) {
+    std::string decoded;
+    while (!text.empty()) {
+        const bool escape = text.front() == '%' && text.size() >= 3;
+        const auto byte = escape ? parse_unsigned(text.substr(1, 2), 16) : std::nullopt;
+        decoded += byte ? static_cast<char>(*byte) : text.front();
+        text.remove_prefix(byte ? 3 : 1);
+    }
+    return decoded;
+}
+
+std::string_view ByteReader::bytes(std::size_t count) {
+    if (count > rest_.size()) {
+        throw Error(ErrorKind::Damaged, "a record is cut short");
+    }
+    const std::string_view field = rest_.substr(0, count);
+    rest_.remove_prefix(count);
+    return field;
+}
+
+}  // namespace graft

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace graft {
+
+std::string to_hex(std::string_view bytes);
+/// `hex` must consist of pairs of hex digits.
+std::string from_hex(std::string_view hex);
+/// `bytes` random bytes in hex, for names that must not collide.
+std::string random_hex(std::size_t bytes);
+
+std::string to_base64(std::string_view bytes);
+std::optional<std::string> from_base64(std::string_view text);
+
+/// Escapes all but the characters that are safe anywhere in a URL.
+std::string percent_encode(std::string_view text);
+std::string percent_decode(std::string_view text);
+
+template <std::unsigned_integral Number>
+void append_little_endian(std::string& bytes, Number value) {
+    for (std::size_t i = 0; i < sizeof value; ++i) {
+        bytes += static_cast<char>(value >> (8 * i));
+    }
+}
+
+/// Reads the fields of a binary record. Reading past its end throws a `Damaged` error.
+class ByteReader {
+public:
+    explicit ByteReader(std::string_view bytes) : rest_(bytes) {}
+
+    std::string_view bytes(std::size_t count);
+    void skip(std::size_t count) { bytes(count); }
+    [[nodiscard]] std::size_t remaining() const { return rest_.size(); }
+
+    template <std::unsigned_integral Number>
+    Number little_endian() {
+        const std::string_view field = bytes(sizeof(Number));
+        unsigned long long value = 0;
+        for (auto byte = field.rbegin(); byte != field.rend(); ++byte) {
+            value = (value << 8U) | static_cast<unsigned char>(*byte);
+        }
+        return static_cast<Number>(value);
+    }
+
+private:
+    std::string_view rest_;
+};
+
+}  // namespace graft

@@ -1,0 +1,24 @@
+#include "support/error.hpp"
+
+#include <fmt/core.h>
+
+#include <system_error>
+
+namespace graft {
+
+Error::Error(ErrorKind kind, std::string cause, std::string hint)
+    : kind_(kind), message_(std::move(cause)), hint_(std::move(hint)) {}
+
+void Error::add_context(std::string_view context) {
+    message_ = fmt::format("{}: {}", context, message_);
+}
+
+void throw_system_error(std::string_view action, std::string_view subject, int code) {
+    const bool disk_full = code == ENOSPC || code == EDQUOT;
+    throw Error(
+        code == ENOENT ? ErrorKind::NotFound : ErrorKind::Failed,
+        fmt::format("cannot {} {}: {}", action, subject, std::generic_category().message(code)),
+        disk_full ? "free some disk space and run the command again" : "");
+}
+
+}  // namespace graft

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cerrno>
+#include <chrono>
+#include <cstdint>
+#include <exception>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace graft {
+
+/// What went wrong, as far as a caller can act on it. Code decides by kind, never by message.
+enum class ErrorKind : std::uint8_t {
+    BadInput,     ///< Something the user supplied is wrong.
+    NotFound,     ///< An image, file or ref does not exist.
+    Denied,       ///< A server refused the credentials, or wants some.
+    Transient,    ///< Trying again may work.
+    Damaged,      ///< Bytes differ from their digest, or break their format.
+    Failed,       ///< The system, a server or a program said no.
+    Interrupted,  ///< The user, or a sibling task's failure, stopped the work.
+};
+
+/// The one exception type: a cause, what was being done, and what the user can do about it.
+class Error : public std::exception {
+public:
+    Error(ErrorKind kind, std::string cause, std::string hint = {});
+
+    /// Reads "outer context: inner context: cause".
+    [[nodiscard]] const char* what() const noexcept override { return message_.c_str(); }
+    [[nodiscard]] ErrorKind kind() const { return kind_; }
+    [[nodiscard]] const std::string& hint() const { return hint_; }
+    /// How long the server asked us to wait; zero if it did not say.
+    [[nodiscard]] std::chrono::seconds retry_after() const { return retry_after_; }
+
+    void add_context(std::string_view context);
+    void set_retry_after(std::chrono::seconds delay) { retry_after_ = delay; }
+
+private:
+    ErrorKind kind_;
+    std::string message_;
+    std::string hint_;
+    std::chrono::seconds retry_after_{};
+};
+
+/// Throws "cannot <action> <subject>: <system reason>".
+[[noreturn]] void throw_system_error(std::string_view action, std::string_view subject,
+                                     int code = errno);
+
+/// Returns a system call's result, or throws if it is negative.
+template <typename Result>
+Result checked(Result result, std::string_view action, std::string_view subject) {
+    if (result < 0) {
+        throw_system_error(action, subject);
+    }
+    return result;
+}
+
+/// Runs `work`, and puts `context` in front of any Error that it throws.
+template <typename Work>
+decltype(auto) in_context(std::string_view context, Work&& work) {
+    try {
+        return std::forward<Work>(work)();
+    } catch (Error& error) {
+        error.add_context(context);
+        throw;
+    }
+}
+
+/// Runs work that may fail without harm, and hands its error to `on_failure`.
+/// An interrupt is never swallowed.
+template <typename Work, typename Handler>
+void best_effort(Work&& work, Handler&& on_failure) {
+    try {
+        std::forward<Work>(work)();
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::Interrupted) {
+            throw;
+        }
+        std::forward<Handler>(on_failure)(error);
+    }
+}
+
+}  // namespace graft

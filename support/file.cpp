@@ -1,0 +1,147 @@
+#include "support/file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "support/error.hpp"
+
+namespace graft {
+namespace {
+
+constexpr std::size_t kMaxDocumentSize = 512 * kMiB;
+
+class FileRange final : public Source {
+public:
+    FileRange(std::shared_ptr<const Fd> fd, std::string name, std::uint64_t offset,
+              std::uint64_t length)
+        : fd_(std::move(fd)), name_(std::move(name)), offset_(offset), remaining_(length) {}
+
+    std::size_t read(std::span<char> buffer) override {
+        if (remaining_ == 0) {
+            return 0;
+        }
+        const auto count = static_cast<std::size_t>(
+            checked(pread(fd_->get(), buffer.data(), std::min(buffer.size(), remaining_),
+                          static_cast<off_t>(offset_)),
+                    "read", name_));
+        offset_ += count;
+        remaining_ -= count;
+        return count;
+    }
+
+private:
+    std::shared_ptr<const Fd> fd_;
+    std::string name_;
+    std::uint64_t offset_;
+    std::uint64_t remaining_;
+};
+
+void require_success(const std::error_code& error, std::string_view action, const fs::path& path) {
+    if (error) {
+        throw_system_error(action, path.native(), error.value());
+    }
+}
+
+}  // namespace
+
+Fd open_file(const fs::path& path, int flags, mode_t mode) {
+    return Fd(checked(::open(path.c_str(), flags | O_CLOEXEC, mode), "open", path.native()));
+}
+
+void write_all(int fd, std::string_view bytes, std::string_view name) {
+    while (!bytes.empty()) {
+        const ssize_t count = checked(::write(fd, bytes.data(), bytes.size()), "write", name);
+        bytes.remove_prefix(static_cast<std::size_t>(count));
+    }
+}
+
+InputFile::InputFile(fs::path path)
+    : path_(std::move(path)),
+      // Without O_NONBLOCK, opening a named pipe would hang instead of being refused below.
+      fd_(std::make_shared<const Fd>(open_file(path_, O_RDONLY | O_NONBLOCK))) {
+    struct stat status{};
+    checked(fstat(fd_->get(), &status), "examine", path_.native());
+    if (!S_ISREG(status.st_mode)) {
+        throw Error(ErrorKind::BadInput, fmt::format("{} is not a regular file", path_.native()));
+    }
+    size_ = static_cast<std::uint64_t>(status.st_size);
+}
+
+std::string InputFile::read_at(std::uint64_t offset, std::size_t length) const {
+    std::string bytes(offset < size_ ? std::min(length, size_ - offset) : 0, '\0');
+    bytes.resize(read_fully(*open(offset, bytes.size()), bytes));
+    return bytes;
+}
+
+SourcePtr InputFile::open(std::uint64_t offset, std::uint64_t length) const {
+    return std::make_unique<FileRange>(fd_, path_.native(), offset, length);
+}
+
+void InputFile::sync() const {
+    checked(fsync(fd_->get()), "sync", path_.native());
+}
+
+FileSink::FileSink(fs::path path, mode_t mode)
+    : path_(std::move(path)), fd_(open_file(path_, O_WRONLY | O_CREAT | O_TRUNC, mode)) {}
+
+void FileSink::write(std::string_view bytes) {
+    write_all(fd_.get(), bytes, path_.native());
+}
+
+void FileSink::sync() {
+    checked(fsync(fd_.get()), "sync", path_.native());
+}
+
+std::string read_file(const fs::path& path) {
+    const InputFile file(path);
+    if (file.size() > kMaxDocumentSize) {
+        throw Error(ErrorKind::BadInput, fmt::format("{} is too large to read", path.native()));
+    }
+    return file.read_at(0, file.size());
+}
+
+std::optional<std::string> read_file_if_present(const fs::path& path) {
+    if (!path_exists(path)) {
+        return std::nullopt;
+    }
+    return read_file(path);
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+    FileSink(path).write(bytes);
+}
+
+bool path_exists(const fs::path& path) {
+    std::error_code ignored;
+    return fs::exists(path, ignored);
+}
+
+void make_directories(const fs::path& path) {
+    std::error_code error;
+    fs::create_directories(path, error);
+    require_success(error, "create the directory", path);
+}
+
+std::vector<std::string> list_directory(const fs::path& path) {
+    std::vector<std::string> names;
+    std::error_code error;
+    for (fs::directory_iterator entry(path, error), end; !error && entry != end;
+         entry.increment(error)) {
+        names.push_back(entry->path().filename());
+    }
+    require_success(error, "list", path);
+    std::ranges::sort(names);
+    return names;
+}
+
+void remove_tree(const fs::path& path) {
+    std::error_code error;
+    fs::remove_all(path, error);
+    require_success(error, "remove", path);
+}
+
+}  // namespace graft

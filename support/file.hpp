@@ -1,0 +1,66 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/stream.hpp"
+
+namespace graft {
+
+namespace fs = std::filesystem;
+
+Fd open_file(const fs::path& path, int flags, mode_t mode = 0666);
+void write_all(int fd, std::string_view bytes, std::string_view name);
+
+/// A regular file that any number of threads may read at any offset.
+class InputFile {
+public:
+    explicit InputFile(fs::path path);
+
+    [[nodiscard]] const fs::path& path() const { return path_; }
+    /// The size when it was opened.
+    [[nodiscard]] std::uint64_t size() const { return size_; }
+    /// Fewer bytes than asked for mean that the file ends there.
+    [[nodiscard]] std::string read_at(std::uint64_t offset, std::size_t length) const;
+    /// Streams a range, and keeps the file open for as long as it is read.
+    [[nodiscard]] SourcePtr open(std::uint64_t offset, std::uint64_t length) const;
+    [[nodiscard]] SourcePtr open() const { return open(0, size_); }
+    void sync() const;
+
+private:
+    fs::path path_;
+    std::shared_ptr<const Fd> fd_;
+    std::uint64_t size_ = 0;
+};
+
+/// Creates or truncates a file.
+class FileSink final : public Sink {
+public:
+    explicit FileSink(fs::path path, mode_t mode = 0666);
+    void write(std::string_view bytes) override;
+    void sync();
+
+private:
+    fs::path path_;
+    Fd fd_;
+};
+
+/// For documents; anything of unbounded size is streamed.
+std::string read_file(const fs::path& path);
+std::optional<std::string> read_file_if_present(const fs::path& path);
+void write_file(const fs::path& path, std::string_view bytes);
+
+/// Follows links. A path that cannot be examined counts as absent.
+bool path_exists(const fs::path& path);
+void make_directories(const fs::path& path);
+/// Sorted bytewise.
+std::vector<std::string> list_directory(const fs::path& path);
+/// Removes a file or tree, if there is one. Links are not followed.
+void remove_tree(const fs::path& path);
+
+}  // namespace graft

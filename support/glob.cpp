@@ -1,0 +1,110 @@
+#include "support/glob.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+using Names = std::span<const std::string_view>;
+
+bool name_matches(std::string_view pattern, std::string_view name) {
+    return fnmatch(std::string(pattern).c_str(), std::string(name).c_str(), 0) == 0;
+}
+
+bool names_match(Names pattern, Names path) {
+    if (pattern.empty() || path.empty()) {
+        return pattern.empty() && path.empty();
+    }
+    const Names rest = pattern.subspan(1);
+    const auto [head, tail, crosses] = cut(pattern.front(), "**");
+    if (name_matches(pattern.front(), path.front()) && names_match(rest, path.subspan(1))) {
+        return true;
+    }
+    if (!crosses) {
+        return false;
+    }
+    if (head.empty() && tail.empty() && names_match(rest, path)) {
+        return true;  // "a/**/b" also matches "a/b"
+    }
+    // The `**` takes the end of this name and goes on into the next.
+    const std::string remainder = std::string("**").append(tail);
+    std::vector<std::string_view> continued(pattern.begin(), pattern.end());
+    continued.front() = remainder;
+    return name_matches(std::string(head) + "*", path.front()) &&
+           names_match(continued, path.subspan(1));
+}
+
+std::string child_path(const std::string& directory, std::string_view name) {
+    const bool needs_slash = !directory.empty() && !directory.ends_with('/');
+    return directory + (needs_slash ? "/" : "") + std::string(name);
+}
+
+class Expansion {
+public:
+    explicit Expansion(const GlobTree& tree) : tree_(&tree) {}
+
+    void search(const std::string& directory, Names pattern) {
+        if (pattern.empty()) {
+            found_.insert(directory);
+        } else if (contains(pattern.front(), "**")) {
+            search_deep(directory, "", pattern);
+        } else if (pattern.size() > 1 && !has_wildcards(pattern.front())) {
+            search(child_path(directory, pattern.front()), pattern.subspan(1));
+        } else {
+            for (const std::string& name : tree_->list(directory)) {
+                if (name_matches(pattern.front(), name)) {
+                    search(child_path(directory, name), pattern.subspan(1));
+                }
+            }
+        }
+    }
+
+    [[nodiscard]] std::vector<std::string> found() const { return {found_.begin(), found_.end()}; }
+
+private:
+    void search_deep(const std::string& directory, const std::string& relative, Names pattern) {
+        for (const std::string& name : tree_->list(directory)) {
+            const std::string path = child_path(directory, name);
+            const std::string below = child_path(relative, name);
+            if (names_match(pattern, split(below, '/'))) {
+                found_.insert(path);
+            }
+            if (tree_->is_real_directory(path)) {
+                search_deep(path, below, pattern);
+            }
+        }
+    }
+
+    const GlobTree* tree_;
+    std::set<std::string> found_;
+};
+
+std::vector<std::string_view> names_of(std::string_view path) {
+    auto names = split(path, '/');
+    std::erase_if(names, [](std::string_view name) { return name.empty() || name == "."; });
+    return names;
+}
+
+}  // namespace
+
+bool has_wildcards(std::string_view pattern) {
+    return pattern.find_first_of("*?[") != std::string_view::npos;
+}
+
+bool glob_matches(std::string_view pattern, std::string_view path) {
+    return names_match(names_of(pattern), names_of(path));
+}
+
+std::vector<std::string> expand_glob(std::string_view pattern, const GlobTree& tree) {
+    Expansion expansion(tree);
+    expansion.search(pattern.starts_with('/') ? "/" : "", names_of(pattern));
+    return expansion.found();
+}
+
+}  // namespace graft

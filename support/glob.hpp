@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Patterns over slash-separated paths: `*`, `?` and `[a-z]` stay within one name, `**` crosses
+// directories, and a backslash escapes. Wildcards match a leading dot.
+namespace graft {
+
+bool has_wildcards(std::string_view pattern);
+bool glob_matches(std::string_view pattern, std::string_view path);
+
+/// A tree for `expand_glob` to search. Its paths are spelled as in the pattern; "" is where a
+/// relative pattern starts.
+struct GlobTree {
+    /// The names in a directory, following links; none for anything else.
+    std::function<std::vector<std::string>(const std::string&)> list;
+    /// Whether the path is a directory and not a link to one. `**` enters only those.
+    std::function<bool(const std::string&)> is_real_directory;
+};
+
+/// The paths that match `pattern`, sorted.
+std::vector<std::string> expand_glob(std::string_view pattern, const GlobTree& tree);
+
+}  // namespace graft

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+namespace graft {
+
+/// Base for objects with an identity: interfaces, and owners that threads or C callbacks point to.
+class Pinned {
+public:
+    Pinned(const Pinned&) = delete;
+    Pinned(Pinned&&) = delete;
+    Pinned& operator=(const Pinned&) = delete;
+    Pinned& operator=(Pinned&&) = delete;
+
+protected:
+    Pinned() = default;
+    ~Pinned() = default;
+};
+
+template <auto Free>
+struct FreeWith {
+    template <typename Object>
+    void operator()(Object* object) const {
+        Free(object);
+    }
+};
+
+/// Owns an object of a C library, as in `Handle<CURL, curl_easy_cleanup>`.
+template <typename Object, auto Free>
+using Handle = std::unique_ptr<Object, FreeWith<Free>>;
+
+/// Owns a file descriptor.
+class Fd {
+public:
+    Fd() = default;
+    explicit Fd(int fd) : fd_(fd) {}
+    Fd(const Fd&) = delete;
+    Fd(Fd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+    Fd& operator=(const Fd&) = delete;
+    Fd& operator=(Fd&& other) noexcept {
+        std::swap(fd_, other.fd_);
+        return *this;
+    }
+    ~Fd() { close(); }
+
+    [[nodiscard]] int get() const { return fd_; }
+    explicit operator bool() const { return fd_ >= 0; }
+    void close() noexcept;
+
+private:
+    int fd_ = -1;
+};
+
+}  // namespace graft

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+
+#include "support/http/message.hpp"
+
+namespace graft {
+
+class ConnectionPool;
+
+/// Sends HTTP requests over reused connections, from any number of threads.
+class HttpClient : Pinned {
+public:
+    HttpClient();
+    ~HttpClient();
+
+    /// Makes one attempt and returns once the headers are in, whatever the status. Redirects are
+    /// followed, dropping Authorization when they leave the origin. A broken connection is a
+    /// `Transient` error, here or while the body is read.
+    HttpResponse send(HttpRequest request);
+
+private:
+    std::unique_ptr<ConnectionPool> pool_;
+};
+
+}  // namespace graft

@@ -1,0 +1,239 @@
+#include "support/http/exchange.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <exception>
+
+#include "support/cancel.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+constexpr long kConnectSeconds = 30;
+// No limit on the total time suits a 20 GB blob. This one leaves a registry time to commit it.
+constexpr long kStallSeconds = 300;
+
+bool is_transient(CURLcode code) {
+    switch (code) {
+        case CURLE_COULDNT_CONNECT:
+        case CURLE_COULDNT_RESOLVE_HOST:
+        case CURLE_GOT_NOTHING:
+        case CURLE_OPERATION_TIMEDOUT:
+        case CURLE_PARTIAL_FILE:
+        case CURLE_RECV_ERROR:
+        case CURLE_SEND_ERROR:
+        case CURLE_SEND_FAIL_REWIND:
+        case CURLE_SSL_CONNECT_ERROR:
+            return true;
+        default:
+            return false;
+    }
+}
+
+class Exchange final : public Source {
+public:
+    Exchange(ConnectionPool& pool, const HttpRequest& request)
+        : pool_(&pool),
+          connection_(pool.take()),
+          description_(fmt::format("{} {}", request.method, request.url.redacted())) {
+        set_transport(request.url);
+        set_request(request);
+        curl_multi_add_handle(connection_.get(), easy_.get());
+    }
+
+    ~Exchange() override {
+        curl_multi_remove_handle(connection_.get(), easy_.get());
+        pool_->give_back(std::move(connection_));
+    }
+
+    /// Sends the request, and returns when the first of the body, or its end, has come.
+    HttpResponse await_head(const Url& url) {
+        await_bytes();
+        long status = 0;
+        curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &status);
+        return {.url = url, .status = static_cast<int>(status), .headers = headers_};
+    }
+
+    std::size_t read(std::span<char> buffer) override {
+        await_bytes();
+        const std::size_t count = received_.copy(buffer.data(), buffer.size(), position_);
+        position_ += count;
+        return count;
+    }
+
+private:
+    template <typename Value>
+    void set(CURLoption option, Value value) {
+        curl_easy_setopt(easy_.get(), option, value);
+    }
+
+    void set_transport(const Url& url) {
+        set(CURLOPT_URL, url.str().c_str());
+        set(CURLOPT_USERAGENT, "graft");
+        set(CURLOPT_NOSIGNAL, 1L);
+        set(CURLOPT_ERRORBUFFER, reason_.data());
+        // Parallel transfers go faster on separate connections than as HTTP/2 streams on one.
+        set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+        set(CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
+        set(CURLOPT_LOW_SPEED_LIMIT, 1L);
+        set(CURLOPT_LOW_SPEED_TIME, kStallSeconds);
+        set(CURLOPT_TCP_KEEPALIVE, 1L);
+        set(CURLOPT_BUFFERSIZE, static_cast<long>(kBufferSize));
+        set(CURLOPT_UPLOAD_BUFFERSIZE, static_cast<long>(kBufferSize));
+        set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+        if (const auto authorities = environment_variable("SSL_CERT_FILE")) {
+            set(CURLOPT_CAINFO, authorities->c_str());
+        }
+        // As in Docker, loopback never goes through a proxy, and HTTP_PROXY counts in capitals too.
+        const auto proxy = environment_variable("HTTP_PROXY");
+        if (url.is_loopback()) {
+            set(CURLOPT_PROXY, "");
+        } else if (proxy && !url.is_secure()) {
+            set(CURLOPT_PROXY, proxy->c_str());
+        }
+    }
+
+    void set_request(const HttpRequest& request) {
+        if (request.method == "HEAD") {
+            set(CURLOPT_NOBODY, 1L);
+        } else if (request.body || request.method == "POST") {
+            // libcurl resends by itself when a reused connection dies. With no way to rewind the
+            // body it reports that instead, and the caller decides where it is safe to send again.
+            upload_ = request.body ? request.body() : std::make_unique<StringSource>("");
+            set(CURLOPT_UPLOAD, 1L);
+            set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(request.body_size));
+            set(CURLOPT_READFUNCTION, &Exchange::on_upload);
+            set(CURLOPT_READDATA, this);
+        }
+        set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
+        add_header("Expect:");
+        for (const auto& [name, value] : request.headers) {
+            if (value.find_first_of("\r\n") != std::string::npos) {
+                throw Error(ErrorKind::BadInput,
+                            fmt::format("the value for the {} header has a line break", name));
+            }
+            add_header(fmt::format("{}: {}", name, value));
+        }
+        set(CURLOPT_HTTPHEADER, request_headers_.get());
+        set(CURLOPT_HEADERFUNCTION, &Exchange::on_header);
+        set(CURLOPT_HEADERDATA, this);
+        set(CURLOPT_WRITEFUNCTION, &Exchange::on_body);
+        set(CURLOPT_WRITEDATA, this);
+    }
+
+    void add_header(const std::string& line) {
+        request_headers_.reset(curl_slist_append(request_headers_.release(), line.c_str()));
+    }
+
+    void await_bytes() {
+        if (position_ < received_.size()) {
+            return;
+        }
+        received_.clear();
+        position_ = 0;
+        while (!result_ && received_.empty()) {
+            throw_if_cancelled();
+            advance();
+        }
+        if (upload_failure_) {
+            std::rethrow_exception(upload_failure_);
+        }
+        if (received_.empty() && result_ && *result_ != CURLE_OK) {
+            const char* reason = reason_[0] != '\0' ? reason_.data() : curl_easy_strerror(*result_);
+            throw Error(is_transient(*result_) ? ErrorKind::Transient : ErrorKind::Failed,
+                        fmt::format("{}: {}", description_, reason),
+                        "check the address, the network and any proxy settings");
+        }
+    }
+
+    void advance() {
+        int count = 0;
+        if (const CURLMcode code = curl_multi_perform(connection_.get(), &count);
+            code != CURLM_OK) {
+            throw Error(ErrorKind::Failed,
+                        fmt::format("{}: {}", description_, curl_multi_strerror(code)));
+        }
+        if (const CURLMsg* done = curl_multi_info_read(connection_.get(), &count)) {
+            result_ = done->data.result;
+        } else if (received_.empty()) {
+            curl_multi_poll(connection_.get(), nullptr, 0, 100, nullptr);
+        }
+    }
+
+    static std::size_t on_upload(char* data, std::size_t /*one*/, std::size_t size,
+                                 Exchange* self) {
+        try {
+            return self->upload_->read({data, size});
+        } catch (...) {  // an exception must not unwind through C
+            self->upload_failure_ = std::current_exception();
+            return CURL_READFUNC_ABORT;
+        }
+    }
+
+    static std::size_t on_header(const char* data, std::size_t /*one*/, std::size_t size,
+                                 Exchange* self) {
+        const std::string_view line(data, size);
+        if (line.starts_with("HTTP/")) {
+            self->headers_.clear();  // those were an interim response's
+        } else if (const Cut field = cut(line, ":"); field.found) {
+            std::string& value = self->headers_[to_lower(field.before)];
+            value.append(value.empty() ? "" : ", ").append(trim(field.after));
+        }
+        return size;
+    }
+
+    static std::size_t on_body(const char* data, std::size_t /*one*/, std::size_t size,
+                               Exchange* self) {
+        self->received_.append(data, size);
+        return size;
+    }
+
+    ConnectionPool* pool_;
+    Connection connection_;
+    std::string description_;
+    std::array<char, CURL_ERROR_SIZE> reason_{};
+    Handle<curl_slist, curl_slist_free_all> request_headers_;
+    SourcePtr upload_;
+    std::exception_ptr upload_failure_;
+    std::map<std::string, std::string> headers_;
+    std::string received_;
+    std::size_t position_ = 0;
+    std::optional<CURLcode> result_;
+    Handle<CURL, curl_easy_cleanup> easy_{curl_easy_init()};  // last: it points into the rest
+};
+
+}  // namespace
+
+ConnectionPool::ConnectionPool() {
+    static const CURLcode kStarted = curl_global_init(CURL_GLOBAL_DEFAULT);
+    if (kStarted != CURLE_OK) {
+        throw Error(ErrorKind::Failed,
+                    fmt::format("cannot start libcurl: {}", curl_easy_strerror(kStarted)));
+    }
+}
+
+Connection ConnectionPool::take() {
+    const std::scoped_lock lock(mutex_);
+    if (idle_.empty()) {
+        return Connection(curl_multi_init());
+    }
+    Connection connection = std::move(idle_.back());
+    idle_.pop_back();
+    return connection;
+}
+
+void ConnectionPool::give_back(Connection connection) {
+    const std::scoped_lock lock(mutex_);
+    idle_.push_back(std::move(connection));
+}
+
+HttpResponse exchange(ConnectionPool& pool, const HttpRequest& request) {
+    auto transfer = std::make_unique<Exchange>(pool, request);
+    HttpResponse response = transfer->await_head(request.url);
+    response.body = std::move(transfer);
+    return response;
+}
+
+}  // namespace graft

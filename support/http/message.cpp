@@ -1,0 +1,62 @@
+#include "support/http/message.hpp"
+
+#include <curl/curl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/text.hpp"
+#include "support/time.hpp"
+
+namespace graft {
+namespace {
+
+ErrorKind kind_of_status(int status) {
+    if (status == 401 || status == 403) {
+        return ErrorKind::Denied;
+    }
+    if (status == 404 || status == 410) {
+        return ErrorKind::NotFound;
+    }
+    const bool server_fault = status >= 500 && status != 501 && status != 505;
+    return server_fault || status == 408 || status == 429 || status == 499 ? ErrorKind::Transient
+                                                                           : ErrorKind::Failed;
+}
+
+/// The header holds either seconds or a date.
+std::chrono::seconds parse_retry_after(const std::string& text) {
+    if (const auto seconds = parse_unsigned(text)) {
+        return std::chrono::seconds(std::min<std::uint64_t>(*seconds, INT32_MAX));
+    }
+    return std::chrono::seconds(std::max<UnixTime>(0, curl_getdate(text.c_str(), nullptr) - now()));
+}
+
+}  // namespace
+
+std::optional<std::string> HttpResponse::header(const std::string& name) const {
+    const auto found = headers.find(name);
+    if (found == headers.end()) {
+        return std::nullopt;
+    }
+    return found->second;
+}
+
+std::string HttpResponse::body_excerpt() const {
+    std::string text(4 * kKiB, '\0');
+    best_effort([&] { text.resize(read_fully(*body, text)); },
+                [&](const Error& /*error*/) { text.clear(); });
+    return text;
+}
+
+Error status_error(const HttpResponse& response, std::string_view detail, std::string hint) {
+    Error error(kind_of_status(response.status),
+                fmt::format("{} answered {}{}{}", response.url.redacted(), response.status,
+                            detail.empty() ? "" : ": ", detail),
+                std::move(hint));
+    if (const auto delay = response.header("retry-after")) {
+        error.set_retry_after(parse_retry_after(*delay));
+    }
+    return error;
+}
+
+}  // namespace graft

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "support/error.hpp"
+#include "support/http/url.hpp"
+#include "support/stream.hpp"
+
+namespace graft {
+
+struct HttpRequest {
+    std::string method = "GET";
+    Url url;
+    std::map<std::string, std::string> headers;
+    /// Opened anew each time the request is sent.
+    Opener body;
+    std::uint64_t body_size = 0;
+};
+
+/// Status and headers, with the body still to be read.
+struct HttpResponse {
+    /// Who answered, after any redirects.
+    Url url;
+    int status = 0;
+    /// Names are in lower case. A repeated header's values are joined with commas.
+    std::map<std::string, std::string> headers;
+    /// Must not outlive the client.
+    SourcePtr body;
+
+    [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
+    [[nodiscard]] std::optional<std::string> header(const std::string& name) const;
+    /// The start of the body, for an error message. Never fails.
+    [[nodiscard]] std::string body_excerpt() const;
+};
+
+/// The error for an unwanted status. This alone decides which statuses are worth a retry.
+Error status_error(const HttpResponse& response, std::string_view detail = {},
+                   std::string hint = {});
+
+}  // namespace graft

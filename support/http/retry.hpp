@@ -1,0 +1,35 @@
+#pragma once
+
+#include "support/error.hpp"
+#include "support/progress.hpp"
+
+namespace graft {
+
+/// Counts the failures of one operation, and waits longer after each.
+class Backoff {
+public:
+    explicit Backoff(Reporter& reporter) : reporter_(&reporter) {}
+
+    /// Returns when it is time to try again. Throws `error` if it is not transient, and a `Failed`
+    /// one when the attempts are used up, so that nested retries do not multiply.
+    void wait_or_throw(const Error& error);
+    void reset() { failures_ = 0; }
+
+private:
+    Reporter* reporter_;
+    unsigned failures_ = 0;
+};
+
+template <typename Attempt>
+auto with_retries(Reporter& reporter, const Attempt& attempt) {
+    Backoff backoff(reporter);
+    while (true) {
+        try {
+            return attempt();
+        } catch (const Error& error) {
+            backoff.wait_or_throw(error);
+        }
+    }
+}
+
+}  // namespace graft

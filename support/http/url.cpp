@@ -1,0 +1,83 @@
+#include "support/http/url.hpp"
+
+#include <arpa/inet.h>
+#include <curl/curl.h>
+#include <fmt/core.h>
+
+#include "support/encoding.hpp"
+#include "support/error.hpp"
+#include "support/handle.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+std::string part_of(CURLU* url, CURLUPart part, unsigned flags = 0) {
+    char* text = nullptr;
+    curl_url_get(url, part, &text, flags);
+    const Handle<char, curl_free> owner(text);
+    return text == nullptr ? "" : text;
+}
+
+}  // namespace
+
+Url::Url(std::string_view base, std::string_view reference) {
+    const Handle<CURLU, curl_url_cleanup> url(curl_url());
+    const auto apply = [&](std::string_view text) {
+        const std::string escaped = replace_all(text, " ", "%20");
+        return curl_url_set(url.get(), CURLUPART_URL, escaped.c_str(), 0) == CURLUE_OK;
+    };
+    const bool parsed = (base.empty() || apply(base)) && apply(reference);
+    if (!parsed || !is_http(part_of(url.get(), CURLUPART_URL))) {
+        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not an http or https URL",
+                                                     without_userinfo(cut(reference, "?").before)));
+    }
+    curl_url_set(url.get(), CURLUPART_FRAGMENT, nullptr, 0);
+    text_ = part_of(url.get(), CURLUPART_URL);
+    redacted_ = without_userinfo(cut(text_, "?").before);
+    host_ = to_lower(part_of(url.get(), CURLUPART_HOST));
+    origin_ = fmt::format("{}://{}:{}", part_of(url.get(), CURLUPART_SCHEME), host_,
+                          part_of(url.get(), CURLUPART_PORT, CURLU_DEFAULT_PORT));
+}
+
+Url Url::parse(std::string_view text) {
+    return {"", text};
+}
+
+bool Url::is_http(std::string_view text) {
+    return text.starts_with("http://") || text.starts_with("https://");
+}
+
+Url Url::resolve(std::string_view reference) const {
+    return {text_, reference};
+}
+
+Url Url::with_query(std::string_view name, std::string_view value) const {
+    Url extended = *this;
+    extended.text_ +=
+        fmt::format("{}{}={}", contains(text_, '?') ? '&' : '?', name, percent_encode(value));
+    return extended;
+}
+
+std::string Url::file_name() const {
+    return percent_decode(cut_last(redacted_, "/").after);
+}
+
+bool Url::is_loopback() const {
+    in_addr address{};
+    if (inet_pton(AF_INET, host_.c_str(), &address) == 1) {
+        return host_.starts_with("127.");
+    }
+    return host_ == "localhost" || host_ == "[::1]";
+}
+
+std::string without_userinfo(std::string_view url) {
+    const auto [scheme, rest, has_scheme] = cut(url, "://");
+    const Cut authority = cut_last(cut(rest, "/").before, "@");
+    if (!has_scheme || !authority.found) {
+        return std::string(url);
+    }
+    return fmt::format("{}://{}", scheme, rest.substr(authority.before.size() + 1));
+}
+
+}  // namespace graft

@@ -1,0 +1,40 @@
+#include "support/json.hpp"
+
+#include <fmt/core.h>
+
+#include "support/text.hpp"
+
+namespace graft {
+
+Json parse_json(std::string_view text) {
+    // Copying and printing a value recurse, so its depth must be bounded.
+    constexpr int kMaxDepth = 100;
+    return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+        if (depth > kMaxDepth) {
+            throw Error(ErrorKind::Damaged, "JSON is nested more than 100 levels deep");
+        }
+        return true;
+    });
+}
+
+Error malformed_json(const Json::exception& cause, std::string_view what, ErrorKind kind) {
+    // The library quotes the text it last read, which may be a secret.
+    const std::string_view reason = cut(cut(cause.what(), "] ").after, "; last read").before;
+    return {kind, fmt::format("{} is malformed: {}", what, reason)};
+}
+
+const Json& member(const Json& object, const std::string& key) {
+    static const Json kAbsent;
+    const auto found = object.find(key);
+    return found == object.end() ? kAbsent : *found;
+}
+
+std::string compact_json(const Json& value) {
+    return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string pretty_json(const Json& value) {
+    return value.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace graft

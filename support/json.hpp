@@ -1,0 +1,43 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+#include "support/error.hpp"
+
+// A heavy header: include it only in the source files that turn JSON into types or back.
+namespace graft {
+
+using Json = nlohmann::json;
+
+Json parse_json(std::string_view text);
+Error malformed_json(const Json::exception& cause, std::string_view what, ErrorKind kind);
+
+/// Parses `text` and gives it to `decode`. Bad syntax or an unexpected shape becomes an error of
+/// the given kind that names `what`.
+template <typename Decode>
+auto decode_json(std::string_view text, std::string_view what, ErrorKind kind,
+                 const Decode& decode) {
+    try {
+        return decode(parse_json(text));
+    } catch (const Json::exception& cause) {
+        throw malformed_json(cause, what, kind);
+    }
+}
+
+/// A member of an object; null if it is absent. Iterating over null gives nothing.
+const Json& member(const Json& object, const std::string& key);
+
+/// A member that may be absent or null, which gives an empty value.
+template <typename Value>
+Value optional_member(const Json& object, const std::string& key) {
+    const Json& value = member(object, key);
+    return value.is_null() ? Value{} : value.get<Value>();
+}
+
+/// Keys are sorted, and bytes that are not UTF-8 are replaced.
+std::string compact_json(const Json& value);
+std::string pretty_json(const Json& value);
+
+}  // namespace graft

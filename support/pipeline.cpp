@@ -1,0 +1,146 @@
+#include "support/pipeline.hpp"
+
+#include <algorithm>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "support/cancel.hpp"
+#include "support/error.hpp"
+
+namespace graft {
+
+/// A ring buffer between one writer and one reader, and the thread that is one of the two.
+class Stage final : public Source {
+public:
+    explicit Stage(std::function<void(Stage&)> body)
+        : thread_([this, body = std::move(body)] {
+              scope_.adopt_this_thread();
+              try {
+                  body(*this);
+              } catch (...) {
+                  fail(std::current_exception());
+              }
+          }) {}
+
+    ~Stage() override {
+        scope_.cancel();
+        fail(std::make_exception_ptr(Error(ErrorKind::Interrupted, "the stream was abandoned")));
+    }
+
+    /// Lets `fill` put bytes straight into the ring, and returns how many it gave.
+    template <typename Fill>
+    std::size_t produce(const Fill& fill) {
+        std::unique_lock lock(mutex_);
+        wait(lock, [&] { return kCapacity - (written_ - consumed_) >= kBufferSize; });
+        const std::size_t start = written_ % kCapacity;
+        lock.unlock();
+        const std::size_t count =
+            fill(std::span(ring_).subspan(start, std::min(kBufferSize, kCapacity - start)));
+        lock.lock();
+        written_ += count;
+        if (worth_reading()) {
+            changed_.notify_all();
+        }
+        return count;
+    }
+
+    std::size_t read(std::span<char> buffer) override {
+        std::unique_lock lock(mutex_);
+        wait(lock, [&] { return worth_reading(); });
+        const std::size_t start = consumed_ % kCapacity;
+        const std::size_t count =
+            std::min({buffer.size(), written_ - consumed_, kCapacity - start});
+        lock.unlock();
+        std::ranges::copy(std::span(ring_).subspan(start, count), buffer.begin());
+        lock.lock();
+        consumed_ += count;
+        changed_.notify_all();
+        return count;
+    }
+
+    void close() {
+        const std::scoped_lock lock(mutex_);
+        closed_ = true;
+        changed_.notify_all();
+    }
+
+    void join() {
+        thread_.join();
+        if (failure_) {
+            std::rethrow_exception(failure_);
+        }
+    }
+
+private:
+    static constexpr std::size_t kCapacity = 8 * kBufferSize;
+
+    /// Waking the reader for every tar header would cost more than the work itself.
+    [[nodiscard]] bool worth_reading() const {
+        return closed_ || written_ - consumed_ >= kBufferSize;
+    }
+
+    template <typename Condition>
+    void wait(std::unique_lock<std::mutex>& lock, const Condition& ready) {
+        changed_.wait(lock, [&] { return failure_ || ready(); });
+        if (failure_) {
+            std::rethrow_exception(failure_);
+        }
+    }
+
+    void fail(const std::exception_ptr& failure) {
+        const std::scoped_lock lock(mutex_);
+        if (!failure_) {
+            failure_ = failure;
+        }
+        changed_.notify_all();
+    }
+
+    std::vector<char> ring_ = std::vector<char>(kCapacity);
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    std::size_t written_ = 0;
+    std::size_t consumed_ = 0;
+    bool closed_ = false;
+    std::exception_ptr failure_;
+    CancelScope scope_;
+    std::jthread thread_;  // last, so that it is joined before the rest is destroyed
+};
+
+ReadAhead::ReadAhead(Source& source)
+    : stage_(std::make_unique<Stage>([&source](Stage& stage) {
+          while (stage.produce([&](std::span<char> room) { return source.read(room); }) > 0) {
+              throw_if_cancelled();
+          }
+          stage.close();
+      })) {}
+
+ReadAhead::~ReadAhead() = default;
+
+std::size_t ReadAhead::read(std::span<char> buffer) {
+    return stage_->read(buffer);
+}
+
+BackgroundSink::BackgroundSink(std::function<void(Source&)> consumer)
+    : stage_(std::make_unique<Stage>([consumer = std::move(consumer)](Stage& stage) {
+          consumer(stage);
+          drain(stage);  // a consumer that stops early must not block the writer
+      })) {}
+
+BackgroundSink::~BackgroundSink() = default;
+
+void BackgroundSink::write(std::string_view bytes) {
+    while (!bytes.empty()) {
+        bytes.remove_prefix(stage_->produce(
+            [&](std::span<char> room) { return bytes.copy(room.data(), room.size()); }));
+    }
+}
+
+void BackgroundSink::finish() {
+    stage_->close();
+    stage_->join();
+}
+
+}  // namespace graft

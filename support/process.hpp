@@ -1,0 +1,46 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/stream.hpp"
+
+namespace graft {
+
+using Variables = std::map<std::string, std::string>;
+
+Variables host_environment();
+
+/// A program to run. No shell is involved, so arguments are never interpreted.
+struct Command {
+    std::vector<std::string> arguments;
+    /// The whole environment; ours if absent.
+    std::optional<Variables> environment;
+    std::string input;
+    /// Receives stdout and stderr as they come, in place of the result.
+    Sink* output = nullptr;
+    std::optional<std::chrono::seconds> timeout;
+    /// False for a clean-up, which has to run after an interrupt too.
+    bool cancellable = true;
+};
+
+struct CommandResult {
+    /// The exit code, or 128 plus the number of the signal that ended it.
+    int status = 0;
+    bool timed_out = false;
+    std::string out;
+    std::string err;
+};
+
+/// Runs a program to its end, killing it on a timeout or a cancellation.
+/// Throws only if it cannot be started: the status is for the caller to judge.
+CommandResult run_command(const Command& command);
+
+/// Searches PATH.
+std::optional<std::filesystem::path> find_program(std::string_view name);
+
+}  // namespace graft

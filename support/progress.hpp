@@ -1,0 +1,39 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "support/stream.hpp"
+
+namespace graft {
+
+/// A long job that moves bytes. It is shown for as long as its worker holds it.
+struct Activity {
+    std::string label;
+    /// Zero if unknown.
+    std::uint64_t total = 0;
+    std::atomic<std::uint64_t> done = 0;
+};
+
+/// How the libraries tell the user what is happening. Safe to call from any thread.
+class Reporter : Pinned {
+public:
+    virtual ~Reporter() = default;
+
+    virtual void note(std::string_view message) = 0;
+    virtual void warn(std::string_view message) = 0;
+    /// Passes on what a command in a container printed.
+    virtual void echo(std::string_view output) = 0;
+
+    [[nodiscard]] std::shared_ptr<Activity> begin(std::string label, std::uint64_t total);
+    /// Shows the reading of `source` as an activity.
+    [[nodiscard]] SourcePtr track(SourcePtr source, std::string label, std::uint64_t total);
+
+private:
+    virtual void show(std::weak_ptr<const Activity> activity) = 0;
+};
+
+}  // namespace graft

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace graft {
+
+/// Cuts `text` into words by the shell's quoting rules, expanding nothing. Throws on an open quote.
+std::vector<std::string> split_shell_words(std::string_view text);
+
+}  // namespace graft

@@ -1,0 +1,68 @@
+#include "support/stream.hpp"
+
+#include <fmt/core.h>
+
+#include "support/cancel.hpp"
+#include "support/error.hpp"
+
+namespace graft {
+
+std::size_t read_fully(Source& source, std::span<char> buffer) {
+    std::size_t filled = 0;
+    while (filled < buffer.size()) {
+        const std::size_t count = source.read(buffer.subspan(filled));
+        if (count == 0) {
+            break;
+        }
+        filled += count;
+    }
+    return filled;
+}
+
+std::string read_all(Source& source, std::size_t limit) {
+    std::string text;
+    CallbackSink sink([&](std::string_view bytes) {
+        if (bytes.size() > limit - text.size()) {
+            throw Error(ErrorKind::Damaged,
+                        fmt::format("it is larger than the limit of {} bytes", limit));
+        }
+        text += bytes;
+    });
+    copy_stream(source, sink);
+    return text;
+}
+
+std::uint64_t copy_stream(Source& source, Sink& sink) {
+    // Left uninitialised: this runs once for each of a layer's many small files.
+    const auto buffer = std::make_unique_for_overwrite<char[]>(kBufferSize);
+    std::uint64_t total = 0;
+    while (const std::size_t count = source.read({buffer.get(), kBufferSize})) {
+        throw_if_cancelled();
+        sink.write({buffer.get(), count});
+        total += count;
+    }
+    return total;
+}
+
+void drain(Source& source) {
+    CallbackSink nowhere([](std::string_view /*bytes*/) {});
+    copy_stream(source, nowhere);
+}
+
+std::size_t StringSource::read(std::span<char> buffer) {
+    const std::size_t count = bytes_.copy(buffer.data(), buffer.size(), position_);
+    position_ += count;
+    return count;
+}
+
+Opener string_opener(std::string bytes) {
+    return [bytes = std::move(bytes)] { return std::make_unique<StringSource>(bytes); };
+}
+
+std::size_t TeeSource::read(std::span<char> buffer) {
+    const std::size_t count = source_->read(buffer);
+    copy_->write({buffer.data(), count});
+    return count;
+}
+
+}  // namespace graft

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "support/handle.hpp"
+
+namespace graft {
+
+inline constexpr std::size_t kKiB = 1024;
+inline constexpr std::size_t kMiB = 1024 * kKiB;
+/// Large enough to amortise a system call, small enough to stay in a core's cache.
+inline constexpr std::size_t kBufferSize = 256 * kKiB;
+
+/// Bytes to be pulled.
+class Source : Pinned {
+public:
+    virtual ~Source() = default;
+    /// Blocks until it has some bytes for a non-empty `buffer`. Returns 0 only at the end.
+    virtual std::size_t read(std::span<char> buffer) = 0;
+};
+
+/// A place to push bytes.
+class Sink : Pinned {
+public:
+    virtual ~Sink() = default;
+    virtual void write(std::string_view bytes) = 0;
+};
+
+using SourcePtr = std::unique_ptr<Source>;
+/// Opens the same bytes afresh on each call, so that a failed transfer can be replayed.
+using Opener = std::function<SourcePtr()>;
+
+/// Fills `buffer` unless the source ends first.
+std::size_t read_fully(Source& source, std::span<char> buffer);
+/// Throws a `Damaged` error if the source holds more than `limit` bytes.
+std::string read_all(Source& source, std::size_t limit);
+/// Returns the number of bytes moved.
+std::uint64_t copy_stream(Source& source, Sink& sink);
+/// Reads to the end, which is when a source verifies what it gave.
+void drain(Source& source);
+
+class StringSource final : public Source {
+public:
+    explicit StringSource(std::string bytes) : bytes_(std::move(bytes)) {}
+    std::size_t read(std::span<char> buffer) override;
+
+private:
+    std::string bytes_;
+    std::size_t position_ = 0;
+};
+
+Opener string_opener(std::string bytes);
+
+class StringSink final : public Sink {
+public:
+    void write(std::string_view bytes) override { text_ += bytes; }
+    [[nodiscard]] std::string take() { return std::exchange(text_, {}); }
+
+private:
+    std::string text_;
+};
+
+class CallbackSink final : public Sink {
+public:
+    explicit CallbackSink(std::function<void(std::string_view)> callback)
+        : callback_(std::move(callback)) {}
+    void write(std::string_view bytes) override { callback_(bytes); }
+
+private:
+    std::function<void(std::string_view)> callback_;
+};
+
+/// Writes whatever is read from `source` to `copy` as well.
+class TeeSource final : public Source {
+public:
+    TeeSource(Source& source, Sink& copy) : source_(&source), copy_(&copy) {}
+    std::size_t read(std::span<char> buffer) override;
+
+private:
+    Source* source_;
+    Sink* copy_;
+};
+
+/// C libraries take bytes as `unsigned char`.
+inline unsigned char* as_unsigned(char* bytes) {
+    return reinterpret_cast<unsigned char*>(bytes);
+}
+inline const unsigned char* as_unsigned(const char* bytes) {
+    return reinterpret_cast<const unsigned char*>(bytes);
+}
+
+}  // namespace graft

@@ -1,0 +1,183 @@
+#include "support/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdlib>
+#include <numeric>
+#include <span>
+#include <utility>
+
+namespace graft {
+namespace {
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+    std::vector<std::size_t> row(b.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char c : a) {
+        std::size_t diagonal = row[0]++;
+        for (std::size_t j = 1; j < row.size(); ++j) {
+            const std::size_t substitution = diagonal + (c == b[j - 1] ? 0 : 1);
+            diagonal = std::exchange(row[j], std::min({row[j] + 1, row[j - 1] + 1, substitution}));
+        }
+    }
+    return row.back();
+}
+
+Cut cut_at(std::string_view text, std::size_t position, std::size_t length) {
+    if (position == std::string_view::npos) {
+        return {.before = text};
+    }
+    return {
+        .before = text.substr(0, position), .after = text.substr(position + length), .found = true};
+}
+
+}  // namespace
+
+bool is_lower_hex(std::string_view text) {
+    return !text.empty() && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+bool is_word(std::string_view text, std::string_view extra) {
+    return !consume_word(text, extra).empty() && text.empty();
+}
+
+std::string_view trim(std::string_view text) {
+    constexpr std::string_view kSpace = " \t\r\n\f\v";
+    text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+    return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+std::string to_lower(std::string_view text) {
+    std::string lower(text);
+    for (char& c : lower) {
+        if (c >= 'A' && c <= 'Z') {
+            c = static_cast<char>(c - 'A' + 'a');
+        }
+    }
+    return lower;
+}
+
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+    std::string result;
+    for (Cut parts = cut(text, from); parts.found; parts = cut(text, from)) {
+        result.append(parts.before).append(to);
+        text = parts.after;
+    }
+    return result.append(text);
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+    consume_prefix(text, "\xEF\xBB\xBF");
+    return text;
+}
+
+bool consume_prefix(std::string_view& text, std::string_view prefix) {
+    const bool present = text.starts_with(prefix);
+    text.remove_prefix(present ? prefix.size() : 0);
+    return present;
+}
+
+bool consume_suffix(std::string_view& text, std::string_view suffix) {
+    const bool present = text.ends_with(suffix);
+    text.remove_suffix(present ? suffix.size() : 0);
+    return present;
+}
+
+std::string_view consume_word(std::string_view& text, std::string_view extra) {
+    const std::string_view word(text.begin(), std::ranges::find_if_not(text, [&](char c) {
+                                    return is_alphanumeric(c) || contains(extra, c);
+                                }));
+    text.remove_prefix(word.size());
+    return word;
+}
+
+std::optional<std::uint64_t> consume_number(std::string_view& text) {
+    const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
+    const auto number = parse_unsigned(digits);
+    text.remove_prefix(number ? digits.size() : 0);
+    return number;
+}
+
+Cut cut(std::string_view text, std::string_view separator) {
+    return cut_at(text, text.find(separator), separator.size());
+}
+
+Cut cut_last(std::string_view text, std::string_view separator) {
+    return cut_at(text, text.rfind(separator), separator.size());
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+    std::vector<std::string_view> parts;
+    for (Cut rest{.after = text, .found = true}; rest.found;) {
+        rest = cut(rest.after, {&separator, 1});
+        parts.push_back(rest.before);
+    }
+    return parts;
+}
+
+std::vector<std::string_view> split_lines(std::string_view text) {
+    auto lines = split(text, '\n');
+    if (lines.back().empty()) {
+        lines.pop_back();
+    }
+    for (auto& line : lines) {
+        consume_suffix(line, "\r");
+    }
+    return lines;
+}
+
+std::string list_briefly(const std::vector<std::string>& items) {
+    constexpr std::size_t kShown = 3;
+    if (items.size() <= kShown) {
+        return join(items, ", ");
+    }
+    return fmt::format("{} and {} more", join(std::span(items).first(kShown), ", "),
+                       items.size() - kShown);
+}
+
+std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base) {
+    std::uint64_t value = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);
+    if (error != std::errc{} || end != text.end()) {
+        return std::nullopt;
+    }
+    return value;
+}
+
+std::string format_size(std::uint64_t bytes) {
+    constexpr std::array kUnits{"B", "kB", "MB", "GB", "TB"};
+    auto value = static_cast<double>(bytes);
+    std::size_t unit = 0;
+    for (; value >= 999.95 && unit + 1 < kUnits.size(); ++unit) {
+        value /= 1000;
+    }
+    return fmt::format("{:.{}f} {}", value, unit == 0 ? 0 : 1, kUnits.at(unit));
+}
+
+std::string suggest(std::string_view word, const std::vector<std::string_view>& choices) {
+    if (choices.empty()) {
+        return {};
+    }
+    const std::string lower = to_lower(word);
+    const auto distance = [&](std::string_view choice) {
+        return edit_distance(lower, to_lower(choice));
+    };
+    const std::string_view nearest = std::ranges::min(choices, {}, distance);
+    if (distance(nearest) <= std::max<std::size_t>(2, word.size() / 3)) {
+        return fmt::format("did you mean '{}'?", nearest);
+    }
+    return fmt::format("use one of: {}", join(choices, ", "));
+}
+
+std::optional<std::string> environment_variable(const char* name) {
+    const char* value = std::getenv(name);
+    if (value == nullptr || *value == '\0') {
+        return std::nullopt;
+    }
+    return value;
+}
+
+}  // namespace graft
