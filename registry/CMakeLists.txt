@@ -1,0 +1,1 @@
+graft_library(registry USES graft_support)

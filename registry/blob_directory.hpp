@@ -1,0 +1,32 @@
+#pragma once
+
+#include "registry/manifest.hpp"
+#include "support/atomic_file.hpp"
+
+namespace graft {
+
+/// Blobs in `ROOT/blobs/sha256`, named by their digests: the part that an OCI layout and the local
+/// store have in common.
+class BlobDirectory {
+public:
+    /// `staging` takes files that are still being written.
+    BlobDirectory(const fs::path& root, fs::path staging);
+
+    [[nodiscard]] fs::path path_of(const Digest& digest) const { return blobs_ / digest.hex(); }
+    [[nodiscard]] bool has(const Descriptor& blob) const;
+    [[nodiscard]] SourcePtr open(const Descriptor& blob) const;
+    [[nodiscard]] std::optional<Manifest> find_manifest(const Digest& digest) const;
+
+    /// `content` must verify its own bytes.
+    void put(const Digest& digest, Source& content) const;
+    void put(const Manifest& manifest) const;
+    /// Puts on disk what a manifest needs. Blobs are written without waiting for the disk, because
+    /// most are only passing through; this comes before anything names them.
+    void sync(const Manifest& manifest) const;
+
+private:
+    fs::path blobs_;
+    fs::path staging_;
+};
+
+}  // namespace graft

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "registry/image_config.hpp"
+#include "registry/repository.hpp"
+
+namespace graft {
+
+/// Docker cannot pull an image with more.
+inline constexpr std::size_t kMaxLayers = 125;
+
+struct Layer {
+    Descriptor blob;
+    /// The digest of its uncompressed tar.
+    Digest diff_id;
+    /// Where its bytes can be had.
+    RepositoryPtr home;
+};
+
+/// An image as a value: its two small documents, and references to layers that stay where they are.
+struct Image {
+    Manifest manifest;
+    ImageConfig config;
+    /// Bottom first.
+    std::vector<Layer> layers;
+
+    [[nodiscard]] const Digest& digest() const { return manifest.digest(); }
+    [[nodiscard]] std::uint64_t size() const;
+};
+
+/// Follows an index to the platform's image, and reads its config.
+Image load_image(const RepositoryPtr& repository, const Manifest& manifest,
+                 const Platform& platform);
+
+/// The image with no layers.
+Image scratch_image(const Platform& platform);
+
+/// Writes a manifest for `config` and `layers` in one family of media types, since podman and CRI-O
+/// reject a mixture: Docker's if `base` uses it and every layer is gzip, else OCI's.
+Image assemble_image(const Image& base, ImageConfig config, std::vector<Layer> layers);
+
+}  // namespace graft

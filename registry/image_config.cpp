@@ -1,0 +1,144 @@
+#include "registry/image_config.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/json.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+constexpr std::string_view kWhat = "the image's config";
+
+RunSettings settings_of(const Json& config) {
+    RunSettings settings{.user = optional_member<std::string>(config, "User"),
+                         .workdir = optional_member<std::string>(config, "WorkingDir"),
+                         .entrypoint = optional_member<Strings>(config, "Entrypoint"),
+                         .cmd = optional_member<Strings>(config, "Cmd"),
+                         .labels = optional_member<Annotations>(config, "Labels")};
+    for (const std::string& assignment : optional_member<Strings>(config, "Env")) {
+        const Cut parts = cut(assignment, "=");
+        settings.env.emplace_back(parts.before, parts.after);
+    }
+    return settings;
+}
+
+template <typename Value>
+void set_if_given(Json& config, const char* key, const std::optional<Value>& value) {
+    if (value) {
+        config[key] = *value;
+    }
+}
+
+/// Some registries refuse an image whose history does not pair off with its layers.
+Json history_matching(const Json& history, std::size_t layers) {
+    auto paired = static_cast<std::size_t>(std::ranges::count_if(
+        history, [](const Json& entry) { return !optional_member<bool>(entry, "empty_layer"); }));
+    const bool usable = history.is_array() && paired <= layers;
+    Json matching = usable ? history : Json::array();
+    for (paired = usable ? paired : 0; paired < layers; ++paired) {
+        matching.push_back({{"comment", "a layer of the base, which has no history for it"}});
+    }
+    return matching;
+}
+
+}  // namespace
+
+EnvList overlay_env(EnvList env, const EnvList& changes) {
+    for (const auto& change : changes) {
+        bool replaced = false;
+        for (auto& variable : env) {
+            if (variable.first == change.first) {
+                variable = change;
+                replaced = true;
+            }
+        }
+        if (!replaced) {
+            env.push_back(change);
+        }
+    }
+    return env;
+}
+
+std::string RunSettings::search_path() const {
+    std::string path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+    for (const auto& [name, value] : env) {
+        if (name == "PATH") {
+            path = value;
+        }
+    }
+    return path;
+}
+
+ImageConfig ImageConfig::parse(std::string bytes) {
+    ImageConfig config;
+    decode_json(bytes, kWhat, ErrorKind::Damaged, [&](const Json& json) {
+        config.platform_ = json.get<Platform>();
+        config.created_ = optional_member<std::string>(json, "created");
+        config.settings_ = settings_of(member(json, "config"));
+        for (const std::string& id : optional_member<Strings>(json.at("rootfs"), "diff_ids")) {
+            config.diff_ids_.push_back(Digest::parse(id));
+        }
+    });
+    config.bytes_ = std::move(bytes);
+    return config;
+}
+
+ImageConfig ImageConfig::empty(const Platform& platform) {
+    Json json = platform;
+    json["config"] = Json::object();
+    json["rootfs"] = {{"type", "layers"}, {"diff_ids", Json::array()}};
+    return parse(compact_json(json));
+}
+
+ImageConfig ImageConfig::edited(const ConfigEdit& edit) const {
+    return decode_json(bytes_, kWhat, ErrorKind::Damaged, [&](Json json) {
+        Json& config = json["config"];
+        if (!edit.env.empty()) {
+            Json& env = config["Env"] = Json::array();
+            for (const auto& [name, value] : overlay_env(settings_.env, edit.env)) {
+                env.push_back(fmt::format("{}={}", name, value));
+            }
+        }
+        for (const auto& [name, value] : edit.labels) {
+            if (value) {
+                config["Labels"][name] = *value;
+            } else if (settings_.labels.contains(name)) {
+                config["Labels"].erase(name);
+            }
+        }
+        set_if_given(config, "User", edit.user);
+        set_if_given(config, "WorkingDir", edit.workdir);
+        set_if_given(config, "Entrypoint", edit.entrypoint);
+        if (edit.entrypoint) {
+            config.erase("Cmd");  // as in a Dockerfile: it held arguments for the old entrypoint
+        }
+        set_if_given(config, "Cmd", edit.cmd);
+        return parse(compact_json(json));
+    });
+}
+
+ImageConfig ImageConfig::extended(const std::vector<HistoryEntry>& entries,
+                                  const std::string& created) const {
+    return decode_json(bytes_, kWhat, ErrorKind::Damaged, [&](Json json) {
+        Json history = history_matching(member(json, "history"), diff_ids_.size());
+        for (const HistoryEntry& entry : entries) {
+            Json line = {{"created", created}, {"created_by", entry.created_by}};
+            if (entry.diff_id) {
+                json["rootfs"]["diff_ids"].push_back(entry.diff_id->str());
+            } else {
+                line["empty_layer"] = true;
+            }
+            history.push_back(std::move(line));
+        }
+        json["history"] = std::move(history);
+        json["created"] = created;
+        return parse(compact_json(json));
+    });
+}
+
+}  // namespace graft

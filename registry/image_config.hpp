@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "registry/descriptor.hpp"
+
+namespace graft {
+
+/// Environment variables in order; a later one wins.
+using EnvList = std::vector<std::pair<std::string, std::string>>;
+
+/// Sets each of `changes` in `env`, replacing a variable where it stands.
+EnvList overlay_env(EnvList env, const EnvList& changes);
+
+/// How a container of an image starts.
+struct RunSettings {
+    EnvList env;
+    std::string user;
+    std::string workdir;
+    std::vector<std::string> entrypoint;
+    std::vector<std::string> cmd;
+    Annotations labels;
+
+    /// The image's PATH, or the one that Docker gives an image without.
+    [[nodiscard]] std::string search_path() const;
+};
+
+/// Changes to the run settings. What is absent stays as it is.
+struct ConfigEdit {
+    EnvList env;
+    /// A label with no value is removed.
+    std::map<std::string, std::optional<std::string>> labels;
+    std::optional<std::string> user;
+    std::optional<std::string> workdir;
+    std::optional<std::vector<std::string>> entrypoint;
+    std::optional<std::vector<std::string>> cmd;
+};
+
+/// One line of an image's history, and the layer that came with it.
+struct HistoryEntry {
+    std::string created_by;
+    std::optional<Digest> diff_id;
+};
+
+/// An image's config blob. Edits go through its JSON, so fields unknown to graft survive.
+class ImageConfig {
+public:
+    static ImageConfig parse(std::string bytes);
+    static ImageConfig empty(const Platform& platform);
+
+    [[nodiscard]] ImageConfig edited(const ConfigEdit& edit) const;
+    /// Appends layers and history, and sets the time of both them and the image.
+    [[nodiscard]] ImageConfig extended(const std::vector<HistoryEntry>& entries,
+                                       const std::string& created) const;
+
+    [[nodiscard]] const std::string& bytes() const { return bytes_; }
+    [[nodiscard]] const Platform& platform() const { return platform_; }
+    /// RFC 3339; empty if the image does not say.
+    [[nodiscard]] const std::string& created() const { return created_; }
+    [[nodiscard]] const RunSettings& settings() const { return settings_; }
+    [[nodiscard]] const std::vector<Digest>& diff_ids() const { return diff_ids_; }
+
+private:
+    ImageConfig() = default;
+
+    std::string bytes_;
+    Platform platform_;
+    std::string created_;
+    RunSettings settings_;
+    std::vector<Digest> diff_ids_;
+};
+
+}  // namespace graft

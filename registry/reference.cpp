@@ -1,0 +1,116 @@
+#include "registry/reference.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+constexpr std::size_t kMaxNameLength = 255;
+constexpr std::size_t kMaxTagLength = 128;
+
+/// `[a-z0-9]+((\.|_|__|-+)[a-z0-9]+)*`
+bool is_path_part(std::string_view part) {
+    if (part != to_lower(part)) {
+        return false;
+    }
+    while (!consume_word(part, "").empty()) {
+        if (part.empty()) {
+            return true;
+        }
+        if (!consume_prefix(part, ".") && !consume_prefix(part, "__") &&
+            !consume_prefix(part, "_")) {
+            part.remove_prefix(std::min(part.find_first_not_of('-'), part.size()));
+        }
+    }
+    return false;
+}
+
+bool looks_like_host(std::string_view part) {
+    return contains(part, '.') || contains(part, ':') || part == "localhost" ||
+           part != to_lower(part);
+}
+
+}  // namespace
+
+std::string canonical_registry(std::string_view host) {
+    const std::string lower = to_lower(host);
+    const bool is_alias = lower == "index.docker.io" || lower == "registry-1.docker.io";
+    return is_alias ? std::string(kDockerHub) : lower;
+}
+
+void require_valid_registry(std::string_view host) {
+    std::string_view rest = host;
+    const bool named = consume_prefix(rest, "[")
+                           ? !consume_word(rest, ":").empty() && consume_prefix(rest, "]")
+                           : !consume_word(rest, ".-").empty();
+    const bool port_ok = !consume_prefix(rest, ":") || consume_number(rest).value_or(65536) < 65536;
+    if (!named || !port_ok || !rest.empty()) {
+        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a registry's host", host),
+                    "write HOST or HOST:PORT, without a scheme");
+    }
+}
+
+void require_valid_tag(std::string_view tag) {
+    if (!is_word(tag, "._-") || contains(".-", tag.front()) || tag.size() > kMaxTagLength) {
+        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a valid tag", tag),
+                    "a tag has up to 128 letters, digits, '_', '.' and '-', and does not start "
+                    "with '.' or '-'");
+    }
+}
+
+RepositoryName RepositoryName::parse(std::string_view text) {
+    RepositoryName name{.registry = std::string(kDockerHub), .path = std::string(text)};
+    if (const Cut first = cut(text, "/"); first.found && looks_like_host(first.before)) {
+        require_valid_registry(first.before);
+        name = {.registry = canonical_registry(first.before), .path = std::string(first.after)};
+    }
+    if (!std::ranges::all_of(split(name.path, '/'), is_path_part) ||
+        name.str().size() > kMaxNameLength) {
+        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a valid image name", text),
+                    "write [HOST/]PATH[:TAG], with lower-case letters, digits and single "
+                    "separators in the path");
+    }
+    if (name.registry == kDockerHub && !contains(name.path, '/')) {
+        name.path = "library/" + name.path;
+    }
+    return name;
+}
+
+std::string RepositoryName::familiar() const {
+    // A first part with a dot would be read back as a host.
+    if (registry != kDockerHub || looks_like_host(cut(path, "/").before)) {
+        return str();
+    }
+    const Cut first = cut(path, "/");
+    return first.before == "library" && !contains(first.after, '/') ? std::string(first.after)
+                                                                    : path;
+}
+
+std::string Selector::suffix() const {
+    return (tag.empty() ? "" : ":" + tag) + (digest ? "@" + digest->str() : "");
+}
+
+Reference Reference::parse(std::string_view text) {
+    if (contains(text, "://")) {
+        throw Error(ErrorKind::BadInput, "an image name cannot be a URL",
+                    "write [HOST/]PATH[:TAG], without a scheme such as https://");
+    }
+    auto [name, digest, has_digest] = cut(text, "@");
+    Selector selector;
+    if (has_digest) {
+        selector.digest = Digest::parse(digest);
+    }
+    if (const Cut tag = cut_last(name, ":"); tag.found && !contains(tag.after, '/')) {
+        require_valid_tag(tag.after);
+        selector.tag = tag.after;
+        name = tag.before;
+    }
+    return {.repository = RepositoryName::parse(name), .selector = std::move(selector)};
+}
+
+}  // namespace graft

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace graft {
+
+/// How a registry asks to be authenticated to.
+struct Challenge {
+    enum class Scheme : std::uint8_t { Basic, Bearer };
+
+    Scheme scheme = Scheme::Basic;
+    std::string realm;
+    std::string service;
+    /// Separated by spaces.
+    std::string scope;
+};
+
+/// Picks Bearer, or else Basic, from a WWW-Authenticate header that may hold several challenges.
+std::optional<Challenge> parse_challenge(std::string_view header);
+
+}  // namespace graft

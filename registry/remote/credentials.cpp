@@ -1,0 +1,160 @@
+#include "registry/remote/credentials.hpp"
+
+#include <fmt/core.h>
+
+#include "registry/reference.hpp"
+#include "support/atomic_file.hpp"
+#include "support/encoding.hpp"
+#include "support/json.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+/// The key under which Docker files a registry's login.
+std::string docker_key(const std::string& registry) {
+    return registry == kDockerHub ? "https://index.docker.io/v1/" : registry;
+}
+
+/// Keys are hosts, or URLs in older files.
+const Json& entry_for(const Json& table, const std::string& registry) {
+    const Json& exact = member(table, docker_key(registry));
+    if (exact.is_null() && table.is_object()) {
+        for (const auto& item : table.items()) {
+            const Cut url = cut(item.key(), "://");
+            if (canonical_registry(url.found ? cut(url.after, "/").before : url.before) ==
+                registry) {
+                return item.value();
+            }
+        }
+    }
+    return exact;
+}
+
+std::optional<Credentials> from_auths(const Json& config, const std::string& registry) {
+    const Json& entry = entry_for(member(config, "auths"), registry);
+    Credentials found{.username = optional_member<std::string>(entry, "username"),
+                      .password = optional_member<std::string>(entry, "password"),
+                      .identity_token = optional_member<std::string>(entry, "identitytoken"),
+                      .registry_token = optional_member<std::string>(entry, "registrytoken")};
+    if (const auto encoded = optional_member<std::string>(entry, "auth"); !encoded.empty()) {
+        const std::string pair = from_base64(encoded).value_or("");
+        const Cut parts = cut(pair, ":");
+        if (!parts.found) {
+            throw Error(
+                ErrorKind::BadInput,
+                fmt::format("the stored login for {} is not USER:PASSWORD in base64", registry),
+                fmt::format("run 'graft login {}' to replace it", registry));
+        }
+        found.username = parts.before;
+        found.password = parts.after;
+    }
+    if (found.username.empty() && found.identity_token.empty() && found.registry_token.empty()) {
+        return std::nullopt;
+    }
+    return found;
+}
+
+/// The credential helper that serves `registry`; empty if there is none.
+std::string helper_for(const Json& config, const std::string& registry) {
+    const Json& own = entry_for(member(config, "credHelpers"), registry);
+    const auto suffix =
+        own.is_null() ? optional_member<std::string>(config, "credsStore") : own.get<std::string>();
+    return suffix.empty() ? "" : "docker-credential-" + suffix;
+}
+
+Error helper_failure(const std::string& helper, const CommandResult& result) {
+    // Helpers explain themselves on stdout, but a reply there would hold the secret.
+    const std::string_view said = result.out.starts_with('{') ? std::string_view() : result.out;
+    return {ErrorKind::Failed,
+            fmt::format("{} failed with status {}: {}{}", helper, result.status, trim(said),
+                        trim(result.err)),
+            fmt::format("mend that helper, or remove it from {}", docker_config_path().native())};
+}
+
+std::optional<Credentials> from_helper(const std::string& helper, const std::string& registry) {
+    const auto result = run_command({.arguments = {helper, "get"}, .input = docker_key(registry)});
+    if (result.status != 0) {
+        if (contains(result.out, "credentials not found")) {  // the protocol's word for a miss
+            return std::nullopt;
+        }
+        throw helper_failure(helper, result);
+    }
+    return decode_json(result.out, "the reply of " + helper, ErrorKind::Failed,
+                       [](const Json& reply) -> std::optional<Credentials> {
+                           const auto user = optional_member<std::string>(reply, "Username");
+                           const auto secret = optional_member<std::string>(reply, "Secret");
+                           if (secret.empty()) {
+                               return std::nullopt;
+                           }
+                           return user == "<token>"
+                                      ? Credentials{.identity_token = secret}
+                                      : Credentials{.username = user, .password = secret};
+                       });
+}
+
+template <typename Use>
+auto with_docker_config(const Use& use) {
+    const fs::path path = docker_config_path();
+    const std::string text = read_file_if_present(path).value_or("");
+    const std::string_view body = trim(without_byte_order_mark(text));
+    if (contains(body, '\0')) {
+        throw Error(ErrorKind::BadInput, fmt::format("{} is not UTF-8", path.native()),
+                    "save it as UTF-8, as Docker needs it too");
+    }
+    return decode_json(body.empty() ? "{}" : body, path.native(), ErrorKind::BadInput, use);
+}
+
+}  // namespace
+
+std::string Credentials::basic() const {
+    return "Basic " + to_base64(username + ":" + password);
+}
+
+fs::path docker_config_path() {
+    const auto home = fs::path(environment_variable("HOME").value_or("/"));
+    return fs::path(environment_variable("DOCKER_CONFIG").value_or(home / ".docker")) /
+           "config.json";
+}
+
+std::optional<Credentials> find_credentials(const std::string& registry) {
+    if (const auto text = environment_variable("DOCKER_AUTH_CONFIG")) {
+        if (auto found =
+                decode_json(*text, "DOCKER_AUTH_CONFIG", ErrorKind::BadInput,
+                            [&](const Json& json) { return from_auths(json, registry); })) {
+            return found;
+        }
+    }
+    return with_docker_config([&](const Json& config) {
+        const std::string helper = helper_for(config, registry);
+        auto found = helper.empty() ? std::nullopt : from_helper(helper, registry);
+        return found ? found : from_auths(config, registry);
+    });
+}
+
+std::string save_credentials(const std::string& registry, const Credentials& credentials) {
+    return with_docker_config([&](Json config) {
+        const std::string helper = helper_for(config, registry);
+        Json& entry = config["auths"][docker_key(registry)] = Json::object();
+        if (helper.empty()) {
+            entry["auth"] = to_base64(credentials.username + ":" + credentials.password);
+        } else {
+            const auto result =
+                run_command({.arguments = {helper, "store"},
+                             .input = compact_json({{"ServerURL", docker_key(registry)},
+                                                    {"Username", credentials.username},
+                                                    {"Secret", credentials.password}})});
+            if (result.status != 0) {
+                throw helper_failure(helper, result);
+            }
+        }
+        make_directories(docker_config_path().parent_path());
+        // Through a link, if the file is one: dotfile managers make it so.
+        const fs::path path = fs::weakly_canonical(docker_config_path());
+        replace_file(path, pretty_json(config), Durability::Synced, 0600);
+        return helper.empty() ? path.string() : helper;
+    });
+}
+
+}  // namespace graft

@@ -1,0 +1,234 @@
+#include "registry/remote/remote_repository.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <atomic>
+#include <set>
+
+#include "registry/media_type.hpp"
+#include "registry/remote/session.hpp"
+#include "support/http/download.hpp"
+#include "support/http/retry.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+std::string pull_scope(const RepositoryName& name) {
+    return fmt::format("repository:{}:pull", name.path);
+}
+
+std::optional<Digest> stated_digest(const HttpResponse& response) {
+    return Digest::try_parse(response.header("docker-content-digest").value_or(""));
+}
+
+class RemoteRepository final : public Repository {
+public:
+    RemoteRepository(std::shared_ptr<RegistrySession> session, RepositoryName name,
+                     Reporter& reporter)
+        : session_(std::move(session)), name_(std::move(name)), reporter_(&reporter) {}
+
+    [[nodiscard]] Place place() const override { return InRegistry{name_}; }
+
+    /// A token server may grant less than was asked without saying so: only an upload tells.
+    void prove_writable() override {
+        in_context("cannot push to " + name(), [&] {
+            cancel_upload(with_retries(*reporter_, [&] { return start_upload(); }));
+        });
+    }
+
+    std::optional<Manifest> find_manifest(const Selector& selector) override {
+        return in_context("reading " + name() + selector.suffix(), [&] {
+            return with_retries(*reporter_, [&] { return fetch_manifest(selector); });
+        });
+    }
+
+    /// By HEAD, which Docker Hub does not count against the pull quota.
+    std::optional<Digest> resolve_tag(const std::string& tag) override {
+        const auto response =
+            with_retries(*reporter_, [&] { return look_up(manifest_request("HEAD", tag)); });
+        if (!response) {
+            return std::nullopt;
+        }
+        const auto digest = stated_digest(*response);
+        return digest ? digest : Repository::resolve_tag(tag);
+    }
+
+    void put_manifest(const Manifest& manifest, const std::string& tag) override {
+        writing_ = true;
+        const HttpRequest request{
+            .method = "PUT",
+            .url = url("manifests/" + (tag.empty() ? manifest.digest().str() : tag)),
+            .headers = {{"Content-Type", manifest.descriptor().media_type}},
+            .body = string_opener(manifest.bytes()),
+            .body_size = manifest.bytes().size()};
+        const auto stored =
+            stated_digest(with_retries(*reporter_, [&] { return expect(request); }));
+        if (stored && *stored != manifest.digest()) {
+            throw Error(ErrorKind::Damaged, fmt::format("{} stored the manifest {} as {}", name(),
+                                                        manifest.digest().str(), stored->str()));
+        }
+    }
+
+    bool has_blob(const Descriptor& blob) override {
+        if (const std::scoped_lock lock(mutex_); present_.contains(blob.digest)) {
+            return true;
+        }
+        const HttpRequest request{.method = "HEAD", .url = blob_url(blob)};
+        return with_retries(*reporter_, [&] { return look_up(request); }) && remember(blob);
+    }
+
+    SourcePtr open_blob(const Descriptor& blob) override {
+        auto download = resumable_download(
+            {.url = blob_url(blob)}, [this](const HttpRequest& request) { return expect(request); },
+            *reporter_);
+        return verified(std::move(download), blob.digest, blob.size,
+                        fmt::format("the blob {} from {}", blob.digest.brief(), name()),
+                        "try again; if it persists, the registry's copy is damaged");
+    }
+
+    /// One PUT, the form that registries support most widely. A retry starts a new upload, since
+    /// the old one may hold some or all of the bytes.
+    void put_blob(const Descriptor& blob, const Opener& content) override {
+        bool first_attempt = true;
+        with_retries(*reporter_, [&] {
+            if (!std::exchange(first_attempt, false) && has_blob(blob)) {
+                return;  // only the reply was lost
+            }
+            expect({.method = "PUT",
+                    .url = start_upload().with_query("digest", blob.digest.str()),
+                    .headers = {{"Content-Type", "application/octet-stream"}},
+                    .body = content,
+                    .body_size = blob.size});
+        });
+        remember(blob);
+    }
+
+    bool mount_blob(const Descriptor& blob, const Repository& source) override {
+        const Place origin = source.place();
+        const auto* from = std::get_if<InRegistry>(&origin);
+        if (from == nullptr || from->name.registry != name_.registry) {
+            return false;
+        }
+        bool mounted = false;
+        // Registries refuse a mount in many ways, and an upload remains possible after each.
+        best_effort(
+            [&] {
+                mounted = with_retries(*reporter_, [&] { return try_mount(blob, from->name); });
+            },
+            [](const Error& /*refusal*/) {});
+        return mounted && remember(blob);
+    }
+
+private:
+    Url url(std::string_view path) {
+        return session_->url(fmt::format("/v2/{}/{}", name_.path, path));
+    }
+
+    Url blob_url(const Descriptor& blob) { return url("blobs/" + blob.digest.str()); }
+
+    /// Once we push, reads use the same token: a repository that does not exist yet may refuse
+    /// one for pulling alone.
+    [[nodiscard]] Scopes scopes() const { return {pull_scope(name_) + (writing_ ? ",push" : "")}; }
+
+    HttpResponse successful(HttpResponse response) {
+        if (!response.ok()) {
+            throw session_->failure(response);
+        }
+        return response;
+    }
+
+    HttpResponse expect(const HttpRequest& request) {
+        return successful(session_->send(request, scopes()));
+    }
+
+    std::optional<HttpResponse> look_up(const HttpRequest& request) {
+        HttpResponse response = session_->send(request, scopes());
+        if (response.status == 404) {
+            return std::nullopt;
+        }
+        return successful(std::move(response));
+    }
+
+    HttpRequest manifest_request(std::string method, const std::string& reference) {
+        constexpr std::array kAccepted{media_type::kOciIndex, media_type::kOciManifest,
+                                       media_type::kDockerIndex, media_type::kDockerManifest};
+        return {.method = std::move(method),
+                .url = url("manifests/" + reference),
+                .headers = {{"Accept", join(kAccepted, ", ")}}};
+    }
+
+    std::optional<Manifest> fetch_manifest(const Selector& selector) {
+        const auto response = look_up(manifest_request(
+            "GET", selector.digest ? selector.digest->str() : selector.tag_or_latest()));
+        if (!response) {
+            return std::nullopt;
+        }
+        const std::string type = response->header("content-type").value_or("");
+        auto manifest = Manifest::parse(read_all(*response->body, kMaxManifestSize),
+                                        trim(cut(type, ";").before));
+        const auto expected = selector.digest ? selector.digest : stated_digest(*response);
+        if (expected && *expected != manifest.digest()) {
+            throw Error(ErrorKind::Damaged,
+                        fmt::format("the manifest does not match its digest: expected {}, got {}",
+                                    expected->str(), manifest.digest().str()));
+        }
+        return manifest;
+    }
+
+    static Url upload_location(const HttpResponse& response) {
+        const auto location = response.header("location");
+        if (!location) {
+            throw status_error(response, "it named no place to upload to");
+        }
+        return response.url.resolve(*location);
+    }
+
+    Url start_upload() {
+        writing_ = true;
+        return upload_location(expect({.method = "POST", .url = url("blobs/uploads/")}));
+    }
+
+    /// Not every registry allows it, and all of them clear unused uploads in time.
+    void cancel_upload(const Url& location) {
+        best_effort([&] { session_->send({.method = "DELETE", .url = location}, scopes()); },
+                    [](const Error& /*error*/) {});
+    }
+
+    bool try_mount(const Descriptor& blob, const RepositoryName& from) {
+        writing_ = true;
+        Scopes both = scopes();
+        both.push_back(pull_scope(from));
+        const Url target = url("blobs/uploads/")
+                               .with_query("mount", blob.digest.str())
+                               .with_query("from", from.path);
+        const auto response = successful(session_->send({.method = "POST", .url = target}, both));
+        if (response.status != 201) {
+            cancel_upload(upload_location(response));
+        }
+        return response.status == 201;
+    }
+
+    bool remember(const Descriptor& blob) {
+        const std::scoped_lock lock(mutex_);
+        present_.insert(blob.digest);
+        return true;
+    }
+
+    std::shared_ptr<RegistrySession> session_;
+    RepositoryName name_;
+    Reporter* reporter_;
+    std::atomic<bool> writing_ = false;
+    std::mutex mutex_;
+    std::set<Digest> present_;
+};
+
+}  // namespace
+
+RepositoryPtr open_remote(std::shared_ptr<RegistrySession> session, RepositoryName name,
+                          Reporter& reporter) {
+    return std::make_shared<RemoteRepository>(std::move(session), std::move(name), reporter);
+}
+
+}  // namespace graft

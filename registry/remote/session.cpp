@@ -1,0 +1,207 @@
+#include "registry/remote/session.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "registry/reference.hpp"
+#include "support/http/retry.hpp"
+#include "support/json.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+/// The codes and messages of a JSON error body. Any other body says nothing worth showing.
+std::string registry_complaint(const HttpResponse& response) {
+    std::vector<std::string> complaints;
+    const Json body = Json::parse(response.body_excerpt(), nullptr, false);
+    for (const Json& error : member(body, "errors")) {
+        const Json& code = member(error, "code");
+        const Json& message = member(error, "message");
+        if (code.is_string() && message.is_string()) {
+            complaints.push_back(
+                fmt::format("{} ({})", message.get<std::string>(), code.get<std::string>()));
+        }
+    }
+    return join(complaints, "; ");
+}
+
+}  // namespace
+
+RegistrySession::RegistrySession(std::string registry, HttpClient& http, Reporter& reporter,
+                                 std::optional<Credentials> credentials)
+    : registry_(std::move(registry)),
+      http_(&http),
+      reporter_(&reporter),
+      credentials_(std::move(credentials)) {}
+
+Url RegistrySession::url(const std::string& path) {
+    const std::scoped_lock lock(mutex_);
+    if (!root_) {
+        in_context("cannot reach the registry " + registry_,
+                   [&] { with_retries(*reporter_, [&] { connect(); }); });
+    }
+    return root_.value().resolve(path);
+}
+
+void RegistrySession::connect() {
+    const std::string host = registry_ == kDockerHub ? "registry-1.docker.io" : registry_;
+    Url root = Url::parse(fmt::format("https://{}/v2/", host));
+    std::optional<HttpResponse> response;
+    if (root.is_loopback()) {
+        // It may speak plain HTTP. One that wants TLS answers this with 400, or hangs up.
+        const Url plain = Url::parse(fmt::format("http://{}/v2/", host));
+        best_effort([&] { response = http_->send({.url = plain}); }, [](const Error&) {});
+        if (response && response->status != 400) {
+            root = plain;
+        }
+    }
+    if (!response || root.is_secure()) {
+        response = http_->send({.url = root});
+    }
+    if (response->status == 401) {
+        accept_challenge(*response);
+    } else if (!response->ok()) {
+        throw status_error(*response, registry_complaint(*response),
+                           "check that this is the address of a container registry");
+    }
+    root_ = root;
+}
+
+HttpResponse RegistrySession::send(HttpRequest request, const Scopes& scopes) {
+    // Two renewals: one for a scope that the registry adds, one for a token that expired.
+    constexpr int kMaxRenewals = 2;
+    const std::string origin = url("/").origin();
+    if (request.url.origin() != origin) {
+        return http_->send(std::move(request));
+    }
+    for (int renewals = 0;; ++renewals) {
+        const auto header = authorization(scopes);
+        if (header) {
+            request.headers["Authorization"] = *header;
+        }
+        HttpResponse response = http_->send(request);
+        // A challenge from wherever a redirect led is not the registry's, and gets no answer.
+        if (response.status != 401 || response.url.origin() != origin || renewals == kMaxRenewals ||
+            !prepare_retry(response, scopes, header)) {
+            return response;
+        }
+    }
+}
+
+void RegistrySession::accept_challenge(const HttpResponse& response) {
+    auto challenge = parse_challenge(response.header("www-authenticate").value_or(""));
+    if (!challenge) {
+        return;
+    }
+    if (challenge->scheme == Challenge::Scheme::Bearer) {
+        const Url realm = Url::parse(challenge->realm);
+        if (!realm.is_secure() && !(realm.is_loopback() && response.url.is_loopback())) {
+            throw Error(ErrorKind::Failed,
+                        fmt::format("{} wants logins sent to {}, which is not encrypted", registry_,
+                                    realm.redacted()));
+        }
+    }
+    if (!challenge_ && !credentials_) {
+        credentials_ = find_credentials(registry_);
+    }
+    challenge_ = std::move(challenge);
+}
+
+std::optional<std::string> RegistrySession::authorization(const Scopes& scopes) {
+    const std::scoped_lock lock(mutex_);
+    if (!challenge_) {
+        return std::nullopt;
+    }
+    if (challenge_->scheme == Challenge::Scheme::Basic) {
+        return credentials_ ? std::optional(credentials_->basic()) : std::nullopt;
+    }
+    if (credentials_ && !credentials_->registry_token.empty()) {
+        return "Bearer " + credentials_->registry_token;
+    }
+    Grant& grant = grants_[scopes];
+    if (!grant.token || std::chrono::steady_clock::now() >= grant.token->renew_at) {
+        Scopes wanted = scopes;
+        wanted.insert(wanted.end(), grant.extra_scopes.begin(), grant.extra_scopes.end());
+        grant.token = new_token(*challenge_, wanted);
+    }
+    return "Bearer " + grant.token->value;
+}
+
+bool RegistrySession::prepare_retry(const HttpResponse& response, const Scopes& scopes,
+                                    const std::optional<std::string>& refused) {
+    const std::scoped_lock lock(mutex_);
+    accept_challenge(response);
+    if (!challenge_) {
+        return false;
+    }
+    if (challenge_->scheme == Challenge::Scheme::Basic) {
+        return credentials_ && !refused;
+    }
+    Grant& grant = grants_[scopes];
+    if (grant.token && refused == "Bearer " + grant.token->value) {
+        grant.token.reset();  // otherwise another thread has renewed it already
+    }
+    for (const std::string_view scope : split(challenge_->scope, ' ')) {
+        if (!scope.empty() && std::ranges::count(scopes, scope) == 0 &&
+            std::ranges::count(grant.extra_scopes, scope) == 0) {
+            grant.extra_scopes.emplace_back(scope);
+            grant.token.reset();
+        }
+    }
+    return true;
+}
+
+Token RegistrySession::new_token(const Challenge& challenge, const Scopes& scopes) {
+    try {
+        Token token = fetch_token(*http_, challenge, scopes, credentials_);
+        if (credentials_ && !token.refresh_token.empty()) {
+            credentials_->identity_token = token.refresh_token;
+        }
+        return token;
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::Denied) {
+            throw refusal(error);
+        }
+        throw;
+    }
+}
+
+Error RegistrySession::refusal(const Error& cause) const {
+    return {
+        ErrorKind::Denied,
+        fmt::format("{} refused access {}: {}", registry_,
+                    credentials_ ? "with the credentials given" : "without a login", cause.what()),
+        fmt::format("check the repository's name, and run 'graft login {}' as a user who has "
+                    "access to it",
+                    registry_)};
+}
+
+Error RegistrySession::failure(const HttpResponse& response) {
+    const Error error = status_error(response, registry_complaint(response));
+    if (response.status == 429 &&
+        response.header("ratelimit-remaining").value_or("").starts_with("0;")) {
+        // Docker Hub's pull quota, which takes hours to come back.
+        return {ErrorKind::Failed, error.what(), "log in for a larger pull quota, or wait"};
+    }
+    if (error.kind() != ErrorKind::Denied) {
+        return error;
+    }
+    if (response.url.origin() != url("/").origin()) {
+        // A signed URL has expired, and the registry will give a new one.
+        return {ErrorKind::Transient, error.what()};
+    }
+    const std::scoped_lock lock(mutex_);
+    return refusal(error);
+}
+
+void RegistrySession::verify_login() {
+    with_retries(*reporter_, [&] {
+        if (const HttpResponse response = send({.url = url("/v2/")}, {}); !response.ok()) {
+            throw failure(response);
+        }
+    });
+}
+
+}  // namespace graft

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "registry/remote/token.hpp"
+#include "support/progress.hpp"
+
+namespace graft {
+
+/// Authenticated requests to one registry. Safe to use from several threads.
+class RegistrySession : Pinned {
+public:
+    /// Without `credentials`, Docker's are looked up once the registry asks for some.
+    RegistrySession(std::string registry, HttpClient& http, Reporter& reporter,
+                    std::optional<Credentials> credentials = std::nullopt);
+
+    /// The URL for an absolute path. The first call finds out how to talk to the registry.
+    Url url(const std::string& path);
+
+    /// Sends a request, answering a challenge or renewing a token as needed. Credentials go to the
+    /// registry's own origin only. Other failures are the caller's to retry.
+    HttpResponse send(HttpRequest request, const Scopes& scopes);
+
+    /// The error for a response that the caller did not want, in the registry's words.
+    Error failure(const HttpResponse& response);
+
+    /// Throws unless the registry accepts the credentials.
+    void verify_login();
+
+private:
+    struct Grant {
+        /// Scopes that the registry asked for, beyond the caller's.
+        Scopes extra_scopes;
+        std::optional<Token> token;
+    };
+
+    void connect();
+    void accept_challenge(const HttpResponse& response);
+    std::optional<std::string> authorization(const Scopes& scopes);
+    bool prepare_retry(const HttpResponse& response, const Scopes& scopes,
+                       const std::optional<std::string>& refused);
+    Token new_token(const Challenge& challenge, const Scopes& scopes);
+    [[nodiscard]] Error refusal(const Error& cause) const;
+
+    std::string registry_;
+    HttpClient* http_;
+    Reporter* reporter_;
+
+    std::mutex mutex_;
+    std::optional<Url> root_;
+    std::optional<Challenge> challenge_;
+    std::optional<Credentials> credentials_;
+    std::map<Scopes, Grant> grants_;
+};
+
+}  // namespace graft

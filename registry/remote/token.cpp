@@ -1,0 +1,73 @@
+#include "registry/remote/token.hpp"
+
+#include <fmt/core.h>
+
+#include "support/encoding.hpp"
+#include "support/json.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+HttpRequest refresh_request(const Challenge& challenge, const Scopes& scopes,
+                            const std::string& identity_token) {
+    const std::string form =
+        fmt::format("grant_type=refresh_token&client_id=graft&refresh_token={}&service={}&scope={}",
+                    percent_encode(identity_token), percent_encode(challenge.service),
+                    percent_encode(join(scopes, " ")));
+    return {.method = "POST",
+            .url = Url::parse(challenge.realm),
+            .headers = {{"Content-Type", "application/x-www-form-urlencoded"}},
+            .body = string_opener(form),
+            .body_size = form.size()};
+}
+
+HttpRequest plain_request(const Challenge& challenge, const Scopes& scopes,
+                          const std::optional<Credentials>& credentials) {
+    HttpRequest request{.url = Url::parse(challenge.realm)};
+    if (!challenge.service.empty()) {
+        request.url = request.url.with_query("service", challenge.service);
+    }
+    for (const std::string& scope : scopes) {
+        request.url = request.url.with_query("scope", scope);
+    }
+    if (credentials && !credentials->password.empty()) {
+        request.headers["Authorization"] = credentials->basic();
+    }
+    return request;
+}
+
+Token token_from(const Json& reply) {
+    constexpr int kDefaultLifeSeconds = 60;
+    const Json& stated_life = member(reply, "expires_in");
+    const int life = stated_life.is_number() ? stated_life.get<int>() : 0;
+    Token token{
+        .value = optional_member<std::string>(reply, "token"),
+        .renew_at = std::chrono::steady_clock::now() +
+                    std::chrono::milliseconds(500) * (life > 0 ? life : kDefaultLifeSeconds),
+        .refresh_token = optional_member<std::string>(reply, "refresh_token")};
+    if (token.value.empty()) {
+        token.value = reply.at("access_token").get<std::string>();
+    }
+    return token;
+}
+
+}  // namespace
+
+Token fetch_token(HttpClient& http, const Challenge& challenge, const Scopes& scopes,
+                  const std::optional<Credentials>& credentials) {
+    const bool refresh = credentials && !credentials->identity_token.empty();
+    HttpResponse response =
+        http.send(refresh ? refresh_request(challenge, scopes, credentials->identity_token)
+                          : plain_request(challenge, scopes, credentials));
+    if (refresh && response.status == 404) {  // the server has no OAuth
+        response = http.send(plain_request(challenge, scopes, credentials));
+    }
+    if (!response.ok()) {
+        throw status_error(response);
+    }
+    return decode_json(read_all(*response.body, kMiB), "the token server's reply",
+                       ErrorKind::Failed, token_from);
+}
+
+}  // namespace graft

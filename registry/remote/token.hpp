@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "registry/remote/challenge.hpp"
+#include "registry/remote/credentials.hpp"
+#include "support/http/client.hpp"
+
+namespace graft {
+
+/// Such as "repository:a/b:pull,push". The push scope goes first: some servers read only one.
+using Scopes = std::vector<std::string>;
+
+struct Token {
+    std::string value;
+    /// Half-way through its life, so that no request sets out with a token about to expire.
+    std::chrono::steady_clock::time_point renew_at;
+    /// Replaces the identity token, if the server sent a new one.
+    std::string refresh_token;
+};
+
+/// Asks the challenge's token server, anonymously if there are no credentials.
+Token fetch_token(HttpClient& http, const Challenge& challenge, const Scopes& scopes,
+                  const std::optional<Credentials>& credentials);
+
+}  // namespace graft

@@ -1,0 +1,24 @@
+#include "registry/repository.hpp"
+
+#include <fmt/core.h>
+
+#include "support/error.hpp"
+
+namespace graft {
+
+Manifest Repository::manifest(const Selector& selector) {
+    if (auto found = find_manifest(selector)) {
+        return *std::move(found);
+    }
+    throw Error(ErrorKind::NotFound,
+                fmt::format("the image {}{} was not found", name(),
+                            selector.empty() ? ":latest" : selector.suffix()),
+                "check its name and tag");
+}
+
+std::optional<Digest> Repository::resolve_tag(const std::string& tag) {
+    const auto found = find_manifest({.tag = tag});
+    return found ? std::optional(found->digest()) : std::nullopt;
+}
+
+}  // namespace graft

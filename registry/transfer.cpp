@@ -1,0 +1,68 @@
+#include "registry/transfer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/parallel.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+void copy_blob(const Descriptor& blob, Repository& home, Repository& destination,
+               Reporter& reporter) {
+    if (!place_without_transfer(blob, home, destination, reporter)) {
+        send_blob(blob, [&] { return home.open_blob(blob); }, destination, reporter);
+    }
+}
+
+}  // namespace
+
+bool place_without_transfer(const Descriptor& blob, const Repository& home, Repository& destination,
+                            Reporter& reporter) {
+    if (destination.has_blob(blob)) {
+        return true;
+    }
+    const bool mounted = destination.mount_blob(blob, home);
+    if (mounted) {
+        reporter.note(fmt::format("mounted {} ({}) from {}", blob.digest.brief(),
+                                  format_size(blob.size), home.name()));
+    }
+    return mounted;
+}
+
+void send_blob(const Descriptor& blob, const Opener& content, Repository& destination,
+               Reporter& reporter) {
+    destination.put_blob(
+        blob, [&] { return reporter.track(content(), "send " + blob.digest.brief(), blob.size); });
+    reporter.note(fmt::format("sent {} ({})", blob.digest.brief(), format_size(blob.size)));
+}
+
+void push_blobs(const Image& image, Repository& destination, Reporter& reporter) {
+    const std::vector<Descriptor> blobs = image.manifest.blobs();
+    parallel_for(blobs.size(), kParallelTransfers, [&](std::size_t i) {
+        const Descriptor& blob = blobs[i];
+        const auto layer = std::ranges::find_if(
+            image.layers, [&](const Layer& each) { return each.blob.digest == blob.digest; });
+        if (layer != image.layers.end()) {
+            copy_blob(blob, *layer->home, destination, reporter);
+        } else if (!destination.has_blob(blob)) {
+            destination.put_blob(blob, string_opener(image.config.bytes()));
+        }
+    });
+}
+
+void copy_contents(const Manifest& manifest, Repository& source, Repository& destination,
+                   Reporter& reporter) {
+    for (const Descriptor& descriptor : manifest.members()) {
+        const Manifest member = source.manifest({.digest = descriptor.digest});
+        copy_contents(member, source, destination, reporter);
+        destination.put_member(member);
+    }
+    const std::vector<Descriptor> blobs = manifest.blobs();
+    parallel_for(blobs.size(), kParallelTransfers,
+                 [&](std::size_t i) { copy_blob(blobs[i], source, destination, reporter); });
+}
+
+}  // namespace graft

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "registry/image.hpp"
+#include "support/progress.hpp"
+
+namespace graft {
+
+inline constexpr std::size_t kParallelTransfers = 4;
+
+/// Makes sure that `destination` has a blob without moving its bytes, if that can be done: it may
+/// be there already, or be mounted from `home`. Says whether it is there now.
+bool place_without_transfer(const Descriptor& blob, const Repository& home, Repository& destination,
+                            Reporter& reporter);
+
+/// Streams a blob to `destination`, and says so.
+void send_blob(const Descriptor& blob, const Opener& content, Repository& destination,
+               Reporter& reporter);
+
+/// Sends whatever `destination` lacks of an image's layers and config.
+void push_blobs(const Image& image, Repository& destination, Reporter& reporter);
+
+/// Sends all that a manifest points to, byte for byte: for an index, every platform's image.
+void copy_contents(const Manifest& manifest, Repository& source, Repository& destination,
+                   Reporter& reporter);
+
+}  // namespace graft
