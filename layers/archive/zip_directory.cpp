@@ -1,0 +1,134 @@
+#include "layers/archive/zip_directory.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/encoding.hpp"
+
+namespace graft {
+namespace {
+
+using std::uint16_t;
+using std::uint32_t;
+using std::uint64_t;
+
+constexpr std::size_t kEndRecordSize = 22;
+constexpr std::size_t kZip64LocatorSize = 20;
+constexpr std::size_t kZip64EndRecordSize = 56;
+constexpr std::size_t kMaxCommentSize = 65'535;
+constexpr uint64_t kMaxDirectorySize = 512 * kMiB;
+
+struct Extent {
+    uint64_t size = 0;
+    uint64_t offset = 0;
+};
+
+Extent zip64_extent(const InputFile& file, std::string_view locator) {
+    const auto offset = ByteReader(locator.substr(8)).little_endian<uint64_t>();
+    const std::string record = file.read_at(offset, kZip64EndRecordSize);
+    ByteReader fields(record);
+    if (fields.bytes(4) != "PK\6\6") {
+        throw Error(ErrorKind::Damaged, "its zip64 end record is missing");
+    }
+    fields.skip(36);
+    return {.size = fields.little_endian<uint64_t>(), .offset = fields.little_endian<uint64_t>()};
+}
+
+Extent locate_directory(const InputFile& file) {
+    const uint64_t tail_size =
+        std::min(file.size(), kZip64LocatorSize + kEndRecordSize + kMaxCommentSize);
+    const std::string tail = file.read_at(file.size() - tail_size, tail_size);
+    const std::size_t end = tail.size() < kEndRecordSize
+                                ? std::string::npos
+                                : tail.rfind("PK\5\6", tail.size() - kEndRecordSize);
+    if (end == std::string::npos) {
+        throw Error(ErrorKind::Damaged, "it is cut short, or is not a zip file");
+    }
+    const std::string_view before = std::string_view(tail).substr(0, end);
+    if (end >= kZip64LocatorSize && before.substr(end - kZip64LocatorSize).starts_with("PK\6\7")) {
+        return zip64_extent(file, before.substr(end - kZip64LocatorSize));
+    }
+    ByteReader fields(std::string_view(tail).substr(end + 12));
+    return {.size = fields.little_endian<uint32_t>(), .offset = fields.little_endian<uint32_t>()};
+}
+
+/// The zip64 extra field has 64-bit values for just those fields that are all ones.
+void widen_to_zip64(ZipMember& member, ByteReader extra) {
+    constexpr uint16_t kZip64Field = 1;
+    while (extra.remaining() >= 4) {
+        const auto id = extra.little_endian<uint16_t>();
+        ByteReader data(extra.bytes(extra.little_endian<uint16_t>()));
+        for (uint64_t* field : {&member.size, &member.stored_size, &member.header_offset}) {
+            if (id == kZip64Field && *field == UINT32_MAX) {
+                *field = data.little_endian<uint64_t>();
+            }
+        }
+    }
+}
+
+ZipMember read_member(ByteReader& fields, const std::shared_ptr<const ZipFile>& zip) {
+    constexpr uint16_t kStored = 0;
+    constexpr uint16_t kDeflated = 8;
+    constexpr unsigned kEncrypted = 1;
+
+    if (fields.bytes(4) != "PK\1\2") {
+        throw Error(ErrorKind::Damaged, "it is cut short, or its directory is corrupt");
+    }
+    fields.skip(4);  // versions
+    const auto flags = fields.little_endian<uint16_t>();
+    const auto method = fields.little_endian<uint16_t>();
+    fields.skip(4);  // time and date
+    ZipMember member{.zip = zip, .deflated = method == kDeflated};
+    member.crc = fields.little_endian<uint32_t>();
+    member.stored_size = fields.little_endian<uint32_t>();
+    member.size = fields.little_endian<uint32_t>();
+    const auto name_size = fields.little_endian<uint16_t>();
+    const auto extra_size = fields.little_endian<uint16_t>();
+    const auto comment_size = fields.little_endian<uint16_t>();
+    fields.skip(4);  // disk and internal attributes
+    member.unix_mode = fields.little_endian<uint32_t>() >> 16U;
+    member.header_offset = fields.little_endian<uint32_t>();
+    member.name = fields.bytes(name_size);
+    widen_to_zip64(member, ByteReader(fields.bytes(extra_size)));
+    fields.skip(comment_size);
+
+    if ((flags & kEncrypted) != 0 || (method != kStored && method != kDeflated)) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("{}: {} is encrypted, or compressed by a method other than deflate",
+                                zip->name, member.name),
+                    "zip it again with the default settings");
+    }
+    return member;
+}
+
+}  // namespace
+
+bool looks_like_zip(const InputFile& file) {
+    const std::string magic = file.read_at(0, 4);
+    return magic == "PK\3\4" || magic == "PK\5\6";
+}
+
+std::vector<ZipMember> read_zip_directory(InputFile file, std::string name) {
+    const auto zip = std::make_shared<const ZipFile>(std::move(file), std::move(name));
+    try {
+        const Extent extent = locate_directory(zip->file);
+        const std::string directory =
+            zip->file.read_at(extent.offset, std::min(extent.size, kMaxDirectorySize));
+        if (directory.size() != extent.size) {
+            throw Error(ErrorKind::Damaged, "its directory is cut short, or too large");
+        }
+        std::vector<ZipMember> members;
+        for (ByteReader fields(directory); fields.remaining() > 0;) {
+            members.push_back(read_member(fields, zip));
+        }
+        return members;
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::Damaged) {
+            throw zip->damaged(error.what());
+        }
+        throw;
+    }
+}
+
+}  // namespace graft

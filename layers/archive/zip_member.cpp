@@ -1,0 +1,122 @@
+#include "layers/archive/zip_member.hpp"
+
+#include <fmt/core.h>
+
+#include "layers/codec/inflate.hpp"
+#include "support/encoding.hpp"
+
+namespace graft {
+namespace {
+
+/// Says which file is at fault when a decoder finds damage.
+template <typename Work>
+auto blaming(const ZipMember& member, const Work& work) {
+    try {
+        return work();
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::Damaged) {
+            throw member.zip->damaged(fmt::format("{}: {}", member.name, error.what()));
+        }
+        throw;
+    }
+}
+
+class ContentCheck {
+public:
+    explicit ContentCheck(const ZipMember& member) : size_(member.size), crc_(member.crc) {}
+
+    void add(std::string_view bytes) {
+        seen_ += bytes.size();
+        if (seen_ > size_) {
+            throw Error(ErrorKind::Damaged, "it is longer than its stated size");
+        }
+        running_crc_ = update_crc32(running_crc_, bytes);
+    }
+
+    void finish() const {
+        if (seen_ < size_) {
+            throw Error(ErrorKind::Damaged, "it is shorter than its stated size");
+        }
+        if (running_crc_ != crc_) {
+            throw Error(ErrorKind::Damaged, "it fails its CRC check");
+        }
+    }
+
+private:
+    std::uint64_t size_;
+    std::uint32_t crc_;
+    std::uint64_t seen_ = 0;
+    std::uint32_t running_crc_ = 0;
+};
+
+/// The data follows a local header, of which only the lengths are needed: sizes and CRC may be
+/// zero there, and the central directory has them.
+SourcePtr open_stored(const ZipMember& member) {
+    constexpr std::size_t kFixedSize = 30;
+    const InputFile& file = member.zip->file;
+    const std::string header = file.read_at(member.header_offset, kFixedSize + member.name.size());
+    ByteReader fields(header);
+    const bool signed_right = fields.bytes(4) == "PK\3\4";
+    fields.skip(22);
+    const auto name_size = fields.little_endian<std::uint16_t>();
+    const auto extra_size = fields.little_endian<std::uint16_t>();
+    if (!signed_right || name_size != member.name.size() ||
+        fields.bytes(name_size) != member.name) {
+        throw Error(ErrorKind::Damaged, "its header is not where the directory says");
+    }
+    return file.open(member.header_offset + header.size() + extra_size, member.stored_size);
+}
+
+class MemberSource final : public Source {
+public:
+    explicit MemberSource(const ZipMember& member)
+        : member_(member),
+          content_(member.deflated ? inflate_raw(open_stored(member)) : open_stored(member)),
+          check_(member) {}
+
+    std::size_t read(std::span<char> buffer) override {
+        return blaming(member_, [&] {
+            const std::size_t count = content_->read(buffer);
+            check_.add({buffer.data(), count});
+            if (count == 0) {
+                check_.finish();
+            }
+            return count;
+        });
+    }
+
+private:
+    ZipMember member_;
+    SourcePtr content_;
+    ContentCheck check_;
+};
+
+}  // namespace
+
+Error ZipFile::damaged(std::string_view problem) const {
+    return {ErrorKind::BadInput, fmt::format("{} is damaged: {}", name, problem),
+            "download or build it again"};
+}
+
+SourcePtr ZipMember::open() const {
+    return blaming(*this, [&] { return std::make_unique<MemberSource>(*this); });
+}
+
+std::string ZipMember::read() const {
+    constexpr std::size_t kMaxSize = 64 * kMiB;
+    return blaming(*this, [&] { return read_all(*open(), kMaxSize); });
+}
+
+void ZipMember::decode_with(const std::function<void(Source&, Sink&)>& decode, Sink& plain) const {
+    blaming(*this, [&] {
+        ContentCheck check(*this);
+        CallbackSink content([&](std::string_view bytes) {
+            check.add(bytes);
+            plain.write(bytes);
+        });
+        decode(*open_stored(*this), content);
+        check.finish();
+    });
+}
+
+}  // namespace graft

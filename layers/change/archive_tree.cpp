@@ -1,0 +1,144 @@
+#include "layers/change/archive_tree.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <map>
+
+#include "layers/archive/tar_reader.hpp"
+#include "layers/archive/zip_directory.hpp"
+#include "layers/codec/decompress.hpp"
+#include "support/atomic_file.hpp"
+
+namespace graft {
+namespace {
+
+/// By path, so that a directory comes before its contents and the last of two members wins.
+using Members = std::map<ImagePath, SourceFile>;
+
+SourceFile from_zip(const ZipMember& member, const Digest& archive) {
+    SourceFile file{.path = ImagePath() / member.name};
+    const std::uint32_t permissions = member.unix_mode & 07777U;
+    if (member.is_directory()) {
+        file.entry = {.type = EntryType::Directory,
+                      .mode = permissions != 0 ? permissions : kExecutableMode};
+    } else if (S_ISLNK(member.unix_mode)) {
+        file.entry = Entry::symlink(member.read(), {});
+    } else {
+        file.entry = {.mode = permissions != 0 ? permissions : kPlainMode};
+        file.content = Content::of_zip_member(member, archive);
+    }
+    return file;
+}
+
+Members zip_members(const PinnedFile& archive) {
+    Members members;
+    for (const ZipMember& member : read_zip_directory(archive.file, archive.name)) {
+        SourceFile file =
+            in_context(archive.name, [&] { return from_zip(member, archive.digest); });
+        members[file.path] = file;
+    }
+    return members;
+}
+
+/// Holds a tar's contents end to end, since a layer's order is not the archive's.
+class Spool {
+public:
+    explicit Spool(const fs::path& scratch) : Spool(TempPath(scratch)) {}
+
+    Content add(Source& content) {
+        Sha256 hash;
+        TeeSource hashed(content, hash);
+        const std::uint64_t offset = size_;
+        const std::uint64_t size = copy_stream(hashed, writer_);
+        size_ += size;
+        return {.size = size,
+                .identity = hash.finish().hex(),
+                .open = [reader = reader_, offset, size] { return reader->open(offset, size); }};
+    }
+
+private:
+    explicit Spool(const TempPath& name)
+        : writer_(name.path(), 0600), reader_(std::make_shared<const InputFile>(name.path())) {}
+
+    FileSink writer_;
+    std::shared_ptr<const InputFile> reader_;
+    std::uint64_t size_ = 0;
+};
+
+Members tar_members(const PinnedFile& archive, const fs::path& scratch) {
+    Members members;
+    Spool spool(scratch);
+    const SourcePtr stream = decompress(archive.file.open());
+    TarReader tar(*stream, TarReader::Compression::XzOrBzip2);
+    while (const auto member = tar.next()) {
+        const Entry& entry = member->entry;
+        SourceFile file{
+            .path = ImagePath() / member->name,
+            .entry = {.type = entry.type, .mode = entry.mode, .link_target = entry.link_target}};
+        if (entry.type == EntryType::File) {
+            file.content = spool.add(tar);
+        } else if (entry.type == EntryType::HardLink) {
+            const auto target = members.find(ImagePath() / entry.link_target);
+            if (target == members.end() || target->second.entry.is_directory()) {
+                throw Error(ErrorKind::Damaged,
+                            fmt::format("{} is a hard link to no file", member->name));
+            }
+            file.entry = target->second.entry;
+            file.content = target->second.content;
+        }
+        members[file.path] = file;
+    }
+    drain(*stream);  // the CRC comes last
+    return members;
+}
+
+Members read_members(const PinnedFile& archive, const fs::path& scratch) {
+    if (looks_like_zip(archive.file)) {
+        return zip_members(archive);
+    }
+    try {
+        return in_context(archive.name, [&] { return tar_members(archive, scratch); });
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::Damaged) {
+            throw Error(ErrorKind::BadInput, error.what(),
+                        "'unpack' takes a zip or tar archive; download or build it again");
+        }
+        throw;
+    }
+}
+
+void require_placeable(const SourceFile& file, const Members& members) {
+    const EntryType type = file.entry.type;
+    if (type != EntryType::File && type != EntryType::Directory && type != EntryType::Symlink) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("{} is not a file, directory or link", file.path.relative()),
+                    "leave it out with 'exclude'");
+    }
+    for (ImagePath parent = file.path.parent(); !parent.is_root(); parent = parent.parent()) {
+        const auto found = members.find(parent);
+        if (found != members.end() && found->second.entry.type == EntryType::Symlink) {
+            throw Error(ErrorKind::BadInput,
+                        fmt::format("the path '{}' leaves its destination through the link '{}'",
+                                    file.path.relative(), parent.relative()),
+                        "correct the archive");
+        }
+    }
+}
+
+}  // namespace
+
+SourceTree read_archive(const PinnedFile& archive, const Exclusions& exclusions,
+                        const fs::path& scratch) {
+    const Members members = read_members(archive, scratch);
+    SourceTree tree;
+    for (const auto& member : members) {
+        if (!member.first.is_root() && !exclusions.excludes(member.first)) {
+            in_context(archive.name, [&] { require_placeable(member.second, members); });
+            tree.push_back(member.second);
+        }
+    }
+    return tree;
+}
+
+}  // namespace graft

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "layers/change/content.hpp"
+#include "layers/files/layer_tree.hpp"
+#include "layers/files/merged_view.hpp"
+
+namespace graft {
+
+/// What one step does to an image's files. Steps say what they want by any path; this class alone
+/// deals with symlinked destinations, parents, duplicates, whiteouts and stale bytecode.
+class ChangeSet : Pinned {
+public:
+    explicit ChangeSet(MergedView lower);
+
+    /// The image's files without the changes.
+    [[nodiscard]] const MergedView& lower() const { return lower_; }
+    /// The image's files with the changes so far.
+    [[nodiscard]] const MergedView& view() const { return view_; }
+
+    /// A directory that exists, or a link to one, stays as it is. Missing parents get the entry's
+    /// owner, here and below.
+    void add_directory(const ImagePath& path, const Entry& entry);
+    /// Replaces a file or link, but never a directory.
+    void add_file(const ImagePath& path, std::uint32_t mode, Owner owner, Content content);
+    void add_symlink(const ImagePath& path, std::string target, Owner owner);
+    /// Removes a file, a link or a whole directory, if it is there.
+    void remove(const ImagePath& path);
+
+    [[nodiscard]] bool empty() const { return tree_.node(tree_.root()).children.empty(); }
+    /// The paths that were given two different contents. The later one holds.
+    [[nodiscard]] const std::vector<std::string>& collisions() const { return collisions_; }
+
+    /// `content` is null unless the member is a regular file.
+    using Visitor =
+        std::function<void(std::string_view name, const Entry& entry, const Content* content)>;
+    /// The members of the layer's tar, in order: each path once, after all its parents.
+    void for_each_member(const Visitor& visit) const;
+
+private:
+    NodeId stage_directory(const ImagePath& resolved, const Entry& if_new);
+    void stage(const ImagePath& path, Entry entry, std::uint32_t content);
+    void remove_bytecode_of(const ImagePath& source);
+
+    MergedView lower_;
+    std::vector<Content> contents_;
+    LayerTree tree_;
+    MergedView view_;
+    std::vector<std::string> collisions_;
+};
+
+}  // namespace graft

@@ -1,0 +1,106 @@
+#include "layers/change/host_tree.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include "support/glob.hpp"
+#include "support/parallel.hpp"
+
+namespace graft {
+namespace {
+
+class Collector {
+public:
+    explicit Collector(const Exclusions& exclusions) : exclusions_(&exclusions) {}
+
+    void add_children(const fs::path& directory, const ImagePath& path) {
+        for (const std::string& name : list_directory(directory)) {
+            add(directory / name, path / name);
+        }
+    }
+
+    void add(const fs::path& host_path, const ImagePath& path) {
+        if (exclusions_->excludes(path)) {
+            return;
+        }
+        struct stat status{};
+        checked(lstat(host_path.c_str(), &status), "examine", host_path.native());
+        if (S_ISDIR(status.st_mode)) {
+            tree_.push_back({.path = path, .entry = Entry::directory({})});
+            add_children(host_path, path);
+        } else if (S_ISLNK(status.st_mode)) {
+            tree_.push_back(
+                {.path = path, .entry = Entry::symlink(fs::read_symlink(host_path), {})});
+        } else if (S_ISREG(status.st_mode)) {
+            const bool executable = (status.st_mode & S_IXUSR) != 0;
+            unhashed_.emplace_back(tree_.size(), host_path.native());
+            tree_.push_back(
+                {.path = path, .entry = {.mode = executable ? kExecutableMode : kPlainMode}});
+        } else {
+            throw Error(ErrorKind::BadInput,
+                        fmt::format("{} is not a file, directory or link", host_path.native()),
+                        "leave it out with 'exclude'");
+        }
+    }
+
+    SourceTree finish() && {
+        parallel_for(unhashed_.size(), cpu_count(), [&](std::size_t i) {
+            const InputFile file(unhashed_[i].second);
+            tree_[unhashed_[i].first].content =
+                Content::of_file(file.path(), file.size(), Digest::of(*file.open()));
+        });
+        return std::move(tree_);
+    }
+
+private:
+    const Exclusions* exclusions_;
+    SourceTree tree_;
+    std::vector<std::pair<std::size_t, std::string>> unhashed_;
+};
+
+}  // namespace
+
+SourceTree read_host_directory(const fs::path& directory, const Exclusions& exclusions) {
+    Collector collector(exclusions);
+    collector.add_children(directory, ImagePath());
+    return std::move(collector).finish();
+}
+
+SourceTree read_host_paths(const std::vector<fs::path>& paths, const Exclusions& exclusions) {
+    Collector collector(exclusions);
+    for (const fs::path& path : paths) {
+        collector.add(fs::weakly_canonical(path), ImagePath() / path.filename().native());
+    }
+    return std::move(collector).finish();
+}
+
+std::vector<fs::path> match_host_paths(const fs::path& directory, const std::string& pattern) {
+    // A name that exists is taken as it is, even if it has brackets in it.
+    if (path_exists(directory / pattern)) {
+        return {directory / pattern};
+    }
+    const GlobTree host{.list =
+                            [&](const std::string& path) {
+                                std::error_code ignored;
+                                return fs::is_directory(directory / path, ignored)
+                                           ? list_directory(directory / path)
+                                           : std::vector<std::string>();
+                            },
+                        .is_real_directory =
+                            [&](const std::string& path) {
+                                return fs::is_directory(fs::symlink_status(directory / path));
+                            }};
+    std::vector<fs::path> paths;
+    for (const std::string& match : expand_glob(pattern, host)) {
+        paths.push_back(directory / match);
+    }
+    if (paths.empty()) {
+        throw Error(ErrorKind::NotFound,
+                    fmt::format("{} {}", (directory / pattern).lexically_normal().native(),
+                                has_wildcards(pattern) ? "matches nothing" : "does not exist"),
+                    "check the path; a relative one starts in the recipe's directory");
+    }
+    return paths;
+}
+
+}  // namespace graft

@@ -1,0 +1,44 @@
+#include "layers/change/layer_writer.hpp"
+
+#include "layers/archive/tar_header.hpp"
+#include "layers/codec/gzip_writer.hpp"
+
+namespace graft {
+
+LayerOutline outline_layer(const ChangeSet& changes) {
+    Sha256 key;
+    key.write("layer format 1\n");  // raise it when the same change set would give other bytes
+    std::uint64_t size = tar_end().size();
+    changes.for_each_member([&](std::string_view name, const Entry& entry, const Content* content) {
+        const std::string header = tar_header(name, entry);
+        key.write(header);
+        key.write(content != nullptr ? content->identity + "\n" : "\n");
+        size += header.size() + entry.size + tar_padding(entry.size).size();
+    });
+    return {.key = key.finish(), .tar_size = size};
+}
+
+void write_layer(const ChangeSet& changes, Sink& blob, Sink& tar, std::size_t threads) {
+    GzipWriter gzip(blob, threads);
+    CallbackSink both([&](std::string_view bytes) {
+        gzip.write(bytes);
+        tar.write(bytes);
+    });
+    changes.for_each_member([&](std::string_view name, const Entry& entry, const Content* content) {
+        both.write(tar_header(name, entry));
+        if (content == nullptr) {
+            return;
+        }
+        if (content->zipped && content->zipped->deflated && content->size > 0) {
+            content->zipped->decode_with(
+                [&](Source& deflated, Sink& plain) { gzip.splice(deflated, plain); }, tar);
+        } else {
+            copy_stream(*content->open(), both);
+        }
+        both.write(tar_padding(entry.size));
+    });
+    both.write(tar_end());
+    gzip.finish();
+}
+
+}  // namespace graft

@@ -1,0 +1,121 @@
+#include "layers/codec/inflate.hpp"
+
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
+
+#include <algorithm>
+
+#include "support/encoding.hpp"
+#include "support/error.hpp"
+
+namespace graft {
+namespace {
+
+[[noreturn]] void throw_cut_short() {
+    throw Error(ErrorKind::Damaged, "the compressed data is cut short");
+}
+
+std::string take(Source& input, std::size_t count) {
+    std::string bytes(count, '\0');
+    if (read_fully(input, bytes) < count) {
+        throw_cut_short();
+    }
+    return bytes;
+}
+
+/// RFC 1952, section 2.3. Done here because some versions of ISA-L lose their place in a header
+/// that spans two reads.
+void skip_gzip_header(Source& input) {
+    constexpr unsigned kHeaderCrc = 2;
+    constexpr unsigned kExtra = 4;
+    constexpr unsigned kName = 8;
+    constexpr unsigned kComment = 16;
+
+    const std::string fixed = take(input, 10);
+    if (!fixed.starts_with("\x1f\x8b\x08")) {
+        throw Error(ErrorKind::Damaged, "the gzip data is followed by something else");
+    }
+    const auto flags = static_cast<unsigned char>(fixed[3]);
+    if ((flags & kExtra) != 0) {
+        take(input, ByteReader(take(input, 2)).little_endian<std::uint16_t>());
+    }
+    for (const unsigned text_field : {kName, kComment}) {
+        while ((flags & text_field) != 0 && take(input, 1).front() != '\0') {
+        }
+    }
+    take(input, (flags & kHeaderCrc) != 0 ? 2 : 0);
+}
+
+class Inflater final : public Source {
+public:
+    enum class Framing : std::uint8_t { Raw, Gzip };
+
+    Inflater(std::unique_ptr<InputBuffer> input, Framing framing)
+        : input_(std::move(input)), framing_(framing) {
+        start_member();
+    }
+
+    std::size_t read(std::span<char> buffer) override {
+        buffer = buffer.first(std::min(buffer.size(), kMiB));  // ISA-L counts in 32 bits
+        while (true) {
+            if (state_.block_state == ISAL_BLOCK_FINISH) {
+                if (framing_ == Framing::Raw || input_->peek().empty()) {
+                    return 0;
+                }
+                start_member();
+            }
+            if (const std::size_t count = inflate_into(buffer); count > 0) {
+                return count;
+            }
+        }
+    }
+
+private:
+    void start_member() {
+        isal_inflate_init(&state_);
+        if (framing_ == Framing::Gzip) {
+            skip_gzip_header(*input_);
+            state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+        }
+    }
+
+    std::size_t inflate_into(std::span<char> buffer) {
+        const std::span<char> input = input_->peek();
+        state_.next_in = as_unsigned(input.data());
+        state_.avail_in = static_cast<std::uint32_t>(input.size());
+        state_.next_out = as_unsigned(buffer.data());
+        state_.avail_out = static_cast<std::uint32_t>(buffer.size());
+        if (const int result = isal_inflate(&state_); result != ISAL_DECOMP_OK) {
+            throw Error(ErrorKind::Damaged, result == ISAL_INCORRECT_CHECKSUM
+                                                ? "the gzip data fails its CRC"
+                                                : "the compressed data is corrupt");
+        }
+        input_->consume(input.size() - state_.avail_in);
+        const std::size_t count = buffer.size() - state_.avail_out;
+        if (input.empty() && count == 0 && state_.block_state != ISAL_BLOCK_FINISH) {
+            throw_cut_short();
+        }
+        return count;
+    }
+
+    std::unique_ptr<InputBuffer> input_;
+    Framing framing_;
+    inflate_state state_{};
+};
+
+}  // namespace
+
+SourcePtr inflate_gzip(std::unique_ptr<InputBuffer> input) {
+    return std::make_unique<Inflater>(std::move(input), Inflater::Framing::Gzip);
+}
+
+SourcePtr inflate_raw(SourcePtr deflated) {
+    return std::make_unique<Inflater>(std::make_unique<InputBuffer>(std::move(deflated)),
+                                      Inflater::Framing::Raw);
+}
+
+std::uint32_t update_crc32(std::uint32_t crc, std::string_view bytes) {
+    return crc32_gzip_refl(crc, as_unsigned(bytes.data()), bytes.size());
+}
+
+}  // namespace graft

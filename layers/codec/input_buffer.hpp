@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "support/stream.hpp"
+
+namespace graft {
+
+/// Lets a decoder look at a source's bytes before it takes them.
+class InputBuffer final : public Source {
+public:
+    explicit InputBuffer(SourcePtr source) : source_(std::move(source)) {}
+
+    /// At least `wanted` bytes, unless the source ends first.
+    std::span<char> peek(std::size_t wanted = 1);
+    void consume(std::size_t count) { unread_ = unread_.subspan(count); }
+    std::size_t read(std::span<char> buffer) override;
+
+private:
+    SourcePtr source_;
+    std::unique_ptr<char[]> storage_ = std::make_unique_for_overwrite<char[]>(kBufferSize);
+    std::span<char> unread_;
+};
+
+}  // namespace graft

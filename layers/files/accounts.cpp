@@ -1,0 +1,97 @@
+#include "layers/files/accounts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+std::optional<std::uint32_t> parse_id(std::string_view text) {
+    const auto number = parse_unsigned(text);
+    if (!number || *number >= UINT32_MAX) {
+        return std::nullopt;
+    }
+    return static_cast<std::uint32_t>(*number);
+}
+
+/// A line of passwd or group.
+struct Row {
+    std::string name;
+    std::uint32_t id = 0;
+    /// The user's group, or the group's members.
+    std::string fourth_field;
+    std::string home;
+};
+
+std::vector<Row> read_table(const MergedView& files, std::string_view path) {
+    const std::string text = files.read(ImagePath::parse(path)).value_or("");
+    std::vector<Row> rows;
+    for (const std::string_view line : split_lines(text)) {
+        auto fields = split(trim(line), ':');
+        fields.resize(6);
+        if (const auto id = parse_id(fields[2])) {
+            rows.push_back({.name = std::string(fields[0]),
+                            .id = *id,
+                            .fourth_field = std::string(fields[3]),
+                            .home = std::string(fields[5])});
+        }
+    }
+    return rows;
+}
+
+/// A number needs no row, and gets one without a name. Neither does root.
+Row find_row(const MergedView& files, std::string_view table, std::string_view wanted) {
+    const auto number = wanted.empty() || wanted == "root" ? 0 : parse_id(wanted);
+    for (Row& row : read_table(files, table)) {
+        if (row.name == wanted || row.id == number) {
+            return std::move(row);
+        }
+    }
+    if (!number) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("'{}' is not in the image's {}", wanted, table),
+                    "use a name that the image has, or a number");
+    }
+    return {.id = *number};
+}
+
+Owner owner_of(const MergedView& files, const Row& user, std::string_view group,
+               std::uint32_t fallback_group) {
+    return {.uid = user.id,
+            .gid = group.empty() ? parse_id(user.fourth_field).value_or(fallback_group)
+                                 : find_row(files, "/etc/group", group).id};
+}
+
+}  // namespace
+
+Owner resolve_owner(const MergedView& files, std::string_view text) {
+    if (text.empty()) {
+        return {};
+    }
+    const Cut parts = cut(text, ":");
+    const Row user = find_row(files, "/etc/passwd", parts.before);
+    return owner_of(files, user, parts.after, user.id);
+}
+
+Account resolve_account(const MergedView& files, std::string_view text) {
+    const Cut parts = cut(text, ":");
+    const Row user = find_row(files, "/etc/passwd", parts.before);
+    Account account{.owner = owner_of(files, user, parts.after, 0),
+                    .home = user.home.empty() ? "/" : user.home};
+    account.groups.push_back(account.owner.gid);
+    if (parts.after.empty() && !user.name.empty()) {
+        for (const Row& group : read_table(files, "/etc/group")) {
+            if (group.id != account.owner.gid &&
+                std::ranges::count(split(group.fourth_field, ','), user.name) > 0) {
+                account.groups.push_back(group.id);
+            }
+        }
+    }
+    return account;
+}
+
+}  // namespace graft

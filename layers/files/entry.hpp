@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "support/time.hpp"
+
+namespace graft {
+
+/// The numbers are stored in layer indexes.
+enum class EntryType : std::uint8_t {
+    File,
+    Directory,
+    Symlink,
+    HardLink,  ///< Only in a tar; elsewhere it is one more name for its target's entry.
+    CharacterDevice,
+    BlockDevice,
+    Fifo,
+    Whiteout,  ///< Deletes its path from the layers below.
+};
+
+/// How a layer's tar spells a whiteout, and an opaque directory.
+inline constexpr std::string_view kWhiteoutPrefix = ".wh.";
+inline constexpr std::string_view kOpaqueMarker = ".wh..wh..opq";
+
+/// 2000-01-01, the time of every new file. Zip files, and so wheels built from an image's sources,
+/// cannot hold a time before 1980.
+inline constexpr UnixTime kNewFileTime = 946'684'800;
+
+inline constexpr std::uint32_t kPlainMode = 0644;
+inline constexpr std::uint32_t kExecutableMode = 0755;
+
+struct Owner {
+    std::uint32_t uid = 0;
+    std::uint32_t gid = 0;
+
+    bool operator==(const Owner&) const = default;
+};
+
+/// All that is known of a file but its name and its content.
+struct Entry {
+    EntryType type = EntryType::File;
+    /// For a directory: it hides what the layers below have in it.
+    bool opaque = false;
+    /// Permissions, with the set-id and sticky bits.
+    std::uint32_t mode = 0;
+    Owner owner;
+    UnixTime mtime = kNewFileTime;
+    std::uint64_t size = 0;
+    std::string link_target;
+    std::uint32_t device_major = 0;
+    std::uint32_t device_minor = 0;
+    /// Extended attributes, sorted by name.
+    std::vector<std::pair<std::string, std::string>> xattrs;
+
+    static Entry directory(Owner owner) {
+        return {.type = EntryType::Directory, .mode = kExecutableMode, .owner = owner};
+    }
+    static Entry symlink(std::string target, Owner owner) {
+        return {.type = EntryType::Symlink,
+                .mode = 0777,
+                .owner = owner,
+                .link_target = std::move(target)};
+    }
+    [[nodiscard]] bool is_directory() const { return type == EntryType::Directory; }
+
+    bool operator==(const Entry&) const = default;
+};
+
+}  // namespace graft

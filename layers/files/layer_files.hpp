@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "layers/files/entry.hpp"
+#include "support/stream.hpp"
+
+namespace graft {
+
+/// Names one file or directory of one layer.
+using NodeId = std::uint32_t;
+
+/// The files of a single layer, whiteouts included, as the tree that overlayfs would be given.
+class LayerFiles : Pinned {
+public:
+    virtual ~LayerFiles() = default;
+
+    [[nodiscard]] virtual NodeId root() const = 0;
+    [[nodiscard]] virtual std::optional<NodeId> child(NodeId directory,
+                                                      std::string_view name) const = 0;
+    [[nodiscard]] virtual std::vector<std::string> names(NodeId directory) const = 0;
+    [[nodiscard]] virtual Entry entry(NodeId node) const = 0;
+    /// May have to fetch the layer.
+    [[nodiscard]] virtual std::string read(NodeId file) const = 0;
+};
+
+/// The most that `LayerFiles::read` returns.
+inline constexpr std::size_t kMaxReadableFile = 64 * kMiB;
+
+}  // namespace graft

@@ -1,0 +1,124 @@
+#include "layers/files/merged_view.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+
+MergedView MergedView::with(const LayerFiles& layer) const {
+    MergedView view = *this;
+    view.roots_.insert(view.roots_.begin(), {.layer = &layer, .id = layer.root()});
+    return view;
+}
+
+MergedView::Stack MergedView::look_up(const Stack& directory, std::string_view name) {
+    Stack found;
+    for (const auto& [layer, id] : directory) {
+        const auto child = layer->child(id, name);
+        if (!child) {
+            continue;
+        }
+        const Entry entry = layer->entry(*child);
+        if (entry.is_directory() || (found.empty() && entry.type != EntryType::Whiteout)) {
+            found.push_back({.layer = layer, .id = *child});
+        }
+        if (!entry.is_directory() || entry.opaque) {
+            break;
+        }
+    }
+    return found;
+}
+
+MergedView::Found MergedView::walk(const ImagePath& path, LastLink last_link) const {
+    constexpr int kMaxLinks = 40;  // as in Linux
+    const auto parts = path.parts();
+    std::vector<std::string> ahead(parts.rbegin(), parts.rend());
+    std::vector<Stack> trail{roots_};
+    ImagePath reached;
+    for (int links = 0; !ahead.empty();) {
+        const std::string name = std::move(ahead.back());
+        ahead.pop_back();
+        if (name.empty() || name == "." || name == "..") {
+            trail.resize(trail.size() - (name == ".." && !reached.is_root() ? 1 : 0));
+            reached = reached.navigate(name);
+            continue;
+        }
+        Stack stack = look_up(trail.back(), name);
+        const Entry entry = stack.empty() ? Entry{} : stack.front().entry();
+        if (entry.type != EntryType::Symlink || (ahead.empty() && last_link == LastLink::Keep)) {
+            trail.push_back(std::move(stack));
+            reached = reached.navigate(name);
+            continue;
+        }
+        if (++links > kMaxLinks) {
+            throw Error(ErrorKind::BadInput,
+                        fmt::format("the symbolic links in {} form a loop", path.str()));
+        }
+        if (entry.link_target.starts_with('/')) {
+            trail.resize(1);
+            reached = ImagePath();
+        }
+        const auto target = split(entry.link_target, '/');
+        ahead.insert(ahead.end(), target.rbegin(), target.rend());
+    }
+    return {.path = std::move(reached), .stack = std::move(trail.back())};
+}
+
+ImagePath MergedView::resolve(const ImagePath& path) const {
+    return walk(path, LastLink::Follow).path;
+}
+
+ImagePath MergedView::resolve_parent(const ImagePath& path) const {
+    return walk(path, LastLink::Keep).path;
+}
+
+std::optional<Entry> MergedView::stat(const ImagePath& path) const {
+    const Stack stack = walk(path, LastLink::Follow).stack;
+    return stack.empty() ? std::nullopt : std::optional(stack.front().entry());
+}
+
+std::optional<Entry> MergedView::lstat(const ImagePath& path) const {
+    const Stack stack = walk(path, LastLink::Keep).stack;
+    return stack.empty() ? std::nullopt : std::optional(stack.front().entry());
+}
+
+bool MergedView::is_directory(const ImagePath& path) const {
+    return stat(path).value_or(Entry{}).is_directory();
+}
+
+bool MergedView::is_real_directory(const ImagePath& path) const {
+    return lstat(path).value_or(Entry{}).is_directory();
+}
+
+std::vector<std::string> MergedView::list(const ImagePath& directory) const {
+    std::map<std::string, bool> visible;
+    for (const auto& [layer, id] : walk(directory, LastLink::Follow).stack) {
+        for (std::string& name : layer->names(id)) {
+            const auto child = layer->child(id, name);
+            const bool shown = child && layer->entry(*child).type != EntryType::Whiteout;
+            visible.try_emplace(std::move(name), shown);  // the topmost layer decides
+        }
+    }
+    std::vector<std::string> names;
+    for (const auto& [name, shown] : visible) {
+        if (shown) {
+            names.push_back(name);
+        }
+    }
+    return names;
+}
+
+std::optional<std::string> MergedView::read(const ImagePath& path) const {
+    const Stack stack = walk(path, LastLink::Follow).stack;
+    if (stack.empty() || stack.front().entry().type != EntryType::File) {
+        return std::nullopt;
+    }
+    return in_context("reading " + path.str(),
+                      [&] { return stack.front().layer->read(stack.front().id); });
+}
+
+}  // namespace graft

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "layers/files/image_path.hpp"
+#include "layers/files/layer_files.hpp"
+
+namespace graft {
+
+/// The file system that a stack of layers makes, looked up as overlayfs does it, with nothing
+/// unpacked. Links are followed inside the image. The layers must outlive the view.
+class MergedView {
+public:
+    /// This view with one more layer on top.
+    [[nodiscard]] MergedView with(const LayerFiles& layer) const;
+
+    /// Where a path really is. Parts that do not exist are kept as they are.
+    [[nodiscard]] ImagePath resolve(const ImagePath& path) const;
+    /// The same, but a link in the last part is not followed.
+    [[nodiscard]] ImagePath resolve_parent(const ImagePath& path) const;
+
+    [[nodiscard]] std::optional<Entry> stat(const ImagePath& path) const;
+    [[nodiscard]] std::optional<Entry> lstat(const ImagePath& path) const;
+    [[nodiscard]] bool exists(const ImagePath& path) const { return stat(path).has_value(); }
+    [[nodiscard]] bool is_directory(const ImagePath& path) const;
+    /// A directory, and not a link to one.
+    [[nodiscard]] bool is_real_directory(const ImagePath& path) const;
+    /// Sorted; empty if it is not a directory.
+    [[nodiscard]] std::vector<std::string> list(const ImagePath& directory) const;
+    /// Nothing if it is not a regular file. An index holds the files that builds usually read;
+    /// any other costs a pass over its layer.
+    [[nodiscard]] std::optional<std::string> read(const ImagePath& path) const;
+
+private:
+    struct LayerNode {
+        const LayerFiles* layer;
+        NodeId id;
+
+        [[nodiscard]] Entry entry() const { return layer->entry(id); }
+    };
+    /// The nodes that make up one path, top first: one for a file, any number for a directory,
+    /// and none if it does not exist.
+    using Stack = std::vector<LayerNode>;
+    struct Found {
+        ImagePath path;
+        Stack stack;
+    };
+    enum class LastLink : std::uint8_t { Follow, Keep };
+
+    static Stack look_up(const Stack& directory, std::string_view name);
+    [[nodiscard]] Found walk(const ImagePath& path, LastLink last_link) const;
+
+    Stack roots_;
+};
+
+}  // namespace graft

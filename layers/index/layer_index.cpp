@@ -1,0 +1,224 @@
+#include "layers/index/layer_index.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "layers/archive/tar_reader.hpp"
+#include "layers/codec/zstd.hpp"
+#include "support/encoding.hpp"
+#include "support/error.hpp"
+
+namespace graft {
+namespace {
+
+using std::uint32_t;
+using std::uint64_t;
+using std::uint8_t;
+
+constexpr std::size_t kMaxIndexSize = 1024 * kMiB;
+
+std::string magic() {
+    return fmt::format("graft-index-{}\n", kIndexFormat);
+}
+
+void append_text(std::string& buffer, std::string_view text) {
+    append_little_endian(buffer, static_cast<uint32_t>(text.size()));
+    buffer += text;
+}
+
+std::string_view read_text(ByteReader& fields) {
+    return fields.bytes(fields.little_endian<uint32_t>());
+}
+
+std::string header_for(const Digest& diff_id) {
+    std::string header = magic();
+    append_text(header, diff_id.str());
+    return header;
+}
+
+void append_entry(std::string& buffer, const Entry& entry) {
+    append_little_endian(buffer, static_cast<uint8_t>(entry.type));
+    append_little_endian(buffer, static_cast<uint8_t>(entry.opaque));
+    append_little_endian(buffer, entry.mode);
+    append_little_endian(buffer, entry.owner.uid);
+    append_little_endian(buffer, entry.owner.gid);
+    append_little_endian(buffer, static_cast<uint64_t>(entry.mtime));
+    append_little_endian(buffer, entry.size);
+    append_text(buffer, entry.link_target);
+    append_little_endian(buffer, entry.device_major);
+    append_little_endian(buffer, entry.device_minor);
+    append_little_endian(buffer, static_cast<uint32_t>(entry.xattrs.size()));
+    for (const auto& [name, value] : entry.xattrs) {
+        append_text(buffer, name);
+        append_text(buffer, value);
+    }
+}
+
+Entry read_entry(ByteReader& fields) {
+    Entry entry{
+        .type = static_cast<EntryType>(fields.little_endian<uint8_t>()),
+        .opaque = fields.little_endian<uint8_t>() != 0,
+        .mode = fields.little_endian<uint32_t>(),
+        .owner = {.uid = fields.little_endian<uint32_t>(), .gid = fields.little_endian<uint32_t>()},
+        .mtime = static_cast<UnixTime>(fields.little_endian<uint64_t>()),
+        .size = fields.little_endian<uint64_t>(),
+        .link_target = std::string(read_text(fields)),
+        .device_major = fields.little_endian<uint32_t>(),
+        .device_minor = fields.little_endian<uint32_t>()};
+    for (auto count = fields.little_endian<uint32_t>(); count > 0; --count) {
+        const std::string_view name = read_text(fields);
+        entry.xattrs.emplace_back(name, read_text(fields));
+    }
+    return entry;
+}
+
+/// Returns the node's offset, which is also its id.
+NodeId append_node(std::string& buffer, std::string_view name, const LayerTree::Node& node,
+                   const LayerTree& tree, const KeptFiles& kept) {
+    std::string children;
+    for (const auto& [child_name, id] : node.children) {
+        append_little_endian(children, append_node(buffer, child_name, tree.node(id), tree, kept));
+    }
+    if (buffer.size() > kMaxIndexSize) {
+        throw Error(ErrorKind::Failed, "the layer has too many files to index");
+    }
+    const auto offset = static_cast<NodeId>(buffer.size());
+    append_text(buffer, name);
+    append_text(buffer, children);
+    append_entry(buffer, node.entry);
+    append_little_endian(buffer, node.content);
+    const auto content = node.entry.type == EntryType::File ? kept.find(node.content) : kept.end();
+    append_text(buffer, content == kept.end() ? std::string_view() : content->second);
+    return offset;
+}
+
+class IndexedFiles final : public LayerFiles {
+public:
+    IndexedFiles(std::string buffer, Opener open_tar)
+        : buffer_(std::move(buffer)), open_tar_(std::move(open_tar)) {}
+
+    [[nodiscard]] NodeId root() const override {
+        return at(buffer_.size() - sizeof(NodeId)).little_endian<NodeId>();
+    }
+
+    [[nodiscard]] std::optional<NodeId> child(NodeId directory,
+                                              std::string_view name) const override {
+        const Record parent = record(directory);
+        for (std::size_t low = 0, high = parent.child_count(); low < high;) {
+            const std::size_t middle = (low + high) / 2;
+            const NodeId id = parent.child(middle);
+            const auto order = record(id).name <=> name;
+            if (std::is_eq(order)) {
+                return id;
+            }
+            if (std::is_lt(order)) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return std::nullopt;
+    }
+
+    [[nodiscard]] std::vector<std::string> names(NodeId directory) const override {
+        const Record parent = record(directory);
+        std::vector<std::string> names(parent.child_count());
+        for (std::size_t i = 0; i < names.size(); ++i) {
+            names[i] = record(parent.child(i)).name;
+        }
+        return names;
+    }
+
+    [[nodiscard]] Entry entry(NodeId node) const override {
+        ByteReader fields = record(node).rest;
+        return read_entry(fields);
+    }
+
+    [[nodiscard]] std::string read(NodeId file) const override {
+        ByteReader fields = record(file).rest;
+        const uint64_t size = read_entry(fields).size;
+        const auto position = fields.little_endian<uint32_t>();
+        const std::string_view kept = read_text(fields);
+        return kept.size() == size ? std::string(kept) : read_from_layer(position);
+    }
+
+private:
+    struct Record {
+        NodeId id;
+        std::string_view name;
+        std::string_view children;
+        ByteReader rest;
+
+        [[nodiscard]] std::size_t child_count() const { return children.size() / sizeof(NodeId); }
+        [[nodiscard]] NodeId child(std::size_t i) const {
+            const auto found =
+                ByteReader(children.substr(i * sizeof(NodeId))).little_endian<NodeId>();
+            if (found >= id) {  // children come first, which rules out a cycle
+                throw Error(ErrorKind::Damaged, "a layer index is corrupt");
+            }
+            return found;
+        }
+    };
+
+    [[nodiscard]] ByteReader at(std::size_t offset) const {
+        ByteReader fields(buffer_);
+        fields.skip(offset);
+        return fields;
+    }
+
+    [[nodiscard]] Record record(NodeId id) const {
+        ByteReader fields = at(id);
+        return {.id = id, .name = read_text(fields), .children = read_text(fields), .rest = fields};
+    }
+
+    [[nodiscard]] std::string read_from_layer(uint32_t position) const {
+        const SourcePtr layer = open_tar_();
+        TarReader tar(*layer);
+        for (uint32_t i = 0; i <= position; ++i) {
+            if (!tar.next()) {
+                throw Error(ErrorKind::Damaged, "a layer has fewer files than its index");
+            }
+        }
+        std::string content = read_all(tar, kMaxReadableFile);
+        drain(*layer);  // only then is the layer's digest checked
+        return content;
+    }
+
+    std::string buffer_;
+    Opener open_tar_;
+};
+
+}  // namespace
+
+LayerIndex LayerIndex::of(const Digest& diff_id, const LayerTree& tree, const KeptFiles& kept) {
+    std::string buffer = header_for(diff_id);
+    const NodeId root = append_node(buffer, "", tree.node(tree.root()), tree, kept);
+    append_little_endian(buffer, root);
+    return LayerIndex(std::move(buffer));
+}
+
+std::string LayerIndex::pack() const {
+    return compress_zstd(buffer_);
+}
+
+LayerIndex LayerIndex::unpack(SourcePtr packed, const Digest& diff_id) {
+    std::string buffer =
+        read_all(*decompress_zstd(std::make_unique<InputBuffer>(std::move(packed))), kMaxIndexSize);
+    if (!buffer.starts_with(header_for(diff_id))) {
+        throw Error(ErrorKind::Damaged, "the index is of another format, or for another layer");
+    }
+    return LayerIndex(std::move(buffer));
+}
+
+Digest LayerIndex::diff_id() const {
+    ByteReader fields(buffer_);
+    fields.skip(magic().size());
+    return Digest::parse(read_text(fields));
+}
+
+std::unique_ptr<LayerFiles> LayerIndex::into_files(Opener open_tar) && {
+    return std::make_unique<IndexedFiles>(std::move(buffer_), std::move(open_tar));
+}
+
+}  // namespace graft

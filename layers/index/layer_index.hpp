@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "layers/files/layer_tree.hpp"
+#include "support/digest.hpp"
+
+namespace graft {
+
+/// Raise it when the layout, or the choice of kept files, changes. Other versions are ignored.
+inline constexpr int kIndexFormat = 1;
+
+/// File contents, by the position of their member in the layer's tar.
+using KeptFiles = std::map<std::uint32_t, std::string>;
+
+/// A layer's file table, and the contents of the few files that builds read.
+///
+/// It is one buffer that is searched in place, so loading costs no parsing, and a file takes about
+/// 80 bytes. Numbers are little-endian, and a text is a 32-bit length and its bytes.
+///
+///     "graft-index-1\n", the diff ID as a text, the nodes (children first), the root's offset
+///     node: name, its children's offsets (a text, in name order), entry, position, kept content
+class LayerIndex {
+public:
+    /// The tree's content numbers are positions in the tar.
+    static LayerIndex of(const Digest& diff_id, const LayerTree& tree, const KeptFiles& kept);
+
+    /// The form in the store and in registries: the buffer as a zstd frame with a checksum.
+    [[nodiscard]] std::string pack() const;
+    /// Throws a `Damaged` error for a damaged index, or one of another format or layer.
+    static LayerIndex unpack(SourcePtr packed, const Digest& diff_id);
+
+    [[nodiscard]] Digest diff_id() const;
+
+    /// `open_tar` serves the files that the index did not keep.
+    [[nodiscard]] std::unique_ptr<LayerFiles> into_files(Opener open_tar) &&;
+
+private:
+    explicit LayerIndex(std::string buffer) : buffer_(std::move(buffer)) {}
+
+    std::string buffer_;
+};
+
+}  // namespace graft

@@ -1,0 +1,182 @@
+#include "layers/index/scan.hpp"
+
+#include <fmt/core.h>
+
+#include "layers/archive/tar_reader.hpp"
+#include "layers/files/merged_view.hpp"
+#include "layers/index/kept_files.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+ImagePath member_path(const std::string& name) {
+    return ImagePath::parse("/" + name);
+}
+
+/// Applies a tar's members, in order, to the tree and to the disk.
+class Scanner : Pinned {
+public:
+    explicit Scanner(Unpacker* unpacker) : unpacker_(unpacker) {}
+
+    void add(TarMember member, Source& content) {
+        const std::uint32_t position = next_position_++;
+        const ImagePath spelled = member_path(member.name);
+        if (spelled.is_root()) {
+            return;  // a container's root has its own owner and mode
+        }
+        enter(spelled.parent());
+        std::string_view name = spelled.name();
+        Entry& entry = member.entry;
+        // A layer must not speak to overlayfs directly.
+        std::erase_if(entry.xattrs, [](const auto& xattr) {
+            return xattr.first.starts_with("trusted.") || xattr.first.starts_with("user.overlay.");
+        });
+        const bool is_null_device = entry.type == EntryType::CharacterDevice &&
+                                    entry.device_major == 0 && entry.device_minor == 0;
+        if (name == kOpaqueMarker) {
+            make_opaque(directory_.id, directory_.path);
+        } else if (consume_prefix(name, kWhiteoutPrefix) || is_null_device) {
+            add_whiteout(name);
+        } else if (entry.type == EntryType::HardLink) {
+            add_hard_link(name, member_path(entry.link_target));
+        } else if (entry.is_directory()) {
+            add_directory(name, std::move(entry));
+        } else {
+            add_file(name, entry, position, content);
+        }
+    }
+
+    LayerIndex finish(const Digest& diff_id) {
+        if (unpacker_ != nullptr) {
+            // Last, because making a file in a directory changes the directory's time.
+            tree_.walk([&](const ImagePath& path, const LayerTree::Node& node) {
+                if (node.entry.is_directory()) {
+                    unpacker_->finish_directory(path, node.entry);
+                }
+            });
+        }
+        return LayerIndex::of(diff_id, tree_, kept_);
+    }
+
+private:
+    struct Directory {
+        ImagePath path;
+        NodeId id = 0;
+    };
+
+    /// Makes `spelled` the directory that members go into, creating what the tar left out.
+    void enter(const ImagePath& spelled) {
+        if (spelled == directory_.path) {
+            return;
+        }
+        const ImagePath resolved = view_.resolve(spelled);
+        directory_ = {.id = tree_.root()};
+        for (const std::string_view name : resolved.parts()) {
+            const auto existing = tree_.child(directory_.id, name);
+            if (existing && !tree_.node(*existing).entry.is_directory()) {
+                throw Error(ErrorKind::Damaged,
+                            fmt::format("{} is not a directory", (directory_.path / name).str()));
+            }
+            directory_.id = existing ? *existing : add_directory(name, Entry::directory({}));
+            directory_.path = directory_.path / name;
+        }
+    }
+
+    NodeId put(std::string_view name, Entry entry, std::uint32_t position = 0) {
+        if (unpacker_ != nullptr && tree_.child(directory_.id, name)) {
+            unpacker_->remove(directory_.path / name);
+        }
+        return tree_.put(directory_.id, name, std::move(entry), position);
+    }
+
+    NodeId add_directory(std::string_view name, Entry entry) {
+        if (const auto id = tree_.child(directory_.id, name);
+            id && tree_.node(*id).entry.is_directory()) {
+            entry.opaque = tree_.node(*id).entry.opaque;
+            tree_.node(*id).entry = std::move(entry);
+            return *id;
+        }
+        const NodeId id = put(name, std::move(entry));
+        if (unpacker_ != nullptr) {
+            unpacker_->make_directory(directory_.path / name);
+        }
+        return id;
+    }
+
+    void make_opaque(NodeId id, const ImagePath& path) {
+        tree_.node(id).entry.opaque = !path.is_root();  // overlayfs ignores it on a layer's root
+    }
+
+    void add_whiteout(std::string_view name) {
+        if (name.empty() || name == "." || name == "..") {
+            throw Error(ErrorKind::Damaged, "it is a whiteout for nothing");
+        }
+        // A whiteout acts on lower layers only, so what this layer has already put there stays.
+        if (const auto existing = tree_.child(directory_.id, name)) {
+            if (tree_.node(*existing).entry.is_directory()) {
+                make_opaque(*existing, directory_.path / name);
+            }
+            return;
+        }
+        StringSource nothing("");
+        add_file(name, {.type = EntryType::Whiteout}, 0, nothing);
+    }
+
+    void add_hard_link(std::string_view name, const ImagePath& spelled_target) {
+        const ImagePath path = directory_.path / name;
+        const ImagePath target = view_.resolve_parent(spelled_target);
+        const auto id = tree_.find(target);
+        if (!id || !view_.lstat(target) || view_.is_real_directory(target) ||
+            target.is_below(path)) {
+            throw Error(ErrorKind::Damaged,
+                        fmt::format("it is a hard link to {}, which is not a file of this layer",
+                                    spelled_target.str()));
+        }
+        if (target != path) {
+            put(name, tree_.node(*id).entry, tree_.node(*id).content);
+            if (unpacker_ != nullptr) {
+                unpacker_->make_hard_link(path, target);
+            }
+        }
+    }
+
+    void add_file(std::string_view name, const Entry& entry, std::uint32_t position,
+                  Source& content) {
+        const ImagePath path = directory_.path / name;
+        put(name, entry, position);
+        const bool keep = entry.size > 0 && worth_keeping(path, entry.size);
+        if (keep) {
+            kept_[position] = read_all(content, entry.size);
+        }
+        if (unpacker_ != nullptr) {
+            StringSource kept_content(keep ? kept_[position] : "");
+            unpacker_->make_file(path, entry, keep ? kept_content : content);
+        }
+    }
+
+    Unpacker* unpacker_;
+    KeptFiles kept_;
+    LayerTree tree_{[this](std::uint32_t position) { return kept_.at(position); }};
+    MergedView view_ = MergedView().with(tree_);
+    Directory directory_{.id = tree_.root()};
+    std::uint32_t next_position_ = 0;
+};
+
+}  // namespace
+
+LayerIndex scan_layer(Source& tar, Unpacker* unpacker) {
+    Sha256 diff_id;
+    TeeSource hashed(tar, diff_id);
+    Scanner scanner(unpacker);
+    TarReader reader(hashed);
+    while (auto member = reader.next()) {
+        const std::string name = member->name;
+        in_context(name, [&] { scanner.add(*std::move(member), reader); });
+    }
+    drain(hashed);  // the padding after the end marker is part of the diff ID
+    return scanner.finish(diff_id.finish());
+}
+
+}  // namespace graft

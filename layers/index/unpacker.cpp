@@ -1,0 +1,116 @@
+#include "layers/index/unpacker.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "support/error.hpp"
+#include "support/file.hpp"
+
+namespace graft {
+namespace {
+
+constexpr int kDirectoryFlags = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+
+mode_t node_type(EntryType type) {
+    if (type == EntryType::Fifo) {
+        return S_IFIFO;
+    }
+    return type == EntryType::BlockDevice ? S_IFBLK : S_IFCHR;  // a whiteout is the device 0:0
+}
+
+}  // namespace
+
+Unpacker::Unpacker(const fs::path& root, TreeFormat format)
+    : root_(open_file(root, kDirectoryFlags)), format_(std::move(format)) {}
+
+void Unpacker::make_directory(const ImagePath& path) {
+    checked(mkdirat(parent_of(path), std::string(path.name()).c_str(), 0700), "create", path.str());
+}
+
+void Unpacker::finish_directory(const ImagePath& path, const Entry& entry) {
+    if (entry.opaque) {
+        checked(lsetxattr(host_path(path).c_str(), format_.opaque_xattr.c_str(), "y", 1, 0),
+                "mark as opaque", path.str());
+    }
+    set_attributes(path, entry);
+}
+
+void Unpacker::make_file(const ImagePath& path, const Entry& entry, Source& content) {
+    const int parent = parent_of(path);
+    const std::string name(path.name());
+    if (entry.type == EntryType::File) {
+        const Fd file(
+            checked(openat(parent, name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600),
+                    "create", path.str()));
+        CallbackSink sink(
+            [&](std::string_view bytes) { write_all(file.get(), bytes, path.str()); });
+        copy_stream(content, sink);
+    } else if (entry.type == EntryType::Symlink) {
+        checked(symlinkat(entry.link_target.c_str(), parent, name.c_str()), "create", path.str());
+    } else {
+        checked(mknodat(parent, name.c_str(), node_type(entry.type),
+                        makedev(entry.device_major, entry.device_minor)),
+                "create", path.str());
+    }
+    set_attributes(path, entry);
+}
+
+void Unpacker::make_hard_link(const ImagePath& path, const ImagePath& target) {
+    checked(linkat(open_directory(target.parent()).get(), std::string(target.name()).c_str(),
+                   parent_of(path), std::string(path.name()).c_str(), 0),
+            "create", path.str());
+}
+
+void Unpacker::remove(const ImagePath& path) {
+    remove_tree(host_path(path));
+}
+
+Fd Unpacker::open_directory(const ImagePath& path) const {
+    Fd directory(checked(openat(root_.get(), ".", kDirectoryFlags), "open", path.str()));
+    for (const std::string_view name : path.parts()) {
+        directory = Fd(checked(openat(directory.get(), std::string(name).c_str(), kDirectoryFlags),
+                               "open", path.str()));
+    }
+    return directory;
+}
+
+int Unpacker::parent_of(const ImagePath& path) {
+    if (ImagePath parent = path.parent(); !open_fd_ || parent != open_path_) {
+        open_fd_ = open_directory(parent);
+        open_path_ = std::move(parent);
+    }
+    return open_fd_.get();
+}
+
+std::string Unpacker::host_path(const ImagePath& path) {
+    return fmt::format("/proc/self/fd/{}/{}", parent_of(path), path.name());
+}
+
+void Unpacker::set_attributes(const ImagePath& path, const Entry& entry) {
+    const int parent = parent_of(path);
+    const std::string name(path.name());
+    // The owner comes first, because changing it clears set-id bits and capabilities.
+    checked(fchownat(parent, name.c_str(), entry.owner.uid, entry.owner.gid, AT_SYMLINK_NOFOLLOW),
+            "set the owner of", path.str());
+    if (entry.type != EntryType::Symlink) {
+        checked(fchmodat(parent, name.c_str(), entry.mode, 0), "set the mode of", path.str());
+    }
+    for (const auto& [key, value] : entry.xattrs) {
+        // Like Docker, go on where the file system or the file's type has no use for it.
+        if (lsetxattr(host_path(path).c_str(), key.c_str(), value.data(), value.size(), 0) < 0 &&
+            errno != ENOTSUP && errno != EPERM) {
+            throw_system_error("set an extended attribute of", path.str());
+        }
+    }
+    const std::array<timespec, 2> times{{{.tv_sec = entry.mtime}, {.tv_sec = entry.mtime}}};
+    checked(utimensat(parent, name.c_str(), times.data(), AT_SYMLINK_NOFOLLOW), "set the time of",
+            path.str());
+}
+
+}  // namespace graft

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "layers/python/libc.hpp"
+
+namespace graft {
+
+/// Where pip would put each kind of file.
+struct Scheme {
+    /// Also where a wheel's `data` goes.
+    ImagePath prefix;
+    ImagePath purelib;
+    ImagePath platlib;
+    ImagePath scripts;
+    ImagePath headers;
+
+    /// purelib, and platlib if it differs.
+    [[nodiscard]] std::vector<ImagePath> site_directories() const;
+};
+
+/// A CPython 3 in an image, known from its files alone: nothing is run.
+struct PythonEnvironment {
+    /// As it was found, with links not followed, since a venv's is a link out of the venv.
+    ImagePath interpreter;
+    std::uint64_t minor = 0;
+    std::optional<std::uint64_t> patch;
+    bool free_threaded = false;
+    /// As uname gives it.
+    std::string machine;
+    Scheme scheme;
+    /// Later on sys.path. What is installed there is shadowed, and never removed.
+    std::vector<ImagePath> system_sites;
+
+    /// "3.11.2", or "3.11" if the image does not tell the patch level.
+    [[nodiscard]] std::string version() const;
+};
+
+struct PythonQuery {
+    /// A path or a name; if empty, the first `python` or `python3` on the path that is Python 3.
+    std::string interpreter;
+    std::string search_path;
+    /// OCI's name for the image's architecture.
+    std::string architecture;
+};
+
+/// Knows venvs, self-contained prefixes (conda, or built from source), Debian's and Fedora's.
+PythonEnvironment find_python(const MergedView& files, const PythonQuery& query);
+
+}  // namespace graft

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "layers/python/environment.hpp"
+#include "layers/python/metadata.hpp"
+
+namespace graft {
+
+/// A project as it is installed in an image.
+struct InstalledProject {
+    /// Normalised.
+    std::string name;
+    /// Its `.dist-info`, `.egg-info`, `.egg` or `.egg-link`, in a site directory.
+    ImagePath marker;
+
+    /// Where its metadata is: for an egg-link, in the source tree.
+    [[nodiscard]] ImagePath metadata_directory(const MergedView& files) const;
+    [[nodiscard]] Metadata metadata(const MergedView& files) const;
+    /// The first line of an egg-link: the directory that it puts on sys.path.
+    [[nodiscard]] std::string linked_directory(const MergedView& files) const;
+    /// The paths in its RECORD or installed-files.txt; nothing if it has neither.
+    [[nodiscard]] std::optional<std::vector<ImagePath>> listed_files(const MergedView& files) const;
+};
+
+/// In the order of `sites`.
+std::vector<InstalledProject> installed_projects(const MergedView& files,
+                                                 const std::vector<ImagePath>& sites);
+
+/// For each project that lists some of `paths` as its own, those paths.
+std::map<std::string, std::vector<std::string>> claims_on(const std::set<ImagePath>& paths,
+                                                          const MergedView& files,
+                                                          const Scheme& scheme);
+
+}  // namespace graft

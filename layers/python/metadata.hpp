@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace graft {
+
+/// The e-mail style headers of METADATA, PKG-INFO and WHEEL. Names are not case-sensitive.
+class Metadata {
+public:
+    static Metadata parse(std::string_view text);
+
+    /// The first value; empty if there is none.
+    [[nodiscard]] std::string get(std::string_view name) const;
+    [[nodiscard]] std::vector<std::string> all(std::string_view name) const;
+
+private:
+    std::vector<std::pair<std::string, std::string>> fields_;
+};
+
+}  // namespace graft

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "layers/archive/zip_member.hpp"
+#include "layers/change/pinned_file.hpp"
+#include "layers/files/image_path.hpp"
+#include "layers/python/metadata.hpp"
+#include "layers/python/record.hpp"
+#include "layers/python/wheel_name.hpp"
+
+namespace graft {
+
+struct WheelFile {
+    enum class Area : std::uint8_t { Purelib, Platlib, Scripts, Headers, Data };
+
+    ZipMember member;
+    Area area = Area::Purelib;
+    /// Rooted at the area's directory.
+    ImagePath path;
+};
+
+/// A wheel whose structure has been checked. Its contents are checked as they are read.
+struct Wheel {
+    WheelName name;
+    Digest digest;
+    /// For direct_url.json. It holds nothing that is particular to this host.
+    std::string url;
+    /// The name of its dist-info directory.
+    std::string dist_info;
+    WheelFile::Area root_area = WheelFile::Area::Purelib;
+    Metadata metadata;
+    std::vector<RecordRow> record;
+    /// The text of entry_points.txt.
+    std::string entry_points;
+    std::vector<WheelFile> files;
+
+    /// `file.name` is the wheel's file name. Without a URL, the wheel counts as a file in "/".
+    static Wheel open(const PinnedFile& file, std::string url = {});
+};
+
+}  // namespace graft

@@ -1,0 +1,103 @@
+#include "layers/python/wheel_name.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+/// Whether `tag` is `prefix` and a minor version no later than `newest`.
+bool is_up_to(std::string_view tag, std::string_view prefix, std::uint64_t newest) {
+    return consume_prefix(tag, prefix) && parse_unsigned(tag).value_or(UINT64_MAX) <= newest;
+}
+
+bool interpreter_fits(std::string_view tag, std::string_view abi, const PythonEnvironment& python) {
+    const std::string own = fmt::format("cp3{}", python.minor);
+    if (abi == "none") {
+        return tag == own || tag == "py3" || is_up_to(tag, "py3", python.minor);
+    }
+    if (abi == (python.free_threaded ? "abi3t" : "abi3")) {
+        return is_up_to(tag, "cp3", python.minor);
+    }
+    const char* old_flags = python.minor < 8 ? "m" : "";
+    return tag == own && abi == own + (python.free_threaded ? "t" : old_flags);
+}
+
+bool libc_fits(std::string_view policy, const Libc& libc) {
+    static const std::map<std::string_view, std::string_view> kAliases{
+        {"manylinux1", "manylinux_2_5"},
+        {"manylinux2010", "manylinux_2_12"},
+        {"manylinux2014", "manylinux_2_17"}};
+    policy = kAliases.contains(policy) ? kAliases.at(policy) : policy;
+    if (libc.kind == Libc::Kind::Unknown) {  // nothing to judge by; a check will tell
+        return policy.starts_with("manylinux_");
+    }
+    return is_up_to(policy, libc.kind == Libc::Kind::Glibc ? "manylinux_2_" : "musllinux_1_",
+                    libc.minor);
+}
+
+std::string describe(const Libc& libc) {
+    if (libc.kind == Libc::Kind::Unknown) {
+        return "";
+    }
+    return fmt::format(" with {}.{}", libc.kind == Libc::Kind::Glibc ? "glibc 2" : "musl 1",
+                       libc.minor);
+}
+
+}  // namespace
+
+WheelName WheelName::parse(const std::string& file_name) {
+    std::string_view stem = file_name;
+    const bool is_wheel = consume_suffix(stem, ".whl");
+    const auto parts = split(stem, '-');
+    const bool words = std::ranges::all_of(parts, [](auto part) { return is_word(part, "._+!"); });
+    if (!is_wheel || !words ||
+        !(parts.size() == 5 || (parts.size() == 6 && is_digit(parts[2][0])))) {
+        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a wheel's file name", file_name),
+                    "give it back its name, PROJECT-VERSION-PYTHON-ABI-PLATFORM.whl");
+    }
+    return {.file_name = file_name,
+            .project = std::string(parts[0]),
+            .version = std::string(parts[1]),
+            .python_tags = to_lower(parts[parts.size() - 3]),
+            .abi_tags = to_lower(parts[parts.size() - 2]),
+            .platform_tags = to_lower(parts.back())};
+}
+
+void require_fitting_tags(const WheelName& wheel, const PythonEnvironment& python,
+                          const MergedView& files) {
+    // Looked up only if it matters, since it can cost a pass over a layer.
+    const bool names_libc =
+        contains(wheel.platform_tags, "manylinux") || contains(wheel.platform_tags, "musllinux");
+    const Libc libc = names_libc ? find_libc(files, python.machine) : Libc{};
+    const auto platform_fits = [&](std::string_view platform, std::string_view abi) {
+        if (platform == "any") {
+            return abi == "none";
+        }
+        return consume_suffix(platform, "_" + python.machine) &&
+               (platform == "linux" || libc_fits(platform, libc));
+    };
+    for (const std::string_view tag : split(wheel.python_tags, '.')) {
+        for (const std::string_view abi : split(wheel.abi_tags, '.')) {
+            for (const std::string_view platform : split(wheel.platform_tags, '.')) {
+                if (interpreter_fits(tag, abi, python) && platform_fits(platform, abi)) {
+                    return;
+                }
+            }
+        }
+    }
+    throw Error(
+        ErrorKind::BadInput,
+        fmt::format("its tags {}-{}-{} do not fit {}, which is CPython 3.{}{} (cp3{}) on {}{}",
+                    wheel.python_tags, wheel.abi_tags, wheel.platform_tags,
+                    python.interpreter.str(), python.minor, python.free_threaded ? "t" : "",
+                    python.minor, python.machine, describe(libc)),
+        "use a wheel built for that Python, or choose another one with 'python:'");
+}
+
+}  // namespace graft
