@@ -1,0 +1,1 @@
+graft_library(build USES graft_upstream)

@@ -1,0 +1,114 @@
+#include <fmt/core.h>
+
+#include "build/step_planning.hpp"
+#include "layers/change/archive_tree.hpp"
+#include "layers/change/host_tree.hpp"
+#include "layers/files/accounts.hpp"
+#include "support/glob.hpp"
+#include "support/text.hpp"
+#include "upstream/git_checkout.hpp"
+
+namespace graft {
+namespace {
+
+/// Matched against the image as the step found it, so that its patterns may overlap.
+void remove_matching(const ImagePath& pattern, ChangeSet& changes) {
+    const MergedView& before = changes.lower();
+    const GlobTree tree{
+        .list = [&](const std::string& path) { return before.list(ImagePath::parse(path)); },
+        .is_real_directory =
+            [&](const std::string& path) {
+                return before.is_real_directory(ImagePath::parse(path));
+            }};
+    const auto matches =
+        before.lstat(pattern) ? std::vector{pattern.str()} : expand_glob(pattern.str(), tree);
+    if (matches.empty()) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("nothing in the image matches {}", pattern.str()),
+                    "check the path, or leave it out");
+    }
+    for (const std::string& path : matches) {
+        changes.remove(ImagePath::parse(path));
+    }
+}
+
+}  // namespace
+
+PlannedStep plan_git(const GitStep& step, const PinnedCommit& pinned, Workspace& workspace) {
+    const auto& [url, commit] = pinned;
+    auto directory =
+        std::make_shared<const TempPath>(TempPath::directory(workspace.store().scratch()));
+    const auto activity = workspace.reporter().begin("fetch " + url.redacted(), 0);
+    const UnixTime time = check_out(
+        {.url = url, .commit = commit, .history = step.history, .submodules = step.submodules},
+        directory->path(), workspace.store().scratch());
+    SourceTree tree = read_host_directory(directory->path());
+    return {.summary = fmt::format("git {} to {}", commit, step.to.str()),
+            .change_files =
+                [&step, directory, tree = std::move(tree)](const StepContext& context) {
+                    ChangeSet& changes = *context.changes;
+                    const Owner owner = resolve_owner(changes.view(), step.owner);
+                    const ImagePath destination = changes.view().resolve(step.to);
+                    changes.remove(destination);
+                    merge_tree(tree, destination, owner, changes);
+                },
+            .commit = SourceCommit{
+                .path = step.to.str(), .url = url.recordable(), .commit = commit, .time = time}};
+}
+
+PlannedStep plan_copy(const CopyStep& step, const PinnedTree& pinned) {
+    return {.summary = "copy to " + step.tree.to.str(),
+            .change_files = [&step, &pinned](const StepContext& context) {
+                ChangeSet& changes = *context.changes;
+                const Owner owner = resolve_owner(changes.view(), step.tree.owner);
+                if (pinned.is_single_file && !step.to_directory &&
+                    !changes.view().is_directory(step.tree.to)) {
+                    for (const SourceFile& file : pinned.files) {
+                        changes.add_file(step.tree.to, file.entry.mode, owner, file.content);
+                    }
+                } else {
+                    merge_tree(pinned.files, step.tree.to, owner, changes);
+                }
+            }};
+}
+
+PlannedStep plan_unpack(const UnpackStep& step, const std::vector<Artifact>& artifacts,
+                        ArtifactFiles& files, Workspace& workspace) {
+    std::vector<SourceTree> trees;
+    std::vector<std::string> names;
+    for (const Artifact& artifact : artifacts) {
+        const PinnedFile archive = files.obtain(artifact);
+        trees.push_back(
+            read_archive(archive, Exclusions(step.tree.exclude), workspace.store().scratch()));
+        names.push_back(archive.name);
+    }
+    return {.summary = fmt::format("unpack {} to {}", join(names, " "), step.tree.to.str()),
+            .change_files = [&step, trees = std::move(trees)](const StepContext& context) {
+                const Owner owner = resolve_owner(context.changes->view(), step.tree.owner);
+                for (const SourceTree& tree : trees) {
+                    merge_tree(tree, step.tree.to, owner, *context.changes);
+                }
+            }};
+}
+
+PlannedStep plan_symlink(const SymlinkStep& step) {
+    return {.summary = fmt::format("symlink {} to {}", step.path.str(), step.target),
+            .change_files = [&step](const StepContext& context) {
+                context.changes->add_symlink(step.path, step.target,
+                                             resolve_owner(context.changes->view(), step.owner));
+            }};
+}
+
+PlannedStep plan_remove(const RemoveStep& step) {
+    std::string summary = "remove";
+    for (const ImagePath& path : step.paths) {
+        summary += " " + path.str();
+    }
+    return {.summary = summary, .change_files = [&step](const StepContext& context) {
+                for (const ImagePath& pattern : step.paths) {
+                    remove_matching(pattern, *context.changes);
+                }
+            }};
+}
+
+}  // namespace graft

@@ -1,0 +1,68 @@
+#include "build/plan.hpp"
+
+#include <fmt/core.h>
+
+#include "build/step_planning.hpp"
+#include "support/overloaded.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+PlannedStep plan_config(const ConfigEdit& edit, Reporter& reporter) {
+    for (const auto& [name, value] : edit.env) {
+        if (contains(value, "$" + name) || contains(value, "${" + name + "}")) {
+            reporter.warn(fmt::format(
+                "the value of {0} is taken as it is: ${0} in it is not expanded", name));
+        }
+    }
+    return {.summary = "config", .edit = edit};
+}
+
+PlannedStep plan_step(const LockedStep& locked, ArtifactFiles& files, Workspace& workspace) {
+    using Artifacts = std::vector<Artifact>;
+    const LockedStep::Pins& pins = locked.pins;
+    return std::visit(
+        Overloaded{
+            [&](const WheelStep& step) {
+                return plan_wheel(step, std::get<Artifacts>(pins), files, workspace);
+            },
+            [&](const UninstallStep& step) { return plan_uninstall(step, workspace.reporter()); },
+            [&](const GitStep& step) {
+                return plan_git(step, std::get<PinnedCommit>(pins), workspace);
+            },
+            [&](const CopyStep& step) { return plan_copy(step, std::get<PinnedTree>(pins)); },
+            [&](const UnpackStep& step) {
+                return plan_unpack(step, std::get<Artifacts>(pins), files, workspace);
+            },
+            [](const SymlinkStep& step) { return plan_symlink(step); },
+            [](const RemoveStep& step) { return plan_remove(step); },
+            [&](const ConfigEdit& edit) { return plan_config(edit, workspace.reporter()); }},
+        locked.step.action);
+}
+
+}  // namespace
+
+PinnedFile ArtifactFiles::obtain(const Artifact& artifact) {
+    const auto* pinned = std::get_if<PinnedUrl>(&artifact);
+    if (pinned == nullptr) {
+        return std::get<PinnedFile>(artifact);
+    }
+    if (!downloads_.contains(pinned->url.str())) {
+        downloads_.emplace(pinned->url.str(), download(*pinned, *workspace_));
+    }
+    return downloads_.at(pinned->url.str());
+}
+
+std::vector<PlannedStep> plan_steps(const Lock& lock, Workspace& workspace) {
+    ArtifactFiles files(workspace);
+    std::vector<PlannedStep> plan;
+    plan.reserve(lock.steps.size());
+    for (const LockedStep& locked : lock.steps) {
+        plan.push_back(
+            in_context(locked.step.where, [&] { return plan_step(locked, files, workspace); }));
+    }
+    return plan;
+}
+
+}  // namespace graft

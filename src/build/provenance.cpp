@@ -1,0 +1,70 @@
+#include "build/provenance.hpp"
+
+#include "support/json.hpp"
+
+namespace graft {
+namespace {
+
+constexpr const char* kBaseName = "org.opencontainers.image.base.name";
+constexpr const char* kBaseDigest = "org.opencontainers.image.base.digest";
+constexpr const char* kRevision = "org.opencontainers.image.revision";
+constexpr const char* kSource = "org.opencontainers.image.source";
+/// A JSON list, since OCI's own labels have room for one commit only.
+constexpr const char* kCommits = "graft.commits";
+
+/// A layout's directory or a local name means nothing on another host.
+std::optional<std::string> public_name(const std::optional<Location>& location) {
+    if (!location || !std::holds_alternative<InRegistry>(location->place)) {
+        return std::nullopt;
+    }
+    Selector selector = location->selector;
+    selector = {.tag = selector.digest ? selector.tag : selector.tag_or_latest()};
+    return to_string(location->place) + selector.suffix();
+}
+
+}  // namespace
+
+std::vector<SourceCommit> labelled_commits(const ImageConfig& config) {
+    const Annotations& labels = config.settings().labels;
+    std::vector<SourceCommit> commits;
+    const auto decode = [&](const Json& list) {
+        for (const Json& item : list) {
+            commits.push_back({.path = item.at("path").get<std::string>(),
+                               .url = item.at("url").get<std::string>(),
+                               .commit = item.at("commit").get<std::string>(),
+                               .time = item.at("time").get<UnixTime>()});
+        }
+    };
+    if (labels.contains(kCommits)) {
+        best_effort([&] { decode_json(labels.at(kCommits), kCommits, ErrorKind::Damaged, decode); },
+                    [](const Error& /*somebody else's label*/) {});
+    }
+    return commits;
+}
+
+ConfigEdit provenance_labels(const std::optional<Location>& base_location, const Image& base,
+                             const std::vector<SourceCommit>& commits) {
+    ConfigEdit edit;
+    edit.labels[kBaseName] = public_name(base_location);
+    edit.labels[kBaseDigest] = base_location ? std::optional(base.digest().str()) : std::nullopt;
+    if (commits.empty()) {
+        return edit;
+    }
+    const SourceCommit& first = commits.front();
+    edit.labels[kRevision] = first.commit;
+    edit.labels[kSource] = first.url.empty() ? std::nullopt : std::optional(first.url);
+
+    std::vector<SourceCommit> all = labelled_commits(base.config);
+    for (const SourceCommit& commit : commits) {
+        std::erase_if(all, [&](const SourceCommit& old) { return old.path == commit.path; });
+        all.push_back(commit);
+    }
+    Json list = Json::array();
+    for (const auto& [path, url, commit, time] : all) {
+        list.push_back({{"path", path}, {"url", url}, {"commit", commit}, {"time", time}});
+    }
+    edit.labels[kCommits] = compact_json(list);
+    return edit;
+}
+
+}  // namespace graft

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "build/plan.hpp"
+
+// How each kind of step is planned. The results refer to their arguments.
+namespace graft {
+
+/// Gives artifacts as files. A URL that several steps use is downloaded once.
+class ArtifactFiles {
+public:
+    explicit ArtifactFiles(Workspace& workspace) : workspace_(&workspace) {}
+
+    PinnedFile obtain(const Artifact& artifact);
+
+private:
+    Workspace* workspace_;
+    std::map<std::string, PinnedFile> downloads_;
+};
+
+PlannedStep plan_wheel(const WheelStep& step, const std::vector<Artifact>& artifacts,
+                       ArtifactFiles& files, Workspace& workspace);
+PlannedStep plan_uninstall(const UninstallStep& step, Reporter& reporter);
+
+PlannedStep plan_git(const GitStep& step, const PinnedCommit& pinned, Workspace& workspace);
+PlannedStep plan_copy(const CopyStep& step, const PinnedTree& pinned);
+PlannedStep plan_unpack(const UnpackStep& step, const std::vector<Artifact>& artifacts,
+                        ArtifactFiles& files, Workspace& workspace);
+PlannedStep plan_symlink(const SymlinkStep& step);
+PlannedStep plan_remove(const RemoveStep& step);
+
+}  // namespace graft

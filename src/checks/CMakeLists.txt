@@ -1,0 +1,1 @@
+graft_library(checks USES graft_recipe graft_runtime)

@@ -1,0 +1,70 @@
+#include "checks/results.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "support/atomic_file.hpp"
+#include "support/encoding.hpp"
+#include "support/json.hpp"
+
+namespace graft {
+namespace {
+
+constexpr int kResultFormat = 1;
+constexpr const char* kResultFile = "result.json";
+
+}  // namespace
+
+std::string_view to_string(CheckStatus status) {
+    if (status == CheckStatus::Passed) {
+        return "passed";
+    }
+    return status == CheckStatus::Failed ? "failed" : "error";
+}
+
+std::vector<CheckResult> Results::blockers() const {
+    std::vector<CheckResult> blockers = checks;
+    std::erase_if(blockers, [](const CheckResult& check) {
+        return !check.gate || check.status == CheckStatus::Passed;
+    });
+    return blockers;
+}
+
+void to_json(Json& json, const Results& results) {
+    Json checks = Json::array();
+    for (const CheckResult& check : results.checks) {
+        checks.push_back({{"name", check.name},
+                          {"cell", ""},
+                          {"status", to_string(check.status)},
+                          {"reason", check.reason},
+                          {"metrics", Json::array()},
+                          {"gate", check.gate},
+                          {"exit_code", check.exit_code ? Json(*check.exit_code) : Json()},
+                          {"seconds", std::round(check.seconds * 1000) / 1000},
+                          {"log", check.log}});
+    }
+    json = {{"format", kResultFormat},
+            {"image", fmt::format("{}@{}", results.image_name, results.digest.str())},
+            {"digest", results.digest.str()},
+            {"passed", results.passed()},
+            {"checks", checks}};
+}
+
+ResultsDirectory::ResultsDirectory(fs::path path) : path_(std::move(path)) {
+    in_context("--results", [&] {
+        make_directories(path_);
+        remove_tree(path_ / kResultFile);
+    });
+}
+
+std::string ResultsDirectory::log_for(const std::string& check) const {
+    make_directories(path_ / "logs");
+    return fmt::format("logs/{}.log", percent_encode(check));
+}
+
+void ResultsDirectory::write(const Results& results) const {
+    replace_file(path_ / kResultFile, pretty_json(results), Durability::Synced);
+}
+
+}  // namespace graft

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/digest.hpp"
+
+namespace graft {
+
+enum class CheckStatus : std::uint8_t {
+    Passed,
+    Failed,
+    Error,  ///< The command never ran.
+};
+
+std::string_view to_string(CheckStatus status);
+
+struct CheckResult {
+    std::string name;
+    CheckStatus status = CheckStatus::Error;
+    /// Why it did not pass.
+    std::string reason;
+    bool gate = true;
+    std::optional<int> exit_code;
+    double seconds = 0;
+    /// From the results directory.
+    std::string log;
+};
+
+/// What the checks said of one digest.
+struct Results {
+    /// Without a tag or digest.
+    std::string image_name;
+    Digest digest;
+    std::vector<CheckResult> checks;
+
+    /// The checks that keep tags from moving.
+    [[nodiscard]] std::vector<CheckResult> blockers() const;
+    [[nodiscard]] bool passed() const { return blockers().empty(); }
+};
+
+void to_json(nlohmann::json& json, const Results& results);
+
+/// Where `result.json` and the logs go.
+class ResultsDirectory {
+public:
+    /// Makes it, and removes an earlier run's verdict: no result must never read as a pass.
+    explicit ResultsDirectory(std::filesystem::path path);
+
+    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+    /// Returns a name from this directory, whose parent exists.
+    [[nodiscard]] std::string log_for(const std::string& check) const;
+    void write(const Results& results) const;
+
+private:
+    std::filesystem::path path_;
+};
+
+}  // namespace graft

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cli/console.hpp"
+
+namespace graft {
+
+enum class ExitStatus : std::uint8_t {
+    Done = 0,
+    Failed = 1,
+    BadInput = 2,
+    ChecksFailed = 3,
+    Interrupted = 130,
+};
+
+/// The command line as it was typed. Each command has some of these.
+struct Arguments {
+    std::string recipe;
+    std::vector<std::string> assignments;
+    std::string image;
+    std::string destination;
+    std::vector<std::string> names;
+    std::string platform;
+    std::string results = "graft-results";
+    std::string registry;
+    std::string username;
+    std::string password;
+    bool password_from_stdin = false;
+    bool json = false;
+    bool push = false;
+    bool pull = false;
+    bool force = false;
+    bool no_share_index = false;
+};
+
+using CommandFunction = ExitStatus (*)(const Arguments&, Console&);
+
+ExitStatus resolve_command(const Arguments& arguments, Console& console);
+ExitStatus build_command(const Arguments& arguments, Console& console);
+ExitStatus check_command(const Arguments& arguments, Console& console);
+ExitStatus publish_command(const Arguments& arguments, Console& console);
+ExitStatus copy_command(const Arguments& arguments, Console& console);
+ExitStatus inspect_command(const Arguments& arguments, Console& console);
+ExitStatus images_command(const Arguments& arguments, Console& console);
+ExitStatus rmi_command(const Arguments& arguments, Console& console);
+ExitStatus login_command(const Arguments& arguments, Console& console);
+
+}  // namespace graft

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "support/progress.hpp"
+
+namespace graft {
+
+/// All of graft's printing. The result goes to stdout, and everything else to stderr: with bars on
+/// a terminal, and with an occasional plain line elsewhere.
+class Console final : public Reporter {
+public:
+    Console();
+
+    void result(std::string_view text);
+    void error(std::string_view message, std::string_view hint);
+    void note(std::string_view message) override;
+    void warn(std::string_view message) override;
+    void echo(std::string_view output) override;
+
+private:
+    void show(std::weak_ptr<const Activity> activity) override;
+    void animate(const std::stop_token& stop);
+    [[nodiscard]] std::vector<std::string> activity_lines();
+    [[nodiscard]] std::string label(std::string_view text, std::string_view colour) const;
+    void print_line(const std::string& line);
+    [[nodiscard]] std::string erase_bars();
+
+    bool terminal_;
+    bool colour_;
+    std::mutex mutex_;
+    std::condition_variable_any never_;
+    std::vector<std::weak_ptr<const Activity>> activities_;
+    std::size_t bars_drawn_ = 0;
+    bool in_mid_line_ = false;
+    /// Started by the first activity, since a sandbox must be entered before any thread exists.
+    std::jthread animator_;
+};
+
+/// Replaces control characters, so that text from a server or an archive cannot drive the terminal.
+std::string printable(std::string_view text);
+
+/// Columns separated by spaces, one row a line.
+std::string format_table(const std::vector<std::vector<std::string>>& rows);
+
+}  // namespace graft

@@ -1,0 +1,69 @@
+#include "cli/inputs.hpp"
+
+#include <fmt/core.h>
+
+#include "support/text.hpp"
+
+namespace graft {
+
+Recipe recipe_from(const Arguments& arguments) {
+    const std::string& name = arguments.recipe;
+    if (!name.ends_with(".yaml") && !name.ends_with(".yml")) {
+        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a recipe file", name),
+                    "name a file that ends in .yaml or .yml; shipped recipes and Dockerfiles are "
+                    "not supported yet");
+    }
+    Parameters overrides;
+    for (const std::string& assignment : arguments.assignments) {
+        const Cut parts = cut(assignment, "=");
+        if (!parts.found) {
+            throw Error(ErrorKind::BadInput,
+                        fmt::format("--set: '{}' is not NAME=VALUE", assignment));
+        }
+        overrides[std::string(parts.before)] = parts.after;
+    }
+    return load_recipe(name, overrides, now());
+}
+
+Platform platform_from(const Arguments& arguments) {
+    return arguments.platform.empty() ? Platform::host() : Platform::parse(arguments.platform);
+}
+
+JobOptions job_options_from(const Arguments& arguments) {
+    constexpr std::uint64_t kEndOfYear9999 = 253'402'300'799;
+    JobOptions options{.platform = platform_from(arguments),
+                       .share_indexes = !arguments.no_share_index};
+    if (const auto text = environment_variable("SOURCE_DATE_EPOCH")) {
+        const auto seconds = parse_unsigned(trim(*text));
+        if (!seconds || *seconds > kEndOfYear9999) {
+            throw Error(ErrorKind::BadInput, fmt::format("SOURCE_DATE_EPOCH is '{}'", *text),
+                        "set it to a number of seconds since 1970, or unset it");
+        }
+        options.created = static_cast<UnixTime>(*seconds);
+    }
+    return options;
+}
+
+Location image_from(const Arguments& arguments, Workspace& workspace) {
+    Location location = Location::parse(arguments.image);
+    const auto* plain = std::get_if<InRegistry>(&location.place);
+    if (plain == nullptr || arguments.pull ||
+        !workspace.store().catalog().find(plain->name, location.selector)) {
+        return location;
+    }
+    workspace.reporter().note(
+        fmt::format("using the local image {}; --pull would ask the registry", arguments.image));
+    return {.place = InStore{plain->name}, .selector = location.selector};
+}
+
+Reference local_name_from(const std::string& text) {
+    std::string_view name = text;
+    if (name.starts_with("oci:")) {
+        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a name in the local store", text),
+                    "write NAME[:TAG]; 'build -o' and 'copy' write to a layout");
+    }
+    consume_prefix(name, "local:");
+    return Reference::parse(name);
+}
+
+}  // namespace graft

@@ -1,0 +1,145 @@
+// The commands that make or move an image, and print its name and digest.
+
+#include <fmt/core.h>
+
+#include "checks/run_checks.hpp"
+#include "cli/inputs.hpp"
+#include "publish/copy_image.hpp"
+#include "support/json.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+/// Prints `NAME@sha256:...`, or that and `details` as JSON.
+ExitStatus print_image(const std::string& name, const Digest& digest, Json details,
+                       const Arguments& arguments, Console& console) {
+    const std::string image = fmt::format("{}@{}", name, digest.str());
+    details["image"] = image;
+    details["digest"] = digest.str();
+    console.result(arguments.json ? pretty_json(details) : image + "\n");
+    return ExitStatus::Done;
+}
+
+ExitStatus report_failed_checks(const Results& results, std::string_view consequence,
+                                const Arguments& arguments, Console& console) {
+    std::vector<std::string> failures;
+    std::vector<std::string> logs;
+    for (const CheckResult& check : results.blockers()) {
+        failures.push_back(
+            fmt::format("the check '{}' did not pass: {}", check.name, check.reason));
+        logs.push_back(fs::path(arguments.results) / check.log);
+    }
+    console.error(join(failures, "; ").append(consequence), "see " + list_briefly(logs));
+    return ExitStatus::ChecksFailed;
+}
+
+void require_no_digest(const Selector& selector, const std::string& name) {
+    if (selector.digest) {
+        throw Error(ErrorKind::BadInput, fmt::format("a new image cannot be named {}", name),
+                    "leave out the digest");
+    }
+}
+
+std::vector<Location> names_for_build(const Recipe& recipe, const Arguments& arguments) {
+    if (arguments.push && arguments.names.empty()) {
+        throw Error(ErrorKind::BadInput, "--push needs to know where to",
+                    "add -t REGISTRY/NAME:TAG");
+    }
+    std::vector<Location> names;
+    for (const std::string& text :
+         arguments.names.empty() ? std::vector{recipe.name} : arguments.names) {
+        const auto [repository, selector] = local_name_from(text);
+        require_no_digest(selector, text);
+        if (arguments.push && !text.starts_with("local:")) {
+            names.push_back({.place = InRegistry{repository}, .selector = selector});
+        }
+        names.push_back({.place = InStore{repository}, .selector = selector});
+    }
+    if (!arguments.destination.empty()) {
+        names.push_back(Location::parse(arguments.destination));
+        require_no_digest(names.back().selector, arguments.destination);
+    }
+    return names;
+}
+
+}  // namespace
+
+ExitStatus publish_command(const Arguments& arguments, Console& console) {
+    Recipe recipe = recipe_from(arguments);
+    if (!arguments.names.empty()) {
+        std::ranges::for_each(arguments.names, require_valid_tag);
+        recipe.publish.tags = arguments.names;
+        recipe.publish.floating.clear();
+    }
+    const PublishOptions options{
+        .job = job_options_from(arguments), .results = arguments.results, .force = arguments.force};
+    const auto sandbox = recipe.checks.empty() ? std::nullopt : std::optional(Sandbox::enter());
+    Workspace workspace(Store::default_home(), console);
+
+    const auto [results, tags] = publish(recipe, options, sandbox, workspace);
+    Json details = results;
+    details["tags"] = tags;
+    if (results.passed() || arguments.json) {
+        print_image(results.image_name, results.digest, details, arguments, console);
+    }
+    return results.passed()
+               ? ExitStatus::Done
+               : report_failed_checks(results, "; no tag was moved", arguments, console);
+}
+
+ExitStatus build_command(const Arguments& arguments, Console& console) {
+    const Recipe recipe = recipe_from(arguments);
+    const std::vector<Location> names = names_for_build(recipe, arguments);
+    const JobOptions options = job_options_from(arguments);
+    Workspace workspace(Store::default_home(), console);
+
+    const Digest digest = build_and_name(recipe, names, options, workspace);
+    Json written = Json::array();
+    for (const Location& name : names) {
+        written.push_back(
+            fmt::format("{}:{}", to_string(name.place), name.selector.tag_or_latest()));
+    }
+    return print_image(display_name(names.front().place), digest, {{"names", written}}, arguments,
+                       console);
+}
+
+ExitStatus check_command(const Arguments& arguments, Console& console) {
+    const Recipe recipe = recipe_from(arguments);
+    if (recipe.checks.empty()) {
+        throw Error(ErrorKind::BadInput, fmt::format("{} has no checks to run", arguments.recipe),
+                    "add some under 'checks'");
+    }
+    const Sandbox sandbox = Sandbox::enter();
+    const ResultsDirectory directory(arguments.results);
+    Workspace workspace(Store::default_home(), console);
+    const Location location = image_from(arguments, workspace);
+    const Image image = workspace.load(location, platform_from(arguments));
+
+    const Results results{.image_name = display_name(location.place),
+                          .digest = image.digest(),
+                          .checks = run_checks(recipe, image, directory, sandbox, workspace)};
+    directory.write(results);
+    std::vector<std::vector<std::string>> rows;
+    rows.reserve(results.checks.size());
+    for (const CheckResult& check : results.checks) {
+        rows.push_back({std::string(to_string(check.status)), check.name});
+    }
+    console.result(arguments.json ? pretty_json(results) : format_table(rows));
+    return results.passed() ? ExitStatus::Done
+                            : report_failed_checks(results, "", arguments, console);
+}
+
+ExitStatus copy_command(const Arguments& arguments, Console& console) {
+    const Location from = Location::parse(arguments.image);
+    const Location to = Location::parse(arguments.destination);
+    const CopyOptions options{.platform = arguments.platform.empty()
+                                              ? std::nullopt
+                                              : std::optional(platform_from(arguments)),
+                              .share_indexes = !arguments.no_share_index};
+    Workspace workspace(Store::default_home(), console);
+    return print_image(to_string(to.place), copy_image(from, to, options, workspace), {}, arguments,
+                       console);
+}
+
+}  // namespace graft

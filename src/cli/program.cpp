@@ -1,0 +1,73 @@
+#include "cli/program.hpp"
+
+#include "cli/command_line.hpp"
+#include "support/cancel.hpp"
+#include "support/json.hpp"
+
+namespace graft {
+namespace {
+
+struct Verdict {
+    /// For --json.
+    const char* name;
+    ExitStatus status;
+};
+
+Verdict verdict_for(ErrorKind kind) {
+    switch (kind) {
+        case ErrorKind::BadInput:
+            return {.name = "bad-input", .status = ExitStatus::BadInput};
+        case ErrorKind::NotFound:
+            return {.name = "not-found", .status = ExitStatus::BadInput};
+        case ErrorKind::Denied:
+            return {.name = "denied", .status = ExitStatus::BadInput};
+        case ErrorKind::Damaged:
+            return {.name = "damaged", .status = ExitStatus::Failed};
+        case ErrorKind::Interrupted:
+            return {.name = "interrupted", .status = ExitStatus::Interrupted};
+        case ErrorKind::Transient:
+        case ErrorKind::Failed:
+            break;
+    }
+    return {.name = "failed", .status = ExitStatus::Failed};
+}
+
+ExitStatus report(Error error, const Arguments& arguments, Console& console) {
+    // Ctrl-C also reaches git and runc, whose failure may be noticed first.
+    try {
+        throw_if_cancelled();
+    } catch (const Error& interrupt) {
+        error = interrupt;
+    }
+    const Verdict verdict = verdict_for(error.kind());
+    console.error(error.what(), error.hint());
+    if (arguments.json) {
+        const Json details = {
+            {"kind", verdict.name}, {"message", error.what()}, {"hint", error.hint()}};
+        best_effort([&] { console.result(pretty_json({{"error", details}})); },
+                    [](const Error& /*stdout is closed*/) {});
+    }
+    return verdict.status;
+}
+
+ExitStatus run(int argc, char** argv) {
+    Console console;
+    Arguments arguments;
+    try {
+        const CommandFunction command = parse_command_line(argc, argv, arguments, console);
+        return command == nullptr ? ExitStatus::Done : command(arguments, console);
+    } catch (const Error& error) {
+        return report(error, arguments, console);
+    } catch (const std::exception& error) {
+        return report(Error(ErrorKind::Failed, error.what()), arguments, console);
+    }
+}
+
+}  // namespace
+
+int run_program(int argc, char** argv) {
+    cancel_on_signals();
+    return static_cast<int>(run(argc, argv));
+}
+
+}  // namespace graft

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+
+#include "store/workspace.hpp"
+
+namespace graft {
+
+struct CopyOptions {
+    /// Picks one image of a multi-platform index. Without it the index is copied whole, except into
+    /// the store, which takes this machine's image.
+    std::optional<Platform> platform;
+    bool share_indexes = true;
+};
+
+/// Copies byte for byte, so the digest stays the same, and returns that digest. Layers that have to
+/// move are indexed as they pass.
+Digest copy_image(const Location& from, const Location& to, const CopyOptions& options,
+                  Workspace& workspace);
+
+}  // namespace graft

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "checks/results.hpp"
+#include "recipe/recipe.hpp"
+#include "runtime/sandbox.hpp"
+#include "store/workspace.hpp"
+
+namespace graft {
+
+/// What all commands that build have in common.
+struct JobOptions {
+    Platform platform;
+    /// `SOURCE_DATE_EPOCH`
+    std::optional<UnixTime> created;
+    bool share_indexes = true;
+};
+
+struct PublishOptions {
+    JobOptions job;
+    fs::path results;
+    /// Lifts the rules for fixed and floating tags.
+    bool force = false;
+};
+
+struct Publication {
+    Results results;
+    /// Those that now name the image; none unless the checks passed.
+    std::vector<std::string> tags;
+};
+
+/// The main job: resolve, build, check, push and tag. Blobs go up while the checks run, but no
+/// manifest does until they have passed. A recipe with checks needs a sandbox.
+Publication publish(const Recipe& recipe, const PublishOptions& options,
+                    const std::optional<Sandbox>& sandbox, Workspace& workspace);
+
+/// Builds an image and gives it each of the names, with no checks and no rules for tags.
+Digest build_and_name(const Recipe& recipe, const std::vector<Location>& names,
+                      const JobOptions& options, Workspace& workspace);
+
+/// A place as results and output name it: the store's images go by their plain names.
+std::string display_name(const Place& place);
+
+}  // namespace graft

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "build/build.hpp"
+
+namespace graft {
+
+/// Throws if one of the tags already names another image.
+void require_fixed_tags_free(const std::vector<std::string>& tags, const Digest& digest,
+                             Repository& repository);
+
+/// The floating tags that may move. One stays, with a warning, if its image has a newer commit of
+/// one of the repositories that this build checked out.
+std::vector<std::string> movable_floating_tags(const std::vector<std::string>& tags,
+                                               const BuiltImage& built,
+                                               const RepositoryPtr& repository, Reporter& reporter);
+
+}  // namespace graft

@@ -1,0 +1,68 @@
+#include <fmt/core.h>
+
+#include "recipe/sections.hpp"
+#include "support/shell_words.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+void add_variable(EnvList& env, std::string_view name, std::string value, const Value& source) {
+    if (name.empty() || name.find_first_of("= \t") != std::string_view::npos) {
+        throw source.error(fmt::format("'{}' is not a variable's name", name));
+    }
+    env.emplace_back(name, std::move(value));
+}
+
+void add_assignment(EnvList& env, std::string_view line, const Value& source) {
+    const Cut parts = cut(line, "=");
+    if (parts.found) {
+        add_variable(env, trim(parts.before), std::string(parts.after), source);
+    } else if (!trim(line).empty()) {
+        throw source.error(fmt::format("'{}' is not KEY=VALUE", line));
+    }
+}
+
+}  // namespace
+
+EnvList parse_env(const Value& value) {
+    EnvList env;
+    for (const Value& item : value.items()) {
+        if (item.is_map()) {
+            for (const Value& entry : item.entries()) {
+                add_variable(env, entry.key(), entry.text(), entry);
+            }
+            continue;
+        }
+        for (const std::string_view line : split_lines(item.raw_text())) {
+            // A look-up after "KEY=" stays one value. One by itself may bring many assignments.
+            const std::string expanded = item.expand(line);
+            const bool names_key = contains(line, '=');
+            for (const auto assignment :
+                 names_key ? std::vector<std::string_view>{expanded} : split_lines(expanded)) {
+                add_assignment(env, assignment, item);
+            }
+        }
+    }
+    return env;
+}
+
+std::vector<std::string> parse_command(const Value& value, std::vector<std::string> shell) {
+    if (!value.is_list()) {
+        shell.push_back(value.shell_text());
+        return shell;
+    }
+    std::vector<std::string> arguments;
+    for (const Value& item : value.items()) {
+        if (item.is_map()) {
+            const std::string text = item.fields({"split"}).require("split").text();
+            const auto words = in_context(item.where(), [&] { return split_shell_words(text); });
+            arguments.insert(arguments.end(), words.begin(), words.end());
+        } else {
+            arguments.push_back(item.text());
+        }
+    }
+    return arguments;
+}
+
+}  // namespace graft

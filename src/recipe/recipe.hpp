@@ -1,0 +1,130 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "layers/files/image_path.hpp"
+#include "registry/image_config.hpp"
+#include "registry/location.hpp"
+#include "support/time.hpp"
+
+// A recipe with its look-ups done, and with what `if` left out gone. An owner is `USER[:GROUP]`
+// as typed, since only the image can give it a meaning; empty stands for the step's default.
+namespace graft {
+
+struct WheelStep {
+    /// Paths, globs or URLs: of wheels or, with `match`, of zips or directories that hold some.
+    std::vector<std::string> from;
+    std::string match;
+    std::string python;
+    std::string owner;
+};
+
+struct UninstallStep {
+    std::vector<std::string> projects;
+    std::string python;
+};
+
+enum class GitHistory : std::uint8_t { Shallow, Blobless, Full, None };
+
+struct GitStep {
+    std::string url;
+    std::string ref;
+    ImagePath to;
+    std::string owner;
+    bool submodules = false;
+    GitHistory history = GitHistory::Shallow;
+};
+
+/// What `copy` and `unpack` have in common.
+struct TreeSettings {
+    std::string from;
+    ImagePath to;
+    std::string owner;
+    std::vector<std::string> exclude;
+};
+
+struct CopyStep {
+    TreeSettings tree;
+    /// `to` ended in a slash, so a single file goes into it and does not become it.
+    bool to_directory = false;
+};
+
+struct UnpackStep {
+    TreeSettings tree;
+};
+
+struct SymlinkStep {
+    ImagePath path;
+    std::string target;
+    std::string owner;
+};
+
+struct RemoveStep {
+    /// Paths or globs.
+    std::vector<ImagePath> paths;
+};
+
+struct Step {
+    using Action = std::variant<WheelStep, UninstallStep, GitStep, CopyStep, UnpackStep,
+                                SymlinkStep, RemoveStep, ConfigEdit>;
+
+    /// The step's key in the recipe, such as "wheel".
+    std::string kind;
+    /// "recipe.yaml:12"
+    std::string where;
+    Action action;
+};
+
+/// How checks start the image.
+struct ContainerSettings {
+    EnvList env;
+    bool host_network = false;
+    std::optional<std::uint64_t> shm_size;
+    /// Such as "CAP_SYS_PTRACE".
+    std::vector<std::string> added_capabilities;
+};
+
+struct Check {
+    std::string name;
+    std::vector<std::string> command;
+    EnvList env;
+    /// From the image's own working directory, unless it is absolute.
+    std::string workdir;
+    std::optional<std::chrono::seconds> timeout;
+    /// Whether its failure keeps tags from moving.
+    bool gate = true;
+};
+
+struct PublishSettings {
+    Place to;
+    std::vector<std::string> tags;
+    std::vector<std::string> floating;
+};
+
+struct Recipe {
+    /// Valid as an image's name.
+    std::string name;
+    /// Where relative paths start.
+    std::filesystem::path directory;
+    /// Nothing for `scratch`.
+    std::optional<Location> base;
+    /// The top-level `config` is the last of them.
+    std::vector<Step> steps;
+    ContainerSettings container;
+    std::vector<Check> checks;
+    PublishSettings publish;
+};
+
+using Parameters = std::map<std::string, std::string>;
+
+/// Reads nothing but the file itself. `now` gives `date` and `time`.
+Recipe load_recipe(const std::filesystem::path& file, const Parameters& overrides, UnixTime now);
+
+}  // namespace graft

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "recipe/recipe.hpp"
+#include "recipe/value.hpp"
+
+// The parsers for a recipe's parts.
+namespace graft {
+
+std::vector<Step> parse_steps(const Value& list);
+ConfigEdit parse_config(const Value& map);
+
+ContainerSettings parse_container(const Value& map);
+/// `container` is needed for its shell.
+std::vector<Check> parse_checks(const Value& list, const Value& container);
+
+/// A map, or a list of maps and of `KEY=VALUE` lines.
+EnvList parse_env(const Value& value);
+/// Shell text, which runs under `shell`, or a list of arguments.
+std::vector<std::string> parse_command(const Value& value, std::vector<std::string> shell);
+
+}  // namespace graft

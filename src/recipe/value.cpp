@@ -1,0 +1,181 @@
+#include "recipe/value.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/text.hpp"
+
+namespace graft {
+
+using Kind = YamlNode::Kind;
+
+std::string Value::where() const {
+    return fmt::format("{}:{}", scope_->file, line_);
+}
+
+Error Value::error(std::string_view problem, std::string hint) const {
+    return {ErrorKind::BadInput, fmt::format("{}: {}", where(), problem), std::move(hint)};
+}
+
+const std::string& Value::raw_text() const {
+    if (is_map() || is_list()) {
+        throw error(fmt::format("'{}' must be text, not a {}", key_, is_map() ? "map" : "list"),
+                    "quote text that has ': ' in it, or that starts with a bracket");
+    }
+    if (contains(node_->text, '\0')) {
+        throw error(fmt::format("'{}' holds a NUL character", key_));
+    }
+    return node_->text;
+}
+
+std::string Value::expand(std::string_view text) const {
+    std::string result;
+    for (Cut open = cut(text, "${{"); open.found; open = cut(text, "${{")) {
+        if (consume_suffix(open.before, "$")) {
+            result.append(open.before).append("${{");
+            text = open.after;
+            continue;
+        }
+        const Cut close = cut(open.after, "}}");
+        if (!close.found) {
+            throw error("'${{' is never closed",
+                        "end it with '}}', or write '$${{' for the text itself");
+        }
+        result.append(open.before).append(look_up(trim(close.before)));
+        text = close.after;
+    }
+    return result.append(text);
+}
+
+std::string Value::look_up(std::string_view name) const {
+    if (const auto found = scope_->names.find(name); found != scope_->names.end()) {
+        return found->second;
+    }
+    if (name == "date" || name == "time") {
+        throw error(fmt::format("'{}' can be used under 'publish' only", name),
+                    "anywhere else it would change the image's digest");
+    }
+    std::vector<std::string_view> known;
+    known.reserve(scope_->names.size());
+    for (const auto& [known_name, value] : scope_->names) {
+        known.emplace_back(known_name);
+    }
+    throw error(fmt::format("there is no '{}' to look up", name),
+                known.empty() ? "declare parameters under 'params'" : suggest(name, known));
+}
+
+std::string Value::nonempty_text() const {
+    std::string value = text();
+    if (value.empty()) {
+        throw error(
+            fmt::format("'{}' is empty", key_),
+            raw_text().empty() ? "give it a value" : "give the parameter a value with --set");
+    }
+    return value;
+}
+
+std::string Value::shell_text() const {
+    if (contains(replace_all(raw_text(), "$${{", ""), "${{")) {
+        throw error(
+            "a look-up is not allowed in shell text, where its value could become code",
+            fmt::format("pass it through 'env', or write '{}' as a list of arguments", key_));
+    }
+    return nonempty_text();
+}
+
+bool Value::flag() const {
+    const std::string value = to_lower(text());
+    if (value != "true" && value != "false") {
+        throw error(fmt::format("'{}' must be true or false, not '{}'", key_, text()));
+    }
+    return value == "true";
+}
+
+std::vector<Value> Value::items() const {
+    if (!is_list()) {
+        return node_->kind == Kind::Null ? std::vector<Value>() : std::vector{*this};
+    }
+    std::vector<Value> items;
+    items.reserve(node_->children.size());
+    for (const YamlNode& item : node_->children) {
+        items.emplace_back(item, key_, *scope_);
+    }
+    return items;
+}
+
+std::vector<std::string> Value::texts() const {
+    std::vector<std::string> texts;
+    for (const Value& item : items()) {
+        texts.push_back(item.nonempty_text());
+    }
+    return texts;
+}
+
+std::vector<Value> Value::entries() const {
+    if (!is_map() && node_->kind != Kind::Null) {
+        throw error(fmt::format("'{}' must be a map of keys and values", key_));
+    }
+    std::vector<Value> entries;
+    for (std::size_t i = 0; i + 1 < node_->children.size(); i += 2) {
+        const Value key(node_->children[i], "a key", *scope_);
+        if (std::ranges::count(entries, key.raw_text(), &Value::key) > 0) {
+            throw key.error(fmt::format("the key '{}' is repeated", key.raw_text()),
+                            "keep one of them");
+        }
+        entries.emplace_back(node_->children[i + 1], key.raw_text(), *scope_);
+        entries.back().line_ = key.line_;  // the value may start on a later one
+    }
+    return entries;
+}
+
+Fields Value::fields(const std::vector<std::string_view>& keys,
+                     const std::vector<std::string_view>& later) const {
+    std::vector<Value> found = entries();
+    for (const Value& entry : found) {
+        if (std::ranges::count(later, entry.key()) > 0) {
+            throw entry.error(fmt::format("'{}' is not supported yet", entry.key()), "remove it");
+        }
+        if (std::ranges::count(keys, entry.key()) == 0) {
+            throw entry.error(fmt::format("unknown key '{}' in '{}'", entry.key(), key_),
+                              suggest(entry.key(), keys));
+        }
+    }
+    return {*this, std::move(found)};
+}
+
+Value Value::absent(std::string_view key) const {
+    static const YamlNode kNothing;
+    Value value(kNothing, std::string(key), *scope_);
+    value.line_ = line_;
+    return value;
+}
+
+std::optional<Value> Fields::find(std::string_view key) const {
+    const auto found = std::ranges::find(entries_, key, &Value::key);
+    return found == entries_.end() ? std::nullopt : std::optional(*found);
+}
+
+Value Fields::require(std::string_view key) const {
+    if (auto value = find(key)) {
+        return *std::move(value);
+    }
+    throw map_.error(fmt::format("'{}' needs the key '{}'", map_.key(), key));
+}
+
+Value Fields::operator[](std::string_view key) const {
+    return find(key).value_or(map_.absent(key));
+}
+
+bool Fields::flag_or(std::string_view key, bool fallback) const {
+    const auto value = find(key);
+    return value ? value->flag() : fallback;
+}
+
+bool Fields::enabled() const {
+    const auto condition = find("if");
+    const std::string value = condition ? to_lower(trim(condition->text())) : "true";
+    return !value.empty() && value != "false";
+}
+
+}  // namespace graft

@@ -1,0 +1,157 @@
+#include "recipe/yaml.hpp"
+
+#include <fmt/core.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <map>
+#include <sstream>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+using Kind = YamlNode::Kind;
+
+std::size_t weight_of(const YamlNode& node) {
+    std::size_t weight = sizeof node + node.text.size();
+    for (const YamlNode& child : node.children) {
+        weight += weight_of(child);
+    }
+    return weight;
+}
+
+class TreeBuilder final : public YAML::EventHandler {
+public:
+    explicit TreeBuilder(std::string_view source) : source_(source) {}
+
+    /// The documents so far.
+    std::vector<YamlNode>& documents() { return open_.front().node.children; }
+
+    void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
+    void OnDocumentEnd() override {}
+
+    void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+        add({.line = mark.line + 1, .text = null_spelling(mark)}, anchor, mark);
+    }
+
+    void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+        if (!anchors_.contains(anchor)) {
+            throw YAML::ParserException(mark, "an alias cannot be inside its own anchor");
+        }
+        add(charged(anchors_[anchor], mark), YAML::NullAnchor, mark);
+    }
+
+    void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                  const std::string& value) override {
+        if (tag != "?" && tag != "!" && !tag.starts_with("tag:yaml.org")) {
+            throw YAML::ParserException(mark, "text that starts with '!' must be quoted");
+        }
+        add({.kind = Kind::Scalar, .line = mark.line + 1, .text = value}, anchor, mark);
+    }
+
+    void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                         YAML::EmitterStyle::value /*style*/) override {
+        open_.push_back({{.kind = Kind::List, .line = mark.line + 1}, anchor, mark});
+    }
+
+    void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                    YAML::EmitterStyle::value /*style*/) override {
+        open_.push_back({{.kind = Kind::Map, .line = mark.line + 1}, anchor, mark});
+    }
+
+    void OnSequenceEnd() override { close(); }
+    void OnMapEnd() override { close(); }
+
+private:
+    struct Open {
+        YamlNode node;
+        YAML::anchor_t anchor = YAML::NullAnchor;
+        YAML::Mark mark;
+    };
+
+    void close() {
+        Open closed = std::move(open_.back());
+        open_.pop_back();
+        add(std::move(closed.node), closed.anchor, closed.mark);
+    }
+
+    void add(YamlNode node, YAML::anchor_t anchor, const YAML::Mark& mark) {
+        if (anchor != YAML::NullAnchor) {
+            anchors_[anchor] = charged(node, mark);
+        }
+        open_.back().node.children.push_back(std::move(node));
+    }
+
+    /// Aliases of aliases grow exponentially, so all copies draw on one budget.
+    const YamlNode& charged(const YamlNode& node, const YAML::Mark& mark) {
+        constexpr std::size_t kBudget = 32'000'000;
+        copied_ += weight_of(node);
+        if (copied_ > kBudget) {
+            throw YAML::ParserException(mark, "its aliases expand to too much");
+        }
+        return node;
+    }
+
+    /// The parser drops the text of `null` and `~`, and marks an absent value with the next token.
+    [[nodiscard]] std::string null_spelling(const YAML::Mark& mark) const {
+        std::string_view rest =
+            source_.substr(std::min(static_cast<std::size_t>(mark.pos), source_.size()));
+        const std::string_view word = consume_word(rest, "~-_.");
+        const YamlNode& parent = open_.back().node;
+        const bool is_key = parent.kind == Kind::Map && parent.children.size() % 2 == 0;
+        const bool spelled =
+            (word == "~" || to_lower(word) == "null") && (is_key || !rest.starts_with(':'));
+        return std::string(spelled ? word : "");
+    }
+
+    std::string_view source_;
+    std::vector<Open> open_{1};
+    std::map<YAML::anchor_t, YamlNode> anchors_;
+    std::size_t copied_ = 0;
+};
+
+std::string hint_for(std::string_view source, int line_index) {
+    const auto lines = split_lines(source);
+    const auto index = static_cast<std::size_t>(line_index);
+    const std::string_view line = index < lines.size() ? lines[index] : "";
+    if (contains(line, "${{")) {
+        return R"(inside { } or [ ], quote text that has a look-up: "${{ params.name }}")";
+    }
+    return contains(line, '\t') ? "indent with spaces, not tabs" : "correct the YAML on that line";
+}
+
+}  // namespace
+
+YamlNode parse_yaml(std::string_view source, const std::string& file) {
+    source = without_byte_order_mark(source);
+    TreeBuilder builder(source);
+    std::vector<YamlNode> documents;
+    try {
+        std::istringstream stream{std::string(source)};
+        YAML::Parser parser(stream);
+        // Bounded, because a stray bracket makes the parser yield empty documents for ever.
+        for (int count = 0; count < 3 && parser.HandleNextDocument(builder); ++count) {
+        }
+        documents = std::move(builder.documents());
+    } catch (const YAML::Exception& error) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("{}:{}: {}", file, error.mark.line + 1, error.msg),
+                    hint_for(source, error.mark.line));
+    }
+    if (documents.size() == 2 && documents.back().kind == Kind::Null) {
+        documents.pop_back();  // a closing "---"
+    }
+    if (documents.size() > 1) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("{}:{}: there is more after the end of the document", file,
+                                documents[1].line),
+                    "a file holds one YAML document");
+    }
+    return documents.empty() ? YamlNode{} : std::move(documents.front());
+}
+
+}  // namespace graft

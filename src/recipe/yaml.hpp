@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace graft {
+
+/// A YAML node with no typing applied: every scalar is its text, and repeated keys are kept.
+struct YamlNode {
+    enum class Kind : std::uint8_t { Null, Scalar, List, Map };
+
+    Kind kind = Kind::Null;
+    int line = 1;
+    /// For a null, how it was spelled, if at all.
+    std::string text;
+    /// A list's items, or a map's keys and values in turn.
+    std::vector<YamlNode> children;
+};
+
+/// Parses a single document. `file` is for messages.
+YamlNode parse_yaml(std::string_view source, const std::string& file);
+
+}  // namespace graft

@@ -1,0 +1,1 @@
+graft_library(runtime USES graft_store)

@@ -1,0 +1,96 @@
+#include "runtime/root_filesystem.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+
+#include <ranges>
+#include <set>
+
+#include "store/intake.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+class Overlay final : public RootFilesystem {
+public:
+    /// `lower` is top first.
+    Overlay(std::vector<fs::path> lower, const fs::path& scratch)
+        : directory_(TempPath::directory(scratch)), mount_point_(make("root")) {
+        if (lower.empty()) {
+            lower.push_back(make("empty"));
+        }
+        std::vector<std::string> lower_names;
+        lower_names.reserve(lower.size());
+        for (const fs::path& tree : lower) {
+            lower_names.push_back(short_name(tree));
+        }
+        const std::string options =
+            fmt::format("lowerdir={},upperdir={},workdir={}", join(lower_names, ":"),
+                        short_name(make("upper")), short_name(make("work")));
+        if (options.size() >= kMaxOptionsLength) {
+            throw Error(ErrorKind::BadInput,
+                        fmt::format("{} layers are too many to mount", lower.size()),
+                        "flatten the image");
+        }
+        // "volatile" spares the unmount a sync of the whole file system, for writes that are about
+        // to be thrown away. Linux has it from 5.10.
+        if (!try_mount(options + ",volatile") && !try_mount(options)) {
+            throw Error(
+                ErrorKind::Failed,
+                fmt::format("cannot mount overlayfs: {}", std::generic_category().message(errno)),
+                "put GRAFT_HOME on a local file system such as ext4 or xfs, and not on "
+                "overlayfs or NFS");
+        }
+    }
+
+    ~Overlay() override { umount2(mount_point_.c_str(), MNT_DETACH); }
+
+    [[nodiscard]] fs::path path() const override { return mount_point_; }
+
+private:
+    static constexpr std::size_t kMaxOptionsLength = 4080;
+
+    [[nodiscard]] fs::path make(const char* name) const {
+        fs::path path = directory_.path() / name;
+        make_directories(path);
+        // The upper directory gives its mode to the container's root, whatever our umask is.
+        checked(chmod(path.c_str(), 0755), "set the mode of", path.native());
+        return path;
+    }
+
+    /// The options must fit in one page, and cannot hold a path's commas or colons.
+    std::string short_name(const fs::path& directory) {
+        held_.push_back(open_file(directory, O_PATH | O_DIRECTORY));
+        return fmt::format("/proc/self/fd/{}", held_.back().get());
+    }
+
+    [[nodiscard]] bool try_mount(const std::string& options) const {
+        return mount("overlay", mount_point_.c_str(), "overlay", 0, options.c_str()) == 0;
+    }
+
+    TempPath directory_;
+    fs::path mount_point_;
+    std::vector<Fd> held_;
+};
+
+}  // namespace
+
+std::unique_ptr<RootFilesystem> mount_image(const Image& image, const Sandbox& sandbox,
+                                            Workspace& workspace) {
+    prepare_layers(image.layers, {.tree = sandbox.tree_format()}, workspace);
+    // overlayfs refuses a directory twice. A repeated layer's top copy hides all of the others.
+    std::vector<fs::path> lower;
+    std::set<Digest> seen;
+    for (const Layer& layer : std::views::reverse(image.layers)) {
+        if (seen.insert(layer.diff_id).second) {
+            lower.push_back(
+                workspace.store().trees().path_of(layer.diff_id, sandbox.tree_format()));
+        }
+    }
+    return std::make_unique<Overlay>(std::move(lower), workspace.store().scratch());
+}
+
+}  // namespace graft

@@ -1,0 +1,1 @@
+graft_library(store USES graft_layers graft_registry)

@@ -1,0 +1,96 @@
+#include "store/caches.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+
+IndexCache::IndexCache(const fs::path& directory)
+    : directory_(directory / std::to_string(kIndexFormat)) {}
+
+std::optional<LayerIndex> IndexCache::find(const Digest& diff_id) const {
+    auto index = find(diff_id, Origin::Read);
+    return index ? std::move(index) : find(diff_id, Origin::Shared);
+}
+
+std::optional<LayerIndex> IndexCache::find(const Digest& diff_id, Origin origin) const {
+    std::optional<LayerIndex> index;
+    best_effort(
+        [&] { index = LayerIndex::unpack(InputFile(path_of(diff_id, origin)).open(), diff_id); },
+        [](const Error& /*missing or damaged*/) {});
+    return index;
+}
+
+void IndexCache::save(const LayerIndex& index, Origin origin) const {
+    make_directories(directory_);
+    replace_file(path_of(index.diff_id(), origin), index.pack(), Durability::Cache);
+    if (origin == Origin::Read) {
+        remove_tree(path_of(index.diff_id(), Origin::Shared));
+    }
+}
+
+void IndexCache::remove(const Digest& diff_id) const {
+    remove_tree(path_of(diff_id, Origin::Read));
+    remove_tree(path_of(diff_id, Origin::Shared));
+}
+
+fs::path IndexCache::path_of(const Digest& diff_id, Origin origin) const {
+    return directory_ / (diff_id.hex() + (origin == Origin::Shared ? ".shared" : ""));
+}
+
+fs::path TreeCache::path_of(const Digest& diff_id, const TreeFormat& format) const {
+    return directory_ / format.id_mapping / diff_id.hex();
+}
+
+bool TreeCache::has(const Digest& diff_id, const TreeFormat& format) const {
+    return path_exists(path_of(diff_id, format));
+}
+
+void TreeCache::adopt(const TempPath& tree, const Digest& diff_id, const TreeFormat& format) const {
+    const fs::path path = path_of(diff_id, format);
+    make_directories(directory_);
+    // Images hold setuid programs, which other users of the host must not reach.
+    if (mkdir(path.parent_path().c_str(), 0700) < 0 && errno != EEXIST) {
+        throw_system_error("create", path.parent_path().native());
+    }
+    try {
+        tree.rename_to(path);
+    } catch (const Error&) {
+        if (!has(diff_id, format)) {
+            throw;
+        }
+    }
+}
+
+void TreeCache::remove(const Digest& diff_id, const fs::path& scratch) const {
+    if (!path_exists(directory_)) {
+        return;
+    }
+    for (const std::string& id_mapping : list_directory(directory_)) {
+        const TempPath doomed(scratch);
+        std::error_code absent;
+        fs::rename(directory_ / id_mapping / diff_id.hex(), doomed.path(), absent);
+    }
+}
+
+std::optional<LayerCache::Made> LayerCache::find(const Digest& key) const {
+    const std::string text = read_file_if_present(directory_ / key.hex()).value_or("");
+    const Cut digests = cut(trim(text), " ");
+    const auto blob = Digest::try_parse(digests.before);
+    const auto diff_id = Digest::try_parse(digests.after);
+    if (!blob || !diff_id) {
+        return std::nullopt;
+    }
+    return Made{.blob = *blob, .diff_id = *diff_id};
+}
+
+void LayerCache::save(const Digest& key, const Made& made) const {
+    make_directories(directory_);
+    replace_file(directory_ / key.hex(),
+                 fmt::format("{} {}\n", made.blob.str(), made.diff_id.str()), Durability::Cache);
+}
+
+}  // namespace graft

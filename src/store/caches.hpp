@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "layers/index/layer_index.hpp"
+#include "layers/index/unpacker.hpp"
+#include "support/atomic_file.hpp"
+
+// The parts of the store that can be made again. A damaged entry counts as a missing one.
+namespace graft {
+
+/// Layer indexes, by diff ID.
+class IndexCache {
+public:
+    enum class Origin : std::uint8_t {
+        Read,    ///< Made here from the layer itself.
+        Shared,  ///< Taken from a registry on trust, until the layer is read.
+    };
+
+    explicit IndexCache(const fs::path& directory);
+
+    [[nodiscard]] std::optional<LayerIndex> find(const Digest& diff_id) const;
+    [[nodiscard]] std::optional<LayerIndex> find(const Digest& diff_id, Origin origin) const;
+    void save(const LayerIndex& index, Origin origin) const;
+    void remove(const Digest& diff_id) const;
+
+private:
+    [[nodiscard]] fs::path path_of(const Digest& diff_id, Origin origin) const;
+
+    fs::path directory_;
+};
+
+/// Unpacked layers, by id mapping and diff ID.
+class TreeCache {
+public:
+    explicit TreeCache(fs::path directory) : directory_(std::move(directory)) {}
+
+    [[nodiscard]] fs::path path_of(const Digest& diff_id, const TreeFormat& format) const;
+    [[nodiscard]] bool has(const Digest& diff_id, const TreeFormat& format) const;
+    /// Takes a finished tree. If another process was faster, its tree stays.
+    void adopt(const TempPath& tree, const Digest& diff_id, const TreeFormat& format) const;
+    /// `scratch` takes the tree first, so that a half-deleted one is never found.
+    void remove(const Digest& diff_id, const fs::path& scratch) const;
+
+private:
+    fs::path directory_;
+};
+
+/// Which layer a change set gave, by the change set's key.
+class LayerCache {
+public:
+    struct Made {
+        Digest blob;
+        Digest diff_id;
+    };
+
+    explicit LayerCache(fs::path directory) : directory_(std::move(directory)) {}
+
+    [[nodiscard]] std::optional<Made> find(const Digest& key) const;
+    void save(const Digest& key, const Made& made) const;
+
+private:
+    fs::path directory_;
+};
+
+}  // namespace graft

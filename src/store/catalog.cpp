@@ -1,0 +1,119 @@
+#include "store/catalog.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "support/atomic_file.hpp"
+#include "support/json.hpp"
+
+namespace graft {
+namespace {
+
+using Texts = std::map<std::string, std::string>;
+
+CatalogEntry decode(const Json& json) {
+    CatalogEntry entry{.name = RepositoryName::parse(json.at("name").get<std::string>()),
+                       .tag = json.at("tag").get<std::string>(),
+                       .digest = Digest::parse(json.at("digest").get<std::string>())};
+    for (const auto& [digest, place] : json.at("borrowed").get<Texts>()) {
+        entry.borrowed.emplace(Digest::parse(digest), Location::parse(place).place);
+    }
+    return entry;
+}
+
+Json encode(const CatalogEntry& entry) {
+    Texts borrowed;
+    for (const auto& [digest, place] : entry.borrowed) {
+        borrowed[digest.str()] = to_string(place);
+    }
+    return {{"name", entry.name.str()},
+            {"tag", entry.tag},
+            {"digest", entry.digest.str()},
+            {"borrowed", borrowed}};
+}
+
+/// An entry without a tag is needed only while it is the image's one name.
+void drop_redundant(std::vector<CatalogEntry>& entries) {
+    // Tagged entries first, so that they are the ones to stay.
+    std::ranges::stable_partition(entries, [](const auto& entry) { return !entry.tag.empty(); });
+    std::vector<CatalogEntry> kept;
+    for (CatalogEntry& entry : entries) {
+        const auto same_image = [&](const CatalogEntry& other) {
+            return other.matches(entry.name, {.digest = entry.digest});
+        };
+        if (!entry.tag.empty() || std::ranges::none_of(kept, same_image)) {
+            kept.push_back(std::move(entry));
+        }
+    }
+    entries = std::move(kept);
+}
+
+}  // namespace
+
+bool CatalogEntry::matches(const RepositoryName& wanted, const Selector& selector) const {
+    return name == wanted &&
+           (selector.digest ? digest == *selector.digest : tag == selector.tag_or_latest());
+}
+
+std::vector<CatalogEntry> Catalog::entries() const {
+    std::vector<CatalogEntry> entries;
+    if (const auto text = read_file_if_present(file_)) {
+        decode_json(*text, file_.native(), ErrorKind::Damaged, [&](const Json& json) {
+            for (const Json& entry : json.at("images")) {
+                entries.push_back(decode(entry));
+            }
+        });
+    }
+    return entries;
+}
+
+std::optional<CatalogEntry> Catalog::find(const RepositoryName& name,
+                                          const Selector& selector) const {
+    for (CatalogEntry& entry : entries()) {
+        if (entry.matches(name, selector)) {
+            return std::move(entry);
+        }
+    }
+    return std::nullopt;
+}
+
+void Catalog::add(const CatalogEntry& added) const {
+    update([&](std::vector<CatalogEntry>& entries) {
+        for (CatalogEntry& entry : entries) {
+            if (entry.name == added.name && entry.tag == added.tag) {
+                entry.tag.clear();
+            }
+        }
+        entries.push_back(added);
+        drop_redundant(entries);
+    });
+}
+
+std::vector<CatalogEntry> Catalog::remove(const RepositoryName& name,
+                                          const Selector& selector) const {
+    std::vector<CatalogEntry> removed;
+    update([&](std::vector<CatalogEntry>& entries) {
+        const auto matches = [&](const CatalogEntry& entry) {
+            return entry.matches(name, selector);
+        };
+        std::ranges::copy_if(entries, std::back_inserter(removed), matches);
+        std::erase_if(entries, matches);
+    });
+    return removed;
+}
+
+void Catalog::update(const std::function<void(std::vector<CatalogEntry>&)>& change) const {
+    const FileLock lock(file_.parent_path(), FileLock::Mode::Exclusive);
+    std::vector<CatalogEntry> changed = entries();
+    change(changed);
+    std::ranges::stable_sort(changed, {}, [](const CatalogEntry& entry) {
+        return std::tuple(entry.name.familiar(), entry.tag.empty(), entry.tag);
+    });
+    Json images = Json::array();
+    for (const CatalogEntry& entry : changed) {
+        images.push_back(encode(entry));
+    }
+    replace_file(file_, pretty_json({{"images", images}}), Durability::Synced);
+}
+
+}  // namespace graft

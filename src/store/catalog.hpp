@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "registry/location.hpp"
+
+namespace graft {
+
+/// One name of an image in the store.
+struct CatalogEntry {
+    RepositoryName name;
+    /// Empty once the tag has moved on. The image is then still known by its digest.
+    std::string tag;
+    Digest digest;
+    /// The layers that stayed where the base had them, and where that is.
+    std::map<Digest, Place> borrowed;
+
+    [[nodiscard]] bool matches(const RepositoryName& wanted, const Selector& selector) const;
+};
+
+/// The store's named images: the one part of it that cannot be made again.
+class Catalog {
+public:
+    explicit Catalog(std::filesystem::path file) : file_(std::move(file)) {}
+
+    [[nodiscard]] std::vector<CatalogEntry> entries() const;
+    [[nodiscard]] std::optional<CatalogEntry> find(const RepositoryName& name,
+                                                   const Selector& selector) const;
+    /// Takes the tag from any image that has it.
+    void add(const CatalogEntry& added) const;
+    /// Returns the entries that matched. Those are gone.
+    [[nodiscard]] std::vector<CatalogEntry> remove(const RepositoryName& name,
+                                                   const Selector& selector) const;
+
+private:
+    void update(const std::function<void(std::vector<CatalogEntry>&)>& change) const;
+
+    std::filesystem::path file_;
+};
+
+}  // namespace graft

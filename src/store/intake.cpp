@@ -1,0 +1,200 @@
+#include "store/intake.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "layers/change/layer_writer.hpp"
+#include "layers/codec/decompress.hpp"
+#include "layers/index/scan.hpp"
+#include "registry/media_type.hpp"
+#include "registry/transfer.hpp"
+#include "support/parallel.hpp"
+#include "support/pipeline.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+/// Indexes a tar and, given a format, unpacks it. Nothing is kept unless all of it was right.
+Digest absorb_tar(Source& tar, const std::optional<Digest>& expected,
+                  const std::optional<TreeFormat>& tree, const Store& store) {
+    const TempPath directory = TempPath::directory(store.scratch());
+    std::optional<Unpacker> unpacker;
+    if (tree) {
+        unpacker.emplace(directory.path(), *tree);
+    }
+    const LayerIndex index = scan_layer(tar, unpacker ? &*unpacker : nullptr);
+    Digest diff_id = index.diff_id();
+    if (expected && diff_id != *expected) {
+        throw Error(ErrorKind::Damaged,
+                    fmt::format("its content has the diff ID {}, but the image's config says {}",
+                                diff_id.str(), expected->str()));
+    }
+    store.indexes().save(index, IndexCache::Origin::Read);
+    if (tree) {
+        store.trees().adopt(directory, diff_id, *tree);
+    }
+    return diff_id;
+}
+
+/// Receiving, inflating and unpacking each get a thread.
+void absorb_blob(Source& blob, const Layer& layer, const std::optional<TreeFormat>& tree,
+                 const Store& store) {
+    in_context("layer " + layer.blob.digest.brief(), [&] {
+        const SourcePtr inflated = decompress(std::make_unique<ReadAhead>(blob));
+        ReadAhead tar(*inflated);
+        absorb_tar(tar, layer.diff_id, tree, store);
+    });
+}
+
+/// Gives a copy of a blob to `consumer` as it is read.
+class ObservedBlob final : public Source {
+public:
+    ObservedBlob(SourcePtr blob, std::uint64_t size, std::function<void(Source&)> consumer)
+        : blob_(std::move(blob)), remaining_(size), observer_(std::move(consumer)) {}
+
+    std::size_t read(std::span<char> buffer) override {
+        const std::size_t count = blob_->read(buffer);
+        observer_.write({buffer.data(), count});
+        remaining_ -= count;
+        if (count > 0 && remaining_ == 0) {  // an uploader that knows the size reads no further
+            observer_.finish();
+        }
+        return count;
+    }
+
+private:
+    SourcePtr blob_;
+    std::uint64_t remaining_;
+    BackgroundSink observer_;
+};
+
+class Preparation {
+public:
+    Preparation(const Layer& layer, const LayerNeeds& needs, Workspace& workspace)
+        : layer_(&layer), needs_(&needs), workspace_(&workspace) {}
+
+    void run() {
+        Reporter& reporter = workspace_->reporter();
+        const Descriptor& blob = layer_->blob;
+        if (needs_->destination != nullptr &&
+            !place_without_transfer(blob, *layer_->home, *needs_->destination, reporter)) {
+            send_blob(blob, [&] { return open_for_sending(); }, *needs_->destination, reporter);
+        }
+        if (must_read()) {
+            const auto tree = missing_tree();
+            const auto source =
+                reporter.track(open_layer(*layer_, *workspace_),
+                               (tree ? "unpack " : "index ") + blob.digest.brief(), blob.size);
+            absorb_blob(*source, *layer_, tree, store());
+            reporter.note(fmt::format("{} {} ({})", tree ? "unpacked" : "indexed",
+                                      blob.digest.brief(), format_size(blob.size)));
+        }
+    }
+
+private:
+    [[nodiscard]] const Store& store() const { return workspace_->store(); }
+
+    [[nodiscard]] std::optional<TreeFormat> missing_tree() const {
+        const auto& tree = needs_->tree;
+        return tree && !store().trees().has(layer_->diff_id, *tree) ? tree : std::nullopt;
+    }
+
+    [[nodiscard]] bool must_read() const {
+        return missing_tree() || (needs_->index && !store().indexes().find(layer_->diff_id));
+    }
+
+    SourcePtr open_for_sending() {
+        SourcePtr blob = open_layer(*layer_, *workspace_);
+        if (!missing_tree() && store().indexes().find(layer_->diff_id, IndexCache::Origin::Read)) {
+            return blob;
+        }
+        const auto absorb = [this, required = must_read()](Source& copy) {
+            best_effort(
+                [&] { absorb_blob(copy, *layer_, missing_tree(), store()); },
+                [&](const Error& error) {
+                    if (required) {
+                        throw error;
+                    }
+                    workspace_->reporter().warn(fmt::format("cannot index {}", error.what()));
+                });
+        };
+        return std::make_unique<ObservedBlob>(std::move(blob), layer_->blob.size, absorb);
+    }
+
+    const Layer* layer_;
+    const LayerNeeds* needs_;
+    Workspace* workspace_;
+};
+
+LayerCache::Made write_to_store(const ChangeSet& changes, const std::optional<TreeFormat>& tree,
+                                Activity& activity, const Store& store) {
+    LayerCache::Made made;
+    BackgroundSink blob([&](Source& bytes) {
+        AtomicFile file(store.scratch());
+        TeeSource stored(bytes, file);
+        made.blob = Digest::of(stored);
+        file.commit(store.blobs().path_of(made.blob), Durability::Cache);
+    });
+    BackgroundSink tar([&](Source& bytes) {
+        CallbackSink counter([&](std::string_view part) { activity.done += part.size(); });
+        TeeSource counted(bytes, counter);
+        made.diff_id = absorb_tar(counted, std::nullopt, tree, store);
+    });
+    write_layer(changes, blob, tar, cpu_count());
+    blob.finish();
+    tar.finish();
+    return made;
+}
+
+/// Blobs are not synced as they are written, so a power cut can leave a wrong one.
+bool is_intact(const Digest& blob, const Store& store) {
+    const fs::path path = store.blobs().path_of(blob);
+    return path_exists(path) && Digest::of(*InputFile(path).open()) == blob;
+}
+
+}  // namespace
+
+void prepare_layers(const std::vector<Layer>& layers, const LayerNeeds& needs,
+                    Workspace& workspace) {
+    // The largest first, since the slowest one decides when all are done.
+    std::vector<Layer> queue = layers;
+    const auto rank = [](const Layer& layer) {
+        return std::tie(layer.blob.size, layer.blob.digest);
+    };
+    std::ranges::sort(queue, std::greater(), rank);
+    const auto repeats = std::ranges::unique(queue, {}, rank);
+    queue.erase(repeats.begin(), repeats.end());
+    parallel_for(queue.size(), kParallelTransfers,
+                 [&](std::size_t i) { Preparation(queue[i], needs, workspace).run(); });
+}
+
+SourcePtr open_layer(const Layer& layer, Workspace& workspace) {
+    const BlobDirectory& blobs = workspace.store().blobs();
+    return blobs.has(layer.blob) ? blobs.open(layer.blob) : layer.home->open_blob(layer.blob);
+}
+
+Layer make_layer(const ChangeSet& changes, const std::optional<TreeFormat>& tree,
+                 const std::string& label, Workspace& workspace) {
+    const Store& store = workspace.store();
+    const LayerOutline outline = outline_layer(changes);
+    auto made = store.layers().find(outline.key);
+    const bool reused = made && is_intact(made->blob, store);
+    if (!made || !reused) {
+        made = write_to_store(changes, tree, *workspace.reporter().begin(label, outline.tar_size),
+                              store);
+        store.layers().save(outline.key, *made);
+    }
+    Layer layer{.blob = {.media_type = std::string(media_type::kOciGzip),
+                         .digest = made->blob,
+                         .size = InputFile(store.blobs().path_of(made->blob)).size()},
+                .diff_id = made->diff_id,
+                .home = open_local_blobs(store)};
+    workspace.reporter().note(fmt::format("{} {} ({}): {}", reused ? "reused" : "made",
+                                          layer.blob.digest.brief(), format_size(layer.blob.size),
+                                          label));
+    return layer;
+}
+
+}  // namespace graft

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "layers/change/change_set.hpp"
+#include "store/workspace.hpp"
+
+// How layers get into the store's caches. A layer's bytes pass by at most once, whatever they are
+// needed for.
+namespace graft {
+
+struct LayerNeeds {
+    /// An index of either origin will do.
+    bool index = false;
+    std::optional<TreeFormat> tree;
+    /// Where its blob must end up. Nothing is stored on the way but an index and a tree.
+    Repository* destination = nullptr;
+};
+
+/// Reads only those layers that the needs cannot be met without, in parallel.
+void prepare_layers(const std::vector<Layer>& layers, const LayerNeeds& needs,
+                    Workspace& workspace);
+
+/// The layer's bytes, checked against its digest: from the store if it has them, else its home.
+SourcePtr open_layer(const Layer& layer, Workspace& workspace);
+
+/// Writes a change set into the store as a layer, with its index and, if wanted, its tree.
+/// One that was written before is reused.
+Layer make_layer(const ChangeSet& changes, const std::optional<TreeFormat>& tree,
+                 const std::string& label, Workspace& workspace);
+
+}  // namespace graft

@@ -1,0 +1,74 @@
+#include "store/local_repository.hpp"
+
+#include <mutex>
+
+namespace graft {
+namespace {
+
+class LocalRepository final : public Repository {
+public:
+    LocalRepository(const Store& store, RepositoryName name, RemoteLayers remote_layers)
+        : store_(&store), name_(std::move(name)), remote_layers_(remote_layers) {}
+
+    [[nodiscard]] Place place() const override { return InStore{name_}; }
+
+    /// Opening the store has written to it already.
+    void prove_writable() override {}
+
+    std::optional<Manifest> find_manifest(const Selector& selector) override {
+        const auto entry = store_->catalog().find(name_, selector);
+        return entry ? store_->blobs().find_manifest(entry->digest) : std::nullopt;
+    }
+
+    void put_manifest(const Manifest& manifest, const std::string& tag) override {
+        store_->blobs().put(manifest);
+        store_->blobs().sync(manifest);
+        const std::scoped_lock lock(mutex_);
+        store_->catalog().add(
+            {.name = name_, .tag = tag, .digest = manifest.digest(), .borrowed = borrowed_});
+    }
+
+    bool has_blob(const Descriptor& blob) override {
+        const std::scoped_lock lock(mutex_);
+        return borrowed_.contains(blob.digest) || store_->blobs().has(blob);
+    }
+
+    SourcePtr open_blob(const Descriptor& blob) override { return store_->blobs().open(blob); }
+
+    void put_blob(const Descriptor& blob, const Opener& content) override {
+        store_->blobs().put(blob.digest, *content());
+    }
+
+    bool mount_blob(const Descriptor& blob, const Repository& source) override {
+        Place origin = source.place();
+        if (remote_layers_ == RemoteLayers::Fetch || std::holds_alternative<InStore>(origin)) {
+            return false;
+        }
+        if (auto* layout = std::get_if<InLayout>(&origin)) {
+            // The slash keeps a colon in the directory's name from being read as a tag.
+            layout->directory = fs::weakly_canonical(fs::absolute(layout->directory)) / "";
+        }
+        const std::scoped_lock lock(mutex_);
+        borrowed_.emplace(blob.digest, std::move(origin));
+        return true;
+    }
+
+private:
+    const Store* store_;
+    RepositoryName name_;
+    RemoteLayers remote_layers_;
+    std::mutex mutex_;
+    std::map<Digest, Place> borrowed_;
+};
+
+}  // namespace
+
+RepositoryPtr open_local(const Store& store, RepositoryName name, RemoteLayers remote_layers) {
+    return std::make_shared<LocalRepository>(store, std::move(name), remote_layers);
+}
+
+RepositoryPtr open_local_blobs(const Store& store) {
+    return open_local(store, RepositoryName::parse("store"), RemoteLayers::Fetch);
+}
+
+}  // namespace graft

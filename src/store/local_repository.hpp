@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+
+#include "registry/repository.hpp"
+#include "store/store.hpp"
+
+namespace graft {
+
+/// What the store does about a layer that is somewhere else when an image is put into it.
+enum class RemoteLayers : std::uint8_t {
+    Borrow,  ///< Note where it is.
+    Fetch,
+};
+
+/// The images that have one name in the store.
+RepositoryPtr open_local(const Store& store, RepositoryName name, RemoteLayers remote_layers);
+
+/// The store's blobs, for layers that belong to no named image yet.
+RepositoryPtr open_local_blobs(const Store& store);
+
+}  // namespace graft

@@ -1,0 +1,114 @@
+#include "store/shared_indexes.hpp"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <set>
+
+#include "registry/media_type.hpp"
+#include "registry/transfer.hpp"
+#include "support/parallel.hpp"
+
+namespace graft {
+namespace {
+
+constexpr std::string_view kConfigType = "application/vnd.graft.index.config.v1+json";
+constexpr std::string_view kIndexType = "application/vnd.graft.index.layer.v1+zstd";
+constexpr const char* kDiffIdAnnotation = "graft.diff-id";
+
+std::string tag_for(const Digest& image) {
+    return fmt::format("graft-index-{}-{}", kIndexFormat, image.hex());
+}
+
+/// An extra tag in a layout would make `oci:DIR` ambiguous, and the store has the indexes anyway.
+bool can_share(const Repository& repository) {
+    return std::holds_alternative<InRegistry>(repository.place());
+}
+
+std::set<Digest> distinct_diff_ids(const std::vector<Layer>& layers) {
+    std::set<Digest> diff_ids;
+    for (const Layer& layer : layers) {
+        diff_ids.insert(layer.diff_id);
+    }
+    return diff_ids;
+}
+
+Descriptor put_bytes(std::string_view type, const std::string& bytes, Repository& repository) {
+    Descriptor blob = Descriptor::of(type, bytes);
+    if (!repository.has_blob(blob)) {
+        repository.put_blob(blob, string_opener(bytes));
+    }
+    return blob;
+}
+
+}  // namespace
+
+bool fetch_shared_indexes(const std::vector<Layer>& layers, Repository& repository,
+                          const Digest& image, Workspace& workspace) {
+    const IndexCache& indexes = workspace.store().indexes();
+    std::set<Digest> missing = distinct_diff_ids(layers);
+    std::erase_if(missing,
+                  [&](const Digest& diff_id) { return indexes.find(diff_id).has_value(); });
+    if (missing.empty() || !can_share(repository)) {
+        return missing.empty();
+    }
+    const auto ignore = [&](const Error& error) {
+        workspace.reporter().warn(fmt::format("ignoring a shared index: {}", error.what()));
+    };
+    std::optional<Manifest> shared;
+    best_effort([&] { shared = repository.find_manifest({.tag = tag_for(image)}); }, ignore);
+
+    const std::size_t wanted = missing.size();
+    std::vector<std::pair<Digest, Descriptor>> offers;
+    for (Descriptor blob : shared ? shared->layers() : std::vector<Descriptor>()) {
+        const auto diff_id = Digest::try_parse(blob.annotations[kDiffIdAnnotation]);
+        if (diff_id && missing.erase(*diff_id) > 0) {
+            offers.emplace_back(*diff_id, blob);
+        }
+    }
+    std::atomic<std::size_t> fetched = 0;
+    parallel_for(offers.size(), kParallelTransfers, [&](std::size_t i) {
+        best_effort(
+            [&] {
+                indexes.save(
+                    LayerIndex::unpack(repository.open_blob(offers[i].second), offers[i].first),
+                    IndexCache::Origin::Shared);
+                ++fetched;
+            },
+            ignore);
+    });
+    if (fetched > 0) {
+        workspace.reporter().note(
+            fmt::format("layer indexes: {} from {}", fetched.load(), repository.name()));
+    }
+    return fetched == wanted;
+}
+
+void share_indexes(const Image& image, Repository& repository, Workspace& workspace) {
+    const auto share = [&] {
+        const std::string tag = tag_for(image.digest());
+        if (!can_share(repository) || image.layers.empty() || repository.resolve_tag(tag)) {
+            return;
+        }
+        std::vector<std::pair<Digest, std::string>> packed;
+        for (const Digest& diff_id : distinct_diff_ids(image.layers)) {
+            const auto index = workspace.store().indexes().find(diff_id);
+            if (!index) {
+                return;  // the tag is written once, so it waits for a run that has them all
+            }
+            packed.emplace_back(diff_id, index->pack());
+        }
+        std::vector<Descriptor> blobs(packed.size());
+        parallel_for(packed.size(), kParallelTransfers, [&](std::size_t i) {
+            blobs[i] = put_bytes(kIndexType, packed[i].second, repository);
+            blobs[i].annotations[kDiffIdAnnotation] = packed[i].first.str();
+        });
+        const Descriptor config = put_bytes(kConfigType, "{}", repository);
+        repository.put_manifest(Manifest::make(media_type::kOciManifest, config, blobs), tag);
+    };
+    best_effort(share, [&](const Error& error) {
+        workspace.reporter().warn(fmt::format("cannot share layer indexes: {}", error.what()));
+    });
+}
+
+}  // namespace graft

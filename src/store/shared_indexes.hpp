@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "store/workspace.hpp"
+
+// An image's layer indexes, kept in a registry under the tag `graft-index-<format>-<manifest hex>`
+// so that a fresh runner need not read the layers. Nothing here fails a build.
+namespace graft {
+
+/// Takes into the store whatever indexes `layers` lack from those shared for `image`, which may be
+/// another image with layers in common. Returns whether all the layers now have one.
+bool fetch_shared_indexes(const std::vector<Layer>& layers, Repository& repository,
+                          const Digest& image, Workspace& workspace);
+
+/// Does nothing if they are shared already, or if the store lacks some.
+void share_indexes(const Image& image, Repository& repository, Workspace& workspace);
+
+}  // namespace graft

@@ -1,0 +1,69 @@
+#include "store/store.hpp"
+
+#include <fmt/core.h>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+constexpr std::string_view kStoreFormat = "1";
+
+fs::path create_or_check(const fs::path& home) {
+    return in_context("opening the store (GRAFT_HOME)", [&] {
+        const auto format = read_file_if_present(home / "format");
+        if (format && trim(*format) != kStoreFormat) {
+            throw Error(ErrorKind::Failed,
+                        fmt::format("{} has format {}, and this graft knows format {}",
+                                    home.native(), trim(*format), kStoreFormat),
+                        "use a newer graft, or set GRAFT_HOME to another directory");
+        }
+        make_directories(home / "blobs" / "sha256");
+        make_directories(home / "tmp");
+        if (!format) {
+            replace_file(home / "format", fmt::format("{}\n", kStoreFormat), Durability::Synced);
+        }
+        return fs::absolute(home);
+    });
+}
+
+/// With nobody else in the store, any scratch directory is one that a killed process left.
+TempPath fresh_scratch(const fs::path& parent, FileLock& lease) {
+    lease.run_if_alone([&] {
+        for (const std::string& name : list_directory(parent)) {
+            if (name.starts_with(TempPath::kPrefix)) {
+                best_effort([&] { remove_tree(parent / name); }, [](const Error& /*in use*/) {});
+            }
+        }
+    });
+    return TempPath::directory(parent);
+}
+
+}  // namespace
+
+Store::Store(const fs::path& home)
+    : home_(create_or_check(home)),
+      lease_(home_ / "lease", FileLock::Mode::Shared),
+      scratch_(fresh_scratch(home_ / "tmp", lease_)),
+      blobs_(home_, scratch()),
+      catalog_(home_ / "images.json"),
+      indexes_(home_ / "indexes"),
+      trees_(home_ / "trees"),
+      layers_(home_ / "layers") {}
+
+fs::path Store::default_home() {
+    if (const auto home = environment_variable("GRAFT_HOME")) {
+        return *home;
+    }
+    if (const auto data = environment_variable("XDG_DATA_HOME")) {
+        return fs::path(*data) / "graft";
+    }
+    if (const auto home = environment_variable("HOME")) {
+        return fs::path(*home) / ".local/share/graft";
+    }
+    throw Error(ErrorKind::BadInput, "there is no place for the store, since HOME is not set",
+                "set GRAFT_HOME to a directory");
+}
+
+}  // namespace graft

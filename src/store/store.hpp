@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+
+#include "registry/blob_directory.hpp"
+#include "store/caches.hpp"
+#include "store/catalog.hpp"
+
+namespace graft {
+
+/// `$GRAFT_HOME`. Everything in it appears by an atomic rename, so any number of processes can
+/// share it. While this object lives it holds a lease, and nothing is deleted from under it.
+class Store : Pinned {
+public:
+    /// Creates the store if there is none.
+    explicit Store(const fs::path& home);
+    /// `$GRAFT_HOME`, or else `graft` in `$XDG_DATA_HOME`.
+    static fs::path default_home();
+
+    [[nodiscard]] const BlobDirectory& blobs() const { return blobs_; }
+    [[nodiscard]] const Catalog& catalog() const { return catalog_; }
+    [[nodiscard]] const IndexCache& indexes() const { return indexes_; }
+    [[nodiscard]] const TreeCache& trees() const { return trees_; }
+    [[nodiscard]] const LayerCache& layers() const { return layers_; }
+    /// This process's own directory, on the store's file system. It goes when the store is closed.
+    [[nodiscard]] const fs::path& scratch() const { return scratch_.path(); }
+
+    /// Runs `work`, which may delete things, unless another process has a lease. Says if it ran.
+    bool run_if_alone(const std::function<void()>& work) { return lease_.run_if_alone(work); }
+
+private:
+    fs::path home_;
+    FileLock lease_;
+    TempPath scratch_;
+    BlobDirectory blobs_;
+    Catalog catalog_;
+    IndexCache indexes_;
+    TreeCache trees_;
+    LayerCache layers_;
+};
+
+}  // namespace graft

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "registry/image.hpp"
+#include "store/local_repository.hpp"
+#include "support/http/client.hpp"
+#include "support/progress.hpp"
+
+namespace graft {
+
+class RegistrySession;
+
+/// What one run of graft works with: the store, the network, and someone to report to.
+class Workspace : Pinned {
+public:
+    Workspace(const fs::path& home, Reporter& reporter) : store_(home), reporter_(&reporter) {}
+
+    [[nodiscard]] Store& store() { return store_; }
+    [[nodiscard]] HttpClient& http() { return http_; }
+    [[nodiscard]] Reporter& reporter() { return *reporter_; }
+
+    /// Repositories in one registry share their tokens.
+    RepositoryPtr open(const Place& place, RemoteLayers remote_layers = RemoteLayers::Borrow);
+
+    /// Reads a manifest and a config, and no layer.
+    Image load(const Location& location, const Platform& platform);
+    Image load(const RepositoryPtr& repository, const Manifest& manifest, const Platform& platform);
+
+private:
+    Store store_;
+    HttpClient http_;
+    Reporter* reporter_;
+    std::mutex mutex_;
+    std::map<std::string, std::shared_ptr<RegistrySession>> sessions_;
+};
+
+}  // namespace graft

@@ -1,0 +1,1 @@
+graft_library(upstream USES graft_recipe graft_store)

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "layers/change/pinned_file.hpp"
+#include "store/workspace.hpp"
+
+namespace graft {
+
+/// A download, pinned by what its server says of it without sending it.
+struct PinnedUrl {
+    Url url;
+    std::optional<std::uint64_t> size;
+    std::string etag;
+};
+
+/// A wheel or an archive.
+using Artifact = std::variant<PinnedFile, PinnedUrl>;
+
+PinnedFile pin_file(const fs::path& path);
+PinnedUrl pin_url(const Url& url, Workspace& workspace);
+
+/// Stores a stream in a file with no name, which lasts until its last reader is gone.
+PinnedFile spool(Source& content, std::string name, const fs::path& scratch);
+
+/// Fails if it is no longer what was pinned.
+PinnedFile download(const PinnedUrl& pinned, Workspace& workspace);
+
+}  // namespace graft

@@ -1,0 +1,175 @@
+#include "upstream/git_repository.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "support/error.hpp"
+#include "support/http/url.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+constexpr std::size_t kCommitIdLength = 40;
+
+/// git's rule: a colon before the first slash makes it a URL or `host:path`.
+bool is_path(std::string_view url) {
+    return !contains(cut(url, "/").before, ':');
+}
+
+/// Without the variables that would point git at another repository, as they do inside a hook.
+Variables remote_environment() {
+    Variables variables = host_environment();
+    for (const char* name :
+         {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
+          "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_SHALLOW_FILE"}) {
+        variables.erase(name);
+    }
+    variables["GIT_TERMINAL_PROMPT"] = "0";
+    return variables;
+}
+
+Variables isolated_environment() {
+    return {{"PATH", environment_variable("PATH").value_or("/usr/bin:/bin")},
+            {"GIT_CONFIG_NOSYSTEM", "1"},
+            {"GIT_ATTR_NOSYSTEM", "1"}};
+}
+
+}  // namespace
+
+GitUrl::GitUrl(std::string url, const fs::path& directory)
+    : url_(is_path(url) ? fs::absolute(directory / url).lexically_normal().string()
+                        : std::move(url)) {}
+
+GitUrl GitUrl::submodule(std::string_view url) const {
+    if (!url.starts_with("./") && !url.starts_with("../")) {
+        GitUrl absolute(std::string(url), "/");
+        if (absolute.is_local() && !is_local()) {
+            throw Error(
+                ErrorKind::BadInput,
+                fmt::format("{} names a path of this host, {}, as a submodule", redacted(), url),
+                "leave out 'submodules'");
+        }
+        return absolute;
+    }
+    std::string_view base = url_;
+    consume_suffix(base, "/");
+    char separator = '/';
+    while (url.starts_with("./") || url.starts_with("../")) {
+        if (const std::size_t last = base.find_last_of("/:");
+            url.starts_with("../") && last != std::string_view::npos) {
+            separator = base[last];
+            base = base.substr(0, last);
+        }
+        url = cut(url, "/").after;
+    }
+    GitUrl related = *this;
+    related.url_ = fmt::format("{}{}{}", base, separator, url);
+    if (related.is_local() != is_local()) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("a submodule's URL climbs out of {}", redacted()));
+    }
+    return related;
+}
+
+std::string GitUrl::redacted() const {
+    return url_.starts_with("ssh://") ? url_ : without_userinfo(url_);  // there it is only a name
+}
+
+bool GitUrl::is_local() const {
+    return is_path(url_) || url_.starts_with("file:");
+}
+
+GitRepository::GitRepository(GitUrl origin, const fs::path& scratch)
+    : origin_(std::move(origin)), directory_(TempPath::directory(scratch)) {
+    run({"init", "--quiet", "--bare", "--template="});
+    run({"config", "--", "remote.origin.url", origin_.str()});
+}
+
+Command GitRepository::command(const Arguments& arguments) const {
+    Command command{.arguments = {"git", "--git-dir=" + path().string(), "-c", "gc.auto=0", "-c",
+                                  "maintenance.auto=false", "-c", "core.hooksPath=/dev/null"}};
+    command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+    return command;
+}
+
+CommandResult GitRepository::try_run(const Arguments& arguments, std::string input) const {
+    Command isolated = command(arguments);
+    isolated.environment = isolated_environment();
+    isolated.input = std::move(input);
+    return run_command(isolated);
+}
+
+std::string GitRepository::run(const Arguments& arguments, std::string input) const {
+    CommandResult result = try_run(arguments, std::move(input));
+    if (result.status != 0) {
+        throw Error(ErrorKind::Failed,
+                    fmt::format("git failed on {}: {}", origin_.redacted(), trim(result.err)));
+    }
+    return std::move(result.out);
+}
+
+std::string GitRepository::contact(const Arguments& arguments) const {
+    Command remote = command(arguments);
+    remote.environment = remote_environment();
+    CommandResult result = run_command(remote);
+    if (result.status != 0) {
+        const std::string reason = replace_all(cut(trim(result.err), "\n\n").before, "\n", "; ");
+        throw Error(ErrorKind::Failed,
+                    fmt::format("git cannot read {}: {}", origin_.redacted(),
+                                replace_all(reason, origin_.str(), origin_.redacted())),
+                    "check the URL, and that 'git ls-remote' works on it without a prompt");
+    }
+    return std::move(result.out);
+}
+
+void GitRepository::fetch(Arguments options, const Arguments& refspecs) const {
+    options.insert(options.begin(), {"fetch", "--quiet", "--no-tags", "--no-recurse-submodules",
+                                     "--update-shallow"});
+    options.emplace_back("origin");
+    options.insert(options.end(), refspecs.begin(), refspecs.end());
+    contact(options);
+}
+
+void GitRepository::fetch_all_refs(Arguments options) const {
+    // Not under refs/tags, where they would change the order of a pack.
+    fetch(std::move(options), {"+refs/heads/*:refs/all/heads/*", "+refs/tags/*:refs/all/tags/*"});
+}
+
+std::string GitRepository::find_commit(const std::string& revision) const {
+    return std::string(
+        trim(try_run({"rev-parse", "--verify", "--quiet", revision + "^{commit}"}).out));
+}
+
+std::string resolve_git_ref(const GitUrl& url, const std::string& ref, const fs::path& scratch) {
+    std::string id = to_lower(ref);
+    if (id.size() == kCommitIdLength && is_lower_hex(id)) {
+        return id;
+    }
+    const GitRepository repository(url, scratch);
+    const std::string listing = repository.contact({"ls-remote", "--", "origin", ref, ref + "^{}"});
+    std::map<std::string_view, std::string_view> ids;
+    for (const std::string_view line : split_lines(listing)) {
+        const Cut parts = cut(line, "\t");
+        ids[parts.after] = parts.before;
+    }
+    for (const char* prefix : {"", "refs/", "refs/tags/", "refs/heads/"}) {  // git's own order
+        for (const char* peeled : {"^{}", ""}) {
+            if (const auto found = ids.find(prefix + ref + peeled); found != ids.end()) {
+                return std::string(found->second);
+            }
+        }
+    }
+    if (id.size() >= 4 && is_lower_hex(id)) {  // a server cannot expand it, so get the commits
+        repository.fetch_all_refs({"--filter=tree:0"});
+        if (std::string commit = repository.find_commit(id); !commit.empty()) {
+            return commit;
+        }
+    }
+    throw Error(ErrorKind::NotFound,
+                fmt::format("{} has no branch, tag or single commit '{}'", url.redacted(), ref),
+                "check 'ref'; 'git ls-remote' lists the branches and tags");
+}
+
+}  // namespace graft

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "support/atomic_file.hpp"
+#include "support/process.hpp"
+
+namespace graft {
+
+/// Where a git repository is.
+class GitUrl {
+public:
+    /// A relative path starts in `directory`.
+    GitUrl(std::string url, const fs::path& directory);
+
+    /// Where a submodule is, whose URL may be relative to this one.
+    [[nodiscard]] GitUrl submodule(std::string_view url) const;
+
+    /// May hold credentials: for git only.
+    [[nodiscard]] const std::string& str() const { return url_; }
+    [[nodiscard]] std::string redacted() const;
+    [[nodiscard]] bool is_local() const;
+    /// What an image may say of it: neither credentials, nor a path of this host.
+    [[nodiscard]] std::string recordable() const { return is_local() ? "" : redacted(); }
+
+private:
+    std::string url_;
+};
+
+/// A throw-away bare repository with one remote, `origin`.
+class GitRepository {
+public:
+    using Arguments = std::vector<std::string>;
+
+    GitRepository(GitUrl origin, const fs::path& scratch);
+
+    [[nodiscard]] const GitUrl& origin() const { return origin_; }
+    [[nodiscard]] const fs::path& path() const { return directory_.path(); }
+
+    /// Runs git with none of the host's configuration, so that it cannot affect the result.
+    /// Returns its output, or throws.
+    std::string run(const Arguments& arguments, std::string input = {}) const;
+    [[nodiscard]] CommandResult try_run(const Arguments& arguments, std::string input = {}) const;
+
+    /// Runs git with the host's configuration, for its credentials, proxies and URL rewrites.
+    std::string contact(const Arguments& arguments) const;
+    /// `options` and `refspecs` are those of `git fetch`.
+    void fetch(Arguments options, const Arguments& refspecs) const;
+    void fetch_all_refs(Arguments options) const;
+
+    /// The full id of a commit that has been fetched; empty if there is no such commit.
+    [[nodiscard]] std::string find_commit(const std::string& revision) const;
+
+private:
+    [[nodiscard]] Command command(const Arguments& arguments) const;
+
+    GitUrl origin_;
+    TempPath directory_;
+};
+
+/// Turns a branch, a tag, or a full or short commit id into a full id.
+std::string resolve_git_ref(const GitUrl& url, const std::string& ref, const fs::path& scratch);
+
+}  // namespace graft
