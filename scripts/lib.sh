@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# Shared by the scripts, which source it.
+
+repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# Results that are expensive to make, keyed by content. Safe to delete.
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/graft-dev
+export repository cache
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+    printf 'error: %s\n' "$*" >&2
+    exit 1
+}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo --preserve-env "$@"; fi
+}
+
+# start_registry DIRECTORY VARIABLE
+# Starts a registry on a free loopback port as a background job, and puts HOST:PORT in VARIABLE.
+start_registry() {
+    local directory=$1 port
+    port=$(/usr/bin/python3 -c 'import socket
+print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+    mkdir -p "$directory"
+    cat >"$directory/config.yml" <<END
+version: 0.1
+storage: {filesystem: {rootdirectory: "$directory/data"}}
+http: {addr: "127.0.0.1:$port"}
+END
+    docker-registry serve "$directory/config.yml" >"$directory/log" 2>&1 &
+    curl --silent --fail --noproxy '*' --retry 10 --retry-connrefused --retry-delay 1 \
+        --output /dev/null "http://127.0.0.1:$port/v2/" || die "no registry: $(<"$directory/log")"
+    printf -v "$2" '127.0.0.1:%s' "$port"
+}
+
+stop_background_jobs() {
+    jobs -p | xargs --no-run-if-empty kill
+    wait
+}
