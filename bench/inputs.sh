@@ -14,7 +14,7 @@ buildah_run() {
 }
 
 empty_buildah_store() {
-    umount --quiet buildah/root/overlay /var/lib/containers || true
+    umount buildah/root/overlay /var/lib/containers 2>/dev/null || true
     rm -rf buildah
     mkdir -p /var/lib/containers
     mount -t tmpfs none /var/lib/containers # its blob cache; the mount namespace is ours alone

@@ -1,6 +1,7 @@
 #include "support/encoding.hpp"
 
 #include <fmt/core.h>
+#include <iconv.h>
 #include <openssl/evp.h>
 #include <sys/random.h>
 
@@ -75,6 +76,26 @@ std::string percent_decode(std::string_view text) {
         text.remove_prefix(byte ? 3 : 1);
     }
     return decoded;
+}
+
+std::string decode_text_file(std::string_view bytes) {
+    if (!bytes.starts_with("\xFF\xFE") && !bytes.starts_with("\xFE\xFF")) {
+        return std::string(without_byte_order_mark(bytes));
+    }
+    iconv_t opened = iconv_open("UTF-8", "UTF-16");
+    checked(reinterpret_cast<std::intptr_t>(opened), "convert from", "UTF-16");
+    const Handle<void, iconv_close> converter(opened);
+    std::string input(bytes);
+    std::string text(2 * input.size(), '\0');
+    char* in = input.data();
+    char* out = text.data();
+    std::size_t in_left = input.size();
+    std::size_t out_left = text.size();
+    if (iconv(converter.get(), &in, &in_left, &out, &out_left) != 0) {
+        throw Error(ErrorKind::BadInput, "it is not valid UTF-16", "save it as UTF-8");
+    }
+    text.resize(text.size() - out_left);
+    return text;
 }
 
 std::string_view ByteReader::bytes(std::size_t count) {

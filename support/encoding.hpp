@@ -21,6 +21,9 @@ std::optional<std::string> from_base64(std::string_view text);
 std::string percent_encode(std::string_view text);
 std::string percent_decode(std::string_view text);
 
+/// A text file as UTF-8 without a byte-order mark. Windows tools often save UTF-16 with one.
+std::string decode_text_file(std::string_view bytes);
+
 template <std::unsigned_integral Number>
 void append_little_endian(std::string& bytes, Number value) {
     for (std::size_t i = 0; i < sizeof value; ++i) {

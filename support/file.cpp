@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "support/encoding.hpp"
 #include "support/error.hpp"
 
 namespace graft {
@@ -102,6 +103,11 @@ std::string read_file(const fs::path& path) {
         throw Error(ErrorKind::BadInput, fmt::format("{} is too large to read", path.native()));
     }
     return file.read_at(0, file.size());
+}
+
+std::string read_text_file(const fs::path& path) {
+    const std::string bytes = read_file(path);
+    return in_context(path.native(), [&] { return decode_text_file(bytes); });
 }
 
 std::optional<std::string> read_file_if_present(const fs::path& path) {

@@ -52,6 +52,8 @@ private:
 
 /// For documents; anything of unbounded size is streamed.
 std::string read_file(const fs::path& path);
+/// For files that people edit: see `decode_text_file`.
+std::string read_text_file(const fs::path& path);
 std::optional<std::string> read_file_if_present(const fs::path& path);
 void write_file(const fs::path& path, std::string_view bytes);
 

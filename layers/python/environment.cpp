@@ -111,19 +111,19 @@ struct Layout {
     std::vector<ImagePath> system_sites;
 };
 
-Scheme scheme_in(const ImagePath& prefix, const std::string& site, const std::string& headers) {
+Scheme scheme_in(const ImagePath& prefix, const std::string& site, const ImagePath& headers) {
     return {.prefix = prefix,
             .purelib = prefix / "lib" / site,
             .platlib = prefix / "lib" / site,
             .scripts = prefix / "bin",
-            .headers = prefix / headers};
+            .headers = headers};
 }
 
-/// Distributions keep /usr for their own packages, and send pip to /usr/local.
+/// Distributions keep /usr for their own packages, and send pip to /usr/local, except for headers.
 Layout base_layout(const MergedView& files, const ImagePath& prefix, const std::string& series) {
     const ImagePath local = prefix / "local";
     const std::string site = series + "/site-packages";
-    const std::string headers = "include/" + series;
+    const ImagePath headers = prefix / "include" / series;
     if (prefix.str() != "/usr") {
         return {.scheme = scheme_in(prefix, site, headers)};
     }
@@ -142,7 +142,7 @@ Layout base_layout(const MergedView& files, const ImagePath& prefix, const std::
 
 Layout venv_layout(const ImagePath& prefix, const std::string& series, VenvConfig config,
                    const Layout& base) {
-    Layout layout{.scheme = scheme_in(prefix, series + "/site-packages", "include/site/" + series)};
+    Layout layout{.scheme = scheme_in(prefix, series + "/site-packages", prefix / "include/site" / series)};
     if (to_lower(config["include-system-site-packages"]) == "true") {
         layout.system_sites = base.scheme.site_directories();
         layout.system_sites.insert(layout.system_sites.end(), base.system_sites.begin(),

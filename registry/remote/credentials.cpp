@@ -97,13 +97,8 @@ std::optional<Credentials> from_helper(const std::string& helper, const std::str
 template <typename Use>
 auto with_docker_config(const Use& use) {
     const fs::path path = docker_config_path();
-    const std::string text = read_file_if_present(path).value_or("");
-    const std::string_view body = trim(without_byte_order_mark(text));
-    if (contains(body, '\0')) {
-        throw Error(ErrorKind::BadInput, fmt::format("{} is not UTF-8", path.native()),
-                    "save it as UTF-8, as Docker needs it too");
-    }
-    return decode_json(body.empty() ? "{}" : body, path.native(), ErrorKind::BadInput, use);
+    const std::string text = path_exists(path) ? read_text_file(path) : "";
+    return decode_json(trim(text).empty() ? "{}" : text, path.native(), ErrorKind::BadInput, use);
 }
 
 }  // namespace

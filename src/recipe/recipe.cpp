@@ -117,7 +117,7 @@ PublishSettings parse_publish(const Value& map, const Recipe& recipe) {
 
 Recipe load_recipe(const fs::path& file, const Parameters& overrides, UnixTime now) {
     Scope scope{.file = file.string()};
-    const YamlNode document = parse_yaml(read_file(file), scope.file);
+    const YamlNode document = parse_yaml(read_text_file(file), scope.file);
     const Value root(document, "the recipe", scope);
     require_known_format(root);
     const Fields fields = root.fields(

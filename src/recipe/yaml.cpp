@@ -47,7 +47,8 @@ public:
 
     void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                   const std::string& value) override {
-        if (tag != "?" && tag != "!" && !tag.starts_with("tag:yaml.org")) {
+        // YAML would drop it as a tag, and so turn the check `! grep x` into its opposite.
+        if (text_at(mark).starts_with('!') && !tag.starts_with("tag:yaml.org")) {
             throw YAML::ParserException(mark, "text that starts with '!' must be quoted");
         }
         add({.kind = Kind::Scalar, .line = mark.line + 1, .text = value}, anchor, mark);
@@ -96,10 +97,13 @@ private:
         return node;
     }
 
+    [[nodiscard]] std::string_view text_at(const YAML::Mark& mark) const {
+        return source_.substr(std::min(static_cast<std::size_t>(mark.pos), source_.size()));
+    }
+
     /// The parser drops the text of `null` and `~`, and marks an absent value with the next token.
     [[nodiscard]] std::string null_spelling(const YAML::Mark& mark) const {
-        std::string_view rest =
-            source_.substr(std::min(static_cast<std::size_t>(mark.pos), source_.size()));
+        std::string_view rest = text_at(mark);
         const std::string_view word = consume_word(rest, "~-_.");
         const YamlNode& parent = open_.back().node;
         const bool is_key = parent.kind == Kind::Map && parent.children.size() % 2 == 0;
@@ -127,7 +131,6 @@ std::string hint_for(std::string_view source, int line_index) {
 }  // namespace
 
 YamlNode parse_yaml(std::string_view source, const std::string& file) {
-    source = without_byte_order_mark(source);
     TreeBuilder builder(source);
     std::vector<YamlNode> documents;
     try {

@@ -18,7 +18,7 @@ struct YamlNode {
     std::vector<YamlNode> children;
 };
 
-/// Parses a single document. `file` is for messages.
+/// Parses a single document in UTF-8. `file` is for messages.
 YamlNode parse_yaml(std::string_view source, const std::string& file);
 
 }  // namespace graft

@@ -1,0 +1,112 @@
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from helpers import archives
+from helpers.graft import REPOSITORY, Graft
+from helpers.judge import Buildah
+from helpers.registry import Registry
+from helpers.server import Proxy, Server
+
+
+def pytest_configure(config):
+    if os.geteuid() != 0:
+        raise pytest.UsageError("these tests start containers, so they need root: use scripts/test")
+    os.umask(0o022)
+    # On disk, since overlayfs may refuse a tmpfs, and within reach of tests that drop root.
+    config.option.basetemp = tempfile.mkdtemp(prefix="graft-tests.", dir="/var/tmp")
+    config.add_cleanup(lambda: shutil.rmtree(config.option.basetemp, ignore_errors=True))
+
+
+@pytest.fixture(scope="session")
+def download_cache():
+    path = Path(os.environ.get("GRAFT_TEST_CACHE", Path.home() / ".cache/graft-dev/tests"))
+    path.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+@pytest.fixture(scope="session")
+def upstream(tmp_path_factory):
+    """The registry that bases come from."""
+    with Registry(tmp_path_factory.mktemp("upstream")) as registry:
+        yield registry
+
+
+@pytest.fixture(scope="session")
+def hub(tmp_path_factory):
+    """The registry that images go to."""
+    with Registry(tmp_path_factory.mktemp("hub")) as registry:
+        yield registry
+
+
+@pytest.fixture(scope="session")
+def buildah(tmp_path_factory):
+    judge = Buildah(tmp_path_factory.mktemp("buildah"))
+    yield judge
+    judge.close()
+
+
+@pytest.fixture
+def graft(tmp_path):
+    return Graft(tmp_path)
+
+
+@pytest.fixture
+def target(hub):
+    return hub.repository()
+
+
+@pytest.fixture
+def serve():
+    """Starts a proxy for a registry, or with no argument a bare server."""
+    servers = []
+
+    def start(registry=None):
+        servers.append(Proxy(registry) if registry else Server())
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.close()
+
+
+@pytest.fixture(scope="session")
+def make_base(upstream):
+    """Pushes an image with a shell and then the given layers."""
+    shell = archives.shell_layer()
+
+    def make(*tars, **options):
+        repository = upstream.repository()
+        repository.put_image([shell, *tars], **options)
+        return repository
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def base(make_base):
+    return make_base(archives.tar(archives.file("etc/base", "from the base")))
+
+
+@pytest.fixture
+def built(graft, target, buildah):
+    """Publishes steps over a base, and returns the result's files as buildah sees them."""
+
+    def build(base, *steps, **keys):
+        recipe = graft.recipe(base.name, *steps, publish={"to": target.name, "floating": ["latest"]}, **keys)
+        build.stderr = graft.run("publish", recipe, "--force").stderr
+        return buildah.files(target.name)
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def python_root(tmp_path_factory):
+    """A root file system with Debian's Python and pip."""
+    root = tmp_path_factory.mktemp("python") / "root"
+    subprocess.run([REPOSITORY / "scripts/make-python-root", root], check=True)
+    return root

@@ -1,0 +1,152 @@
+"""Loopback stand-ins for what hosted services put around a registry."""
+
+import json
+import threading
+import urllib.parse
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from helpers.registry import basic
+
+
+@dataclass
+class Request:
+    method: str
+    target: str
+    headers: dict
+    body: bytes
+
+    @property
+    def path(self):
+        return self.target.split("?")[0]
+
+    @property
+    def query(self):
+        return urllib.parse.parse_qs(urllib.parse.urlsplit(self.target).query)
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: dict = field(default_factory=dict)
+    body: bytes = b""
+    cut_after: int | None = None  # hang up after this many bytes of the body
+
+
+HANG_UP = Reply(0)
+
+
+class Server:
+    """Records each request, and answers with the first of `rules` that returns a reply."""
+
+    def __init__(self):
+        self.rules = []
+        self.requests = []
+        outer = self
+
+        class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1"
+            disable_nagle_algorithm = True
+
+            def serve(self):
+                size = int(self.headers.get("Content-Length", 0))
+                request = Request(self.command, self.path, dict(self.headers), self.rfile.read(size))
+                outer.requests.append(request)
+                reply = HANG_UP if len(request.body) < size else outer.answer(request)
+                self.close_connection = reply is HANG_UP or reply.cut_after is not None
+                if reply is not HANG_UP:
+                    self.send_response_only(reply.status)
+                    for name, value in {"Content-Length": len(reply.body), **reply.headers}.items():
+                        self.send_header(name, value)
+                    self.end_headers()
+                    if self.command != "HEAD":
+                        self.wfile.write(reply.body[:reply.cut_after])
+
+            do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = serve
+
+        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.host = f"127.0.0.1:{self.server.server_port}"
+        threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def close(self):
+        self.server.shutdown()
+        self.server.server_close()
+
+    def answer(self, request):
+        replies = (rule(request) for rule in self.rules)
+        return next(filter(None, replies), None) or self.default(request)
+
+    def default(self, request):
+        return Reply(404)
+
+    def seen(self, method, part=""):
+        return [r for r in self.requests if r.method == method and part in urllib.parse.unquote(r.target)]
+
+
+class Proxy(Server):
+    """Stands in front of a real registry."""
+
+    def __init__(self, registry):
+        super().__init__()
+        self.registry = registry
+
+    def name(self, repository):
+        return f"{self.host}/{repository.path}"
+
+    def default(self, request):
+        headers = {k: v for k, v in request.headers.items() if k != "Authorization"}
+        status, headers, body = self.registry.request(request.method, request.target, request.body, headers)
+        return Reply(status, {k: v for k, v in headers.items()
+                              if k not in ("Transfer-Encoding", "Connection")}, body)
+
+
+class TokenAuth:
+    """A rule that works as Docker Hub's token scheme: anybody may pull, and one user may push."""
+
+    LOGIN = ("ci", "s3cr:et")
+
+    def __init__(self, proxy, expires_in=300):
+        self.proxy = proxy
+        self.expires_in = expires_in
+        self.grants = {}
+        self.issued = 0
+        self.lock = threading.Lock()
+        proxy.rules.insert(0, self)
+
+    def __call__(self, request):
+        if request.path == "/token":
+            return self.issue(request)
+        needed = set()
+        if request.path != "/v2/":
+            repository = "/".join(request.path.split("/")[2:4])
+            needed = {(repository, "pull" if request.method in ("GET", "HEAD") else "push")}
+            needed |= {(source, "pull") for source in request.query.get("from", [])}
+        granted = self.grants.get(request.headers.get("Authorization"))
+        if granted is None or not needed <= granted:
+            challenge = f'Negotiate, Bearer realm="http://{self.proxy.host}/token?a=b",service="hub"'
+            error = {"errors": [{"code": "UNAUTHORIZED", "message": "authentication required"}]}
+            return Reply(401, {"WWW-Authenticate": challenge}, json.dumps(error).encode())
+        return None
+
+    def issue(self, request):
+        form = {**request.query, **urllib.parse.parse_qs(request.body.decode())}
+        assert form["a"] == ["b"] and form["service"] == ["hub"]
+        offered = request.headers.get("Authorization") or form.get("refresh_token", [None])[0]
+        if offered not in (None, "Basic " + basic(*self.LOGIN), "identity-token"):
+            return Reply(401)
+        granted = set()
+        for scope in " ".join(form.get("scope", [])).split():
+            _, repository, actions = scope.split(":")
+            granted |= {(repository, a) for a in actions.split(",") if offered or a == "pull"}
+        with self.lock:
+            self.issued += 1
+            token = f"token-{self.issued}"
+            self.grants["Bearer " + token] = granted
+        key = "access_token" if request.method == "POST" else "token"
+        return Reply(200, body=json.dumps({key: token, "expires_in": self.expires_in}).encode())
+
+
+def once(condition, action):
+    """A rule that acts on the first request that meets the condition."""
+    lock = threading.Lock()
+    return lambda request: action(request) if condition(request) and lock.acquire(False) else None

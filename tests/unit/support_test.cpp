@@ -1,0 +1,87 @@
+#include "support/cancel.hpp"
+#include "support/digest.hpp"
+#include "support/encoding.hpp"
+#include "support/glob.hpp"
+#include "support/parallel.hpp"
+#include "support/pipeline.hpp"
+#include "support/process.hpp"
+#include "support/shell_words.hpp"
+#include "testing.hpp"
+
+namespace graft::testing {
+namespace {
+
+TEST_CASE("* stays in one name and ** crosses directories") {
+    CHECK(glob_matches("dist/*.whl", "dist/.a.whl"));
+    CHECK_FALSE(glob_matches("dist/*.whl", "dist/more/a.whl"));
+    CHECK(glob_matches("a/**/z", "a/z"));
+    CHECK(glob_matches("a/**/z", "a/b/c/z"));
+    CHECK_FALSE(glob_matches("a/**/z", "a/bz"));
+    CHECK(glob_matches("**.py[co]", "a/b/c.pyc"));
+    CHECK(glob_matches("./a/**", "a/b/c"));
+    CHECK_FALSE(glob_matches("a/**", "a"));
+}
+
+TEST_CASE("words are cut by the shell's quoting, and nothing is expanded") {
+    CHECK(split_shell_words(R"( a\ b "c \" \n $d"'e\' '' * )") ==
+          std::vector<std::string>{"a b", R"(c " \n $de\)", "", "*"});
+    CHECK_THROWS_AS(split_shell_words("'open"), Error);
+}
+
+TEST_CASE("base64 gives back every length") {
+    for (const std::string bytes : {"", "a", "ab", "abc", "abcd"}) {
+        CHECK(from_base64(to_base64(bytes)) == bytes);
+    }
+    CHECK_FALSE(from_base64("not base64!"));
+}
+
+TEST_CASE("a verified stream never gives all of a wrong blob") {
+    for (const char* wrong : {"abd", "ab", "abcd"}) {
+        const auto source =
+            verified(std::make_unique<Trickle>(wrong, 1), Digest::of("abc"), 3, "it");
+        StringSink seen;
+        CHECK_THROWS_AS(copy_stream(*source, seen), Error);
+        CHECK(seen.take() == "ab");
+    }
+}
+
+TEST_CASE("pipeline stages pass on every byte") {
+    std::string bytes;
+    for (int i = 0; i < 1'000'000; ++i) {
+        bytes += std::to_string(i);
+    }
+    Trickle source(bytes, 70'001);
+    ReadAhead ahead(source);
+    Digest received;
+    BackgroundSink sink([&](Source& copy) { received = Digest::of(copy); });
+    copy_stream(ahead, sink);
+    sink.finish();
+    CHECK(received == Digest::of(bytes));
+}
+
+TEST_CASE("a stage's failure reaches the writer, and an abandoned stream has no clean end") {
+    BackgroundSink failing([](Source& /*bytes*/) { throw Error(ErrorKind::Failed, "no room"); });
+    CHECK(error_of([&] { failing.write(std::string(16 * kMiB, 'x')); }) == "no room");
+
+    std::string seen = "nothing";
+    BackgroundSink([&](Source& bytes) { seen = error_of([&] { drain(bytes); }); }).write("half");
+    CHECK(seen == "the stream was abandoned");
+}
+
+TEST_CASE("the first failure cancels its siblings and is the one reported") {
+    CHECK(error_of([] {
+              run_together([] { cancellable_sleep(std::chrono::hours(1)); },
+                           [] { throw Error(ErrorKind::Failed, "the cause"); });
+          }) == "the cause");
+}
+
+TEST_CASE("a program's input and outputs may be larger than a pipe") {
+    const std::string input(kMiB, 'x');
+    const auto result =
+        run_command({.arguments = {"sh", "-c", "tee /dev/stderr; exit 3"}, .input = input});
+    CHECK(result.status == 3);
+    CHECK((result.out == input && result.err == input));
+}
+
+}  // namespace
+}  // namespace graft::testing
