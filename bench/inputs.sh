@@ -14,6 +14,7 @@ buildah_run() {
 }
 
 empty_buildah_store() {
+    if [[ -d buildah ]]; then private_buildah rm --all >/dev/null; fi
     umount buildah/root/overlay /var/lib/containers 2>/dev/null || true
     rm -rf buildah
     mkdir -p /var/lib/containers
