@@ -59,12 +59,18 @@ std::uint64_t Image::size() const {
 }
 
 Image load_image(const RepositoryPtr& repository, const Manifest& manifest,
-                 const Platform& platform) {
-    Manifest selected = select_platform(*repository, manifest, platform);
+                 const std::optional<Platform>& wanted) {
+    Manifest selected = select_platform(*repository, manifest, wanted.value_or(Platform::host()));
     return in_context(repository->name(), [&] {
         require_container_image(selected);
         auto config =
             ImageConfig::parse(read_all(*repository->open_blob(selected.config()), kMaxConfigSize));
+        if (const Platform& actual = config.platform();
+            wanted && (actual.os != wanted->os || actual.architecture != wanted->architecture)) {
+            throw Error(ErrorKind::BadInput,
+                        fmt::format("the image is for {}, not {}", actual.str(), wanted->str()),
+                        "correct --platform, or leave it out");
+        }
         if (config.diff_ids().size() != selected.layers().size()) {
             throw Error(ErrorKind::Damaged,
                         fmt::format("its manifest has {} layers but its config has {}",

@@ -30,9 +30,10 @@ struct Image {
     [[nodiscard]] std::uint64_t size() const;
 };
 
-/// Follows an index to the platform's image, and reads its config.
+/// Follows an index to the image for the wanted platform, or else this machine's, and reads its
+/// config. An image for another platform than the one wanted is refused.
 Image load_image(const RepositoryPtr& repository, const Manifest& manifest,
-                 const Platform& platform);
+                 const std::optional<Platform>& wanted = std::nullopt);
 
 /// The image with no layers.
 Image scratch_image(const Platform& platform);

@@ -16,6 +16,7 @@ enum class ErrorKind : std::uint8_t {
     NotFound,     ///< An image, file or ref does not exist.
     Denied,       ///< A server refused the credentials, or wants some.
     Transient,    ///< Trying again may work.
+    Throttled,    ///< Trying again may work, after a longer wait.
     Damaged,      ///< Bytes differ from their digest, or break their format.
     Failed,       ///< The system, a server or a program said no.
     Interrupted,  ///< The user, or a sibling task's failure, stopped the work.

@@ -6,7 +6,6 @@
 
 #include <map>
 
-#include "support/cancel.hpp"
 #include "support/error.hpp"
 
 namespace graft {
@@ -67,65 +66,21 @@ Entry entry_of(archive_entry* header) {
         .xattrs = {xattrs.begin(), xattrs.end()}};
 }
 
+void accept_tar(archive* reader) {
+    archive_read_support_format_tar(reader);
+    archive_read_support_format_empty(reader);  // some layers have no bytes at all
+}
+
 }  // namespace
 
-TarReader::TarReader(Source& tar, Compression accepted) : tar_(&tar), reader_(archive_read_new()) {
-    archive_read_support_format_tar(reader_.get());
-    if (accepted == Compression::XzOrBzip2) {
-        archive_read_support_filter_xz(reader_.get());
-        archive_read_support_filter_bzip2(reader_.get());
-    } else {
-        archive_read_support_format_empty(reader_.get());  // some layers have no bytes at all
-    }
-    const auto on_read = [](archive* /*reader*/, void* context, const void** block) -> la_ssize_t {
-        auto* self = static_cast<TarReader*>(context);
-        try {
-            *block = self->buffer_.data();
-            return static_cast<la_ssize_t>(self->tar_->read(self->buffer_));
-        } catch (...) {  // an exception must not unwind through C
-            self->source_failure_ = std::current_exception();
-            return ARCHIVE_FATAL;
-        }
-    };
-    if (archive_read_open(reader_.get(), this, nullptr, on_read, nullptr) != ARCHIVE_OK) {
-        fail();
-    }
-}
-
-void TarReader::release(archive* reader) {
-    archive_read_free(reader);
-}
+TarReader::TarReader(Source& tar) : stream_(tar, accept_tar, "a valid tar archive") {}
 
 std::optional<TarMember> TarReader::next() {
-    throw_if_cancelled();
-    archive_entry* header = nullptr;
-    const int result = archive_read_next_header(reader_.get(), &header);
-    if (result == ARCHIVE_EOF && !source_failure_) {
+    archive_entry* header = stream_.next_header();
+    if (header == nullptr) {
         return std::nullopt;
     }
-    // graft stays in the C locale, where libarchive warns that it cannot convert a non-ASCII name
-    // and keeps its bytes. That is what we want: in a UTF-8 locale it would normalise them.
-    const bool unconverted_name = result == ARCHIVE_WARN && archive_errno(reader_.get()) == EILSEQ;
-    if (result != ARCHIVE_OK && !unconverted_name) {
-        fail();
-    }
     return TarMember{.name = text_of(archive_entry_pathname(header)), .entry = entry_of(header)};
-}
-
-std::size_t TarReader::read(std::span<char> buffer) {
-    const la_ssize_t count = archive_read_data(reader_.get(), buffer.data(), buffer.size());
-    if (count < 0) {
-        fail();
-    }
-    return static_cast<std::size_t>(count);
-}
-
-void TarReader::fail() const {
-    if (source_failure_) {
-        std::rethrow_exception(source_failure_);
-    }
-    throw Error(ErrorKind::Damaged, fmt::format("it is not a valid tar archive: {}",
-                                                text_of(archive_error_string(reader_.get()))));
 }
 
 }  // namespace graft

@@ -1,15 +1,10 @@
 #pragma once
 
-#include <cstdint>
-#include <exception>
 #include <optional>
 #include <string>
-#include <vector>
 
+#include "layers/codec/libarchive_stream.hpp"
 #include "layers/files/entry.hpp"
-#include "support/stream.hpp"
-
-struct archive;
 
 namespace graft {
 
@@ -22,21 +17,15 @@ struct TarMember {
 /// Reads a tar stream. As a Source, it gives the content of the current member.
 class TarReader final : public Source {
 public:
-    enum class Compression : std::uint8_t { None, XzOrBzip2 };
-
-    explicit TarReader(Source& tar, Compression accepted = Compression::None);
+    explicit TarReader(Source& tar);
 
     std::optional<TarMember> next();
-    std::size_t read(std::span<char> buffer) override;
+    std::size_t read(std::span<char> buffer) override { return stream_.read(buffer); }
+    /// Once `next` has given nothing: whether the tar was closed, and did not just stop.
+    [[nodiscard]] bool had_end_marker() const { return stream_.header_had_bytes(); }
 
 private:
-    static void release(archive* reader);
-    [[noreturn]] void fail() const;
-
-    Source* tar_;
-    std::vector<char> buffer_ = std::vector<char>(kBufferSize);
-    std::exception_ptr source_failure_;
-    Handle<archive, release> reader_;
+    LibarchiveStream stream_;
 };
 
 }  // namespace graft

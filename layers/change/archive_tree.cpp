@@ -70,7 +70,7 @@ Members tar_members(const PinnedFile& archive, const fs::path& scratch) {
     Members members;
     Spool spool(scratch);
     const SourcePtr stream = decompress(archive.file.open());
-    TarReader tar(*stream, TarReader::Compression::XzOrBzip2);
+    TarReader tar(*stream);
     while (const auto member = tar.next()) {
         const Entry& entry = member->entry;
         SourceFile file{
@@ -88,6 +88,9 @@ Members tar_members(const PinnedFile& archive, const fs::path& scratch) {
             file.content = target->second.content;
         }
         members[file.path] = file;
+    }
+    if (!tar.had_end_marker()) {
+        throw Error(ErrorKind::Damaged, "it is not a valid tar archive: it is cut short");
     }
     drain(*stream);  // the CRC comes last
     return members;

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <set>
+
 #include "support/glob.hpp"
 #include "support/parallel.hpp"
 
@@ -11,7 +14,7 @@ namespace {
 
 class Collector {
 public:
-    explicit Collector(const Exclusions& exclusions) : exclusions_(&exclusions) {}
+    explicit Collector(const HostFilter& filter) : filter_(&filter) {}
 
     void add_children(const fs::path& directory, const ImagePath& path) {
         for (const std::string& name : list_directory(directory)) {
@@ -20,14 +23,16 @@ public:
     }
 
     void add(const fs::path& host_path, const ImagePath& path) {
-        if (exclusions_->excludes(path)) {
+        if (filter_->exclusions.excludes(path)) {
             return;
         }
         struct stat status{};
         checked(lstat(host_path.c_str(), &status), "examine", host_path.native());
         if (S_ISDIR(status.st_mode)) {
-            tree_.push_back({.path = path, .entry = Entry::directory({})});
-            add_children(host_path, path);
+            if (!is_skipped(host_path)) {
+                tree_.push_back({.path = path, .entry = Entry::directory({})});
+                add_children(host_path, path);
+            }
         } else if (S_ISLNK(status.st_mode)) {
             tree_.push_back(
                 {.path = path, .entry = Entry::symlink(fs::read_symlink(host_path), {})});
@@ -52,24 +57,52 @@ public:
         return std::move(tree_);
     }
 
+    [[nodiscard]] bool is_skipped(const fs::path& directory) const {
+        return std::ranges::any_of(filter_->skipped_directories, [&](const fs::path& skipped) {
+            std::error_code absent;
+            return fs::equivalent(directory, skipped, absent);
+        });
+    }
+
 private:
-    const Exclusions* exclusions_;
+    const HostFilter* filter_;
     SourceTree tree_;
     std::vector<std::pair<std::size_t, std::string>> unhashed_;
 };
 
 }  // namespace
 
-SourceTree read_host_directory(const fs::path& directory, const Exclusions& exclusions) {
-    Collector collector(exclusions);
+SourceTree read_host_directory(const fs::path& directory, const HostFilter& filter) {
+    Collector collector(filter);
     collector.add_children(directory, ImagePath());
     return std::move(collector).finish();
 }
 
-SourceTree read_host_paths(const std::vector<fs::path>& paths, const Exclusions& exclusions) {
-    Collector collector(exclusions);
-    for (const fs::path& path : paths) {
-        collector.add(fs::weakly_canonical(path), ImagePath() / path.filename().native());
+SourceTree read_host_file(const fs::path& file, const HostFilter& filter) {
+    Collector collector(filter);
+    collector.add(fs::canonical(file), ImagePath() / file.filename().native());
+    return std::move(collector).finish();
+}
+
+SourceTree read_host_glob(const fs::path& directory, const std::string& pattern,
+                          const HostFilter& filter) {
+    const fs::path top =
+        directory / fs::path(pattern.substr(0, pattern.find_first_of("*?["))).parent_path();
+    Collector collector(filter);
+    std::set<ImagePath> taken;
+    for (const fs::path& match : match_host_paths(directory, pattern)) {
+        const ImagePath path =
+            ImagePath() /
+            match.lexically_normal().lexically_relative(top.lexically_normal()).native();
+        bool covered = false;  // by a directory that was taken whole, or skipped
+        for (ImagePath parent = path.parent(); !parent.is_root(); parent = parent.parent()) {
+            covered =
+                covered || taken.contains(parent) || collector.is_skipped(top / parent.relative());
+        }
+        if (!covered) {
+            collector.add(match, path);
+            taken.insert(path);
+        }
     }
     return std::move(collector).finish();
 }

@@ -7,11 +7,21 @@
 // that the umask of whoever checked them out does not reach the digest.
 namespace graft {
 
-/// What is in a directory. Links inside it stay links.
-SourceTree read_host_directory(const fs::path& directory, const Exclusions& exclusions = {});
+struct HostFilter {
+    Exclusions exclusions;
+    /// Left out wherever they are met.
+    std::vector<fs::path> skipped_directories;
+};
 
-/// Each of `paths` under its own name, at the top of the tree. A link among them is followed.
-SourceTree read_host_paths(const std::vector<fs::path>& paths, const Exclusions& exclusions);
+/// What is in a directory. Links inside it stay links.
+SourceTree read_host_directory(const fs::path& directory, const HostFilter& filter = {});
+
+/// One file, under its own name. A link is followed.
+SourceTree read_host_file(const fs::path& file, const HostFilter& filter);
+
+/// What a glob matches, by the paths below its last directory without wildcards.
+SourceTree read_host_glob(const fs::path& directory, const std::string& pattern,
+                          const HostFilter& filter);
 
 /// The host's paths that match a glob, which starts in `directory` unless it is absolute.
 /// Throws if there are none.

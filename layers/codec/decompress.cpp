@@ -1,13 +1,45 @@
 #include "layers/codec/decompress.hpp"
 
+#include <archive.h>
+
 #include "layers/codec/inflate.hpp"
+#include "layers/codec/libarchive_stream.hpp"
 #include "layers/codec/zstd.hpp"
 
 namespace graft {
+namespace {
+
+class XzOrBzip2 final : public Source {
+public:
+    explicit XzOrBzip2(SourcePtr input)
+        : input_(std::move(input)), stream_(*input_, configure, "valid xz or bzip2") {
+        stream_.next_header();  // the raw format has one member: everything
+    }
+
+    std::size_t read(std::span<char> buffer) override {
+        const std::size_t count = stream_.read(buffer);
+        if (count == 0) {
+            drain(*input_);
+        }
+        return count;
+    }
+
+private:
+    static void configure(archive* reader) {
+        archive_read_support_filter_xz(reader);
+        archive_read_support_filter_bzip2(reader);
+        archive_read_support_format_raw(reader);
+    }
+
+    SourcePtr input_;
+    LibarchiveStream stream_;
+};
+
+}  // namespace
 
 SourcePtr decompress(SourcePtr source) {
     auto input = std::make_unique<InputBuffer>(std::move(source));
-    const std::span<char> head = input->peek(4);
+    const std::span<char> head = input->peek(10);
     const std::string_view magic(head.data(), head.size());
     if (magic.starts_with("\x1f\x8b\x08")) {
         return inflate_gzip(std::move(input));
@@ -16,6 +48,11 @@ SourcePtr decompress(SourcePtr source) {
                                  magic.substr(1).starts_with("\x2a\x4d\x18");
     if (skippable_frame || magic.starts_with("\x28\xb5\x2f\xfd")) {
         return decompress_zstd(std::move(input));
+    }
+    if (magic.starts_with("\xfd"
+                          "7zXZ") ||
+        (magic.starts_with("BZh") && magic.size() >= 10 && magic.substr(4, 6) == "1AY&SY")) {
+        return std::make_unique<XzOrBzip2>(std::move(input));
     }
     return input;
 }

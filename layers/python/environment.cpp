@@ -142,7 +142,8 @@ Layout base_layout(const MergedView& files, const ImagePath& prefix, const std::
 
 Layout venv_layout(const ImagePath& prefix, const std::string& series, VenvConfig config,
                    const Layout& base) {
-    Layout layout{.scheme = scheme_in(prefix, series + "/site-packages", prefix / "include/site" / series)};
+    Layout layout{
+        .scheme = scheme_in(prefix, series + "/site-packages", prefix / "include/site" / series)};
     if (to_lower(config["include-system-site-packages"]) == "true") {
         layout.system_sites = base.scheme.site_directories();
         layout.system_sites.insert(layout.system_sites.end(), base.system_sites.begin(),
@@ -181,13 +182,19 @@ PythonEnvironment find_python(const MergedView& files, const PythonQuery& query)
     if (venv) {
         layout = venv_layout(own_prefix, series.name(), *venv, layout);
     }
+    std::vector<ImagePath> user_sites;
+    if (!venv || !layout.system_sites.empty()) {
+        user_sites.push_back(ImagePath().navigate(query.home) / ".local/lib" / series.name() /
+                             "site-packages");
+    }
     return {.interpreter = interpreter,
             .minor = series.minor,
             .patch = find_patch(files, base, series, venv.value_or(VenvConfig{})),
             .free_threaded = series.free_threaded,
             .machine = machine_of(query.architecture),
             .scheme = std::move(layout.scheme),
-            .system_sites = std::move(layout.system_sites)};
+            .system_sites = std::move(layout.system_sites),
+            .user_sites = std::move(user_sites)};
 }
 
 }  // namespace graft

@@ -33,6 +33,8 @@ struct PythonEnvironment {
     Scheme scheme;
     /// Later on sys.path. What is installed there is shadowed, and never removed.
     std::vector<ImagePath> system_sites;
+    /// Earlier on sys.path: that of the image's user, unless a venv shuts it out.
+    std::vector<ImagePath> user_sites;
 
     /// "3.11.2", or "3.11" if the image does not tell the patch level.
     [[nodiscard]] std::string version() const;
@@ -44,6 +46,8 @@ struct PythonQuery {
     std::string search_path;
     /// OCI's name for the image's architecture.
     std::string architecture;
+    /// Of the image's user.
+    std::string home;
 };
 
 /// Knows venvs, self-contained prefixes (conda, or built from source), Debian's and Fedora's.

@@ -8,7 +8,6 @@
 
 #include "layers/python/entry_points.hpp"
 #include "layers/python/installed.hpp"
-#include "layers/python/requirement.hpp"
 #include "layers/python/uninstall.hpp"
 #include "layers/python/version.hpp"
 #include "support/json.hpp"
@@ -100,7 +99,7 @@ private:
             case Area::Scripts:
                 return scheme.scripts;
             case Area::Headers:
-                return scheme.headers / normalize_project_name(wheel_->name.project);
+                return scheme.headers / replace_all(wheel_->name.project, "_", "-");
             case Area::Data:
                 break;
         }

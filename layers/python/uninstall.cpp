@@ -46,12 +46,10 @@ public:
                 directory == scheme.purelib || directory == scheme.platlib) {
                 continue;
             }
-            const auto names = files().list(directory);
-            if (std::ranges::all_of(names,
-                                    [](const auto& name) { return name == "__pycache__"; })) {
+            if (is_emptied(directory)) {
                 remove_directory(directory);
             } else if (is_in_site(directory)) {
-                note_remaining(directory, names);
+                note_remaining(directory);
             }
         }
     }
@@ -87,6 +85,15 @@ private:
         }
     }
 
+    /// Bytecode without its source is of no use. In a site, neither are directories without files.
+    [[nodiscard]] bool is_emptied(const ImagePath& directory) const {
+        return std::ranges::all_of(files().list(directory), [&](const std::string& name) {
+            const ImagePath path = directory / name;
+            return name == "__pycache__" ||
+                   (is_in_site(path) && files().is_real_directory(path) && is_emptied(path));
+        });
+    }
+
     void remove_if_empty(const ImagePath& directory) {
         if (files().list(directory).empty()) {
             remove_directory(directory);
@@ -99,14 +106,14 @@ private:
         }
     }
 
-    void note_remaining(const ImagePath& directory, const std::vector<std::string>& names) {
-        for (const std::string& name : names) {
+    void note_remaining(const ImagePath& directory) {
+        for (const std::string& name : files().list(directory)) {
             const ImagePath path = directory / name;
             if (directory.name() == "__pycache__" || touched_.contains(path)) {
                 continue;
             }
             if (files().is_real_directory(path)) {
-                note_remaining(path, files().list(path));
+                note_remaining(path);
             } else {
                 removal_->remaining.insert(path);
             }
@@ -194,6 +201,13 @@ void report_side_effects(const Removal& removal, const PythonEnvironment& python
         reporter.warn(fmt::format(
             "the old {} leaves files that no RECORD lists: {}; a 'remove' step can clear them",
             removal.project, list_briefly({strays.begin(), strays.end()})));
+    }
+    for (const InstalledProject& other : installed_projects(files, python.user_sites)) {
+        if (other.name == removal.project) {
+            reporter.warn(fmt::format(
+                "{} is also installed for the image's user, and Python finds that copy first: {}; a 'remove' step can clear it",
+                other.name, other.marker.str()));
+        }
     }
     if (!removal.outside.empty()) {
         reporter.warn(fmt::format("the old {} lists files outside {}, which stay: {}",

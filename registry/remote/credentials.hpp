@@ -17,6 +17,8 @@ struct Credentials {
 
     /// The value of an Authorization header.
     [[nodiscard]] std::string basic() const;
+
+    bool operator==(const Credentials&) const = default;
 };
 
 /// `$DOCKER_CONFIG/config.json`, by default in `~/.docker`.

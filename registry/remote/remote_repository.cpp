@@ -75,8 +75,7 @@ public:
         if (const std::scoped_lock lock(mutex_); present_.contains(blob.digest)) {
             return true;
         }
-        const HttpRequest request{.method = "HEAD", .url = blob_url(blob)};
-        return with_retries(*reporter_, [&] { return look_up(request); }) && remember(blob);
+        return with_retries(*reporter_, [&] { return blob_exists(blob); }) && remember(blob);
     }
 
     SourcePtr open_blob(const Descriptor& blob) override {
@@ -93,14 +92,10 @@ public:
     void put_blob(const Descriptor& blob, const Opener& content) override {
         bool first_attempt = true;
         with_retries(*reporter_, [&] {
-            if (!std::exchange(first_attempt, false) && has_blob(blob)) {
-                return;  // only the reply was lost
+            // After a failure it may be there all the same, if only the reply was lost.
+            if (std::exchange(first_attempt, false) || !has_blob(blob)) {
+                upload(blob, content);
             }
-            expect({.method = "PUT",
-                    .url = start_upload().with_query("digest", blob.digest.str()),
-                    .headers = {{"Content-Type", "application/octet-stream"}},
-                    .body = content,
-                    .body_size = blob.size});
         });
         remember(blob);
     }
@@ -177,17 +172,34 @@ private:
         return manifest;
     }
 
-    static Url upload_location(const HttpResponse& response) {
-        const auto location = response.header("location");
-        if (!location) {
-            throw status_error(response, "it named no place to upload to");
+    bool blob_exists(const Descriptor& blob) {
+        HttpRequest request{.method = "HEAD", .url = blob_url(blob)};
+        HttpResponse response = session_->send(request, scopes());
+        if (response.status == 403 && response.url.origin() != request.url.origin()) {
+            // We were sent to a URL that is signed for GET alone. Its body is dropped unread.
+            request.method = "GET";
+            response = session_->send(request, scopes());
         }
-        return response.url.resolve(*location);
+        return response.status != 404 && successful(std::move(response)).ok();
+    }
+
+    void upload(const Descriptor& blob, const Opener& content) {
+        HttpResponse response =
+            session_->send({.method = "PUT",
+                            .url = start_upload().with_query("digest", blob.digest.str()),
+                            .headers = {{"Content-Type", "application/octet-stream"}},
+                            .body = content,
+                            .body_size = blob.size},
+                           scopes());
+        if (response.status == 404) {  // the registry has lost the upload, and a new one may work
+            throw Error(ErrorKind::Transient, session_->failure(response).what());
+        }
+        successful(std::move(response));
     }
 
     Url start_upload() {
         writing_ = true;
-        return upload_location(expect({.method = "POST", .url = url("blobs/uploads/")}));
+        return expect({.method = "POST", .url = url("blobs/uploads/")}).location();
     }
 
     /// Not every registry allows it, and all of them clear unused uploads in time.
@@ -205,7 +217,7 @@ private:
                                .with_query("from", from.path);
         const auto response = successful(session_->send({.method = "POST", .url = target}, both));
         if (response.status != 201) {
-            cancel_upload(upload_location(response));
+            cancel_upload(response.location());
         }
         return response.status == 201;
     }

@@ -103,8 +103,8 @@ void RegistrySession::accept_challenge(const HttpResponse& response) {
                                     realm.redacted()));
         }
     }
-    if (!challenge_ && !credentials_) {
-        credentials_ = find_credentials(registry_);
+    if (!challenge_) {
+        reload_credentials();
     }
     challenge_ = std::move(challenge);
 }
@@ -137,7 +137,8 @@ bool RegistrySession::prepare_retry(const HttpResponse& response, const Scopes& 
         return false;
     }
     if (challenge_->scheme == Challenge::Scheme::Basic) {
-        return credentials_ && !refused;
+        reload_credentials();
+        return credentials_ && refused != credentials_->basic();
     }
     Grant& grant = grants_[scopes];
     if (grant.token && refused == "Bearer " + grant.token->value) {
@@ -153,6 +154,15 @@ bool RegistrySession::prepare_retry(const HttpResponse& response, const Scopes& 
     return true;
 }
 
+/// A helper's password can expire during a long job. Returns whether there is another now.
+bool RegistrySession::reload_credentials() {
+    if (credentials_given_) {
+        return false;
+    }
+    const auto previous = std::exchange(credentials_, find_credentials(registry_));
+    return credentials_ && credentials_ != previous;
+}
+
 Token RegistrySession::new_token(const Challenge& challenge, const Scopes& scopes) {
     try {
         Token token = fetch_token(*http_, challenge, scopes, credentials_);
@@ -161,10 +171,10 @@ Token RegistrySession::new_token(const Challenge& challenge, const Scopes& scope
         }
         return token;
     } catch (const Error& error) {
-        if (error.kind() == ErrorKind::Denied) {
-            throw refusal(error);
+        if (error.kind() != ErrorKind::Denied) {
+            throw;
         }
-        throw;
+        throw reload_credentials() ? Error(ErrorKind::Transient, error.what()) : refusal(error);
     }
 }
 

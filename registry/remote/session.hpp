@@ -42,6 +42,7 @@ private:
     std::optional<std::string> authorization(const Scopes& scopes);
     bool prepare_retry(const HttpResponse& response, const Scopes& scopes,
                        const std::optional<std::string>& refused);
+    bool reload_credentials();
     Token new_token(const Challenge& challenge, const Scopes& scopes);
     [[nodiscard]] Error refusal(const Error& cause) const;
 
@@ -53,6 +54,7 @@ private:
     std::optional<Url> root_;
     std::optional<Challenge> challenge_;
     std::optional<Credentials> credentials_;
+    bool credentials_given_ = credentials_.has_value();
     std::map<Scopes, Grant> grants_;
 };
 

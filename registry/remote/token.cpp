@@ -19,7 +19,8 @@ HttpRequest refresh_request(const Challenge& challenge, const Scopes& scopes,
             .url = Url::parse(challenge.realm),
             .headers = {{"Content-Type", "application/x-www-form-urlencoded"}},
             .body = string_opener(form),
-            .body_size = form.size()};
+            .body_size = form.size(),
+            .body_is_secret = true};
 }
 
 HttpRequest plain_request(const Challenge& challenge, const Scopes& scopes,

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "build/step_planning.hpp"
 #include "layers/change/archive_tree.hpp"
 #include "layers/change/host_tree.hpp"
@@ -14,12 +16,17 @@ namespace {
 /// Matched against the image as the step found it, so that its patterns may overlap.
 void remove_matching(const ImagePath& pattern, ChangeSet& changes) {
     const MergedView& before = changes.lower();
-    const GlobTree tree{
-        .list = [&](const std::string& path) { return before.list(ImagePath::parse(path)); },
-        .is_real_directory =
-            [&](const std::string& path) {
-                return before.is_real_directory(ImagePath::parse(path));
-            }};
+    const GlobTree tree{.list =
+                            [&](const std::string& path) {
+                                std::vector<std::string> names;
+                                best_effort([&] { names = before.list(ImagePath::parse(path)); },
+                                            [](const Error& /*a loop of links*/) {});
+                                return names;
+                            },
+                        .is_real_directory =
+                            [&](const std::string& path) {
+                                return before.is_real_directory(ImagePath::parse(path));
+                            }};
     const auto matches =
         before.lstat(pattern) ? std::vector{pattern.str()} : expand_glob(pattern.str(), tree);
     if (matches.empty()) {
@@ -41,7 +48,7 @@ PlannedStep plan_git(const GitStep& step, const PinnedCommit& pinned, Workspace&
     const auto activity = workspace.reporter().begin("fetch " + url.redacted(), 0);
     const UnixTime time = check_out(
         {.url = url, .commit = commit, .history = step.history, .submodules = step.submodules},
-        directory->path(), workspace.store().scratch());
+        directory->path(), workspace);
     SourceTree tree = read_host_directory(directory->path());
     return {.summary = fmt::format("git {} to {}", commit, step.to.str()),
             .change_files =
@@ -74,20 +81,19 @@ PlannedStep plan_copy(const CopyStep& step, const PinnedTree& pinned) {
 
 PlannedStep plan_unpack(const UnpackStep& step, const std::vector<Artifact>& artifacts,
                         ArtifactFiles& files, Workspace& workspace) {
-    std::vector<SourceTree> trees;
+    SourceTree tree;  // one for all, so that no archive's link can redirect another's files
     std::vector<std::string> names;
     for (const Artifact& artifact : artifacts) {
         const PinnedFile archive = files.obtain(artifact);
-        trees.push_back(
-            read_archive(archive, Exclusions(step.tree.exclude), workspace.store().scratch()));
+        std::ranges::move(
+            read_archive(archive, Exclusions(step.tree.exclude), workspace.store().scratch()),
+            std::back_inserter(tree));
         names.push_back(archive.name);
     }
     return {.summary = fmt::format("unpack {} to {}", join(names, " "), step.tree.to.str()),
-            .change_files = [&step, trees = std::move(trees)](const StepContext& context) {
+            .change_files = [&step, tree = std::move(tree)](const StepContext& context) {
                 const Owner owner = resolve_owner(context.changes->view(), step.tree.owner);
-                for (const SourceTree& tree : trees) {
-                    merge_tree(tree, step.tree.to, owner, *context.changes);
-                }
+                merge_tree(tree, step.tree.to, owner, *context.changes);
             }};
 }
 

@@ -13,10 +13,17 @@ namespace graft {
 namespace {
 
 PythonEnvironment python_for(const std::string& interpreter, const StepContext& context) {
-    PythonEnvironment python = find_python(
-        context.changes->view(), {.interpreter = interpreter,
-                                  .search_path = context.config->settings().search_path(),
-                                  .architecture = context.config->platform().architecture});
+    std::string home;
+    best_effort(
+        [&] {
+            home = resolve_account(context.changes->view(), context.config->settings().user).home;
+        },
+        [](const Error& /*a later step may add the user*/) {});
+    PythonEnvironment python = find_python(context.changes->view(),
+                                           {.interpreter = interpreter,
+                                            .search_path = context.config->settings().search_path(),
+                                            .architecture = context.config->platform().architecture,
+                                            .home = home});
     context.pythons->try_emplace(python.interpreter, python);
     return python;
 }

@@ -51,11 +51,16 @@ void to_json(Json& json, const Results& results) {
             {"checks", checks}};
 }
 
+void ResultsDirectory::discard_verdict(const fs::path& path) {
+    if (path.empty() || (path_exists(path) && !fs::is_directory(path))) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("--results: '{}' is not a directory", path.native()));
+    }
+    remove_tree(path / kResultFile);
+}
+
 ResultsDirectory::ResultsDirectory(fs::path path) : path_(std::move(path)) {
-    in_context("--results", [&] {
-        make_directories(path_);
-        remove_tree(path_ / kResultFile);
-    });
+    in_context("--results", [&] { make_directories(path_); });
 }
 
 std::string ResultsDirectory::log_for(const std::string& check) const {

@@ -48,7 +48,11 @@ void to_json(nlohmann::json& json, const Results& results);
 /// Where `result.json` and the logs go.
 class ResultsDirectory {
 public:
-    /// Makes it, and removes an earlier run's verdict: no result must never read as a pass.
+    /// To be called before anything can fail: an earlier run's pass must not be taken for this
+    /// one's.
+    static void discard_verdict(const std::filesystem::path& path);
+
+    /// Makes it.
     explicit ResultsDirectory(std::filesystem::path path);
 
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }

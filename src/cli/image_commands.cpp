@@ -82,7 +82,7 @@ ExitStatus images_command(const Arguments& arguments, Console& console) {
     for (const CatalogEntry& entry : workspace.store().catalog().entries()) {
         const Location location{.place = InStore{entry.name}, .selector = {.digest = entry.digest}};
         const auto list = [&] {
-            const Image image = workspace.load(location, Platform::host());
+            const Image image = workspace.load(location, std::nullopt);
             images.push_back(entry_as_json(entry));
             images.back().update({{"created", image.config.created()}, {"size", image.size()}});
             rows.push_back({entry.name.familiar(), entry.tag.empty() ? "<none>" : entry.tag,
@@ -96,22 +96,16 @@ ExitStatus images_command(const Arguments& arguments, Console& console) {
 
 ExitStatus rmi_command(const Arguments& arguments, Console& console) {
     Workspace workspace(Store::default_home(), console);
+    std::vector<Reference> names;
+    std::ranges::transform(arguments.names, std::back_inserter(names), local_name_from);
     Json removed = Json::array();
-    for (const std::string& text : arguments.names) {
-        const Reference reference = local_name_from(text);
-        for (const CatalogEntry& entry :
-             remove_image(reference.repository, reference.selector, workspace)) {
-            removed.push_back(entry_as_json(entry));
-            if (!arguments.json) {
-                console.result(
-                    fmt::format("{}{}\n", entry.name.familiar(),
-                                Selector{.tag = entry.tag, .digest = entry.digest}.suffix()));
-            }
-        }
+    Rows rows;
+    for (const CatalogEntry& entry : remove_images(names, workspace)) {
+        removed.push_back(entry_as_json(entry));
+        rows.push_back(
+            {entry.name.familiar() + Selector{.tag = entry.tag, .digest = entry.digest}.suffix()});
     }
-    if (arguments.json) {
-        console.result(pretty_json(removed));
-    }
+    console.result(arguments.json ? pretty_json(removed) : format_table(rows));
     return ExitStatus::Done;
 }
 

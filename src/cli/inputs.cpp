@@ -25,13 +25,18 @@ Recipe recipe_from(const Arguments& arguments) {
     return load_recipe(name, overrides, now());
 }
 
-Platform platform_from(const Arguments& arguments) {
-    return arguments.platform.empty() ? Platform::host() : Platform::parse(arguments.platform);
+std::optional<Platform> platform_from(const Arguments& arguments) {
+    return arguments.platform.empty() ? std::nullopt
+                                      : std::optional(Platform::parse(arguments.platform));
+}
+
+ResolveOptions resolve_options_from(const Arguments& arguments) {
+    return {.platform = platform_from(arguments), .results = arguments.results};
 }
 
 JobOptions job_options_from(const Arguments& arguments) {
     constexpr std::uint64_t kEndOfYear9999 = 253'402'300'799;
-    JobOptions options{.platform = platform_from(arguments),
+    JobOptions options{.resolve = resolve_options_from(arguments),
                        .share_indexes = !arguments.no_share_index};
     if (const auto text = environment_variable("SOURCE_DATE_EPOCH")) {
         const auto seconds = parse_unsigned(trim(*text));

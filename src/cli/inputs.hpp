@@ -7,7 +7,8 @@
 namespace graft {
 
 Recipe recipe_from(const Arguments& arguments);
-Platform platform_from(const Arguments& arguments);
+std::optional<Platform> platform_from(const Arguments& arguments);
+ResolveOptions resolve_options_from(const Arguments& arguments);
 JobOptions job_options_from(const Arguments& arguments);
 
 /// For the commands where a name that was made locally wins over the registry's, unless --pull.

@@ -41,6 +41,19 @@ void require_no_digest(const Selector& selector, const std::string& name) {
     }
 }
 
+/// "-o out" looks like a path, and must not become a push to Docker Hub.
+Location export_location(const std::string& text) {
+    Location location = Location::parse(text);
+    const auto* remote = std::get_if<InRegistry>(&location.place);
+    if (remote != nullptr && !text.starts_with(remote->name.registry + "/")) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("-o: '{}' names neither a layout nor a registry", text),
+                    fmt::format("write oci:{} for a directory", text));
+    }
+    require_no_digest(location.selector, text);
+    return location;
+}
+
 std::vector<Location> names_for_build(const Recipe& recipe, const Arguments& arguments) {
     if (arguments.push && arguments.names.empty()) {
         throw Error(ErrorKind::BadInput, "--push needs to know where to",
@@ -57,8 +70,7 @@ std::vector<Location> names_for_build(const Recipe& recipe, const Arguments& arg
         names.push_back({.place = InStore{repository}, .selector = selector});
     }
     if (!arguments.destination.empty()) {
-        names.push_back(Location::parse(arguments.destination));
-        require_no_digest(names.back().selector, arguments.destination);
+        names.push_back(export_location(arguments.destination));
     }
     return names;
 }
@@ -66,14 +78,14 @@ std::vector<Location> names_for_build(const Recipe& recipe, const Arguments& arg
 }  // namespace
 
 ExitStatus publish_command(const Arguments& arguments, Console& console) {
+    ResultsDirectory::discard_verdict(arguments.results);
     Recipe recipe = recipe_from(arguments);
     if (!arguments.names.empty()) {
         std::ranges::for_each(arguments.names, require_valid_tag);
         recipe.publish.tags = arguments.names;
         recipe.publish.floating.clear();
     }
-    const PublishOptions options{
-        .job = job_options_from(arguments), .results = arguments.results, .force = arguments.force};
+    const PublishOptions options{.job = job_options_from(arguments), .force = arguments.force};
     const auto sandbox = recipe.checks.empty() ? std::nullopt : std::optional(Sandbox::enter());
     Workspace workspace(Store::default_home(), console);
 
@@ -105,6 +117,7 @@ ExitStatus build_command(const Arguments& arguments, Console& console) {
 }
 
 ExitStatus check_command(const Arguments& arguments, Console& console) {
+    ResultsDirectory::discard_verdict(arguments.results);
     const Recipe recipe = recipe_from(arguments);
     if (recipe.checks.empty()) {
         throw Error(ErrorKind::BadInput, fmt::format("{} has no checks to run", arguments.recipe),
@@ -133,9 +146,7 @@ ExitStatus check_command(const Arguments& arguments, Console& console) {
 ExitStatus copy_command(const Arguments& arguments, Console& console) {
     const Location from = Location::parse(arguments.image);
     const Location to = Location::parse(arguments.destination);
-    const CopyOptions options{.platform = arguments.platform.empty()
-                                              ? std::nullopt
-                                              : std::optional(platform_from(arguments)),
+    const CopyOptions options{.platform = platform_from(arguments),
                               .share_indexes = !arguments.no_share_index};
     Workspace workspace(Store::default_home(), console);
     return print_image(to_string(to.place), copy_image(from, to, options, workspace), {}, arguments,

@@ -79,6 +79,10 @@ Credentials credentials_from(const Arguments& arguments, Console& console) {
 
 /// Docker takes a URL here too.
 std::string registry_from(std::string_view text) {
+    if (contains(text, '@')) {
+        throw Error(ErrorKind::BadInput, "a registry's address cannot hold a login",
+                    "give it with -u and --password-stdin");
+    }
     const Cut url = cut(text, "://");
     std::string registry = canonical_registry(cut(url.found ? url.after : text, "/").before);
     registry = registry.empty() ? kDockerHub : registry;

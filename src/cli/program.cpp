@@ -26,6 +26,7 @@ Verdict verdict_for(ErrorKind kind) {
         case ErrorKind::Interrupted:
             return {.name = "interrupted", .status = ExitStatus::Interrupted};
         case ErrorKind::Transient:
+        case ErrorKind::Throttled:
         case ErrorKind::Failed:
             break;
     }

@@ -120,7 +120,7 @@ std::string lock_as_table(const Recipe& recipe, const Lock& lock) {
 ExitStatus resolve_command(const Arguments& arguments, Console& console) {
     const Recipe recipe = recipe_from(arguments);
     Workspace workspace(Store::default_home(), console);
-    const Lock lock = resolve_recipe(recipe, platform_from(arguments), workspace);
+    const Lock lock = resolve_recipe(recipe, resolve_options_from(arguments), workspace);
     console.result(arguments.json ? pretty_json(lock_as_json(recipe, lock))
                                   : lock_as_table(recipe, lock));
     return ExitStatus::Done;

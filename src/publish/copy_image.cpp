@@ -17,13 +17,12 @@ Digest copy_image(const Location& from, const Location& to, const CopyOptions& o
 
     // What is copied whole need not hold an image for this machine, or be an image at all.
     std::optional<Image> image;
-    best_effort(
-        [&] { image = workspace.load(source, named, options.platform.value_or(Platform::host())); },
-        [&](const Error& error) {
-            if (one_image) {
-                throw error;
-            }
-        });
+    best_effort([&] { image = workspace.load(source, named, options.platform); },
+                [&](const Error& error) {
+                    if (one_image) {
+                        throw error;
+                    }
+                });
     const Manifest& manifest = image && one_image ? image->manifest : named;
     if (to.selector.digest && *to.selector.digest != manifest.digest()) {
         throw Error(

@@ -42,10 +42,10 @@ Publication publish(const Recipe& recipe, const PublishOptions& options,
                     const std::optional<Sandbox>& sandbox, Workspace& workspace) {
     Reporter& reporter = workspace.reporter();
     const PublishSettings& settings = recipe.publish;
-    const ResultsDirectory directory(options.results);
+    const ResultsDirectory directory(options.job.resolve.results);
     const RepositoryPtr destination = open_destination(settings.to, workspace);
 
-    const Lock lock = resolve_recipe(recipe, options.job.platform, workspace);
+    const Lock lock = resolve_recipe(recipe, options.job.resolve, workspace);
     const BuiltImage built =
         build_image(lock,
                     {.created = options.job.created,
@@ -77,9 +77,9 @@ Publication publish(const Recipe& recipe, const PublishOptions& options,
 
     require_tags_free();  // again, since checks can take hours
     std::vector<std::string> tags = settings.tags;
-    std::ranges::copy(options.force
-                          ? settings.floating
-                          : movable_floating_tags(settings.floating, built, destination, reporter),
+    std::ranges::copy(options.force ? settings.floating
+                                    : movable_floating_tags(settings.floating, lock, built,
+                                                            destination, workspace),
                       std::back_inserter(tags));
     throw_if_cancelled();
     if (tags.empty()) {
@@ -103,10 +103,12 @@ Digest build_and_name(const Recipe& recipe, const std::vector<Location>& names,
             build.related_tags = {name.selector.tag_or_latest()};
         }
     }
-    const Lock lock = resolve_recipe(recipe, options.platform, workspace);
+    const Lock lock = resolve_recipe(recipe, options.resolve, workspace);
     const Image image = build_image(lock, build, workspace).image;
+    for (const RepositoryPtr& destination : destinations) {
+        push_blobs(image, *destination, workspace.reporter());
+    }
     for (std::size_t i = 0; i < names.size(); ++i) {
-        push_blobs(image, *destinations[i], workspace.reporter());
         write_tag(image, names[i].selector.tag_or_latest(), *destinations[i], workspace.reporter());
         share(lock, image, *destinations[i], options, workspace);
     }

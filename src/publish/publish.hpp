@@ -8,12 +8,13 @@
 #include "recipe/recipe.hpp"
 #include "runtime/sandbox.hpp"
 #include "store/workspace.hpp"
+#include "upstream/lock.hpp"
 
 namespace graft {
 
 /// What all commands that build have in common.
 struct JobOptions {
-    Platform platform;
+    ResolveOptions resolve;
     /// `SOURCE_DATE_EPOCH`
     std::optional<UnixTime> created;
     bool share_indexes = true;
@@ -21,7 +22,6 @@ struct JobOptions {
 
 struct PublishOptions {
     JobOptions job;
-    fs::path results;
     /// Lifts the rules for fixed and floating tags.
     bool force = false;
 };

@@ -2,36 +2,62 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "support/text.hpp"
+
 namespace graft {
 namespace {
 
-/// What the tag names now may be anything; then it has no commits to protect.
-std::vector<SourceCommit> commits_at(const std::string& tag, const RepositoryPtr& repository,
-                                     const Platform& platform) {
+std::vector<SourceCommit> commits_at(const std::string& tag, const RepositoryPtr& repository) {
     try {
         const auto manifest = repository->find_manifest({.tag = tag});
-        return manifest ? labelled_commits(load_image(repository, *manifest, platform).config)
+        return manifest ? labelled_commits(load_image(repository, *manifest).config)
                         : std::vector<SourceCommit>();
     } catch (const Error& error) {
-        if (error.kind() != ErrorKind::BadInput && error.kind() != ErrorKind::NotFound) {
-            throw;
-        }
-        return {};
+        throw Error(ErrorKind::Failed,
+                    fmt::format("cannot tell which commit the tag '{}' has: {}", tag, error.what()),
+                    "try again, or move it all the same with --force");
     }
 }
 
-/// The commit of `theirs` that is newer than its counterpart in `ours`, if there is one.
-std::optional<SourceCommit> newer_commit(const std::vector<SourceCommit>& theirs,
-                                         const std::vector<SourceCommit>& ours) {
-    for (const SourceCommit& current : theirs) {
-        for (const SourceCommit& proposed : ours) {
-            if (current.path == proposed.path && current.url == proposed.url &&
-                current.time > proposed.time) {
-                return current;
-            }
+std::string_view without_git_suffix(std::string_view url) {
+    consume_suffix(url, "/");
+    consume_suffix(url, ".git");
+    return url;
+}
+
+/// The checkout that `ours` would replace: the one at its path, or else one of its repository.
+std::optional<SourceCommit> counterpart(const SourceCommit& ours,
+                                        const std::vector<SourceCommit>& theirs) {
+    auto found = std::ranges::find(theirs, ours.path, &SourceCommit::path);
+    if (found == theirs.end() && !ours.url.empty()) {
+        found = std::ranges::find(
+            theirs, without_git_suffix(ours.url),
+            [](const SourceCommit& each) { return without_git_suffix(each.url); });
+    }
+    return found == theirs.end() ? std::nullopt : std::optional(*found);
+}
+
+/// By commit time. A rebase gives many commits the same one, and then git has to be asked.
+bool is_newer(const SourceCommit& theirs, const SourceCommit& ours, const Lock& lock,
+              Workspace& workspace) {
+    if (theirs.time != ours.time || theirs.commit == ours.commit || !is_lower_hex(theirs.commit)) {
+        return theirs.time > ours.time;
+    }
+    bool descends = false;
+    for (const LockedStep& step : lock.steps) {
+        const auto* pinned = std::get_if<PinnedCommit>(&step.pins);
+        if (pinned != nullptr && pinned->commit == ours.commit) {
+            best_effort(
+                [&] {
+                    descends =
+                        is_ancestor(pinned->url, ours.commit, ours.time, theirs.commit, workspace);
+                },
+                [](const Error& /*their commit is gone*/) {});
         }
     }
-    return std::nullopt;
+    return descends;
 }
 
 }  // namespace
@@ -49,22 +75,25 @@ void require_fixed_tags_free(const std::vector<std::string>& tags, const Digest&
 }
 
 std::vector<std::string> movable_floating_tags(const std::vector<std::string>& tags,
-                                               const BuiltImage& built,
+                                               const Lock& lock, const BuiltImage& built,
                                                const RepositoryPtr& repository,
-                                               Reporter& reporter) {
-    if (built.commits.empty()) {
-        return tags;
-    }
-    std::vector<std::string> movable;
-    for (const std::string& tag : tags) {
-        const auto current = commits_at(tag, repository, built.image.config.platform());
-        if (const auto newer = newer_commit(current, built.commits)) {
-            reporter.warn(fmt::format(
+                                               Workspace& workspace) {
+    const auto must_stay = [&](const std::string& tag) {
+        const std::vector<SourceCommit> current = commits_at(tag, repository);
+        return std::ranges::any_of(built.commits, [&](const SourceCommit& ours) {
+            const auto theirs = counterpart(ours, current);
+            if (!theirs || !is_newer(*theirs, ours, lock, workspace)) {
+                return false;
+            }
+            workspace.reporter().warn(fmt::format(
                 "the tag '{}' stays: its image has a newer commit, {}, in {}; --force would move it",
-                tag, newer->commit.substr(0, 12), newer->path));
-        } else {
-            movable.push_back(tag);
-        }
+                tag, theirs->commit.substr(0, 12), theirs->path));
+            return true;
+        });
+    };
+    std::vector<std::string> movable = tags;
+    if (!built.commits.empty()) {
+        std::erase_if(movable, must_stay);
     }
     return movable;
 }

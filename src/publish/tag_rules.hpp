@@ -14,7 +14,8 @@ void require_fixed_tags_free(const std::vector<std::string>& tags, const Digest&
 /// The floating tags that may move. One stays, with a warning, if its image has a newer commit of
 /// one of the repositories that this build checked out.
 std::vector<std::string> movable_floating_tags(const std::vector<std::string>& tags,
-                                               const BuiltImage& built,
-                                               const RepositoryPtr& repository, Reporter& reporter);
+                                               const Lock& lock, const BuiltImage& built,
+                                               const RepositoryPtr& repository,
+                                               Workspace& workspace);
 
 }  // namespace graft

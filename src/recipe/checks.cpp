@@ -107,6 +107,10 @@ Check parse_check(const Fields& fields, const std::vector<std::string>& shell) {
                 .env = parse_env(fields["env"]),
                 .workdir = fields["workdir"].text(),
                 .gate = fields.flag_or("gate", true)};
+    constexpr std::size_t kLongestName = 80;  // escaped, it is also a file's name
+    if (check.name.size() > kLongestName) {
+        throw fields["name"].error("a check's name may have 80 bytes at most", "shorten it");
+    }
     if (check.command.empty()) {
         throw fields["run"].error("'run' is empty", "give it a command");
     }

@@ -130,8 +130,7 @@ Recipe load_recipe(const fs::path& file, const Parameters& overrides, UnixTime n
     recipe.base = parse_base(fields.require("base"), recipe.directory);
     recipe.steps = parse_steps(fields["steps"]);
     if (const auto config = fields.find("config")) {
-        recipe.steps.push_back(
-            {.kind = config->key(), .where = config->where(), .action = parse_config(*config)});
+        recipe.steps.push_back(parse_step(*config));
     }
     recipe.container = parse_container(fields["container"]);
     recipe.checks = parse_checks(fields["checks"], fields["container"]);

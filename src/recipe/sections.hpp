@@ -7,7 +7,8 @@
 namespace graft {
 
 std::vector<Step> parse_steps(const Value& list);
-ConfigEdit parse_config(const Value& map);
+/// The value's key must be a kind of step.
+Step parse_step(const Value& step);
 
 ContainerSettings parse_container(const Value& map);
 /// `container` is needed for its shell.

@@ -18,11 +18,11 @@ std::vector<std::string> at_least_one(const Value& value) {
     return texts;
 }
 
-Step::Action parse_wheel(const Value& value) {
+Step::Action parse_wheel(const Value& value, const Fields& fields) {
     if (!value.is_map()) {
         return WheelStep{.from = at_least_one(value)};
     }
-    const Fields fields = value.fields({"from", "match", "python", "owner", "compile"});
+
     if (fields.flag_or("compile", false)) {
         throw fields["compile"].error("'compile: true' is not supported yet", "remove it");
     }
@@ -32,10 +32,9 @@ Step::Action parse_wheel(const Value& value) {
                      .owner = fields["owner"].text()};
 }
 
-Step::Action parse_uninstall(const Value& value) {
+Step::Action parse_uninstall(const Value& value, const Fields& fields) {
     UninstallStep step;
     if (value.is_map()) {
-        const Fields fields = value.fields({"projects", "python"});
         step = {.projects = at_least_one(fields.require("projects")),
                 .python = fields["python"].text()};
     } else {
@@ -62,8 +61,7 @@ GitHistory parse_history(const Value& value) {
     return kHistories.at(static_cast<std::size_t>(found - names.begin()));
 }
 
-Step::Action parse_git(const Value& value) {
-    const Fields fields = value.fields({"url", "ref", "to", "owner", "submodules", "history"});
+Step::Action parse_git(const Value& /*value*/, const Fields& fields) {
     const std::string ref = fields["ref"].text();
     return GitStep{.url = fields.require("url").nonempty_text(),
                    .ref = ref.empty() ? "HEAD" : ref,
@@ -73,10 +71,6 @@ Step::Action parse_git(const Value& value) {
                    .history = parse_history(fields["history"])};
 }
 
-Fields tree_fields(const Value& value) {
-    return value.fields({"from", "to", "owner", "exclude"});
-}
-
 TreeSettings parse_tree(const Fields& fields) {
     return {.from = fields.require("from").nonempty_text(),
             .to = fields.require("to").parsed(ImagePath::parse),
@@ -84,8 +78,7 @@ TreeSettings parse_tree(const Fields& fields) {
             .exclude = fields["exclude"].texts()};
 }
 
-Step::Action parse_copy(const Value& value) {
-    const Fields fields = tree_fields(value);
+Step::Action parse_copy(const Value& /*value*/, const Fields& fields) {
     CopyStep step{.tree = parse_tree(fields), .to_directory = fields["to"].text().ends_with('/')};
     if (Url::is_http(step.tree.from)) {
         throw fields["from"].error("'copy' takes local files only",
@@ -94,18 +87,17 @@ Step::Action parse_copy(const Value& value) {
     return step;
 }
 
-Step::Action parse_unpack(const Value& value) {
-    return UnpackStep{.tree = parse_tree(tree_fields(value))};
+Step::Action parse_unpack(const Value& /*value*/, const Fields& fields) {
+    return UnpackStep{.tree = parse_tree(fields)};
 }
 
-Step::Action parse_symlink(const Value& value) {
-    const Fields fields = value.fields({"path", "target", "owner"});
+Step::Action parse_symlink(const Value& /*value*/, const Fields& fields) {
     return SymlinkStep{.path = fields.require("path").parsed(ImagePath::parse),
                        .target = fields.require("target").nonempty_text(),
                        .owner = fields["owner"].text()};
 }
 
-Step::Action parse_remove(const Value& value) {
+Step::Action parse_remove(const Value& value, const Fields& /*fields*/) {
     RemoveStep step;
     for (const std::string& path : at_least_one(value)) {
         step.paths.push_back(in_context(value.where(), [&] { return ImagePath::parse(path); }));
@@ -113,45 +105,7 @@ Step::Action parse_remove(const Value& value) {
     return step;
 }
 
-using StepParser = Step::Action (*)(const Value&);
-
-constexpr std::array<std::pair<std::string_view, StepParser>, 8> kStepParsers{{
-    {"wheel", parse_wheel},
-    {"uninstall", parse_uninstall},
-    {"git", parse_git},
-    {"copy", parse_copy},
-    {"unpack", parse_unpack},
-    {"symlink", parse_symlink},
-    {"remove", parse_remove},
-    {"config", [](const Value& value) -> Step::Action { return parse_config(value); }},
-}};
-
-}  // namespace
-
-std::vector<Step> parse_steps(const Value& list) {
-    std::vector<std::string_view> keys{"if"};
-    for (const auto& [kind, parse] : kStepParsers) {
-        keys.push_back(kind);
-    }
-    std::vector<Step> steps;
-    for (const Value& item : list.items()) {
-        const Fields fields = item.fields(keys, {"run"});
-        if (item.entries().size() != (fields.find("if") ? 2 : 1)) {
-            throw item.error("a step does exactly one thing",
-                             "start each step with its own '-', as in '- wheel: dist/*.whl'");
-        }
-        for (const auto& [kind, parse] : kStepParsers) {
-            if (const auto value = fields.find(kind); value && fields.enabled()) {
-                steps.push_back(
-                    {.kind = value->key(), .where = value->where(), .action = parse(*value)});
-            }
-        }
-    }
-    return steps;
-}
-
-ConfigEdit parse_config(const Value& map) {
-    const Fields fields = map.fields({"env", "labels", "user", "workdir", "entrypoint", "cmd"});
+Step::Action parse_config(const Value& /*value*/, const Fields& fields) {
     ConfigEdit edit{.env = parse_env(fields["env"])};
     for (const Value& label : fields["labels"].entries()) {
         edit.labels[label.key()] = label.text();
@@ -169,6 +123,65 @@ ConfigEdit parse_config(const Value& map) {
         edit.cmd = parse_command(*cmd, {"/bin/sh", "-c"});
     }
     return edit;
+}
+
+struct StepSyntax {
+    std::string_view kind;
+    /// Those that it may have as a map, separated by spaces.
+    std::string_view keys;
+    /// Whether it may be text, or a list of texts, instead.
+    bool has_short_form;
+    Step::Action (*parse)(const Value&, const Fields&);
+};
+
+constexpr std::array<StepSyntax, 8> kSteps{{
+    {"wheel", "from match python owner compile", true, parse_wheel},
+    {"uninstall", "projects python", true, parse_uninstall},
+    {"git", "url ref to owner submodules history", false, parse_git},
+    {"copy", "from to owner exclude", false, parse_copy},
+    {"unpack", "from to owner exclude", false, parse_unpack},
+    {"symlink", "path target owner", false, parse_symlink},
+    {"remove", "", true, parse_remove},
+    {"config", "env labels user workdir entrypoint cmd", false, parse_config},
+}};
+
+const StepSyntax& syntax_of(const Value& step) {
+    return *std::ranges::find(kSteps, step.key(), &StepSyntax::kind);
+}
+
+Fields fields_of(const Value& step) {
+    const StepSyntax& syntax = syntax_of(step);
+    const bool short_form = syntax.keys.empty() || (syntax.has_short_form && !step.is_map());
+    return short_form ? Fields(step, {}) : step.fields(split(syntax.keys, ' '));
+}
+
+}  // namespace
+
+Step parse_step(const Value& step) {
+    return {.kind = step.key(),
+            .where = step.where(),
+            .action = syntax_of(step).parse(step, fields_of(step))};
+}
+
+std::vector<Step> parse_steps(const Value& list) {
+    std::vector<std::string_view> keys{"if"};
+    std::ranges::transform(kSteps, std::back_inserter(keys), &StepSyntax::kind);
+    std::vector<Step> steps;
+    for (const Value& item : list.items()) {
+        const bool enabled = item.fields(keys, {"run"}).enabled();
+        std::vector<Value> actions = item.entries();
+        std::erase_if(actions, [](const Value& entry) { return entry.key() == "if"; });
+        if (actions.size() != 1) {
+            throw item.error("a step does exactly one thing",
+                             "start each step with its own '-', as in '- wheel: dist/*.whl'");
+        }
+        if (enabled) {
+            steps.push_back(parse_step(actions.front()));
+        } else {
+            fields_of(actions.front());  // its values may be empty, but its keys must be right
+        }
+    }
+    return steps;
 }
 
 }  // namespace graft

@@ -48,7 +48,10 @@ public:
     void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                   const std::string& value) override {
         // YAML would drop it as a tag, and so turn the check `! grep x` into its opposite.
-        if (text_at(mark).starts_with('!') && !tag.starts_with("tag:yaml.org")) {
+        const std::string_view spelled = text_at(mark);
+        const bool anchored = spelled.starts_with('&');
+        if ((anchored ? trim(cut(spelled, " ").after) : spelled).starts_with('!') &&
+            !tag.starts_with("tag:yaml.org")) {
             throw YAML::ParserException(mark, "text that starts with '!' must be quoted");
         }
         add({.kind = Kind::Scalar, .line = mark.line + 1, .text = value}, anchor, mark);

@@ -87,6 +87,11 @@ std::optional<LayerCache::Made> LayerCache::find(const Digest& key) const {
     return Made{.blob = *blob, .diff_id = *diff_id};
 }
 
+bool LayerCache::is_proven(const Made& layer) const {
+    const auto known = find(layer.blob);
+    return known && known->diff_id == layer.diff_id;
+}
+
 void LayerCache::save(const Digest& key, const Made& made) const {
     make_directories(directory_);
     replace_file(directory_ / key.hex(),

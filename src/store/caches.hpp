@@ -47,7 +47,7 @@ private:
     fs::path directory_;
 };
 
-/// Which layer a change set gave, by the change set's key.
+/// Which blob and diff ID go together, and which of them a change set gave, by its key.
 class LayerCache {
 public:
     struct Made {
@@ -59,6 +59,10 @@ public:
 
     [[nodiscard]] std::optional<Made> find(const Digest& key) const;
     void save(const Digest& key, const Made& made) const;
+
+    /// Whether this blob was seen to hold this tar. Until then, that is only a config's claim.
+    [[nodiscard]] bool is_proven(const Made& layer) const;
+    void note_proven(const Made& layer) const { save(layer.blob, layer); }
 
 private:
     fs::path directory_;

@@ -89,15 +89,22 @@ void Catalog::add(const CatalogEntry& added) const {
     });
 }
 
-std::vector<CatalogEntry> Catalog::remove(const RepositoryName& name,
-                                          const Selector& selector) const {
+std::vector<CatalogEntry> Catalog::remove(const std::vector<Reference>& names) const {
     std::vector<CatalogEntry> removed;
     update([&](std::vector<CatalogEntry>& entries) {
-        const auto matches = [&](const CatalogEntry& entry) {
-            return entry.matches(name, selector);
-        };
-        std::ranges::copy_if(entries, std::back_inserter(removed), matches);
-        std::erase_if(entries, matches);
+        for (const Reference& name : names) {
+            const auto matches = [&](const CatalogEntry& entry) {
+                return entry.matches(name.repository, name.selector);
+            };
+            std::ranges::copy_if(entries, std::back_inserter(removed), matches);
+            std::erase_if(entries, matches);
+            if (std::ranges::none_of(removed, matches)) {
+                throw Error(
+                    ErrorKind::NotFound,
+                    "the store has no image " + name.repository.familiar() + name.selector.suffix(),
+                    "'graft images' lists those that it has");
+            }
+        }
     });
     return removed;
 }

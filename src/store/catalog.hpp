@@ -32,9 +32,8 @@ public:
                                                    const Selector& selector) const;
     /// Takes the tag from any image that has it.
     void add(const CatalogEntry& added) const;
-    /// Returns the entries that matched. Those are gone.
-    [[nodiscard]] std::vector<CatalogEntry> remove(const RepositoryName& name,
-                                                   const Selector& selector) const;
+    /// Returns the entries that are gone. Throws, and removes none, if a name matches nothing.
+    [[nodiscard]] std::vector<CatalogEntry> remove(const std::vector<Reference>& names) const;
 
 private:
     void update(const std::function<void(std::vector<CatalogEntry>&)>& change) const;

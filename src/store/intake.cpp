@@ -45,6 +45,7 @@ void absorb_blob(Source& blob, const Layer& layer, const std::optional<TreeForma
         const SourcePtr inflated = decompress(std::make_unique<ReadAhead>(blob));
         ReadAhead tar(*inflated);
         absorb_tar(tar, layer.diff_id, tree, store);
+        store.layers().note_proven({.blob = layer.blob.digest, .diff_id = layer.diff_id});
     });
 }
 
@@ -101,13 +102,20 @@ private:
         return tree && !store().trees().has(layer_->diff_id, *tree) ? tree : std::nullopt;
     }
 
+    /// A check must run on what the blob holds, whatever tree has the diff ID that it claims.
+    [[nodiscard]] bool needs_proof() const {
+        return needs_->tree && !store().layers().is_proven(
+                                   {.blob = layer_->blob.digest, .diff_id = layer_->diff_id});
+    }
+
     [[nodiscard]] bool must_read() const {
-        return missing_tree() || (needs_->index && !store().indexes().find(layer_->diff_id));
+        return missing_tree() || needs_proof() ||
+               (needs_->index && !store().indexes().find(layer_->diff_id));
     }
 
     SourcePtr open_for_sending() {
         SourcePtr blob = open_layer(*layer_, *workspace_);
-        if (!missing_tree() && store().indexes().find(layer_->diff_id, IndexCache::Origin::Read)) {
+        if (!must_read() && store().indexes().find(layer_->diff_id, IndexCache::Origin::Read)) {
             return blob;
         }
         const auto absorb = [this, required = must_read()](Source& copy) {
@@ -145,6 +153,7 @@ LayerCache::Made write_to_store(const ChangeSet& changes, const std::optional<Tr
     write_layer(changes, blob, tar, cpu_count());
     blob.finish();
     tar.finish();
+    store.layers().note_proven(made);
     return made;
 }
 

@@ -20,7 +20,7 @@ Contents contents_of(const std::vector<CatalogEntry>& entries, const Store& stor
         if (!manifest) {
             continue;
         }
-        const Image image = load_image(open_local_blobs(store), *manifest, Platform::host());
+        const Image image = load_image(open_local_blobs(store), *manifest);
         contents.blobs.insert({entry.digest, manifest->config().digest});
         for (const Layer& layer : image.layers) {
             if (store.blobs().has(layer.blob)) {
@@ -50,15 +50,9 @@ void delete_unneeded(const std::vector<CatalogEntry>& removed, const Store& stor
 
 }  // namespace
 
-std::vector<CatalogEntry> remove_image(const RepositoryName& name, const Selector& selector,
-                                       Workspace& workspace) {
+std::vector<CatalogEntry> remove_images(const std::vector<Reference>& names, Workspace& workspace) {
     Store& store = workspace.store();
-    std::vector<CatalogEntry> removed = store.catalog().remove(name, selector);
-    if (removed.empty()) {
-        throw Error(ErrorKind::NotFound,
-                    fmt::format("the store has no image {}{}", name.familiar(), selector.suffix()),
-                    "'graft images' lists those that it has");
-    }
+    std::vector<CatalogEntry> removed = store.catalog().remove(names);
     const auto keep_files = [&](std::string_view reason) {
         workspace.reporter().warn(fmt::format("the image's files stay on disk: {}", reason));
     };

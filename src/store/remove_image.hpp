@@ -6,9 +6,9 @@
 
 namespace graft {
 
-/// Takes a name out of the store, and returns what it named. The blobs that no other name needs
-/// are deleted too, with their indexes and trees, unless another process is using the store.
-std::vector<CatalogEntry> remove_image(const RepositoryName& name, const Selector& selector,
-                                       Workspace& workspace);
+/// Takes names out of the store, all or none, and returns what they named. The blobs that no other
+/// name needs are deleted too, with their indexes and trees, unless another process is using the
+/// store.
+std::vector<CatalogEntry> remove_images(const std::vector<Reference>& names, Workspace& workspace);
 
 }  // namespace graft

@@ -17,6 +17,7 @@ public:
     /// `$GRAFT_HOME`, or else `graft` in `$XDG_DATA_HOME`.
     static fs::path default_home();
 
+    [[nodiscard]] const fs::path& home() const { return home_; }
     [[nodiscard]] const BlobDirectory& blobs() const { return blobs_; }
     [[nodiscard]] const Catalog& catalog() const { return catalog_; }
     [[nodiscard]] const IndexCache& indexes() const { return indexes_; }

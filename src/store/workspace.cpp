@@ -23,13 +23,13 @@ RepositoryPtr Workspace::open(const Place& place, RemoteLayers remote_layers) {
         place);
 }
 
-Image Workspace::load(const Location& location, const Platform& platform) {
+Image Workspace::load(const Location& location, const std::optional<Platform>& platform) {
     const RepositoryPtr repository = open(location.place);
     return load(repository, repository->manifest(location.selector), platform);
 }
 
 Image Workspace::load(const RepositoryPtr& repository, const Manifest& manifest,
-                      const Platform& platform) {
+                      const std::optional<Platform>& platform) {
     Image image = load_image(repository, manifest, platform);
     const Place place = repository->place();
     const auto* local = std::get_if<InStore>(&place);

@@ -26,8 +26,9 @@ public:
     RepositoryPtr open(const Place& place, RemoteLayers remote_layers = RemoteLayers::Borrow);
 
     /// Reads a manifest and a config, and no layer.
-    Image load(const Location& location, const Platform& platform);
-    Image load(const RepositoryPtr& repository, const Manifest& manifest, const Platform& platform);
+    Image load(const Location& location, const std::optional<Platform>& platform);
+    Image load(const RepositoryPtr& repository, const Manifest& manifest,
+               const std::optional<Platform>& platform);
 
 private:
     Store store_;

@@ -35,8 +35,10 @@ PinnedUrl pin_url(const Url& url, Workspace& workspace) {
         // A signed URL is good for GET alone. Its body is dropped unread.
         return successful(head.ok() ? std::move(head) : workspace.http().send({.url = url}));
     });
+    // Some servers answer every HEAD with a length of zero, which no wheel or archive has.
+    const auto size = parse_unsigned(response.header("content-length").value_or(""));
     return {.url = url,
-            .size = parse_unsigned(response.header("content-length").value_or("")),
+            .size = size == 0 ? std::nullopt : size,
             .etag = response.header("etag").value_or("")};
 }
 

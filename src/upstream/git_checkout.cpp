@@ -46,8 +46,14 @@ void fetch_commit(const GitRepository& repository, const CheckoutRequest& reques
             repository.fetch({"--filter=blob:none", fmt::format("--depth={}", INT32_MAX)}, wanted);
         }
     };
-    // Older servers give out neither a commit by its id nor a shallow history.
-    best_effort(fetch_directly, [&](const Error& /*refusal*/) { repository.fetch_all_refs({}); });
+    best_effort(fetch_directly, [&](const Error& error) {
+        if (error.kind() == ErrorKind::BadInput && !path_exists(repository.path() / "shallow")) {
+            repository.fetch_all_refs({});  // an old server, which gives out whole branches only
+        } else if (error.kind() != ErrorKind::NotFound ||
+                   !repository.find_commit(request.commit).empty()) {
+            throw error;
+        }
+    });
     if (repository.find_commit(request.commit) != request.commit) {
         throw Error(ErrorKind::NotFound,
                     fmt::format("{} has no commit {}", request.url.redacted(), request.commit),
@@ -154,8 +160,8 @@ void write_git_directory(const GitRepository& repository, const CheckoutRequest&
 }  // namespace
 
 UnixTime check_out(const CheckoutRequest& request, const fs::path& directory,
-                   const fs::path& scratch) {
-    const GitRepository repository(request.url, scratch);
+                   Workspace& workspace) {
+    const GitRepository repository(request.url, workspace);
     fetch_commit(repository, request);
     repository.run({"read-tree", request.commit});
     repository.run({"-C", directory, "--work-tree=.", "checkout-index", "--all"});
@@ -176,7 +182,7 @@ UnixTime check_out(const CheckoutRequest& request, const fs::path& directory,
                        .commit = submodule.commit,
                        .history = request.history,
                        .submodules = true},
-                      target, scratch);
+                      target, workspace);
         });
     }
     const std::string stamped = repository.run({"rev-list", "-1", "--timestamp", request.commit});

@@ -16,7 +16,6 @@ struct CheckoutRequest {
 ///
 /// Two clones of one commit differ, so graft writes `.git` itself, from the commit alone: a fixed
 /// config, a detached HEAD, an index with no file times, and a single uncompressed pack.
-UnixTime check_out(const CheckoutRequest& request, const fs::path& directory,
-                   const fs::path& scratch);
+UnixTime check_out(const CheckoutRequest& request, const fs::path& directory, Workspace& workspace);
 
 }  // namespace graft

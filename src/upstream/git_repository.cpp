@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "support/error.hpp"
+#include "support/http/retry.hpp"
 #include "support/http/url.hpp"
 #include "support/text.hpp"
 
@@ -27,7 +29,26 @@ Variables remote_environment() {
         variables.erase(name);
     }
     variables["GIT_TERMINAL_PROMPT"] = "0";
+    variables["LC_ALL"] = "C";
     return variables;
+}
+
+/// git has one exit status for every failure, so its words are all there is to go by.
+ErrorKind kind_of_failure(std::string_view complaint) {
+    const auto says = [&](std::initializer_list<std::string_view> phrases) {
+        return std::ranges::any_of(
+            phrases, [&](std::string_view phrase) { return contains(complaint, phrase); });
+    };
+    if (says({"not our ref"})) {
+        return ErrorKind::NotFound;
+    }
+    if (says({"does not support shallow", "unadvertised object"})) {
+        return ErrorKind::BadInput;
+    }
+    const bool passing = says({"error: 5", "error: 429", "RPC failed", "early EOF",
+                               "unexpected disconnect", "Connection reset", "timed out",
+                               "Failed to connect", "Could not resolve host", "Empty reply"});
+    return passing ? ErrorKind::Transient : ErrorKind::Failed;
 }
 
 Variables isolated_environment() {
@@ -81,8 +102,10 @@ bool GitUrl::is_local() const {
     return is_path(url_) || url_.starts_with("file:");
 }
 
-GitRepository::GitRepository(GitUrl origin, const fs::path& scratch)
-    : origin_(std::move(origin)), directory_(TempPath::directory(scratch)) {
+GitRepository::GitRepository(GitUrl origin, Workspace& workspace)
+    : origin_(std::move(origin)),
+      directory_(TempPath::directory(workspace.store().scratch())),
+      reporter_(&workspace.reporter()) {
     run({"init", "--quiet", "--bare", "--template="});
     run({"config", "--", "remote.origin.url", origin_.str()});
 }
@@ -113,15 +136,19 @@ std::string GitRepository::run(const Arguments& arguments, std::string input) co
 std::string GitRepository::contact(const Arguments& arguments) const {
     Command remote = command(arguments);
     remote.environment = remote_environment();
-    CommandResult result = run_command(remote);
-    if (result.status != 0) {
-        const std::string reason = replace_all(cut(trim(result.err), "\n\n").before, "\n", "; ");
-        throw Error(ErrorKind::Failed,
-                    fmt::format("git cannot read {}: {}", origin_.redacted(),
-                                replace_all(reason, origin_.str(), origin_.redacted())),
-                    "check the URL, and that 'git ls-remote' works on it without a prompt");
-    }
-    return std::move(result.out);
+    return with_retries(*reporter_, [&] {
+        CommandResult result = run_command(remote);
+        if (result.status != 0) {
+            const std::string reason =
+                replace_all(cut(trim(result.err), "\n\n").before, "\n", "; ");
+            throw Error(
+                kind_of_failure(result.err),
+                fmt::format("git cannot read {}: {}", origin_.redacted(),
+                            replace_all(reason, origin_.str(), origin_.redacted())),
+                "check the URL and the ref, and that 'git ls-remote' works without a prompt");
+        }
+        return std::move(result.out);
+    });
 }
 
 void GitRepository::fetch(Arguments options, const Arguments& refspecs) const {
@@ -142,12 +169,12 @@ std::string GitRepository::find_commit(const std::string& revision) const {
         trim(try_run({"rev-parse", "--verify", "--quiet", revision + "^{commit}"}).out));
 }
 
-std::string resolve_git_ref(const GitUrl& url, const std::string& ref, const fs::path& scratch) {
+std::string resolve_git_ref(const GitUrl& url, const std::string& ref, Workspace& workspace) {
     std::string id = to_lower(ref);
     if (id.size() == kCommitIdLength && is_lower_hex(id)) {
         return id;
     }
-    const GitRepository repository(url, scratch);
+    const GitRepository repository(url, workspace);
     const std::string listing = repository.contact({"ls-remote", "--", "origin", ref, ref + "^{}"});
     std::map<std::string_view, std::string_view> ids;
     for (const std::string_view line : split_lines(listing)) {
@@ -170,6 +197,14 @@ std::string resolve_git_ref(const GitUrl& url, const std::string& ref, const fs:
     throw Error(ErrorKind::NotFound,
                 fmt::format("{} has no branch, tag or single commit '{}'", url.redacted(), ref),
                 "check 'ref'; 'git ls-remote' lists the branches and tags");
+}
+
+bool is_ancestor(const GitUrl& url, const std::string& commit, UnixTime time,
+                 const std::string& later, Workspace& workspace) {
+    const GitRepository repository(url, workspace);
+    repository.fetch({"--filter=tree:0", fmt::format("--shallow-since={} +0000", time - 1)},
+                     {later + ":refs/wanted"});
+    return contains(repository.run({"rev-list", "refs/wanted"}), commit);
 }
 
 }  // namespace graft

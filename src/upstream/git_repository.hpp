@@ -3,8 +3,10 @@
 #include <string>
 #include <vector>
 
+#include "store/workspace.hpp"
 #include "support/atomic_file.hpp"
 #include "support/process.hpp"
+#include "support/time.hpp"
 
 namespace graft {
 
@@ -33,7 +35,7 @@ class GitRepository {
 public:
     using Arguments = std::vector<std::string>;
 
-    GitRepository(GitUrl origin, const fs::path& scratch);
+    GitRepository(GitUrl origin, Workspace& workspace);
 
     [[nodiscard]] const GitUrl& origin() const { return origin_; }
     [[nodiscard]] const fs::path& path() const { return directory_.path(); }
@@ -44,6 +46,7 @@ public:
     [[nodiscard]] CommandResult try_run(const Arguments& arguments, std::string input = {}) const;
 
     /// Runs git with the host's configuration, for its credentials, proxies and URL rewrites.
+    /// Network failures are retried. `BadInput` means that the server cannot do what was asked.
     std::string contact(const Arguments& arguments) const;
     /// `options` and `refspecs` are those of `git fetch`.
     void fetch(Arguments options, const Arguments& refspecs) const;
@@ -57,9 +60,14 @@ private:
 
     GitUrl origin_;
     TempPath directory_;
+    Reporter* reporter_;
 };
 
 /// Turns a branch, a tag, or a full or short commit id into a full id.
-std::string resolve_git_ref(const GitUrl& url, const std::string& ref, const fs::path& scratch);
+std::string resolve_git_ref(const GitUrl& url, const std::string& ref, Workspace& workspace);
+
+/// Whether `later` descends from `commit`, whose commit time is `time`.
+bool is_ancestor(const GitUrl& url, const std::string& commit, UnixTime time,
+                 const std::string& later, Workspace& workspace);
 
 }  // namespace graft

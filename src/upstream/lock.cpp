@@ -7,8 +7,10 @@ namespace {
 
 class Pinner {
 public:
-    Pinner(fs::path directory, Workspace& workspace)
-        : directory_(std::move(directory)), workspace_(&workspace) {}
+    Pinner(fs::path directory, const fs::path& results, Workspace& workspace)
+        : directory_(std::move(directory)),
+          own_directories_{results, workspace.store().home()},
+          workspace_(&workspace) {}
 
     LockedStep::Pins operator()(const WheelStep& step) const {
         std::vector<Artifact> artifacts;
@@ -26,19 +28,20 @@ public:
 
     LockedStep::Pins operator()(const GitStep& step) const {
         const GitUrl url(step.url, directory_);
-        return PinnedCommit{
-            .url = url, .commit = resolve_git_ref(url, step.ref, workspace_->store().scratch())};
+        return PinnedCommit{.url = url, .commit = resolve_git_ref(url, step.ref, *workspace_)};
     }
 
     LockedStep::Pins operator()(const CopyStep& step) const {
-        const Exclusions exclusions(step.tree.exclude);
+        const HostFilter filter{.exclusions = Exclusions(step.tree.exclude),
+                                .skipped_directories = own_directories_};
         const fs::path literal = directory_ / step.tree.from;
-        if (path_exists(literal) && fs::is_directory(literal)) {
-            return PinnedTree{.files = read_host_directory(literal, exclusions)};
+        if (!path_exists(literal)) {
+            return PinnedTree{.files = read_host_glob(directory_, step.tree.from, filter)};
         }
-        return PinnedTree{
-            .files = read_host_paths(match_host_paths(directory_, step.tree.from), exclusions),
-            .is_single_file = path_exists(literal)};
+        if (fs::is_directory(literal)) {
+            return PinnedTree{.files = read_host_directory(literal, filter)};
+        }
+        return PinnedTree{.files = read_host_file(literal, filter), .is_single_file = true};
     }
 
     /// The other steps depend on nothing but the image.
@@ -51,6 +54,12 @@ private:
     /// A directory stands for the files in it that `match` matches.
     void add_artifacts(const std::string& from, const std::string& match,
                        std::vector<Artifact>& artifacts) const {
+        const std::string name = Url::is_http(from) ? Url::parse(from).file_name() : from;
+        if (!match.empty() && name.ends_with(".whl")) {
+            throw Error(ErrorKind::BadInput,
+                        "'match' picks wheels out of a zip or a directory, but 'from' names wheels",
+                        "leave out 'match'");
+        }
         if (Url::is_http(from)) {
             artifacts.emplace_back(pin_url(Url::parse(from), *workspace_));
             return;
@@ -65,16 +74,17 @@ private:
     }
 
     fs::path directory_;
+    std::vector<fs::path> own_directories_;
     Workspace* workspace_;
 };
 
 }  // namespace
 
-Lock resolve_recipe(const Recipe& recipe, const Platform& platform, Workspace& workspace) {
-    Lock lock{
-        .base_location = recipe.base,
-        .base = recipe.base ? workspace.load(*recipe.base, platform) : scratch_image(platform)};
-    const Pinner pinner(recipe.directory, workspace);
+Lock resolve_recipe(const Recipe& recipe, const ResolveOptions& options, Workspace& workspace) {
+    Lock lock{.base_location = recipe.base,
+              .base = recipe.base ? workspace.load(*recipe.base, options.platform)
+                                  : scratch_image(options.platform.value_or(Platform::host()))};
+    const Pinner pinner(recipe.directory, options.results, workspace);
     for (const Step& step : recipe.steps) {
         in_context(step.where, [&] {
             lock.steps.push_back({.step = step, .pins = std::visit(pinner, step.action)});

@@ -39,7 +39,14 @@ struct Lock {
     std::vector<LockedStep> steps;
 };
 
+struct ResolveOptions {
+    /// This machine's, if absent.
+    std::optional<Platform> platform;
+    /// Like the store, it changes with every run, so `copy` leaves it out.
+    fs::path results;
+};
+
 /// Downloads no layer and no artifact.
-Lock resolve_recipe(const Recipe& recipe, const Platform& platform, Workspace& workspace);
+Lock resolve_recipe(const Recipe& recipe, const ResolveOptions& options, Workspace& workspace);
 
 }  // namespace graft

@@ -23,16 +23,14 @@ HttpResponse HttpClient::send(HttpRequest request) {
     constexpr int kMaxRedirects = 10;
     for (int redirects = 0; redirects <= kMaxRedirects; ++redirects) {
         HttpResponse response = exchange(*pool_, request);
-        const auto location = response.header("location");
-        if (!location || !should_follow(request, response.status)) {
+        if (!response.header("location") || !should_follow(request, response.status)) {
             return response;
         }
-        Url next = request.url.resolve(*location);
-        if (request.url.is_secure() && !next.is_secure()) {
-            throw Error(ErrorKind::Failed, fmt::format("{} redirects to {}, which is not encrypted",
-                                                       request.url.redacted(), next.redacted()));
-        }
+        Url next = response.location();
         if (next.origin() != request.url.origin()) {
+            if (request.body_is_secret) {
+                return response;
+            }
             request.headers.erase("Authorization");
         }
         request.url = std::move(next);

@@ -32,12 +32,23 @@ public:
     }
 
 private:
-    void connect(std::span<char> scratch) {
-        HttpRequest request = request_;
+    HttpResponse request_the_rest() {
         if (offset_ > 0) {
-            request.headers["Range"] = fmt::format("bytes={}-", offset_);
+            HttpRequest ranged = request_;
+            ranged.headers["Range"] = fmt::format("bytes={}-", offset_);
+            try {
+                return send_(std::move(ranged));
+            } catch (const Error& error) {
+                if (error.kind() != ErrorKind::Failed) {  // some servers refuse any range
+                    throw;
+                }
+            }
         }
-        HttpResponse response = send_(std::move(request));
+        return send_(request_);
+    }
+
+    void connect(std::span<char> scratch) {
+        HttpResponse response = request_the_rest();
         const bool partial = response.status == 206;
         const std::string range = response.header("content-range").value_or("");
         if (partial && !range.starts_with(fmt::format("bytes {}-", offset_))) {

@@ -11,7 +11,11 @@
 namespace graft {
 namespace {
 
-ErrorKind kind_of_status(int status) {
+ErrorKind kind_of(const HttpResponse& response) {
+    const int status = response.status;
+    if (status == 429 && !response.header("retry-after")) {
+        return ErrorKind::Throttled;
+    }
     if (status == 401 || status == 403) {
         return ErrorKind::Denied;
     }
@@ -41,6 +45,19 @@ std::optional<std::string> HttpResponse::header(const std::string& name) const {
     return found->second;
 }
 
+Url HttpResponse::location() const {
+    const auto reference = header("location");
+    if (!reference) {
+        throw status_error(*this, "it has no Location header");
+    }
+    Url next = url.resolve(*reference);
+    if (url.is_secure() && !next.is_secure()) {
+        throw status_error(*this,
+                           fmt::format("it leads to {}, which is not encrypted", next.redacted()));
+    }
+    return next;
+}
+
 std::string HttpResponse::body_excerpt() const {
     std::string text(4 * kKiB, '\0');
     best_effort([&] { text.resize(read_fully(*body, text)); },
@@ -49,7 +66,7 @@ std::string HttpResponse::body_excerpt() const {
 }
 
 Error status_error(const HttpResponse& response, std::string_view detail, std::string hint) {
-    Error error(kind_of_status(response.status),
+    Error error(kind_of(response),
                 fmt::format("{} answered {}{}{}", response.url.redacted(), response.status,
                             detail.empty() ? "" : ": ", detail),
                 std::move(hint));

@@ -18,6 +18,8 @@ struct HttpRequest {
     /// Opened anew each time the request is sent.
     Opener body;
     std::uint64_t body_size = 0;
+    /// Then it is never redirected to another origin.
+    bool body_is_secret = false;
 };
 
 /// Status and headers, with the body still to be read.
@@ -32,6 +34,8 @@ struct HttpResponse {
 
     [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
     [[nodiscard]] std::optional<std::string> header(const std::string& name) const;
+    /// Where the Location header leads. Throws if there is none, or it would give up encryption.
+    [[nodiscard]] Url location() const;
     /// The start of the body, for an error message. Never fails.
     [[nodiscard]] std::string body_excerpt() const;
 };

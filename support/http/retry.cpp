@@ -11,10 +11,12 @@ namespace graft {
 void Backoff::wait_or_throw(const Error& error) {
     using std::chrono::milliseconds;
     constexpr unsigned kAttempts = 6;
-    constexpr milliseconds kFirstDelay{200};
+    // Rate limits are counted by the minute, so those waits must add up to one.
+    const bool throttled = error.kind() == ErrorKind::Throttled;
+    const milliseconds first_delay(throttled ? 2000 : 200);
     constexpr std::chrono::minutes kLongestDelay{5};
 
-    if (error.kind() != ErrorKind::Transient) {
+    if (!throttled && error.kind() != ErrorKind::Transient) {
         throw error;
     }
     if (error.retry_after() > kLongestDelay) {
@@ -27,7 +29,7 @@ void Backoff::wait_or_throw(const Error& error) {
                     error.hint().empty() ? "try again later" : error.hint());
     }
     // The clock's low digits are jitter enough to keep parallel transfers out of step.
-    const milliseconds base = kFirstDelay * (1U << (failures_ - 1));
+    const milliseconds base = first_delay * (1U << (failures_ - 1));
     const milliseconds jitter(std::chrono::steady_clock::now().time_since_epoch().count() %
                               (base.count() / 2));
     const milliseconds delay = std::max<milliseconds>(base + jitter, error.retry_after());

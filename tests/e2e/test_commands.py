@@ -58,6 +58,7 @@ def test_rmi_frees_only_what_no_other_name_needs(graft, base):
     second = digest_of(graft.run("build", note(graft, base.name, "two"), "-t", "a"))
     assert listed(graft) == [("a", "latest", second), ("a", "", first), ("b", "v1", first)]
     assert graft.run("images").stdout.splitlines()[2].split()[:2] == ["a", "<none>"]
+    graft.fails("rmi", "a", "absent", saying="no image absent")
     graft.run("rmi", f"a@{first}", "local:a")
     graft.run("copy", "local:b:v1", "oci:layout")
     assert graft.json("rmi", "b:v1") == [{"name": "b", "tag": "v1", "digest": first}]
@@ -76,6 +77,7 @@ def test_layouts_work_with_skopeo_in_both_directions(graft, base, target):
     assert graft.json("inspect", f"oci:layout@{digest}")["digest"] == digest
     graft.run("copy", "local:app", f"{target.name}:borrowed", cwd="/")
     graft.fails("inspect", "oci:absent", saying="not found")
+    graft.fails("build", "recipe.yaml", "-o", "out", saying="oci:out")
 
 
 def test_resolve_pins_inputs_and_downloads_no_layer(graft, upstream, base, serve):
@@ -123,6 +125,8 @@ def test_a_store_of_another_format_is_left_alone(graft):
     (["copy", "docker-archive:a.tar", "oci:b"], "not supported yet"),
     (["inspect", "localhost:1/a@sha256:12"], "not a digest"),
     (["login", "localhost:1"], "-u"),
+    (["login", "me:hunter2@localhost:1"], "error: a registry's address cannot hold a login\n"),
+    (["publish", "r.yaml", "--results", ""], "not a directory"),
 ], ids=str)
 def test_bad_usage_exits_2(graft, arguments, saying):
     graft.fails(*arguments, saying=saying)

@@ -87,6 +87,10 @@ def test_a_url_that_changes_after_it_is_resolved_is_refused(graft, base, serve):
     assert "hush" not in graft.fails("build", graft.recipe(base.name, step), status=1, saying="has changed").stderr
 
 
+def with_flipped_bit(data):
+    return data[:5000] + bytes([data[5000] ^ 1]) + data[5001:]
+
+
 @pytest.mark.parametrize("archive, saying", [
     (tar(file("a/../../etc/passwd")), "leaves its destination"),
     (tar(file("/etc/passwd")), "leaves its destination"),
@@ -98,6 +102,8 @@ def test_a_url_that_changes_after_it_is_resolved_is_refused(graft, base, serve):
     (tar(file("a", "x" * 5000))[:2000], "not a valid tar"),
     (b"<html>Not found</html>", "not a valid tar"),
     (b"", "not a valid tar"),
+    (tar(file("a", "x"), file("b"))[:1024], "cut short"),
+    (with_flipped_bit(tar(file("a", os.urandom(129_536)), compression="xz")), "not valid xz"),
     (zip_of({"a": "x"}, method=zipfile.ZIP_BZIP2), "other than deflate"),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_a_bad_archive_is_refused(graft, base, target, archive, saying):
@@ -149,3 +155,30 @@ def test_config_edits_what_it_names_and_keeps_the_rest(graft, make_base, target)
     assert image["config"] == {"Env": ["A=one", "B=2", "C=three", "D=a=b"], "Healthcheck": {"Retries": 3},
                                "User": "1:2", "WorkingDir": "/w", "Entrypoint": ["tini", "--", "a b"]}
     assert sum(not entry.get("empty_layer") for entry in image["history"]) == len(image["rootfs"]["diff_ids"]) == 2
+
+
+@pytest.mark.parametrize("pattern", ["src/**", "./src/**/*.py"])
+def test_a_deep_glob_keeps_paths_and_obeys_exclusions(graft, base, built, pattern):
+    for name in ("top.py", "a/m.py", "secret/m.py"):
+        graft.write(f"src/{name}", "")
+    root = built(base, {"copy": {"from": pattern, "to": "/x", "exclude": "secret"}})
+    assert set(snapshot(root / "x")) == {"top.py", "a", "a/m.py"}
+
+
+def test_one_archives_link_cannot_redirect_anothers_files(graft, base):
+    graft.write("a.tar", tar(symlink("l", "/etc")))
+    graft.write("b.tar", tar(file("l/passwd")))
+    graft.fails("build", graft.recipe(base.name, {"unpack": {"from": "*.tar", "to": "/x"}}), saying="/x/l")
+
+
+def test_a_loop_of_links_does_not_stop_a_glob(graft, base, built):
+    graft.write("src/a/m.py", "")
+    (graft.directory / "src/loop").symlink_to("loop")
+    root = built(base, {"copy": {"from": "src/*", "to": "/x"}}, {"remove": "/x/*/m.py"})
+    assert set(snapshot(root / "x")) == {"a", "loop"}
+
+
+def test_a_server_may_not_know_a_length_until_it_sends(graft, base, built, serve):
+    server = serve()
+    server.rules.append(lambda r: Reply(200, body=tar(file("a")) if r.method == "GET" else b""))
+    assert (built(base, {"unpack": {"from": f"http://{server.host}/a.tar", "to": "/u"}}) / "u/a").exists()

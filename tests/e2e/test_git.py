@@ -122,3 +122,22 @@ def test_credentials_in_a_url_reach_neither_the_image_nor_the_output(graft, base
     assert "hunter2" not in built.stderr + str(target.config()) + graft.run("resolve", "recipe.yaml", "--json").stdout
     server.rules.clear()
     assert "hunter2" not in graft.fails("build", "recipe.yaml", status=1, saying="git cannot read").stderr
+
+
+def test_any_one_failed_request_changes_nothing(graft, repo, serve):
+    server = serve()
+
+    def smart_http(request):
+        env = {"PATH": os.environ["PATH"], "GIT_PROJECT_ROOT": str(graft.directory), "GIT_HTTP_EXPORT_ALL": "1",
+               "REQUEST_METHOD": request.method, "PATH_INFO": request.path, "QUERY_STRING": request.target.partition("?")[2],
+               "CONTENT_TYPE": request.headers.get("Content-Type", ""), "GIT_PROTOCOL": request.headers.get("Git-Protocol", "")}
+        head, body = subprocess.check_output(["git", "http-backend"], input=request.body, env=env).split(b"\r\n\r\n", 1)
+        return Reply(200, dict(line.split(": ", 1) for line in head.decode().splitlines()), body)
+
+    server.rules = [smart_http]
+    recipe = graft.recipe("scratch", {"git": {"url": f"http://{server.host}/repo", "to": "/src", "history": "blobless"}})
+    expected = digest_of(graft.run("build", recipe))
+    for failing in range(1, len(server.requests) + 1):
+        server.requests.clear()
+        server.rules = [lambda _: len(server.requests) == failing and Reply(503), smart_http]
+        assert digest_of(graft.run("build", recipe)) == expected

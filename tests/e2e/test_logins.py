@@ -159,3 +159,23 @@ def test_case_12_credentials_do_not_follow_a_redirect(graft, base, hub, guarded,
 def test_a_broken_config_is_named_without_its_secrets(graft, guarded, target, content, saying):
     graft.write("docker/config.json", content.replace("HOST", guarded.host))
     assert "hunter2" not in graft.fails("inspect", guarded.name(target), saying=saying).stderr
+
+
+def test_an_identity_token_does_not_follow_a_redirect(graft, guarded, target, serve):
+    other = serve()
+    guarded.rules.insert(0, lambda r: r.path == "/token" and Reply(307, {"Location": f"http://{other.host}/"}))
+    configure(graft, auths={guarded.host: {"identitytoken": "identity-token"}})
+    graft.fails("inspect", guarded.name(target), status=1, saying="307")
+    assert other.requests == []
+
+
+def test_a_helper_is_asked_again_when_its_password_expires(graft, base, hub, target, serve):
+    proxy = serve(hub)
+    password = graft.write("password", "first")
+    install_helper(graft, f"""printf '{{"Username": "{USER}", "Secret": "%s"}}' "$(cat {password})" """)
+    configure(graft, credsStore="test")
+    proxy.rules.append(once(lambda r: r.method == "PUT" and "/manifests/" in r.path, lambda _: password.write_text("second") and None))
+    proxy.rules.append(lambda r: r.headers.get("Authorization") != "Basic " + basic(USER, password.read_text())
+                       and Reply(401, {"WWW-Authenticate": "Basic realm=x"}))
+    graft.run("copy", base.name, proxy.name(target))
+    assert target.tags() == base.tags() and password.read_text() == "second"

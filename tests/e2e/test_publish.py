@@ -12,6 +12,7 @@ import pytest
 from helpers import archives
 from helpers.git import commit
 from helpers.graft import REPOSITORY, digest_of
+from helpers.server import Reply
 
 
 def recipe_for(graft, base, target, text, checks=(), **publish):
@@ -81,9 +82,10 @@ def test_a_fixed_tag_moves_only_by_force(graft, base, target):
     assert second != first and target.tags() == {"v1": second, "nightly": second}
 
 
-def test_a_floating_tag_never_goes_back_to_an_older_commit(graft, base, target):
+@pytest.mark.parametrize("seconds_apart", [100, 0])
+def test_a_floating_tag_never_goes_back_to_an_older_commit(graft, base, target, seconds_apart):
     old = commit(graft.directory / "repo", {"a": "1"}, time=1_700_000_000)
-    new = commit(graft.directory / "repo", {"a": "2"}, time=1_700_000_100)
+    new = commit(graft.directory / "repo", {"a": "2"}, time=1_700_000_000 + seconds_apart)
     recipe = graft.recipe(base.name, {"git": {"url": "repo", "ref": "${{ params.ref }}", "to": "/src"}},
                           params={"ref": ""},
                           publish={"to": target.name, "tags": ["${{ params.ref }}"], "floating": ["nightly"]})
@@ -93,6 +95,8 @@ def test_a_floating_tag_never_goes_back_to_an_older_commit(graft, base, target):
     assert target.tags() == {new: newest, old: digest_of(result), "nightly": newest}
     graft.run("publish", recipe, "--set", f"ref={old}", "--force")
     assert target.tags()["nightly"] == digest_of(result)
+    graft.run("publish", recipe, "--set", f"ref={new}")
+    assert target.tags()["nightly"] == newest
 
 
 def test_floating_tags_are_written_last(graft, base, hub, target, serve):
@@ -151,3 +155,30 @@ def test_an_interrupt_exits_130_and_leaves_nothing(graft, base, target, number):
     assert not (graft.directory / "graft-results/result.json").exists()
     assert list((graft.store / "tmp").iterdir()) == []
     assert subprocess.run(["pgrep", "-f", "^sleep 31337"]).returncode == 1
+
+
+def test_a_floating_tag_that_cannot_be_read_stays(graft, base, hub, target, serve):
+    proxy = serve(hub)
+    commit(graft.directory / "repo", {"a": "1"})
+    recipe = graft.recipe(base.name, {"git": {"url": "repo", "to": "/src"}},
+                          publish={"to": proxy.name(target), "floating": ["nightly"]})
+    before = digest_of(graft.run("publish", recipe))
+    config = target.manifest("nightly")["config"]["digest"]
+    proxy.rules.append(lambda request: config in request.path and Reply(404))
+    commit(graft.directory / "repo", {"a": "2"})
+    graft.fails("publish", recipe, status=1, saying=["'nightly'", "--force"])
+    assert target.tags() == {"nightly": before}
+
+
+def test_the_results_and_the_store_stay_out_of_a_copied_directory(graft, base, target):
+    recipe = graft.recipe(base.name, *[{"copy": {"from": source, "to": "/app"}} for source in (".", "**/*")],
+                          checks=[{"name": "c", "run": "ls /app"}], publish={"to": target.name, "tags": ["v1"]})
+    assert len({digest_of(graft.run(command, recipe)) for command in ("build", "publish", "publish")}) == 1
+    assert graft.log("c") == "recipe.yaml\n"
+
+
+@pytest.mark.parametrize("command", [["publish"], ["check", "local:a", "--recipe"]])
+def test_an_earlier_pass_does_not_outlive_a_bad_recipe(graft, command):
+    earlier = graft.write("graft-results/result.json", '{"passed": true}')
+    graft.fails(*command, graft.write("bad.yaml", "graft: 1").name, saying="base")
+    assert not earlier.exists()

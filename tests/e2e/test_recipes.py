@@ -34,6 +34,8 @@ HEAD = "graft: 1\nbase: scratch\n"
     (HEAD + "checks: [{name: c, run: a, gpu: true}]\n", "not supported yet"),
     (HEAD + "checks: [{name: c, smoke: {}}]\n", "not supported yet"),
     (HEAD + "checks:\n  - name: c\n    run: ! false\n", "must be quoted"),
+    (HEAD + "config:\n  cmd: &a ! false\n", "must be quoted"),
+    (HEAD + "steps: [{copy: {form: a}, if: false}]\n", "did you mean 'from'?"),
     (HEAD + "container: {options: --privileged}\n", "'--privileged' is not supported yet"),
     (HEAD + "params: {s: 1g --network=host}\ncontainer:\n  options: --shm-size ${{ params.s }}\n", "not a size"),
     (HEAD + "container: {options: --cap-add=SYS_PTRAC}\n", "did you mean 'SYS_PTRACE'?"),

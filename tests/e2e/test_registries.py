@@ -65,6 +65,7 @@ def test_a_platform_is_picked_from_an_index(graft, multi):
     assert graft.json("inspect", multi.name)["digest"] == multi.tags()[ARCHITECTURE]
     assert graft.json("inspect", multi.name, "--platform", "linux/s390x")["digest"] == multi.tags()["s390x"]
     graft.fails("inspect", multi.name, "--platform", "linux/mips", saying=["linux/mips", "linux/s390x"])
+    graft.fails("inspect", f"{multi.name}:s390x", "--platform", "linux/mips", saying="is for linux/s390x")
 
 
 def test_copy_keeps_an_index_whole_through_a_layout(graft, multi, target):
@@ -83,7 +84,7 @@ def test_base_blobs_are_read_once_and_never_stored(graft, upstream, large, targe
     graft.run("publish", recipe)
     for digest in large.layer_digests():
         assert len(proxy.seen("GET", digest)) == 1
-        assert not list(graft.store.rglob(digest.split(":")[1]))
+        assert not (graft.store / "blobs" / digest.replace(":", "/")).exists()
     assert target.layer_digests("v1")[:2] == large.layer_digests()
 
 
@@ -149,8 +150,8 @@ def test_case_11_a_refused_mount_becomes_an_upload(graft, upstream, base, serve,
         assert len(proxy.seen("PUT", digest)) == 1
 
 
-@pytest.mark.parametrize("honours_range", [True, False])
-def test_a_broken_download_goes_on_from_its_offset(graft, upstream, large, target, serve, honours_range):
+@pytest.mark.parametrize("ranges", ["honoured", "ignored", "refused"])
+def test_a_broken_download_goes_on_from_its_offset(graft, upstream, large, target, serve, ranges):
     proxy = serve(upstream)
     digest = large.layer_digests()[-1]
 
@@ -163,9 +164,10 @@ def test_a_broken_download_goes_on_from_its_offset(graft, upstream, large, targe
         whole = {name: value for name, value in request.headers.items() if name != "Range"}
         return proxy.default(type(request)(request.method, request.target, whole, request.body))
 
-    proxy.rules += [once(is_get_of(digest), cut)] + ([] if honours_range else [ignore_range])
+    proxy.rules += [once(is_get_of(digest), cut), {
+        "honoured": proxy.default, "ignored": ignore_range, "refused": lambda r: "Range" in r.headers and Reply(400)}[ranges]]
     graft.run("copy", proxy.name(large), target.name)
-    assert [r.headers.get("Range") for r in proxy.seen("GET", digest)] == [None, "bytes=1000000-"]
+    assert [r.headers.get("Range") for r in proxy.seen("GET", digest)][:2] == [None, "bytes=1000000-"]
     assert target.tags() == large.tags()
 
 
@@ -231,3 +233,36 @@ def test_tls_is_verified(graft, base, tmp_path_factory):
         graft.fails("copy", base.name, target.name, status=1, saying="certificate")
         graft.run("copy", base.name, target.name, env={"SSL_CERT_FILE": str(certificate)})
         assert target.tags() == base.tags()
+
+
+@pytest.mark.parametrize("fault", [Reply(404), Reply(429)], ids=["upload lost", "bare 429"])
+def test_a_lost_or_throttled_upload_starts_again(graft, base, hub, target, serve, fault):
+    proxy = serve(hub)
+    proxy.rules.append(once(lambda r: r.method == "PUT", lambda _: fault))
+    graft.run("copy", base.name, proxy.name(target))
+    assert target.tags() == base.tags()
+
+
+def test_a_blob_is_found_behind_a_url_that_is_signed_for_get(graft, base, hub, target, serve):
+    graft.run("copy", base.name, target.name)
+    proxy, storage = serve(hub), serve(hub)
+    storage.rules.append(lambda r: r.method == "HEAD" and Reply(403))
+    proxy.rules.append(lambda r: "/blobs/sha256" in r.path and Reply(307, {"Location": f"http://{storage.host}{r.path}"}))
+    graft.run("copy", base.name, f"{proxy.name(target)}:again")
+    assert storage.seen("HEAD") and not proxy.seen("PUT", "/uploads/")
+
+
+def test_a_check_does_not_run_on_a_tree_that_a_layer_only_claims(graft, make_base):
+    honest = make_base(archives.tar(archives.file("f", "honest")))
+    liar = make_base(archives.tar(archives.file("f", "other")), rootfs=honest.config()["rootfs"])
+    recipe = graft.recipe("scratch", checks=[{"name": "c", "run": "true"}])
+    graft.run("check", honest.name, "--recipe", recipe)
+    graft.fails("check", liar.name, "--recipe", recipe, status=1, saying="diff ID")
+
+
+def test_no_name_is_tagged_until_every_name_has_its_blobs(graft, base, hub, target, serve):
+    proxy = serve(hub)
+    proxy.rules.append(lambda r: r.method == "PUT" and Reply(400))
+    graft.fails("build", graft.recipe(base.name), "--push", "-t", target.name, "-t", proxy.name(hub.repository()),
+                status=1, saying="400")
+    assert target.all_tags() == {}

@@ -232,3 +232,20 @@ def test_a_bundle_is_downloaded_once_for_its_files_and_its_wheel(graft, python, 
     assert origin["url"] == url
     assert origin["archive_info"]["hashes"] == {"sha256": hashlib.sha256(inner.read_bytes()).hexdigest()}
     assert (built(python, {"wheel": {"from": ".", "match": "dist/*.whl"}}) / SITE / "p.py").exists()
+
+
+def test_a_package_with_only_stray_bytecode_left_goes_whole(with_python, built):
+    base = with_python(*installed("p", "1", ["p/__init__.py"]), file(f"{SITE}/p/gen/__pycache__/x.cpython-311.pyc"))
+    assert os.listdir(built(base, {"uninstall": "p"}) / SITE) == []
+
+
+def test_a_copy_in_the_users_own_site_is_pointed_out(graft, with_python, built):
+    base = with_python(file("root/.local/lib/python3.11/site-packages/p-1.dist-info/RECORD"))
+    wheel(graft.directory, "p", "2", {})
+    built(base, {"wheel": "*.whl"})
+    assert "finds that copy first: /root/.local/lib" in built.stderr
+
+
+def test_match_is_not_ignored_beside_wheels(graft, python):
+    wheel(graft.directory, "p", "1", {})
+    graft.fails("build", graft.recipe(python.name, {"wheel": {"from": "*.whl", "match": "q*"}}), saying="'match'")

@@ -60,7 +60,7 @@ class Graft:
         """Expects a single error that has each of `saying` in it or in its hint."""
         result = self.run(*arguments, status=status, **options)
         assert result.stdout == ""
-        assert result.stderr.count("error: ") == 1, result.stderr
+        assert ("\n" + result.stderr).count("\nerror: ") == 1, result.stderr
         message = result.stderr[result.stderr.index("error: "):]
         for words in [saying] if isinstance(saying, str) else saying:
             assert words in message

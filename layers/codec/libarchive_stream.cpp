@@ -1,0 +1,70 @@
+#include "layers/codec/libarchive_stream.hpp"
+
+#include <archive.h>
+#include <fmt/core.h>
+
+#include "support/cancel.hpp"
+#include "support/error.hpp"
+
+namespace graft {
+
+LibarchiveStream::LibarchiveStream(Source& input, void (*configure)(archive*), std::string what)
+    : input_(&input), what_(std::move(what)), reader_(archive_read_new()) {
+    configure(reader_.get());
+    const auto on_read = [](archive* /*reader*/, void* context, const void** block) -> la_ssize_t {
+        auto* self = static_cast<LibarchiveStream*>(context);
+        try {
+            *block = self->buffer_.data();
+            return static_cast<la_ssize_t>(self->input_->read(self->buffer_));
+        } catch (...) {  // an exception must not unwind through C
+            self->input_failure_ = std::current_exception();
+            return ARCHIVE_FATAL;
+        }
+    };
+    if (archive_read_open(reader_.get(), this, nullptr, on_read, nullptr) != ARCHIVE_OK) {
+        fail();
+    }
+}
+
+void LibarchiveStream::release(archive* reader) {
+    archive_read_free(reader);
+}
+
+archive_entry* LibarchiveStream::next_header() {
+    throw_if_cancelled();
+    archive_entry* header = nullptr;
+    const int result = archive_read_next_header(reader_.get(), &header);
+    if (result == ARCHIVE_EOF && !input_failure_) {
+        return nullptr;
+    }
+    // graft stays in the C locale, where libarchive warns that it cannot convert a non-ASCII name
+    // and keeps its bytes. That is what we want: in a UTF-8 locale it would normalise them.
+    const bool unconverted_name = result == ARCHIVE_WARN && archive_errno(reader_.get()) == EILSEQ;
+    if (result != ARCHIVE_OK && !unconverted_name) {
+        fail();
+    }
+    return header;
+}
+
+bool LibarchiveStream::header_had_bytes() const {
+    return archive_filter_bytes(reader_.get(), 0) > archive_read_header_position(reader_.get());
+}
+
+std::size_t LibarchiveStream::read(std::span<char> buffer) {
+    const la_ssize_t count = archive_read_data(reader_.get(), buffer.data(), buffer.size());
+    if (count < 0 || input_failure_) {
+        fail();
+    }
+    return static_cast<std::size_t>(count);
+}
+
+void LibarchiveStream::fail() const {
+    if (input_failure_) {
+        std::rethrow_exception(input_failure_);
+    }
+    const char* reason = archive_error_string(reader_.get());
+    throw Error(ErrorKind::Damaged, fmt::format("it is not {}: {}", what_,
+                                                reason != nullptr ? reason : "it is cut short"));
+}
+
+}  // namespace graft

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <exception>
+#include <string>
+#include <vector>
+
+#include "support/stream.hpp"
+
+struct archive;
+struct archive_entry;
+
+namespace graft {
+
+/// A libarchive reader over a Source. As a Source itself, it gives the current member's content.
+class LibarchiveStream final : public Source {
+public:
+    /// `configure` turns on formats and filters. `what` is what the input should be, for messages.
+    LibarchiveStream(Source& input, void (*configure)(archive*), std::string what);
+
+    /// Null at the end. Valid until the next call.
+    archive_entry* next_header();
+    /// Whether the last `next_header` found any bytes, if only an end marker.
+    [[nodiscard]] bool header_had_bytes() const;
+    std::size_t read(std::span<char> buffer) override;
+
+private:
+    static void release(archive* reader);
+    [[noreturn]] void fail() const;
+
+    Source* input_;
+    std::string what_;
+    std::vector<char> buffer_ = std::vector<char>(kBufferSize);
+    std::exception_ptr input_failure_;
+    Handle<archive, release> reader_;
+};
+
+}  // namespace graft
