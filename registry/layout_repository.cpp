@@ -35,7 +35,8 @@ public:
             for (const Json& candidate : entries) {
                 if (tag_of(candidate) == selector.tag_or_latest() ||
                     (selector.tag.empty() && entries.size() == 1)) {
-                    return candidate.get<Descriptor>();
+                    return in_context(index_path().native(),
+                                      [&] { return candidate.get<Descriptor>(); });
                 }
             }
             return std::nullopt;

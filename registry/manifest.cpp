@@ -19,7 +19,7 @@ std::string media_type_of(const Json& json, std::string_view declared) {
         throw Error(ErrorKind::BadInput, "the manifest is not of schema version 2",
                     "push the image again with a current tool");
     }
-    std::string stated = optional_member<std::string>(json, "mediaType");
+    auto stated = optional_member<std::string>(json, "mediaType");
     if (stated.empty()) {  // OCI leaves the field optional
         stated = json.contains("manifests") ? media_type::kOciIndex : media_type::kOciManifest;
     }

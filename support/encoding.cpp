@@ -79,23 +79,25 @@ std::string percent_decode(std::string_view text) {
 }
 
 std::string decode_text_file(std::string_view bytes) {
-    if (!bytes.starts_with("\xFF\xFE") && !bytes.starts_with("\xFE\xFF")) {
-        return std::string(without_byte_order_mark(bytes));
-    }
-    iconv_t opened = iconv_open("UTF-8", "UTF-16");
-    checked(reinterpret_cast<std::intptr_t>(opened), "convert from", "UTF-16");
+    const bool wide = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+    const char* encoding = wide ? "UTF-16" : "UTF-8";
+    iconv_t opened = iconv_open("UTF-8", encoding);
+    checked(reinterpret_cast<std::intptr_t>(opened), "convert from", encoding);
     const Handle<void, iconv_close> converter(opened);
-    std::string input(bytes);
+    std::string input(without_byte_order_mark(bytes));
     std::string text(2 * input.size(), '\0');
     char* in = input.data();
     char* out = text.data();
     std::size_t in_left = input.size();
     std::size_t out_left = text.size();
-    if (iconv(converter.get(), &in, &in_left, &out, &out_left) != 0) {
-        throw Error(ErrorKind::BadInput, "it is not valid UTF-16", "save it as UTF-8");
-    }
+    const bool valid = iconv(converter.get(), &in, &in_left, &out, &out_left) == 0;
     text.resize(text.size() - out_left);
-    return text;
+    if (!valid) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("line {} is not valid {}", split(text, '\n').size(), encoding),
+                    "save the file as UTF-8");
+    }
+    return contains(text, '\n') ? text : replace_all(text, "\r", "\n");
 }
 
 std::string_view ByteReader::bytes(std::size_t count) {

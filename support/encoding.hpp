@@ -22,6 +22,7 @@ std::string percent_encode(std::string_view text);
 std::string percent_decode(std::string_view text);
 
 /// A text file as UTF-8 without a byte-order mark. Windows tools often save UTF-16 with one.
+/// Any other encoding is refused, and lines that end in CR alone get LF.
 std::string decode_text_file(std::string_view bytes);
 
 template <std::unsigned_integral Number>
@@ -44,8 +45,8 @@ public:
     Number little_endian() {
         const std::string_view field = bytes(sizeof(Number));
         unsigned long long value = 0;
-        for (auto byte = field.rbegin(); byte != field.rend(); ++byte) {
-            value = (value << 8U) | static_cast<unsigned char>(*byte);
+        for (std::size_t i = field.size(); i > 0; --i) {
+            value = (value << 8U) | static_cast<unsigned char>(field[i - 1]);
         }
         return static_cast<Number>(value);
     }

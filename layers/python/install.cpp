@@ -153,6 +153,7 @@ private:
         const std::string own = path.relative_to(site_);
         rows_[own] = {.path = own};
         std::vector<RecordRow> rows;
+        rows.reserve(rows_.size());
         for (const auto& [name, row] : rows_) {
             rows.push_back(row);
         }

@@ -80,11 +80,13 @@ bool meets_comparison(const Version& version, std::string_view op, const Version
                            {wanted.release.begin(), wanted.release.end() - 1});
     }
     if (op == "<") {  // "<2" is not met by 2rc1
-        return std::is_lt(order) &&
-               !(same_base && (version.pre || version.dev) && !wanted.pre && !wanted.dev);
+        const bool its_pre_release =
+            same_base && (version.pre || version.dev) && !wanted.pre && !wanted.dev;
+        return std::is_lt(order) && !its_pre_release;
     }
     if (op == ">") {  // nor ">2" by 2.post1
-        return std::is_gt(order) && !(same_base && version.post && !wanted.post);
+        const bool its_post_release = same_base && version.post && !wanted.post;
+        return std::is_gt(order) && !its_post_release;
     }
     return op == "<=" ? std::is_lteq(order) : std::is_gteq(order);
 }

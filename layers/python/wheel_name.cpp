@@ -56,8 +56,8 @@ WheelName WheelName::parse(const std::string& file_name) {
     const bool is_wheel = consume_suffix(stem, ".whl");
     const auto parts = split(stem, '-');
     const bool words = std::ranges::all_of(parts, [](auto part) { return is_word(part, "._+!"); });
-    if (!is_wheel || !words ||
-        !(parts.size() == 5 || (parts.size() == 6 && is_digit(parts[2][0])))) {
+    const bool has_build = words && parts.size() == 6 && is_digit(parts[2].front());
+    if (!is_wheel || !words || (parts.size() != 5 && !has_build)) {
         throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a wheel's file name", file_name),
                     "give it back its name, PROJECT-VERSION-PYTHON-ABI-PLATFORM.whl");
     }

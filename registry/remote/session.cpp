@@ -39,13 +39,13 @@ RegistrySession::RegistrySession(std::string registry, HttpClient& http, Reporte
 Url RegistrySession::url(const std::string& path) {
     const std::scoped_lock lock(mutex_);
     if (!root_) {
-        in_context("cannot reach the registry " + registry_,
-                   [&] { with_retries(*reporter_, [&] { connect(); }); });
+        root_ = in_context("connecting to " + registry_,
+                           [&] { return with_retries(*reporter_, [&] { return connect(); }); });
     }
-    return root_.value().resolve(path);
+    return root_->resolve(path);
 }
 
-void RegistrySession::connect() {
+Url RegistrySession::connect() {
     const std::string host = registry_ == kDockerHub ? "registry-1.docker.io" : registry_;
     Url root = Url::parse(fmt::format("https://{}/v2/", host));
     std::optional<HttpResponse> response;
@@ -66,7 +66,7 @@ void RegistrySession::connect() {
         throw status_error(*response, registry_complaint(*response),
                            "check that this is the address of a container registry");
     }
-    root_ = root;
+    return root;
 }
 
 HttpResponse RegistrySession::send(HttpRequest request, const Scopes& scopes) {
@@ -189,7 +189,7 @@ Error RegistrySession::refusal(const Error& cause) const {
 }
 
 Error RegistrySession::failure(const HttpResponse& response) {
-    const Error error = status_error(response, registry_complaint(response));
+    Error error = status_error(response, registry_complaint(response));
     if (response.status == 429 &&
         response.header("ratelimit-remaining").value_or("").starts_with("0;")) {
         // Docker Hub's pull quota, which takes hours to come back.

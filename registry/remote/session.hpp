@@ -37,7 +37,7 @@ private:
         std::optional<Token> token;
     };
 
-    void connect();
+    Url connect();
     void accept_challenge(const HttpResponse& response);
     std::optional<std::string> authorization(const Scopes& scopes);
     bool prepare_retry(const HttpResponse& response, const Scopes& scopes,

@@ -8,7 +8,8 @@ namespace graft {
 
 Recipe recipe_from(const Arguments& arguments) {
     const std::string& name = arguments.recipe;
-    if (!name.ends_with(".yaml") && !name.ends_with(".yml")) {
+    if (const std::string lower = to_lower(name);
+        !lower.ends_with(".yaml") && !lower.ends_with(".yml")) {
         throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a recipe file", name),
                     "name a file that ends in .yaml or .yml; shipped recipes and Dockerfiles are "
                     "not supported yet");

@@ -130,19 +130,25 @@ struct StepSyntax {
     /// Those that it may have as a map, separated by spaces.
     std::string_view keys;
     /// Whether it may be text, or a list of texts, instead.
-    bool has_short_form;
-    Step::Action (*parse)(const Value&, const Fields&);
+    bool has_short_form = false;
+    Step::Action (*parse)(const Value&, const Fields&) = nullptr;
 };
 
 constexpr std::array<StepSyntax, 8> kSteps{{
-    {"wheel", "from match python owner compile", true, parse_wheel},
-    {"uninstall", "projects python", true, parse_uninstall},
-    {"git", "url ref to owner submodules history", false, parse_git},
-    {"copy", "from to owner exclude", false, parse_copy},
-    {"unpack", "from to owner exclude", false, parse_unpack},
-    {"symlink", "path target owner", false, parse_symlink},
-    {"remove", "", true, parse_remove},
-    {"config", "env labels user workdir entrypoint cmd", false, parse_config},
+    {.kind = "wheel",
+     .keys = "from match python owner compile",
+     .has_short_form = true,
+     .parse = parse_wheel},
+    {.kind = "uninstall",
+     .keys = "projects python",
+     .has_short_form = true,
+     .parse = parse_uninstall},
+    {.kind = "git", .keys = "url ref to owner submodules history", .parse = parse_git},
+    {.kind = "copy", .keys = "from to owner exclude", .parse = parse_copy},
+    {.kind = "unpack", .keys = "from to owner exclude", .parse = parse_unpack},
+    {.kind = "symlink", .keys = "path target owner", .parse = parse_symlink},
+    {.kind = "remove", .keys = "", .has_short_form = true, .parse = parse_remove},
+    {.kind = "config", .keys = "env labels user workdir entrypoint cmd", .parse = parse_config},
 }};
 
 const StepSyntax& syntax_of(const Value& step) {

@@ -91,7 +91,7 @@ private:
     }
 
     /// Aliases of aliases grow exponentially, so all copies draw on one budget.
-    const YamlNode& charged(const YamlNode& node, const YAML::Mark& mark) {
+    YamlNode charged(const YamlNode& node, const YAML::Mark& mark) {
         constexpr std::size_t kBudget = 32'000'000;
         copied_ += weight_of(node);
         if (copied_ > kBudget) {
@@ -125,10 +125,13 @@ std::string hint_for(std::string_view source, int line_index) {
     const auto lines = split_lines(source);
     const auto index = static_cast<std::size_t>(line_index);
     const std::string_view line = index < lines.size() ? lines[index] : "";
+    if (line.starts_with('\t')) {
+        return "indent with spaces, not tabs";
+    }
     if (contains(line, "${{")) {
         return R"(inside { } or [ ], quote text that has a look-up: "${{ params.name }}")";
     }
-    return contains(line, '\t') ? "indent with spaces, not tabs" : "correct the YAML on that line";
+    return "correct the YAML on that line";
 }
 
 }  // namespace

@@ -32,10 +32,11 @@ Json encode(const CatalogEntry& entry) {
             {"borrowed", borrowed}};
 }
 
-/// An entry without a tag is needed only while it is the image's one name.
-void drop_redundant(std::vector<CatalogEntry>& entries) {
-    // Tagged entries first, so that they are the ones to stay.
-    std::ranges::stable_partition(entries, [](const auto& entry) { return !entry.tag.empty(); });
+/// Sorts the entries, and drops those without a tag unless they are an image's only name.
+void tidy(std::vector<CatalogEntry>& entries) {
+    std::ranges::sort(entries, {}, [](const CatalogEntry& entry) {
+        return std::tuple(entry.name.familiar(), entry.tag.empty(), entry.tag, entry.digest);
+    });
     std::vector<CatalogEntry> kept;
     for (CatalogEntry& entry : entries) {
         const auto same_image = [&](const CatalogEntry& other) {
@@ -85,7 +86,6 @@ void Catalog::add(const CatalogEntry& added) const {
             }
         }
         entries.push_back(added);
-        drop_redundant(entries);
     });
 }
 
@@ -113,9 +113,7 @@ void Catalog::update(const std::function<void(std::vector<CatalogEntry>&)>& chan
     const FileLock lock(file_.parent_path(), FileLock::Mode::Exclusive);
     std::vector<CatalogEntry> changed = entries();
     change(changed);
-    std::ranges::stable_sort(changed, {}, [](const CatalogEntry& entry) {
-        return std::tuple(entry.name.familiar(), entry.tag.empty(), entry.tag);
-    });
+    tidy(changed);
     Json images = Json::array();
     for (const CatalogEntry& entry : changed) {
         images.push_back(encode(entry));

@@ -64,11 +64,11 @@ void fetch_commit(const GitRepository& repository, const CheckoutRequest& reques
 std::vector<Submodule> list_submodules(const GitRepository& repository, const std::string& commit) {
     const std::string listing =
         repository.try_run({"config", "--null", "--list", "--blob", commit + ":.gitmodules"}).out;
-    std::map<std::string_view, std::string_view> settings;
+    std::map<std::string, std::string_view> settings;
     std::map<std::string_view, std::string_view> names_by_path;
     for (const std::string_view setting : split(listing, '\0')) {
         auto [key, value, has_value] = cut(setting, "\n");
-        settings[key] = value;
+        settings[std::string(key)] = value;
         if (consume_prefix(key, "submodule.") && consume_suffix(key, ".path")) {
             names_by_path[value] = key;
         }

@@ -10,6 +10,8 @@ HEAD = "graft: 1\nbase: scratch\n"
 @pytest.mark.parametrize("text, saying", [
     ("", "no 'graft' key"),
     ("- a\n", "must be a map"),
+    (f"{HEAD}config: {{user: caf\u00e9}}\n".encode("cp1252"), "line 3 is not valid UTF-8"),
+    (HEAD + "steps:\n\t- remove: /${{ params.a }}\n", "not tabs"),
     ("graft: 2\nnew-key: 1\n", "r.yaml:1: the recipe has format '2'"),
     ("graft: 1\n", "needs the key 'base'"),
     ("graft: 1\nbase: Not/Valid/NAME\n", ["r.yaml:2", "not a valid image name"]),
@@ -87,12 +89,12 @@ def test_scalars_stay_as_typed_and_values_are_not_looked_into(graft):
 
 @pytest.mark.parametrize("saved", [
     TYPED.encode("utf-8-sig"), TYPED.replace("\n", "\r\n").encode(), TYPED.replace("\n", "  \n\n").encode(),
-    TYPED.encode("utf-16"), f"---\n{TYPED}---\n".encode(),
-], ids=["bom", "crlf", "spaces", "utf-16", "markers"])
+    TYPED.encode("utf-16"), f"---\n{TYPED}---\n".encode(), TYPED.replace("\n", "\r").encode(),
+], ids=["bom", "crlf", "spaces", "utf-16", "markers", "cr"])
 def test_a_recipe_means_the_same_however_it_was_saved(graft, saved):
     graft.write("r.yaml", TYPED)
-    graft.write("saved.yml", saved)
-    assert digest_of(graft.run("build", "saved.yml")) == digest_of(graft.run("build", "r.yaml"))
+    graft.write("saved.YML", saved)
+    assert digest_of(graft.run("build", "saved.YML")) == digest_of(graft.run("build", "r.yaml"))
 
 
 def test_paths_start_at_the_recipe_and_its_file_names_the_image(graft):

@@ -75,7 +75,8 @@ TEST_CASE("any DEFLATE streams splice into one gzip member") {
         StringSink gzip;
         GzipWriter writer(gzip, 2);
         std::string expected;
-        for (int streams = *rc::gen::inRange(1, 5); streams > 0; --streams) {
+        const int streams = *rc::gen::inRange(1, 5);
+        for (int stream = 0; stream < streams; ++stream) {
             std::vector<std::string> parts(*rc::gen::inRange<std::size_t>(1, 6));
             std::string content;
             for (std::string& part : parts) {
