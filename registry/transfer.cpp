@@ -12,24 +12,25 @@ namespace {
 
 void copy_blob(const Descriptor& blob, Repository& home, Repository& destination,
                Reporter& reporter) {
-    if (!place_without_transfer(blob, home, destination, reporter)) {
+    if (place_without_transfer(blob, home, destination, reporter) == Placement::Absent) {
         send_blob(blob, [&] { return home.open_blob(blob); }, destination, reporter);
     }
 }
 
 }  // namespace
 
-bool place_without_transfer(const Descriptor& blob, const Repository& home, Repository& destination,
-                            Reporter& reporter) {
+Placement place_without_transfer(const Descriptor& blob, const Repository& home,
+                                 Repository& destination, Reporter& reporter) {
     if (destination.has_blob(blob)) {
-        return true;
+        return Placement::Present;
     }
-    const bool mounted = destination.mount_blob(blob, home);
-    if (mounted) {
-        reporter.note(fmt::format("mounted {} ({}) from {}", blob.digest.brief(),
-                                  format_size(blob.size), home.name()));
+    if (!destination.mount_blob(blob, home)) {
+        return Placement::Absent;
     }
-    return mounted;
+    const bool borrowed = std::holds_alternative<InStore>(destination.place());
+    reporter.note(fmt::format("{} {} ({}) from {}", borrowed ? "borrowed" : "mounted",
+                              blob.digest.brief(), format_size(blob.size), home.name()));
+    return Placement::Mounted;
 }
 
 void send_blob(const Descriptor& blob, const Opener& content, Repository& destination,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "registry/image.hpp"
 #include "support/progress.hpp"
 
@@ -7,10 +9,12 @@ namespace graft {
 
 inline constexpr std::size_t kParallelTransfers = 4;
 
+enum class Placement : std::uint8_t { Present, Mounted, Absent };
+
 /// Makes sure that `destination` has a blob without moving its bytes, if that can be done: it may
-/// be there already, or be mounted from `home`. Says whether it is there now.
-bool place_without_transfer(const Descriptor& blob, const Repository& home, Repository& destination,
-                            Reporter& reporter);
+/// be there already, or be mounted from `home`.
+Placement place_without_transfer(const Descriptor& blob, const Repository& home,
+                                 Repository& destination, Reporter& reporter);
 
 /// Streams a blob to `destination`, and says so.
 void send_blob(const Descriptor& blob, const Opener& content, Repository& destination,

@@ -79,9 +79,8 @@ public:
     void run() {
         Reporter& reporter = workspace_->reporter();
         const Descriptor& blob = layer_->blob;
-        if (needs_->destination != nullptr &&
-            !place_without_transfer(blob, *layer_->home, *needs_->destination, reporter)) {
-            send_blob(blob, [&] { return open_for_sending(); }, *needs_->destination, reporter);
+        if (needs_->destination != nullptr) {
+            deliver(*needs_->destination);
         }
         if (must_read()) {
             const auto tree = missing_tree();
@@ -111,6 +110,19 @@ private:
     [[nodiscard]] bool must_read() const {
         return missing_tree() || needs_proof() ||
                (needs_->index && !store().indexes().find(layer_->diff_id));
+    }
+
+    void deliver(Repository& destination) {
+        Reporter& reporter = workspace_->reporter();
+        const Descriptor& blob = layer_->blob;
+        const Placement placement =
+            place_without_transfer(blob, *layer_->home, destination, reporter);
+        if (placement == Placement::Absent) {
+            send_blob(blob, [&] { return open_for_sending(); }, destination, reporter);
+        } else if (placement == Placement::Present) {
+            reporter.note(fmt::format("skipped {} ({}): {} has it", blob.digest.brief(),
+                                      format_size(blob.size), destination.name()));
+        }
     }
 
     SourcePtr open_for_sending() {

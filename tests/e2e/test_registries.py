@@ -93,7 +93,7 @@ def test_blobs_that_are_there_are_not_sent(graft, base, hub, target, serve):
     push(graft, base.name, proxy.name(target), LINK)
     assert proxy.seen("PUT", "/uploads/")
     proxy.requests.clear()
-    push(graft, base.name, proxy.name(target), LINK)
+    assert push(graft, base.name, proxy.name(target), LINK).stderr.count("skipped ") == 2
     assert not proxy.seen("PUT", "/uploads/")
 
 

@@ -71,7 +71,7 @@ std::string splice_error(const std::string& deflated) {
 }
 
 TEST_CASE("any DEFLATE streams splice into one gzip member") {
-    CHECK(rc::check([] {
+    const bool holds = rc::check([] {
         StringSink gzip;
         GzipWriter writer(gzip, 2);
         std::string expected;
@@ -96,7 +96,8 @@ TEST_CASE("any DEFLATE streams splice into one gzip member") {
         }
         writer.finish();
         RC_ASSERT(zlib_gunzip(gzip.take()) == expected);
-    }));
+    });
+    CHECK(holds);
 }
 
 TEST_CASE("a spliced stream must end exactly where its bytes do") {
