@@ -117,8 +117,8 @@ private:
     void add_from_wheel(const WheelFile& file) {
         const ImagePath path = directory_of(file.area) / file.path.relative();
         // The wheel's own hashes are copied unchecked: PyTorch's reused wheels have stale ones.
-        RecordRow row = std::exchange(rows_[file.member.name], {});
-        rows_.erase(file.member.name);
+        auto listed = rows_.extract(file.member.name);
+        RecordRow row = listed ? std::move(listed.mapped()) : RecordRow{};
         if (file.area == Area::Scripts && is_superseded(path.name())) {
             return;
         }

@@ -139,7 +139,10 @@ private:
     }
 
     std::optional<HttpResponse> look_up(const HttpRequest& request) {
-        HttpResponse response = session_->send(request, scopes());
+        return unless_absent(session_->send(request, scopes()));
+    }
+
+    std::optional<HttpResponse> unless_absent(HttpResponse response) {
         if (response.status == 404) {
             return std::nullopt;
         }
@@ -180,7 +183,7 @@ private:
             request.method = "GET";
             response = session_->send(request, scopes());
         }
-        return response.status != 404 && successful(std::move(response)).ok();
+        return unless_absent(std::move(response)).has_value();
     }
 
     void upload(const Descriptor& blob, const Opener& content) {

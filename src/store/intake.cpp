@@ -127,10 +127,11 @@ private:
 
     SourcePtr open_for_sending() {
         SourcePtr blob = open_layer(*layer_, *workspace_);
-        if (!must_read() && store().indexes().find(layer_->diff_id, IndexCache::Origin::Read)) {
+        const bool required = must_read();
+        if (!required && store().indexes().find(layer_->diff_id, IndexCache::Origin::Read)) {
             return blob;
         }
-        const auto absorb = [this, required = must_read()](Source& copy) {
+        const auto absorb = [this, required](Source& copy) {
             best_effort(
                 [&] { absorb_blob(copy, *layer_, missing_tree(), store()); },
                 [&](const Error& error) {
