@@ -11,8 +11,6 @@
 namespace graft {
 namespace {
 
-constexpr std::size_t kMaxConfigSize = 32 * kMiB;
-
 Manifest select_platform(Repository& repository, Manifest manifest, const Platform& platform) {
     while (manifest.is_index()) {
         const auto member = manifest.member_for(platform);

@@ -27,13 +27,6 @@ RunSettings settings_of(const Json& config) {
     return settings;
 }
 
-template <typename Value>
-void set_if_given(Json& config, const char* key, const std::optional<Value>& value) {
-    if (value) {
-        config[key] = *value;
-    }
-}
-
 /// Some registries refuse an image whose history does not pair off with its layers.
 Json history_matching(const Json& history, std::size_t layers) {
     auto paired = static_cast<std::size_t>(std::ranges::count_if(

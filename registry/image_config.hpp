@@ -10,6 +10,8 @@
 
 namespace graft {
 
+inline constexpr std::size_t kMaxConfigSize = 32 * kMiB;
+
 /// Environment variables in order; a later one wins.
 using EnvList = std::vector<std::pair<std::string, std::string>>;
 

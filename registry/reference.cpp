@@ -63,6 +63,23 @@ void require_valid_tag(std::string_view tag) {
     }
 }
 
+std::optional<UnixTime> date_in_tag(std::string_view tag) {
+    std::optional<UnixTime> date;
+    while (!tag.empty()) {
+        const std::string_view word = consume_word(tag, "");
+        tag.remove_prefix(word.empty() ? 1 : 0);
+        if (word.starts_with("20") &&
+            (word.size() == 8 || word.size() == 12 || word.size() == 14)) {
+            const std::string digits = std::string(word) + "000000";
+            const auto part = [&](std::size_t start) { return digits.substr(start, 2); };
+            const auto time = parse_rfc3339(fmt::format("20{}-{}-{}T{}:{}:{}Z", part(2), part(4),
+                                                        part(6), part(8), part(10), part(12)));
+            date = time ? time : date;
+        }
+    }
+    return date;
+}
+
 RepositoryName RepositoryName::parse(std::string_view text) {
     RepositoryName name{.registry = std::string(kDockerHub), .path = std::string(text)};
     if (const Cut first = cut(text, "/"); first.found && looks_like_host(first.before)) {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "support/digest.hpp"
+#include "support/time.hpp"
 
 namespace graft {
 
@@ -15,6 +16,9 @@ std::string canonical_registry(std::string_view host);
 /// Throws unless `host` is a host name with an optional port.
 void require_valid_registry(std::string_view host);
 void require_valid_tag(std::string_view tag);
+
+/// The last YYYYMMDD or YYYYMMDDHHMM[SS] that stands by itself in a tag, as a time in UTC.
+std::optional<UnixTime> date_in_tag(std::string_view tag);
 
 /// A repository's name, completed by Docker's rules: "ubuntu" is docker.io/library/ubuntu.
 struct RepositoryName {

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include <optional>
 #include "support/error.hpp"
 
 // A heavy header: include it only in the source files that turn JSON into types or back.
@@ -34,6 +35,13 @@ template <typename Value>
 Value optional_member(const Json& object, const std::string& key) {
     const Json& value = member(object, key);
     return value.is_null() ? Value{} : value.get<Value>();
+}
+
+template <typename Value>
+void set_if_given(Json& object, const char* key, const std::optional<Value>& value) {
+    if (value) {
+        object[key] = *value;
+    }
 }
 
 /// Keys are sorted, and bytes that are not UTF-8 are replaced.

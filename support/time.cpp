@@ -1,7 +1,11 @@
 #include "support/time.hpp"
 
+#include <fmt/core.h>
+#include <algorithm>
 #include <array>
 #include <ctime>
+#include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace graft {
 
@@ -18,6 +22,41 @@ std::string format_time(UnixTime time, const char* format) {
 
 std::string to_rfc3339(UnixTime time) {
     return format_time(time, "%Y-%m-%dT%H:%M:%SZ");
+}
+
+std::optional<UnixTime> parse_rfc3339(std::string_view text) {
+    const std::string terminated(text);
+    std::tm fields{};
+    const char* end = strptime(terminated.c_str(), "%Y-%m-%dT%H:%M:%S", &fields);
+    std::string_view zone = end == nullptr ? "" : end;
+    if (consume_prefix(zone, ".")) {
+        zone.remove_prefix(std::min(zone.find_first_not_of("0123456789"), zone.size()));
+    }
+    std::tm offset{};
+    end = zone.empty() ? nullptr : strptime(zone.begin(), "%z", &offset);
+    if (end != zone.end() || end == nullptr) {
+        return std::nullopt;
+    }
+    return timegm(&fields) - offset.tm_gmtoff;
+}
+
+std::chrono::seconds parse_duration(std::string_view text) {
+    constexpr std::uint64_t kLargest = 1'000'000;
+    constexpr std::string_view kUnits = "smhdw";
+    constexpr std::array<std::uint64_t, kUnits.size()> kSeconds{1, 60, 3600, 86'400, 604'800};
+    std::string_view rest = text;
+    std::uint64_t total = 0;
+    while (const auto count = consume_number(rest)) {
+        const std::size_t unit = rest.empty() ? std::string_view::npos : kUnits.find(rest.front());
+        const bool has_unit = unit != std::string_view::npos;
+        rest.remove_prefix(has_unit ? 1 : 0);
+        total += std::min(*count, kLargest) * (has_unit ? kSeconds.at(unit) : 1);
+    }
+    if (!rest.empty() || total == 0) {
+        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a duration", text),
+                    "write one such as 45s, 90m, 1h30m or 14d");
+    }
+    return std::chrono::seconds(total);
 }
 
 }  // namespace graft

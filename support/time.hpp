@@ -1,7 +1,10 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 namespace graft {
 
@@ -12,5 +15,11 @@ UnixTime now();
 /// `format` is strftime's; the time zone is UTC.
 std::string format_time(UnixTime time, const char* format);
 std::string to_rfc3339(UnixTime time);
+
+/// Fractions of a second are dropped.
+std::optional<UnixTime> parse_rfc3339(std::string_view text);
+
+/// "90", "45s", "1h30m", "14d" or "2w".
+std::chrono::seconds parse_duration(std::string_view text);
 
 }  // namespace graft

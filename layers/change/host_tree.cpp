@@ -29,7 +29,7 @@ public:
         struct stat status{};
         checked(lstat(host_path.c_str(), &status), "examine", host_path.native());
         if (S_ISDIR(status.st_mode)) {
-            if (!is_skipped(host_path)) {
+            if (!filter_->skips(host_path)) {
                 tree_.push_back({.path = path, .entry = Entry::directory({})});
                 add_children(host_path, path);
             }
@@ -57,13 +57,6 @@ public:
         return std::move(tree_);
     }
 
-    [[nodiscard]] bool is_skipped(const fs::path& directory) const {
-        return std::ranges::any_of(filter_->skipped_directories, [&](const fs::path& skipped) {
-            std::error_code absent;
-            return fs::equivalent(directory, skipped, absent);
-        });
-    }
-
 private:
     const HostFilter* filter_;
     SourceTree tree_;
@@ -71,6 +64,18 @@ private:
 };
 
 }  // namespace
+
+bool HostFilter::skips(const fs::path& directory) const {
+    return std::ranges::any_of(skipped_directories, [&](const fs::path& skipped) {
+        std::error_code absent;
+        return fs::equivalent(directory, skipped, absent);
+    });
+}
+
+bool HostFilter::skips_parent_of(const fs::path& top, const ImagePath& path) const {
+    const ImagePath parent = path.parent();
+    return !parent.is_root() && (skips(top / parent.relative()) || skips_parent_of(top, parent));
+}
 
 SourceTree read_host_directory(const fs::path& directory, const HostFilter& filter) {
     Collector collector(filter);
@@ -84,6 +89,15 @@ SourceTree read_host_file(const fs::path& file, const HostFilter& filter) {
     return std::move(collector).finish();
 }
 
+SourceTree read_host_paths(const fs::path& directory, const std::vector<ImagePath>& paths) {
+    const HostFilter none;
+    Collector collector(none);
+    for (const ImagePath& path : paths) {
+        collector.add(directory / path.relative(), path);
+    }
+    return std::move(collector).finish();
+}
+
 SourceTree read_host_glob(const fs::path& directory, const std::string& pattern,
                           const HostFilter& filter) {
     const fs::path top =
@@ -94,10 +108,9 @@ SourceTree read_host_glob(const fs::path& directory, const std::string& pattern,
         const ImagePath path =
             ImagePath() /
             match.lexically_normal().lexically_relative(top.lexically_normal()).native();
-        bool covered = false;  // by a directory that was taken whole, or skipped
+        bool covered = filter.skips_parent_of(top, path);
         for (ImagePath parent = path.parent(); !parent.is_root(); parent = parent.parent()) {
-            covered =
-                covered || taken.contains(parent) || collector.is_skipped(top / parent.relative());
+            covered = covered || taken.contains(parent);
         }
         if (!covered) {
             collector.add(match, path);

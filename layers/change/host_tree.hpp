@@ -11,6 +11,10 @@ struct HostFilter {
     Exclusions exclusions;
     /// Left out wherever they are met.
     std::vector<fs::path> skipped_directories;
+
+    [[nodiscard]] bool skips(const fs::path& directory) const;
+    /// For a path in the directory `top`.
+    [[nodiscard]] bool skips_parent_of(const fs::path& top, const ImagePath& path) const;
 };
 
 /// What is in a directory. Links inside it stay links.
@@ -18,6 +22,9 @@ SourceTree read_host_directory(const fs::path& directory, const HostFilter& filt
 
 /// One file, under its own name. A link is followed.
 SourceTree read_host_file(const fs::path& file, const HostFilter& filter);
+
+/// Just these of what is in a directory.
+SourceTree read_host_paths(const fs::path& directory, const std::vector<ImagePath>& paths);
 
 /// What a glob matches, by the paths below its last directory without wildcards.
 SourceTree read_host_glob(const fs::path& directory, const std::string& pattern,

@@ -15,10 +15,6 @@
 namespace graft {
 namespace {
 
-std::string pull_scope(const RepositoryName& name) {
-    return fmt::format("repository:{}:pull", name.path);
-}
-
 std::optional<Digest> stated_digest(const HttpResponse& response) {
     return Digest::try_parse(response.header("docker-content-digest").value_or(""));
 }
@@ -125,7 +121,9 @@ private:
 
     /// Once we push, reads use the same token: a repository that does not exist yet may refuse
     /// one for pulling alone.
-    [[nodiscard]] Scopes scopes() const { return {pull_scope(name_) + (writing_ ? ",push" : "")}; }
+    [[nodiscard]] Scopes scopes() const {
+        return {scope_for(name_, writing_ ? "pull,push" : "pull")};
+    }
 
     HttpResponse successful(HttpResponse response) {
         if (!response.ok()) {
@@ -214,7 +212,7 @@ private:
     bool try_mount(const Descriptor& blob, const RepositoryName& from) {
         writing_ = true;
         Scopes both = scopes();
-        both.push_back(pull_scope(from));
+        both.push_back(scope_for(from, "pull"));
         const Url target = url("blobs/uploads/")
                                .with_query("mount", blob.digest.str())
                                .with_query("from", from.path);

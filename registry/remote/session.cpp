@@ -29,6 +29,10 @@ std::string registry_complaint(const HttpResponse& response) {
 
 }  // namespace
 
+std::string scope_for(const RepositoryName& name, std::string_view actions) {
+    return fmt::format("repository:{}:{}", name.path, actions);
+}
+
 RegistrySession::RegistrySession(std::string registry, HttpClient& http, Reporter& reporter,
                                  std::optional<Credentials> credentials)
     : registry_(std::move(registry)),

@@ -5,10 +5,14 @@
 #include <optional>
 #include <string>
 
+#include "registry/reference.hpp"
 #include "registry/remote/token.hpp"
 #include "support/progress.hpp"
 
 namespace graft {
+
+/// `actions` is "pull", "pull,push" or the like.
+std::string scope_for(const RepositoryName& name, std::string_view actions);
 
 /// Authenticated requests to one registry. Safe to use from several threads.
 class RegistrySession : Pinned {

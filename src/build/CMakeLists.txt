@@ -1,1 +1,1 @@
-graft_library(build USES graft_upstream)
+graft_library(build USES graft_resolve)

@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "build/plan.hpp"
+#include "build/record.hpp"
 #include "layers/python/unmet.hpp"
 #include "store/image_files.hpp"
 #include "store/intake.hpp"
@@ -19,15 +20,15 @@ namespace {
 /// Each has several threads and buffers of its own.
 constexpr std::size_t kParallelLayers = 4;
 
-std::size_t count_file_steps(const Lock& lock) {
-    return static_cast<std::size_t>(std::ranges::count_if(lock.steps, [](const LockedStep& locked) {
-        return !std::holds_alternative<ConfigEdit>(locked.step.action);
+std::size_t count_file_steps(const PinnedRecipe& pinned) {
+    return static_cast<std::size_t>(std::ranges::count_if(pinned.steps, [](const PinnedStep& each) {
+        return !std::holds_alternative<ConfigEdit>(each.step.action);
     }));
 }
 
-void require_room_for_layers(const Lock& lock) {
-    const std::size_t base = lock.base.layers.size();
-    const std::size_t added = count_file_steps(lock);
+void require_room_for_layers(const PinnedRecipe& pinned) {
+    const std::size_t base = pinned.base.layers.size();
+    const std::size_t added = count_file_steps(pinned);
     if (base + added > kMaxLayers) {
         throw Error(
             ErrorKind::BadInput,
@@ -56,13 +57,14 @@ void look_for_shared_indexes(const Image& base, const BuildOptions& options, Wor
     }
 }
 
-void prepare_base(const Lock& lock, const BuildOptions& options, Workspace& workspace) {
+void prepare_base(const PinnedRecipe& pinned, const BuildOptions& options, Workspace& workspace) {
     // Unpacking reads every layer that has not been read here before, which gives its index too.
     if (options.use_shared_indexes && !options.unpack) {
-        look_for_shared_indexes(lock.base, options, workspace);
+        look_for_shared_indexes(pinned.base, options, workspace);
     }
-    prepare_layers(lock.base.layers,
-                   {.index = count_file_steps(lock) > 0,
+    prepare_layers(pinned.base.layers,
+                   {.index = count_file_steps(pinned) > 0,
+                    .proof = options.distrust_shared_indexes && count_file_steps(pinned) > 0,
                     .tree = options.unpack,
                     .destination = options.destination},
                    workspace);
@@ -79,12 +81,23 @@ std::string creation_time(const Image& base, const std::vector<SourceCommit>& co
     return base.config.created().empty() ? to_rfc3339(kNewFileTime) : base.config.created();
 }
 
+void note_downloads(const std::vector<PlannedStep>& plan, Lock& lock) {
+    for (std::size_t step = 0; step < plan.size(); ++step) {
+        const std::vector<Digest>& digests = plan[step].artifact_digests;
+        for (std::size_t i = 0; i < digests.size(); ++i) {
+            if (auto* url = std::get_if<LockedUrl>(&lock.steps[step].pins[i])) {
+                url->digest = digests[i];
+            }
+        }
+    }
+}
+
 /// Works out every step's changes before any content is read, so that a step that cannot be done
 /// fails at once, and so that the layers can then be written side by side.
 class Stage : Pinned {
 public:
-    Stage(const Lock& lock, ImageConfig config, Workspace& workspace)
-        : base_files_(count_file_steps(lock) > 0 ? lock.base.layers : std::vector<Layer>(),
+    Stage(const PinnedRecipe& pinned, ImageConfig config, Workspace& workspace)
+        : base_files_(count_file_steps(pinned) > 0 ? pinned.base.layers : std::vector<Layer>(),
                       workspace),
           config_(std::move(config)),
           workspace_(&workspace) {}
@@ -130,11 +143,12 @@ private:
 
 }  // namespace
 
-BuiltImage build_image(const Lock& lock, const BuildOptions& options, Workspace& workspace) {
-    require_room_for_layers(lock);
+BuiltImage build_image(const PinnedRecipe& pinned, const BuildOptions& options,
+                       Workspace& workspace) {
+    require_room_for_layers(pinned);
     std::vector<PlannedStep> plan;
-    run_together([&] { plan = plan_steps(lock, workspace); },
-                 [&] { prepare_base(lock, options, workspace); });
+    run_together([&] { plan = plan_steps(pinned, workspace); },
+                 [&] { prepare_base(pinned, options, workspace); });
 
     std::vector<SourceCommit> commits;
     for (const PlannedStep& step : plan) {
@@ -142,25 +156,29 @@ BuiltImage build_image(const Lock& lock, const BuildOptions& options, Workspace&
             commits.push_back(*step.commit);
         }
     }
-    // The labels go on first, so that a recipe can override them.
-    Stage stage(lock,
-                lock.base.config.edited(provenance_labels(lock.base_location, lock.base, commits)),
-                workspace);
+    BuildRecord record = BuildRecord::of(pinned, options.created);
+    note_downloads(plan, record.lock);
+    add_input_commits(record.lock, commits);
+    // These labels go on first, so that a recipe can override them.
+    Stage stage(
+        pinned,
+        pinned.base.config.edited(provenance_labels(pinned.recipe.base, pinned.base, commits)),
+        workspace);
     for (std::size_t i = 0; i < plan.size(); ++i) {
-        in_context(lock.steps[i].step.where, [&] { stage.apply(plan[i]); });
+        in_context(pinned.steps[i].step.where, [&] { stage.apply(plan[i]); });
     }
     stage.warn_of_unmet_requirements();
 
     std::vector<std::optional<Layer>> made(plan.size());
     parallel_for(plan.size(), std::min(cpu_count(), kParallelLayers), [&](std::size_t i) {
         if (const ChangeSet& changes = stage.changes_of_step(i); !changes.empty()) {
-            made[i] = in_context(lock.steps[i].step.where, [&] {
+            made[i] = in_context(pinned.steps[i].step.where, [&] {
                 return make_layer(changes, options.unpack, plan[i].summary, workspace);
             });
         }
     });
 
-    std::vector<Layer> layers = lock.base.layers;
+    std::vector<Layer> layers = pinned.base.layers;
     std::vector<HistoryEntry> history;
     for (const std::optional<Layer>& layer : made) {
         history.push_back({.created_by = "graft " + plan[history.size()].summary});
@@ -170,8 +188,8 @@ BuiltImage build_image(const Lock& lock, const BuildOptions& options, Workspace&
         }
     }
     const ImageConfig config =
-        stage.config().extended(history, creation_time(lock.base, commits, options.created));
-    return {.image = assemble_image(lock.base, config, std::move(layers)),
+        stage.config().extended(history, creation_time(pinned.base, commits, options.created));
+    return {.image = assemble_image(pinned.base, record.attached_to(config), std::move(layers)),
             .commits = std::move(commits)};
 }
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "build/provenance.hpp"
-#include "upstream/lock.hpp"
+#include "resolve/pinned_recipe.hpp"
 
 namespace graft {
 
@@ -19,17 +19,20 @@ struct BuildOptions {
     /// Tags there whose images probably have layers in common with the base.
     std::vector<std::string> related_tags;
     bool use_shared_indexes = true;
+    /// Not even those that an earlier run took into the store.
+    bool distrust_shared_indexes = false;
 };
 
 struct BuiltImage {
     /// Its new layers are in the store.
     Image image;
-    /// Those that this build checked out.
+    /// Those of its steps and its inputs, without the base's.
     std::vector<SourceCommit> commits;
 };
 
 /// Applies the steps in order, each as one layer at most. The digest depends on the lock and on
 /// `options.created` alone.
-BuiltImage build_image(const Lock& lock, const BuildOptions& options, Workspace& workspace);
+BuiltImage build_image(const PinnedRecipe& pinned, const BuildOptions& options,
+                       Workspace& workspace);
 
 }  // namespace graft

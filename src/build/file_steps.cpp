@@ -13,22 +13,53 @@
 namespace graft {
 namespace {
 
-/// Matched against the image as the step found it, so that its patterns may overlap.
-void remove_matching(const ImagePath& pattern, ChangeSet& changes) {
-    const MergedView& before = changes.lower();
+/// A relative `pattern` starts in `directory`, and gives relative paths.
+std::vector<std::string> expand_in_image(const std::string& pattern, const ImagePath& directory,
+                                         const MergedView& view) {
     const GlobTree tree{.list =
                             [&](const std::string& path) {
                                 std::vector<std::string> names;
-                                best_effort([&] { names = before.list(ImagePath::parse(path)); },
+                                best_effort([&] { names = view.list(directory.navigate(path)); },
                                             [](const Error& /*a loop of links*/) {});
                                 return names;
                             },
                         .is_real_directory =
                             [&](const std::string& path) {
-                                return before.is_real_directory(ImagePath::parse(path));
+                                return view.is_real_directory(directory.navigate(path));
                             }};
-    const auto matches =
-        before.lstat(pattern) ? std::vector{pattern.str()} : expand_glob(pattern.str(), tree);
+    return expand_glob(pattern, tree);
+}
+
+void remove_all_but(const ImagePath& path, const std::vector<ImagePath>& kept, ChangeSet& changes) {
+    if (std::ranges::count(kept, path) > 0) {
+        return;
+    }
+    if (!changes.lower().is_real_directory(path) ||
+        std::ranges::none_of(kept, [&](const ImagePath& each) { return each.is_below(path); })) {
+        changes.remove(path);
+        return;
+    }
+    for (const std::string& name : changes.lower().list(path)) {
+        remove_all_but(path / name, kept, changes);
+    }
+}
+
+void clear_except(const ImagePath& directory, const std::vector<std::string>& keep,
+                  ChangeSet& changes) {
+    std::vector<ImagePath> kept;
+    for (const std::string& pattern : keep) {
+        for (const std::string& path : expand_in_image(pattern, directory, changes.lower())) {
+            kept.push_back(directory.navigate(path));
+        }
+    }
+    remove_all_but(directory, kept, changes);
+}
+
+/// Matched against the image as the step found it, so that its patterns may overlap.
+void remove_matching(const ImagePath& pattern, ChangeSet& changes) {
+    const MergedView& before = changes.lower();
+    const auto matches = before.lstat(pattern) ? std::vector{pattern.str()}
+                                               : expand_in_image(pattern.str(), {}, before);
     if (matches.empty()) {
         throw Error(ErrorKind::BadInput,
                     fmt::format("nothing in the image matches {}", pattern.str()),
@@ -42,7 +73,7 @@ void remove_matching(const ImagePath& pattern, ChangeSet& changes) {
 }  // namespace
 
 PlannedStep plan_git(const GitStep& step, const PinnedCommit& pinned, Workspace& workspace) {
-    const auto& [url, commit] = pinned;
+    const auto& [url, commit, edits] = pinned;
     auto directory =
         std::make_shared<const TempPath>(TempPath::directory(workspace.store().scratch()));
     const auto activity = workspace.reporter().begin("fetch " + url.redacted(), 0);
@@ -50,13 +81,15 @@ PlannedStep plan_git(const GitStep& step, const PinnedCommit& pinned, Workspace&
         {.url = url, .commit = commit, .history = step.history, .submodules = step.submodules},
         directory->path(), workspace);
     SourceTree tree = read_host_directory(directory->path());
-    return {.summary = fmt::format("git {} to {}", commit, step.to.str()),
+    edits.apply_to(tree);
+    return {.summary = fmt::format("git {}{} to {}", commit,
+                                   edits.touched.empty() ? "" : " with edits", step.to.str()),
             .change_files =
                 [&step, directory, tree = std::move(tree)](const StepContext& context) {
                     ChangeSet& changes = *context.changes;
                     const Owner owner = resolve_owner(changes.view(), step.owner);
                     const ImagePath destination = changes.view().resolve(step.to);
-                    changes.remove(destination);
+                    clear_except(destination, step.keep, changes);
                     merge_tree(tree, destination, owner, changes);
                 },
             .commit = SourceCommit{
@@ -84,7 +117,7 @@ PlannedStep plan_unpack(const UnpackStep& step, const std::vector<Artifact>& art
     SourceTree tree;  // one for all, so that no archive's link can redirect another's files
     std::vector<std::string> names;
     for (const Artifact& artifact : artifacts) {
-        const PinnedFile archive = files.obtain(artifact);
+        const PinnedFile archive = files.obtain(artifact).file;
         std::ranges::move(
             read_archive(archive, Exclusions(step.tree.exclude), workspace.store().scratch()),
             std::back_inserter(tree));

@@ -19,9 +19,9 @@ PlannedStep plan_config(const ConfigEdit& edit, Reporter& reporter) {
     return {.summary = "config", .edit = edit};
 }
 
-PlannedStep plan_step(const LockedStep& locked, ArtifactFiles& files, Workspace& workspace) {
+PlannedStep plan_step(const PinnedStep& each, ArtifactFiles& files, Workspace& workspace) {
     using Artifacts = std::vector<Artifact>;
-    const LockedStep::Pins& pins = locked.pins;
+    const PinnedStep::Sources& pins = each.sources;
     return std::visit(
         Overloaded{
             [&](const WheelStep& step) {
@@ -38,15 +38,16 @@ PlannedStep plan_step(const LockedStep& locked, ArtifactFiles& files, Workspace&
             [](const SymlinkStep& step) { return plan_symlink(step); },
             [](const RemoveStep& step) { return plan_remove(step); },
             [&](const ConfigEdit& edit) { return plan_config(edit, workspace.reporter()); }},
-        locked.step.action);
+        each.step.action);
 }
 
 }  // namespace
 
-PinnedFile ArtifactFiles::obtain(const Artifact& artifact) {
+Download ArtifactFiles::obtain(const Artifact& artifact) {
     const auto* pinned = std::get_if<PinnedUrl>(&artifact);
     if (pinned == nullptr) {
-        return std::get<PinnedFile>(artifact);
+        const auto& file = std::get<PinnedFile>(artifact);
+        return {.digest = file.digest, .file = file};
     }
     if (!downloads_.contains(pinned->url.str())) {
         downloads_.emplace(pinned->url.str(), download(*pinned, *workspace_));
@@ -54,13 +55,18 @@ PinnedFile ArtifactFiles::obtain(const Artifact& artifact) {
     return downloads_.at(pinned->url.str());
 }
 
-std::vector<PlannedStep> plan_steps(const Lock& lock, Workspace& workspace) {
+std::vector<PlannedStep> plan_steps(const PinnedRecipe& pinned, Workspace& workspace) {
     ArtifactFiles files(workspace);
     std::vector<PlannedStep> plan;
-    plan.reserve(lock.steps.size());
-    for (const LockedStep& locked : lock.steps) {
+    plan.reserve(pinned.steps.size());
+    for (const PinnedStep& each : pinned.steps) {
         plan.push_back(
-            in_context(locked.step.where, [&] { return plan_step(locked, files, workspace); }));
+            in_context(each.step.where, [&] { return plan_step(each, files, workspace); }));
+        if (const auto* artifacts = std::get_if<std::vector<Artifact>>(&each.sources)) {
+            for (const Artifact& artifact : *artifacts) {
+                plan.back().artifact_digests.push_back(files.obtain(artifact).digest);
+            }
+        }
     }
     return plan;
 }

@@ -9,7 +9,7 @@
 #include "build/provenance.hpp"
 #include "layers/change/change_set.hpp"
 #include "layers/python/environment.hpp"
-#include "upstream/lock.hpp"
+#include "resolve/pinned_recipe.hpp"
 
 namespace graft {
 
@@ -29,10 +29,12 @@ struct PlannedStep {
     std::function<void(const StepContext&)> change_files;
     std::optional<ConfigEdit> edit;
     std::optional<SourceCommit> commit;
+    /// Of the step's artifacts, in order.
+    std::vector<Digest> artifact_digests;
 };
 
 /// Downloads, checks out and opens what each step needs. It does not look at the base, so it can
-/// run while the base is being read. The result refers to `lock`, and has the same order.
-std::vector<PlannedStep> plan_steps(const Lock& lock, Workspace& workspace);
+/// run while the base is being read. The result refers to `pinned`, and has the same order.
+std::vector<PlannedStep> plan_steps(const PinnedRecipe& pinned, Workspace& workspace);
 
 }  // namespace graft

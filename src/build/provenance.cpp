@@ -1,5 +1,7 @@
 #include "build/provenance.hpp"
 
+#include <algorithm>
+#include "recipe/portable.hpp"
 #include "support/json.hpp"
 
 namespace graft {
@@ -11,16 +13,6 @@ constexpr const char* kRevision = "org.opencontainers.image.revision";
 constexpr const char* kSource = "org.opencontainers.image.source";
 /// A JSON list, since OCI's own labels have room for one commit only.
 constexpr const char* kCommits = "graft.commits";
-
-/// A layout's directory or a local name means nothing on another host.
-std::optional<std::string> public_name(const std::optional<Location>& location) {
-    if (!location || !std::holds_alternative<InRegistry>(location->place)) {
-        return std::nullopt;
-    }
-    Selector selector = location->selector;
-    selector = {.tag = selector.digest ? selector.tag : selector.tag_or_latest()};
-    return to_string(location->place) + selector.suffix();
-}
 
 }  // namespace
 
@@ -40,6 +32,24 @@ std::vector<SourceCommit> labelled_commits(const ImageConfig& config) {
                     [](const Error& /*somebody else's label*/) {});
     }
     return commits;
+}
+
+std::optional<Digest> labelled_base(const ImageConfig& config) {
+    const Annotations& labels = config.settings().labels;
+    return labels.contains(kBaseDigest) ? Digest::try_parse(labels.at(kBaseDigest)) : std::nullopt;
+}
+
+void add_input_commits(const Lock& lock, std::vector<SourceCommit>& commits) {
+    for (const auto& [name, input] : lock.inputs) {
+        InputFields fields = input.fields;
+        const auto time = parse_rfc3339(fields["committed"]);
+        if (time && std::ranges::count(commits, fields["commit"], &SourceCommit::commit) == 0) {
+            commits.push_back({.path = "inputs." + name,
+                               .url = fields["url"] == kLocalSource ? "" : fields["url"],
+                               .commit = fields["commit"],
+                               .time = *time});
+        }
+    }
 }
 
 ConfigEdit provenance_labels(const std::optional<Location>& base_location, const Image& base,

@@ -4,14 +4,14 @@
 #include <vector>
 
 #include "registry/image.hpp"
-#include "support/time.hpp"
+#include "resolve/lock.hpp"
 
 // The labels that say what an image was made from.
 namespace graft {
 
-/// A git commit that is checked out in an image.
+/// A git commit that an image was made from.
 struct SourceCommit {
-    /// Where in the image.
+    /// Where it is checked out in the image, or else "inputs.NAME".
     std::string path;
     /// Empty for a repository on the building host.
     std::string url;
@@ -21,6 +21,11 @@ struct SourceCommit {
 
 /// The commits that an image's labels name, those of its base among them.
 std::vector<SourceCommit> labelled_commits(const ImageConfig& config);
+
+std::optional<Digest> labelled_base(const ImageConfig& config);
+
+/// Adds those that no step checked out, such as the one that a wheel was built from.
+void add_input_commits(const Lock& lock, std::vector<SourceCommit>& commits);
 
 ConfigEdit provenance_labels(const std::optional<Location>& base_location, const Image& base,
                              const std::vector<SourceCommit>& commits);

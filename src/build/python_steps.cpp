@@ -42,6 +42,15 @@ void require_distinct_projects(const std::vector<Wheel>& wheels) {
     }
 }
 
+/// An input may give a wheel one day and a zip around it the next, so one `match` serves both.
+void require_match(const std::string& wheel, const std::string& match) {
+    if (!match.empty() && !glob_matches(fs::path(match).filename().native(), wheel)) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("the wheel {} does not match {}", wheel, match),
+                    "correct 'from', or leave out 'match'");
+    }
+}
+
 /// A wheel inside a zip has to be inflated first, since splicing needs to seek in it.
 void open_bundled_wheels(const PinnedFile& bundle, const std::string& match,
                          const fs::path& scratch, std::vector<Wheel>& wheels) {
@@ -65,12 +74,14 @@ PlannedStep plan_wheel(const WheelStep& step, const std::vector<Artifact>& artif
                        ArtifactFiles& files, Workspace& workspace) {
     std::vector<Wheel> wheels;
     for (const Artifact& artifact : artifacts) {
-        const PinnedFile file = files.obtain(artifact);
+        const PinnedFile file = files.obtain(artifact).file;
         const auto* remote = std::get_if<PinnedUrl>(&artifact);
-        if (step.match.empty() || file.name.ends_with(".whl")) {
+        if (file.name.ends_with(".whl") || (step.match.empty() && !file.name.ends_with(".zip"))) {
+            require_match(file.name, step.match);
             wheels.push_back(Wheel::open(file, remote != nullptr ? remote->url.redacted() : ""));
         } else {
-            open_bundled_wheels(file, step.match, workspace.store().scratch(), wheels);
+            open_bundled_wheels(file, step.match.empty() ? "*.whl" : step.match,
+                                workspace.store().scratch(), wheels);
         }
     }
     require_distinct_projects(wheels);

@@ -13,11 +13,11 @@ class ArtifactFiles {
 public:
     explicit ArtifactFiles(Workspace& workspace) : workspace_(&workspace) {}
 
-    PinnedFile obtain(const Artifact& artifact);
+    Download obtain(const Artifact& artifact);
 
 private:
     Workspace* workspace_;
-    std::map<std::string, PinnedFile> downloads_;
+    std::map<std::string, Download> downloads_;
 };
 
 PlannedStep plan_wheel(const WheelStep& step, const std::vector<Artifact>& artifacts,

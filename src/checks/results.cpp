@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include <array>
 #include "support/atomic_file.hpp"
 #include "support/encoding.hpp"
 #include "support/json.hpp"
@@ -17,16 +18,15 @@ constexpr const char* kResultFile = "result.json";
 }  // namespace
 
 std::string_view to_string(CheckStatus status) {
-    if (status == CheckStatus::Passed) {
-        return "passed";
-    }
-    return status == CheckStatus::Failed ? "failed" : "error";
+    constexpr std::array kNames{"passed", "failed", "error", "skipped"};
+    return kNames.at(static_cast<std::size_t>(status));
 }
 
 std::vector<CheckResult> Results::blockers() const {
     std::vector<CheckResult> blockers = checks;
     std::erase_if(blockers, [](const CheckResult& check) {
-        return !check.gate || check.status == CheckStatus::Passed;
+        return !check.gate || check.status == CheckStatus::Passed ||
+               check.status == CheckStatus::Skipped;
     });
     return blockers;
 }

@@ -15,6 +15,7 @@ enum class CheckStatus : std::uint8_t {
     Passed,
     Failed,
     Error,  ///< The command never ran.
+    Skipped,
 };
 
 std::string_view to_string(CheckStatus status);

@@ -68,10 +68,14 @@ private:
     }
 
     void add_recipe(CLI::App& command, const char* spelling = "RECIPE") {
-        command.add_option(spelling, arguments_->recipe, "A recipe file, ending in .yaml or .yml")
+        command
+            .add_option(spelling, arguments_->recipe,
+                        "A shipped recipe, or a file ending in .yaml or .yml")
             ->required();
         repeatable(command, "--set", "NAME=VALUE", arguments_->assignments,
                    "Give a value to one of the recipe's parameters (repeatable)");
+        command.add_option("--lock", arguments_->lock, "Take all that can move from this lock")
+            ->option_text("FILE");
         add_platform(command);
     }
 
@@ -108,6 +112,8 @@ private:
                    "A fixed tag, in place of all the recipe's tags (repeatable)");
         publish.add_flag("--force", arguments_->force,
                          "Move fixed tags, and move floating ones to an older commit");
+        publish.add_flag("--rebuild", arguments_->rebuild,
+                         "Build and check even if nothing is new");
         add_results(publish);
         add_sharing(publish);
 
@@ -128,8 +134,14 @@ private:
         add_recipe(check, "--recipe");
         add_results(check);
 
-        add_recipe(
-            command("resolve", "Pin every input and show what would be built", resolve_command));
+        CLI::App& resolve =
+            command("resolve", "Pin every input and show what would be built", resolve_command);
+        add_recipe(resolve);
+        resolve.add_option("-o,--output", arguments_->destination, "Write the lock to this file")
+            ->option_text("FILE");
+
+        command("recipes", "List the shipped recipes, or print one", recipes_command)
+            .add_option("NAME", arguments_->recipe, "The one to print");
     }
 
     void add_image_commands() {
@@ -145,6 +157,16 @@ private:
             command("inspect", "Show an image's digest, config and layers", inspect_command);
         add_image(inspect);
         add_platform(inspect);
+
+        CLI::App& verify = command(
+            "verify", "Build an image again from what it carries, and compare", verify_command);
+        verify
+            .add_option("IMAGE", arguments_->image,
+                        "NAME (in a registry), local:NAME or oci:DIR[:TAG]")
+            ->required();
+        add_platform(verify);
+
+        add_prune_command();
 
         command("images", "List the images in the local store", images_command);
         command("rmi", "Remove images from the local store", rmi_command)
@@ -162,6 +184,24 @@ private:
             .add_flag("--password-stdin", arguments_->password_from_stdin,
                       "Read the password from standard input")
             ->excludes(password);
+    }
+
+    void add_prune_command() {
+        CLI::App& prune = command("prune", "Remove old tags from a registry", prune_command);
+        prune.add_option("REPOSITORY", arguments_->image, "A name without a tag")->required();
+        repeatable(prune, "--match", "GLOB", arguments_->patterns,
+                   "The tags that may go (repeatable; required)");
+        prune.add_option("--keep", arguments_->keep, "Keep this many of the newest that match")
+            ->option_text("N");
+        prune
+            .add_option("--older-than", arguments_->older_than,
+                        "Keep those that are not this old, as in 14d")
+            ->option_text("AGE");
+        prune.add_flag("-y,--yes", arguments_->yes, "Carry out the plan, and do not just show it");
+        prune
+            .add_option("--hub-api", arguments_->hub_api,
+                        "Docker Hub's own API (default for docker.io: https://hub.docker.com)")
+            ->option_text("URL");
     }
 
     Arguments* arguments_;

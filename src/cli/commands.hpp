@@ -20,6 +20,7 @@ enum class ExitStatus : std::uint8_t {
 struct Arguments {
     std::string recipe;
     std::vector<std::string> assignments;
+    std::string lock;
     std::string image;
     std::string destination;
     std::vector<std::string> names;
@@ -28,6 +29,12 @@ struct Arguments {
     std::string registry;
     std::string username;
     std::string password;
+    std::vector<std::string> patterns;
+    std::string keep;
+    std::string older_than;
+    std::string hub_api;
+    bool yes = false;
+    bool rebuild = false;
     bool password_from_stdin = false;
     bool json = false;
     bool push = false;
@@ -42,6 +49,9 @@ ExitStatus resolve_command(const Arguments& arguments, Console& console);
 ExitStatus build_command(const Arguments& arguments, Console& console);
 ExitStatus check_command(const Arguments& arguments, Console& console);
 ExitStatus publish_command(const Arguments& arguments, Console& console);
+ExitStatus verify_command(const Arguments& arguments, Console& console);
+ExitStatus recipes_command(const Arguments& arguments, Console& console);
+ExitStatus prune_command(const Arguments& arguments, Console& console);
 ExitStatus copy_command(const Arguments& arguments, Console& console);
 ExitStatus inspect_command(const Arguments& arguments, Console& console);
 ExitStatus images_command(const Arguments& arguments, Console& console);

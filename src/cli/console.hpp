@@ -44,7 +44,9 @@ private:
 /// Replaces control characters, so that text from a server or an archive cannot drive the terminal.
 std::string printable(std::string_view text);
 
+using Rows = std::vector<std::vector<std::string>>;
+
 /// Columns separated by spaces, one row a line.
-std::string format_table(const std::vector<std::vector<std::string>>& rows);
+std::string format_table(const Rows& rows);
 
 }  // namespace graft

@@ -10,8 +10,6 @@
 namespace graft {
 namespace {
 
-using Rows = std::vector<std::vector<std::string>>;
-
 Json image_as_json(const std::string& name, const Image& image) {
     Json layers = Json::array();
     for (const Layer& layer : image.layers) {

@@ -2,18 +2,28 @@
 
 #include <fmt/core.h>
 
+#include "recipe/shipped.hpp"
 #include "support/text.hpp"
 
 namespace graft {
 
-Recipe recipe_from(const Arguments& arguments) {
-    const std::string& name = arguments.recipe;
+namespace {
+
+RecipeFile recipe_file_from(const std::string& name) {
     if (const std::string lower = to_lower(name);
-        !lower.ends_with(".yaml") && !lower.ends_with(".yml")) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a recipe file", name),
-                    "name a file that ends in .yaml or .yml; shipped recipes and Dockerfiles are "
-                    "not supported yet");
+        lower.ends_with(".yaml") || lower.ends_with(".yml")) {
+        return RecipeFile::load(name);
     }
+    if (name.find_first_of("/:@") != std::string::npos || name == "." || name == "..") {
+        throw Error(
+            ErrorKind::BadInput, fmt::format("'{}' is not a recipe", name),
+            "name a file that ends in .yaml or .yml, or one of 'graft recipes'; Dockerfiles "
+            "are not supported yet");
+    }
+    return {shipped_recipe(name).text, name};
+}
+
+Parameters parameters_from(const Arguments& arguments) {
     Parameters overrides;
     for (const std::string& assignment : arguments.assignments) {
         const Cut parts = cut(assignment, "=");
@@ -23,7 +33,22 @@ Recipe recipe_from(const Arguments& arguments) {
         }
         overrides[std::string(parts.before)] = parts.after;
     }
-    return load_recipe(name, overrides, now());
+    return overrides;
+}
+
+}  // namespace
+
+RecipeRequest recipe_from(const Arguments& arguments) {
+    RecipeFile file = recipe_file_from(arguments.recipe);
+    ResolveOptions options{.parameters = parameters_from(arguments),
+                           .platform = platform_from(arguments),
+                           .results = arguments.results};
+    if (!arguments.lock.empty()) {
+        options.lock = Lock::parse(
+            in_context("--lock", [&] { return read_text_file(arguments.lock); }), arguments.lock);
+    }
+    Recipe outline = file.outline(parameters_for(file, options));
+    return {.file = std::move(file), .options = std::move(options), .outline = std::move(outline)};
 }
 
 std::optional<Platform> platform_from(const Arguments& arguments) {
@@ -31,14 +56,9 @@ std::optional<Platform> platform_from(const Arguments& arguments) {
                                       : std::optional(Platform::parse(arguments.platform));
 }
 
-ResolveOptions resolve_options_from(const Arguments& arguments) {
-    return {.platform = platform_from(arguments), .results = arguments.results};
-}
-
 JobOptions job_options_from(const Arguments& arguments) {
     constexpr std::uint64_t kEndOfYear9999 = 253'402'300'799;
-    JobOptions options{.resolve = resolve_options_from(arguments),
-                       .share_indexes = !arguments.no_share_index};
+    JobOptions options{.share_indexes = !arguments.no_share_index};
     if (const auto text = environment_variable("SOURCE_DATE_EPOCH")) {
         const auto seconds = parse_unsigned(trim(*text));
         if (!seconds || *seconds > kEndOfYear9999) {

@@ -2,13 +2,22 @@
 
 #include "cli/commands.hpp"
 #include "publish/publish.hpp"
+#include "resolve/resolve.hpp"
 
 // Turns arguments and environment variables into the program's own types.
 namespace graft {
 
-Recipe recipe_from(const Arguments& arguments);
+/// A recipe with the flags that go with it. No server has been asked anything yet.
+struct RecipeRequest {
+    RecipeFile file;
+    ResolveOptions options;
+    /// See `RecipeFile::outline`.
+    Recipe outline;
+};
+
+RecipeRequest recipe_from(const Arguments& arguments);
 std::optional<Platform> platform_from(const Arguments& arguments);
-ResolveOptions resolve_options_from(const Arguments& arguments);
+
 JobOptions job_options_from(const Arguments& arguments);
 
 /// For the commands where a name that was made locally wins over the registry's, unless --pull.

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "build/record.hpp"
 #include "checks/run_checks.hpp"
 #include "cli/inputs.hpp"
 #include "publish/copy_image.hpp"
+#include "publish/verify.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
 
@@ -54,6 +56,26 @@ Location export_location(const std::string& text) {
     return location;
 }
 
+/// The checks are about this image, so its own inputs count, and not today's.
+Recipe recipe_for_checking(RecipeRequest request, const Image& image, Workspace& workspace) {
+    if (!request.outline.checks_use_inputs) {
+        return request.outline;
+    }
+    if (!request.options.lock) {
+        best_effort(
+            [&] {
+                const Lock carried = BuildRecord::carried_by(image.config).lock;
+                if (std::ranges::all_of(request.outline.inputs, [&](const Input& input) {
+                        return carried.inputs.contains(input.name);
+                    })) {
+                    request.options.lock = carried;
+                }
+            },
+            [](const Error& /*it carries none*/) {});
+    }
+    return resolve_inputs(request.file, request.options, workspace);
+}
+
 std::vector<Location> names_for_build(const Recipe& recipe, const Arguments& arguments) {
     if (arguments.push && arguments.names.empty()) {
         throw Error(ErrorKind::BadInput, "--push needs to know where to",
@@ -79,19 +101,21 @@ std::vector<Location> names_for_build(const Recipe& recipe, const Arguments& arg
 
 ExitStatus publish_command(const Arguments& arguments, Console& console) {
     ResultsDirectory::discard_verdict(arguments.results);
-    Recipe recipe = recipe_from(arguments);
-    if (!arguments.names.empty()) {
-        std::ranges::for_each(arguments.names, require_valid_tag);
-        recipe.publish.tags = arguments.names;
-        recipe.publish.floating.clear();
-    }
-    const PublishOptions options{.job = job_options_from(arguments), .force = arguments.force};
-    const auto sandbox = recipe.checks.empty() ? std::nullopt : std::optional(Sandbox::enter());
+    const RecipeRequest request = recipe_from(arguments);
+    std::ranges::for_each(arguments.names, require_valid_tag);
+    const PublishOptions options{.job = job_options_from(arguments),
+                                 .results = arguments.results,
+                                 .tags = arguments.names,
+                                 .rebuild = arguments.rebuild,
+                                 .force = arguments.force};
+    const auto sandbox =
+        request.outline.checks.empty() ? std::nullopt : std::optional(Sandbox::enter());
     Workspace workspace(Store::default_home(), console);
 
-    const auto [results, tags] = publish(recipe, options, sandbox, workspace);
+    const auto [results, tags, unchanged] = publish(
+        resolve_recipe(request.file, request.options, workspace), options, sandbox, workspace);
     Json details = results;
-    details["tags"] = tags;
+    details.update({{"tags", tags}, {"unchanged", unchanged}});
     if (results.passed() || arguments.json) {
         print_image(results.image_name, results.digest, details, arguments, console);
     }
@@ -101,12 +125,13 @@ ExitStatus publish_command(const Arguments& arguments, Console& console) {
 }
 
 ExitStatus build_command(const Arguments& arguments, Console& console) {
-    const Recipe recipe = recipe_from(arguments);
-    const std::vector<Location> names = names_for_build(recipe, arguments);
+    const RecipeRequest request = recipe_from(arguments);
+    const std::vector<Location> names = names_for_build(request.outline, arguments);
     const JobOptions options = job_options_from(arguments);
     Workspace workspace(Store::default_home(), console);
 
-    const Digest digest = build_and_name(recipe, names, options, workspace);
+    const Digest digest = build_and_name(resolve_recipe(request.file, request.options, workspace),
+                                         names, options, workspace);
     Json written = Json::array();
     for (const Location& name : names) {
         written.push_back(
@@ -118,8 +143,8 @@ ExitStatus build_command(const Arguments& arguments, Console& console) {
 
 ExitStatus check_command(const Arguments& arguments, Console& console) {
     ResultsDirectory::discard_verdict(arguments.results);
-    const Recipe recipe = recipe_from(arguments);
-    if (recipe.checks.empty()) {
+    const RecipeRequest request = recipe_from(arguments);
+    if (request.outline.checks.empty()) {
         throw Error(ErrorKind::BadInput, fmt::format("{} has no checks to run", arguments.recipe),
                     "add some under 'checks'");
     }
@@ -129,11 +154,13 @@ ExitStatus check_command(const Arguments& arguments, Console& console) {
     const Location location = image_from(arguments, workspace);
     const Image image = workspace.load(location, platform_from(arguments));
 
+    const Recipe recipe = recipe_for_checking(request, image, workspace);
+
     const Results results{.image_name = display_name(location.place),
                           .digest = image.digest(),
                           .checks = run_checks(recipe, image, directory, sandbox, workspace)};
     directory.write(results);
-    std::vector<std::vector<std::string>> rows;
+    Rows rows;
     rows.reserve(results.checks.size());
     for (const CheckResult& check : results.checks) {
         rows.push_back({std::string(to_string(check.status)), check.name});
@@ -141,6 +168,32 @@ ExitStatus check_command(const Arguments& arguments, Console& console) {
     console.result(arguments.json ? pretty_json(results) : format_table(rows));
     return results.passed() ? ExitStatus::Done
                             : report_failed_checks(results, "", arguments, console);
+}
+
+ExitStatus verify_command(const Arguments& arguments, Console& console) {
+    const Location location = Location::parse(arguments.image);
+    Workspace workspace(Store::default_home(), console);
+    const Image image = workspace.load(location, platform_from(arguments));
+    const auto [rebuilt, differences] =
+        in_context("verifying " + arguments.image, [&] { return verify_image(image, workspace); });
+    if (differences.empty() || arguments.json) {
+        print_image(display_name(location.place), image.digest(),
+                    {{"verified", differences.empty()},
+                     {"rebuilt", rebuilt.str()},
+                     {"differences", differences}},
+                    arguments, console);
+    }
+    if (!differences.empty()) {
+        console.error(
+            fmt::format("{} is not what its recipe and lock give: {}", arguments.image,
+                        join(differences, "; ")),
+            "if you trust the image, check that the same versions of graft and git built it");
+        return ExitStatus::Failed;
+    }
+    console.note(rebuilt == image.digest()
+                     ? "verified: the rebuild has the same digest"
+                     : "verified: the rebuild has the same files and config, compressed otherwise");
+    return ExitStatus::Done;
 }
 
 ExitStatus copy_command(const Arguments& arguments, Console& console) {

@@ -6,15 +6,14 @@
 
 #include "checks/results.hpp"
 #include "recipe/recipe.hpp"
+#include "resolve/pinned_recipe.hpp"
 #include "runtime/sandbox.hpp"
 #include "store/workspace.hpp"
-#include "upstream/lock.hpp"
 
 namespace graft {
 
 /// What all commands that build have in common.
 struct JobOptions {
-    ResolveOptions resolve;
     /// `SOURCE_DATE_EPOCH`
     std::optional<UnixTime> created;
     bool share_indexes = true;
@@ -22,6 +21,11 @@ struct JobOptions {
 
 struct PublishOptions {
     JobOptions job;
+    fs::path results;
+    /// Fixed tags, in place of all the recipe's.
+    std::vector<std::string> tags;
+    /// Builds and checks even if nothing is new.
+    bool rebuild = false;
     /// Lifts the rules for fixed and floating tags.
     bool force = false;
 };
@@ -30,15 +34,17 @@ struct Publication {
     Results results;
     /// Those that now name the image; none unless the checks passed.
     std::vector<std::string> tags;
+    /// The destination had the image already, so nothing was built.
+    bool unchanged = false;
 };
 
-/// The main job: resolve, build, check, push and tag. Blobs go up while the checks run, but no
+/// The main job: build, check, push and tag. Blobs go up while the checks run, but no
 /// manifest does until they have passed. A recipe with checks needs a sandbox.
-Publication publish(const Recipe& recipe, const PublishOptions& options,
+Publication publish(const PinnedRecipe& pinned, const PublishOptions& options,
                     const std::optional<Sandbox>& sandbox, Workspace& workspace);
 
 /// Builds an image and gives it each of the names, with no checks and no rules for tags.
-Digest build_and_name(const Recipe& recipe, const std::vector<Location>& names,
+Digest build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& names,
                       const JobOptions& options, Workspace& workspace);
 
 /// A place as results and output name it: the store's images go by their plain names.

@@ -40,19 +40,19 @@ std::optional<SourceCommit> counterpart(const SourceCommit& ours,
 }
 
 /// By commit time. A rebase gives many commits the same one, and then git has to be asked.
-bool is_newer(const SourceCommit& theirs, const SourceCommit& ours, const Lock& lock,
+bool is_newer(const SourceCommit& theirs, const SourceCommit& ours, const PinnedRecipe& pinned,
               Workspace& workspace) {
     if (theirs.time != ours.time || theirs.commit == ours.commit || !is_lower_hex(theirs.commit)) {
         return theirs.time > ours.time;
     }
     bool descends = false;
-    for (const LockedStep& step : lock.steps) {
-        const auto* pinned = std::get_if<PinnedCommit>(&step.pins);
-        if (pinned != nullptr && pinned->commit == ours.commit) {
+    for (const PinnedStep& step : pinned.steps) {
+        const auto* git = std::get_if<PinnedCommit>(&step.sources);
+        if (git != nullptr && git->commit == ours.commit) {
             best_effort(
                 [&] {
                     descends =
-                        is_ancestor(pinned->url, ours.commit, ours.time, theirs.commit, workspace);
+                        is_ancestor(git->url, ours.commit, ours.time, theirs.commit, workspace);
                 },
                 [](const Error& /*their commit is gone*/) {});
         }
@@ -75,14 +75,14 @@ void require_fixed_tags_free(const std::vector<std::string>& tags, const Digest&
 }
 
 std::vector<std::string> movable_floating_tags(const std::vector<std::string>& tags,
-                                               const Lock& lock, const BuiltImage& built,
+                                               const PinnedRecipe& pinned, const BuiltImage& built,
                                                const RepositoryPtr& repository,
                                                Workspace& workspace) {
     const auto must_stay = [&](const std::string& tag) {
         const std::vector<SourceCommit> current = commits_at(tag, repository);
         return std::ranges::any_of(built.commits, [&](const SourceCommit& ours) {
             const auto theirs = counterpart(ours, current);
-            if (!theirs || !is_newer(*theirs, ours, lock, workspace)) {
+            if (!theirs || !is_newer(*theirs, ours, pinned, workspace)) {
                 return false;
             }
             workspace.reporter().warn(fmt::format(

@@ -12,9 +12,9 @@ void require_fixed_tags_free(const std::vector<std::string>& tags, const Digest&
                              Repository& repository);
 
 /// The floating tags that may move. One stays, with a warning, if its image has a newer commit of
-/// one of the repositories that this build checked out.
+/// one of the repositories that this build was made from.
 std::vector<std::string> movable_floating_tags(const std::vector<std::string>& tags,
-                                               const Lock& lock, const BuiltImage& built,
+                                               const PinnedRecipe& pinned, const BuiltImage& built,
                                                const RepositoryPtr& repository,
                                                Workspace& workspace);
 

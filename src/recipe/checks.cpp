@@ -10,29 +10,6 @@
 namespace graft {
 namespace {
 
-/// "90", "45s", "90m" or "1h30m".
-std::chrono::seconds parse_duration(std::string_view text) {
-    constexpr std::uint64_t kLargest = 1'000'000;
-    std::string_view rest = text;
-    std::uint64_t total = 0;
-    while (const auto count = consume_number(rest)) {
-        std::uint64_t unit = 1;
-        if (consume_prefix(rest, "h")) {
-            unit = 3600;
-        } else if (consume_prefix(rest, "m")) {
-            unit = 60;
-        } else {
-            consume_prefix(rest, "s");
-        }
-        total += std::min(*count, kLargest) * unit;
-    }
-    if (!rest.empty() || total == 0) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a duration", text),
-                    "write one such as 45s, 90m or 1h30m");
-    }
-    return std::chrono::seconds(total);
-}
-
 /// Docker's sizes: "64m" or "8G", in powers of 1024.
 std::uint64_t parse_size(std::string_view text) {
     const std::string lower = to_lower(text);

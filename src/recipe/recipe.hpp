@@ -9,7 +9,9 @@
 #include <variant>
 #include <vector>
 
+#include <array>
 #include "layers/files/image_path.hpp"
+#include "recipe/input.hpp"
 #include "registry/image_config.hpp"
 #include "registry/location.hpp"
 #include "support/time.hpp"
@@ -17,6 +19,8 @@
 // A recipe with its look-ups done, and with what `if` left out gone. An owner is `USER[:GROUP]`
 // as typed, since only the image can give it a meaning; empty stands for the step's default.
 namespace graft {
+
+using Parameters = std::map<std::string, std::string>;
 
 struct WheelStep {
     /// Paths, globs or URLs: of wheels or, with `match`, of zips or directories that hold some.
@@ -32,6 +36,9 @@ struct UninstallStep {
 };
 
 enum class GitHistory : std::uint8_t { Shallow, Blobless, Full, None };
+/// Their names in a recipe, in the same order.
+inline constexpr std::array<std::string_view, 4> kGitHistories{"shallow", "blobless", "full",
+                                                               "none"};
 
 struct GitStep {
     std::string url;
@@ -40,6 +47,10 @@ struct GitStep {
     std::string owner;
     bool submodules = false;
     GitHistory history = GitHistory::Shallow;
+    /// Whether a local checkout's edits come along with its HEAD.
+    bool uncommitted = false;
+    /// Globs for what survives in `to`.
+    std::vector<std::string> keep;
 };
 
 /// What `copy` and `unpack` have in common.
@@ -106,6 +117,8 @@ struct PublishSettings {
     Place to;
     std::vector<std::string> tags;
     std::vector<std::string> floating;
+    /// `date` and `time`, as far as they were looked up.
+    Parameters stamps;
 };
 
 struct Recipe {
@@ -113,18 +126,17 @@ struct Recipe {
     std::string name;
     /// Where relative paths start.
     std::filesystem::path directory;
+    Parameters parameters;
+    std::vector<Input> inputs;
     /// Nothing for `scratch`.
     std::optional<Location> base;
     /// The top-level `config` is the last of them.
     std::vector<Step> steps;
     ContainerSettings container;
     std::vector<Check> checks;
+    /// Whether `container` or `checks` looked up an input.
+    bool checks_use_inputs = false;
     PublishSettings publish;
 };
-
-using Parameters = std::map<std::string, std::string>;
-
-/// Reads nothing but the file itself. `now` gives `date` and `time`.
-Recipe load_recipe(const std::filesystem::path& file, const Parameters& overrides, UnixTime now);
 
 }  // namespace graft

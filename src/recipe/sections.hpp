@@ -6,6 +6,10 @@
 // The parsers for a recipe's parts.
 namespace graft {
 
+Input parse_input(const Value& entry);
+/// Has every field that the input will have, with values of the right form.
+InputFields placeholder_fields(const Input& input);
+
 std::vector<Step> parse_steps(const Value& list);
 /// The value's key must be a kind of step.
 Step parse_step(const Value& step);

@@ -49,26 +49,17 @@ Step::Action parse_uninstall(const Value& value, const Fields& fields) {
     return step;
 }
 
-GitHistory parse_history(const Value& value) {
-    const std::vector<std::string_view> names{"shallow", "blobless", "full", "none"};
-    constexpr std::array kHistories{GitHistory::Shallow, GitHistory::Blobless, GitHistory::Full,
-                                    GitHistory::None};
-    const std::string name = value.text();
-    const auto found = name.empty() ? names.begin() : std::ranges::find(names, name);
-    if (found == names.end()) {
-        throw value.error(fmt::format("unknown history '{}'", name), suggest(name, names));
-    }
-    return kHistories.at(static_cast<std::size_t>(found - names.begin()));
-}
-
 Step::Action parse_git(const Value& /*value*/, const Fields& fields) {
-    const std::string ref = fields["ref"].text();
+    const std::size_t history =
+        fields["history"].choice({kGitHistories.begin(), kGitHistories.end()});
     return GitStep{.url = fields.require("url").nonempty_text(),
-                   .ref = ref.empty() ? "HEAD" : ref,
+                   .ref = fields["ref"].text_or("HEAD"),
                    .to = fields.require("to").parsed(ImagePath::parse),
                    .owner = fields["owner"].text(),
                    .submodules = fields.flag_or("submodules", false),
-                   .history = parse_history(fields["history"])};
+                   .history = static_cast<GitHistory>(history),
+                   .uncommitted = fields.flag_or("uncommitted", false),
+                   .keep = fields["keep"].texts()};
 }
 
 TreeSettings parse_tree(const Fields& fields) {
@@ -143,7 +134,9 @@ constexpr std::array<StepSyntax, 8> kSteps{{
      .keys = "projects python",
      .has_short_form = true,
      .parse = parse_uninstall},
-    {.kind = "git", .keys = "url ref to owner submodules history", .parse = parse_git},
+    {.kind = "git",
+     .keys = "url ref to owner submodules history uncommitted keep",
+     .parse = parse_git},
     {.kind = "copy", .keys = "from to owner exclude", .parse = parse_copy},
     {.kind = "unpack", .keys = "from to owner exclude", .parse = parse_unpack},
     {.kind = "symlink", .keys = "path target owner", .parse = parse_symlink},

@@ -50,6 +50,7 @@ std::string Value::expand(std::string_view text) const {
 
 std::string Value::look_up(std::string_view name) const {
     if (const auto found = scope_->names.find(name); found != scope_->names.end()) {
+        scope_->used.insert(found->first);
         return found->second;
     }
     if (name == "date" || name == "time") {
@@ -82,6 +83,20 @@ std::string Value::shell_text() const {
             fmt::format("pass it through 'env', or write '{}' as a list of arguments", key_));
     }
     return nonempty_text();
+}
+
+std::string Value::text_or(std::string_view fallback) const {
+    const std::string value = text();
+    return value.empty() ? std::string(fallback) : value;
+}
+
+std::size_t Value::choice(const std::vector<std::string_view>& names) const {
+    const std::string name = text_or(names.front());
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) {
+        throw error(fmt::format("unknown {} '{}'", key_, name), suggest(name, names));
+    }
+    return static_cast<std::size_t>(found - names.begin());
 }
 
 bool Value::flag() const {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "recipe/yaml.hpp"
 #include "support/error.hpp"
 
@@ -14,6 +15,8 @@ namespace graft {
 struct Scope {
     std::string file;
     std::map<std::string, std::string, std::less<>> names;
+    /// Those that have been looked up.
+    mutable std::set<std::string> used;
 };
 
 class Fields;
@@ -39,7 +42,10 @@ public:
     [[nodiscard]] std::string nonempty_text() const;
     /// Refuses look-ups, whose values would become code.
     [[nodiscard]] std::string shell_text() const;
+    [[nodiscard]] std::string text_or(std::string_view fallback) const;
     [[nodiscard]] bool flag() const;
+    /// The position of its text among `names`. Empty text means the first.
+    [[nodiscard]] std::size_t choice(const std::vector<std::string_view>& names) const;
 
     /// Gives the text to `parse`, adding the line to its errors.
     template <typename Parse>
@@ -75,6 +81,7 @@ public:
     Fields(Value map, std::vector<Value> entries)
         : map_(std::move(map)), entries_(std::move(entries)) {}
 
+    [[nodiscard]] const std::vector<Value>& all() const { return entries_; }
     [[nodiscard]] std::optional<Value> find(std::string_view key) const;
     [[nodiscard]] Value require(std::string_view key) const;
     /// An absent key reads as nothing: empty text, an empty list or an empty map.

@@ -103,12 +103,15 @@ private:
 
     /// A check must run on what the blob holds, whatever tree has the diff ID that it claims.
     [[nodiscard]] bool needs_proof() const {
-        return needs_->tree && !store().layers().is_proven(
-                                   {.blob = layer_->blob.digest, .diff_id = layer_->diff_id});
+        return (needs_->tree || needs_->proof) &&
+               !store().layers().is_proven(
+                   {.blob = layer_->blob.digest, .diff_id = layer_->diff_id});
     }
 
     [[nodiscard]] bool must_read() const {
         return missing_tree() || needs_proof() ||
+               (needs_->proof &&
+                !store().indexes().find(layer_->diff_id, IndexCache::Origin::Read)) ||
                (needs_->index && !store().indexes().find(layer_->diff_id));
     }
 

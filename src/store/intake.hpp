@@ -13,6 +13,8 @@ namespace graft {
 struct LayerNeeds {
     /// An index of either origin will do.
     bool index = false;
+    /// Take nothing on trust: this store must have read this very blob, and indexed it itself.
+    bool proof = false;
     std::optional<TreeFormat> tree;
     /// Where its blob must end up. Nothing is stored on the way but an index and a tree.
     Repository* destination = nullptr;

@@ -8,6 +8,7 @@
 #include "registry/media_type.hpp"
 #include "registry/transfer.hpp"
 #include "support/parallel.hpp"
+#include "support/text.hpp"
 
 namespace graft {
 namespace {
@@ -16,8 +17,11 @@ constexpr std::string_view kConfigType = "application/vnd.graft.index.config.v1+
 constexpr std::string_view kIndexType = "application/vnd.graft.index.layer.v1+zstd";
 constexpr const char* kDiffIdAnnotation = "graft.diff-id";
 
+constexpr const char* kReceiptAnnotation = "graft.passed-checks";
+constexpr std::string_view kTagPrefix = "graft-index-";
+
 std::string tag_for(const Digest& image) {
-    return fmt::format("graft-index-{}-{}", kIndexFormat, image.hex());
+    return fmt::format("{}{}-{}", kTagPrefix, kIndexFormat, image.hex());
 }
 
 /// An extra tag in a layout would make `oci:DIR` ambiguous, and the store has the indexes anyway.
@@ -84,17 +88,19 @@ bool fetch_shared_indexes(const std::vector<Layer>& layers, Repository& reposito
     return fetched == wanted;
 }
 
-void share_indexes(const Image& image, Repository& repository, Workspace& workspace) {
+void share_indexes(const Image& image, Repository& repository, Workspace& workspace,
+                   const std::optional<Digest>& passed_checks) {
     const auto share = [&] {
         const std::string tag = tag_for(image.digest());
-        if (!can_share(repository) || image.layers.empty() || repository.resolve_tag(tag)) {
+        if (!can_share(repository) || image.layers.empty() ||
+            (!passed_checks && repository.resolve_tag(tag))) {
             return;
         }
         std::vector<std::pair<Digest, std::string>> packed;
         for (const Digest& diff_id : distinct_diff_ids(image.layers)) {
             const auto index = workspace.store().indexes().find(diff_id);
             if (!index) {
-                return;  // the tag is written once, so it waits for a run that has them all
+                return;  // the tag waits for a run that has them all
             }
             packed.emplace_back(diff_id, index->pack());
         }
@@ -103,12 +109,33 @@ void share_indexes(const Image& image, Repository& repository, Workspace& worksp
             blobs[i] = put_bytes(kIndexType, packed[i].second, repository);
             blobs[i].annotations[kDiffIdAnnotation] = packed[i].first.str();
         });
-        const Descriptor config = put_bytes(kConfigType, "{}", repository);
+        Descriptor config = put_bytes(kConfigType, "{}", repository);
+        if (passed_checks) {
+            config.annotations[kReceiptAnnotation] = passed_checks->str();
+        }
         repository.put_manifest(Manifest::make(media_type::kOciManifest, config, blobs), tag);
     };
     best_effort(share, [&](const Error& error) {
         workspace.reporter().warn(fmt::format("cannot share layer indexes: {}", error.what()));
     });
+}
+
+bool has_receipt(const Digest& image, const Digest& passed_checks, Repository& repository) {
+    Annotations annotations;
+    best_effort(
+        [&] {
+            if (const auto shared = repository.find_manifest({.tag = tag_for(image)})) {
+                annotations = shared->config().annotations;
+            }
+        },
+        [](const Error& /*then the checks run again*/) {});
+    return annotations[kReceiptAnnotation] == passed_checks.str();
+}
+
+std::optional<Digest> indexed_image(std::string_view tag) {
+    const bool is_ours =
+        consume_prefix(tag, kTagPrefix) && consume_number(tag) && consume_prefix(tag, "-");
+    return is_ours ? Digest::try_parse(fmt::format("sha256:{}", tag)) : std::nullopt;
 }
 
 }  // namespace graft

@@ -7,14 +7,22 @@
 
 namespace graft {
 
+std::shared_ptr<RegistrySession> Workspace::session(const std::string& registry) {
+    const std::scoped_lock lock(mutex_);
+    auto& session = sessions_[registry];
+    if (!session) {
+        session = std::make_shared<RegistrySession>(registry, http_, *reporter_);
+    }
+    return session;
+}
+
+RemoteTags Workspace::open_tags(const RepositoryName& name) {
+    return {session(name.registry), name, *reporter_};
+}
+
 RepositoryPtr Workspace::open(const Place& place, RemoteLayers remote_layers) {
     const auto in_registry = [&](const InRegistry& in) {
-        const std::scoped_lock lock(mutex_);
-        auto& session = sessions_[in.name.registry];
-        if (!session) {
-            session = std::make_shared<RegistrySession>(in.name.registry, http_, *reporter_);
-        }
-        return open_remote(session, in.name, *reporter_);
+        return open_remote(session(in.name.registry), in.name, *reporter_);
     };
     return std::visit(
         Overloaded{in_registry,

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "registry/image.hpp"
+#include "registry/remote/remote_tags.hpp"
 #include "store/local_repository.hpp"
 #include "support/http/client.hpp"
 #include "support/progress.hpp"
@@ -25,12 +26,16 @@ public:
     /// Repositories in one registry share their tokens.
     RepositoryPtr open(const Place& place, RemoteLayers remote_layers = RemoteLayers::Borrow);
 
+    RemoteTags open_tags(const RepositoryName& name);
+
     /// Reads a manifest and a config, and no layer.
     Image load(const Location& location, const std::optional<Platform>& platform);
     Image load(const RepositoryPtr& repository, const Manifest& manifest,
                const std::optional<Platform>& platform);
 
 private:
+    std::shared_ptr<RegistrySession> session(const std::string& registry);
+
     Store store_;
     HttpClient http_;
     Reporter* reporter_;

@@ -14,6 +14,8 @@ struct PinnedUrl {
     Url url;
     std::optional<std::uint64_t> size;
     std::string etag;
+    /// If it is known, it alone decides.
+    std::optional<Digest> digest;
 };
 
 /// A wheel or an archive.
@@ -25,7 +27,14 @@ PinnedUrl pin_url(const Url& url, Workspace& workspace);
 /// Stores a stream in a file with no name, which lasts until its last reader is gone.
 PinnedFile spool(Source& content, std::string name, const fs::path& scratch);
 
+struct Download {
+    /// Of the bytes that were sent.
+    Digest digest;
+    /// GitHub puts a zip around what was uploaded. If that was a lone zip, this is the inner one.
+    PinnedFile file;
+};
+
 /// Fails if it is no longer what was pinned.
-PinnedFile download(const PinnedUrl& pinned, Workspace& workspace);
+Download download(const PinnedUrl& pinned, Workspace& workspace);
 
 }  // namespace graft

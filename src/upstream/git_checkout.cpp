@@ -34,31 +34,37 @@ std::string config_text(std::string_view text) {
     return fmt::format("\"{}\"", replace_all(escaped, "\n", "\\n"));
 }
 
-void fetch_commit(const GitRepository& repository, const CheckoutRequest& request) {
-    const GitRepository::Arguments wanted{request.commit + ":refs/wanted"};
+/// Each of `fetches` is the options for one `git fetch`.
+void fetch_commit(const GitRepository& repository, const std::string& commit,
+                  const std::vector<GitRepository::Arguments>& fetches) {
     const auto fetch_directly = [&] {
-        if (request.history == GitHistory::Full) {
-            repository.fetch({}, wanted);
-            return;
-        }
-        repository.fetch({"--depth=1"}, wanted);  // with the commit's own blobs
-        if (request.history == GitHistory::Blobless) {
-            repository.fetch({"--filter=blob:none", fmt::format("--depth={}", INT32_MAX)}, wanted);
+        for (const GitRepository::Arguments& options : fetches) {
+            repository.fetch(options, {commit + ":refs/wanted"});
         }
     };
     best_effort(fetch_directly, [&](const Error& error) {
         if (error.kind() == ErrorKind::BadInput && !path_exists(repository.path() / "shallow")) {
             repository.fetch_all_refs({});  // an old server, which gives out whole branches only
-        } else if (error.kind() != ErrorKind::NotFound ||
-                   !repository.find_commit(request.commit).empty()) {
+        } else if (error.kind() != ErrorKind::NotFound || !repository.find_commit(commit).empty()) {
             throw error;
         }
     });
-    if (repository.find_commit(request.commit) != request.commit) {
+    if (repository.find_commit(commit) != commit) {
         throw Error(ErrorKind::NotFound,
-                    fmt::format("{} has no commit {}", request.url.redacted(), request.commit),
+                    fmt::format("{} has no commit {}", repository.origin().redacted(), commit),
                     "check 'ref', and that the commit was pushed");
     }
+}
+
+std::vector<GitRepository::Arguments> fetches_for(GitHistory history) {
+    if (history == GitHistory::Full) {
+        return {GitRepository::Arguments()};
+    }
+    std::vector<GitRepository::Arguments> fetches{{"--depth=1"}};  // with the commit's own blobs
+    if (history == GitHistory::Blobless) {
+        fetches.push_back({"--filter=blob:none", fmt::format("--depth={}", INT32_MAX)});
+    }
+    return fetches;
 }
 
 std::vector<Submodule> list_submodules(const GitRepository& repository, const std::string& commit) {
@@ -162,7 +168,7 @@ void write_git_directory(const GitRepository& repository, const CheckoutRequest&
 UnixTime check_out(const CheckoutRequest& request, const fs::path& directory,
                    Workspace& workspace) {
     const GitRepository repository(request.url, workspace);
-    fetch_commit(repository, request);
+    fetch_commit(repository, request.commit, fetches_for(request.history));
     repository.run({"read-tree", request.commit});
     repository.run({"-C", directory, "--work-tree=.", "checkout-index", "--all"});
 
@@ -185,8 +191,13 @@ UnixTime check_out(const CheckoutRequest& request, const fs::path& directory,
                       target, workspace);
         });
     }
-    const std::string stamped = repository.run({"rev-list", "-1", "--timestamp", request.commit});
-    return static_cast<UnixTime>(parse_unsigned(cut(stamped, " ").before).value_or(0));
+    return repository.commit_time(request.commit);
+}
+
+UnixTime fetch_commit_time(const GitUrl& url, const std::string& commit, Workspace& workspace) {
+    const GitRepository repository(url, workspace);
+    fetch_commit(repository, commit, {GitRepository::Arguments{"--depth=1", "--filter=tree:0"}});
+    return repository.commit_time(commit);
 }
 
 }  // namespace graft

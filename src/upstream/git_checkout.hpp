@@ -18,4 +18,7 @@ struct CheckoutRequest {
 /// config, a detached HEAD, an index with no file times, and a single uncompressed pack.
 UnixTime check_out(const CheckoutRequest& request, const fs::path& directory, Workspace& workspace);
 
+/// Fetches the commit object alone, if the server allows that.
+UnixTime fetch_commit_time(const GitUrl& url, const std::string& commit, Workspace& workspace);
+
 }  // namespace graft

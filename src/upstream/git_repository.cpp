@@ -13,24 +13,9 @@
 namespace graft {
 namespace {
 
-constexpr std::size_t kCommitIdLength = 40;
-
 /// git's rule: a colon before the first slash makes it a URL or `host:path`.
 bool is_path(std::string_view url) {
     return !contains(cut(url, "/").before, ':');
-}
-
-/// Without the variables that would point git at another repository, as they do inside a hook.
-Variables remote_environment() {
-    Variables variables = host_environment();
-    for (const char* name :
-         {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
-          "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_SHALLOW_FILE"}) {
-        variables.erase(name);
-    }
-    variables["GIT_TERMINAL_PROMPT"] = "0";
-    variables["LC_ALL"] = "C";
-    return variables;
 }
 
 /// git has one exit status for every failure, so its words are all there is to go by.
@@ -95,7 +80,7 @@ GitUrl GitUrl::submodule(std::string_view url) const {
 }
 
 std::string GitUrl::redacted() const {
-    return url_.starts_with("ssh://") ? url_ : without_userinfo(url_);  // there it is only a name
+    return without_secrets(url_);
 }
 
 bool GitUrl::is_local() const {
@@ -135,7 +120,7 @@ std::string GitRepository::run(const Arguments& arguments, std::string input) co
 
 std::string GitRepository::contact(const Arguments& arguments) const {
     Command remote = command(arguments);
-    remote.environment = remote_environment();
+    remote.environment = host_git_environment();
     return with_retries(*reporter_, [&] {
         CommandResult result = run_command(remote);
         if (result.status != 0) {
@@ -169,9 +154,31 @@ std::string GitRepository::find_commit(const std::string& revision) const {
         trim(try_run({"rev-parse", "--verify", "--quiet", revision + "^{commit}"}).out));
 }
 
+UnixTime GitRepository::commit_time(const std::string& commit) const {
+    const std::string stamped = run({"rev-list", "-1", "--timestamp", commit});
+    return static_cast<UnixTime>(parse_unsigned(cut(stamped, " ").before).value_or(0));
+}
+
+bool is_commit_id(std::string_view text) {
+    constexpr std::size_t kLength = 40;
+    return text.size() == kLength && is_lower_hex(text);
+}
+
+Variables host_git_environment() {
+    Variables variables = host_environment();
+    for (const char* name :
+         {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
+          "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_SHALLOW_FILE"}) {
+        variables.erase(name);
+    }
+    variables["GIT_TERMINAL_PROMPT"] = "0";
+    variables["LC_ALL"] = "C";
+    return variables;
+}
+
 std::string resolve_git_ref(const GitUrl& url, const std::string& ref, Workspace& workspace) {
     std::string id = to_lower(ref);
-    if (id.size() == kCommitIdLength && is_lower_hex(id)) {
+    if (is_commit_id(id)) {
         return id;
     }
     const GitRepository repository(url, workspace);

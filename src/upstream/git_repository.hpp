@@ -52,6 +52,7 @@ public:
     void fetch(Arguments options, const Arguments& refspecs) const;
     void fetch_all_refs(Arguments options) const;
 
+    [[nodiscard]] UnixTime commit_time(const std::string& commit) const;
     /// The full id of a commit that has been fetched; empty if there is no such commit.
     [[nodiscard]] std::string find_commit(const std::string& revision) const;
 
@@ -62,6 +63,13 @@ private:
     TempPath directory_;
     Reporter* reporter_;
 };
+
+/// Forty hex digits in lower case.
+bool is_commit_id(std::string_view text);
+
+/// The host's environment, but with no prompts, and without the variables that would point git at
+/// another repository, as they do inside a hook.
+Variables host_git_environment();
 
 /// Turns a branch, a tag, or a full or short commit id into a full id.
 std::string resolve_git_ref(const GitUrl& url, const std::string& ref, Workspace& workspace);

@@ -58,6 +58,17 @@ Url HttpResponse::location() const {
     return next;
 }
 
+std::optional<Url> HttpResponse::next_page() const {
+    const std::string links = header("link").value_or("");
+    for (const std::string_view link : split(links, '<')) {
+        const Cut parts = cut(link, ">");
+        if (contains(replace_all(parts.after, "\"", ""), "rel=next")) {
+            return url.resolve(parts.before);
+        }
+    }
+    return std::nullopt;
+}
+
 std::string HttpResponse::body_excerpt() const {
     std::string text(4 * kKiB, '\0');
     best_effort([&] { text.resize(read_fully(*body, text)); },

@@ -36,6 +36,8 @@ struct HttpResponse {
     [[nodiscard]] std::optional<std::string> header(const std::string& name) const;
     /// Where the Location header leads. Throws if there is none, or it would give up encryption.
     [[nodiscard]] Url location() const;
+    /// Where the Link header says that a listing goes on.
+    [[nodiscard]] std::optional<Url> next_page() const;
     /// The start of the body, for an error message. Never fails.
     [[nodiscard]] std::string body_excerpt() const;
 };

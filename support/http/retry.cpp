@@ -14,12 +14,11 @@ void Backoff::wait_or_throw(const Error& error) {
     // Rate limits are counted by the minute, so those waits must add up to one.
     const bool throttled = error.kind() == ErrorKind::Throttled;
     const milliseconds first_delay(throttled ? 2000 : 200);
-    constexpr std::chrono::minutes kLongestDelay{5};
 
     if (!throttled && error.kind() != ErrorKind::Transient) {
         throw error;
     }
-    if (error.retry_after() > kLongestDelay) {
+    if (error.retry_after() > kLongestRetryDelay) {
         throw Error(
             ErrorKind::Failed, error.what(),
             fmt::format("the server asks to try again in {} s", error.retry_after().count()));

@@ -5,6 +5,9 @@
 
 namespace graft {
 
+/// A server that asks for a longer wait is taken to have refused.
+inline constexpr std::chrono::minutes kLongestRetryDelay{5};
+
 /// Counts the failures of one operation, and waits longer after each.
 class Backoff {
 public:

@@ -59,6 +59,16 @@ Url Url::with_query(std::string_view name, std::string_view value) const {
     return extended;
 }
 
+Url Url::with_escaped_path() const {
+    const auto [address, query, has_query] = cut(text_, "?");
+    const std::size_t path = address.find('/', address.find("://") + 3);
+    std::string escaped(address.substr(0, path));
+    for (const std::string_view segment : split(address.substr(path + 1), '/')) {
+        escaped += "/" + percent_encode(percent_decode(segment));
+    }
+    return parse(escaped.append(has_query ? "?" : "").append(query));
+}
+
 std::string Url::file_name() const {
     return percent_decode(cut_last(redacted_, "/").after);
 }
@@ -78,6 +88,13 @@ std::string without_userinfo(std::string_view url) {
         return std::string(url);
     }
     return fmt::format("{}://{}", scheme, rest.substr(authority.before.size() + 1));
+}
+
+std::string without_secrets(std::string_view url) {
+    if (url.starts_with("ssh://")) {
+        return std::string(url);  // its user is only a name
+    }
+    return without_userinfo(Url::is_http(url) ? cut(url, "?").before : url);
 }
 
 }  // namespace graft

@@ -22,6 +22,8 @@ public:
     [[nodiscard]] const std::string& redacted() const { return redacted_; }
     /// Scheme, host and port. Credentials never cross from one origin to another.
     [[nodiscard]] const std::string& origin() const { return origin_; }
+    /// With each part of the path escaped exactly once, as S3 needs for a `+`.
+    [[nodiscard]] Url with_escaped_path() const;
     /// The last part of the path, decoded.
     [[nodiscard]] std::string file_name() const;
     [[nodiscard]] bool is_secure() const { return origin_.starts_with("https:"); }
@@ -38,5 +40,8 @@ private:
 
 /// Removes "user:password@" from a URL of any scheme. Other text is returned as it is.
 std::string without_userinfo(std::string_view url);
+
+/// Also removes an http URL's query, which may hold a signature.
+std::string without_secrets(std::string_view url);
 
 }  // namespace graft

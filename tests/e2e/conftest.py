@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 
 from helpers import archives
+from helpers.github import Bucket, GitHub
 from helpers.graft import REPOSITORY, Graft
 from helpers.judge import Buildah
+from helpers.pytorch import Pytorch
 from helpers.registry import Registry
 from helpers.server import Proxy, Server
 
@@ -72,6 +74,26 @@ def serve():
     yield start
     for server in servers:
         server.close()
+
+
+@pytest.fixture
+def github(graft):
+    server = GitHub(graft.directory / "github")
+    graft.env |= {"GITHUB_API_URL": server.url, "GITHUB_TOKEN": server.TOKEN}
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def s3():
+    bucket = Bucket()
+    yield bucket
+    bucket.close()
+
+
+@pytest.fixture
+def pytorch(github, s3, upstream):
+    return Pytorch(github, s3, upstream.repository())
 
 
 @pytest.fixture(scope="session")

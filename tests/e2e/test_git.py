@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from helpers.git import commit, git
+from helpers.git import commit, git, git_over_http
 from helpers.graft import digest_of
 from helpers.registry import free_port
 from helpers.server import Reply
@@ -126,14 +126,7 @@ def test_credentials_in_a_url_reach_neither_the_image_nor_the_output(graft, base
 
 def test_any_one_failed_request_changes_nothing(graft, repo, serve):
     server = serve()
-
-    def smart_http(request):
-        env = {"PATH": os.environ["PATH"], "GIT_PROJECT_ROOT": str(graft.directory), "GIT_HTTP_EXPORT_ALL": "1",
-               "REQUEST_METHOD": request.method, "PATH_INFO": request.path, "QUERY_STRING": request.target.partition("?")[2],
-               "CONTENT_TYPE": request.headers.get("Content-Type", ""), "GIT_PROTOCOL": request.headers.get("Git-Protocol", "")}
-        head, body = subprocess.check_output(["git", "http-backend"], input=request.body, env=env).split(b"\r\n\r\n", 1)
-        return Reply(200, dict(line.split(": ", 1) for line in head.decode().splitlines()), body)
-
+    smart_http = git_over_http(graft.directory)
     server.rules = [smart_http]
     recipe = graft.recipe("scratch", {"git": {"url": f"http://{server.host}/repo", "to": "/src", "history": "blobless"}})
     expected = digest_of(graft.run("build", recipe))

@@ -97,7 +97,7 @@ def test_a_refused_push_is_found_before_any_work(graft, upstream, base, guarded,
         log_in(graft, host, password)
     result = graft.fails("publish", graft.recipe(source.name(base), LINK, publish={"to": f"{host}/team/refused"}),
                          saying=[f"cannot push to {host}/team/refused", f"graft login {host}"])
-    assert source.requests == []
+    assert not any(source.seen("GET", digest) for digest in base.layer_digests())
     assert "not-the-password" not in result.stderr
 
 

@@ -25,7 +25,17 @@ HEAD = "graft: 1\nbase: scratch\n"
     (HEAD + "steps:\n  - wheel: {from: a, compile: true}\n", "not supported yet"),
     (HEAD + "steps:\n  - git: {url: a, to: /b, history: shalow}\n", "did you mean 'shallow'?"),
     (HEAD + "steps:\n  - git: {url: a, to: /b, submodules: maybe}\n", "true or false"),
-    (HEAD + "inputs: {}\n", "'inputs' is not supported yet"),
+    (HEAD + "known-bad: []\n", "'known-bad' is not supported yet"),
+    (HEAD + "inputs: {a: {pytorch: {}}}\n", "unknown key 'pytorch'"),
+    (HEAD + "inputs: {a: {}}\n", "exactly one kind"),
+    (HEAD + "inputs: {a.b: {image: x}}\n", "not an input's name"),
+    (HEAD + "inputs: {a: {image: 'oci:x'}}\n", "must be in a registry"),
+    (HEAD + "inputs: {a: {url: ftp://x}}\n", "not an http or https URL"),
+    (HEAD + "inputs: {a: {pytorch-ci: {repo: ../x}}}\n", "OWNER/NAME"),
+    (HEAD + "inputs: {a: {pytorch-ci: {workflow: a/../b}}}\n", "not a workflow"),
+    (HEAD + "inputs: {a: {pytorch-ci: {require: biuld}}}\n", "did you mean 'build'?"),
+    (HEAD + "inputs: {a: {github-run: {repo: a/b, workflow: c}}}\n", "needs the key 'artifact'"),
+    (HEAD + "inputs: {a: {pytorch-ci: }}\nconfig: {user: '${{ inputs.a.comit }}'}\n", "did you mean 'inputs.a.commit'?"),
     (HEAD + "params: {commit: x}\nname: ${{ params.comit }}\n", "did you mean 'params.commit'?"),
     (HEAD + "name: ${{ params.a\n", "never closed"),
     (HEAD + "config: {labels: {d: '${{ date }}'}}\n", "under 'publish' only"),
@@ -74,7 +84,7 @@ config:
 
 def labels_of(graft, *options):
     graft.run("build", "r.yaml", *options)
-    return graft.json("inspect", "local:app")["labels"]
+    return {k: v for k, v in graft.json("inspect", "local:app")["labels"].items() if not k.startswith("graft.")}
 
 
 def test_scalars_stay_as_typed_and_values_are_not_looked_into(graft):

@@ -10,15 +10,13 @@ import shutil
 import subprocess
 import sys
 import zipfile
-from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
-from helpers.archives import Executable, tar_of_directory, wheel
+from helpers.archives import Executable, wheel
 from helpers.judge import snapshot
-
-SERIES = f"{sys.version_info.major}.{sys.version_info.minor}"
+from helpers.python import SERIES, Python, conda_prefix, recent_setuptools
 
 # An old and a new version of each.
 PUBLISHED = {
@@ -70,48 +68,6 @@ def wheels(tmp_path_factory, download_cache):
     return where
 
 
-def conda_prefix(download_cache):
-    prefix = download_cache / f"conda-{SERIES}"
-    if not (prefix / "ready").exists():
-        if not shutil.which("micromamba"):
-            (pytest.fail if os.environ.get("CI") else pytest.skip)("a real conda Python needs micromamba on PATH")
-        shutil.rmtree(prefix, ignore_errors=True)
-        subprocess.run(["micromamba", "create", "--quiet", "--yes", "--prefix", prefix, "--override-channels",
-                        "--channel", "conda-forge", "--relocate-prefix", "/opt/conda", f"python={SERIES}", "pip"], check=True)
-        (prefix / "ready").touch()
-    return prefix
-
-
-@dataclass
-class Python:
-    root: Path
-    interpreter: str
-    scripts: str
-
-    def copy(self, destination):
-        subprocess.run(["cp", "-a", self.root, destination], check=True)
-        return Python(destination, self.interpreter, self.scripts)
-
-    def run(self, *command, bytecode=False):
-        env = {"PATH": "/usr/sbin:/usr/bin", "PIP_BREAK_SYSTEM_PACKAGES": "1", "PIP_NO_CACHE_DIR": "1",
-               "PYTHONDONTWRITEBYTECODE": "" if bytecode else "1"}
-        result = subprocess.run(["chroot", self.root, *command], env=env, capture_output=True, text=True)
-        assert result.returncode == 0, result.stdout + result.stderr
-        return result.stdout
-
-    def pip_install(self, directory, *options):
-        shutil.copytree(directory, self.root / "wheels")
-        names = sorted(f"/wheels/{name}" for name in os.listdir(directory))
-        self.run(self.interpreter, "-m", "pip", "install", "--no-index", "--no-deps", "--force-reinstall", *options, *names)
-        shutil.rmtree(self.root / "wheels")
-
-    def push(self, upstream):
-        repository = upstream.repository()
-        path = f"PATH={os.path.dirname(self.interpreter)}:/usr/bin"
-        repository.put_image([tar_of_directory(self.root)], compression="zstd", config={"Env": [path]})
-        return repository
-
-
 @pytest.fixture(scope="module", params=["venv", "conda", "debian"])
 def python(request, python_root, tmp_path_factory, download_cache):
     root = tmp_path_factory.mktemp(request.param) / "root"
@@ -121,7 +77,7 @@ def python(request, python_root, tmp_path_factory, download_cache):
     if request.param == "venv":
         debian.run(debian.interpreter, "-m", "venv", "/opt/venv")
     else:
-        shutil.copytree(conda_prefix(download_cache), root / "opt/conda", symlinks=True)
+        shutil.copytree(conda_prefix(download_cache, "/opt/conda"), root / "opt/conda", symlinks=True)
     return Python(root, f"/opt/{request.param}/bin/python", f"/opt/{request.param}/bin")
 
 
@@ -195,10 +151,7 @@ def test_a_wheel_replaces_an_editable_install_as_in_pip(graft, upstream, built, 
     debian = Python(python_root, "/usr/bin/python3", "").copy(graft.directory / "pip")
     debian.run(debian.interpreter, "-m", "venv", "/opt/venv")
     reference = Python(debian.root, "/opt/venv/bin/python", "/opt/venv/bin")
-    tools = download_cache / "setuptools-75.8.0"
-    if not list(tools.glob("*.whl")):
-        subprocess.run([sys.executable, "-m", "pip", "download", "--quiet", "-d", tools, "setuptools==75.8.0"], check=True)
-    reference.pip_install(tools)
+    reference.pip_install(recent_setuptools(download_cache))
     graft.write("pip/src/aiter/__init__.py", "where = 'source'")
     graft.write("pip/src/setup.py", "import setuptools\nsetuptools.setup(name='amd-aiter', version='1', packages=['aiter'],"
                                     " entry_points={'console_scripts': ['aiter-old = aiter:main']})")

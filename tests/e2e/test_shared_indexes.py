@@ -23,7 +23,7 @@ def job(graft, upstream, hub, make_base, target, serve):
             self.destination.requests.clear()
             recipe = graft.recipe(self.source.name(self.base), STEP, **keys,
                                   publish={"to": self.destination.name(target), "floating": ["nightly"]})
-            result = graft.run("publish", recipe, *options)
+            result = graft.run("publish", recipe, "--rebuild", *options)
             return result, sum(len(proxy.seen("GET", digest)) for digest in self.base.layer_digests()
                                for proxy in (self.source, self.destination))
 

@@ -6,10 +6,20 @@
 #include "support/pipeline.hpp"
 #include "support/process.hpp"
 #include "support/shell_words.hpp"
+#include "support/time.hpp"
 #include "testing.hpp"
 
 namespace graft::testing {
 namespace {
+
+TEST_CASE("times are read with their zone, and without their fraction") {
+    CHECK(parse_rfc3339("2023-11-14T22:13:20Z") == 1'700'000'000);
+    CHECK(parse_rfc3339("2023-11-15T06:13:20.999+08:00") == 1'700'000'000);
+    for (const char* bad : {"", "2023-11-14", "2023-11-14T22:13:20", "2023-13-14T22:13:20Z",
+                            "2023-11-14T22:13:20Zx"}) {
+        CHECK_FALSE(parse_rfc3339(bad).has_value());
+    }
+}
 
 TEST_CASE("* stays in one name and ** crosses directories") {
     CHECK(glob_matches("dist/*.whl", "dist/.a.whl"));

@@ -1,7 +1,10 @@
 """Real git repositories for tests to build from."""
 
+import gzip
 import os
 import subprocess
+
+from helpers.server import Reply
 
 
 def git(directory, *arguments, time=1_700_000_000):
@@ -27,3 +30,21 @@ def commit(directory, files, time=1_700_000_000):
     git(directory, "add", "--all")
     git(directory, "commit", "--quiet", "--allow-empty", "-m", "A change", time=time)
     return git(directory, "rev-parse", "HEAD")
+
+
+def git_over_http(root):
+    """A server's rule that serves the repositories below `root`, with git's own back end."""
+
+    def serve(request):
+        if not request.path.endswith(("/info/refs", "/git-upload-pack")):
+            return None
+        env = {"PATH": os.environ["PATH"], "GIT_PROJECT_ROOT": str(root), "GIT_HTTP_EXPORT_ALL": "1",
+               "REQUEST_METHOD": request.method, "PATH_INFO": request.path.replace(".git/", "/"),
+               "QUERY_STRING": request.target.partition("?")[2], "CONTENT_TYPE": request.headers.get("Content-Type", ""),
+               "GIT_PROTOCOL": request.headers.get("Git-Protocol", "")}
+        body = gzip.decompress(request.body) if request.headers.get("Content-Encoding") == "gzip" else request.body
+        head, _, body = subprocess.run(["git", "http-backend"], input=body, env=env, capture_output=True).stdout.partition(b"\r\n\r\n")
+        headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
+        return Reply(int(headers.pop("Status", "200")[:3]), headers, body)
+
+    return serve

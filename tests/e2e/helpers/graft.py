@@ -22,6 +22,7 @@ class Graft:
             # A name that is mistaken for Docker Hub's must not reach it.
             "HTTPS_PROXY": "http://127.0.0.1:1",
             "HTTP_PROXY": "http://127.0.0.1:1",
+            "GITHUB_API_URL": "http://127.0.0.1:1",
         }
         self.use_empty_store()
 

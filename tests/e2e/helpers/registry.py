@@ -25,6 +25,7 @@ DOCKER = {
     "config": "application/vnd.docker.container.image.v1+json",
     "gzip": "application/vnd.docker.image.rootfs.diff.tar.gzip",
 }
+ACCEPT = ", ".join(family[kind] for family in (OCI, DOCKER) for kind in ("index", "manifest"))
 ARCHITECTURE = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
 COMPRESSORS = {
     "gzip": lambda tar: gzip.compress(tar, 1, mtime=0),
@@ -47,13 +48,13 @@ def free_port():
 
 
 class Registry:
-    def __init__(self, directory, login=None, certificate=None):
+    def __init__(self, directory, login=None, certificate=None, deletes=True):
         self.host = f"127.0.0.1:{free_port()}"
         self.headers = {}
         self.tls = certificate and ssl.create_default_context(cafile=certificate)
         self.numbers = itertools.count()
         config = {"version": "0.1", "http": {"addr": self.host},
-                  "storage": {"filesystem": {"rootdirectory": str(directory / "data")}}}
+                  "storage": {"filesystem": {"rootdirectory": str(directory / "data")}, "delete": {"enabled": deletes}}}
         if certificate:
             config["http"]["tls"] = {"certificate": str(certificate), "key": str(certificate)}
         if login:
@@ -126,10 +127,12 @@ class Repository:
                                  tag)
 
     def raw_manifest(self, reference):
-        accept = ", ".join(family[kind] for family in (OCI, DOCKER) for kind in ("index", "manifest"))
-        status, _, content = self.request("GET", f"manifests/{reference}", headers={"Accept": accept})
+        status, _, content = self.request("GET", f"manifests/{reference}", headers={"Accept": ACCEPT})
         assert status == 200, content
         return content
+
+    def has(self, reference):
+        return self.request("HEAD", f"manifests/{reference}", headers={"Accept": ACCEPT})[0] == 200
 
     def manifest(self, reference="latest"):
         return json.loads(self.raw_manifest(reference))

@@ -1,4 +1,4 @@
-#include "recipe/recipe.hpp"
+#include "recipe/recipe_file.hpp"
 
 #include <fmt/core.h>
 
@@ -25,28 +25,44 @@ void require_known_format(const Value& root) {
     }
 }
 
-void declare_parameters(const Value& declared, const Parameters& overrides, Scope& scope) {
-    const std::vector<Value> parameters = declared.entries();
-    std::vector<std::string_view> names;
+Fields top_level(const Value& root) {
+    require_known_format(root);
+    return root.fields({"graft", "name", "params", "inputs", "base", "steps", "config", "container",
+                        "checks", "publish"},
+                       {"known-bad"});
+}
+
+Parameters parse_parameters(const Value& declared) {
     Parameters values;
-    for (const Value& parameter : parameters) {
+    for (const Value& parameter : declared.entries()) {
         if (!is_word(parameter.key(), "_-")) {
             throw parameter.error(fmt::format("'{}' is not a parameter's name", parameter.key()),
                                   "use letters, digits, '_' and '-'");
         }
-        names.emplace_back(parameter.key());
         values[parameter.key()] = parameter.text();
+    }
+    return values;
+}
+
+Parameters overridden(Parameters values, const Parameters& overrides, const fs::path& file) {
+    std::vector<std::string_view> names;
+    for (const auto& [name, value] : values) {
+        names.emplace_back(name);
     }
     for (const auto& [name, value] : overrides) {
         if (!values.contains(name)) {
             throw Error(ErrorKind::BadInput,
-                        fmt::format("--set: {} has no parameter '{}'", scope.file, name),
+                        fmt::format("--set: {} has no parameter '{}'", file.native(), name),
                         names.empty() ? "declare it under 'params'" : suggest(name, names));
         }
         values[name] = value;
     }
+    return values;
+}
+
+void declare(const std::string& prefix, const Parameters& values, Scope& scope) {
     for (const auto& [name, value] : values) {
-        scope.names["params." + name] = value;
+        scope.names[prefix + name] = value;
     }
 }
 
@@ -91,12 +107,12 @@ PublishSettings parse_publish(const Value& map, const Recipe& recipe) {
     PublishSettings publish{.to = InStore{RepositoryName::parse(recipe.name)},
                             .tags = parse_tags(fields["tags"]),
                             .floating = parse_tags(fields["floating"])};
-    if (const auto to = fields.find("to")) {
-        const Location location = to->parsed(
+    if (const Value to = fields["to"]; !to.text().empty()) {
+        const Location location = to.parsed(
             [&](const std::string& name) { return Location::parse(name, recipe.directory); });
         if (!location.selector.empty()) {
-            throw to->error("'to' names a repository, without a tag or digest",
-                            "put tags under 'tags' or 'floating'");
+            throw to.error("'to' names a repository, without a tag or digest",
+                           "put tags under 'tags' or 'floating'");
         }
         publish.to = location.place;
     }
@@ -115,30 +131,58 @@ PublishSettings parse_publish(const Value& map, const Recipe& recipe) {
 
 }  // namespace
 
-Recipe load_recipe(const fs::path& file, const Parameters& overrides, UnixTime now) {
-    Scope scope{.file = file.string()};
-    const YamlNode document = parse_yaml(read_text_file(file), scope.file);
-    const Value root(document, "the recipe", scope);
-    require_known_format(root);
-    const Fields fields = root.fields(
-        {"graft", "name", "params", "base", "steps", "config", "container", "checks", "publish"},
-        {"inputs", "known-bad"});
-    declare_parameters(fields["params"], overrides, scope);
+RecipeFile RecipeFile::load(const fs::path& file) {
+    return {read_text_file(file), file};
+}
 
-    Recipe recipe{.name = parse_name(fields, file),
-                  .directory = file.has_parent_path() ? file.parent_path() : "."};
+RecipeFile::RecipeFile(std::string_view text, fs::path file)
+    : file_(std::move(file)), document_(parse_yaml(text, file_)) {}
+
+fs::path RecipeFile::directory() const {
+    return file_.has_parent_path() ? file_.parent_path() : ".";
+}
+
+Parameters RecipeFile::defaults() const {
+    const Scope scope{.file = file_};
+    return parse_parameters(top_level(Value(document_, "the recipe", scope))["params"]);
+}
+
+Recipe RecipeFile::expand(const LookUps& look_ups) const {
+    Scope scope{.file = file_};
+    const Fields fields = top_level(Value(document_, "the recipe", scope));
+    Recipe recipe{.directory = directory(),
+                  .parameters = overridden(defaults(), look_ups.parameters, file_)};
+    declare("params.", recipe.parameters, scope);
+    recipe.name = parse_name(fields, file_);
+    for (const Value& entry : fields["inputs"].entries()) {
+        const Input& input = recipe.inputs.emplace_back(parse_input(entry));
+        declare(fmt::format("inputs.{}.", input.name), look_ups.input(input), scope);
+    }
     recipe.base = parse_base(fields.require("base"), recipe.directory);
     recipe.steps = parse_steps(fields["steps"]);
     if (const auto config = fields.find("config")) {
         recipe.steps.push_back(parse_step(*config));
     }
+
+    scope.used.clear();
     recipe.container = parse_container(fields["container"]);
     recipe.checks = parse_checks(fields["checks"], fields["container"]);
+    recipe.checks_use_inputs = std::ranges::any_of(
+        scope.used, [](const std::string& name) { return name.starts_with("inputs."); });
 
-    scope.names["date"] = format_time(now, "%Y%m%d");
-    scope.names["time"] = format_time(now, "%H%M");
+    const UnixTime moment = now();
+    Parameters stamps = look_ups.stamps;
+    stamps.try_emplace("date", format_time(moment, "%Y%m%d"));
+    stamps.try_emplace("time", format_time(moment, "%H%M"));
+    declare("", stamps, scope);
     recipe.publish = parse_publish(fields["publish"], recipe);
+    std::erase_if(stamps, [&](const auto& stamp) { return !scope.used.contains(stamp.first); });
+    recipe.publish.stamps = std::move(stamps);
     return recipe;
+}
+
+Recipe RecipeFile::outline(const Parameters& parameters) const {
+    return expand({.parameters = parameters, .input = placeholder_fields});
 }
 
 }  // namespace graft

@@ -1,0 +1,113 @@
+#include "registry/remote/docker_hub.hpp"
+
+#include <fmt/core.h>
+
+#include "registry/remote/credentials.hpp"
+#include "support/http/retry.hpp"
+#include "support/json.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+template <typename Decode>
+auto decode_reply(const HttpResponse& response, const Decode& decode) {
+    constexpr std::size_t kLargestReply = 32 * kMiB;
+    return decode_json(read_all(*response.body, kLargestReply),
+                       "the reply from " + response.url.redacted(), ErrorKind::Damaged, decode);
+}
+
+HttpResponse successful(HttpResponse response) {
+    if (!response.ok()) {
+        throw status_error(
+            response, {},
+            "check the repository's name, and run 'graft login' with a password, or with a "
+            "token that may read, write and delete");
+    }
+    return response;
+}
+
+HubTag tag_of(const Json& item) {
+    const auto pushed = optional_member<std::string>(item, "tag_last_pushed");
+    HubTag tag{.name = item.at("name").get<std::string>(),
+               .digest = Digest::try_parse(optional_member<std::string>(item, "digest")),
+               .pushed = parse_rfc3339(
+                   pushed.empty() ? optional_member<std::string>(item, "last_updated") : pushed)};
+    require_valid_tag(tag.name);
+    return tag;
+}
+
+}  // namespace
+
+DockerHub::DockerHub(Url api, RepositoryName name, HttpClient& http, Reporter& reporter)
+    : api_(std::move(api)), name_(std::move(name)), http_(&http), reporter_(&reporter) {
+    if (!api_.is_secure() && !api_.is_loopback()) {
+        throw Error(ErrorKind::BadInput, fmt::format("{} would expose the login", api_.redacted()),
+                    "use https");
+    }
+    with_retries(reporter, [&] { log_in(); });
+}
+
+void DockerHub::log_in() {
+    const auto credentials = find_credentials(name_.registry);
+    if (!credentials || credentials->password.empty()) {
+        return;
+    }
+    const std::string body =
+        compact_json({{"identifier", credentials->username}, {"secret", credentials->password}});
+    const HttpResponse response =
+        successful(http_->send({.method = "POST",
+                                .url = api_.resolve("/v2/auth/token"),
+                                .headers = {{"Content-Type", "application/json"}},
+                                .body = string_opener(body),
+                                .body_size = body.size(),
+                                .body_is_secret = true}));
+    token_ = decode_reply(
+        response, [](const Json& reply) { return reply.at("access_token").get<std::string>(); });
+}
+
+HttpResponse DockerHub::send(HttpRequest request) {
+    if (token_.empty() || request.url.origin() != api_.origin()) {
+        return successful(http_->send(std::move(request)));
+    }
+    request.headers["Authorization"] = "Bearer " + token_;
+    HttpResponse response = http_->send(request);
+    if (response.status == 401) {  // the token lasts only minutes
+        log_in();
+        request.headers["Authorization"] = "Bearer " + token_;
+        response = http_->send(std::move(request));
+    }
+    return successful(std::move(response));
+}
+
+Url DockerHub::tags_in_namespace() const {
+    const Cut path = cut(name_.path, "/");
+    return api_.resolve(
+        fmt::format("/v2/namespaces/{}/repositories/{}/tags", path.before, path.after));
+}
+
+std::vector<HubTag> DockerHub::tags() {
+    std::vector<HubTag> tags;
+    for (std::string next = tags_in_namespace().str() + "?page_size=100"; !next.empty();) {
+        next = with_retries(*reporter_, [&] {
+            return decode_reply(send({.url = api_.resolve(next)}), [&](const Json& page) {
+                std::ranges::transform(page.at("results"), std::back_inserter(tags), tag_of);
+                return optional_member<std::string>(page, "next");
+            });
+        });
+    }
+    return tags;
+}
+
+void DockerHub::delete_tag(const std::string& tag) {
+    const Url url = api_.resolve(fmt::format("/v2/repositories/{}/tags/{}/", name_.path, tag));
+    try {
+        with_retries(*reporter_, [&] { send({.method = "DELETE", .url = url}); });
+    } catch (const Error& error) {
+        if (error.kind() != ErrorKind::NotFound) {
+            throw;
+        }
+    }
+}
+
+}  // namespace graft

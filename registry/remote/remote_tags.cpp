@@ -1,0 +1,67 @@
+#include "registry/remote/remote_tags.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "registry/remote/session.hpp"
+#include "support/http/retry.hpp"
+#include "support/json.hpp"
+
+namespace graft {
+
+Url RemoteTags::url(std::string_view path) const {
+    return session_->url(fmt::format("/v2/{}/{}", name_.path, path));
+}
+
+std::vector<std::string> RemoteTags::list() const {
+    constexpr std::size_t kLargestPage = 32 * kMiB;
+    std::set<std::string> tags;
+    const auto read_page = [&](const Url& page) {
+        const HttpResponse response = session_->send({.url = page}, {scope_for(name_, "pull")});
+        if (!response.ok()) {
+            throw session_->failure(response);
+        }
+        decode_json(read_all(*response.body, kLargestPage), "the list", ErrorKind::Damaged,
+                    [&](const Json& reply) {
+                        tags.merge(optional_member<std::set<std::string>>(reply, "tags"));
+                    });
+        return response.next_page();
+    };
+    in_context("listing the tags of " + name_.str(), [&] {
+        for (std::optional<Url> next = url("tags/list?n=1000"); next;) {
+            const Url page = *next;
+            next = with_retries(*reporter_, [&] { return read_page(page); });
+        }
+        std::ranges::for_each(tags, require_valid_tag);
+    });
+    return {tags.begin(), tags.end()};
+}
+
+int RemoteTags::send_delete(const std::string& reference, const std::vector<int>& tolerated) const {
+    return with_retries(*reporter_, [&] {
+        const HttpResponse response =
+            session_->send({.method = "DELETE", .url = url("manifests/" + reference)},
+                           {scope_for(name_, "pull,push,delete")});
+        if (!response.ok() && std::ranges::count(tolerated, response.status) == 0) {
+            throw session_->failure(response);
+        }
+        return response.status;
+    });
+}
+
+bool RemoteTags::try_delete_tag(const std::string& tag) const {
+    const int status = send_delete(tag, {400, 404, 405});
+    return status != 400 && status != 405;
+}
+
+void RemoteTags::delete_manifest(const Digest& digest) const {
+    if (send_delete(digest.str(), {404, 405}) == 405) {
+        throw Error(ErrorKind::Failed,
+                    fmt::format("{} does not allow deleting images", name_.registry),
+                    "turn deletion on in its settings, or use its own tools");
+    }
+}
+
+}  // namespace graft

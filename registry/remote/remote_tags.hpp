@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "registry/reference.hpp"
+#include "support/http/message.hpp"
+#include "support/progress.hpp"
+
+namespace graft {
+
+class RegistrySession;
+
+/// The part of the distribution API that lists and deletes. What is gone already counts as deleted.
+class RemoteTags {
+public:
+    RemoteTags(std::shared_ptr<RegistrySession> session, RepositoryName name, Reporter& reporter)
+        : session_(std::move(session)), name_(std::move(name)), reporter_(&reporter) {}
+
+    /// Sorted.
+    [[nodiscard]] std::vector<std::string> list() const;
+    /// Leaves the manifest. False if this registry cannot delete a tag by itself.
+    [[nodiscard]] bool try_delete_tag(const std::string& tag) const;
+    /// Takes every tag of that manifest with it.
+    void delete_manifest(const Digest& digest) const;
+
+private:
+    [[nodiscard]] Url url(std::string_view path) const;
+    /// Returns the status, which is a success or one of `tolerated`.
+    [[nodiscard]] int send_delete(const std::string& reference,
+                                  const std::vector<int>& tolerated) const;
+
+    std::shared_ptr<RegistrySession> session_;
+    RepositoryName name_;
+    Reporter* reporter_;
+};
+
+}  // namespace graft

@@ -1,0 +1,82 @@
+// The commands that show a recipe, as it is written or as it resolves.
+
+#include <fmt/core.h>
+
+#include "cli/inputs.hpp"
+#include "recipe/shipped.hpp"
+#include "support/json.hpp"
+
+namespace graft {
+namespace {
+
+Rows plan_as_rows(const PinnedRecipe& pinned) {
+    const auto& [recipe, base, steps, lock] = pinned;
+    Rows rows;
+    for (const auto& [name, input] : lock.inputs) {
+        for (const auto& [field, value] : input.fields) {
+            if (!value.empty()) {
+                rows.push_back({"input", fmt::format("{}.{} = {}", name, field, value)});
+            }
+        }
+    }
+    rows.push_back({"base", lock.base.image});
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+        const auto& [kind, pins] = lock.steps[i];
+        for (const Pin& pin : pins) {
+            rows.push_back({kind, describe(pin)});
+        }
+        if (pins.empty()) {
+            rows.push_back({kind, steps[i].step.where});
+        }
+    }
+    for (const Check& check : recipe.checks) {
+        rows.push_back({"check", check.name});
+    }
+    rows.push_back({"to", to_string(recipe.publish.to)});
+    for (const std::string& tag : recipe.publish.tags) {
+        rows.push_back({"tag", tag});
+    }
+    for (const std::string& tag : recipe.publish.floating) {
+        rows.push_back({"floating", tag});
+    }
+    return rows;
+}
+
+}  // namespace
+
+ExitStatus resolve_command(const Arguments& arguments, Console& console) {
+    const RecipeRequest request = recipe_from(arguments);
+    Workspace workspace(Store::default_home(), console);
+    const PinnedRecipe pinned = resolve_recipe(request.file, request.options, workspace);
+    if (const fs::path file = arguments.destination; !file.empty()) {
+        in_context("writing the lock", [&] {
+            replace_file(fs::absolute(file), pinned.lock.pretty(), Durability::Synced);
+        });
+    }
+    console.result(arguments.json ? pinned.lock.pretty() : format_table(plan_as_rows(pinned)));
+    return ExitStatus::Done;
+}
+
+ExitStatus recipes_command(const Arguments& arguments, Console& console) {
+    const auto as_json = [](const ShippedRecipe& recipe) {
+        return Json{{"name", recipe.name},
+                    {"summary", recipe.summary()},
+                    {"params", RecipeFile(recipe.text, recipe.name).defaults()},
+                    {"text", recipe.text}};
+    };
+    if (!arguments.recipe.empty()) {
+        const ShippedRecipe& recipe = shipped_recipe(arguments.recipe);
+        console.result(arguments.json ? pretty_json(as_json(recipe)) : std::string(recipe.text));
+        return ExitStatus::Done;
+    }
+    Json list = Json::array();
+    Rows rows;
+    for (const ShippedRecipe& recipe : shipped_recipes()) {
+        list.push_back(as_json(recipe));
+        rows.push_back({std::string(recipe.name), std::string(recipe.summary())});
+    }
+    console.result(arguments.json ? pretty_json(list) : format_table(rows));
+    return ExitStatus::Done;
+}
+
+}  // namespace graft

@@ -1,0 +1,1 @@
+graft_library(prune USES graft_build)

@@ -1,0 +1,69 @@
+#include "prune/carry_out.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "registry/media_type.hpp"
+#include "support/encoding.hpp"
+#include "support/json.hpp"
+
+namespace graft {
+namespace {
+
+/// For a registry that deletes by digest alone, which would take the manifest's other tags too:
+/// the tag is moved to a throw-away manifest, and that is deleted.
+void displace_tag(const std::string& tag, Repository& repository, const RemoteTags& tags) {
+    const std::string bytes = compact_json({{"comment", "graft prune " + random_hex(16)}});
+    const Descriptor config = Descriptor::of(media_type::kOciConfig, bytes);
+    const Manifest decoy = Manifest::make(media_type::kOciManifest, config, {});
+    repository.put_blob(config, string_opener(bytes));
+    // A trial without the tag, so that it is never stranded on a manifest that cannot be deleted.
+    for (const std::string& name : {std::string(), tag}) {
+        repository.put_manifest(decoy, name);
+        tags.delete_manifest(decoy.digest());
+    }
+}
+
+}  // namespace
+
+void carry_out(const PrunePlan& plan, const RepositoryName& name, DockerHub* hub,
+               Workspace& workspace) {
+    const RepositoryPtr repository = workspace.open(InRegistry{name});
+    const RemoteTags tags = workspace.open_tags(name);
+    for (const PlannedTag& tag : plan.tags) {
+        if (!tag.remove) {
+            continue;
+        }
+        in_context(fmt::format("removing {}:{}", name.str(), tag.name), [&] {
+            if (repository->resolve_tag(tag.name).value_or(tag.digest) != tag.digest) {
+                throw Error(ErrorKind::Failed, "it has moved since the plan was made",
+                            "run the command again");
+            }
+            if (hub != nullptr) {
+                hub->delete_tag(tag.name);
+            } else if (!tags.try_delete_tag(tag.name) &&
+                       std::ranges::count(plan.manifests, tag.digest) == 0) {
+                displace_tag(tag.name, *repository, tags);
+            }
+        });
+    }
+    // No later run can find a manifest that has lost its tags, so one failure must not stop the
+    // rest.
+    std::optional<Error> failure;
+    for (const Digest& digest : plan.manifests) {
+        best_effort([&] { tags.delete_manifest(digest); },
+                    [&](const Error& error) {
+                        workspace.reporter().warn(fmt::format("{}@{} is left: {}", name.str(),
+                                                              digest.str(), error.what()));
+                        failure = error;
+                    });
+    }
+    if (failure) {
+        throw Error(ErrorKind::Failed,
+                    fmt::format("some manifests were not deleted: {}", failure->what()),
+                    failure->hint());
+    }
+}
+
+}  // namespace graft

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "prune/plan.hpp"
+
+namespace graft {
+
+/// Removes the plan's tags and then its manifests. It stops at a tag that has moved since.
+void carry_out(const PrunePlan& plan, const RepositoryName& name, DockerHub* hub,
+               Workspace& workspace);
+
+}  // namespace graft

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "registry/remote/docker_hub.hpp"
+#include "store/workspace.hpp"
+
+namespace graft {
+
+struct RetentionPolicy {
+    /// Globs. A tag that matches none is kept.
+    std::vector<std::string> patterns;
+    /// How many of the newest matching tags are kept, whatever their age.
+    std::size_t keep = 0;
+    std::optional<std::chrono::seconds> older_than;
+};
+
+struct PlannedTag {
+    std::string name;
+    Digest digest;
+    std::optional<UnixTime> date;
+    bool remove = false;
+    std::string reason;
+};
+
+struct PrunePlan {
+    /// The matching tags, newest first, and then the index tags that are to go.
+    std::vector<PlannedTag> tags;
+    /// Those that nothing will need any more, each index before its members.
+    std::vector<Digest> manifests;
+};
+
+/// Changes nothing. `hub` is null for any registry but Docker Hub.
+PrunePlan plan_pruning(const RepositoryName& name, const RetentionPolicy& policy, DockerHub* hub,
+                       Workspace& workspace);
+
+}  // namespace graft

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "store/workspace.hpp"
+
+namespace graft {
+
+struct Verification {
+    /// It may differ from the image's with no difference in content, if the compressor does.
+    Digest rebuilt;
+    std::vector<std::string> differences;
+};
+
+/// Builds an image again from the recipe and the lock that it carries, and compares diff IDs and
+/// config. Throws if an input is gone, has changed, or was never anywhere but on the building host.
+Verification verify_image(const Image& image, Workspace& workspace);
+
+}  // namespace graft

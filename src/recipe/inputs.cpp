@@ -1,0 +1,225 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "recipe/sections.hpp"
+#include "support/http/url.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+constexpr std::string_view kRunKeys = "repo workflow artifact event require";
+
+std::string checked_url(const std::string& text) {
+    return Url::parse(text).str();
+}
+
+/// These become parts of a URL's path.
+bool is_plain_name(std::string_view text) {
+    return is_word(text, "-_.") && text != "." && text != "..";
+}
+
+std::string checked_repo(const Value& value, const std::string& repo) {
+    if (const Cut parts = cut(repo, "/");
+        !is_plain_name(parts.before) || !is_plain_name(parts.after)) {
+        throw value.error(fmt::format("'{}' is not a GitHub repository", repo), "write OWNER/NAME");
+    }
+    return repo;
+}
+
+std::string checked_workflow(const Value& value, std::string_view name) {
+    consume_prefix(name, ".github/workflows/");
+    if (!is_plain_name(name)) {
+        throw value.error(fmt::format("'{}' is not a workflow", name),
+                          "name its file, as in trunk.yml");
+    }
+    const bool complete = name.ends_with(".yml") || name.ends_with(".yaml") || parse_unsigned(name);
+    return std::string(name).append(complete ? "" : ".yml");
+}
+
+Input::Request parse_git(const Value& /*value*/, const Fields& fields) {
+    return GitInput{.url = fields.require("url").nonempty_text(),
+                    .ref = fields["ref"].text_or("HEAD")};
+}
+
+Input::Request parse_url(const Value& value, const Fields& fields) {
+    UrlInput input{.url = (value.is_map() ? fields.require("url") : value).parsed(checked_url)};
+    if (const std::string sha256 = to_lower(fields["sha256"].text()); !sha256.empty()) {
+        input.digest = in_context(fields["sha256"].where(), [&] {
+            return Digest::parse(sha256.starts_with("sha256:") ? sha256 : "sha256:" + sha256);
+        });
+    }
+    return input;
+}
+
+/// ATOM's families of tags, or else the floating tag followed by a date.
+std::string usual_dated_tags(std::string_view floating) {
+    const std::string date = "[0-9][0-9][0-9][0-9][0-9][0-9][0-9][0-9]";
+    if (floating == "latest") {
+        return fmt::format("nightly_{}[0-9][0-9][0-9][0-9]", date);
+    }
+    if (consume_suffix(floating, "-latest")) {
+        return fmt::format("{}-v*-nightly_{}", floating, date);
+    }
+    return fmt::format("{}[_-]{}*", floating, date);
+}
+
+Input::Request parse_image(const Value& value, const Fields& fields) {
+    const Value name = value.is_map() ? fields.require("name") : value;
+    const Location location =
+        name.parsed([](const std::string& text) { return Location::parse(text); });
+    const auto* remote = std::get_if<InRegistry>(&location.place);
+    if (remote == nullptr) {
+        throw name.error("an 'image' input must be in a registry",
+                         "give this name to 'base' directly");
+    }
+    return ImageInput{
+        .name = {.repository = remote->name, .selector = location.selector},
+        .dated = fields["dated"].text_or(usual_dated_tags(location.selector.tag_or_latest()))};
+}
+
+/// `revision` has the branch and the commit.
+GitHubRunInput parse_run(const Fields& fields, const Fields& revision) {
+    return {.repo = checked_repo(fields["repo"], fields.require("repo").text()),
+            .workflow = checked_workflow(fields["workflow"], fields.require("workflow").text()),
+            .artifact = fields.require("artifact").nonempty_text(),
+            .branch = revision["branch"].text_or("main"),
+            .commit = revision["commit"].text(),
+            .event = fields["event"].text(),
+            .run_must_pass = fields["require"].choice({"artifact", "run"}) == 1};
+}
+
+Input::Request parse_github_run(const Value& /*value*/, const Fields& fields) {
+    return parse_run(fields, fields);
+}
+
+Input::Request parse_wheel_manifest(const Value& /*value*/, const Fields& fields) {
+    WheelManifestInput input{.url = fields.require("url").parsed(checked_url),
+                             .python = fields.require("python").nonempty_text(),
+                             .branch = fields["branch"].text_or("main"),
+                             .commit = fields["commit"].text()};
+    if (const auto fallback = fields.find("fallback")) {
+        input.fallback = parse_run(fallback->fields(split(kRunKeys, ' ')), fields);
+    }
+    return input;
+}
+
+Input::Request parse_pytorch_ci(const Value& /*value*/, const Fields& fields) {
+    const std::string commit = fields["commit"].text();
+    const Value require = fields["require"];
+    PytorchCiInput input{
+        .repo = checked_repo(fields["repo"], fields["repo"].text_or("pytorch/pytorch")),
+        .workflow = checked_workflow(fields["workflow"], fields["workflow"].text_or("trunk.yml")),
+        .branch = fields["branch"].text_or("main"),
+        .commit = commit,
+        .job = fields["job"].text(),
+        .run_must_pass =
+            require.text().empty() ? commit.empty() : require.choice({"run", "build"}) == 0};
+    const std::string images = fields["images"].text_or("ghcr.io/pytorch/ci-image");
+    input.images =
+        in_context(fields["images"].where(), [&] { return RepositoryName::parse(images); });
+    const std::string artifacts =
+        fields["artifacts"].text_or("https://gha-artifacts.s3.amazonaws.com");
+    input.artifacts =
+        in_context(fields["artifacts"].where(), [&] { return checked_url(artifacts); });
+    return input;
+}
+
+struct InputSyntax {
+    std::string_view kind;
+    /// Both separated by spaces.
+    std::string_view keys;
+    std::string_view gives;
+    /// Whether it may be text instead of a map.
+    bool has_short_form = false;
+    Input::Request (*parse)(const Value&, const Fields&) = nullptr;
+};
+
+constexpr std::array<InputSyntax, 6> kInputs{{
+    {.kind = "git",
+     .keys = "url ref",
+     .gives = "url commit short committed tree",
+     .parse = parse_git},
+    {.kind = "url",
+     .keys = "url sha256",
+     .gives = "url file size etag sha256",
+     .has_short_form = true,
+     .parse = parse_url},
+    {.kind = "image",
+     .keys = "name dated",
+     .gives = "image name tag digest short",
+     .has_short_form = true,
+     .parse = parse_image},
+    {.kind = "github-run",
+     .keys = "repo workflow artifact event require branch commit",
+     .gives = "commit short committed run artifact artifact_name",
+     .parse = parse_github_run},
+    {.kind = "wheel-manifest",
+     .keys = "url python branch commit fallback",
+     .gives = "commit short committed artifact source",
+     .parse = parse_wheel_manifest},
+    {.kind = "pytorch-ci",
+     .keys = "repo workflow branch commit job require images artifacts",
+     .gives = "commit short committed run build_environment image artifact",
+     .parse = parse_pytorch_ci},
+}};
+
+const InputSyntax& syntax_of(std::string_view kind) {
+    return *std::ranges::find(kInputs, kind, &InputSyntax::kind);
+}
+
+std::string settings_of(const Value& value) {
+    if (!value.is_map()) {
+        return without_secrets(value.text());
+    }
+    std::vector<std::string> settings;
+    for (const Value& entry : value.entries()) {
+        settings.push_back(fmt::format("{}: {}", entry.key(), settings_of(entry)));
+    }
+    std::ranges::sort(settings);
+    return fmt::format("{{{}}}", join(settings, ", "));
+}
+
+}  // namespace
+
+Input parse_input(const Value& entry) {
+    if (!is_word(entry.key(), "_-")) {
+        throw entry.error(fmt::format("'{}' is not an input's name", entry.key()),
+                          "use letters, digits, '_' and '-'");
+    }
+    std::vector<std::string_view> kinds;
+    std::ranges::transform(kInputs, std::back_inserter(kinds), &InputSyntax::kind);
+    const std::vector<Value> chosen = entry.fields(kinds).all();
+    if (chosen.size() != 1) {
+        throw entry.error(fmt::format("the input '{}' must be of exactly one kind", entry.key()),
+                          "the kinds are " + join(kinds, ", "));
+    }
+    const Value& value = chosen.front();
+    const InputSyntax& syntax = syntax_of(value.key());
+    const Fields fields = syntax.has_short_form && !value.is_map()
+                              ? Fields(value, {})
+                              : value.fields(split(syntax.keys, ' '));
+    return {.name = entry.key(),
+            .kind = value.key(),
+            .where = entry.where(),
+            .request = syntax.parse(value, fields),
+            .settings = settings_of(value)};
+}
+
+InputFields placeholder_fields(const Input& input) {
+    InputFields fields;
+    for (const std::string_view field : split(syntax_of(input.kind).gives, ' ')) {
+        const Digest unique = Digest::of(fmt::format("{}.{}", input.name, field));
+        std::string& value = fields[std::string(field)] = unique.brief();
+        if (field == "url" || field == "artifact") {
+            value.insert(0, "https://input.invalid/");
+        } else if (field == "digest" || field == "sha256") {
+            value = field == "digest" ? unique.str() : unique.hex();
+        }
+    }
+    return fields;
+}
+
+}  // namespace graft

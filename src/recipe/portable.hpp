@@ -1,0 +1,22 @@
+#pragma once
+
+#include "recipe/recipe.hpp"
+
+// A recipe's building part, in the form that an image carries: no secrets, and no paths of this
+// host.
+namespace graft {
+
+/// Stands for a file, repository or image that was on the building host.
+inline constexpr std::string_view kLocalSource = "(local)";
+
+/// A step's `from`, or `kLocalSource` for a path.
+std::string portable_source(const std::string& from);
+
+/// A base's name without its digest. A layout or a local name means nothing on another host.
+std::optional<std::string> public_name(const std::optional<Location>& base);
+
+/// A recipe of its own, in JSON, with nothing left to look up. `base` and the URLs and refs of
+/// `git` steps are written as they are given.
+std::string portable_recipe(const std::string& base, const std::vector<Step>& steps);
+
+}  // namespace graft

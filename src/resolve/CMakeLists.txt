@@ -1,0 +1,1 @@
+graft_library(resolve USES graft_upstream)

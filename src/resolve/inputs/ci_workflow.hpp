@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "registry/reference.hpp"
+
+// Reads one of PyTorch's GitHub workflow files for its ROCm builds.
+namespace graft {
+
+struct RocmBuild {
+    std::string job_id;
+    /// The API names its job "<name> / build".
+    std::string name;
+    std::string environment;
+    /// `docker-image-name`
+    std::string image;
+    /// What its bundle is uploaded under.
+    std::string artifact;
+    /// Empty for the usual one.
+    std::string bucket;
+
+    /// `docker_tree` is the git tree id of `.ci/docker`.
+    [[nodiscard]] Reference image_in(const RepositoryName& images,
+                                     const std::string& docker_tree) const;
+    [[nodiscard]] bool is_api_job(std::string_view api_name) const;
+};
+
+struct CiWorkflow {
+    /// Without those that are turned off.
+    std::vector<RocmBuild> builds;
+    /// The paths of the repository's other workflows that it calls, apart from the building blocks
+    /// whose names start with `_`.
+    std::vector<std::string> calls;
+    /// Whether other workflows can call it.
+    bool is_reusable = false;
+
+    /// `file` is for messages.
+    static CiWorkflow parse(std::string_view text, const std::string& file);
+};
+
+/// The builds that `job` matches, by environment or else by id. They differ in nothing but their
+/// names: if there is a real choice, or an expression is in the way, it throws. If there are none,
+/// its error is `NotFound`.
+std::vector<RocmBuild> choose_build(const std::vector<RocmBuild>& builds, const std::string& job);
+
+}  // namespace graft

@@ -1,0 +1,75 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "registry/transfer.hpp"
+#include "resolve/inputs/inputs.hpp"
+#include "support/glob.hpp"
+#include "support/parallel.hpp"
+
+namespace graft {
+namespace {
+
+/// Newest first.
+std::vector<std::string> dated_tags(const ImageInput& input, Workspace& workspace) {
+    std::vector<std::string> tags = workspace.open_tags(input.name.repository).list();
+    std::erase_if(tags, [&](const std::string& tag) {
+        return tag == input.name.selector.tag_or_latest() || !glob_matches(input.dated, tag);
+    });
+    std::ranges::sort(tags, std::greater(), [](const std::string& tag) {
+        return std::pair(date_in_tag(tag).value_or(0), tag);
+    });
+    return tags;
+}
+
+/// The first is usually the one, so it is asked for alone.
+std::optional<std::string> first_with_digest(std::span<const std::string> tags,
+                                             const Digest& digest, Repository& repository) {
+    for (std::size_t batch = 1; !tags.empty(); batch = 2 * kParallelTransfers) {
+        std::vector<std::optional<Digest>> digests(std::min(batch, tags.size()));
+        parallel_for(digests.size(), digests.size(),
+                     [&](std::size_t i) { digests[i] = repository.resolve_tag(tags[i]); });
+        if (const auto found = std::ranges::find(digests, digest); found != digests.end()) {
+            return tags[static_cast<std::size_t>(found - digests.begin())];
+        }
+        tags = tags.subspan(digests.size());
+    }
+    return std::nullopt;
+}
+
+Selector pin_tag(const ImageInput& input, Workspace& workspace) {
+    const RepositoryPtr repository = workspace.open(InRegistry{input.name.repository});
+    std::string tag = input.name.selector.tag_or_latest();
+    const auto digest = repository->resolve_tag(tag);
+    if (!digest) {
+        throw Error(ErrorKind::NotFound,
+                    fmt::format("the image {}:{} was not found", repository->name(), tag),
+                    "check its name and tag");
+    }
+    best_effort(
+        [&] {
+            tag =
+                first_with_digest(dated_tags(input, workspace), *digest, *repository).value_or(tag);
+        },
+        [&](const Error& error) {
+            workspace.reporter().warn(
+                fmt::format("cannot tell which dated tag '{}' is: {}", tag, error.what()));
+        });
+    return {.tag = tag, .digest = digest};
+}
+
+}  // namespace
+
+InputFields resolve_image(const ImageInput& input, Workspace& workspace) {
+    const Selector pinned =
+        input.name.selector.digest ? input.name.selector : pin_tag(input, workspace);
+    const Digest digest = pinned.digest.value_or(Digest());
+    const std::string name = input.name.repository.str();
+    return {{"image", name + pinned.suffix()},
+            {"name", name},
+            {"tag", pinned.tag},
+            {"digest", digest.str()},
+            {"short", digest.brief()}};
+}
+
+}  // namespace graft

@@ -1,0 +1,55 @@
+#include "resolve/inputs/inputs.hpp"
+
+#include "support/overloaded.hpp"
+#include "upstream/git_checkout.hpp"
+
+namespace graft {
+namespace {
+
+InputFields resolve_git(const std::string& name, const GitInput& input, Sources& sources) {
+    const std::string commit = sources.commit(input.url, input.ref);
+    return with_commit({{"url", input.url}, {"tree", std::string(kInputTreePrefix) + name}}, commit,
+                       fetch_commit_time(sources.git_url(input.url), commit, sources.workspace()));
+}
+
+InputFields resolve_url(const UrlInput& input, Sources& sources) {
+    PinnedUrl pinned = sources.pin(Url::parse(input.url));
+    if (input.digest) {
+        pinned.digest = input.digest;
+        sources.remember(pinned);
+    }
+    return {{"url", input.url},
+            {"file", pinned.url.file_name()},
+            {"size", pinned.size ? std::to_string(*pinned.size) : ""},
+            {"etag", pinned.etag},
+            {"sha256", input.digest ? input.digest->hex() : ""}};
+}
+
+}  // namespace
+
+InputFields resolve_input(const Input& input, Sources& sources) {
+    return std::visit(
+        Overloaded{
+            [&](const GitInput& git) { return resolve_git(input.name, git, sources); },
+            [&](const UrlInput& url) { return resolve_url(url, sources); },
+            [&](const ImageInput& image) { return resolve_image(image, sources.workspace()); },
+            [&](const GitHubRunInput& run) { return resolve_github_run(run, sources); },
+            [&](const WheelManifestInput& manifest) {
+                return resolve_wheel_manifest(manifest, sources);
+            },
+            [&](const PytorchCiInput& ci) { return resolve_pytorch_ci(ci, sources); }},
+        input.request);
+}
+
+std::string short_commit(const std::string& commit) {
+    constexpr std::size_t kDigits = 7;
+    return commit.substr(0, kDigits);
+}
+
+InputFields with_commit(InputFields fields, const std::string& commit, UnixTime time) {
+    fields.insert(
+        {{"commit", commit}, {"short", short_commit(commit)}, {"committed", to_rfc3339(time)}});
+    return fields;
+}
+
+}  // namespace graft

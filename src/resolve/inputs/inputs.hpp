@@ -1,0 +1,19 @@
+#pragma once
+
+#include "resolve/sources.hpp"
+
+// How each kind of input is resolved. Downloads that it finds are left pinned in `sources`.
+namespace graft {
+
+InputFields resolve_input(const Input& input, Sources& sources);
+
+InputFields resolve_image(const ImageInput& input, Workspace& workspace);
+InputFields resolve_github_run(const GitHubRunInput& input, Sources& sources);
+InputFields resolve_wheel_manifest(const WheelManifestInput& input, Sources& sources);
+InputFields resolve_pytorch_ci(const PytorchCiInput& input, Sources& sources);
+
+std::string short_commit(const std::string& commit);
+/// `fields`, and with them `commit`, `short` and `committed`.
+InputFields with_commit(InputFields fields, const std::string& commit, UnixTime time);
+
+}  // namespace graft

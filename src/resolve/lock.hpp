@@ -1,0 +1,93 @@
+#pragma once
+
+#include <variant>
+
+#include "recipe/recipe.hpp"
+
+// What a recipe resolved to, as plain data. It holds no secret.
+namespace graft {
+
+struct LockedInput {
+    std::string kind;
+    InputFields fields;
+};
+
+struct LockedFile {
+    std::string name;
+    std::uint64_t size = 0;
+    Digest digest;
+
+    bool operator==(const LockedFile&) const = default;
+};
+
+struct LockedUrl {
+    std::string url;
+    std::optional<std::uint64_t> size;
+    std::string etag;
+    /// Known once it has been downloaded, or if an input gave it.
+    std::optional<Digest> digest;
+
+    bool operator==(const LockedUrl&) const = default;
+};
+
+struct LockedCommit {
+    std::string url;
+    std::string ref;
+    std::string commit;
+    /// Of a local checkout's uncommitted edits.
+    std::optional<Digest> edits;
+
+    bool operator==(const LockedCommit&) const = default;
+};
+
+struct LockedTree {
+    std::string from;
+    Digest digest;
+
+    bool operator==(const LockedTree&) const = default;
+};
+
+using Pin = std::variant<LockedFile, LockedUrl, LockedCommit, LockedTree>;
+
+/// For people.
+std::string describe(const Pin& pin);
+
+struct LockedStep {
+    std::string kind;
+    std::vector<Pin> pins;
+};
+
+struct LockedBase {
+    /// With its digest, or "scratch".
+    std::string image;
+    std::optional<Digest> digest;
+    Platform platform;
+};
+
+/// What the lock was made for. An image does not carry it, since it must not affect the digest.
+struct LockedRequest {
+    std::string name;
+    /// Covers the inputs' settings, the base, the steps and the config.
+    Digest recipe;
+    Parameters parameters;
+    /// `date` and `time`, if the tags use them.
+    Parameters stamps;
+    std::string to;
+    std::vector<std::string> tags;
+    std::vector<std::string> floating;
+};
+
+struct Lock {
+    std::map<std::string, LockedInput> inputs;
+    LockedBase base;
+    std::vector<LockedStep> steps;
+    std::optional<LockedRequest> request;
+
+    /// `what` names it in errors.
+    static Lock parse(std::string_view text, std::string_view what);
+    /// JSON with sorted keys: indented for a file, or on one line for a label.
+    [[nodiscard]] std::string pretty() const;
+    [[nodiscard]] std::string compact() const;
+};
+
+}  // namespace graft

@@ -1,0 +1,123 @@
+#include "resolve/pin_steps.hpp"
+
+#include "support/overloaded.hpp"
+
+namespace graft {
+namespace {
+
+class Pinner {
+public:
+    Pinner(std::vector<fs::path> own_directories, Sources& sources)
+        : own_directories_(std::move(own_directories)), sources_(&sources) {}
+
+    PinnedStep::Sources operator()(const WheelStep& step) const {
+        std::vector<Artifact> artifacts;
+        for (const std::string& from : step.from) {
+            add_artifacts(from, step.match, artifacts);
+        }
+        return artifacts;
+    }
+
+    PinnedStep::Sources operator()(const UnpackStep& step) const {
+        std::vector<Artifact> artifacts;
+        add_artifacts(step.tree.from, "", artifacts);
+        return artifacts;
+    }
+
+    PinnedStep::Sources operator()(const GitStep& step) const {
+        PinnedCommit pinned{.url = sources_->git_url(step.url),
+                            .commit = sources_->commit(step.url, step.ref)};
+        if (step.uncommitted && step.ref == "HEAD") {
+            pinned.edits = read_git_edits(pinned.url, {.skipped_directories = own_directories_},
+                                          sources_->workspace().reporter());
+        }
+        return pinned;
+    }
+
+    PinnedStep::Sources operator()(const CopyStep& step) const {
+        const HostFilter filter{.exclusions = Exclusions(step.tree.exclude),
+                                .skipped_directories = own_directories_};
+        const auto [directory, pattern] = sources_->locate(step.tree.from);
+        const fs::path literal = directory / pattern;
+        if (!path_exists(literal)) {
+            return PinnedTree{.files = read_host_glob(directory, pattern, filter)};
+        }
+        if (fs::is_directory(literal)) {
+            return PinnedTree{.files = read_host_directory(literal, filter)};
+        }
+        return PinnedTree{.files = read_host_file(literal, filter), .is_single_file = true};
+    }
+
+    /// The other steps depend on nothing but the image.
+    template <typename Other>
+    PinnedStep::Sources operator()(const Other& /*step*/) const {
+        return {};
+    }
+
+private:
+    /// A directory stands for the files in it that `match` matches.
+    void add_artifacts(const std::string& from, const std::string& match,
+                       std::vector<Artifact>& artifacts) const {
+        if (Url::is_http(from)) {
+            artifacts.emplace_back(sources_->pin(Url::parse(from)));
+            return;
+        }
+        const auto [directory, pattern] = sources_->locate(from);
+        for (const fs::path& path : match_host_paths(directory, pattern)) {
+            const bool search = !match.empty() && fs::is_directory(path);
+            for (const fs::path& file :
+                 search ? match_host_paths(path, match) : std::vector{path}) {
+                artifacts.emplace_back(pin_file(file));
+            }
+        }
+    }
+
+    std::vector<fs::path> own_directories_;
+    Sources* sources_;
+};
+
+Pin pin_of(const PinnedFile& file) {
+    return LockedFile{.name = file.name, .size = file.file.size(), .digest = file.digest};
+}
+
+Pin pin_of(const PinnedUrl& url) {
+    return LockedUrl{
+        .url = url.url.redacted(), .size = url.size, .etag = url.etag, .digest = url.digest};
+}
+
+}  // namespace
+
+PinnedStep pin_step(const Step& step, const std::vector<fs::path>& own_directories,
+                    Sources& sources) {
+    return {.step = step, .sources = std::visit(Pinner(own_directories, sources), step.action)};
+}
+
+LockedStep lock_of(const PinnedStep& pinned) {
+    std::vector<Pin> pins;
+    std::visit(
+        Overloaded{[](std::monostate) {},
+                   [&](const std::vector<Artifact>& artifacts) {
+                       for (const Artifact& artifact : artifacts) {
+                           pins.push_back(
+                               std::visit([](const auto& each) { return pin_of(each); }, artifact));
+                       }
+                   },
+                   [&](const PinnedCommit& git) {
+                       const auto& step = std::get<GitStep>(pinned.step.action);
+                       pins.emplace_back(LockedCommit{
+                           .url = without_secrets(step.url),
+                           .ref = step.ref,
+                           .commit = git.commit,
+                           .edits = git.edits.touched.empty() ? std::nullopt
+                                                              : std::optional(git.edits.digest())});
+                   },
+                   [&](const PinnedTree& tree) {
+                       pins.emplace_back(
+                           LockedTree{.from = std::get<CopyStep>(pinned.step.action).tree.from,
+                                      .digest = digest_of(tree.files)});
+                   }},
+        pinned.sources);
+    return {.kind = pinned.step.kind, .pins = std::move(pins)};
+}
+
+}  // namespace graft

@@ -1,0 +1,59 @@
+#include "resolve/pinned_recipe.hpp"
+
+#include <fmt/core.h>
+
+#include "recipe/portable.hpp"
+
+namespace graft {
+namespace {
+
+std::string carried_base(const PinnedRecipe& pinned) {
+    if (!pinned.recipe.base) {
+        return "scratch";
+    }
+    const auto name = public_name(pinned.recipe.base);
+    return name ? fmt::format("{}@{}", *name, pinned.base.digest().str())
+                : std::string(kLocalSource);
+}
+
+std::string carried_git_url(const std::string& url) {
+    const GitUrl parsed(url, "/");
+    return parsed.is_local() ? std::string(kLocalSource) : parsed.redacted();
+}
+
+}  // namespace
+
+std::string carried_recipe(const PinnedRecipe& pinned) {
+    std::vector<Step> steps;
+    for (const auto& [step, sources] : pinned.steps) {
+        if (auto* git = std::get_if<GitStep>(&steps.emplace_back(step).action)) {
+            git->url = carried_git_url(git->url);
+            git->ref = std::get<PinnedCommit>(sources).commit;
+        }
+    }
+    return portable_recipe(carried_base(pinned), steps);
+}
+
+Lock carried_lock(const PinnedRecipe& pinned) {
+    Lock lock = pinned.lock;
+    lock.request.reset();
+    lock.base.image = carried_base(pinned);
+    for (auto& [name, input] : lock.inputs) {
+        if (input.kind == "git") {
+            input.fields["url"] = carried_git_url(input.fields["url"]);
+        }
+    }
+    for (LockedStep& step : lock.steps) {
+        for (Pin& pin : step.pins) {
+            if (auto* git = std::get_if<LockedCommit>(&pin)) {
+                git->url = carried_git_url(git->url);
+                git->ref = git->commit;
+            } else if (auto* tree = std::get_if<LockedTree>(&pin)) {
+                tree->from = portable_source(tree->from);
+            }
+        }
+    }
+    return lock;
+}
+
+}  // namespace graft

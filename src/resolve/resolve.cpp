@@ -1,0 +1,223 @@
+#include "resolve/resolve.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "recipe/portable.hpp"
+#include "resolve/inputs/inputs.hpp"
+#include "resolve/pin_steps.hpp"
+
+namespace graft {
+namespace {
+
+/// Stands in a lock for the user, password or query of a parameter that is a URL.
+constexpr std::string_view kWithheld = " (secret withheld)";
+
+std::string lockable(const std::string& parameter) {
+    const std::string open = without_secrets(parameter);
+    return open == parameter ? open : open + std::string(kWithheld);
+}
+
+class Resolver {
+public:
+    Resolver(const fs::path& directory, const ResolveOptions& options, Workspace& workspace)
+        : options_(&options), sources_(directory, workspace) {
+        if (const auto& given = options.lock) {
+            lock_.inputs = given->inputs;
+            sources_.follow(*given);
+            for (const auto& [name, input] : given->inputs) {
+                offer_tree(name, input.kind, input.fields);
+            }
+        }
+    }
+
+    Recipe expand(const RecipeFile& file) {
+        const auto& given = options_->lock;
+        return file.expand(
+            {.parameters = parameters_for(file, *options_),
+             .input = [this](const Input& input) { return answer(input); },
+             .stamps = given && given->request ? given->request->stamps : Parameters()});
+    }
+
+    PinnedRecipe pin(const Recipe& recipe) && {
+        const auto& given = options_->lock;
+        if (given && given->request && given->request->recipe != fingerprint(recipe)) {
+            throw stale_lock("its inputs, base, steps or config have changed");
+        }
+        PinnedRecipe pinned{.recipe = recipe, .base = pin_base(recipe.base)};
+        const std::vector<fs::path> own_directories{options_->results,
+                                                    sources_.workspace().store().home()};
+        for (const Step& step : recipe.steps) {
+            in_context(step.where, [&] {
+                pinned.steps.push_back(pin_step(step, own_directories, sources_));
+                lock_.steps.push_back(lock_of(pinned.steps.back()));
+                if (given) {
+                    require_as_locked(lock_.steps.back(), lock_.steps.size() - 1, *given);
+                }
+            });
+        }
+        lock_.request = request_of(recipe);
+        pinned.lock = std::move(lock_);
+        return pinned;
+    }
+
+private:
+    InputFields answer(const Input& input) {
+        if (!options_->lock) {
+            lock_.inputs[input.name] = {
+                .kind = input.kind,
+                .fields = in_context(fmt::format("{}: input '{}'", input.where, input.name),
+                                     [&] { return resolve_input(input, sources_); })};
+        }
+        LockedInput& locked = lock_.inputs[input.name];
+        if (locked.kind != input.kind) {
+            throw stale_lock(fmt::format("it has no {} input '{}'", input.kind, input.name));
+        }
+        // Steps get URLs whole, and the lock gets them without their secrets.
+        InputFields fields = locked.fields;
+        if (const auto* git = std::get_if<GitInput>(&input.request)) {
+            fields["url"] = git->url;
+        } else if (const auto* download = std::get_if<UrlInput>(&input.request)) {
+            fields["url"] = download->url;
+        }
+        for (auto& [name, value] : locked.fields) {
+            value = without_secrets(value);
+        }
+        offer_tree(input.name, input.kind, fields);
+        return fields;
+    }
+
+    void offer_tree(const std::string& name, const std::string& kind, const InputFields& fields) {
+        if (kind == "git" && fields.contains("url") && fields.contains("commit")) {
+            sources_.add_tree(name, fields.at("url"), fields.at("commit"));
+        }
+    }
+
+    Image pin_base(std::optional<Location> location) {
+        const auto& given = options_->lock;
+        const auto& wanted = options_->platform;
+        if (given && location.has_value() != given->base.digest.has_value()) {
+            throw stale_lock("it has another base");
+        }
+        if (given && wanted && wanted->architecture != given->base.platform.architecture) {
+            throw stale_lock(
+                fmt::format("it is for {}, not {}", given->base.platform.str(), wanted->str()));
+        }
+        if (!location) {
+            lock_.base = {
+                .image = "scratch",
+                .platform = given ? given->base.platform : wanted.value_or(Platform::host())};
+            return scratch_image(lock_.base.platform);
+        }
+        if (given) {
+            location->selector.digest = given->base.digest;
+        }
+        Image base =
+            in_context("the base", [&] { return sources_.workspace().load(*location, wanted); });
+        location->selector.digest = base.digest();
+        lock_.base = {
+            .image = location->str(), .digest = base.digest(), .platform = base.config.platform()};
+        return base;
+    }
+
+    static void require_as_locked(const LockedStep& found, std::size_t position,
+                                  const Lock& given) {
+        if (position >= given.steps.size() || given.steps[position].kind != found.kind) {
+            throw stale_lock("it has other steps");
+        }
+        const std::vector<Pin>& locked = given.steps[position].pins;
+        const auto [was, is] = std::ranges::mismatch(locked, found.pins);
+        if (was != locked.end() || is != found.pins.end()) {
+            throw Error(
+                ErrorKind::Failed,
+                fmt::format(
+                    "a source has changed since it was pinned: the lock has {}, and here is {}",
+                    was == locked.end() ? "nothing" : describe(*was),
+                    is == found.pins.end() ? "nothing" : describe(*is)),
+                "restore it, or make a new lock with 'graft resolve -o'");
+        }
+    }
+
+    static Digest fingerprint(Recipe recipe) {
+        for (Step& step : recipe.steps) {
+            if (auto* git = std::get_if<GitStep>(&step.action)) {
+                git->url = without_secrets(git->url);
+            }
+        }
+        std::string text = portable_recipe(public_name(recipe.base).value_or(""), recipe.steps);
+        if (recipe.base) {
+            text += recipe.base->selector.suffix();
+        }
+        for (const Input& input : recipe.inputs) {
+            text += fmt::format("\n{} {} {}", input.name, input.kind, input.settings);
+        }
+        return Digest::of(text);
+    }
+
+    static LockedRequest request_of(const Recipe& recipe) {
+        LockedRequest request{.name = recipe.name,
+                              .recipe = fingerprint(recipe),
+                              .stamps = recipe.publish.stamps,
+                              .to = to_string(recipe.publish.to),
+                              .tags = recipe.publish.tags,
+                              .floating = recipe.publish.floating};
+        for (const auto& [name, value] : recipe.parameters) {
+            request.parameters[name] = lockable(value);
+        }
+        return request;
+    }
+
+    const ResolveOptions* options_;
+    Sources sources_;
+    Lock lock_;
+};
+
+}  // namespace
+
+Parameters parameters_for(const RecipeFile& file, const ResolveOptions& options) {
+    Parameters parameters = options.parameters;
+    if (!options.lock || !options.lock->request) {
+        return parameters;
+    }
+    const Parameters& locked = options.lock->request->parameters;
+    for (const auto& [name, fallback] : file.defaults()) {
+        const auto found = locked.find(name);
+        if (found == locked.end()) {
+            continue;
+        }
+        const std::string& value = found->second;
+        const auto [given, is_unset] =
+            parameters.try_emplace(name, value.ends_with(kWithheld) ? fallback : value);
+        if (lockable(given->second) == value) {
+            continue;
+        }
+        if (is_unset) {
+            throw Error(ErrorKind::BadInput,
+                        fmt::format("the lock has only a part of '{}': {}", name, value),
+                        fmt::format("give it whole with --set {}=...", name));
+        }
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("--set {} contradicts the lock, where it is '{}'", name, value),
+                    "leave it out, or make a new lock with 'graft resolve -o'");
+    }
+    return parameters;
+}
+
+Recipe resolve_inputs(const RecipeFile& file, const ResolveOptions& options, Workspace& workspace) {
+    return Resolver(file.directory(), options, workspace).expand(file);
+}
+
+PinnedRecipe resolve_recipe(const RecipeFile& file, const ResolveOptions& options,
+                            Workspace& workspace) {
+    Resolver resolver(file.directory(), options, workspace);
+    const Recipe recipe = resolver.expand(file);
+    return std::move(resolver).pin(recipe);
+}
+
+PinnedRecipe replay_recipe(const Recipe& recipe, const Lock& lock, Workspace& workspace) {
+    const ResolveOptions options{.lock = lock};
+    return Resolver(recipe.directory, options, workspace).pin(recipe);
+}
+
+}  // namespace graft

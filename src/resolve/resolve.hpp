@@ -1,0 +1,33 @@
+#pragma once
+
+#include "recipe/recipe_file.hpp"
+#include "resolve/pinned_recipe.hpp"
+
+namespace graft {
+
+struct ResolveOptions {
+    /// `--set`
+    Parameters parameters;
+    /// If there is one, it answers for every input, ref and URL, and local files must match it.
+    std::optional<Lock> lock;
+    /// This machine's, if absent.
+    std::optional<Platform> platform;
+    /// Like the store, it changes with every run, so no step takes files from it.
+    fs::path results;
+};
+
+/// The values that a recipe's parameters have with these options: the lock's, if there is one.
+/// Throws if `--set` contradicts it.
+Parameters parameters_for(const RecipeFile& file, const ResolveOptions& options);
+
+/// Answers the recipe's inputs, and pins nothing else.
+Recipe resolve_inputs(const RecipeFile& file, const ResolveOptions& options, Workspace& workspace);
+
+/// Downloads no layer and no artifact.
+PinnedRecipe resolve_recipe(const RecipeFile& file, const ResolveOptions& options,
+                            Workspace& workspace);
+
+/// For the recipe and the lock that an image carries.
+PinnedRecipe replay_recipe(const Recipe& recipe, const Lock& lock, Workspace& workspace);
+
+}  // namespace graft

@@ -1,0 +1,100 @@
+#include "resolve/sources.hpp"
+
+#include <fmt/core.h>
+
+#include "layers/change/host_tree.hpp"
+#include "support/text.hpp"
+#include "upstream/git_checkout.hpp"
+
+namespace graft {
+namespace {
+
+/// The repository may be anybody's, so its links must not bring this host's files into an image.
+void require_inside(const Sources::HostPath& path, const std::string& from) {
+    const std::string top = fs::canonical(path.directory) / "";
+    for (const fs::path& match : match_host_paths(path.directory, path.pattern)) {
+        if (!(fs::weakly_canonical(match) / "").native().starts_with(top)) {
+            throw Error(ErrorKind::BadInput, fmt::format("{} leads out of the input's tree", from));
+        }
+    }
+}
+
+}  // namespace
+
+void Sources::follow(const Lock& lock) {
+    follows_lock_ = true;
+    for (const LockedStep& step : lock.steps) {
+        for (const Pin& pin : step.pins) {
+            if (const auto* url = std::get_if<LockedUrl>(&pin)) {
+                locked_urls_.push_back(*url);
+            } else if (const auto* git = std::get_if<LockedCommit>(&pin)) {
+                commits_[{git->url, git->ref}] = git->commit;
+            }
+        }
+    }
+}
+
+PinnedUrl Sources::pin(const Url& url) {
+    if (follows_lock_) {
+        if (locked_urls_.empty() || locked_urls_.front().url != url.redacted()) {
+            throw stale_lock(fmt::format("it does not pin {} here", url.redacted()));
+        }
+        const LockedUrl locked = locked_urls_.front();
+        locked_urls_.pop_front();
+        return {.url = url, .size = locked.size, .etag = locked.etag, .digest = locked.digest};
+    }
+    if (!urls_.contains(url.str())) {
+        remember(pin_url(url, *workspace_));
+    }
+    return urls_.at(url.str());
+}
+
+void Sources::remember(const PinnedUrl& pinned) {
+    urls_.insert_or_assign(pinned.url.str(), pinned);
+}
+
+std::string Sources::commit(const std::string& url, const std::string& ref) {
+    std::string& commit = commits_[{without_secrets(url), ref}];
+    if (commit.empty() && follows_lock_) {
+        throw stale_lock(fmt::format("it does not pin '{}' of {}", ref, without_secrets(url)));
+    }
+    if (commit.empty()) {
+        commit = resolve_git_ref(git_url(url), ref, *workspace_);
+    }
+    return commit;
+}
+
+void Sources::add_tree(const std::string& input, const std::string& url,
+                       const std::string& commit) {
+    trees_.insert_or_assign(input, std::pair(git_url(url), commit));
+}
+
+Sources::HostPath Sources::locate(const std::string& from) {
+    std::string_view rest = from;
+    if (!consume_prefix(rest, kInputTreePrefix)) {
+        return {.directory = directory_, .pattern = from};
+    }
+    const Cut parts = cut(rest, "/");
+    const auto tree = trees_.find(parts.before);
+    if (tree == trees_.end()) {
+        throw Error(ErrorKind::BadInput, fmt::format("there is no git input '{}'", parts.before));
+    }
+    const auto& [url, commit] = tree->second;
+    HostPath path{.directory = workspace_->store().scratch() / ("tree-" + commit),
+                  .pattern = parts.after.empty() ? "." : std::string(parts.after)};
+    if (!path_exists(path.directory)) {
+        const auto activity = workspace_->reporter().begin("fetch " + url.redacted(), 0);
+        make_directories(path.directory);
+        check_out({.url = url, .commit = commit, .history = GitHistory::None}, path.directory,
+                  *workspace_);
+    }
+    require_inside(path, from);
+    return path;
+}
+
+Error stale_lock(std::string_view difference) {
+    return {ErrorKind::BadInput, fmt::format("the lock does not fit this recipe: {}", difference),
+            "use the recipe that it was made from, or make a new lock with 'graft resolve -o'"};
+}
+
+}  // namespace graft

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <deque>
+#include "resolve/lock.hpp"
+#include "upstream/artifact.hpp"
+#include "upstream/git_repository.hpp"
+
+namespace graft {
+
+/// What one resolve has learnt of the world. Each thing is asked for once, so that two steps can
+/// never see two versions of it; what a lock says is not asked for at all.
+class Sources {
+public:
+    /// Relative paths start in `directory`.
+    Sources(fs::path directory, Workspace& workspace)
+        : directory_(std::move(directory)), workspace_(&workspace) {}
+
+    [[nodiscard]] Workspace& workspace() const { return *workspace_; }
+    [[nodiscard]] GitUrl git_url(const std::string& url) const { return {url, directory_}; }
+
+    /// From now on, a URL or a ref that this lock lacks is an error.
+    void follow(const Lock& lock);
+
+    PinnedUrl pin(const Url& url);
+    void remember(const PinnedUrl& pinned);
+
+    /// `url` is as the recipe has it.
+    std::string commit(const std::string& url, const std::string& ref);
+
+    void add_tree(const std::string& input, const std::string& url, const std::string& commit);
+
+    struct HostPath {
+        fs::path directory;
+        /// A path or a glob, which starts there unless it is absolute.
+        std::string pattern;
+    };
+    /// Where a step's `from` is. An input's tree is checked out when it is first needed.
+    HostPath locate(const std::string& from);
+
+private:
+    fs::path directory_;
+    Workspace* workspace_;
+    bool follows_lock_ = false;
+    std::map<std::string, PinnedUrl> urls_;
+    /// In the order of use, since those that differ in their queries alone look alike in a lock.
+    std::deque<LockedUrl> locked_urls_;
+    std::map<std::pair<std::string, std::string>, std::string> commits_;
+    std::map<std::string, std::pair<GitUrl, std::string>, std::less<>> trees_;
+};
+
+/// The error for a lock that was made for something else.
+Error stale_lock(std::string_view difference);
+
+}  // namespace graft

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <vector>
+
+#include "support/time.hpp"
+#include "upstream/artifact.hpp"
+#include "upstream/github/api.hpp"
+
+namespace graft {
+
+struct WorkflowRun {
+    std::uint64_t id = 0;
+    std::string commit;
+    std::string event;
+    /// Its conclusion, or its status until it has one: "success", "failure", "queued"...
+    std::string state;
+    bool completed = false;
+    UnixTime created = 0;
+    /// The reusable workflows that it called, as "OWNER/NAME/PATH@REF".
+    std::vector<std::string> called_workflows;
+};
+
+struct WorkflowJob {
+    /// As in "linux-jammy-rocm / build".
+    std::string name;
+    std::string state;
+};
+
+struct RunArtifact {
+    std::string name;
+    bool expired = false;
+    PinnedUrl download;
+};
+
+struct RunFilter {
+    /// Each is left out when it is empty.
+    std::string workflow;
+    std::string branch;
+    std::string commit;
+    std::string event;
+};
+
+/// What graft reads of one repository. Something that is not there is a `NotFound` error.
+class GitHubRepository {
+public:
+    /// `name` is OWNER/NAME.
+    GitHubRepository(std::string name, Workspace& workspace)
+        : name_(std::move(name)), api_(workspace) {}
+
+    [[nodiscard]] const std::string& name() const { return name_; }
+
+    /// The full id of a branch, a tag or a commit.
+    std::string commit_id(const std::string& ref);
+    UnixTime commit_time(const std::string& commit);
+    std::string file(const std::string& path, const std::string& commit);
+    /// The id of the git tree `folder`, which is in `parent`.
+    std::string tree_id(const std::string& parent, const std::string& folder,
+                        const std::string& commit);
+
+    /// Visits runs until `visit` returns true: the commit that was pushed last comes first, and
+    /// its newest run before its others. GitHub lists 1,000 at most.
+    void search_runs(const RunFilter& filter, const std::function<bool(const WorkflowRun&)>& visit);
+    /// Of each job, the latest attempt.
+    std::vector<WorkflowJob> jobs(std::uint64_t run);
+    /// Newest first.
+    std::vector<RunArtifact> artifacts(std::uint64_t run);
+
+private:
+    [[nodiscard]] Url url(const std::string& path) const;
+    void for_each_item(const std::string& path, const std::string& key,
+                       const GitHubApi::Decoder& decode);
+
+    std::string name_;
+    GitHubApi api_;
+};
+
+}  // namespace graft

@@ -1,0 +1,184 @@
+"""The shipped recipes, end to end, on bases with the real images' users, paths and Python layout."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from helpers.archives import directory, file, tar, tar_of_directory, wheel, zip_of
+from helpers.git import commit, git
+from helpers.github import stamp
+from helpers.graft import REPOSITORY, digest_of
+from helpers.judge import snapshot
+from helpers.python import SERIES, Python, conda_prefix, recent_setuptools
+
+CONDA = f"/opt/conda/envs/py_{SERIES}"
+PYTHON_TAG = "cp" + SERIES.replace(".", "")
+
+
+def settings(**parameters):
+    return [f"--set={name}={value}" for name, value in parameters.items()]
+
+
+def test_recipes_lists_and_prints_them(graft):
+    files = sorted((REPOSITORY / "recipes").iterdir())
+    assert [line.split()[0] for line in graft.run("recipes").stdout.splitlines()] == [path.stem for path in files]
+    for path, listed in zip(files, graft.json("recipes")):
+        assert graft.run("recipes", path.stem).stdout == path.read_text() == listed["text"]
+        # Every host is a parameter.
+        assert not re.search(r"://|\.(io|com)\b", path.read_text().split("\ninputs:")[1])
+
+
+@pytest.fixture(scope="module")
+def ci_image(python_root, download_cache, tmp_path_factory):
+    root = Python(python_root, "", "").copy(tmp_path_factory.mktemp("ci") / "root").root
+    shutil.copytree(conda_prefix(download_cache, CONDA), root / CONDA[1:], symlinks=True)
+    subprocess.run(["chown", "-R", "1000:1000", root / "opt/conda"], check=True)
+    libraries = [word for word in subprocess.check_output(["ldd", "/bin/bash"], text=True).split() if word.startswith("/")]
+    for path in ["/bin/bash", *libraries]:
+        if not os.path.lexists(root / path[1:]):
+            shutil.copy(path, root / path[1:])
+    return [tar_of_directory(root),
+            tar(directory("var"), directory("var/lib"), directory("var/lib/jenkins", owner=1000), directory("etc"),
+                file("etc/rocm_env.sh", "export ROCM_PATH=/opt/rocm\n"))]
+
+
+@pytest.fixture
+def nightly(graft, pytorch, ci_image, github, s3, target):
+    class Nightly:
+        arguments = ["pytorch-nightly", *settings(git_host=f"http://{github.web.host}", images=pytorch.images.name,
+                                                  artifacts=s3.url, to=target.name)]
+
+        def build(self, hip="'7.2'"):
+            pytorch.commit({"torch/__init__.py": "raise ImportError('unbuilt')", "test/test_a.py": "", ".ci/docker/x": "",
+                            ".gitignore": "build/\ndist/\n.additional_ci_files/\n"})
+            code = {"torch/__init__.py": f"import os\nfrom . import version\nos.environ['ROCM_PATH']\n__version__ = '{pytorch.head}'",
+                    "torch/version.py": f"hip = {hip}"}
+            path = wheel(graft.directory / "dist", "torch", f"2.9.0a0+git{pytorch.head[:7]}", code,
+                         tag=f"{PYTHON_TAG}-{PYTHON_TAG}-linux_{os.uname().machine}", purelib=False)
+            pytorch.run(bundle=zip_of({"dist/": "", f"dist/{path.name}": path.read_bytes(), "dist/extra/other-1-py3-none-any.whl": "x",
+                                       "build/": "", "build/lib/libtorch.so": "so", ".additional_ci_files/test-times.json": "{}"}, level=1))
+
+    config = {"User": "jenkins", "Cmd": ["bash"], "Env": [f"PATH=/opt/cache/bin:{CONDA}/bin:/opt/conda/bin:/usr/bin"]}
+    pytorch.put_image = lambda tag: pytorch.images.put_image(ci_image, tag, compression="zstd", config=config)
+    return Nightly()
+
+
+def test_pytorch_nightly_gives_what_ci_tests(graft, nightly, pytorch, s3, target, buildah):
+    nightly.build()
+    digest = digest_of(graft.run("publish", *nightly.arguments))
+    assert target.tags() == {"nightly": digest, f"nightly-{time.strftime('%Y%m%d', time.gmtime())}-{pytorch.head[:7]}": digest}
+    assert len(s3.seen("GET")) == 1 and graft.log("import").startswith(f"{pytorch.head} {CONDA}/lib/python{SERIES}/site-packages/torch")
+
+    root = buildah.files(f"{target.name}:nightly")
+    checkout = root / "var/lib/jenkins/pytorch"
+    for tree in (checkout, root / CONDA[1:] / f"lib/python{SERIES}/site-packages/torch"):
+        assert {entry[1:3] for entry in snapshot(tree).values()} == {(1000, 1000)}
+    assert (checkout / "build/lib/libtorch.so").read_text() == "so" and os.listdir(checkout / "dist") == ["extra"]
+    assert not [name for name in snapshot(root) if name.endswith("artifacts.zip") or Path(name).match("torch*.whl")]
+    assert os.readlink(root / "workspace/pytorch") == "/var/lib/jenkins/pytorch"
+    copy = shutil.copytree(checkout, graft.directory / "copy")
+    assert git(copy, "log", "--format=%H") == pytorch.head and git(copy, "status", "--porcelain") == ""
+
+    graft.use_empty_store()
+    assert graft.json("verify", f"{target.name}:nightly")["rebuilt"] == digest
+    nightly.build(hip=None)
+    graft.run("publish", *nightly.arguments, status=3)
+    assert target.tags()["nightly"] == digest
+
+
+def test_pytorch_nightly_builds_from_its_lock_without_the_api(graft, nightly, pytorch, github, target, buildah):
+    nightly.build()
+    locked = pytorch.head
+    graft.run("resolve", *nightly.arguments, "--set", "history=blobless", "-o", "lock.json")
+    nightly.build()
+    github.requests.clear()
+    graft.run("build", "pytorch-nightly", "--lock", "lock.json", "--push", "-t", target.name)
+    assert not github.requests
+    copy = shutil.copytree(buildah.files(target.name) / "var/lib/jenkins/pytorch", graft.directory / "copy")
+    assert git(copy, "log", "--format=%H").split() == git(pytorch.directory, "log", "--format=%H", locked).split()
+
+
+@pytest.fixture(scope="module")
+def atom_dev(python_root, download_cache, tmp_path_factory, upstream):
+    """Real pip has installed aiter and ATOM as editable."""
+    debian = Python(python_root, "/usr/bin/python3", "").copy(tmp_path_factory.mktemp("atom") / "root")
+    debian.run(debian.interpreter, "-m", "venv", "/opt/venv")
+    venv = Python(debian.root, "/opt/venv/bin/python", "/opt/venv/bin")
+    venv.pip_install(recent_setuptools(download_cache))
+    for folder, project, package in [("aiter-test", "amd-aiter", "aiter"), ("ATOM", "atom", "atom")]:
+        commit(venv.root / "app" / folder, {
+            f"{package}/__init__.py": "where = 'base'", f"{package}/old.py": "", f"{package}/mesh/target/release/libmesh.so": "built",
+            "setup.py": f"import setuptools\nsetuptools.setup(name='{project}', version='1', packages=['{package}'])"})
+        venv.run(venv.interpreter, "-m", "pip", "install", "--no-index", "--no-build-isolation", "--use-pep517", "-e", f"/app/{folder}")
+    repository = venv.push(upstream)
+    repository.put_manifest(repository.manifest(), "nightly_202612241348")
+    return repository
+
+
+def where(buildah, image, package):
+    return buildah.run(image, "python", "-c", f"import {package}; print({package}.where)")
+
+
+def test_aiter_wheel_replaces_the_editable_install(graft, github, s3, atom_dev, target, buildah):
+    heads = []
+    for age in range(2):
+        heads.append(commit(github.root / "ROCm/aiter", {}, 1_700_000_000 + age))
+        path = wheel(graft.directory / "dist", "amd_aiter", f"0.1+g{heads[-1][:7]}", {"aiter/__init__.py": f"where = '{heads[-1]}'"},
+                     tag=f"{PYTHON_TAG}-{PYTHON_TAG}-linux_{os.uname().machine}", purelib=False)
+        github.add_run("ROCm/aiter", "aiter-test.yaml", heads[-1], artifacts={"aiter-whl-1-py3.12": zip_of({path.name: path.read_bytes()})})
+    s3.put("main/latest.json", json.dumps({"branch": "main", "commit": heads[1], "timestamp": stamp(1_800_000_000), "wheels": {
+        PYTHON_TAG: {"wheel_name": path.name, "wheel_url": s3.put(path.name, path.read_bytes())}}}))
+    arguments = ["aiter-wheel", *settings(base=atom_dev.name, manifest=f"{s3.url}/main/latest.json", python=PYTHON_TAG, to=target.name)]
+
+    newest = graft.json("publish", *arguments)
+    assert not github.blobs.requests and where(buildah, target.name, "aiter") == heads[1]
+    assert target.config()["config"]["Labels"]["org.opencontainers.image.base.name"].endswith(":nightly_202612241348")
+    assert not list(buildah.files(target.name).glob("opt/venv/lib/*/site-packages/__editable__*aiter*"))
+
+    tag, = graft.json("publish", *arguments, "--set", f"commit={heads[0][:7]}")["tags"]
+    assert where(buildah, f"{target.name}:{tag}", "aiter") == heads[0] and target.tags()["latest"] == newest["digest"]
+    graft.use_empty_store()
+    graft.run("verify", f"{target.name}:{tag}")
+
+
+@pytest.fixture
+def atom(github):
+    repo = github.root / "ROCm/ATOM"
+    commit(repo, {"atom/__init__.py": "where = 'first'", "atom/gone/a.py": "", "atom/was_file": "", ".gitignore": "*.log\n"})
+    commit(repo, {"atom/__init__.py": "where = 'second'"})
+    return repo
+
+
+def test_atom_source_takes_a_commit_and_keeps_what_was_built(graft, github, atom, atom_dev, target, buildah):
+    graft.run("publish", "atom-source", *settings(base=atom_dev.name, source=f"http://{github.web.host}/ROCm/ATOM.git",
+                                                  commit=git(atom, "rev-parse", "--short", "HEAD~"), to=target.name))
+    assert where(buildah, target.name, "atom") == "first"
+    package = buildah.files(target.name) / "app/ATOM/atom"
+    assert (package / "mesh/target/release/libmesh.so").read_text() == "built" and not (package / "old.py").exists()
+    graft.use_empty_store()
+    graft.run("verify", target.name)
+
+
+def test_atom_source_takes_a_checkout_with_its_edits(graft, atom, atom_dev, target, buildah):
+    shutil.rmtree(atom / "atom/gone")
+    (atom / "atom/was_file").unlink()
+    for name, text in {"__init__.py": "where = 'edited'", "staged.py": "", "new/un tracked.py": "", "was_file/now.py": "", "a.log": ""}.items():
+        graft.write(atom / "atom" / name, text)
+    git(atom, "add", "atom/staged.py")
+    arguments = ["publish", "atom-source", *settings(base=atom_dev.name, source=".", to=target.name)]
+    graft.run(*arguments, cwd=atom)
+    assert where(buildah, target.name, "atom") == "edited"
+    checkout = buildah.files(target.name) / "app/ATOM"
+    assert sorted(os.listdir(checkout / "atom")) == ["__init__.py", "mesh", "new", "staged.py", "was_file"]
+    assert graft.json(*arguments, cwd=atom)["unchanged"]  # its own results are no edit
+
+    graft.write(atom / "atom/staged.py", "a syntax error")
+    graft.run(*arguments, cwd=atom, status=3)
+    graft.run(*arguments, "--set", "commit=main", cwd=atom)
+    assert where(buildah, target.name, "atom") == "second"
