@@ -5,11 +5,11 @@ name: aiter-wheel
 params:
   commit: ""            # full, short, a tag or a branch; empty for the newest wheel of main
   base: docker.io/rocm/atom-dev:latest
-  python: cp312         # the base's Python, as wheels spell it
-  artifact: aiter-whl-*-py3.12
+  python: 3.12          # the base's
   manifest: https://rocm.frameworks-nightlies.amd.com/whl-staging/gfx942-gfx950/main/latest.json
   repo: ROCm/aiter
   workflow: aiter-test.yaml
+  event: push           # or pull_request, whose wheel is of the commit merged with main
   to: ""                # empty for the local store
   push_tag: latest
 
@@ -24,8 +24,8 @@ inputs:
       fallback:
         repo: ${{ params.repo }}
         workflow: ${{ params.workflow }}
-        artifact: ${{ params.artifact }}
-        event: push
+        artifact: aiter-whl-*-py${{ params.python }}
+        event: ${{ params.event }}
 
 base: ${{ inputs.base.image }}
 
@@ -47,5 +47,6 @@ checks:
 
 publish:
   to: ${{ params.to }}
-  tags: ["aiter-${{ inputs.aiter.short }}-on-${{ inputs.base.short }}"]
+  # A commit's wheel may come from a run one day and from the manifest the next, as another image.
+  tags: ["aiter-${{ inputs.aiter.short }}-${{ inputs.aiter.source }}-on-${{ inputs.base.short }}"]
   floating: ["${{ params.push_tag }}"]

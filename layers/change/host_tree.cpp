@@ -28,11 +28,12 @@ public:
         }
         struct stat status{};
         checked(lstat(host_path.c_str(), &status), "examine", host_path.native());
+        if (!S_ISLNK(status.st_mode) && filter_->skips(host_path)) {
+            return;
+        }
         if (S_ISDIR(status.st_mode)) {
-            if (!filter_->skips(host_path)) {
-                tree_.push_back({.path = path, .entry = Entry::directory({})});
-                add_children(host_path, path);
-            }
+            tree_.push_back({.path = path, .entry = Entry::directory({})});
+            add_children(host_path, path);
         } else if (S_ISLNK(status.st_mode)) {
             tree_.push_back(
                 {.path = path, .entry = Entry::symlink(fs::read_symlink(host_path), {})});
@@ -65,10 +66,10 @@ private:
 
 }  // namespace
 
-bool HostFilter::skips(const fs::path& directory) const {
-    return std::ranges::any_of(skipped_directories, [&](const fs::path& skipped) {
+bool HostFilter::skips(const fs::path& path) const {
+    return std::ranges::any_of(skipped, [&](const fs::path& each) {
         std::error_code absent;
-        return fs::equivalent(directory, skipped, absent);
+        return fs::equivalent(path, each, absent);
     });
 }
 

@@ -10,9 +10,9 @@ namespace graft {
 struct HostFilter {
     Exclusions exclusions;
     /// Left out wherever they are met.
-    std::vector<fs::path> skipped_directories;
+    std::vector<fs::path> skipped;
 
-    [[nodiscard]] bool skips(const fs::path& directory) const;
+    [[nodiscard]] bool skips(const fs::path& path) const;
     /// For a path in the directory `top`.
     [[nodiscard]] bool skips_parent_of(const fs::path& top, const ImagePath& path) const;
 };

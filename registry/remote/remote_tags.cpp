@@ -52,8 +52,7 @@ int RemoteTags::send_delete(const std::string& reference, const std::vector<int>
 }
 
 bool RemoteTags::try_delete_tag(const std::string& tag) const {
-    const int status = send_delete(tag, {400, 404, 405});
-    return status != 400 && status != 405;
+    return send_delete(tag, {400, 404, 405}) < 400;
 }
 
 void RemoteTags::delete_manifest(const Digest& digest) const {

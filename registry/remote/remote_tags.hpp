@@ -12,7 +12,7 @@ namespace graft {
 
 class RegistrySession;
 
-/// The part of the distribution API that lists and deletes. What is gone already counts as deleted.
+/// The part of the distribution API that lists and deletes.
 class RemoteTags {
 public:
     RemoteTags(std::shared_ptr<RegistrySession> session, RepositoryName name, Reporter& reporter)
@@ -22,7 +22,7 @@ public:
     [[nodiscard]] std::vector<std::string> list() const;
     /// Leaves the manifest. False if this registry cannot delete a tag by itself.
     [[nodiscard]] bool try_delete_tag(const std::string& tag) const;
-    /// Takes every tag of that manifest with it.
+    /// Takes every tag of that manifest with it. One that is gone already counts as deleted.
     void delete_manifest(const Digest& digest) const;
 
 private:

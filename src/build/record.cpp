@@ -13,6 +13,14 @@ std::string seal_of(const ImageConfig& config) {
     return Digest::of(config.edited({.labels = {{kSealLabel, std::nullopt}}}).bytes()).str();
 }
 
+/// An ETag holds for one URL, and a query makes another. S3's are hashes, which hold for any.
+bool is_vouched_for(const LockedUrl& download) {
+    constexpr std::size_t kMd5Digits = 32;
+    const std::string etag = replace_all(download.etag, "\"", "");
+    const std::string_view hash = cut(etag, "-").before;
+    return download.has_query ? hash.size() == kMd5Digits && is_lower_hex(hash) : !etag.empty();
+}
+
 std::vector<LockedUrl*> downloads_of(Lock& lock) {
     std::vector<LockedUrl*> downloads;
     for (LockedStep& step : lock.steps) {
@@ -64,8 +72,7 @@ bool BuildRecord::repeats(const BuildRecord& earlier) const {
     const std::vector<LockedUrl*> planned = downloads_of(ours);
     const std::vector<LockedUrl*> done = downloads_of(theirs);
     for (std::size_t i = 0; i < std::min(planned.size(), done.size()); ++i) {
-        // An ETag vouches for the bytes, and a size alone does not.
-        if (!planned[i]->digest && !planned[i]->etag.empty()) {
+        if (!planned[i]->digest && is_vouched_for(*planned[i])) {
             planned[i]->digest = done[i]->digest;
         }
     }

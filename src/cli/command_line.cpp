@@ -137,7 +137,7 @@ private:
         CLI::App& resolve =
             command("resolve", "Pin every input and show what would be built", resolve_command);
         add_recipe(resolve);
-        resolve.add_option("-o,--output", arguments_->destination, "Write the lock to this file")
+        resolve.add_option("-o,--output", arguments_->lock_output, "Write the lock to this file")
             ->option_text("FILE");
 
         command("recipes", "List the shipped recipes, or print one", recipes_command)

@@ -21,6 +21,7 @@ struct Arguments {
     std::string recipe;
     std::vector<std::string> assignments;
     std::string lock;
+    std::string lock_output;
     std::string image;
     std::string destination;
     std::vector<std::string> names;

@@ -42,7 +42,7 @@ RecipeRequest recipe_from(const Arguments& arguments) {
     RecipeFile file = recipe_file_from(arguments.recipe);
     ResolveOptions options{.parameters = parameters_from(arguments),
                            .platform = platform_from(arguments),
-                           .results = arguments.results};
+                           .own_paths = {arguments.results, arguments.lock, arguments.lock_output}};
     if (!arguments.lock.empty()) {
         options.lock = Lock::parse(
             in_context("--lock", [&] { return read_text_file(arguments.lock); }), arguments.lock);

@@ -98,9 +98,12 @@ ExitStatus prune_command(const Arguments& arguments, Console& console) {
     const auto count = std::ranges::count(plan.tags, true, &PlannedTag::remove);
     const std::string summary =
         fmt::format("tags: {}, manifests: {}", count, plan.manifests.size());
-    console.note(count == 0      ? "there is nothing to remove"
-                 : arguments.yes ? "removed " + summary
-                                 : "nothing was removed; --yes would remove " + summary);
+    if (count == 0) {
+        console.note("there is nothing to remove");
+    } else {
+        console.note((arguments.yes ? "removed " : "nothing was removed; --yes would remove ") +
+                     summary);
+    }
     return ExitStatus::Done;
 }
 

@@ -31,27 +31,34 @@ void carry_out(const PrunePlan& plan, const RepositoryName& name, DockerHub* hub
                Workspace& workspace) {
     const RepositoryPtr repository = workspace.open(InRegistry{name});
     const RemoteTags tags = workspace.open_tags(name);
-    for (const PlannedTag& tag : plan.tags) {
-        if (!tag.remove) {
-            continue;
+    const auto remove = [&](const PlannedTag& tag) {
+        const auto current = repository->resolve_tag(tag.name);
+        if (current.value_or(tag.digest) != tag.digest) {
+            throw Error(ErrorKind::Failed, "it has moved since the plan was made",
+                        "run the command again");
         }
-        in_context(fmt::format("removing {}:{}", name.str(), tag.name), [&] {
-            if (repository->resolve_tag(tag.name).value_or(tag.digest) != tag.digest) {
-                throw Error(ErrorKind::Failed, "it has moved since the plan was made",
-                            "run the command again");
-            }
-            if (hub != nullptr) {
-                hub->delete_tag(tag.name);
-            } else if (!tags.try_delete_tag(tag.name) &&
-                       std::ranges::count(plan.manifests, tag.digest) == 0) {
-                displace_tag(tag.name, *repository, tags);
-            }
-        });
-    }
-    // No later run can find a manifest that has lost its tags, so one failure must not stop the
-    // rest.
+        if (hub != nullptr) {
+            hub->delete_tag(tag.name);
+        } else if (current && !tags.try_delete_tag(tag.name) &&
+                   std::ranges::count(plan.manifests, tag.digest) == 0) {
+            displace_tag(tag.name, *repository, tags);
+        }
+    };
+    // No later run can find a manifest that has lost its tags, so a failure must not strand any.
     std::optional<Error> failure;
-    for (const Digest& digest : plan.manifests) {
+    std::map<std::string, Digest> expected = plan.kept;
+    for (const PlannedTag& tag : plan.tags) {
+        if (tag.remove && !failure) {
+            best_effort(
+                [&] {
+                    in_context(fmt::format("removing {}:{}", name.str(), tag.name),
+                               [&] { remove(tag); });
+                    expected[tag.name] = tag.digest;  // it may go only with its manifest
+                },
+                [&](const Error& error) { failure = error; });
+        }
+    }
+    for (const Digest& digest : still_unneeded(plan, expected, name, hub, workspace)) {
         best_effort([&] { tags.delete_manifest(digest); },
                     [&](const Error& error) {
                         workspace.reporter().warn(fmt::format("{}@{} is left: {}", name.str(),
@@ -60,8 +67,7 @@ void carry_out(const PrunePlan& plan, const RepositoryName& name, DockerHub* hub
                     });
     }
     if (failure) {
-        throw Error(ErrorKind::Failed,
-                    fmt::format("some manifests were not deleted: {}", failure->what()),
+        throw Error(failure->kind(), fmt::format("not all was removed: {}", failure->what()),
                     failure->hint());
     }
 }

@@ -4,7 +4,7 @@
 
 namespace graft {
 
-/// Removes the plan's tags and then its manifests. It stops at a tag that has moved since.
+/// Removes the plan's tags and then its manifests, sparing what has been tagged since.
 void carry_out(const PrunePlan& plan, const RepositoryName& name, DockerHub* hub,
                Workspace& workspace);
 

@@ -5,69 +5,17 @@
 #include <algorithm>
 #include <set>
 
-#include "build/provenance.hpp"
-#include "registry/media_type.hpp"
+#include <cstring>
+#include <ranges>
+#include "prune/contents.hpp"
 #include "registry/transfer.hpp"
 #include "store/shared_indexes.hpp"
 #include "support/glob.hpp"
 #include "support/parallel.hpp"
+#include "support/text.hpp"
 
 namespace graft {
 namespace {
-
-/// Reads each manifest and config once, since Docker Hub counts them as pulls.
-class Contents {
-public:
-    struct Facts {
-        std::vector<Digest> members;
-        /// The manifest of the image that this one was built on.
-        std::optional<Digest> base;
-        std::optional<UnixTime> created;
-    };
-
-    explicit Contents(RepositoryPtr repository) : repository_(std::move(repository)) {}
-
-    const Facts& of(const Digest& digest) {
-        if (!facts_.contains(digest)) {
-            facts_[digest] = read(digest);
-        }
-        return facts_[digest];
-    }
-
-    /// A manifest, followed by all that it lists.
-    std::vector<Digest> closure(const Digest& digest) {
-        std::vector<Digest> digests{digest};
-        for (const Digest& member : of(digest).members) {
-            std::ranges::copy(closure(member), std::back_inserter(digests));
-        }
-        return digests;
-    }
-
-private:
-    Facts read(const Digest& digest) {
-        const auto manifest = repository_->find_manifest({.digest = digest});
-        Facts facts;
-        if (!manifest) {
-            return facts;
-        }
-        for (const Descriptor& member : manifest->members()) {
-            facts.members.push_back(member.digest);
-            facts.created = std::max(facts.created, of(member.digest).created);
-        }
-        const std::string& type = manifest->config().media_type;
-        if (type == media_type::kOciConfig || type == media_type::kDockerConfig) {
-            // It may be a signature or an attestation, so nothing is asked of its layers.
-            const auto config = ImageConfig::parse(
-                read_all(*repository_->open_blob(manifest->config()), kMaxConfigSize));
-            facts.base = labelled_base(config);
-            facts.created = parse_rfc3339(config.created());
-        }
-        return facts;
-    }
-
-    RepositoryPtr repository_;
-    std::map<Digest, Facts> facts_;
-};
 
 std::vector<PlannedTag> list_tags(const RepositoryName& name, DockerHub* hub,
                                   Workspace& workspace) {
@@ -86,7 +34,8 @@ std::vector<PlannedTag> list_tags(const RepositoryName& name, DockerHub* hub,
     std::map<std::string, PlannedTag> tags;  // a push during the listing can repeat one
     for (const auto& [tag, digest, pushed] : listed) {
         if (digest) {
-            tags[tag] = {.name = tag, .digest = *digest, .date = pushed};
+            tags[tag] = {
+                .name = tag, .digest = *digest, .date = pushed, .is_dated = pushed.has_value()};
         }
     }
     std::vector<PlannedTag> all;
@@ -95,24 +44,38 @@ std::vector<PlannedTag> list_tags(const RepositoryName& name, DockerHub* hub,
     return all;
 }
 
-/// A registry does not say when a tag was pushed. An image's own time may be its base's or a
-/// made-up one, so the later of that and the tag's date counts.
-std::optional<UnixTime> estimate_date(const PlannedTag& tag, Contents& contents) {
+/// A registry does not say when a tag was pushed. An image's own time may be long before that, so
+/// a later date in the tag counts instead or, if it has none, in another tag of that image.
+void estimate_date(PlannedTag& tag, const std::vector<PlannedTag>& all, Contents& contents) {
     constexpr UnixTime kBeforeAnyImage = 1'300'000'000;  // 2011
-    const auto date = std::max(contents.of(tag.digest).created, date_in_tag(tag.name));
-    return date > kBeforeAnyImage ? date : std::nullopt;
+    auto named = date_in_tag(tag.name);
+    for (const PlannedTag& other : named ? std::span<const PlannedTag>() : all) {
+        named = other.digest == tag.digest ? std::max(named, date_in_tag(other.name)) : named;
+    }
+    const Contents::Facts& facts = contents.of(tag.digest);
+    tag.date = std::max(facts.created, named);
+    tag.is_dated = named || (!facts.has_time_of_base && facts.created > kBeforeAnyImage);
+}
+
+/// Signatures and referrers are kept under `sha256-HEX[.SUFFIX]`.
+std::optional<Digest> subject_of(std::string_view tag) {
+    return consume_prefix(tag, "sha256-")
+               ? Digest::try_parse(fmt::format("sha256:{}", cut(tag, ".").before))
+               : std::nullopt;
 }
 
 void apply_policy(const RetentionPolicy& policy, std::vector<PlannedTag>& tags) {
-    std::ranges::sort(tags, std::greater(),
-                      [](const PlannedTag& tag) { return std::tie(tag.date, tag.name); });
+    std::ranges::sort(tags, [](const PlannedTag& a, const PlannedTag& b) {
+        return a.date != b.date ? a.date > b.date : strverscmp(a.name.c_str(), b.name.c_str()) > 0;
+    });
     for (std::size_t i = 0; i < tags.size(); ++i) {
         PlannedTag& tag = tags[i];
-        if (!tag.date) {
-            tag.reason = "its age is unknown";
-        } else if (i < policy.keep) {
+        if (i < policy.keep) {
             tag.reason = fmt::format("among the newest {}", policy.keep);
-        } else if (policy.older_than && now() - *tag.date <= policy.older_than->count()) {
+        } else if (policy.older_than && !tag.is_dated) {
+            tag.reason = "its age is unknown";
+        } else if (policy.older_than &&
+                   now() - tag.date.value_or(0) <= policy.older_than->count()) {
             tag.reason = "not old enough";
         } else {
             tag.remove = true;
@@ -122,32 +85,51 @@ void apply_policy(const RetentionPolicy& policy, std::vector<PlannedTag>& tags) 
     }
 }
 
+/// Of a member that several indexes list, the last mention counts.
+std::vector<Digest> unneeded(const std::vector<Digest>& untagged, std::set<Digest> needed) {
+    std::vector<Digest> manifests;
+    for (const Digest& digest : std::views::reverse(untagged)) {
+        if (needed.insert(digest).second) {
+            manifests.insert(manifests.begin(), digest);
+        }
+    }
+    return manifests;
+}
+
+std::map<std::string, Digest> kept_of(const std::vector<PlannedTag>& all,
+                                      const std::vector<PlannedTag>& planned) {
+    std::map<std::string, Digest> kept;
+    for (const PlannedTag& tag : all) {
+        kept[tag.name] = tag.digest;
+    }
+    for (const PlannedTag& tag : planned) {
+        if (tag.remove) {
+            kept.erase(tag.name);
+        }
+    }
+    return kept;
+}
+
 }  // namespace
 
 PrunePlan plan_pruning(const RepositoryName& name, const RetentionPolicy& policy, DockerHub* hub,
                        Workspace& workspace) {
     Contents contents(workspace.open(InRegistry{name}));
     PrunePlan plan;
-    std::vector<PlannedTag> index_tags;
+    std::vector<PlannedTag> companions;
     std::set<Digest> needed;
-    const auto keep = [&](const PlannedTag& tag) {
-        for (const Digest& digest : contents.closure(tag.digest)) {
-            needed.insert(digest);
-            if (const auto base = contents.of(digest).base) {
-                needed.insert(*base);
+    const std::vector<PlannedTag> all = list_tags(name, hub, workspace);
+    for (PlannedTag tag : all) {
+        const auto matches = [&](const std::string& glob) { return glob_matches(glob, tag.name); };
+        if (indexed_image(tag.name) || subject_of(tag.name)) {
+            companions.push_back(tag);
+        } else if (std::ranges::any_of(policy.patterns, matches)) {
+            if (!tag.date) {
+                estimate_date(tag, all, contents);
             }
-        }
-    };
-    for (PlannedTag& tag : list_tags(name, hub, workspace)) {
-        if (indexed_image(tag.name)) {
-            index_tags.push_back(tag);
-        } else if (std::ranges::any_of(policy.patterns, [&](const std::string& glob) {
-                       return glob_matches(glob, tag.name);
-                   })) {
-            tag.date = tag.date ? tag.date : estimate_date(tag, contents);
             plan.tags.push_back(tag);
         } else {
-            keep(tag);
+            needed.merge(contents.needed_by(tag.digest));
         }
     }
     apply_policy(policy, plan.tags);
@@ -157,25 +139,44 @@ PrunePlan plan_pruning(const RepositoryName& name, const RetentionPolicy& policy
         if (tag.remove) {
             std::ranges::copy(contents.closure(tag.digest), std::back_inserter(untagged));
         } else {
-            keep(tag);
+            needed.merge(contents.needed_by(tag.digest));
         }
     }
-    for (PlannedTag& tag : index_tags) {
-        if (needed.contains(indexed_image(tag.name).value_or(Digest()))) {
-            needed.insert(tag.digest);  // images with the same layers share it
+    for (const PlannedTag& tag : companions) {
+        // An index is a cache. What is said of an image must last as long as the image does.
+        const auto subject = subject_of(tag.name);
+        const std::vector<Digest> manifests =
+            subject ? contents.closure(tag.digest) : std::vector{tag.digest};
+        if (needed.contains(subject ? *subject : indexed_image(tag.name).value_or(Digest())) ||
+            (subject && std::ranges::count(untagged, *subject) == 0)) {
+            needed.insert(manifests.begin(),
+                          manifests.end());  // images with equal layers share an index
         } else {
             plan.tags.push_back({.name = tag.name,
                                  .digest = tag.digest,
                                  .remove = true,
-                                 .reason = "no kept image needs this index"});
-            untagged.push_back(tag.digest);
+                                 .reason = "no kept image needs it"});
+            untagged.insert(untagged.end(), manifests.begin(), manifests.end());
         }
     }
-    // Of a member that several indexes list, the last mention counts.
-    std::copy_if(untagged.rbegin(), untagged.rend(), std::back_inserter(plan.manifests),
-                 [&](const Digest& digest) { return needed.insert(digest).second; });
-    std::ranges::reverse(plan.manifests);
+    plan.manifests = unneeded(untagged, needed);
+    plan.kept = kept_of(all, plan.tags);
     return plan;
+}
+
+std::vector<Digest> still_unneeded(const PrunePlan& plan,
+                                   const std::map<std::string, Digest>& expected,
+                                   const RepositoryName& name, DockerHub* hub,
+                                   Workspace& workspace) {
+    Contents contents(workspace.open(InRegistry{name}));
+    std::vector<Digest> manifests = plan.manifests;
+    for (const PlannedTag& tag : list_tags(name, hub, workspace)) {
+        if (!expected.contains(tag.name) || expected.at(tag.name) != tag.digest) {
+            const std::set<Digest> needed = contents.needed_by(tag.digest);
+            std::erase_if(manifests, [&](const Digest& digest) { return needed.contains(digest); });
+        }
+    }
+    return manifests;
 }
 
 }  // namespace graft

@@ -21,19 +21,30 @@ struct PlannedTag {
     std::string name;
     Digest digest;
     std::optional<UnixTime> date;
+    /// If not, it is good for ordering tags, but not for telling their age.
+    bool is_dated = false;
     bool remove = false;
     std::string reason;
 };
 
 struct PrunePlan {
-    /// The matching tags, newest first, and then the index tags that are to go.
+    /// The matching tags, newest first, and then the indexes and signatures that go with them.
     std::vector<PlannedTag> tags;
     /// Those that nothing will need any more, each index before its members.
     std::vector<Digest> manifests;
+    /// Every tag that was to stay.
+    std::map<std::string, Digest> kept;
 };
 
 /// Changes nothing. `hub` is null for any registry but Docker Hub.
 PrunePlan plan_pruning(const RepositoryName& name, const RetentionPolicy& policy, DockerHub* hub,
                        Workspace& workspace);
+
+/// The plan's manifests, without those that have come to be needed since. The tags in `expected`
+/// are ignored while they have those digests.
+std::vector<Digest> still_unneeded(const PrunePlan& plan,
+                                   const std::map<std::string, Digest>& expected,
+                                   const RepositoryName& name, DockerHub* hub,
+                                   Workspace& workspace);
 
 }  // namespace graft

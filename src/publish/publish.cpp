@@ -74,6 +74,9 @@ public:
             if (!passed_before) {
                 share(image);
             }
+        } else {
+            best_effort([&] { withdraw_receipt(image.digest(), *destination_); },
+                        [&](const Error& error) { workspace_->reporter().warn(error.what()); });
         }
         return done;
     }

@@ -95,9 +95,13 @@ Input::Request parse_github_run(const Value& /*value*/, const Fields& fields) {
     return parse_run(fields, fields);
 }
 
+std::string python_tag(const std::string& python) {
+    return is_digit(python.front()) ? "cp" + replace_all(python, ".", "") : python;
+}
+
 Input::Request parse_wheel_manifest(const Value& /*value*/, const Fields& fields) {
     WheelManifestInput input{.url = fields.require("url").parsed(checked_url),
-                             .python = fields.require("python").nonempty_text(),
+                             .python = python_tag(fields.require("python").nonempty_text()),
                              .branch = fields["branch"].text_or("main"),
                              .commit = fields["commit"].text()};
     if (const auto fallback = fields.find("fallback")) {

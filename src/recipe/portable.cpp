@@ -11,7 +11,7 @@ namespace {
 Json without_defaults(const Json& settings) {
     Json kept = Json::object();
     for (const auto& [key, value] : settings.items()) {
-        if (value != "" && value != false && !value.empty()) {
+        if (value != Json(value.type())) {  // an empty text or list, or false
             kept[key] = value;
         }
     }

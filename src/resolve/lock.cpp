@@ -41,6 +41,9 @@ Json encode(const LockedFile& file) {
 Json encode(const LockedUrl& url) {
     Json json = {
         {"url", url.url}, {"size", url.size ? Json(*url.size) : Json()}, {"etag", url.etag}};
+    if (url.has_query) {
+        json["query"] = "withheld";
+    }
     if (url.digest) {
         json["sha256"] = url.digest->hex();
     }
@@ -77,6 +80,7 @@ Pin decode_pin(const Json& json) {
     const Json& size = json.at("size");
     return LockedUrl{
         .url = text_at(json, "url"),
+        .has_query = json.contains("query"),
         .size = size.is_null() ? std::nullopt : std::optional(size.get<std::uint64_t>()),
         .etag = text_at(json, "etag"),
         .digest = optional_sha256_at(json, "sha256")};

@@ -22,6 +22,8 @@ struct LockedFile {
 
 struct LockedUrl {
     std::string url;
+    /// It is left out of `url`, since it may be a secret.
+    bool has_query = false;
     std::optional<std::uint64_t> size;
     std::string etag;
     /// Known once it has been downloaded, or if an input gave it.

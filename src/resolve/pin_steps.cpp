@@ -7,8 +7,8 @@ namespace {
 
 class Pinner {
 public:
-    Pinner(std::vector<fs::path> own_directories, Sources& sources)
-        : own_directories_(std::move(own_directories)), sources_(&sources) {}
+    Pinner(std::vector<fs::path> own_paths, Sources& sources)
+        : own_paths_(std::move(own_paths)), sources_(&sources) {}
 
     PinnedStep::Sources operator()(const WheelStep& step) const {
         std::vector<Artifact> artifacts;
@@ -28,15 +28,14 @@ public:
         PinnedCommit pinned{.url = sources_->git_url(step.url),
                             .commit = sources_->commit(step.url, step.ref)};
         if (step.uncommitted && step.ref == "HEAD") {
-            pinned.edits = read_git_edits(pinned.url, {.skipped_directories = own_directories_},
+            pinned.edits = read_git_edits(pinned.url, {.skipped = own_paths_},
                                           sources_->workspace().reporter());
         }
         return pinned;
     }
 
     PinnedStep::Sources operator()(const CopyStep& step) const {
-        const HostFilter filter{.exclusions = Exclusions(step.tree.exclude),
-                                .skipped_directories = own_directories_};
+        const HostFilter filter{.exclusions = Exclusions(step.tree.exclude), .skipped = own_paths_};
         const auto [directory, pattern] = sources_->locate(step.tree.from);
         const fs::path literal = directory / pattern;
         if (!path_exists(literal)) {
@@ -72,24 +71,31 @@ private:
         }
     }
 
-    std::vector<fs::path> own_directories_;
+    std::vector<fs::path> own_paths_;
     Sources* sources_;
 };
+
+/// One file is copied to another place than a directory that holds just that file.
+Digest fingerprint(const PinnedTree& tree) {
+    return Digest::of(digest_of(tree.files).raw() + (tree.is_single_file ? "file" : "tree"));
+}
 
 Pin pin_of(const PinnedFile& file) {
     return LockedFile{.name = file.name, .size = file.file.size(), .digest = file.digest};
 }
 
 Pin pin_of(const PinnedUrl& url) {
-    return LockedUrl{
-        .url = url.url.redacted(), .size = url.size, .etag = url.etag, .digest = url.digest};
+    return LockedUrl{.url = url.url.redacted(),
+                     .has_query = url.has_query,
+                     .size = url.size,
+                     .etag = url.etag,
+                     .digest = url.digest};
 }
 
 }  // namespace
 
-PinnedStep pin_step(const Step& step, const std::vector<fs::path>& own_directories,
-                    Sources& sources) {
-    return {.step = step, .sources = std::visit(Pinner(own_directories, sources), step.action)};
+PinnedStep pin_step(const Step& step, const std::vector<fs::path>& own_paths, Sources& sources) {
+    return {.step = step, .sources = std::visit(Pinner(own_paths, sources), step.action)};
 }
 
 LockedStep lock_of(const PinnedStep& pinned) {
@@ -114,7 +120,7 @@ LockedStep lock_of(const PinnedStep& pinned) {
                    [&](const PinnedTree& tree) {
                        pins.emplace_back(
                            LockedTree{.from = std::get<CopyStep>(pinned.step.action).tree.from,
-                                      .digest = digest_of(tree.files)});
+                                      .digest = fingerprint(tree)});
                    }},
         pinned.sources);
     return {.kind = pinned.step.kind, .pins = std::move(pins)};

@@ -6,9 +6,8 @@
 
 namespace graft {
 
-/// `own_directories` change with every run, so they are never taken as sources.
-PinnedStep pin_step(const Step& step, const std::vector<fs::path>& own_directories,
-                    Sources& sources);
+/// `own_paths` change with every run, so they are never taken as sources.
+PinnedStep pin_step(const Step& step, const std::vector<fs::path>& own_paths, Sources& sources);
 
 LockedStep lock_of(const PinnedStep& pinned);
 

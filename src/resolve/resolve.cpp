@@ -46,11 +46,11 @@ public:
             throw stale_lock("its inputs, base, steps or config have changed");
         }
         PinnedRecipe pinned{.recipe = recipe, .base = pin_base(recipe.base)};
-        const std::vector<fs::path> own_directories{options_->results,
-                                                    sources_.workspace().store().home()};
+        std::vector<fs::path> own_paths = options_->own_paths;
+        own_paths.push_back(sources_.workspace().store().home());
         for (const Step& step : recipe.steps) {
             in_context(step.where, [&] {
-                pinned.steps.push_back(pin_step(step, own_directories, sources_));
+                pinned.steps.push_back(pin_step(step, own_paths, sources_));
                 lock_.steps.push_back(lock_of(pinned.steps.back()));
                 if (given) {
                     require_as_locked(lock_.steps.back(), lock_.steps.size() - 1, *given);

@@ -12,8 +12,8 @@ struct ResolveOptions {
     std::optional<Lock> lock;
     /// This machine's, if absent.
     std::optional<Platform> platform;
-    /// Like the store, it changes with every run, so no step takes files from it.
-    fs::path results;
+    /// The results and the lock file. Like the store, they are never taken as sources.
+    std::vector<fs::path> own_paths;
 };
 
 /// The values that a recipe's parameters have with these options: the lock's, if there is one.

@@ -5,6 +5,7 @@
 #include "layers/change/host_tree.hpp"
 #include "support/text.hpp"
 #include "upstream/git_checkout.hpp"
+#include "upstream/github/api.hpp"
 
 namespace graft {
 namespace {
@@ -41,7 +42,11 @@ PinnedUrl Sources::pin(const Url& url) {
         }
         const LockedUrl locked = locked_urls_.front();
         locked_urls_.pop_front();
-        return {.url = url, .size = locked.size, .etag = locked.etag, .digest = locked.digest};
+        return {.url = url,
+                .size = locked.size,
+                .etag = locked.etag,
+                .digest = locked.digest,
+                .has_query = locked.has_query};
     }
     if (!urls_.contains(url.str())) {
         remember(pin_url(url, *workspace_));
@@ -50,6 +55,10 @@ PinnedUrl Sources::pin(const Url& url) {
 }
 
 void Sources::remember(const PinnedUrl& pinned) {
+    if (const GitHubApi api(*workspace_); api.serves_artifact(pinned.url) && !api.has_token()) {
+        workspace_->reporter().warn(
+            fmt::format("downloading {} needs GITHUB_TOKEN or GH_TOKEN", pinned.url.redacted()));
+    }
     urls_.insert_or_assign(pinned.url.str(), pinned);
 }
 

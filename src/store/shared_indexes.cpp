@@ -132,6 +132,17 @@ bool has_receipt(const Digest& image, const Digest& passed_checks, Repository& r
     return annotations[kReceiptAnnotation] == passed_checks.str();
 }
 
+void withdraw_receipt(const Digest& image, Repository& repository) {
+    const std::string tag = tag_for(image);
+    if (const auto shared = repository.find_manifest({.tag = tag})) {
+        if (Descriptor config = shared->config();
+            config.annotations.erase(kReceiptAnnotation) > 0) {
+            repository.put_manifest(
+                Manifest::make(media_type::kOciManifest, config, shared->layers()), tag);
+        }
+    }
+}
+
 std::optional<Digest> indexed_image(std::string_view tag) {
     const bool is_ours =
         consume_prefix(tag, kTagPrefix) && consume_number(tag) && consume_prefix(tag, "-");

@@ -20,6 +20,8 @@ void share_indexes(const Image& image, Repository& repository, Workspace& worksp
 
 bool has_receipt(const Digest& image, const Digest& passed_checks, Repository& repository);
 
+void withdraw_receipt(const Digest& image, Repository& repository);
+
 /// The image that a tag holds indexes for, in any format; nothing for any other tag.
 std::optional<Digest> indexed_image(std::string_view tag);
 

@@ -37,6 +37,11 @@ std::function<HttpResponse(HttpRequest)> sender_for(const Url& url, Workspace& w
     };
 }
 
+std::optional<std::string> version_of(const HttpResponse& response) {
+    const auto etag = response.header("etag");
+    return etag ? etag : response.header("last-modified");
+}
+
 Error changed(const Url& url, std::string_view what, std::string_view was, std::string_view is) {
     return {ErrorKind::Failed,
             fmt::format("{} has changed since it was pinned: its {} was {}, and is {}",
@@ -72,7 +77,7 @@ PinnedUrl pin_url(const Url& url, Workspace& workspace) {
     const auto size = parse_unsigned(response.header("content-length").value_or(""));
     return {.url = url,
             .size = size == 0 ? std::nullopt : size,
-            .etag = response.header("etag").value_or("")};
+            .etag = version_of(response).value_or("")};
 }
 
 PinnedFile spool(Source& content, std::string name, const fs::path& scratch) {
@@ -87,7 +92,7 @@ Download download(const PinnedUrl& pinned, Workspace& workspace) {
     const Url& url = pinned.url;
     const auto send = [&, attempt = sender_for(url, workspace)](HttpRequest request) {
         HttpResponse response = attempt(std::move(request));
-        const std::string etag = response.header("etag").value_or(pinned.etag);
+        const std::string etag = version_of(response).value_or(pinned.etag);
         if (!pinned.digest && !pinned.etag.empty() && etag != pinned.etag) {
             throw changed(url, "ETag", pinned.etag, etag);
         }
@@ -98,7 +103,11 @@ Download download(const PinnedUrl& pinned, Workspace& workspace) {
     const std::string name = id ? fmt::format("artifact-{}.zip", *id) : url.file_name();
     const SourcePtr body = reporter.track(resumable_download({.url = url}, send, reporter),
                                           "download " + name, pinned.size.value_or(0));
-    const PinnedFile file = spool(*body, name, workspace.store().scratch());
+    const auto receive = [&] { return spool(*body, name, workspace.store().scratch()); };
+    const PinnedFile file =
+        pinned.has_query && !contains(url.str(), '?')
+            ? in_context("without the query that was withheld from the lock", receive)
+            : receive();
     if (pinned.digest && file.digest != *pinned.digest) {
         throw changed(url, "SHA-256", pinned.digest->hex(), file.digest.hex());
     }

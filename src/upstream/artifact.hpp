@@ -6,6 +6,7 @@
 
 #include "layers/change/pinned_file.hpp"
 #include "store/workspace.hpp"
+#include "support/text.hpp"
 
 namespace graft {
 
@@ -13,9 +14,12 @@ namespace graft {
 struct PinnedUrl {
     Url url;
     std::optional<std::uint64_t> size;
+    /// Or its Last-Modified, if it has none.
     std::string etag;
     /// If it is known, it alone decides.
     std::optional<Digest> digest;
+    /// Whether it had a query when it was pinned. One that comes from an image has lost it.
+    bool has_query = contains(url.str(), '?');
 };
 
 /// A wheel or an archive.

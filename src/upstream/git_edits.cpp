@@ -82,7 +82,7 @@ GitEdits read_git_edits(const GitUrl& url, const HostFilter& filter, Reporter& r
         if (fs::is_directory(found) && path_exists(host_path / ".git")) {
             reporter.warn(fmt::format("{} is a repository of its own, and its edits are left out",
                                       host_path.native()));
-        } else if (!filter.skips_parent_of(checkout, path)) {
+        } else if (!filter.skips(host_path) && !filter.skips_parent_of(checkout, path)) {
             edits.touched.insert(path);
             if (fs::exists(found) && !fs::is_directory(found)) {
                 present.insert(path);

@@ -158,6 +158,8 @@ def test_a_run_input_takes_the_newest_unexpired_artifact(graft, github, aiter, t
 def test_a_missing_artifact_or_token_is_explained(graft, github, aiter):
     aiter.commit()
     aiter.run()
+    assert "needs GITHUB_TOKEN" in graft.run("resolve", aiter.recipe("github-run", RUNS), env={"GITHUB_TOKEN": ""}).stderr
+    graft.fails("resolve", aiter.recipe("github-run", RUNS | {"event": "schedule"}), saying="with the event schedule")
     graft.fails("build", aiter.recipe("github-run", RUNS), env={"GITHUB_TOKEN": ""}, saying=["/zip answered 401", "set GITHUB_TOKEN"])
     graft.run("build", "recipe.yaml", env={"GITHUB_TOKEN": "", "GH_TOKEN": github.TOKEN})
     result = graft.fails("build", "recipe.yaml", env={"GITHUB_TOKEN": "wr0ng"}, saying=["Bad credentials", "token is valid"])

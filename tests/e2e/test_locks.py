@@ -246,12 +246,46 @@ def test_anything_new_is_built(graft, job, news):
     assert not after["unchanged"] and after["digest"] != before and after["tags"] == ["nightly"]
 
 
-def test_a_size_alone_does_not_show_that_a_download_is_the_same(graft, serve, target):
+def test_a_failure_takes_back_an_earlier_pass(graft, base, target, serve):
     server = serve()
-    recipe = graft.recipe("scratch", {"unpack": {"from": f"http://{server.host}/a.tar", "to": "/u"}},
-                          publish={"to": target.name, "floating": ["nightly"]})
+    server.rules.append(lambda _: Reply(200))
+    recipe = graft.recipe(base.name, container={"options": "--network=host"}, publish={"to": target.name, "floating": ["nightly"]},
+                          checks=[{"name": "c", "run": f"busybox wget -q -O- http://{server.host}/"}])
+    graft.run("publish", recipe)
+    server.rules.clear()
+    graft.run("publish", recipe, "--rebuild", status=3)
+    graft.run("publish", recipe, "-t", "release", status=3)
+
+
+def test_a_file_and_a_directory_that_holds_it_are_not_the_same(graft):
+    graft.write("d/a", "")
+    assert len({digest_of(graft.run("publish", graft.recipe("scratch", {"copy": {"from": each, "to": "/x"}}))) for each in ("d/a", "d")}) == 2
+
+
+def test_a_lock_is_neither_a_source_nor_written_over_the_recipe(graft):
+    recipe = graft.recipe("scratch", {"copy": {"from": ".", "to": "/x"}})
+    graft.run("resolve", recipe, "-o", "lock.json")
+    graft.fails("resolve", recipe, "-o", f"./{recipe}", saying="the recipe itself")
+    graft.run("build", recipe, "--lock", "lock.json")
+
+
+def test_without_an_etag_a_lock_goes_by_the_date_or_warns(graft, serve):
+    server, headers = serve(), {}
+    server.rules.append(lambda _: Reply(200, headers, tar(file("a"))))
+    recipe = graft.recipe("scratch", {"unpack": {"from": f"http://{server.host}/a.tar", "to": "/u"}})
+    assert "pinned by its size" in graft.run("resolve", recipe, "-o", "lock.json").stderr
+    headers["Last-Modified"] = "Monday"
+    assert graft.run("resolve", recipe, "-o", "lock.json").stderr == ""
+    headers["Last-Modified"] = "Tuesday"
+    graft.fails("build", recipe, "--lock", "lock.json", status=1, saying="has changed")
+
+
+@pytest.mark.parametrize("query, headers", [("", {}), ("?v=", {"ETag": '"5f-2800"'})], ids=["no ETag", "another query"])
+def test_a_download_is_not_taken_for_the_same_on_weak_evidence(graft, serve, target, query, headers):
+    server = serve()
     digests = set()
     for text in ("one", "two"):
-        server.rules = [lambda _: Reply(200, body=tar(file("a", text)))]
-        digests.add(digest_of(graft.run("publish", recipe)))
+        server.rules = [lambda _: Reply(200, headers, tar(file("a", text)))]
+        step = {"unpack": {"from": f"http://{server.host}/a.tar{query and query + text}", "to": "/u"}}
+        digests.add(digest_of(graft.run("publish", graft.recipe("scratch", step, publish={"to": target.name, "floating": ["nightly"]}))))
     assert len(digests) == 2

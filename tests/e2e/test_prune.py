@@ -77,6 +77,39 @@ def test_a_tag_is_as_young_as_its_name_or_its_image_says(graft, target):
     assert len(target.tags()) == 3 and plan["tags"][-1]["reason"] == "its age is unknown"
 
 
+def test_an_image_with_its_bases_time_has_no_age_but_an_order(graft, base, target):
+    for tag in ("n-9", "n-10", "n-11"):
+        graft.run("publish", graft.recipe(base.name, config={"user": tag}, publish={"to": target.name}), "-t", tag)
+    graft.run("prune", target.name, "--match", "n-*", "--older-than", "1d", "--yes")
+    graft.run("prune", target.name, "--match", "n-*", "--keep", "2", "--yes")
+    assert set(target.tags()) == {"n-10", "n-11"}
+
+
+def test_a_floating_tag_and_a_signature_follow_their_image(graft, target):
+    today = time.strftime("n-%Y%m%d", time.gmtime())
+    signatures = [f"sha256-{put(target, tag, 400)['digest'][7:]}.sig" for tag in (today, "n-20200101")]
+    for tag in signatures:
+        put(target, tag, 400)
+    put(target, "n", 400, today)
+    graft.run("prune", target.name, "--match", "*", "--older-than", "9d", "--yes")
+    assert set(target.tags()) == {today, "n", signatures[0]}
+
+
+def test_a_tag_that_is_added_meanwhile_saves_its_image(graft, hub, target, serve):
+    put(target, "old", 50)
+    proxy = serve(hub)
+    proxy.rules.append(once(lambda request: request.method == "DELETE", lambda _: put(target, "release", 50, "old") and None))
+    graft.run("prune", proxy.name(target), "--match", "old", "--keep", "0", "--yes")
+    assert "release" in target.tags()
+
+
+def test_a_failure_strands_no_manifest(graft, hub, target, nights, serve):
+    proxy = serve(hub)
+    proxy.rules.append(lambda request: request.method == "DELETE" and request.path.endswith("/nightly-40") and Reply(403))
+    graft.run("prune", proxy.name(target), "--match", "nightly-*", "--keep", "3", "--yes", status=2)
+    assert [age for age, digest in nights.items() if target.has(digest)] == [1, 2, 20, 40]
+
+
 def test_a_registry_that_deletes_tags_is_asked_to(graft, hub, target, serve):
     put(target, "old", 50)
     put(target, "stable", 50, "old")

@@ -57,6 +57,8 @@ def test_each_newer_commit_is_passed_over_with_its_reason(graft, ci, pytorch, gi
     pytorch.run(bundle=None)
     reasons[pytorch.commit({TRUNK: workflow()})] = "no ROCm build"
     pytorch.run()
+    reasons[pytorch.commit({TRUNK: "jobs: [a"})] = "trunk.yml at"
+    pytorch.run()
     for state, reason in [("failure", "not passed"), ("cancelled", "not passed"), ("queued", "not finished")] * 10:
         reasons[pytorch.commit({TRUNK: workflow(build_job())})] = reason
         pytorch.run(state)
@@ -169,5 +171,5 @@ def test_what_is_missing_is_named_with_where_it_was_sought(graft, ci, pytorch, s
 def test_the_search_gives_up_before_it_uses_up_the_rate_limit(ci, pytorch, github):
     for _ in range(120):
         pytorch.run(bundle=None, jobs={})
-    ci.fails(["(50 looked at)", "no wheel bundle"])
+    ci.fails(["(giving up after 25)", "no wheel bundle"])
     assert len(github.requests) < 60

@@ -131,10 +131,10 @@ def test_aiter_wheel_replaces_the_editable_install(graft, github, s3, atom_dev, 
         heads.append(commit(github.root / "ROCm/aiter", {}, 1_700_000_000 + age))
         path = wheel(graft.directory / "dist", "amd_aiter", f"0.1+g{heads[-1][:7]}", {"aiter/__init__.py": f"where = '{heads[-1]}'"},
                      tag=f"{PYTHON_TAG}-{PYTHON_TAG}-linux_{os.uname().machine}", purelib=False)
-        github.add_run("ROCm/aiter", "aiter-test.yaml", heads[-1], artifacts={"aiter-whl-1-py3.12": zip_of({path.name: path.read_bytes()})})
+        github.add_run("ROCm/aiter", "aiter-test.yaml", heads[-1], artifacts={f"aiter-whl-1-py{SERIES}": zip_of({path.name: path.read_bytes()})})
     s3.put("main/latest.json", json.dumps({"branch": "main", "commit": heads[1], "timestamp": stamp(1_800_000_000), "wheels": {
         PYTHON_TAG: {"wheel_name": path.name, "wheel_url": s3.put(path.name, path.read_bytes())}}}))
-    arguments = ["aiter-wheel", *settings(base=atom_dev.name, manifest=f"{s3.url}/main/latest.json", python=PYTHON_TAG, to=target.name)]
+    arguments = ["aiter-wheel", *settings(base=atom_dev.name, manifest=f"{s3.url}/main/latest.json", python=SERIES, to=target.name)]
 
     newest = graft.json("publish", *arguments)
     assert not github.blobs.requests and where(buildah, target.name, "aiter") == heads[1]

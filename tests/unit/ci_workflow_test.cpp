@@ -155,6 +155,7 @@ TEST_CASE("the API names a build's job after it") {
     CHECK(build.is_api_job("rocm-build / build"));
     CHECK(build.is_api_job("caller / rocm-build / build-osdc"));
     CHECK_FALSE(build.is_api_job("rocm-build / test (default, 1, 6, build)"));
+    CHECK(build.is_api_job("rocm-build (1) / build"));
     CHECK_FALSE(build.is_api_job("rocm-build-2 / build"));
     CHECK(RocmBuild{.name = "rocm-${{ inputs.v }}-py3"}.is_api_job("rocm-7.2-py3 / build"));
 }

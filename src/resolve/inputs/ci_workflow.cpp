@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "recipe/value.hpp"
+#include "support/encoding.hpp"
 #include "support/glob.hpp"
 #include "support/text.hpp"
 
@@ -117,14 +118,14 @@ bool RocmBuild::is_api_job(std::string_view api_name) const {
     const Cut caller = cut_last(last.before, " / ");
     const std::string_view own = caller.found ? caller.after : last.before;
     if (!has_expression(name)) {
-        return own == name || last.before == name;
+        return own == name || last.before == name || own.starts_with(name + " (");  // in a matrix
     }
     return own.starts_with(cut(name, "${{").before) && own.ends_with(cut_last(name, "}}").after);
 }
 
 CiWorkflow CiWorkflow::parse(std::string_view text, const std::string& file) {
     const Scope scope{.file = file};
-    const YamlNode document = parse_yaml(without_byte_order_mark(text), file);
+    const YamlNode document = parse_yaml(decode_text_file(text), file);
     const Fields top = any_fields(Value(document, "the workflow", scope));
     CiWorkflow workflow{.is_reusable = can_be_called(top["on"])};
     for (const Value& entry : top["jobs"].entries()) {

@@ -100,6 +100,10 @@ private:
         try {
             return CiWorkflow::parse(repository_.file(path, commit), name);
         } catch (const Error& error) {
+            if (error.kind() == ErrorKind::BadInput) {
+                throw Error(ErrorKind::NotFound, error.what(),
+                            "the workflow is broken there; choose another commit");
+            }
             if (error.kind() != ErrorKind::NotFound) {
                 throw;
             }
@@ -153,8 +157,8 @@ private:
             absence = error.what();
         }
         try {
-            // A busy branch has many unfinished runs, and asking about each would cost too much.
-            if (run.completed || !input_->commit.empty()) {
+            // A busy branch has many runs that never got far, and asking about each costs too much.
+            if ((run.completed && run.state != "cancelled") || !input_->commit.empty()) {
                 return find_artifact(repository_, run.id, build.artifact).download;
             }
         } catch (const Error& error) {
@@ -185,7 +189,7 @@ private:
         throw Error(
             ErrorKind::NotFound,
             fmt::format("its job '{} / build' has not passed ({})", builds.front().name, state),
-            "wait for it, or choose another commit");
+            run.completed ? "choose another commit" : "wait for it, or choose another commit");
     }
 
     std::string find_image(const std::string& commit, const RocmBuild& build) {
@@ -201,7 +205,8 @@ private:
         }
         if (!selector.digest) {
             throw Error(
-                ErrorKind::NotFound, "there is no image " + wanted,
+                ErrorKind::NotFound,
+                fmt::format("there is no image {}, or it is not public", wanted),
                 "only images of main and release branches are made public, some minutes after they "
                 "are built; try again later, or choose another commit");
         }

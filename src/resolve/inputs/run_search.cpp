@@ -8,7 +8,7 @@ namespace graft {
 namespace {
 
 /// Each costs requests, and once artifacts have expired, the older ones have too.
-constexpr std::size_t kMostRunsJudged = 50;
+constexpr std::size_t kMostRunsJudged = 25;
 
 }  // namespace
 
@@ -16,7 +16,9 @@ std::optional<WorkflowRun> RunSearch::find(
     const RunFilter& filter, const std::function<bool(const WorkflowRun&)>& is_relevant) {
     std::optional<WorkflowRun> found;
     repository_->search_runs(filter, [&](const WorkflowRun& run) {
-        if (is_relevant(run) && will_do(run)) {
+        if (!is_relevant(run)) {
+            saw_pull_request_ = saw_pull_request_ || is_pull_request(run);
+        } else if (will_do(run)) {
             found = run;
         }
         return found || judged_ == kMostRunsJudged;
@@ -56,11 +58,16 @@ Error RunSearch::failure(const RunFilter& filter) const {
         filter.commit.empty() ? "the branch " + filter.branch : "the commit " + filter.commit);
     if (!reason_) {
         return {
-            ErrorKind::NotFound, "there is no run of " + where,
-            "not every workflow runs for every commit or branch; try another 'workflow' or 'commit'"};
+            ErrorKind::NotFound,
+            fmt::format("there is no run of {}{}{}", where,
+                        filter.event.empty() ? "" : " with the event " + filter.event,
+                        saw_pull_request_ ? ", except for a pull request" : ""),
+            "not every workflow runs for every commit or branch; try another 'workflow', 'commit' or 'event'"};
     }
     return {ErrorKind::NotFound,
-            fmt::format("no run of {} will do ({} looked at): {}", where, seen_, reason_->what()),
+            fmt::format("no run of {} will do ({} {}): {}", where,
+                        judged_ == kMostRunsJudged ? "giving up after" : "looked at", seen_,
+                        reason_->what()),
             reason_->hint()};
 }
 

@@ -30,6 +30,7 @@ private:
     bool run_must_pass_;
     Judge judge_;
     Reporter* reporter_;
+    bool saw_pull_request_ = false;
     std::size_t seen_ = 0;
     std::size_t judged_ = 0;
     /// The reason that tells most: that of the first run to be judged, or else of the first seen.

@@ -116,12 +116,13 @@ Error GitHubApi::failure(const HttpResponse& response) {
                 ? "set GITHUB_TOKEN or GH_TOKEN; artifacts need one even in a public repository"
                 : "check that the token is valid, and may read this repository and its Actions"};
     }
-    if (error.kind() == ErrorKind::NotFound || response.status == 422) {  // 422 is an unknown ref
+    if (response.status == 410) {
         return {ErrorKind::NotFound, error.what(),
-                response.status == 410
-                    ? "it has expired; choose a newer commit, or run the workflow again"
-                : token_.empty() ? "check the names; a private repository also needs GITHUB_TOKEN"
-                                 : "check the names, and that the token may read the repository"};
+                "it has expired; choose a newer commit, or run the workflow again"};
+    }
+    if (response.status == 404 || response.status == 422) {  // the latter is an unknown ref
+        return {ErrorKind::NotFound, error.what(),
+                "check the names; a private repository needs a GITHUB_TOKEN that may read it"};
     }
     return error;
 }

@@ -22,6 +22,8 @@ public:
     /// Whether it is this API's address for downloading an artifact.
     [[nodiscard]] bool serves_artifact(const Url& url) const;
 
+    [[nodiscard]] bool has_token() const { return !token_.empty(); }
+
     /// One attempt, which throws unless it succeeds. A rate limit's error says how long to wait.
     HttpResponse send(HttpRequest request);
 

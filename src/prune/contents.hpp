@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "registry/repository.hpp"
+#include "support/time.hpp"
+
+namespace graft {
+
+/// What a repository's manifests say. Each is read once, since Docker Hub counts that as a pull.
+class Contents {
+public:
+    struct Facts {
+        std::vector<Digest> members;
+        /// The manifest of the image that this one was built on.
+        std::optional<Digest> base;
+        std::optional<UnixTime> created;
+        /// graft gives an image its base's time if it has no commit to go by.
+        bool has_time_of_base = false;
+    };
+
+    explicit Contents(RepositoryPtr repository) : repository_(std::move(repository)) {}
+
+    const Facts& of(const Digest& digest);
+    /// A manifest, followed by all that it lists.
+    std::vector<Digest> closure(const Digest& digest);
+    /// Those, and their bases.
+    std::set<Digest> needed_by(const Digest& digest);
+
+private:
+    Facts read(const Digest& digest);
+
+    RepositoryPtr repository_;
+    std::map<Digest, Facts> facts_;
+};
+
+}  // namespace graft
