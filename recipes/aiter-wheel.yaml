@@ -35,6 +35,11 @@ steps:
       from: ${{ inputs.aiter.artifact }}
       match: "**/amd_aiter*.whl"
 
+container:
+  options: >-
+    --ipc=host --cap-add=SYS_PTRACE --security-opt seccomp=unconfined
+    --ulimit memlock=-1 --ulimit stack=67108864
+
 checks:
   # Importing aiter needs a GPU, so this only asks Python where it would come from.
   - name: installed

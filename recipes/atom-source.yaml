@@ -25,6 +25,11 @@ steps:
       to: /app/ATOM
       keep: [atom/_version.py, atom/mesh/target, "*.egg-info"]
 
+container:
+  options: >-
+    --ipc=host --cap-add=SYS_PTRACE --security-opt seccomp=unconfined
+    --ulimit memlock=-1 --ulimit stack=67108864
+
 checks:
   - name: sources
     run: |

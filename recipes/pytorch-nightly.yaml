@@ -4,6 +4,7 @@ name: pytorch-nightly
 
 params:
   commit: ""            # full, short, a tag or a branch; empty for the newest usable one of `branch`
+  run: ""               # one of that commit's runs, by its id
   branch: main
   workflow: trunk.yml
   job: ""               # a glob for the build environment, if the workflow has several ROCm builds
@@ -23,6 +24,7 @@ inputs:
       branch: ${{ params.branch }}
       workflow: ${{ params.workflow }}
       commit: ${{ params.commit }}
+      run: ${{ params.run }}
       job: ${{ params.job }}
       require: ${{ params.require }}
       images: ${{ params.images }}
@@ -53,7 +55,9 @@ config:
   workdir: /var/lib/jenkins/pytorch/test
 
 container:
-  options: --shm-size=8g --cap-add=SYS_PTRACE
+  options: >-
+    --shm-size=8g --cap-add=SYS_PTRACE --security-opt seccomp=unconfined
+    --ulimit stack=10485760:83886080 --ulimit core=0
   shell: [/bin/bash, -ec]
 
 checks:

@@ -19,7 +19,8 @@ RunSettings settings_of(const Json& config) {
                          .workdir = optional_member<std::string>(config, "WorkingDir"),
                          .entrypoint = optional_member<Strings>(config, "Entrypoint"),
                          .cmd = optional_member<Strings>(config, "Cmd"),
-                         .labels = optional_member<Annotations>(config, "Labels")};
+                         .labels = optional_member<Annotations>(config, "Labels"),
+                         .stop_signal = optional_member<std::string>(config, "StopSignal")};
     for (const std::string& assignment : optional_member<Strings>(config, "Env")) {
         const Cut parts = cut(assignment, "=");
         settings.env.emplace_back(parts.before, parts.after);

@@ -26,6 +26,8 @@ struct RunSettings {
     std::vector<std::string> entrypoint;
     std::vector<std::string> cmd;
     Annotations labels;
+    /// Such as "SIGINT"; empty for SIGTERM.
+    std::string stop_signal;
 
     /// The image's PATH, or the one that Docker gives an image without.
     [[nodiscard]] std::string search_path() const;

@@ -26,20 +26,54 @@ Location parse_layout(std::string_view text, const std::filesystem::path& workin
     return {.place = InLayout{working_directory / text}, .selector = std::move(selector)};
 }
 
+Location parse_archive(std::string_view text, const std::filesystem::path& working_directory) {
+    const Cut parts = cut(text, ":");
+    if (parts.before.empty()) {
+        throw Error(ErrorKind::BadInput, "'docker-archive:' needs a file",
+                    "write docker-archive:FILE[:NAME[:TAG]]");
+    }
+    if (!parts.found) {
+        return {.place = InArchive{.file = working_directory / parts.before}};
+    }
+    const auto [name, selector] = Reference::parse(parts.after);
+    return {.place = InArchive{.file = working_directory / parts.before, .name = name},
+            .selector = selector};
+}
+
 }  // namespace
 
-std::string to_string(const Place& place) {
-    return std::visit(Overloaded{[](const InRegistry& in) { return in.name.str(); },
-                                 [](const InStore& in) { return "local:" + in.name.familiar(); },
-                                 [](const InLayout& in) { return "oci:" + in.directory.string(); }},
+bool is_dockers(const Place& place) {
+    return std::holds_alternative<InArchive>(place) || std::holds_alternative<InDaemon>(place);
+}
+
+RepositoryName name_in(const Place& place) {
+    const RepositoryName fallback = RepositoryName::parse("image");
+    return std::visit(Overloaded{[&](const InLayout& /*in*/) { return RepositoryName(fallback); },
+                                 [&](const InArchive& in) { return in.name.value_or(fallback); },
+                                 [](const auto& in) { return in.name; }},
                       place);
 }
 
+std::string to_string(const Place& place) {
+    return std::visit(
+        Overloaded{[](const InRegistry& in) { return in.name.str(); },
+                   [](const InStore& in) { return "local:" + in.name.familiar(); },
+                   [](const InLayout& in) { return "oci:" + in.directory.string(); },
+                   [](const InArchive& in) {
+                       return "docker-archive:" + in.file.string() +
+                              (in.name ? ":" + in.name->familiar() : "");
+                   },
+                   [](const InDaemon& in) { return "docker-daemon:" + in.name.familiar(); }},
+        place);
+}
+
 Location Location::parse(std::string_view text, const std::filesystem::path& working_directory) {
-    if (text.starts_with("docker-archive:") || text.starts_with("docker-daemon:")) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("'{}:' is not supported yet", cut(text, ":").before),
-                    "go through a registry, or an OCI layout (oci:DIR)");
+    if (consume_prefix(text, "docker-archive:")) {
+        return parse_archive(text, working_directory);
+    }
+    if (consume_prefix(text, "docker-daemon:")) {
+        const auto [name, selector] = Reference::parse(text);
+        return {.place = InDaemon{name}, .selector = selector};
     }
     if (consume_prefix(text, "oci:")) {
         return parse_layout(text, working_directory);

@@ -17,12 +17,28 @@ struct InStore {
 struct InLayout {
     std::filesystem::path directory;
 };
-using Place = std::variant<InRegistry, InStore, InLayout>;
+/// What `docker save` writes, and `docker load` reads.
+struct InArchive {
+    std::filesystem::path file;
+    /// Of the image in it.
+    std::optional<RepositoryName> name;
+};
+struct InDaemon {
+    RepositoryName name;
+};
+using Place = std::variant<InRegistry, InStore, InLayout, InArchive, InDaemon>;
+
+/// Such a place is read and written whole, and is no `Repository`.
+bool is_dockers(const Place& place);
+
+/// "image" for a place that has no name.
+RepositoryName name_in(const Place& place);
 
 /// As the user would write it: "ghcr.io/a/b", "local:b" or "oci:/some/dir".
 std::string to_string(const Place& place);
 
-/// An image's name: a plain reference, `local:NAME` or `oci:DIR[:TAG]`.
+/// An image's name: a plain reference, `local:NAME`, `oci:DIR[:TAG]`, `docker-archive:FILE[:NAME]`
+/// or `docker-daemon:NAME`.
 struct Location {
     Place place;
     Selector selector;

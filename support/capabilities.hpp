@@ -2,11 +2,15 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace graft {
 
 /// Turns any of Docker's spellings of a Linux capability, such as "sys_ptrace", into
-/// "CAP_SYS_PTRACE". Throws for an unknown one, which a runtime would silently ignore.
+/// "CAP_SYS_PTRACE", and "all" into "ALL". Throws for an unknown one, which a runtime would ignore.
 std::string parse_capability(std::string_view text);
+
+/// Those that this process can pass on.
+std::vector<std::string> available_capabilities();
 
 }  // namespace graft

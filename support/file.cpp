@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+#include <poll.h>
+#include <array>
 #include "support/encoding.hpp"
 #include "support/error.hpp"
 
@@ -55,8 +57,13 @@ Fd open_file(const fs::path& path, int flags, mode_t mode) {
 
 void write_all(int fd, std::string_view bytes, std::string_view name) {
     while (!bytes.empty()) {
-        const ssize_t count = checked(::write(fd, bytes.data(), bytes.size()), "write", name);
-        bytes.remove_prefix(static_cast<std::size_t>(count));
+        const ssize_t count = ::write(fd, bytes.data(), bytes.size());
+        if (count < 0 && errno == EAGAIN) {  // an inherited stream may be non-blocking
+            pollfd polled{.fd = fd, .events = POLLOUT};
+            poll(&polled, 1, -1);
+        } else {
+            bytes.remove_prefix(static_cast<std::size_t>(checked(count, "write", name)));
+        }
     }
 }
 
@@ -102,7 +109,15 @@ std::string read_file(const fs::path& path) {
     if (file.size() > kMaxDocumentSize) {
         throw Error(ErrorKind::BadInput, fmt::format("{} is too large to read", path.native()));
     }
-    return file.read_at(0, file.size());
+    if (file.size() > 0) {
+        return file.read_at(0, file.size());
+    }
+    std::string text;  // files in /proc have no size until they are read
+    const SourcePtr source = file.open(0, kMaxDocumentSize);
+    for (std::array<char, 4 * kKiB> part{}; const std::size_t count = source->read(part);) {
+        text.append(part.data(), count);
+    }
+    return text;
 }
 
 std::string read_text_file(const fs::path& path) {
@@ -148,6 +163,16 @@ void remove_tree(const fs::path& path) {
     std::error_code error;
     fs::remove_all(path, error);
     require_success(error, "remove", path);
+}
+
+Pipe make_pipe() {
+    std::array<int, 2> ends{};
+    checked(pipe2(ends.data(), O_CLOEXEC), "create", "a pipe");
+    return {.reader = Fd(ends[0]), .writer = Fd(ends[1])};
+}
+
+fs::path path_of_descriptor(const Fd& fd) {
+    return fmt::format("/proc/{}/fd/{}", getpid(), fd.get());
 }
 
 }  // namespace graft

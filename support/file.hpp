@@ -17,6 +17,27 @@ namespace fs = std::filesystem;
 Fd open_file(const fs::path& path, int flags, mode_t mode = 0666);
 void write_all(int fd, std::string_view bytes, std::string_view name);
 
+struct Pipe {
+    Fd reader;
+    Fd writer;
+};
+Pipe make_pipe();
+
+/// A path to what a descriptor has open, for calls that take no descriptor. Children can use it
+/// too.
+fs::path path_of_descriptor(const Fd& fd);
+
+/// Writes to a descriptor that it does not own.
+class DescriptorSink final : public Sink {
+public:
+    DescriptorSink(int fd, std::string name) : fd_(fd), name_(std::move(name)) {}
+    void write(std::string_view bytes) override { write_all(fd_, bytes, name_); }
+
+private:
+    int fd_;
+    std::string name_;
+};
+
 /// A regular file that any number of threads may read at any offset.
 class InputFile {
 public:

@@ -39,17 +39,6 @@ Fd input_file(std::string_view bytes) {
     return file;
 }
 
-struct Pipe {
-    Fd reader;
-    Fd writer;
-};
-
-Pipe make_pipe() {
-    std::array<int, 2> ends{};
-    checked(pipe2(ends.data(), O_CLOEXEC), "create", "a pipe");
-    return {.reader = Fd(ends[0]), .writer = Fd(ends[1])};
-}
-
 /// Owns a child process: one that is still running is killed and reaped.
 class Child : Pinned {
 public:
@@ -97,7 +86,7 @@ public:
     std::optional<int> status() {
         int raw = 0;
         if (!status_ && checked(waitpid(pid_, &raw, WNOHANG), "wait for", "a program") == pid_) {
-            status_ = WIFEXITED(raw) ? WEXITSTATUS(raw) : 128 + WTERMSIG(raw);
+            status_ = exit_status_of(raw);
         }
         return status_;
     }
@@ -152,8 +141,10 @@ CommandResult run_command(const Command& command) {
     const bool merged = command.output != nullptr;
     Pipe out = make_pipe();
     Pipe err = make_pipe();
-    Child child(command, {input_file(command.input).get(), out.writer.get(),
-                          (merged ? out : err).writer.get()});
+    const auto& [given_in, given_out, given_err] = command.streams;
+    Child child(command, {given_in.value_or(input_file(command.input).get()),
+                          given_out.value_or(out.writer.get()),
+                          given_err.value_or((merged ? out : err).writer.get())});
     out.writer.close();
     err.writer.close();
 
@@ -176,6 +167,10 @@ CommandResult run_command(const Command& command) {
             return {.status = 128 + SIGKILL, .timed_out = true};
         }
     }
+}
+
+int exit_status_of(int wait_status) {
+    return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
 }
 
 std::optional<fs::path> find_program(std::string_view name) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <array>
 #include "support/stream.hpp"
 
 namespace graft {
@@ -21,6 +22,9 @@ struct Command {
     /// The whole environment; ours if absent.
     std::optional<Variables> environment;
     std::string input;
+    /// Descriptors that it gets as they are, in place of `input`, and of stdout and stderr in the
+    /// result.
+    std::array<std::optional<int>, 3> streams;
     /// Receives stdout and stderr as they come, in place of the result.
     Sink* output = nullptr;
     std::optional<std::chrono::seconds> timeout;
@@ -39,6 +43,9 @@ struct CommandResult {
 /// Runs a program to its end, killing it on a timeout or a cancellation.
 /// Throws only if it cannot be started: the status is for the caller to judge.
 CommandResult run_command(const Command& command);
+
+/// From waitpid's form to that of `CommandResult::status`.
+int exit_status_of(int wait_status);
 
 /// Searches PATH.
 std::optional<std::filesystem::path> find_program(std::string_view name);

@@ -41,4 +41,14 @@ std::vector<std::string> split_shell_words(std::string_view text) {
     return words;
 }
 
+std::string join_shell_words(const std::vector<std::string>& words) {
+    std::vector<std::string> quoted;
+    quoted.reserve(words.size());
+    for (const std::string& word : words) {
+        quoted.push_back(is_word(word, "-_./:=@,+%") ? word
+                                                     : "'" + replace_all(word, "'", "'\\''") + "'");
+    }
+    return join(quoted, " ");
+}
+
 }  // namespace graft

@@ -6,9 +6,11 @@
 #include <array>
 #include <charconv>
 #include <cstdlib>
+#include <memory>
 #include <numeric>
 #include <span>
 #include <utility>
+#include "support/error.hpp"
 
 namespace graft {
 namespace {
@@ -178,6 +180,26 @@ std::optional<std::string> environment_variable(const char* name) {
         return std::nullopt;
     }
     return value;
+}
+
+std::uint64_t parse_size(std::string_view text) {
+    constexpr double kLargest = 1e18;
+    const std::string lower = to_lower(text);
+    double count = 0;
+    const char* end =
+        std::from_chars(lower.data(), std::to_address(lower.end()), count, std::chars_format::fixed)
+            .ptr;
+    std::string_view unit = trim(end);
+    if (!consume_suffix(unit, "ib")) {
+        consume_suffix(unit, "b");
+    }
+    const std::size_t power = unit.size() == 1 ? std::string_view("kmgt").find(unit) + 1 : 0;
+    const double bytes = count * static_cast<double>(1ULL << (10 * power));
+    if (bytes >= 1 && bytes < kLargest && (power > 0 || unit.empty())) {
+        return static_cast<std::uint64_t>(bytes);
+    }
+    throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a size", text),
+                "write one such as 64m or 8g");
 }
 
 }  // namespace graft

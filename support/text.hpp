@@ -76,6 +76,9 @@ std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base = 10
 /// "1.5 GB", in powers of 1000.
 std::string format_size(std::uint64_t bytes);
 
+/// As Docker reads one: "64m" or "1.5G", in powers of 1024.
+std::uint64_t parse_size(std::string_view text);
+
 /// "did you mean 'x'?" if a choice is close to `word`, else the list of choices.
 std::string suggest(std::string_view word, const std::vector<std::string_view>& choices);
 

@@ -25,6 +25,8 @@ constexpr Field kType{.offset = 156, .width = 1};
 constexpr Field kLink{.offset = 157, .width = 100, .key = "linkpath"};
 constexpr Field kMagic{.offset = 257, .width = 6};
 constexpr Field kVersion{.offset = 263, .width = 2};
+constexpr Field kDeviceMajor{.offset = 329, .width = 8, .key = "SCHILY.devmajor"};
+constexpr Field kDeviceMinor{.offset = 337, .width = 8, .key = "SCHILY.devminor"};
 
 class Header {
 public:
@@ -39,6 +41,10 @@ public:
         set_text(kLink, entry.link_target);
         set_text(kMagic, "ustar");
         set_text(kVersion, "00");
+        if (entry.type == EntryType::CharacterDevice || entry.type == EntryType::BlockDevice) {
+            set_number(kDeviceMajor, entry.device_major);
+            set_number(kDeviceMinor, entry.device_minor);
+        }
         for (const auto& [key, value] : entry.xattrs) {
             add_record("SCHILY.xattr." + key, value);
         }
@@ -93,9 +99,9 @@ private:
 }  // namespace
 
 std::string tar_header(std::string_view name, const Entry& entry) {
-    const Header header = entry.is_directory()
-                              ? Header(std::string(name) + "/", "5", entry)
-                              : Header(name, entry.type == EntryType::Symlink ? "2" : "0", entry);
+    constexpr std::string_view kTypeFlags = "0521346";  // in the order of EntryType
+    const Header header(std::string(name).append(entry.is_directory() ? "/" : ""),
+                        kTypeFlags.substr(static_cast<std::size_t>(entry.type), 1), entry);
     const std::string& records = header.pax_records();
     if (records.empty()) {
         return header.block();

@@ -9,8 +9,7 @@
 // bytes also go into digests, which must not change with a library's version or the locale.
 namespace graft {
 
-/// A ustar header for a file, directory or symbolic link, after a PAX one if something does not
-/// fit.
+/// A ustar header for anything but a whiteout, after a PAX one if something does not fit.
 std::string tar_header(std::string_view name, const Entry& entry);
 
 /// The zeros that follow content of this size.

@@ -122,7 +122,11 @@ void ChangeSet::remove_bytecode_of(const ImagePath& source) {
     }
 }
 
-void ChangeSet::for_each_member(const Visitor& visit) const {
+LayerMembers ChangeSet::members() const {
+    return [this](const MemberVisitor& visit) { for_each_member(visit); };
+}
+
+void ChangeSet::for_each_member(const MemberVisitor& visit) const {
     const auto visit_marker = [&](const ImagePath& directory, std::string_view name) {
         visit(directory.navigate(name).relative(), Entry{}, nullptr);
     };

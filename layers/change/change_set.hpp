@@ -9,6 +9,12 @@
 
 namespace graft {
 
+/// `content` may be null unless the member has a size.
+using MemberVisitor =
+    std::function<void(std::string_view name, const Entry& entry, const Content* content)>;
+/// Visits the members of a layer's tar, in order: each path once, after all its parents.
+using LayerMembers = std::function<void(const MemberVisitor&)>;
+
 /// What one step does to an image's files. Steps say what they want by any path; this class alone
 /// deals with symlinked destinations, parents, duplicates, whiteouts and stale bytecode.
 class ChangeSet : Pinned {
@@ -33,13 +39,11 @@ public:
     /// The paths that were given two different contents. The later one holds.
     [[nodiscard]] const std::vector<std::string>& collisions() const { return collisions_; }
 
-    /// `content` is null unless the member is a regular file.
-    using Visitor =
-        std::function<void(std::string_view name, const Entry& entry, const Content* content)>;
-    /// The members of the layer's tar, in order: each path once, after all its parents.
-    void for_each_member(const Visitor& visit) const;
+    /// They refer to this object.
+    [[nodiscard]] LayerMembers members() const;
 
 private:
+    void for_each_member(const MemberVisitor& visit) const;
     NodeId stage_directory(const ImagePath& resolved, const Entry& if_new);
     void stage(const ImagePath& path, Entry entry, std::uint32_t content);
     void remove_bytecode_of(const ImagePath& source);

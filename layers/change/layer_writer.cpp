@@ -5,11 +5,11 @@
 
 namespace graft {
 
-LayerOutline outline_layer(const ChangeSet& changes) {
+LayerOutline outline_layer(const LayerMembers& members) {
     Sha256 key;
     key.write("layer format 1\n");  // raise it when the same change set would give other bytes
     std::uint64_t size = tar_end().size();
-    changes.for_each_member([&](std::string_view name, const Entry& entry, const Content* content) {
+    members([&](std::string_view name, const Entry& entry, const Content* content) {
         const std::string header = tar_header(name, entry);
         key.write(header);
         key.write(content != nullptr ? content->identity + "\n" : "\n");
@@ -18,13 +18,13 @@ LayerOutline outline_layer(const ChangeSet& changes) {
     return {.key = key.finish(), .tar_size = size};
 }
 
-void write_layer(const ChangeSet& changes, Sink& blob, Sink& tar, std::size_t threads) {
+void write_layer(const LayerMembers& members, Sink& blob, Sink& tar, std::size_t threads) {
     GzipWriter gzip(blob, threads);
     CallbackSink both([&](std::string_view bytes) {
         gzip.write(bytes);
         tar.write(bytes);
     });
-    changes.for_each_member([&](std::string_view name, const Entry& entry, const Content* content) {
+    members([&](std::string_view name, const Entry& entry, const Content* content) {
         both.write(tar_header(name, entry));
         if (content == nullptr) {
             return;

@@ -6,15 +6,15 @@ namespace graft {
 
 /// Known without reading any content.
 struct LayerOutline {
-    /// Change sets with the same key give the same layer.
+    /// Members with the same key give the same layer.
     Digest key;
     std::uint64_t tar_size = 0;
 };
 
-LayerOutline outline_layer(const ChangeSet& changes);
+LayerOutline outline_layer(const LayerMembers& members);
 
 /// Writes the layer as a single gzip member to `blob`, and uncompressed to `tar`. Deflated zip
 /// entries are spliced in, and inflated just once. `threads` does not change the bytes.
-void write_layer(const ChangeSet& changes, Sink& blob, Sink& tar, std::size_t threads);
+void write_layer(const LayerMembers& members, Sink& blob, Sink& tar, std::size_t threads);
 
 }  // namespace graft

@@ -27,8 +27,7 @@ struct Row {
     std::string home;
 };
 
-std::vector<Row> read_table(const MergedView& files, std::string_view path) {
-    const std::string text = files.read(ImagePath::parse(path)).value_or("");
+std::vector<Row> read_table(std::string_view text) {
     std::vector<Row> rows;
     for (const std::string_view line : split_lines(text)) {
         auto fields = split(trim(line), ':');
@@ -44,9 +43,9 @@ std::vector<Row> read_table(const MergedView& files, std::string_view path) {
 }
 
 /// A number needs no row, and gets one without a name. Neither does root.
-Row find_row(const MergedView& files, std::string_view table, std::string_view wanted) {
+Row find_row(std::string_view text, std::string_view table, std::string_view wanted) {
     const auto number = wanted.empty() || wanted == "root" ? 0 : parse_id(wanted);
-    for (Row& row : read_table(files, table)) {
+    for (Row& row : read_table(text)) {
         if (row.name == wanted || row.id == number) {
             return std::move(row);
         }
@@ -59,32 +58,42 @@ Row find_row(const MergedView& files, std::string_view table, std::string_view w
     return {.id = *number};
 }
 
-Owner owner_of(const MergedView& files, const Row& user, std::string_view group,
+Owner owner_of(const AccountFiles& files, const Row& user, std::string_view group,
                std::uint32_t fallback_group) {
     return {.uid = user.id,
             .gid = group.empty() ? parse_id(user.fourth_field).value_or(fallback_group)
-                                 : find_row(files, "/etc/group", group).id};
+                                 : resolve_group(files, group)};
 }
 
 }  // namespace
+
+AccountFiles AccountFiles::in(const MergedView& files) {
+    return {.passwd = files.read(ImagePath::parse("/etc/passwd")).value_or(""),
+            .group = files.read(ImagePath::parse("/etc/group")).value_or("")};
+}
+
+std::uint32_t resolve_group(const AccountFiles& files, std::string_view text) {
+    return find_row(files.group, "/etc/group", text).id;
+}
 
 Owner resolve_owner(const MergedView& files, std::string_view text) {
     if (text.empty()) {
         return {};
     }
     const Cut parts = cut(text, ":");
-    const Row user = find_row(files, "/etc/passwd", parts.before);
-    return owner_of(files, user, parts.after, user.id);
+    const AccountFiles accounts = AccountFiles::in(files);
+    const Row user = find_row(accounts.passwd, "/etc/passwd", parts.before);
+    return owner_of(accounts, user, parts.after, user.id);
 }
 
-Account resolve_account(const MergedView& files, std::string_view text) {
+Account resolve_account(const AccountFiles& files, std::string_view text) {
     const Cut parts = cut(text, ":");
-    const Row user = find_row(files, "/etc/passwd", parts.before);
+    const Row user = find_row(files.passwd, "/etc/passwd", parts.before);
     Account account{.owner = owner_of(files, user, parts.after, 0),
                     .home = user.home.empty() ? "/" : user.home};
     account.groups.push_back(account.owner.gid);
     if (parts.after.empty() && !user.name.empty()) {
-        for (const Row& group : read_table(files, "/etc/group")) {
+        for (const Row& group : read_table(files.group)) {
             if (group.id != account.owner.gid &&
                 std::ranges::count(split(group.fourth_field, ','), user.name) > 0) {
                 account.groups.push_back(group.id);

@@ -9,6 +9,14 @@
 // Empty text means root.
 namespace graft {
 
+/// The text of the two files.
+struct AccountFiles {
+    std::string passwd;
+    std::string group;
+
+    static AccountFiles in(const MergedView& files);
+};
+
 /// As `COPY --chown` reads it, except that a known user's own group is the default.
 Owner resolve_owner(const MergedView& files, std::string_view text);
 
@@ -19,6 +27,7 @@ struct Account {
 };
 
 /// As `docker run --user` reads it.
-Account resolve_account(const MergedView& files, std::string_view text);
+Account resolve_account(const AccountFiles& files, std::string_view text);
+std::uint32_t resolve_group(const AccountFiles& files, std::string_view text);
 
 }  // namespace graft

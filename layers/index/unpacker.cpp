@@ -44,6 +44,13 @@ void Unpacker::finish_directory(const ImagePath& path, const Entry& entry) {
 void Unpacker::make_file(const ImagePath& path, const Entry& entry, Source& content) {
     const int parent = parent_of(path);
     const std::string name(path.name());
+    if (!format_.has_devices &&
+        (entry.type == EntryType::CharacterDevice || entry.type == EntryType::BlockDevice)) {
+        // An empty file still hides what is below, and can be linked to.
+        StringSource nothing("");
+        make_file(path, {.mode = entry.mode, .owner = entry.owner, .mtime = entry.mtime}, nothing);
+        return;
+    }
     if (entry.type == EntryType::File) {
         const Fd file(
             checked(openat(parent, name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600),
@@ -96,15 +103,17 @@ void Unpacker::set_attributes(const ImagePath& path, const Entry& entry) {
     const int parent = parent_of(path);
     const std::string name(path.name());
     // The owner comes first, because changing it clears set-id bits and capabilities.
-    checked(fchownat(parent, name.c_str(), entry.owner.uid, entry.owner.gid, AT_SYMLINK_NOFOLLOW),
+    checked(fchownat(parent, name.c_str(), format_.storable(entry.owner.uid),
+                     format_.storable(entry.owner.gid), AT_SYMLINK_NOFOLLOW),
             "set the owner of", path.str());
     if (entry.type != EntryType::Symlink) {
         checked(fchmodat(parent, name.c_str(), entry.mode, 0), "set the mode of", path.str());
     }
     for (const auto& [key, value] : entry.xattrs) {
-        // Like Docker, go on where the file system or the file's type has no use for it.
+        // Like Docker, go on where the file system or the file's type has no use for it. Without
+        // root, one that names an unmapped id is invalid.
         if (lsetxattr(host_path(path).c_str(), key.c_str(), value.data(), value.size(), 0) < 0 &&
-            errno != ENOTSUP && errno != EPERM) {
+            errno != ENOTSUP && errno != EPERM && (errno != EINVAL || format_.has_devices)) {
             throw_system_error("set an extended attribute of", path.str());
         }
     }

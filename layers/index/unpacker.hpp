@@ -15,6 +15,12 @@ struct TreeFormat {
     std::string id_mapping;
     /// The extended attribute that makes a directory opaque.
     std::string opaque_xattr;
+    /// Ids from here up cannot be stored, and root's stands in for them.
+    std::uint32_t id_limit = UINT32_MAX;
+    /// If not, empty files stand in for device nodes.
+    bool has_devices = true;
+
+    [[nodiscard]] std::uint32_t storable(std::uint32_t id) const { return id < id_limit ? id : 0; }
 };
 
 /// Writes one layer into an empty directory, as a lower directory for overlayfs. It never follows

@@ -173,7 +173,7 @@ BuiltImage build_image(const PinnedRecipe& pinned, const BuildOptions& options,
     parallel_for(plan.size(), std::min(cpu_count(), kParallelLayers), [&](std::size_t i) {
         if (const ChangeSet& changes = stage.changes_of_step(i); !changes.empty()) {
             made[i] = in_context(pinned.steps[i].step.where, [&] {
-                return make_layer(changes, options.unpack, plan[i].summary, workspace);
+                return make_layer(changes.members(), options.unpack, plan[i].summary, workspace);
             });
         }
     });

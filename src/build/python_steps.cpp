@@ -16,7 +16,9 @@ PythonEnvironment python_for(const std::string& interpreter, const StepContext& 
     std::string home;
     best_effort(
         [&] {
-            home = resolve_account(context.changes->view(), context.config->settings().user).home;
+            home = resolve_account(AccountFiles::in(context.changes->view()),
+                                   context.config->settings().user)
+                       .home;
         },
         [](const Error& /*a later step may add the user*/) {});
     PythonEnvironment python = find_python(context.changes->view(),

@@ -66,6 +66,14 @@ ImageConfig BuildRecord::attached_to(const ImageConfig& config) const {
     return labelled.edited({.labels = {{kSealLabel, seal_of(labelled)}}});
 }
 
+ConfigEdit BuildRecord::removal() {
+    ConfigEdit edit;
+    for (const char* label : {kRecipeLabel, kLockLabel, kEpochLabel, kSealLabel}) {
+        edit.labels[label] = std::nullopt;
+    }
+    return edit;
+}
+
 bool BuildRecord::repeats(const BuildRecord& earlier) const {
     Lock ours = lock;
     Lock theirs = earlier.lock;

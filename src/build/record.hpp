@@ -18,6 +18,8 @@ struct BuildRecord {
 
     /// `config` must be complete: the record is sealed with its digest.
     [[nodiscard]] ImageConfig attached_to(const ImageConfig& config) const;
+    /// For an image that is made from one of ours in another way.
+    static ConfigEdit removal();
     /// Whether this build is sure to give what that one gave, without downloading anything.
     [[nodiscard]] bool repeats(const BuildRecord& earlier) const;
 };

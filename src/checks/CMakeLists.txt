@@ -1,1 +1,1 @@
-graft_library(checks USES graft_recipe graft_runtime)
+graft_library(checks USES graft_build graft_runtime)

@@ -5,12 +5,11 @@
 namespace graft {
 
 Digest fingerprint_checks(const Recipe& recipe) {
+    Json all = Json::array({recipe.container});
     // The bindings stop compiling when a field is added, so none can be forgotten.
-    const auto& [env, host_network, shm_size, added_capabilities] = recipe.container;
-    Json all = Json::array({env, host_network, shm_size.value_or(0), added_capabilities});
-    for (const auto& [name, command, check_env, workdir, timeout, gate] : recipe.checks) {
+    for (const auto& [name, command, env, workdir, timeout, gate, gpu] : recipe.checks) {
         all.push_back(
-            Json::array({name, command, check_env, workdir, timeout ? timeout->count() : 0, gate}));
+            Json::array({name, command, env, workdir, timeout ? timeout->count() : 0, gate, gpu}));
     }
     return Digest::of(compact_json(all));
 }

@@ -8,6 +8,7 @@
 #include "support/atomic_file.hpp"
 #include "support/encoding.hpp"
 #include "support/json.hpp"
+#include "support/text.hpp"
 
 namespace graft {
 namespace {
@@ -20,6 +21,40 @@ constexpr const char* kResultFile = "result.json";
 std::string_view to_string(CheckStatus status) {
     constexpr std::array kNames{"passed", "failed", "error", "skipped"};
     return kNames.at(static_cast<std::size_t>(status));
+}
+
+Results Results::about(std::string image_name, const Image& image, ContainerSettings container) {
+    Results results{.image_name = std::move(image_name),
+                    .digest = image.digest(),
+                    .container = std::move(container)};
+    best_effort([&] { results.record = BuildRecord::carried_by(image.config); },
+                [](const Error& /*another tool built it*/) {});
+    return results;
+}
+
+Results Results::load(const fs::path& file) {
+    return decode_json(
+        read_text_file(file), file.native(), ErrorKind::BadInput, [&](const Json& json) {
+            if (member(json, "format") != kResultFormat || !json.contains("checks")) {
+                throw Error(
+                    ErrorKind::BadInput,
+                    fmt::format("{} is not a result of format {}", file.native(), kResultFormat),
+                    "name the result.json of 'graft publish' or 'graft check'");
+            }
+            const auto image = json.at("image").get<std::string>();
+            const Cut parts = cut_last(image, "@");
+            Results results{.image_name = std::string(parts.before),
+                            .digest = Digest::parse(parts.after),
+                            .container = optional_member<ContainerSettings>(json, "container")};
+            if (json.contains("recipe")) {
+                const Json& epoch = member(json, "source_date_epoch");
+                results.record = {
+                    .recipe = compact_json(json.at("recipe")),
+                    .lock = Lock::parse(compact_json(json.at("lock")), file.native()),
+                    .epoch = epoch.is_null() ? std::nullopt : std::optional(epoch.get<UnixTime>())};
+            }
+            return results;
+        });
 }
 
 std::vector<CheckResult> Results::blockers() const {
@@ -48,7 +83,13 @@ void to_json(Json& json, const Results& results) {
             {"image", fmt::format("{}@{}", results.image_name, results.digest.str())},
             {"digest", results.digest.str()},
             {"passed", results.passed()},
+            {"container", results.container},
             {"checks", checks}};
+    if (const auto& record = results.record) {
+        json["recipe"] = parse_json(record->recipe);
+        json["lock"] = parse_json(record->lock.compact());
+        set_if_given(json, "source_date_epoch", record->epoch);
+    }
 }
 
 void ResultsDirectory::discard_verdict(const fs::path& path) {

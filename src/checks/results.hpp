@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "support/digest.hpp"
+#include "build/record.hpp"
 
 namespace graft {
 
@@ -37,7 +37,15 @@ struct Results {
     /// Without a tag or digest.
     std::string image_name;
     Digest digest;
+    /// With these two, `repro` can start the same thing.
+    ContainerSettings container;
+    std::optional<BuildRecord> record;
     std::vector<CheckResult> checks;
+
+    /// With no checks yet.
+    static Results about(std::string image_name, const Image& image, ContainerSettings container);
+    /// Reads all of a `result.json` but its checks.
+    static Results load(const std::filesystem::path& file);
 
     /// The checks that keep tags from moving.
     [[nodiscard]] std::vector<CheckResult> blockers() const;

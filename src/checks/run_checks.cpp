@@ -2,44 +2,81 @@
 
 #include <fmt/core.h>
 
-#include "runtime/container.hpp"
-#include "store/image_files.hpp"
+#include <algorithm>
+
+#include "runtime/bundle.hpp"
+#include "runtime/relay.hpp"
+#include "runtime/root_filesystem.hpp"
 #include "store/intake.hpp"
 
 namespace graft {
 namespace {
 
-ContainerSpec spec_for(const Check& check, const ContainerSettings& container,
-                       const RunSettings& image, const MergedView& files) {
-    EnvList env = overlay_env(image.env, {{"PATH", image.search_path()}});
-    ContainerSpec spec{.command = check.command,
-                       .env = overlay_env(overlay_env(std::move(env), container.env), check.env),
-                       .workdir = ImagePath().navigate(image.workdir).navigate(check.workdir),
-                       .account = in_context("the image's user",
-                                             [&] { return resolve_account(files, image.user); }),
-                       .host_network = container.host_network,
-                       .added_capabilities = container.added_capabilities};
-    spec.shm_size = container.shm_size.value_or(spec.shm_size);
-    return spec;
+ContainerOptions options_for(const ContainerSettings& container, bool needs_gpu) {
+    ContainerOptions options = container.options;
+    if (needs_gpu && !options.gpus) {
+        options.gpus.emplace();
+    }
+    return options;
 }
 
-CheckResult judge(const Check& check, const ContainerExit& exit) {
-    CheckResult result{.name = check.name,
-                       .status = CheckStatus::Failed,
-                       .gate = check.gate,
-                       .exit_code = exit.status};
+/// A container for one check. When it goes, so does every process, and all that they wrote.
+class CheckContainer : Pinned {
+public:
+    CheckContainer(const Image& image, const Sandbox& sandbox, Workspace& workspace)
+        : directory_(TempPath::directory(workspace.store().scratch())),
+          root_(mount_image(image, {.directory = directory_.path(), .is_throw_away = true}, sandbox,
+                            workspace)),
+          runc_(directory_.path()),
+          image_(&image),
+          sandbox_(&sandbox),
+          reporter_(&workspace.reporter()) {}
+
+    ~CheckContainer() { runc_.remove(); }
+
+    /// Throws if the command never starts.
+    ProcessExit run(const Check& check, const ContainerSettings& container, Sink& output) {
+        const ContainerOptions options = options_for(container, check.gpu);
+        ContainerSpec spec{.options = options,
+                           .devices = find_devices(options),
+                           .hostname = options.hostname.empty() ? "graft" : options.hostname,
+                           .host_network = options.network == Network::Host};
+        ProcessDefaults settings = settings_for(image_->config.settings(), container.env, spec);
+        settings.env = overlay_env(settings.env, check.env);
+        settings.workdir = ImagePath().navigate(settings.workdir).navigate(check.workdir).str();
+        const RootedDirectory root(root_->path());
+        require_possible_user(options.process.user, image_->config.settings().user, root,
+                              *sandbox_);
+        spec.process = plan_process(check.command, settings, false, root, *sandbox_);
+        write_bundle(spec, root_->path(), directory_.path(), *sandbox_, *reporter_);
+
+        Start start = runc_.run({});
+        if (const auto* failure = std::get_if<StartFailure>(&start)) {
+            throw Error(ErrorKind::Failed, failure->reason);
+        }
+        return relay(std::get<ContainerProcess>(std::move(start)),
+                     {.output = &output, .errors = &output, .timeout = check.timeout});
+    }
+
+private:
+    TempPath directory_;
+    std::unique_ptr<RootFilesystem> root_;
+    Runc runc_;
+    const Image* image_;
+    const Sandbox* sandbox_;
+    Reporter* reporter_;
+};
+
+void judge(const Check& check, const ProcessExit& exit, CheckResult& result) {
+    result.status = exit.status == 0 && !exit.timed_out ? CheckStatus::Passed : CheckStatus::Failed;
     if (exit.timed_out) {
         result.reason = fmt::format("it timed out after {} s",
                                     check.timeout.value_or(std::chrono::seconds()).count());
-    } else if (!exit.status) {
-        result.status = CheckStatus::Error;
-        result.reason = "it could not start: " + exit.start_failure;
-    } else if (*exit.status != 0) {
-        result.reason = fmt::format("it exited with status {}", *exit.status);
     } else {
-        result.status = CheckStatus::Passed;
+        result.exit_code = exit.status;
+        result.reason =
+            exit.status == 0 ? "" : fmt::format("it exited with status {}", exit.status);
     }
-    return result;
 }
 
 }  // namespace
@@ -49,38 +86,36 @@ std::vector<CheckResult> run_checks(const Recipe& recipe, const Image& image,
                                     Workspace& workspace) {
     using Clock = std::chrono::steady_clock;
     Reporter& reporter = workspace.reporter();
-    // Both at once, or the layers would be read for their indexes and then again for their trees.
-    prepare_layers(image.layers, {.index = true, .tree = sandbox.tree_format()}, workspace);
-    const ImageFiles files(image.layers, workspace);
+    prepare_layers(image.layers, {.tree = sandbox.tree_format()}, workspace);
 
     std::vector<CheckResult> results;
     for (const Check& check : recipe.checks) {
         reporter.note(fmt::format("check {}: running", check.name));
-        const std::string log_name = directory.log_for(check.name);
-        FileSink log(directory.path() / log_name);
+        CheckResult& result = results.emplace_back(CheckResult{
+            .name = check.name, .gate = check.gate, .log = directory.log_for(check.name)});
+        FileSink log(directory.path() / result.log);
         CallbackSink output([&](std::string_view bytes) {
             log.write(bytes);
             reporter.echo(bytes);
         });
-        const auto root = mount_image(image, sandbox, workspace);
+        CheckContainer container(image, sandbox, workspace);
         const Clock::time_point started = Clock::now();
-        ContainerExit exit;
-        best_effort(
-            [&] {
-                exit = run_container(
-                    spec_for(check, recipe.container, image.config.settings(), files.view()), *root,
-                    output, check.timeout, workspace.store().scratch());
-            },
-            [&](const Error& error) { exit.start_failure = error.what(); });
-
-        CheckResult& result = results.emplace_back(judge(check, exit));
+        best_effort([&] { judge(check, container.run(check, recipe.container, output), result); },
+                    [&](const Error& error) {
+                        result.reason = fmt::format("it could not start: {}{}{}", error.what(),
+                                                    error.hint().empty() ? "" : "; ", error.hint());
+                    });
         result.seconds = std::chrono::duration<double>(Clock::now() - started).count();
-        result.log = log_name;
         reporter.note(fmt::format("check {}: {} in {:.1f} s{}{}", check.name,
                                   to_string(result.status), result.seconds,
                                   result.reason.empty() ? "" : ": ", result.reason));
     }
     return results;
+}
+
+IdMapping mapping_for_checks(const Recipe& recipe) {
+    return mapping_for(
+        options_for(recipe.container, std::ranges::any_of(recipe.checks, &Check::gpu)));
 }
 
 }  // namespace graft

@@ -15,4 +15,7 @@ std::vector<CheckResult> run_checks(const Recipe& recipe, const Image& image,
                                     const ResultsDirectory& directory, const Sandbox& sandbox,
                                     Workspace& workspace);
 
+/// The id mapping that these checks need, without root.
+IdMapping mapping_for_checks(const Recipe& recipe);
+
 }  // namespace graft

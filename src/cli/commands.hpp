@@ -13,6 +13,7 @@ enum class ExitStatus : std::uint8_t {
     Failed = 1,
     BadInput = 2,
     ChecksFailed = 3,
+    CouldNotRun = 125,  ///< From the commands that pass on any other status.
     Interrupted = 130,
 };
 
@@ -23,6 +24,7 @@ struct Arguments {
     std::string lock;
     std::string lock_output;
     std::string image;
+    std::string container;
     std::string destination;
     std::vector<std::string> names;
     std::string platform;
@@ -34,6 +36,21 @@ struct Arguments {
     std::string keep;
     std::string older_than;
     std::string hub_api;
+    std::string max_size;
+    std::vector<std::string> filters;
+    std::string seconds;
+    std::string tail;
+    std::string message;
+    /// All that follows a command that reads its flags as Docker does.
+    std::vector<std::string> words;
+    bool passes_status_on = false;
+    bool all = false;
+    bool quiet = false;
+    bool follow = false;
+    bool archive = false;
+    bool no_pause = false;
+    bool no_trunc = false;
+    bool dry_run = false;
     bool yes = false;
     bool rebuild = false;
     bool password_from_stdin = false;
@@ -58,5 +75,19 @@ ExitStatus inspect_command(const Arguments& arguments, Console& console);
 ExitStatus images_command(const Arguments& arguments, Console& console);
 ExitStatus rmi_command(const Arguments& arguments, Console& console);
 ExitStatus login_command(const Arguments& arguments, Console& console);
+
+ExitStatus run_container_command(const Arguments& arguments, Console& console);
+ExitStatus exec_command(const Arguments& arguments, Console& console);
+ExitStatus repro_command(const Arguments& arguments, Console& console);
+ExitStatus supervise_command(const Arguments& arguments, Console& console);
+ExitStatus start_command(const Arguments& arguments, Console& console);
+ExitStatus ps_command(const Arguments& arguments, Console& console);
+ExitStatus stop_command(const Arguments& arguments, Console& console);
+ExitStatus rm_command(const Arguments& arguments, Console& console);
+ExitStatus logs_command(const Arguments& arguments, Console& console);
+ExitStatus cp_command(const Arguments& arguments, Console& console);
+ExitStatus commit_command(const Arguments& arguments, Console& console);
+ExitStatus gc_command(const Arguments& arguments, Console& console);
+ExitStatus doctor_command(const Arguments& arguments, Console& console);
 
 }  // namespace graft

@@ -75,6 +75,10 @@ void Console::echo(std::string_view output) {
     in_mid_line_ = !output.ends_with('\n');
 }
 
+void Console::settle() {
+    animator_ = {};
+}
+
 void Console::show(std::weak_ptr<const Activity> activity) {
     const std::scoped_lock lock(mutex_);
     activities_.push_back(std::move(activity));

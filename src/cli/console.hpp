@@ -21,6 +21,8 @@ public:
     void note(std::string_view message) override;
     void warn(std::string_view message) override;
     void echo(std::string_view output) override;
+    /// Clears the bars and ends their thread, until the next activity.
+    void settle();
 
 private:
     void show(std::weak_ptr<const Activity> activity) override;

@@ -93,6 +93,7 @@ ExitStatus images_command(const Arguments& arguments, Console& console) {
 }
 
 ExitStatus rmi_command(const Arguments& arguments, Console& console) {
+    Sandbox::enter_for_deleting();
     Workspace workspace(Store::default_home(), console);
     std::vector<Reference> names;
     std::ranges::transform(arguments.names, std::back_inserter(names), local_name_from);

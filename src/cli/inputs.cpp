@@ -9,12 +9,16 @@ namespace graft {
 
 namespace {
 
+bool is_recipe_file(const std::string& name) {
+    const std::string lower = to_lower(name);
+    return lower.ends_with(".yaml") || lower.ends_with(".yml");
+}
+
 RecipeFile recipe_file_from(const std::string& name) {
-    if (const std::string lower = to_lower(name);
-        lower.ends_with(".yaml") || lower.ends_with(".yml")) {
+    if (is_recipe_file(name)) {
         return RecipeFile::load(name);
     }
-    if (name.find_first_of("/:@") != std::string::npos || name == "." || name == "..") {
+    if (!names_a_recipe(name)) {
         throw Error(
             ErrorKind::BadInput, fmt::format("'{}' is not a recipe", name),
             "name a file that ends in .yaml or .yml, or one of 'graft recipes'; Dockerfiles "
@@ -37,6 +41,19 @@ Parameters parameters_from(const Arguments& arguments) {
 }
 
 }  // namespace
+
+bool names_a_recipe(const std::string& name) {
+    return is_recipe_file(name) ||
+           (name.find_first_of("/:@") == std::string::npos && name != "." && name != "..");
+}
+
+std::chrono::seconds age_from(const std::string& text) {
+    if (is_digit(text.back())) {  // "30" meant as days would remove nearly everything
+        throw Error(ErrorKind::BadInput, fmt::format("--older-than: '{}' needs a unit", text),
+                    "write one such as 12h, 30d or 4w");
+    }
+    return in_context("--older-than", [&] { return parse_duration(text); });
+}
 
 RecipeRequest recipe_from(const Arguments& arguments) {
     RecipeFile file = recipe_file_from(arguments.recipe);
@@ -84,12 +101,20 @@ Location image_from(const Arguments& arguments, Workspace& workspace) {
 
 Reference local_name_from(const std::string& text) {
     std::string_view name = text;
-    if (name.starts_with("oci:")) {
+    if (name.starts_with("oci:") || name.starts_with("docker-archive:") ||
+        name.starts_with("docker-daemon:")) {
         throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a name in the local store", text),
-                    "write NAME[:TAG]; 'build -o' and 'copy' write to a layout");
+                    "write NAME[:TAG]; 'build -o' and 'copy' write to other places");
     }
     consume_prefix(name, "local:");
     return Reference::parse(name);
+}
+
+void require_no_digest(const Selector& selector, const std::string& name) {
+    if (selector.digest) {
+        throw Error(ErrorKind::BadInput, fmt::format("a new image cannot be named {}", name),
+                    "leave out the digest");
+    }
 }
 
 }  // namespace graft

@@ -15,7 +15,11 @@ struct RecipeRequest {
     Recipe outline;
 };
 
+/// By its form alone: a YAML file, or a plain word.
+bool names_a_recipe(const std::string& name);
 RecipeRequest recipe_from(const Arguments& arguments);
+/// `text` is not empty.
+std::chrono::seconds age_from(const std::string& text);
 std::optional<Platform> platform_from(const Arguments& arguments);
 
 JobOptions job_options_from(const Arguments& arguments);
@@ -25,5 +29,8 @@ Location image_from(const Arguments& arguments, Workspace& workspace);
 
 /// A name in the store, with or without `local:`.
 Reference local_name_from(const std::string& text);
+
+/// For the name of an image that is yet to be made.
+void require_no_digest(const Selector& selector, const std::string& name);
 
 }  // namespace graft

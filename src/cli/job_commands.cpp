@@ -5,6 +5,7 @@
 #include "build/record.hpp"
 #include "checks/run_checks.hpp"
 #include "cli/inputs.hpp"
+#include "cli/output.hpp"
 #include "publish/copy_image.hpp"
 #include "publish/verify.hpp"
 #include "support/json.hpp"
@@ -12,16 +13,6 @@
 
 namespace graft {
 namespace {
-
-/// Prints `NAME@sha256:...`, or that and `details` as JSON.
-ExitStatus print_image(const std::string& name, const Digest& digest, Json details,
-                       const Arguments& arguments, Console& console) {
-    const std::string image = fmt::format("{}@{}", name, digest.str());
-    details["image"] = image;
-    details["digest"] = digest.str();
-    console.result(arguments.json ? pretty_json(details) : image + "\n");
-    return ExitStatus::Done;
-}
 
 ExitStatus report_failed_checks(const Results& results, std::string_view consequence,
                                 const Arguments& arguments, Console& console) {
@@ -34,13 +25,6 @@ ExitStatus report_failed_checks(const Results& results, std::string_view consequ
     }
     console.error(join(failures, "; ").append(consequence), "see " + list_briefly(logs));
     return ExitStatus::ChecksFailed;
-}
-
-void require_no_digest(const Selector& selector, const std::string& name) {
-    if (selector.digest) {
-        throw Error(ErrorKind::BadInput, fmt::format("a new image cannot be named {}", name),
-                    "leave out the digest");
-    }
 }
 
 /// "-o out" looks like a path, and must not become a push to Docker Hub.
@@ -108,8 +92,9 @@ ExitStatus publish_command(const Arguments& arguments, Console& console) {
                                  .tags = arguments.names,
                                  .rebuild = arguments.rebuild,
                                  .force = arguments.force};
-    const auto sandbox =
-        request.outline.checks.empty() ? std::nullopt : std::optional(Sandbox::enter());
+    const auto sandbox = request.outline.checks.empty()
+                             ? std::nullopt
+                             : std::optional(Sandbox::enter(mapping_for_checks(request.outline)));
     Workspace workspace(Store::default_home(), console);
 
     const auto [results, tags, unchanged] = publish(
@@ -148,7 +133,7 @@ ExitStatus check_command(const Arguments& arguments, Console& console) {
         throw Error(ErrorKind::BadInput, fmt::format("{} has no checks to run", arguments.recipe),
                     "add some under 'checks'");
     }
-    const Sandbox sandbox = Sandbox::enter();
+    const Sandbox sandbox = Sandbox::enter(mapping_for_checks(request.outline));
     const ResultsDirectory directory(arguments.results);
     Workspace workspace(Store::default_home(), console);
     const Location location = image_from(arguments, workspace);
@@ -156,9 +141,8 @@ ExitStatus check_command(const Arguments& arguments, Console& console) {
 
     const Recipe recipe = recipe_for_checking(request, image, workspace);
 
-    const Results results{.image_name = display_name(location.place),
-                          .digest = image.digest(),
-                          .checks = run_checks(recipe, image, directory, sandbox, workspace)};
+    Results results = Results::about(display_name(location.place), image, recipe.container);
+    results.checks = run_checks(recipe, image, directory, sandbox, workspace);
     directory.write(results);
     Rows rows;
     rows.reserve(results.checks.size());

@@ -48,7 +48,9 @@ ExitStatus report(Error error, const Arguments& arguments, Console& console) {
         best_effort([&] { console.result(pretty_json({{"error", details}})); },
                     [](const Error& /*stdout is closed*/) {});
     }
-    return verdict.status;
+    const bool is_own_failure =
+        arguments.passes_status_on && verdict.status != ExitStatus::Interrupted;
+    return is_own_failure ? ExitStatus::CouldNotRun : verdict.status;
 }
 
 ExitStatus run(int argc, char** argv) {

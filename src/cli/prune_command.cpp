@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cli/commands.hpp"
+#include "cli/inputs.hpp"
 #include "prune/carry_out.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
@@ -33,12 +33,8 @@ RetentionPolicy policy_from(const Arguments& arguments) {
                     fmt::format("--keep: '{}' is not a number of tags", arguments.keep));
     }
     policy.keep = *keep;
-    if (const std::string& age = arguments.older_than; !age.empty()) {
-        if (is_digit(age.back())) {  // "30" meant as days would remove nearly everything
-            throw Error(ErrorKind::BadInput, fmt::format("--older-than: '{}' needs a unit", age),
-                        "write one such as 12h, 30d or 4w");
-        }
-        policy.older_than = in_context("--older-than", [&] { return parse_duration(age); });
+    if (!arguments.older_than.empty()) {
+        policy.older_than = age_from(arguments.older_than);
     }
     return policy;
 }

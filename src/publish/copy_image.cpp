@@ -3,13 +3,51 @@
 #include <fmt/core.h>
 
 #include "registry/transfer.hpp"
+#include "store/docker/hand_over.hpp"
 #include "store/intake.hpp"
 #include "store/shared_indexes.hpp"
 
 namespace graft {
+namespace {
+
+void require_digest(const Location& to, const Digest& digest) {
+    if (to.selector.digest.value_or(digest) != digest) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("the image's digest is {}, not the destination's", digest.str()),
+                    "give the destination a tag");
+    }
+}
+
+std::string tag_to_write(const Location& to) {
+    return to.selector.digest ? to.selector.tag : to.selector.tag_or_latest();
+}
+
+Digest copy_with_docker(const Location& from, const Location& to, const CopyOptions& options,
+                        Workspace& workspace) {
+    const RepositoryPtr destination =
+        is_dockers(to.place) ? nullptr : workspace.open(to.place, RemoteLayers::Fetch);
+    if (destination) {
+        destination->prove_writable();
+    }
+    const Image image = workspace.load(from, options.platform);
+    require_digest(to, image.digest());
+    if (destination) {
+        push_blobs(image, *destination, workspace.reporter());
+        destination->put_manifest(image.manifest, tag_to_write(to));
+    } else {
+        export_to_docker(image, to, {.repository = name_in(from.place), .selector = from.selector},
+                         workspace);
+    }
+    return image.digest();
+}
+
+}  // namespace
 
 Digest copy_image(const Location& from, const Location& to, const CopyOptions& options,
                   Workspace& workspace) {
+    if (is_dockers(from.place) || is_dockers(to.place)) {
+        return copy_with_docker(from, to, options, workspace);
+    }
     const RepositoryPtr source = workspace.open(from.place);
     const Manifest named = source->manifest(from.selector);
     const bool one_image = options.platform || std::holds_alternative<InStore>(to.place) ||
@@ -24,12 +62,7 @@ Digest copy_image(const Location& from, const Location& to, const CopyOptions& o
                     }
                 });
     const Manifest& manifest = image && one_image ? image->manifest : named;
-    if (to.selector.digest && *to.selector.digest != manifest.digest()) {
-        throw Error(
-            ErrorKind::BadInput,
-            fmt::format("the image's digest is {}, not the destination's", manifest.digest().str()),
-            "give the destination a tag");
-    }
+    require_digest(to, manifest.digest());
 
     const RepositoryPtr destination = workspace.open(to.place, RemoteLayers::Fetch);
     destination->prove_writable();
@@ -37,8 +70,7 @@ Digest copy_image(const Location& from, const Location& to, const CopyOptions& o
         prepare_layers(image->layers, {.destination = destination.get()}, workspace);
     }
     copy_contents(manifest, *source, *destination, workspace.reporter());
-    destination->put_manifest(manifest,
-                              to.selector.digest ? to.selector.tag : to.selector.tag_or_latest());
+    destination->put_manifest(manifest, tag_to_write(to));
     if (image && options.share_indexes &&
         fetch_shared_indexes(image->layers, *source, image->digest(), workspace)) {
         share_indexes(*image, *destination, workspace);

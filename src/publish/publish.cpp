@@ -10,6 +10,7 @@
 #include "checks/run_checks.hpp"
 #include "publish/tag_rules.hpp"
 #include "registry/transfer.hpp"
+#include "store/docker/hand_over.hpp"
 #include "store/shared_indexes.hpp"
 #include "support/cancel.hpp"
 #include "support/parallel.hpp"
@@ -57,7 +58,7 @@ public:
         require_tags_free(image);
 
         Publication done{
-            .results = {.image_name = display_name(settings_.to), .digest = image.digest()},
+            .results = Results::about(display_name(settings_.to), image, recipe().container),
             .unchanged = existing.has_value()};
         run_together(
             [&] {
@@ -75,6 +76,10 @@ public:
                 share(image);
             }
         } else {
+            // It has no manifest at the destination, and `repro` will want it.
+            const Store& store = workspace_->store();
+            store.catalog().add(
+                take_into_store(image, RepositoryName::parse(recipe().name), store));
             best_effort([&] { withdraw_receipt(image.digest(), *destination_); },
                         [&](const Error& error) { workspace_->reporter().warn(error.what()); });
         }
@@ -197,23 +202,36 @@ Publication publish(const PinnedRecipe& pinned, const PublishOptions& options,
 Digest build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& names,
                       const JobOptions& options, Workspace& workspace) {
     BuildOptions build{.created = options.created, .use_shared_indexes = options.share_indexes};
-    std::vector<RepositoryPtr> destinations;
+    std::vector<std::pair<RepositoryPtr, std::string>> tags;
     for (const Location& name : names) {
-        destinations.emplace_back(workspace.open(name.place))->prove_writable();
+        if (is_dockers(name.place)) {
+            continue;
+        }
+        const auto& [destination, tag] =
+            tags.emplace_back(workspace.open(name.place), name.selector.tag_or_latest());
+        destination->prove_writable();
         if (build.destination == nullptr && !std::holds_alternative<InStore>(name.place)) {
-            build.destination = destinations.back().get();
-            build.related_tags = {name.selector.tag_or_latest()};
+            build.destination = destination.get();
+            build.related_tags = {tag};
         }
     }
     const Image image = build_image(pinned, build, workspace).image;
-    for (const RepositoryPtr& destination : destinations) {
+    for (const auto& [destination, tag] : tags) {
         push_blobs(image, *destination, workspace.reporter());
     }
-    for (std::size_t i = 0; i < names.size(); ++i) {
-        write_tag(image, names[i].selector.tag_or_latest(), *destinations[i], workspace.reporter());
+    for (const auto& [destination, tag] : tags) {
+        write_tag(image, tag, *destination, workspace.reporter());
         if (options.share_indexes) {
-            share_indexes(pinned.base, *destinations[i], workspace);
-            share_indexes(image, *destinations[i], workspace);
+            share_indexes(pinned.base, *destination, workspace);
+            share_indexes(image, *destination, workspace);
+        }
+    }
+    for (const Location& name : names) {
+        if (is_dockers(name.place)) {
+            export_to_docker(
+                image, name,
+                {.repository = name_in(names.front().place), .selector = names.front().selector},
+                workspace);
         }
     }
     return image.digest();

@@ -2,102 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "build/build.hpp"
-#include "build/record.hpp"
-#include "recipe/portable.hpp"
-#include "resolve/resolve.hpp"
+#include "build/replay.hpp"
 #include "store/intake.hpp"
 #include "support/json.hpp"
-#include "support/overloaded.hpp"
-#include "support/text.hpp"
 
 namespace graft {
 namespace {
-
-Error not_replayable(const std::vector<std::string>& sources) {
-    return {ErrorKind::Failed,
-            "it cannot be built again, since these were on the building host only: " +
-                join(sources, "; "),
-            "where they are, build the same recipe and compare the digests"};
-}
-
-bool is_local_git(const std::string& url) {
-    return GitUrl(url, "/").is_local();
-}
-
-bool is_local_source(const std::string& from, const Lock& lock) {
-    std::string_view tree = from;
-    if (!consume_prefix(tree, kInputTreePrefix)) {
-        return !Url::is_http(from);
-    }
-    const auto input = lock.inputs.find(std::string(cut(tree, "/").before));
-    return input == lock.inputs.end() || !input->second.fields.contains("url") ||
-           is_local_git(input->second.fields.at("url"));
-}
-
-/// Judged by the step and not by its pins: an image may come from anybody, and must not get this
-/// host's files read.
-bool needs_the_host(const Step& step, const Lock& lock) {
-    const auto is_local = [&](const std::string& from) { return is_local_source(from, lock); };
-    return std::visit(
-        Overloaded{
-            [&](const WheelStep& wheel) { return std::ranges::any_of(wheel.from, is_local); },
-            [&](const CopyStep& copy) { return is_local(copy.tree.from); },
-            [&](const UnpackStep& unpack) { return is_local(unpack.tree.from); },
-            [](const GitStep& git) { return is_local_git(git.url); },
-            [](const auto& /*other*/) { return false; }},
-        step.action);
-}
-
-Recipe replayable_recipe(const BuildRecord& record) {
-    const Lock& lock = record.lock;
-    const std::string local_base = "the base " + lock.base.digest.value_or(Digest()).str();
-    if (lock.base.image == kLocalSource) {
-        throw not_replayable({local_base});
-    }
-    Recipe recipe = RecipeFile(record.recipe, "graft.recipe").outline({});
-    std::vector<std::string> local;
-    if (recipe.base && !public_name(recipe.base)) {
-        local.push_back(local_base);
-    }
-    for (std::size_t i = 0; i < recipe.steps.size(); ++i) {
-        Step& step = recipe.steps[i];
-        step.where = fmt::format("step {} ({})", i + 1, step.kind);
-        if (needs_the_host(step, lock)) {
-            std::vector<std::string> pins;
-            if (i < lock.steps.size()) {
-                std::ranges::transform(lock.steps[i].pins, std::back_inserter(pins), describe);
-            }
-            local.push_back(fmt::format("{}: {}", step.where, list_briefly(pins)));
-        }
-    }
-    if (!local.empty()) {
-        throw not_replayable(local);
-    }
-    return recipe;
-}
-
-Image rebuild(const BuildRecord& record, Workspace& workspace) {
-    const Recipe recipe = replayable_recipe(record);
-    try {
-        return build_image(replay_recipe(recipe, record.lock, workspace),
-                           {.created = record.epoch,
-                            .use_shared_indexes = false,
-                            .distrust_shared_indexes = true},
-                           workspace)
-            .image;
-    } catch (const Error& error) {
-        if (error.kind() != ErrorKind::NotFound && error.kind() != ErrorKind::Denied) {
-            throw;
-        }
-        // S3 answers 403 for what it no longer has.
-        throw Error(
-            ErrorKind::Failed,
-            fmt::format("an input is gone{}: {}",
-                        error.kind() == ErrorKind::Denied ? " or out of reach" : "", error.what()),
-            error.hint());
-    }
-}
 
 void compare_layers(const Image& image, const Image& rebuilt, std::vector<std::string>& differences,
                     Workspace& workspace) {
@@ -135,7 +45,9 @@ void compare_configs(const Image& image, const Image& rebuilt,
 }  // namespace
 
 Verification verify_image(const Image& image, Workspace& workspace) {
-    const Image rebuilt = rebuild(BuildRecord::carried_by(image.config), workspace);
+    const Image rebuilt =
+        replay(BuildRecord::carried_by(image.config),
+               {.use_shared_indexes = false, .distrust_shared_indexes = true}, workspace);
     Verification verification{.rebuilt = rebuilt.digest()};
     compare_layers(image, rebuilt, verification.differences, workspace);
     compare_configs(image, rebuilt, verification.differences);

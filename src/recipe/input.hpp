@@ -58,6 +58,8 @@ struct PytorchCiInput {
     std::string branch;
     /// Empty for the newest that is usable.
     std::string commit;
+    /// The id of the one run of that commit that will do; empty for any.
+    std::string run;
     /// A glob for the build environment or the job's id.
     std::string job;
     /// If not, only the build job must have.

@@ -118,9 +118,13 @@ Input::Request parse_pytorch_ci(const Value& /*value*/, const Fields& fields) {
         .workflow = checked_workflow(fields["workflow"], fields["workflow"].text_or("trunk.yml")),
         .branch = fields["branch"].text_or("main"),
         .commit = commit,
+        .run = fields["run"].text(),
         .job = fields["job"].text(),
         .run_must_pass =
             require.text().empty() ? commit.empty() : require.choice({"run", "build"}) == 0};
+    if (commit.empty() && !input.run.empty()) {
+        throw fields["run"].error("'run' picks one of a commit's runs", "give 'commit' too");
+    }
     const std::string images = fields["images"].text_or("ghcr.io/pytorch/ci-image");
     input.images =
         in_context(fields["images"].where(), [&] { return RepositoryName::parse(images); });
@@ -165,7 +169,7 @@ constexpr std::array<InputSyntax, 6> kInputs{{
      .gives = "commit short committed artifact source",
      .parse = parse_wheel_manifest},
     {.kind = "pytorch-ci",
-     .keys = "repo workflow branch commit job require images artifacts",
+     .keys = "repo workflow branch commit run job require images artifacts",
      .gives = "commit short committed run build_environment image artifact",
      .parse = parse_pytorch_ci},
 }};

@@ -10,7 +10,9 @@
 #include <vector>
 
 #include <array>
+#include <nlohmann/json_fwd.hpp>
 #include "layers/files/image_path.hpp"
+#include "recipe/container_options.hpp"
 #include "recipe/input.hpp"
 #include "registry/image_config.hpp"
 #include "registry/location.hpp"
@@ -93,14 +95,17 @@ struct Step {
     Action action;
 };
 
-/// How checks start the image.
+/// How checks and `repro` start the image.
 struct ContainerSettings {
     EnvList env;
-    bool host_network = false;
-    std::optional<std::uint64_t> shm_size;
-    /// Such as "CAP_SYS_PTRACE".
-    std::vector<std::string> added_capabilities;
+    /// As they were written, and as what they mean.
+    std::vector<std::string> flags;
+    ContainerOptions options;
 };
+
+/// Relative paths are read back as starting in the working directory.
+void from_json(const nlohmann::json& json, ContainerSettings& settings);
+void to_json(nlohmann::json& json, const ContainerSettings& settings);
 
 struct Check {
     std::string name;
@@ -111,6 +116,7 @@ struct Check {
     std::optional<std::chrono::seconds> timeout;
     /// Whether its failure keeps tags from moving.
     bool gate = true;
+    bool gpu = false;
 };
 
 struct PublishSettings {

@@ -165,7 +165,7 @@ Recipe RecipeFile::expand(const LookUps& look_ups) const {
     }
 
     scope.used.clear();
-    recipe.container = parse_container(fields["container"]);
+    recipe.container = parse_container(fields["container"], recipe.directory);
     recipe.checks = parse_checks(fields["checks"], fields["container"]);
     recipe.checks_use_inputs = std::ranges::any_of(
         scope.used, [](const std::string& name) { return name.starts_with("inputs."); });

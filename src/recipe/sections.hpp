@@ -14,7 +14,8 @@ std::vector<Step> parse_steps(const Value& list);
 /// The value's key must be a kind of step.
 Step parse_step(const Value& step);
 
-ContainerSettings parse_container(const Value& map);
+ContainerSettings parse_container(const Value& map, const std::filesystem::path& directory);
+std::vector<std::string> parse_shell(const Value& container);
 /// `container` is needed for its shell.
 std::vector<Check> parse_checks(const Value& list, const Value& container);
 

@@ -159,6 +159,10 @@ Fields Value::fields(const std::vector<std::string_view>& keys,
     return {*this, std::move(found)};
 }
 
+Fields Value::any_fields() const {
+    return {*this, entries()};
+}
+
 Value Value::absent(std::string_view key) const {
     static const YamlNode kNothing;
     Value value(kNothing, std::string(key), *scope_);

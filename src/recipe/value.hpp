@@ -64,6 +64,9 @@ public:
     [[nodiscard]] Fields fields(const std::vector<std::string_view>& keys,
                                 const std::vector<std::string_view>& later = {}) const;
 
+    /// A map of another tool's, which may have any keys.
+    [[nodiscard]] Fields any_fields() const;
+
 private:
     friend class Fields;
 

@@ -1,1 +1,1 @@
-graft_library(runtime USES graft_store)
+graft_library(runtime USES graft_recipe graft_store)

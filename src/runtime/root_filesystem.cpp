@@ -17,8 +17,8 @@ namespace {
 class Overlay final : public RootFilesystem {
 public:
     /// `lower` is top first.
-    Overlay(std::vector<fs::path> lower, const fs::path& scratch)
-        : directory_(TempPath::directory(scratch)), mount_point_(make("root")) {
+    Overlay(std::vector<fs::path> lower, const WritableLayer& changes, const Sandbox& sandbox)
+        : directory_(changes.directory), mount_point_(make("root")) {
         if (lower.empty()) {
             lower.push_back(make("empty"));
         }
@@ -27,9 +27,11 @@ public:
         for (const fs::path& tree : lower) {
             lower_names.push_back(short_name(tree));
         }
+        // With those features on, the upper directory would not hold the changes whole.
         const std::string options =
-            fmt::format("lowerdir={},upperdir={},workdir={}", join(lower_names, ":"),
-                        short_name(make("upper")), short_name(make("work")));
+            fmt::format("lowerdir={},upperdir={},workdir={},index=off,{}", join(lower_names, ":"),
+                        short_name(make("upper")), short_name(make("work")),
+                        sandbox.is_real_root() ? "metacopy=off,redirect_dir=off" : "userxattr");
         if (options.size() >= kMaxOptionsLength) {
             throw Error(ErrorKind::BadInput,
                         fmt::format("{} layers are too many to mount", lower.size()),
@@ -37,12 +39,15 @@ public:
         }
         // "volatile" spares the unmount a sync of the whole file system, for writes that are about
         // to be thrown away. Linux has it from 5.10.
-        if (!try_mount(options + ",volatile") && !try_mount(options)) {
+        const bool mounted =
+            (changes.is_throw_away && try_mount(options + ",volatile")) || try_mount(options);
+        held_.clear();
+        if (!mounted) {
             throw Error(
                 ErrorKind::Failed,
                 fmt::format("cannot mount overlayfs: {}", std::generic_category().message(errno)),
-                "put GRAFT_HOME on a local file system such as ext4 or xfs, and not on "
-                "overlayfs or NFS");
+                "put GRAFT_HOME on a local file system such as ext4 or xfs, and not on overlayfs or NFS; "
+                "without root it also takes Linux 5.11");
         }
     }
 
@@ -54,10 +59,12 @@ private:
     static constexpr std::size_t kMaxOptionsLength = 4080;
 
     [[nodiscard]] fs::path make(const char* name) const {
-        fs::path path = directory_.path() / name;
-        make_directories(path);
-        // The upper directory gives its mode to the container's root, whatever our umask is.
-        checked(chmod(path.c_str(), 0755), "set the mode of", path.native());
+        fs::path path = directory_ / name;
+        if (!path_exists(path)) {
+            make_directories(path);
+            // The upper directory gives its mode to the container's root, whatever our umask is.
+            checked(chmod(path.c_str(), 0755), "set the mode of", path.native());
+        }
         return path;
     }
 
@@ -71,15 +78,15 @@ private:
         return mount("overlay", mount_point_.c_str(), "overlay", 0, options.c_str()) == 0;
     }
 
-    TempPath directory_;
+    fs::path directory_;
     fs::path mount_point_;
     std::vector<Fd> held_;
 };
 
 }  // namespace
 
-std::unique_ptr<RootFilesystem> mount_image(const Image& image, const Sandbox& sandbox,
-                                            Workspace& workspace) {
+std::unique_ptr<RootFilesystem> mount_image(const Image& image, const WritableLayer& changes,
+                                            const Sandbox& sandbox, Workspace& workspace) {
     prepare_layers(image.layers, {.tree = sandbox.tree_format()}, workspace);
     // overlayfs refuses a directory twice. A repeated layer's top copy hides all of the others.
     std::vector<fs::path> lower;
@@ -90,7 +97,7 @@ std::unique_ptr<RootFilesystem> mount_image(const Image& image, const Sandbox& s
                 workspace.store().trees().path_of(layer.diff_id, sandbox.tree_format()));
         }
     }
-    return std::make_unique<Overlay>(std::move(lower), workspace.store().scratch());
+    return std::make_unique<Overlay>(std::move(lower), changes, sandbox);
 }
 
 }  // namespace graft

@@ -7,15 +7,26 @@
 
 namespace graft {
 
-/// An image's files as a directory of the host. Whatever is written there goes with this object.
+/// An image's files as a directory of the host. A container that has started keeps them, even
+/// after this object is gone.
 class RootFilesystem : Pinned {
 public:
     virtual ~RootFilesystem() = default;
     [[nodiscard]] virtual fs::path path() const = 0;
 };
 
+/// Where a container's changes are.
+struct WritableLayer {
+    /// They are in its `upper`.
+    fs::path directory;
+    /// Then they are never synced, and it cannot be mounted again.
+    bool is_throw_away = false;
+
+    [[nodiscard]] fs::path upper() const { return directory / "upper"; }
+};
+
 /// Mounts overlayfs over the store's trees, unpacking any that are missing.
-std::unique_ptr<RootFilesystem> mount_image(const Image& image, const Sandbox& sandbox,
-                                            Workspace& workspace);
+std::unique_ptr<RootFilesystem> mount_image(const Image& image, const WritableLayer& changes,
+                                            const Sandbox& sandbox, Workspace& workspace);
 
 }  // namespace graft

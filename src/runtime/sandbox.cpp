@@ -1,28 +1,96 @@
 #include "runtime/sandbox.hpp"
 
+#include <fcntl.h>
+#include <fmt/core.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <unistd.h>
 
+#include <sstream>
+
+#include "support/digest.hpp"
 #include "support/error.hpp"
+#include "support/file.hpp"
 #include "support/process.hpp"
+#include "support/text.hpp"
 
 namespace graft {
+namespace {
 
-Sandbox Sandbox::enter() {
-    if (geteuid() != 0) {
-        throw Error(ErrorKind::Failed, "checks run in a container, which needs root",
-                    "run graft with sudo; 'graft build' runs no checks and needs no root");
+/// How many ids in a row are mapped, from root on.
+std::uint32_t count_ids(const std::string& map) {
+    std::istringstream lines(map);
+    std::uint32_t limit = 0;
+    for (std::uint32_t inside = 0, outside = 0, count = 0;
+         lines >> inside >> outside >> count && inside == limit;) {
+        limit += count;
     }
+    return limit;
+}
+
+IdMapping unless_overridden(IdMapping mapping) {
+    const auto chosen = environment_variable("GRAFT_ID_MAPPING");
+    if (chosen && *chosen != Sandbox::kSingleId) {
+        throw Error(ErrorKind::BadInput, fmt::format("GRAFT_ID_MAPPING is '{}'", *chosen),
+                    "set it to single, or unset it");
+    }
+    return chosen ? IdMapping::Single : mapping;
+}
+
+}  // namespace
+
+Sandbox::Sandbox() {
+    const std::string uids = read_file_if_present("/proc/self/uid_map").value_or("0 0 4294967295");
+    const std::string gids = read_file_if_present("/proc/self/gid_map").value_or(uids);
+    const std::uint32_t limit = std::min(count_ids(uids), count_ids(gids));
+    if (limit == UINT32_MAX) {
+        tree_format_ = {.id_mapping = std::string(kHostIds),
+                        .opaque_xattr = "trusted.overlay.opaque"};
+    } else {
+        tree_format_ = {.id_mapping = limit == 1 ? std::string(kSingleId)
+                                                 : "range-" + Digest::of(uids + gids).brief(),
+                        .opaque_xattr = "user.overlay.opaque",
+                        .id_limit = limit,
+                        .has_devices = false};
+    }
+}
+
+Sandbox Sandbox::enter(IdMapping mapping) {
     if (!find_program("runc")) {
-        throw Error(ErrorKind::Failed, "checks need runc, which is not on PATH",
-                    "install it, as with 'apt-get install runc'");
+        throw Error(ErrorKind::Failed, "containers need runc, which is not on PATH",
+                    "install it, as with 'apt-get install runc'; Debian puts it in /usr/sbin");
+    }
+    const bool was_root = geteuid() == 0;
+    if (!was_root) {
+        enter_user_namespace(unless_overridden(mapping));
     }
     if (unshare(CLONE_NEWNS) < 0 || mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) < 0) {
-        throw Error(ErrorKind::Failed, "checks need a mount namespace, which the system refuses",
-                    "inside a container, start that container with --privileged");
+        throw Error(ErrorKind::Failed,
+                    "containers need a mount namespace, which the system refuses",
+                    was_root ? "inside a container, start that container with --privileged"
+                             : user_namespace_advice());
     }
-    return Sandbox({.id_mapping = "host", .opaque_xattr = "trusted.overlay.opaque"});
+    return {};
+}
+
+Sandbox Sandbox::join(pid_t container) {
+    const fs::path theirs = fmt::format("/proc/{}/ns/user", container);
+    const Fd name_space = open_file(theirs, O_RDONLY);
+    if (!fs::equivalent(theirs, "/proc/self/ns/user")) {
+        if (geteuid() == 0) {
+            throw Error(ErrorKind::Denied, "the container was started without root",
+                        "run this as the user who started it");
+        }
+        checked(setns(name_space.get(), CLONE_NEWUSER), "enter", "the container's user namespace");
+    }
+    return {};
+}
+
+void Sandbox::enter_for_deleting() {
+    if (geteuid() != 0) {
+        best_effort([] { enter_user_namespace(unless_overridden(IdMapping::Widest)); },
+                    [](const Error& /*then no container has left anything*/) {});
+    }
 }
 
 }  // namespace graft

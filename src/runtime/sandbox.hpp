@@ -1,23 +1,36 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include "layers/index/unpacker.hpp"
+#include "runtime/user_namespace.hpp"
 
 namespace graft {
 
-/// Proof that this process is in the namespaces where layers are unpacked and mounted. Its mounts
-/// are invisible to the host, and vanish with it however it ends.
+/// Proof that this process is root in the namespaces where layers are unpacked and mounted. Its
+/// mounts are invisible to the host, and vanish with it however it ends.
 ///
-/// All that depends on being root is decided here. The rest goes by `tree_format`.
+/// All that depends on really being root is decided here. A user namespace can be entered only
+/// while there is a single thread.
 class Sandbox {
 public:
-    /// Must come before any thread is started, as entering a user namespace requires.
-    /// Throws if this machine or this user cannot run containers.
-    static Sandbox enter();
+    /// Throws if this machine or this user cannot run containers. Root ignores `mapping`.
+    static Sandbox enter(IdMapping mapping);
+    /// That of a running container.
+    static Sandbox join(pid_t container);
+    /// Gains the right to delete what containers of any mapping left, as far as that can be done.
+    static void enter_for_deleting();
 
     [[nodiscard]] const TreeFormat& tree_format() const { return tree_format_; }
+    [[nodiscard]] bool is_real_root() const { return tree_format_.has_devices; }
+    [[nodiscard]] bool has_single_id() const { return tree_format_.id_limit == 1; }
+
+    /// What the id mapping is called for real root, and for a single id.
+    static constexpr std::string_view kHostIds = "host";
+    static constexpr std::string_view kSingleId = "single";
 
 private:
-    explicit Sandbox(TreeFormat tree_format) : tree_format_(std::move(tree_format)) {}
+    Sandbox();
 
     TreeFormat tree_format_;
 };

@@ -24,10 +24,9 @@ public:
     [[nodiscard]] std::optional<LayerIndex> find(const Digest& diff_id, Origin origin) const;
     void save(const LayerIndex& index, Origin origin) const;
     void remove(const Digest& diff_id) const;
-
-private:
     [[nodiscard]] fs::path path_of(const Digest& diff_id, Origin origin) const;
 
+private:
     fs::path directory_;
 };
 

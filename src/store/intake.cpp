@@ -71,6 +71,16 @@ private:
     BackgroundSink observer_;
 };
 
+void note_use(const Layer& layer, const std::optional<TreeFormat>& tree, const Store& store) {
+    Store::note_use(store.blobs().path_of(layer.blob.digest));
+    for (const auto origin : {IndexCache::Origin::Read, IndexCache::Origin::Shared}) {
+        Store::note_use(store.indexes().path_of(layer.diff_id, origin));
+    }
+    if (tree) {
+        Store::note_use(store.trees().path_of(layer.diff_id, *tree));
+    }
+}
+
 class Preparation {
 public:
     Preparation(const Layer& layer, const LayerNeeds& needs, Workspace& workspace)
@@ -91,6 +101,7 @@ public:
             reporter.note(fmt::format("{} {} ({})", tree ? "unpacked" : "indexed",
                                       blob.digest.brief(), format_size(blob.size)));
         }
+        note_use(*layer_, needs_->tree, store());
     }
 
 private:
@@ -152,7 +163,7 @@ private:
     Workspace* workspace_;
 };
 
-LayerCache::Made write_to_store(const ChangeSet& changes, const std::optional<TreeFormat>& tree,
+LayerCache::Made write_to_store(const LayerMembers& members, const std::optional<TreeFormat>& tree,
                                 Activity& activity, const Store& store) {
     LayerCache::Made made;
     BackgroundSink blob([&](Source& bytes) {
@@ -166,7 +177,7 @@ LayerCache::Made write_to_store(const ChangeSet& changes, const std::optional<Tr
         TeeSource counted(bytes, counter);
         made.diff_id = absorb_tar(counted, std::nullopt, tree, store);
     });
-    write_layer(changes, blob, tar, cpu_count());
+    write_layer(members, blob, tar, cpu_count());
     blob.finish();
     tar.finish();
     store.layers().note_proven(made);
@@ -200,14 +211,14 @@ SourcePtr open_layer(const Layer& layer, Workspace& workspace) {
     return blobs.has(layer.blob) ? blobs.open(layer.blob) : layer.home->open_blob(layer.blob);
 }
 
-Layer make_layer(const ChangeSet& changes, const std::optional<TreeFormat>& tree,
+Layer make_layer(const LayerMembers& members, const std::optional<TreeFormat>& tree,
                  const std::string& label, Workspace& workspace) {
     const Store& store = workspace.store();
-    const LayerOutline outline = outline_layer(changes);
+    const LayerOutline outline = outline_layer(members);
     auto made = store.layers().find(outline.key);
     const bool reused = made && is_intact(made->blob, store);
     if (!made || !reused) {
-        made = write_to_store(changes, tree, *workspace.reporter().begin(label, outline.tar_size),
+        made = write_to_store(members, tree, *workspace.reporter().begin(label, outline.tar_size),
                               store);
         store.layers().save(outline.key, *made);
     }
@@ -216,6 +227,7 @@ Layer make_layer(const ChangeSet& changes, const std::optional<TreeFormat>& tree
                          .size = InputFile(store.blobs().path_of(made->blob)).size()},
                 .diff_id = made->diff_id,
                 .home = open_local_blobs(store)};
+    note_use(layer, tree, store);
     workspace.reporter().note(fmt::format("{} {} ({}): {}", reused ? "reused" : "made",
                                           layer.blob.digest.brief(), format_size(layer.blob.size),
                                           label));

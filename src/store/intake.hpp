@@ -27,9 +27,9 @@ void prepare_layers(const std::vector<Layer>& layers, const LayerNeeds& needs,
 /// The layer's bytes, checked against its digest: from the store if it has them, else its home.
 SourcePtr open_layer(const Layer& layer, Workspace& workspace);
 
-/// Writes a change set into the store as a layer, with its index and, if wanted, its tree.
+/// Writes a layer into the store, with its index and, if wanted, its tree.
 /// One that was written before is reused.
-Layer make_layer(const ChangeSet& changes, const std::optional<TreeFormat>& tree,
+Layer make_layer(const LayerMembers& members, const std::optional<TreeFormat>& tree,
                  const std::string& label, Workspace& workspace);
 
 }  // namespace graft

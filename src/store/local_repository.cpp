@@ -5,6 +5,15 @@
 namespace graft {
 namespace {
 
+std::optional<Place> lender(const Repository& source) {
+    Place origin = source.place();
+    if (auto* layout = std::get_if<InLayout>(&origin)) {
+        // The slash keeps a colon in the directory's name from being read as a tag.
+        layout->directory = fs::weakly_canonical(fs::absolute(layout->directory)) / "";
+    }
+    return std::holds_alternative<InStore>(origin) ? std::nullopt : std::optional(origin);
+}
+
 class LocalRepository final : public Repository {
 public:
     LocalRepository(const Store& store, RepositoryName name, RemoteLayers remote_layers)
@@ -40,16 +49,12 @@ public:
     }
 
     bool mount_blob(const Descriptor& blob, const Repository& source) override {
-        Place origin = source.place();
-        if (remote_layers_ == RemoteLayers::Fetch || std::holds_alternative<InStore>(origin)) {
+        const auto origin = lender(source);
+        if (remote_layers_ == RemoteLayers::Fetch || !origin) {
             return false;
         }
-        if (auto* layout = std::get_if<InLayout>(&origin)) {
-            // The slash keeps a colon in the directory's name from being read as a tag.
-            layout->directory = fs::weakly_canonical(fs::absolute(layout->directory)) / "";
-        }
         const std::scoped_lock lock(mutex_);
-        borrowed_.emplace(blob.digest, std::move(origin));
+        borrowed_.emplace(blob.digest, *origin);
         return true;
     }
 
@@ -69,6 +74,21 @@ RepositoryPtr open_local(const Store& store, RepositoryName name, RemoteLayers r
 
 RepositoryPtr open_local_blobs(const Store& store) {
     return open_local(store, RepositoryName::parse("store"), RemoteLayers::Fetch);
+}
+
+CatalogEntry take_into_store(const Image& image, const RepositoryName& name, const Store& store) {
+    if (!store.blobs().has(image.manifest.config())) {
+        StringSource config(image.config.bytes());
+        store.blobs().put(image.manifest.config().digest, config);
+    }
+    store.blobs().put(image.manifest);
+    CatalogEntry entry{.name = name, .digest = image.digest()};
+    for (const Layer& layer : image.layers) {
+        if (const auto origin = lender(*layer.home)) {
+            entry.borrowed.emplace(layer.blob.digest, *origin);
+        }
+    }
+    return entry;
 }
 
 }  // namespace graft

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "registry/image.hpp"
 #include "registry/repository.hpp"
 #include "store/store.hpp"
 
@@ -18,5 +19,8 @@ RepositoryPtr open_local(const Store& store, RepositoryName name, RemoteLayers r
 
 /// The store's blobs, for layers that belong to no named image yet.
 RepositoryPtr open_local_blobs(const Store& store);
+
+/// Stores an image's two documents, and returns an untagged entry that no catalog has yet.
+CatalogEntry take_into_store(const Image& image, const RepositoryName& name, const Store& store);
 
 }  // namespace graft

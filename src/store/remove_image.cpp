@@ -2,45 +2,25 @@
 
 #include <fmt/core.h>
 
-#include <set>
+#include <algorithm>
+
+#include "store/holdings.hpp"
 
 namespace graft {
 namespace {
 
-struct Contents {
-    std::set<Digest> blobs;
-    /// Of the layers whose blobs are in the store. A borrowed base's trees are worth keeping.
-    std::set<Digest> diff_ids;
-};
-
-Contents contents_of(const std::vector<CatalogEntry>& entries, const Store& store) {
-    Contents contents;
-    for (const CatalogEntry& entry : entries) {
-        const auto manifest = store.blobs().find_manifest(entry.digest);
-        if (!manifest) {
-            continue;
-        }
-        const Image image = load_image(open_local_blobs(store), *manifest);
-        contents.blobs.insert({entry.digest, manifest->config().digest});
-        for (const Layer& layer : image.layers) {
-            if (store.blobs().has(layer.blob)) {
-                contents.blobs.insert(layer.blob.digest);
-                contents.diff_ids.insert(layer.diff_id);
-            }
-        }
-    }
-    return contents;
-}
-
 void delete_unneeded(const std::vector<CatalogEntry>& removed, const Store& store) {
-    const Contents doomed = contents_of(removed, store);
-    const Contents needed = contents_of(store.catalog().entries(), store);
+    std::vector<CatalogEntry> remaining = store.catalog().entries();
+    std::ranges::copy(store.images_of_containers(), std::back_inserter(remaining));
+    const Holdings doomed = Holdings::of(removed, store);
+    const Holdings needed = Holdings::of(remaining, store);
     for (const Digest& blob : doomed.blobs) {
         if (!needed.blobs.contains(blob)) {
             remove_tree(store.blobs().path_of(blob));
         }
     }
-    for (const Digest& diff_id : doomed.diff_ids) {
+    for (const Digest& diff_id :
+         doomed.own_diff_ids) {  // a borrowed base's trees are worth keeping
         if (!needed.diff_ids.contains(diff_id)) {
             store.trees().remove(diff_id, store.scratch());
             store.indexes().remove(diff_id);

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <algorithm>
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -64,6 +67,21 @@ fs::path Store::default_home() {
     }
     throw Error(ErrorKind::BadInput, "there is no place for the store, since HOME is not set",
                 "set GRAFT_HOME to a directory");
+}
+
+std::vector<CatalogEntry> Store::images_of_containers() const {
+    std::vector<CatalogEntry> images;
+    const fs::path containers = containers_in(home_);
+    for (const std::string& id :
+         path_exists(containers) ? list_directory(containers) : std::vector<std::string>()) {
+        std::ranges::copy(catalog_of_container(containers / id).entries(),
+                          std::back_inserter(images));
+    }
+    return images;
+}
+
+void Store::note_use(const fs::path& path) {
+    utimensat(AT_FDCWD, path.c_str(), nullptr, 0);  // it need not be there
 }
 
 }  // namespace graft

@@ -26,6 +26,18 @@ public:
     /// This process's own directory, on the store's file system. It goes when the store is closed.
     [[nodiscard]] const fs::path& scratch() const { return scratch_.path(); }
 
+    /// Each container has a directory here, with a catalog of the image that it needs.
+    [[nodiscard]] static fs::path containers_in(const fs::path& home) {
+        return home / "containers";
+    }
+    [[nodiscard]] static Catalog catalog_of_container(const fs::path& directory) {
+        return Catalog(directory / "image.json");
+    }
+    [[nodiscard]] std::vector<CatalogEntry> images_of_containers() const;
+
+    /// `gc` goes by this.
+    static void note_use(const fs::path& path);
+
     /// Runs `work`, which may delete things, unless another process has a lease. Says if it ran.
     bool run_if_alone(const std::function<void()>& work) { return lease_.run_if_alone(work); }
 

@@ -1,8 +1,10 @@
 #include "store/workspace.hpp"
 
+#include <fmt/core.h>
 #include "registry/layout_repository.hpp"
 #include "registry/remote/remote_repository.hpp"
 #include "registry/remote/session.hpp"
+#include "store/docker/hand_over.hpp"
 #include "support/overloaded.hpp"
 
 namespace graft {
@@ -27,11 +29,19 @@ RepositoryPtr Workspace::open(const Place& place, RemoteLayers remote_layers) {
     return std::visit(
         Overloaded{in_registry,
                    [&](const InStore& in) { return open_local(store_, in.name, remote_layers); },
-                   [](const InLayout& in) { return open_layout(in.directory); }},
+                   [](const InLayout& in) { return open_layout(in.directory); },
+                   [&](const auto& /*Docker's*/) -> RepositoryPtr {
+                       throw Error(ErrorKind::BadInput,
+                                   fmt::format("{} cannot be used here", to_string(place)),
+                                   "'graft copy' and 'graft build -o' write to Docker");
+                   }},
         place);
 }
 
 Image Workspace::load(const Location& location, const std::optional<Platform>& platform) {
+    if (is_dockers(location.place)) {
+        return import_from_docker(location, *this);
+    }
     const RepositoryPtr repository = open(location.place);
     return load(repository, repository->manifest(location.selector), platform);
 }
@@ -44,10 +54,22 @@ Image Workspace::load(const RepositoryPtr& repository, const Manifest& manifest,
     const auto entry = local == nullptr
                            ? std::nullopt
                            : store_.catalog().find(local->name, {.digest = image.digest()});
+    return entry ? with_borrowed_layers(std::move(image), *entry) : image;
+}
+
+Image Workspace::load(const CatalogEntry& entry) {
+    const auto manifest = store_.blobs().find_manifest(entry.digest);
+    if (!manifest) {
+        throw Error(ErrorKind::Damaged, "the store has lost the manifest " + entry.digest.str());
+    }
+    return with_borrowed_layers(load_image(open_local_blobs(store_), *manifest), entry);
+}
+
+Image Workspace::with_borrowed_layers(Image image, const CatalogEntry& entry) {
+    Store::note_use(store_.blobs().path_of(entry.digest));
     for (Layer& layer : image.layers) {
-        if (entry && entry->borrowed.contains(layer.blob.digest) &&
-            !store_.blobs().has(layer.blob)) {
-            layer.home = open(entry->borrowed.at(layer.blob.digest));
+        if (entry.borrowed.contains(layer.blob.digest) && !store_.blobs().has(layer.blob)) {
+            layer.home = open(entry.borrowed.at(layer.blob.digest));
         }
     }
     return image;

@@ -33,7 +33,10 @@ public:
     Image load(const RepositoryPtr& repository, const Manifest& manifest,
                const std::optional<Platform>& platform);
 
+    Image load(const CatalogEntry& entry);
+
 private:
+    Image with_borrowed_layers(Image image, const CatalogEntry& entry);
     std::shared_ptr<RegistrySession> session(const std::string& registry);
 
     Store store_;

@@ -10,6 +10,7 @@ from helpers import archives
 from helpers.github import Bucket, GitHub
 from helpers.graft import REPOSITORY, Graft
 from helpers.judge import Buildah
+from helpers.machine import Machine
 from helpers.pytorch import Pytorch
 from helpers.registry import Registry
 from helpers.server import Proxy, Server
@@ -55,6 +56,13 @@ def buildah(tmp_path_factory):
 @pytest.fixture
 def graft(tmp_path):
     return Graft(tmp_path)
+
+
+@pytest.fixture(params=["root", "range", "single"])
+def machine(request):
+    made = Machine(request.param)
+    yield made
+    made.close()
 
 
 @pytest.fixture

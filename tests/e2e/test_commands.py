@@ -123,7 +123,7 @@ def test_a_store_of_another_format_is_left_alone(graft):
     (["publish", "pytorch-nighty"], "did you mean 'pytorch-nightly'?"),
     (["publish", "some/where"], "not a recipe"),
     (["publish", "absent.yaml"], "absent.yaml"),
-    (["copy", "docker-archive:a.tar", "oci:b"], "not supported yet"),
+    (["copy", "docker-archive:a.tar", "oci:b"], "a.tar"),
     (["inspect", "localhost:1/a@sha256:12"], "not a digest"),
     (["login", "localhost:1"], "-u"),
     (["login", "me:hunter2@localhost:1"], "error: a registry's address cannot hold a login\n"),

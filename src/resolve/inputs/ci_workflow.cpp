@@ -5,17 +5,13 @@
 #include <algorithm>
 
 #include "recipe/value.hpp"
+#include "resolve/inputs/inputs.hpp"
 #include "support/encoding.hpp"
 #include "support/glob.hpp"
 #include "support/text.hpp"
 
 namespace graft {
 namespace {
-
-/// Unlike a recipe's, a workflow's maps may have any keys.
-Fields any_fields(const Value& map) {
-    return {map, map.entries()};
-}
 
 std::string plain(const Value& value) {
     return std::string(trim(value.raw_text()));
@@ -39,7 +35,7 @@ bool is_linux_build(std::string_view uses) {
 }
 
 std::optional<RocmBuild> rocm_build(const std::string& id, const Fields& job) {
-    const Fields with = any_fields(job["with"]);
+    const Fields with = job["with"].any_fields();
     const std::string name = plain(job["name"]);
     const std::string environment = plain(with["build-environment"]);
     const std::string image = plain(with["docker-image-name"]);
@@ -61,10 +57,38 @@ std::optional<RocmBuild> rocm_build(const std::string& id, const Fields& job) {
 bool can_be_called(const Value& triggers) {
     constexpr std::string_view kTrigger = "workflow_call";
     if (triggers.is_map()) {
-        return any_fields(triggers).find(kTrigger).has_value();
+        return triggers.any_fields().find(kTrigger).has_value();
     }
     return std::ranges::any_of(triggers.items(),
                                [&](const Value& item) { return item.raw_text() == kTrigger; });
+}
+
+CiTest test_of(const std::string& id, const Fields& job) {
+    CiTest test{.name = plain(job["name"]),
+                .selection = plain(job["with"].any_fields()["tests-to-include"])};
+    test.name = test.name.empty() ? id : test.name;
+    std::ranges::transform(job["needs"].items(), std::back_inserter(test.needs), plain);
+    return test;
+}
+
+CiWorkflow read_workflow(GitHubRepository& repository, const std::string& path,
+                         const std::string& commit) {
+    const std::string name = fmt::format("{} at {}", path, short_commit(commit));
+    try {
+        return CiWorkflow::parse(repository.file(path, commit), name);
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::BadInput) {
+            throw Error(ErrorKind::NotFound, error.what(),
+                        "the workflow is broken there; choose another commit");
+        }
+        if (error.kind() != ErrorKind::NotFound) {
+            throw;
+        }
+        throw Error(
+            ErrorKind::NotFound,
+            fmt::format("{} has no {}: {}", repository.name(), name, error.what()),
+            "workflows get renamed; look in .github/workflows at that commit, and set 'workflow'");
+    }
 }
 
 std::string listed(const std::vector<RocmBuild>& builds) {
@@ -126,20 +150,34 @@ bool RocmBuild::is_api_job(std::string_view api_name) const {
 CiWorkflow CiWorkflow::parse(std::string_view text, const std::string& file) {
     const Scope scope{.file = file};
     const YamlNode document = parse_yaml(decode_text_file(text), file);
-    const Fields top = any_fields(Value(document, "the workflow", scope));
+    const Fields top = Value(document, "the workflow", scope).any_fields();
     CiWorkflow workflow{.is_reusable = can_be_called(top["on"])};
     for (const Value& entry : top["jobs"].entries()) {
-        const Fields job = any_fields(entry);
+        const Fields job = entry.any_fields();
         const std::string uses = plain(job["uses"]);
         if (is_turned_off(job)) {
             continue;
         }
         if (glob_matches("./.github/workflows/[!_]*", uses)) {
             workflow.calls.push_back(uses.substr(2));
+        } else if (contains(uses, "-test")) {
+            workflow.tests.push_back(test_of(entry.key(), job));
         } else if (const auto build =
                        is_linux_build(uses) ? rocm_build(entry.key(), job) : std::nullopt) {
             workflow.builds.push_back(*build);
         }
+    }
+    return workflow;
+}
+
+CiWorkflow CiWorkflow::fetch(GitHubRepository& repository, const std::string& path,
+                             const std::string& commit) {
+    CiWorkflow workflow = read_workflow(repository, path, commit);
+    for (const std::string& each :
+         workflow.builds.empty() ? workflow.calls : std::vector<std::string>()) {
+        const CiWorkflow called = read_workflow(repository, each, commit);
+        std::ranges::copy(called.builds, std::back_inserter(workflow.builds));
+        std::ranges::copy(called.tests, std::back_inserter(workflow.tests));
     }
     return workflow;
 }

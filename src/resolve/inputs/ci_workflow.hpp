@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "registry/reference.hpp"
+#include "upstream/github/repository.hpp"
 
 // Reads one of PyTorch's GitHub workflow files for its ROCm builds.
 namespace graft {
@@ -26,9 +27,19 @@ struct RocmBuild {
     [[nodiscard]] bool is_api_job(std::string_view api_name) const;
 };
 
+/// A job that tests what another built.
+struct CiTest {
+    std::string name;
+    /// The ids of the jobs that it waits for.
+    std::vector<std::string> needs;
+    /// `tests-to-include`
+    std::string selection;
+};
+
 struct CiWorkflow {
     /// Without those that are turned off.
     std::vector<RocmBuild> builds;
+    std::vector<CiTest> tests;
     /// The paths of the repository's other workflows that it calls, apart from the building blocks
     /// whose names start with `_`.
     std::vector<std::string> calls;
@@ -37,6 +48,10 @@ struct CiWorkflow {
 
     /// `file` is for messages.
     static CiWorkflow parse(std::string_view text, const std::string& file);
+    /// If it has no ROCm build itself, it gets the builds and tests of those that it calls. A
+    /// workflow that is missing or broken is `NotFound`.
+    static CiWorkflow fetch(GitHubRepository& repository, const std::string& path,
+                            const std::string& commit);
 };
 
 /// The builds that `job` matches, by environment or else by id. They differ in nothing but their

@@ -54,7 +54,7 @@ private:
         if (run) {
             return *run;
         }
-        if (is_first && read_workflow(path_, head).is_reusable) {
+        if (is_first && CiWorkflow::fetch(repository_, path_, head).is_reusable) {
             throw Error(
                 ErrorKind::NotFound, search.failure(filter).what(),
                 "other workflows call it, and the runs are theirs; set 'workflow' to one of those");
@@ -66,12 +66,16 @@ private:
         const RunFilter filter{.workflow = input_->workflow,
                                .commit = repository_.commit_id(input_->commit)};
         const bool is_reusable = revision_at(filter.commit).is_reusable;
-        auto run = search.find(filter, [](const WorkflowRun& /*each*/) { return true; });
+        const auto is_wanted = [&](const WorkflowRun& each) {
+            return input_->run.empty() || input_->run == std::to_string(each.id);
+        };
+        auto run = search.find(filter, is_wanted);
         if (!run && is_reusable) {
             run = search.find({.commit = filter.commit}, [&](const WorkflowRun& each) {
-                return std::ranges::any_of(each.called_workflows, [&](const std::string& called) {
-                    return contains(called, fmt::format("/{}@", path_));
-                });
+                return is_wanted(each) &&
+                       std::ranges::any_of(each.called_workflows, [&](const std::string& called) {
+                           return contains(called, fmt::format("/{}@", path_));
+                       });
             });
         }
         if (!run) {
@@ -95,36 +99,12 @@ private:
         sources_->remember(bundle);
     }
 
-    CiWorkflow read_workflow(const std::string& path, const std::string& commit) {
-        const std::string name = fmt::format("{} at {}", path, short_commit(commit));
-        try {
-            return CiWorkflow::parse(repository_.file(path, commit), name);
-        } catch (const Error& error) {
-            if (error.kind() == ErrorKind::BadInput) {
-                throw Error(ErrorKind::NotFound, error.what(),
-                            "the workflow is broken there; choose another commit");
-            }
-            if (error.kind() != ErrorKind::NotFound) {
-                throw;
-            }
-            throw Error(
-                ErrorKind::NotFound,
-                fmt::format("{} has no {}: {}", input_->repo, name, error.what()),
-                "workflows get renamed; look in .github/workflows at that commit, and set 'workflow'");
-        }
-    }
-
     const Revision& revision_at(const std::string& commit) {
         if (!revisions_.contains(commit)) {
-            const CiWorkflow workflow = read_workflow(path_, commit);
-            std::vector<RocmBuild> builds = workflow.builds;
-            for (const std::string& called :
-                 builds.empty() ? workflow.calls : std::vector<std::string>()) {
-                std::ranges::copy(read_workflow(called, commit).builds, std::back_inserter(builds));
-            }
+            const CiWorkflow workflow = CiWorkflow::fetch(repository_, path_, commit);
             revisions_[commit] = {
                 .builds = in_context(fmt::format("{} at {}", path_, short_commit(commit)),
-                                     [&] { return choose_build(builds, input_->job); }),
+                                     [&] { return choose_build(workflow.builds, input_->job); }),
                 .is_reusable = workflow.is_reusable};
         }
         return revisions_[commit];

@@ -38,16 +38,25 @@ std::string state_of(const Json& item) {
 }
 
 WorkflowRun run_of(const Json& item) {
-    WorkflowRun run{.id = item.at("id").get<std::uint64_t>(),
-                    .commit = object_id(item.at("head_sha").get<std::string>()),
-                    .event = optional_member<std::string>(item, "event"),
-                    .state = state_of(item),
-                    .completed = member(item, "status") == "completed",
-                    .created = time_of(item.at("created_at"))};
+    WorkflowRun run{
+        .id = item.at("id").get<std::uint64_t>(),
+        .commit = object_id(item.at("head_sha").get<std::string>()),
+        .branch = optional_member<std::string>(item, "head_branch"),
+        .workflow = std::string(cut(optional_member<std::string>(item, "path"), "@").before),
+        .event = optional_member<std::string>(item, "event"),
+        .state = state_of(item),
+        .completed = member(item, "status") == "completed",
+        .created = time_of(item.at("created_at"))};
     for (const Json& called : member(item, "referenced_workflows")) {
         run.called_workflows.push_back(optional_member<std::string>(called, "path"));
     }
     return run;
+}
+
+WorkflowJob job_of(const Json& item) {
+    return {.name = item.at("name").get<std::string>(),
+            .state = state_of(item),
+            .run = optional_member<std::uint64_t>(item, "run_id")};
 }
 
 /// A commit's first run dates its push. A scheduled run, however late, does not make it newer.
@@ -162,12 +171,24 @@ void GitHubRepository::for_each_item(const std::string& path, const std::string&
     }
 }
 
+WorkflowRun GitHubRepository::run(std::uint64_t id) {
+    WorkflowRun run;
+    api_.get_json(url(fmt::format("actions/runs/{}", id)),
+                  [&](const Json& reply) { run = run_of(reply); });
+    return run;
+}
+
+WorkflowJob GitHubRepository::job(std::uint64_t id) {
+    WorkflowJob job;
+    api_.get_json(url(fmt::format("actions/jobs/{}", id)),
+                  [&](const Json& reply) { job = job_of(reply); });
+    return job;
+}
+
 std::vector<WorkflowJob> GitHubRepository::jobs(std::uint64_t run) {
     std::vector<WorkflowJob> jobs;
-    for_each_item(
-        fmt::format("actions/runs/{}/jobs?filter=latest", run), "jobs", [&](const Json& item) {
-            jobs.push_back({.name = item.at("name").get<std::string>(), .state = state_of(item)});
-        });
+    for_each_item(fmt::format("actions/runs/{}/jobs?filter=latest", run), "jobs",
+                  [&](const Json& item) { jobs.push_back(job_of(item)); });
     return jobs;
 }
 

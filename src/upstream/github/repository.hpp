@@ -11,6 +11,9 @@ namespace graft {
 struct WorkflowRun {
     std::uint64_t id = 0;
     std::string commit;
+    std::string branch;
+    /// As in ".github/workflows/trunk.yml".
+    std::string workflow;
     std::string event;
     /// Its conclusion, or its status until it has one: "success", "failure", "queued"...
     std::string state;
@@ -24,6 +27,7 @@ struct WorkflowJob {
     /// As in "linux-jammy-rocm / build".
     std::string name;
     std::string state;
+    std::uint64_t run = 0;
 };
 
 struct RunArtifact {
@@ -60,6 +64,8 @@ public:
     /// Visits runs until `visit` returns true: the commit that was pushed last comes first, and
     /// its newest run before its others. GitHub lists 1,000 at most.
     void search_runs(const RunFilter& filter, const std::function<bool(const WorkflowRun&)>& visit);
+    WorkflowRun run(std::uint64_t id);
+    WorkflowJob job(std::uint64_t id);
     /// Of each job, the latest attempt.
     std::vector<WorkflowJob> jobs(std::uint64_t run);
     /// Newest first.

@@ -75,7 +75,7 @@ class GitHub(Server):
         run = {"id": next(self.ids), "repo": repo, "path": f".github/workflows/{workflow}", "head_sha": commit,
                "head_branch": branch, "event": event, **status(state), **fields, "artifacts": [],
                "created_at": stamp(created or 1_700_000_000 + 60 * len(self.runs)),
-               "jobs": [{"name": name, **status(each)} for name, each in (jobs or {}).items()]}
+               "jobs": [{"id": next(self.ids), "name": name, **status(each)} for name, each in (jobs or {}).items()]}
         for name, data in (artifacts or {}).items():
             run["artifacts"].append({"id": next(self.ids), "name": name, "size_in_bytes": len(data),
                                      "digest": sha256(data), "expired": name in expired})
@@ -89,7 +89,7 @@ class GitHub(Server):
             return json_reply({"message": "Bad credentials"}, 401)
         routes = {r"commits/(.+)": self.commit_id, r"git/commits/(\w+)": self.commit, r"contents/(.+)": self.contents,
                   r"actions(?:/workflows/(.+))?/runs": self.list_runs, r"actions/runs/(\d+)/(jobs|artifacts)": self.list_of_run,
-                  r"actions/artifacts/(\d+)/zip": self.download}
+                  r"actions/artifacts/(\d+)/zip": self.download, r"actions/(runs|jobs)/(\d+)": self.one}
         for pattern, route in routes.items():
             found = re.fullmatch(rf"/api/v3/repos/([^/]+/[^/]+)/{pattern}", urllib.parse.unquote(request.path))
             if found and (self.root / found[1]).exists():
@@ -135,6 +135,11 @@ class GitHub(Server):
 
     def list_of_run(self, request, repo, run_id, key):
         return self.page(request, key, next(run for run in self.runs if run["id"] == int(run_id))[key])
+
+    def one(self, request, repo, kind, number):
+        jobs = [job | {"run_id": run["id"]} for run in self.runs for job in run["jobs"]]
+        found = [each for each in (jobs if kind == "jobs" else self.runs) if each["id"] == int(number)]
+        return json_reply(found[0]) if found else json_reply({"message": "Not Found"}, 404)
 
     def download(self, request, repo, artifact_id):
         if "Authorization" not in request.headers:

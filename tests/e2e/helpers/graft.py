@@ -15,6 +15,7 @@ class Graft:
     def __init__(self, directory):
         self.directory = directory
         self.stores = 0
+        self.program = [BINARY]
         self.env = {
             "PATH": os.environ["PATH"],
             "HOME": str(directory / "home"),
@@ -45,7 +46,7 @@ class Graft:
     def start(self, *arguments, env=None, wrapper=(), **options):
         options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
                    "cwd": self.directory, **options}
-        return subprocess.Popen([*wrapper, BINARY, *arguments], env={**self.env, **(env or {})},
+        return subprocess.Popen([*wrapper, *self.program, *arguments], env={**self.env, **(env or {})},
                                 text=True, errors="replace", **options)
 
     def run(self, *arguments, status=0, input=None, **options):
@@ -66,6 +67,9 @@ class Graft:
         for words in [saying] if isinstance(saying, str) else saying:
             assert words in message
         return result
+
+    def out(self, *arguments, **options):
+        return self.run(*arguments, **options).stdout.replace("\r", "").strip()
 
     def results(self):
         return json.loads((self.directory / "graft-results" / "result.json").read_text())

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "layers/change/change_set.hpp"
+#include "layers/index/unpacker.hpp"
+
+namespace graft {
+
+/// Where overlayfs has put what a container changed.
+struct UpperDirectory {
+    fs::path path;
+    TreeFormat format;
+    /// The runtime makes these if the image lacks them. They are no change of the user's.
+    std::vector<ImagePath> mount_points;
+    /// Whom the container ran as, for a format that cannot store that.
+    Owner user;
+};
+
+/// The changes as a layer. An owner that the format cannot store comes from `lower`; with a single
+/// id, a new file is the user's or, if that is root, its directory's owner's. Sockets are left out.
+LayerMembers read_upper_directory(const UpperDirectory& upper, const MergedView& lower);
+
+}  // namespace graft

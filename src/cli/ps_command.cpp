@@ -1,0 +1,113 @@
+#include <fmt/core.h>
+#include <regex.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "containers/container.hpp"
+#include "support/json.hpp"
+#include "support/shell_words.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+std::string state_of(const Container& container) {
+    if (container.process()) {
+        return "running";
+    }
+    return container.exit_status() ? "exited" : "created";
+}
+
+bool pattern_finds(const std::string& pattern, const std::string& text) {
+    regex_t compiled{};
+    if (regcomp(&compiled, pattern.c_str(), REG_EXTENDED | REG_NOSUB) != 0) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("--filter: '{}' is not a regular expression", pattern));
+    }
+    const Handle<regex_t, regfree> owner(&compiled);
+    return regexec(&compiled, text.c_str(), 0, nullptr, 0) == 0;
+}
+
+/// As in Docker, each key must be met, by any of its values.
+class Filters {
+public:
+    explicit Filters(const Arguments& arguments) {
+        const std::vector<std::string_view> keys{"name", "id", "status"};
+        for (const std::string& filter : arguments.filters) {
+            const Cut parts = cut(filter, "=");
+            if (!parts.found || std::ranges::count(keys, parts.before) == 0) {
+                throw Error(ErrorKind::BadInput,
+                            fmt::format("graft cannot honour the filter '{}'", filter),
+                            "it has name=, id= and status=");
+            }
+            values_[std::string(parts.before)].emplace_back(parts.after);
+        }
+        if (!arguments.all) {
+            values_.try_emplace("status", std::vector<std::string>{"running"});
+        }
+    }
+
+    [[nodiscard]] bool admit(const Container& container) const {
+        const std::string& name = container.record().name;
+        return std::ranges::all_of(values_, [&](const auto& filter) {
+            return std::ranges::any_of(filter.second, [&](const std::string& value) {
+                if (filter.first == "name") {  // Docker's names start with a slash
+                    return pattern_finds(value, name) || pattern_finds(value, "/" + name);
+                }
+                return filter.first == "id" ? container.id().starts_with(value)
+                                            : state_of(container) == value;
+            });
+        });
+    }
+
+private:
+    std::map<std::string, std::vector<std::string>> values_;
+};
+
+std::vector<std::string> row_of(const Container& container, bool whole) {
+    constexpr std::size_t kCommandWidth = 24;
+    const ContainerRecord& record = container.record();
+    const auto exit = container.exit_status();
+    const std::string not_ended = container.process() ? "Up" : "Created";
+    return {whole ? container.id() : container.short_id(),
+            record.image,
+            join_shell_words(record.command()).substr(0, whole ? std::string::npos : kCommandWidth),
+            to_rfc3339(record.created),
+            exit ? fmt::format("Exited ({})", *exit) : not_ended,
+            record.name};
+}
+
+Json json_of(const Container& container) {
+    const ContainerRecord& record = container.record();
+    const auto exit = container.exit_status();
+    return {{"id", container.id()},
+            {"name", record.name},
+            {"image", record.image},
+            {"command", record.command()},
+            {"created", to_rfc3339(record.created)},
+            {"status", state_of(container)},
+            {"exit_code", exit ? Json(*exit) : Json()}};
+}
+
+}  // namespace
+
+ExitStatus ps_command(const Arguments& arguments, Console& console) {
+    const Filters filters(arguments);
+    Json list = Json::array();
+    Rows rows;
+    if (!arguments.quiet) {
+        rows.push_back({"CONTAINER ID", "IMAGE", "COMMAND", "CREATED", "STATUS", "NAMES"});
+    }
+    for (const Container& container : Container::list(Store::default_home())) {
+        if (filters.admit(container)) {
+            list.push_back(json_of(container));
+            auto& row = rows.emplace_back(row_of(container, arguments.no_trunc));
+            row.resize(arguments.quiet ? 1 : row.size());
+        }
+    }
+    console.result(arguments.json ? pretty_json(list) : format_table(rows));
+    return ExitStatus::Done;
+}
+
+}  // namespace graft

@@ -1,0 +1,130 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "cli/attached.hpp"
+#include "cli/inputs.hpp"
+#include "repro/session.hpp"
+#include "support/shell_words.hpp"
+
+namespace graft {
+namespace {
+
+/// Docker's flags are checked now, but kept as words: they go on top of the subject's, later.
+void add_recorded_flags(ContainerOptions& scratch, std::vector<std::string>& words,
+                        std::vector<Flag>& flags) {
+    for (Flag& flag : container_flags(scratch, ".")) {
+        flag.apply = [&words, name = flag.name, check = flag.apply](const std::string& value) {
+            check(value);
+            words.push_back(fmt::format("--{}={}", name, value));
+        };
+        flags.push_back(std::move(flag));
+    }
+}
+
+ReproSubject subject_of_job(Arguments given, bool may_resume, Workspace& workspace) {
+    const JobUrl url = JobUrl::parse(given.image);
+    const std::string name =
+        given.container.empty() ? ReproSubject::container_name_for(url) : given.container;
+    if (const auto earlier =
+            may_resume ? Container::find_named(workspace.store().home(), name) : std::nullopt) {
+        return {.container_name = name,
+                .settings = earlier->record().settings,
+                .notice = earlier->record().notice};
+    }
+    given.recipe = "pytorch-nightly";
+    return ReproSubject::of_job(url, recipe_from(given).options, workspace);
+}
+
+ReproSubject subject_from(Arguments given, bool may_resume, Workspace& workspace) {
+    const std::string& what = given.image;
+    const bool is_recipe = names_a_recipe(what) && !what.ends_with(".json");
+    if (!given.recipe.empty() && (is_recipe || Url::is_http(what))) {
+        throw Error(ErrorKind::BadInput, "--recipe is for an image or a result", "leave it out");
+    }
+    if (Url::is_http(what)) {
+        return subject_of_job(given, may_resume, workspace);
+    }
+    if (is_recipe) {
+        given.recipe = what;
+        const RecipeRequest request = recipe_from(given);
+        return ReproSubject::of_recipe(request.file, request.options,
+                                       job_options_from(given).created, workspace);
+    }
+    ReproSubject subject =
+        what.ends_with(".json")
+            ? ReproSubject::of_results(Results::load(what))
+            : ReproSubject::of_image(image_from(given, workspace), platform_from(given), workspace);
+    if (!given.recipe.empty()) {
+        const RecipeRequest request = recipe_from(given);
+        subject.settings = (request.outline.checks_use_inputs
+                                ? resolve_inputs(request.file, request.options, workspace)
+                                : request.outline)
+                               .container;
+    } else if (!given.assignments.empty() || !given.lock.empty()) {
+        throw Error(ErrorKind::BadInput, "--set and --lock need a recipe",
+                    "leave them out, or add --recipe");
+    }
+    return subject;
+}
+
+}  // namespace
+
+ExitStatus repro_command(const Arguments& arguments, Console& console) {
+    Arguments given = arguments;
+    ReproRequest request{
+        .streams = {.terminal = isatty(STDIN_FILENO) == 1 && isatty(STDOUT_FILENO) == 1,
+                    .input = true}};
+    bool to_docker = false;
+    ContainerOptions checked_only;
+    std::vector<Flag> flags{
+        Flag::list("set", '\0', "NAME=VALUE", "Give a value to one of the recipe's parameters",
+                   given.assignments),
+        Flag::text("lock", '\0', "FILE", "Take all that can move from this lock", given.lock),
+        Flag::text("recipe", '\0', "RECIPE",
+                   "For an image: start it with this recipe's container settings", given.recipe),
+        Flag::toggle("fresh", '\0', "Throw away the edits of an earlier time", request.fresh),
+        Flag::toggle("docker", '\0', "Give the image to Docker, and print the 'docker run' line",
+                     to_docker),
+        Flag::toggle("rm", '\0', "Remove a new container when it ends", request.auto_remove),
+        Flag::text("name", '\0', "NAME", "The container, in place of the subject's own",
+                   given.container),
+        {.name = "entrypoint",
+         .value = "PROGRAM",
+         .help = "Run this in place of a shell",
+         .apply = [&](const std::string& program) { request.entrypoint = program; }}};
+    add_stream_flags(request.streams, flags);
+    add_recorded_flags(checked_only, request.flags, flags);
+    add_image_flags(given, flags);
+    const auto operands =
+        parse_or_help(arguments,
+                      {.line = "repro [OPTIONS] RECIPE|IMAGE|RESULT|JOB-URL [-- COMMAND...]",
+                       .summary = "Open a shell in what CI ran",
+                       .end = FlagsEnd::AtDoubleDash},
+                      flags, console);
+    if (!operands) {
+        return ExitStatus::Done;
+    }
+    given.image = operands->words.front();
+    request.command = operands->rest;
+
+    const fs::path home = Store::default_home();
+    std::optional<Workspace> workspace(std::in_place, home, console);
+    ReproSubject subject = subject_from(given, !request.fresh && !to_docker, *workspace);
+    subject.container_name = given.container.empty() ? subject.container_name : given.container;
+    if (to_docker) {
+        const std::string line = join_shell_words(hand_to_docker(subject, request, *workspace));
+        if (!subject.notice.empty()) {
+            console.note(subject.notice);
+        }
+        console.result(line + "\n");
+        return ExitStatus::Done;
+    }
+    workspace.reset();  // a sandbox cannot be entered while there are threads
+    console.settle();
+    std::optional<OwnStreams> streams;
+    return status_of(reproduce(subject, request, home, console,
+                               [&] { return streams.emplace(console).attachment(); }),
+                     console);
+}
+
+}  // namespace graft

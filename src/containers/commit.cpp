@@ -1,0 +1,83 @@
+#include "containers/commit.hpp"
+
+#include <fmt/core.h>
+
+#include "build/record.hpp"
+#include "layers/change/upper_directory.hpp"
+#include "store/image_files.hpp"
+#include "store/intake.hpp"
+
+namespace graft {
+namespace {
+
+class Pause : Pinned {
+public:
+    Pause(const Container& container, bool wanted, Reporter& reporter)
+        : runc_(container.directory()) {
+        if (wanted && container.process()) {
+            paused_ = runc_.pause();
+            if (!paused_) {
+                reporter.note(
+                    "the container cannot be paused here, so it runs on while it is read");
+            }
+        }
+    }
+
+    ~Pause() {
+        if (paused_) {
+            runc_.resume();
+        }
+    }
+
+private:
+    Runc runc_;
+    bool paused_ = false;
+};
+
+ConfigEdit settings_of(const ContainerRecord& record) {
+    ConfigEdit edit = BuildRecord::removal();
+    edit.env = record.process.env;
+    edit.user = record.process.user;
+    edit.workdir = record.process.workdir;
+    edit.entrypoint = record.entrypoint;
+    edit.cmd = record.cmd;
+    return edit;
+}
+
+}  // namespace
+
+Image commit(const Container& container, const CommitRequest& request, const Sandbox& sandbox,
+             Workspace& workspace) {
+    const ContainerRecord& record = container.record();
+    const Image base = container.image(workspace);
+    if (base.layers.size() >= kMaxLayers) {
+        throw Error(
+            ErrorKind::BadInput,
+            fmt::format("the image has {} layers, and Docker cannot pull more", base.layers.size()),
+            "flatten it");
+    }
+    const ImageFiles files(base.layers, workspace);
+    UpperDirectory upper{.path = container.changes().upper(),
+                         .format = sandbox.tree_format(),
+                         .mount_points = record.mount_points};
+    best_effort(
+        [&] {
+            upper.user = resolve_account(AccountFiles::in(files.view()), record.process.user).owner;
+        },
+        [](const Error& /*the user is not in the image*/) {});
+
+    const std::string summary = request.message.empty() ? "commit" : "commit: " + request.message;
+    std::vector<Layer> layers = base.layers;
+    {
+        const Pause pause(container, request.pause, workspace.reporter());
+        layers.push_back(make_layer(read_upper_directory(upper, files.view()), std::nullopt,
+                                    summary, workspace));
+    }
+    const ImageConfig config =
+        base.config.edited(settings_of(record))
+            .extended({{.created_by = "graft " + summary, .diff_id = layers.back().diff_id}},
+                      to_rfc3339(now()));
+    return assemble_image(base, config, std::move(layers));
+}
+
+}  // namespace graft

@@ -1,0 +1,183 @@
+#include "containers/container.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "support/encoding.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+constexpr const char* kRecordFile = "container.json";
+constexpr const char* kProcessFile = "process";
+constexpr const char* kExitFile = "exit";
+constexpr std::size_t kShortId = 12;
+
+std::vector<fs::path> directories_in(const fs::path& home) {
+    const fs::path parent = fs::absolute(Store::containers_in(home));
+    std::vector<fs::path> directories;
+    for (const std::string& name :
+         path_exists(parent) ? list_directory(parent) : std::vector<std::string>()) {
+        directories.push_back(parent / name);
+    }
+    return directories;
+}
+
+bool is_whole(const fs::path& directory) {
+    return is_lower_hex(directory.filename().native()) && path_exists(directory / kRecordFile);
+}
+
+}  // namespace
+
+Container::Container(fs::path directory)
+    : directory_(std::move(directory)),
+      record_(ContainerRecord::parse(read_file(directory_ / kRecordFile),
+                                     (directory_ / kRecordFile).native())) {}
+
+std::vector<Container> Container::list(const fs::path& home) {
+    std::vector<Container> containers;
+    for (const fs::path& directory : directories_in(home)) {
+        best_effort([&] { containers.emplace_back(directory); },
+                    [&](const Error& error) {
+                        if (is_whole(directory)) {  // otherwise it is just coming or going
+                            throw error;
+                        }
+                    });
+    }
+    std::erase_if(containers, [](const Container& each) { return !is_whole(each.directory()); });
+    std::ranges::stable_sort(containers, std::greater(),
+                             [](const Container& each) { return each.record().created; });
+    return containers;
+}
+
+std::optional<Container> Container::find_named(const fs::path& home, std::string_view name) {
+    const std::vector<Container> all = list(home);
+    const auto found =
+        std::ranges::find(all, name, [](const Container& each) { return each.record().name; });
+    return found == all.end() ? std::nullopt : std::optional(*found);
+}
+
+Container Container::find(const fs::path& home, const std::string& name) {
+    if (auto named = find_named(home, name)) {
+        return *std::move(named);
+    }
+    std::vector<Container> matches = list(home);
+    std::erase_if(matches, [&](const Container& each) {
+        return name.empty() || !each.id().starts_with(name);
+    });
+    if (matches.size() != 1) {
+        throw Error(ErrorKind::NotFound,
+                    fmt::format("{} '{}'",
+                                matches.empty() ? "there is no container"
+                                                : "several containers have an id that starts with",
+                                name),
+                    "'graft ps -a' lists them");
+    }
+    return matches.front();
+}
+
+void Container::require_free_name(const fs::path& home, const std::string& name) {
+    if (!name.empty() && (!is_alphanumeric(name.front()) || !is_word(name, "_.-"))) {
+        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a container's name", name),
+                    "use letters, digits, '_', '.' and '-'");
+    }
+    if (const auto other = find_named(home, name)) {
+        throw Error(
+            ErrorKind::BadInput,
+            fmt::format("the name '{}' is in use by the container {}", name, other->short_id()),
+            fmt::format("choose another, or run 'graft rm -f {}'", name));
+    }
+}
+
+Container Container::create(ContainerRecord record, const Image& image, const Store& store) {
+    const fs::path parent = Store::containers_in(store.home());
+    // Containers hold setuid programs and secrets, which other users of the host must not reach.
+    if (mkdir(parent.c_str(), 0700) < 0 && errno != EEXIST) {
+        throw_system_error("create", parent.native());
+    }
+    const std::string id = random_hex(32);
+    if (record.name.empty()) {
+        record.name = "graft-" + id.substr(0, kShortId);
+    }
+    const TempPath staged = TempPath::directory(store.scratch());
+    Store::catalog_of_container(staged.path())
+        .add(take_into_store(image, RepositoryName::parse("container"), store));
+    replace_file(staged.path() / kRecordFile, record.str(), Durability::Synced);
+
+    const FileLock names(parent, FileLock::Mode::Exclusive);
+    require_free_name(store.home(), record.name);
+    staged.rename_to(parent / id);
+    return Container(parent / id);
+}
+
+void Container::clear_remains(const fs::path& home) {
+    for (const fs::path& directory : directories_in(home)) {
+        if (!is_whole(directory)) {
+            best_effort([&] { remove_tree(directory); },
+                        [](const Error& /*it is being removed*/) {});
+        }
+    }
+}
+
+std::string Container::short_id() const {
+    return id().substr(0, kShortId);
+}
+
+Image Container::image(Workspace& workspace) const {
+    const std::vector<CatalogEntry> entries = Store::catalog_of_container(directory_).entries();
+    if (entries.empty()) {
+        throw Error(ErrorKind::Damaged,
+                    fmt::format("the container {} has lost its image", record_.name));
+    }
+    return workspace.load(entries.front());
+}
+
+void Container::update(ContainerRecord record) {
+    record_ = std::move(record);
+    replace_file(directory_ / kRecordFile, record_.str(), Durability::Synced);
+}
+
+std::optional<HostProcess> Container::process() const {
+    return HostProcess::find(read_file_if_present(directory_ / kProcessFile).value_or(""));
+}
+
+std::optional<int> Container::exit_status() const {
+    constexpr int kUnknown = 255;
+    if (!path_exists(directory_ / kProcessFile) || process()) {
+        return std::nullopt;
+    }
+    return static_cast<int>(
+        parse_unsigned(read_file_if_present(directory_ / kExitFile).value_or(""))
+            .value_or(kUnknown));
+}
+
+void Container::note_start(const HostProcess& process) const {
+    remove_tree(directory_ / kExitFile);
+    replace_file(directory_ / kProcessFile, process.identity(), Durability::Cache);
+}
+
+void Container::note_exit(int status) const {
+    replace_file(directory_ / kExitFile, std::to_string(status), Durability::Cache);
+}
+
+FileLock Container::lock() const {
+    return {directory_ / "lock", FileLock::Mode::Exclusive};
+}
+
+void Container::await_clean_up() const {
+    best_effort([&] { static_cast<void>(lock()); }, [](const Error& /*it has removed itself*/) {});
+}
+
+void Container::erase() const {
+    Runc(directory_).remove();
+    const TempPath doomed(directory_.parent_path());
+    if (rename(directory_.c_str(), doomed.path().c_str()) < 0 && errno != ENOENT) {
+        throw_system_error("remove", directory_.native());
+    }
+    remove_tree(doomed.path());
+}
+
+}  // namespace graft

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "containers/record.hpp"
+#include "runtime/root_filesystem.hpp"
+
+namespace graft {
+
+/// A directory under the store's `containers/`, which is also the container's bundle. Using one
+/// takes no lease on the store, so a container that runs for weeks holds up no `gc`.
+class Container {
+public:
+    explicit Container(fs::path directory);
+
+    /// Newest first.
+    static std::vector<Container> list(const fs::path& home);
+    static std::optional<Container> find_named(const fs::path& home, std::string_view name);
+    /// By its name, or by the start of its id.
+    static Container find(const fs::path& home, const std::string& name);
+
+    /// Throws if the name is taken or invalid. An empty one is fine.
+    static void require_free_name(const fs::path& home, const std::string& name);
+    /// A record without a name gets one. The container holds the image against `gc` and `rmi`.
+    static Container create(ContainerRecord record, const Image& image, const Store& store);
+    /// Clears what a killed process left half made or half removed. Nobody may be making one.
+    static void clear_remains(const fs::path& home);
+
+    [[nodiscard]] std::string id() const { return directory_.filename(); }
+    [[nodiscard]] std::string short_id() const;
+    [[nodiscard]] const fs::path& directory() const { return directory_; }
+    [[nodiscard]] const ContainerRecord& record() const { return record_; }
+    [[nodiscard]] WritableLayer changes() const {
+        return {.directory = directory_, .is_throw_away = record_.auto_remove};
+    }
+    [[nodiscard]] fs::path log() const { return directory_ / "log"; }
+    [[nodiscard]] Image image(Workspace& workspace) const;
+    void update(ContainerRecord record);
+
+    /// Its first process, while that runs.
+    [[nodiscard]] std::optional<HostProcess> process() const;
+    /// Nothing if it is running or has never run, and 255 if nobody saw it end.
+    [[nodiscard]] std::optional<int> exit_status() const;
+    void note_start(const HostProcess& process) const;
+    void note_exit(int status) const;
+
+    /// Held from before its files are mounted until it has ended and been cleared up.
+    [[nodiscard]] FileLock lock() const;
+    /// After its process has ended: waits for its supervisor to note that.
+    void await_clean_up() const;
+    /// It must not be running.
+    void erase() const;
+
+private:
+    fs::path directory_;
+    ContainerRecord record_;
+};
+
+}  // namespace graft

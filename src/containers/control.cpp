@@ -1,0 +1,81 @@
+#include "containers/control.hpp"
+
+#include <fmt/core.h>
+
+namespace graft {
+
+Sandbox sandbox_of(const Container& container) {
+    if (const auto process = container.process()) {
+        return Sandbox::join(process->pid());
+    }
+    const std::string& needed = container.record().id_mapping;
+    Sandbox sandbox =
+        Sandbox::enter(needed == Sandbox::kSingleId ? IdMapping::Single : IdMapping::Widest);
+    if (sandbox.tree_format().id_mapping != needed) {
+        throw Error(
+            ErrorKind::Failed,
+            fmt::format("the container {} was made with the id mapping '{}', and this is '{}'",
+                        container.record().name, needed, sandbox.tree_format().id_mapping),
+            "run this as the user who made it, with the same subordinate ids");
+    }
+    return sandbox;
+}
+
+HostProcess require_running(const Container& container) {
+    if (auto process = container.process()) {
+        return *std::move(process);
+    }
+    throw Error(ErrorKind::BadInput,
+                fmt::format("the container {} is not running", container.record().name),
+                "'graft logs' shows what it said, and 'graft start' starts it again");
+}
+
+RootedDirectory root_of(const HostProcess& process) {
+    return RootedDirectory(fmt::format("/proc/{}/root", process.pid()));
+}
+
+Outcome exec(const Container& container, const ExecRequest& request,
+             const std::optional<Attachment>& attachment) {
+    const HostProcess first = require_running(container);
+    const Sandbox sandbox = Sandbox::join(first.pid());
+    const ProcessDefaults& usual = container.record().process;
+    const auto plan = [&] {
+        const RootedDirectory root = root_of(first);
+        require_possible_user(request.options.user, usual.user, root, sandbox);
+        return plan_process(request.command, usual.overridden(request.options),
+                            request.streams.terminal, root, sandbox);
+    };
+    Start start = Runc(container.directory()).exec(plan(), request.streams.input && attachment);
+    if (const auto* failure = std::get_if<StartFailure>(&start)) {
+        return *failure;
+    }
+    auto& process = std::get<ContainerProcess>(start);
+    if (!attachment) {
+        discard_in_background(process.output, process.errors);
+        return 0;
+    }
+    return relay(std::move(process), *attachment).status;
+}
+
+void stop(const Container& container, std::chrono::seconds grace) {
+    if (const auto process = container.process()) {
+        const int signal = parse_signal(container.record().stop_signal);
+        const bool may_end = grace.count() > 0 && process->listens_for(signal);
+        if (may_end) {
+            process->signal(signal);
+        }
+        if (!may_end || !process->ends_within(grace)) {
+            process->signal(SIGKILL);
+        }
+        constexpr std::chrono::minutes kLongestDeath{2};
+        if (!process->ends_within(kLongestDeath)) {
+            throw Error(
+                ErrorKind::Failed,
+                fmt::format("the container {} does not die", container.record().name),
+                "one of its processes is stuck in the kernel, as on a hung GPU or file server");
+        }
+    }
+    container.await_clean_up();
+}
+
+}  // namespace graft

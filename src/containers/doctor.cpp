@@ -1,0 +1,91 @@
+#include "containers/doctor.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "containers/launch.hpp"
+#include "runtime/devices/gpus.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+using Level = Finding::Level;
+
+/// `attempt` returns what it found, or throws.
+Finding examine(std::string topic, Level if_failed, const std::function<std::string()>& attempt) {
+    Finding finding{.topic = std::move(topic)};
+    best_effort([&] { finding.detail = attempt(); },
+                [&](const Error& error) {
+                    finding = {.topic = finding.topic,
+                               .level = if_failed,
+                               .detail = error.what(),
+                               .remedy = error.hint()};
+                });
+    return finding;
+}
+
+std::string version_of(const char* program) {
+    return std::string(cut(run_command({.arguments = {program, "--version"}}).out, "\n").before);
+}
+
+std::string describe_ids() {
+    if (geteuid() == 0) {
+        return "root has all of them";
+    }
+    if (!has_subordinate_ids()) {
+        throw Error(
+            ErrorKind::Failed, "you have a single id, so everything in a container runs as root",
+            "install uidmap, and run 'sudo usermod --add-subuids 100000-165535 --add-subgids 100000-165535 $USER'");
+    }
+    return "you have subordinate ids; a container with a GPU uses a single one, to keep your groups";
+}
+
+std::string describe_gpus() {
+    const DeviceSet devices = find_devices({.gpus = GpuRequest()});
+    std::vector<std::string> found;
+    for (const auto& [node, architecture] : find_amd_gpus()) {
+        found.push_back(
+            fmt::format("{} at {}", architecture.empty() ? "AMD" : architecture, node.native()));
+    }
+    return found.empty() ? fmt::format("through CDI, with {} device nodes", devices.nodes.size())
+                         : join(found, ", ");
+}
+
+std::string describe_store(const fs::path& home) {
+    const Store store(home);
+    return fmt::format("{}, with {} free", store.home().native(),
+                       format_size(fs::space(store.home()).available));
+}
+
+/// An empty image has no program, so the furthest that runc can get is to miss one.
+std::string try_container(const fs::path& home, Reporter& reporter) {
+    constexpr int kNoSuchProgram = 127;
+    const Sandbox sandbox = Sandbox::enter(IdMapping::Widest);
+    Workspace workspace(home, reporter);
+    Launch launch({.auto_remove = true}, scratch_image(Platform::host()), sandbox, workspace);
+    launch.configure({.command = {"/absent"}}, {}, reporter);
+    const Outcome outcome = launch.run({});
+    if (const auto* failure = std::get_if<StartFailure>(&outcome);
+        failure != nullptr && failure->status != kNoSuchProgram) {
+        throw Error(ErrorKind::Failed, failure->reason,
+                    sandbox.is_real_root()
+                        ? "inside a container, start that container with --privileged"
+                        : user_namespace_advice());
+    }
+    return "namespaces, overlayfs and runc work";
+}
+
+}  // namespace
+
+std::vector<Finding> examine_machine(const fs::path& home, Reporter& reporter) {
+    return {examine("git", Level::Broken, [] { return version_of("git"); }),
+            examine("runc", Level::Broken, [] { return version_of("runc"); }),
+            examine("docker", Level::Limited, [] { return version_of("docker"); }),
+            examine("user ids", Level::Limited, describe_ids),
+            examine("GPUs", Level::Limited, describe_gpus),
+            examine("store", Level::Broken, [&] { return describe_store(home); }),
+            examine("containers", Level::Broken, [&] { return try_container(home, reporter); })};
+}
+
+}  // namespace graft

@@ -1,0 +1,187 @@
+#include "containers/launch.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "containers/log.hpp"
+#include "runtime/bundle.hpp"
+#include "support/cancel.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+constexpr int kOwnFailure = 125;
+
+std::string hostname_for(const ContainerOptions& options, const Container& container) {
+    if (!options.hostname.empty()) {
+        return options.hostname;
+    }
+    utsname system{};
+    uname(&system);
+    return options.network == Network::Host ? std::data(system.nodename) : container.short_id();
+}
+
+/// The caller holds the container's lock.
+Outcome supervise(const Container& container, Attachment attachment,
+                  const std::function<void()>& on_start) {
+    LogSink output(container, LogSink::Stream::Output, attachment.output);
+    LogSink errors(container, LogSink::Stream::Errors, attachment.errors);
+    attachment.output = &output;
+    attachment.errors = &errors;
+    const Runc runc(container.directory());
+    Start start = runc.run(container.record().streams);
+    if (const auto* failure = std::get_if<StartFailure>(&start)) {
+        runc.remove();
+        return *failure;
+    }
+    auto& process = std::get<ContainerProcess>(start);
+    container.note_start(process.process);
+    on_start();
+    const int status = relay(std::move(process), attachment).status;
+    if (container.record().auto_remove) {
+        container.erase();
+    } else {
+        container.note_exit(status);
+        runc.remove();
+    }
+    return status;
+}
+
+/// Says "STATUS REASON" on `report`, or "0" once the container runs.
+[[noreturn]] void become_supervisor(const fs::path& directory, Fd report) {
+    const auto say = [&](int status, std::string_view reason) {
+        best_effort(
+            [&] { write_all(report.get(), fmt::format("{} {}", status, reason), "a pipe"); },
+            [](const Error&) {});
+        report.close();
+    };
+    try {
+        setsid();
+        fs::current_path("/");
+        const Fd nothing = open_file("/dev/null", O_RDWR);
+        for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+            dup2(nothing.get(), stream);
+        }
+        const Container container(directory);
+        const FileLock lock = container.lock();
+        const SignalCatcher signals;
+        const Outcome outcome = supervise(container, {.signals = &signals}, [&] { say(0, ""); });
+        if (const auto* failure = std::get_if<StartFailure>(&outcome)) {
+            say(failure->status, failure->reason);
+        }
+    } catch (const std::exception& error) {
+        say(kOwnFailure, error.what());
+    }
+    _exit(0);
+}
+
+}  // namespace
+
+void Launch::Discard::operator()(const Container* container) const noexcept {
+    try {
+        container->erase();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): `gc` clears what is left
+    }
+}
+
+Launch::Launch(ContainerRecord record, const Image& image, const Sandbox& sandbox,
+               Workspace& workspace)
+    : container_([&] {
+          record.created = now();
+          record.id_mapping = sandbox.tree_format().id_mapping;
+          return Container::create(std::move(record), image, workspace.store());
+      }()),
+      if_abandoned_(&container_),
+      sandbox_(sandbox) {
+    mount(image, workspace);
+}
+
+Launch::Launch(Container container, const Sandbox& sandbox, Workspace& workspace)
+    : container_(std::move(container)), sandbox_(sandbox) {
+    mount(container_.image(workspace), workspace);
+}
+
+void Launch::mount(const Image& image, Workspace& workspace) {
+    if (container_.process()) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("the container {} is running", container_.record().name));
+    }
+    lock_.emplace(container_.lock());
+    image_settings_ = image.config.settings();
+    root_ = mount_image(image, container_.changes(), sandbox_, workspace);
+}
+
+void Launch::configure(const RunRequest& request, const DeviceSet& devices, Reporter& reporter) {
+    const ContainerOptions& options = request.options;
+    ContainerSpec spec{.options = options,
+                       .devices = devices,
+                       .hostname = hostname_for(options, container_),
+                       .host_network = options.network != Network::None};
+    ContainerRecord record = container_.record();
+    record.streams = request.streams;
+    record.stop_signal = image_settings_.stop_signal;
+    record.process = settings_for(image_settings_, request.env, spec);
+    record.entrypoint = image_settings_.entrypoint;
+    if (request.entrypoint) {
+        record.entrypoint.assign(request.entrypoint->empty() ? 0 : 1, *request.entrypoint);
+    }
+    record.cmd =
+        request.command.empty() && !request.entrypoint ? image_settings_.cmd : request.command;
+    if (record.command().empty()) {
+        throw Error(ErrorKind::BadInput, "there is no command to run", "name one after the image");
+    }
+    require_possible_user(options.process.user, image_settings_.user, root(), sandbox_);
+    spec.process =
+        plan_process(record.command(), record.process, request.streams.terminal, root(), sandbox_);
+    if (sandbox_.has_single_id() && (!record.process.user.empty() || !options.groups.empty())) {
+        reporter.warn(
+            "with a single id the container runs as root, who is you, with your groups and no others");
+    }
+    record.mount_points =
+        write_bundle(spec, root_->path(), container_.directory(), sandbox_, reporter);
+    container_.update(std::move(record));
+}
+
+Outcome Launch::run(const Attachment& attachment) {
+    throw_if_cancelled();
+    return supervise(container_, attachment, [&] {
+        static_cast<void>(if_abandoned_.release());
+        root_.reset();
+    });
+}
+
+Outcome Launch::detach() {
+    throw_if_cancelled();
+    lock_.reset();
+    const CommandResult result =
+        run_command({.arguments = {"/proc/self/exe", kSuperviseCommand, container_.directory()},
+                     .cancellable = false});
+    if (result.status != 0) {
+        return StartFailure{.status = result.status,
+                            .reason = std::string(trim(result.out + result.err))};
+    }
+    static_cast<void>(if_abandoned_.release());
+    return 0;
+}
+
+Outcome supervise_in_background(const fs::path& directory) {
+    closefrom(STDERR_FILENO + 1);  // a CI step does not end while one of its pipes is held open
+    Pipe report = make_pipe();
+    if (checked(fork(), "start", "the supervisor") == 0) {
+        report.reader.close();
+        become_supervisor(directory, std::move(report.writer));
+    }
+    report.writer.close();
+    std::string text(4 * kKiB, '\0');
+    text.resize(static_cast<std::size_t>(checked(
+        read(report.reader.get(), text.data(), text.size()), "hear from", "the supervisor")));
+    const Cut parts = cut(text, " ");
+    const auto status = static_cast<int>(parse_unsigned(parts.before).value_or(kOwnFailure));
+    return status == 0 ? Outcome(0)
+                       : StartFailure{.status = status, .reason = std::string(parts.after)};
+}
+
+}  // namespace graft

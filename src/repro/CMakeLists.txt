@@ -1,0 +1,1 @@
+graft_library(repro USES graft_checks graft_containers)

@@ -1,0 +1,163 @@
+#include "repro/session.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "containers/control.hpp"
+#include "runtime/devices/gpus.hpp"
+#include "store/docker/hand_over.hpp"
+#include "support/shell_words.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+/// With all the GPUs, if no flag chooses and there are any to be had.
+ContainerOptions options_for(const ReproSubject& subject, const ReproRequest& request,
+                             Reporter& reporter) {
+    ContainerOptions options = subject.settings.options;
+    apply_container_flags(request.flags, ".", options);
+    if (!options.gpus) {
+        best_effort(
+            [&] {
+                find_devices({.gpus = GpuRequest()});
+                options.gpus.emplace();
+            },
+            [&](const Error& error) {
+                reporter.warn(
+                    fmt::format("going on without a GPU: {}; {}", error.what(), error.hint()));
+            });
+    }
+    return options;
+}
+
+Strings command_for(const ReproRequest& request, const RootedDirectory& root) {
+    if (!request.command.empty() || request.entrypoint) {
+        return request.command;
+    }
+    return {root.open_regular("/bin/bash") ? "/bin/bash" : "/bin/sh"};
+}
+
+Outcome join_running(const Container& container, const ReproRequest& request, Reporter& reporter,
+                     const std::function<Attachment()>& connect) {
+    ContainerOptions options;
+    apply_container_flags(request.flags, ".", options);
+    reporter.note(fmt::format(
+        "joining {}, which is running{}", container.record().name,
+        request.flags.empty() ? "" : "; of the flags, only -e, --env-file, -u and -w apply"));
+    return exec(container,
+                {.options = options.process,
+                 .command = command_for(request, root_of(require_running(container))),
+                 .streams = request.streams},
+                connect());
+}
+
+Strings without_gpus_flag(Strings flags) {
+    for (auto flag = flags.begin(); flag != flags.end();) {
+        const std::ptrdiff_t words = *flag == "--gpus" ? 2 : 1;
+        flag = flag->starts_with("--gpus") ? flags.erase(flag, flag + words) : flag + 1;
+    }
+    return flags;
+}
+
+/// Docker's own `--gpus` does not find AMD's.
+Strings docker_flags_for(const GpuRequest& request) {
+    if (find_amd_gpus().empty()) {
+        const std::string count = request.count ? std::to_string(*request.count) : "all";
+        return {"--gpus=" + (request.ids.empty()
+                                 ? count
+                                 : fmt::format("\"device={}\"", join(request.ids, ",")))};
+    }
+    const DeviceSet devices = find_devices({.gpus = request});
+    Strings flags;
+    for (const DeviceNode& node : devices.nodes) {
+        flags.push_back("--device=" + node.host.native());
+    }
+    for (const std::string& group : devices.groups) {
+        flags.push_back("--group-add=" + group);
+    }
+    return flags;
+}
+
+}  // namespace
+
+Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, const fs::path& home,
+                  Reporter& reporter, const std::function<Attachment()>& connect) {
+    const std::optional<Container> earlier = Container::find_named(home, subject.container_name);
+    if (earlier && earlier->process() && !request.fresh) {
+        return join_running(*earlier, request, reporter, connect);
+    }
+    RunRequest run{.options = options_for(subject, request, reporter),
+                   .env = subject.settings.env,
+                   .entrypoint = request.entrypoint.value_or(""),
+                   .streams = request.streams};
+    const DeviceSet devices = find_devices(run.options);
+    const bool resumes = earlier && !request.fresh;
+    if (earlier) {
+        stop(*earlier, {});
+    }
+    const Sandbox sandbox =
+        resumes ? sandbox_of(*earlier) : Sandbox::enter(mapping_for(run.options));
+    Launch launch = [&] {
+        Workspace workspace(home, reporter);
+        if (earlier && resumes) {
+            reporter.note(fmt::format("returning to {}, with your edits; --fresh starts over",
+                                      subject.container_name));
+            return Launch(*earlier, sandbox, workspace);
+        }
+        const Image image = subject.obtain({.unpack = sandbox.tree_format()}, workspace);
+        if (earlier) {
+            earlier->erase();  // only now that there is something to take its place
+        }
+        reporter.note(
+            fmt::format("starting {} from {}", subject.container_name, image.digest().str()));
+        return Launch({.name = subject.container_name,
+                       .image = subject.image_name,
+                       .auto_remove = request.auto_remove,
+                       .settings = subject.settings,
+                       .notice = subject.notice},
+                      image, sandbox, workspace);
+    }();
+    run.command = command_for(request, launch.root());
+    launch.configure(run, devices, reporter);
+    if (!subject.settings.flags.empty()) {
+        reporter.note("with " + join_shell_words(subject.settings.flags));
+    }
+    if (!subject.notice.empty()) {
+        reporter.note(subject.notice);
+    }
+    return launch.run(connect());
+}
+
+Strings hand_to_docker(const ReproSubject& subject, const ReproRequest& request,
+                       Workspace& workspace) {
+    const ContainerOptions options = options_for(subject, request, workspace.reporter());
+    const Image image = subject.obtain({}, workspace);
+    const Reference name = Reference::parse("graft-repro:" + image.digest().brief());
+    export_to_docker(image, {.place = InDaemon{name.repository}, .selector = name.selector}, name,
+                     workspace);
+
+    Strings line{"docker", "run", request.command.empty() ? "-it" : "-i"};
+    const auto add = [&](const Strings& words) {
+        line.insert(line.end(), words.begin(), words.end());
+    };
+    add(request.auto_remove ? Strings{"--rm"} : Strings{"--name", subject.container_name});
+    for (const auto& [variable, value] : subject.settings.env) {
+        add({"-e", fmt::format("{}={}", variable, value)});
+    }
+    for (const Strings& flags : {subject.settings.flags, request.flags}) {
+        add(without_gpus_flag(flags));
+    }
+    add(options.gpus ? docker_flags_for(*options.gpus) : Strings());
+    add({"--entrypoint=" + request.entrypoint.value_or(""),
+         name.repository.familiar() + name.selector.suffix()});
+    add(request.command.empty() && !request.entrypoint
+            ? Strings{"/bin/sh", "-c", "command -v bash >/dev/null && exec bash; exec sh"}
+            : request.command);
+    return line;
+}
+
+}  // namespace graft

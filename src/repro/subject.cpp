@@ -1,0 +1,121 @@
+#include "repro/subject.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "build/replay.hpp"
+#include "recipe/shipped.hpp"
+
+namespace graft {
+namespace {
+
+RecipeFile pytorch_recipe() {
+    const ShippedRecipe& recipe = shipped_recipe("pytorch-nightly");
+    return {recipe.text, recipe.name};
+}
+
+std::string name_for(const RepositoryName& image, const Digest& key) {
+    return fmt::format("repro-{}-{}", fs::path(image.path).filename().native(), key.brief());
+}
+
+bool comes_from_pytorch_ci(const Image& image) {
+    bool found = false;
+    best_effort(
+        [&] {
+            found = std::ranges::any_of(
+                BuildRecord::carried_by(image.config).lock.inputs,
+                [](const auto& input) { return input.second.kind == "pytorch-ci"; });
+        },
+        [](const Error& /*another tool built it*/) {});
+    return found;
+}
+
+Image find_or_rebuild(const Results& results, const BuildOptions& options, Workspace& workspace) {
+    const std::vector<CatalogEntry> entries = workspace.store().catalog().entries();
+    if (const auto local = std::ranges::find(entries, results.digest, &CatalogEntry::digest);
+        local != entries.end()) {
+        return workspace.load(*local);
+    }
+    const Location location{.place = Location::parse(results.image_name).place,
+                            .selector = {.digest = results.digest}};
+    const auto& record = results.record;
+    try {
+        return workspace.load(location, std::nullopt);
+    } catch (const Error& error) {
+        if (!record || error.kind() == ErrorKind::Interrupted) {
+            throw;
+        }
+        workspace.reporter().note(fmt::format("building it again, since {}", error.what()));
+    }
+    Image image = replay(*record, options, workspace);
+    if (image.digest() != results.digest) {
+        throw Error(ErrorKind::Failed,
+                    fmt::format("building it again gave {}, and the result is for {}",
+                                image.digest().str(), results.digest.str()),
+                    "use the versions of graft and git that made the result");
+    }
+    return image;
+}
+
+}  // namespace
+
+ReproSubject ReproSubject::of_recipe(const RecipeFile& file, ResolveOptions options,
+                                     const std::optional<UnixTime>& epoch, Workspace& workspace) {
+    const PinnedRecipe pinned = resolve_recipe(file, options, workspace);
+    const BuildRecord record = BuildRecord::of(pinned, epoch);
+    options.lock = pinned.lock;
+    return {.container_name = name_for(RepositoryName::parse(pinned.recipe.name),
+                                       Digest::of(record.recipe + record.lock.compact())),
+            .image_name = pinned.recipe.name,
+            .settings = pinned.recipe.container,
+            .obtain = [file, options = std::move(options), epoch](BuildOptions build,
+                                                                  Workspace& later) {
+                build.created = epoch;
+                return build_image(resolve_recipe(file, options, later), build, later).image;
+            }};
+}
+
+ReproSubject ReproSubject::of_image(const Location& location,
+                                    const std::optional<Platform>& platform, Workspace& workspace) {
+    const Image image = workspace.load(location, platform);
+    return {.container_name = name_for(name_in(location.place), image.digest()),
+            .image_name = location.str(),
+            .settings = comes_from_pytorch_ci(image) ? pytorch_recipe().outline({}).container
+                                                     : ContainerSettings(),
+            .obtain = [entry = take_into_store(image, name_in(location.place), workspace.store())](
+                          const BuildOptions& /*options*/, Workspace& later) {
+                return later.load(entry);
+            }};
+}
+
+ReproSubject ReproSubject::of_results(const Results& results) {
+    return {.container_name =
+                name_for(name_in(Location::parse(results.image_name).place), results.digest),
+            .image_name = fmt::format("{}@{}", results.image_name, results.digest.str()),
+            .settings = results.container,
+            .obtain = [results](const BuildOptions& options, Workspace& workspace) {
+                return find_or_rebuild(results, options, workspace);
+            }};
+}
+
+ReproSubject ReproSubject::of_job(const JobUrl& url, ResolveOptions options, Workspace& workspace) {
+    const CiJob job = CiJob::look_up(url, workspace);
+    for (const auto& [name, value] : job.parameters) {
+        if (!options.parameters.try_emplace(name, value).second) {
+            throw Error(ErrorKind::BadInput, fmt::format("--set {}: the job decides that", name),
+                        "leave it out");
+        }
+    }
+    ReproSubject subject = of_recipe(pytorch_recipe(), std::move(options), std::nullopt, workspace);
+    subject.container_name = container_name_for(url);
+    subject.settings.env = overlay_env(subject.settings.env, job.env);
+    subject.notice = "CI ran: " + job.command;
+    return subject;
+}
+
+std::string ReproSubject::container_name_for(const JobUrl& url) {
+    return fmt::format("repro-job-{}", url.job);
+}
+
+}  // namespace graft

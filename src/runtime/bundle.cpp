@@ -1,0 +1,184 @@
+#include "runtime/bundle.hpp"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <set>
+
+#include "runtime/mounts.hpp"
+#include "support/capabilities.hpp"
+#include "support/json.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+std::set<std::string> capabilities_of(const ContainerOptions& options) {
+    const Strings available = available_capabilities();
+    const auto has = [](const Strings& list, const std::string& name) {
+        return std::ranges::count(list, name) > 0;
+    };
+    const Strings usual{
+        "CAP_AUDIT_WRITE", "CAP_CHOWN",   "CAP_DAC_OVERRIDE",     "CAP_FOWNER",    "CAP_FSETID",
+        "CAP_KILL",        "CAP_MKNOD",   "CAP_NET_BIND_SERVICE", "CAP_NET_RAW",   "CAP_SETFCAP",
+        "CAP_SETGID",      "CAP_SETPCAP", "CAP_SETUID",           "CAP_SYS_CHROOT"};
+    const auto& added = options.added_capabilities;
+    const auto& dropped = options.dropped_capabilities;
+    std::set<std::string> chosen;
+    for (const std::string& name : available) {
+        const bool by_default = has(added, "ALL") || (has(usual, name) && !has(dropped, "ALL"));
+        if (options.privileged || has(added, name) || (by_default && !has(dropped, name))) {
+            chosen.insert(name);
+        }
+    }
+    for (const std::string& name : added) {
+        if (name != "ALL" && !chosen.contains(name)) {
+            throw Error(
+                ErrorKind::BadInput,
+                fmt::format("graft cannot honour --cap-add {}: it lacks that itself", name));
+        }
+    }
+    return chosen;
+}
+
+Json limit_of(Ulimit limit, const Sandbox& sandbox, Reporter& reporter) {
+    rlimit ours{};
+    getrlimit(limit.resource, &ours);
+    const bool may_raise = sandbox.is_real_root() &&
+                           std::ranges::count(available_capabilities(), "CAP_SYS_RESOURCE") > 0;
+    if (limit.hard > ours.rlim_max && !may_raise) {
+        const std::string cause =
+            fmt::format("--ulimit {}: this user's hard limit is {}", limit.name, ours.rlim_max);
+        if (limit.hard != Ulimit::kUnlimited) {
+            throw Error(ErrorKind::BadInput, "graft cannot honour " + cause,
+                        "raise it in /etc/security/limits.conf, or ask for less");
+        }
+        reporter.warn(cause + ", and that is what the container gets");
+        limit.hard = ours.rlim_max;
+        limit.soft = std::min(limit.soft, limit.hard);
+    }
+    std::ranges::transform(limit.name, limit.name.begin(),
+                           [](char c) { return static_cast<char>(c - 'a' + 'A'); });
+    return {{"type", "RLIMIT_" + limit.name}, {"soft", limit.soft}, {"hard", limit.hard}};
+}
+
+Json process_of(const ProcessSpec& process, const std::string& hostname) {
+    Strings env;
+    for (const auto& [name, value] : overlay_env({{"HOSTNAME", hostname}}, process.env)) {
+        env.push_back(fmt::format("{}={}", name, value));
+    }
+    const Account& account = process.account;
+    return {{"args", process.command},
+            {"env", env},
+            {"cwd", process.workdir.str()},
+            {"terminal", process.terminal},
+            {"user",
+             {{"uid", account.owner.uid},
+              {"gid", account.owner.gid},
+              {"additionalGids", account.groups},
+              {"umask", 022}}}};
+}
+
+void add_devices(const ContainerSpec& spec, Json& linux_settings) {
+    // runc adds the harmless ones.
+    Json rules = Json::array({{{"allow", spec.options.privileged}, {"access", "rwm"}}});
+    for (const DeviceNode& node : device_nodes(spec)) {
+        Json rule = {
+            {"type", node.is_block ? "b" : "c"}, {"major", node.major}, {"minor", node.minor}};
+        Json device = rule;
+        device.update({{"path", node.target.str()},
+                       {"fileMode", node.mode},
+                       {"uid", node.uid},
+                       {"gid", node.gid}});
+        linux_settings["devices"].push_back(std::move(device));
+        rule.update({{"allow", true}, {"access", node.permissions}});
+        rules.push_back(std::move(rule));
+    }
+    linux_settings["resources"]["devices"] = std::move(rules);
+}
+
+Json linux_of(const ContainerSpec& spec, const Sandbox& sandbox) {
+    Json settings;
+    for (const std::string_view type : {"pid", "ipc", "uts", "mount", "network"}) {
+        const bool is_shared =
+            (type == "ipc" && spec.options.host_ipc) || (type == "network" && spec.host_network);
+        if (!is_shared) {
+            settings["namespaces"].push_back({{"type", type}});
+        }
+    }
+    if (sandbox.is_real_root()) {
+        add_devices(spec, settings);
+    }
+    if (!spec.options.privileged && !spec.options.unmasked_paths) {
+        settings["maskedPaths"] = Strings{"/proc/acpi",
+                                          "/proc/asound",
+                                          "/proc/interrupts",
+                                          "/proc/kcore",
+                                          "/proc/keys",
+                                          "/proc/latency_stats",
+                                          "/proc/sched_debug",
+                                          "/proc/scsi",
+                                          "/proc/timer_list",
+                                          "/proc/timer_stats",
+                                          "/sys/devices/virtual/powercap",
+                                          "/sys/firmware"};
+        settings["readonlyPaths"] =
+            Strings{"/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/proc/sysrq-trigger"};
+    }
+    return settings;
+}
+
+}  // namespace
+
+ProcessDefaults settings_for(const RunSettings& image, const EnvList& env,
+                             const ContainerSpec& spec) {
+    ProcessDefaults settings = ProcessDefaults::of(image);
+    settings.env = overlay_env(overlay_env(settings.env, spec.devices.env), env);
+    settings.groups = spec.options.groups;
+    std::ranges::copy(spec.devices.groups, std::back_inserter(settings.groups));
+    return settings.overridden(spec.options.process);
+}
+
+std::vector<ImagePath> write_bundle(const ContainerSpec& spec, const fs::path& root,
+                                    const fs::path& bundle, const Sandbox& sandbox,
+                                    Reporter& reporter) {
+    Json config = {{"ociVersion", "1.0.2"},
+                   {"hostname", spec.hostname},
+                   {"root", {{"path", fs::canonical(root).string()}}},  // runc refuses a link in it
+                   {"process", process_of(spec.process, spec.hostname)},
+                   {"linux", linux_of(spec, sandbox)}};
+    Json& process = config["process"];
+    const auto capabilities = capabilities_of(spec.options);
+    process["capabilities"] = {
+        {"bounding", capabilities}, {"effective", capabilities}, {"permitted", capabilities}};
+    process["noNewPrivileges"] = spec.options.no_new_privileges;
+    for (const Ulimit& limit : spec.options.ulimits) {
+        process["rlimits"].push_back(limit_of(limit, sandbox, reporter));
+    }
+    for (const auto& [stage, path, arguments, env] : spec.devices.hooks) {
+        config["hooks"][stage].push_back({{"path", path}, {"args", arguments}, {"env", env}});
+    }
+    std::vector<ImagePath> mount_points;
+    for (const auto& [source, target, type, options] : plan_mounts(spec, bundle, sandbox)) {
+        config["mounts"].push_back(
+            {{"source", source}, {"destination", target}, {"type", type}, {"options", options}});
+        mount_points.push_back(ImagePath().navigate(target));
+    }
+    write_file(bundle / "config.json", compact_json(config));
+    return mount_points;
+}
+
+std::string describe_process(const ProcessSpec& process, const fs::path& bundle) {
+    return decode_json(
+        read_file(bundle / "config.json"), "the container's bundle", ErrorKind::Damaged,
+        [&](const Json& config) {
+            Json document = config.at("process");
+            document.update(process_of(process, config.at("hostname").get<std::string>()));
+            return compact_json(document);
+        });
+}
+
+}  // namespace graft

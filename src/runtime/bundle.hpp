@@ -1,0 +1,32 @@
+#pragma once
+
+#include "runtime/devices/devices.hpp"
+#include "runtime/process_spec.hpp"
+#include "support/progress.hpp"
+
+// The OCI runtime bundle, with Docker's defaults for capabilities, mounts and masked paths.
+namespace graft {
+
+struct ContainerSpec {
+    ProcessSpec process;
+    ContainerOptions options;
+    DeviceSet devices;
+    std::string hostname;
+    /// Otherwise it has only a loopback of its own.
+    bool host_network = false;
+};
+
+/// The image's settings, then the devices', then `env`, then the flags'. `spec.process` is not
+/// read.
+ProcessDefaults settings_for(const RunSettings& image, const EnvList& env,
+                             const ContainerSpec& spec);
+
+/// Returns the paths in the container that something is mounted on.
+std::vector<ImagePath> write_bundle(const ContainerSpec& spec, const fs::path& root,
+                                    const fs::path& bundle, const Sandbox& sandbox,
+                                    Reporter& reporter);
+
+/// The document for one more process, with the capabilities and limits of the bundle's first.
+std::string describe_process(const ProcessSpec& process, const fs::path& bundle);
+
+}  // namespace graft

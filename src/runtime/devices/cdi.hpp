@@ -1,0 +1,20 @@
+#pragma once
+
+#include "runtime/devices/devices.hpp"
+
+// The Container Device Interface: files in /etc/cdi and /var/run/cdi that say what a device needs.
+namespace graft {
+
+struct CdiKind {
+    /// Such as "nvidia.com/gpu".
+    std::string kind;
+    std::vector<std::string> names;
+};
+
+/// The first kind whose class is "gpu"; it has no names if there is none.
+CdiKind find_cdi_gpus();
+
+/// Each name is `KIND=NAME`.
+void add_cdi_devices(const std::vector<std::string>& names, DeviceSet& devices);
+
+}  // namespace graft

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "recipe/container_options.hpp"
+#include "registry/image_config.hpp"
+#include "runtime/user_namespace.hpp"
+
+namespace graft {
+
+struct DeviceNode {
+    std::filesystem::path host;
+    ImagePath target;
+    std::string permissions = "rwm";
+    bool is_block = false;
+    std::uint32_t major = 0;
+    std::uint32_t minor = 0;
+    std::uint32_t mode = 0;
+    std::uint32_t uid = 0;
+    std::uint32_t gid = 0;
+};
+
+struct Mount {
+    std::string source;
+    std::string target;
+    std::string type = "bind";
+    std::vector<std::string> options;
+};
+
+/// A program of the host that the runtime runs for a device.
+struct Hook {
+    /// Such as "createContainer".
+    std::string stage;
+    std::string path;
+    std::vector<std::string> arguments;
+    std::vector<std::string> env;
+};
+
+/// All that a container needs in order to use some devices.
+struct DeviceSet {
+    std::vector<DeviceNode> nodes;
+    /// By name or number.
+    std::vector<std::string> groups;
+    EnvList env;
+    std::vector<Mount> mounts;
+    std::vector<Hook> hooks;
+
+    /// Throws if there is no such device.
+    void add(const DeviceRequest& request);
+};
+
+/// What `--device` and `--gpus` ask for. A missing device is `NotFound`, and a GPU that this user
+/// may not open is `Denied`.
+DeviceSet find_devices(const ContainerOptions& options);
+
+/// What `--privileged` adds.
+std::vector<DeviceNode> all_host_devices();
+
+/// Subordinate ids lose the user's own access to a device, so one that is not open to everybody
+/// needs a single id.
+IdMapping mapping_for(const ContainerOptions& options);
+
+}  // namespace graft

@@ -1,0 +1,162 @@
+#include "runtime/devices/gpus.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <map>
+
+#include "runtime/devices/cdi.hpp"
+#include "support/error.hpp"
+#include "support/file.hpp"
+#include "support/shell_words.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+constexpr const char* kComputeDevice = "/dev/kfd";
+constexpr const char* kTopology = "/sys/class/kfd/kfd/topology/nodes";
+/// On AMD's Kubernetes runners, it has the Docker flags for this job's share of the GPUs.
+constexpr const char* kRunnerFlags = "/etc/podinfo/gha-render-devices";
+
+ContainerOptions runner_options() {
+    ContainerOptions options;
+    if (path_exists(kRunnerFlags)) {
+        in_context(kRunnerFlags, [&] {
+            apply_container_flags(split_shell_words(read_text_file(kRunnerFlags)), "/", options);
+        });
+    }
+    return options;
+}
+
+std::optional<AmdGpu> read_node(const fs::path& directory) {
+    std::string text;
+    best_effort([&] { text = read_file(directory / "properties"); },
+                [](const Error& /*another container's GPU*/) {});
+    std::map<std::string_view, std::uint64_t> properties;
+    for (const std::string_view line : split_lines(text)) {
+        const Cut parts = cut(trim(line), " ");
+        properties[parts.before] = parse_unsigned(trim(parts.after)).value_or(0);
+    }
+    if (properties["simd_count"] == 0) {
+        return std::nullopt;
+    }
+    const std::uint64_t version = properties["gfx_target_version"];
+    return AmdGpu{.render_node = fmt::format("/dev/dri/renderD{}", properties["drm_render_minor"]),
+                  .architecture = version == 0 ? ""
+                                               : fmt::format("gfx{}{:x}{:x}", version / 10'000,
+                                                             version / 100 % 100, version % 100)};
+}
+
+/// The entries that are a prefix and a number, by that number.
+std::map<std::uint64_t, fs::path> numbered_entries(const fs::path& directory,
+                                                   std::string_view prefix) {
+    std::map<std::uint64_t, fs::path> entries;
+    for (const std::string& name :
+         path_exists(directory) ? list_directory(directory) : std::vector<std::string>()) {
+        std::string_view digits = name;
+        if (const auto number =
+                consume_prefix(digits, prefix) ? parse_unsigned(digits) : std::nullopt) {
+            entries[*number] = directory / name;
+        }
+    }
+    return entries;
+}
+
+/// Positions among `names`.
+std::vector<std::size_t> choose(const GpuRequest& request, const std::vector<std::string>& names) {
+    std::vector<std::string> ids = request.ids;
+    for (std::size_t i = 0; request.ids.empty() &&
+                            i < std::min(request.count.value_or(names.size()), names.size() + 1);
+         ++i) {
+        ids.push_back(names.size() > i ? names[i] : std::to_string(i));
+    }
+    std::vector<std::size_t> chosen;
+    for (const std::string& id : ids) {
+        const auto found = std::ranges::find(names, id);
+        if (found == names.end()) {
+            throw Error(ErrorKind::NotFound, fmt::format("there is no GPU {}", id),
+                        "this machine has " + join(names, ", "));
+        }
+        chosen.push_back(static_cast<std::size_t>(found - names.begin()));
+    }
+    return chosen;
+}
+
+void add_gpu_node(const fs::path& path, DeviceSet& devices) {
+    devices.add({.host = path, .target = ImagePath::parse(path.native())});
+    const std::string group = std::to_string(devices.nodes.back().gid);
+    if (access(path.c_str(), R_OK | W_OK) < 0) {
+        throw Error(
+            ErrorKind::Denied,
+            fmt::format("no GPU access: this user may not open {}", path.native()),
+            fmt::format(
+                "join the group that 'ls -l {}' shows, as with 'sudo usermod -aG render $USER', and log in again",
+                path.native()));
+    }
+    // By number, since the name and the number differ from host to host and from the image's.
+    if (group != "0" && std::ranges::count(devices.groups, group) == 0) {
+        devices.groups.push_back(group);
+    }
+}
+
+}  // namespace
+
+std::vector<AmdGpu> find_amd_gpus() {
+    std::vector<AmdGpu> gpus;
+    for (const auto& [number, directory] : numbered_entries(kTopology, "")) {
+        if (const auto gpu = read_node(directory)) {
+            gpus.push_back(*gpu);
+        }
+    }
+    if (!path_exists(kTopology)) {
+        for (const auto& [number, node] : numbered_entries("/dev/dri", "renderD")) {
+            gpus.push_back({.render_node = node});
+        }
+    }
+    const std::vector<DeviceRequest> share = runner_options().devices;
+    std::erase_if(gpus, [&](const AmdGpu& gpu) {
+        const auto covers = [&](const DeviceRequest& device) {
+            return device.host == gpu.render_node ||
+                   device.host / "" == gpu.render_node.parent_path() / "";
+        };
+        return !path_exists(kComputeDevice) || !path_exists(gpu.render_node) ||
+               (!share.empty() && std::ranges::none_of(share, covers));
+    });
+    return gpus;
+}
+
+void add_gpus(const GpuRequest& request, DeviceSet& devices) {
+    if (const std::vector<AmdGpu> gpus = find_amd_gpus(); !gpus.empty()) {
+        std::vector<std::string> indexes(gpus.size());
+        std::ranges::generate(indexes, [next = 0]() mutable { return std::to_string(next++); });
+        add_gpu_node(kComputeDevice, devices);
+        for (const std::size_t index : choose(request, indexes)) {
+            add_gpu_node(gpus[index].render_node, devices);
+        }
+        std::ranges::copy(runner_options().groups, std::back_inserter(devices.groups));
+        return;
+    }
+    // A vendor lists each GPU by index and again by UUID, and all of them as "all".
+    auto [kind, names] = find_cdi_gpus();
+    if (names.empty()) {
+        throw Error(
+            ErrorKind::NotFound,
+            "no GPU was found: there is neither /dev/kfd with a render node, nor a CDI device",
+            "load the amdgpu driver or, for NVIDIA, run 'nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml'");
+    }
+    if (request.ids.empty() && !request.count && std::ranges::count(names, "all") > 0) {
+        names = {"all"};
+    } else if (request.ids.empty() &&
+               std::ranges::any_of(names, [](const std::string& name) { return name == "0"; })) {
+        std::erase_if(names, [](const std::string& name) { return !parse_unsigned(name); });
+    }
+    std::vector<std::string> wanted;
+    for (const std::size_t index : choose(request, names)) {
+        wanted.push_back(fmt::format("{}={}", kind, names[index]));
+    }
+    add_cdi_devices(wanted, devices);
+}
+
+}  // namespace graft

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "recipe/container_options.hpp"
+#include "registry/image_config.hpp"
+#include "runtime/rooted_directory.hpp"
+#include "runtime/sandbox.hpp"
+
+namespace graft {
+
+/// What every process of a container starts with, unless it is told otherwise.
+struct ProcessDefaults {
+    EnvList env;
+    std::string user;
+    std::string workdir;
+    /// Beyond the user's own, by name or number.
+    std::vector<std::string> groups;
+
+    static ProcessDefaults of(const RunSettings& image);
+    /// Reads the files and the host's variables that `options` names.
+    [[nodiscard]] ProcessDefaults overridden(const ProcessOptions& options) const;
+};
+
+/// A command to run in a container, with nothing left to look up.
+struct ProcessSpec {
+    std::vector<std::string> command;
+    EnvList env;
+    ImagePath workdir;
+    Account account;
+    bool terminal = false;
+};
+
+/// With a single id every process is root, with its user's HOME.
+ProcessSpec plan_process(std::vector<std::string> command, const ProcessDefaults& settings,
+                         bool terminal, const RootedDirectory& root, const Sandbox& sandbox);
+
+/// Throws if `user` cannot be honoured: with a single id, only root and the usual user can.
+void require_possible_user(const std::string& user, const std::string& usual,
+                           const RootedDirectory& root, const Sandbox& sandbox);
+
+}  // namespace graft

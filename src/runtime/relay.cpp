@@ -1,0 +1,233 @@
+#include "runtime/relay.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "runtime/terminal.hpp"
+#include "support/cancel.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+constexpr char kControlC = 3;
+constexpr char kControlD = 4;
+
+class Relay : Pinned {
+public:
+    Relay(ContainerProcess process, const Attachment& attachment)
+        : target_(std::move(process)),
+          attachment_(&attachment),
+          source_(target_.input ? attachment.input.value_or(-1) : -1),
+          raw_(target_.has_terminal ? source_ : -1) {
+        for (const Fd* stream : {&target_.input, &target_.output, &target_.errors}) {
+            fcntl(stream->get(), F_SETFL, O_NONBLOCK);
+        }
+        if (target_.has_terminal && attachment.signals != nullptr) {
+            copy_terminal_size(target_.output);
+        }
+    }
+
+    ~Relay() {
+        try {
+            if (!reaped_) {
+                target_.process.signal(SIGKILL);
+                static_cast<void>(target_.process.reap());
+            }
+        } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): nothing more can be done
+        }
+    }
+
+    ProcessExit run() {
+        const Clock::time_point started = Clock::now();
+        bool timed_out = false;
+        while (!step()) {
+            if (attachment_->signals == nullptr) {
+                throw_if_cancelled();
+            }
+            if (attachment_->timeout && Clock::now() - started > *attachment_->timeout) {
+                timed_out = true;
+                target_.process.signal(SIGKILL);
+            }
+        }
+        reaped_ = true;
+        const int status = target_.process.reap();
+        drain();
+        return {.status = status == 128 + SIGKILL ? 128 + fatal_signal_ : status,
+                .timed_out = timed_out};
+    }
+
+private:
+    /// Returns whether the process has ended.
+    bool step() {
+        std::array<pollfd, 6> polled{
+            {{.fd = target_.process.fd(), .events = POLLIN},
+             {.fd = target_.output.get(), .events = POLLIN},
+             {.fd = target_.errors.get(), .events = POLLIN},
+             {.fd = pending_.empty() ? source_ : -1, .events = POLLIN},
+             {.fd = pending_.empty() ? -1 : target_.input.get(), .events = POLLOUT},
+             {.fd = attachment_->signals != nullptr ? attachment_->signals->fd() : -1,
+              .events = POLLIN}}};
+        poll(polled.data(), polled.size(), 200);
+        const auto& [ended, output, errors, source, input, signals] = polled;
+        pass_on(target_.output, attachment_->output, output);
+        pass_on(target_.errors, attachment_->errors, errors);
+        if (source.revents != 0) {
+            read_input();
+        } else if (input.revents != 0) {
+            write_input();
+        }
+        for (const int number :
+             signals.revents != 0 ? attachment_->signals->take() : std::vector<int>()) {
+            forward(number);
+        }
+        return ended.revents != 0;
+    }
+
+    std::size_t pass_on(Fd& stream, Sink* sink, const pollfd& polled) {
+        const ssize_t count =
+            polled.revents == 0 ? -1 : read(stream.get(), buffer_.data(), buffer_.size());
+        if (count > 0) {
+            const auto size = static_cast<std::size_t>(count);
+            best_effort([&] { sink->write({buffer_.data(), size}); },
+                        [&](const Error& /*its reader is gone*/) { hang_up(stream); });
+            return size;
+        }
+        // A terminal gives an error while nobody has it open. Closing it would hang the process up.
+        if (polled.revents != 0 && (count == 0 || errno != EAGAIN)) {
+            finished_ = std::exchange(stream, Fd());
+        }
+        return 0;
+    }
+
+    void hang_up(Fd& stream) {
+        stream.close();
+        if (target_.has_terminal) {
+            target_.input.close();
+        }
+    }
+
+    void read_input() {
+        const ssize_t count = read(source_, buffer_.data(), buffer_.size());
+        if (count > 0) {
+            pending_.assign(buffer_.data(), static_cast<std::size_t>(count));
+            if (target_.has_terminal && contains(pending_, kControlC) &&
+                interrupts_first_process()) {
+                kill_if_deaf(SIGINT);
+            }
+        } else if (count == 0 || errno != EAGAIN) {
+            source_ = -1;
+            if (target_.has_terminal) {
+                pending_ = kControlD;
+            } else {
+                target_.input.close();
+            }
+        }
+    }
+
+    void write_input() {
+        const ssize_t count = write(target_.input.get(), pending_.data(), pending_.size());
+        if (count >= 0) {
+            pending_.erase(0, static_cast<std::size_t>(count));
+        } else if (errno != EAGAIN) {
+            pending_.clear();
+            source_ = -1;
+        }
+    }
+
+    [[nodiscard]] bool interrupts_first_process() const {
+        termios settings{};
+        return tcgetattr(target_.input.get(), &settings) == 0 && (settings.c_lflag & ISIG) != 0 &&
+               tcgetpgrp(target_.input.get()) == target_.process.pid();
+    }
+
+    void forward(int number) {
+        if (number == SIGWINCH && target_.has_terminal) {
+            copy_terminal_size(target_.output);
+            return;
+        }
+        kill_if_deaf(number);
+        target_.process.signal(number);
+        if (number == SIGINT && ++interrupts_ == 3) {
+            target_.process.signal(SIGKILL);
+        }
+    }
+
+    /// Any other process would die of the signal, so a first one does too.
+    void kill_if_deaf(int number) {
+        const HostProcess& process = target_.process;
+        if (target_.is_first && number != SIGWINCH && !process.listens_for(number) &&
+            !process.ignores(number)) {
+            fatal_signal_ = number;
+            process.signal(SIGKILL);
+        }
+    }
+
+    /// What it wrote is in the pipes by now. Processes that it started may write on for ever.
+    void drain() {
+        const Clock::time_point deadline = Clock::now() + 200ms;
+        for (std::size_t drained = 0; target_.output || target_.errors;) {
+            std::array<pollfd, 2> polled{{{.fd = target_.output.get(), .events = POLLIN},
+                                          {.fd = target_.errors.get(), .events = POLLIN}}};
+            poll(polled.data(), polled.size(), 20);
+            const std::size_t count = pass_on(target_.output, attachment_->output, polled[0]) +
+                                      pass_on(target_.errors, attachment_->errors, polled[1]);
+            drained += count;
+            if (Clock::now() > deadline && (count == 0 || drained > 2 * kMiB)) {
+                discard_in_background(target_.output, target_.errors);
+                return;
+            }
+        }
+    }
+
+    ContainerProcess target_;
+    const Attachment* attachment_;
+    int source_;
+    RawTerminal raw_;
+    Fd finished_;
+    std::string pending_;
+    std::array<char, 64 * kKiB> buffer_{};
+    int interrupts_ = 0;
+    int fatal_signal_ = SIGKILL;
+    bool reaped_ = false;
+};
+
+}  // namespace
+
+ProcessExit relay(ContainerProcess process, const Attachment& attachment) {
+    return Relay(std::move(process), attachment).run();
+}
+
+void discard_in_background(const Fd& output, const Fd& errors) {
+    if ((!output && !errors) || fork() != 0) {
+        return;
+    }
+    // There may have been other threads, so nothing but system calls from here on.
+    setsid();
+    std::array<pollfd, 2> polled{{{.fd = dup2(output.get(), 0), .events = POLLIN},
+                                  {.fd = dup2(errors.get(), 1), .events = POLLIN}}};
+    for (int fd = 0; const pollfd& stream : polled) {
+        close(stream.fd < 0 ? fd : -1);
+        ++fd;
+    }
+    closefrom(2);
+    std::array<char, 16 * kKiB> ignored{};
+    while (polled[0].fd >= 0 || polled[1].fd >= 0) {
+        poll(polled.data(), polled.size(), -1);
+        for (pollfd& stream : polled) {
+            if (stream.revents != 0 && read(stream.fd, ignored.data(), ignored.size()) <= 0) {
+                stream.fd = -1;
+            }
+        }
+    }
+    _exit(0);
+}
+
+}  // namespace graft

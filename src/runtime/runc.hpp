@@ -1,0 +1,58 @@
+#pragma once
+
+#include <variant>
+
+#include "runtime/host_process.hpp"
+#include "runtime/process_spec.hpp"
+#include "support/process.hpp"
+
+namespace graft {
+
+/// A child of ours in a container, and our ends of its streams.
+struct ContainerProcess {
+    HostProcess process;
+    bool is_first = false;
+    /// Then `input` and `output` are both the terminal's master, and there is no `errors`.
+    bool has_terminal = false;
+    Fd input;
+    Fd output;
+    Fd errors;
+};
+
+struct StartFailure {
+    /// As Docker has it: 127 if there is no such program, 126 if it cannot be run, else 125.
+    int status = 0;
+    /// In the runtime's words.
+    std::string reason;
+};
+
+using Start = std::variant<ContainerProcess, StartFailure>;
+
+struct StreamsWanted {
+    bool terminal = false;
+    bool input = false;
+};
+
+/// The container of one bundle. runc only starts its processes: they become our children, so that
+/// their status and their signals go through nobody else.
+class Runc {
+public:
+    explicit Runc(fs::path bundle) : bundle_(std::move(bundle)) {}
+
+    [[nodiscard]] Start run(StreamsWanted streams) const;
+    [[nodiscard]] Start exec(const ProcessSpec& process, bool with_input) const;
+    /// Says whether it could; that takes a freezer cgroup.
+    [[nodiscard]] bool pause() const;
+    void resume() const noexcept;
+    /// Kills whatever is left, and forgets the container.
+    void remove() const noexcept;
+
+private:
+    [[nodiscard]] Command command(std::vector<std::string> arguments) const;
+    [[nodiscard]] Start start(std::vector<std::string> arguments, StreamsWanted streams) const;
+    void clean_up(std::vector<std::string> arguments) const noexcept;
+
+    fs::path bundle_;
+};
+
+}  // namespace graft

@@ -1,0 +1,96 @@
+#include "store/docker/hand_over.hpp"
+
+#include <fmt/core.h>
+
+#include "store/docker/archive.hpp"
+#include "support/parallel.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+void require_success(const CommandResult& result, std::string_view action) {
+    if (result.status != 0) {
+        throw Error(ErrorKind::Failed,
+                    fmt::format("'docker {}' failed: {}", action, trim(result.err)),
+                    "check the name, and that 'docker info' works for this user");
+    }
+}
+
+Image import_from_daemon(const Reference& name, Workspace& workspace) {
+    const TempPath file(workspace.store().scratch());
+    const std::string tagged =
+        fmt::format("{}:{}", name.repository.familiar(), name.selector.tag_or_latest());
+    const auto activity = workspace.reporter().begin("docker save " + tagged, 0);
+    require_success(
+        run_command({.arguments = {"docker", "save", "--output", file.path(), "--", tagged}}),
+        "save");
+    return read_docker_archive(InputFile(file.path()).open(), std::nullopt, workspace);
+}
+
+void export_to_daemon(const Image& image, const Reference& name, Workspace& workspace) {
+    Pipe pipe = make_pipe();
+    CommandResult result;
+    std::optional<Error> failure;
+    run_together(
+        [&] {
+            const Fd reader = std::move(pipe.reader);
+            result = run_command(
+                {.arguments = {"docker", "load", "--quiet"}, .streams = {reader.get()}});
+        },
+        [&] {
+            const Fd writer = std::move(pipe.writer);
+            DescriptorSink out(writer.get(), "to 'docker load'");
+            best_effort([&] { write_docker_archive(image, name, out, workspace); },
+                        [&](const Error& error) { failure = error; });
+        });
+    // Either side's failure makes the other fail too.
+    in_context(failure ? failure->what() : "exporting", [&] { require_success(result, "load"); });
+    if (failure) {
+        throw Error(*failure);
+    }
+}
+
+}  // namespace
+
+Image import_from_docker(const Location& from, Workspace& workspace) {
+    return in_context("reading " + from.str(), [&] {
+        const auto* archive = std::get_if<InArchive>(&from.place);
+        const auto named = [&](const RepositoryName& name) {
+            return Reference{.repository = name, .selector = from.selector};
+        };
+        const auto wanted = [&](const InArchive& in) {
+            return in.name ? std::optional(named(*in.name)) : std::nullopt;
+        };
+        Image image =
+            archive == nullptr
+                ? import_from_daemon(named(std::get<InDaemon>(from.place).name), workspace)
+                : read_docker_archive(InputFile(archive->file).open(), wanted(*archive), workspace);
+        if (from.selector.digest.value_or(image.digest()) != image.digest()) {
+            throw Error(ErrorKind::NotFound, "it now has the digest " + image.digest().str());
+        }
+        return image;
+    });
+}
+
+void export_to_docker(const Image& image, const Location& to, const Reference& name,
+                      Workspace& workspace) {
+    const auto* archive = std::get_if<InArchive>(&to.place);
+    if (archive == nullptr) {
+        export_to_daemon(image,
+                         {.repository = std::get<InDaemon>(to.place).name, .selector = to.selector},
+                         workspace);
+    } else {
+        const fs::path path = fs::absolute(archive->file);
+        AtomicFile file(path.parent_path());
+        write_docker_archive(
+            image,
+            archive->name ? Reference{.repository = *archive->name, .selector = to.selector} : name,
+            file, workspace);
+        file.commit(path, Durability::Synced);
+    }
+    workspace.reporter().note("exported to " + to.str());
+}
+
+}  // namespace graft

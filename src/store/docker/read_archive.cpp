@@ -1,0 +1,130 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "layers/archive/tar_reader.hpp"
+#include "layers/codec/decompress.hpp"
+#include "layers/files/image_path.hpp"
+#include "registry/media_type.hpp"
+#include "store/docker/archive.hpp"
+#include "support/json.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+Error not_an_archive(std::string problem) {
+    return {ErrorKind::BadInput, std::move(problem),
+            "name a whole file from 'docker save', not from 'docker export'"};
+}
+
+/// An archive's files, each as a blob in the store. The list of images may come last in it.
+class Members {
+public:
+    Members(Source& tar, const Store& store) : store_(&store) {
+        TarReader reader(tar);
+        while (const auto member = reader.next()) {
+            const ImagePath path = ImagePath().navigate(member->name);
+            const Entry& entry = member->entry;
+            if (entry.type == EntryType::File) {
+                AtomicFile file(store.scratch());
+                TeeSource stored(reader, file);
+                const Digest digest = Digest::of(stored);
+                file.commit(store.blobs().path_of(digest), Durability::Cache);
+                blobs_[path] = {.digest = digest, .size = entry.size};
+            } else if (!entry.link_target.empty()) {  // a layer that is there twice
+                links_[path] = (entry.type == EntryType::Symlink ? path.parent() : ImagePath())
+                                   .navigate(entry.link_target);
+            }
+        }
+    }
+
+    [[nodiscard]] Descriptor blob(const std::string& name) const {
+        const ImagePath path = ImagePath().navigate(name);
+        const auto found = blobs_.find(links_.contains(path) ? links_.at(path) : path);
+        if (found == blobs_.end()) {
+            throw not_an_archive(fmt::format("it has no {}", name));
+        }
+        return found->second;
+    }
+
+    [[nodiscard]] Descriptor layer(const std::string& name) const {
+        Descriptor found = blob(name);
+        const std::string magic = InputFile(store_->blobs().path_of(found.digest)).read_at(0, 4);
+        found.media_type = magic == "\x28\xb5\x2f\xfd" ? media_type::kOciZstd : media_type::kOciTar;
+        if (magic.starts_with("\x1f\x8b")) {
+            found.media_type = media_type::kOciGzip;
+        }
+        return found;
+    }
+
+    /// The archive's own manifest for these, if it has one, which keeps the image's digest.
+    [[nodiscard]] Manifest manifest(Descriptor config,
+                                    const std::vector<Descriptor>& layers) const {
+        std::optional<Manifest> own;
+        for (const auto& [path, candidate] : blobs_) {
+            best_effort(
+                [&, digest = candidate.digest, size = candidate.size] {
+                    const auto found =
+                        size < kMiB ? store_->blobs().find_manifest(digest) : std::nullopt;
+                    if (found && found->config().digest == config.digest &&
+                        std::ranges::equal(found->layers(), layers, {}, &Descriptor::digest,
+                                           &Descriptor::digest)) {
+                        own = found;
+                    }
+                },
+                [](const Error& /*it is something else*/) {});
+        }
+        config.media_type = media_type::kOciConfig;
+        return own.value_or(Manifest::make(media_type::kOciManifest, config, layers));
+    }
+
+private:
+    const Store* store_;
+    std::map<ImagePath, Descriptor> blobs_;
+    std::map<ImagePath, ImagePath> links_;
+};
+
+const Json& choose(const Json& images, const std::optional<Reference>& name) {
+    Strings names;
+    for (const Json& image : images) {
+        for (const std::string& text : optional_member<Strings>(image, "RepoTags")) {
+            const Reference tag = Reference::parse(text);
+            if (name && tag.repository == name->repository &&
+                tag.selector.tag_or_latest() == name->selector.tag_or_latest()) {
+                return image;
+            }
+            names.push_back(text);
+        }
+    }
+    if (name || images.size() != 1) {
+        throw Error(ErrorKind::NotFound,
+                    name ? "it has no image of that name" : "it does not hold exactly one image",
+                    "write docker-archive:FILE:NAME, with one of " + list_briefly(names));
+    }
+    return images.front();
+}
+
+}  // namespace
+
+Image read_docker_archive(SourcePtr archive, const std::optional<Reference>& name,
+                          Workspace& workspace) {
+    const Store& store = workspace.store();
+    const Members members(*decompress(std::move(archive)), store);
+    const std::string listing =
+        read_all(*store.blobs().open(members.blob("manifest.json")), kMaxManifestSize);
+    const Manifest manifest =
+        decode_json(listing, "its manifest.json", ErrorKind::BadInput, [&](const Json& images) {
+            const Json& image = choose(images, name);
+            std::vector<Descriptor> layers;
+            for (const std::string& layer : optional_member<Strings>(image, "Layers")) {
+                layers.push_back(members.layer(layer));
+            }
+            return members.manifest(members.blob(image.at("Config").get<std::string>()), layers);
+        });
+    return load_image(open_local_blobs(store), manifest);
+}
+
+}  // namespace graft

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+// Flags as Docker reads them: `-dt`, `-eA=B`, `--name x`, `--name=x`, `--rm=false`. CLI11 cannot
+// serve here, since a recipe has them too, and all that follows an image's name is not ours.
+namespace graft {
+
+struct Flag {
+    /// Without dashes.
+    std::string_view name;
+    char letter = '\0';
+    /// What its value is called in the help; empty for a switch.
+    std::string_view value;
+    std::string_view help;
+    /// A switch gets "true" or "false".
+    std::function<void(const std::string&)> apply;
+    /// Values that a switch also takes, even as the next word.
+    std::vector<std::string_view> optional_values;
+
+    static Flag toggle(std::string_view name, char letter, std::string_view help, bool& target);
+    static Flag text(std::string_view name, char letter, std::string_view value,
+                     std::string_view help, std::string& target);
+    static Flag list(std::string_view name, char letter, std::string_view value,
+                     std::string_view help, std::vector<std::string>& target);
+};
+
+enum class FlagsEnd : std::uint8_t { AtFirstOperand, AtDoubleDash };
+
+struct Operands {
+    std::vector<std::string> words;
+    /// What follows the end of the flags, untouched.
+    std::vector<std::string> rest;
+};
+
+Operands parse_flags(std::span<const std::string> words, const std::vector<Flag>& flags,
+                     FlagsEnd end);
+
+/// One flag a line.
+std::string describe_flags(const std::vector<Flag>& flags);
+
+}  // namespace graft
