@@ -70,8 +70,8 @@ def test_docker_loads_and_runs_an_archive(graft, base, docker):
 
 def test_images_go_to_the_daemon_and_come_from_it(graft, base, docker, target, buildah):
     graft.run("copy", base.name, "docker-daemon:given:1")
-    docker("run", "--name", "c", "--network=none", "given:1", "sh", "-c", "echo docker > /made; rm /etc/base")
-    docker("commit", "c", "changed")
+    docker("run", "--name", "edited", "--network=none", "given:1", "sh", "-c", "echo docker > /made; rm /etc/base")
+    docker("commit", "edited", "changed")
     graft.use_empty_store()
     assert graft.out("run", "--rm", "docker-daemon:changed", "cat", "/made") == "docker"
     graft.run("publish", note(graft, "docker-daemon:changed", "ours", publish={"to": target.name, "floating": ["latest"]}))

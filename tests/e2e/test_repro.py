@@ -79,7 +79,7 @@ def test_a_job_that_cannot_be_reproduced_says_why(machine, ci):
     fails(build.split("/job/")[0], "not the address of a job")
     fails(build + "000", "answered 404")
     ci.commit({".ci/docker/x": "changed by a pull request"}, stem=None)
-    fails(ci.red_run("")[1], ["is not public", ci.tag])
+    fails(ci.red_run("")[1], ["is not public", ci.tag.removeprefix("None")])
     assert not machine.leftovers()
 
 

@@ -59,7 +59,7 @@ def layer_members(blob):
 def shell_layer():
     """A static busybox, and a user who is not root."""
     programs = "sh cat echo id ls sleep test touch stat find df ip sha256sum readlink rm"
-    programs += " grep mkdir ln chown chmod mkfifo mv stty tty wget httpd hostname head wc env ping"
+    programs += " grep mkdir ln chown chmod mkfifo mv stty tty wget httpd hostname head wc true"
     programs = programs.split()
     return tar(
         directory("bin"), file("bin/busybox", Path("/bin/busybox").read_bytes(), mode=0o755),
