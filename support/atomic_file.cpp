@@ -68,6 +68,11 @@ FileLock::FileLock(const fs::path& path, Mode mode)
     lock(mode);
 }
 
+bool FileLock::is_held(const fs::path& path) {
+    const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    return file && flock(file.get(), LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+}
+
 bool FileLock::run_if_alone(const std::function<void()>& work) {
     const bool alone = try_lock(Mode::Exclusive);
     if (alone) {

@@ -58,6 +58,9 @@ public:
     /// Waits for the lock. Creates `path` as a file if it is absent.
     FileLock(const fs::path& path, Mode mode);
 
+    /// Whether anybody has a lock on `path`.
+    static bool is_held(const fs::path& path);
+
     /// For a shared lock: runs `work` with it exclusive, if nobody else holds it. Says if it did.
     bool run_if_alone(const std::function<void()>& work);
 

@@ -55,7 +55,7 @@ public:
             throw Error(ErrorKind::Failed, failure->reason);
         }
         return relay(std::get<ContainerProcess>(std::move(start)),
-                     {.output = &output, .errors = &output, .timeout = check.timeout});
+                     {.output = {&output}, .errors = {&output}, .timeout = check.timeout});
     }
 
 private:

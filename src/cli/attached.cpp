@@ -54,7 +54,10 @@ OwnStreams::OwnStreams(Console& console)
 }
 
 Attachment OwnStreams::attachment() {
-    return {.input = STDIN_FILENO, .output = &output_, .errors = &errors_, .signals = &signals_};
+    return {.input = STDIN_FILENO,
+            .output = {.sink = &output_, .fd = STDOUT_FILENO},
+            .errors = {.sink = &errors_, .fd = STDERR_FILENO},
+            .signals = &signals_};
 }
 
 ExitStatus status_of(const Outcome& outcome, Console& console) {

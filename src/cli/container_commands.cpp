@@ -141,6 +141,15 @@ ExitStatus cp_command(const Arguments& arguments, Console& console) {
     const FileSpot inside{
         .root = &root,
         .path = fmt::format("{}{}", inner.after.starts_with('/') ? "" : "/", inner.after)};
+    for (const ImagePath& point :
+         process ? std::vector<ImagePath>() : container.record().mount_points) {
+        if (const ImagePath path = ImagePath().navigate(inside.path);
+            path == point || path.is_below(point)) {
+            throw Error(ErrorKind::BadInput,
+                        fmt::format("{} is mounted only while the container runs", point.str()),
+                        "start it, or use the volume's path on the host");
+        }
+    }
     const FileSpot outside{.root = &host,
                            .path = fs::current_path() / (from.found ? to : from).before};
     copy_files(from.found ? inside : outside, from.found ? outside : inside,

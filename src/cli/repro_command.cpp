@@ -23,10 +23,10 @@ void add_recorded_flags(ContainerOptions& scratch, std::vector<std::string>& wor
 
 ReproSubject subject_of_job(Arguments given, bool may_resume, Workspace& workspace) {
     const JobUrl url = JobUrl::parse(given.image);
-    const std::string name =
-        given.container.empty() ? ReproSubject::container_name_for(url) : given.container;
-    if (const auto earlier =
-            may_resume ? Container::find_named(workspace.store().home(), name) : std::nullopt) {
+    const std::string name = ReproSubject::container_name_for(url);
+    const auto earlier = Container::find_named(workspace.store().home(),
+                                               given.container.empty() ? name : given.container);
+    if (may_resume && earlier && earlier->record().subject == name) {
         return {.container_name = name,
                 .settings = earlier->record().settings,
                 .notice = earlier->record().notice};
@@ -109,8 +109,8 @@ ExitStatus repro_command(const Arguments& arguments, Console& console) {
 
     const fs::path home = Store::default_home();
     std::optional<Workspace> workspace(std::in_place, home, console);
-    ReproSubject subject = subject_from(given, !request.fresh && !to_docker, *workspace);
-    subject.container_name = given.container.empty() ? subject.container_name : given.container;
+    request.name = given.container;
+    const ReproSubject subject = subject_from(given, !request.fresh && !to_docker, *workspace);
     if (to_docker) {
         const std::string line = join_shell_words(hand_to_docker(subject, request, *workspace));
         if (!subject.notice.empty()) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "support/cancel.hpp"
 #include "support/encoding.hpp"
 #include "support/text.hpp"
 
@@ -168,7 +169,10 @@ FileLock Container::lock() const {
 }
 
 void Container::await_clean_up() const {
-    best_effort([&] { static_cast<void>(lock()); }, [](const Error& /*it has removed itself*/) {});
+    // Not for ever: it may be suspended, or waiting for somebody to read its output.
+    for (int pauses = 300; pauses > 0 && FileLock::is_held(directory_ / "lock"); --pauses) {
+        cancellable_sleep(std::chrono::milliseconds(10));
+    }
 }
 
 void Container::erase() const {

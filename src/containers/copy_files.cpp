@@ -8,6 +8,7 @@
 
 #include <array>
 
+#include "support/atomic_file.hpp"
 #include "support/cancel.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -21,6 +22,22 @@ struct stat status_of(const Fd& node, const std::string& shown) {
     struct stat status{};
     checked(fstat(node.get(), &status), "examine", shown);
     return status;
+}
+
+bool is_device(const struct stat& status) {
+    return S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode);
+}
+
+void overwrite(const Fd& source, const Fd& destination, const std::string& shown) {
+    checked(access(path_of_descriptor(source).c_str(), R_OK), "read", shown);
+    if (!S_ISREG(status_of(destination, shown).st_mode)) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("{}: its destination is not a regular file", shown));
+    }
+    const InputFile input(path_of_descriptor(source));
+    const Fd output = open_file(path_of_descriptor(destination), O_WRONLY | O_TRUNC);
+    DescriptorSink sink(output.get(), shown);
+    copy_stream(*input.open(), sink);
 }
 
 /// Works through descriptors alone, since a running container can swap any name for a link.
@@ -46,20 +63,14 @@ public:
         if (exists && existing.st_dev == status.st_dev && existing.st_ino == status.st_ino) {
             return;  // a volume shows it on both sides
         }
-        if (exists && !S_ISDIR(existing.st_mode) &&
-            unlinkat(directory.get(), name.c_str(), 0) < 0 && errno != EBUSY) {
-            throw_system_error("replace", shown);
+        if (is_device(status) || (exists && is_device(existing))) {
+            throw Error(ErrorKind::BadInput,
+                        fmt::format("{}: a device is neither copied nor replaced", shown));
         }
-        const bool is_merged = exists && S_ISDIR(existing.st_mode);
-        if (!is_merged) {
-            create(source, status, directory, name, shown);
-        }
-        const Fd made(checked(openat(directory.get(), name.c_str(), kNodeFlags), "open", shown));
         if (S_ISDIR(status.st_mode)) {
-            copy_contents(source, made, shown);
-        }
-        if (!is_merged) {
-            set_attributes(made, status, shown);
+            merge(source, directory, name, shown, exists && S_ISDIR(existing.st_mode));
+        } else {
+            replace(source, directory, name, shown);
         }
     }
 
@@ -72,27 +83,45 @@ public:
     }
 
 private:
-    static void create(const Fd& source, const struct stat& status, const Fd& directory,
-                       const std::string& name, const std::string& shown) {
-        if (S_ISDIR(status.st_mode)) {
+    void merge(const Fd& source, const Fd& directory, const std::string& name,
+               const std::string& shown, bool exists) const {
+        if (!exists) {
+            unlinkat(directory.get(), name.c_str(), 0);  // a link may be in the way
             checked(mkdirat(directory.get(), name.c_str(), 0700), "copy", shown);
-        } else if (S_ISLNK(status.st_mode)) {
+        }
+        const Fd made(checked(openat(directory.get(), name.c_str(), kNodeFlags), "open", shown));
+        copy_contents(source, made, shown);
+        if (!exists) {
+            set_attributes(made, status_of(source, shown), shown);
+        }
+    }
+
+    /// What has the name stays until its replacement is whole.
+    void replace(const Fd& source, const Fd& directory, const std::string& name,
+                 const std::string& shown) const {
+        const struct stat status = status_of(source, shown);
+        const TempPath staged(path_of_descriptor(directory));
+        const char* path = staged.path().c_str();
+        if (S_ISLNK(status.st_mode)) {
             std::array<char, PATH_MAX + 1> target{};
             checked(readlinkat(source.get(), "", target.data(), PATH_MAX), "read", shown);
-            checked(symlinkat(target.data(), directory.get(), name.c_str()), "copy", shown);
-        } else if (S_ISREG(status.st_mode)) {
-            const Fd file(
-                checked(openat(directory.get(), name.c_str(),
-                               O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600),
-                        "copy", shown));
-            DescriptorSink sink(file.get(), shown);
-            copy_stream(*InputFile(path_of_descriptor(source)).open(), sink);
-        } else if (S_ISFIFO(status.st_mode)) {
-            checked(mkfifoat(directory.get(), name.c_str(), 0600), "copy", shown);
+            checked(symlink(target.data(), path), "copy", shown);
         } else {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("{} is a device, which is not copied", shown));
+            checked(mknod(path, (status.st_mode & S_IFMT) | 0600, 0), "copy", shown);
         }
+        const Fd made(checked(open(path, kNodeFlags), "open", shown));
+        if (S_ISREG(status.st_mode)) {
+            overwrite(source, made, shown);
+        }
+        set_attributes(made, status, shown);
+        if (renameat(AT_FDCWD, path, directory.get(), name.c_str()) == 0) {
+            return;
+        }
+        if (errno != EBUSY || !S_ISREG(status.st_mode)) {
+            throw_system_error("replace", shown);
+        }
+        overwrite(source, Fd(openat(directory.get(), name.c_str(), kNodeFlags)),
+                  shown);  // a mounted file
     }
 
     void set_attributes(const Fd& made, const struct stat& status, const std::string& shown) const {
@@ -135,6 +164,14 @@ void copy_files(const FileSpot& from, const FileSpot& to, const CopyFilesOptions
             copier.copy(source, directory, std::string(shown.name()), shown.str());
         }
         return;
+    }
+    if (const Fd link = to.root->open(to.path, O_PATH | O_NOFOLLOW);
+        link && S_ISLNK(status_of(link, to.path).st_mode) &&
+        S_ISREG(status_of(source, from.path).st_mode)) {
+        if (const Fd target = to.root->open(to.path, O_PATH)) {
+            overwrite(source, target, shown.str());
+            return;
+        }
     }
     const ImagePath destination = tidied(to.path);
     const Fd parent = to.root->open(destination.parent().str(), O_PATH | O_DIRECTORY);

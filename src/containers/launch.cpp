@@ -24,13 +24,23 @@ std::string hostname_for(const ContainerOptions& options, const Container& conta
     return options.network == Network::Host ? std::data(system.nodename) : container.short_id();
 }
 
+void clear_up(const Container& container, int status) {
+    if (container.record().auto_remove) {
+        best_effort([&] { container.erase(); }, [](const Error& /*`gc` clears what is left*/) {});
+    } else {
+        best_effort([&] { container.note_exit(status); },
+                    [](const Error& /*it has been removed*/) {});
+        Runc(container.directory()).remove();
+    }
+}
+
 /// The caller holds the container's lock.
 Outcome supervise(const Container& container, Attachment attachment,
                   const std::function<void()>& on_start) {
-    LogSink output(container, LogSink::Stream::Output, attachment.output);
-    LogSink errors(container, LogSink::Stream::Errors, attachment.errors);
-    attachment.output = &output;
-    attachment.errors = &errors;
+    LogSink output(container, LogSink::Stream::Output, attachment.output.sink);
+    LogSink errors(container, LogSink::Stream::Errors, attachment.errors.sink);
+    attachment.output.sink = &output;
+    attachment.errors.sink = &errors;
     const Runc runc(container.directory());
     Start start = runc.run(container.record().streams);
     if (const auto* failure = std::get_if<StartFailure>(&start)) {
@@ -38,15 +48,16 @@ Outcome supervise(const Container& container, Attachment attachment,
         return *failure;
     }
     auto& process = std::get<ContainerProcess>(start);
-    container.note_start(process.process);
-    on_start();
-    const int status = relay(std::move(process), attachment).status;
-    if (container.record().auto_remove) {
-        container.erase();
-    } else {
-        container.note_exit(status);
-        runc.remove();
+    int status = 0;
+    try {
+        container.note_start(process.process);
+        on_start();
+        status = relay(std::move(process), attachment).status;
+    } catch (const Error&) {
+        clear_up(container, 128 + SIGKILL);
+        throw;
     }
+    clear_up(container, status);
     return status;
 }
 
@@ -80,27 +91,28 @@ Outcome supervise(const Container& container, Attachment attachment,
 
 }  // namespace
 
-void Launch::Discard::operator()(const Container* container) const noexcept {
+Launch::Discard::~Discard() {
     try {
-        container->erase();
+        if (container != nullptr) {
+            container->erase();
+        }
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): `gc` clears what is left
     }
 }
 
-Launch::Launch(ContainerRecord record, const Image& image, const Sandbox& sandbox,
-               Workspace& workspace)
+Launch::Launch(ContainerRecord record, const Image& image, Sandbox sandbox, Workspace& workspace)
     : container_([&] {
           record.created = now();
           record.id_mapping = sandbox.tree_format().id_mapping;
           return Container::create(std::move(record), image, workspace.store());
       }()),
-      if_abandoned_(&container_),
-      sandbox_(sandbox) {
+      sandbox_(std::move(sandbox)) {
+    if_abandoned_.container = &container_;
     mount(image, workspace);
 }
 
-Launch::Launch(Container container, const Sandbox& sandbox, Workspace& workspace)
-    : container_(std::move(container)), sandbox_(sandbox) {
+Launch::Launch(Container container, Sandbox sandbox, Workspace& workspace)
+    : container_(std::move(container)), sandbox_(std::move(sandbox)) {
     mount(container_.image(workspace), workspace);
 }
 
@@ -148,7 +160,7 @@ void Launch::configure(const RunRequest& request, const DeviceSet& devices, Repo
 Outcome Launch::run(const Attachment& attachment) {
     throw_if_cancelled();
     return supervise(container_, attachment, [&] {
-        static_cast<void>(if_abandoned_.release());
+        if_abandoned_.container = nullptr;
         root_.reset();
     });
 }
@@ -163,7 +175,7 @@ Outcome Launch::detach() {
         return StartFailure{.status = result.status,
                             .reason = std::string(trim(result.out + result.err))};
     }
-    static_cast<void>(if_abandoned_.release());
+    if_abandoned_.container = nullptr;
     return 0;
 }
 

@@ -23,10 +23,9 @@ using Outcome = std::variant<int, StartFailure>;
 /// that far is removed. It needs the workspace only while it is being made.
 class Launch : Pinned {
 public:
-    Launch(ContainerRecord record, const Image& image, const Sandbox& sandbox,
-           Workspace& workspace);
+    Launch(ContainerRecord record, const Image& image, Sandbox sandbox, Workspace& workspace);
     /// For one that has stopped.
-    Launch(Container container, const Sandbox& sandbox, Workspace& workspace);
+    Launch(Container container, Sandbox sandbox, Workspace& workspace);
 
     [[nodiscard]] const Container& container() const { return container_; }
     [[nodiscard]] RootedDirectory root() const { return RootedDirectory(root_->path()); }
@@ -43,12 +42,13 @@ private:
     void mount(const Image& image, Workspace& workspace);
 
     /// Removes a new container unless it is let go.
-    struct Discard {
-        void operator()(const Container* container) const noexcept;
+    struct Discard : Pinned {
+        ~Discard();
+        const Container* container = nullptr;
     };
 
     Container container_;
-    std::unique_ptr<const Container, Discard> if_abandoned_;
+    Discard if_abandoned_;
     Sandbox sandbox_;
     std::optional<FileLock> lock_;
     RunSettings image_settings_;

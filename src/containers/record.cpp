@@ -28,6 +28,7 @@ void for_each_field(Record& record, const Visit& visit) {
     visit("entrypoint", record.entrypoint);
     visit("cmd", record.cmd);
     visit("stop_signal", record.stop_signal);
+    visit("subject", record.subject);
     visit("settings", record.settings);
     visit("notice", record.notice);
 }

@@ -20,6 +20,8 @@ struct ContainerRecord {
     std::vector<std::string> cmd;
     std::string stop_signal;
     std::vector<ImagePath> mount_points;
+    /// What `repro` made it for; empty if `repro` did not make it.
+    std::string subject;
     /// What `repro` starts it with again, and tells the user each time.
     ContainerSettings settings;
     std::string notice;

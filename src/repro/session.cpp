@@ -34,6 +34,10 @@ ContainerOptions options_for(const ReproSubject& subject, const ReproRequest& re
     return options;
 }
 
+std::string name_for(const ReproSubject& subject, const ReproRequest& request) {
+    return request.name.empty() ? subject.container_name : request.name;
+}
+
 Strings command_for(const ReproRequest& request, const RootedDirectory& root) {
     if (!request.command.empty() || request.entrypoint) {
         return request.command;
@@ -46,7 +50,7 @@ Outcome join_running(const Container& container, const ReproRequest& request, Re
     ContainerOptions options;
     apply_container_flags(request.flags, ".", options);
     reporter.note(fmt::format(
-        "joining {}, which is running{}", container.record().name,
+        "joining {}; this ends when its first shell does{}", container.record().name,
         request.flags.empty() ? "" : "; of the flags, only -e, --env-file, -u and -w apply"));
     return exec(container,
                 {.options = options.process,
@@ -86,7 +90,12 @@ Strings docker_flags_for(const GpuRequest& request) {
 
 Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, const fs::path& home,
                   Reporter& reporter, const std::function<Attachment()>& connect) {
-    const std::optional<Container> earlier = Container::find_named(home, subject.container_name);
+    const std::string name = name_for(subject, request);
+    const std::optional<Container> earlier = Container::find_named(home, name);
+    if (const std::string made_for = earlier ? earlier->record().subject : "";
+        made_for != subject.container_name && (made_for.empty() || !request.fresh)) {
+        Container::require_free_name(home, name);
+    }
     if (earlier && earlier->process() && !request.fresh) {
         return join_running(*earlier, request, reporter, connect);
     }
@@ -101,22 +110,32 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
     }
     const Sandbox sandbox =
         resumes ? sandbox_of(*earlier) : Sandbox::enter(mapping_for(run.options));
+    if (!sandbox.is_real_root() && !sandbox.has_single_id() &&
+        mapping_for(run.options) == IdMapping::Single) {
+        reporter.warn(
+            "this container has subordinate ids, which lose your access to the devices; --fresh mends that");
+    }
     Launch launch = [&] {
         Workspace workspace(home, reporter);
         if (earlier && resumes) {
-            reporter.note(fmt::format("returning to {}, with your edits; --fresh starts over",
-                                      subject.container_name));
+            reporter.note(
+                fmt::format("returning to {}, with your edits; --fresh starts over", name));
             return Launch(*earlier, sandbox, workspace);
         }
         const Image image = subject.obtain({.unpack = sandbox.tree_format()}, workspace);
         if (earlier) {
-            earlier->erase();  // only now that there is something to take its place
+            // Only now is there something to take its place. Its files may be of another id
+            // mapping.
+            best_effort([&] { earlier->erase(); },
+                        [&](const Error& error) {
+                            reporter.warn(fmt::format("{}; 'graft gc' clears it", error.what()));
+                        });
         }
-        reporter.note(
-            fmt::format("starting {} from {}", subject.container_name, image.digest().str()));
-        return Launch({.name = subject.container_name,
+        reporter.note(fmt::format("starting {} from {}", name, image.digest().str()));
+        return Launch({.name = name,
                        .image = subject.image_name,
                        .auto_remove = request.auto_remove,
+                       .subject = subject.container_name,
                        .settings = subject.settings,
                        .notice = subject.notice},
                       image, sandbox, workspace);
@@ -144,7 +163,7 @@ Strings hand_to_docker(const ReproSubject& subject, const ReproRequest& request,
     const auto add = [&](const Strings& words) {
         line.insert(line.end(), words.begin(), words.end());
     };
-    add(request.auto_remove ? Strings{"--rm"} : Strings{"--name", subject.container_name});
+    add(request.auto_remove ? Strings{"--rm"} : Strings{"--name", name_for(subject, request)});
     for (const auto& [variable, value] : subject.settings.env) {
         add({"-e", fmt::format("{}={}", variable, value)});
     }

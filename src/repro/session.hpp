@@ -6,6 +6,8 @@
 namespace graft {
 
 struct ReproRequest {
+    /// Of the container; empty for the subject's own.
+    std::string name;
     /// Docker's, to go on top of the subject's.
     std::vector<std::string> flags;
     std::optional<std::string> entrypoint;

@@ -6,6 +6,8 @@
 
 #include <array>
 
+#include <climits>
+#include "runtime/discard.hpp"
 #include "runtime/terminal.hpp"
 #include "support/cancel.hpp"
 #include "support/error.hpp"
@@ -73,8 +75,7 @@ private:
              {.fd = target_.errors.get(), .events = POLLIN},
              {.fd = pending_.empty() ? source_ : -1, .events = POLLIN},
              {.fd = pending_.empty() ? -1 : target_.input.get(), .events = POLLOUT},
-             {.fd = attachment_->signals != nullptr ? attachment_->signals->fd() : -1,
-              .events = POLLIN}}};
+             {.fd = signal_queue(), .events = POLLIN}}};
         poll(polled.data(), polled.size(), 200);
         const auto& [ended, output, errors, source, input, signals] = polled;
         pass_on(target_.output, attachment_->output, output);
@@ -84,21 +85,18 @@ private:
         } else if (input.revents != 0) {
             write_input();
         }
-        for (const int number :
-             signals.revents != 0 ? attachment_->signals->take() : std::vector<int>()) {
-            forward(number);
-        }
+        forward_signals(signals);
         return ended.revents != 0;
     }
 
-    std::size_t pass_on(Fd& stream, Sink* sink, const pollfd& polled) {
+    std::size_t pass_on(Fd& stream, const Outlet& outlet, const pollfd& polled) {
         const ssize_t count =
             polled.revents == 0 ? -1 : read(stream.get(), buffer_.data(), buffer_.size());
         if (count > 0) {
-            const auto size = static_cast<std::size_t>(count);
-            best_effort([&] { sink->write({buffer_.data(), size}); },
-                        [&](const Error& /*its reader is gone*/) { hang_up(stream); });
-            return size;
+            if (!deliver({buffer_.data(), static_cast<std::size_t>(count)}, outlet)) {
+                hang_up(stream);
+            }
+            return static_cast<std::size_t>(count);
         }
         // A terminal gives an error while nobody has it open. Closing it would hang the process up.
         if (polled.revents != 0 && (count == 0 || errno != EAGAIN)) {
@@ -107,8 +105,40 @@ private:
         return 0;
     }
 
+    /// Returns false if nobody is reading any more.
+    bool deliver(std::string_view bytes, const Outlet& outlet) {
+        while (!bytes.empty() && await_room(outlet.fd)) {
+            const std::string_view part = bytes.substr(0, outlet.fd < 0 ? bytes.size() : PIPE_BUF);
+            best_effort([&] { outlet.sink->write(part); },
+                        [&](const Error& error) {
+                            if (await_room(outlet.fd)) {
+                                throw error;
+                            }
+                        });
+            bytes.remove_prefix(part.size());
+        }
+        return bytes.empty();
+    }
+
+    bool await_room(int fd) {
+        while (fd >= 0) {
+            std::array<pollfd, 2> polled{
+                {{.fd = fd, .events = POLLOUT}, {.fd = signal_queue(), .events = POLLIN}}};
+            poll(polled.data(), polled.size(), 200);
+            forward_signals(polled[1]);
+            if (polled[0].revents != 0) {
+                return polled[0].revents == POLLOUT;
+            }
+            if (was_told_to_end_ && target_.process.ends_within({})) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     void hang_up(Fd& stream) {
         stream.close();
+        kill_if_deaf(SIGPIPE);
         if (target_.has_terminal) {
             target_.input.close();
         }
@@ -118,6 +148,7 @@ private:
         const ssize_t count = read(source_, buffer_.data(), buffer_.size());
         if (count > 0) {
             pending_.assign(buffer_.data(), static_cast<std::size_t>(count));
+            in_mid_line_ = !pending_.ends_with('\n');
             if (target_.has_terminal && contains(pending_, kControlC) &&
                 interrupts_first_process()) {
                 kill_if_deaf(SIGINT);
@@ -125,7 +156,7 @@ private:
         } else if (count == 0 || errno != EAGAIN) {
             source_ = -1;
             if (target_.has_terminal) {
-                pending_ = kControlD;
+                pending_.assign(in_mid_line_ ? 2 : 1, kControlD);  // the first only ends that line
             } else {
                 target_.input.close();
             }
@@ -148,7 +179,20 @@ private:
                tcgetpgrp(target_.input.get()) == target_.process.pid();
     }
 
+    [[nodiscard]] int signal_queue() const {
+        return attachment_->signals != nullptr ? attachment_->signals->fd() : -1;
+    }
+
+    void forward_signals(const pollfd& polled) {
+        for (const int number :
+             polled.revents != 0 ? attachment_->signals->take() : std::vector<int>()) {
+            forward(number);
+        }
+    }
+
     void forward(int number) {
+        was_told_to_end_ =
+            was_told_to_end_ || number == SIGINT || number == SIGTERM || number == SIGHUP;
         if (number == SIGWINCH && target_.has_terminal) {
             copy_terminal_size(target_.output);
             return;
@@ -165,7 +209,7 @@ private:
         const HostProcess& process = target_.process;
         if (target_.is_first && number != SIGWINCH && !process.listens_for(number) &&
             !process.ignores(number)) {
-            fatal_signal_ = number;
+            fatal_signal_ = fatal_signal_ == SIGKILL ? number : fatal_signal_;
             process.signal(SIGKILL);
         }
     }
@@ -196,6 +240,8 @@ private:
     std::array<char, 64 * kKiB> buffer_{};
     int interrupts_ = 0;
     int fatal_signal_ = SIGKILL;
+    bool was_told_to_end_ = false;
+    bool in_mid_line_ = false;
     bool reaped_ = false;
 };
 
@@ -203,31 +249,6 @@ private:
 
 ProcessExit relay(ContainerProcess process, const Attachment& attachment) {
     return Relay(std::move(process), attachment).run();
-}
-
-void discard_in_background(const Fd& output, const Fd& errors) {
-    if ((!output && !errors) || fork() != 0) {
-        return;
-    }
-    // There may have been other threads, so nothing but system calls from here on.
-    setsid();
-    std::array<pollfd, 2> polled{{{.fd = dup2(output.get(), 0), .events = POLLIN},
-                                  {.fd = dup2(errors.get(), 1), .events = POLLIN}}};
-    for (int fd = 0; const pollfd& stream : polled) {
-        close(stream.fd < 0 ? fd : -1);
-        ++fd;
-    }
-    closefrom(2);
-    std::array<char, 16 * kKiB> ignored{};
-    while (polled[0].fd >= 0 || polled[1].fd >= 0) {
-        poll(polled.data(), polled.size(), -1);
-        for (pollfd& stream : polled) {
-            if (stream.revents != 0 && read(stream.fd, ignored.data(), ignored.size()) <= 0) {
-                stream.fd = -1;
-            }
-        }
-    }
-    _exit(0);
 }
 
 }  // namespace graft

@@ -5,13 +5,19 @@
 
 namespace graft {
 
+/// Where one of a process's streams goes. If its reader has gone, the process finds it closed.
+struct Outlet {
+    Sink* sink = nullptr;
+    /// What the sink writes to, if that can block. Signals are then passed on while it is full.
+    int fd = -1;
+};
+
 /// What a container's process is connected to.
 struct Attachment {
     /// Without it the process's input, if it has one, stays open and silent.
     std::optional<int> input;
-    /// If one of them fails, the process finds that stream closed.
-    Sink* output = nullptr;
-    Sink* errors = nullptr;
+    Outlet output;
+    Outlet errors;
     /// Those that it catches go to the process. Without it, an interrupt kills the process and
     /// throws.
     const SignalCatcher* signals = nullptr;
@@ -26,9 +32,5 @@ struct ProcessExit {
 
 /// Moves bytes and signals until the process ends. It has ended whether this returns or throws.
 ProcessExit relay(ContainerProcess process, const Attachment& attachment);
-
-/// Leaves a process behind that reads these streams to their end. Otherwise a server that a command
-/// has left running would die of its next line of output.
-void discard_in_background(const Fd& output, const Fd& errors);
 
 }  // namespace graft

@@ -87,6 +87,23 @@ def test_cp_follows_dockers_rules_and_no_link_out(machine, make_base, running):
     assert machine.out("exec", "c", "sh", "-c", "cat /tmp/link /etc/a /renamed /followed; stat -c %u:%g /renamed") == "aaaa0:0"
 
 
+@pytest.mark.parametrize("machine", ["single"], indirect=True)
+def test_a_cp_that_fails_leaves_its_destination_alone(machine, make_base):
+    machine.write("unreadable", "x").chmod(0o600)
+    kept = machine.write("kept", "kept")
+    image = make_base(tar(file("f", "old"), symlink("link", "f"))).name
+    machine.run("run", "-d", "--name", "c", "-v", "./v:/v", image, "sleep", "100")
+    machine.fails("cp", "unreadable", "c:/f", status=1, saying="cannot read " + str(machine.directory / "unreadable"))
+    machine.fails("cp", "c:/dev/null", "kept", saying="device")
+    machine.fails("cp", "kept", "c:/dev/null", saying="device")
+    assert machine.out("exec", "c", "cat", "/f") == "old" and kept.read_text() == "kept"
+    for destination in ("c:/link", "c:/etc/hosts"):
+        machine.run("cp", "kept", destination)
+    assert machine.out("exec", "c", "sh", "-c", "cat /f /etc/hosts; ls -a / /etc | grep -c tmp-; true") == "keptkept0"
+    machine.run("stop", "c")
+    machine.fails("cp", "kept", "c:/v/", saying="/v is mounted only while")
+
+
 def test_commit_keeps_whiteouts_owners_links_and_attributes(machine, make_base, target, buildah):
     base = make_base(tar(
         directory("home/jenkins", owner=1000), file("home/jenkins/edited", "old", owner=1000, xattrs={"user.note": "kept"}),

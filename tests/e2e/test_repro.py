@@ -113,6 +113,16 @@ def test_a_published_image_is_started_as_it_is_or_by_a_recipe(machine, ci, targe
 
 
 @as_root
+def test_a_name_that_is_in_use_for_something_else_is_refused(machine, base, make_base):
+    other = make_base()
+    machine.run("run", "--name", "db", other.name, "true")
+    machine.fails("repro", "--name", "db", "--fresh", base.name, status=125, saying="'db' is in use")
+    machine.run("repro", "--name", "mine", other.name, "--", "true")
+    machine.fails("repro", "--name", "mine", base.name, status=125, saying="'mine' is in use")
+    assert machine.out("repro", "--name", "mine", "--fresh", base.name, "--", "cat", "/etc/base") == "from the base"
+
+
+@as_root
 def test_a_failed_result_leads_to_its_very_image_on_any_machine(machine, base, s3, target):
     recipe = machine.recipe(base.name, {"unpack": {"from": s3.put("a.tar", tar(file("f", "failing"))), "to": "/u"}},
                             container={"options": "--shm-size 1g", "env": {"A": "set"}}, checks=[{"name": "c", "run": "false"}],

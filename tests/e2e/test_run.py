@@ -85,6 +85,25 @@ def test_a_reader_that_goes_away_ends_the_command(machine, base):
     assert process.wait(timeout=10) == 141
 
 
+@as_root
+def test_output_that_cannot_be_delivered_neither_hangs_nor_passes_for_success(machine, base, sh):
+    with open("/dev/full", "w") as full:
+        assert "No space left" in machine.run("run", "--rm", base.name, "echo", "hi", stdout=full, status=125).stderr
+    assert sh("cat", "-it", input="no newline") == "no newline" * 2
+
+    looping = machine.start("run", "--rm", base.name, "sh", "-c", "while :; do echo x; sleep 0.1; done")
+    looping.stdout.close()
+    assert looping.wait(timeout=10) == 141
+
+    unread = [machine.start("run", "--name", name, base.name, "cat", "/dev/zero") for name in ("a", "b")]
+    assert [process.stdout.read(1) for process in unread] == ["\0"] * 2
+    unread[0].send_signal(signal.SIGINT)
+    assert unread[0].wait(timeout=10) == 130
+    machine.run("rm", "-f", "a", "b")
+    unread[1].communicate(timeout=10)
+    assert not machine.leftovers()
+
+
 @pytest.mark.parametrize("script, number, status", [
     ("trap 'exit 9' USR1; echo ready; sleep 100 & wait", signal.SIGUSR1, 9), ("trap 'exit 8' TERM; echo ready; sleep 100 & wait", signal.SIGTERM, 8),
     ("exec busybox awk 'BEGIN { print \"ready\"; fflush(); while (1); }'", signal.SIGINT, 130)], ids=["usr1", "term", "no handler"])
