@@ -78,6 +78,12 @@ void to_json(Json& json, const Results& results) {
                           {"exit_code", check.exit_code ? Json(*check.exit_code) : Json()},
                           {"seconds", std::round(check.seconds * 1000) / 1000},
                           {"log", check.log}});
+        for (const auto& [name, value, unit] : check.metrics) {
+            checks.back()["metrics"].push_back({{"name", name}, {"value", value}, {"unit", unit}});
+        }
+        if (!check.smoke_report.empty()) {
+            checks.back()["smoke"] = parse_json(check.smoke_report);
+        }
     }
     json = {{"format", kResultFormat},
             {"image", fmt::format("{}@{}", results.image_name, results.digest.str())},

@@ -20,6 +20,12 @@ enum class CheckStatus : std::uint8_t {
 
 std::string_view to_string(CheckStatus status);
 
+struct MetricValue {
+    std::string name;
+    double value = 0;
+    std::string unit;
+};
+
 struct CheckResult {
     std::string name;
     CheckStatus status = CheckStatus::Error;
@@ -30,6 +36,9 @@ struct CheckResult {
     double seconds = 0;
     /// From the results directory.
     std::string log;
+    std::vector<MetricValue> metrics;
+    /// The JSON of `graft-smoke`, if this check ran that.
+    std::string smoke_report;
 };
 
 /// What the checks said of one digest.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "checks/smoke_check.hpp"
 #include "runtime/bundle.hpp"
 #include "runtime/relay.hpp"
 #include "runtime/root_filesystem.hpp"
@@ -35,8 +36,12 @@ public:
     ~CheckContainer() { runc_.remove(); }
 
     /// Throws if the command never starts.
-    ProcessExit run(const Check& check, const ContainerSettings& container, Sink& output) {
-        const ContainerOptions options = options_for(container, check.gpu);
+    ProcessExit run(const Check& check, const ContainerSettings& container, Sink& output,
+                    Sink& errors) {
+        ContainerOptions options = options_for(container, check.gpu);
+        if (check.is_smoke) {
+            options.volumes.push_back(place_smoke_program(directory_.path()));
+        }
         ContainerSpec spec{.options = options,
                            .devices = find_devices(options),
                            .hostname = options.hostname.empty() ? "graft" : options.hostname,
@@ -55,7 +60,7 @@ public:
             throw Error(ErrorKind::Failed, failure->reason);
         }
         return relay(std::get<ContainerProcess>(std::move(start)),
-                     {.output = {&output}, .errors = {&output}, .timeout = check.timeout});
+                     {.output = {&output}, .errors = {&errors}, .timeout = check.timeout});
     }
 
 private:
@@ -94,17 +99,28 @@ std::vector<CheckResult> run_checks(const Recipe& recipe, const Image& image,
         CheckResult& result = results.emplace_back(CheckResult{
             .name = check.name, .gate = check.gate, .log = directory.log_for(check.name)});
         FileSink log(directory.path() / result.log);
-        CallbackSink output([&](std::string_view bytes) {
+        CallbackSink errors([&](std::string_view bytes) {
             log.write(bytes);
             reporter.echo(bytes);
         });
+        std::string report;
+        CallbackSink output([&](std::string_view bytes) {
+            errors.write(bytes);
+            report += check.is_smoke ? bytes : "";
+        });
         CheckContainer container(image, sandbox, workspace);
         const Clock::time_point started = Clock::now();
-        best_effort([&] { judge(check, container.run(check, recipe.container, output), result); },
-                    [&](const Error& error) {
-                        result.reason = fmt::format("it could not start: {}{}{}", error.what(),
-                                                    error.hint().empty() ? "" : "; ", error.hint());
-                    });
+        best_effort(
+            [&] {
+                judge(check, container.run(check, recipe.container, output, errors), result);
+                if (check.is_smoke && result.exit_code) {
+                    judge_smoke_report(report, result);
+                }
+            },
+            [&](const Error& error) {
+                result.reason = fmt::format("it could not start: {}{}{}", error.what(),
+                                            error.hint().empty() ? "" : "; ", error.hint());
+            });
         result.seconds = std::chrono::duration<double>(Clock::now() - started).count();
         reporter.note(fmt::format("check {}: {} in {:.1f} s{}{}", check.name,
                                   to_string(result.status), result.seconds,

@@ -27,7 +27,7 @@ void CommandTable::add_recipe(CLI::App& command, const char* spelling) {
     command
         .add_option(spelling, arguments_->recipe,
                     "A shipped recipe, or a file ending in .yaml or .yml")
-        ->required();
+        ->required(*spelling != '-');
     repeatable(command, "--set", "NAME=VALUE", arguments_->assignments,
                "Give a value to one of the recipe's parameters (repeatable)");
     command.add_option("--lock", arguments_->lock, "Take all that can move from this lock")
@@ -78,7 +78,9 @@ void CommandTable::add_recipe_commands() {
         ->option_text("DEST");
     add_sharing(build);
 
-    CLI::App& check = command("check", "Run a recipe's checks inside an image", check_command);
+    CLI::App& check =
+        command("check", "Run a recipe's checks inside an image, or else the GPU smoke benchmark",
+                check_command);
     add_image(check);
     add_recipe(check, "--recipe");
     add_results(check);

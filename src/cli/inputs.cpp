@@ -55,8 +55,10 @@ std::chrono::seconds age_from(const std::string& text) {
     return in_context("--older-than", [&] { return parse_duration(text); });
 }
 
-RecipeRequest recipe_from(const Arguments& arguments) {
-    RecipeFile file = recipe_file_from(arguments.recipe);
+RecipeRequest recipe_from(const Arguments& arguments, std::string_view fallback) {
+    RecipeFile file = arguments.recipe.empty() && !fallback.empty()
+                          ? RecipeFile(fallback, "the default recipe")
+                          : recipe_file_from(arguments.recipe);
     ResolveOptions options{.parameters = parameters_from(arguments),
                            .platform = platform_from(arguments),
                            .own_paths = {arguments.results, arguments.lock, arguments.lock_output}};

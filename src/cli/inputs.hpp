@@ -17,7 +17,8 @@ struct RecipeRequest {
 
 /// By its form alone: a YAML file, or a plain word.
 bool names_a_recipe(const std::string& name);
-RecipeRequest recipe_from(const Arguments& arguments);
+/// `fallback` is the text of the recipe to use if none is named.
+RecipeRequest recipe_from(const Arguments& arguments, std::string_view fallback = {});
 /// `text` is not empty.
 std::chrono::seconds age_from(const std::string& text);
 std::optional<Platform> platform_from(const Arguments& arguments);

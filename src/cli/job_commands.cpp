@@ -128,7 +128,8 @@ ExitStatus build_command(const Arguments& arguments, Console& console) {
 
 ExitStatus check_command(const Arguments& arguments, Console& console) {
     ResultsDirectory::discard_verdict(arguments.results);
-    const RecipeRequest request = recipe_from(arguments);
+    const RecipeRequest request =
+        recipe_from(arguments, "{graft: 1, base: scratch, checks: [{name: smoke, smoke: {}}]}");
     if (request.outline.checks.empty()) {
         throw Error(ErrorKind::BadInput, fmt::format("{} has no checks to run", arguments.recipe),
                     "add some under 'checks'");

@@ -107,6 +107,8 @@ struct ContainerSettings {
 void from_json(const nlohmann::json& json, ContainerSettings& settings);
 void to_json(nlohmann::json& json, const ContainerSettings& settings);
 
+inline constexpr const char* kSmokeProgram = "/.graft/graft-smoke";
+
 struct Check {
     std::string name;
     std::vector<std::string> command;
@@ -117,6 +119,8 @@ struct Check {
     /// Whether its failure keeps tags from moving.
     bool gate = true;
     bool gpu = false;
+    /// The command is `graft-smoke`, which is mounted at `kSmokeProgram` and prints a report.
+    bool is_smoke = false;
 };
 
 struct PublishSettings {

@@ -44,7 +44,11 @@ HEAD = "graft: 1\nbase: scratch\n"
     (HEAD + "checks: [{name: c, run: a}, {name: c, run: b}]\n", "two checks are named 'c'"),
     (HEAD + "checks: [{name: c, run: a, timeout: soon}]\n", "not a duration"),
     
-    (HEAD + "checks: [{name: c, smoke: {}}]\n", "not supported yet"),
+    (HEAD + "checks: [{name: c, run: a, matrix: []}]\n", "not supported yet"),
+    (HEAD + "checks: [{name: c, run: a, smoke: {}}]\n", "either 'run' or 'smoke'"),
+    (HEAD + "checks: [{name: c, smoke: {floors: {gfx942: {bandwith: 1}}}}]\n", "did you mean 'bandwidth'?"),
+    (HEAD + "checks: [{name: c, smoke: {floors: {mi300: {matmul: 1}}}}]\n", "not an architecture"),
+    (HEAD + "checks: [{name: c, smoke: {floors: {gfx942: {matmul: nan}}}}]\n", "must be a number"),
     (HEAD + "checks:\n  - name: c\n    run: ! false\n", "must be quoted"),
     (HEAD + "config:\n  cmd: &a ! false\n", "must be quoted"),
     (HEAD + "steps: [{copy: {form: a}, if: false}]\n", "did you mean 'from'?"),

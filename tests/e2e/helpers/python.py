@@ -21,17 +21,21 @@ def recent_setuptools(download_cache):
     return tools
 
 
-def conda_prefix(download_cache, destination):
-    """A conda environment that works once it is copied to `destination`."""
-    prefix = download_cache / f"conda-{SERIES}{destination.replace('/', '-')}"
+def conda_environment(prefix, *packages):
     if not (prefix / "ready").exists():
         if not shutil.which("micromamba"):
-            (pytest.fail if os.environ.get("CI") else pytest.skip)("a real conda Python needs micromamba on PATH")
+            (pytest.fail if os.environ.get("CI") else pytest.skip)("packages from conda-forge need micromamba on PATH")
         shutil.rmtree(prefix, ignore_errors=True)
         subprocess.run(["micromamba", "create", "--quiet", "--yes", "--prefix", prefix, "--override-channels",
-                        "--channel", "conda-forge", "--relocate-prefix", destination, f"python={SERIES}", "pip"], check=True)
+                        "--channel", "conda-forge", *packages], check=True)
         (prefix / "ready").touch()
     return prefix
+
+
+def conda_prefix(download_cache, destination):
+    """A conda Python that works once it is copied to `destination`."""
+    return conda_environment(download_cache / f"conda-{SERIES}{destination.replace('/', '-')}",
+                             "--relocate-prefix", destination, f"python={SERIES}", "pip")
 
 
 @dataclass

@@ -1,0 +1,65 @@
+#include "checks/smoke_check.hpp"
+
+#include <fmt/core.h>
+
+#include "support/json.hpp"
+
+// The assembler includes the file, which compilers cannot do before C++26.
+__asm__(
+    ".pushsection .rodata\n"
+    "kGraftSmokeBytes: .incbin \"" GRAFT_SMOKE_FILE
+    "\"\n"
+    "1: .balign 8\n"
+    "kGraftSmokeSize: .quad 1b - kGraftSmokeBytes\n"
+    ".popsection");
+extern "C" {
+[[gnu::visibility("hidden")]] extern const char kGraftSmokeBytes;
+[[gnu::visibility("hidden")]] extern const std::uint64_t kGraftSmokeSize;
+}
+
+namespace graft {
+namespace {
+
+void take_report(const Json& report, CheckResult& result) {
+    const auto verdict = report.at("verdict").get<std::string>();
+    for (const Json& gpu : report.at("gpus")) {
+        for (const auto& [name, metric] : gpu.at("metrics").items()) {
+            result.metrics.push_back(
+                {.name = fmt::format("gpu{}.{}", gpu.at("index").get<int>(), name),
+                 .value = metric.at("median").get<double>(),
+                 .unit = metric.at("unit").get<std::string>()});
+        }
+    }
+    result.smoke_report = compact_json(report);
+    if (verdict != "passed") {
+        // These two say nothing about the image.
+        result.status = verdict == "no-gpu" || verdict == "no-permission" ? CheckStatus::Error
+                                                                          : CheckStatus::Failed;
+        result.reason = fmt::format("{}: {}", verdict, report.at("reason").get<std::string>());
+    }
+}
+
+}  // namespace
+
+Volume place_smoke_program(const fs::path& directory) {
+    const fs::path path = directory / "graft-smoke";
+    write_file(path, {&kGraftSmokeBytes, kGraftSmokeSize});
+    fs::permissions(path, static_cast<fs::perms>(kExecutableMode));
+    return {.host = path, .target = ImagePath::parse(kSmokeProgram), .read_only = true};
+}
+
+void judge_smoke_report(std::string_view report, CheckResult& result) {
+    best_effort(
+        [&] {
+            decode_json(report, "its report", ErrorKind::Failed,
+                        [&](const Json& json) { take_report(json, result); });
+        },
+        [&](const Error& /*error*/) {
+            result.status = CheckStatus::Failed;
+            result.reason =
+                fmt::format("graft-smoke gave no report{}{}; it needs glibc in the image",
+                            result.reason.empty() ? "" : ": ", result.reason);
+        });
+}
+
+}  // namespace graft

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "smoke/api.hpp"
+#include "smoke/report.hpp"
+
+// Whatever goes wrong here ends the worker, with its verdict in the findings. For the same reason
+// nothing is ever freed: the process is the owner.
+namespace graft::smoke {
+
+inline constexpr unsigned kBlockThreads = 256;
+
+class Compiler {
+public:
+    Compiler(const Libraries& libraries, Findings& findings);
+
+    /// The kernels' machine code. It takes no GPU.
+    [[nodiscard]] std::string compile_for(const std::string& architecture) const;
+
+private:
+    CompilerCalls calls_{};
+    Findings* findings_;
+};
+
+class Gpu {
+public:
+    /// Starts the runtime, and notes its version and how many GPUs it sees.
+    Gpu(const Libraries& libraries, Findings& findings);
+
+    /// Makes one the current GPU, and notes what it is. Returns what to compile for.
+    std::string select(int index);
+    void load(const std::string& code);
+
+    [[nodiscard]] Opaque allocate(std::size_t bytes) const;
+    [[nodiscard]] void* allocate_pinned(std::size_t bytes) const;
+    void copy_to_device(Opaque to, std::size_t offset, void* from, std::size_t bytes) const;
+    void copy_to_host(void* to, Opaque from, std::size_t offset, std::size_t bytes) const;
+
+    [[nodiscard]] Opaque kernel(const char* name) const;
+    /// Each argument is the address of one.
+    void launch(Opaque kernel, std::size_t blocks, std::span<void*> arguments) const;
+
+    void start_timer() const;
+    /// By the GPU's clock, once all that was queued has ended.
+    [[nodiscard]] double seconds_on_timer() const;
+
+private:
+    void require(int status, const char* action) const;
+    [[nodiscard]] std::string name_of(int status) const;
+
+    bool is_hip_;
+    RuntimeCalls calls_{};
+    HipCalls hip_{};
+    CudaCalls cuda_{};
+    Findings* findings_;
+    Opaque module_ = nullptr;
+    Opaque start_ = nullptr;
+    Opaque end_ = nullptr;
+};
+
+}  // namespace graft::smoke

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "smoke/report.hpp"
+
+namespace graft::smoke {
+
+/// The runtime that the image's own programs would use: torch's copy, the pip SDK, /opt/rocm, or
+/// the system's, with the compiler beside it. `directory`, unless it is empty, is the only place to
+/// look. `api` is "hip" or "cuda", or empty to go by this machine's devices.
+Libraries locate_libraries(const std::string& directory, const std::string& api);
+
+/// Starts this program afresh if the loader would not find the libraries' companions.
+void restart_with_search_path(const Libraries& libraries, char** argv);
+
+/// Why no GPU can be used, as far as the device files show; `Unknown` if they show nothing wrong.
+void judge_device_files(Findings& findings);
+
+}  // namespace graft::smoke

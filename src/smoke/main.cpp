@@ -1,0 +1,84 @@
+#include <algorithm>
+#include <cstdio>
+
+#include "smoke/benchmarks.hpp"
+#include "smoke/locate.hpp"
+#include "smoke/speed.hpp"
+#include "smoke/workers.hpp"
+
+namespace graft::smoke {
+namespace {
+
+/// Loads the libraries, and counts the GPUs or compiles for the one that was named.
+Findings survey(const Options& options, const Libraries& libraries) {
+    Findings findings;
+    if (libraries.api.empty()) {
+        findings.judge(
+            Verdict::NoRuntime,
+            options.runtime_directory.empty()
+                ? "there is no libamdhip64 or libnvrtc for this GPU in the image's Pythons, /opt/rocm, /usr/local/cuda or /usr/lib"
+                : "there is no libamdhip64 or libnvrtc for this GPU in " +
+                      options.runtime_directory);
+    } else {
+        findings = Workers::run(1, options.timeout, [&](std::size_t /*index*/, Findings& own) {
+                       const Compiler compiler(libraries, own);
+                       if (options.compile_for.empty()) {
+                           const Gpu gpu(libraries, own);
+                       } else {
+                           static_cast<void>(compiler.compile_for(options.compile_for));
+                       }
+                   }).front();
+    }
+    if (findings.verdict != Verdict::Passed && options.compile_for.empty()) {
+        judge_device_files(findings);  // a runtime says "no device" for one that it may not open
+    }
+    return findings;
+}
+
+std::vector<Findings> try_gpus(std::size_t count, const Options& options,
+                               const Libraries& libraries) {
+    std::vector<Findings> gpus =
+        Workers::run(count, options.timeout, [&](std::size_t index, Findings& own) {
+            Gpu gpu(libraries, own);
+            const std::string target = gpu.select(static_cast<int>(index));
+            const std::string code = Compiler(libraries, own).compile_for(target);
+            gpu.load(code);
+            run_benchmarks(gpu, options.seed, own);
+        });
+    judge_speed(options, gpus);
+    return gpus;
+}
+
+int run(std::span<char*> words) {
+    const Options options = Options::parse(words.subspan(1));
+    const std::string api = options.compile_for.starts_with("sm_") ? "cuda" : "hip";
+    const Libraries libraries =
+        locate_libraries(options.runtime_directory, options.compile_for.empty() ? "" : api);
+    restart_with_search_path(libraries, words.data());
+
+    Findings overall = survey(options, libraries);
+    std::vector<Findings> gpus;
+    if (overall.verdict == Verdict::Passed && options.compile_for.empty()) {
+        gpus = try_gpus(static_cast<std::size_t>(overall.gpu_count), options, libraries);
+    }
+    // The verdicts are in order of gravity, with slowness last.
+    const auto worst = std::ranges::min_element(gpus, {}, [](const Findings& gpu) {
+        return std::pair(gpu.verdict == Verdict::Passed, gpu.verdict);
+    });
+    if (worst != gpus.end() && worst->verdict != Verdict::Passed) {
+        overall.judge(worst->verdict,
+                      "GPU " + std::to_string(worst - gpus.begin()) + ": " + worst->reason.str());
+    }
+    if (std::fputs(report_as_json(overall, libraries, gpus).c_str(), stdout) < 0 ||
+        std::fflush(stdout) != 0) {
+        return 1;
+    }
+    return overall.verdict == Verdict::Passed ? 0 : 3;
+}
+
+}  // namespace
+}  // namespace graft::smoke
+
+int main(int argc, char** argv) {
+    return graft::smoke::run({argv, static_cast<std::size_t>(argc)});
+}

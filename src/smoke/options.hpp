@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "smoke/metrics.hpp"
+
+namespace graft::smoke {
+
+struct Floor {
+    std::string architecture;
+    /// Its position in `kMetrics`.
+    std::size_t metric = 0;
+    double value = 0;
+};
+
+struct Options {
+    std::string runtime_directory;
+    /// If it is set, no GPU is used.
+    std::string compile_for;
+    std::vector<Floor> floors;
+    /// The share of its siblings' speed that each GPU must reach.
+    double siblings = 0.7;
+    double timeout = 120;
+    std::uint32_t seed = 1;
+
+    /// Exits after printing the help, or with 2 after an error.
+    static Options parse(std::span<char*> words);
+};
+
+}  // namespace graft::smoke

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "smoke/metrics.hpp"
+
+namespace graft::smoke {
+
+enum class Verdict : std::uint8_t {
+    Unknown,
+    Passed,
+    NoGpu,
+    NoPermission,
+    NoRuntime,
+    CompileFailure,
+    WrongResult,
+    Fault,
+    Hang,
+    TooSlow
+};
+
+/// Text of a fixed size, for memory that two processes share.
+class Text {
+public:
+    void set(std::string_view text);
+    [[nodiscard]] std::string str() const { return bytes_.data(); }
+
+private:
+    std::array<char, 1024> bytes_{};
+};
+
+struct Measurement {
+    /// Zero until it has been measured.
+    double median = 0;
+    /// From the first quartile to the third, as a share of the median.
+    double spread = 0;
+};
+
+/// What one worker process has found. It fills this in as it goes, so a crash loses nothing.
+struct Findings {
+    Verdict verdict = Verdict::Unknown;
+    Text reason;
+    /// What it is doing, as in "running matmul".
+    Text activity;
+
+    Text runtime_version;
+    Text compiler_version;
+    int gpu_count = 0;
+
+    Text name;
+    Text architecture;
+    Text pci_address;
+    std::size_t memory = 0;
+    std::array<Measurement, kMetrics.size()> measurements{};
+
+    void judge(Verdict found, std::string_view why);
+    /// Ends the worker.
+    [[noreturn]] void fail(Verdict found, std::string_view why);
+};
+
+struct Libraries {
+    /// "hip" or "cuda"; empty if neither was found.
+    std::string api;
+    std::string runtime;
+    std::string compiler;
+};
+
+/// `overall` has the verdict and the versions.
+std::string report_as_json(const Findings& overall, const Libraries& libraries,
+                           std::span<const Findings> gpus);
+
+/// With four significant digits.
+std::string number_text(double value);
+
+}  // namespace graft::smoke

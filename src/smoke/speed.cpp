@@ -1,0 +1,54 @@
+#include "smoke/speed.hpp"
+
+#include <algorithm>
+
+namespace graft::smoke {
+namespace {
+
+void require_at_least(double least, const std::string& standard, std::size_t metric,
+                      Findings& gpu) {
+    const double found = gpu.measurements.at(metric).median;
+    if (gpu.verdict == Verdict::Passed && found < least) {
+        const MetricInfo& info = kMetrics.at(metric);
+        gpu.judge(Verdict::TooSlow, "its " + std::string(info.name) + " is " + number_text(found) +
+                                        " " + std::string(info.unit) + ", below " + standard);
+    }
+}
+
+/// The median among the others of its model and size; zero if there are none.
+double siblings_speed(const Findings& gpu, std::size_t metric, std::span<const Findings> gpus) {
+    std::vector<double> speeds;
+    for (const Findings& other : gpus) {
+        // A partition of a card has its name, but less of its memory.
+        const bool is_alike =
+            other.name.str() == gpu.name.str() &&
+            std::max(other.memory, gpu.memory) / 10 * 9 <= std::min(other.memory, gpu.memory);
+        if (&other != &gpu && is_alike && other.measurements.at(metric).median > 0) {
+            speeds.push_back(other.measurements.at(metric).median);
+        }
+    }
+    std::ranges::sort(speeds);
+    return speeds.empty() ? 0 : speeds[speeds.size() / 2];
+}
+
+}  // namespace
+
+void judge_speed(const Options& options, std::span<Findings> gpus) {
+    for (Findings& gpu : gpus) {
+        for (const auto& [architecture, metric, value] : options.floors) {
+            if (architecture == gpu.architecture.str()) {
+                require_at_least(value, "the floor of " + number_text(value), metric, gpu);
+            }
+        }
+        for (std::size_t metric = 0; metric < kMetrics.size(); ++metric) {
+            const double usual =
+                kMetrics.at(metric).is_gpus_own ? siblings_speed(gpu, metric, gpus) : 0;
+            require_at_least(
+                options.siblings * usual,
+                number_text(options.siblings) + " of its siblings' " + number_text(usual), metric,
+                gpu);
+        }
+    }
+}
+
+}  // namespace graft::smoke
