@@ -6,6 +6,7 @@
 
 #include <map>
 
+#include "layers/files/file_type.hpp"
 #include "support/error.hpp"
 
 namespace graft {
@@ -19,20 +20,7 @@ EntryType type_of(archive_entry* header) {
     if (archive_entry_hardlink(header) != nullptr) {
         return EntryType::HardLink;
     }
-    switch (archive_entry_filetype(header)) {
-        case S_IFDIR:
-            return EntryType::Directory;
-        case S_IFLNK:
-            return EntryType::Symlink;
-        case S_IFCHR:
-            return EntryType::CharacterDevice;
-        case S_IFBLK:
-            return EntryType::BlockDevice;
-        case S_IFIFO:
-            return EntryType::Fifo;
-        default:
-            return EntryType::File;
-    }
+    return entry_type_of(archive_entry_filetype(header));
 }
 
 std::uint32_t id_of(la_int64_t id) {

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <map>
 
+#include "layers/files/file_type.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
@@ -22,20 +23,8 @@ struct Member {
 };
 
 EntryType type_of(const struct stat& status) {
-    switch (status.st_mode & S_IFMT) {
-        case S_IFDIR:
-            return EntryType::Directory;
-        case S_IFLNK:
-            return EntryType::Symlink;
-        case S_IFCHR:
-            return status.st_rdev == 0 ? EntryType::Whiteout : EntryType::CharacterDevice;
-        case S_IFBLK:
-            return EntryType::BlockDevice;
-        case S_IFIFO:
-            return EntryType::Fifo;
-        default:
-            return EntryType::File;
-    }
+    return S_ISCHR(status.st_mode) && status.st_rdev == 0 ? EntryType::Whiteout
+                                                          : entry_type_of(status.st_mode);
 }
 
 class UpperReader {

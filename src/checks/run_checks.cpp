@@ -59,8 +59,9 @@ public:
         if (const auto* failure = std::get_if<StartFailure>(&start)) {
             throw Error(ErrorKind::Failed, failure->reason);
         }
-        return relay(std::get<ContainerProcess>(std::move(start)),
-                     {.output = {&output}, .errors = {&errors}, .timeout = check.timeout});
+        return relay(
+            std::get<ContainerProcess>(std::move(start)),
+            {.output = {.sink = &output}, .errors = {.sink = &errors}, .timeout = check.timeout});
     }
 
 private:

@@ -32,7 +32,7 @@ void take_report(const Json& report, CheckResult& result) {
     }
     result.smoke_report = compact_json(report);
     if (verdict != "passed") {
-        // These two say nothing about the image.
+        // With these two, nothing was tried.
         result.status = verdict == "no-gpu" || verdict == "no-permission" ? CheckStatus::Error
                                                                           : CheckStatus::Failed;
         result.reason = fmt::format("{}: {}", verdict, report.at("reason").get<std::string>());
@@ -49,17 +49,17 @@ Volume place_smoke_program(const fs::path& directory) {
 }
 
 void judge_smoke_report(std::string_view report, CheckResult& result) {
-    best_effort(
-        [&] {
-            decode_json(report, "its report", ErrorKind::Failed,
-                        [&](const Json& json) { take_report(json, result); });
-        },
-        [&](const Error& /*error*/) {
-            result.status = CheckStatus::Failed;
-            result.reason =
-                fmt::format("graft-smoke gave no report{}{}; it needs glibc in the image",
-                            result.reason.empty() ? "" : ": ", result.reason);
-        });
+    const auto take = [&](const Json& json) { take_report(json, result); };
+    best_effort([&] { decode_json(report, "its report", ErrorKind::Failed, take); },
+                [&](const Error& /*error*/) {
+                    // runc exits with 1 or 255 if there is no loader, and a loader with 1 or 127.
+                    const int status = result.exit_code.value_or(0);
+                    const bool never_ran = status == 1 || status == 127 || status == 255;
+                    result.status = CheckStatus::Failed;
+                    result.reason =
+                        fmt::format("graft-smoke ended with status {} and no report{}", status,
+                                    never_ran ? "; it needs glibc in the image" : "");
+                });
 }
 
 }  // namespace graft

@@ -5,6 +5,7 @@
 #include "cli/inputs.hpp"
 #include "repro/session.hpp"
 #include "support/shell_words.hpp"
+#include "support/text.hpp"
 
 namespace graft {
 namespace {
@@ -37,7 +38,8 @@ ReproSubject subject_of_job(Arguments given, bool may_resume, Workspace& workspa
 
 ReproSubject subject_from(Arguments given, bool may_resume, Workspace& workspace) {
     const std::string& what = given.image;
-    const bool is_recipe = names_a_recipe(what) && !what.ends_with(".json");
+    const bool is_result = to_lower(what).ends_with(".json");
+    const bool is_recipe = names_a_recipe(what) && !is_result;
     if (!given.recipe.empty() && (is_recipe || Url::is_http(what))) {
         throw Error(ErrorKind::BadInput, "--recipe is for an image or a result", "leave it out");
     }
@@ -50,10 +52,9 @@ ReproSubject subject_from(Arguments given, bool may_resume, Workspace& workspace
         return ReproSubject::of_recipe(request.file, request.options,
                                        job_options_from(given).created, workspace);
     }
-    ReproSubject subject =
-        what.ends_with(".json")
-            ? ReproSubject::of_results(Results::load(what))
-            : ReproSubject::of_image(image_from(given, workspace), platform_from(given), workspace);
+    ReproSubject subject = is_result ? ReproSubject::of_results(Results::load(what))
+                                     : ReproSubject::of_image(image_from(given, workspace),
+                                                              platform_from(given), workspace);
     if (!given.recipe.empty()) {
         const RecipeRequest request = recipe_from(given);
         subject.settings = (request.outline.checks_use_inputs

@@ -10,19 +10,13 @@
 #include "checks/run_checks.hpp"
 #include "publish/tag_rules.hpp"
 #include "registry/transfer.hpp"
-#include "store/docker/hand_over.hpp"
+
 #include "store/shared_indexes.hpp"
 #include "support/cancel.hpp"
 #include "support/parallel.hpp"
 
 namespace graft {
 namespace {
-
-void write_tag(const Image& image, const std::string& tag, Repository& repository,
-               Reporter& reporter) {
-    repository.put_manifest(image.manifest, tag);
-    reporter.note(fmt::format("tagged {}:{}", repository.name(), tag));
-}
 
 class Publisher {
 public:
@@ -50,8 +44,8 @@ public:
              (options_->job.share_indexes &&
               has_receipt(existing->image.digest(), fingerprint_checks(recipe()), *destination_)));
         if (!passed_before) {
-            destination_
-                ->prove_writable();  // before any long work, so that a wrong login costs seconds
+            // Before any long work, so that a wrong login costs seconds.
+            destination_->prove_writable();
         }
         const BuiltImage built = existing ? *existing : build();
         const Image& image = built.image;
@@ -197,44 +191,6 @@ private:
 Publication publish(const PinnedRecipe& pinned, const PublishOptions& options,
                     const std::optional<Sandbox>& sandbox, Workspace& workspace) {
     return Publisher(pinned, options, sandbox, workspace).run();
-}
-
-Digest build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& names,
-                      const JobOptions& options, Workspace& workspace) {
-    BuildOptions build{.created = options.created, .use_shared_indexes = options.share_indexes};
-    std::vector<std::pair<RepositoryPtr, std::string>> tags;
-    for (const Location& name : names) {
-        if (is_dockers(name.place)) {
-            continue;
-        }
-        const auto& [destination, tag] =
-            tags.emplace_back(workspace.open(name.place), name.selector.tag_or_latest());
-        destination->prove_writable();
-        if (build.destination == nullptr && !std::holds_alternative<InStore>(name.place)) {
-            build.destination = destination.get();
-            build.related_tags = {tag};
-        }
-    }
-    const Image image = build_image(pinned, build, workspace).image;
-    for (const auto& [destination, tag] : tags) {
-        push_blobs(image, *destination, workspace.reporter());
-    }
-    for (const auto& [destination, tag] : tags) {
-        write_tag(image, tag, *destination, workspace.reporter());
-        if (options.share_indexes) {
-            share_indexes(pinned.base, *destination, workspace);
-            share_indexes(image, *destination, workspace);
-        }
-    }
-    for (const Location& name : names) {
-        if (is_dockers(name.place)) {
-            export_to_docker(
-                image, name,
-                {.repository = name_in(names.front().place), .selector = names.front().selector},
-                workspace);
-        }
-    }
-    return image.digest();
 }
 
 std::string display_name(const Place& place) {

@@ -98,4 +98,10 @@ std::vector<std::string> movable_floating_tags(const std::vector<std::string>& t
     return movable;
 }
 
+void write_tag(const Image& image, const std::string& tag, Repository& repository,
+               Reporter& reporter) {
+    repository.put_manifest(image.manifest, tag);
+    reporter.note(fmt::format("tagged {}:{}", repository.name(), tag));
+}
+
 }  // namespace graft

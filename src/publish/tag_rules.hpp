@@ -18,4 +18,8 @@ std::vector<std::string> movable_floating_tags(const std::vector<std::string>& t
                                                const RepositoryPtr& repository,
                                                Workspace& workspace);
 
+/// With no rule applied.
+void write_tag(const Image& image, const std::string& tag, Repository& repository,
+               Reporter& reporter);
+
 }  // namespace graft

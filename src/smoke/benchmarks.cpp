@@ -53,6 +53,7 @@ public:
         upload(a_, staging_.size(), data);
         measure(Metric::ToDevice, static_cast<double>(bytes) / kGiga,
                 [&] { gpu_->copy_to_device(out_, 0, staging_.data(), bytes); });
+        std::ranges::fill(staging_, 0);
         measure(Metric::ToHost, static_cast<double>(bytes) / kGiga,
                 [&] { gpu_->copy_to_host(staging_.data(), a_, 0, bytes); });
         compare(0, staging_, data);
@@ -67,20 +68,21 @@ public:
         upload(b_, words_, b);
         const double gigabytes = static_cast<double>(words_ * sizeof(Word)) / kGiga;
         measure_kernel(Metric::Bandwidth, 3 * gigabytes, gpu_->kernel("triad"),
-                       words_ / kWordsInBlock, {&a_, &b_, &out_});
-        verify(out_, words_, [&](std::size_t i) { return a(i) + 3 * b(i); });
+                       words_ / kWordsInBlock, {&a_, &b_});
+        verify(a_, words_, [&](std::size_t i) { return a(i) + launch_count() * 3 * b(i); });
 
         begin("reduce");
         unsigned rounds = 16;
         const std::size_t share = rounds * kWordsInBlock;
+        upload(out_, words_ / share, a);
         measure_kernel(Metric::Reduction, gigabytes, gpu_->kernel("reduce"), words_ / share,
-                       {&a_, &out_, &rounds});
+                       {&b_, &out_, &rounds});
         verify(out_, words_ / share, [&](std::size_t block) {
             Word sum = 0;
             for (std::size_t i = 0; i < share; ++i) {
-                sum += a(block * share + i);
+                sum += b(block * share + i);
             }
-            return sum;
+            return a(block) + launch_count() * sum;
         });
     }
 
@@ -100,12 +102,14 @@ public:
         };
         const auto a = matrix(a_, Noise(seed_, 3));
         const auto b = matrix(b_, Noise(seed_, 4));
+        const Noise start(seed_, 6);
+        upload(out_, a.size(), start);
         measure_kernel(Metric::Matmul, 2.0 * n * n * n / 1e12, gpu_->kernel("matmul"),
                        a.size() / 64 / 64, {&a_, &b_, &out_, &n});
         verify(out_, a.size(), [&](std::size_t i) {
             const std::span row = std::span(a).subspan(i / n * n, n);
-            return std::bit_cast<Word>(
-                static_cast<float>(std::inner_product(row.begin(), row.end(), &b[i % n * n], 0)));
+            const int product = std::inner_product(row.begin(), row.end(), &b[i % n * n], 0);
+            return start(i) + launch_count() * static_cast<Word>(product);
         });
     }
 
@@ -180,11 +184,13 @@ private:
     }
 
     /// Several launches to a sample, so that the first one's latency does not count for much.
+    [[nodiscard]] Word repeats() const { return findings_->memory >= 1024 * kMiB ? 10 : 1; }
+    [[nodiscard]] Word launch_count() const { return repeats() * Word{kWarmUps + kSamples}; }
+
     void measure_kernel(Metric metric, double amount, Opaque kernel, std::size_t blocks,
                         std::vector<void*> arguments) {
-        const int repeats = findings_->memory >= 1024 * kMiB ? 10 : 1;
-        measure(metric, repeats * amount, [&] {
-            for (int i = 0; i < repeats; ++i) {
+        measure(metric, repeats() * amount, [&] {
+            for (Word i = 0; i < repeats(); ++i) {
                 gpu_->launch(kernel, blocks, arguments);
             }
         });

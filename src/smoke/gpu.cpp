@@ -39,11 +39,16 @@ Opaque offset_by(Opaque address, std::size_t bytes) {
 }  // namespace
 
 Compiler::Compiler(const Libraries& libraries, Findings& findings) : findings_(&findings) {
+    if (!libraries.back_end.empty()) {
+        open_library(libraries.back_end);
+    }
     bind(calls_, libraries.compiler, libraries.api == "hip", findings);
-    int major = 0;
-    int minor = 0;
-    calls_.version(&major, &minor);
-    findings.compiler_version.set(dotted(major, minor));
+    if (libraries.api != "hip") {  // hiprtc gives the same number in every release
+        int major = 0;
+        int minor = 0;
+        calls_.version(&major, &minor);
+        findings.compiler_version.set(dotted(major, minor));
+    }
 }
 
 std::string Compiler::compile_for(const std::string& architecture) const {
@@ -62,7 +67,9 @@ std::string Compiler::compile_for(const std::string& architecture) const {
         if (!log.empty()) {
             calls_.log(program, log.data());
         }
-        findings_->fail(Verdict::CompileFailure, "cannot compile for " + architecture + ": " + log);
+        findings_->fail(Verdict::CompileFailure,
+                        "cannot compile for " + architecture + ": " +
+                            (log.size() > 1 ? log : "it gave no reason; is TMPDIR writable?"));
     }
     findings_->judge(Verdict::Unknown, "");
     return code;

@@ -1,11 +1,12 @@
 // Compiled at run time, by hiprtc or NVRTC, with no headers. The inputs are chosen so that every
-// result is exact, in whatever order it is added up. A block has 256 threads.
+// result is exact, in whatever order it is added up. Each launch adds to its output, so that a
+// single wrong one still shows at the end. A block has 256 threads.
 
 struct alignas(16) Quad {
     unsigned word[4];
 };
 
-extern "C" __global__ void triad(const Quad* a, const Quad* b, Quad* out) {
+extern "C" __global__ void triad(Quad* a, const Quad* b) {
     const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
     const Quad x = a[i];
     const Quad y = b[i];
@@ -13,7 +14,7 @@ extern "C" __global__ void triad(const Quad* a, const Quad* b, Quad* out) {
     for (int k = 0; k < 4; ++k) {
         sum.word[k] = x.word[k] + 3U * y.word[k];
     }
-    out[i] = sum;
+    a[i] = sum;
 }
 
 // Each block adds up `rounds` times 256 quads.
@@ -32,12 +33,12 @@ extern "C" __global__ void reduce(const Quad* in, unsigned* sums, unsigned round
         }
     }
     if (threadIdx.x == 0) {
-        sums[blockIdx.x] = partial[0];
+        sums[blockIdx.x] += partial[0];
     }
 }
 
-// c = a times the transpose of b. A block makes a tile of 64 by 64, and a thread 4 by 4 of that.
-extern "C" __global__ void matmul(const float* a, const float* b, float* c, unsigned n) {
+// c += a times the transpose of b. A block makes a tile of 64 by 64, and a thread 4 by 4 of that.
+extern "C" __global__ void matmul(const float* a, const float* b, unsigned* c, unsigned n) {
     __shared__ float a_tile[16][65];  // one wider, so that a column does not share a bank
     __shared__ float b_tile[16][65];
     const unsigned x = threadIdx.x % 16;
@@ -62,7 +63,7 @@ extern "C" __global__ void matmul(const float* a, const float* b, float* c, unsi
     }
     for (unsigned i = 0; i < 4; ++i) {
         for (unsigned j = 0; j < 4; ++j) {
-            c[(top + y + 16 * i) * n + left + x + 16 * j] = sums[i][j];
+            c[(top + y + 16 * i) * n + left + x + 16 * j] += static_cast<int>(sums[i][j]);
         }
     }
 }

@@ -51,14 +51,24 @@ std::string parent_of(const std::string& path) {
     return path.substr(0, path.rfind('/'));
 }
 
-/// Globs for directories: those in each Python on the PATH, then `installed`, then the loader's.
+/// Where the first Python on the PATH installs to; empty if there is none.
+std::string python_prefix() {
+    for (const std::string& bin : directories_in("PATH")) {
+        if (!matching(bin + "/python{,3}").empty()) {
+            const std::string prefix = parent_of(bin.substr(0, bin.find_last_not_of('/') + 1));
+            return prefix.empty() || prefix == "/usr" ? "/usr/local" : prefix;
+        }
+    }
+    return {};
+}
+
+/// Globs for directories: those in the image's Python, then `installed`, then the loader's.
 Strings places(const Strings& in_python, const char* home_variable, const Strings& installed) {
     Strings all;
-    for (const std::string& bin : directories_in("PATH")) {
-        for (const std::string& package : in_python) {
-            all.push_back(
-                parent_of(bin).append("/lib/python3*/{site,dist}-packages/").append(package));
-        }
+    const std::string prefix = python_prefix();
+    for (const std::string& package : prefix.empty() ? Strings() : in_python) {
+        all.push_back(
+            std::string(prefix).append("/lib/python3*/{site,dist}-packages/").append(package));
     }
     for (const std::string& home : directories_in(home_variable)) {
         all.push_back(home + "/lib{,64}");
@@ -97,7 +107,8 @@ Libraries locate_hip(const std::string& directory) {
     const std::string compiler = find_library({parent_of(runtime)}, "libhiprtc");
     return {.api = "hip",
             .runtime = runtime,
-            .compiler = compiler.empty() ? runtime : compiler};  // as in HIP 5.2
+            .compiler = compiler.empty() ? runtime : compiler,  // as in HIP 5.2
+            .back_end = find_library({parent_of(runtime)}, "libamd_comgr")};
 }
 
 Libraries locate_cuda(const std::string& directory) {

@@ -16,7 +16,7 @@ Findings survey(const Options& options, const Libraries& libraries) {
         findings.judge(
             Verdict::NoRuntime,
             options.runtime_directory.empty()
-                ? "there is no libamdhip64 or libnvrtc for this GPU in the image's Pythons, /opt/rocm, /usr/local/cuda or /usr/lib"
+                ? "there is no libamdhip64 or libnvrtc for this GPU in the image's Python, /opt/rocm, /usr/local/cuda or /usr/lib"
                 : "there is no libamdhip64 or libnvrtc for this GPU in " +
                       options.runtime_directory);
     } else {

@@ -64,6 +64,8 @@ struct Libraries {
     std::string api;
     std::string runtime;
     std::string compiler;
+    /// hiprtc asks for it by a versioned name, which torch's copy does not have as a file.
+    std::string back_end;
 };
 
 /// `overall` has the verdict and the versions.

@@ -1,6 +1,7 @@
 #include "smoke/speed.hpp"
 
 #include <algorithm>
+#include <cstdio>
 
 namespace graft::smoke {
 namespace {
@@ -35,8 +36,14 @@ double siblings_speed(const Findings& gpu, std::size_t metric, std::span<const F
 
 void judge_speed(const Options& options, std::span<Findings> gpus) {
     for (Findings& gpu : gpus) {
+        const std::string own = gpu.architecture.str();
+        if (!options.floors.empty() &&
+            std::ranges::count(options.floors, own, &Floor::architecture) == 0) {
+            static_cast<void>(
+                std::fputs(("warning: none of the floors is for " + own + "\n").c_str(), stderr));
+        }
         for (const auto& [architecture, metric, value] : options.floors) {
-            if (architecture == gpu.architecture.str()) {
+            if (architecture == own) {
                 require_at_least(value, "the floor of " + number_text(value), metric, gpu);
             }
         }

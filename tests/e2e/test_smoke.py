@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -61,7 +62,7 @@ def test_every_gpu_is_measured_and_the_runtime_is_named(smoke, target):
     result = smoke(gpus=2, status=0, floors={"gfx942": {"bandwidth": 300}, "gfx90a": {"bandwidth": 9999}})
     report = result["smoke"]
     assert report["runtime"] == {"api": "hip", "library": "/opt/rocm/lib/libamdhip64.so.6", "version": "6.3.42134",
-                                 "compiler": "/opt/rocm/lib/libamdhip64.so.6", "compiler_version": "9.0"}
+                                 "compiler": "/opt/rocm/lib/libamdhip64.so.6", "compiler_version": ""}
     assert [(gpu["name"], gpu["architecture"], gpu["pci"], gpu["verdict"]) for gpu in report["gpus"]] == [
         ('A "stand-in"', "gfx942", f"0000:0{i}:00.0", "passed") for i in range(2)]
     # Each operation takes 10 microseconds on the stand-in's clock, and its buffers have 1 MiB.
@@ -74,7 +75,8 @@ def test_every_gpu_is_measured_and_the_runtime_is_named(smoke, target):
 
 @pytest.mark.parametrize("fault, verdict, saying", [
     *[(f"wrong:{kernel}", "wrong-result", f"result of {kernel}") for kernel in ("triad", "reduce", "matmul", "tick")],
-    ("wrong:copy", "wrong-result", "transfers"), ("error:matmul", "fault", "running matmul: hipErrorIllegalAddress"),
+    ("wrong:copy", "wrong-result", "transfers"),
+    ("error:matmul", "fault", "running matmul: hipErrorIllegalAddress"),
     ("abort:triad", "fault", "crashed (Aborted) while running triad"), 
     ("error:compile", "compile-failure", "no device library"), ("abort:compile", "compile-failure", "crashed"),
     ("slow:matmul", "too-slow", "of its siblings'"),
@@ -89,9 +91,10 @@ def test_a_gpu_that_never_answers_has_hung(smoke):
     assert smoke("hang:copy:0", **{"hang-after": "3s"})["reason"] == "hang: GPU 0: there was no answer after 3 s while running transfers"
 
 
-def test_floors_and_siblings_can_be_set(smoke):
+def test_floors_and_siblings_can_be_set(machine, smoke):
     assert "its bandwidth is 314.6 GB/s, below the floor of 400" in smoke(floors={"gfx942": {"bandwidth": 400}})["reason"]
-    smoke("slow:triad:0", gpus=2, siblings=0.05, status=0)
+    smoke("slow:triad:0", gpus=2, siblings=0.05, floors={"gfx924": {"matmul": 9}}, status=0)
+    assert "none of the floors is for gfx942" in machine.log("gpu")
 
 
 def test_no_gpu_is_told_from_no_runtime(machine, smoke, make_base, base, glibc):
@@ -122,8 +125,9 @@ def test_by_itself_it_tells_no_permission_from_no_gpu(machine, image):
     ("opt/venv/lib/python3.12/site-packages/_rocm_sdk_core/lib", "libamdhip64.so.7"), ("opt/rocm-7.10.0/lib", "libamdhip64.so.7")])
 def test_with_no_recipe_check_runs_it_on_the_runtime_that_the_image_would_use(machine, make_base, glibc, directory, name):
     machine.add_gpus()
-    layer = tar(stand_in_at(directory, name), stand_in_at(directory, "libhiprtc.so.7"), file("opt/rocm-7.9.0/lib/libamdhip64.so.7", "older"))
-    machine.run("check", make_base(glibc, layer, config={"Env": ["PATH=/opt/venv/bin:/bin"]}).name)
+    layer = tar(stand_in_at(directory, name), stand_in_at(directory, "libhiprtc.so.7"), file("opt/rocm-7.9.0/lib/libamdhip64.so.7", "older"),
+                file("opt/venv/bin/python"), file("other/bin/python"), file("other/lib/python3.9/site-packages/torch/lib/libamdhip64.so", "shadowed"))
+    machine.run("check", make_base(glibc, layer, config={"Env": ["PATH=/opt/venv/bin/:/other/bin:/bin"]}).name)
     runtime = machine.results()["checks"][0]["smoke"]["runtime"]
     assert (runtime["library"], runtime["compiler"]) == (f"/{directory}/{name}", f"/{directory}/libhiprtc.so.7")
 
@@ -158,6 +162,14 @@ def test_the_kernels_compile_with_real_hiprtc(machine, hip_6):
     system = next(Path("/usr/lib").glob("*/libamdhip64.so.[0-9]")).parent
     for architecture, runtime in [("gfx90a", system), ("gfx90a", hip_6 / "lib"), ("gfx942:sramecc+:xnack-", hip_6 / "lib")]:
         assert compile_for(architecture, runtime) == ("passed", "")
+    # As in torch's wheels, comgr has no version in its name.
+    (machine.directory / "torch").mkdir()
+    for name in ("libamdhip64.so", "libhiprtc.so", "libamd_comgr.so"):
+        shutil.copy(hip_6 / "lib" / name, machine.directory / "torch")
+    for path in (hip_6 / "lib").glob("*.so.*"):
+        if "comgr" not in path.name:
+            (machine.directory / "torch" / path.name).symlink_to(path)
+    assert compile_for("gfx942", machine.directory / "torch") == ("passed", "")
     assert compile_for("gfx1", hip_6 / "lib")[0] == "compile-failure"
 
 

@@ -14,6 +14,7 @@
 #include <functional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -64,10 +65,11 @@ bool injects(const std::string& kind, const std::string& place) {
 }
 
 /// The clock is made up, so that no test depends on this machine's speed.
-int conclude(const std::string& place, void* result) {
+int conclude(const std::string& place, void* result, std::size_t size) {
     clock_milliseconds += injects("slow", place) ? 0.1 : 0.01;
-    if (injects("wrong", place)) {
-        *static_cast<char*>(result) ^= 1;
+    static bool has_erred = false;
+    if (injects("wrong", place) && !std::exchange(has_erred, true)) {  // once, and in the last byte
+        std::span(static_cast<char*>(result), size).back() ^= 1;
     }
     if (injects("abort", place)) {
         std::abort();
@@ -107,6 +109,7 @@ struct Kernel {
     std::string name;
     /// Which argument its result goes to.
     std::size_t result = 0;
+    std::size_t words_per_block = 1;
     bool has_barriers = false;
     std::function<void(std::span<void*>)> call;
 };
@@ -175,10 +178,10 @@ int hipHostMalloc(void** memory, std::size_t bytes, unsigned /*flags*/) {
     return hipMalloc(memory, bytes);
 }
 int hipMemcpyHtoD(void* to, void* from, std::size_t bytes) {
-    return conclude("copy", std::memcpy(to, from, bytes));
+    return conclude("copy", std::memcpy(to, from, bytes), bytes);
 }
 int hipMemcpyDtoH(void* to, void* from, std::size_t bytes) {
-    return conclude("fetch", std::memcpy(to, from, bytes));
+    return conclude("fetch", std::memcpy(to, from, bytes), bytes);
 }
 
 int hipModuleLoadData(void** /*module*/, const char* code) {
@@ -186,9 +189,13 @@ int hipModuleLoadData(void** /*module*/, const char* code) {
 }
 int hipModuleGetFunction(void** function, void* /*module*/, const char* name) {
     static std::array<Kernel, 4> kernels{
-        {{.name = "triad", .result = 2, .call = caller(triad)},
+        {{.name = "triad", .words_per_block = 1024, .call = caller(triad)},
          {.name = "reduce", .result = 1, .has_barriers = true, .call = caller(reduce)},
-         {.name = "matmul", .result = 2, .has_barriers = true, .call = caller(matmul)},
+         {.name = "matmul",
+          .result = 2,
+          .words_per_block = 4096,
+          .has_barriers = true,
+          .call = caller(matmul)},
          {.name = "tick", .call = caller(tick)}}};
     for (Kernel& kernel : kernels) {
         if (kernel.name == name) {
@@ -211,7 +218,8 @@ int hipModuleLaunchKernel(const Kernel* kernel, unsigned blocks, unsigned /*y*/,
             kernel->call(arguments);
         }
     }
-    return conclude(kernel->name, *static_cast<void**>(arguments[kernel->result]));
+    return conclude(kernel->name, *static_cast<void**>(arguments[kernel->result]),
+                    4 * kernel->words_per_block * blocks);
 }
 
 int hipEventCreateWithFlags(void** event, unsigned /*flags*/) {
@@ -239,7 +247,7 @@ int hiprtcCreateProgram(void** /*program*/, const char* source, const char* /*na
 }
 int hiprtcCompileProgram(void* /*program*/, int /*count*/, const char** options) {
     char unused = 0;
-    return conclude("compile", &unused) +
+    return conclude("compile", &unused, 1) +
            std::abs(std::strcmp(*options, "--gpu-architecture=gfx942:sramecc+:xnack-"));
 }
 int hiprtcGetProgramLogSize(void* /*program*/, std::size_t* size) {

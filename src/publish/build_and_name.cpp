@@ -1,0 +1,47 @@
+#include "publish/publish.hpp"
+#include "publish/tag_rules.hpp"
+#include "registry/transfer.hpp"
+#include "store/docker/hand_over.hpp"
+#include "store/shared_indexes.hpp"
+
+namespace graft {
+
+Digest build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& names,
+                      const JobOptions& options, Workspace& workspace) {
+    BuildOptions build{.created = options.created, .use_shared_indexes = options.share_indexes};
+    std::vector<std::pair<RepositoryPtr, std::string>> tags;
+    for (const Location& name : names) {
+        if (is_dockers(name.place)) {
+            continue;
+        }
+        const auto& [destination, tag] =
+            tags.emplace_back(workspace.open(name.place), name.selector.tag_or_latest());
+        destination->prove_writable();
+        if (build.destination == nullptr && !std::holds_alternative<InStore>(name.place)) {
+            build.destination = destination.get();
+            build.related_tags = {tag};
+        }
+    }
+    const Image image = build_image(pinned, build, workspace).image;
+    for (const auto& [destination, tag] : tags) {
+        push_blobs(image, *destination, workspace.reporter());
+    }
+    for (const auto& [destination, tag] : tags) {
+        write_tag(image, tag, *destination, workspace.reporter());
+        if (options.share_indexes) {
+            share_indexes(pinned.base, *destination, workspace);
+            share_indexes(image, *destination, workspace);
+        }
+    }
+    for (const Location& name : names) {
+        if (is_dockers(name.place)) {
+            export_to_docker(
+                image, name,
+                {.repository = name_in(names.front().place), .selector = names.front().selector},
+                workspace);
+        }
+    }
+    return image.digest();
+}
+
+}  // namespace graft
