@@ -114,7 +114,8 @@ std::string read_file(const fs::path& path) {
     }
     std::string text;  // files in /proc have no size until they are read
     const SourcePtr source = file.open(0, kMaxDocumentSize);
-    for (std::array<char, 4 * kKiB> part{}; const std::size_t count = source->read(part);) {
+    std::array<char, 4 * kKiB> part{};
+    for (std::size_t count = source->read(part); count > 0; count = source->read(part)) {
         text.append(part.data(), count);
     }
     return text;

@@ -106,6 +106,9 @@ Container Container::create(ContainerRecord record, const Image& image, const St
     const TempPath staged = TempPath::directory(store.scratch());
     Store::catalog_of_container(staged.path())
         .add(take_into_store(image, RepositoryName::parse("container"), store));
+    if (!record.auto_remove) {
+        store.blobs().sync(image.manifest);  // without it, the user's edits could not be mounted
+    }
     replace_file(staged.path() / kRecordFile, record.str(), Durability::Synced);
 
     const FileLock names(parent, FileLock::Mode::Exclusive);

@@ -72,8 +72,10 @@ public:
         } else {
             // It has no manifest at the destination, and `repro` will want it.
             const Store& store = workspace_->store();
-            store.catalog().add(
-                take_into_store(image, RepositoryName::parse(recipe().name), store));
+            const CatalogEntry kept =
+                take_into_store(image, RepositoryName::parse(recipe().name), store);
+            store.blobs().sync(image.manifest);
+            store.catalog().add(kept);
             best_effort([&] { withdraw_receipt(image.digest(), *destination_); },
                         [&](const Error& error) { workspace_->reporter().warn(error.what()); });
         }

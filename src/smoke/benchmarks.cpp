@@ -32,6 +32,12 @@ private:
     Word key_;
 };
 
+/// A kernel's arguments are passed by their addresses.
+template <typename... Values>
+std::vector<void*> arguments_of(Values&... values) {
+    return {static_cast<void*>(&values)...};
+}
+
 class Benchmarks {
 public:
     Benchmarks(const Gpu& gpu, Word seed, Findings& findings)
@@ -68,7 +74,7 @@ public:
         upload(b_, words_, b);
         const double gigabytes = static_cast<double>(words_ * sizeof(Word)) / kGiga;
         measure_kernel(Metric::Bandwidth, 3 * gigabytes, gpu_->kernel("triad"),
-                       words_ / kWordsInBlock, {&a_, &b_});
+                       words_ / kWordsInBlock, arguments_of(a_, b_));
         verify(a_, words_, [&](std::size_t i) { return a(i) + launch_count() * 3 * b(i); });
 
         begin("reduce");
@@ -76,7 +82,7 @@ public:
         const std::size_t share = rounds * kWordsInBlock;
         upload(out_, words_ / share, a);
         measure_kernel(Metric::Reduction, gigabytes, gpu_->kernel("reduce"), words_ / share,
-                       {&b_, &out_, &rounds});
+                       arguments_of(b_, out_, rounds));
         verify(out_, words_ / share, [&](std::size_t block) {
             Word sum = 0;
             for (std::size_t i = 0; i < share; ++i) {
@@ -105,7 +111,7 @@ public:
         const Noise start(seed_, 6);
         upload(out_, a.size(), start);
         measure_kernel(Metric::Matmul, 2.0 * n * n * n / 1e12, gpu_->kernel("matmul"),
-                       a.size() / 64 / 64, {&a_, &b_, &out_, &n});
+                       a.size() / 64 / 64, arguments_of(a_, b_, out_, n));
         verify(out_, a.size(), [&](std::size_t i) {
             const std::span row = std::span(a).subspan(i / n * n, n);
             const int product = std::inner_product(row.begin(), row.end(), &b[i % n * n], 0);
@@ -119,7 +125,7 @@ public:
         const Noise start(seed_, 5);
         upload(out_, 1, start);
         Opaque tick = gpu_->kernel("tick");
-        std::array<void*, 1> arguments{&out_};
+        std::vector<void*> arguments = arguments_of(out_);
         measure(Metric::Launches, kLaunches / 1e3, [&] {
             for (Word i = 0; i < kLaunches; ++i) {
                 gpu_->launch(tick, 1, arguments);
