@@ -49,8 +49,9 @@ std::vector<Container> Container::list(const fs::path& home) {
                     });
     }
     std::erase_if(containers, [](const Container& each) { return !is_whole(each.directory()); });
-    std::ranges::stable_sort(containers, std::greater(),
-                             [](const Container& each) { return each.record().created; });
+    std::ranges::sort(containers, std::greater(), [](const Container& each) {
+        return std::pair(each.record().created, each.id());
+    });
     return containers;
 }
 

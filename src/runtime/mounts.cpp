@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "support/error.hpp"
 
@@ -95,9 +96,11 @@ std::vector<Mount> plan_mounts(const ContainerSpec& spec, const fs::path& bundle
     }
     std::ranges::copy(spec.devices.mounts, std::back_inserter(mounts));
 
-    std::vector<Volume> volumes = spec.options.volumes;
-    std::ranges::stable_sort(volumes, {}, &Volume::target);  // a parent before what is in it
-    for (const Volume& volume : volumes) {
+    std::map<ImagePath, Volume> volumes;  // a parent before what is in it; of two, the later
+    for (const Volume& volume : spec.options.volumes) {
+        volumes[volume.target] = volume;
+    }
+    for (const auto& [target, volume] : volumes) {
         if (!path_exists(volume.host)) {
             in_context("--volume", [&] { make_directories(volume.host); });
         }
