@@ -12,6 +12,8 @@ params:
   event: push           # or pull_request, whose wheel is of the commit merged with main
   to: ""                # empty for the local store
   push_tag: latest
+  gpu: true             # false leaves out the checks that need a GPU
+  require_gpus: ""      # such as "gfx942 gfx950": the GPU checks must pass on each
 
 inputs:
   base:
@@ -43,15 +45,21 @@ container:
 checks:
   # Importing aiter needs a GPU, so this only asks Python where it would come from.
   - name: installed
-    run: |
-      python -c '
-      import importlib.metadata, importlib.util, sysconfig
-      origin = importlib.util.find_spec("aiter").origin
-      print(importlib.metadata.version("amd-aiter"), origin)
-      assert origin.startswith(sysconfig.get_path("platlib")), "aiter does not come from the wheel"'
+    mounts: [{from: shipped://check_import.py, to: /tmp/graft/check_import.py}]
+    run: [python, /tmp/graft/check_import.py, aiter, --distribution, amd-aiter]
+  - {name: smoke, if: "${{ params.gpu }}", smoke: {}}
+  - name: kernel
+    if: ${{ params.gpu }}
+    gpu: true
+    mounts: [{from: shipped://aiter_rms_norm.py, to: /tmp/graft/aiter_rms_norm.py}]
+    run: [python, /tmp/graft/aiter_rms_norm.py]
+    timeout: 30m
+    # Rounding to bfloat16 alone costs up to 0.004.
+    metrics: [{name: error, pattern: '^largest error: (\S+)', max: 0.02, floor: 0.004}]
 
 publish:
   to: ${{ params.to }}
   # A commit's wheel may come from a run one day and from the manifest the next, as another image.
   tags: ["aiter-${{ inputs.aiter.short }}-${{ inputs.aiter.source }}-on-${{ inputs.base.short }}"]
   floating: ["${{ params.push_tag }}"]
+  require-gpus: [{split: "${{ params.require_gpus }}"}]

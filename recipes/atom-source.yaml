@@ -8,10 +8,17 @@ params:
   base: docker.io/rocm/atom-dev:latest
   to: ""                # empty for the local store
   push_tag: latest
+  gpu: true             # false leaves out the checks that need a GPU
+  require_gpus: ""      # such as "gfx942 gfx950": the GPU checks must pass on each
+  models: Meta-Llama-3-8B-Instruct    # names or globs for the accuracy check, quoted as in a shell
+  levels: ""            # such as "pr main": also the models of those test levels
+  model_cache: /shared_nfs/huggingface_models /models /data/models    # the first that exists
 
 inputs:
   base:
     image: ${{ params.base }}
+  atom:
+    git: {url: "${{ params.source }}", ref: "${{ params.commit }}"}
 
 base: ${{ inputs.base.image }}
 
@@ -27,19 +34,66 @@ steps:
 
 container:
   options: >-
-    --ipc=host --cap-add=SYS_PTRACE --security-opt seccomp=unconfined
+    --network=host --ipc=host --cap-add=SYS_PTRACE --security-opt seccomp=unconfined
     --ulimit memlock=-1 --ulimit stack=67108864
 
 checks:
   - name: sources
+    mounts: [{from: shipped://check_import.py, to: /tmp/graft/check_import.py}]
     run: |
-      python -c '
-      import importlib.util
-      origin = importlib.util.find_spec("atom").origin
-      print(origin)
-      assert origin.startswith("/app/ATOM/"), "atom does not come from the new sources"'
+      python /tmp/graft/check_import.py atom --below /app/ATOM
       python -m compileall -q -x /mesh/target/ /app/ATOM/atom
+  - {name: smoke, if: "${{ params.gpu }}", smoke: {}}
+  - name: accuracy
+    if: ${{ params.gpu }}
+    gpu: true
+    matrix:
+      from: ${{ inputs.atom.tree }}/.github/benchmark/models_accuracy.json
+      where:
+        - model_name: [{split: "${{ params.models }}"}]
+        - test_level: [{split: "${{ params.levels }}"}]
+      defaults: {extraArgs: "", client_command: ""}
+    mounts: [{host: [{split: "${{ params.model_cache }}"}], to: /models, optional: true}]
+    workdir: /app/ATOM
+    env:
+      - ATOM_DISABLE_MMAP: true
+        MODEL: ${{ matrix.model_path }}
+        CLIENT_COMMAND: ${{ matrix.client_command }}
+      - ${{ matrix.env_vars }}
+    secrets: [HF_TOKEN]
+    setup:
+      - run: |
+          rm -rf accuracy_test_results    # atom_test.sh would take any score that it finds there
+          if [ -d /models ]; then
+            bash .github/scripts/download_model_with_lock.sh "$MODEL" "/models/$MODEL"
+          fi
+        timeout: 150m
+    # A server that does not start is the image's failure, so that is no part of the setup.
+    run:
+      - bash
+      - -ec
+      - |
+        if [ -d /models ]; then MODEL=/models/$MODEL; fi
+        bash .github/scripts/atom_test.sh launch "$MODEL" "$@"
+        bash .github/scripts/atom_test.sh accuracy "$MODEL"
+      - accuracy
+      - split: ${{ matrix.extraArgs }}
+    timeout: 90m
+    teardown: [{run: bash .github/scripts/atom_test.sh stop, timeout: 5m}]
+    metrics:
+      - name: gsm8k
+        file: accuracy_test_results/*.json
+        at: /results/gsm8k/exact_match,flexible-extract
+        min: ${{ matrix.accuracy_threshold }}
+      - name: mtp_acceptance
+        if: ${{ matrix.mtp_accept_threshold }}
+        file: accuracy_test_results/*.json
+        at: /atom_ci_metadata/mtp_acceptance_rate
+        scale: 0.01
+        min: ${{ matrix.mtp_accept_threshold }}
+    keep: [accuracy_test_results/*.json, /tmp/atom_server.log, /tmp/atom_client.log]
 
 publish:
   to: ${{ params.to }}
   floating: ["${{ params.push_tag }}"]
+  require-gpus: [{split: "${{ params.require_gpus }}"}]

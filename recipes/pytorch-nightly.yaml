@@ -16,6 +16,8 @@ params:
   artifacts: https://gha-artifacts.s3.amazonaws.com
   to: docker.io/rocm/pytorch-nightly
   push_tag: nightly
+  gpu: true             # false leaves out the checks that need a GPU
+  require_gpus: ""      # such as "gfx942 gfx950": the GPU checks must pass on each
 
 inputs:
   ci:
@@ -62,14 +64,27 @@ container:
 
 checks:
   - name: import
+    mounts: [{from: shipped://check_import.py, to: /tmp/graft/check_import.py}]
+    env: {COMMIT: "${{ inputs.ci.commit }}"}
     run: |
       if [ -f /etc/rocm_env.sh ]; then . /etc/rocm_env.sh; fi
-      python -c '
-      import torch
-      print(torch.__version__, torch.__file__)
-      assert torch.version.hip, "this torch was not built for ROCm"'
+      python /tmp/graft/check_import.py torch --distribution torch --commit "$COMMIT"
+      python -c 'import torch; assert torch.version.hip, "this torch was not built for ROCm"'
+  - {name: smoke, if: "${{ params.gpu }}", smoke: {}}
+  - name: resnet50
+    if: ${{ params.gpu }}
+    gpu: true
+    mounts: [{from: shipped://resnet50.py, to: /tmp/graft/resnet50.py}]
+    run: |
+      if [ -f /etc/rocm_env.sh ]; then . /etc/rocm_env.sh; fi
+      python /tmp/graft/resnet50.py
+    timeout: 30m
+    metrics:
+      - {name: throughput, pattern: '^images per second: (\S+)', unit: images/s}
+      - {name: loss, pattern: '^loss: (\S+)', better: lower, tolerance: 50%}
 
 publish:
   to: ${{ params.to }}
   tags: ["nightly-${{ date }}-${{ inputs.ci.short }}"]
   floating: ["${{ params.push_tag }}"]
+  require-gpus: [{split: "${{ params.require_gpus }}"}]

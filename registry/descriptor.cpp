@@ -61,7 +61,8 @@ void from_json(const Json& json, Descriptor& descriptor) {
     descriptor = {.media_type = optional_member<std::string>(json, "mediaType"),
                   .digest = Digest::parse(json.at("digest").get<std::string>()),
                   .size = json.at("size").get<std::uint64_t>(),
-                  .annotations = optional_member<Annotations>(json, "annotations")};
+                  .annotations = optional_member<Annotations>(json, "annotations"),
+                  .artifact_type = optional_member<std::string>(json, "artifactType")};
     if (const Json& platform = member(json, "platform"); !platform.is_null()) {
         descriptor.platform = platform.get<Platform>();
     }
@@ -74,8 +75,9 @@ void to_json(Json& json, const Descriptor& descriptor) {
     if (!descriptor.annotations.empty()) {
         json["annotations"] = descriptor.annotations;
     }
-    if (descriptor.platform) {
-        json["platform"] = *descriptor.platform;
+    set_if_given(json, "platform", descriptor.platform);
+    if (!descriptor.artifact_type.empty()) {
+        json["artifactType"] = descriptor.artifact_type;
     }
 }
 

@@ -30,6 +30,8 @@ struct Descriptor {
     std::uint64_t size = 0;
     Annotations annotations;
     std::optional<Platform> platform;
+    /// Of a manifest that is not an image.
+    std::string artifact_type;
 
     static Descriptor of(std::string_view media_type, std::string_view bytes);
 };

@@ -20,12 +20,20 @@ RunSettings settings_of(const Json& config) {
                          .entrypoint = optional_member<Strings>(config, "Entrypoint"),
                          .cmd = optional_member<Strings>(config, "Cmd"),
                          .labels = optional_member<Annotations>(config, "Labels"),
-                         .stop_signal = optional_member<std::string>(config, "StopSignal")};
+                         .stop_signal = optional_member<std::string>(config, "StopSignal"),
+                         .shell = optional_member<Strings>(config, "Shell"),
+                         .has_triggers = !member(config, "OnBuild").empty()};
     for (const std::string& assignment : optional_member<Strings>(config, "Env")) {
         const Cut parts = cut(assignment, "=");
         settings.env.emplace_back(parts.before, parts.after);
     }
     return settings;
+}
+
+void add_to_set(Json& config, const char* key, const Strings& members) {
+    for (const std::string& name : members) {
+        config[key][name] = Json::object();
+    }
 }
 
 /// Some registries refuse an image whose history does not pair off with its layers.
@@ -112,6 +120,10 @@ ImageConfig ImageConfig::edited(const ConfigEdit& edit) const {
             config.erase("Cmd");  // as in a Dockerfile: it held arguments for the old entrypoint
         }
         set_if_given(config, "Cmd", edit.cmd);
+        set_if_given(config, "Shell", edit.shell);
+        set_if_given(config, "StopSignal", edit.stop_signal);
+        add_to_set(config, "ExposedPorts", edit.ports);
+        add_to_set(config, "Volumes", edit.volumes);
         return parse(compact_json(json));
     });
 }

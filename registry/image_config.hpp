@@ -28,6 +28,10 @@ struct RunSettings {
     Annotations labels;
     /// Such as "SIGINT"; empty for SIGTERM.
     std::string stop_signal;
+    /// What runs a Dockerfile's shell text; empty for /bin/sh.
+    std::vector<std::string> shell;
+    /// Whether it has ONBUILD instructions.
+    bool has_triggers = false;
 
     /// The image's PATH, or the one that Docker gives an image without.
     [[nodiscard]] std::string search_path() const;
@@ -42,6 +46,11 @@ struct ConfigEdit {
     std::optional<std::string> workdir;
     std::optional<std::vector<std::string>> entrypoint;
     std::optional<std::vector<std::string>> cmd;
+    std::optional<std::vector<std::string>> shell;
+    std::optional<std::string> stop_signal;
+    /// Added to the image's. A port is like "80/tcp".
+    std::vector<std::string> ports;
+    std::vector<std::string> volumes;
 };
 
 /// One line of an image's history, and the layer that came with it.

@@ -21,4 +21,12 @@ std::optional<Digest> Repository::resolve_tag(const std::string& tag) {
     return found ? std::optional(found->digest()) : std::nullopt;
 }
 
+Descriptor Repository::put_bytes(std::string_view media_type, const std::string& bytes) {
+    Descriptor blob = Descriptor::of(media_type, bytes);
+    if (!has_blob(blob)) {
+        put_blob(blob, string_opener(bytes));
+    }
+    return blob;
+}
+
 }  // namespace graft

@@ -31,7 +31,14 @@ public:
     /// Stores a manifest that an index is about to point to.
     virtual void put_member(const Manifest& manifest) { put_manifest(manifest, ""); }
 
+    /// Nothing unless this is a registry with the referrers API. Use `find_referrers`.
+    virtual std::optional<std::vector<Descriptor>> native_referrers(const Digest& /*subject*/) {
+        return std::nullopt;
+    }
+
     virtual bool has_blob(const Descriptor& blob) = 0;
+    /// For a document. Does nothing if it is here.
+    Descriptor put_bytes(std::string_view media_type, const std::string& bytes);
     /// The stream checks the blob's size and digest.
     virtual SourcePtr open_blob(const Descriptor& blob) = 0;
     /// `content` must verify its own bytes, as those from `open_blob` do. It may be opened any

@@ -1,4 +1,5 @@
 # In the order of their dependencies: each uses only those before it.
+add_subdirectory(init)
 add_subdirectory(smoke)
 add_subdirectory(store)
 add_subdirectory(recipe)

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <thread>
 
+#include <utility>
 #include "support/error.hpp"
 
 namespace graft {
@@ -11,6 +12,7 @@ namespace {
 
 std::atomic<bool> signalled = false;
 thread_local const CancelScope* current_scope = nullptr;
+thread_local bool shielded = false;
 
 void on_signal(int /*number*/) {
     signalled = true;
@@ -35,7 +37,7 @@ void cancel_on_signals() {
 }
 
 void throw_if_cancelled() {
-    if (signalled || (current_scope != nullptr && current_scope->cancelled())) {
+    if (!shielded && (signalled || (current_scope != nullptr && current_scope->cancelled()))) {
         throw Error(ErrorKind::Interrupted, "interrupted");
     }
 }
@@ -56,6 +58,12 @@ void CancelScope::adopt_this_thread() const {
 
 bool CancelScope::cancelled() const {
     return cancelled_ || (parent_ != nullptr && parent_->cancelled());
+}
+
+Uninterruptible::Uninterruptible() : was_shielded_(std::exchange(shielded, true)) {}
+
+Uninterruptible::~Uninterruptible() {
+    shielded = was_shielded_;
 }
 
 }  // namespace graft

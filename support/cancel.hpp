@@ -31,4 +31,14 @@ private:
     std::atomic<bool> cancelled_ = false;
 };
 
+/// While it lives, this thread's work goes on after an interrupt. For a clean-up that must run.
+class Uninterruptible : Pinned {
+public:
+    Uninterruptible();
+    ~Uninterruptible();
+
+private:
+    bool was_shielded_;
+};
+
 }  // namespace graft

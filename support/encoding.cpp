@@ -109,4 +109,10 @@ std::string_view ByteReader::bytes(std::size_t count) {
     return field;
 }
 
+std::string escape_markup(std::string_view text) {
+    std::string escaped = replace_all(text, "&", "&amp;");
+    escaped = replace_all(replace_all(escaped, "<", "&lt;"), ">", "&gt;");
+    return replace_all(escaped, "\"", "&quot;");
+}
+
 }  // namespace graft

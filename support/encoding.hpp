@@ -21,6 +21,9 @@ std::optional<std::string> from_base64(std::string_view text);
 std::string percent_encode(std::string_view text);
 std::string percent_decode(std::string_view text);
 
+/// For XML or HTML, between tags or in double quotes.
+std::string escape_markup(std::string_view text);
+
 /// A text file as UTF-8 without a byte-order mark. Windows tools often save UTF-16 with one.
 /// Any other encoding is refused, and lines that end in CR alone get LF.
 std::string decode_text_file(std::string_view bytes);

@@ -107,4 +107,17 @@ std::vector<std::string> expand_glob(std::string_view pattern, const GlobTree& t
     return expansion.found();
 }
 
+bool name_matches(std::string_view pattern, std::string_view name) {
+    const auto flat = [](std::string_view text) { return replace_all(text, "/", "\x01"); };
+    return pattern == name || glob_matches(flat(pattern), flat(name));
+}
+
+std::string escape_glob(std::string_view text) {
+    std::string pattern;
+    for (const char c : text) {
+        pattern.append(contains("*?[\\", c) ? "\\" : "") += c;
+    }
+    return pattern;
+}
+
 }  // namespace graft

@@ -12,6 +12,11 @@ namespace graft {
 bool has_wildcards(std::string_view pattern);
 bool glob_matches(std::string_view pattern, std::string_view path);
 
+/// For names that are not paths: `*` crosses a slash too, and every name matches itself.
+bool name_matches(std::string_view pattern, std::string_view name);
+/// A pattern that matches `text` alone.
+std::string escape_glob(std::string_view text);
+
 /// A tree for `expand_glob` to search. Its paths are spelled as in the pattern; "" is where a
 /// relative pattern starts.
 struct GlobTree {

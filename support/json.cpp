@@ -37,4 +37,20 @@ std::string pretty_json(const Json& value) {
     return value.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+std::string with_non_finite_as_null(std::string_view text) {
+    std::string json;
+    for (bool in_string = false; !text.empty();) {
+        if (!in_string && (consume_prefix(text, "NaN") || consume_prefix(text, "Infinity") ||
+                           consume_prefix(text, "-Infinity"))) {
+            json += "null";
+            continue;
+        }
+        const std::string_view next = text.substr(0, text.front() == '\\' ? 2 : 1);
+        in_string = in_string != (next == "\"");
+        json += next;
+        text.remove_prefix(next.size());
+    }
+    return json;
+}
+
 }  // namespace graft

@@ -44,6 +44,42 @@ void set_if_given(Json& object, const char* key, const std::optional<Value>& val
     }
 }
 
+template <typename Value>
+std::optional<Value> member_if_given(const Json& object, const std::string& key) {
+    const Json& value = member(object, key);
+    return value.is_null() ? std::nullopt : std::optional(value.get<Value>());
+}
+
+/// With these two, one list of `visit(key, field)` calls both reads a struct and writes it.
+class ReadMembers {
+public:
+    explicit ReadMembers(const Json& object) : object_(&object) {}
+
+    template <typename Field>
+    void operator()(const char* key, Field& field) const {
+        object_->at(key).get_to(field);
+    }
+
+private:
+    const Json* object_;
+};
+
+class WriteMembers {
+public:
+    explicit WriteMembers(Json& object) : object_(&object) {}
+
+    template <typename Field>
+    void operator()(const char* key, const Field& field) const {
+        (*object_)[key] = field;
+    }
+
+private:
+    Json* object_;
+};
+
+/// Python writes NaN and Infinity, which JSON lacks. They become null.
+std::string with_non_finite_as_null(std::string_view text);
+
 /// Keys are sorted, and bytes that are not UTF-8 are replaced.
 std::string compact_json(const Json& value);
 std::string pretty_json(const Json& value);

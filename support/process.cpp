@@ -42,38 +42,8 @@ Fd input_file(std::string_view bytes) {
 /// Owns a child process: one that is still running is killed and reaped.
 class Child : Pinned {
 public:
-    Child(const Command& command, const std::array<int, 3>& standard_streams) {
-        std::vector<std::string> arguments = command.arguments;
-        std::vector<std::string> variables;
-        for (const auto& [name, value] : command.environment.value_or(host_environment())) {
-            variables.push_back(fmt::format("{}={}", name, value));
-        }
-        posix_spawn_file_actions_t actions;
-        posix_spawn_file_actions_init(&actions);
-        for (int target = 0; const int fd : standard_streams) {
-            posix_spawn_file_actions_adddup2(&actions, fd, target++);
-        }
-        // We ignore SIGPIPE, and a child would inherit that.
-        posix_spawnattr_t attributes;
-        posix_spawnattr_init(&attributes);
-        sigset_t all_signals;
-        sigfillset(&all_signals);
-        posix_spawnattr_setsigdefault(&attributes, &all_signals);
-        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
-
-        const int error = posix_spawnp(&pid_, arguments.front().c_str(), &actions, &attributes,
-                                       c_strings(arguments).data(), c_strings(variables).data());
-        posix_spawnattr_destroy(&attributes);
-        posix_spawn_file_actions_destroy(&actions);
-        if (error == ENOENT) {
-            throw Error(ErrorKind::Failed,
-                        fmt::format("the program '{}' was not found", arguments.front()),
-                        "install it, or add its directory to PATH");
-        }
-        if (error != 0) {
-            throw_system_error("run", arguments.front(), error);
-        }
-    }
+    Child(const Command& command, const std::array<int, 3>& streams)
+        : pid_(spawn(command, streams)) {}
 
     ~Child() {
         if (!status_) {
@@ -92,7 +62,7 @@ public:
     }
 
 private:
-    pid_t pid_ = 0;
+    pid_t pid_;
     std::optional<int> status_;
 };
 
@@ -136,6 +106,44 @@ Variables host_environment() {
     return variables;
 }
 
+pid_t spawn(const Command& command, const std::array<int, 3>& streams) {
+    std::vector<std::string> arguments = command.arguments;
+    std::vector<std::string> variables;
+    for (const auto& [name, value] : command.environment.value_or(host_environment())) {
+        variables.push_back(fmt::format("{}={}", name, value));
+    }
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (int target = 0; const int fd : streams) {
+        posix_spawn_file_actions_adddup2(&actions, fd, target++);
+    }
+    if (!command.directory.empty()) {
+        posix_spawn_file_actions_addchdir_np(&actions, command.directory.c_str());
+    }
+    // We ignore SIGPIPE, and a child would inherit that.
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    sigset_t all_signals;
+    sigfillset(&all_signals);
+    posix_spawnattr_setsigdefault(&attributes, &all_signals);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+
+    pid_t pid = 0;
+    const int error = posix_spawnp(&pid, arguments.front().c_str(), &actions, &attributes,
+                                   c_strings(arguments).data(), c_strings(variables).data());
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error == ENOENT) {
+        throw Error(ErrorKind::Failed,
+                    fmt::format("the program '{}' was not found", arguments.front()),
+                    "install it, or add its directory to PATH");
+    }
+    if (error != 0) {
+        throw_system_error("run", arguments.front(), error);
+    }
+    return pid;
+}
+
 CommandResult run_command(const Command& command) {
     const Clock::time_point started = Clock::now();
     const bool merged = command.output != nullptr;
@@ -173,8 +181,10 @@ int exit_status_of(int wait_status) {
     return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
 }
 
-std::optional<fs::path> find_program(std::string_view name) {
-    const std::string search_path = environment_variable("PATH").value_or("/usr/bin:/bin");
+std::optional<fs::path> find_program(std::string_view name, std::string search_path) {
+    if (search_path.empty()) {
+        search_path = environment_variable("PATH").value_or("/usr/bin:/bin");
+    }
     for (const std::string_view directory : split(search_path, ':')) {
         fs::path candidate = fs::path(directory) / name;
         if (access(candidate.c_str(), X_OK) == 0) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <sys/types.h>
 #include <array>
 #include "support/stream.hpp"
 
@@ -21,6 +22,8 @@ struct Command {
     std::vector<std::string> arguments;
     /// The whole environment; ours if absent.
     std::optional<Variables> environment;
+    /// Where it starts; ours if empty.
+    std::filesystem::path directory;
     std::string input;
     /// Descriptors that it gets as they are, in place of `input`, and of stdout and stderr in the
     /// result.
@@ -44,10 +47,15 @@ struct CommandResult {
 /// Throws only if it cannot be started: the status is for the caller to judge.
 CommandResult run_command(const Command& command);
 
+/// Starts a program with these standard streams, and leaves the reaping to the caller. Only the
+/// command's arguments, environment and directory count.
+pid_t spawn(const Command& command, const std::array<int, 3>& streams);
+
 /// From waitpid's form to that of `CommandResult::status`.
 int exit_status_of(int wait_status);
 
-/// Searches PATH.
-std::optional<std::filesystem::path> find_program(std::string_view name);
+/// Searches `search_path`, or else PATH.
+std::optional<std::filesystem::path> find_program(std::string_view name,
+                                                  std::string search_path = {});
 
 }  // namespace graft

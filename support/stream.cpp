@@ -65,4 +65,16 @@ std::size_t TeeSource::read(std::span<char> buffer) {
     return count;
 }
 
+void LineSink::write(std::string_view bytes) {
+    for (auto end = bytes.find_first_of("\r\n"); end != std::string_view::npos;
+         end = bytes.find_first_of("\r\n")) {
+        line_ += bytes.substr(0, end);
+        finish();
+        bytes.remove_prefix(end + 1);
+    }
+    if (line_.append(bytes).size() > 2 * kMiB) {
+        line_.erase(0, line_.size() - kMiB);
+    }
+}
+
 }  // namespace graft

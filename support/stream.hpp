@@ -96,4 +96,19 @@ inline const unsigned char* as_unsigned(const char* bytes) {
     return reinterpret_cast<const unsigned char*>(bytes);
 }
 
+/// Gives each line, without its end, to a function. A CR ends one too, as in a progress bar.
+class LineSink final : public Sink {
+public:
+    explicit LineSink(std::function<void(std::string_view)> on_line)
+        : on_line_(std::move(on_line)) {}
+
+    /// Of a line longer than a mebibyte, the start may be lost.
+    void write(std::string_view bytes) override;
+    void finish() { on_line_(std::exchange(line_, {})); }
+
+private:
+    std::function<void(std::string_view)> on_line_;
+    std::string line_;
+};
+
 }  // namespace graft

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
 #include <memory>
 #include <numeric>
@@ -200,6 +201,26 @@ std::uint64_t parse_size(std::string_view text) {
     }
     throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a size", text),
                 "write one such as 64m or 8g");
+}
+
+std::optional<double> parse_number(std::string_view text) {
+    consume_prefix(text, "+");
+    double number = 0;
+    const char* end = std::to_address(text.end());
+    const auto [stop, error] = std::from_chars(text.data(), end, number);
+    return stop == end && error == std::errc() && std::isfinite(number) ? std::optional(number)
+                                                                        : std::nullopt;
+}
+
+double parse_share(std::string_view text) {
+    std::string_view digits = text;
+    const bool is_percent = consume_suffix(digits, "%");
+    const double number = parse_number(trim(digits)).value_or(-1);
+    if (number < 0 || (!is_percent && number >= 1)) {
+        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a share", text),
+                    "write one such as 5%");
+    }
+    return is_percent ? number / 100 : number;
 }
 
 }  // namespace graft

@@ -85,4 +85,10 @@ std::string suggest(std::string_view word, const std::vector<std::string_view>& 
 /// An environment variable's value; nothing if it is unset or empty.
 std::optional<std::string> environment_variable(const char* name);
 
+/// The whole of `text` as a finite number.
+std::optional<double> parse_number(std::string_view text);
+
+/// "5%" or "0.05".
+double parse_share(std::string_view text);
+
 }  // namespace graft

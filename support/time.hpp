@@ -22,4 +22,16 @@ std::optional<UnixTime> parse_rfc3339(std::string_view text);
 /// "90", "45s", "1h30m", "14d" or "2w".
 std::chrono::seconds parse_duration(std::string_view text);
 
+class Stopwatch {
+public:
+    [[nodiscard]] double seconds() const {
+        return std::chrono::duration<double>(Clock::now() - started_).count();
+    }
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    Clock::time_point started_ = Clock::now();
+};
+
 }  // namespace graft

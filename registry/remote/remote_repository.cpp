@@ -67,6 +67,30 @@ public:
         }
     }
 
+    std::optional<std::vector<Descriptor>> native_referrers(const Digest& subject) override {
+        std::vector<Descriptor> found;
+        std::set<std::string> seen;
+        for (std::optional<Url> page = url("referrers/" + subject.str());
+             page && seen.insert(page->str()).second;) {
+            const HttpRequest request{.url = *page};
+            const bool is_offered = with_retries(*reporter_, [&] {
+                HttpResponse response = session_->send(request, scopes());
+                if (response.status == 400 || response.status == 404 || response.status == 405) {
+                    return false;
+                }
+                response = successful(std::move(response));
+                const auto index = Manifest::parse(read_all(*response.body, kMaxManifestSize));
+                found.insert(found.end(), index.members().begin(), index.members().end());
+                page = response.next_page();
+                return true;
+            });
+            if (!is_offered) {
+                return std::nullopt;
+            }
+        }
+        return found;
+    }
+
     bool has_blob(const Descriptor& blob) override {
         if (const std::scoped_lock lock(mutex_); present_.contains(blob.digest)) {
             return true;

@@ -16,17 +16,24 @@ constexpr const char* kCommits = "graft.commits";
 
 }  // namespace
 
+void from_json(const Json& json, SourceCommit& commit) {
+    commit = {.path = json.at("path").get<std::string>(),
+              .url = json.at("url").get<std::string>(),
+              .commit = json.at("commit").get<std::string>(),
+              .time = json.at("time").get<UnixTime>()};
+}
+
+void to_json(Json& json, const SourceCommit& commit) {
+    json = {{"path", commit.path},
+            {"url", commit.url},
+            {"commit", commit.commit},
+            {"time", commit.time}};
+}
+
 std::vector<SourceCommit> labelled_commits(const ImageConfig& config) {
     const Annotations& labels = config.settings().labels;
     std::vector<SourceCommit> commits;
-    const auto decode = [&](const Json& list) {
-        for (const Json& item : list) {
-            commits.push_back({.path = item.at("path").get<std::string>(),
-                               .url = item.at("url").get<std::string>(),
-                               .commit = item.at("commit").get<std::string>(),
-                               .time = item.at("time").get<UnixTime>()});
-        }
-    };
+    const auto decode = [&](const Json& list) { list.get_to(commits); };
     if (labels.contains(kCommits)) {
         best_effort([&] { decode_json(labels.at(kCommits), kCommits, ErrorKind::Damaged, decode); },
                     [](const Error& /*somebody else's label*/) {});
@@ -69,11 +76,7 @@ ConfigEdit provenance_labels(const std::optional<Location>& base_location, const
         std::erase_if(all, [&](const SourceCommit& old) { return old.path == commit.path; });
         all.push_back(commit);
     }
-    Json list = Json::array();
-    for (const auto& [path, url, commit, time] : all) {
-        list.push_back({{"path", path}, {"url", url}, {"commit", commit}, {"time", time}});
-    }
-    edit.labels[kCommits] = compact_json(list);
+    edit.labels[kCommits] = compact_json(all);
     return edit;
 }
 

@@ -19,6 +19,9 @@ struct SourceCommit {
     UnixTime time = 0;
 };
 
+void from_json(const nlohmann::json& json, SourceCommit& commit);
+void to_json(nlohmann::json& json, const SourceCommit& commit);
+
 /// The commits that an image's labels name, those of its base among them.
 std::vector<SourceCommit> labelled_commits(const ImageConfig& config);
 

@@ -1,5 +1,6 @@
 #include "build/record.hpp"
 
+#include "support/json.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -58,6 +59,13 @@ BuildRecord BuildRecord::carried_by(const ImageConfig& config) {
             .epoch = epoch ? std::optional(static_cast<UnixTime>(*epoch)) : std::nullopt};
 }
 
+std::optional<BuildRecord> BuildRecord::find_in(const ImageConfig& config) {
+    std::optional<BuildRecord> record;
+    best_effort([&] { record = carried_by(config); },
+                [](const Error& /*another tool built it*/) {});
+    return record;
+}
+
 ImageConfig BuildRecord::attached_to(const ImageConfig& config) const {
     const ImageConfig labelled = config.edited(
         {.labels = {{kRecipeLabel, recipe},
@@ -72,6 +80,21 @@ ConfigEdit BuildRecord::removal() {
         edit.labels[label] = std::nullopt;
     }
     return edit;
+}
+
+std::optional<BuildRecord> BuildRecord::read_from(const Json& object) {
+    if (!object.contains("recipe")) {
+        return std::nullopt;
+    }
+    return BuildRecord{.recipe = compact_json(object.at("recipe")),
+                       .lock = Lock::parse(compact_json(object.at("lock")), "its lock"),
+                       .epoch = member_if_given<UnixTime>(object, "source_date_epoch")};
+}
+
+void BuildRecord::write_to(Json& object) const {
+    object["recipe"] = parse_json(recipe);
+    object["lock"] = parse_json(lock.compact());
+    set_if_given(object, "source_date_epoch", epoch);
 }
 
 bool BuildRecord::repeats(const BuildRecord& earlier) const {

@@ -4,14 +4,35 @@
 
 namespace graft {
 
-Digest fingerprint_checks(const Recipe& recipe) {
-    Json all = Json::array({recipe.container});
-    // The bindings stop compiling when a field is added, so none can be forgotten.
-    for (const auto& [name, command, env, workdir, timeout, gate, gpu, is_smoke] : recipe.checks) {
-        all.push_back(Json::array(
-            {name, command, env, workdir, timeout ? timeout->count() : 0, gate, gpu, is_smoke}));
+Digest fingerprint_suite(Suite suite, MountSources& mounts) {
+    using Origin = std::pair<CheckMount::Kind, std::vector<std::string>>;
+    std::map<Origin, std::optional<Digest>> contents;  // many cells copy the same
+    const auto pin = [&](std::vector<CheckMount>& list) {
+        for (CheckMount& mount : list) {
+            const Origin source(mount.kind, mount.paths);
+            if (!contents.contains(source)) {
+                contents[source] = mounts.digest_of_copy(mount);
+            }
+            if (const auto digest = contents[source]) {
+                mount.paths = {digest->str()};
+            }
+        }
+    };
+    pin(suite.container.mounts);
+    for (Check& check : suite.checks) {
+        pin(check.mounts);
     }
-    return Digest::of(compact_json(all));
+    std::erase_if(suite.known_bad, [](const KnownBad& entry) { return entry.has_expired(); });
+    return Digest::of(compact_json(suite));
+}
+
+bool is_same_cell(Check first, Check second) {
+    for (Check* check : {&first, &second}) {
+        for (CheckMount& mount : check->mounts) {
+            mount = {.kind = mount.kind, .commit = mount.commit, .to = mount.to};
+        }
+    }
+    return Json(first) == Json(second);
 }
 
 }  // namespace graft

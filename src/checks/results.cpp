@@ -2,121 +2,212 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
-#include <array>
-#include "support/atomic_file.hpp"
-#include "support/encoding.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
 
 namespace graft {
 namespace {
 
+using Strings = std::vector<std::string>;
+
 constexpr int kResultFormat = 1;
-constexpr const char* kResultFile = "result.json";
+
+double to_milliseconds(double seconds) {
+    return std::round(seconds * 1000) / 1000;
+}
+
+CheckStatus status_in(const Json& json) {
+    const auto name = json.at("status").get<std::string>();
+    const auto* found = std::ranges::find(kStatusNames, name);
+    if (found == kStatusNames.end()) {
+        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a status", name));
+    }
+    return static_cast<CheckStatus>(found - kStatusNames.begin());
+}
+
+template <typename Item>
+Json count_statuses(const std::vector<Item>& items) {
+    Json counts;
+    for (std::size_t i = 0; i < kStatusNames.size(); ++i) {
+        counts[std::string(kStatusNames.at(i))] =
+            std::ranges::count(items, static_cast<CheckStatus>(i), &Item::status);
+    }
+    return counts;
+}
+
+Json encode(const std::vector<TestCase>& tests) {
+    Json json = {{"counts", count_statuses(tests)}, {"cases", Json::array()}};
+    for (const TestCase& test : tests) {
+        if (test.status != CheckStatus::Passed && test.status != CheckStatus::Skipped) {
+            json["cases"].push_back({{"classname", test.group},
+                                     {"name", test.name},
+                                     {"status", to_string(test.status)},
+                                     {"message", test.message}});
+        }
+    }
+    return json;
+}
+
+Json encode(const CheckResult& check) {
+    Json json = {{"name", check.name},
+                 {"cell", check.cell},
+                 {"fields", check.fields},
+                 {"status", to_string(check.status)},
+                 {"reason", check.reason},
+                 {"gate", check.gate},
+                 {"architecture", check.architecture},
+                 {"exit_code", check.exit_code ? Json(*check.exit_code) : Json()},
+                 {"seconds", to_milliseconds(check.seconds)},
+                 {"timings", Json::object()},
+                 {"log", check.log},
+                 {"kept", check.kept},
+                 {"metrics", check.metrics},
+                 {"known_bad", check.known_bad},
+                 {"passing_again", check.passing_again}};
+    for (const auto& [phase, seconds] : check.timings) {
+        json["timings"][phase] = to_milliseconds(seconds);
+    }
+    if (!check.tests.empty()) {
+        json["tests"] = encode(check.tests);
+    }
+    if (!check.smoke_report.empty()) {
+        json["smoke"] = parse_json(check.smoke_report);
+    }
+    set_if_given(json, "definition", check.definition);
+    return json;
+}
+
+CheckResult decode_check(const Json& json) {
+    CheckResult check{.name = json.at("name").get<std::string>(),
+                      .cell = optional_member<std::string>(json, "cell"),
+                      .fields = optional_member<CellFields>(json, "fields"),
+                      .status = status_in(json),
+                      .reason = optional_member<std::string>(json, "reason"),
+                      .gate = json.value("gate", true),
+                      .architecture = optional_member<std::string>(json, "architecture"),
+                      .exit_code = member_if_given<int>(json, "exit_code"),
+                      .seconds = optional_member<double>(json, "seconds"),
+                      .log = optional_member<std::string>(json, "log"),
+                      .known_bad = optional_member<std::vector<KnownBad>>(json, "known_bad"),
+                      .passing_again = optional_member<Strings>(json, "passing_again"),
+                      .definition = member_if_given<Check>(json, "definition")};
+    for (const Json& metric : member(json, "metrics")) {
+        check.metrics.push_back({.name = metric.at("name").get<std::string>(),
+                                 .value = member_if_given<double>(metric, "value"),
+                                 .scale = metric.get<MetricScale>()});
+    }
+    for (const Json& test : member(member(json, "tests"), "cases")) {
+        check.tests.push_back({.group = test.at("classname").get<std::string>(),
+                               .name = test.at("name").get<std::string>(),
+                               .status = status_in(test),
+                               .message = test.at("message").get<std::string>()});
+    }
+    return check;
+}
+
+Host decode_host(const Json& json) {
+    const Json& machine = member(json, "host");
+    Host host{.name = optional_member<std::string>(machine, "name"),
+              .kernel = optional_member<std::string>(machine, "kernel"),
+              .cpus = optional_member<std::size_t>(machine, "cpus")};
+    for (const Json& gpu : member(json, "gpus")) {
+        host.gpus.push_back({.architecture = optional_member<std::string>(gpu, "architecture"),
+                             .name = optional_member<std::string>(gpu, "name")});
+    }
+    return host;
+}
 
 }  // namespace
 
-std::string_view to_string(CheckStatus status) {
-    constexpr std::array kNames{"passed", "failed", "error", "skipped"};
-    return kNames.at(static_cast<std::size_t>(status));
+CheckResult CheckResult::of(const Check& check, CheckStatus status, std::string reason) {
+    return {.name = check.name,
+            .cell = check.cell,
+            .fields = check.fields,
+            .status = status,
+            .reason = std::move(reason),
+            .gate = check.gate};
 }
 
-Results Results::about(std::string image_name, const Image& image, ContainerSettings container) {
-    Results results{.image_name = std::move(image_name),
-                    .digest = image.digest(),
-                    .container = std::move(container)};
-    best_effort([&] { results.record = BuildRecord::carried_by(image.config); },
-                [](const Error& /*another tool built it*/) {});
-    return results;
+Results Results::about(std::string image_name, const Image& image) {
+    return {.image_name = std::move(image_name),
+            .digest = image.digest(),
+            .record = BuildRecord::find_in(image.config),
+            .started = now()};
 }
 
 Results Results::load(const fs::path& file) {
-    return decode_json(
-        read_text_file(file), file.native(), ErrorKind::BadInput, [&](const Json& json) {
-            if (member(json, "format") != kResultFormat || !json.contains("checks")) {
-                throw Error(
-                    ErrorKind::BadInput,
+    return decode_json(read_text_file(file), file.native(), ErrorKind::BadInput,
+                       [&](const Json& json) { return parse(json, file); });
+}
+
+Results Results::parse(const Json& json, const fs::path& file) {
+    if (member(json, "format") != kResultFormat || !json.contains("checks")) {
+        throw Error(ErrorKind::BadInput,
                     fmt::format("{} is not a result of format {}", file.native(), kResultFormat),
                     "name the result.json of 'graft publish' or 'graft check'");
-            }
-            const auto image = json.at("image").get<std::string>();
-            const Cut parts = cut_last(image, "@");
-            Results results{.image_name = std::string(parts.before),
-                            .digest = Digest::parse(parts.after),
-                            .container = optional_member<ContainerSettings>(json, "container")};
-            if (json.contains("recipe")) {
-                const Json& epoch = member(json, "source_date_epoch");
-                results.record = {
-                    .recipe = compact_json(json.at("recipe")),
-                    .lock = Lock::parse(compact_json(json.at("lock")), file.native()),
-                    .epoch = epoch.is_null() ? std::nullopt : std::optional(epoch.get<UnixTime>())};
-            }
-            return results;
-        });
+    }
+    return in_context(file.native(), [&] {
+        const auto image = json.at("image").get<std::string>();
+        const Cut parts = cut_last(image, "@");
+        Results results{
+            .image_name = std::string(parts.before),
+            .digest = Digest::parse(parts.after),
+            .is_callers_word = member(json, "digest_source") == "caller",
+            .container = optional_member<ContainerSettings>(json, "container"),
+            .record = BuildRecord::read_from(json),
+            .host = decode_host(json),
+            .started = parse_rfc3339(optional_member<std::string>(json, "started")).value_or(0),
+            .seconds = optional_member<double>(json, "seconds"),
+            .unproven = optional_member<Strings>(json, "unproven"),
+            .file = file};
+        if (json.value("digest", results.digest.str()) != results.digest.str()) {
+            throw Error(ErrorKind::BadInput, "its 'image' and its 'digest' name different digests");
+        }
+        std::ranges::transform(json.at("checks"), std::back_inserter(results.checks), decode_check);
+        return results;
+    });
 }
 
 std::vector<CheckResult> Results::blockers() const {
-    std::vector<CheckResult> blockers = checks;
-    std::erase_if(blockers, [](const CheckResult& check) {
-        return !check.gate || check.status == CheckStatus::Passed ||
-               check.status == CheckStatus::Skipped;
+    std::vector<CheckResult> blockers;
+    std::ranges::copy_if(checks, std::back_inserter(blockers), [](const CheckResult& check) {
+        return check.gate && is_failure(check.status);
     });
     return blockers;
 }
 
+void to_json(Json& json, const MetricValue& metric) {
+    json = metric.scale;
+    json.update({{"name", metric.name}, {"value", metric.value ? Json(*metric.value) : Json()}});
+}
+
 void to_json(Json& json, const Results& results) {
-    Json checks = Json::array();
-    for (const CheckResult& check : results.checks) {
-        checks.push_back({{"name", check.name},
-                          {"cell", ""},
-                          {"status", to_string(check.status)},
-                          {"reason", check.reason},
-                          {"metrics", Json::array()},
-                          {"gate", check.gate},
-                          {"exit_code", check.exit_code ? Json(*check.exit_code) : Json()},
-                          {"seconds", std::round(check.seconds * 1000) / 1000},
-                          {"log", check.log}});
-        for (const auto& [name, value, unit] : check.metrics) {
-            checks.back()["metrics"].push_back({{"name", name}, {"value", value}, {"unit", unit}});
-        }
-        if (!check.smoke_report.empty()) {
-            checks.back()["smoke"] = parse_json(check.smoke_report);
-        }
-    }
+    const Host& host = results.host;
     json = {{"format", kResultFormat},
             {"image", fmt::format("{}@{}", results.image_name, results.digest.str())},
             {"digest", results.digest.str()},
+            {"digest_source", results.is_callers_word ? "caller" : "graft"},
             {"passed", results.passed()},
+            {"unproven", results.unproven},
+            {"counts", count_statuses(results.checks)},
+            {"started", to_rfc3339(results.started)},
+            {"seconds", to_milliseconds(results.seconds)},
+            {"host", {{"name", host.name}, {"kernel", host.kernel}, {"cpus", host.cpus}}},
+            {"gpus", Json::array()},
             {"container", results.container},
-            {"checks", checks}};
-    if (const auto& record = results.record) {
-        json["recipe"] = parse_json(record->recipe);
-        json["lock"] = parse_json(record->lock.compact());
-        set_if_given(json, "source_date_epoch", record->epoch);
+            {"checks", Json::array()}};
+    for (const auto& [architecture, name] : host.gpus) {
+        json["gpus"].push_back({{"architecture", architecture}, {"name", name}});
     }
-}
-
-void ResultsDirectory::discard_verdict(const fs::path& path) {
-    if (path.empty() || (path_exists(path) && !fs::is_directory(path))) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("--results: '{}' is not a directory", path.native()));
+    for (const CheckResult& check : results.checks) {
+        json["checks"].push_back(encode(check));
     }
-    remove_tree(path / kResultFile);
-}
-
-ResultsDirectory::ResultsDirectory(fs::path path) : path_(std::move(path)) {
-    in_context("--results", [&] { make_directories(path_); });
-}
-
-std::string ResultsDirectory::log_for(const std::string& check) const {
-    make_directories(path_ / "logs");
-    return fmt::format("logs/{}.log", percent_encode(check));
-}
-
-void ResultsDirectory::write(const Results& results) const {
-    replace_file(path_ / kResultFile, pretty_json(results), Durability::Synced);
+    if (results.record) {
+        results.record->write_to(json);
+    }
 }
 
 }  // namespace graft

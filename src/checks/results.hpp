@@ -1,85 +1,82 @@
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
-#include <nlohmann/json_fwd.hpp>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "build/record.hpp"
+#include "checks/host.hpp"
+#include "checks/junit.hpp"
+#include "recipe/checks/suite.hpp"
 
 namespace graft {
 
-enum class CheckStatus : std::uint8_t {
-    Passed,
-    Failed,
-    Error,  ///< The command never ran.
-    Skipped,
-};
-
-std::string_view to_string(CheckStatus status);
-
 struct MetricValue {
     std::string name;
-    double value = 0;
-    std::string unit;
+    /// Nothing if it could not be read.
+    std::optional<double> value;
+    MetricScale scale;
 };
 
 struct CheckResult {
     std::string name;
+    std::string cell;
+    CellFields fields;
     CheckStatus status = CheckStatus::Error;
     /// Why it did not pass.
     std::string reason;
     bool gate = true;
+    /// Of its GPUs: see `common_architecture`.
+    std::string architecture;
     std::optional<int> exit_code;
     double seconds = 0;
+    /// Of "setup", "run" and "teardown".
+    std::map<std::string, double> timings;
     /// From the results directory.
     std::string log;
+    std::vector<std::string> kept;
     std::vector<MetricValue> metrics;
+    /// `result.json` counts those that passed, and lists the others.
+    std::vector<TestCase> tests;
+    /// The entries that applied to it, and of those the cells or tests that passed all the same.
+    std::vector<KnownBad> known_bad;
+    std::vector<std::string> passing_again;
     /// The JSON of `graft-smoke`, if this check ran that.
     std::string smoke_report;
+    /// What was run, if anything was.
+    std::optional<Check> definition;
+
+    static CheckResult of(const Check& check, CheckStatus status, std::string reason = {});
+
+    [[nodiscard]] std::string label() const { return Check::cell_label(name, cell); }
 };
 
-/// What the checks said of one digest.
+/// What the checks said of one digest, on one machine.
 struct Results {
     /// Without a tag or digest.
     std::string image_name;
     Digest digest;
+    /// With `--here` nothing proves that the checks ran in that image.
+    bool is_callers_word = false;
     /// With these two, `repro` can start the same thing.
     ContainerSettings container;
     std::optional<BuildRecord> record;
+    Host host;
+    UnixTime started = 0;
+    double seconds = 0;
     std::vector<CheckResult> checks;
+    /// What else kept `publish` from moving the tags.
+    std::vector<std::string> unproven;
+    /// Where it was loaded from, if it was.
+    fs::path file;
 
     /// With no checks yet.
-    static Results about(std::string image_name, const Image& image, ContainerSettings container);
-    /// Reads all of a `result.json` but its checks.
-    static Results load(const std::filesystem::path& file);
+    static Results about(std::string image_name, const Image& image);
+    static Results load(const fs::path& file);
+    static Results parse(const nlohmann::json& json, const fs::path& file);
 
-    /// The checks that keep tags from moving.
+    /// The gates that ran and did not pass.
     [[nodiscard]] std::vector<CheckResult> blockers() const;
-    [[nodiscard]] bool passed() const { return blockers().empty(); }
+    [[nodiscard]] bool passed() const { return blockers().empty() && unproven.empty(); }
 };
 
+void to_json(nlohmann::json& json, const MetricValue& metric);
 void to_json(nlohmann::json& json, const Results& results);
-
-/// Where `result.json` and the logs go.
-class ResultsDirectory {
-public:
-    /// To be called before anything can fail: an earlier run's pass must not be taken for this
-    /// one's.
-    static void discard_verdict(const std::filesystem::path& path);
-
-    /// Makes it.
-    explicit ResultsDirectory(std::filesystem::path path);
-
-    [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-    /// Returns a name from this directory, whose parent exists.
-    [[nodiscard]] std::string log_for(const std::string& check) const;
-    void write(const Results& results) const;
-
-private:
-    std::filesystem::path path_;
-};
 
 }  // namespace graft

@@ -4,135 +4,136 @@
 
 #include <algorithm>
 
-#include "checks/smoke_check.hpp"
-#include "runtime/bundle.hpp"
-#include "runtime/relay.hpp"
-#include "runtime/root_filesystem.hpp"
-#include "store/intake.hpp"
+#include "checks/cell/run_cell.hpp"
+#include "checks/cell/smoke_report.hpp"
+#include "runtime/secrets.hpp"
+#include "support/text.hpp"
 
 namespace graft {
 namespace {
 
-ContainerOptions options_for(const ContainerSettings& container, bool needs_gpu) {
-    ContainerOptions options = container.options;
-    if (needs_gpu && !options.gpus) {
-        options.gpus.emplace();
+/// Every log is masked for all of them, since cells can share files of the host.
+Secrets secrets_of(const Suite& suite, const Selection& selection, Reporter& reporter) {
+    std::vector<std::string> names = suite.container.secrets;
+    for (const Check& check : suite.checks) {
+        std::ranges::copy_if(
+            check.secrets, std::back_inserter(names), [&](const std::string& name) {
+                return selection.selects(check) || environment_variable(name.c_str());
+            });
     }
-    return options;
+    return secrets_named(names, reporter);
 }
 
-/// A container for one check. When it goes, so does every process, and all that they wrote.
-class CheckContainer : Pinned {
-public:
-    CheckContainer(const Image& image, const Sandbox& sandbox, Workspace& workspace)
-        : directory_(TempPath::directory(workspace.store().scratch())),
-          root_(mount_image(image, {.directory = directory_.path(), .is_throw_away = true}, sandbox,
-                            workspace)),
-          runc_(directory_.path()),
-          image_(&image),
-          sandbox_(&sandbox),
-          reporter_(&workspace.reporter()) {}
-
-    ~CheckContainer() { runc_.remove(); }
-
-    /// Throws if the command never starts.
-    ProcessExit run(const Check& check, const ContainerSettings& container, Sink& output,
-                    Sink& errors) {
-        ContainerOptions options = options_for(container, check.gpu);
-        if (check.is_smoke) {
-            options.volumes.push_back(place_smoke_program(directory_.path()));
+void warn_of_entries(const Suite& suite, const Check& check, const Host& host, Reporter& reporter) {
+    const std::string architecture = common_architecture(host.gpus);
+    for (const KnownBad& entry : suite.known_bad) {
+        if (entry.has_expired() && entry.is_about(check, architecture)) {
+            reporter.warn(
+                fmt::format("check {}: a known-bad entry has expired, and no longer applies: {}",
+                            check.label(), entry.describe()));
         }
-        ContainerSpec spec{.options = options,
-                           .devices = find_devices(options),
-                           .hostname = options.hostname.empty() ? "graft" : options.hostname,
-                           .host_network = options.network == Network::Host};
-        ProcessDefaults settings = settings_for(image_->config.settings(), container.env, spec);
-        settings.env = overlay_env(settings.env, check.env);
-        settings.workdir = ImagePath().navigate(settings.workdir).navigate(check.workdir).str();
-        const RootedDirectory root(root_->path());
-        require_possible_user(options.process.user, image_->config.settings().user, root,
-                              *sandbox_);
-        spec.process = plan_process(check.command, settings, false, root, *sandbox_);
-        write_bundle(spec, root_->path(), directory_.path(), *sandbox_, *reporter_);
-
-        Start start = runc_.run({});
-        if (const auto* failure = std::get_if<StartFailure>(&start)) {
-            throw Error(ErrorKind::Failed, failure->reason);
-        }
-        return relay(
-            std::get<ContainerProcess>(std::move(start)),
-            {.output = {.sink = &output}, .errors = {.sink = &errors}, .timeout = check.timeout});
     }
+}
 
-private:
-    TempPath directory_;
-    std::unique_ptr<RootFilesystem> root_;
-    Runc runc_;
-    const Image* image_;
-    const Sandbox* sandbox_;
-    Reporter* reporter_;
-};
-
-void judge(const Check& check, const ProcessExit& exit, CheckResult& result) {
-    result.status = exit.status == 0 && !exit.timed_out ? CheckStatus::Passed : CheckStatus::Failed;
-    if (exit.timed_out) {
-        result.reason = fmt::format("it timed out after {} s",
-                                    check.timeout.value_or(std::chrono::seconds()).count());
+void excuse(const KnownBad& entry, CheckResult& result) {
+    result.known_bad = {entry};
+    if (result.status == CheckStatus::Passed) {
+        result.passing_again = {result.label()};
     } else {
-        result.exit_code = exit.status;
+        result.status = CheckStatus::KnownBad;
         result.reason =
-            exit.status == 0 ? "" : fmt::format("it exited with status {}", exit.status);
+            entry.describe() + (result.reason.empty() ? "" : "; tried again: ") + result.reason;
+    }
+}
+
+CheckResult run_unless_excused(const Suite& suite, const Check& check, const CellContext& context,
+                               Host& host) {
+    Reporter& reporter = context.workspace->reporter();
+    std::string architecture = common_architecture(host.gpus);
+    warn_of_entries(suite, check, host, reporter);
+    CheckResult result = CheckResult::of(check, CheckStatus::KnownBad);
+    if (context.retries_known_bad || !suite.excuse_for(check, architecture)) {
+        reporter.note(fmt::format("check {}: running", check.label()));
+        result = run_cell(check, suite.known_bad_for(check, architecture), context);
+    }
+    // The runtime knows best what it ran on, and knows it where the driver's files are hidden.
+    if (const std::vector<HostGpu> seen = gpus_in_smoke_report(result); !seen.empty()) {
+        architecture = common_architecture(seen);
+        host.gpus = common_architecture(host.gpus).empty() && host.gpus.size() <= seen.size()
+                        ? seen
+                        : host.gpus;
+    }
+    result.architecture = architecture;
+    if (const auto entry = suite.excuse_for(check, architecture)) {
+        excuse(*entry, result);
+    }
+    return result;
+}
+
+void announce(const CheckResult& result, Reporter& reporter) {
+    reporter.note(fmt::format("check {}: {}{}{}{}", result.label(), to_string(result.status),
+                              result.definition ? fmt::format(" in {:.1f} s", result.seconds) : "",
+                              result.reason.empty() ? "" : ": ", result.reason));
+    for (const TestCase& test : result.tests) {
+        if (test.status == CheckStatus::KnownBad) {
+            reporter.note(fmt::format("check {}: known-bad test {}: {}", result.label(),
+                                      test.label(), test.message));
+        }
+    }
+}
+
+void summarise(const Results& results, Reporter& reporter) {
+    std::vector<std::string> counts;
+    for (std::size_t i = 0; i < kStatusNames.size(); ++i) {
+        if (const auto count = std::ranges::count(results.checks, static_cast<CheckStatus>(i),
+                                                  &CheckResult::status);
+            count > 0) {
+            counts.push_back(fmt::format("{} {}", count, kStatusNames.at(i)));
+        }
+    }
+    reporter.note("checks: " + join(counts, ", "));
+    for (const CheckResult& check : results.checks) {
+        for (const std::string& name : check.passing_again) {
+            reporter.warn(fmt::format("{} is listed as known-bad, but passes now", name));
+        }
     }
 }
 
 }  // namespace
 
-std::vector<CheckResult> run_checks(const Recipe& recipe, const Image& image,
-                                    const ResultsDirectory& directory, const Sandbox& sandbox,
-                                    Workspace& workspace) {
-    using Clock = std::chrono::steady_clock;
+void run_checks(const Suite& suite, const CheckOptions& options, const SiteMaker& sites,
+                const ResultsDirectory& directory, Results& results, Workspace& workspace) {
     Reporter& reporter = workspace.reporter();
-    prepare_layers(image.layers, {.tree = sandbox.tree_format()}, workspace);
-
-    std::vector<CheckResult> results;
-    for (const Check& check : recipe.checks) {
-        reporter.note(fmt::format("check {}: running", check.name));
-        CheckResult& result = results.emplace_back(CheckResult{
-            .name = check.name, .gate = check.gate, .log = directory.log_for(check.name)});
-        FileSink log(directory.path() / result.log);
-        CallbackSink errors([&](std::string_view bytes) {
-            log.write(bytes);
-            reporter.echo(bytes);
-        });
-        std::string report;
-        CallbackSink output([&](std::string_view bytes) {
-            errors.write(bytes);
-            report += check.is_smoke ? bytes : "";
-        });
-        CheckContainer container(image, sandbox, workspace);
-        const Clock::time_point started = Clock::now();
-        best_effort(
-            [&] {
-                judge(check, container.run(check, recipe.container, output, errors), result);
-                if (check.is_smoke && result.exit_code) {
-                    judge_smoke_report(report, result);
-                }
-            },
-            [&](const Error& error) {
-                result.reason = fmt::format("it could not start: {}{}{}", error.what(),
-                                            error.hint().empty() ? "" : "; ", error.hint());
-            });
-        result.seconds = std::chrono::duration<double>(Clock::now() - started).count();
-        reporter.note(fmt::format("check {}: {} in {:.1f} s{}{}", check.name,
-                                  to_string(result.status), result.seconds,
-                                  result.reason.empty() ? "" : ": ", result.reason));
+    const Stopwatch stopwatch;
+    const Secrets secrets = secrets_of(suite, options.selection, reporter);
+    MountSources mounts({directory.path()}, workspace);
+    const CellContext context{.container = &suite.container,
+                              .directory = &directory,
+                              .secrets = &secrets,
+                              .mounts = &mounts,
+                              .workspace = &workspace,
+                              .make_site = sites,
+                              .retries_known_bad = options.retry_known_bad};
+    results.container = suite.container;
+    results.started = now();
+    results.host = Host::examine(suite.container.options.gpus);
+    for (const Check& check : suite.checks) {
+        if (options.selection.selects(check)) {
+            announce(results.checks.emplace_back(
+                         run_unless_excused(suite, check, context, results.host)),
+                     reporter);
+        } else {
+            results.checks.push_back(
+                CheckResult::of(check, CheckStatus::Skipped, "it was not selected"));
+        }
     }
-    return results;
-}
-
-IdMapping mapping_for_checks(const Recipe& recipe) {
-    return mapping_for(
-        options_for(recipe.container, std::ranges::any_of(recipe.checks, &Check::gpu)));
+    for (CheckResult& check : results.checks) {
+        if (check.architecture.empty()) {  // a later cell may have found it out
+            check.architecture = common_architecture(results.host.gpus);
+        }
+    }
+    results.seconds = stopwatch.seconds();
+    summarise(results, reporter);
 }
 
 }  // namespace graft

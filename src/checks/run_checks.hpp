@@ -1,21 +1,19 @@
 #pragma once
 
-#include <vector>
-
-#include "checks/results.hpp"
-#include "recipe/recipe.hpp"
-#include "runtime/sandbox.hpp"
-#include "store/workspace.hpp"
+#include "checks/results_directory.hpp"
+#include "checks/selection.hpp"
+#include "checks/site/site.hpp"
 
 namespace graft {
 
-/// Runs all of a recipe's checks in order, each in a fresh container, as the image's user and with
-/// its environment. A check that fails is a result, not an error.
-std::vector<CheckResult> run_checks(const Recipe& recipe, const Image& image,
-                                    const ResultsDirectory& directory, const Sandbox& sandbox,
-                                    Workspace& workspace);
+struct CheckOptions {
+    Selection selection;
+    /// Runs known-bad cells, whose failure then does not gate.
+    bool retry_known_bad = false;
+};
 
-/// The id mapping that these checks need, without root.
-IdMapping mapping_for_checks(const Recipe& recipe);
+/// Runs the chosen cells in order, and fills in `results`, which it does not write.
+void run_checks(const Suite& suite, const CheckOptions& options, const SiteMaker& sites,
+                const ResultsDirectory& directory, Results& results, Workspace& workspace);
 
 }  // namespace graft

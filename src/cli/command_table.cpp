@@ -5,6 +5,7 @@ namespace graft {
 CommandTable::CommandTable(CLI::App& app, Arguments& arguments)
     : app_(&app), arguments_(&arguments) {
     add_recipe_commands();
+    add_check_commands();
     add_container_commands();
     add_image_commands();
     add_upkeep_commands();
@@ -23,11 +24,8 @@ void CommandTable::repeatable(CLI::App& command, const char* flags, const char* 
     command.add_option(flags, target, help)->allow_extra_args(false)->option_text(value);
 }
 
-void CommandTable::add_recipe(CLI::App& command, const char* spelling) {
-    command
-        .add_option(spelling, arguments_->recipe,
-                    "A shipped recipe, or a file ending in .yaml or .yml")
-        ->required(*spelling != '-');
+void CommandTable::add_recipe(CLI::App& command, const char* spelling, const char* help) {
+    command.add_option(spelling, arguments_->recipe, help)->required(*spelling != '-');
     repeatable(command, "--set", "NAME=VALUE", arguments_->assignments,
                "Give a value to one of the recipe's parameters (repeatable)");
     command.add_option("--lock", arguments_->lock, "Take all that can move from this lock")
@@ -39,8 +37,8 @@ void CommandTable::add_platform(CLI::App& command, const char* help) {
     command.add_option("--platform", arguments_->platform, help)->option_text("OS/ARCH");
 }
 
-void CommandTable::add_image(CLI::App& command) {
-    command.add_option("IMAGE", arguments_->image, "NAME, local:NAME or oci:DIR[:TAG]")->required();
+void CommandTable::add_image(CLI::App& command, const char* help) {
+    command.add_option("IMAGE", arguments_->image, help)->required();
     command.add_flag("--pull", arguments_->pull,
                      "Use the registry's image even if the store has that name");
 }
@@ -57,6 +55,19 @@ void CommandTable::add_sharing(CLI::App& command) {
                      "Neither read nor write layer indexes in registries");
 }
 
+void CommandTable::add_selection(CLI::App& command) {
+    repeatable(command, "--only", "GLOB", arguments_->only,
+               "Just the checks with such a name (repeatable)");
+    repeatable(command, "--cell", "ID", arguments_->cells, "Just this cell (repeatable)");
+    repeatable(command, "--where", "FIELD=GLOB", arguments_->where,
+               "Just the cells with such a field (repeatable)");
+}
+
+void CommandTable::add_retry(CLI::App& command) {
+    command.add_flag("--retry-known-bad", arguments_->retry_known_bad,
+                     "Run what is known-bad without gating on it, and say what passes now");
+}
+
 void CommandTable::add_recipe_commands() {
     CLI::App& publish = command("publish", "Resolve, build, check, push and tag", publish_command);
     add_recipe(publish);
@@ -65,6 +76,12 @@ void CommandTable::add_recipe_commands() {
     publish.add_flag("--force", arguments_->force,
                      "Move fixed tags, and move floating ones to an older commit");
     publish.add_flag("--rebuild", arguments_->rebuild, "Build and check even if nothing is new");
+    add_selection(publish);
+    add_retry(publish);
+    publish
+        .add_flag("--stage", arguments_->stage,
+                  "Push by digest and write stage.json, leaving checks and tags for later")
+        ->excludes("--only", "--cell", "--where", "--retry-known-bad");
     add_results(publish);
     add_sharing(publish);
 
@@ -78,13 +95,6 @@ void CommandTable::add_recipe_commands() {
         ->option_text("DEST");
     add_sharing(build);
 
-    CLI::App& check =
-        command("check", "Run a recipe's checks inside an image, or else the GPU smoke benchmark",
-                check_command);
-    add_image(check);
-    add_recipe(check, "--recipe");
-    add_results(check);
-
     CLI::App& resolve =
         command("resolve", "Pin every input and show what would be built", resolve_command);
     add_recipe(resolve);
@@ -93,6 +103,38 @@ void CommandTable::add_recipe_commands() {
 
     command("recipes", "List the shipped recipes, or print one", recipes_command)
         .add_option("NAME", arguments_->recipe, "The one to print");
+}
+
+void CommandTable::add_check_commands() {
+    CLI::App& check =
+        command("check", "Run a recipe's checks inside an image, or else the GPU smoke benchmark",
+                check_command);
+    add_image(check, "NAME, local:NAME, oci:DIR[:TAG], or a stage.json");
+    add_recipe(check, "--recipe");
+    add_selection(check);
+    add_retry(check);
+    check.add_flag("--here", arguments_->here,
+                   "This job is already inside the image: start no container");
+    add_results(check);
+
+    CLI::App& matrix =
+        command("matrix", "Print the checks' cells as a GitHub Actions matrix", matrix_command);
+    add_recipe(matrix, "RECIPE",
+               "A shipped recipe, a file ending in .yaml or .yml, or a stage.json");
+    add_selection(matrix);
+    matrix
+        .add_option("--group-by", arguments_->group_by,
+                    "Make one job of the cells that agree in this field")
+        ->option_text("FIELD");
+
+    CLI::App& promote = command(
+        "promote", "Tag a staged digest, if the results from all runners pass", promote_command);
+    promote.add_option("STAGE", arguments_->image, "The stage.json of 'publish --stage'")
+        ->required();
+    promote.add_option("RESULT", arguments_->files,
+                       "A result.json, or a directory to search for them");
+    promote.add_flag("--force", arguments_->force,
+                     "Move fixed tags, and move floating ones to an older commit");
 }
 
 void CommandTable::add_image_commands() {

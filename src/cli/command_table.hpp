@@ -19,15 +19,20 @@ private:
     CLI::App& command(const char* name, const char* summary, CommandFunction function);
     static void repeatable(CLI::App& command, const char* flags, const char* value,
                            std::vector<std::string>& target, const char* help);
-    void add_recipe(CLI::App& command, const char* spelling = "RECIPE");
+    void add_recipe(CLI::App& command, const char* spelling = "RECIPE",
+                    const char* help = "A shipped recipe, or a file ending in .yaml or .yml");
     void add_platform(
         CLI::App& command,
         const char* help = "The image to take from a multi-platform one (default: this machine's)");
-    void add_image(CLI::App& command);
+    void add_image(CLI::App& command, const char* help = "NAME, local:NAME or oci:DIR[:TAG]");
     void add_results(CLI::App& command);
     void add_sharing(CLI::App& command);
 
+    void add_selection(CLI::App& command);
+    void add_retry(CLI::App& command);
+
     void add_recipe_commands();
+    void add_check_commands();
     void add_container_commands();
     void add_image_commands();
     void add_prune_command();

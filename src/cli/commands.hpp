@@ -41,6 +41,11 @@ struct Arguments {
     std::string seconds;
     std::string tail;
     std::string message;
+    std::vector<std::string> only;
+    std::vector<std::string> cells;
+    std::vector<std::string> where;
+    std::string group_by;
+    std::vector<std::string> files;
     /// All that follows a command that reads its flags as Docker does.
     std::vector<std::string> words;
     bool passes_status_on = false;
@@ -53,6 +58,9 @@ struct Arguments {
     bool dry_run = false;
     bool yes = false;
     bool rebuild = false;
+    bool stage = false;
+    bool here = false;
+    bool retry_known_bad = false;
     bool password_from_stdin = false;
     bool json = false;
     bool push = false;
@@ -67,6 +75,8 @@ ExitStatus resolve_command(const Arguments& arguments, Console& console);
 ExitStatus build_command(const Arguments& arguments, Console& console);
 ExitStatus check_command(const Arguments& arguments, Console& console);
 ExitStatus publish_command(const Arguments& arguments, Console& console);
+ExitStatus matrix_command(const Arguments& arguments, Console& console);
+ExitStatus promote_command(const Arguments& arguments, Console& console);
 ExitStatus verify_command(const Arguments& arguments, Console& console);
 ExitStatus recipes_command(const Arguments& arguments, Console& console);
 ExitStatus prune_command(const Arguments& arguments, Console& console);

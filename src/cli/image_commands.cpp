@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/inputs.hpp"
+#include "publish/verdict_referrer.hpp"
 #include "store/remove_image.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
@@ -56,6 +57,45 @@ Rows image_as_rows(const std::string& name, const Image& image) {
     return rows;
 }
 
+/// Null if it has none.
+Json verdict_of(const Location& location, const Image& image, Workspace& workspace) {
+    Json verdict;
+    const auto find = [&] {
+        if (const auto text = find_verdict(image.digest(), *workspace.open(location.place))) {
+            verdict = decode_json(*text, "the verdict", ErrorKind::Damaged, std::identity());
+        }
+    };
+    if (std::holds_alternative<InRegistry>(location.place)) {
+        best_effort(find, [&](const Error& error) {
+            workspace.reporter().warn(fmt::format("cannot read the verdict: {}", error.what()));
+        });
+    }
+    return verdict;
+}
+
+void add_verdict_rows(const Json& verdict, Rows& rows) {
+    const auto text = [](const Json& object, const char* key) {
+        return member(object, key).get<CellField>().text;
+    };
+    if (!verdict.is_null()) {
+        rows.push_back(
+            {"verdict",
+             fmt::format("{} at {}{}", member(verdict, "passed") == true ? "passed" : "failed",
+                         text(verdict, "created"),
+                         member(verdict, "digest_source") == "caller"
+                             ? ", on a runner's word for the digest"
+                             : "")});
+    }
+    for (const Json& check : member(verdict, "checks")) {
+        const std::string architecture = text(check, "architecture");
+        rows.push_back(
+            {"check",
+             fmt::format("{}: {}{}", Check::cell_label(text(check, "name"), text(check, "cell")),
+                         text(check, "status"),
+                         architecture.empty() ? "" : " on " + architecture)});
+    }
+}
+
 Json entry_as_json(const CatalogEntry& entry) {
     return {{"name", entry.name.familiar()}, {"tag", entry.tag}, {"digest", entry.digest.str()}};
 }
@@ -68,8 +108,11 @@ ExitStatus inspect_command(const Arguments& arguments, Console& console) {
     const Image image = workspace.load(location, platform_from(arguments));
     const std::string name =
         fmt::format("{}@{}", display_name(location.place), image.digest().str());
-    console.result(arguments.json ? pretty_json(image_as_json(name, image))
-                                  : format_table(image_as_rows(name, image)));
+    Json json = image_as_json(name, image);
+    json["verdict"] = verdict_of(location, image, workspace);
+    Rows rows = image_as_rows(name, image);
+    add_verdict_rows(json["verdict"], rows);
+    console.result(arguments.json ? pretty_json(json) : format_table(rows));
     return ExitStatus::Done;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include "recipe/shipped.hpp"
 #include "support/text.hpp"
 
@@ -45,6 +46,46 @@ Parameters parameters_from(const Arguments& arguments) {
 bool names_a_recipe(const std::string& name) {
     return is_recipe_file(name) ||
            (name.find_first_of("/:@") == std::string::npos && name != "." && name != "..");
+}
+
+bool names_a_json_file(const std::string& name) {
+    return to_lower(name).ends_with(".json");
+}
+
+StagedImage stage_from(const std::string& file, const Arguments& arguments) {
+    if ((!arguments.recipe.empty() && arguments.recipe != file) || !arguments.assignments.empty() ||
+        !arguments.lock.empty()) {
+        throw Error(ErrorKind::BadInput,
+                    "a stage has its checks, so it takes no --recipe, --set or --lock",
+                    "give those to 'publish --stage'");
+    }
+    return StagedImage::load(file);
+}
+
+Suite suite_for(RecipeRequest request, const std::optional<BuildRecord>& record,
+                Workspace& workspace) {
+    const auto is_carried = [&](const Input& input) {
+        return record && record->lock.inputs.contains(input.name);
+    };
+    if (record && !request.options.lock &&
+        std::ranges::all_of(request.outline.inputs, is_carried)) {
+        request.options.lock = record->lock;
+    }
+    return resolve_suite(request.file, request.options, workspace);
+}
+
+CheckOptions check_options_from(const Arguments& arguments) {
+    CheckOptions options{.selection = {.only = arguments.only, .cells = arguments.cells},
+                         .retry_known_bad = arguments.retry_known_bad};
+    for (const std::string& condition : arguments.where) {
+        const Cut parts = cut(condition, "=");
+        if (!parts.found) {
+            throw Error(ErrorKind::BadInput,
+                        fmt::format("--where: '{}' is not FIELD=GLOB", condition));
+        }
+        options.selection.where[std::string(parts.before)].emplace_back(parts.after);
+    }
+    return options;
 }
 
 std::chrono::seconds age_from(const std::string& text) {

@@ -19,6 +19,18 @@ struct RecipeRequest {
 bool names_a_recipe(const std::string& name);
 /// `fallback` is the text of the recipe to use if none is named.
 RecipeRequest recipe_from(const Arguments& arguments, std::string_view fallback = {});
+/// A stage or a result.
+bool names_a_json_file(const std::string& name);
+/// Throws if flags that go with a recipe are given too.
+StagedImage stage_from(const std::string& file, const Arguments& arguments);
+
+/// The suite that is about this image: its own inputs count, and not today's.
+Suite suite_for(RecipeRequest request, const std::optional<BuildRecord>& record,
+                Workspace& workspace);
+
+/// It is not yet known to match anything.
+CheckOptions check_options_from(const Arguments& arguments);
+
 /// `text` is not empty.
 std::chrono::seconds age_from(const std::string& text);
 std::optional<Platform> platform_from(const Arguments& arguments);

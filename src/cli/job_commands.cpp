@@ -14,19 +14,6 @@
 namespace graft {
 namespace {
 
-ExitStatus report_failed_checks(const Results& results, std::string_view consequence,
-                                const Arguments& arguments, Console& console) {
-    std::vector<std::string> failures;
-    std::vector<std::string> logs;
-    for (const CheckResult& check : results.blockers()) {
-        failures.push_back(
-            fmt::format("the check '{}' did not pass: {}", check.name, check.reason));
-        logs.push_back(fs::path(arguments.results) / check.log);
-    }
-    console.error(join(failures, "; ").append(consequence), "see " + list_briefly(logs));
-    return ExitStatus::ChecksFailed;
-}
-
 /// "-o out" looks like a path, and must not become a push to Docker Hub.
 Location export_location(const std::string& text) {
     Location location = Location::parse(text);
@@ -38,26 +25,6 @@ Location export_location(const std::string& text) {
     }
     require_no_digest(location.selector, text);
     return location;
-}
-
-/// The checks are about this image, so its own inputs count, and not today's.
-Recipe recipe_for_checking(RecipeRequest request, const Image& image, Workspace& workspace) {
-    if (!request.outline.checks_use_inputs) {
-        return request.outline;
-    }
-    if (!request.options.lock) {
-        best_effort(
-            [&] {
-                const Lock carried = BuildRecord::carried_by(image.config).lock;
-                if (std::ranges::all_of(request.outline.inputs, [&](const Input& input) {
-                        return carried.inputs.contains(input.name);
-                    })) {
-                    request.options.lock = carried;
-                }
-            },
-            [](const Error& /*it carries none*/) {});
-    }
-    return resolve_inputs(request.file, request.options, workspace);
 }
 
 std::vector<Location> names_for_build(const Recipe& recipe, const Arguments& arguments) {
@@ -85,28 +52,45 @@ std::vector<Location> names_for_build(const Recipe& recipe, const Arguments& arg
 
 ExitStatus publish_command(const Arguments& arguments, Console& console) {
     ResultsDirectory::discard_verdict(arguments.results);
-    const RecipeRequest request = recipe_from(arguments);
+    const fs::path stage_file = fs::path(arguments.results) / ResultsDirectory::kStageFile;
+    if (arguments.stage) {
+        remove_tree(stage_file);
+    }
+    RecipeRequest request = recipe_from(arguments);
     std::ranges::for_each(arguments.names, require_valid_tag);
     const PublishOptions options{.job = job_options_from(arguments),
                                  .results = arguments.results,
                                  .tags = arguments.names,
                                  .rebuild = arguments.rebuild,
-                                 .force = arguments.force};
-    const auto sandbox = request.outline.checks.empty()
-                             ? std::nullopt
-                             : std::optional(Sandbox::enter(mapping_for_checks(request.outline)));
+                                 .force = arguments.force,
+                                 .checks = check_options_from(arguments)};
+    const auto sandbox =
+        arguments.stage || request.outline.suite.checks.empty()
+            ? std::nullopt
+            : std::optional(Sandbox::enter(mapping_for_checks(request.outline.suite)));
     Workspace workspace(Store::default_home(), console);
+    const PinnedRecipe pinned = resolve_recipe(request.file, request.options, workspace);
+    request.options.lock = pinned.lock;
+    const Suite suite = resolve_suite(request.file, request.options, workspace);
+    options.checks.selection.require_matches(suite.checks);
 
-    const auto [results, tags, unchanged] = publish(
-        resolve_recipe(request.file, request.options, workspace), options, sandbox, workspace);
+    if (arguments.stage) {
+        const auto [stage, unchanged] = stage_image(pinned, suite, options, workspace);
+        console.note(fmt::format("staged, with no tag moved: {}", stage_file.native()));
+        return print_image(display_name(stage.destination), stage.digest,
+                           {{"stage", stage_file.native()}, {"unchanged", unchanged}}, arguments,
+                           console);
+    }
+    const auto [results, problems, tags, unchanged] =
+        publish(pinned, suite, options, sandbox, workspace);
     Json details = results;
     details.update({{"tags", tags}, {"unchanged", unchanged}});
-    if (results.passed() || arguments.json) {
+    if (problems.empty() || arguments.json) {
         print_image(results.image_name, results.digest, details, arguments, console);
     }
-    return results.passed()
-               ? ExitStatus::Done
-               : report_failed_checks(results, "; no tag was moved", arguments, console);
+    return problems.empty() ? ExitStatus::Done
+                            : report_failed_checks(problems, "; no tag was moved",
+                                                   logs_hint(results, arguments), console);
 }
 
 ExitStatus build_command(const Arguments& arguments, Console& console) {
@@ -124,35 +108,6 @@ ExitStatus build_command(const Arguments& arguments, Console& console) {
     }
     return print_image(display_name(names.front().place), digest, {{"names", written}}, arguments,
                        console);
-}
-
-ExitStatus check_command(const Arguments& arguments, Console& console) {
-    ResultsDirectory::discard_verdict(arguments.results);
-    const RecipeRequest request =
-        recipe_from(arguments, "{graft: 1, base: scratch, checks: [{name: smoke, smoke: {}}]}");
-    if (request.outline.checks.empty()) {
-        throw Error(ErrorKind::BadInput, fmt::format("{} has no checks to run", arguments.recipe),
-                    "add some under 'checks'");
-    }
-    const Sandbox sandbox = Sandbox::enter(mapping_for_checks(request.outline));
-    const ResultsDirectory directory(arguments.results);
-    Workspace workspace(Store::default_home(), console);
-    const Location location = image_from(arguments, workspace);
-    const Image image = workspace.load(location, platform_from(arguments));
-
-    const Recipe recipe = recipe_for_checking(request, image, workspace);
-
-    Results results = Results::about(display_name(location.place), image, recipe.container);
-    results.checks = run_checks(recipe, image, directory, sandbox, workspace);
-    directory.write(results);
-    Rows rows;
-    rows.reserve(results.checks.size());
-    for (const CheckResult& check : results.checks) {
-        rows.push_back({std::string(to_string(check.status)), check.name});
-    }
-    console.result(arguments.json ? pretty_json(results) : format_table(rows));
-    return results.passed() ? ExitStatus::Done
-                            : report_failed_checks(results, "", arguments, console);
 }
 
 ExitStatus verify_command(const Arguments& arguments, Console& console) {

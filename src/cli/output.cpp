@@ -22,4 +22,26 @@ void print_names(const std::vector<std::string>& names, const Arguments& argumen
                                   : join(names, "\n").append(names.empty() ? "" : "\n"));
 }
 
+ExitStatus report_failed_checks(const std::vector<std::string>& problems,
+                                std::string_view consequence, std::string_view hint,
+                                Console& console) {
+    constexpr std::size_t kMostShown = 20;
+    const std::span shown(problems.begin(), std::min(problems.size(), kMostShown));
+    const std::string more = problems.size() > shown.size()
+                                 ? fmt::format("; and {} more", problems.size() - shown.size())
+                                 : "";
+    console.error(fmt::format("{}{}{}", join(shown, "; "), more, consequence), hint);
+    return ExitStatus::ChecksFailed;
+}
+
+std::string logs_hint(const Results& results, const Arguments& arguments) {
+    std::vector<std::string> logs;
+    for (const CheckResult& check : results.blockers()) {
+        logs.push_back(fs::path(arguments.results) / check.log);
+    }
+    return logs.empty()
+               ? "for checks on several runners, use 'publish --stage', 'check' and 'promote'"
+               : "see " + list_briefly(logs);
+}
+
 }  // namespace graft

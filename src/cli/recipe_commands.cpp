@@ -9,7 +9,7 @@
 namespace graft {
 namespace {
 
-Rows plan_as_rows(const PinnedRecipe& pinned) {
+Rows plan_as_rows(const PinnedRecipe& pinned, const Suite& suite) {
     const auto& [recipe, base, steps, lock] = pinned;
     Rows rows;
     for (const auto& [name, input] : lock.inputs) {
@@ -29,8 +29,8 @@ Rows plan_as_rows(const PinnedRecipe& pinned) {
             rows.push_back({kind, steps[i].step.where});
         }
     }
-    for (const Check& check : recipe.checks) {
-        rows.push_back({"check", check.name});
+    for (const Check& check : suite.checks) {
+        rows.push_back({"check", check.label()});
     }
     rows.push_back({"to", to_string(recipe.publish.to)});
     for (const std::string& tag : recipe.publish.tags) {
@@ -57,20 +57,23 @@ void warn_of_weak_pins(const Lock& lock, Console& console) {
 }  // namespace
 
 ExitStatus resolve_command(const Arguments& arguments, Console& console) {
-    const RecipeRequest request = recipe_from(arguments);
+    RecipeRequest request = recipe_from(arguments);
     if (std::error_code absent; fs::equivalent(arguments.lock_output, arguments.recipe, absent)) {
         throw Error(ErrorKind::BadInput, "-o names the recipe itself",
                     "name a new file, such as recipe.lock.json");
     }
     Workspace workspace(Store::default_home(), console);
     const PinnedRecipe pinned = resolve_recipe(request.file, request.options, workspace);
+    request.options.lock = pinned.lock;
+    const Suite suite = resolve_suite(request.file, request.options, workspace);
     if (const fs::path file = arguments.lock_output; !file.empty()) {
         warn_of_weak_pins(pinned.lock, console);
         in_context("writing the lock", [&] {
             replace_file(fs::absolute(file), pinned.lock.pretty(), Durability::Synced);
         });
     }
-    console.result(arguments.json ? pinned.lock.pretty() : format_table(plan_as_rows(pinned)));
+    console.result(arguments.json ? pinned.lock.pretty()
+                                  : format_table(plan_as_rows(pinned, suite)));
     return ExitStatus::Done;
 }
 

@@ -36,9 +36,20 @@ ReproSubject subject_of_job(Arguments given, bool may_resume, Workspace& workspa
     return ReproSubject::of_job(url, recipe_from(given).options, workspace);
 }
 
+ReproSubject subject_of_stage(const Arguments& given, Workspace& workspace) {
+    const StagedImage stage = stage_from(given.image, given);
+    ReproSubject subject = ReproSubject::of_image(stage.location(), std::nullopt, workspace);
+    subject.settings = stage.suite.container;
+    subject.cells = stage.suite.checks;
+    return subject;
+}
+
 ReproSubject subject_from(Arguments given, bool may_resume, Workspace& workspace) {
     const std::string& what = given.image;
-    const bool is_result = to_lower(what).ends_with(".json");
+    const bool is_result = names_a_json_file(what);
+    if (is_result && !Url::is_http(what) && StagedImage::is_in(what)) {
+        return subject_of_stage(given, workspace);
+    }
     const bool is_recipe = names_a_recipe(what) && !is_result;
     if (!given.recipe.empty() && (is_recipe || Url::is_http(what))) {
         throw Error(ErrorKind::BadInput, "--recipe is for an image or a result", "leave it out");
@@ -56,11 +67,9 @@ ReproSubject subject_from(Arguments given, bool may_resume, Workspace& workspace
                                      : ReproSubject::of_image(image_from(given, workspace),
                                                               platform_from(given), workspace);
     if (!given.recipe.empty()) {
-        const RecipeRequest request = recipe_from(given);
-        subject.settings = (request.outline.checks_use_inputs
-                                ? resolve_inputs(request.file, request.options, workspace)
-                                : request.outline)
-                               .container;
+        const Suite suite = suite_for(recipe_from(given), subject.record, workspace);
+        subject.settings = suite.container;
+        subject.cells = suite.checks;
     } else if (!given.assignments.empty() || !given.lock.empty()) {
         throw Error(ErrorKind::BadInput, "--set and --lock need a recipe",
                     "leave them out, or add --recipe");
@@ -76,6 +85,7 @@ ExitStatus repro_command(const Arguments& arguments, Console& console) {
         .streams = {.terminal = isatty(STDIN_FILENO) == 1 && isatty(STDOUT_FILENO) == 1,
                     .input = true}};
     bool to_docker = false;
+    std::string cell;
     ContainerOptions checked_only;
     std::vector<Flag> flags{
         Flag::list("set", '\0', "NAME=VALUE", "Give a value to one of the recipe's parameters",
@@ -83,6 +93,8 @@ ExitStatus repro_command(const Arguments& arguments, Console& console) {
         Flag::text("lock", '\0', "FILE", "Take all that can move from this lock", given.lock),
         Flag::text("recipe", '\0', "RECIPE",
                    "For an image: start it with this recipe's container settings", given.recipe),
+        Flag::text("cell", '\0', "ID", "Take on this check's environment, mounts and directory",
+                   cell),
         Flag::toggle("fresh", '\0', "Throw away the edits of an earlier time", request.fresh),
         Flag::toggle("docker", '\0', "Give the image to Docker, and print the 'docker run' line",
                      to_docker),
@@ -98,7 +110,7 @@ ExitStatus repro_command(const Arguments& arguments, Console& console) {
     add_image_flags(given, flags);
     const auto operands =
         parse_or_help(arguments,
-                      {.line = "repro [OPTIONS] RECIPE|IMAGE|RESULT|JOB-URL [-- COMMAND...]",
+                      {.line = "repro [OPTIONS] RECIPE|IMAGE|STAGE|RESULT|JOB-URL [-- COMMAND...]",
                        .summary = "Open a shell in what CI ran",
                        .end = FlagsEnd::AtDoubleDash},
                       flags, console);
@@ -111,7 +123,11 @@ ExitStatus repro_command(const Arguments& arguments, Console& console) {
     const fs::path home = Store::default_home();
     std::optional<Workspace> workspace(std::in_place, home, console);
     request.name = given.container;
-    const ReproSubject subject = subject_from(given, !request.fresh && !to_docker, *workspace);
+    ReproSubject subject =
+        subject_from(given, !request.fresh && !to_docker && cell.empty(), *workspace);
+    if (!cell.empty()) {
+        subject.enter_cell(cell);
+    }
     if (to_docker) {
         const std::string line = join_shell_words(hand_to_docker(subject, request, *workspace));
         if (!subject.notice.empty()) {

@@ -31,10 +31,6 @@ HostProcess require_running(const Container& container) {
                 "'graft logs' shows what it said, and 'graft start' starts it again");
 }
 
-RootedDirectory root_of(const HostProcess& process) {
-    return RootedDirectory(fmt::format("/proc/{}/root", process.pid()));
-}
-
 Outcome exec(const Container& container, const ExecRequest& request,
              const std::optional<Attachment>& attachment) {
     const HostProcess first = require_running(container);

@@ -23,7 +23,5 @@ void stop(const Container& container, std::chrono::seconds grace);
 
 /// Throws unless it is running.
 HostProcess require_running(const Container& container);
-/// Its files as it sees them, volumes included.
-RootedDirectory root_of(const HostProcess& process);
 
 }  // namespace graft

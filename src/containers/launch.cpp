@@ -155,11 +155,14 @@ void Launch::configure(const RunRequest& request, const DeviceSet& devices, Repo
     record.mount_points =
         write_bundle(spec, root_->path(), container_.directory(), sandbox_, reporter);
     container_.update(std::move(record));
+    secrets_ = request.secrets;
 }
 
 Outcome Launch::run(const Attachment& attachment) {
     throw_if_cancelled();
+    std::optional<TemporaryVariables> secrets(std::in_place, container_.directory(), secrets_);
     return supervise(container_, attachment, [&] {
+        secrets.reset();
         if_abandoned_.container = nullptr;
         root_.reset();
     });

@@ -10,6 +10,8 @@ struct RunRequest {
     ContainerOptions options;
     /// Below the flags' own.
     EnvList env;
+    /// For this start alone: they are not stored.
+    EnvList secrets;
     /// Empty text removes the image's.
     std::optional<std::string> entrypoint;
     std::vector<std::string> command;
@@ -28,6 +30,7 @@ public:
     Launch(Container container, Sandbox sandbox, Workspace& workspace);
 
     [[nodiscard]] const Container& container() const { return container_; }
+    [[nodiscard]] const RunSettings& image_settings() const { return image_settings_; }
     [[nodiscard]] RootedDirectory root() const { return RootedDirectory(root_->path()); }
 
     /// Without this, one that has stopped runs as it did before.
@@ -53,6 +56,7 @@ private:
     std::optional<FileLock> lock_;
     RunSettings image_settings_;
     std::unique_ptr<RootFilesystem> root_;
+    EnvList secrets_;
 };
 
 /// What `detach` runs, in a fresh process: it forks, and returns in the parent once the child has

@@ -42,7 +42,7 @@ ContainerRecord ContainerRecord::parse(std::string_view text, std::string_view w
                         "use a newer graft");
         }
         ContainerRecord record;
-        for_each_field(record, [&](const char* key, auto& field) { json.at(key).get_to(field); });
+        for_each_field(record, ReadMembers(json));
         for (const Json& path : json.at("mount_points")) {
             record.mount_points.push_back(ImagePath::parse(path.get<std::string>()));
         }
@@ -52,7 +52,7 @@ ContainerRecord ContainerRecord::parse(std::string_view text, std::string_view w
 
 std::string ContainerRecord::str() const {
     Json json = {{"format", kContainerFormat}, {"mount_points", Json::array()}};
-    for_each_field(*this, [&](const char* key, const auto& field) { json[key] = field; });
+    for_each_field(*this, WriteMembers(json));
     for (const ImagePath& path : mount_points) {
         json["mount_points"].push_back(path.str());
     }

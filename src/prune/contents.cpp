@@ -39,6 +39,19 @@ std::vector<Digest> Contents::closure(const Digest& digest) {
     return digests;
 }
 
+std::vector<Digest> Contents::referrers(const Digest& digest) {
+    std::vector<Digest> found{digest};
+    for (std::size_t i = 0; i < found.size(); ++i) {
+        for (const Descriptor& each :
+             repository_->native_referrers(found[i]).value_or(std::vector<Descriptor>())) {
+            if (std::ranges::count(found, each.digest) == 0) {
+                found.push_back(each.digest);
+            }
+        }
+    }
+    return {found.begin() + 1, found.end()};
+}
+
 std::set<Digest> Contents::needed_by(const Digest& digest) {
     std::set<Digest> needed;
     for (const Digest& each : closure(digest)) {

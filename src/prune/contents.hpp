@@ -26,7 +26,9 @@ public:
     const Facts& of(const Digest& digest);
     /// A manifest, followed by all that it lists.
     std::vector<Digest> closure(const Digest& digest);
-    /// Those, and their bases.
+    /// Those that the registry's referrers API lists for a manifest, and for them in turn.
+    std::vector<Digest> referrers(const Digest& digest);
+    /// A closure, and the bases of all in it.
     std::set<Digest> needed_by(const Digest& digest);
 
 private:

@@ -159,6 +159,12 @@ PrunePlan plan_pruning(const RepositoryName& name, const RetentionPolicy& policy
             untagged.insert(untagged.end(), manifests.begin(), manifests.end());
         }
     }
+    for (const Digest& subject : unneeded(untagged, needed)) {
+        for (const Digest& referrer : contents.referrers(subject)) {
+            plan.subjects[referrer] = subject;
+            untagged.insert(untagged.begin(), referrer);  // while it can still be found
+        }
+    }
     plan.manifests = unneeded(untagged, needed);
     plan.kept = kept_of(all, plan.tags);
     return plan;
@@ -173,7 +179,11 @@ std::vector<Digest> still_unneeded(const PrunePlan& plan,
     for (const PlannedTag& tag : list_tags(name, hub, workspace)) {
         if (!expected.contains(tag.name) || expected.at(tag.name) != tag.digest) {
             const std::set<Digest> needed = contents.needed_by(tag.digest);
-            std::erase_if(manifests, [&](const Digest& digest) { return needed.contains(digest); });
+            std::erase_if(manifests, [&](const Digest& digest) {
+                return needed.contains(plan.subjects.contains(digest) ? plan.subjects.at(digest)
+                                                                      : digest) ||
+                       needed.contains(digest);
+            });
         }
     }
     return manifests;

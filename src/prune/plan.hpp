@@ -32,6 +32,8 @@ struct PrunePlan {
     std::vector<PlannedTag> tags;
     /// Those that nothing will need any more, each index before its members.
     std::vector<Digest> manifests;
+    /// For each of them that goes because it refers to another, that other.
+    std::map<Digest, Digest> subjects;
     /// Every tag that was to stay.
     std::map<std::string, Digest> kept;
 };

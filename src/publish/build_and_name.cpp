@@ -1,3 +1,4 @@
+#include "build/build.hpp"
 #include "publish/publish.hpp"
 #include "publish/tag_rules.hpp"
 #include "registry/transfer.hpp"

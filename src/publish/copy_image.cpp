@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "registry/referrers.hpp"
 #include "registry/transfer.hpp"
 #include "store/docker/hand_over.hpp"
 #include "store/intake.hpp"
@@ -71,6 +72,8 @@ Digest copy_image(const Location& from, const Location& to, const CopyOptions& o
     }
     copy_contents(manifest, *source, *destination, workspace.reporter());
     destination->put_manifest(manifest, tag_to_write(to));
+    in_context("the image was copied, but not all that refers to it",
+               [&] { copy_referrers(manifest, *source, *destination, workspace.reporter()); });
     if (image && options.share_indexes &&
         fetch_shared_indexes(image->layers, *source, image->digest(), workspace)) {
         share_indexes(*image, *destination, workspace);

@@ -1,18 +1,17 @@
 #include "publish/publish.hpp"
 
 #include <fmt/core.h>
-
 #include <algorithm>
 
 #include "build/build.hpp"
-#include "build/record.hpp"
 #include "checks/fingerprint.hpp"
-#include "checks/run_checks.hpp"
 #include "publish/tag_rules.hpp"
+#include "publish/verdict_referrer.hpp"
 #include "registry/transfer.hpp"
-
+#include "store/local_repository.hpp"
 #include "store/shared_indexes.hpp"
 #include "support/cancel.hpp"
+#include "support/json.hpp"
 #include "support/parallel.hpp"
 
 namespace graft {
@@ -20,11 +19,11 @@ namespace {
 
 class Publisher {
 public:
-    Publisher(const PinnedRecipe& pinned, const PublishOptions& options,
-              const std::optional<Sandbox>& sandbox, Workspace& workspace)
+    Publisher(const PinnedRecipe& pinned, const Suite& suite, const PublishOptions& options,
+              Workspace& workspace)
         : pinned_(&pinned),
+          suite_(&suite),
           options_(&options),
-          sandbox_(&sandbox),
           workspace_(&workspace),
           settings_(pinned.recipe.publish),
           directory_(options.results),
@@ -33,53 +32,69 @@ public:
             settings_.tags = options.tags;
             settings_.floating.clear();
         }
+        MountSources mounts({options.results}, workspace);
+        fingerprint_ = fingerprint_suite(suite, mounts);
+        existing_ = options.rebuild ? std::nullopt : find_unchanged();
     }
 
-    Publication run() {
-        const std::optional<BuiltImage> existing =
-            options_->rebuild ? std::nullopt : find_unchanged();
+    Publication publish(const std::optional<Sandbox>& sandbox) {
         const bool passed_before =
-            existing &&
-            (recipe().checks.empty() ||
-             (options_->job.share_indexes &&
-              has_receipt(existing->image.digest(), fingerprint_checks(recipe()), *destination_)));
+            existing_ && !options_->checks.retry_known_bad &&
+            (suite_->checks.empty() ||
+             has_passed_before(existing_->image.digest(), fingerprint_, *destination_));
         if (!passed_before) {
-            // Before any long work, so that a wrong login costs seconds.
-            destination_->prove_writable();
+            destination_
+                ->prove_writable();  // before any long work, so that a wrong login costs seconds
         }
-        const BuiltImage built = existing ? *existing : build();
+        const BuiltImage built =
+            obtain(sandbox && !suite_->checks.empty() ? std::optional(sandbox->tree_format())
+                                                      : std::nullopt);
         const Image& image = built.image;
-        require_tags_free(image);
-
-        Publication done{
-            .results = Results::about(display_name(settings_.to), image, recipe().container),
-            .unchanged = existing.has_value()};
+        Publication done{.results = Results::about(display_name(settings_.to), image),
+                         .unchanged = existing_.has_value()};
+        done.results.container = suite_->container;
+        Verdict verdict;
         run_together(
             [&] {
-                done.results.checks = passed_before ? skipped_checks() : check(image);
+                verdict =
+                    passed_before ? skip_checks(done.results) : check(image, sandbox, done.results);
+                done.results.unproven = verdict.unproven;
                 directory_.write(done.results);
             },
-            [&] {
-                if (!existing) {
-                    push_blobs(image, *destination_, workspace_->reporter());
-                }
-            });
-        if (done.results.passed()) {
-            done.tags = write_tags(built, done.unchanged);
+            [&] { push(image); });
+        if (verdict.passed()) {
+            done.tags = write_tags(built);
             if (!passed_before) {
                 share(image);
             }
         } else {
-            // It has no manifest at the destination, and `repro` will want it.
-            const Store& store = workspace_->store();
-            const CatalogEntry kept =
-                take_into_store(image, RepositoryName::parse(recipe().name), store);
-            store.blobs().sync(image.manifest);
-            store.catalog().add(kept);
-            best_effort([&] { withdraw_receipt(image.digest(), *destination_); },
-                        [&](const Error& error) { workspace_->reporter().warn(error.what()); });
+            keep_for_repro(image);
+            done.problems = verdict.failures;
+            std::ranges::copy(verdict.unproven, std::back_inserter(done.problems));
         }
+        attach_verdict(verdict, fingerprint_, image, *destination_, workspace_->reporter());
         return done;
+    }
+
+    Staging stage() {
+        destination_->prove_writable();
+        const BuiltImage built = obtain(std::nullopt);
+        const Image& image = built.image;
+        push(image);
+        if (!existing_) {
+            destination_->put_manifest(image.manifest, "");
+        }
+        share(image);
+        const StagedImage staged{.destination = settings_.to,
+                                 .digest = image.digest(),
+                                 .workdir = image.config.settings().workdir,
+                                 .record = BuildRecord::carried_by(image.config),
+                                 .tags = pending_tags(built),
+                                 .suite = *suite_,
+                                 .fingerprint = fingerprint_};
+        replace_file(directory_.path() / ResultsDirectory::kStageFile, pretty_json(staged),
+                     Durability::Synced);
+        return {.stage = staged, .unchanged = existing_.has_value()};
     }
 
 private:
@@ -108,63 +123,77 @@ private:
         return found;
     }
 
-    [[nodiscard]] BuiltImage build() const {
-        const std::optional<Sandbox>& sandbox = *sandbox_;
-        const bool will_run = sandbox && !recipe().checks.empty();
-        return build_image(
-            *pinned_,
-            {.created = options_->job.created,
-             .unpack = will_run ? std::optional(sandbox->tree_format()) : std::nullopt,
-             .destination = destination_.get(),
-             .related_tags = recipe().publish.floating,
-             .use_shared_indexes = options_->job.share_indexes},
-            *workspace_);
-    }
-
-    [[nodiscard]] std::vector<CheckResult> check(const Image& image) const {
-        const std::optional<Sandbox>& sandbox = *sandbox_;
-        if (recipe().checks.empty()) {
-            return {};
-        }
-        if (!sandbox) {
-            throw Error(ErrorKind::Failed, "there is no sandbox to run the checks in");
-        }
-        return run_checks(recipe(), image, directory_, *sandbox, *workspace_);
-    }
-
-    [[nodiscard]] std::vector<CheckResult> skipped_checks() const {
-        std::vector<CheckResult> results;
-        results.reserve(recipe().checks.size());
-        for (const Check& each : recipe().checks) {
-            results.push_back({.name = each.name,
-                               .status = CheckStatus::Skipped,
-                               .reason = "this digest has passed these very checks before",
-                               .gate = each.gate});
-        }
-        return results;
-    }
-
-    void require_tags_free(const Image& image) const {
+    [[nodiscard]] BuiltImage obtain(const std::optional<TreeFormat>& unpack) const {
+        BuiltImage built = existing_
+                               ? *existing_
+                               : build_image(*pinned_,
+                                             {.created = options_->job.created,
+                                              .unpack = unpack,
+                                              .destination = destination_.get(),
+                                              .related_tags = recipe().publish.floating,
+                                              .use_shared_indexes = options_->job.share_indexes},
+                                             *workspace_);
         if (!options_->force) {
-            require_fixed_tags_free(settings_.tags, image.digest(), *destination_);
+            require_fixed_tags_free(settings_.tags, built.image.digest(), *destination_);
+        }
+        return built;
+    }
+
+    void push(const Image& image) const {
+        if (!existing_) {
+            push_blobs(image, *destination_, workspace_->reporter());
         }
     }
 
-    [[nodiscard]] std::vector<std::string> write_tags(const BuiltImage& built,
-                                                      bool is_unchanged) const {
-        require_tags_free(built.image);  // again, since checks can take hours
-        std::vector<std::string> tags = settings_.tags;
-        std::ranges::copy(options_->force ? settings_.floating
-                                          : movable_floating_tags(settings_.floating, *pinned_,
-                                                                  built, destination_, *workspace_),
-                          std::back_inserter(tags));
+    Verdict check(const Image& image, const std::optional<Sandbox>& sandbox,
+                  Results& results) const {
+        if (sandbox && !suite_->checks.empty()) {
+            run_checks(*suite_, options_->checks, in_containers(image, *sandbox, *workspace_),
+                       directory_, results, *workspace_);
+        }
+        return judge_results(*suite_, image.digest(), {results});
+    }
+
+    Verdict skip_checks(Results& results) const {
+        for (const Check& each : suite_->checks) {
+            results.checks.push_back(CheckResult::of(
+                each, CheckStatus::Skipped, "this digest has passed these very checks before"));
+        }
+        return {};
+    }
+
+    /// It has no manifest at the destination.
+    void keep_for_repro(const Image& image) const {
+        const Store& store = workspace_->store();
+        const CatalogEntry kept =
+            take_into_store(image, RepositoryName::parse(recipe().name), store);
+        store.blobs().sync(image.manifest);
+        store.catalog().add(kept);
+    }
+
+    [[nodiscard]] PendingTags pending_tags(const BuiltImage& built) const {
+        return {.fixed = settings_.tags, .floating = settings_.floating, .commits = built.commits};
+    }
+
+    [[nodiscard]] std::vector<std::string> write_tags(const BuiltImage& built) const {
+        std::map<std::string, GitUrl> urls;
+        for (const PinnedStep& step : pinned_->steps) {
+            if (const auto* git = std::get_if<PinnedCommit>(&step.sources)) {
+                urls.emplace(git->commit, git->url);
+            }
+        }
+        const Image& image = built.image;
+        std::vector<std::string> tags = options_->force
+                                            ? pending_tags(built).all()
+                                            : permitted_tags(pending_tags(built), image.digest(),
+                                                             urls, destination_, *workspace_);
         throw_if_cancelled();
         if (tags.empty()) {
-            destination_->put_manifest(built.image.manifest, "");
+            destination_->put_manifest(image.manifest, "");
         }
         for (const std::string& tag : tags) {
-            if (!is_unchanged || destination_->resolve_tag(tag) != built.image.digest()) {
-                write_tag(built.image, tag, *destination_, workspace_->reporter());
+            if (!existing_ || destination_->resolve_tag(tag) != image.digest()) {
+                write_tag(image, tag, *destination_, workspace_->reporter());
             }
         }
         return tags;
@@ -173,31 +202,31 @@ private:
     void share(const Image& image) const {
         if (options_->job.share_indexes) {
             share_indexes(pinned_->base, *destination_, *workspace_);
-            share_indexes(image, *destination_, *workspace_,
-                          recipe().checks.empty() ? std::nullopt
-                                                  : std::optional(fingerprint_checks(recipe())));
+            share_indexes(image, *destination_, *workspace_);
         }
     }
 
     const PinnedRecipe* pinned_;
+    const Suite* suite_;
     const PublishOptions* options_;
-    const std::optional<Sandbox>* sandbox_;
     Workspace* workspace_;
     PublishSettings settings_;
     ResultsDirectory directory_;
     RepositoryPtr destination_;
+    Digest fingerprint_;
+    std::optional<BuiltImage> existing_;
 };
 
 }  // namespace
 
-Publication publish(const PinnedRecipe& pinned, const PublishOptions& options,
+Publication publish(const PinnedRecipe& pinned, const Suite& suite, const PublishOptions& options,
                     const std::optional<Sandbox>& sandbox, Workspace& workspace) {
-    return Publisher(pinned, options, sandbox, workspace).run();
+    return Publisher(pinned, suite, options, workspace).publish(sandbox);
 }
 
-std::string display_name(const Place& place) {
-    const auto* local = std::get_if<InStore>(&place);
-    return local != nullptr ? local->name.familiar() : to_string(place);
+Staging stage_image(const PinnedRecipe& pinned, const Suite& suite, const PublishOptions& options,
+                    Workspace& workspace) {
+    return Publisher(pinned, suite, options, workspace).stage();
 }
 
 }  // namespace graft

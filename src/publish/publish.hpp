@@ -1,14 +1,8 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "checks/results.hpp"
-#include "recipe/recipe.hpp"
+#include "checks/run_checks.hpp"
+#include "checks/stage.hpp"
 #include "resolve/pinned_recipe.hpp"
-#include "runtime/sandbox.hpp"
-#include "store/workspace.hpp"
 
 namespace graft {
 
@@ -28,10 +22,13 @@ struct PublishOptions {
     bool rebuild = false;
     /// Lifts the rules for fixed and floating tags.
     bool force = false;
+    CheckOptions checks;
 };
 
 struct Publication {
     Results results;
+    /// Why no tag was moved.
+    std::vector<std::string> problems;
     /// Those that now name the image; none unless the checks passed.
     std::vector<std::string> tags;
     /// The destination had the image already, so nothing was built.
@@ -39,15 +36,21 @@ struct Publication {
 };
 
 /// The main job: build, check, push and tag. Blobs go up while the checks run, but no
-/// manifest does until they have passed. A recipe with checks needs a sandbox.
-Publication publish(const PinnedRecipe& pinned, const PublishOptions& options,
+/// manifest does until they have passed. A suite with checks needs a sandbox.
+Publication publish(const PinnedRecipe& pinned, const Suite& suite, const PublishOptions& options,
                     const std::optional<Sandbox>& sandbox, Workspace& workspace);
+
+struct Staging {
+    StagedImage stage;
+    bool unchanged = false;
+};
+
+/// Builds, pushes by digest and writes `stage.json`. The checks and the tags are left for later.
+Staging stage_image(const PinnedRecipe& pinned, const Suite& suite, const PublishOptions& options,
+                    Workspace& workspace);
 
 /// Builds an image and gives it each of the names, with no checks and no rules for tags.
 Digest build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& names,
                       const JobOptions& options, Workspace& workspace);
-
-/// A place as results and output name it: the store's images go by their plain names.
-std::string display_name(const Place& place);
 
 }  // namespace graft

@@ -40,22 +40,18 @@ std::optional<SourceCommit> counterpart(const SourceCommit& ours,
 }
 
 /// By commit time. A rebase gives many commits the same one, and then git has to be asked.
-bool is_newer(const SourceCommit& theirs, const SourceCommit& ours, const PinnedRecipe& pinned,
-              Workspace& workspace) {
+bool is_newer(const SourceCommit& theirs, const SourceCommit& ours,
+              const std::map<std::string, GitUrl>& urls, Workspace& workspace) {
     if (theirs.time != ours.time || theirs.commit == ours.commit || !is_lower_hex(theirs.commit)) {
         return theirs.time > ours.time;
     }
     bool descends = false;
-    for (const PinnedStep& step : pinned.steps) {
-        const auto* git = std::get_if<PinnedCommit>(&step.sources);
-        if (git != nullptr && git->commit == ours.commit) {
-            best_effort(
-                [&] {
-                    descends =
-                        is_ancestor(git->url, ours.commit, ours.time, theirs.commit, workspace);
-                },
-                [](const Error& /*their commit is gone*/) {});
-        }
+    if (urls.contains(ours.commit) || !ours.url.empty()) {
+        const GitUrl url =
+            urls.contains(ours.commit) ? urls.at(ours.commit) : GitUrl(ours.url, "/");
+        best_effort(
+            [&] { descends = is_ancestor(url, ours.commit, ours.time, theirs.commit, workspace); },
+            [](const Error& /*their commit is gone*/) {});
     }
     return descends;
 }
@@ -74,15 +70,15 @@ void require_fixed_tags_free(const std::vector<std::string>& tags, const Digest&
     }
 }
 
-std::vector<std::string> movable_floating_tags(const std::vector<std::string>& tags,
-                                               const PinnedRecipe& pinned, const BuiltImage& built,
-                                               const RepositoryPtr& repository,
-                                               Workspace& workspace) {
+std::vector<std::string> permitted_tags(const PendingTags& tags, const Digest& digest,
+                                        const std::map<std::string, GitUrl>& urls,
+                                        const RepositoryPtr& repository, Workspace& workspace) {
+    require_fixed_tags_free(tags.fixed, digest, *repository);
     const auto must_stay = [&](const std::string& tag) {
         const std::vector<SourceCommit> current = commits_at(tag, repository);
-        return std::ranges::any_of(built.commits, [&](const SourceCommit& ours) {
+        return std::ranges::any_of(tags.commits, [&](const SourceCommit& ours) {
             const auto theirs = counterpart(ours, current);
-            if (!theirs || !is_newer(*theirs, ours, pinned, workspace)) {
+            if (!theirs || !is_newer(*theirs, ours, urls, workspace)) {
                 return false;
             }
             workspace.reporter().warn(fmt::format(
@@ -91,11 +87,11 @@ std::vector<std::string> movable_floating_tags(const std::vector<std::string>& t
             return true;
         });
     };
-    std::vector<std::string> movable = tags;
-    if (!built.commits.empty()) {
-        std::erase_if(movable, must_stay);
-    }
-    return movable;
+    std::vector<std::string> permitted = tags.fixed;
+    std::ranges::copy_if(tags.floating, std::back_inserter(permitted), [&](const std::string& tag) {
+        return tags.commits.empty() || !must_stay(tag);
+    });
+    return permitted;
 }
 
 void write_tag(const Image& image, const std::string& tag, Repository& repository,

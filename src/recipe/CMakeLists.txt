@@ -1,13 +1,18 @@
 graft_library(recipe USES graft_layers graft_registry PRIVATE PkgConfig::yaml)
 
-# Each shipped recipe becomes an initialiser, which shipped.cpp includes.
-file(GLOB recipes CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/recipes/*.yaml")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${recipes})
-set(initialisers "")
-foreach(recipe IN LISTS recipes)
-    cmake_path(GET recipe STEM name)
-    file(READ "${recipe}" text)
-    string(APPEND initialisers "ShippedRecipe{.name = \"${name}\", .text = R\"yaml(${text})yaml\"},\n")
-endforeach()
-file(CONFIGURE OUTPUT shipped_recipes.inc CONTENT "@initialisers@" @ONLY)
+# Each file becomes an initialiser, which shipped.cpp includes. `part` of its path is its name.
+function(embed output pattern part)
+    file(GLOB paths CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/recipes/${pattern}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${paths})
+    set(initialisers "")
+    foreach(path IN LISTS paths)
+        cmake_path(GET path ${part} name)
+        file(READ "${path}" text)
+        string(APPEND initialisers "ShippedRecipe{.name = \"${name}\", .text = R\"file(${text})file\"},\n")
+    endforeach()
+    file(CONFIGURE OUTPUT ${output} CONTENT "@initialisers@" @ONLY)
+endfunction()
+
+embed(shipped_recipes.inc *.yaml STEM)
+embed(shipped_files.inc files/*.* FILENAME)
 target_include_directories(graft_recipe PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include "recipe/sections.hpp"
-#include "support/shell_words.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -52,17 +52,17 @@ std::vector<std::string> parse_command(const Value& value, std::vector<std::stri
         shell.push_back(value.shell_text());
         return shell;
     }
-    std::vector<std::string> arguments;
-    for (const Value& item : value.items()) {
-        if (item.is_map()) {
-            const std::string text = item.fields({"split"}).require("split").text();
-            const auto words = in_context(item.where(), [&] { return split_shell_words(text); });
-            arguments.insert(arguments.end(), words.begin(), words.end());
-        } else {
-            arguments.push_back(item.text());
-        }
+    return value.words();
+}
+
+std::vector<std::string> parse_secrets(const Value& list) {
+    std::vector<std::string> names = list.texts();
+    if (!std::ranges::all_of(names, [](const std::string& name) { return is_word(name, "_"); })) {
+        // It is not quoted, since it may be the secret itself.
+        throw list.error("'secrets' takes names of the host's variables",
+                         "write a list such as [HF_TOKEN]");
     }
-    return arguments;
+    return names;
 }
 
 }  // namespace graft

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <chrono>
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -9,10 +9,8 @@
 #include <variant>
 #include <vector>
 
-#include <array>
-#include <nlohmann/json_fwd.hpp>
 #include "layers/files/image_path.hpp"
-#include "recipe/container_options.hpp"
+#include "recipe/checks/suite.hpp"
 #include "recipe/input.hpp"
 #include "registry/image_config.hpp"
 #include "registry/location.hpp"
@@ -95,34 +93,6 @@ struct Step {
     Action action;
 };
 
-/// How checks and `repro` start the image.
-struct ContainerSettings {
-    EnvList env;
-    /// As they were written, and as what they mean.
-    std::vector<std::string> flags;
-    ContainerOptions options;
-};
-
-/// Relative paths are read back as starting in the working directory.
-void from_json(const nlohmann::json& json, ContainerSettings& settings);
-void to_json(nlohmann::json& json, const ContainerSettings& settings);
-
-inline constexpr const char* kSmokeProgram = "/.graft/graft-smoke";
-
-struct Check {
-    std::string name;
-    std::vector<std::string> command;
-    EnvList env;
-    /// From the image's own working directory, unless it is absolute.
-    std::string workdir;
-    std::optional<std::chrono::seconds> timeout;
-    /// Whether its failure keeps tags from moving.
-    bool gate = true;
-    bool gpu = false;
-    /// The command is `graft-smoke`, which is mounted at `kSmokeProgram` and prints a report.
-    bool is_smoke = false;
-};
-
 struct PublishSettings {
     Place to;
     std::vector<std::string> tags;
@@ -142,9 +112,8 @@ struct Recipe {
     std::optional<Location> base;
     /// The top-level `config` is the last of them.
     std::vector<Step> steps;
-    ContainerSettings container;
-    std::vector<Check> checks;
-    /// Whether `container` or `checks` looked up an input.
+    Suite suite;
+    /// Whether the suite may look up an input.
     bool checks_use_inputs = false;
     PublishSettings publish;
 };

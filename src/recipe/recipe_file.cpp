@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "recipe/checks/parsers.hpp"
 #include "recipe/sections.hpp"
 #include "support/file.hpp"
 #include "support/text.hpp"
@@ -28,8 +29,7 @@ void require_known_format(const Value& root) {
 Fields top_level(const Value& root) {
     require_known_format(root);
     return root.fields({"graft", "name", "params", "inputs", "base", "steps", "config", "container",
-                        "checks", "publish"},
-                       {"known-bad"});
+                        "checks", "known-bad", "publish"});
 }
 
 Parameters parse_parameters(const Value& declared) {
@@ -102,8 +102,14 @@ std::vector<std::string> parse_tags(const Value& list) {
     return tags;
 }
 
-PublishSettings parse_publish(const Value& map, const Recipe& recipe) {
-    const Fields fields = map.fields({"to", "tags", "floating"}, {"require-gpus"});
+PublishSettings parse_publish(const Value& map, Recipe& recipe) {
+    const Fields fields = map.fields({"to", "tags", "floating", "require-gpus"});
+    recipe.suite.architectures = parse_architectures(fields["require-gpus"]);
+    if (!recipe.suite.architectures.empty() &&
+        std::ranges::none_of(recipe.suite.checks, &Check::gate)) {
+        throw fields["require-gpus"].error("GPUs are required, but no check gates the tags",
+                                           "add one, such as {name: gpu, smoke: {}}");
+    }
     PublishSettings publish{.to = InStore{RepositoryName::parse(recipe.name)},
                             .tags = parse_tags(fields["tags"]),
                             .floating = parse_tags(fields["floating"])};
@@ -164,11 +170,12 @@ Recipe RecipeFile::expand(const LookUps& look_ups) const {
         recipe.steps.push_back(parse_step(*config));
     }
 
-    scope.used.clear();
-    recipe.container = parse_container(fields["container"], recipe.directory);
-    recipe.checks = parse_checks(fields["checks"], fields["container"]);
-    recipe.checks_use_inputs = std::ranges::any_of(
-        scope.used, [](const std::string& name) { return name.starts_with("inputs."); });
+    recipe.suite = parse_suite(
+        fields, {.scope = &scope, .directory = recipe.directory, .files = look_ups.files});
+    recipe.checks_use_inputs =
+        std::ranges::any_of(std::array{"container", "checks", "known-bad"}, [&](const char* key) {
+            return fields[key].mentions("inputs.") || fields[key].mentions(kInputTreePrefix);
+        });
 
     const UnixTime moment = now();
     Parameters stamps = look_ups.stamps;

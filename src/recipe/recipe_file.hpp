@@ -7,6 +7,8 @@
 
 namespace graft {
 
+class SuiteFiles;
+
 /// What a recipe's look-ups are answered with.
 struct LookUps {
     /// In place of the defaults.
@@ -15,6 +17,8 @@ struct LookUps {
     std::function<InputFields(const Input&)> input;
     /// `date` and `time`. What is absent comes from the clock.
     Parameters stamps;
+    /// Without them the suite is only an outline: see `SuiteContext`.
+    SuiteFiles* files = nullptr;
 };
 
 /// A recipe as it was written.

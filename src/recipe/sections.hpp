@@ -14,11 +14,7 @@ std::vector<Step> parse_steps(const Value& list);
 /// The value's key must be a kind of step.
 Step parse_step(const Value& step);
 
-ContainerSettings parse_container(const Value& map, const std::filesystem::path& directory);
-std::vector<std::string> parse_shell(const Value& container);
-/// `container` is needed for its shell.
-std::vector<Check> parse_checks(const Value& list, const Value& container);
-
+std::vector<std::string> parse_secrets(const Value& list);
 /// A map, or a list of maps and of `KEY=VALUE` lines.
 EnvList parse_env(const Value& value);
 /// Shell text, which runs under `shell`, or a list of arguments.

@@ -33,4 +33,19 @@ const ShippedRecipe& shipped_recipe(std::string_view name) {
                 suggest(name, names));
 }
 
+std::string_view shipped_file(std::string_view name) {
+    static constexpr std::array kFiles{
+#include "shipped_files.inc"
+    };
+    std::vector<std::string_view> names;
+    for (const auto& file : kFiles) {
+        if (file.name == name) {
+            return file.text;
+        }
+        names.push_back(file.name);
+    }
+    throw Error(ErrorKind::BadInput, fmt::format("graft ships no file '{}'", name),
+                suggest(name, names));
+}
+
 }  // namespace graft

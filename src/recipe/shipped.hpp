@@ -19,4 +19,10 @@ std::span<const ShippedRecipe> shipped_recipes();
 /// Throws if there is none of that name.
 const ShippedRecipe& shipped_recipe(std::string_view name);
 
+/// A mount's `from` names a file of `recipes/files/` by this and its name.
+inline constexpr std::string_view kShippedFilePrefix = "shipped://";
+
+/// Its text. Throws if there is none of that name.
+std::string_view shipped_file(std::string_view name);
+
 }  // namespace graft

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "support/shell_words.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -11,7 +12,9 @@ namespace graft {
 using Kind = YamlNode::Kind;
 
 std::string Value::where() const {
-    return fmt::format("{}:{}", scope_->file, line_);
+    const std::string& cell = scope_->cell;
+    return fmt::format("{}:{}{}", scope_->file, line_,
+                       cell.empty() ? "" : fmt::format(": cell '{}'", cell));
 }
 
 Error Value::error(std::string_view problem, std::string hint) const {
@@ -57,6 +60,10 @@ std::string Value::look_up(std::string_view name) const {
         throw error(fmt::format("'{}' can be used under 'publish' only", name),
                     "anywhere else it would change the image's digest");
     }
+    if (scope_->absent.contains(name)) {
+        throw error(fmt::format("it has no '{}'", name),
+                    "give it one, or give the matrix 'defaults'");
+    }
     std::vector<std::string_view> known;
     known.reserve(scope_->names.size());
     for (const auto& [known_name, value] : scope_->names) {
@@ -69,9 +76,9 @@ std::string Value::look_up(std::string_view name) const {
 std::string Value::nonempty_text() const {
     std::string value = text();
     if (value.empty()) {
-        throw error(
-            fmt::format("'{}' is empty", key_),
-            raw_text().empty() ? "give it a value" : "give the parameter a value with --set");
+        throw error(fmt::format("'{}' is empty", key_),
+                    !contains(raw_text(), "params.") ? "give it a value"
+                                                     : "give the parameter a value with --set");
     }
     return value;
 }
@@ -107,6 +114,20 @@ bool Value::flag() const {
     return value == "true";
 }
 
+double Value::number() const {
+    if (const auto value = parse_number(nonempty_text())) {
+        return *value;
+    }
+    throw error(fmt::format("'{}' must be a number, not '{}'", key_, text()));
+}
+
+bool Value::mentions(std::string_view text) const {
+    return contains(node_->text, text) ||
+           std::ranges::any_of(node_->children, [&](const YamlNode& child) {
+               return Value(child, key_, *scope_).mentions(text);
+           });
+}
+
 std::vector<Value> Value::items() const {
     if (!is_list()) {
         return node_->kind == Kind::Null ? std::vector<Value>() : std::vector{*this};
@@ -125,6 +146,20 @@ std::vector<std::string> Value::texts() const {
         texts.push_back(item.nonempty_text());
     }
     return texts;
+}
+
+std::vector<std::string> Value::words() const {
+    std::vector<std::string> words;
+    for (const Value& item : items()) {
+        if (item.is_map()) {
+            const std::string text = item.fields({"split"}).require("split").text();
+            std::ranges::move(in_context(item.where(), [&] { return split_shell_words(text); }),
+                              std::back_inserter(words));
+        } else {
+            words.push_back(item.text());
+        }
+    }
+    return words;
 }
 
 std::vector<Value> Value::entries() const {
@@ -193,6 +228,10 @@ bool Fields::flag_or(std::string_view key, bool fallback) const {
 
 bool Fields::enabled() const {
     const auto condition = find("if");
+    if (condition && condition->scope_->absent.contains(
+                         trim(cut(cut(condition->raw_text(), "${{").after, "}}").before))) {
+        return false;
+    }
     const std::string value = condition ? to_lower(trim(condition->text())) : "true";
     return !value.empty() && value != "false";
 }

@@ -15,6 +15,9 @@ namespace graft {
 struct Scope {
     std::string file;
     std::map<std::string, std::string, std::less<>> names;
+    /// Inside a matrix: the cell's name, and the fields that only other cells have.
+    std::string cell;
+    std::set<std::string, std::less<>> absent;
     /// Those that have been looked up.
     mutable std::set<std::string> used;
 };
@@ -44,6 +47,9 @@ public:
     [[nodiscard]] std::string shell_text() const;
     [[nodiscard]] std::string text_or(std::string_view fallback) const;
     [[nodiscard]] bool flag() const;
+    [[nodiscard]] double number() const;
+    /// Whether `text` is anywhere in it, as typed.
+    [[nodiscard]] bool mentions(std::string_view text) const;
     /// The position of its text among `names`. Empty text means the first.
     [[nodiscard]] std::size_t choice(const std::vector<std::string_view>& names) const;
 
@@ -58,6 +64,8 @@ public:
     [[nodiscard]] std::vector<Value> items() const;
     /// The text of each item, none of which may be empty.
     [[nodiscard]] std::vector<std::string> texts() const;
+    /// The same, but an item may be empty, and `{split: TEXT}` is cut into words as a shell would.
+    [[nodiscard]] std::vector<std::string> words() const;
     /// A map's values, each knowing its key.
     [[nodiscard]] std::vector<Value> entries() const;
     /// A map that may have only `keys`. Those in `later` are refused as not supported yet.

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 
+#include "checks/site/mount_sources.hpp"
 #include "containers/control.hpp"
 #include "runtime/devices/gpus.hpp"
+#include "runtime/secrets.hpp"
 #include "store/docker/hand_over.hpp"
+#include "support/encoding.hpp"
 #include "support/shell_words.hpp"
 #include "support/text.hpp"
 
@@ -38,6 +41,19 @@ std::string name_for(const ReproSubject& subject, const ReproRequest& request) {
     return request.name.empty() ? subject.container_name : request.name;
 }
 
+/// Empty for the image's. The user's own `-w` wins over a cell's.
+std::string workdir_for(const ReproSubject& subject, const RunSettings& image,
+                        const ContainerOptions& options) {
+    const std::string& given = options.process.workdir;
+    if (subject.workdir.empty() || given != subject.settings.options.process.workdir) {
+        return given;
+    }
+    return ImagePath()
+        .navigate(given.empty() ? image.workdir : given)
+        .navigate(subject.workdir)
+        .str();
+}
+
 Strings command_for(const ReproRequest& request, const RootedDirectory& root) {
     if (!request.command.empty() || request.entrypoint) {
         return request.command;
@@ -45,9 +61,30 @@ Strings command_for(const ReproRequest& request, const RootedDirectory& root) {
     return {root.open_regular("/bin/bash") ? "/bin/bash" : "/bin/sh"};
 }
 
-Outcome join_running(const Container& container, const ReproRequest& request, Reporter& reporter,
+/// The copies are part of the container, so edits to them last as long as it does.
+void add_mounts_and_workdir(const ReproSubject& subject, const Launch& launch,
+                            const Sandbox& sandbox, const fs::path& home, Reporter& reporter,
+                            ContainerOptions& options) {
+    const ProcessDefaults settings =
+        ProcessDefaults::of(launch.image_settings()).overridden({.user = options.process.user});
+    options.process.workdir = workdir_for(subject, launch.image_settings(), options);
+    if (!subject.settings.mounts.empty()) {
+        Workspace workspace(home, reporter);
+        const Owner owner = plan_process({}, settings, false, launch.root(), sandbox).account.owner;
+        const auto volumes =
+            MountSources({}, workspace)
+                .place(subject.settings.mounts, launch.container().directory() / "mounts", owner);
+        options.volumes.insert(options.volumes.begin(), volumes.begin(), volumes.end());
+    }
+}
+
+Outcome join_running(const Container& container, const ReproSubject& subject,
+                     const ReproRequest& request, Reporter& reporter,
                      const std::function<Attachment()>& connect) {
     ContainerOptions options;
+    for (const auto& [name, value] : secret_variables(subject.settings.secrets)) {
+        options.process.env.push_back(name);
+    }
     apply_container_flags(request.flags, ".", options);
     reporter.note(fmt::format(
         "joining {}; this ends when its first shell does{}", container.record().name,
@@ -97,10 +134,11 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
         Container::require_free_name(home, name);
     }
     if (earlier && earlier->process() && !request.fresh) {
-        return join_running(*earlier, request, reporter, connect);
+        return join_running(*earlier, subject, request, reporter, connect);
     }
     RunRequest run{.options = options_for(subject, request, reporter),
                    .env = subject.settings.env,
+                   .secrets = secret_variables(subject.settings.secrets),
                    .entrypoint = request.entrypoint.value_or(""),
                    .streams = request.streams};
     const DeviceSet devices = find_devices(run.options);
@@ -141,6 +179,7 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
                       image, sandbox, workspace);
     }();
     run.command = command_for(request, launch.root());
+    add_mounts_and_workdir(subject, launch, sandbox, home, reporter, run.options);
     launch.configure(run, devices, reporter);
     if (!subject.settings.flags.empty()) {
         reporter.note("with " + join_shell_words(subject.settings.flags));
@@ -167,9 +206,21 @@ Strings hand_to_docker(const ReproSubject& subject, const ReproRequest& request,
     for (const auto& [variable, value] : subject.settings.env) {
         add({"-e", fmt::format("{}={}", variable, value)});
     }
+    for (const std::string& secret : subject.settings.secrets) {
+        add({"-e", secret});
+    }
+    const fs::path copies = fs::temp_directory_path() / ("graft-repro-" + random_hex(6));
+    for (const Volume& volume :
+         MountSources({}, workspace).place(subject.settings.mounts, copies, std::nullopt)) {
+        add({"-v", fmt::format("{}:{}{}", volume.host.native(), volume.target.str(),
+                               volume.read_only ? ":ro" : "")});
+    }
     for (const Strings& flags : {subject.settings.flags, request.flags}) {
         add(without_gpus_flag(flags));
     }
+    add(subject.workdir.empty()
+            ? Strings()
+            : Strings{"-w", workdir_for(subject, image.config.settings(), options)});
     add(options.gpus ? docker_flags_for(*options.gpus) : Strings());
     add({"--entrypoint=" + request.entrypoint.value_or(""),
          name.repository.familiar() + name.selector.suffix()});

@@ -5,7 +5,10 @@
 #include <algorithm>
 
 #include "build/replay.hpp"
+#include "checks/selection.hpp"
 #include "recipe/shipped.hpp"
+#include "support/shell_words.hpp"
+#include "support/text.hpp"
 
 namespace graft {
 namespace {
@@ -19,16 +22,9 @@ std::string name_for(const RepositoryName& image, const Digest& key) {
     return fmt::format("repro-{}-{}", fs::path(image.path).filename().native(), key.brief());
 }
 
-bool comes_from_pytorch_ci(const Image& image) {
-    bool found = false;
-    best_effort(
-        [&] {
-            found = std::ranges::any_of(
-                BuildRecord::carried_by(image.config).lock.inputs,
-                [](const auto& input) { return input.second.kind == "pytorch-ci"; });
-        },
-        [](const Error& /*another tool built it*/) {});
-    return found;
+bool comes_from_pytorch_ci(const BuildRecord& record) {
+    return std::ranges::any_of(record.lock.inputs,
+                               [](const auto& input) { return input.second.kind == "pytorch-ci"; });
 }
 
 Image find_or_rebuild(const Results& results, const BuildOptions& options, Workspace& workspace) {
@@ -65,10 +61,12 @@ ReproSubject ReproSubject::of_recipe(const RecipeFile& file, ResolveOptions opti
     const PinnedRecipe pinned = resolve_recipe(file, options, workspace);
     const BuildRecord record = BuildRecord::of(pinned, epoch);
     options.lock = pinned.lock;
+    const Suite suite = resolve_suite(file, options, workspace);
     return {.container_name = name_for(RepositoryName::parse(pinned.recipe.name),
                                        Digest::of(record.recipe + record.lock.compact())),
             .image_name = pinned.recipe.name,
-            .settings = pinned.recipe.container,
+            .settings = suite.container,
+            .cells = suite.checks,
             .obtain = [file, options = std::move(options), epoch](BuildOptions build,
                                                                   Workspace& later) {
                 build.created = epoch;
@@ -79,10 +77,13 @@ ReproSubject ReproSubject::of_recipe(const RecipeFile& file, ResolveOptions opti
 ReproSubject ReproSubject::of_image(const Location& location,
                                     const std::optional<Platform>& platform, Workspace& workspace) {
     const Image image = workspace.load(location, platform);
+    const std::optional<BuildRecord> record = BuildRecord::find_in(image.config);
     return {.container_name = name_for(name_in(location.place), image.digest()),
             .image_name = location.str(),
-            .settings = comes_from_pytorch_ci(image) ? pytorch_recipe().outline({}).container
-                                                     : ContainerSettings(),
+            .settings = record && comes_from_pytorch_ci(*record)
+                            ? pytorch_recipe().outline({}).suite.container
+                            : ContainerSettings(),
+            .record = record,
             .obtain = [entry = take_into_store(image, name_in(location.place), workspace.store())](
                           const BuildOptions& /*options*/, Workspace& later) {
                 return later.load(entry);
@@ -90,10 +91,18 @@ ReproSubject ReproSubject::of_image(const Location& location,
 }
 
 ReproSubject ReproSubject::of_results(const Results& results) {
+    std::vector<Check> cells;
+    for (const CheckResult& check : results.checks) {
+        if (check.definition) {
+            cells.push_back(*check.definition);
+        }
+    }
     return {.container_name =
                 name_for(name_in(Location::parse(results.image_name).place), results.digest),
             .image_name = fmt::format("{}@{}", results.image_name, results.digest.str()),
             .settings = results.container,
+            .cells = cells,
+            .record = results.record,
             .obtain = [results](const BuildOptions& options, Workspace& workspace) {
                 return find_or_rebuild(results, options, workspace);
             }};
@@ -116,6 +125,23 @@ ReproSubject ReproSubject::of_job(const JobUrl& url, ResolveOptions options, Wor
 
 std::string ReproSubject::container_name_for(const JobUrl& url) {
     return fmt::format("repro-job-{}", url.job);
+}
+
+void ReproSubject::enter_cell(const std::string& id) {
+    if (cells.empty()) {
+        throw Error(ErrorKind::BadInput, "--cell: there are no checks here",
+                    "name a recipe, a stage or a result, or add --recipe");
+    }
+    const Check cell = find_cell(id, cells);
+    settings = cell.within(settings);
+    workdir = cell.workdir;
+    container_name += "-" + Digest::of(cell.label()).brief().substr(0, 6);
+    std::vector<std::string> commands;
+    for (const CheckCommand& command : cell.setup) {
+        commands.push_back(join_shell_words(command.arguments));
+    }
+    commands.push_back(cell.is_smoke ? "graft-smoke" : join_shell_words(cell.run.arguments));
+    notice = "the check runs: " + join(commands, " && ");
 }
 
 }  // namespace graft

@@ -13,6 +13,12 @@ struct ReproSubject {
     std::string container_name;
     std::string image_name;
     ContainerSettings settings;
+    /// A cell's, from the image's.
+    std::string workdir;
+    /// Those that can be entered.
+    std::vector<Check> cells;
+    /// Of an image that exists already.
+    std::optional<BuildRecord> record;
     /// For the user.
     std::string notice;
     /// Builds or fetches the image.
@@ -32,6 +38,9 @@ struct ReproSubject {
     /// Known without asking anybody, so that a job's container can be found after its bundle has
     /// expired.
     static std::string container_name_for(const JobUrl& url);
+
+    /// Takes on one cell's environment, mounts and directory, in a container of its own.
+    void enter_cell(const std::string& id);
 };
 
 }  // namespace graft

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "recipe/checks/parsers.hpp"
 #include "recipe/portable.hpp"
 #include "resolve/inputs/inputs.hpp"
 #include "resolve/pin_steps.hpp"
@@ -19,7 +20,7 @@ std::string lockable(const std::string& parameter) {
     return open == parameter ? open : open + std::string(kWithheld);
 }
 
-class Resolver {
+class Resolver final : SuiteFiles {
 public:
     Resolver(const fs::path& directory, const ResolveOptions& options, Workspace& workspace)
         : options_(&options), sources_(directory, workspace) {
@@ -32,12 +33,35 @@ public:
         }
     }
 
-    Recipe expand(const RecipeFile& file) {
+    Suite expand_suite(const RecipeFile& file) {
+        const Parameters parameters = parameters_for(file, *options_);
+        Suite suite =
+            file.outline(parameters).checks_use_inputs
+                ? expand(file, this).suite
+                : file.expand(
+                          {.parameters = parameters, .input = placeholder_fields, .files = this})
+                      .suite;
+        const auto anchor = [&](std::vector<CheckMount>& mounts) {
+            for (CheckMount& mount : mounts) {
+                if (mount.kind == CheckMount::Kind::Git) {
+                    mount.repository = sources_.git_url(mount.repository).str();
+                }
+            }
+        };
+        anchor(suite.container.mounts);
+        for (Check& check : suite.checks) {
+            anchor(check.mounts);
+        }
+        return suite;
+    }
+
+    Recipe expand(const RecipeFile& file, SuiteFiles* files = nullptr) {
         const auto& given = options_->lock;
         return file.expand(
             {.parameters = parameters_for(file, *options_),
              .input = [this](const Input& input) { return answer(input); },
-             .stamps = given && given->request ? given->request->stamps : Parameters()});
+             .stamps = given && given->request ? given->request->stamps : Parameters(),
+             .files = files});
     }
 
     PinnedRecipe pin(const Recipe& recipe) && {
@@ -63,6 +87,15 @@ public:
     }
 
 private:
+    std::string read(const std::string& from) override {
+        const auto [directory, path] = sources_.locate(from);
+        return read_text_file(directory / path);
+    }
+
+    void warn(const std::string& message) override {
+        sources_.workspace().reporter().warn(message);
+    }
+
     InputFields answer(const Input& input) {
         if (!options_->lock) {
             lock_.inputs[input.name] = {
@@ -204,8 +237,8 @@ Parameters parameters_for(const RecipeFile& file, const ResolveOptions& options)
     return parameters;
 }
 
-Recipe resolve_inputs(const RecipeFile& file, const ResolveOptions& options, Workspace& workspace) {
-    return Resolver(file.directory(), options, workspace).expand(file);
+Suite resolve_suite(const RecipeFile& file, const ResolveOptions& options, Workspace& workspace) {
+    return Resolver(file.directory(), options, workspace).expand_suite(file);
 }
 
 PinnedRecipe resolve_recipe(const RecipeFile& file, const ResolveOptions& options,

@@ -20,10 +20,11 @@ struct ResolveOptions {
 /// Throws if `--set` contradicts it.
 Parameters parameters_for(const RecipeFile& file, const ResolveOptions& options);
 
-/// Answers the recipe's inputs, and pins nothing else.
-Recipe resolve_inputs(const RecipeFile& file, const ResolveOptions& options, Workspace& workspace);
+/// With its catalogues read. That answers the recipe's inputs if it uses any, and pins nothing
+/// else.
+Suite resolve_suite(const RecipeFile& file, const ResolveOptions& options, Workspace& workspace);
 
-/// Downloads no layer and no artifact.
+/// Downloads no layer and no artifact. Its suite is only an outline.
 PinnedRecipe resolve_recipe(const RecipeFile& file, const ResolveOptions& options,
                             Workspace& workspace);
 

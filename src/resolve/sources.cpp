@@ -93,9 +93,10 @@ Sources::HostPath Sources::locate(const std::string& from) {
                   .pattern = parts.after.empty() ? "." : std::string(parts.after)};
     if (!path_exists(path.directory)) {
         const auto activity = workspace_->reporter().begin("fetch " + url.redacted(), 0);
-        make_directories(path.directory);
-        check_out({.url = url, .commit = commit, .history = GitHistory::None}, path.directory,
+        const TempPath staged = TempPath::directory(workspace_->store().scratch());
+        check_out({.url = url, .commit = commit, .history = GitHistory::None}, staged.path(),
                   *workspace_);
+        staged.rename_to(path.directory);
     }
     require_inside(path, from);
     return path;

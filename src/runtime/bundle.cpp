@@ -181,4 +181,24 @@ std::string describe_process(const ProcessSpec& process, const fs::path& bundle)
         });
 }
 
+TemporaryVariables::TemporaryVariables(const fs::path& bundle, const EnvList& variables)
+    : file_(bundle / "config.json"), original_(variables.empty() ? "" : read_file(file_)) {
+    if (!original_.empty()) {
+        Json config = parse_json(original_);
+        for (const auto& [name, value] : variables) {
+            config["process"]["env"].push_back(fmt::format("{}={}", name, value));
+        }
+        write_file(file_, compact_json(config));
+    }
+}
+
+TemporaryVariables::~TemporaryVariables() {
+    try {
+        if (!original_.empty()) {
+            write_file(file_, original_);
+        }
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the container is gone
+    }
+}
+
 }  // namespace graft

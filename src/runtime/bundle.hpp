@@ -29,4 +29,16 @@ std::vector<ImagePath> write_bundle(const ContainerSpec& spec, const fs::path& r
 /// The document for one more process, with the capabilities and limits of the bundle's first.
 std::string describe_process(const ProcessSpec& process, const fs::path& bundle);
 
+/// Gives a bundle's first process more variables, for as long as it takes to start it.
+class TemporaryVariables : Pinned {
+public:
+    TemporaryVariables(const fs::path& bundle, const EnvList& variables);
+    ~TemporaryVariables();
+
+private:
+    fs::path file_;
+    /// Empty if nothing was changed.
+    std::string original_;
+};
+
 }  // namespace graft

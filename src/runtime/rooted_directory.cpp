@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <fmt/core.h>
 #include "support/error.hpp"
 
 namespace graft {
@@ -42,6 +43,10 @@ AccountFiles RootedDirectory::accounts() const {
         return file ? read_all(*file->open(), kMaxReadableFile) : "";
     };
     return {.passwd = text_of("/etc/passwd"), .group = text_of("/etc/group")};
+}
+
+RootedDirectory root_of(const HostProcess& process) {
+    return RootedDirectory(fmt::format("/proc/{}/root", process.pid()));
 }
 
 }  // namespace graft

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "layers/files/accounts.hpp"
+#include "runtime/host_process.hpp"
 #include "support/file.hpp"
 
 namespace graft {
@@ -20,5 +21,8 @@ public:
 private:
     Fd root_;
 };
+
+/// A container's files as its process sees them, volumes included.
+RootedDirectory root_of(const HostProcess& process);
 
 }  // namespace graft

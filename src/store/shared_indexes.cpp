@@ -17,7 +17,6 @@ constexpr std::string_view kConfigType = "application/vnd.graft.index.config.v1+
 constexpr std::string_view kIndexType = "application/vnd.graft.index.layer.v1+zstd";
 constexpr const char* kDiffIdAnnotation = "graft.diff-id";
 
-constexpr const char* kReceiptAnnotation = "graft.passed-checks";
 constexpr std::string_view kTagPrefix = "graft-index-";
 
 std::string tag_for(const Digest& image) {
@@ -35,14 +34,6 @@ std::set<Digest> distinct_diff_ids(const std::vector<Layer>& layers) {
         diff_ids.insert(layer.diff_id);
     }
     return diff_ids;
-}
-
-Descriptor put_bytes(std::string_view type, const std::string& bytes, Repository& repository) {
-    Descriptor blob = Descriptor::of(type, bytes);
-    if (!repository.has_blob(blob)) {
-        repository.put_blob(blob, string_opener(bytes));
-    }
-    return blob;
 }
 
 }  // namespace
@@ -88,12 +79,10 @@ bool fetch_shared_indexes(const std::vector<Layer>& layers, Repository& reposito
     return fetched == wanted;
 }
 
-void share_indexes(const Image& image, Repository& repository, Workspace& workspace,
-                   const std::optional<Digest>& passed_checks) {
+void share_indexes(const Image& image, Repository& repository, Workspace& workspace) {
     const auto share = [&] {
         const std::string tag = tag_for(image.digest());
-        if (!can_share(repository) || image.layers.empty() ||
-            (!passed_checks && repository.resolve_tag(tag))) {
+        if (!can_share(repository) || image.layers.empty() || repository.resolve_tag(tag)) {
             return;
         }
         std::vector<std::pair<Digest, std::string>> packed;
@@ -106,41 +95,15 @@ void share_indexes(const Image& image, Repository& repository, Workspace& worksp
         }
         std::vector<Descriptor> blobs(packed.size());
         parallel_for(packed.size(), kParallelTransfers, [&](std::size_t i) {
-            blobs[i] = put_bytes(kIndexType, packed[i].second, repository);
+            blobs[i] = repository.put_bytes(kIndexType, packed[i].second);
             blobs[i].annotations[kDiffIdAnnotation] = packed[i].first.str();
         });
-        Descriptor config = put_bytes(kConfigType, "{}", repository);
-        if (passed_checks) {
-            config.annotations[kReceiptAnnotation] = passed_checks->str();
-        }
+        const Descriptor config = repository.put_bytes(kConfigType, "{}");
         repository.put_manifest(Manifest::make(media_type::kOciManifest, config, blobs), tag);
     };
     best_effort(share, [&](const Error& error) {
         workspace.reporter().warn(fmt::format("cannot share layer indexes: {}", error.what()));
     });
-}
-
-bool has_receipt(const Digest& image, const Digest& passed_checks, Repository& repository) {
-    Annotations annotations;
-    best_effort(
-        [&] {
-            if (const auto shared = repository.find_manifest({.tag = tag_for(image)})) {
-                annotations = shared->config().annotations;
-            }
-        },
-        [](const Error& /*then the checks run again*/) {});
-    return annotations[kReceiptAnnotation] == passed_checks.str();
-}
-
-void withdraw_receipt(const Digest& image, Repository& repository) {
-    const std::string tag = tag_for(image);
-    if (const auto shared = repository.find_manifest({.tag = tag})) {
-        if (Descriptor config = shared->config();
-            config.annotations.erase(kReceiptAnnotation) > 0) {
-            repository.put_manifest(
-                Manifest::make(media_type::kOciManifest, config, shared->layers()), tag);
-        }
-    }
 }
 
 std::optional<Digest> indexed_image(std::string_view tag) {

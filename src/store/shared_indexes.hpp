@@ -13,14 +13,8 @@ namespace graft {
 bool fetch_shared_indexes(const std::vector<Layer>& layers, Repository& repository,
                           const Digest& image, Workspace& workspace);
 
-/// Does nothing if they are shared already, or if the store lacks some. `passed_checks` is left
-/// with them as a receipt, in place of any earlier one.
-void share_indexes(const Image& image, Repository& repository, Workspace& workspace,
-                   const std::optional<Digest>& passed_checks = std::nullopt);
-
-bool has_receipt(const Digest& image, const Digest& passed_checks, Repository& repository);
-
-void withdraw_receipt(const Digest& image, Repository& repository);
+/// Does nothing if they are shared already, or if the store lacks some.
+void share_indexes(const Image& image, Repository& repository, Workspace& workspace);
 
 /// The image that a tag holds indexes for, in any format; nothing for any other tag.
 std::optional<Digest> indexed_image(std::string_view tag);

@@ -1,5 +1,6 @@
 """Checks, in real containers."""
 
+import os
 import subprocess
 
 import pytest
@@ -32,7 +33,8 @@ def test_the_result_names_the_digest_and_each_check(graft, base):
     assert graft.results()["image"] == f"{base.name}@{base.tags()['latest']}"
     assert sorted((graft.directory / "graft-results" / result.pop("log")).read_text().split()) == ["err", "out"]
     assert result.pop("seconds") > 0
-    assert result == {"name": "a/b c", "cell": "", "status": "passed", "reason": "", "metrics": [], "gate": True, "exit_code": 0}
+    assert result.items() >= {"name": "a/b c", "cell": "", "status": "passed", "reason": "", "metrics": [], "gate": True, "exit_code": 0}.items()
+    assert graft.results()["host"] == {"name": os.uname().nodename, "kernel": os.uname().release, "cpus": len(os.sched_getaffinity(0))}
 
 
 def test_writes_reach_neither_the_image_nor_the_next_check(graft, base, target, buildah):

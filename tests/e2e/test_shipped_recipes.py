@@ -22,16 +22,16 @@ PYTHON_TAG = "cp" + SERIES.replace(".", "")
 
 
 def settings(**parameters):
-    return [f"--set={name}={value}" for name, value in parameters.items()]
+    return [f"--set={name}={value}" for name, value in {"gpu": "false", **parameters}.items()]
 
 
 def test_recipes_lists_and_prints_them(graft):
-    files = sorted((REPOSITORY / "recipes").iterdir())
+    files = sorted((REPOSITORY / "recipes").glob("*.yaml"))
     assert [line.split()[0] for line in graft.run("recipes").stdout.splitlines()] == [path.stem for path in files]
     for path, listed in zip(files, graft.json("recipes")):
         assert graft.run("recipes", path.stem).stdout == path.read_text() == listed["text"]
         # Every host is a parameter.
-        assert not re.search(r"://|\.(io|com)\b", path.read_text().split("\ninputs:")[1])
+        assert not re.search(r"(?<!shipped)://|\.(io|com)\b", path.read_text().split("\ninputs:")[1])
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +73,7 @@ def test_pytorch_nightly_gives_what_ci_tests(graft, nightly, pytorch, s3, target
     nightly.build()
     digest = digest_of(graft.run("publish", *nightly.arguments))
     assert target.tags() == {"nightly": digest, f"nightly-{time.strftime('%Y%m%d', time.gmtime())}-{pytorch.head[:7]}": digest}
-    assert len(s3.seen("GET")) == 1 and graft.log("import").startswith(f"{pytorch.head} {CONDA}/lib/python{SERIES}/site-packages/torch")
+    assert len(s3.seen("GET")) == 1 and graft.log("import").startswith(f"{CONDA}/lib/python{SERIES}/site-packages/torch")
 
     root = buildah.files(f"{target.name}:nightly")
     checkout = root / "var/lib/jenkins/pytorch"

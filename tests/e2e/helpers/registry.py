@@ -153,6 +153,6 @@ class Repository:
         return {name: sha256(self.raw_manifest(name)) for name in names}
 
     def tags(self):
-        """Without those of shared indexes."""
+        """Without those of shared indexes and referrers."""
         return {name: digest for name, digest in self.all_tags().items()
-                if not name.startswith("graft-index-")}
+                if not name.startswith(("graft-index-", "sha256-"))}

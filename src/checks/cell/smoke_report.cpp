@@ -1,21 +1,8 @@
-#include "checks/smoke_check.hpp"
+#include "checks/cell/smoke_report.hpp"
 
 #include <fmt/core.h>
 
 #include "support/json.hpp"
-
-// The assembler includes the file, which compilers cannot do before C++26.
-__asm__(
-    ".pushsection .rodata\n"
-    "kGraftSmokeBytes: .incbin \"" GRAFT_SMOKE_FILE
-    "\"\n"
-    "1: .balign 8\n"
-    "kGraftSmokeSize: .quad 1b - kGraftSmokeBytes\n"
-    ".popsection");
-extern "C" {
-[[gnu::visibility("hidden")]] extern const char kGraftSmokeBytes;
-[[gnu::visibility("hidden")]] extern const std::uint64_t kGraftSmokeSize;
-}
 
 namespace graft {
 namespace {
@@ -27,7 +14,7 @@ void take_report(const Json& report, CheckResult& result) {
             result.metrics.push_back(
                 {.name = fmt::format("gpu{}.{}", gpu.at("index").get<int>(), name),
                  .value = metric.at("median").get<double>(),
-                 .unit = metric.at("unit").get<std::string>()});
+                 .scale = {.unit = metric.at("unit").get<std::string>()}});
         }
     }
     result.smoke_report = compact_json(report);
@@ -41,13 +28,6 @@ void take_report(const Json& report, CheckResult& result) {
 
 }  // namespace
 
-Volume place_smoke_program(const fs::path& directory) {
-    const fs::path path = directory / "graft-smoke";
-    write_file(path, {&kGraftSmokeBytes, kGraftSmokeSize});
-    fs::permissions(path, static_cast<fs::perms>(kExecutableMode));
-    return {.host = path, .target = ImagePath::parse(kSmokeProgram), .read_only = true};
-}
-
 void judge_smoke_report(std::string_view report, CheckResult& result) {
     const auto take = [&](const Json& json) { take_report(json, result); };
     best_effort([&] { decode_json(report, "its report", ErrorKind::Failed, take); },
@@ -60,6 +40,16 @@ void judge_smoke_report(std::string_view report, CheckResult& result) {
                         fmt::format("graft-smoke ended with status {} and no report{}", status,
                                     never_ran ? "; it needs glibc in the image" : "");
                 });
+}
+
+std::vector<HostGpu> gpus_in_smoke_report(const CheckResult& result) {
+    const Json report = result.smoke_report.empty() ? Json() : parse_json(result.smoke_report);
+    std::vector<HostGpu> gpus;
+    for (const Json& gpu : member(report, "gpus")) {
+        gpus.push_back({.architecture = optional_member<std::string>(gpu, "architecture"),
+                        .name = optional_member<std::string>(gpu, "name")});
+    }
+    return gpus;
 }
 
 }  // namespace graft

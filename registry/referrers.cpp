@@ -1,0 +1,102 @@
+#include "registry/referrers.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "registry/media_type.hpp"
+#include "registry/transfer.hpp"
+#include "support/json.hpp"
+
+namespace graft {
+namespace {
+
+constexpr std::string_view kEmptyConfig = "application/vnd.oci.empty.v1+json";
+
+bool is_registry(const Repository& repository) {
+    return std::holds_alternative<InRegistry>(repository.place());
+}
+
+std::string fallback_tag(const Digest& subject) {
+    return "sha256-" + subject.hex();
+}
+
+std::vector<Descriptor> listed_under_tag(const Digest& subject, Repository& repository) {
+    const auto index = repository.find_manifest({.tag = fallback_tag(subject)});
+    return index ? index->members() : std::vector<Descriptor>();
+}
+
+void put_referrer(const Manifest& referrer, const Descriptor& listing, const Digest& subject,
+                  Repository& repository) {
+    repository.put_manifest(referrer, "");
+    if (repository.native_referrers(subject)) {
+        return;
+    }
+    std::vector<Descriptor> listed = listed_under_tag(subject, repository);
+    if (std::ranges::count(listed, listing.digest, &Descriptor::digest) == 0) {
+        listed.push_back(listing);
+        const Json index = {
+            {"schemaVersion", 2}, {"mediaType", media_type::kOciIndex}, {"manifests", listed}};
+        repository.put_manifest(Manifest::parse(compact_json(index)), fallback_tag(subject));
+    }
+}
+
+}  // namespace
+
+std::vector<Descriptor> find_referrers(const Digest& subject, Repository& repository) {
+    if (!is_registry(repository)) {
+        return {};
+    }
+    // The tag may be from before the registry had the API.
+    const auto native = repository.native_referrers(subject);
+    return native && !native->empty() ? *native : listed_under_tag(subject, repository);
+}
+
+void attach(const Attachable& document, const Manifest& subject, Repository& repository) {
+    if (!is_registry(repository)) {
+        return;
+    }
+    const Manifest referrer = Manifest::parse(compact_json(
+        {{"schemaVersion", 2},
+         {"mediaType", media_type::kOciManifest},
+         {"artifactType", document.type},
+         {"config", repository.put_bytes(kEmptyConfig, "{}")},
+         {"layers", std::vector{repository.put_bytes(document.type, document.content)}},
+         {"subject", subject.descriptor()},
+         {"annotations", document.annotations}}));
+    Descriptor listing = referrer.descriptor();
+    listing.annotations = document.annotations;
+    listing.artifact_type = document.type;
+    put_referrer(referrer, listing, subject.digest(), repository);
+}
+
+std::string read_attachment(const Descriptor& referrer, Repository& repository) {
+    const Manifest manifest = repository.manifest({.digest = referrer.digest});
+    if (manifest.layers().size() != 1) {
+        throw Error(ErrorKind::Damaged, fmt::format("the referrer {} does not hold one document",
+                                                    referrer.digest.str()));
+    }
+    return read_all(*repository.open_blob(manifest.layers().front()), kMaxConfigSize);
+}
+
+void copy_referrers(const Manifest& subject, Repository& source, Repository& destination,
+                    Reporter& reporter) {
+    std::vector<Digest> pending{subject.digest()};
+    std::ranges::transform(subject.members(), std::back_inserter(pending), &Descriptor::digest);
+    for (std::set<Digest> seen; !pending.empty() && is_registry(destination);) {
+        const Digest digest = pending.back();
+        pending.pop_back();
+        for (const Descriptor& listing : find_referrers(digest, source)) {
+            // A tag's list can outlast what is on it.
+            const auto referrer = source.find_manifest({.digest = listing.digest});
+            if (referrer && seen.insert(listing.digest).second) {
+                copy_contents(*referrer, source, destination, reporter);
+                put_referrer(*referrer, listing, digest, destination);
+                pending.push_back(listing.digest);
+            }
+        }
+    }
+}
+
+}  // namespace graft

@@ -1,0 +1,94 @@
+#include "checks/cell/cell_files.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include "support/glob.hpp"
+
+namespace graft {
+namespace {
+
+GlobTree tree_of(const RootedDirectory& root) {
+    return {.list =
+                [&](const std::string& path) {
+                    std::vector<std::string> names;
+                    const auto list = [&] {
+                        if (const Fd directory = root.open(path, O_PATH | O_DIRECTORY)) {
+                            names = list_directory(path_of_descriptor(directory));
+                        }
+                    };
+                    best_effort(list, [](const Error& /*a loop of links, or another user's*/) {});
+                    return names;
+                },
+            .is_real_directory =
+                [&](const std::string& path) {
+                    return static_cast<bool>(root.open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW));
+                }};
+}
+
+}  // namespace
+
+CellFiles::CellFiles(const Check& check, Site& site) : site_(&site) {
+    for (const std::string& glob : check.junit) {
+        before_.merge(find(glob));
+    }
+    for (const MetricRule& rule : check.metrics) {
+        before_.merge(rule.file.empty() ? Stamps() : find(rule.file));
+    }
+}
+
+std::vector<std::string> CellFiles::written(const std::string& glob) const {
+    std::vector<std::string> paths;
+    for (const auto& [path, time] : find(glob)) {
+        if (before_.contains(path) && before_.at(path) == time) {
+            throw Error(ErrorKind::Failed, fmt::format("this run did not write {}", path));
+        }
+        paths.push_back(path);
+    }
+    if (paths.empty()) {
+        throw Error(ErrorKind::Failed, fmt::format("no file matches {}", glob));
+    }
+    return paths;
+}
+
+SourcePtr CellFiles::open(const std::string& path) const {
+    if (const auto file = site_->root().open_regular(path)) {
+        return file->open();
+    }
+    throw Error(ErrorKind::Failed, fmt::format("{} is gone", path));
+}
+
+std::vector<std::string> CellFiles::keep(const std::string& glob, const fs::path& directory,
+                                         const Secrets& secrets) const {
+    Stamps found = find(glob);
+    found.merge(find(glob + "/**"));
+    std::vector<std::string> names;
+    for (const auto& [path, time] : found) {
+        const fs::path copy = directory / names.emplace_back(secrets.mask(path.substr(1)));
+        make_directories(copy.parent_path());
+        FileSink file(copy);
+        MaskingSink masked(secrets, file);
+        copy_stream(*open(path), masked);
+        masked.finish();
+    }
+    return names;
+}
+
+CellFiles::Stamps CellFiles::find(const std::string& glob) const {
+    const RootedDirectory root = site_->root();
+    const ImagePath pattern =
+        ImagePath().navigate(escape_glob(site_->workdir().str())).navigate(glob);
+    Stamps found;
+    for (const std::string& path : expand_glob(pattern.str(), tree_of(root))) {
+        const auto note = [&] {
+            if (const Fd file = root.open(path, O_PATH);
+                file && fs::is_regular_file(path_of_descriptor(file))) {
+                found[path] = fs::last_write_time(path_of_descriptor(file));
+            }
+        };
+        best_effort(note, [](const Error& /*a loop of links*/) {});
+    }
+    return found;
+}
+
+}  // namespace graft

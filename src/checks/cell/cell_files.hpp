@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+
+#include "checks/site/site.hpp"
+#include "support/masking.hpp"
+
+namespace graft {
+
+/// The files that a cell's commands leave. Globs start in its working directory, and no link leads
+/// out of its root.
+class CellFiles {
+public:
+    /// Notes what the check's globs match before any command has run.
+    CellFiles(const Check& check, Site& site);
+
+    /// The regular files that match. Throws if there are none, or if this run did not write one.
+    [[nodiscard]] std::vector<std::string> written(const std::string& glob) const;
+    [[nodiscard]] SourcePtr open(const std::string& path) const;
+
+    /// Copies what matches, directories whole, to the same paths below `directory`. Returns those.
+    [[nodiscard]] std::vector<std::string> keep(const std::string& glob, const fs::path& directory,
+                                                const Secrets& secrets) const;
+
+private:
+    using Stamps = std::map<std::string, fs::file_time_type>;
+
+    [[nodiscard]] Stamps find(const std::string& glob) const;
+
+    Site* site_;
+    Stamps before_;
+};
+
+}  // namespace graft

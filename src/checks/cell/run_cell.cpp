@@ -1,0 +1,235 @@
+#include "checks/cell/run_cell.hpp"
+
+#include <fmt/core.h>
+
+#include "checks/cell/measurements.hpp"
+#include "checks/cell/smoke_report.hpp"
+#include "checks/cell/test_cases.hpp"
+#include "checks/site/tools.hpp"
+#include "runtime/secrets.hpp"
+#include "support/cancel.hpp"
+#include "support/json.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+using LineReader = std::function<void(std::string_view)>;
+
+std::string with_hint(const Error& error) {
+    return fmt::format("{}{}{}", error.what(), error.hint().empty() ? "" : "; ", error.hint());
+}
+
+/// Empty if it succeeded.
+std::string failure_of(const ProcessExit& exit, const CheckCommand& command) {
+    if (exit.timed_out) {
+        return fmt::format("timed out after {} s",
+                           command.timeout.value_or(std::chrono::seconds()).count());
+    }
+    return exit.status == 0 ? "" : fmt::format("exited with status {}", exit.status);
+}
+
+/// One of a command's two streams. Its lines are read as they are, and logged masked.
+class Stream final : public Sink {
+public:
+    Stream(const Secrets& secrets, Sink& log, LineReader read_line)
+        : masked_(secrets, log), lines_(std::move(read_line)) {}
+
+    void write(std::string_view bytes) override {
+        masked_.write(bytes);
+        lines_.write(bytes);
+    }
+
+    void finish() {
+        masked_.finish();
+        lines_.finish();
+    }
+
+private:
+    MaskingSink masked_;
+    LineSink lines_;
+};
+
+class CellRun : Pinned {
+public:
+    CellRun(const Check& check, std::vector<KnownBad> known_bad, const CellContext& context)
+        : check_(&check),
+          context_(&context),
+          reporter_(&context.workspace->reporter()),
+          result_(CheckResult::of(check, CheckStatus::Error)),
+          log_(context.directory->path() / context.directory->log_for(check)),
+          scratch_(TempPath::directory(context.workspace->store().scratch())) {
+        result_.log = context.directory->log_for(check);
+        result_.known_bad = std::move(known_bad);
+        result_.definition = check;
+    }
+
+    CheckResult run() && {
+        const Stopwatch stopwatch;
+        best_effort([&] { run_at(*open_site()); }, [&](const Error& error) { not_started(error); });
+        result_.seconds = stopwatch.seconds();
+        mask_result();
+        return std::move(result_);
+    }
+
+private:
+    std::unique_ptr<Site> open_site() {
+        const fs::path tools = scratch_.path() / "tools";
+        write_tools(tools, pretty_json(context_->retries_known_bad ? Json::array()
+                                                                   : Json(result_.known_bad)));
+        auto site = context_->make_site({.check = check_,
+                                         .container = context_->container,
+                                         .mounts = context_->mounts,
+                                         .directory = scratch_.path(),
+                                         .tools = tools});
+        env_ = secret_variables(check_->within(*context_->container).secrets);
+        env_.emplace_back("GRAFT_KNOWN_BAD", site->tools() / kKnownBadFile);
+        return site;
+    }
+
+    void not_started(const Error& error) {
+        result_.status = CheckStatus::Error;
+        result_.reason = "it could not start: " + with_hint(error);
+    }
+
+    void run_at(Site& site) {
+        const CellFiles files(*check_, site);
+        try {
+            const auto run_main = [&] {
+                result_.reason = run_all("setup", check_->setup, site);
+                if (result_.reason.empty()) {
+                    judge(site, files);
+                }
+            };
+            best_effort(run_main, [&](const Error& error) { not_started(error); });
+        } catch (const Error&) {
+            const Uninterruptible shield;
+            finish(site, files);
+            throw;
+        }
+        finish(site, files);
+    }
+
+    /// Returns why one of them failed. A teardown goes on after that.
+    std::string run_all(const std::string& phase, const std::vector<CheckCommand>& commands,
+                        Site& site) {
+        const auto ignore = [](std::string_view /*line*/) {};
+        std::vector<std::string> failures;
+        for (std::size_t i = 0; i < commands.size() && (failures.empty() || phase == "teardown");
+             ++i) {
+            std::string failure;
+            best_effort(
+                [&] {
+                    failure =
+                        failure_of(execute(phase, commands[i], site, ignore, ignore), commands[i]);
+                },
+                [&](const Error& error) { failure = "could not start: " + with_hint(error); });
+            if (!failure.empty()) {
+                failures.push_back(fmt::format("command {} of its {} {}", i + 1, phase, failure));
+            }
+        }
+        return join(failures, "; ");
+    }
+
+    ProcessExit execute(const std::string& phase, CheckCommand command, Site& site,
+                        const LineReader& on_output, const LineReader& on_errors) {
+        CallbackSink shown([&](std::string_view bytes) {
+            log_.write(bytes);
+            reporter_->echo(bytes);
+        });
+        Stream output(*context_->secrets, shown, on_output);
+        Stream errors(*context_->secrets, shown, on_errors);
+        command.env = overlay_env(env_, command.env);
+        const Stopwatch stopwatch;
+        const ProcessExit exit = site.run(command, output, errors);
+        result_.timings[phase] += stopwatch.seconds();
+        output.finish();
+        errors.finish();
+        return exit;
+    }
+
+    void judge(Site& site, const CellFiles& files) {
+        CheckCommand command = check_->run;
+        if (check_->is_smoke) {
+            command.arguments.insert(command.arguments.begin(), site.tools() / kSmokeProgram);
+        }
+        Measurements measurements(check_->metrics);
+        std::string report;
+        const LineReader measure = [&](std::string_view line) { measurements.see_output(line); };
+        const LineReader also_report = [&](std::string_view line) {
+            measure(line);
+            report += check_->is_smoke ? line : "";
+        };
+        const ProcessExit exit = execute("run", command, site, also_report, measure);
+        std::vector<std::string> problems;
+        if (!exit.timed_out) {
+            result_.exit_code = exit.status;
+            problems = take_test_cases(*check_, files, result_);
+            std::ranges::move(measurements.take(files, result_), std::back_inserter(problems));
+        }
+        if (const std::string failure = failure_of(exit, command);
+            !failure.empty() && !fails_for_known_cases(result_)) {
+            problems.insert(problems.begin(), "it " + failure);
+        }
+        result_.status = problems.empty() ? CheckStatus::Passed : CheckStatus::Failed;
+        result_.reason = join(problems, "; ");
+        if (check_->is_smoke && !exit.timed_out) {
+            judge_smoke_report(report, result_);
+        }
+    }
+
+    /// Nothing here changes the verdict.
+    void finish(Site& site, const CellFiles& files) {
+        const auto warn = [&](std::string_view problem) {
+            reporter_->warn(
+                context_->secrets->mask(fmt::format("check {}: {}", check_->label(), problem)));
+        };
+        if (const std::string failure = run_all("teardown", check_->teardown, site);
+            !failure.empty()) {
+            warn(failure);
+        }
+        const fs::path kept = context_->directory->kept_for(*check_);
+        for (const std::string& glob : check_->keep) {
+            const auto keep = [&] {
+                for (const std::string& name :
+                     files.keep(glob, context_->directory->path() / kept, *context_->secrets)) {
+                    result_.kept.push_back(kept / name);
+                }
+            };
+            best_effort(keep, [&](const Error& error) {
+                warn(fmt::format("cannot keep {}: {}", glob, error.what()));
+            });
+        }
+    }
+
+    void mask_result() {
+        const auto mask = [&](std::string& text) { text = context_->secrets->mask(text); };
+        mask(result_.reason);
+        std::ranges::for_each(result_.passing_again, mask);
+        for (TestCase& test : result_.tests) {
+            mask(test.group);
+            mask(test.name);
+            mask(test.message);
+            for (auto& [name, value] : std::exchange(test.properties, {})) {
+                test.properties[context_->secrets->mask(name)] = context_->secrets->mask(value);
+            }
+        }
+    }
+
+    const Check* check_;
+    const CellContext* context_;
+    Reporter* reporter_;
+    CheckResult result_;
+    FileSink log_;
+    TempPath scratch_;
+    EnvList env_;
+};
+
+}  // namespace
+
+CheckResult run_cell(const Check& check, std::vector<KnownBad> known_bad,
+                     const CellContext& context) {
+    return CellRun(check, std::move(known_bad), context).run();
+}
+
+}  // namespace graft

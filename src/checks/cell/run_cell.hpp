@@ -1,0 +1,25 @@
+#pragma once
+
+#include "checks/results_directory.hpp"
+#include "checks/site/site.hpp"
+#include "support/masking.hpp"
+
+namespace graft {
+
+/// What the cells of one run have in common.
+struct CellContext {
+    const ContainerSettings* container = nullptr;
+    const ResultsDirectory* directory = nullptr;
+    const Secrets* secrets = nullptr;
+    MountSources* mounts = nullptr;
+    Workspace* workspace = nullptr;
+    SiteMaker make_site;
+    /// The harness is then told of no known-bad test, so that it runs them all.
+    bool retries_known_bad = false;
+};
+
+/// Sets it up, runs it, judges it and tears it down. A failure is a result, not an error.
+CheckResult run_cell(const Check& check, std::vector<KnownBad> known_bad,
+                     const CellContext& context);
+
+}  // namespace graft

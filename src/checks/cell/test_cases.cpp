@@ -1,0 +1,76 @@
+#include "checks/cell/test_cases.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+/// The property of an excused test that holds the status which it really had.
+constexpr const char* kExcused = "graft.known-bad";
+
+void excuse(TestCase& test, CheckResult& result) {
+    const auto entry = std::ranges::find_if(result.known_bad, [&](const KnownBad& each) {
+        return !each.test_case.empty() && test.matches(each.test_case);
+    });
+    if (entry == result.known_bad.end()) {
+        return;
+    }
+    if (test.status == CheckStatus::Passed) {
+        result.passing_again.push_back(test.label());
+    } else {
+        test.properties[kExcused] = to_string(test.status);
+        test.status = CheckStatus::KnownBad;
+        test.message = entry->describe();
+    }
+}
+
+}  // namespace
+
+std::vector<std::string> take_test_cases(const Check& check, const CellFiles& files,
+                                         CheckResult& result) {
+    std::vector<std::string> problems;
+    for (const std::string& glob : check.junit) {
+        const auto read = [&] {
+            for (const std::string& path : files.written(glob)) {
+                std::ranges::move(parse_junit(read_all(*files.open(path), kMaxResultFile), path),
+                                  std::back_inserter(result.tests));
+            }
+        };
+        best_effort(read, [&](const Error& error) {
+            problems.push_back(fmt::format("junit: {}", error.what()));
+        });
+    }
+    std::vector<std::string> failed;
+    for (TestCase& test : result.tests) {
+        excuse(test, result);
+        if (is_failure(test.status)) {
+            failed.push_back(test.label());
+        }
+    }
+    if (!failed.empty()) {
+        problems.push_back(fmt::format("{} of {} tests failed: {}", failed.size(),
+                                       result.tests.size(), list_briefly(failed)));
+    }
+    const auto is_skipped = [](const TestCase& test) {
+        return test.status == CheckStatus::Skipped;
+    };
+    if (!check.junit.empty() && problems.empty() && std::ranges::all_of(result.tests, is_skipped)) {
+        problems.emplace_back("junit: no test ran");
+    }
+    return problems;
+}
+
+bool fails_for_known_cases(const CheckResult& result) {
+    // pytest, unittest and googletest all use 1 for failed tests. Any other status is something
+    // else.
+    return result.exit_code == 1 && std::ranges::any_of(result.tests, [](const TestCase& test) {
+               return test.status == CheckStatus::KnownBad &&
+                      test.properties.at(kExcused) != to_string(CheckStatus::Skipped);
+           });
+}
+
+}  // namespace graft

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "checks/cell/cell_files.hpp"
+#include "checks/results.hpp"
+
+namespace graft {
+
+/// Adds the cases of a check's JUnit files to its result, excusing those that its `known_bad`
+/// entries name. Returns what is wrong with them.
+std::vector<std::string> take_test_cases(const Check& check, const CellFiles& files,
+                                         CheckResult& result);
+
+/// Whether the command's status says no more than that some known-bad tests failed.
+bool fails_for_known_cases(const CheckResult& result);
+
+}  // namespace graft

@@ -1,0 +1,81 @@
+#include "checks/host.hpp"
+
+#include <sys/utsname.h>
+
+#include <algorithm>
+
+#include "runtime/devices/gpus.hpp"
+#include "support/error.hpp"
+#include "support/file.hpp"
+#include "support/parallel.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+std::vector<HostGpu> amd_gpus() {
+    std::vector<HostGpu> gpus;
+    for (const auto& [node, architecture] : find_amd_gpus()) {
+        HostGpu& gpu = gpus.emplace_back(HostGpu{.architecture = architecture});
+        const fs::path name_file = "/sys/class/drm" / node.filename() / "device/product_name";
+        best_effort([&] { gpu.name = trim(read_file(name_file)); },
+                    [](const Error& /*not every card says*/) {});
+    }
+    return gpus;
+}
+
+std::vector<HostGpu> nvidia_gpus() {
+    if (!find_program("nvidia-smi")) {
+        return {};
+    }
+    const CommandResult listing = run_command(
+        {.arguments = {"nvidia-smi", "--query-gpu=compute_cap,name", "--format=csv,noheader"},
+         .timeout = std::chrono::seconds(30)});
+    std::vector<HostGpu> gpus;
+    for (const std::string_view line : split_lines(listing.out)) {
+        if (const Cut parts = cut(line, ", "); listing.status == 0 && parse_number(parts.before)) {
+            gpus.push_back({.architecture = "sm_" + replace_all(parts.before, ".", ""),
+                            .name = std::string(parts.after)});
+        }
+    }
+    return gpus;
+}
+
+std::vector<HostGpu> picked(const std::vector<HostGpu>& all, const GpuRequest& wanted) {
+    std::vector<HostGpu> gpus;
+    for (std::size_t i = 0; i < std::min(all.size(), wanted.count.value_or(all.size())); ++i) {
+        const auto may_mean = [&](const std::string& id) {
+            return parse_unsigned(id).value_or(i) == i;
+        };
+        if (wanted.ids.empty() || std::ranges::any_of(wanted.ids, may_mean)) {
+            gpus.push_back(all[i]);
+        }
+    }
+    return gpus;
+}
+
+}  // namespace
+
+Host Host::examine(const std::optional<GpuRequest>& wanted) {
+    utsname system{};
+    uname(&system);
+    const std::vector<HostGpu> amd = amd_gpus();
+    return {.name = std::data(system.nodename),
+            .kernel = std::data(system.release),
+            .cpus = cpu_count(),
+            .gpus = picked(amd.empty() ? nvidia_gpus() : amd, wanted.value_or(GpuRequest()))};
+}
+
+std::string common_architecture(const std::vector<HostGpu>& gpus) {
+    const bool are_alike = !gpus.empty() && std::ranges::all_of(gpus, [&](const HostGpu& gpu) {
+        return gpu.architecture == gpus.front().architecture;
+    });
+    return are_alike ? gpus.front().architecture : "";
+}
+
+bool has_gpu_device() {
+    return path_exists("/dev/kfd") || path_exists("/dev/nvidiactl");
+}
+
+}  // namespace graft

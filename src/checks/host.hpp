@@ -1,0 +1,29 @@
+#pragma once
+
+#include "recipe/container_options.hpp"
+
+namespace graft {
+
+struct HostGpu {
+    /// Such as "gfx942" or "sm_90". Either may be empty.
+    std::string architecture;
+    std::string name;
+};
+
+/// The machine that checks ran on.
+struct Host {
+    std::string name;
+    std::string kernel;
+    std::size_t cpus = 0;
+    std::vector<HostGpu> gpus;
+
+    /// With those GPUs alone that `wanted` picks.
+    static Host examine(const std::optional<GpuRequest>& wanted);
+};
+
+/// Empty unless all have the same, since a check may have used any of them.
+std::string common_architecture(const std::vector<HostGpu>& gpus);
+
+bool has_gpu_device();
+
+}  // namespace graft

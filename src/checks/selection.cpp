@@ -1,0 +1,108 @@
+#include "checks/selection.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "support/error.hpp"
+#include "support/glob.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+bool goes_by(const Check& check, const std::string& id) {
+    return id == check.label() || (!id.empty() && id == check.cell);
+}
+
+CellFields all_fields(const Check& check, const std::string& id) {
+    CellFields fields = check.fields;
+    fields["check"] = {.text = check.name};
+    fields["cell"] = {.text = id};
+    return fields;
+}
+
+template <typename Item, typename Test>
+bool is_open_or(const std::vector<Item>& items, const Test& test) {
+    return items.empty() || std::ranges::any_of(items, test);
+}
+
+void require_some(const Selection& part, const std::vector<Check>& checks, std::string_view flag,
+                  const std::string& word,
+                  const std::function<std::string(const Check&)>& name_of) {
+    if (std::ranges::none_of(checks, [&](const Check& check) { return part.selects(check); })) {
+        std::set<std::string> names;
+        std::ranges::transform(checks, std::inserter(names, names.end()), name_of);
+        names.erase("");
+        constexpr std::size_t kMostListed = 40;
+        throw Error(ErrorKind::BadInput, fmt::format("{}'{}' matches no cell", flag, word),
+                    names.empty() || names.size() > kMostListed
+                        ? "'graft matrix' lists the cells"
+                        : suggest(word, {names.begin(), names.end()}));
+    }
+}
+
+}  // namespace
+
+bool Selection::selects(const Check& check) const {
+    return is_open_or(only,
+                      [&](const std::string& glob) {
+                          return name_matches(glob, check.name) ||
+                                 name_matches(glob, check.label());
+                      }) &&
+           is_open_or(cells, [&](const std::string& id) { return goes_by(check, id); }) &&
+           (filter_matches(where, all_fields(check, check.label())) ||
+            filter_matches(where, all_fields(check, check.cell)));
+}
+
+void Selection::require_matches(const std::vector<Check>& checks) const {
+    for (const std::string& glob : only) {
+        require_some({.only = {glob}}, checks, "--only ", glob, &Check::name);
+    }
+    for (const std::string& id : cells) {
+        require_some({.cells = {id}}, checks, "--cell ", id,
+                     [&](const Check& check) { return shortest_id(check, checks); });
+    }
+    for (const auto& condition : where) {
+        const std::string& field = condition.first;
+        for (const std::string& glob : condition.second) {
+            require_some(
+                {.where = {{field, {glob}}}}, checks, fmt::format("--where {}=", field), glob,
+                [&](const Check& check) { return all_fields(check, check.label())[field].text; });
+        }
+    }
+    if (!checks.empty() &&
+        std::ranges::none_of(checks, [&](const Check& check) { return selects(check); })) {
+        throw Error(ErrorKind::BadInput, "no cell matches all of --only, --cell and --where",
+                    "'graft matrix' lists the cells");
+    }
+}
+
+std::string shortest_id(const Check& cell, const std::vector<Check>& checks) {
+    const auto namesakes =
+        std::ranges::count_if(checks, [&](const Check& each) { return goes_by(each, cell.cell); });
+    return namesakes == 1 ? cell.cell : cell.label();
+}
+
+Check find_cell(const std::string& id, const std::vector<Check>& checks) {
+    Selection{.cells = {id}}.require_matches(checks);
+    std::vector<std::string> labels;
+    const Check* found = nullptr;
+    for (const Check& check : checks) {
+        if (check.label() == id) {
+            return check;
+        }
+        if (goes_by(check, id)) {
+            found = &check;
+            labels.push_back(check.label());
+        }
+    }
+    if (labels.size() != 1) {
+        throw Error(ErrorKind::BadInput, fmt::format("--cell '{}' matches several cells", id),
+                    "name one of " + list_briefly(labels));
+    }
+    return *found;
+}
+
+}  // namespace graft

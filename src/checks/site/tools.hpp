@@ -1,0 +1,15 @@
+#pragma once
+
+#include "support/file.hpp"
+
+// The files that graft gives a check, by their names in one directory.
+namespace graft {
+
+inline constexpr std::string_view kInitProgram = "graft-init";
+inline constexpr std::string_view kSmokeProgram = "graft-smoke";
+inline constexpr std::string_view kKnownBadFile = "known-bad.json";
+
+/// Makes the directory, for any user to read.
+void write_tools(const fs::path& directory, std::string_view known_bad);
+
+}  // namespace graft

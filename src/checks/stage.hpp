@@ -1,0 +1,43 @@
+#pragma once
+
+#include "build/provenance.hpp"
+#include "build/record.hpp"
+
+namespace graft {
+
+/// The tags that an image is to get, and what their rules go by.
+struct PendingTags {
+    std::vector<std::string> fixed;
+    std::vector<std::string> floating;
+    std::vector<SourceCommit> commits;
+
+    [[nodiscard]] std::vector<std::string> all() const;
+};
+
+/// An image that has been pushed by digest, and all that is needed to check it and then tag it.
+struct StagedImage {
+    Place destination;
+    Digest digest;
+    /// The image's, for `--here`.
+    std::string workdir;
+    std::optional<BuildRecord> record;
+    PendingTags tags;
+    Suite suite;
+    /// See `fingerprint_suite`.
+    Digest fingerprint;
+
+    static StagedImage load(const fs::path& file);
+    /// Otherwise it may be a result.
+    static bool is_in(const fs::path& file);
+
+    [[nodiscard]] Location location() const {
+        return {.place = destination, .selector = {.digest = digest}};
+    }
+};
+
+void to_json(nlohmann::json& json, const StagedImage& stage);
+
+/// A place as results and output name it: the store's images go by their plain names.
+std::string display_name(const Place& place);
+
+}  // namespace graft

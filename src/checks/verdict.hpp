@@ -1,0 +1,25 @@
+#pragma once
+
+#include "checks/results.hpp"
+
+namespace graft {
+
+/// Whether an image may be tagged.
+struct Verdict {
+    /// What every runner said of each cell, and the known-bad cells that none was asked about.
+    std::vector<CheckResult> checks;
+    /// The gates that some runner saw fail.
+    std::vector<std::string> failures;
+    /// Those for which there is no result to go by.
+    std::vector<std::string> unproven;
+    bool rests_on_callers_word = false;
+
+    [[nodiscard]] bool passed() const { return failures.empty() && unproven.empty(); }
+};
+
+/// Every gate must have passed or be known-bad, on each architecture that it needs, and have failed
+/// nowhere. Throws if a result is for another digest.
+Verdict judge_results(const Suite& suite, const Digest& digest,
+                      const std::vector<Results>& results);
+
+}  // namespace graft

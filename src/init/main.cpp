@@ -1,0 +1,16 @@
+// The first process of a check's container. It keeps the container alive between the check's
+// commands, and ends it when graft's end of its input closes, however graft has ended.
+
+#include <unistd.h>
+
+#include <csignal>
+
+int main() {
+    // The kernel then reaps the orphans that we inherit.
+    if (std::signal(SIGCHLD, SIG_IGN) == SIG_ERR) {
+        return 1;
+    }
+    for (char ignored = 0; read(STDIN_FILENO, &ignored, 1) > 0;) {
+    }
+    return 0;
+}

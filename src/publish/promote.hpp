@@ -1,0 +1,18 @@
+#pragma once
+
+#include "checks/stage.hpp"
+#include "checks/verdict.hpp"
+
+namespace graft {
+
+struct Promotion {
+    Verdict verdict;
+    /// Those that now name the image; none unless it passed.
+    std::vector<std::string> tags;
+};
+
+/// `force` lifts the rules for tags, and never the need for results.
+Promotion promote(const StagedImage& stage, const std::vector<Results>& results, bool force,
+                  Workspace& workspace);
+
+}  // namespace graft

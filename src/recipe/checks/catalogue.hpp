@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "recipe/checks/cell.hpp"
+
+// JSON lists of rows, and the catalogues of ROCm/ATOM as they are.
+namespace graft {
+
+/// A load to benchmark each model with.
+struct Scenario {
+    std::uint64_t input_length = 0;
+    std::uint64_t output_length = 0;
+    std::vector<std::uint64_t> concurrencies;
+    double range_ratio = 0.8;
+};
+
+struct Catalogue {
+    std::vector<CellFields> rows;
+    /// The field that names a row; empty for a list of anybody's.
+    std::string id;
+    /// Fields that a row may lack.
+    std::vector<std::string> optional_fields;
+
+    /// `scenarios`, if there are any, take the place of a benchmark catalogue's own.
+    static Catalogue parse(std::string_view json, std::string_view what,
+                           const std::vector<Scenario>& scenarios);
+};
+
+}  // namespace graft

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+namespace graft {
+
+struct CellField {
+    std::string text;
+    /// As a catalogue had it, so that it is one again in JSON.
+    bool is_number = false;
+
+    bool operator==(const CellField&) const = default;
+};
+
+/// One row of a matrix.
+using CellFields = std::map<std::string, CellField>;
+
+/// For each field, globs of which one must match.
+using FieldFilter = std::map<std::string, std::vector<std::string>>;
+
+bool filter_matches(const FieldFilter& filter, const CellFields& fields);
+
+/// What is neither text nor a number becomes its JSON.
+void from_json(const nlohmann::json& json, CellField& field);
+void to_json(nlohmann::json& json, const CellField& field);
+
+}  // namespace graft

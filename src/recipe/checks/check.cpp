@@ -1,0 +1,119 @@
+#include <fmt/core.h>
+#include <algorithm>
+
+#include "recipe/checks/parsers.hpp"
+#include "smoke/metrics.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+std::string number_text(const Value& value, double largest) {
+    if (const auto number = parse_number(value.nonempty_text()); number >= 0 && number <= largest) {
+        return value.text();
+    }
+    throw value.error(fmt::format("'{}' must be a number from 0 to {}, not '{}'", value.key(),
+                                  largest, value.text()));
+}
+
+std::string checked_architecture(std::string_view text, const Value& source) {
+    const std::string_view name = cut(text, ":").before;
+    if (!is_word(name, "_") || (!name.starts_with("gfx") && !name.starts_with("sm_"))) {
+        throw source.error(fmt::format("'{}' is not an architecture", text),
+                           "write one such as gfx942 or sm_90");
+    }
+    return std::string(name);
+}
+
+std::vector<std::string> smoke_flags(const Value& value) {
+    constexpr double kLargestFloor = 1e9;
+    const Fields fields = value.fields({"floors", "siblings", "runtime", "hang-after"});
+    std::vector<std::string_view> metrics;
+    std::ranges::transform(smoke::kMetrics, std::back_inserter(metrics), &smoke::MetricInfo::name);
+    std::vector<std::string> command;
+    for (const Value& architecture : fields["floors"].entries()) {
+        const std::string name = checked_architecture(architecture.key(), architecture);
+        const Fields floors = architecture.fields(metrics);
+        for (const Value& floor : floors.all()) {
+            command.push_back(fmt::format("--floor={}:{}={}", name, floor.key(),
+                                          number_text(floor, kLargestFloor)));
+        }
+    }
+    if (const auto siblings = fields.find("siblings")) {
+        command.push_back("--siblings=" + number_text(*siblings, 1));
+    }
+    if (const auto runtime = fields.find("runtime")) {
+        command.push_back("--runtime=" + runtime->parsed(ImagePath::parse).str());
+    }
+    if (const auto time = fields.find("hang-after")) {
+        command.push_back(fmt::format("--timeout={}", time->parsed(parse_duration).count()));
+    }
+    return command;
+}
+
+CheckCommand command_of(const Value& run, const SuiteContext& context) {
+    CheckCommand command{.arguments = parse_command(run, context.shell)};
+    if (command.arguments.empty()) {
+        throw run.error(fmt::format("'{}' is empty", run.key()), "give it a command");
+    }
+    return command;
+}
+
+std::optional<std::chrono::seconds> timeout_in(const Fields& fields) {
+    const auto timeout = fields.find("timeout");
+    return timeout ? std::optional(timeout->parsed(parse_duration)) : std::nullopt;
+}
+
+std::vector<CheckCommand> parse_commands(const Value& list, const SuiteContext& context) {
+    std::vector<CheckCommand> commands;
+    for (const Value& item : list.items()) {
+        if (!item.is_map()) {
+            commands.push_back(command_of(item, context));
+        } else if (const Fields fields = item.fields({"run", "env", "timeout", "if"});
+                   fields.enabled()) {
+            CheckCommand& command =
+                commands.emplace_back(command_of(fields.require("run"), context));
+            command.env = parse_env(fields["env"]);
+            command.timeout = timeout_in(fields);
+        }
+    }
+    return commands;
+}
+
+}  // namespace
+
+std::vector<std::string> parse_architectures(const Value& list) {
+    std::vector<std::string> names;
+    for (const std::string& word : list.words()) {
+        if (!word.empty() && std::ranges::count(names, checked_architecture(word, list)) == 0) {
+            names.push_back(checked_architecture(word, list));
+        }
+    }
+    return names;
+}
+
+Check parse_check(const Fields& fields, const SuiteContext& context) {
+    const auto smoke = fields.find("smoke");
+    if (smoke && fields.find("run")) {
+        throw smoke->error("a check has either 'run' or 'smoke'", "make two checks of it");
+    }
+    Check check{.name = fields["name"].text(),
+                .setup = parse_commands(fields["setup"], context),
+                .run = smoke ? CheckCommand{.arguments = smoke_flags(*smoke)}
+                             : command_of(fields.require("run"), context),
+                .teardown = parse_commands(fields["teardown"], context),
+                .env = parse_env(fields["env"]),
+                .secrets = parse_secrets(fields["secrets"]),
+                .mounts = parse_mounts(fields["mounts"], context),
+                .workdir = fields["workdir"].text(),
+                .metrics = parse_metrics(fields["metrics"]),
+                .junit = fields["junit"].texts(),
+                .keep = fields["keep"].texts(),
+                .gate = fields.flag_or("gate", true),
+                .gpu = fields.flag_or("gpu", false) || smoke,
+                .is_smoke = smoke.has_value()};
+    check.run.timeout = timeout_in(fields);
+    return check;
+}
+
+}  // namespace graft

@@ -1,0 +1,118 @@
+
+
+#include <fmt/core.h>
+
+#include "recipe/checks/parsers.hpp"
+#include "recipe/shipped.hpp"
+#include "support/shell_words.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+/// Cut into words before look-up, so that a value can never become another option.
+std::vector<std::string> option_words(const Value& options) {
+    std::string text;
+    std::string_view rest = options.raw_text();
+    for (Cut open = cut(rest, "${{"); contains(open.after, "}}"); open = cut(rest, "${{")) {
+        const Cut close = cut(open.after, "}}");
+        text.append(open.before).append("${{").append(trim(close.before)).append("}}");
+        rest = close.after;
+    }
+    auto words = in_context(options.where(), [&] { return split_shell_words(text.append(rest)); });
+    for (std::string& word : words) {
+        word = options.expand(word);
+    }
+    return words;
+}
+
+Fields container_fields(const Value& map) {
+    return map.fields({"options", "env", "shell", "secrets", "mounts"});
+}
+
+/// A stage's runner may have the same checkout in another place, or be this very machine.
+void add_host_path(const std::string& text, const SuiteContext& context, CheckMount& mount) {
+    const std::filesystem::path path = (context.directory / text).lexically_normal();
+    mount.paths.push_back(path);
+    if (path.is_relative()) {
+        mount.paths.push_back(std::filesystem::absolute(path).lexically_normal());
+    }
+}
+
+CheckMount host_mount(const Value& list, const SuiteContext& context) {
+    CheckMount mount;
+    for (const std::string& path : list.words()) {
+        add_host_path(path, context, mount);
+    }
+    if (mount.paths.empty()) {
+        throw list.error("'host' is empty", "give it a path");
+    }
+    return mount;
+}
+
+CheckMount copy_of(const Value& value, const SuiteContext& context) {
+    const std::string text = value.nonempty_text();
+    std::string_view rest = text;
+    if (consume_prefix(rest, kShippedFilePrefix)) {
+        in_context(value.where(), [&] { return shipped_file(rest); });
+        return {.kind = CheckMount::Kind::Shipped, .paths = {std::string(rest)}};
+    }
+    if (consume_prefix(rest, kInputTreePrefix)) {
+        const Cut parts = cut(rest, "/");
+        const auto field = [&](std::string_view name) {
+            return value.expand(fmt::format("${{{{ inputs.{}.{} }}}}", parts.before, name));
+        };
+        return {.kind = CheckMount::Kind::Git,
+                .paths = {std::string(parts.after)},
+                .repository = field("url"),
+                .commit = field("commit")};
+    }
+    CheckMount mount{.kind = CheckMount::Kind::Copy};
+    add_host_path(text, context, mount);
+    return mount;
+}
+
+}  // namespace
+
+std::vector<std::string> parse_shell(const Value& container) {
+    const Value shell = container_fields(container)["shell"];
+    if (!shell.is_list() && !shell.items().empty()) {
+        throw shell.error("'shell' must be a list", "write one such as [/bin/bash, -ec]");
+    }
+    return shell.items().empty() ? std::vector<std::string>{"/bin/sh", "-ec"} : shell.texts();
+}
+
+std::vector<CheckMount> parse_mounts(const Value& list, const SuiteContext& context) {
+    std::vector<CheckMount> mounts;
+    for (const Value& item : list.items()) {
+        const Fields fields = item.fields({"from", "host", "to", "optional", "read-only"});
+        if (fields.find("from").has_value() == fields.find("host").has_value()) {
+            throw item.error("a mount has either 'from' or 'host'",
+                             "'from' gives a throw-away copy, and 'host' the host's own files");
+        }
+        CheckMount& mount =
+            mounts.emplace_back(fields.find("from") ? copy_of(fields["from"], context)
+                                                    : host_mount(fields["host"], context));
+        mount.to = fields.require("to").parsed(ImagePath::parse);
+        mount.optional = fields.flag_or("optional", false);
+        mount.read_only = fields.flag_or("read-only", false);
+        if (mount.to.is_root()) {
+            throw fields["to"].error("a mount cannot replace /");
+        }
+    }
+    return mounts;
+}
+
+ContainerSettings parse_container(const Value& map, const SuiteContext& context) {
+    const Fields fields = container_fields(map);
+    ContainerSettings settings{.env = parse_env(fields["env"]),
+                               .secrets = parse_secrets(fields["secrets"]),
+                               .mounts = parse_mounts(fields["mounts"], context),
+                               .flags = option_words(fields["options"]),
+                               .directory = context.directory};
+    in_context(fields["options"].where(),
+               [&] { apply_container_flags(settings.flags, context.directory, settings.options); });
+    return settings;
+}
+
+}  // namespace graft

@@ -1,0 +1,83 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "recipe/checks/parsers.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+std::string parse_day(const std::string& text) {
+    const auto time = parse_rfc3339(text + "T00:00:00Z");
+    if (!time || format_time(*time, "%F") != text) {
+        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a date", text),
+                    "write one such as 2027-03-01");
+    }
+    return text;
+}
+
+KnownBad parse_entry(const Value& item, const DeclaredChecks& declared) {
+    const Fields fields =
+        item.fields({"check", "arch", "where", "case", "reason", "link", "until"});
+    const std::string name = fields.require("check").nonempty_text();
+    const auto check = declared.find(name);
+    if (check == declared.end()) {
+        std::vector<std::string_view> names;
+        std::ranges::transform(declared, std::back_inserter(names),
+                               [](const auto& each) { return std::string_view(each.first); });
+        throw fields["check"].error(fmt::format("there is no check '{}'", name),
+                                    suggest(name, names));
+    }
+    const std::optional<FieldNames>& known = check->second;
+    // Left empty by a parameter, either would widen the entry to the whole check.
+    if (fields.find("arch") && parse_architectures(fields["arch"]).empty()) {
+        throw fields["arch"].error("'arch' is empty", "leave it out to mean every architecture");
+    }
+    return {.check = name,
+            .architectures = parse_architectures(fields["arch"]),
+            .where = parse_filter(fields["where"], known ? &*known : nullptr),
+            .test_case = fields.find("case") ? fields["case"].nonempty_text() : "",
+            .reason = fields.require("reason").nonempty_text(),
+            .link = fields["link"].text(),
+            .until = fields.require("until").parsed(parse_day)};
+}
+
+std::vector<KnownBad> parse_entries(const Value& list, const DeclaredChecks& declared,
+                                    const std::vector<Check>& cells, const SuiteContext& context) {
+    std::vector<KnownBad> entries;
+    for (const Value& item : list.items()) {
+        const KnownBad& entry = entries.emplace_back(parse_entry(item, declared));
+        const auto is_meant = [&](const Check& cell) {
+            return cell.name == entry.check && filter_matches(entry.where, cell.fields);
+        };
+        if (std::ranges::count(cells, entry.check, &Check::name) > 0 &&
+            std::ranges::none_of(cells, is_meant)) {
+            context.warn(item, "this known-bad entry matches no cell");
+        }
+    }
+    return entries;
+}
+
+}  // namespace
+
+std::vector<KnownBad> parse_known_bad(const Value& value, const DeclaredChecks& declared,
+                                      const std::vector<Check>& cells,
+                                      const SuiteContext& context) {
+    if (!value.is_map()) {
+        return parse_entries(value, declared, cells, context);
+    }
+    const Value from = value.fields({"from"}).require("from");
+    if (context.files == nullptr) {
+        return {};
+    }
+    const Scope scope{.file = from.nonempty_text()};
+    const YamlNode document =
+        parse_yaml(from.parsed([&](const std::string& name) { return context.files->read(name); }),
+                   scope.file);
+    const Value whole(document, "known-bad", scope);
+    return parse_entries(whole.is_map() ? whole.fields({"known-bad"})["known-bad"] : whole,
+                         declared, cells, context);
+}
+
+}  // namespace graft

@@ -1,0 +1,259 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "recipe/checks/catalogue.hpp"
+#include "recipe/checks/parsers.hpp"
+#include "support/glob.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+using Rows = std::vector<CellFields>;
+using Strings = std::vector<std::string>;
+
+CellFields row_of(const Value& map) {
+    CellFields row;
+    for (const Value& entry : map.entries()) {
+        row[entry.key()] = {.text = entry.text()};
+    }
+    return row;
+}
+
+Catalogue listed_rows(const Value& list) {
+    Catalogue catalogue;
+    std::ranges::transform(list.items(), std::back_inserter(catalogue.rows), row_of);
+    return catalogue;
+}
+
+std::vector<Scenario> parse_scenarios(const Value& list) {
+    const auto count = [](const Value& source, const std::string& text) {
+        if (const auto number = parse_unsigned(text)) {
+            return *number;
+        }
+        throw source.error(
+            fmt::format("'{}' must be a whole number, not '{}'", source.key(), text));
+    };
+    std::vector<Scenario> scenarios;
+    for (const Value& item : list.items()) {
+        const Fields fields = item.fields({"isl", "osl", "concurrency", "random_range_ratio"});
+        Scenario& scenario = scenarios.emplace_back(
+            Scenario{.input_length = count(fields["isl"], fields.require("isl").text()),
+                     .output_length = count(fields["osl"], fields.require("osl").text())});
+        for (const std::string& word : fields.require("concurrency").words()) {
+            scenario.concurrencies.push_back(count(fields["concurrency"], word));
+        }
+        if (const auto ratio = fields.find("random_range_ratio")) {
+            scenario.range_ratio = ratio->number();
+        }
+    }
+    return scenarios;
+}
+
+Catalogue read_catalogue(const Value& from, const std::vector<Scenario>& scenarios,
+                         SuiteFiles& files) {
+    return from.parsed([&](const std::string& name) {
+        const std::string text = files.read(name);
+        if (!name.ends_with(".yaml") && !name.ends_with(".yml")) {
+            return Catalogue::parse(text, name, scenarios);
+        }
+        const Scope scope{.file = name};
+        return listed_rows(Value(parse_yaml(text, name), "a row", scope));
+    });
+}
+
+void require_field(const std::string& field, const FieldNames& known, const Value& source) {
+    if (!known.contains(field)) {
+        throw source.error(fmt::format("no cell has the field '{}'", field),
+                           known.empty() ? "the check has no matrix"
+                                         : suggest(field, {known.begin(), known.end()}));
+    }
+}
+
+class MatrixBuilder {
+public:
+    MatrixBuilder(Catalogue catalogue, const Fields& settings, const SuiteContext& context)
+        : rows_(std::move(catalogue.rows)), context_(&context) {
+        note_fields();
+        id_fields_ = settings.find("id") ? settings["id"].texts() : usual_id(catalogue.id);
+        names_.insert(catalogue.optional_fields.begin(), catalogue.optional_fields.end());
+        const CellFields defaults = row_of(settings["defaults"]);
+        for (CellFields& row : rows_) {
+            row.insert(defaults.begin(), defaults.end());
+        }
+        note_fields();
+        for (const std::string& field : id_fields_) {
+            require_field(field, names_, settings["id"]);
+        }
+    }
+
+    Matrix build(const Value& whole, const Fields& settings) && {
+        const std::vector<FieldFilter> wanted = filters(settings["where"]);
+        require_names_exist(wanted, settings["where"]);
+        const Rows listed = rows_;
+        for (const Value& item : settings["override"].items()) {
+            apply_override(item);
+        }
+        Matrix matrix{.field_names = names_};
+        std::set<std::string> ids;
+        for (std::size_t i = 0; i < rows_.size(); ++i) {
+            if (!passes(wanted, listed[i])) {
+                continue;
+            }
+            const std::string id = id_of(listed[i]);
+            if (id.empty() || !ids.insert(id).second) {
+                throw whole.error(id.empty() ? fmt::format("row {} has an empty id", i + 1)
+                                             : fmt::format("two cells have the id '{}'", id),
+                                  "name fields that tell them apart under 'id'");
+            }
+            matrix.cells.emplace_back(id, rows_[i]);
+        }
+        if (matrix.cells.empty()) {
+            throw whole.error("the matrix has no cells",
+                              "widen 'where', or leave the check out with 'if'");
+        }
+        return matrix;
+    }
+
+private:
+    static bool passes(const std::vector<FieldFilter>& any_of, const CellFields& row) {
+        return any_of.empty() || std::ranges::any_of(any_of, [&](const FieldFilter& filter) {
+                   return filter_matches(filter, row);
+               });
+    }
+
+    void note_fields() {
+        for (const CellFields& row : rows_) {
+            for (const auto& [name, field] : row) {
+                names_.insert(name);
+            }
+        }
+    }
+
+    [[nodiscard]] Strings usual_id(const std::string& of_catalogue) const {
+        for (const std::string& field : {of_catalogue, std::string("id"), std::string("name")}) {
+            if (names_.contains(field)) {
+                return {field};
+            }
+        }
+        return {names_.begin(), names_.end()};
+    }
+
+    [[nodiscard]] std::string id_of(CellFields row) const {
+        Strings parts;
+        std::ranges::transform(id_fields_, std::back_inserter(parts),
+                               [&](const std::string& field) { return row[field].text; });
+        std::erase(parts, "");
+        return join(parts, "/");
+    }
+
+    [[nodiscard]] std::vector<FieldFilter> filters(const Value& list) const {
+        std::vector<FieldFilter> parsed;
+        for (const Value& item : list.items()) {
+            parsed.push_back(parse_filter(item, &names_));
+        }
+        return parsed;
+    }
+
+    /// A model that upstream has renamed must not drop out of the gate unnoticed.
+    void require_names_exist(const std::vector<FieldFilter>& wanted, const Value& source) const {
+        for (const FieldFilter& filter : wanted) {
+            for (const auto& [field, globs] : filter) {
+                for (const std::string& glob : globs) {
+                    require_exists(field, glob, source);
+                }
+            }
+        }
+    }
+
+    void require_exists(const std::string& field, const std::string& glob,
+                        const Value& source) const {
+        std::vector<std::string_view> values;
+        for (const CellFields& row : rows_) {
+            if (filter_matches({{field, {glob}}}, row)) {
+                return;
+            }
+            if (row.contains(field) && std::ranges::count(values, row.at(field).text) == 0) {
+                values.emplace_back(row.at(field).text);
+            }
+        }
+        const std::string problem = fmt::format("no row has the {} '{}'", field, glob);
+        const bool is_name =
+            std::ranges::count(id_fields_, field) > 0 ||
+            std::ranges::count(split("model_name model_path display prefix", ' '), field) > 0;
+        if (is_name && !has_wildcards(glob)) {
+            throw source.error(problem, suggest(glob, values));
+        }
+        context_->warn(source, problem);
+    }
+
+    void apply_override(const Value& item) {
+        const Fields fields = item.fields({"where", "set", "append"});
+        const std::vector<FieldFilter> wanted = filters(fields["where"]);
+        const CellFields replaced = row_of(fields["set"]);
+        const CellFields appended = row_of(fields["append"]);
+        bool matched = false;
+        for (CellFields& row : rows_) {
+            if (passes(wanted, row)) {
+                matched = true;
+                change(row, replaced, appended);
+            }
+        }
+        if (!matched) {
+            context_->warn(item, "this override matches no row");
+        }
+        note_fields();
+    }
+
+    static void change(CellFields& row, const CellFields& replaced, const CellFields& appended) {
+        for (const auto& [name, field] : replaced) {
+            row[name] = field;
+        }
+        for (const auto& [name, field] : appended) {
+            const std::string old(trim(row[name].text));
+            const std::string_view separator = name == "env" || name == "env_vars" ? "\n" : " ";
+            row[name] = {.text = old.empty() ? field.text
+                                             : fmt::format("{}{}{}", old, separator, field.text)};
+        }
+    }
+
+    Rows rows_;
+    const SuiteContext* context_;
+    FieldNames names_;
+    Strings id_fields_;
+};
+
+}  // namespace
+
+FieldFilter parse_filter(const Value& map, const FieldNames* known) {
+    FieldFilter filter;
+    for (const Value& entry : map.entries()) {
+        if (known != nullptr) {
+            require_field(entry.key(), *known, entry);
+        }
+        filter[entry.key()] = entry.words();
+    }
+    return filter;
+}
+
+std::optional<Matrix> parse_matrix(const Value& value, const SuiteContext& context) {
+    const Fields settings =
+        value.is_list()
+            ? Fields(value, {})
+            : value.fields({"from", "id", "where", "defaults", "override", "scenarios"});
+    const Value from = value.is_list() ? value : settings.require("from");
+    const std::vector<Scenario> scenarios = parse_scenarios(settings["scenarios"]);
+    if (from.is_list() && !scenarios.empty()) {
+        throw settings["scenarios"].error("only a benchmark catalogue takes 'scenarios'");
+    }
+    if (!from.is_list() && context.files == nullptr) {
+        return std::nullopt;
+    }
+    return MatrixBuilder(
+               from.is_list() ? listed_rows(from) : read_catalogue(from, scenarios, *context.files),
+               settings, context)
+        .build(value, settings);
+}
+
+}  // namespace graft

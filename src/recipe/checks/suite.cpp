@@ -1,0 +1,64 @@
+#include "recipe/checks/suite.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace graft {
+
+std::string MetricScale::breach(double value) const {
+    if (min && value < *min) {
+        return fmt::format("{}, below the minimum of {}", value, *min);
+    }
+    return max && value > *max ? fmt::format("{}, above the maximum of {}", value, *max) : "";
+}
+
+std::string Check::cell_label(const std::string& name, const std::string& cell) {
+    return cell.empty() ? name : fmt::format("{}/{}", name, cell);
+}
+
+ContainerSettings Check::within(ContainerSettings container) const {
+    container.env = overlay_env(std::move(container.env), env);
+    container.secrets.insert(container.secrets.end(), secrets.begin(), secrets.end());
+    container.mounts.insert(container.mounts.end(), mounts.begin(), mounts.end());
+    return container;
+}
+
+bool KnownBad::has_expired() const {
+    return format_time(now(), "%F") > until;
+}
+
+bool KnownBad::is_about(const Check& cell, const std::string& architecture) const {
+    return check == cell.name && filter_matches(where, cell.fields) &&
+           (architectures.empty() || std::ranges::count(architectures, architecture) > 0);
+}
+
+std::string KnownBad::describe() const {
+    return fmt::format("{} ({}{}until {})", reason, link, link.empty() ? "" : ", ", until);
+}
+
+std::vector<KnownBad> Suite::known_bad_for(const Check& cell,
+                                           const std::string& architecture) const {
+    std::vector<KnownBad> entries;
+    std::ranges::copy_if(known_bad, std::back_inserter(entries), [&](const KnownBad& entry) {
+        return !entry.has_expired() && entry.is_about(cell, architecture);
+    });
+    return entries;
+}
+
+std::optional<KnownBad> Suite::excuse_for(const Check& cell,
+                                          const std::string& architecture) const {
+    const std::vector<KnownBad> entries = known_bad_for(cell, architecture);
+    const auto found = std::ranges::find(entries, "", &KnownBad::test_case);
+    return found == entries.end() ? std::nullopt : std::optional(*found);
+}
+
+std::vector<std::string> Suite::architectures_for(const Check& cell) const {
+    // If no gate asks for a GPU, `require-gpus` can only mean that all run on those runners.
+    const bool needs_each = cell.gpu || std::ranges::none_of(checks, [](const Check& each) {
+                                return each.gpu && each.gate;
+                            });
+    return needs_each && !architectures.empty() ? architectures : std::vector<std::string>{""};
+}
+
+}  // namespace graft

@@ -1,0 +1,33 @@
+#include "runtime/secrets.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "support/text.hpp"
+
+namespace graft {
+
+EnvList secret_variables(const std::vector<std::string>& names) {
+    EnvList variables;
+    for (const std::string& name : names) {
+        if (const auto value = environment_variable(name.c_str())) {
+            variables.emplace_back(name, *value);
+        }
+    }
+    return variables;
+}
+
+Secrets secrets_named(const std::vector<std::string>& names, Reporter& reporter) {
+    Secrets secrets;
+    for (const std::string& name : std::set(names.begin(), names.end())) {
+        if (const auto value = environment_variable(name.c_str())) {
+            secrets.add(*value);
+        } else {
+            reporter.warn(fmt::format("the secret {} is not set here", name));
+        }
+    }
+    return secrets;
+}
+
+}  // namespace graft

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "registry/image_config.hpp"
+#include "support/masking.hpp"
+#include "support/progress.hpp"
+
+// Variables of the host that a command gets, and that nothing may show or store.
+namespace graft {
+
+/// Those that are set.
+EnvList secret_variables(const std::vector<std::string>& names);
+
+/// Warns of each that is not set.
+Secrets secrets_named(const std::vector<std::string>& names, Reporter& reporter);
+
+}  // namespace graft

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace re2 {
+class RE2;
+}
+
+namespace graft {
+
+/// A regular expression in RE2's syntax, which takes linear time on any text.
+class Pattern {
+public:
+    /// Throws if it is malformed.
+    explicit Pattern(const std::string& text);
+
+    /// The first group of its last match, or all of that match if it has no group.
+    [[nodiscard]] std::optional<std::string> last_match(std::string_view text) const;
+
+private:
+    std::shared_ptr<const re2::RE2> expression_;
+};
+
+}  // namespace graft
