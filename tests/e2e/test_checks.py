@@ -6,14 +6,9 @@ import subprocess
 import pytest
 
 from helpers.archives import directory, file, tar
+from helpers.checks import check
 from helpers.graft import digest_of
 from helpers.server import Reply
-
-
-def check(graft, image, *checks, status=0, **keys):
-    checks = [{"name": "c", **each} for each in checks]
-    graft.run("check", image, "--recipe", graft.recipe("scratch", checks=checks, **keys), status=status)
-    return graft.results()["checks"]
 
 
 def test_a_check_runs_as_the_images_user_with_its_environment(graft, make_base):

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from helpers.archives import directory, file, tar, tar_of_directory, wheel, zip_of
+from helpers.checks import check, give_gpu
 from helpers.git import commit, git
 from helpers.github import stamp
 from helpers.graft import REPOSITORY, digest_of
@@ -23,6 +24,13 @@ PYTHON_TAG = "cp" + SERIES.replace(".", "")
 
 def settings(**parameters):
     return [f"--set={name}={value}" for name, value in {"gpu": "false", **parameters}.items()]
+
+
+def add_bash(root):
+    libraries = [word for word in subprocess.check_output(["ldd", "/bin/bash"], text=True).split() if word.startswith("/")]
+    for path in ["/bin/bash", *libraries]:
+        if not os.path.lexists(root / path[1:]):
+            shutil.copy(path, root / path[1:])
 
 
 def test_recipes_lists_and_prints_them(graft):
@@ -39,10 +47,7 @@ def ci_image(python_root, download_cache, tmp_path_factory):
     root = Python(python_root, "", "").copy(tmp_path_factory.mktemp("ci") / "root").root
     shutil.copytree(conda_prefix(download_cache, CONDA), root / CONDA[1:], symlinks=True)
     subprocess.run(["chown", "-R", "1000:1000", root / "opt/conda"], check=True)
-    libraries = [word for word in subprocess.check_output(["ldd", "/bin/bash"], text=True).split() if word.startswith("/")]
-    for path in ["/bin/bash", *libraries]:
-        if not os.path.lexists(root / path[1:]):
-            shutil.copy(path, root / path[1:])
+    add_bash(root)
     return [tar_of_directory(root),
             tar(directory("var"), directory("var/lib"), directory("var/lib/jenkins", owner=1000), directory("etc"),
                 file("etc/rocm_env.sh", "export ROCM_PATH=/opt/rocm\n"))]
@@ -116,6 +121,9 @@ def atom_dev(python_root, download_cache, tmp_path_factory, upstream):
             f"{package}/__init__.py": "where = 'base'", f"{package}/old.py": "", f"{package}/mesh/target/release/libmesh.so": "built",
             "setup.py": f"import setuptools\nsetuptools.setup(name='{project}', version='1', packages=['{package}'])"})
         venv.run(venv.interpreter, "-m", "pip", "install", "--no-index", "--no-build-isolation", "--use-pep517", "-e", f"/app/{folder}")
+    add_bash(venv.root)
+    for name in ("mkdir", "rm"):
+        shutil.copy("/bin/busybox", venv.root / "usr/bin" / name)
     repository = venv.push(upstream)
     repository.put_manifest(repository.manifest(), "nightly_202612241348")
     return repository
@@ -182,3 +190,41 @@ def test_atom_source_takes_a_checkout_with_its_edits(graft, atom, atom_dev, targ
     graft.run(*arguments, cwd=atom, status=3)
     graft.run(*arguments, "--set", "commit=main", cwd=atom)
     assert where(buildah, target.name, "atom") == "second"
+
+
+def test_a_checkout_in_the_working_directory_does_not_pass_for_the_package(graft, atom_dev):
+    """With an editable install that uses a finder, `import atom` then succeeds and gives nothing."""
+    def run(workdir, *arguments, status):
+        check(graft, atom_dev.name, {"mounts": [{"from": "shipped://check_import.py", "to": "/tmp/c.py"}], "workdir": workdir,
+                                     "setup": ["mkdir -p /w/atom/atom", ["python", "-c", "import atom"]], "run": ["python", "/tmp/c.py", *arguments]}, status=status)
+        return graft.log("c")
+
+    assert run("/", "atom", "--below", "/app/ATOM", status=0) == "/app/ATOM/atom/__init__.py\n"
+    assert "empty namespace package: /w/atom hides" in run("/w", "atom", "--below", "/app/ATOM", status=3)
+    assert "not among the installed files" in run("/", "aiter", "--distribution", "amd-aiter", status=3)
+
+
+ATOM_TEST = """#!/bin/bash
+case $1 in
+launch) echo "serving $2 with $# arguments, $A, $HF_TOKEN" > /tmp/atom_server.log; sleep 600 & echo $! > /tmp/pid ;;
+accuracy) kill -0 $(cat /tmp/pid) && mkdir accuracy_test_results && cat $2/score > accuracy_test_results/1.json ;;
+stop) kill $(cat /tmp/pid) && echo stopped >> /tmp/atom_server.log ;;
+esac"""
+
+
+@pytest.mark.parametrize("machine", ["root"], indirect=True)
+def test_atom_source_gates_on_each_models_score(machine, atom, atom_dev):
+    give_gpu(machine, 90500)
+    results = {"Meta-Llama-3-8B-Instruct": 0.75, "No score": None, "MTP": 0.75, "Nightly": 0.75}
+    models = [{"model_name": name, "model_path": f"org/m{i}", "test_level": "nightly" if name == "Nightly" else "main", "env_vars": "A=1",
+               "extraArgs": "-x '1 2'", "accuracy_threshold": 0.73, **({"mtp_accept_threshold": 0.6} if name == "MTP" else {})} for i, name in enumerate(results)]
+    for i, score in enumerate(results.values()):
+        machine.write(f"models/org/m{i}/remote", json.dumps({"results": {"gsm8k": {"exact_match,flexible-extract": score}}, "atom_ci_metadata": {"mtp_acceptance_rate": 59}}))
+    commit(atom, {".github/benchmark/models_accuracy.json": json.dumps(models), ".github/scripts/atom_test.sh": ATOM_TEST,
+                  ".github/scripts/download_model_with_lock.sh": "cat $2/remote > $2/score", "accuracy_test_results/0.json": "{}"})
+    arguments = ["atom-source", *settings(base=atom_dev.name, source=atom, gpu="true", model_cache="models")]
+    assert [job["cell"] for job in json.loads(machine.out("matrix", *arguments))["include"]] == ["sources", "smoke", "Meta-Llama-3-8B-Instruct"]
+    machine.run("publish", *arguments, "--set", "levels=pr main", "--only", "accuracy", status=3, env={"HF_TOKEN": "hf_token"})
+    good, unscored, mtp = machine.results()["checks"][2:]
+    assert good["status"] == "passed" and "null" in unscored["reason"] and "'mtp_acceptance' is 0.59, below" in mtp["reason"]
+    assert (machine.directory / "graft-results" / good["kept"][1]).read_text() == "serving /models/org/m0 with 4 arguments, 1, ***\nstopped\n"
