@@ -47,7 +47,9 @@ checks:
   - name: installed
     mounts: [{from: shipped://check_import.py, to: /tmp/graft/check_import.py}]
     run: [python, /tmp/graft/check_import.py, aiter, --distribution, amd-aiter]
-  - {name: smoke, if: "${{ params.gpu }}", smoke: {}}
+  - name: smoke
+    if: ${{ params.gpu }}
+    smoke: {floors: {gfx90a: {bandwidth: 200}, gfx942: {bandwidth: 200}, gfx950: {bandwidth: 200}}}
   - name: kernel
     if: ${{ params.gpu }}
     gpu: true

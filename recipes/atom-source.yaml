@@ -43,7 +43,9 @@ checks:
     run: |
       python /tmp/graft/check_import.py atom --below /app/ATOM
       python -m compileall -q -x /mesh/target/ /app/ATOM/atom
-  - {name: smoke, if: "${{ params.gpu }}", smoke: {}}
+  - name: smoke
+    if: ${{ params.gpu }}
+    smoke: {floors: {gfx90a: {bandwidth: 200}, gfx942: {bandwidth: 200}, gfx950: {bandwidth: 200}}}
   - name: accuracy
     if: ${{ params.gpu }}
     gpu: true

@@ -70,7 +70,9 @@ checks:
       if [ -f /etc/rocm_env.sh ]; then . /etc/rocm_env.sh; fi
       python /tmp/graft/check_import.py torch --distribution torch --commit "$COMMIT"
       python -c 'import torch; assert torch.version.hip, "this torch was not built for ROCm"'
-  - {name: smoke, if: "${{ params.gpu }}", smoke: {}}
+  - name: smoke
+    if: ${{ params.gpu }}
+    smoke: {floors: {gfx90a: {bandwidth: 200}, gfx942: {bandwidth: 200}, gfx950: {bandwidth: 200}}}
   - name: resnet50
     if: ${{ params.gpu }}
     gpu: true

@@ -14,6 +14,30 @@ std::string json_spelling(std::string_view text, bool ascii_only) {
     return quoted.substr(1, quoted.size() - 2);
 }
 
+/// Shorter parts would hide text that has nothing to do with it.
+constexpr std::size_t kShortestPart = 8;
+
+/// However its other characters are escaped, these stay as they are.
+void add_plain_runs(std::string_view secret, std::vector<std::string>& forms) {
+    while (!secret.empty()) {
+        const std::string_view run = consume_word(secret, "_-");
+        forms.emplace_back(run.size() < 2 * kShortestPart ? "" : run);
+        secret.remove_prefix(run.empty() ? 1 : 0);
+    }
+}
+
+/// As it is spelled inside longer text, such as USER:SECRET, and in the lines of base64(1).
+void add_base64_parts(std::string_view secret, std::vector<std::string>& forms) {
+    constexpr std::size_t kLineLength = 76;
+    for (std::size_t skip = 0; skip < 3 && skip + kShortestPart <= secret.size(); ++skip) {
+        forms.push_back(to_base64(secret.substr(skip, (secret.size() - skip) / 3 * 3)));
+    }
+    const std::string whole = to_base64(secret.substr(0, secret.size() / 3 * 3));
+    for (std::size_t start = 0; start + kShortestPart <= whole.size(); start += kLineLength) {
+        forms.push_back(whole.substr(start, kLineLength));
+    }
+}
+
 }  // namespace
 
 void Secrets::add(std::string_view secret) {
@@ -25,6 +49,8 @@ void Secrets::add(std::string_view secret) {
     for (const std::string_view line : split_lines(secret)) {
         forms.emplace_back(trim(line).size() < kShortestLine ? "" : trim(line));
     }
+    add_plain_runs(secret, forms);
+    add_base64_parts(secret, forms);
     for (std::string& form : forms) {
         if (!form.empty() && std::ranges::count(spellings_, form) == 0) {
             first_bytes_ += form.front();

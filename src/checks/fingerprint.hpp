@@ -1,14 +1,16 @@
 #pragma once
 
+#include "checks/selection.hpp"
 #include "checks/site/mount_sources.hpp"
 
+// Digests that tell whether two runs judge an image in the same way, on whichever hosts.
 namespace graft {
 
-/// Changes whenever a suite might judge one image differently: with its settings, with the files
-/// that it copies, and when a known-bad entry expires.
-Digest fingerprint_suite(Suite suite, MountSources& mounts);
+/// Notes the contents of what the chosen cells copy. Throws if other contents were noted before.
+void pin_copies(Suite& suite, const Selection& selection, MountSources& mounts);
 
-/// Whether two cells are the same, wherever on their hosts their mounts came from.
-bool is_same_cell(Check first, Check second);
+Digest fingerprint_cell(Check cell, ContainerSettings container);
+/// It also changes when a known-bad entry expires.
+Digest fingerprint_suite(Suite suite);
 
 }  // namespace graft

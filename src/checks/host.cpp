@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+#include <unistd.h>
 #include "runtime/devices/gpus.hpp"
 #include "support/error.hpp"
 #include "support/file.hpp"
@@ -74,8 +76,17 @@ std::string common_architecture(const std::vector<HostGpu>& gpus) {
     return are_alike ? gpus.front().architecture : "";
 }
 
-bool has_gpu_device() {
-    return path_exists("/dev/kfd") || path_exists("/dev/nvidiactl");
+void require_gpu_device() {
+    const char* device = path_exists("/dev/kfd") ? "/dev/kfd" : "/dev/nvidiactl";
+    if (!path_exists(device)) {
+        throw Error(ErrorKind::NotFound,
+                    "no GPU was found: there is neither /dev/kfd nor /dev/nvidiactl",
+                    "give the job's container the devices");
+    }
+    if (access(device, R_OK | W_OK) < 0) {
+        throw Error(ErrorKind::Denied, fmt::format("there is no permission to use {}", device),
+                    "add the job's user to the group that owns it");
+    }
 }
 
 }  // namespace graft

@@ -24,6 +24,6 @@ struct Host {
 /// Empty unless all have the same, since a check may have used any of them.
 std::string common_architecture(const std::vector<HostGpu>& gpus);
 
-bool has_gpu_device();
+void require_gpu_device();
 
 }  // namespace graft

@@ -17,6 +17,9 @@ TestCase case_of(const pugi::xml_node& node) {
     TestCase test{.group = node.attribute("classname").value(),
                   .name = node.attribute("name").value(),
                   .seconds = parse_number(node.attribute("time").value()).value_or(0)};
+    if (std::string_view(node.attribute("status").value()) == "notrun") {  // googletest's
+        test.status = CheckStatus::Skipped;
+    }
     // The gravest is last: a test that was skipped can still fail in its teardown.
     for (const auto& [tag, status] :
          {std::pair("skipped", CheckStatus::Skipped), std::pair("error", CheckStatus::Error),
@@ -35,7 +38,10 @@ TestCase case_of(const pugi::xml_node& node) {
 class CaseCollector final : public pugi::xml_tree_walker {
 public:
     bool for_each(pugi::xml_node& node) override {
-        if (std::string_view(node.name()) == "testcase") {
+        const std::string_view tag = node.name();
+        // A suite that broke outside its tests counts as one more.
+        if (tag == "testcase" || (tag == "testsuite" && (!node.child("error").empty() ||
+                                                         !node.child("failure").empty()))) {
             cases_.push_back(case_of(node));
         }
         return true;

@@ -66,7 +66,8 @@ Json encode(const CheckResult& check) {
                  {"kept", check.kept},
                  {"metrics", check.metrics},
                  {"known_bad", check.known_bad},
-                 {"passing_again", check.passing_again}};
+                 {"passing_again", check.passing_again},
+                 {"fingerprint", check.fingerprint}};
     for (const auto& [phase, seconds] : check.timings) {
         json["timings"][phase] = to_milliseconds(seconds);
     }
@@ -93,7 +94,8 @@ CheckResult decode_check(const Json& json) {
                       .log = optional_member<std::string>(json, "log"),
                       .known_bad = optional_member<std::vector<KnownBad>>(json, "known_bad"),
                       .passing_again = optional_member<Strings>(json, "passing_again"),
-                      .definition = member_if_given<Check>(json, "definition")};
+                      .definition = member_if_given<Check>(json, "definition"),
+                      .fingerprint = optional_member<std::string>(json, "fingerprint")};
     for (const Json& metric : member(json, "metrics")) {
         check.metrics.push_back({.name = metric.at("name").get<std::string>(),
                                  .value = member_if_given<double>(metric, "value"),

@@ -39,8 +39,9 @@ struct CheckResult {
     std::vector<std::string> passing_again;
     /// The JSON of `graft-smoke`, if this check ran that.
     std::string smoke_report;
-    /// What was run, if anything was.
+    /// Of a cell that was chosen: what it is, with secrets masked, and its `fingerprint_cell`.
     std::optional<Check> definition;
+    std::string fingerprint;
 
     static CheckResult of(const Check& check, CheckStatus status, std::string reason = {});
 

@@ -6,6 +6,7 @@
 
 #include "checks/cell/run_cell.hpp"
 #include "checks/cell/smoke_report.hpp"
+#include "checks/fingerprint.hpp"
 #include "runtime/secrets.hpp"
 #include "support/text.hpp"
 
@@ -22,6 +23,27 @@ Secrets secrets_of(const Suite& suite, const Selection& selection, Reporter& rep
             });
     }
     return secrets_named(names, reporter);
+}
+
+void mask_values(EnvList& env, const Secrets& secrets) {
+    for (auto& [name, value] : env) {
+        value = secrets.mask(value);
+    }
+}
+
+/// A parameter may have brought a secret's value in.
+Check masked(Check check, const Secrets& secrets) {
+    const auto mask = [&](CheckCommand& command) {
+        mask_values(command.env, secrets);
+        for (std::string& argument : command.arguments) {
+            argument = secrets.mask(argument);
+        }
+    };
+    mask_values(check.env, secrets);
+    std::ranges::for_each(check.setup, mask);
+    mask(check.run);
+    std::ranges::for_each(check.teardown, mask);
+    return check;
 }
 
 void warn_of_entries(const Suite& suite, const Check& check, const Host& host, Reporter& reporter) {
@@ -64,6 +86,8 @@ CheckResult run_unless_excused(const Suite& suite, const Check& check, const Cel
                         : host.gpus;
     }
     result.architecture = architecture;
+    result.definition = masked(check, *context.secrets);
+    result.fingerprint = fingerprint_cell(check, suite.container).str();
     if (const auto entry = suite.excuse_for(check, architecture)) {
         excuse(*entry, result);
     }
@@ -72,7 +96,7 @@ CheckResult run_unless_excused(const Suite& suite, const Check& check, const Cel
 
 void announce(const CheckResult& result, Reporter& reporter) {
     reporter.note(fmt::format("check {}: {}{}{}{}", result.label(), to_string(result.status),
-                              result.definition ? fmt::format(" in {:.1f} s", result.seconds) : "",
+                              result.log.empty() ? "" : fmt::format(" in {:.1f} s", result.seconds),
                               result.reason.empty() ? "" : ": ", result.reason));
     for (const TestCase& test : result.tests) {
         if (test.status == CheckStatus::KnownBad) {
@@ -101,12 +125,13 @@ void summarise(const Results& results, Reporter& reporter) {
 
 }  // namespace
 
-void run_checks(const Suite& suite, const CheckOptions& options, const SiteMaker& sites,
+void run_checks(Suite suite, const CheckOptions& options, const SiteMaker& sites,
                 const ResultsDirectory& directory, Results& results, Workspace& workspace) {
     Reporter& reporter = workspace.reporter();
     const Stopwatch stopwatch;
     const Secrets secrets = secrets_of(suite, options.selection, reporter);
     MountSources mounts({directory.path()}, workspace);
+    pin_copies(suite, options.selection, mounts);
     const CellContext context{.container = &suite.container,
                               .directory = &directory,
                               .secrets = &secrets,
@@ -115,6 +140,7 @@ void run_checks(const Suite& suite, const CheckOptions& options, const SiteMaker
                               .make_site = sites,
                               .retries_known_bad = options.retry_known_bad};
     results.container = suite.container;
+    mask_values(results.container.env, secrets);
     results.started = now();
     results.host = Host::examine(suite.container.options.gpus);
     for (const Check& check : suite.checks) {

@@ -13,7 +13,7 @@ struct CheckOptions {
 };
 
 /// Runs the chosen cells in order, and fills in `results`, which it does not write.
-void run_checks(const Suite& suite, const CheckOptions& options, const SiteMaker& sites,
+void run_checks(Suite suite, const CheckOptions& options, const SiteMaker& sites,
                 const ResultsDirectory& directory, Results& results, Workspace& workspace);
 
 }  // namespace graft

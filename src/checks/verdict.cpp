@@ -11,7 +11,18 @@ namespace graft {
 namespace {
 
 /// A result that says `passed` is not taken at its word.
-std::string flaw_in_pass(const Check& check, const CheckResult& result) {
+std::string flaw_in_pass(const Suite& suite, const Check& check, const CheckResult& result) {
+    const std::vector<KnownBad> entries = suite.known_bad_for(check, result.architecture);
+    for (const TestCase& test : result.tests) {
+        if (std::ranges::none_of(entries,
+                                 [&](const KnownBad& entry) {
+                                     return entry.test_case.empty() ||
+                                            test.matches(entry.test_case);
+                                 }) &&
+            test.status != CheckStatus::Passed && test.status != CheckStatus::Skipped) {
+            return fmt::format("the test {} did not pass, and is not known-bad now", test.label());
+        }
+    }
     for (const MetricRule& rule : check.metrics) {
         const auto found = std::ranges::find(result.metrics, rule.name, &MetricValue::name);
         const std::optional<double> value =
@@ -21,7 +32,7 @@ std::string flaw_in_pass(const Check& check, const CheckResult& result) {
             return fmt::format("the metric '{}' is {}", rule.name, breach);
         }
     }
-    return result.definition && is_same_cell(check, *result.definition)
+    return result.fingerprint == fingerprint_cell(check, suite.container).str()
                ? ""
                : "it ran with other settings than those that were staged";
 }
@@ -65,7 +76,7 @@ private:
 
     void take(const Check& check, CheckResult result, const Results& source) {
         if (const std::string flaw =
-                result.status == CheckStatus::Passed ? flaw_in_pass(check, result) : "";
+                result.status == CheckStatus::Passed ? flaw_in_pass(*suite_, check, result) : "";
             !flaw.empty()) {
             result.status = CheckStatus::Error;
             result.reason = flaw;
@@ -79,11 +90,21 @@ private:
         verdict_.checks.push_back(std::move(result));
     }
 
+    /// Any runner will do for this cell, but one that skipped it may have skipped it for itself
+    /// alone.
+    [[nodiscard]] bool speaks_for_all(const Check& check, const CheckResult& result) const {
+        return result.status != CheckStatus::KnownBad ||
+               std::ranges::all_of(suite_->architectures, [&](const std::string& each) {
+                   return suite_->excuse_for(check, each).has_value();
+               });
+    }
+
     void require_answer(const Check& check, const std::string& architecture,
                         const std::vector<CheckResult>& heard) {
         std::vector<std::string> others;
         for (const CheckResult& result : heard) {
-            if (architecture.empty() || result.architecture == architecture) {
+            if (architecture.empty() ? speaks_for_all(check, result)
+                                     : result.architecture == architecture) {
                 return;
             }
             others.push_back(result.architecture.empty() ? "no GPU of one known architecture"

@@ -117,7 +117,10 @@ std::vector<Results> load_results(const std::vector<std::string>& names) {
 }  // namespace
 
 ExitStatus check_command(const Arguments& arguments, Console& console) {
-    ResultsDirectory::discard_verdict(arguments.results);
+    if (std::error_code absent; !fs::equivalent(
+            arguments.image, fs::path(arguments.results) / ResultsDirectory::kResultFile, absent)) {
+        ResultsDirectory::discard_verdict(arguments.results);
+    }
     return names_a_json_file(arguments.image) ? check_stage(arguments, console)
                                               : check_image(arguments, console);
 }

@@ -19,10 +19,10 @@ namespace {
 
 class Publisher {
 public:
-    Publisher(const PinnedRecipe& pinned, const Suite& suite, const PublishOptions& options,
+    Publisher(const PinnedRecipe& pinned, Suite suite, const PublishOptions& options,
               Workspace& workspace)
         : pinned_(&pinned),
-          suite_(&suite),
+          suite_(std::move(suite)),
           options_(&options),
           workspace_(&workspace),
           settings_(pinned.recipe.publish),
@@ -33,26 +33,27 @@ public:
             settings_.floating.clear();
         }
         MountSources mounts({options.results}, workspace);
-        fingerprint_ = fingerprint_suite(suite, mounts);
+        pin_copies(suite_, {}, mounts);
+        fingerprint_ = fingerprint_suite(suite_);
         existing_ = options.rebuild ? std::nullopt : find_unchanged();
     }
 
     Publication publish(const std::optional<Sandbox>& sandbox) {
         const bool passed_before =
             existing_ && !options_->checks.retry_known_bad &&
-            (suite_->checks.empty() ||
+            (suite_.checks.empty() ||
              has_passed_before(existing_->image.digest(), fingerprint_, *destination_));
         if (!passed_before) {
             destination_
                 ->prove_writable();  // before any long work, so that a wrong login costs seconds
         }
         const BuiltImage built =
-            obtain(sandbox && !suite_->checks.empty() ? std::optional(sandbox->tree_format())
-                                                      : std::nullopt);
+            obtain(sandbox && !suite_.checks.empty() ? std::optional(sandbox->tree_format())
+                                                     : std::nullopt);
         const Image& image = built.image;
         Publication done{.results = Results::about(display_name(settings_.to), image),
                          .unchanged = existing_.has_value()};
-        done.results.container = suite_->container;
+        done.results.container = suite_.container;
         Verdict verdict;
         run_together(
             [&] {
@@ -90,7 +91,7 @@ public:
                                  .workdir = image.config.settings().workdir,
                                  .record = BuildRecord::carried_by(image.config),
                                  .tags = pending_tags(built),
-                                 .suite = *suite_,
+                                 .suite = suite_,
                                  .fingerprint = fingerprint_};
         replace_file(directory_.path() / ResultsDirectory::kStageFile, pretty_json(staged),
                      Durability::Synced);
@@ -147,15 +148,15 @@ private:
 
     Verdict check(const Image& image, const std::optional<Sandbox>& sandbox,
                   Results& results) const {
-        if (sandbox && !suite_->checks.empty()) {
-            run_checks(*suite_, options_->checks, in_containers(image, *sandbox, *workspace_),
+        if (sandbox && !suite_.checks.empty()) {
+            run_checks(suite_, options_->checks, in_containers(image, *sandbox, *workspace_),
                        directory_, results, *workspace_);
         }
-        return judge_results(*suite_, image.digest(), {results});
+        return judge_results(suite_, image.digest(), {results});
     }
 
     Verdict skip_checks(Results& results) const {
-        for (const Check& each : suite_->checks) {
+        for (const Check& each : suite_.checks) {
             results.checks.push_back(CheckResult::of(
                 each, CheckStatus::Skipped, "this digest has passed these very checks before"));
         }
@@ -207,7 +208,7 @@ private:
     }
 
     const PinnedRecipe* pinned_;
-    const Suite* suite_;
+    Suite suite_;
     const PublishOptions* options_;
     Workspace* workspace_;
     PublishSettings settings_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "checks/site/mount_sources.hpp"
+#include "checks/site/tools.hpp"
 #include "containers/control.hpp"
 #include "runtime/devices/gpus.hpp"
 #include "runtime/secrets.hpp"
@@ -61,6 +62,19 @@ Strings command_for(const ReproRequest& request, const RootedDirectory& root) {
     return {root.open_regular("/bin/bash") ? "/bin/bash" : "/bin/sh"};
 }
 
+std::vector<Volume> volumes_for(const ReproSubject& subject, const fs::path& directory,
+                                const std::optional<Owner>& owner, Workspace& workspace) {
+    std::vector<Volume> volumes =
+        MountSources({}, workspace).place(subject.settings.mounts, directory, owner);
+    if (subject.is_cell) {
+        write_tools(directory / "tools", "[]");  // a known-bad test may be the one to reproduce
+        volumes.push_back({.host = fs::absolute(directory / "tools"),
+                           .target = ImagePath::parse(kToolsDirectory),
+                           .read_only = true});
+    }
+    return volumes;
+}
+
 /// The copies are part of the container, so edits to them last as long as it does.
 void add_mounts_and_workdir(const ReproSubject& subject, const Launch& launch,
                             const Sandbox& sandbox, const fs::path& home, Reporter& reporter,
@@ -68,12 +82,11 @@ void add_mounts_and_workdir(const ReproSubject& subject, const Launch& launch,
     const ProcessDefaults settings =
         ProcessDefaults::of(launch.image_settings()).overridden({.user = options.process.user});
     options.process.workdir = workdir_for(subject, launch.image_settings(), options);
-    if (!subject.settings.mounts.empty()) {
+    if (subject.is_cell || !subject.settings.mounts.empty()) {
         Workspace workspace(home, reporter);
         const Owner owner = plan_process({}, settings, false, launch.root(), sandbox).account.owner;
         const auto volumes =
-            MountSources({}, workspace)
-                .place(subject.settings.mounts, launch.container().directory() / "mounts", owner);
+            volumes_for(subject, launch.container().directory() / "mounts", owner, workspace);
         options.volumes.insert(options.volumes.begin(), volumes.begin(), volumes.end());
     }
 }
@@ -210,8 +223,7 @@ Strings hand_to_docker(const ReproSubject& subject, const ReproRequest& request,
         add({"-e", secret});
     }
     const fs::path copies = fs::temp_directory_path() / ("graft-repro-" + random_hex(6));
-    for (const Volume& volume :
-         MountSources({}, workspace).place(subject.settings.mounts, copies, std::nullopt)) {
+    for (const Volume& volume : volumes_for(subject, copies, std::nullopt, workspace)) {
         add({"-v", fmt::format("{}:{}{}", volume.host.native(), volume.target.str(),
                                volume.read_only ? ":ro" : "")});
     }

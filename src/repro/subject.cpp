@@ -6,6 +6,7 @@
 
 #include "build/replay.hpp"
 #include "checks/selection.hpp"
+#include "checks/site/tools.hpp"
 #include "recipe/shipped.hpp"
 #include "support/shell_words.hpp"
 #include "support/text.hpp"
@@ -135,12 +136,18 @@ void ReproSubject::enter_cell(const std::string& id) {
     const Check cell = find_cell(id, cells);
     settings = cell.within(settings);
     workdir = cell.workdir;
+    is_cell = true;
+    settings.env.emplace_back(kKnownBadVariable, fs::path(kToolsDirectory) / kKnownBadFile);
     container_name += "-" + Digest::of(cell.label()).brief().substr(0, 6);
     std::vector<std::string> commands;
     for (const CheckCommand& command : cell.setup) {
         commands.push_back(join_shell_words(command.arguments));
     }
-    commands.push_back(cell.is_smoke ? "graft-smoke" : join_shell_words(cell.run.arguments));
+    std::vector<std::string> run = cell.run.arguments;
+    if (cell.is_smoke) {
+        run.insert(run.begin(), fs::path(kToolsDirectory) / kSmokeProgram);
+    }
+    commands.push_back(join_shell_words(run));
     notice = "the check runs: " + join(commands, " && ");
 }
 

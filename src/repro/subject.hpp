@@ -15,6 +15,7 @@ struct ReproSubject {
     ContainerSettings settings;
     /// A cell's, from the image's.
     std::string workdir;
+    bool is_cell = false;
     /// Those that can be entered.
     std::vector<Check> cells;
     /// Of an image that exists already.

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import signal
 import subprocess
 import xml.etree.ElementTree as ElementTree
@@ -124,14 +125,16 @@ def test_files_are_read_inside_the_container_whatever_their_links_say(graft, bas
 
 def test_junit_gates_even_if_the_harness_exits_with_0(graft, base):
     reports = {"good": junit(a="pass", b="skipped"), "1 of 2 tests failed: t.A::b": junit(a="pass", b="error"),
-               "no test ran": junit(a="skipped"), "XML": junit(a="pass")[:-20]}
+               "no test ran": junit(a="skipped"), "XML": junit(a="pass")[:-20],
+               "junit: no test": '<testsuite><testcase name="DISABLED_a" status="notrun"/></testsuite>',
+               "failed: s": '<testsuite name="s"><error/><testcase name="a"/></testsuite>'}
     rows = check(graft, base.name, *[{"name": name, "run": writes("/tmp/j.xml", text), "junit": "/tmp/j.xml"} for name, text in reports.items()],
                  {"name": "no file", "run": "true", "junit": "/tmp/j.xml"}, status=3)
     assert rows[0]["status"] == "passed" and rows[0]["tests"]["counts"]["skipped"] == 1
     for row in rows[1:]:
         assert row["status"] == "failed" and row["name"] in row["reason"]
     cases = list(ElementTree.parse(graft.directory / "graft-results/junit.xml").iter("testcase"))
-    assert len(cases) == len(rows) + 5 and sum(case.find("failure") is not None for case in cases) == 4
+    assert len(cases) == len(rows) + 8 and sum(case.find("failure") is not None for case in cases) == 6
 
 
 def test_a_secret_is_passed_in_and_written_nowhere(graft, base, target):
@@ -155,6 +158,13 @@ def test_a_secret_is_passed_in_and_written_nowhere(graft, base, target):
         assert b"s3cr" not in text and base64.b64encode(secret.encode())[:16] not in text
 
 
+def test_a_long_secret_is_masked_inside_other_text_and_in_a_parameter(graft, base):
+    secret = graft.env["TOKEN"] = "github_pat_" + "0123456789abcdef" * 5
+    check(graft, base.name, {"secrets": ["TOKEN"], "env": {"COPY": "${{ params.p }}"},
+                             "run": "echo $TOKEN | busybox base64; echo -n user:$TOKEN | busybox base64 -w0"}, params={"p": secret})
+    assert not re.search(r"\w{12}", graft.log("c")) and secret not in json.dumps(graft.results())
+
+
 @pytest.mark.parametrize("keys, saying", [
     ({"metrics": [{"name": "m", "file": "f", "at": "/a", "min": ""}]}, "'min'"),
     ({"metrics": [{"name": "m", "file": "f", "at": "/a", "min": "null"}]}, "'min'"),
@@ -163,6 +173,7 @@ def test_a_secret_is_passed_in_and_written_nowhere(graft, base, target):
     ({"metrics": [{"name": "m", "pattern": "a", "min": 2, "max": 1}]}, "nothing could pass"),
     ({"mounts": [{"to": "/a"}]}, "either 'from' or 'host'"),
     ({"mounts": [{"from": "shipped://resnet5.py", "to": "/a"}]}, "resnet50.py"),
+    ({"junit": []}, "'junit' is empty"),
     ({"secrets": ["A=b"]}, "names of the host's variables"),
     ({"setup": ["echo ${{ params.a }}"]}, "shell text"),
 ])
@@ -177,7 +188,7 @@ def test_repro_opens_a_cell_as_it_ran(graft, base):
         "name": "c", "matrix": [{"id": "one"}, {"id": "two"}], "env": {"ID": "${{ matrix.id }}"}, "secrets": ["TOKEN"],
         "mounts": [{"from": "tree", "to": "/w"}], "workdir": "/w", "run": "false"}])
     graft.run("publish", recipe, status=3)
-    probe = ["--", "sh", "-c", "echo $ID $PWD $TOKEN $(cat a); echo b >> a"]
+    probe = ["--", "sh", "-c", "test -r $GRAFT_KNOWN_BAD && echo $ID $PWD $TOKEN $(cat a); echo b >> a"]
     assert graft.out("repro", recipe, "--cell", "one", *probe) == "one /w s3cret a"
     assert graft.out("repro", "graft-results/result.json", "--cell", "two", *probe) == "two /w s3cret a"
     assert graft.out("repro", "graft-results/result.json", "--cell", "two", *probe) == "two /w s3cret ab"

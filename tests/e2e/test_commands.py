@@ -119,7 +119,7 @@ def test_a_store_of_another_format_is_left_alone(graft):
 @pytest.mark.parametrize("arguments, saying", [
     ([], "a command is needed"),
     (["pubish"], "did you mean 'publish'?"),
-    (["publish", "r.yaml", "--stage"], ["--stage", "graft publish --help"]),
+    (["publish", "r.yaml", "--staged"], ["--staged", "graft publish --help"]),
     (["publish", "pytorch-nighty"], "did you mean 'pytorch-nightly'?"),
     (["publish", "some/where"], "not a recipe"),
     (["publish", "absent.yaml"], "absent.yaml"),

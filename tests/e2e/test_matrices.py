@@ -138,13 +138,14 @@ def test_a_known_bad_test_excuses_nothing_else(graft, base):
     assert "t.A::test_a" in run(1, status=3, test_flaky_1="failure", test_a="failure")["reason"]
     assert "status 139" in run(139, status=3, test_flaky_1="failure")["reason"]
     assert "status 1" in run(1, status=3, test_flaky_1="skipped", test_a="pass")["reason"]
+    assert "no test ran" in run(0, status=3, test_flaky_1="skipped")["reason"]
     assert run(0, "--retry-known-bad", status=0, test_flaky_1="pass")["passing_again"] == ["t.A::test_flaky_1"]
     assert json.loads(graft.log("c")) == []
 
 
 @pytest.mark.parametrize("entry, saying", [
     ({"check": "cc"}, "no check 'cc'"), ({"where": {"sise": "s"}}, "no cell has the field 'sise'"), ({"until": "2027-02-30"}, "not a date"),
-    ({"until": ""}, "not a date"), ({"reason": ""}, "'reason'"), ({"arch": "mi300"}, "not an architecture")])
+    ({"until": ""}, "'until' is empty"), ({"reason": ""}, "'reason'"), ({"where": {}}, "'where' is empty"), ({"arch": "mi300"}, "not an architecture")])
 def test_a_bad_known_bad_entry_is_refused(graft, entry, saying):
     entries = [{"check": "c", "reason": "r", "until": day(1), **entry}]
     graft.fails("matrix", graft.recipe("scratch", checks=[{"name": "c", "matrix": LIST, "run": "true"}], **{"known-bad": entries}), saying=saying)

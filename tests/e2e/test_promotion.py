@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from helpers.checks import give_gpu, statuses
+from helpers.checks import give_gpu, junit, statuses, writes
 from helpers.graft import digest_of
 from helpers.registry import OCI, sha256
 from helpers.server import Reply
@@ -77,7 +77,7 @@ def test_whatever_is_wrong_with_the_results_is_named_and_moves_no_tag(graft, sta
         (good[:len(good) // 2], 2, ["c.json"]), ("", 2, ["c.json"]),
         (edited(lambda row: row["metrics"][0].update(value=None)), 3, ["accuracy/c", "'score' is missing or null"]),
         (edited(lambda row: row["metrics"][0].update(value=0.4, min=0)), 3, ["below the minimum of 0.5"]),
-        (edited(lambda row: row["definition"]["metrics"][0].pop("min")), 3, ["other settings"]),
+        (edited(lambda row: row.pop("fingerprint")), 3, ["other settings"]),
         (edited(lambda row: row.update(status="known-bad")), 3, ["'accuracy/c' has no result"]),
     ]:
         graft.write("c.json", text)
@@ -163,3 +163,36 @@ def test_prune_takes_an_images_referrers_with_it(graft, stage, target):
     graft.run("prune", target.name, "--match", "v0.8", "--keep", "0", "--yes")
     assert not target.has(digests[0]) and not target.has(referrer) and not target.has(old)
     assert target.has(new) and graft.json("inspect", target.name)["verdict"]["passed"]
+
+
+def test_a_pass_counts_only_for_what_was_staged(graft, stage, target):
+    cell = {"name": "c", "mounts": [{"from": "tools", "to": "/t"}], "run": writes("/tmp/j.xml", junit(a="failure", b="pass")), "junit": "/tmp/j.xml"}
+    excuse = {"known-bad": [{"check": "c", "case": "a", "reason": "r", "until": "2999-01-01"}]}
+    graft.write("tools/t", "1")
+    stage(checks=[cell], **excuse)
+    graft.write("tools/.git/index", "another checkout's")
+    graft.run("check", STAGE, "--results", "results")
+    graft.write("tools/t", "2")
+    graft.fails("check", STAGE, saying="tools, which is mounted on /t, is not what was staged")
+    stage(checks=[cell], **excuse)
+    graft.fails("promote", STAGE, "results", status=3, saying="other settings")
+    graft.write("tools/t", "1")
+    stage(checks=[cell], container={"env": {"MODE": "full"}}, **excuse)
+    graft.fails("promote", STAGE, "results", status=3, saying="other settings")
+    stage(checks=[cell])
+    graft.fails("promote", STAGE, "results", status=3, saying="t.A::a did not pass")
+    graft.fails("check", "results/result.json", "--results", "results", saying="not a stage")
+    assert not target.tags()
+    stage(checks=[cell], **excuse)
+    graft.run("promote", STAGE, "results")
+
+
+@pytest.mark.parametrize("machine", ["single"], indirect=True)
+def test_one_architectures_excuse_and_a_gpu_out_of_reach_prove_nothing(graft, machine, stage):
+    stage(checks=[{"name": "cpu", "run": "false"}, {"name": "gpu", "gpu": True, "run": "true"}], gpus=["gfx942", "gfx950"],
+          **{"known-bad": [{"check": "cpu", "arch": "gfx950", "reason": "r", "until": "2999-01-01"}]})
+    give_gpu(machine, 90500)
+    (machine.directory / "dev/kfd").chmod(0o660)
+    machine.run("check", machine.write("stage.json", (graft.directory / STAGE).read_text()), "--here", status=3)
+    assert statuses(machine.results()["checks"]) == {"cpu": "known-bad", "gpu": "error"}
+    graft.fails("promote", STAGE, machine.directory / "graft-results", status=3, saying=["'cpu' has no result", "no permission"])

@@ -25,7 +25,6 @@ HEAD = "graft: 1\nbase: scratch\n"
     (HEAD + "steps:\n  - wheel: {from: a, compile: true}\n", "not supported yet"),
     (HEAD + "steps:\n  - git: {url: a, to: /b, history: shalow}\n", "did you mean 'shallow'?"),
     (HEAD + "steps:\n  - git: {url: a, to: /b, submodules: maybe}\n", "true or false"),
-    (HEAD + "known-bad: []\n", "'known-bad' is not supported yet"),
     (HEAD + "inputs: {a: {pytorch: {}}}\n", "unknown key 'pytorch'"),
     (HEAD + "inputs: {a: {}}\n", "exactly one kind"),
     (HEAD + "inputs: {a.b: {image: x}}\n", "not an input's name"),
@@ -44,7 +43,7 @@ HEAD = "graft: 1\nbase: scratch\n"
     (HEAD + "checks: [{name: c, run: a}, {name: c, run: b}]\n", "two checks are named 'c'"),
     (HEAD + "checks: [{name: c, run: a, timeout: soon}]\n", "not a duration"),
     
-    (HEAD + "checks: [{name: c, run: a, matrix: []}]\n", "not supported yet"),
+    (HEAD + "checks: [{name: c, run: a, profile: {}}]\n", "not supported yet"),
     (HEAD + "checks: [{name: c, run: a, smoke: {}}]\n", "either 'run' or 'smoke'"),
     (HEAD + "checks: [{name: c, smoke: {floors: {gfx942: {bandwith: 1}}}}]\n", "did you mean 'bandwidth'?"),
     (HEAD + "checks: [{name: c, smoke: {floors: {mi300: {matmul: 1}}}}]\n", "not an architecture"),

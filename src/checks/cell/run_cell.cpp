@@ -58,10 +58,10 @@ public:
           reporter_(&context.workspace->reporter()),
           result_(CheckResult::of(check, CheckStatus::Error)),
           log_(context.directory->path() / context.directory->log_for(check)),
+          kept_(context.directory->kept_for(check)),
           scratch_(TempPath::directory(context.workspace->store().scratch())) {
         result_.log = context.directory->log_for(check);
         result_.known_bad = std::move(known_bad);
-        result_.definition = check;
     }
 
     CheckResult run() && {
@@ -83,7 +83,7 @@ private:
                                          .directory = scratch_.path(),
                                          .tools = tools});
         env_ = secret_variables(check_->within(*context_->container).secrets);
-        env_.emplace_back("GRAFT_KNOWN_BAD", site->tools() / kKnownBadFile);
+        env_.emplace_back(kKnownBadVariable, site->tools() / kKnownBadFile);
         return site;
     }
 
@@ -103,11 +103,11 @@ private:
             };
             best_effort(run_main, [&](const Error& error) { not_started(error); });
         } catch (const Error&) {
-            const Uninterruptible shield;
             finish(site, files);
             throw;
         }
         finish(site, files);
+        throw_if_cancelled();
     }
 
     /// Returns why one of them failed. A teardown goes on after that.
@@ -180,6 +180,7 @@ private:
 
     /// Nothing here changes the verdict.
     void finish(Site& site, const CellFiles& files) {
+        const Uninterruptible shield;
         const auto warn = [&](std::string_view problem) {
             reporter_->warn(
                 context_->secrets->mask(fmt::format("check {}: {}", check_->label(), problem)));
@@ -188,12 +189,12 @@ private:
             !failure.empty()) {
             warn(failure);
         }
-        const fs::path kept = context_->directory->kept_for(*check_);
+
         for (const std::string& glob : check_->keep) {
             const auto keep = [&] {
                 for (const std::string& name :
-                     files.keep(glob, context_->directory->path() / kept, *context_->secrets)) {
-                    result_.kept.push_back(kept / name);
+                     files.keep(glob, context_->directory->path() / kept_, *context_->secrets)) {
+                    result_.kept.push_back(kept_ / name);
                 }
             };
             best_effort(keep, [&](const Error& error) {
@@ -221,6 +222,7 @@ private:
     Reporter* reporter_;
     CheckResult result_;
     FileSink log_;
+    fs::path kept_;
     TempPath scratch_;
     EnvList env_;
 };

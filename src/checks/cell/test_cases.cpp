@@ -44,6 +44,8 @@ std::vector<std::string> take_test_cases(const Check& check, const CellFiles& fi
             problems.push_back(fmt::format("junit: {}", error.what()));
         });
     }
+    const bool none_ran = std::ranges::all_of(
+        result.tests, [](const TestCase& test) { return test.status == CheckStatus::Skipped; });
     std::vector<std::string> failed;
     for (TestCase& test : result.tests) {
         excuse(test, result);
@@ -55,10 +57,7 @@ std::vector<std::string> take_test_cases(const Check& check, const CellFiles& fi
         problems.push_back(fmt::format("{} of {} tests failed: {}", failed.size(),
                                        result.tests.size(), list_briefly(failed)));
     }
-    const auto is_skipped = [](const TestCase& test) {
-        return test.status == CheckStatus::Skipped;
-    };
-    if (!check.junit.empty() && problems.empty() && std::ranges::all_of(result.tests, is_skipped)) {
+    if (!check.junit.empty() && problems.empty() && none_ran) {
         problems.emplace_back("junit: no test ran");
     }
     return problems;

@@ -10,8 +10,6 @@
 namespace graft {
 namespace {
 
-constexpr const char* kToolsDirectory = "/.graft";
-
 ContainerOptions options_for(const ContainerSettings& container, bool needs_gpu) {
     ContainerOptions options = container.options;
     if (needs_gpu && !options.gpus) {

@@ -72,6 +72,10 @@ private:
             volumes[volume.target] = volume;
         }
         for (const auto& [target, volume] : volumes) {
+            if (std::error_code no_link;
+                contains(fs::read_symlink(target.str(), no_link).native(), TempPath::kPrefix)) {
+                remove_tree(target.str());  // a run that was killed has left it
+            }
             if (path_exists(target.str())) {
                 throw Error(ErrorKind::BadInput,
                             fmt::format("with --here nothing can be mounted over {}, which exists",
@@ -111,10 +115,8 @@ private:
 
 SiteMaker in_this_process_tree(std::string workdir) {
     return [workdir = std::move(workdir)](const SiteRequest& request) {
-        if (request.check->gpu && !has_gpu_device()) {
-            throw Error(ErrorKind::NotFound,
-                        "no GPU was found: there is neither /dev/kfd nor /dev/nvidiactl",
-                        "give the job's container the devices");
+        if (request.check->gpu) {
+            require_gpu_device();
         }
         std::vector<CheckMount> mounts = request.check->within(*request.container).mounts;
         // The job's container has mounted that one itself.

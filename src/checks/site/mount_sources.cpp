@@ -85,8 +85,15 @@ std::vector<Volume> MountSources::place(const std::vector<CheckMount>& mounts,
 std::optional<Digest> MountSources::digest_of_copy(const CheckMount& mount) {
     const bool is_pinned =
         mount.kind == CheckMount::Kind::Host || mount.kind == CheckMount::Kind::Git;
-    const auto files = is_pinned ? std::nullopt : read(mount);
-    return files ? std::optional(digest_of(files->tree)) : std::nullopt;
+    auto files = is_pinned ? std::nullopt : read(mount);
+    if (!files) {
+        return std::nullopt;
+    }
+    const Exclusions differs_between_runners({"**/.git", "**/__pycache__"});
+    std::erase_if(files->tree, [&](const SourceFile& file) {
+        return differs_between_runners.excludes(file.path);
+    });
+    return digest_of(files->tree);
 }
 
 std::optional<fs::path> MountSources::locate(const CheckMount& mount) {

@@ -113,6 +113,9 @@ Check parse_check(const Fields& fields, const SuiteContext& context) {
                 .gpu = fields.flag_or("gpu", false) || smoke,
                 .is_smoke = smoke.has_value()};
     check.run.timeout = timeout_in(fields);
+    if (fields.find("junit") && check.junit.empty()) {
+        throw fields["junit"].error("'junit' is empty", "give it a path, or leave it out");
+    }
     return check;
 }
 

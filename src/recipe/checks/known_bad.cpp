@@ -34,6 +34,9 @@ KnownBad parse_entry(const Value& item, const DeclaredChecks& declared) {
     if (fields.find("arch") && parse_architectures(fields["arch"]).empty()) {
         throw fields["arch"].error("'arch' is empty", "leave it out to mean every architecture");
     }
+    if (fields.find("where") && fields["where"].entries().empty()) {
+        throw fields["where"].error("'where' is empty", "leave it out to mean every cell");
+    }
     return {.check = name,
             .architectures = parse_architectures(fields["arch"]),
             .where = parse_filter(fields["where"], known ? &*known : nullptr),

@@ -27,6 +27,8 @@ struct CheckMount {
     std::vector<std::string> paths;
     std::string repository;
     std::string commit;
+    /// A digest of what a `Copy` or `Shipped` brings, once that has been looked at.
+    std::string contents;
     ImagePath to;
     bool optional = false;
     bool read_only = false;

@@ -34,6 +34,7 @@ void mount_fields(Mount& mount, const Visit& visit) {
     visit("paths", mount.paths);
     visit("repository", mount.repository);
     visit("commit", mount.commit);
+    visit("contents", mount.contents);
     visit("optional", mount.optional);
     visit("read_only", mount.read_only);
 }
@@ -168,6 +169,12 @@ void to_json(Json& json, const MetricScale& scale) {
 
 void from_json(const Json& json, Check& check) {
     check_fields(check, ReadMembers(json));
+    const auto is_empty = [](const CheckCommand& command) { return command.arguments.empty(); };
+    if ((is_empty(check.run) && !check.is_smoke) || std::ranges::any_of(check.setup, is_empty) ||
+        std::ranges::any_of(check.teardown, is_empty)) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("the check '{}' has an empty command", check.label()));
+    }
     check.env = env_in(json);
 }
 

@@ -6,6 +6,7 @@ import hashlib
 import http.client
 import itertools
 import json
+import re
 import socket
 import ssl
 import subprocess
@@ -155,4 +156,4 @@ class Repository:
     def tags(self):
         """Without those of shared indexes and referrers."""
         return {name: digest for name, digest in self.all_tags().items()
-                if not name.startswith(("graft-index-", "sha256-"))}
+                if not re.fullmatch(r"graft-index-.*|sha256-\w+", name)}
