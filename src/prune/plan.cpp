@@ -110,6 +110,16 @@ std::map<std::string, Digest> kept_of(const std::vector<PlannedTag>& all,
     return kept;
 }
 
+void add_referrers(const std::set<Digest>& needed, Contents& contents,
+                   std::vector<Digest>& untagged, PrunePlan& plan) {
+    for (const Digest& subject : unneeded(untagged, needed)) {
+        for (const Digest& referrer : contents.referrers(subject)) {
+            plan.subjects[referrer] = subject;
+            untagged.insert(untagged.begin(), referrer);  // while it can still be found
+        }
+    }
+}
+
 }  // namespace
 
 PrunePlan plan_pruning(const RepositoryName& name, const RetentionPolicy& policy, DockerHub* hub,
@@ -159,12 +169,7 @@ PrunePlan plan_pruning(const RepositoryName& name, const RetentionPolicy& policy
             untagged.insert(untagged.end(), manifests.begin(), manifests.end());
         }
     }
-    for (const Digest& subject : unneeded(untagged, needed)) {
-        for (const Digest& referrer : contents.referrers(subject)) {
-            plan.subjects[referrer] = subject;
-            untagged.insert(untagged.begin(), referrer);  // while it can still be found
-        }
-    }
+    add_referrers(needed, contents, untagged, plan);
     plan.manifests = unneeded(untagged, needed);
     plan.kept = kept_of(all, plan.tags);
     return plan;

@@ -140,6 +140,7 @@ void ReproSubject::enter_cell(const std::string& id) {
     settings.env.emplace_back(kKnownBadVariable, fs::path(kToolsDirectory) / kKnownBadFile);
     container_name += "-" + Digest::of(cell.label()).brief().substr(0, 6);
     std::vector<std::string> commands;
+    commands.reserve(cell.setup.size() + 1);
     for (const CheckCommand& command : cell.setup) {
         commands.push_back(join_shell_words(command.arguments));
     }

@@ -107,7 +107,7 @@ std::optional<fs::path> MountSources::locate(const CheckMount& mount) {
     }
     sources_.add_tree(mount.commit, mount.repository, mount.commit);
     const std::string top = fmt::format("{}{}/", kInputTreePrefix, mount.commit);
-    const fs::path path = sources_.locate(top).directory / mount.paths.front();
+    fs::path path = sources_.locate(top).directory / mount.paths.front();
     if (!path_exists(path)) {
         return std::nullopt;
     }
