@@ -16,3 +16,12 @@ function(graft_library name)
     target_include_directories(graft_${name} PUBLIC "${parent}")
     target_link_libraries(graft_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
 endfunction()
+
+# graft_embed(TARGET SOURCE PROGRAM)
+# Lets SOURCE carry PROGRAM: see support/embed.hpp.
+function(graft_embed target source program)
+    set(file "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${program}")
+    add_dependencies(${target} ${program})
+    set_source_files_properties(${source} PROPERTIES
+        OBJECT_DEPENDS "${file}" COMPILE_DEFINITIONS "GRAFT_EMBEDDED=\"${file}\"")
+endfunction()

@@ -55,7 +55,9 @@ checks:
         - model_name: [{split: "${{ params.models }}"}]
         - test_level: [{split: "${{ params.levels }}"}]
       defaults: {extraArgs: "", client_command: ""}
-    mounts: [{host: [{split: "${{ params.model_cache }}"}], to: /models, optional: true}]
+    mounts:
+      - {from: shipped://atom_accuracy.sh, to: /tmp/graft/accuracy.sh}
+      - {host: [{split: "${{ params.model_cache }}"}], to: /models, optional: true}
     workdir: /app/ATOM
     env:
       - ATOM_DISABLE_MMAP: true
@@ -63,23 +65,8 @@ checks:
         CLIENT_COMMAND: ${{ matrix.client_command }}
       - ${{ matrix.env_vars }}
     secrets: [HF_TOKEN]
-    setup:
-      - run: |
-          rm -rf accuracy_test_results    # atom_test.sh would take any score that it finds there
-          if [ -d /models ]; then
-            bash .github/scripts/download_model_with_lock.sh "$MODEL" "/models/$MODEL"
-          fi
-        timeout: 150m
-    # A server that does not start is the image's failure, so that is no part of the setup.
-    run:
-      - bash
-      - -ec
-      - |
-        if [ -d /models ]; then MODEL=/models/$MODEL; fi
-        bash .github/scripts/atom_test.sh launch "$MODEL" "$@"
-        bash .github/scripts/atom_test.sh accuracy "$MODEL"
-      - accuracy
-      - split: ${{ matrix.extraArgs }}
+    setup: [{run: bash /tmp/graft/accuracy.sh prepare, timeout: 150m}]
+    run: [bash, /tmp/graft/accuracy.sh, test, {split: "${{ matrix.extraArgs }}"}]
     timeout: 90m
     teardown: [{run: bash .github/scripts/atom_test.sh stop, timeout: 5m}]
     metrics:

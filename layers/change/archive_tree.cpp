@@ -7,8 +7,8 @@
 
 #include "layers/archive/tar_reader.hpp"
 #include "layers/archive/zip_directory.hpp"
+#include "layers/change/spool.hpp"
 #include "layers/codec/decompress.hpp"
-#include "support/atomic_file.hpp"
 
 namespace graft {
 namespace {
@@ -41,41 +41,14 @@ Members zip_members(const PinnedFile& archive) {
     return members;
 }
 
-/// Holds a tar's contents end to end, since a layer's order is not the archive's.
-class Spool {
-public:
-    explicit Spool(const fs::path& scratch) : Spool(TempPath(scratch)) {}
-
-    Content add(Source& content) {
-        Sha256 hash;
-        TeeSource hashed(content, hash);
-        const std::uint64_t offset = size_;
-        const std::uint64_t size = copy_stream(hashed, writer_);
-        size_ += size;
-        return {.size = size,
-                .identity = hash.finish().hex(),
-                .open = [reader = reader_, offset, size] { return reader->open(offset, size); }};
-    }
-
-private:
-    explicit Spool(const TempPath& name)
-        : writer_(name.path(), 0600), reader_(std::make_shared<const InputFile>(name.path())) {}
-
-    FileSink writer_;
-    std::shared_ptr<const InputFile> reader_;
-    std::uint64_t size_ = 0;
-};
-
-Members tar_members(const PinnedFile& archive, const fs::path& scratch) {
+Members tar_members(SourcePtr archive, const fs::path& scratch) {
     Members members;
     Spool spool(scratch);
-    const SourcePtr stream = decompress(archive.file.open());
+    const SourcePtr stream = decompress(std::move(archive));
     TarReader tar(*stream);
     while (const auto member = tar.next()) {
         const Entry& entry = member->entry;
-        SourceFile file{
-            .path = ImagePath() / member->name,
-            .entry = {.type = entry.type, .mode = entry.mode, .link_target = entry.link_target}};
+        SourceFile file{.path = ImagePath() / member->name, .entry = entry};
         if (entry.type == EntryType::File) {
             file.content = spool.add(tar);
         } else if (entry.type == EntryType::HardLink) {
@@ -86,6 +59,10 @@ Members tar_members(const PinnedFile& archive, const fs::path& scratch) {
             }
             file.entry = target->second.entry;
             file.content = target->second.content;
+            if (target->second.inode.empty()) {
+                target->second.inode = file.path.str();
+            }
+            file.inode = target->second.inode;
         }
         members[file.path] = file;
     }
@@ -101,7 +78,7 @@ Members read_members(const PinnedFile& archive, const fs::path& scratch) {
         return zip_members(archive);
     }
     try {
-        return in_context(archive.name, [&] { return tar_members(archive, scratch); });
+        return in_context(archive.name, [&] { return tar_members(archive.file.open(), scratch); });
     } catch (const Error& error) {
         if (error.kind() == ErrorKind::Damaged) {
             throw Error(ErrorKind::BadInput, error.what(),
@@ -139,6 +116,22 @@ SourceTree read_archive(const PinnedFile& archive, const Exclusions& exclusions,
         if (!member.first.is_root() && !exclusions.excludes(member.first)) {
             in_context(archive.name, [&] { require_placeable(member.second, members); });
             tree.push_back(member.second);
+        }
+    }
+    return tree;
+}
+
+std::optional<SourceTree> read_if_tar(const Content& file, const fs::path& scratch) {
+    bool is_tar = false;
+    best_effort([&] { is_tar = TarReader(*decompress(file.open())).next().has_value(); },
+                [](const Error& /*then it is none*/) {});
+    if (!is_tar) {
+        return std::nullopt;
+    }
+    SourceTree tree;
+    for (auto& [path, member] : tar_members(file.open(), scratch)) {
+        if (!path.is_root()) {
+            tree.push_back(std::move(member));
         }
     }
     return tree;

@@ -11,4 +11,7 @@ namespace graft {
 SourceTree read_archive(const PinnedFile& archive, const Exclusions& exclusions,
                         const fs::path& scratch);
 
+/// A tar as it is, with owners, times, hard links and devices. Nothing if the file is no tar.
+std::optional<SourceTree> read_if_tar(const Content& file, const fs::path& scratch);
+
 }  // namespace graft

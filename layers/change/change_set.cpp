@@ -39,9 +39,24 @@ void ChangeSet::add_directory(const ImagePath& path, const Entry& entry) {
 }
 
 void ChangeSet::add_file(const ImagePath& path, std::uint32_t mode, Owner owner, Content content) {
-    const Entry entry{.mode = mode, .owner = owner, .size = content.size};
-    contents_.push_back(std::move(content));
-    stage(path, entry, static_cast<std::uint32_t>(contents_.size() - 1));
+    put(path, {.mode = mode, .owner = owner}, std::move(content));
+}
+
+void ChangeSet::put(const ImagePath& path, Entry entry, Content content) {
+    entry.size = content.size;
+    if (!entry.is_directory()) {
+        contents_.push_back(std::move(content));
+        stage(path, std::move(entry), static_cast<std::uint32_t>(contents_.size() - 1));
+    } else if (view_.is_real_directory(path) || !view_.is_directory(path)) {
+        Entry& staged = tree_.node(stage_directory(view_.resolve(path), entry)).entry;
+        entry.opaque = staged.opaque;
+        staged = std::move(entry);
+    }
+}
+
+void ChangeSet::add_hard_link(const ImagePath& path, const ImagePath& file) {
+    const LayerTree::Node& node = tree_.node(view_.origin(file).id);
+    stage(path, node.entry, node.content);
 }
 
 void ChangeSet::add_symlink(const ImagePath& path, std::string target, Owner owner) {
@@ -130,12 +145,24 @@ void ChangeSet::for_each_member(const MemberVisitor& visit) const {
     const auto visit_marker = [&](const ImagePath& directory, std::string_view name) {
         visit(directory.navigate(name).relative(), Entry{}, nullptr);
     };
+    std::vector<std::string> first_names(contents_.size());
     tree_.walk([&](const ImagePath& path, const LayerTree::Node& node) {
         if (node.entry.type == EntryType::Whiteout) {
             visit_marker(path.parent(), fmt::format("{}{}", kWhiteoutPrefix, path.name()));
             return;
         }
         const bool is_file = node.entry.type == EntryType::File;
+        if (is_file && !first_names[node.content].empty()) {
+            Entry link = node.entry;
+            link.type = EntryType::HardLink;
+            link.size = 0;
+            link.link_target = first_names[node.content];
+            visit(path.relative(), link, nullptr);
+            return;
+        }
+        if (is_file) {
+            first_names[node.content] = path.relative();
+        }
         visit(path.relative(), node.entry, is_file ? &contents_[node.content] : nullptr);
         if (node.entry.opaque) {
             visit_marker(path, kOpaqueMarker);

@@ -32,6 +32,10 @@ public:
     /// Replaces a file or link, but never a directory.
     void add_file(const ImagePath& path, std::uint32_t mode, Owner owner, Content content);
     void add_symlink(const ImagePath& path, std::string target, Owner owner);
+    /// Anything, with all its attributes. A directory that exists takes them on.
+    void put(const ImagePath& path, Entry entry, Content content);
+    /// Another name for a file that was added here.
+    void add_hard_link(const ImagePath& path, const ImagePath& file);
     /// Removes a file, a link or a whole directory, if it is there.
     void remove(const ImagePath& path);
 

@@ -11,9 +11,11 @@ namespace graft {
 struct SourceFile {
     /// Rooted at the tree, not at the image.
     ImagePath path;
-    /// Only the type, mode and link target count.
+    /// For `merge_tree`, only the type, mode and link target count.
     Entry entry;
     Content content;
+    /// If it is not empty, files that agree in it are hard links to each other.
+    std::string inode;
 };
 
 /// What `copy`, `unpack` and `git` bring, each directory before what is in it.

@@ -93,7 +93,11 @@ private:
         const bool is_mount_point = std::ranges::any_of(
             upper_->mount_points,
             [&](const ImagePath& point) { return point == path || point.is_below(path); });
-        if (is_mount_point && !below && entry.size == 0 &&
+        const bool is_as_below = below && entry.is_directory() && below->is_directory() &&
+                                 !entry.opaque &&
+                                 std::tie(entry.mode, entry.owner, entry.xattrs) ==
+                                     std::tie(below->mode, below->owner, below->xattrs);
+        if (is_mount_point && (!below || is_as_below) && entry.size == 0 &&
             members_.size() == position + (entry.opaque ? 2 : 1)) {
             members_.resize(position);
         }

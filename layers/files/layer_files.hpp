@@ -23,6 +23,8 @@ public:
                                                       std::string_view name) const = 0;
     [[nodiscard]] virtual std::vector<std::string> names(NodeId directory) const = 0;
     [[nodiscard]] virtual Entry entry(NodeId node) const = 0;
+    /// Equal for the names of one file. In an index, it is the position of its member in the tar.
+    [[nodiscard]] virtual std::uint32_t content_of(NodeId file) const = 0;
     /// May have to fetch the layer.
     [[nodiscard]] virtual std::string read(NodeId file) const = 0;
 };

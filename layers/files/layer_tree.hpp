@@ -40,6 +40,9 @@ public:
                                               std::string_view name) const override;
     [[nodiscard]] std::vector<std::string> names(NodeId directory) const override;
     [[nodiscard]] Entry entry(NodeId id) const override { return nodes_[id].entry; }
+    [[nodiscard]] std::uint32_t content_of(NodeId file) const override {
+        return nodes_[file].content;
+    }
     [[nodiscard]] std::string read(NodeId file) const override;
 
 private:

@@ -121,4 +121,18 @@ std::optional<std::string> MergedView::read(const ImagePath& path) const {
                       [&] { return stack.front().layer->read(stack.front().id); });
 }
 
+GlobTree glob_tree_of(const MergedView& view, const ImagePath& directory) {
+    return {.list =
+                [&view, directory](const std::string& path) {
+                    std::vector<std::string> names;
+                    best_effort([&] { names = view.list(directory.navigate(path)); },
+                                [](const Error& /*a loop of links*/) {});
+                    return names;
+                },
+            .is_real_directory =
+                [&view, directory](const std::string& path) {
+                    return view.is_real_directory(directory.navigate(path));
+                }};
+}
+
 }  // namespace graft

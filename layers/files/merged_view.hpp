@@ -6,6 +6,7 @@
 
 #include "layers/files/image_path.hpp"
 #include "layers/files/layer_files.hpp"
+#include "support/glob.hpp"
 
 namespace graft {
 
@@ -13,6 +14,13 @@ namespace graft {
 /// unpacked. Links are followed inside the image. The layers must outlive the view.
 class MergedView {
 public:
+    struct LayerNode {
+        const LayerFiles* layer;
+        NodeId id;
+
+        [[nodiscard]] Entry entry() const { return layer->entry(id); }
+    };
+
     /// This view with one more layer on top.
     [[nodiscard]] MergedView with(const LayerFiles& layer) const;
 
@@ -33,13 +41,12 @@ public:
     /// any other costs a pass over its layer.
     [[nodiscard]] std::optional<std::string> read(const ImagePath& path) const;
 
-private:
-    struct LayerNode {
-        const LayerFiles* layer;
-        NodeId id;
+    /// Where something that exists comes from. A link in the last part is not followed.
+    [[nodiscard]] LayerNode origin(const ImagePath& path) const {
+        return walk(path, LastLink::Keep).stack.at(0);
+    }
 
-        [[nodiscard]] Entry entry() const { return layer->entry(id); }
-    };
+private:
     /// The nodes that make up one path, top first: one for a file, any number for a directory,
     /// and none if it does not exist.
     using Stack = std::vector<LayerNode>;
@@ -54,5 +61,8 @@ private:
 
     Stack roots_;
 };
+
+/// For `expand_glob`: a relative pattern starts in `directory`. The view must outlive the result.
+GlobTree glob_tree_of(const MergedView& view, const ImagePath& directory);
 
 }  // namespace graft

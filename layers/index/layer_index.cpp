@@ -135,6 +135,12 @@ public:
         return read_entry(fields);
     }
 
+    [[nodiscard]] uint32_t content_of(NodeId file) const override {
+        ByteReader fields = record(file).rest;
+        static_cast<void>(read_entry(fields));
+        return fields.little_endian<uint32_t>();
+    }
+
     [[nodiscard]] std::string read(NodeId file) const override {
         ByteReader fields = record(file).rest;
         const uint64_t size = read_entry(fields).size;

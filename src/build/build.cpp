@@ -1,34 +1,32 @@
 #include "build/build.hpp"
 
 #include <fmt/core.h>
-
 #include <algorithm>
-#include <deque>
+#include <future>
 
-#include "build/plan.hpp"
+#include "build/prepare.hpp"
 #include "build/record.hpp"
-#include "layers/python/unmet.hpp"
-#include "store/image_files.hpp"
-#include "store/intake.hpp"
-#include "store/shared_indexes.hpp"
+#include "build/stage.hpp"
+#include "support/cancel.hpp"
 #include "support/parallel.hpp"
-#include "support/text.hpp"
 
 namespace graft {
 namespace {
 
-/// Each has several threads and buffers of its own.
-constexpr std::size_t kParallelLayers = 4;
+using Plan = std::vector<std::vector<PlannedStep>>;
 
-std::size_t count_file_steps(const PinnedRecipe& pinned) {
-    return static_cast<std::size_t>(std::ranges::count_if(pinned.steps, [](const PinnedStep& each) {
-        return !std::holds_alternative<ConfigEdit>(each.step.action);
-    }));
+std::size_t count_new_layers(const PinnedRecipe& pinned, std::size_t stage) {
+    const auto* parent = std::get_if<std::size_t>(&pinned.stages[stage].start);
+    std::size_t count = parent != nullptr ? count_new_layers(pinned, *parent) : 0;
+    for (const PinnedStep& each : pinned.stages[stage].steps) {
+        count += each.step.count_layers();
+    }
+    return count;
 }
 
 void require_room_for_layers(const PinnedRecipe& pinned) {
-    const std::size_t base = pinned.base.layers.size();
-    const std::size_t added = count_file_steps(pinned);
+    const std::size_t base = pinned.base().layers.size();
+    const std::size_t added = count_new_layers(pinned, pinned.stages.size() - 1);
     if (base + added > kMaxLayers) {
         throw Error(
             ErrorKind::BadInput,
@@ -37,37 +35,6 @@ void require_room_for_layers(const PinnedRecipe& pinned) {
                         base + added, base, added, kMaxLayers),
             "use fewer steps (one 'wheel' step takes many wheels), or flatten the base");
     }
-}
-
-void look_for_shared_indexes(const Image& base, const BuildOptions& options, Workspace& workspace) {
-    const auto found_in = [&](Repository& repository, const Digest& image) {
-        return fetch_shared_indexes(base.layers, repository, image, workspace);
-    };
-    Repository* destination = options.destination;
-    if (base.layers.empty() || (destination != nullptr && found_in(*destination, base.digest())) ||
-        found_in(*base.layers.front().home, base.digest()) || destination == nullptr) {
-        return;
-    }
-    for (const std::string& tag : options.related_tags) {
-        std::optional<Digest> related;
-        best_effort([&] { related = destination->resolve_tag(tag); }, [](const Error&) {});
-        if (related && found_in(*destination, *related)) {
-            return;
-        }
-    }
-}
-
-void prepare_base(const PinnedRecipe& pinned, const BuildOptions& options, Workspace& workspace) {
-    // Unpacking reads every layer that has not been read here before, which gives its index too.
-    if (options.use_shared_indexes && !options.unpack) {
-        look_for_shared_indexes(pinned.base, options, workspace);
-    }
-    prepare_layers(pinned.base.layers,
-                   {.index = count_file_steps(pinned) > 0,
-                    .proof = options.distrust_shared_indexes && count_file_steps(pinned) > 0,
-                    .tree = options.unpack,
-                    .destination = options.destination},
-                   workspace);
 }
 
 std::string creation_time(const Image& base, const std::vector<SourceCommit>& commits,
@@ -92,104 +59,72 @@ void note_downloads(const std::vector<PlannedStep>& plan, Lock& lock) {
     }
 }
 
-/// Works out every step's changes before any content is read, so that a step that cannot be done
-/// fails at once, and so that the layers can then be written side by side.
-class Stage : Pinned {
-public:
-    Stage(const PinnedRecipe& pinned, ImageConfig config, Workspace& workspace)
-        : base_files_(count_file_steps(pinned) > 0 ? pinned.base.layers : std::vector<Layer>(),
-                      workspace),
-          config_(std::move(config)),
-          workspace_(&workspace) {}
-
-    void apply(const PlannedStep& step) {
-        ChangeSet& changes = changes_.emplace_back(view());
-        if (step.change_files) {
-            step.change_files({.config = &config_, .changes = &changes, .pythons = &pythons_});
+/// Each stage has a thread, and waits where it first needs another. The labels go on first, so that
+/// steps can override them.
+StageResult build_stages(const PinnedRecipe& pinned, const Plan& plan, const ConfigEdit& labels,
+                         const BuildOptions& options, Workspace& workspace) {
+    std::vector<std::promise<StageResult>> promises(plan.size());
+    std::vector<std::shared_future<StageResult>> results;
+    std::ranges::transform(promises, std::back_inserter(results),
+                           [](auto& promise) { return promise.get_future().share(); });
+    const auto await = [&](std::size_t stage) {
+        const std::shared_future<StageResult> result = results[stage];
+        while (result.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
+            throw_if_cancelled();
         }
-        if (step.edit) {
-            config_ = config_.edited(*step.edit);
+        return result.get();
+    };
+    const bool needs_names = std::ranges::count_if(pinned.stages, &PinnedStage::runs_commands) > 1;
+    parallel_for(plan.size(), plan.size(), [&](std::size_t i) {
+        const PinnedStage& stage = pinned.stages[i];
+        if (const auto* image = std::get_if<Image>(&stage.start)) {
+            StageResult start = StageResult::of(*image);
+            start.config = start.config.edited(labels);
+            promises[i].set_value(start);
+            return;
         }
-        if (!changes.collisions().empty()) {
-            workspace_->reporter().warn(
-                fmt::format("one step gives a path two contents, and the later one holds: {}",
-                            list_briefly(changes.collisions())));
-        }
-    }
-
-    /// At the end, since a later step may bring what an earlier one needs.
-    void warn_of_unmet_requirements() const {
-        for (const auto& [interpreter, python] : pythons_) {
-            for (const auto& unmet : newly_unmet_requirements(python, base_files_.view(), view())) {
-                workspace_->reporter().warn(unmet);
-            }
-        }
-    }
-
-    [[nodiscard]] const ChangeSet& changes_of_step(std::size_t i) const { return changes_[i]; }
-    [[nodiscard]] const ImageConfig& config() const { return config_; }
-
-private:
-    [[nodiscard]] MergedView view() const {
-        return changes_.empty() ? base_files_.view() : changes_.back().view();
-    }
-
-    ImageFiles base_files_;
-    ImageConfig config_;
-    std::deque<ChangeSet> changes_;
-    std::map<ImagePath, PythonEnvironment> pythons_;
-    Workspace* workspace_;
-};
+        promises[i].set_value(build_stage(
+            await(std::get<std::size_t>(stage.start)), plan[i],
+            {.commands = &options.commands,
+             .trees = pinned.runs_commands() ? options.commands.require_sandbox().tree_format()
+                                             : options.unpack,
+             .prefix = needs_names && !stage.name.empty() ? fmt::format("[{}] ", stage.name) : "",
+             .layers_of_stage = [&](std::size_t other) { return await(other).layers; }},
+            workspace));
+    });
+    return results.back().get();
+}
 
 }  // namespace
 
 BuiltImage build_image(const PinnedRecipe& pinned, const BuildOptions& options,
                        Workspace& workspace) {
     require_room_for_layers(pinned);
-    std::vector<PlannedStep> plan;
-    run_together([&] { plan = plan_steps(pinned, workspace); },
-                 [&] { prepare_base(pinned, options, workspace); });
+    Plan plan;
+    run_together(
+        [&] {
+            for (const PinnedStage& stage : pinned.stages) {
+                plan.push_back(plan_steps(stage.steps, workspace));
+            }
+        },
+        [&] { prepare_images(pinned, options, workspace); });
 
     std::vector<SourceCommit> commits;
-    for (const PlannedStep& step : plan) {
+    for (const PlannedStep& step : plan.back()) {
         if (step.commit) {
             commits.push_back(*step.commit);
         }
     }
     BuildRecord record = BuildRecord::of(pinned, options.created);
-    note_downloads(plan, record.lock);
+    note_downloads(plan.back(), record.lock);
     add_input_commits(record.lock, commits);
-    // These labels go on first, so that a recipe can override them.
-    Stage stage(
-        pinned,
-        pinned.base.config.edited(provenance_labels(pinned.recipe.base, pinned.base, commits)),
-        workspace);
-    for (std::size_t i = 0; i < plan.size(); ++i) {
-        in_context(pinned.steps[i].step.where, [&] { stage.apply(plan[i]); });
-    }
-    stage.warn_of_unmet_requirements();
 
-    std::vector<std::optional<Layer>> made(plan.size());
-    parallel_for(plan.size(), std::min(cpu_count(), kParallelLayers), [&](std::size_t i) {
-        if (const ChangeSet& changes = stage.changes_of_step(i); !changes.empty()) {
-            made[i] = in_context(pinned.steps[i].step.where, [&] {
-                return make_layer(changes.members(), options.unpack, plan[i].summary, workspace);
-            });
-        }
-    });
-
-    std::vector<Layer> layers = pinned.base.layers;
-    std::vector<HistoryEntry> history;
-    for (const std::optional<Layer>& layer : made) {
-        history.push_back({.created_by = "graft " + plan[history.size()].summary});
-        if (layer) {
-            history.back().diff_id = layer->diff_id;
-            layers.push_back(*layer);
-        }
-    }
+    const Image& base = pinned.base();
+    StageResult result = build_stages(
+        pinned, plan, provenance_labels(pinned.recipe.base, base, commits), options, workspace);
     const ImageConfig config =
-        stage.config().extended(history, creation_time(pinned.base, commits, options.created));
-    return {.image = assemble_image(pinned.base, record.attached_to(config), std::move(layers)),
+        result.config.extended(result.history, creation_time(base, commits, options.created));
+    return {.image = assemble_image(base, record.attached_to(config), std::move(result.layers)),
             .commits = std::move(commits)};
 }
 

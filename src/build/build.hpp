@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "build/commands/command.hpp"
 #include "build/provenance.hpp"
 #include "resolve/pinned_recipe.hpp"
 
@@ -21,6 +22,7 @@ struct BuildOptions {
     bool use_shared_indexes = true;
     /// Not even those that an earlier run took into the store.
     bool distrust_shared_indexes = false;
+    CommandOptions commands;
 };
 
 struct BuiltImage {
@@ -30,8 +32,8 @@ struct BuiltImage {
     std::vector<SourceCommit> commits;
 };
 
-/// Applies the steps in order, each as one layer at most. The digest depends on the lock and on
-/// `options.created` alone.
+/// Builds the stages side by side, and the steps of each in order. Unless a command runs, the
+/// digest depends on the lock and on `options.created` alone.
 BuiltImage build_image(const PinnedRecipe& pinned, const BuildOptions& options,
                        Workspace& workspace);
 

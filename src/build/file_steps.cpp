@@ -13,23 +13,6 @@
 namespace graft {
 namespace {
 
-/// A relative `pattern` starts in `directory`, and gives relative paths.
-std::vector<std::string> expand_in_image(const std::string& pattern, const ImagePath& directory,
-                                         const MergedView& view) {
-    const GlobTree tree{.list =
-                            [&](const std::string& path) {
-                                std::vector<std::string> names;
-                                best_effort([&] { names = view.list(directory.navigate(path)); },
-                                            [](const Error& /*a loop of links*/) {});
-                                return names;
-                            },
-                        .is_real_directory =
-                            [&](const std::string& path) {
-                                return view.is_real_directory(directory.navigate(path));
-                            }};
-    return expand_glob(pattern, tree);
-}
-
 void remove_all_but(const ImagePath& path, const std::vector<ImagePath>& kept, ChangeSet& changes) {
     if (std::ranges::count(kept, path) > 0) {
         return;
@@ -48,7 +31,8 @@ void clear_except(const ImagePath& directory, const std::vector<std::string>& ke
                   ChangeSet& changes) {
     std::vector<ImagePath> kept;
     for (const std::string& pattern : keep) {
-        for (const std::string& path : expand_in_image(pattern, directory, changes.lower())) {
+        for (const std::string& path :
+             expand_glob(pattern, glob_tree_of(changes.lower(), directory))) {
             kept.push_back(directory.navigate(path));
         }
     }
@@ -58,8 +42,9 @@ void clear_except(const ImagePath& directory, const std::vector<std::string>& ke
 /// Matched against the image as the step found it, so that its patterns may overlap.
 void remove_matching(const ImagePath& pattern, ChangeSet& changes) {
     const MergedView& before = changes.lower();
-    const auto matches = before.lstat(pattern) ? std::vector{pattern.str()}
-                                               : expand_in_image(pattern.str(), {}, before);
+    const auto matches = before.lstat(pattern)
+                             ? std::vector{pattern.str()}
+                             : expand_glob(pattern.str(), glob_tree_of(before, {}));
     if (matches.empty()) {
         throw Error(ErrorKind::BadInput,
                     fmt::format("nothing in the image matches {}", pattern.str()),

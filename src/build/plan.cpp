@@ -3,20 +3,21 @@
 #include <fmt/core.h>
 
 #include "build/step_planning.hpp"
+#include "dockerfile/words.hpp"
 #include "support/overloaded.hpp"
 #include "support/text.hpp"
 
 namespace graft {
 namespace {
 
-PlannedStep plan_config(const ConfigEdit& edit, Reporter& reporter) {
+PlannedStep plan_config(const std::string& kind, const ConfigEdit& edit, Reporter& reporter) {
     for (const auto& [name, value] : edit.env) {
         if (contains(value, "$" + name) || contains(value, "${" + name + "}")) {
             reporter.warn(fmt::format(
                 "the value of {0} is taken as it is: ${0} in it is not expanded", name));
         }
     }
-    return {.summary = "config", .edit = edit};
+    return {.summary = kind, .edit = edit};
 }
 
 PlannedStep plan_step(const PinnedStep& each, ArtifactFiles& files, Workspace& workspace) {
@@ -37,7 +38,18 @@ PlannedStep plan_step(const PinnedStep& each, ArtifactFiles& files, Workspace& w
             },
             [](const SymlinkStep& step) { return plan_symlink(step); },
             [](const RemoveStep& step) { return plan_remove(step); },
-            [&](const ConfigEdit& edit) { return plan_config(edit, workspace.reporter()); }},
+            [&](const RunStep& step) {
+                return PlannedStep{.summary = fmt::format("{} {}", each.step.kind,
+                                                          join(split_fields(step.text), " ")),
+                                   .command = &step};
+            },
+            [&](const AddStep& step) {
+                return plan_add(step, std::get_if<std::vector<CopySource>>(&pins), workspace);
+            },
+            [](const DirectoryStep& step) { return plan_directory(step); },
+            [&](const ConfigEdit& edit) {
+                return plan_config(each.step.kind, edit, workspace.reporter());
+            }},
         each.step.action);
 }
 
@@ -55,13 +67,14 @@ Download ArtifactFiles::obtain(const Artifact& artifact) {
     return downloads_.at(pinned->url.str());
 }
 
-std::vector<PlannedStep> plan_steps(const PinnedRecipe& pinned, Workspace& workspace) {
+std::vector<PlannedStep> plan_steps(const std::vector<PinnedStep>& steps, Workspace& workspace) {
     ArtifactFiles files(workspace);
     std::vector<PlannedStep> plan;
-    plan.reserve(pinned.steps.size());
-    for (const PinnedStep& each : pinned.steps) {
+    plan.reserve(steps.size());
+    for (const PinnedStep& each : steps) {
         plan.push_back(
             in_context(each.step.where, [&] { return plan_step(each, files, workspace); }));
+        plan.back().where = each.step.where;
         if (const auto* artifacts = std::get_if<std::vector<Artifact>>(&each.sources)) {
             for (const Artifact& artifact : *artifacts) {
                 plan.back().artifact_digests.push_back(files.obtain(artifact).digest);

@@ -19,14 +19,23 @@ struct StepContext {
     ChangeSet* changes;
     /// Where steps note the Pythons that they change, by interpreter.
     std::map<ImagePath, PythonEnvironment>* pythons;
+    /// Where a step names the interpreter that is to compile the sources which it adds.
+    std::optional<ImagePath>* compiler;
+    /// Waits for another stage, and gives its layers.
+    std::function<std::vector<Layer>(std::size_t)> layers_of_stage;
+    /// Of the trees that the build may read.
+    std::optional<TreeFormat> trees;
 };
 
 /// A step whose inputs are at hand.
 struct PlannedStep {
     /// For the image's history, so it has no path of this host in it.
     std::string summary;
+    /// For errors.
+    std::string where;
     /// Absent if the step changes no file.
     std::function<void(const StepContext&)> change_files;
+    const RunStep* command = nullptr;
     std::optional<ConfigEdit> edit;
     std::optional<SourceCommit> commit;
     /// Of the step's artifacts, in order.
@@ -34,7 +43,7 @@ struct PlannedStep {
 };
 
 /// Downloads, checks out and opens what each step needs. It does not look at the base, so it can
-/// run while the base is being read. The result refers to `pinned`, and has the same order.
-std::vector<PlannedStep> plan_steps(const PinnedRecipe& pinned, Workspace& workspace);
+/// run while the base is being read. The result refers to `steps`, and has the same order.
+std::vector<PlannedStep> plan_steps(const std::vector<PinnedStep>& steps, Workspace& workspace);
 
 }  // namespace graft

@@ -95,6 +95,9 @@ PlannedStep plan_wheel(const WheelStep& step, const std::vector<Artifact>& artif
             .change_files = [&step, wheels = std::move(wheels),
                              &reporter = workspace.reporter()](const StepContext& context) {
                 const PythonEnvironment python = python_for(step.python, context);
+                if (step.compile) {
+                    *context.compiler = python.interpreter;
+                }
                 std::optional<Owner> owner;
                 if (!step.owner.empty()) {
                     owner = resolve_owner(context.changes->view(), step.owner);

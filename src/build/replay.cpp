@@ -50,6 +50,9 @@ bool needs_the_host(const Step& step, const Lock& lock) {
 Recipe replayable_recipe(const BuildRecord& record) {
     const Lock& lock = record.lock;
     const std::string local_base = "the base " + lock.base.digest.value_or(Digest()).str();
+    if (lock.dockerfile) {
+        throw not_replayable({"its Dockerfile and context"});
+    }
     if (lock.base.image == kLocalSource) {
         throw not_replayable({local_base});
     }
@@ -61,6 +64,12 @@ Recipe replayable_recipe(const BuildRecord& record) {
     for (std::size_t i = 0; i < recipe.steps.size(); ++i) {
         Step& step = recipe.steps[i];
         step.where = fmt::format("step {} ({})", i + 1, step.kind);
+        if (step.runs_a_command()) {
+            throw Error(
+                ErrorKind::Failed,
+                fmt::format("it cannot be built again to the same digest, since {} ran a command",
+                            step.where));
+        }
         if (needs_the_host(step, lock)) {
             std::vector<std::string> pins;
             if (i < lock.steps.size()) {
@@ -81,7 +90,8 @@ Image replay(const BuildRecord& record, BuildOptions options, Workspace& workspa
     options.created = record.epoch;
     const Recipe recipe = replayable_recipe(record);
     try {
-        return build_image(replay_recipe(recipe, record.lock, workspace), options, workspace).image;
+        return build_image(pin_recipe(recipe, {.lock = record.lock}, workspace), options, workspace)
+            .image;
     } catch (const Error& error) {
         if (error.kind() != ErrorKind::NotFound && error.kind() != ErrorKind::Denied) {
             throw;

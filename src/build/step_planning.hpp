@@ -31,4 +31,9 @@ PlannedStep plan_unpack(const UnpackStep& step, const std::vector<Artifact>& art
 PlannedStep plan_symlink(const SymlinkStep& step);
 PlannedStep plan_remove(const RemoveStep& step);
 
+/// `from_context` is null if it copies from a stage.
+PlannedStep plan_add(const AddStep& step, const std::vector<CopySource>* from_context,
+                     Workspace& workspace);
+PlannedStep plan_directory(const DirectoryStep& step);
+
 }  // namespace graft

@@ -68,6 +68,16 @@ void CommandTable::add_retry(CLI::App& command) {
                      "Run what is known-bad without gating on it, and say what passes now");
 }
 
+void CommandTable::add_command_flags(CLI::App& command) {
+    command.add_flag("--no-cache", arguments_->no_cache, "Run every command of the build again");
+    command
+        .add_option("--network", arguments_->network,
+                    "For those commands: host (the default) or none")
+        ->option_text("MODE");
+    repeatable(command, "--secret", "id=ID,src=FILE", arguments_->secrets,
+               "For a Dockerfile's RUN --mount; env=NAME takes a variable (repeatable)");
+}
+
 void CommandTable::add_recipe_commands() {
     CLI::App& publish = command("publish", "Resolve, build, check, push and tag", publish_command);
     add_recipe(publish);
@@ -84,10 +94,24 @@ void CommandTable::add_recipe_commands() {
         ->excludes("--only", "--cell", "--where", "--retry-known-bad");
     add_results(publish);
     add_sharing(publish);
+    add_command_flags(publish);
 
     CLI::App& build =
         command("build", "Make the image in the local store, with no checks", build_command);
-    add_recipe(build);
+    add_recipe(
+        build, "RECIPE",
+        "A shipped recipe, a file ending in .yaml or .yml, or a directory with a Dockerfile");
+    build
+        .add_option("-f,--file", arguments_->dockerfile,
+                    "The Dockerfile (default: the one in the directory)")
+        ->option_text("FILE");
+    repeatable(build, "--build-arg", "NAME[=VALUE]", arguments_->build_arguments,
+               "Give a value to one of its ARGs (repeatable)");
+    build.add_option("--target", arguments_->target, "Its stage to build (default: the last)")
+        ->option_text("STAGE");
+    build.add_flag("--pull", arguments_->pull,
+                   "For FROM, use the registry's image even if the store has that name");
+    add_command_flags(build);
     repeatable(build, "-t,--tag", "NAME", arguments_->names,
                "A name for the image (repeatable; default: the recipe's name)");
     build.add_flag("--push", arguments_->push, "Also send it to the registry of each name");

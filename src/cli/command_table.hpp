@@ -30,6 +30,7 @@ private:
 
     void add_selection(CLI::App& command);
     void add_retry(CLI::App& command);
+    void add_command_flags(CLI::App& command);
 
     void add_recipe_commands();
     void add_check_commands();

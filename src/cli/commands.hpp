@@ -46,6 +46,12 @@ struct Arguments {
     std::vector<std::string> where;
     std::string group_by;
     std::vector<std::string> files;
+    std::string dockerfile;
+    std::string target;
+    std::vector<std::string> build_arguments;
+    std::string network;
+    std::vector<std::string> secrets;
+    bool no_cache = false;
     /// All that follows a command that reads its flags as Docker does.
     std::vector<std::string> words;
     bool passes_status_on = false;

@@ -22,8 +22,7 @@ RecipeFile recipe_file_from(const std::string& name) {
     if (!names_a_recipe(name)) {
         throw Error(
             ErrorKind::BadInput, fmt::format("'{}' is not a recipe", name),
-            "name a file that ends in .yaml or .yml, or one of 'graft recipes'; Dockerfiles "
-            "are not supported yet");
+            "name a file that ends in .yaml or .yml, or one of 'graft recipes'; a Dockerfile is built with 'graft build -f FILE DIRECTORY'");
     }
     return {shipped_recipe(name).text, name};
 }
@@ -131,15 +130,8 @@ JobOptions job_options_from(const Arguments& arguments) {
 }
 
 Location image_from(const Arguments& arguments, Workspace& workspace) {
-    Location location = Location::parse(arguments.image);
-    const auto* plain = std::get_if<InRegistry>(&location.place);
-    if (plain == nullptr || arguments.pull ||
-        !workspace.store().catalog().find(plain->name, location.selector)) {
-        return location;
-    }
-    workspace.reporter().note(
-        fmt::format("using the local image {}; --pull would ask the registry", arguments.image));
-    return {.place = InStore{plain->name}, .selector = location.selector};
+    const Location location = Location::parse(arguments.image);
+    return arguments.pull ? location : workspace.prefer_local(location);
 }
 
 Reference local_name_from(const std::string& text) {

@@ -4,7 +4,7 @@
 
 #include "build/record.hpp"
 #include "checks/run_checks.hpp"
-#include "cli/inputs.hpp"
+#include "cli/build_inputs.hpp"
 #include "cli/output.hpp"
 #include "publish/copy_image.hpp"
 #include "publish/verify.hpp"
@@ -58,18 +58,17 @@ ExitStatus publish_command(const Arguments& arguments, Console& console) {
     }
     RecipeRequest request = recipe_from(arguments);
     std::ranges::for_each(arguments.names, require_valid_tag);
-    const PublishOptions options{.job = job_options_from(arguments),
-                                 .results = arguments.results,
-                                 .tags = arguments.names,
-                                 .rebuild = arguments.rebuild,
-                                 .force = arguments.force,
-                                 .checks = check_options_from(arguments)};
-    const auto sandbox =
-        arguments.stage || request.outline.suite.checks.empty()
-            ? std::nullopt
-            : std::optional(Sandbox::enter(mapping_for_checks(request.outline.suite)));
+    PublishOptions options{.job = job_options_from(arguments),
+                           .results = arguments.results,
+                           .tags = arguments.names,
+                           .rebuild = arguments.rebuild || arguments.no_cache,
+                           .force = arguments.force,
+                           .checks = check_options_from(arguments)};
+    options.job.commands = command_options_from(arguments);
+    const EarlySandbox sandbox(request.outline, arguments.stage ? Suite() : request.outline.suite);
     Workspace workspace(Store::default_home(), console);
     const PinnedRecipe pinned = resolve_recipe(request.file, request.options, workspace);
+    options.job.commands.sandbox = sandbox.for_build(pinned);
     request.options.lock = pinned.lock;
     const Suite suite = resolve_suite(request.file, request.options, workspace);
     options.checks.selection.require_matches(suite.checks);
@@ -81,8 +80,7 @@ ExitStatus publish_command(const Arguments& arguments, Console& console) {
                            {{"stage", stage_file.native()}, {"unchanged", unchanged}}, arguments,
                            console);
     }
-    const auto [results, problems, tags, unchanged] =
-        publish(pinned, suite, options, sandbox, workspace);
+    const auto [results, problems, tags, unchanged] = publish(pinned, suite, options, workspace);
     Json details = results;
     details.update({{"tags", tags}, {"unchanged", unchanged}});
     if (problems.empty() || arguments.json) {
@@ -94,13 +92,20 @@ ExitStatus publish_command(const Arguments& arguments, Console& console) {
 }
 
 ExitStatus build_command(const Arguments& arguments, Console& console) {
-    const RecipeRequest request = recipe_from(arguments);
-    const std::vector<Location> names = names_for_build(request.outline, arguments);
-    const JobOptions options = job_options_from(arguments);
+    const std::optional<Recipe> dockerfile = dockerfile_recipe_from(arguments);
+    const auto request = dockerfile ? std::nullopt : std::optional(recipe_from(arguments));
+    const Recipe outline = request ? request->outline : dockerfile.value_or(Recipe());
+    const std::vector<Location> names = names_for_build(outline, arguments);
+    JobOptions options = job_options_from(arguments);
+    options.commands = command_options_from(arguments);
+    const EarlySandbox sandbox(outline, {});
     Workspace workspace(Store::default_home(), console);
 
-    const Digest digest = build_and_name(resolve_recipe(request.file, request.options, workspace),
-                                         names, options, workspace);
+    const PinnedRecipe pinned =
+        request ? resolve_recipe(request->file, request->options, workspace)
+                : pin_recipe(outline, {.platform = platform_from(arguments)}, workspace);
+    options.commands.sandbox = sandbox.for_build(pinned);
+    const Digest digest = build_and_name(pinned, names, options, workspace);
     Json written = Json::array();
     for (const Location& name : names) {
         written.push_back(

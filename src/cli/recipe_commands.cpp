@@ -9,8 +9,26 @@
 namespace graft {
 namespace {
 
+void add_dockerfile_rows(const PinnedRecipe& pinned, const LockedDockerfile& locked, Rows& rows) {
+    for (const LockedBase& image : locked.images) {
+        rows.push_back({"image", image.image});
+    }
+    for (const PinnedStage& stage : std::span(pinned.stages).first(pinned.stages.size() - 1)) {
+        if (const auto* parent = std::get_if<std::size_t>(&stage.start)) {
+            rows.push_back(
+                {"stage", fmt::format("{}, from {}", stage.name, pinned.stages[*parent].name)});
+        }
+        for (const PinnedStep& each : stage.steps) {
+            if (each.step.count_layers() > 0) {
+                rows.push_back({each.step.kind, each.step.where});
+            }
+        }
+    }
+}
+
 Rows plan_as_rows(const PinnedRecipe& pinned, const Suite& suite) {
-    const auto& [recipe, base, steps, lock] = pinned;
+    const auto& [recipe, stages, lock] = pinned;
+    const std::vector<PinnedStep>& steps = pinned.steps();
     Rows rows;
     for (const auto& [name, input] : lock.inputs) {
         for (const auto& [field, value] : input.fields) {
@@ -20,6 +38,9 @@ Rows plan_as_rows(const PinnedRecipe& pinned, const Suite& suite) {
         }
     }
     rows.push_back({"base", lock.base.image});
+    if (lock.dockerfile) {
+        add_dockerfile_rows(pinned, *lock.dockerfile, rows);
+    }
     for (std::size_t i = 0; i < steps.size(); ++i) {
         const auto& [kind, pins] = lock.steps[i];
         for (const Pin& pin : pins) {

@@ -128,16 +128,16 @@ ExitStatus repro_command(const Arguments& arguments, Console& console) {
     if (!cell.empty()) {
         subject.enter_cell(cell);
     }
+    workspace.reset();  // a sandbox cannot be entered while there are threads
+    console.settle();
     if (to_docker) {
-        const std::string line = join_shell_words(hand_to_docker(subject, request, *workspace));
+        const std::string line = join_shell_words(hand_to_docker(subject, request, home, console));
         if (!subject.notice.empty()) {
             console.note(subject.notice);
         }
         console.result(line + "\n");
         return ExitStatus::Done;
     }
-    workspace.reset();  // a sandbox cannot be entered while there are threads
-    console.settle();
     std::optional<OwnStreams> streams;
     return status_of(reproduce(subject, request, home, console,
                                [&] { return streams.emplace(console).attachment(); }),

@@ -123,7 +123,7 @@ void Launch::mount(const Image& image, Workspace& workspace) {
     }
     lock_.emplace(container_.lock());
     image_settings_ = image.config.settings();
-    root_ = mount_image(image, container_.changes(), sandbox_, workspace);
+    root_ = mount_image(image.layers, container_.changes(), sandbox_, workspace);
 }
 
 void Launch::configure(const RunRequest& request, const DeviceSet& devices, Reporter& reporter) {

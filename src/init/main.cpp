@@ -1,4 +1,4 @@
-// The first process of a check's container. It keeps the container alive between the check's
+// The first process of a container for a check or a build. It keeps the container alive between
 // commands, and ends it when graft's end of its input closes, however graft has ended.
 
 #include <unistd.h>

@@ -9,7 +9,9 @@ namespace graft {
 
 Digest build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& names,
                       const JobOptions& options, Workspace& workspace) {
-    BuildOptions build{.created = options.created, .use_shared_indexes = options.share_indexes};
+    BuildOptions build{.created = options.created,
+                       .use_shared_indexes = options.share_indexes,
+                       .commands = options.commands};
     std::vector<std::pair<RepositoryPtr, std::string>> tags;
     for (const Location& name : names) {
         if (is_dockers(name.place)) {
@@ -30,7 +32,7 @@ Digest build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& n
     for (const auto& [destination, tag] : tags) {
         write_tag(image, tag, *destination, workspace.reporter());
         if (options.share_indexes) {
-            share_indexes(pinned.base, *destination, workspace);
+            share_indexes(pinned.base(), *destination, workspace);
             share_indexes(image, *destination, workspace);
         }
     }

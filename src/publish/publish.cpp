@@ -38,7 +38,7 @@ public:
         existing_ = options.rebuild ? std::nullopt : find_unchanged();
     }
 
-    Publication publish(const std::optional<Sandbox>& sandbox) {
+    Publication publish() {
         const bool passed_before =
             existing_ && !options_->checks.retry_known_bad &&
             (suite_.checks.empty() ||
@@ -48,8 +48,7 @@ public:
                 ->prove_writable();  // before any long work, so that a wrong login costs seconds
         }
         const BuiltImage built =
-            obtain(sandbox && !suite_.checks.empty() ? std::optional(sandbox->tree_format())
-                                                     : std::nullopt);
+            obtain(suite_.checks.empty() ? std::nullopt : std::optional(sandbox().tree_format()));
         const Image& image = built.image;
         Publication done{.results = Results::about(display_name(settings_.to), image),
                          .unchanged = existing_.has_value()};
@@ -57,8 +56,7 @@ public:
         Verdict verdict;
         run_together(
             [&] {
-                verdict =
-                    passed_before ? skip_checks(done.results) : check(image, sandbox, done.results);
+                verdict = passed_before ? skip_checks(done.results) : check(image, done.results);
                 done.results.unproven = verdict.unproven;
                 directory_.write(done.results);
             },
@@ -100,6 +98,9 @@ public:
 
 private:
     [[nodiscard]] const Recipe& recipe() const { return pinned_->recipe; }
+    [[nodiscard]] const Sandbox& sandbox() const {
+        return options_->job.commands.require_sandbox();
+    }
 
     /// An image that one of the tags names, and that this build would only make again.
     [[nodiscard]] std::optional<BuiltImage> find_unchanged() const {
@@ -132,7 +133,8 @@ private:
                                               .unpack = unpack,
                                               .destination = destination_.get(),
                                               .related_tags = recipe().publish.floating,
-                                              .use_shared_indexes = options_->job.share_indexes},
+                                              .use_shared_indexes = options_->job.share_indexes,
+                                              .commands = options_->job.commands},
                                              *workspace_);
         if (!options_->force) {
             require_fixed_tags_free(settings_.tags, built.image.digest(), *destination_);
@@ -146,10 +148,9 @@ private:
         }
     }
 
-    Verdict check(const Image& image, const std::optional<Sandbox>& sandbox,
-                  Results& results) const {
-        if (sandbox && !suite_.checks.empty()) {
-            run_checks(suite_, options_->checks, in_containers(image, *sandbox, *workspace_),
+    Verdict check(const Image& image, Results& results) const {
+        if (!suite_.checks.empty()) {
+            run_checks(suite_, options_->checks, in_containers(image, sandbox(), *workspace_),
                        directory_, results, *workspace_);
         }
         return judge_results(suite_, image.digest(), {results});
@@ -178,7 +179,7 @@ private:
 
     [[nodiscard]] std::vector<std::string> write_tags(const BuiltImage& built) const {
         std::map<std::string, GitUrl> urls;
-        for (const PinnedStep& step : pinned_->steps) {
+        for (const PinnedStep& step : pinned_->steps()) {
             if (const auto* git = std::get_if<PinnedCommit>(&step.sources)) {
                 urls.emplace(git->commit, git->url);
             }
@@ -202,7 +203,7 @@ private:
 
     void share(const Image& image) const {
         if (options_->job.share_indexes) {
-            share_indexes(pinned_->base, *destination_, *workspace_);
+            share_indexes(pinned_->base(), *destination_, *workspace_);
             share_indexes(image, *destination_, *workspace_);
         }
     }
@@ -221,8 +222,8 @@ private:
 }  // namespace
 
 Publication publish(const PinnedRecipe& pinned, const Suite& suite, const PublishOptions& options,
-                    const std::optional<Sandbox>& sandbox, Workspace& workspace) {
-    return Publisher(pinned, suite, options, workspace).publish(sandbox);
+                    Workspace& workspace) {
+    return Publisher(pinned, suite, options, workspace).publish();
 }
 
 Staging stage_image(const PinnedRecipe& pinned, const Suite& suite, const PublishOptions& options,

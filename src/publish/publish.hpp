@@ -1,5 +1,6 @@
 #pragma once
 
+#include "build/commands/command.hpp"
 #include "checks/run_checks.hpp"
 #include "checks/stage.hpp"
 #include "resolve/pinned_recipe.hpp"
@@ -11,6 +12,8 @@ struct JobOptions {
     /// `SOURCE_DATE_EPOCH`
     std::optional<UnixTime> created;
     bool share_indexes = true;
+    /// Its sandbox serves the checks too.
+    CommandOptions commands;
 };
 
 struct PublishOptions {
@@ -38,7 +41,7 @@ struct Publication {
 /// The main job: build, check, push and tag. Blobs go up while the checks run, but no
 /// manifest does until they have passed. A suite with checks needs a sandbox.
 Publication publish(const PinnedRecipe& pinned, const Suite& suite, const PublishOptions& options,
-                    const std::optional<Sandbox>& sandbox, Workspace& workspace);
+                    Workspace& workspace);
 
 struct Staging {
     StagedImage stage;

@@ -13,6 +13,8 @@ namespace graft {
 struct GitInput {
     std::string url;
     std::string ref;
+    /// The one that `ref` counts as being on; empty for the default one.
+    std::string branch;
 };
 
 struct UrlInput {

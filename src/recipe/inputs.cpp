@@ -41,7 +41,8 @@ std::string checked_workflow(const Value& value, std::string_view name) {
 
 Input::Request parse_git(const Value& /*value*/, const Fields& fields) {
     return GitInput{.url = fields.require("url").nonempty_text(),
-                    .ref = fields["ref"].text_or("HEAD")};
+                    .ref = fields["ref"].text_or(fields["branch"].text_or("HEAD")),
+                    .branch = fields["branch"].text()};
 }
 
 Input::Request parse_url(const Value& value, const Fields& fields) {
@@ -147,8 +148,8 @@ struct InputSyntax {
 
 constexpr std::array<InputSyntax, 6> kInputs{{
     {.kind = "git",
-     .keys = "url ref",
-     .gives = "url commit short committed tree",
+     .keys = "url ref branch",
+     .gives = "url commit short committed tree on_default_branch branch_suffix",
      .parse = parse_git},
     {.kind = "url",
      .keys = "url sha256",

@@ -23,8 +23,11 @@ Json settings_of(const WheelStep& step) {
     for (const std::string& source : step.from) {
         from.push_back(portable_source(source));
     }
-    return without_defaults(
-        {{"from", from}, {"match", step.match}, {"python", step.python}, {"owner", step.owner}});
+    return without_defaults({{"from", from},
+                             {"match", step.match},
+                             {"python", step.python},
+                             {"owner", step.owner},
+                             {"compile", step.compile}});
 }
 
 Json settings_of(const UninstallStep& step) {
@@ -69,8 +72,47 @@ Json settings_of(const RemoveStep& step) {
     return paths;
 }
 
+/// A URL's query may be a secret, and may as well be what tells two builds apart.
+std::string portable_text(const std::string& text) {
+    const std::string_view query = Url::is_http(text) ? cut(text, "?").after : "";
+    return without_secrets(text) + (query.empty() ? "" : "?" + Digest::of(query).brief());
+}
+
+Json settings_of(const RunStep& step) {
+    Json settings = without_defaults({{"secrets", step.secrets},
+                                      {"user", step.user},
+                                      {"workdir", step.workdir},
+                                      {"offline", step.network == Network::None}});
+    for (const std::string& argument : step.command) {
+        settings["run"].push_back(portable_text(argument));
+    }
+    for (const auto& [name, value] : step.env) {
+        settings["env"].push_back(Json::object({{name, portable_text(value)}}));
+    }
+    for (const auto& [id, file, variable, required, mode, owner] : step.secret_mounts) {
+        settings["mounts"].push_back(
+            {id, file.value_or(ImagePath()).str(), variable, required, mode, owner.uid, owner.gid});
+    }
+    return settings;
+}
+
+Json settings_of(const AddStep& step) {
+    const CopyTarget& target = step.target;
+    Json settings = {{"from", step.sources},
+                     {"to", target.path.str()},
+                     {"into", target.is_directory},
+                     {"owner", target.owner}};
+    set_if_given(settings, "stage", step.stage);
+    set_if_given(settings, "mode", target.mode);
+    return settings;
+}
+
+Json settings_of(const DirectoryStep& step) {
+    return {{"path", step.path.str()}, {"owner", step.owner}};
+}
+
 Json settings_of(const ConfigEdit& edit) {
-    Json settings = Json::object();
+    Json settings = without_defaults({{"ports", edit.ports}, {"volumes", edit.volumes}});
     for (const auto& [name, value] : edit.env) {
         settings["env"].push_back(Json::object({{name, value}}));
     }
@@ -81,6 +123,8 @@ Json settings_of(const ConfigEdit& edit) {
     set_if_given(settings, "workdir", edit.workdir);
     set_if_given(settings, "entrypoint", edit.entrypoint);
     set_if_given(settings, "cmd", edit.cmd);
+    set_if_given(settings, "shell", edit.shell);
+    set_if_given(settings, "stop-signal", edit.stop_signal);
     return settings;
 }
 
@@ -115,7 +159,9 @@ std::string portable_recipe(const std::string& base, const std::vector<Step>& st
     for (const Step& step : steps) {
         const Json settings =
             std::visit([](const auto& action) { return settings_of(action); }, step.action);
-        recipe["steps"].push_back(Json::object({{step.kind, settings}}));
+        recipe["steps"].push_back(std::holds_alternative<RunStep>(step.action)
+                                      ? settings
+                                      : Json::object({{step.kind, settings}}));
     }
     escape_look_ups(recipe);
     return compact_json(recipe);

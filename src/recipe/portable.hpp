@@ -16,7 +16,8 @@ std::string portable_source(const std::string& from);
 std::optional<std::string> public_name(const std::optional<Location>& base);
 
 /// A recipe of its own, in JSON, with nothing left to look up. `base` and the URLs and refs of
-/// `git` steps are written as they are given.
+/// `git` steps are written as they are given. A Dockerfile's steps are written too, but cannot be
+/// read again.
 std::string portable_recipe(const std::string& base, const std::vector<Step>& steps);
 
 }  // namespace graft

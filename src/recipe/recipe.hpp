@@ -1,96 +1,31 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
-#include "layers/files/image_path.hpp"
 #include "recipe/checks/suite.hpp"
 #include "recipe/input.hpp"
-#include "registry/image_config.hpp"
+#include "recipe/step.hpp"
 #include "registry/location.hpp"
-#include "support/time.hpp"
 
-// A recipe with its look-ups done, and with what `if` left out gone. An owner is `USER[:GROUP]`
-// as typed, since only the image can give it a meaning; empty stands for the step's default.
+// A recipe with its look-ups done, and with what `if` left out gone.
 namespace graft {
 
 using Parameters = std::map<std::string, std::string>;
 
-struct WheelStep {
-    /// Paths, globs or URLs: of wheels or, with `match`, of zips or directories that hold some.
-    std::vector<std::string> from;
-    std::string match;
-    std::string python;
-    std::string owner;
-};
-
-struct UninstallStep {
-    std::vector<std::string> projects;
-    std::string python;
-};
-
-enum class GitHistory : std::uint8_t { Shallow, Blobless, Full, None };
-/// Their names in a recipe, in the same order.
-inline constexpr std::array<std::string_view, 4> kGitHistories{"shallow", "blobless", "full",
-                                                               "none"};
-
-struct GitStep {
-    std::string url;
-    std::string ref;
-    ImagePath to;
-    std::string owner;
-    bool submodules = false;
-    GitHistory history = GitHistory::Shallow;
-    /// Whether a local checkout's edits come along with its HEAD.
-    bool uncommitted = false;
-    /// Globs for what survives in `to`.
-    std::vector<std::string> keep;
-};
-
-/// What `copy` and `unpack` have in common.
-struct TreeSettings {
-    std::string from;
-    ImagePath to;
-    std::string owner;
-    std::vector<std::string> exclude;
-};
-
-struct CopyStep {
-    TreeSettings tree;
-    /// `to` ended in a slash, so a single file goes into it and does not become it.
-    bool to_directory = false;
-};
-
-struct UnpackStep {
-    TreeSettings tree;
-};
-
-struct SymlinkStep {
-    ImagePath path;
+/// A base that is built first.
+struct DockerfileBase {
+    /// Paths from the recipe's directory, or in an input's tree.
+    std::string file;
+    std::string context;
+    /// Empty for the last stage.
     std::string target;
-    std::string owner;
-};
-
-struct RemoveStep {
-    /// Paths or globs.
-    std::vector<ImagePath> paths;
-};
-
-struct Step {
-    using Action = std::variant<WheelStep, UninstallStep, GitStep, CopyStep, UnpackStep,
-                                SymlinkStep, RemoveStep, ConfigEdit>;
-
-    /// The step's key in the recipe, such as "wheel".
-    std::string kind;
-    /// "recipe.yaml:12"
-    std::string where;
-    Action action;
+    Parameters arguments;
+    /// Whether FROM takes an image of the store before the registry's.
+    bool prefers_local = false;
 };
 
 struct PublishSettings {
@@ -108,8 +43,9 @@ struct Recipe {
     std::filesystem::path directory;
     Parameters parameters;
     std::vector<Input> inputs;
-    /// Nothing for `scratch`.
+    /// Nothing for `scratch`, and for a Dockerfile that is not pinned yet.
     std::optional<Location> base;
+    std::optional<DockerfileBase> dockerfile;
     /// The top-level `config` is the last of them.
     std::vector<Step> steps;
     Suite suite;
@@ -117,5 +53,8 @@ struct Recipe {
     bool checks_use_inputs = false;
     PublishSettings publish;
 };
+
+/// A valid name for an image, from that of a file or directory.
+std::string image_name_after(std::string_view file);
 
 }  // namespace graft

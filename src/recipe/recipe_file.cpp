@@ -66,24 +66,23 @@ void declare(const std::string& prefix, const Parameters& values, Scope& scope) 
     }
 }
 
-std::string parse_name(const Fields& fields, const fs::path& file) {
-    if (const auto name = fields.find("name")) {
-        return name->parsed(RepositoryName::parse).familiar();
+DockerfileBase parse_dockerfile_base(const Value& base) {
+    const Fields fields = base.fields({"dockerfile", "context", "target", "args"});
+    const std::string file = fields.require("dockerfile").nonempty_text();
+    DockerfileBase parsed{
+        .file = file,
+        .context = fields["context"].text_or(
+            contains(file, '/') ? std::string(cut_last(file, "/").before) + "/" : "."),
+        .target = fields["target"].text()};
+    for (const auto& [name, value] : parse_env(fields["args"])) {
+        if (!value.empty()) {  // so that an empty parameter leaves the Dockerfile's default
+            parsed.arguments[name] = value;
+        }
     }
-    std::string name;
-    const std::string stem = to_lower(file.stem().native());
-    for (std::string_view rest = stem; !rest.empty();) {
-        const std::string_view word = consume_word(rest, "");
-        name.append(name.empty() || word.empty() ? "" : "-").append(word);
-        rest.remove_prefix(word.empty() ? 1 : 0);
-    }
-    return name.empty() ? "image" : name;
+    return parsed;
 }
 
 std::optional<Location> parse_base(const Value& base, const fs::path& directory) {
-    if (base.is_map()) {
-        throw base.error("a Dockerfile as the base is not supported yet", "name an image");
-    }
     if (base.text() == "scratch") {
         return std::nullopt;
     }
@@ -92,7 +91,11 @@ std::optional<Location> parse_base(const Value& base, const fs::path& directory)
 
 std::vector<std::string> parse_tags(const Value& list) {
     std::vector<std::string> tags;
-    for (const Value& item : list.items()) {
+    for (const Value& entry : list.items()) {
+        if (entry.is_map() && !entry.fields({"tag", "if"}).enabled()) {
+            continue;
+        }
+        const Value item = entry.is_map() ? entry.any_fields().require("tag") : entry;
         const std::string tag = item.text();
         if (!tag.empty() && std::ranges::count(tags, tag) == 0) {
             item.parsed(require_valid_tag);
@@ -137,6 +140,17 @@ PublishSettings parse_publish(const Value& map, Recipe& recipe) {
 
 }  // namespace
 
+std::string image_name_after(std::string_view file) {
+    std::string name;
+    const std::string lower = to_lower(file);
+    for (std::string_view rest = lower; !rest.empty();) {
+        const std::string_view word = consume_word(rest, "");
+        name.append(name.empty() || word.empty() ? "" : "-").append(word);
+        rest.remove_prefix(word.empty() ? 1 : 0);
+    }
+    return name.empty() ? "image" : name;
+}
+
 RecipeFile RecipeFile::load(const fs::path& file) {
     return {read_text_file(file), file};
 }
@@ -159,12 +173,17 @@ Recipe RecipeFile::expand(const LookUps& look_ups) const {
     Recipe recipe{.directory = directory(),
                   .parameters = overridden(defaults(), look_ups.parameters, file_)};
     declare("params.", recipe.parameters, scope);
-    recipe.name = parse_name(fields, file_);
+    recipe.name = fields.find("name") ? fields["name"].parsed(RepositoryName::parse).familiar()
+                                      : image_name_after(file_.stem().native());
     for (const Value& entry : fields["inputs"].entries()) {
         const Input& input = recipe.inputs.emplace_back(parse_input(entry));
         declare(fmt::format("inputs.{}.", input.name), look_ups.input(input), scope);
     }
-    recipe.base = parse_base(fields.require("base"), recipe.directory);
+    if (const Value base = fields.require("base"); base.is_map()) {
+        recipe.dockerfile = parse_dockerfile_base(base);
+    } else {
+        recipe.base = parse_base(base, recipe.directory);
+    }
     recipe.steps = parse_steps(fields["steps"]);
     if (const auto config = fields.find("config")) {
         recipe.steps.push_back(parse_step(*config));

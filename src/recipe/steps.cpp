@@ -5,6 +5,7 @@
 
 #include "recipe/sections.hpp"
 #include "support/http/url.hpp"
+#include "support/shell_words.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -23,13 +24,11 @@ Step::Action parse_wheel(const Value& value, const Fields& fields) {
         return WheelStep{.from = at_least_one(value)};
     }
 
-    if (fields.flag_or("compile", false)) {
-        throw fields["compile"].error("'compile: true' is not supported yet", "remove it");
-    }
     return WheelStep{.from = at_least_one(fields.require("from")),
                      .match = fields["match"].text(),
                      .python = fields["python"].text(),
-                     .owner = fields["owner"].text()};
+                     .owner = fields["owner"].text(),
+                     .compile = fields.flag_or("compile", false)};
 }
 
 Step::Action parse_uninstall(const Value& value, const Fields& fields) {
@@ -116,6 +115,22 @@ Step::Action parse_config(const Value& /*value*/, const Fields& fields) {
     return edit;
 }
 
+/// Its keys stand beside `run`, as in a check.
+Step parse_run(const Value& run, const Fields& fields) {
+    RunStep step{.command = parse_command(run, {"/bin/sh", "-ec"}),
+                 .env = parse_env(fields["env"]),
+                 .secrets = parse_secrets(fields["secrets"]),
+                 .user = fields["user"].text(),
+                 .workdir = fields["workdir"].text()};
+    if (step.command.empty()) {
+        throw run.error("'run' is empty", "give it a command");
+    }
+    std::vector<std::string> shown;
+    std::ranges::transform(step.command, std::back_inserter(shown), without_secrets);
+    step.text = run.is_list() ? join_shell_words(shown) : step.command.back();
+    return {.kind = run.key(), .where = run.where(), .action = std::move(step)};
+}
+
 struct StepSyntax {
     std::string_view kind;
     /// Those that it may have as a map, separated by spaces.
@@ -163,11 +178,19 @@ Step parse_step(const Value& step) {
 }
 
 std::vector<Step> parse_steps(const Value& list) {
-    std::vector<std::string_view> keys{"if"};
+    std::vector<std::string_view> keys{"if", "run"};
     std::ranges::transform(kSteps, std::back_inserter(keys), &StepSyntax::kind);
     std::vector<Step> steps;
     for (const Value& item : list.items()) {
-        const bool enabled = item.fields(keys, {"run"}).enabled();
+        if (const auto run = item.any_fields().find("run")) {
+            if (const Fields fields =
+                    item.fields({"run", "env", "secrets", "user", "workdir", "if"});
+                fields.enabled()) {
+                steps.push_back(parse_run(*run, fields));
+            }
+            continue;
+        }
+        const bool enabled = item.fields(keys).enabled();
         std::vector<Value> actions = item.entries();
         std::erase_if(actions, [](const Value& entry) { return entry.key() == "if"; });
         if (actions.size() != 1) {

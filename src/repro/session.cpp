@@ -173,7 +173,8 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
                 fmt::format("returning to {}, with your edits; --fresh starts over", name));
             return Launch(*earlier, sandbox, workspace);
         }
-        const Image image = subject.obtain({.unpack = sandbox.tree_format()}, workspace);
+        const Image image = subject.obtain(
+            {.unpack = sandbox.tree_format(), .commands = {.sandbox = sandbox}}, workspace);
         if (earlier) {
             // Only now is there something to take its place. Its files may be of another id
             // mapping.
@@ -204,9 +205,12 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
 }
 
 Strings hand_to_docker(const ReproSubject& subject, const ReproRequest& request,
-                       Workspace& workspace) {
-    const ContainerOptions options = options_for(subject, request, workspace.reporter());
-    const Image image = subject.obtain({}, workspace);
+                       const fs::path& home, Reporter& reporter) {
+    const ContainerOptions options = options_for(subject, request, reporter);
+    const auto sandbox =
+        subject.runs_commands ? std::optional(Sandbox::enter(IdMapping::Widest)) : std::nullopt;
+    Workspace workspace(home, reporter);
+    const Image image = subject.obtain({.commands = {.sandbox = sandbox}}, workspace);
     const Reference name = Reference::parse("graft-repro:" + image.digest().brief());
     export_to_docker(image, {.place = InDaemon{name.repository}, .selector = name.selector}, name,
                      workspace);

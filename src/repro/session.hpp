@@ -27,6 +27,6 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
 
 /// Gives the image to Docker, and returns the `docker run` command that goes with it.
 std::vector<std::string> hand_to_docker(const ReproSubject& subject, const ReproRequest& request,
-                                        Workspace& workspace);
+                                        const fs::path& home, Reporter& reporter);
 
 }  // namespace graft

@@ -16,6 +16,8 @@ struct ReproSubject {
     /// A cell's, from the image's.
     std::string workdir;
     bool is_cell = false;
+    /// Then `obtain` needs a sandbox.
+    bool runs_commands = false;
     /// Those that can be entered.
     std::vector<Check> cells;
     /// Of an image that exists already.

@@ -1,1 +1,1 @@
-graft_library(resolve USES graft_upstream)
+graft_library(resolve USES graft_dockerfile graft_upstream)

@@ -86,14 +86,31 @@ Pin decode_pin(const Json& json) {
         .digest = optional_sha256_at(json, "sha256")};
 }
 
+Json encode(const LockedBase& base) {
+    return {{"image", base.image},
+            {"digest", base.digest ? Json(base.digest->str()) : Json()},
+            {"platform", base.platform.str()}};
+}
+
+LockedBase decode_base(const Json& json) {
+    return {.image = text_at(json, "image"),
+            .digest = json.at("digest").is_null()
+                          ? std::nullopt
+                          : std::optional(Digest::parse(text_at(json, "digest"))),
+            .platform = Platform::parse(text_at(json, "platform"))};
+}
+
 Json encode(const Lock& lock) {
     Json json = {{"format", kLockFormat},
                  {"inputs", Json::object()},
-                 {"base",
-                  {{"image", lock.base.image},
-                   {"digest", lock.base.digest ? Json(lock.base.digest->str()) : Json()},
-                   {"platform", lock.base.platform.str()}}},
+                 {"base", encode(lock.base)},
                  {"steps", Json::array()}};
+    if (lock.dockerfile) {
+        json["dockerfile"] = {{"sha256", lock.dockerfile->plan.hex()}, {"images", Json::array()}};
+        for (const LockedBase& image : lock.dockerfile->images) {
+            json["dockerfile"]["images"].push_back(encode(image));
+        }
+    }
     for (const auto& [name, input] : lock.inputs) {
         json["inputs"][name] = input.fields;
         json["inputs"][name]["kind"] = input.kind;
@@ -140,13 +157,12 @@ Lock decode_lock(const Json& json) {
             : Error(ErrorKind::BadInput, "it has format " + compact_json(format),
                     "this graft reads format 1; a later one needs a newer graft");
     }
-    const Json& base = json.at("base");
-    const Json& digest = base.at("digest");
-    Lock lock{.base = {.image = text_at(base, "image"),
-                       .digest = digest.is_null()
-                                     ? std::nullopt
-                                     : std::optional(Digest::parse(text_at(base, "digest"))),
-                       .platform = Platform::parse(text_at(base, "platform"))}};
+    Lock lock{.base = decode_base(json.at("base"))};
+    if (const Json& dockerfile = member(json, "dockerfile"); !dockerfile.is_null()) {
+        lock.dockerfile = {.plan = sha256_at(dockerfile, "sha256")};
+        std::ranges::transform(dockerfile.at("images"), std::back_inserter(lock.dockerfile->images),
+                               decode_base);
+    }
     for (auto [name, fields] : json.at("inputs").get<std::map<std::string, InputFields>>()) {
         const std::string kind = fields["kind"];
         fields.erase("kind");

@@ -66,6 +66,13 @@ struct LockedBase {
     Platform platform;
 };
 
+struct LockedDockerfile {
+    /// Covers its instructions with their arguments' values, and the files that they copy.
+    Digest plan;
+    /// Those of FROM and `COPY --from`, in the order of use.
+    std::vector<LockedBase> images;
+};
+
 /// What the lock was made for. An image does not carry it, since it must not affect the digest.
 struct LockedRequest {
     std::string name;
@@ -81,7 +88,9 @@ struct LockedRequest {
 
 struct Lock {
     std::map<std::string, LockedInput> inputs;
+    /// For a Dockerfile, the image that its target rests on.
     LockedBase base;
+    std::optional<LockedDockerfile> dockerfile;
     std::vector<LockedStep> steps;
     std::optional<LockedRequest> request;
 

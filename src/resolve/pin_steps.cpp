@@ -102,6 +102,7 @@ LockedStep lock_of(const PinnedStep& pinned) {
     std::vector<Pin> pins;
     std::visit(
         Overloaded{[](std::monostate) {},
+                   [](const std::vector<CopySource>& /*in the Dockerfile's own pin*/) {},
                    [&](const std::vector<Artifact>& artifacts) {
                        for (const Artifact& artifact : artifacts) {
                            pins.push_back(

@@ -2,17 +2,26 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include "recipe/portable.hpp"
 
 namespace graft {
 namespace {
+
+std::string carried_image(const LockedBase& image) {
+    if (!image.digest) {
+        return image.image;
+    }
+    const auto name = public_name(Location::parse(image.image));
+    return name ? fmt::format("{}@{}", *name, image.digest->str()) : std::string(kLocalSource);
+}
 
 std::string carried_base(const PinnedRecipe& pinned) {
     if (!pinned.recipe.base) {
         return "scratch";
     }
     const auto name = public_name(pinned.recipe.base);
-    return name ? fmt::format("{}@{}", *name, pinned.base.digest().str())
+    return name ? fmt::format("{}@{}", *name, pinned.base().digest().str())
                 : std::string(kLocalSource);
 }
 
@@ -23,9 +32,23 @@ std::string carried_git_url(const std::string& url) {
 
 }  // namespace
 
+bool PinnedStage::runs_commands() const {
+    return std::ranges::any_of(steps,
+                               [](const PinnedStep& each) { return each.step.runs_a_command(); });
+}
+
+std::size_t PinnedRecipe::root_of(std::size_t stage) const {
+    const auto* parent = std::get_if<std::size_t>(&stages[stage].start);
+    return parent != nullptr ? root_of(*parent) : stage;
+}
+
+bool PinnedRecipe::runs_commands() const {
+    return std::ranges::any_of(stages, &PinnedStage::runs_commands);
+}
+
 std::string carried_recipe(const PinnedRecipe& pinned) {
     std::vector<Step> steps;
-    for (const auto& [step, sources] : pinned.steps) {
+    for (const auto& [step, sources] : pinned.steps()) {
         if (auto* git = std::get_if<GitStep>(&steps.emplace_back(step).action)) {
             git->url = carried_git_url(git->url);
             git->ref = std::get<PinnedCommit>(sources).commit;
@@ -38,6 +61,11 @@ Lock carried_lock(const PinnedRecipe& pinned) {
     Lock lock = pinned.lock;
     lock.request.reset();
     lock.base.image = carried_base(pinned);
+    if (lock.dockerfile) {
+        for (LockedBase& image : lock.dockerfile->images) {
+            image.image = carried_image(image);
+        }
+    }
     for (auto& [name, input] : lock.inputs) {
         if (input.kind == "git") {
             input.fields["url"] = carried_git_url(input.fields["url"]);

@@ -20,19 +20,39 @@ struct PinnedTree {
 };
 
 struct PinnedStep {
-    /// Artifacts for `wheel` and `unpack`, a commit for `git`, and a tree for `copy`.
-    using Sources = std::variant<std::monostate, std::vector<Artifact>, PinnedCommit, PinnedTree>;
+    /// Artifacts for `wheel` and `unpack`, a commit for `git`, a tree for `copy`, and what COPY and
+    /// ADD take from the context.
+    using Sources = std::variant<std::monostate, std::vector<Artifact>, PinnedCommit, PinnedTree,
+                                 std::vector<CopySource>>;
 
     Step step;
     Sources sources;
 };
 
+/// An image that is there already, or steps on top of an earlier stage.
+struct PinnedStage {
+    std::string name;
+    std::variant<Image, std::size_t> start;
+    std::vector<PinnedStep> steps;
+
+    [[nodiscard]] bool runs_commands() const;
+};
+
 /// All that a build depends on, with everything that can move pinned down. The lock is its record.
 struct PinnedRecipe {
     Recipe recipe;
-    Image base;
-    std::vector<PinnedStep> steps;
+    /// Each comes after those that it uses. The last has the recipe's own steps.
+    std::vector<PinnedStage> stages;
     Lock lock;
+
+    [[nodiscard]] const std::vector<PinnedStep>& steps() const { return stages.back().steps; }
+    /// The stage, itself an image, that this one rests on.
+    [[nodiscard]] std::size_t root_of(std::size_t stage) const;
+    /// The image that the result rests on.
+    [[nodiscard]] const Image& base() const {
+        return std::get<Image>(stages[root_of(stages.size() - 1)].start);
+    }
+    [[nodiscard]] bool runs_commands() const;
 };
 
 /// The recipe that the image carries: see `portable_recipe`. Refs are replaced by their commits.

@@ -7,6 +7,7 @@
 #include "recipe/checks/parsers.hpp"
 #include "recipe/portable.hpp"
 #include "resolve/inputs/inputs.hpp"
+#include "resolve/pin_base.hpp"
 #include "resolve/pin_steps.hpp"
 
 namespace graft {
@@ -69,20 +70,27 @@ public:
         if (given && given->request && given->request->recipe != fingerprint(recipe)) {
             throw stale_lock("its inputs, base, steps or config have changed");
         }
-        PinnedRecipe pinned{.recipe = recipe, .base = pin_base(recipe.base)};
+        PinnedRecipe pinned{.recipe = recipe, .lock = std::move(lock_)};
         std::vector<fs::path> own_paths = options_->own_paths;
         own_paths.push_back(sources_.workspace().store().home());
+        pin_base({.lock = given ? &*given : nullptr,
+                  .platform = options_->platform,
+                  .own_paths = own_paths},
+                 sources_, pinned);
+
+        PinnedStage own{.start = pinned.stages.size() - 1};
+        std::vector<LockedStep>& locked = pinned.lock.steps;
         for (const Step& step : recipe.steps) {
             in_context(step.where, [&] {
-                pinned.steps.push_back(pin_step(step, own_paths, sources_));
-                lock_.steps.push_back(lock_of(pinned.steps.back()));
+                locked.push_back(
+                    lock_of(own.steps.emplace_back(pin_step(step, own_paths, sources_))));
                 if (given) {
-                    require_as_locked(lock_.steps.back(), lock_.steps.size() - 1, *given);
+                    require_as_locked(locked.back(), locked.size() - 1, *given);
                 }
             });
         }
-        lock_.request = request_of(recipe);
-        pinned.lock = std::move(lock_);
+        pinned.stages.push_back(std::move(own));
+        pinned.lock.request = request_of(recipe);
         return pinned;
     }
 
@@ -125,33 +133,6 @@ private:
         if (kind == "git" && fields.contains("url") && fields.contains("commit")) {
             sources_.add_tree(name, fields.at("url"), fields.at("commit"));
         }
-    }
-
-    Image pin_base(std::optional<Location> location) {
-        const auto& given = options_->lock;
-        const auto& wanted = options_->platform;
-        if (given && location.has_value() != given->base.digest.has_value()) {
-            throw stale_lock("it has another base");
-        }
-        if (given && wanted && wanted->architecture != given->base.platform.architecture) {
-            throw stale_lock(
-                fmt::format("it is for {}, not {}", given->base.platform.str(), wanted->str()));
-        }
-        if (!location) {
-            lock_.base = {
-                .image = "scratch",
-                .platform = given ? given->base.platform : wanted.value_or(Platform::host())};
-            return scratch_image(lock_.base.platform);
-        }
-        if (given) {
-            location->selector.digest = given->base.digest;
-        }
-        Image base =
-            in_context("the base", [&] { return sources_.workspace().load(*location, wanted); });
-        location->selector.digest = base.digest();
-        lock_.base = {
-            .image = location->str(), .digest = base.digest(), .platform = base.config.platform()};
-        return base;
     }
 
     static void require_as_locked(const LockedStep& found, std::size_t position,
@@ -248,8 +229,7 @@ PinnedRecipe resolve_recipe(const RecipeFile& file, const ResolveOptions& option
     return std::move(resolver).pin(recipe);
 }
 
-PinnedRecipe replay_recipe(const Recipe& recipe, const Lock& lock, Workspace& workspace) {
-    const ResolveOptions options{.lock = lock};
+PinnedRecipe pin_recipe(const Recipe& recipe, const ResolveOptions& options, Workspace& workspace) {
     return Resolver(recipe.directory, options, workspace).pin(recipe);
 }
 

@@ -28,7 +28,7 @@ Suite resolve_suite(const RecipeFile& file, const ResolveOptions& options, Works
 PinnedRecipe resolve_recipe(const RecipeFile& file, const ResolveOptions& options,
                             Workspace& workspace);
 
-/// For the recipe and the lock that an image carries.
-PinnedRecipe replay_recipe(const Recipe& recipe, const Lock& lock, Workspace& workspace);
+/// For one with nothing to look up: that which an image carries, or one that is just a Dockerfile.
+PinnedRecipe pin_recipe(const Recipe& recipe, const ResolveOptions& options, Workspace& workspace);
 
 }  // namespace graft

@@ -85,13 +85,14 @@ private:
 
 }  // namespace
 
-std::unique_ptr<RootFilesystem> mount_image(const Image& image, const WritableLayer& changes,
-                                            const Sandbox& sandbox, Workspace& workspace) {
-    prepare_layers(image.layers, {.tree = sandbox.tree_format()}, workspace);
+std::unique_ptr<RootFilesystem> mount_image(const std::vector<Layer>& layers,
+                                            const WritableLayer& changes, const Sandbox& sandbox,
+                                            Workspace& workspace) {
+    prepare_layers(layers, {.tree = sandbox.tree_format()}, workspace);
     // overlayfs refuses a directory twice. A repeated layer's top copy hides all of the others.
     std::vector<fs::path> lower;
     std::set<Digest> seen;
-    for (const Layer& layer : std::views::reverse(image.layers)) {
+    for (const Layer& layer : std::views::reverse(layers)) {
         if (seen.insert(layer.diff_id).second) {
             lower.push_back(
                 workspace.store().trees().path_of(layer.diff_id, sandbox.tree_format()));

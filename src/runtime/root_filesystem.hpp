@@ -26,7 +26,8 @@ struct WritableLayer {
 };
 
 /// Mounts overlayfs over the store's trees, unpacking any that are missing.
-std::unique_ptr<RootFilesystem> mount_image(const Image& image, const WritableLayer& changes,
-                                            const Sandbox& sandbox, Workspace& workspace);
+std::unique_ptr<RootFilesystem> mount_image(const std::vector<Layer>& layers,
+                                            const WritableLayer& changes, const Sandbox& sandbox,
+                                            Workspace& workspace);
 
 }  // namespace graft

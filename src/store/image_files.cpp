@@ -1,13 +1,19 @@
 #include "store/image_files.hpp"
 
-#include "layers/codec/decompress.hpp"
 #include "store/intake.hpp"
 
 namespace graft {
 
-ImageFiles::ImageFiles(const std::vector<Layer>& layers, Workspace& workspace) {
+ImageFiles::ImageFiles(const std::vector<Layer>& layers, Workspace& workspace)
+    : workspace_(&workspace) {
+    extend(layers);
+}
+
+void ImageFiles::extend(const std::vector<Layer>& layers) {
+    Workspace& workspace = *workspace_;
     const IndexCache& indexes = workspace.store().indexes();
-    for (const Layer& layer : layers) {
+    while (layers_.size() < layers.size()) {
+        const Layer& layer = layers[layers_.size()];
         auto index = indexes.find(layer.diff_id);
         if (!index) {
             prepare_layers(layers, {.index = true}, workspace);
@@ -16,11 +22,9 @@ ImageFiles::ImageFiles(const std::vector<Layer>& layers, Workspace& workspace) {
         if (!index) {
             throw Error(ErrorKind::Failed, "the store does not keep what is written to it");
         }
-        layers_.push_back(std::move(*index).into_files([layer, &workspace] {
-            return decompress(workspace.reporter().track(open_layer(layer, workspace),
-                                                         "read " + layer.blob.digest.brief(),
-                                                         layer.blob.size));
-        }));
+        layers_.push_back(std::move(*index).into_files(
+            [layer, &workspace] { return open_tar(layer, workspace); }));
+        origins_.emplace(layers_.back().get(), layer);
         view_ = view_.with(*layers_.back());
     }
 }

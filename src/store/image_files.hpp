@@ -13,9 +13,18 @@ class ImageFiles {
 public:
     ImageFiles(const std::vector<Layer>& layers, Workspace& workspace);
 
+    /// Puts on top those of `layers` that follow the ones that it has. Earlier views stay valid.
+    void extend(const std::vector<Layer>& layers);
+
     [[nodiscard]] const MergedView& view() const { return view_; }
+    /// The layer that some files of the view are of.
+    [[nodiscard]] const Layer& layer_of(const LayerFiles& files) const {
+        return origins_.at(&files);
+    }
 
 private:
+    Workspace* workspace_;
+    std::map<const LayerFiles*, Layer> origins_;
     std::vector<std::unique_ptr<LayerFiles>> layers_;
     MergedView view_;
 };

@@ -190,6 +190,21 @@ bool is_intact(const Digest& blob, const Store& store) {
     return path_exists(path) && Digest::of(*InputFile(path).open()) == blob;
 }
 
+Layer announce(const LayerCache::Made& made, std::string_view verb,
+               const std::optional<TreeFormat>& tree, const std::string& label,
+               Workspace& workspace) {
+    const Store& store = workspace.store();
+    Layer layer{.blob = {.media_type = std::string(media_type::kOciGzip),
+                         .digest = made.blob,
+                         .size = InputFile(store.blobs().path_of(made.blob)).size()},
+                .diff_id = made.diff_id,
+                .home = open_local_blobs(store)};
+    note_use(layer, tree, store);
+    workspace.reporter().note(fmt::format("{} {} ({}): {}", verb, layer.blob.digest.brief(),
+                                          format_size(layer.blob.size), label));
+    return layer;
+}
+
 }  // namespace
 
 void prepare_layers(const std::vector<Layer>& layers, const LayerNeeds& needs,
@@ -211,27 +226,29 @@ SourcePtr open_layer(const Layer& layer, Workspace& workspace) {
     return blobs.has(layer.blob) ? blobs.open(layer.blob) : layer.home->open_blob(layer.blob);
 }
 
+SourcePtr open_tar(const Layer& layer, Workspace& workspace) {
+    return decompress(workspace.reporter().track(
+        open_layer(layer, workspace), "read " + layer.blob.digest.brief(), layer.blob.size));
+}
+
+std::optional<Layer> reuse_layer(const Digest& key, const std::optional<TreeFormat>& tree,
+                                 const std::string& label, Workspace& workspace) {
+    const auto made = workspace.store().layers().find(key);
+    return made && is_intact(made->blob, workspace.store())
+               ? std::optional(announce(*made, "reused", tree, label, workspace))
+               : std::nullopt;
+}
+
 Layer make_layer(const LayerMembers& members, const std::optional<TreeFormat>& tree,
                  const std::string& label, Workspace& workspace) {
-    const Store& store = workspace.store();
     const LayerOutline outline = outline_layer(members);
-    auto made = store.layers().find(outline.key);
-    const bool reused = made && is_intact(made->blob, store);
-    if (!made || !reused) {
-        made = write_to_store(members, tree, *workspace.reporter().begin(label, outline.tar_size),
-                              store);
-        store.layers().save(outline.key, *made);
+    if (auto layer = reuse_layer(outline.key, tree, label, workspace)) {
+        return *std::move(layer);
     }
-    Layer layer{.blob = {.media_type = std::string(media_type::kOciGzip),
-                         .digest = made->blob,
-                         .size = InputFile(store.blobs().path_of(made->blob)).size()},
-                .diff_id = made->diff_id,
-                .home = open_local_blobs(store)};
-    note_use(layer, tree, store);
-    workspace.reporter().note(fmt::format("{} {} ({}): {}", reused ? "reused" : "made",
-                                          layer.blob.digest.brief(), format_size(layer.blob.size),
-                                          label));
-    return layer;
+    const LayerCache::Made made = write_to_store(
+        members, tree, *workspace.reporter().begin(label, outline.tar_size), workspace.store());
+    workspace.store().layers().save(outline.key, made);
+    return announce(made, "made", tree, label, workspace);
 }
 
 }  // namespace graft

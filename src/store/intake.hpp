@@ -27,6 +27,12 @@ void prepare_layers(const std::vector<Layer>& layers, const LayerNeeds& needs,
 /// The layer's bytes, checked against its digest: from the store if it has them, else its home.
 SourcePtr open_layer(const Layer& layer, Workspace& workspace);
 
+SourcePtr open_tar(const Layer& layer, Workspace& workspace);
+
+/// The layer that the store's cache has under `key`, if its blob is still there and whole.
+std::optional<Layer> reuse_layer(const Digest& key, const std::optional<TreeFormat>& tree,
+                                 const std::string& label, Workspace& workspace);
+
 /// Writes a layer into the store, with its index and, if wanted, its tree.
 /// One that was written before is reused.
 Layer make_layer(const LayerMembers& members, const std::optional<TreeFormat>& tree,

@@ -75,4 +75,14 @@ Image Workspace::with_borrowed_layers(Image image, const CatalogEntry& entry) {
     return image;
 }
 
+Location Workspace::prefer_local(const Location& location) {
+    const auto* plain = std::get_if<InRegistry>(&location.place);
+    if (plain == nullptr || !store_.catalog().find(plain->name, location.selector)) {
+        return location;
+    }
+    reporter_->note(fmt::format("using the local image {}{}; --pull would ask the registry",
+                                plain->name.familiar(), location.selector.suffix()));
+    return {.place = InStore{plain->name}, .selector = location.selector};
+}
+
 }  // namespace graft

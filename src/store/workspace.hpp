@@ -28,6 +28,9 @@ public:
 
     RemoteTags open_tags(const RepositoryName& name);
 
+    /// The store's image in place of a registry's, if it has one of that name. It says so.
+    Location prefer_local(const Location& location);
+
     /// Reads a manifest and a config, and no layer.
     Image load(const Location& location, const std::optional<Platform>& platform);
     Image load(const RepositoryPtr& repository, const Manifest& manifest,

@@ -206,6 +206,13 @@ std::string resolve_git_ref(const GitUrl& url, const std::string& ref, Workspace
                 "check 'ref'; 'git ls-remote' lists the branches and tags");
 }
 
+std::string default_branch(const GitUrl& url, Workspace& workspace) {
+    const std::string listing =
+        GitRepository(url, workspace).contact({"ls-remote", "--symref", "--", "origin", "HEAD"});
+    std::string_view first = cut(listing, "\t").before;
+    return consume_prefix(first, "ref: refs/heads/") ? std::string(first) : "";
+}
+
 bool is_ancestor(const GitUrl& url, const std::string& commit, UnixTime time,
                  const std::string& later, Workspace& workspace) {
     const GitRepository repository(url, workspace);

@@ -74,6 +74,9 @@ Variables host_git_environment();
 /// Turns a branch, a tag, or a full or short commit id into a full id.
 std::string resolve_git_ref(const GitUrl& url, const std::string& ref, Workspace& workspace);
 
+/// Empty if its HEAD is on none.
+std::string default_branch(const GitUrl& url, Workspace& workspace);
+
 /// Whether `later` descends from `commit`, whose commit time is `time`.
 bool is_ancestor(const GitUrl& url, const std::string& commit, UnixTime time,
                  const std::string& later, Workspace& workspace);

@@ -7,10 +7,13 @@ from pathlib import Path
 import pytest
 
 from helpers import archives
+from helpers.atom import make_atom_dev
+from helpers.docker import private_daemon
 from helpers.github import Bucket, GitHub
 from helpers.graft import REPOSITORY, Graft
 from helpers.judge import Buildah
 from helpers.machine import Machine
+from helpers.python import recent_setuptools
 from helpers.pytorch import Pytorch
 from helpers.registry import Registry
 from helpers.server import Proxy, Server
@@ -140,3 +143,28 @@ def python_root(tmp_path_factory):
     root = tmp_path_factory.mktemp("python") / "root"
     subprocess.run([REPOSITORY / "scripts/make-python-root", root], check=True)
     return root
+
+
+@pytest.fixture(scope="session")
+def daemon(download_cache, tmp_path_factory):
+    with private_daemon(download_cache / "docker", tmp_path_factory.mktemp("docker")) as env:
+        yield env
+
+
+@pytest.fixture
+def docker(graft, daemon):
+    graft.env |= daemon
+
+    def run(*arguments):
+        result = subprocess.run(["docker", *arguments], env=daemon, cwd=graft.directory, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+        assert result.returncode == 0, result.stderr
+        return result.stdout.strip()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def atom_dev(python_root, download_cache, tmp_path_factory, upstream):
+    repository = make_atom_dev(python_root, recent_setuptools(download_cache), tmp_path_factory.mktemp("atom") / "root").push(upstream)
+    repository.put_manifest(repository.manifest(), "nightly_202612241348")
+    return repository

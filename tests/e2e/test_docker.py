@@ -2,57 +2,11 @@
 
 import gzip
 import json
-import os
 import shlex
-import subprocess
-
-import pytest
 
 from helpers.archives import file, symlink, tar
 from helpers.graft import digest_of
-from helpers.machine import eventually
 from helpers.registry import ARCHITECTURE, sha256
-
-
-@pytest.fixture(scope="module")
-def daemon(download_cache, tmp_path_factory):
-    """The distribution's Docker, unpacked and not installed, which would start it as a service."""
-    unpacked, home = download_cache / "docker", tmp_path_factory.mktemp("docker")
-    if not (unpacked / "ready").exists():
-        download = ["apt-get", "download", "-qq", "docker.io", "containerd"]
-        if subprocess.run(download, cwd=home).returncode != 0:
-            subprocess.run(["apt-get", "update", "-qq"])
-            subprocess.run(download, cwd=home, check=True)
-        for package in home.glob("*.deb"):
-            subprocess.run(["dpkg", "-x", package, unpacked], check=True)
-        (unpacked / "ready").touch()
-    env = {"PATH": f"{unpacked}/usr/bin:{unpacked}/usr/sbin:{os.environ['PATH']}", "DOCKER_HOST": f"unix://{home}/socket",
-           "DOCKER_CONFIG": str(home)}
-    (home / "daemon.json").write_text(json.dumps({
-        "hosts": [env["DOCKER_HOST"]], "data-root": str(home / "data"), "exec-root": "/run/docker", "iptables": False, "bridge": "none",
-        "ip-forward": False, "ip-masq": False, "storage-driver": "overlay2"}))
-    private = "mount -t tmpfs none /run; mount -t tmpfs none /opt; mkdir /run/up /run/work;" \
-              "mount -t overlay -o lowerdir=/etc,upperdir=/run/up,workdir=/run/work none /etc"
-    with open(home / "log", "wb") as log:
-        process = subprocess.Popen(["unshare", "--mount", "--net", "sh", "-ec", f"{private}; exec dockerd --config-file {home}/daemon.json"],
-                                   env=env, stdout=log, stderr=log)
-    eventually(lambda: process.poll() is not None or subprocess.run(["docker", "version"], env=env, capture_output=True).returncode == 0, 60)
-    assert process.poll() is None, (home / "log").read_text()
-    yield env
-    process.terminate()
-    process.wait()
-
-
-@pytest.fixture
-def docker(graft, daemon):
-    graft.env |= daemon
-
-    def run(*arguments):
-        result = subprocess.run(["docker", *arguments], env=daemon, cwd=graft.directory, capture_output=True, text=True, stdin=subprocess.DEVNULL)
-        assert result.returncode == 0, result.stderr
-        return result.stdout.strip()
-
-    return run
 
 
 def note(graft, base, text, **keys):

@@ -11,26 +11,16 @@ from pathlib import Path
 import pytest
 
 from helpers.archives import directory, file, tar, tar_of_directory, wheel, zip_of
+from helpers.atom import ATOM_TEST, add_programs, settings
 from helpers.checks import check, give_gpu
 from helpers.git import commit, git
 from helpers.github import stamp
 from helpers.graft import REPOSITORY, digest_of
 from helpers.judge import snapshot
-from helpers.python import SERIES, Python, conda_prefix, recent_setuptools
+from helpers.python import SERIES, Python, conda_prefix
 
 CONDA = f"/opt/conda/envs/py_{SERIES}"
 PYTHON_TAG = "cp" + SERIES.replace(".", "")
-
-
-def settings(**parameters):
-    return [f"--set={name}={value}" for name, value in {"gpu": "false", **parameters}.items()]
-
-
-def add_bash(root):
-    libraries = [word for word in subprocess.check_output(["ldd", "/bin/bash"], text=True).split() if word.startswith("/")]
-    for path in ["/bin/bash", *libraries]:
-        if not os.path.lexists(root / path[1:]):
-            shutil.copy(path, root / path[1:])
 
 
 def test_recipes_lists_and_prints_them(graft):
@@ -47,7 +37,7 @@ def ci_image(python_root, download_cache, tmp_path_factory):
     root = Python(python_root, "", "").copy(tmp_path_factory.mktemp("ci") / "root").root
     shutil.copytree(conda_prefix(download_cache, CONDA), root / CONDA[1:], symlinks=True)
     subprocess.run(["chown", "-R", "1000:1000", root / "opt/conda"], check=True)
-    add_bash(root)
+    add_programs(root, "/bin/bash")
     return [tar_of_directory(root),
             tar(directory("var"), directory("var/lib"), directory("var/lib/jenkins", owner=1000), directory("etc"),
                 file("etc/rocm_env.sh", "export ROCM_PATH=/opt/rocm\n"))]
@@ -107,26 +97,6 @@ def test_pytorch_nightly_builds_from_its_lock_without_the_api(graft, nightly, py
     assert not github.requests
     copy = shutil.copytree(buildah.files(target.name) / "var/lib/jenkins/pytorch", graft.directory / "copy")
     assert git(copy, "log", "--format=%H").split() == git(pytorch.directory, "log", "--format=%H", locked).split()
-
-
-@pytest.fixture(scope="module")
-def atom_dev(python_root, download_cache, tmp_path_factory, upstream):
-    """Real pip has installed aiter and ATOM as editable."""
-    debian = Python(python_root, "/usr/bin/python3", "").copy(tmp_path_factory.mktemp("atom") / "root")
-    debian.run(debian.interpreter, "-m", "venv", "/opt/venv")
-    venv = Python(debian.root, "/opt/venv/bin/python", "/opt/venv/bin")
-    venv.pip_install(recent_setuptools(download_cache))
-    for folder, project, package in [("aiter-test", "amd-aiter", "aiter"), ("ATOM", "atom", "atom")]:
-        commit(venv.root / "app" / folder, {
-            f"{package}/__init__.py": "where = 'base'", f"{package}/old.py": "", f"{package}/mesh/target/release/libmesh.so": "built",
-            "setup.py": f"import setuptools\nsetuptools.setup(name='{project}', version='1', packages=['{package}'])"})
-        venv.run(venv.interpreter, "-m", "pip", "install", "--no-index", "--no-build-isolation", "--use-pep517", "-e", f"/app/{folder}")
-    add_bash(venv.root)
-    for name in ("mkdir", "rm"):
-        shutil.copy("/bin/busybox", venv.root / "usr/bin" / name)
-    repository = venv.push(upstream)
-    repository.put_manifest(repository.manifest(), "nightly_202612241348")
-    return repository
 
 
 def where(buildah, image, package):
@@ -202,14 +172,6 @@ def test_a_checkout_in_the_working_directory_does_not_pass_for_the_package(graft
     assert run("/", "atom", "--below", "/app/ATOM", status=0) == "/app/ATOM/atom/__init__.py\n"
     assert "empty namespace package: /w/atom hides" in run("/w", "atom", "--below", "/app/ATOM", status=3)
     assert "not among the installed files" in run("/", "aiter", "--distribution", "amd-aiter", status=3)
-
-
-ATOM_TEST = """#!/bin/bash
-case $1 in
-launch) echo "serving $2 with $# arguments, $A, $HF_TOKEN" > /tmp/atom_server.log; sleep 600 & echo $! > /tmp/pid ;;
-accuracy) kill -0 $(cat /tmp/pid) && mkdir accuracy_test_results && cat $2/score > accuracy_test_results/1.json ;;
-stop) kill $(cat /tmp/pid) && echo stopped >> /tmp/atom_server.log ;;
-esac"""
 
 
 @pytest.mark.parametrize("machine", ["root"], indirect=True)

@@ -1,25 +1,10 @@
 #include "checks/site/tools.hpp"
 
 #include "layers/files/entry.hpp"
+#include "support/embed.hpp"
 
-// The assembler includes the files, which compilers cannot do before C++26.
-__asm__(
-    ".pushsection .rodata\n"
-    "kGraftInitBytes: .incbin \"" GRAFT_PROGRAMS
-    "/graft-init\"\n"
-    "kGraftSmokeBytes: .incbin \"" GRAFT_PROGRAMS
-    "/graft-smoke\"\n"
-    "1: .balign 8\n"
-    "kGraftInitSize: .quad kGraftSmokeBytes - kGraftInitBytes\n"
-    "kGraftSmokeSize: .quad 1b - kGraftSmokeBytes\n"
-    ".popsection");
-
-extern "C" {
-[[gnu::visibility("hidden")]] extern const char kGraftInitBytes;
-[[gnu::visibility("hidden")]] extern const std::uint64_t kGraftInitSize;
-[[gnu::visibility("hidden")]] extern const char kGraftSmokeBytes;
-[[gnu::visibility("hidden")]] extern const std::uint64_t kGraftSmokeSize;
-}
+// ccache:disable, since it cannot see the embedded file change.
+GRAFT_EMBED(smoke_program)
 
 namespace graft {
 
@@ -30,8 +15,8 @@ void write_tools(const fs::path& directory, std::string_view known_bad) {
     };
     make_directories(directory);
     fs::permissions(directory, static_cast<fs::perms>(kExecutableMode));
-    write(kInitProgram, {&kGraftInitBytes, kGraftInitSize}, kExecutableMode);
-    write(kSmokeProgram, {&kGraftSmokeBytes, kGraftSmokeSize}, kExecutableMode);
+
+    write(kSmokeProgram, smoke_program(), kExecutableMode);
     write(kKnownBadFile, known_bad, kPlainMode);
 }
 

@@ -5,7 +5,6 @@
 // The files that graft gives a check, by their names in one directory.
 namespace graft {
 
-inline constexpr std::string_view kInitProgram = "graft-init";
 inline constexpr std::string_view kSmokeProgram = "graft-smoke";
 inline constexpr std::string_view kKnownBadFile = "known-bad.json";
 

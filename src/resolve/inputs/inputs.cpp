@@ -1,6 +1,8 @@
 #include "resolve/inputs/inputs.hpp"
 
+#include <algorithm>
 #include "support/overloaded.hpp"
+#include "support/text.hpp"
 #include "upstream/git_checkout.hpp"
 
 namespace graft {
@@ -8,7 +10,17 @@ namespace {
 
 InputFields resolve_git(const std::string& name, const GitInput& input, Sources& sources) {
     const std::string commit = sources.commit(input.url, input.ref);
-    return with_commit({{"url", input.url}, {"tree", std::string(kInputTreePrefix) + name}}, commit,
+    const bool is_default =
+        input.branch.empty() ||
+        input.branch == default_branch(sources.git_url(input.url), sources.workspace());
+    std::string suffix = is_default ? "" : "-" + input.branch;
+    std::ranges::replace_if(
+        suffix, [](char c) { return !is_alphanumeric(c) && !contains("._-", c); }, '-');
+    return with_commit({{"url", input.url},
+                        {"tree", std::string(kInputTreePrefix) + name},
+                        {"on_default_branch", is_default ? "true" : "false"},
+                        {"branch_suffix", suffix}},
+                       commit,
                        fetch_commit_time(sources.git_url(input.url), commit, sources.workspace()));
 }
 

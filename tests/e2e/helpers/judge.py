@@ -21,8 +21,11 @@ class Buildah:
     def container(self, image):
         return self("from", "--quiet", "--pull-always", "--tls-verify=false", image)
 
+    def mount(self, container):
+        return Path(self("mount", container))
+
     def files(self, image):
-        return Path(self("mount", self.container(image)))
+        return self.mount(self.container(image))
 
     def run(self, image, *command):
         return self("run", "--runtime", "runc", "--network", "none", self.container(image), "--", *command)

@@ -1,0 +1,135 @@
+#include "layers/change/docker_copy.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "layers/files/accounts.hpp"
+#include "support/cancel.hpp"
+#include "support/glob.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+void collect(const MergedView& files, const ImagePath& real, const ImagePath& path,
+             const ContentFinder& find_content, SourceTree& tree) {
+    throw_if_cancelled();
+    SourceFile file{.path = path, .entry = files.origin(real).entry()};
+    file.entry.opaque = false;
+    if (file.entry.type == EntryType::File) {
+        find_content(real, file);
+    }
+    const bool is_directory = file.entry.is_directory();
+    tree.push_back(std::move(file));
+    for (const std::string& name : is_directory ? files.list(real) : std::vector<std::string>()) {
+        collect(files, real / name, path / name, find_content, tree);
+    }
+}
+
+std::vector<std::string> matches_of(const std::string& pattern, const MergedView& files) {
+    std::string path = ImagePath().navigate(pattern).str();
+    if (!has_wildcards(path)) {
+        return {path};
+    }
+    while (contains(path, "**")) {  // Docker has no such wildcard here
+        path = replace_all(path, "**", "*");
+    }
+    return expand_glob(path, glob_tree_of(files, {}));
+}
+
+std::optional<Owner> chosen_owner(const std::string& text, const MergedView& files) {
+    if (text.empty()) {
+        return std::nullopt;
+    }
+    // A number alone is the group's too.
+    return resolve_owner(files, parse_unsigned(text) ? fmt::format("{0}:{0}", text) : text);
+}
+
+class Placement {
+public:
+    Placement(const CopyTarget& target, ChangeSet& changes)
+        : mode_(target.mode),
+          owner_(chosen_owner(target.owner, changes.view())),
+          changes_(&changes) {}
+
+    void make_directory(const ImagePath& path) const {
+        changes_->add_directory(path, Entry::directory(owner_.value_or(Owner())));
+    }
+
+    void place(const SourceFile& file, const ImagePath& path) {
+        make_directory(path.parent());
+        if (!file.inode.empty()) {
+            if (const auto [first, is_new] = inodes_.try_emplace(file.inode, path); !is_new) {
+                changes_->add_hard_link(path, first->second);
+                return;
+            }
+        }
+        Entry entry = file.entry;
+        entry.owner = owner_.value_or(entry.owner);
+        entry.mode = entry.type == EntryType::Symlink ? entry.mode : mode_.value_or(entry.mode);
+        changes_->put(path, std::move(entry), file.content);
+    }
+
+    /// A later source may replace the first name of a file.
+    void forget_links() { inodes_.clear(); }
+
+private:
+    std::optional<std::uint32_t> mode_;
+    std::optional<Owner> owner_;
+    ChangeSet* changes_;
+    std::map<std::string, ImagePath> inodes_;
+};
+
+}  // namespace
+
+std::vector<CopySource> select_sources(const MergedView& files,
+                                       const std::vector<std::string>& patterns,
+                                       const ContentFinder& find_content) {
+    std::vector<CopySource> sources;
+    for (const std::string& pattern : patterns) {
+        for (const std::string& match : matches_of(pattern, files)) {
+            const ImagePath named = ImagePath::parse(match);
+            const ImagePath real = files.resolve(named);
+            if (!real.is_root() && !files.exists(real)) {
+                throw Error(ErrorKind::NotFound, fmt::format("there is no {}", named.relative()),
+                            "check the path, any link on it, and .dockerignore");
+            }
+            CopySource& source = sources.emplace_back(
+                CopySource{.is_directory = real.is_root() || files.is_directory(real)});
+            if (!source.is_directory) {
+                collect(files, real, ImagePath() / named.name(), find_content, source.files);
+            }
+            for (const std::string& name : files.list(real)) {
+                collect(files, real / name, ImagePath() / name, find_content, source.files);
+            }
+        }
+    }
+    return sources;
+}
+
+void place_sources(const std::vector<CopySource>& sources, const CopyTarget& target,
+                   ChangeSet& changes) {
+    const ImagePath destination = changes.view().resolve(target.path);
+    const bool is_directory =
+        target.is_directory || destination.is_root() || changes.view().is_directory(destination);
+    Placement placement(target, changes);
+    for (const CopySource& source : sources) {
+        if (source.is_directory || is_directory) {
+            placement.make_directory(destination);
+            for (const SourceFile& file : source.files) {
+                placement.place(file, destination / file.path.relative());
+            }
+        } else if (sources.size() == 1) {
+            placement.place(source.files.front(), destination);
+        } else {
+            throw Error(
+                ErrorKind::BadInput,
+                fmt::format("there are several sources, and {} is no directory", target.path.str()),
+                "end it with a slash");
+        }
+        placement.forget_links();
+    }
+}
+
+}  // namespace graft

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "layers/change/source_tree.hpp"
+
+// The rules of a Dockerfile's COPY, for files of a context and of an image alike.
+namespace graft {
+
+/// One match of a source.
+struct CopySource {
+    /// A directory's contents, or else the one file under its name.
+    SourceTree files;
+    bool is_directory = false;
+};
+
+/// Fills in the content and the inode of a regular file, given its real path.
+using ContentFinder = std::function<void(const ImagePath&, SourceFile&)>;
+
+/// A link that is named or matched is followed, and never out of `files`. A wildcard may match
+/// nothing, but a plain name must exist.
+std::vector<CopySource> select_sources(const MergedView& files,
+                                       const std::vector<std::string>& patterns,
+                                       const ContentFinder& find_content);
+
+struct CopyTarget {
+    ImagePath path;
+    /// It ended in a slash, so a single file goes into it and does not become it.
+    bool is_directory = false;
+    /// `--chown` and `--chmod`. Without them, files keep their own.
+    std::string owner;
+    std::optional<std::uint32_t> mode;
+};
+
+void place_sources(const std::vector<CopySource>& sources, const CopyTarget& target,
+                   ChangeSet& changes);
+
+}  // namespace graft

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "layers/change/content.hpp"
+#include "support/atomic_file.hpp"
+
+namespace graft {
+
+/// Holds a tar's contents end to end in a nameless file, since a layer's order is not the tar's.
+class Spool {
+public:
+    explicit Spool(const fs::path& scratch) : Spool(TempPath(scratch)) {}
+
+    /// The result outlives this object.
+    Content add(Source& content);
+
+private:
+    explicit Spool(const TempPath& name)
+        : writer_(name.path(), 0600), reader_(std::make_shared<const InputFile>(name.path())) {}
+
+    FileSink writer_;
+    std::shared_ptr<const InputFile> reader_;
+    std::uint64_t size_ = 0;
+};
+
+}  // namespace graft

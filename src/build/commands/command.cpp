@@ -1,0 +1,124 @@
+#include "build/commands/command.hpp"
+
+#include <fmt/core.h>
+
+#include <deque>
+
+#include <algorithm>
+#include "build/commands/step_secrets.hpp"
+#include "dockerfile/words.hpp"
+#include "recipe/portable.hpp"
+#include "runtime/idle_container.hpp"
+#include "runtime/root_filesystem.hpp"
+#include "support/json.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+/// Shows whole lines, so that those of two stages never mix, and remembers the last.
+class Output : Pinned {
+public:
+    Output(std::string prefix, Reporter& reporter)
+        : prefix_(std::move(prefix)), reporter_(&reporter) {}
+
+    void add(std::string_view line) {
+        constexpr std::size_t kLines = 5;
+        constexpr std::size_t kLongest = 300;
+        if (!trim(line).empty()) {
+            reporter_->echo(fmt::format("{}{}\n", prefix_, line));
+            last_.emplace_back(trim(line).substr(0, kLongest));
+        }
+        if (last_.size() > kLines) {
+            last_.pop_front();
+        }
+    }
+
+    [[nodiscard]] std::string describe() const {
+        return last_.empty() ? "it printed nothing" : "its last output: " + join(last_, " | ");
+    }
+
+private:
+    std::string prefix_;
+    Reporter* reporter_;
+    std::deque<std::string> last_;
+};
+
+ProcessDefaults settings_of(const RunStep& step, const RunSettings& image) {
+    ProcessDefaults settings = ProcessDefaults::of(image);
+    settings.env = overlay_env(settings.env, step.env);
+    settings.user = step.user.empty() ? image.user : step.user;
+    settings.workdir = ImagePath().navigate(image.workdir).navigate(step.workdir).str();
+    return settings;
+}
+
+void execute(const CommandRun& run, const StepSecrets& secrets, IdleContainer& container,
+             Reporter& reporter) {
+    Output output(run.prefix, reporter);
+    const auto show = [&](std::string_view line) { output.add(line); };
+    std::array<LineSink, 2> lines{LineSink(show), LineSink(show)};
+    std::array<MaskingSink, 2> masked{MaskingSink(secrets.masks(), lines[0]),
+                                      MaskingSink(secrets.masks(), lines[1])};
+    const std::string shown = secrets.masks().mask(join(split_fields(run.step->text), " "));
+    const ProcessExit exit = in_context("cannot run " + shown, [&] {
+        return container.run(
+            run.step->command, overlay_env(run.step->proxies, secrets.variables()),
+            {.output = {.sink = &masked.front()}, .errors = {.sink = &masked.back()}});
+    });
+    std::ranges::for_each(masked, &MaskingSink::finish);
+    std::ranges::for_each(lines, &LineSink::finish);
+    if (exit.status != 0) {
+        throw Error(ErrorKind::Failed, fmt::format("the command exited with status {}: {}; {}",
+                                                   exit.status, shown, output.describe()));
+    }
+}
+
+}  // namespace
+
+const Sandbox& CommandOptions::require_sandbox() const {
+    if (!sandbox) {
+        throw Error(ErrorKind::Failed, "this build runs commands, and cannot do so here",
+                    "use 'graft build'");
+    }
+    return *sandbox;
+}
+
+std::string describe_for_cache(const RunStep& step, const RunSettings& image,
+                               const CommandOptions& options) {
+    const ProcessDefaults settings = settings_of(step, image);
+    // With a single id, owners come out differently.
+    return compact_json({portable_recipe("", {{.action = step}}), settings.user, settings.workdir,
+                         ProcessDefaults::of(image).env,
+                         options.require_sandbox().has_single_id()});
+}
+
+LayerMembers run_in_image(const CommandRun& run, const fs::path& directory,
+                          const CommandOptions& options, Workspace& workspace) {
+    const RunStep& step = *run.step;
+    const Sandbox& sandbox = options.require_sandbox();
+    const StepSecrets secrets(step, options.secrets, directory / "secrets", sandbox,
+                              workspace.reporter());
+    const WritableLayer changes{.directory = directory, .is_throw_away = true};
+    UpperDirectory upper{.path = changes.upper(), .format = sandbox.tree_format()};
+    {
+        const auto root = mount_image(*run.layers, changes, sandbox, workspace);
+        const RootedDirectory files(root->path());
+        const ProcessDefaults settings = settings_of(step, *run.image);
+        ContainerSpec spec{
+            .process = plan_process({}, settings, false, files, sandbox),
+            .options = {.volumes = run.volumes},
+            .hostname = "graft",
+            .host_network = (step.network == Network::Default ? options.network : step.network) !=
+                            Network::None};
+        std::ranges::copy(secrets.volumes(), std::back_inserter(spec.options.volumes));
+        IdleContainer container(spec, root->path(), directory, sandbox, workspace.reporter());
+        upper.mount_points = container.mount_points();
+        upper.user = resolve_account(files.accounts(), settings.user).owner;
+        execute(run, secrets, container, workspace.reporter());
+    }
+    LayerMembers members = read_upper_directory(upper, run.files);
+    secrets.look_for_leaks(members, workspace.reporter());
+    return members;
+}
+
+}  // namespace graft

@@ -1,0 +1,214 @@
+#include "build/stage.hpp"
+
+#include <fmt/core.h>
+
+#include <deque>
+
+#include <ranges>
+#include "build/commands/bytecode.hpp"
+#include "layers/python/unmet.hpp"
+#include "store/image_files.hpp"
+#include "store/intake.hpp"
+#include "support/parallel.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+/// Each has several threads and buffers of its own.
+constexpr std::size_t kParallelLayers = 4;
+
+bool is_empty(const LayerMembers& members) {
+    bool empty = true;
+    members([&](std::string_view /*name*/, const Entry& /*entry*/, const Content* /*content*/) {
+        empty = false;
+    });
+    return empty;
+}
+
+/// Works out the changes of all steps up to the next command before any content is read, so that a
+/// step that cannot be done fails at once, and so that their layers can then be written side by
+/// side.
+class StageBuilder : Pinned {
+public:
+    StageBuilder(StageResult start, const StageOptions& options, Workspace& workspace)
+        : result_(std::move(start)),
+          options_(&options),
+          workspace_(&workspace),
+          files_({}, workspace) {}
+
+    void apply(const PlannedStep& step) {
+        if (step.command != nullptr) {
+            write_pending();
+            in_context(step.where, [&] { run(*step.command, step.summary, nullptr); });
+            return;
+        }
+        std::optional<ImagePath> compiler;
+        Pending& pending = pending_.emplace_back(Pending{.step = &step});
+        if (step.change_files) {
+            pending.changes = in_context(step.where, [&] { return changes_of(step, compiler); });
+        }
+        if (step.edit) {
+            result_.config = result_.config.edited(*step.edit);
+        }
+        if (compiler) {
+            const BytecodeJob job(*compiler, *pending.changes, workspace_->store().scratch());
+            write_pending();
+            in_context(step.where, [&] { run(job.step(), job.step().text, &job); });
+        }
+    }
+
+    StageResult finish() && {
+        // At the end, since a later step may bring what an earlier one needs.
+        for (const auto& [interpreter, python] : pythons_) {
+            for (const auto& unmet :
+                 newly_unmet_requirements(python, first_view_.value_or(MergedView()), view())) {
+                workspace_->reporter().warn(unmet);
+            }
+        }
+        write_pending();
+        return std::move(result_);
+    }
+
+private:
+    struct Pending {
+        const PlannedStep* step = nullptr;
+        std::unique_ptr<ChangeSet> changes;
+        std::optional<Layer> layer;
+    };
+
+    /// No index is loaded until a step asks.
+    MergedView view() {
+        for (const Pending& pending : std::views::reverse(pending_)) {
+            if (pending.changes) {
+                return pending.changes->view();
+            }
+        }
+        files_.extend(result_.layers);
+        if (!first_view_) {
+            first_view_ = files_.view();
+        }
+        return files_.view();
+    }
+
+    std::unique_ptr<ChangeSet> changes_of(const PlannedStep& step,
+                                          std::optional<ImagePath>& compiler) {
+        auto changes = std::make_unique<ChangeSet>(view());
+        step.change_files({.config = &result_.config,
+                           .changes = changes.get(),
+                           .pythons = &pythons_,
+                           .compiler = &compiler,
+                           .layers_of_stage = options_->layers_of_stage,
+                           .trees = options_->trees});
+        if (!changes->collisions().empty()) {
+            workspace_->reporter().warn(
+                fmt::format("one step gives a path two contents, and the later one holds: {}",
+                            list_briefly(changes->collisions())));
+        }
+        return changes;
+    }
+
+    void write_pending() {
+        parallel_for(pending_.size(), std::min(cpu_count(), kParallelLayers), [&](std::size_t i) {
+            if (Pending& each = pending_[i]; each.changes && !each.changes->empty()) {
+                each.layer = in_context(each.step->where, [&] {
+                    return make_layer(each.changes->members(), options_->trees, each.step->summary,
+                                      *workspace_);
+                });
+            }
+        });
+        for (const Pending& each : std::exchange(pending_, {})) {
+            record(each.step->summary, each.layer, result_.lineage);
+        }
+    }
+
+    /// `cause` is the lineage with all else that the step depended on.
+    void record(const std::string& summary, const std::optional<Layer>& layer,
+                const Digest& cause) {
+        result_.history.push_back({.created_by = "graft " + summary});
+        result_.lineage = layer ? Digest::of(cause.str() + layer->diff_id.str()) : cause;
+        if (layer) {
+            result_.history.back().diff_id = layer->diff_id;
+            result_.layers.push_back(*layer);
+        }
+    }
+
+    void run(const RunStep& step, const std::string& summary, const BytecodeJob* bytecode) {
+        constexpr std::size_t kLongestLabel = 100;
+        const std::string label =
+            summary.size() <= kLongestLabel
+                ? summary
+                : summary.substr(0, summary.rfind(' ', kLongestLabel)) + " ...";
+        const CommandOptions& commands = *options_->commands;
+        const LayerCache& cache = workspace_->store().layers();
+        const Digest key = Digest::of(
+            result_.lineage.str() + describe_for_cache(step, result_.config.settings(), commands));
+        const Digest nothing = Digest::of("");
+        if (const auto known = commands.use_cache ? cache.find(key) : std::nullopt;
+            known && known->blob == nothing) {
+            workspace_->reporter().note("reused, with no changes: " + label);
+            record(summary, std::nullopt, key);
+            return;
+        }
+        std::optional<Layer> layer = commands.use_cache
+                                         ? reuse_layer(key, options_->trees, label, *workspace_)
+                                         : std::nullopt;
+        if (!layer) {
+            layer = run_afresh(step, label, bytecode);
+            cache.save(key, {.blob = layer ? layer->blob.digest : nothing,
+                             .diff_id = layer ? layer->diff_id : nothing});
+        }
+        record(summary, layer, key);
+    }
+
+    std::optional<Layer> run_afresh(const RunStep& step, const std::string& label,
+                                    const BytecodeJob* bytecode) {
+        workspace_->reporter().note(options_->prefix + label);
+        const TempPath directory = TempPath::directory(workspace_->store().scratch());
+        LayerMembers members = run_in_image(
+            {.step = &step,
+             .layers = &result_.layers,
+             .image = &result_.config.settings(),
+             .files = view(),
+             .volumes = bytecode != nullptr ? std::vector{bytecode->list()} : std::vector<Volume>(),
+             .prefix = options_->prefix},
+            directory.path(), *options_->commands, *workspace_);
+        ChangeSet compiled(view());
+        if (bytecode != nullptr) {
+            bytecode->collect(members, compiled);
+            members = compiled.members();
+        }
+        return is_empty(members)
+                   ? std::nullopt
+                   : std::optional(make_layer(members, options_->trees, label, *workspace_));
+    }
+
+    StageResult result_;
+    const StageOptions* options_;
+    Workspace* workspace_;
+    ImageFiles files_;
+    std::optional<MergedView> first_view_;
+    std::deque<Pending> pending_;
+    std::map<ImagePath, PythonEnvironment> pythons_;
+};
+
+}  // namespace
+
+StageResult StageResult::of(const Image& image) {
+    std::string files = image.config.platform().str();
+    for (const Layer& layer : image.layers) {
+        files += layer.diff_id.str();
+    }
+    return {.layers = image.layers, .config = image.config, .lineage = Digest::of(files)};
+}
+
+StageResult build_stage(StageResult start, const std::vector<PlannedStep>& steps,
+                        const StageOptions& options, Workspace& workspace) {
+    StageBuilder builder(std::move(start), options, workspace);
+    for (const PlannedStep& step : steps) {
+        builder.apply(step);
+    }
+    return std::move(builder).finish();
+}
+
+}  // namespace graft

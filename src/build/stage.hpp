@@ -1,0 +1,33 @@
+#pragma once
+
+#include "build/commands/command.hpp"
+#include "build/plan.hpp"
+
+namespace graft {
+
+/// An image in the making.
+struct StageResult {
+    std::vector<Layer> layers;
+    /// It lists only the base's layers. The others are in `history`.
+    ImageConfig config;
+    std::vector<HistoryEntry> history;
+    /// Stands for the base's files and all that was done since. It keys the cache of commands.
+    Digest lineage;
+
+    static StageResult of(const Image& image);
+};
+
+struct StageOptions {
+    const CommandOptions* commands = nullptr;
+    /// Set if new layers are to be unpacked as they are written.
+    std::optional<TreeFormat> trees;
+    /// Goes before each line that a command prints.
+    std::string prefix;
+    /// Waits for another stage.
+    std::function<std::vector<Layer>(std::size_t)> layers_of_stage;
+};
+
+StageResult build_stage(StageResult start, const std::vector<PlannedStep>& steps,
+                        const StageOptions& options, Workspace& workspace);
+
+}  // namespace graft

@@ -1,0 +1,1 @@
+graft_library(dockerfile USES graft_recipe)

@@ -1,0 +1,225 @@
+#include "dockerfile/instruction.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "dockerfile/words.hpp"
+#include "support/json.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+/// How what follows a keyword is cut into words.
+enum class Form : std::uint8_t { Whole, Fields, Quoted, Pairs, ListOrFields, ListOrShell };
+
+struct Syntax {
+    std::string_view name;
+    Keyword keyword;
+    Form form;
+    /// Separated by spaces.
+    std::string_view flags;
+};
+
+constexpr std::array<Syntax, 15> kSyntax{{
+    {.name = "ADD", .keyword = Keyword::Add, .form = Form::ListOrFields, .flags = "chown chmod"},
+    {.name = "ARG", .keyword = Keyword::Arg, .form = Form::Quoted},
+    {.name = "CMD", .keyword = Keyword::Cmd, .form = Form::ListOrShell},
+    {.name = "COPY",
+     .keyword = Keyword::Copy,
+     .form = Form::ListOrFields,
+     .flags = "from chown chmod"},
+    {.name = "ENTRYPOINT", .keyword = Keyword::Entrypoint, .form = Form::ListOrShell},
+    {.name = "ENV", .keyword = Keyword::Env, .form = Form::Pairs},
+    {.name = "EXPOSE", .keyword = Keyword::Expose, .form = Form::Fields},
+    {.name = "FROM", .keyword = Keyword::From, .form = Form::Fields, .flags = "platform"},
+    {.name = "LABEL", .keyword = Keyword::Label, .form = Form::Pairs},
+    {.name = "RUN", .keyword = Keyword::Run, .form = Form::ListOrShell, .flags = "mount network"},
+    {.name = "SHELL", .keyword = Keyword::Shell, .form = Form::ListOrShell},
+    {.name = "STOPSIGNAL", .keyword = Keyword::StopSignal, .form = Form::Whole},
+    {.name = "USER", .keyword = Keyword::User, .form = Form::Whole},
+    {.name = "VOLUME", .keyword = Keyword::Volume, .form = Form::ListOrFields},
+    {.name = "WORKDIR", .keyword = Keyword::Workdir, .form = Form::Whole},
+}};
+
+Error unsupported(std::string_view what, std::string hint) {
+    return {ErrorKind::BadInput, fmt::format("graft does not support {}", what), std::move(hint)};
+}
+
+const Syntax& syntax_of(std::string_view word) {
+    std::string name(word);
+    std::ranges::transform(name, name.begin(), [](char c) {
+        return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+    });
+    if (const auto* found = std::ranges::find(kSyntax, name, &Syntax::name);
+        found != kSyntax.end()) {
+        return *found;
+    }
+    if (name == "HEALTHCHECK" || name == "ONBUILD" || name == "MAINTAINER") {
+        throw unsupported(name, "remove it, or build this image with Docker and use it as a base");
+    }
+    std::vector<std::string_view> names;
+    std::ranges::transform(kSyntax, std::back_inserter(names), &Syntax::name);
+    throw Error(ErrorKind::BadInput, fmt::format("'{}' is not an instruction", word),
+                suggest(name, names));
+}
+
+void add_flag(std::string_view word, const Syntax& syntax, Instruction& instruction) {
+    const Cut parts = cut(word.substr(2), "=");
+    const std::string key(parts.before);
+    if (key.empty() || std::ranges::count(split(syntax.flags, ' '), key) == 0) {
+        throw unsupported(fmt::format("{} --{}", syntax.name, key),
+                          syntax.flags.empty()
+                              ? "remove it"
+                              : "it knows --" + replace_all(syntax.flags, " ", ", --"));
+    }
+    if (parts.after.empty() || (key != "mount" && instruction.flags.contains(key))) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("--{0} takes one value, as in --{0}=VALUE", key));
+    }
+    if (key == "mount" &&
+        std::ranges::count(split(replace_all(parts.after, "\"", ""), ','), "type=secret") == 0) {
+        throw unsupported(fmt::format("RUN {}", word), "of mounts it knows only type=secret");
+    }
+    instruction.flags.emplace(key, parts.after);
+}
+
+/// What is not JSON is shell text, even in brackets.
+std::optional<Strings> list_in(std::string_view text) {
+    const Json json = text.starts_with('[') ? Json::parse(text, nullptr, false) : Json();
+    if (!json.is_array()) {
+        return std::nullopt;
+    }
+    if (!std::ranges::all_of(json, &Json::is_string)) {
+        throw Error(ErrorKind::BadInput, "a list may hold only strings",
+                    "put each item in double quotes");
+    }
+    return json.get<Strings>();
+}
+
+Strings pairs_in(std::string_view text, char escape) {
+    std::string_view rest = text;
+    if (const std::string_view first = consume_quoted_word(rest, escape);
+        !contains(first, '=') && !rest.empty()) {
+        return {std::string(first), std::string(rest)};  // the old form, NAME VALUE
+    }
+    Strings pairs;
+    for (const std::string& word : split_quoted_words(text, escape)) {
+        const Cut parts = cut(word, "=");
+        if (!parts.found || parts.before.empty()) {
+            throw Error(ErrorKind::BadInput, fmt::format("'{}' is not NAME=VALUE", word),
+                        "put a value with spaces in quotes");
+        }
+        pairs.emplace_back(parts.before);
+        pairs.emplace_back(parts.after);
+    }
+    return pairs;
+}
+
+Strings words_in(std::string_view text, Form form, char escape) {
+    switch (form) {
+        case Form::Fields:
+        case Form::ListOrFields:
+            return split_fields(text);
+        case Form::Quoted:
+            return split_quoted_words(text, escape);
+        case Form::Pairs:
+            return pairs_in(text, escape);
+        case Form::Whole:
+        case Form::ListOrShell:
+            break;
+    }
+    return {std::string(text)};
+}
+
+void refuse_here_documents(std::string_view text, char escape) {
+    for (const std::string& word : split_quoted_words(text, escape)) {
+        std::string_view rest = word;
+        consume_number(rest);
+        if (consume_prefix(rest, "<<") && !rest.empty() &&
+            (is_letter(rest.front()) || contains("-_\"'", rest.front()))) {
+            throw unsupported(fmt::format("here-documents, such as {}", word),
+                              "put the text in a file, and COPY that");
+        }
+    }
+}
+
+void require_right_words(const Instruction& instruction) {
+    const Strings& words = instruction.words;
+    const auto require = [&](bool holds, std::string_view form) {
+        if (!holds) {
+            throw Error(ErrorKind::BadInput, fmt::format("{} takes {}", instruction.name, form));
+        }
+    };
+    switch (instruction.keyword) {
+        case Keyword::Add:
+        case Keyword::Copy:
+            require(words.size() > 1, "sources and a destination");
+            std::for_each(words.begin(), words.end() - 1, require_local_source);
+            break;
+        case Keyword::From:
+            require(words.size() == 1 || (words.size() == 3 && to_lower(words[1]) == "as"),
+                    "IMAGE or IMAGE AS NAME");
+            break;
+        case Keyword::Shell:
+            require(instruction.is_list && !words.empty(),
+                    R"(a JSON list, such as ["/bin/bash", "-c"])");
+            break;
+        case Keyword::Run:
+            require(!words.empty(), "a command");
+            break;
+        default:
+            break;
+    }
+}
+
+Instruction parse_line(std::string_view rest, char escape) {
+    const Syntax& syntax = syntax_of(consume_quoted_word(rest, escape));
+    Instruction instruction{.keyword = syntax.keyword, .name = std::string(syntax.name)};
+    while (rest.starts_with("--")) {
+        add_flag(consume_quoted_word(rest, escape), syntax, instruction);
+    }
+    if (rest.empty()) {
+        throw Error(ErrorKind::BadInput, fmt::format("nothing follows {}", syntax.name));
+    }
+    const bool may_be_list = syntax.form == Form::ListOrFields || syntax.form == Form::ListOrShell;
+    const std::optional<Strings> list = may_be_list ? list_in(rest) : std::nullopt;
+    instruction.is_list = list.has_value();
+    instruction.words = list ? *list : words_in(rest, syntax.form, escape);
+    if (!list && !syntax.flags.empty()) {
+        refuse_here_documents(rest, escape);
+    }
+    require_right_words(instruction);
+    // Now, so that a quote that is never closed is found before any work.
+    for (const std::string& word :
+         syntax.form == Form::ListOrShell ? Strings() : instruction.words) {
+        expand_word(word, escape, [](const std::string& name) { return name; });
+    }
+    return instruction;
+}
+
+}  // namespace
+
+Instruction Instruction::parse(std::string_view line, char escape, std::string where) {
+    Instruction instruction = in_context(where, [&] { return parse_line(trim(line), escape); });
+    instruction.where = std::move(where);
+    return instruction;
+}
+
+std::string Instruction::flag(const std::string& key) const {
+    const auto found = flags.find(key);
+    return found == flags.end() ? "" : found->second;
+}
+
+void require_local_source(std::string_view source) {
+    if (contains(source, "://") || source.starts_with("git@")) {
+        throw unsupported("a URL or a git repository as a source",
+                          "fetch it with RUN, or with a recipe's 'unpack' or 'git' step");
+    }
+}
+
+}  // namespace graft

@@ -1,0 +1,195 @@
+#include "dockerfile/stage_steps.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "dockerfile/values.hpp"
+#include "dockerfile/words.hpp"
+#include "support/shell_words.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+class Translator {
+public:
+    Translator(StageScope& scope, BuildArguments& arguments, const SourceFinder& find_source)
+        : scope_(&scope), arguments_(&arguments), find_source_(&find_source) {}
+
+    void translate(const Instruction& instruction) {
+        const auto add = [&](Step::Action action) {
+            steps_.push_back({.kind = instruction.name,
+                              .where = instruction.where,
+                              .action = std::move(action)});
+        };
+        if (instruction.keyword == Keyword::Arg) {
+            scope_->arguments =
+                overlay_env(scope_->arguments, arguments_->declare(instruction, variables()));
+        } else if (instruction.keyword == Keyword::Run) {
+            add(run_step(instruction));
+        } else if (instruction.keyword == Keyword::Copy || instruction.keyword == Keyword::Add) {
+            add(add_step(instruction));
+        } else {
+            const ConfigEdit edit = edit_of(instruction);
+            if (edit.workdir) {
+                add(DirectoryStep{.path = ImagePath::parse(*edit.workdir),
+                                  .owner = settings().user});
+            }
+            add(edit);
+            apply(edit);
+        }
+    }
+
+    std::vector<Step> take() { return std::move(steps_); }
+
+private:
+    [[nodiscard]] const RunSettings& settings() const { return scope_->config.settings(); }
+    [[nodiscard]] ImagePath workdir() const { return ImagePath().navigate(settings().workdir); }
+    [[nodiscard]] EnvList variables() const {
+        return overlay_env(settings().env, scope_->arguments);
+    }
+    [[nodiscard]] std::string expand(const std::string& word) const {
+        return arguments_->expand(word, variables());
+    }
+
+    void apply(const ConfigEdit& edit) {
+        scope_->config = scope_->config.edited(edit);
+        for (const auto& variable : edit.env) {
+            std::erase_if(scope_->arguments,
+                          [&](const auto& each) { return each.first == variable.first; });
+        }
+        has_own_cmd_ = has_own_cmd_ || edit.cmd;
+    }
+
+    [[nodiscard]] Strings command_of(const Instruction& instruction) const {
+        if (instruction.is_list) {
+            return instruction.words;
+        }
+        Strings command = settings().shell.empty() ? Strings{"/bin/sh", "-c"} : settings().shell;
+        command.push_back(instruction.words.front());
+        return command;
+    }
+
+    [[nodiscard]] RunStep run_step(const Instruction& run) const {
+        RunStep step{.command = command_of(run),
+                     .text = run.is_list ? join_shell_words(run.words) : run.words.front(),
+                     .env = scope_->arguments,
+                     .proxies = arguments_->proxies(),
+                     .network = parse_build_network(expand(run.flag("network")))};
+        for (const auto& [flag, value] : run.flags) {
+            if (flag == "mount") {
+                step.secret_mounts.push_back(parse_secret_mount(expand(value), workdir()));
+            }
+        }
+        return step;
+    }
+
+    [[nodiscard]] AddStep add_step(const Instruction& copy) const {
+        AddStep step{.unpacks_tars = copy.keyword == Keyword::Add};
+        for (const std::string& word : copy.words) {
+            step.sources.push_back(expand(word));
+        }
+        const std::string to = step.sources.back();
+        step.sources.pop_back();
+        std::ranges::for_each(step.sources, require_local_source);
+        step.target = {
+            .path = workdir().navigate(to),
+            .is_directory = to.empty() || to == "." || to.ends_with('/') || to.ends_with("/."),
+            .owner = expand(copy.flag("chown"))};
+        if (const std::string mode = expand(copy.flag("chmod")); !mode.empty()) {
+            step.target.mode = parse_file_mode(mode);
+        }
+        if (copy.flags.contains("from")) {
+            step.stage = (*find_source_)(expand(copy.flag("from")));
+        }
+        return step;
+    }
+
+    /// All see the variables as they were before the instruction.
+    [[nodiscard]] EnvList pairs_of(const Instruction& instruction) const {
+        EnvList pairs;
+        for (std::size_t i = 0; i < instruction.words.size(); i += 2) {
+            pairs.emplace_back(nonempty(instruction.words[i]), expand(instruction.words[i + 1]));
+        }
+        return pairs;
+    }
+
+    [[nodiscard]] std::string nonempty(const std::string& word) const {
+        std::string text = expand(word);
+        if (text.empty()) {
+            throw Error(ErrorKind::BadInput, fmt::format("{} is empty", word),
+                        "an ARG holds only in its stage, and in those that start from it");
+        }
+        return text;
+    }
+
+    [[nodiscard]] Strings ports_of(const Instruction& expose) const {
+        Strings ports;
+        for (const std::string& field : split_fields(expand(join(expose.words, " ")))) {
+            std::ranges::move(parse_ports(field), std::back_inserter(ports));
+        }
+        return ports;
+    }
+
+    [[nodiscard]] ConfigEdit edit_of(const Instruction& instruction) const {
+        const Strings& words = instruction.words;
+        ConfigEdit edit;
+        switch (instruction.keyword) {
+            case Keyword::Cmd:
+                return {.cmd = command_of(instruction)};
+            case Keyword::Entrypoint:  // it clears only a CMD that the stage inherited
+                return {.entrypoint = command_of(instruction),
+                        .cmd = has_own_cmd_ ? std::optional(settings().cmd) : std::nullopt};
+            case Keyword::Env:
+                return {.env = pairs_of(instruction)};
+            case Keyword::Expose:
+                return {.ports = ports_of(instruction)};
+            case Keyword::Label:
+                for (const auto& [name, value] : pairs_of(instruction)) {
+                    edit.labels[name] = value;
+                }
+                return edit;
+            case Keyword::Shell:
+                return {.shell = words};
+            case Keyword::StopSignal:
+                return {.stop_signal = nonempty(words.front())};
+            case Keyword::User:
+                return {.user = expand(words.front())};
+            case Keyword::Volume:
+                std::ranges::transform(words, std::back_inserter(edit.volumes),
+                                       [&](const std::string& word) { return nonempty(word); });
+                return edit;
+            default:
+                return {.workdir = workdir().navigate(expand(words.front())).str()};
+        }
+    }
+
+    StageScope* scope_;
+    BuildArguments* arguments_;
+    const SourceFinder* find_source_;
+    std::vector<Step> steps_;
+    bool has_own_cmd_ = false;
+};
+
+}  // namespace
+
+std::vector<Step> steps_of_stage(const std::vector<Instruction>& instructions, StageScope& scope,
+                                 BuildArguments& arguments, const SourceFinder& find_source) {
+    Translator translator(scope, arguments, find_source);
+    if (std::ranges::none_of(scope.config.settings().env,
+                             [](const auto& each) { return each.first == "PATH"; })) {
+        translator.translate({.keyword = Keyword::Env,
+                              .name = "ENV",
+                              .where = "FROM",
+                              .words = {"PATH", RunSettings().search_path()}});
+    }
+    for (const Instruction& instruction : instructions) {
+        in_context(instruction.where, [&] { translator.translate(instruction); });
+    }
+    return translator.take();
+}
+
+}  // namespace graft

@@ -1,0 +1,145 @@
+#include "dockerfile/stages.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "dockerfile/stage_steps.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+class Planner {
+public:
+    Planner(const Dockerfile& dockerfile, BuildArguments& arguments, const ImageLoader& load)
+        : stages_(&dockerfile.stages), arguments_(&arguments), load_(&load) {}
+
+    /// The number in the file, which may be past its end.
+    [[nodiscard]] std::size_t find(const std::string& name) const {
+        return name.empty() ? stages_->size()
+                            : static_cast<std::size_t>(std::ranges::find(*stages_, to_lower(name),
+                                                                         &Dockerfile::Stage::name) -
+                                                       stages_->begin());
+    }
+
+    /// Takes a stage's number in the file, and gives its number in the plan.
+    std::size_t plan_stage(std::size_t number) {
+        if (planned_.contains(number)) {
+            return planned_.at(number);
+        }
+        const auto& [from, name, instructions] = stages_->at(number);
+        const std::size_t parent = plan_base(from, number);
+        StageScope scope = scopes_[parent];
+        std::vector<Step> steps =
+            steps_of_stage(instructions, scope, *arguments_,
+                           [&](const std::string& source) { return plan_source(source, number); });
+        return planned_[number] =
+                   add({.name = name.empty() ? fmt::format("stage {}", number) : name,
+                        .start = parent,
+                        .steps = std::move(steps)},
+                       std::move(scope));
+    }
+
+    std::vector<StagePlan> take() { return std::move(plan_); }
+
+private:
+    std::size_t add(StagePlan stage, StageScope scope) {
+        plan_.push_back(std::move(stage));
+        scopes_.push_back(std::move(scope));
+        return plan_.size() - 1;
+    }
+
+    std::size_t plan_base(const Instruction& from, std::size_t number) {
+        const auto expand = [&](const std::string& word) {
+            return in_context(from.where, [&] { return arguments_->expand_global(word); });
+        };
+        const std::string name = expand(from.words.front());
+        if (find(name) < number) {
+            return plan_stage(find(name));
+        }
+        const std::string platform = expand(from.flag("platform"));
+        return in_context(from.where, [&] {
+            if (name.empty()) {
+                throw Error(
+                    ErrorKind::BadInput, fmt::format("{} is empty", from.words.front()),
+                    "FROM sees only the ARGs before the first FROM; --build-arg gives one a value");
+            }
+            const std::size_t image = plan_image(name, platform);
+            if (scopes_[image].config.settings().has_triggers) {
+                throw Error(ErrorKind::BadInput,
+                            fmt::format("graft does not support ONBUILD, which {} has", name));
+            }
+            return image;
+        });
+    }
+
+    std::size_t plan_source(const std::string& name, std::size_t user) {
+        const std::optional<std::uint64_t> position = parse_unsigned(name);
+        const std::size_t number = position.value_or(find(name));
+        if (number < user) {
+            return plan_stage(number);
+        }
+        if (position || name.empty() || number < stages_->size()) {
+            throw Error(ErrorKind::BadInput,
+                        fmt::format("--from: '{}' is not an earlier stage", name));
+        }
+        return in_context(fmt::format("no stage is named '{}', and as an image", name),
+                          [&] { return plan_image(name, ""); });
+    }
+
+    std::size_t plan_image(const std::string& name, const std::string& platform) {
+        const std::pair key(name, platform);
+        if (!images_.contains(key)) {
+            const Image image = (*load_)(
+                name, platform.empty() ? std::nullopt : std::optional(Platform::parse(platform)));
+            images_[key] = add({.name = name, .start = image}, {.config = image.config});
+        }
+        return images_.at(key);
+    }
+
+    const std::vector<Dockerfile::Stage>* stages_;
+    BuildArguments* arguments_;
+    const ImageLoader* load_;
+    std::vector<StagePlan> plan_;
+    /// In the same order.
+    std::vector<StageScope> scopes_;
+    std::map<std::size_t, std::size_t> planned_;
+    std::map<std::pair<std::string, std::string>, std::size_t> images_;
+};
+
+Error no_such_target(const Dockerfile& dockerfile, const DockerfileBase& settings) {
+    std::vector<std::string_view> names;
+    std::ranges::transform(
+        dockerfile.stages, std::back_inserter(names),
+        [](const Dockerfile::Stage& stage) { return std::string_view(stage.name); });
+    std::erase(names, "");
+    return {ErrorKind::BadInput,
+            fmt::format("{} has no stage '{}'", settings.file, settings.target),
+            names.empty() ? "name one with FROM IMAGE AS NAME" : suggest(settings.target, names)};
+}
+
+}  // namespace
+
+std::vector<StagePlan> plan_stages(const Dockerfile& dockerfile, const DockerfileBase& settings,
+                                   const Platform& platform, const ImageLoader& load,
+                                   Reporter& reporter) {
+    BuildArguments arguments(settings.arguments, platform, dockerfile.escape);
+    for (const Instruction& arg : dockerfile.arguments) {
+        in_context(arg.where, [&] { arguments.declare_global(arg); });
+    }
+    Planner planner(dockerfile, arguments, load);
+    const std::size_t target =
+        settings.target.empty() ? dockerfile.stages.size() - 1 : planner.find(settings.target);
+    if (target == dockerfile.stages.size()) {
+        throw no_such_target(dockerfile, settings);
+    }
+    planner.plan_stage(target);
+    if (const std::vector<std::string> unused = arguments.unused(); !unused.empty()) {
+        reporter.warn(
+            fmt::format("no ARG of the stages that are built takes {}", join(unused, ", ")));
+    }
+    return planner.take();
+}
+
+}  // namespace graft

@@ -1,0 +1,83 @@
+#include "dockerfile/variables.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "dockerfile/words.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+bool is_proxy(const std::string& name) {
+    return std::ranges::count(split("http_proxy https_proxy ftp_proxy no_proxy all_proxy", ' '),
+                              to_lower(name)) > 0;
+}
+
+std::optional<std::string> value_of(const std::string& name, const EnvList& variables) {
+    std::optional<std::string> found;
+    for (const auto& [key, value] : variables) {
+        found = key == name ? value : found;
+    }
+    return found;
+}
+
+}  // namespace
+
+BuildArguments::BuildArguments(Parameters given, const Platform& platform, char escape)
+    : given_(std::move(given)), escape_(escape) {
+    for (const auto& [role, each] :
+         {std::pair("TARGET", platform), std::pair("BUILD", Platform::host())}) {
+        const std::string prefix = role;
+        globals_.insert(globals_.end(), {{prefix + "PLATFORM", each.str()},
+                                         {prefix + "OS", each.os},
+                                         {prefix + "ARCH", each.architecture},
+                                         {prefix + "VARIANT", each.variant}});
+    }
+}
+
+std::string BuildArguments::expand(const std::string& word, const EnvList& variables) const {
+    return expand_word(word, escape_,
+                       [&](const std::string& name) { return value_of(name, variables); });
+}
+
+EnvList BuildArguments::declare(const Instruction& arg, const EnvList& variables) {
+    EnvList set;
+    for (const std::string& word : arg.words) {
+        const Cut parts = cut(word, "=");
+        const std::string name(parts.before);
+        if (!is_word(name, "_.-")) {
+            throw Error(ErrorKind::BadInput, fmt::format("'{}' is not an argument's name", name));
+        }
+        declared_.insert(name);
+        if (given_.contains(name)) {
+            set.emplace_back(name, given_.at(name));
+        } else if (parts.found) {
+            set.emplace_back(name, expand(std::string(parts.after), overlay_env(variables, set)));
+        } else if (const auto global = value_of(name, globals_)) {
+            set.emplace_back(name, *global);
+        }
+    }
+    return set;
+}
+
+EnvList BuildArguments::proxies() const {
+    EnvList proxies;
+    std::ranges::copy_if(given_, std::back_inserter(proxies),
+                         [](const auto& each) { return is_proxy(each.first); });
+    return proxies;
+}
+
+std::vector<std::string> BuildArguments::unused() const {
+    std::vector<std::string> names;
+    for (const auto& [name, value] : given_) {
+        if (!declared_.contains(name) && !is_proxy(name)) {
+            names.push_back(name);
+        }
+    }
+    return names;
+}
+
+}  // namespace graft

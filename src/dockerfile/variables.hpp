@@ -1,0 +1,40 @@
+#pragma once
+
+#include <set>
+
+#include "dockerfile/instruction.hpp"
+#include "recipe/recipe.hpp"
+#include "registry/descriptor.hpp"
+
+namespace graft {
+
+/// A build's arguments, and the ARGs before the first FROM.
+class BuildArguments {
+public:
+    BuildArguments(Parameters given, const Platform& platform, char escape);
+
+    /// `variables` is what is in scope. A later one wins.
+    [[nodiscard]] std::string expand(const std::string& word, const EnvList& variables) const;
+    [[nodiscard]] std::string expand_global(const std::string& word) const {
+        return expand(word, globals_);
+    }
+
+    /// The variables that an ARG sets.
+    EnvList declare(const Instruction& arg, const EnvList& variables);
+    void declare_global(const Instruction& arg) {
+        globals_ = overlay_env(globals_, declare(arg, globals_));
+    }
+
+    /// RUN gets these with no ARG.
+    [[nodiscard]] EnvList proxies() const;
+    /// Those that were given, and that no ARG has asked for.
+    [[nodiscard]] std::vector<std::string> unused() const;
+
+private:
+    Parameters given_;
+    EnvList globals_;
+    std::set<std::string> declared_;
+    char escape_;
+};
+
+}  // namespace graft

@@ -1,0 +1,79 @@
+#include "runtime/idle_container.hpp"
+
+#include <csignal>
+
+#include "support/embed.hpp"
+#include "support/error.hpp"
+
+// ccache:disable, since it cannot see the embedded file change.
+GRAFT_EMBED(init_program)
+
+namespace graft {
+namespace {
+
+ContainerProcess started(Start start) {
+    if (const auto* failure = std::get_if<StartFailure>(&start)) {
+        throw Error(ErrorKind::Failed, failure->reason);
+    }
+    return std::get<ContainerProcess>(std::move(start));
+}
+
+}  // namespace
+
+IdleContainer::IdleContainer(ContainerSpec spec, const fs::path& root, const fs::path& bundle,
+                             const Sandbox& sandbox, Reporter& reporter)
+    : runc_(bundle), process_(spec.process) {
+    // In /dev it leaves no trace among the container's own files.
+    const Volume init{
+        .host = bundle / "init", .target = ImagePath::parse("/dev/graft-init"), .read_only = true};
+    write_file(init.host, init_program());
+    fs::permissions(init.host, static_cast<fs::perms>(kExecutableMode));
+    spec.options.volumes.push_back(init);
+    spec.process = {.command = {init.target.str()}, .workdir = process_.workdir};
+    mount_points_ = write_bundle(spec, root, bundle, sandbox, reporter);
+}
+
+IdleContainer::~IdleContainer() {
+    end_processes();
+    runc_.remove();
+}
+
+ProcessExit IdleContainer::run(const std::vector<std::string>& command, const EnvList& env,
+                               const Attachment& attachment) {
+    running_init();
+    ProcessSpec process = process_;
+    process.command = command;
+    process.env = overlay_env(process.env, env);
+    ContainerProcess child = started(runc_.exec(process, false));
+    try {
+        const ProcessExit exit = relay(std::move(child), attachment);
+        if (exit.timed_out) {
+            end_processes();
+        }
+        return exit;
+    } catch (const Error&) {
+        end_processes();
+        throw;
+    }
+}
+
+/// After a timeout, that starts the container again on the same files.
+const HostProcess& IdleContainer::running_init() {
+    if (!init_) {
+        init_.emplace(started(runc_.run({.input = true})));
+    }
+    return init_->process;
+}
+
+/// The kernel ends all the others with the first.
+void IdleContainer::end_processes() noexcept {
+    try {
+        if (const auto init = std::exchange(init_, std::nullopt)) {
+            init->process.signal(SIGKILL);
+            static_cast<void>(init->process.reap());
+        }
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): nothing more can be done
+    }
+}
+
+}  // namespace graft

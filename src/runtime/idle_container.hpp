@@ -1,0 +1,36 @@
+#pragma once
+
+#include "runtime/bundle.hpp"
+#include "runtime/relay.hpp"
+
+namespace graft {
+
+/// A container whose first process only waits, and in which commands are run one after another.
+/// A process may outlive its command, but neither this object nor graft.
+class IdleContainer : Pinned {
+public:
+    /// `spec.process` is what each command starts from. `bundle` is a directory for its own use.
+    IdleContainer(ContainerSpec spec, const fs::path& root, const fs::path& bundle,
+                  const Sandbox& sandbox, Reporter& reporter);
+    ~IdleContainer();
+
+    /// Throws if the command never starts. A timeout or an interrupt ends every process, and leaves
+    /// the files.
+    ProcessExit run(const std::vector<std::string>& command, const EnvList& env,
+                    const Attachment& attachment);
+
+    [[nodiscard]] RootedDirectory root() { return root_of(running_init()); }
+    [[nodiscard]] const ImagePath& workdir() const { return process_.workdir; }
+    [[nodiscard]] const std::vector<ImagePath>& mount_points() const { return mount_points_; }
+
+private:
+    const HostProcess& running_init();
+    void end_processes() noexcept;
+
+    Runc runc_;
+    ProcessSpec process_;
+    std::vector<ImagePath> mount_points_;
+    std::optional<ContainerProcess> init_;
+};
+
+}  // namespace graft
