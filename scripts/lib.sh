@@ -17,12 +17,16 @@ as_root() {
     if ((EUID == 0)); then "$@"; else sudo --preserve-env "$@"; fi
 }
 
+free_port() {
+    /usr/bin/python3 -c 'import socket
+print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
+}
+
 # start_registry DIRECTORY VARIABLE
 # Starts a registry on a free loopback port as a background job, and puts HOST:PORT in VARIABLE.
 start_registry() {
     local directory=$1 port
-    port=$(/usr/bin/python3 -c 'import socket
-print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+    port=$(free_port)
     mkdir -p "$directory"
     cat >"$directory/config.yml" <<END
 version: 0.1

@@ -70,7 +70,7 @@ def base(make_base):
 
 
 def write_context(graft, name, text, base):
-    members = [directory("d", 0o750, owner=4), file("d/f", "f", mode=0o4755, owner=4), hardlink("d/h", "d/f"), symlink("s", "/nowhere")]
+    members = [directory("d", 0o750, owner=4), file("d/f", "f", mode=0o4755, owner=4), hardlink("d/h", "d/f", mode=0o4755, owner=4), symlink("s", "/nowhere")]
     files = {"a.txt": "a", "b.txt": "b", "private": "p", "with space": "w", "tree/.hidden": "", "tree/run.sh": "#!", "tree/sub/b": "b", "tree/sub/z.pyc": "z",
              "logs/keep.log": "k", "logs/drop.log": "d", "logs/deep/drop.log": "d", "plain.tar": tar(*members), "false.tar.gz": "no archive",
              "packed.tar.gz": tar(*members, compression="gz"), "packed.tar.xz": tar(file("x", "x"), compression="xz"), "z.zip": zip_of({"z": "z"})}

@@ -33,8 +33,8 @@ def symlink(name, target):
     return member(name, tarfile.SYMTYPE, link=target, mode=0o777)
 
 
-def hardlink(name, target):
-    return member(name, tarfile.LNKTYPE, link=target)
+def hardlink(name, target, **options):
+    return member(name, tarfile.LNKTYPE, link=target, **options)
 
 
 def tar(*members, compression=""):
