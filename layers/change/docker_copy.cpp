@@ -35,22 +35,15 @@ std::vector<std::string> matches_of(const std::string& pattern, const MergedView
     while (contains(path, "**")) {  // Docker has no such wildcard here
         path = replace_all(path, "**", "*");
     }
-    return expand_glob(path, glob_tree_of(files, {}));
-}
-
-std::optional<Owner> chosen_owner(const std::string& text, const MergedView& files) {
-    if (text.empty()) {
-        return std::nullopt;
-    }
-    // A number alone is the group's too.
-    return resolve_owner(files, parse_unsigned(text) ? fmt::format("{0}:{0}", text) : text);
+    return expand_glob(replace_all(path, "[!", "[\\!"), glob_tree_of(files, {}));  // only ^ negates
 }
 
 class Placement {
 public:
-    Placement(const CopyTarget& target, ChangeSet& changes)
-        : mode_(target.mode),
-          owner_(chosen_owner(target.owner, changes.view())),
+    Placement(const CopyTarget& target, const CopySource& source, ChangeSet& changes)
+        : mode_(source.keeps_modes ? std::nullopt : target.mode),
+          owner_(target.owner.empty() ? std::nullopt
+                                      : std::optional(resolve_owner(changes.view(), target.owner))),
           changes_(&changes) {}
 
     void make_directory(const ImagePath& path) const {
@@ -70,9 +63,6 @@ public:
         entry.mode = entry.type == EntryType::Symlink ? entry.mode : mode_.value_or(entry.mode);
         changes_->put(path, std::move(entry), file.content);
     }
-
-    /// A later source may replace the first name of a file.
-    void forget_links() { inodes_.clear(); }
 
 private:
     std::optional<std::uint32_t> mode_;
@@ -113,8 +103,8 @@ void place_sources(const std::vector<CopySource>& sources, const CopyTarget& tar
     const ImagePath destination = changes.view().resolve(target.path);
     const bool is_directory =
         target.is_directory || destination.is_root() || changes.view().is_directory(destination);
-    Placement placement(target, changes);
     for (const CopySource& source : sources) {
+        Placement placement(target, source, changes);
         if (source.is_directory || is_directory) {
             placement.make_directory(destination);
             for (const SourceFile& file : source.files) {
@@ -128,7 +118,6 @@ void place_sources(const std::vector<CopySource>& sources, const CopyTarget& tar
                 fmt::format("there are several sources, and {} is no directory", target.path.str()),
                 "end it with a slash");
         }
-        placement.forget_links();
     }
 }
 

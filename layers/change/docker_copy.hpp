@@ -10,6 +10,8 @@ struct CopySource {
     /// A directory's contents, or else the one file under its name.
     SourceTree files;
     bool is_directory = false;
+    /// As the members of a tar do.
+    bool keeps_modes = false;
 };
 
 /// Fills in the content and the inode of a regular file, given its real path.

@@ -37,6 +37,20 @@ void require_room_for_layers(const PinnedRecipe& pinned) {
     }
 }
 
+void require_secrets(const PinnedStage& stage, const CommandOptions& options) {
+    for (const auto& [step, sources] : stage.steps) {
+        const auto* run = std::get_if<RunStep>(&step.action);
+        for (const SecretMount& mount :
+             run != nullptr ? run->secret_mounts : std::vector<SecretMount>()) {
+            if (mount.required && !options.secrets.contains(mount.id)) {
+                throw Error(ErrorKind::BadInput,
+                            fmt::format("{}: the secret '{}' is required", step.where, mount.id),
+                            fmt::format("give it with --secret id={},src=FILE", mount.id));
+            }
+        }
+    }
+}
+
 std::string creation_time(const Image& base, const std::vector<SourceCommit>& commits,
                           const std::optional<UnixTime>& fixed) {
     if (fixed) {
@@ -100,6 +114,9 @@ StageResult build_stages(const PinnedRecipe& pinned, const Plan& plan, const Con
 BuiltImage build_image(const PinnedRecipe& pinned, const BuildOptions& options,
                        Workspace& workspace) {
     require_room_for_layers(pinned);
+    for (const PinnedStage& stage : pinned.stages) {
+        require_secrets(stage, options.commands);
+    }
     Plan plan;
     run_together(
         [&] {

@@ -16,7 +16,7 @@ void unpack_if_tar(CopySource& source, const fs::path& scratch) {
     const SourceFile& file = source.files.front();
     if (auto members =
             in_context(file.path.relative(), [&] { return read_if_tar(file.content, scratch); })) {
-        source = {.files = *std::move(members), .is_directory = true};
+        source = {.files = *std::move(members), .is_directory = true, .keeps_modes = true};
     }
 }
 

@@ -47,7 +47,8 @@ std::pair<std::string, std::string> read_secret(std::string_view text) {
     const std::string variable = options["env"];
     const bool is_variable = options["type"] == "env" || !variable.empty();
     constexpr std::size_t kKnownOptions = 4;
-    if (id.empty() || options.size() > kKnownOptions) {
+    if (id.empty() || options.size() > kKnownOptions ||
+        (!is_variable && !options["type"].empty() && options["type"] != "file")) {
         throw Error(ErrorKind::BadInput, "it takes id=ID,src=FILE or id=ID,env=VARIABLE");
     }
     const std::string source = file.empty() ? id : file;

@@ -27,6 +27,13 @@ Location export_location(const std::string& text) {
     return location;
 }
 
+/// An earlier export in the context is no source. Empty unless it is a layout or an archive.
+fs::path exported_path(std::string_view destination) {
+    const bool is_path =
+        consume_prefix(destination, "oci:") || consume_prefix(destination, "docker-archive:");
+    return is_path ? cut(destination, ":").before : "";
+}
+
 std::vector<Location> names_for_build(const Recipe& recipe, const Arguments& arguments) {
     if (arguments.push && arguments.names.empty()) {
         throw Error(ErrorKind::BadInput, "--push needs to know where to",
@@ -103,7 +110,10 @@ ExitStatus build_command(const Arguments& arguments, Console& console) {
 
     const PinnedRecipe pinned =
         request ? resolve_recipe(request->file, request->options, workspace)
-                : pin_recipe(outline, {.platform = platform_from(arguments)}, workspace);
+                : pin_recipe(outline,
+                             {.platform = platform_from(arguments),
+                              .own_paths = {exported_path(arguments.destination)}},
+                             workspace);
     options.commands.sandbox = sandbox.for_build(pinned);
     const Digest digest = build_and_name(pinned, names, options, workspace);
     Json written = Json::array();

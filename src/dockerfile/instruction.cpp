@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include <sstream>
+#include "dockerfile/values.hpp"
 #include "dockerfile/words.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
@@ -68,6 +70,16 @@ const Syntax& syntax_of(std::string_view word) {
                 suggest(name, names));
 }
 
+void require_right_value(const std::string& flag, const std::string& value) {
+    if (flag == "mount") {
+        parse_secret_mount(value, {});
+    } else if (flag == "network") {
+        parse_build_network(value);
+    } else if (flag == "chmod") {
+        parse_file_mode(value);
+    }
+}
+
 void add_flag(std::string_view word, const Syntax& syntax, Instruction& instruction) {
     const Cut parts = cut(word.substr(2), "=");
     const std::string key(parts.before);
@@ -85,13 +97,19 @@ void add_flag(std::string_view word, const Syntax& syntax, Instruction& instruct
         std::ranges::count(split(replace_all(parts.after, "\"", ""), ','), "type=secret") == 0) {
         throw unsupported(fmt::format("RUN {}", word), "of mounts it knows only type=secret");
     }
+    if (!contains(parts.after, '$')) {
+        require_right_value(key, expand_word(parts.after, '\\', {}));
+    }
     instruction.flags.emplace(key, parts.after);
 }
 
 /// What is not JSON is shell text, even in brackets.
 std::optional<Strings> list_in(std::string_view text) {
-    const Json json = text.starts_with('[') ? Json::parse(text, nullptr, false) : Json();
-    if (!json.is_array()) {
+    Json json;
+    try {
+        // Like Docker, this reads no further than the list, so a comment may follow it.
+        std::istringstream(std::string(text.starts_with('[') ? text : "")) >> json;
+    } catch (const Json::exception&) {
         return std::nullopt;
     }
     if (!std::ranges::all_of(json, &Json::is_string)) {

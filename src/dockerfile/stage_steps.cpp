@@ -6,6 +6,7 @@
 
 #include "dockerfile/values.hpp"
 #include "dockerfile/words.hpp"
+#include "support/http/url.hpp"
 #include "support/shell_words.hpp"
 #include "support/text.hpp"
 
@@ -13,6 +14,11 @@ namespace graft {
 namespace {
 
 using Strings = std::vector<std::string>;
+
+/// In Docker, a number alone is the group's too.
+std::string with_numbers_group(const std::string& owner) {
+    return parse_unsigned(owner) ? fmt::format("{0}:{0}", owner) : owner;
+}
 
 class Translator {
 public:
@@ -36,7 +42,7 @@ public:
             const ConfigEdit edit = edit_of(instruction);
             if (edit.workdir) {
                 add(DirectoryStep{.path = ImagePath::parse(*edit.workdir),
-                                  .owner = settings().user});
+                                  .owner = with_numbers_group(settings().user)});
             }
             add(edit);
             apply(edit);
@@ -75,7 +81,8 @@ private:
 
     [[nodiscard]] RunStep run_step(const Instruction& run) const {
         RunStep step{.command = command_of(run),
-                     .text = run.is_list ? join_shell_words(run.words) : run.words.front(),
+                     .text = without_secrets_in(run.is_list ? join_shell_words(run.words)
+                                                            : run.words.front()),
                      .env = scope_->arguments,
                      .proxies = arguments_->proxies(),
                      .network = parse_build_network(expand(run.flag("network")))};
@@ -98,7 +105,7 @@ private:
         step.target = {
             .path = workdir().navigate(to),
             .is_directory = to.empty() || to == "." || to.ends_with('/') || to.ends_with("/."),
-            .owner = expand(copy.flag("chown"))};
+            .owner = with_numbers_group(expand(copy.flag("chown")))};
         if (const std::string mode = expand(copy.flag("chmod")); !mode.empty()) {
             step.target.mode = parse_file_mode(mode);
         }

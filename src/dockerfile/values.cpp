@@ -53,7 +53,7 @@ std::uint32_t parse_file_mode(std::string_view text) {
 std::vector<std::string> parse_ports(std::string_view text) {
     const Cut parts = cut(text, "/");
     const std::string protocol = parts.found ? to_lower(parts.after) : "tcp";
-    const Cut range = cut(parts.before, "-");
+    const Cut range = cut(split(parts.before, ':').back(), "-");  // Docker ignores a host's port
     const auto first = parse_unsigned(range.before);
     const auto last = range.found ? parse_unsigned(range.after) : first;
     if (!first || !last || *first > *last || *last > UINT16_MAX ||

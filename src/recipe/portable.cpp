@@ -72,22 +72,25 @@ Json settings_of(const RemoveStep& step) {
     return paths;
 }
 
-/// A URL's query may be a secret, and may as well be what tells two builds apart.
-std::string portable_text(const std::string& text) {
-    const std::string_view query = Url::is_http(text) ? cut(text, "?").after : "";
-    return without_secrets(text) + (query.empty() ? "" : "?" + Digest::of(query).brief());
-}
-
 Json settings_of(const RunStep& step) {
     Json settings = without_defaults({{"secrets", step.secrets},
                                       {"user", step.user},
                                       {"workdir", step.workdir},
                                       {"offline", step.network == Network::None}});
     for (const std::string& argument : step.command) {
-        settings["run"].push_back(portable_text(argument));
+        settings["run"].push_back(without_secrets_in(argument));
     }
     for (const auto& [name, value] : step.env) {
-        settings["env"].push_back(Json::object({{name, portable_text(value)}}));
+        settings["env"].push_back(Json::object({{name, without_secrets_in(value)}}));
+    }
+    // What was left out may be a secret, and may as well be what tells two builds apart.
+    const auto has_secret = [](const std::string& text) {
+        return without_secrets_in(text) != text;
+    };
+    if (std::ranges::any_of(step.command, has_secret) ||
+        std::ranges::any_of(step.env, has_secret, &EnvList::value_type::second)) {
+        settings["env"].push_back(Json::object(
+            {{"GRAFT_WITHHELD", Digest::of(compact_json({step.command, step.env})).hex()}}));
     }
     for (const auto& [id, file, variable, required, mode, owner] : step.secret_mounts) {
         settings["mounts"].push_back(

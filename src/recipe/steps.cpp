@@ -125,9 +125,8 @@ Step parse_run(const Value& run, const Fields& fields) {
     if (step.command.empty()) {
         throw run.error("'run' is empty", "give it a command");
     }
-    std::vector<std::string> shown;
-    std::ranges::transform(step.command, std::back_inserter(shown), without_secrets);
-    step.text = run.is_list() ? join_shell_words(shown) : step.command.back();
+    step.text =
+        without_secrets_in(run.is_list() ? join_shell_words(step.command) : step.command.back());
     return {.kind = run.key(), .where = run.where(), .action = std::move(step)};
 }
 

@@ -97,4 +97,16 @@ std::string without_secrets(std::string_view url) {
     return without_userinfo(Url::is_http(url) ? cut(url, "?").before : url);
 }
 
+std::string without_secrets_in(std::string_view text) {
+    std::string open;
+    for (Cut scheme = cut(text, "://"); scheme.found; scheme = cut(text, "://")) {
+        const std::string_view rest =
+            scheme.after.substr(0, scheme.after.find_first_of(" \t\r\n\"'"));
+        open.append(scheme.before)
+            .append(without_userinfo("://" + std::string(cut(rest, "?").before)));
+        text = scheme.after.substr(rest.size());
+    }
+    return open.append(text);
+}
+
 }  // namespace graft

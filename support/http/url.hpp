@@ -44,4 +44,7 @@ std::string without_userinfo(std::string_view url);
 /// Also removes an http URL's query, which may hold a signature.
 std::string without_secrets(std::string_view url);
 
+/// The same for every URL in any text, such as a shell script.
+std::string without_secrets_in(std::string_view text);
+
 }  // namespace graft

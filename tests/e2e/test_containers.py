@@ -46,7 +46,7 @@ def test_a_containers_life(machine, base):
 def test_a_detached_container_can_remove_itself(machine, base):
     container = machine.out("run", "-d", "--rm", base.name, "sleep", "100")
     machine.run("stop", container)
-    assert not list(machine.store.glob("containers/*"))
+    eventually(lambda: not list(machine.store.glob("containers/*")))
 
 
 def test_a_container_survives_its_supervisor(machine, base):

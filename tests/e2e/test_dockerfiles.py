@@ -16,7 +16,8 @@ from helpers.server import Reply
     ("COPY --link a b", "COPY --link"), ("RUN --mount=type=cache,target=/c true", "type=cache"), ("RUN --security=insecure true", "--security"),
     ("ADD --from=a b c", "ADD --from"), ("ADD https://files.test/a /a", "a URL"), ("RUN cat <<END > /a\ntext\nEND", "here-documents"),
     ("ENV A=\"b", "missing"), ("ENV A=${B#c}", "cannot expand"), ("ENV A=1 B", "NAME=VALUE"), ("COPY a", "a destination"), ("SHELL bash", "JSON list"),
-    ("CMD [1]", "only strings"), ("WORKDIR", "nothing follows"), ("FROM a b", "IMAGE AS NAME"), ("FROM a AS FIRST", "two stages"),
+    ("CMD [1]", "only strings"), ("RUN --network=bridge a", "bridge"), ("RUN --mount=type=secret,id=a,ro a", "'ro'"),
+    ("WORKDIR", "nothing follows"), ("FROM a b", "IMAGE AS NAME"), ("FROM a AS FIRST", "two stages"),
 ])
 def test_what_graft_lacks_is_refused_with_its_line_before_any_work(graft, upstream, base, serve, line, saying):
     proxy = serve(upstream)
@@ -52,6 +53,11 @@ def test_without_run_nothing_is_unpacked_and_no_runtime_is_needed(graft, base, m
     assert graft.run("build", "c").stdout == f"c@{digest}\n" and not (graft.store / "trees").exists()
     graft.fails("build", "c", "--target", "unused", "-f", graft.write("other", f"FROM {base.name} AS unused\nRUN true"),
                 env={"PATH": "/nowhere"}, status=1, saying="runc")
+
+
+def test_an_export_is_no_part_of_its_own_context(graft):
+    graft.write("c/Dockerfile", "FROM scratch\nCOPY . /\n")
+    assert graft.out("build", "c", "-o", "docker-archive:c/out.tar") == graft.out("build", "c", "-o", "docker-archive:c/out.tar")
 
 
 def test_stages_run_side_by_side_and_one_failure_ends_all(graft, base, serve):

@@ -29,6 +29,7 @@ def test_a_git_input_gives_its_commit_and_its_tree(graft, base, built):
     head = commit(graft.directory / "repo", {"a/b.txt": "committed", "c": ""})
     graft.write("repo/a/b.txt", "edited")
     assert resolved(graft, "git", {"url": "repo", "ref": "main"}) == {
+        "on_default_branch": "true", "branch_suffix": "",
         "kind": "git", "url": "repo", "commit": head, "short": head[:7], "committed": "2023-11-14T22:13:20Z", "tree": "input://it"}
     root = built(base, {"copy": {"from": "${{ inputs.it.tree }}/a", "to": "/a"}}, {"copy": {"from": "${{ inputs.it.tree }}", "to": "/all"}},
                  inputs={"it": {"git": {"url": "repo"}}})

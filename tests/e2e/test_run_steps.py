@@ -82,6 +82,17 @@ def test_a_secret_reaches_no_layer_history_cache_or_log(graft, base, target):
     assert not [path for path in graft.store.rglob("*") if path.is_file() and not path.is_symlink() and b"s3cret" in path.read_bytes()]
 
 
+def test_logins_in_urls_are_recorded_nowhere_and_still_tell_builds_apart(graft, base, target):
+    def publish(number="1", login="a:s3cret", *flags, **env):
+        step = {"run": f"echo git+https://h.test?token=s3cret {number} ci@h.test", "env": {"I": f"https://u:s3cret@a.test https://{login}@b.test"}, "secrets": ["S"]}
+        return graft.run("publish", graft.recipe(base.name, step, publish={"to": target.name, "floating": ["latest"]}), *flags, env=env).stderr
+
+    publish()
+    assert "s3cret" not in json.dumps(target.config()) and "nothing is new" in publish() and "reused" in publish("1", "a:s3cret", "--rebuild")
+    for log in (publish("2"), publish("1", "b:other"), publish("1", "a:s3cret", S="set now"), publish("2", "a:s3cret", "--network=none")):
+        assert "reused" not in log and "nothing is new" not in log
+
+
 def test_a_failure_shows_the_command_and_its_last_output_and_tags_nothing(machine, base, target):
     recipe = machine.recipe(base.name, {"run": "for i in 1 2 3 4 5 6 7; do echo line $i; done\nexit 7"}, publish={"to": target.name, "floating": ["latest"]})
     for _ in range(2):

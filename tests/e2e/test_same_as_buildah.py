@@ -51,6 +51,7 @@ ONLY_DOCKER = {
     "escape": "ENV A=C:\\x B=`$A",
     "cmd under shell": "SHELL [\"/bin/sh\", \"-ec\"]\nCMD shell text",
     "arg after env": "ARG FROM_BASE=arg\nENV A=env\nARG A=arg\nRUN echo $FROM_BASE $A > /a",
+    "lenient forms": "EXPOSE 8080:80\nCOPY [!a].txt /y/\nADD --chmod=600 plain.tar /m\nUSER 1000\nWORKDIR /n\nCMD [\"a\"] # a comment",
     "inherited arg": "ARG A=1\nFROM first\nRUN echo $A > /a",
     "inherited cmd": "CMD [\"a\"]\nFROM first\nENTRYPOINT [\"b\"]",
     "volume": "VOLUME /srv /absent\nRUN touch /srv/new",

@@ -10,6 +10,7 @@
 #include "recipe/portable.hpp"
 #include "runtime/idle_container.hpp"
 #include "runtime/root_filesystem.hpp"
+#include "runtime/secrets.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
 
@@ -52,6 +53,10 @@ ProcessDefaults settings_of(const RunStep& step, const RunSettings& image) {
     return settings;
 }
 
+bool has_network(const RunStep& step, const CommandOptions& options) {
+    return (step.network == Network::Default ? options.network : step.network) != Network::None;
+}
+
 void execute(const CommandRun& run, const StepSecrets& secrets, IdleContainer& container,
              Reporter& reporter) {
     Output output(run.prefix, reporter);
@@ -86,8 +91,16 @@ const Sandbox& CommandOptions::require_sandbox() const {
 std::string describe_for_cache(const RunStep& step, const RunSettings& image,
                                const CommandOptions& options) {
     const ProcessDefaults settings = settings_of(step, image);
+    std::vector<std::string> secrets_at_hand;
+    for (const auto& [name, value] : secret_variables(step.secrets)) {
+        secrets_at_hand.push_back(name);
+    }
+    for (const SecretMount& mount : step.secret_mounts) {
+        secrets_at_hand.push_back(options.secrets.contains(mount.id) ? mount.id : "");
+    }
     // With a single id, owners come out differently.
-    return compact_json({portable_recipe("", {{.action = step}}), settings.user, settings.workdir,
+    return compact_json({portable_recipe("", {{.action = step}}), secrets_at_hand,
+                         has_network(step, options), settings.user, settings.workdir,
                          ProcessDefaults::of(image).env,
                          options.require_sandbox().has_single_id()});
 }
@@ -104,12 +117,10 @@ LayerMembers run_in_image(const CommandRun& run, const fs::path& directory,
         const auto root = mount_image(*run.layers, changes, sandbox, workspace);
         const RootedDirectory files(root->path());
         const ProcessDefaults settings = settings_of(step, *run.image);
-        ContainerSpec spec{
-            .process = plan_process({}, settings, false, files, sandbox),
-            .options = {.volumes = run.volumes},
-            .hostname = "graft",
-            .host_network = (step.network == Network::Default ? options.network : step.network) !=
-                            Network::None};
+        ContainerSpec spec{.process = plan_process({}, settings, false, files, sandbox),
+                           .options = {.volumes = run.volumes},
+                           .hostname = "graft",
+                           .host_network = has_network(step, options)};
         std::ranges::copy(secrets.volumes(), std::back_inserter(spec.options.volumes));
         IdleContainer container(spec, root->path(), directory, sandbox, workspace.reporter());
         upper.mount_points = container.mount_points();

@@ -45,9 +45,6 @@ StepSecrets::StepSecrets(const RunStep& step, const std::map<std::string, std::s
     for (const SecretMount& each : step.secret_mounts) {
         if (given.contains(each.id)) {
             mount(each, given.at(each.id), directory, sandbox);
-        } else if (each.required) {
-            throw Error(ErrorKind::BadInput, fmt::format("the secret '{}' is required", each.id),
-                        fmt::format("give it with --secret id={},src=FILE", each.id));
         }
     }
 }
