@@ -80,7 +80,7 @@ checks:
         - where: {model_name: MiniMax-M2.7-MXFP4}
           append: {env_vars: HSA_NO_SCRATCH_RECLAIM=1, extraArgs: -tp 2 --enforce-eager --level 0}
     mounts:
-      - {from: shipped://atom_accuracy.sh, to: /tmp/graft/accuracy.sh}
+      - {from: shipped://run_atom_test.sh, to: /tmp/graft/test.sh}
       # The scripts alone: a whole checkout here would hide the image's own ATOM.
       - {from: "${{ inputs.atom.tree }}/.github/scripts", to: /tmp/graft/atom/.github/scripts}
       - {from: "${{ inputs.atom.tree }}/scripts", to: /tmp/graft/atom/scripts}
@@ -92,8 +92,8 @@ checks:
         CLIENT_COMMAND: ${{ matrix.client_command }}
       - ${{ matrix.env_vars }}
     secrets: [HF_TOKEN]
-    setup: [{run: bash /tmp/graft/accuracy.sh prepare, timeout: 150m}]
-    run: [bash, /tmp/graft/accuracy.sh, test, {split: "${{ matrix.extraArgs }}"}]
+    setup: [{run: bash /tmp/graft/test.sh prepare, timeout: 150m}]
+    run: [bash, /tmp/graft/test.sh, accuracy, {split: "${{ matrix.extraArgs }}"}]
     timeout: 90m
     teardown: [{run: bash .github/scripts/atom_test.sh stop, timeout: 5m}]
     metrics:

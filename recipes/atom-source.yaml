@@ -56,7 +56,7 @@ checks:
         - test_level: [{split: "${{ params.levels }}"}]
       defaults: {extraArgs: "", client_command: ""}
     mounts:
-      - {from: shipped://atom_accuracy.sh, to: /tmp/graft/accuracy.sh}
+      - {from: shipped://run_atom_test.sh, to: /tmp/graft/test.sh}
       - {host: [{split: "${{ params.model_cache }}"}], to: /models, optional: true}
     workdir: /app/ATOM
     env:
@@ -65,8 +65,8 @@ checks:
         CLIENT_COMMAND: ${{ matrix.client_command }}
       - ${{ matrix.env_vars }}
     secrets: [HF_TOKEN]
-    setup: [{run: bash /tmp/graft/accuracy.sh prepare, timeout: 150m}]
-    run: [bash, /tmp/graft/accuracy.sh, test, {split: "${{ matrix.extraArgs }}"}]
+    setup: [{run: bash /tmp/graft/test.sh prepare, timeout: 150m}]
+    run: [bash, /tmp/graft/test.sh, accuracy, {split: "${{ matrix.extraArgs }}"}]
     timeout: 90m
     teardown: [{run: bash .github/scripts/atom_test.sh stop, timeout: 5m}]
     metrics:

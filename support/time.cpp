@@ -59,4 +59,13 @@ std::chrono::seconds parse_duration(std::string_view text) {
     return std::chrono::seconds(total);
 }
 
+std::string parse_day(const std::string& text) {
+    const auto time = parse_rfc3339(text + "T00:00:00Z");
+    if (!time || format_time(*time, "%F") != text) {
+        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a date", text),
+                    "write one such as 2027-03-01");
+    }
+    return text;
+}
+
 }  // namespace graft

@@ -19,6 +19,9 @@ std::string to_rfc3339(UnixTime time);
 /// Fractions of a second are dropped.
 std::optional<UnixTime> parse_rfc3339(std::string_view text);
 
+/// Throws unless it is a real YYYY-MM-DD, which it gives back.
+std::string parse_day(const std::string& text);
+
 /// "90", "45s", "1h30m", "14d" or "2w".
 std::chrono::seconds parse_duration(std::string_view text);
 

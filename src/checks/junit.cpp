@@ -16,7 +16,9 @@ namespace {
 TestCase case_of(const pugi::xml_node& node) {
     TestCase test{.group = node.attribute("classname").value(),
                   .name = node.attribute("name").value(),
-                  .seconds = parse_number(node.attribute("time").value()).value_or(0)};
+                  .seconds = parse_number(node.attribute("time").value()).value_or(0),
+                  .suite = node.parent().attribute("name").value(),
+                  .started = node.parent().attribute("timestamp").value()};
     if (std::string_view(node.attribute("status").value()) == "notrun") {  // googletest's
         test.status = CheckStatus::Skipped;
     }

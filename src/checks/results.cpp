@@ -59,7 +59,7 @@ Json encode(const CheckResult& check) {
                  {"reason", check.reason},
                  {"gate", check.gate},
                  {"architecture", check.architecture},
-                 {"exit_code", check.exit_code ? Json(*check.exit_code) : Json()},
+                 {"exit_code", nullable(check.exit_code)},
                  {"seconds", to_milliseconds(check.seconds)},
                  {"timings", Json::object()},
                  {"log", check.log},
@@ -173,6 +173,16 @@ Results Results::parse(const Json& json, const fs::path& file) {
     });
 }
 
+std::vector<Check> Results::definitions() const {
+    std::vector<Check> cells;
+    for (const CheckResult& check : checks) {
+        if (check.definition) {
+            cells.push_back(*check.definition);
+        }
+    }
+    return cells;
+}
+
 std::vector<CheckResult> Results::blockers() const {
     std::vector<CheckResult> blockers;
     std::ranges::copy_if(checks, std::back_inserter(blockers), [](const CheckResult& check) {
@@ -183,13 +193,13 @@ std::vector<CheckResult> Results::blockers() const {
 
 void to_json(Json& json, const MetricValue& metric) {
     json = metric.scale;
-    json.update({{"name", metric.name}, {"value", metric.value ? Json(*metric.value) : Json()}});
+    json.update({{"name", metric.name}, {"value", nullable(metric.value)}});
 }
 
 void to_json(Json& json, const Results& results) {
     const Host& host = results.host;
     json = {{"format", kResultFormat},
-            {"image", fmt::format("{}@{}", results.image_name, results.digest.str())},
+            {"image", results.image()},
             {"digest", results.digest.str()},
             {"digest_source", results.is_callers_word ? "caller" : "graft"},
             {"passed", results.passed()},

@@ -72,6 +72,10 @@ struct Results {
     static Results load(const fs::path& file);
     static Results parse(const nlohmann::json& json, const fs::path& file);
 
+    /// NAME@DIGEST
+    [[nodiscard]] std::string image() const { return image_name + "@" + digest.str(); }
+    /// Of the cells that were chosen.
+    [[nodiscard]] std::vector<Check> definitions() const;
     /// The gates that ran and did not pass.
     [[nodiscard]] std::vector<CheckResult> blockers() const;
     [[nodiscard]] bool passed() const { return blockers().empty() && unproven.empty(); }

@@ -8,16 +8,6 @@
 namespace graft {
 namespace {
 
-std::string file_name_of(const Check& check) {
-    constexpr std::size_t kLongest = 240;
-    std::string name =
-        percent_encode(check.name) + (check.cell.empty() ? "" : "@") + percent_encode(check.cell);
-    if (name.starts_with('.')) {
-        name.replace(0, 1, "%2E");
-    }
-    return name.size() <= kLongest ? name : name.substr(0, kLongest / 2) + Digest::of(name).brief();
-}
-
 /// The cell itself is the first case, since it can fail with none of its tests failing.
 TestSuite as_suite(const CheckResult& check) {
     TestCase whole{.group = check.name,
@@ -64,6 +54,16 @@ void ResultsDirectory::write(const Results& results) const {
     std::ranges::transform(results.checks, std::back_inserter(suites), as_suite);
     replace_file(path_ / kJunitFile, format_junit(suites), Durability::Synced);
     replace_file(path_ / kResultFile, pretty_json(results), Durability::Synced);
+}
+
+std::string file_name_of(const Check& check) {
+    constexpr std::size_t kLongest = 240;
+    std::string name =
+        percent_encode(check.name) + (check.cell.empty() ? "" : "@") + percent_encode(check.cell);
+    if (name.starts_with('.')) {
+        name.replace(0, 1, "%2E");
+    }
+    return name.size() <= kLongest ? name : name.substr(0, kLongest / 2) + Digest::of(name).brief();
 }
 
 }  // namespace graft

@@ -28,4 +28,7 @@ private:
     fs::path path_;
 };
 
+/// A name for a cell's files, whatever characters its own has.
+std::string file_name_of(const Check& check);
+
 }  // namespace graft

@@ -51,6 +51,26 @@ struct Arguments {
     std::vector<std::string> build_arguments;
     std::string network;
     std::vector<std::string> secrets;
+    std::string history;
+    std::string baseline;
+    std::vector<std::string> outputs;
+    std::string regressions;
+    std::string gpu;
+    std::string commit;
+    std::string date;
+    std::vector<std::string> tolerances;
+    std::string catalog;
+    std::string against;
+    std::size_t top = 3;
+    /// Zero for the command's default.
+    std::size_t repeats = 0;
+    std::string parameter;
+    std::string good;
+    std::string bad;
+    std::string repository;
+    bool record = false;
+    bool no_diff = false;
+    bool profile = false;
     bool no_cache = false;
     /// All that follows a command that reads its flags as Docker does.
     std::vector<std::string> words;
@@ -83,6 +103,10 @@ ExitStatus check_command(const Arguments& arguments, Console& console);
 ExitStatus publish_command(const Arguments& arguments, Console& console);
 ExitStatus matrix_command(const Arguments& arguments, Console& console);
 ExitStatus promote_command(const Arguments& arguments, Console& console);
+ExitStatus report_command(const Arguments& arguments, Console& console);
+ExitStatus diff_command(const Arguments& arguments, Console& console);
+ExitStatus rerun_command(const Arguments& arguments, Console& console);
+ExitStatus bisect_command(const Arguments& arguments, Console& console);
 ExitStatus verify_command(const Arguments& arguments, Console& console);
 ExitStatus recipes_command(const Arguments& arguments, Console& console);
 ExitStatus prune_command(const Arguments& arguments, Console& console);

@@ -179,13 +179,9 @@ std::vector<Value> Value::entries() const {
     return entries;
 }
 
-Fields Value::fields(const std::vector<std::string_view>& keys,
-                     const std::vector<std::string_view>& later) const {
+Fields Value::fields(const std::vector<std::string_view>& keys) const {
     std::vector<Value> found = entries();
     for (const Value& entry : found) {
-        if (std::ranges::count(later, entry.key()) > 0) {
-            throw entry.error(fmt::format("'{}' is not supported yet", entry.key()), "remove it");
-        }
         if (std::ranges::count(keys, entry.key()) == 0) {
             throw entry.error(fmt::format("unknown key '{}' in '{}'", entry.key(), key_),
                               suggest(entry.key(), keys));

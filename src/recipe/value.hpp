@@ -68,9 +68,8 @@ public:
     [[nodiscard]] std::vector<std::string> words() const;
     /// A map's values, each knowing its key.
     [[nodiscard]] std::vector<Value> entries() const;
-    /// A map that may have only `keys`. Those in `later` are refused as not supported yet.
-    [[nodiscard]] Fields fields(const std::vector<std::string_view>& keys,
-                                const std::vector<std::string_view>& later = {}) const;
+    /// A map that may have only `keys`. 
+    [[nodiscard]] Fields fields(const std::vector<std::string_view>& keys) const;
 
     /// A map of another tool's, which may have any keys.
     [[nodiscard]] Fields any_fields() const;

@@ -29,16 +29,10 @@ bool comes_from_pytorch_ci(const BuildRecord& record) {
 }
 
 Image find_or_rebuild(const Results& results, const BuildOptions& options, Workspace& workspace) {
-    const std::vector<CatalogEntry> entries = workspace.store().catalog().entries();
-    if (const auto local = std::ranges::find(entries, results.digest, &CatalogEntry::digest);
-        local != entries.end()) {
-        return workspace.load(*local);
-    }
-    const Location location{.place = Location::parse(results.image_name).place,
-                            .selector = {.digest = results.digest}};
+    
     const auto& record = results.record;
     try {
-        return workspace.load(location, std::nullopt);
+        return workspace.find(Location::parse(results.image()));
     } catch (const Error& error) {
         if (!record || error.kind() == ErrorKind::Interrupted) {
             throw;
@@ -93,17 +87,12 @@ ReproSubject ReproSubject::of_image(const Location& location,
 }
 
 ReproSubject ReproSubject::of_results(const Results& results) {
-    std::vector<Check> cells;
-    for (const CheckResult& check : results.checks) {
-        if (check.definition) {
-            cells.push_back(*check.definition);
-        }
-    }
+    
     return {.container_name =
                 name_for(name_in(Location::parse(results.image_name).place), results.digest),
-            .image_name = fmt::format("{}@{}", results.image_name, results.digest.str()),
+            .image_name = results.image(),
             .settings = results.container,
-            .cells = cells,
+            .cells = results.definitions(),
             .record = results.record,
             .obtain = [results](const BuildOptions& options, Workspace& workspace) {
                 return find_or_rebuild(results, options, workspace);

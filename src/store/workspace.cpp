@@ -85,4 +85,13 @@ Location Workspace::prefer_local(const Location& location) {
     return {.place = InStore{plain->name}, .selector = location.selector};
 }
 
+Image Workspace::find(const Location& location, const std::optional<Platform>& platform) {
+    for (const CatalogEntry& entry : store_.catalog().entries()) {
+        if (entry.digest == location.selector.digest && !platform) {
+            return load(entry);
+        }
+    }
+    return load(location, platform);
+}
+
 }  // namespace graft

@@ -37,6 +37,8 @@ public:
                const std::optional<Platform>& platform);
 
     Image load(const CatalogEntry& entry);
+    /// One that is named by its digest is taken from the store if that has it, under any name.
+    Image find(const Location& location, const std::optional<Platform>& platform = std::nullopt);
 
 private:
     Image with_borrowed_layers(Image image, const CatalogEntry& entry);

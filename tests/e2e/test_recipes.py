@@ -43,7 +43,7 @@ HEAD = "graft: 1\nbase: scratch\n"
     (HEAD + "checks: [{name: c, run: a}, {name: c, run: b}]\n", "two checks are named 'c'"),
     (HEAD + "checks: [{name: c, run: a, timeout: soon}]\n", "not a duration"),
     
-    (HEAD + "checks: [{name: c, run: a, profile: {}}]\n", "not supported yet"),
+    (HEAD + "checks: [{name: c, run: a, profile: {kep: a}}]\n", "did you mean 'keep'?"),
     (HEAD + "checks: [{name: c, run: a, smoke: {}}]\n", "either 'run' or 'smoke'"),
     (HEAD + "checks: [{name: c, smoke: {floors: {gfx942: {bandwith: 1}}}}]\n", "did you mean 'bandwidth'?"),
     (HEAD + "checks: [{name: c, smoke: {floors: {mi300: {matmul: 1}}}}]\n", "not an architecture"),

@@ -109,7 +109,7 @@ Catalogue benchmarks_by_model(const Json& json, const std::vector<Scenario>& giv
                                      member(json, "default_scenarios")}) {
                 scenarios = scenarios.empty() ? scenarios_in(list) : scenarios;
             }
-            add_cells(variant_fields(model, variant), scenarios,
+            add_cells(catalogue.variants.emplace_back(variant_fields(model, variant)), scenarios,
                       {.least = optional_member<std::uint64_t>(variant, "conc_min"),
                        .most = variant.value("conc_max", kUsualMostConcurrency)},
                       catalogue.rows);
@@ -128,7 +128,7 @@ Catalogue benchmarks_by_variant(std::vector<CellFields> variants,
         for (const char* field : {"suffix", "server_args", "bench_args", "env_vars"}) {
             variant.try_emplace(field);
         }
-        add_cells(variant, scenarios, {}, catalogue.rows);
+        add_cells(catalogue.variants.emplace_back(variant), scenarios, {}, catalogue.rows);
         variant.try_emplace(catalogue.id, CellField{.text = result_name(variant)});
     }
     if (scenarios.empty()) {

@@ -113,6 +113,9 @@ Check parse_check(const Fields& fields, const SuiteContext& context) {
                 .gpu = fields.flag_or("gpu", false) || smoke,
                 .is_smoke = smoke.has_value()};
     check.run.timeout = timeout_in(fields);
+    const Fields profile = fields["profile"].fields({"env", "keep"});
+    check.profile_env = parse_env(profile["env"]);
+    check.profile_keep = profile["keep"].texts();
     if (fields.find("junit") && check.junit.empty()) {
         throw fields["junit"].error("'junit' is empty", "give it a path, or leave it out");
     }

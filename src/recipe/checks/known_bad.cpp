@@ -8,15 +8,6 @@
 namespace graft {
 namespace {
 
-std::string parse_day(const std::string& text) {
-    const auto time = parse_rfc3339(text + "T00:00:00Z");
-    if (!time || format_time(*time, "%F") != text) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a date", text),
-                    "write one such as 2027-03-01");
-    }
-    return text;
-}
-
 KnownBad parse_entry(const Value& item, const DeclaredChecks& declared) {
     const Fields fields =
         item.fields({"check", "arch", "where", "case", "reason", "link", "until"});

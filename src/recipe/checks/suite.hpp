@@ -96,6 +96,9 @@ struct Check {
     /// Globs.
     std::vector<std::string> junit;
     std::vector<std::string> keep;
+    /// What `rerun --profile` adds to `env` and `keep`.
+    EnvList profile_env;
+    std::vector<std::string> profile_keep;
     /// Whether its failure keeps tags from moving.
     bool gate = true;
     bool gpu = false;

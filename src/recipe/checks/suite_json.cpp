@@ -169,6 +169,10 @@ void to_json(Json& json, const MetricScale& scale) {
 
 void from_json(const Json& json, Check& check) {
     check_fields(check, ReadMembers(json));
+    if (const Json& profile = member(json, "profile"); !profile.is_null()) {
+        check.profile_env = env_in(profile);
+        profile.at("keep").get_to(check.profile_keep);
+    }
     const auto is_empty = [](const CheckCommand& command) { return command.arguments.empty(); };
     if ((is_empty(check.run) && !check.is_smoke) || std::ranges::any_of(check.setup, is_empty) ||
         std::ranges::any_of(check.teardown, is_empty)) {
@@ -181,6 +185,9 @@ void from_json(const Json& json, Check& check) {
 void to_json(Json& json, const Check& check) {
     check_fields(check, WriteMembers(json));
     json["env"] = encode(check.env);
+    if (!check.profile_env.empty() || !check.profile_keep.empty()) {
+        json["profile"] = {{"env", encode(check.profile_env)}, {"keep", check.profile_keep}};
+    }
 }
 
 void from_json(const Json& json, KnownBad& entry) {

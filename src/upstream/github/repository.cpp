@@ -215,4 +215,27 @@ std::vector<RunArtifact> GitHubRepository::artifacts(std::uint64_t run) {
     return artifacts;
 }
 
+std::vector<std::string> GitHubRepository::commits(const std::string& first, const std::string& last) {
+    const std::string from = commit_id(first);
+    std::string commit = commit_id(last);
+    std::map<std::string, std::string> first_parents;
+    bool descends = false;
+    for_each_item(fmt::format("compare/{}...{}", from, commit), "commits", [&](const Json& item) {
+        for (const Json& parent : item.at("parents")) {
+            first_parents.try_emplace(item.at("sha"), parent.at("sha"));
+            descends = descends || parent.at("sha") == from;
+        }
+    });
+    if (!descends) {
+        throw not_an_ancestor(first, last);
+    }
+    std::vector<std::string> commits;
+    for (auto node = first_parents.extract(commit); node; node = first_parents.extract(commit)) {
+        commits.push_back(std::exchange(commit, node.mapped()));
+    }
+    commits.push_back(from);
+    std::ranges::reverse(commits);
+    return commits;
+}
+
 }  // namespace graft

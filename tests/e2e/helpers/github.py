@@ -89,7 +89,8 @@ class GitHub(Server):
             return json_reply({"message": "Bad credentials"}, 401)
         routes = {r"commits/(.+)": self.commit_id, r"git/commits/(\w+)": self.commit, r"contents/(.+)": self.contents,
                   r"actions(?:/workflows/(.+))?/runs": self.list_runs, r"actions/runs/(\d+)/(jobs|artifacts)": self.list_of_run,
-                  r"actions/artifacts/(\d+)/zip": self.download, r"actions/(runs|jobs)/(\d+)": self.one}
+                  r"actions/artifacts/(\d+)/zip": self.download, r"actions/(runs|jobs)/(\d+)": self.one,
+                  r"compare/(\w+)\.\.\.(\w+)": self.compare}
         for pattern, route in routes.items():
             found = re.fullmatch(rf"/api/v3/repos/([^/]+/[^/]+)/{pattern}", urllib.parse.unquote(request.path))
             if found and (self.root / found[1]).exists():
@@ -116,6 +117,10 @@ class GitHub(Server):
 
     def commit(self, request, repo, commit):
         return json_reply({"sha": commit, "committer": {"date": stamp(int(git(self.root / repo, "show", "-s", "--format=%ct", commit)))}})
+
+    def compare(self, request, repo, base, head):
+        lines = [line.split() for line in git(self.root / repo, "rev-list", "--parents", "--reverse", f"{base}..{head}").splitlines()]
+        return self.page(request, "commits", [{"sha": ids[0], "parents": [{"sha": each} for each in ids[1:]]} for ids in lines])
 
     def contents(self, request, repo, path):
         name = f"{request.query['ref'][0]}:{path}"

@@ -1,0 +1,1 @@
+graft_library(diff USES graft_build)

@@ -1,0 +1,1 @@
+graft_library(report USES graft_checks graft_diff)

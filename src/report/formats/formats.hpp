@@ -1,0 +1,19 @@
+#pragma once
+
+#include "report/night.hpp"
+
+// One reader for each kind of input.
+namespace graft {
+
+/// With the benchmarks in the junit.xml beside it, if it was loaded from a file.
+void add_graft_results(const Results& results, Night& night);
+
+void add_junit(std::vector<TestCase> tests, const std::string& file, Night& night);
+/// The latency in a test's TileOPs properties. A test whose properties are wrong becomes a failure.
+std::optional<Measurement> take_tileops_measurement(TestCase& test);
+Gauge tileops_gauge(std::string gpu, const std::string& op, const std::string& test);
+
+bool is_atom_result(const nlohmann::json& json);
+void add_atom_result(const nlohmann::json& json, const fs::path& file, Night& night);
+
+}  // namespace graft

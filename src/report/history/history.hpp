@@ -1,0 +1,48 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+
+#include "report/history/baseline.hpp"
+
+namespace graft {
+
+/// Earlier nights' measurements.
+struct History {
+    struct Point {
+        /// In `runs`.
+        std::size_t run = 0;
+        double value = 0;
+        bool is_accepted = false;
+    };
+
+    struct Series {
+        Gauge gauge;
+        /// What the points that have been pruned came to.
+        Baseline pruned;
+        /// Oldest first.
+        std::vector<Point> points;
+    };
+
+    /// What a series says of a new night.
+    struct Expectation {
+        std::optional<double> baseline;
+        /// How many nights that is the median of.
+        std::size_t nights = 0;
+        /// The latest night that was no regression, and whose image is known.
+        std::optional<Origin> last_good;
+    };
+
+    std::vector<Origin> runs;
+    std::map<MeasurementId, Series> series;
+
+    /// It leaves out the point that `measurement` would replace, unless that is all there is, or was accepted.
+    [[nodiscard]] Expectation expect(const Measurement& measurement) const;
+
+    /// A rerun takes the place of its earlier value, so that each night counts once.
+    void record(const Measurement& measurement, bool is_accepted);
+    /// Drops the nights that are that much older than the newest, and keeps what they did to the baselines.
+    void prune(std::chrono::seconds age);
+};
+
+}  // namespace graft

@@ -1,0 +1,60 @@
+#include "report/measurement.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/glob.hpp"
+#include <numeric>
+
+namespace graft {
+namespace {
+
+bool exceeds(const Tolerance& tolerance, double share, double amount) {
+    constexpr double kRounding = 1e-9;  // 1.1 is not quite 10% above 1
+    return share > tolerance.share + (tolerance.is_inclusive ? -kRounding : kRounding) &&
+           std::abs(amount) > tolerance.floor * (1 + kRounding);
+}
+
+}  // namespace
+
+bool Origin::is_rerun_of(const Origin& other) const {
+    constexpr UnixTime kDay = 86'400;
+    return time / kDay == other.time / kDay && commit == other.commit && (!commit.empty() || image == other.image);
+}
+
+bool MeasurementId::matches(std::string_view glob) const {
+    return name_matches(glob, name()) || name_matches(glob, subject) || name_matches(glob, metric);
+}
+
+double Tolerance::loss(double value, double baseline) const {
+    if (baseline == 0) {
+        return value == 0 ? 0 : HUGE_VAL;
+    }
+    return (lower_is_better ? value - baseline : baseline - value) / std::abs(baseline);
+}
+
+bool Tolerance::is_worse(double value, double baseline) const {
+    return exceeds(*this, loss(value, baseline), value - baseline);
+}
+
+bool Tolerance::is_better(double value, double baseline) const {
+    return exceeds(*this, -loss(value, baseline), value - baseline);
+}
+
+double Tolerance::typical(std::vector<double> values) const {
+    std::ranges::sort(values);
+    if (values.size() == 2) {
+        return lower_is_better ? values.back() : values.front();
+    }
+    return std::midpoint(values.at((values.size() - 1) / 2), values.at(values.size() / 2));
+}
+
+void apply_overrides(const ToleranceOverrides& overrides, Gauge& gauge) {
+    for (const auto& [glob, share] : overrides) {
+        if (gauge.id.matches(glob)) {
+            gauge.tolerance.share = share;
+        }
+    }
+}
+
+}  // namespace graft

@@ -1,0 +1,129 @@
+#include "report/night.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "checks/results_directory.hpp"
+#include "report/formats/formats.hpp"
+#include "support/cancel.hpp"
+#include "support/json.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+/// Says whether it is of a known format. A file that cannot be read is a failure, so that the others are still reported.
+bool add_file(const fs::path& file, Night& night) {
+    throw_if_cancelled();
+    bool is_known = true;
+    const auto add_json = [&](const Json& json) {
+        if (json.contains("checks") && json.contains("image")) {
+            add_graft_results(Results::parse(json, file), night);
+        } else if (is_atom_result(json)) {
+            add_atom_result(json, file, night);
+        } else {
+            is_known = false;
+        }
+    };
+    const auto add = [&] {
+        if (to_lower(file.extension().native()) == ".xml") {
+            add_junit(parse_junit(read_all(*InputFile(file).open(), kMaxResultFile), "it"), file, night);
+        } else {
+            decode_json(with_non_finite_as_null(read_text_file(file)), "it", ErrorKind::BadInput, add_json);
+        }
+    };
+    best_effort(add, [&](const Error& error) { night.add_failure("input", file, error.what()); });
+    return is_known;
+}
+
+/// What else is in a results directory is told by its result.json, or is no result of that run.
+void find_files(const fs::path& directory, std::vector<fs::path>& files) {
+    const bool is_grafts = path_exists(directory / ResultsDirectory::kResultFile) && path_exists(directory / ResultsDirectory::kJunitFile);
+    for (const std::string& name : list_directory(directory)) {
+        const std::string extension = to_lower(fs::path(name).extension().native());
+        if (name == "rerun" || name == "bisect" || (is_grafts && (name == "kept" || name == ResultsDirectory::kJunitFile))) {
+            continue;
+        }
+        if (fs::is_directory(fs::symlink_status(directory / name))) {
+            find_files(directory / name, files);
+        } else if (extension == ".json" || extension == ".xml") {
+            files.push_back(directory / name);
+        }
+    }
+}
+
+void add_path(const fs::path& path, std::set<fs::path>& seen, Night& night) {
+    if (!path_exists(path)) {
+        throw Error(ErrorKind::NotFound, fmt::format("there is no {}", path.native()), "the run that should have written it may have ended early");
+    }
+    std::vector<fs::path> files;
+    if (fs::is_directory(path)) {
+        find_files(path, files);
+    } else {
+        files.push_back(path);
+    }
+    const auto add_once = [&](const fs::path& file) { return !seen.insert(fs::weakly_canonical(file)).second || add_file(file, night); };
+    if (std::ranges::count_if(files, add_once) == 0) {
+        throw Error(ErrorKind::BadInput, fmt::format("{} holds no results", path.native()), "graft reads its own result.json, JUnit XML and ATOM's benchmark JSON");
+    }
+}
+
+void merge_repeats(Night& night, Reporter& reporter) {
+    std::map<MeasurementId, std::vector<double>> values;
+    std::vector<Measurement> merged;
+    for (Measurement& each : night.measurements) {
+        std::vector<double>& all = values[each.gauge.id];
+        all.push_back(each.value);
+        if (all.size() == 1) {
+            merged.push_back(std::move(each));
+        }
+    }
+    std::vector<std::string> repeated;
+    for (Measurement& each : merged) {
+        if (const std::vector<double>& all = values[each.gauge.id]; all.size() > 1) {
+            each.value = each.gauge.tolerance.typical(all);
+            repeated.push_back(each.gauge.id.name());
+        }
+    }
+    if (!repeated.empty()) {
+        reporter.warn(fmt::format("taking the median of what the inputs have more than once: {}", list_briefly(repeated)));
+    }
+    night.measurements = std::move(merged);
+}
+
+}  // namespace
+
+void Night::add_failure(std::string group, std::string name, std::string message) {
+    tests.push_back({.group = std::move(group), .name = std::move(name), .status = CheckStatus::Error, .message = std::move(message)});
+}
+
+void Night::note_origin(const Origin& of_input) {
+    origin = {.time = std::max(origin.time, of_input.time),
+              .image = origin.image.empty() ? of_input.image : origin.image,
+              .commit = origin.commit.empty() ? of_input.commit : origin.commit};
+}
+
+Night read_night(const std::vector<std::string>& paths, const NightSettings& settings, Reporter& reporter) {
+    Night night;
+    std::set<fs::path> seen;
+    for (const std::string& path : paths) {
+        add_path(path, seen, night);
+    }
+    // One time for all, since a night's jobs may end on both sides of midnight.
+    const UnixTime time = settings.time.value_or(night.origin.time > 0 ? night.origin.time : now());
+    const auto settle = [&](Origin& origin) {
+        origin.time = time;
+        origin.commit = settings.commit.empty() ? origin.commit : settings.commit;
+    };
+    settle(night.origin);
+    for (Measurement& each : night.measurements) {
+        settle(each.origin);
+        each.gauge.id.gpu = each.gauge.id.gpu.empty() ? settings.gpu : each.gauge.id.gpu;
+        apply_overrides(settings.tolerances, each.gauge);
+    }
+    merge_repeats(night, reporter);
+    return night;
+}
+
+}  // namespace graft

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <set>
+
+#include "checks/results.hpp"
+#include "report/measurement.hpp"
+
+namespace graft {
+
+/// The tests and measurements of one run, whatever formats they came in.
+struct Night {
+    /// Whatever is wrong with an input is a failed test too.
+    std::vector<TestCase> tests;
+    std::vector<Measurement> measurements;
+    /// Subjects that were not measured, and of which the inputs say why.
+    std::set<std::string> accounted_for;
+    /// See `Gauge::format`.
+    std::set<std::string> formats;
+    /// The latest time of any input, and the first image and commit.
+    Origin origin;
+
+    void add_failure(std::string group, std::string name, std::string message);
+    void note_origin(const Origin& of_input);
+};
+
+/// What the command line says of the inputs.
+struct NightSettings {
+    /// For those that name none.
+    std::string gpu;
+    /// In place of theirs.
+    std::string commit;
+    std::optional<UnixTime> time;
+    ToleranceOverrides tolerances;
+};
+
+/// Directories are searched. Throws if a path is missing or holds no results.
+Night read_night(const std::vector<std::string>& paths, const NightSettings& settings, Reporter& reporter);
+
+}  // namespace graft

@@ -1,0 +1,194 @@
+#include "report/output/sections.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+using Row = std::vector<std::string>;
+
+std::string counted(std::size_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+Section tests_with(const Report& report, std::string title, const std::function<bool(CheckStatus)>& is_wanted) {
+    Section section{.title = std::move(title), .header = {"Test", "Reason"}};
+    for (const TestCase& test : report.tests) {
+        if (is_wanted(test.status)) {
+            section.rows.push_back({test.name.empty() ? test.group : test.label(), test.message});
+        }
+    }
+    return section;
+}
+
+Row row_of(const Comparison& each) {
+    const Gauge& gauge = each.measurement.gauge;
+    const std::optional<double>& baseline = each.expected.baseline;
+    return {gauge.id.name(), gauge.id.gpu, baseline ? format_value(*baseline, gauge.unit) : "",
+            format_value(each.measurement.value, gauge.unit), format_change(each)};
+}
+
+Section measurements_with(const Report& report, std::string title, Trend trend) {
+    Section section{.title = std::move(title), .header = {"Measurement", "GPU", "Baseline", "Now", "Change"}};
+    for (const Comparison& each : report.measurements) {
+        if (each.trend == trend) {
+            section.rows.push_back(row_of(each));
+        }
+    }
+    return section;
+}
+
+Section slower_than_peers(const Report& report) {
+    std::multimap<double, Row> rows;
+    for (const Comparison& each : report.measurements) {
+        const Gauge& gauge = each.measurement.gauge;
+        for (const auto& [name, ratio] : each.faster_peers()) {
+            rows.emplace(ratio, Row{gauge.id.name(), format_value(each.measurement.value, gauge.unit), name, fmt::format("{:.2f}", ratio)});
+        }
+    }
+    Section section{.title = "Slower than a peer", .header = {"Measurement", "Now", "Peer", "Ratio"}};
+    std::ranges::transform(rows, std::back_inserter(section.rows), [](const auto& each) { return each.second; });
+    return section;
+}
+
+Section absent(std::string title, const std::vector<MeasurementId>& ids) {
+    Section section{.title = std::move(title), .header = {"Measurement", "GPU"}};
+    std::ranges::transform(ids, std::back_inserter(section.rows), [](const MeasurementId& id) { return Row{id.name(), id.gpu}; });
+    return section;
+}
+
+Section all_tests(const Report& report) {
+    struct Group {
+        std::map<CheckStatus, std::size_t> counts;
+        std::optional<double> largest_error;
+    };
+    std::map<std::string, Group> groups;
+    for (const TestCase& test : report.tests) {
+        Group& group = groups[test.group];
+        ++group.counts[test.status];
+        if (const auto error = test.properties.find("max_abs_err"); error != test.properties.end()) {
+            group.largest_error = std::max(group.largest_error.value_or(0), parse_number(trim(error->second)).value_or(HUGE_VAL));
+        }
+    }
+    Section section{.title = "All tests", .header = {"Group", "Passed", "Failed", "Skipped", "Largest error"}, .is_folded = true};
+    for (auto& [name, group] : groups) {
+        auto& [counts, largest_error] = group;
+        section.rows.push_back({name, std::to_string(counts[CheckStatus::Passed]), std::to_string(counts[CheckStatus::Failed] + counts[CheckStatus::Error]),
+                                std::to_string(counts[CheckStatus::Skipped] + counts[CheckStatus::KnownBad]),
+                                largest_error ? fmt::format("{:.3g}", *largest_error) : ""});
+    }
+    return section;
+}
+
+Section all_measurements(const Report& report) {
+    Section section{.title = "All measurements", .header = {"Measurement", "GPU", "Baseline", "Now", "Change", "Against the best peer"}, .is_folded = true};
+    for (const Comparison& each : report.measurements) {
+        const auto best = std::ranges::min_element(each.measurement.peers, {}, &Peer::ratio);
+        section.rows.emplace_back(row_of(each)).push_back(best == each.measurement.peers.end() ? "" : fmt::format("{:.2f} of {}", best->ratio, best->name));
+    }
+    return section;
+}
+
+Section changes(std::string title, const char* noun, const std::vector<ValueChange>& list) {
+    const bool has_links = std::ranges::any_of(list, [](const ValueChange& each) { return !each.link.empty(); });
+    Section section{.title = std::move(title), .header = {noun, "Before", "After", "Compare"}};
+    section.header.resize(has_links ? 4 : 3);
+    for (const auto& [name, before, after, link] : list) {
+        section.rows.emplace_back(Row{name, before.empty() ? "-" : before, after.empty() ? "-" : after, link}).resize(section.header.size());
+    }
+    return section;
+}
+
+Section file_changes(const ImageDiff& diff) {
+    Section section{.title = "Changed files", .header = {"File", "Before", "After", "Growth"}};
+    for (const FileChange& file : diff.files) {
+        section.rows.push_back({file.path, file.before ? format_size(*file.before) : "-", file.after ? format_size(*file.after) : "-",
+                                (file.growth() < 0 ? "-" : "+") + format_size(static_cast<std::uint64_t>(std::abs(file.growth())))});
+    }
+    return section;
+}
+
+void drop_empty(std::vector<Section>& sections) {
+    std::erase_if(sections, [](const Section& section) { return section.rows.empty(); });
+}
+
+}  // namespace
+
+std::string headline_of(const Report& report) {
+    std::vector<std::string> parts;
+    for (const auto& [count, noun] : {std::pair(report.failures(), "failure"), std::pair(report.count(Trend::Regressed), "regression"),
+                                      std::pair(report.vanished.size(), "vanished measurement")}) {
+        if (count > 0) {
+            parts.push_back(counted(count, noun));
+        }
+    }
+    return parts.empty() ? "No failures and no regressions" : join(parts, ", ");
+}
+
+std::vector<std::pair<std::string, std::string>> facts_of(const Report& report) {
+    std::set<std::string> gpus;
+    for (const Comparison& each : report.measurements) {
+        gpus.insert(each.measurement.gauge.id.gpu);
+    }
+    gpus.erase("");
+    std::vector<std::pair<std::string, std::string>> facts{
+        {"Time", format_time(report.origin.time, "%F %H:%M UTC")},
+        {"Image", report.origin.image},
+        {"Last good", report.diff ? report.diff->from : ""},
+        {"Commit", report.origin.commit},
+        {"GPU", join(gpus, ", ")},
+        {"Tests", fmt::format("{} passed, {} failed, {} known-bad, {} skipped", report.count(CheckStatus::Passed), report.failures(),
+                              report.count(CheckStatus::KnownBad), report.count(CheckStatus::Skipped))},
+        {"Measurements", fmt::format("{} compared, {} with no baseline", report.measurements.size() - report.count(Trend::New), report.count(Trend::New))}};
+    std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
+    return facts;
+}
+
+std::vector<Section> sections_of(const Report& report) {
+    std::vector<Section> sections{tests_with(report, "Failures", is_failure),
+                                  measurements_with(report, "Regressions", Trend::Regressed),
+                                  absent("Vanished", report.vanished),
+                                  measurements_with(report, "Improvements", Trend::Improved),
+                                  measurements_with(report, "Accepted changes", Trend::Accepted),
+                                  absent("Accepted as gone", report.retired),
+                                  slower_than_peers(report),
+                                  tests_with(report, "Known-bad", [](CheckStatus status) { return status == CheckStatus::KnownBad; })};
+    for (Section& section : report.diff ? sections_of(*report.diff) : std::vector<Section>()) {
+        section.is_folded = section.header.front() == "File";
+        sections.push_back(std::move(section));
+    }
+    sections.push_back(all_tests(report));
+    sections.push_back(all_measurements(report));
+    drop_empty(sections);
+    return sections;
+}
+
+std::vector<Section> sections_of(const ImageDiff& diff) {
+    std::vector<Section> sections{changes("Changed commits", "Source", diff.commits), changes("Changed Python packages", "Package", diff.python),
+                                  changes("Changed Debian packages", "Package", diff.debian), changes("Changed config", "Setting", diff.config),
+                                  file_changes(diff)};
+    drop_empty(sections);
+    return sections;
+}
+
+std::string format_value(double value, const std::string& unit) {
+    const bool is_large = std::abs(value) >= 1e4 && std::abs(value) < 1e15;
+    return (is_large ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value)) + (unit.empty() ? "" : " ") + unit;
+}
+
+std::string format_change(const Comparison& comparison) {
+    if (const auto percent = comparison.percent()) {
+        return fmt::format("{:+.1f}%", *percent);
+    }
+    if (!comparison.expected.baseline) {
+        return "new";
+    }
+    return comparison.measurement.value == 0 ? "none" : "from zero";
+}
+
+}  // namespace graft

@@ -1,0 +1,1 @@
+graft_library(rerun USES graft_report)
