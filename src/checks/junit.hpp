@@ -19,9 +19,9 @@ struct TestCase {
     std::string message;
     double seconds = 0;
     std::map<std::string, std::string> properties;
-/// The `name` and `timestamp` of the suite that it was read from.
-std::string suite;
-std::string started;
+    /// The `name` and `timestamp` of the suite that it was read from.
+    std::string suite;
+    std::string started;
 
     /// "GROUP::NAME"
     [[nodiscard]] std::string label() const;

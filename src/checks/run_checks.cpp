@@ -40,7 +40,7 @@ Check masked(Check check, const Secrets& secrets) {
         }
     };
     mask_values(check.env, secrets);
-mask_values(check.profile_env, secrets);
+    mask_values(check.profile_env, secrets);
     std::ranges::for_each(check.setup, mask);
     mask(check.run);
     std::ranges::for_each(check.teardown, mask);

@@ -6,9 +6,9 @@ CommandTable::CommandTable(CLI::App& app, Arguments& arguments)
     : app_(&app), arguments_(&arguments) {
     add_recipe_commands();
     add_check_commands();
-add_report_commands();
-add_rerun_commands();
-add_container_commands();
+    add_report_commands();
+    add_rerun_commands();
+    add_container_commands();
     add_image_commands();
     add_upkeep_commands();
 }

@@ -30,15 +30,15 @@ private:
 
     void add_selection(CLI::App& command);
     void add_retry(CLI::App& command);
-void add_earlier_nights(CLI::App& command);
-void add_tolerance(CLI::App& command);
-void add_repeats(CLI::App& command, const char* help);
+    void add_earlier_nights(CLI::App& command);
+    void add_tolerance(CLI::App& command);
+    void add_repeats(CLI::App& command, const char* help);
     void add_command_flags(CLI::App& command);
 
     void add_recipe_commands();
     void add_check_commands();
-void add_report_commands();
-void add_rerun_commands();
+    void add_report_commands();
+    void add_rerun_commands();
     void add_container_commands();
     void add_image_commands();
     void add_prune_command();

@@ -11,6 +11,7 @@ ToleranceOverrides tolerances_from(const Arguments& arguments);
 /// `--history` or `--baseline`; empty with neither.
 History earlier_nights_from(const Arguments& arguments, Reporter& reporter);
 
-Report report_on(const std::vector<std::string>& paths, const History& history, const Arguments& arguments, Reporter& reporter);
+Report report_on(const std::vector<std::string>& paths, const History& history,
+                 const Arguments& arguments, Reporter& reporter);
 
 }  // namespace graft

@@ -15,8 +15,10 @@ namespace graft {
 namespace {
 
 ExitStatus print_atom_matrix(const Arguments& arguments, Console& console) {
-    const Catalogue catalogue = Catalogue::parse(read_text_file(arguments.catalog), arguments.catalog, {});
-    console.result(compact_json(atom_rerun_matrix(arguments.image, catalogue, arguments.top, console)) + "\n");
+    const Catalogue catalogue =
+        Catalogue::parse(read_text_file(arguments.catalog), arguments.catalog, {});
+    console.result(
+        compact_json(atom_rerun_matrix(arguments.image, catalogue, arguments.top, console)) + "\n");
     return ExitStatus::Done;
 }
 
@@ -27,17 +29,24 @@ ExitStatus rerun_command(const Arguments& arguments, Console& console) {
         return print_atom_matrix(arguments, console);
     }
     if (arguments.recipe.empty() && (!arguments.assignments.empty() || !arguments.lock.empty())) {
-        throw Error(ErrorKind::BadInput, "--set and --lock need a recipe", "leave them out, or add --recipe");
+        throw Error(ErrorKind::BadInput, "--set and --lock need a recipe",
+                    "leave them out, or add --recipe");
     }
-    const fs::path file = fs::is_directory(arguments.image) ? fs::path(arguments.image) / ResultsDirectory::kResultFile : fs::path(arguments.image);
+    const fs::path file = fs::is_directory(arguments.image)
+                              ? fs::path(arguments.image) / ResultsDirectory::kResultFile
+                              : fs::path(arguments.image);
     RerunRequest request{.results = Results::load(file),
-                         .report = report_on({file}, earlier_nights_from(arguments, console), arguments, console),
+                         .history = earlier_nights_from(arguments, console),
                          .selection = check_options_from(arguments).selection,
                          .profile = arguments.profile,
                          .directory = fs::path(arguments.results) / "rerun"};
+    request.report = report_on({file}, request.history, arguments, console);
     request.repeats = arguments.repeats > 0 ? arguments.repeats : request.repeats;
-    const auto recipe = arguments.recipe.empty() ? std::nullopt : std::optional(recipe_from(arguments));
-    request.suite = recipe ? recipe->outline.suite : Suite{.container = request.results.container, .checks = request.results.definitions()};
+    const auto recipe =
+        arguments.recipe.empty() ? std::nullopt : std::optional(recipe_from(arguments));
+    request.suite = recipe ? recipe->outline.suite
+                           : Suite{.container = request.results.container,
+                                   .checks = request.results.definitions()};
     const Sandbox sandbox = Sandbox::enter(mapping_for_checks(request.suite));
     Workspace workspace(Store::default_home(), console);
     if (recipe) {
@@ -49,16 +58,20 @@ ExitStatus rerun_command(const Arguments& arguments, Console& console) {
     }
 
     const std::vector<RerunCell> cells = rerun(request, sandbox, workspace);
-    const bool passed = std::ranges::all_of(cells, [](const RerunCell& cell) { return cell.finding <= Finding::Flaky; });
-    const std::string document = pretty_json({{"image", request.results.image()}, {"passed", passed}, {"cells", cells}});
+    const bool passed = std::ranges::all_of(
+        cells, [](const RerunCell& cell) { return cell.finding <= Finding::Flaky; });
+    const std::string document =
+        pretty_json({{"image", request.results.image()}, {"passed", passed}, {"cells", cells}});
     Rows rows;
     for (const RerunCell& cell : cells) {
-        rows.push_back({std::string(kFindingNames.at(static_cast<std::size_t>(cell.finding))), cell.label, cell.reason});
+        rows.push_back({std::string(kFindingNames.at(static_cast<std::size_t>(cell.finding))),
+                        cell.label, cell.reason});
     }
     if (cells.empty()) {
-        console.note(arguments.history.empty() && arguments.baseline.empty() && arguments.against.empty()
-                         ? "no cell failed; with --history or --against, regressions are run again too"
-                         : "no cell failed or regressed");
+        console.note(
+            arguments.history.empty() && arguments.baseline.empty() && arguments.against.empty()
+                ? "no cell failed; with --history or --against, regressions are run again too"
+                : "no cell failed or regressed");
     }
     console.result(arguments.json ? document : format_table(rows));
     return passed ? ExitStatus::Done : ExitStatus::ChecksFailed;
@@ -66,35 +79,53 @@ ExitStatus rerun_command(const Arguments& arguments, Console& console) {
 
 ExitStatus bisect_command(const Arguments& arguments, Console& console) {
     if (!arguments.lock.empty()) {
-        throw Error(ErrorKind::BadInput, "a lock pins one commit, so bisect cannot take one", "pin the other inputs with --set");
+        throw Error(ErrorKind::BadInput, "a lock pins one commit, so bisect cannot take one",
+                    "pin the other inputs with --set");
     }
     const RecipeRequest recipe = recipe_from(arguments);
-    if (!recipe.outline.parameters.contains(arguments.parameter) || recipe.options.parameters.contains(arguments.parameter)) {
-        throw Error(ErrorKind::BadInput, fmt::format("--param: the recipe has no parameter '{}', or --set gives it a value", arguments.parameter));
+    if (!recipe.outline.parameters.contains(arguments.parameter) ||
+        recipe.options.parameters.contains(arguments.parameter)) {
+        throw Error(
+            ErrorKind::BadInput,
+            fmt::format("--param: the recipe has no parameter '{}', or --set gives it a value",
+                        arguments.parameter));
     }
     if (recipe.outline.suite.checks.empty()) {
-        throw Error(ErrorKind::BadInput, fmt::format("{} has no checks to tell a bad commit by", arguments.recipe), "add some under 'checks'");
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("{} has no checks to tell a bad commit by", arguments.recipe),
+                    "add some under 'checks'");
     }
-    BisectRequest request{.range = {.parameter = arguments.parameter, .good = arguments.good, .bad = arguments.bad, .repository = arguments.repository},
+    BisectRequest request{.range = {.parameter = arguments.parameter,
+                                    .good = arguments.good,
+                                    .bad = arguments.bad,
+                                    .repository = arguments.repository},
                           .resolve = recipe.options,
-                          .build = {.created = job_options_from(arguments).created, .commands = command_options_from(arguments)},
+                          .build = {.created = job_options_from(arguments).created,
+                                    .commands = command_options_from(arguments)},
                           .selection = check_options_from(arguments).selection,
                           .tolerances = tolerances_from(arguments),
                           .repeats = std::max<std::size_t>(arguments.repeats, 1),
                           .directory = fs::path(arguments.results) / "bisect"};
-    request.build.unpack = request.build.commands.sandbox.emplace(Sandbox::enter(mapping_for_checks(recipe.outline.suite))).tree_format();
+    request.build.unpack = request.build.commands.sandbox
+                               .emplace(Sandbox::enter(mapping_for_checks(recipe.outline.suite)))
+                               .tree_format();
     Workspace workspace(Store::default_home(), console);
 
     const auto [last_good, suspects, steps] = bisect(recipe.file, request, workspace);
     const bool is_exact = suspects.size() == 1;
-    Json json = {{"first_bad", is_exact ? Json(suspects.front()) : Json()}, {"last_good", last_good}, {"suspects", suspects}};
+    Json json = {{"first_bad", is_exact ? Json(suspects.front()) : Json()},
+                 {"last_good", last_good},
+                 {"suspects", suspects}};
     for (const auto& [commit, verdict, reason] : steps) {
         json["steps"].push_back({{"commit", commit}, {"verdict", verdict}, {"reason", reason}});
     }
     if (!is_exact) {
-        console.warn(fmt::format("the first bad commit is one of {}, since all but the last of them could not be tried", suspects.size()));
+        console.warn(fmt::format(
+            "the first bad commit is one of {}, since all but the last of them could not be tried",
+            suspects.size()));
     }
-    const std::string line = is_exact ? suspects.front() : fmt::format("{}..{}", last_good, suspects.back());
+    const std::string line =
+        is_exact ? suspects.front() : fmt::format("{}..{}", last_good, suspects.back());
     console.result(arguments.json ? pretty_json(json) : line + "\n");
     return ExitStatus::Done;
 }

@@ -41,7 +41,8 @@ std::vector<ValueChange> commit_changes(const ImageConfig& from, const ImageConf
         return values;
     };
     Values urls = by_path(to, &SourceCommit::url);
-    std::vector<ValueChange> changes = changes_between(by_path(from, &SourceCommit::commit), by_path(to, &SourceCommit::commit));
+    std::vector<ValueChange> changes =
+        changes_between(by_path(from, &SourceCommit::commit), by_path(to, &SourceCommit::commit));
     for (ValueChange& change : changes) {
         std::string_view url = urls[change.name];
         consume_suffix(url, ".git");
@@ -100,7 +101,8 @@ Values python_packages(const MergedView& files, const std::vector<ImagePath>& si
 
 class TreeWalk {
 public:
-    TreeWalk(const ImageFiles& from, const ImageFiles& to, ImageDiff& diff) : sides_{&from, &to}, diff_(&diff) {}
+    TreeWalk(const ImageFiles& from, const ImageFiles& to, ImageDiff& diff)
+        : sides_{&from, &to}, diff_(&diff) {}
 
     /// `is_there` says on which sides it is a real directory.
     void visit(const ImagePath& directory, std::array<bool, 2> is_there) {
@@ -108,16 +110,19 @@ public:
         std::map<std::string, std::array<std::optional<Found>, 2>> children;
         for (std::size_t side = 0; side < sides_.size(); ++side) {
             const ImageFiles& files = *sides_.at(side);
-            for (const std::string& name : is_there.at(side) ? files.view().list(directory) : std::vector<std::string>()) {
+            for (const std::string& name :
+                 is_there.at(side) ? files.view().list(directory) : std::vector<std::string>()) {
                 const MergedView::LayerNode node = files.view().origin(directory / name);
-                children[name].at(side) = {.entry = node.entry(), .layer = &files.layer_of(*node.layer).diff_id};
+                children[name].at(side) = {.entry = node.entry(),
+                                           .layer = &files.layer_of(*node.layer).diff_id};
             }
         }
         if (directory.name() == "site-packages" || directory.name() == "dist-packages") {
             sites_.push_back(directory);
         }
         for (auto& [name, found] : children) {
-            const std::array<bool, 2> is_directory{take_directory(found[0]), take_directory(found[1])};
+            const std::array<bool, 2> is_directory{take_directory(found[0]),
+                                                   take_directory(found[1])};
             compare(directory / name, found[0], found[1]);
             if (is_directory[0] || is_directory[1]) {
                 visit(directory / name, is_directory);
@@ -141,7 +146,8 @@ private:
         return is_directory;
     }
 
-    void compare(const ImagePath& path, const std::optional<Found>& before, const std::optional<Found>& after) {
+    void compare(const ImagePath& path, const std::optional<Found>& before,
+                 const std::optional<Found>& after) {
         if (before && after) {
             Entry timeless = before->entry;
             timeless.mtime = after->entry.mtime;
@@ -151,9 +157,10 @@ private:
             }
         }
         if (before || after) {
-            diff_->files.push_back({.path = path.str(),
-                                    .before = before ? std::optional(before->entry.size) : std::nullopt,
-                                    .after = after ? std::optional(after->entry.size) : std::nullopt});
+            diff_->files.push_back(
+                {.path = path.str(),
+                 .before = before ? std::optional(before->entry.size) : std::nullopt,
+                 .after = after ? std::optional(after->entry.size) : std::nullopt});
         }
     }
 
@@ -166,8 +173,9 @@ bool has_indexes(const Image& image, Workspace& workspace) {
     // A stored image's layers have homes in several places.
     std::set<Repository*> asked;
     return image.layers.empty() || std::ranges::any_of(image.layers, [&](const Layer& layer) {
-        return asked.insert(layer.home.get()).second && fetch_shared_indexes(image.layers, *layer.home, image.digest(), workspace);
-    });
+               return asked.insert(layer.home.get()).second &&
+                      fetch_shared_indexes(image.layers, *layer.home, image.digest(), workspace);
+           });
 }
 
 Json encode(const std::vector<ValueChange>& changes) {
@@ -184,14 +192,16 @@ Json encode(const std::vector<ValueChange>& changes) {
 
 }  // namespace
 
-ImageDiff diff_images(const NamedImage& from, const NamedImage& to, MissingIndexes missing, Workspace& workspace) {
+ImageDiff diff_images(const NamedImage& from, const NamedImage& to, MissingIndexes missing,
+                      Workspace& workspace) {
     const bool has_first = has_indexes(from.image, workspace);
     const bool has_second = has_indexes(to.image, workspace);
-    ImageDiff diff{.from = from.name,
-                   .to = to.name,
-                   .commits = commit_changes(from.image.config, to.image.config),
-                   .config = changes_between(settings_of(from.image.config), settings_of(to.image.config)),
-                   .has_files = (has_first && has_second) || missing == MissingIndexes::ReadLayers};
+    ImageDiff diff{
+        .from = from.name,
+        .to = to.name,
+        .commits = commit_changes(from.image.config, to.image.config),
+        .config = changes_between(settings_of(from.image.config), settings_of(to.image.config)),
+        .has_files = (has_first && has_second) || missing == MissingIndexes::ReadLayers};
     if (!diff.has_files) {
         return diff;
     }
@@ -199,18 +209,28 @@ ImageDiff diff_images(const NamedImage& from, const NamedImage& to, MissingIndex
     const ImageFiles after(to.image.layers, workspace);
     TreeWalk walk(before, after, diff);
     walk.visit({}, {true, true});
-    std::ranges::sort(diff.files, {}, [](const FileChange& file) { return std::pair(-std::abs(file.growth()), std::string_view(file.path)); });
-    diff.python = changes_between(python_packages(before.view(), walk.sites()), python_packages(after.view(), walk.sites()));
+    std::ranges::sort(diff.files, {}, [](const FileChange& file) {
+        return std::pair(-std::abs(file.growth()), std::string_view(file.path));
+    });
+    diff.python = changes_between(python_packages(before.view(), walk.sites()),
+                                  python_packages(after.view(), walk.sites()));
     diff.debian = changes_between(debian_packages(before.view()), debian_packages(after.view()));
     return diff;
 }
 
 void to_json(Json& json, const ImageDiff& diff) {
-    json = {{"from", diff.from}, {"to", diff.to}, {"commits", encode(diff.commits)}, {"python", encode(diff.python)},
-            {"debian", encode(diff.debian)}, {"config", encode(diff.config)}, {"files", Json::array()},
-            {"rewritten", diff.rewritten}, {"has_files", diff.has_files}};
+    json = {{"from", diff.from},
+            {"to", diff.to},
+            {"commits", encode(diff.commits)},
+            {"python", encode(diff.python)},
+            {"debian", encode(diff.debian)},
+            {"config", encode(diff.config)},
+            {"files", Json::array()},
+            {"rewritten", diff.rewritten},
+            {"has_files", diff.has_files}};
     for (const auto& [path, before, after] : diff.files) {
-        json["files"].push_back({{"path", path}, {"before", nullable(before)}, {"after", nullable(after)}});
+        json["files"].push_back(
+            {{"path", path}, {"before", nullable(before)}, {"after", nullable(after)}});
     }
 }
 

@@ -21,7 +21,9 @@ struct FileChange {
     std::optional<std::uint64_t> before;
     std::optional<std::uint64_t> after;
 
-    [[nodiscard]] std::int64_t growth() const { return static_cast<std::int64_t>(after.value_or(0) - before.value_or(0)); }
+    [[nodiscard]] std::int64_t growth() const {
+        return static_cast<std::int64_t>(after.value_or(0) - before.value_or(0));
+    }
 };
 
 struct ImageDiff {
@@ -33,7 +35,8 @@ struct ImageDiff {
     std::vector<ValueChange> config;
     /// The largest change first.
     std::vector<FileChange> files;
-    /// Files of another layer with the same size. An index has no hashes, so they may or may not differ.
+    /// Files of another layer with the same size. An index has no hashes, so they may or may not
+    /// differ.
     std::size_t rewritten = 0;
     /// If not, there are only commits and config.
     bool has_files = true;
@@ -46,7 +49,8 @@ struct NamedImage {
 
 enum class MissingIndexes : std::uint8_t { ReadLayers, LeaveFilesOut };
 
-ImageDiff diff_images(const NamedImage& from, const NamedImage& to, MissingIndexes missing, Workspace& workspace);
+ImageDiff diff_images(const NamedImage& from, const NamedImage& to, MissingIndexes missing,
+                      Workspace& workspace);
 
 void to_json(nlohmann::json& json, const ImageDiff& diff);
 

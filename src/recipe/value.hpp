@@ -68,7 +68,7 @@ public:
     [[nodiscard]] std::vector<std::string> words() const;
     /// A map's values, each knowing its key.
     [[nodiscard]] std::vector<Value> entries() const;
-    /// A map that may have only `keys`. 
+    /// A map that may have only `keys`.
     [[nodiscard]] Fields fields(const std::vector<std::string_view>& keys) const;
 
     /// A map of another tool's, which may have any keys.

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "support/glob.hpp"
 #include <numeric>
+#include "support/glob.hpp"
 
 namespace graft {
 namespace {
@@ -19,7 +19,8 @@ bool exceeds(const Tolerance& tolerance, double share, double amount) {
 
 bool Origin::is_rerun_of(const Origin& other) const {
     constexpr UnixTime kDay = 86'400;
-    return time / kDay == other.time / kDay && commit == other.commit && (!commit.empty() || image == other.image);
+    return time / kDay == other.time / kDay && commit == other.commit &&
+           (!commit.empty() || image == other.image);
 }
 
 bool MeasurementId::matches(std::string_view glob) const {

@@ -41,11 +41,13 @@ struct Tolerance {
     /// Whether just reaching the share is enough.
     bool is_inclusive = false;
 
-    /// How much worse `value` is, as a share of `baseline`. Any change from zero is infinitely worse, since it cannot be judged.
+    /// How much worse `value` is, as a share of `baseline`. Any change from zero is infinitely
+    /// worse, since it cannot be judged.
     [[nodiscard]] double loss(double value, double baseline) const;
     [[nodiscard]] bool is_worse(double value, double baseline) const;
     [[nodiscard]] bool is_better(double value, double baseline) const;
-    /// The median, but of two values the worse, so that one lucky value is never taken. There must be some.
+    /// The median, but of two values the worse, so that one lucky value is never taken. There must
+    /// be some.
     [[nodiscard]] double typical(std::vector<double> values) const;
 };
 

@@ -13,7 +13,8 @@
 namespace graft {
 namespace {
 
-/// Says whether it is of a known format. A file that cannot be read is a failure, so that the others are still reported.
+/// Says whether it is of a known format. A file that cannot be read is a failure, so that the
+/// others are still reported.
 bool add_file(const fs::path& file, Night& night) {
     throw_if_cancelled();
     bool is_known = true;
@@ -28,9 +29,11 @@ bool add_file(const fs::path& file, Night& night) {
     };
     const auto add = [&] {
         if (to_lower(file.extension().native()) == ".xml") {
-            add_junit(parse_junit(read_all(*InputFile(file).open(), kMaxResultFile), "it"), file, night);
+            add_junit(parse_junit(read_all(*InputFile(file).open(), kMaxResultFile), "it"), file,
+                      night);
         } else {
-            decode_json(with_non_finite_as_null(read_text_file(file)), "it", ErrorKind::BadInput, add_json);
+            decode_json(with_non_finite_as_null(read_text_file(file)), "it", ErrorKind::BadInput,
+                        add_json);
         }
     };
     best_effort(add, [&](const Error& error) { night.add_failure("input", file, error.what()); });
@@ -39,10 +42,12 @@ bool add_file(const fs::path& file, Night& night) {
 
 /// What else is in a results directory is told by its result.json, or is no result of that run.
 void find_files(const fs::path& directory, std::vector<fs::path>& files) {
-    const bool is_grafts = path_exists(directory / ResultsDirectory::kResultFile) && path_exists(directory / ResultsDirectory::kJunitFile);
+    const bool is_grafts = path_exists(directory / ResultsDirectory::kResultFile) &&
+                           path_exists(directory / ResultsDirectory::kJunitFile);
     for (const std::string& name : list_directory(directory)) {
         const std::string extension = to_lower(fs::path(name).extension().native());
-        if (name == "rerun" || name == "bisect" || (is_grafts && (name == "kept" || name == ResultsDirectory::kJunitFile))) {
+        if (name == "rerun" || name == "bisect" ||
+            (is_grafts && (name == "kept" || name == ResultsDirectory::kJunitFile))) {
             continue;
         }
         if (fs::is_directory(fs::symlink_status(directory / name))) {
@@ -55,7 +60,8 @@ void find_files(const fs::path& directory, std::vector<fs::path>& files) {
 
 void add_path(const fs::path& path, std::set<fs::path>& seen, Night& night) {
     if (!path_exists(path)) {
-        throw Error(ErrorKind::NotFound, fmt::format("there is no {}", path.native()), "the run that should have written it may have ended early");
+        throw Error(ErrorKind::NotFound, fmt::format("there is no {}", path.native()),
+                    "the run that should have written it may have ended early");
     }
     std::vector<fs::path> files;
     if (fs::is_directory(path)) {
@@ -63,9 +69,12 @@ void add_path(const fs::path& path, std::set<fs::path>& seen, Night& night) {
     } else {
         files.push_back(path);
     }
-    const auto add_once = [&](const fs::path& file) { return !seen.insert(fs::weakly_canonical(file)).second || add_file(file, night); };
+    const auto add_once = [&](const fs::path& file) {
+        return !seen.insert(fs::weakly_canonical(file)).second || add_file(file, night);
+    };
     if (std::ranges::count_if(files, add_once) == 0) {
-        throw Error(ErrorKind::BadInput, fmt::format("{} holds no results", path.native()), "graft reads its own result.json, JUnit XML and ATOM's benchmark JSON");
+        throw Error(ErrorKind::BadInput, fmt::format("{} holds no results", path.native()),
+                    "graft reads its own result.json, JUnit XML and ATOM's benchmark JSON");
     }
 }
 
@@ -87,7 +96,8 @@ void merge_repeats(Night& night, Reporter& reporter) {
         }
     }
     if (!repeated.empty()) {
-        reporter.warn(fmt::format("taking the median of what the inputs have more than once: {}", list_briefly(repeated)));
+        reporter.warn(fmt::format("taking the median of what the inputs have more than once: {}",
+                                  list_briefly(repeated)));
     }
     night.measurements = std::move(merged);
 }
@@ -95,7 +105,10 @@ void merge_repeats(Night& night, Reporter& reporter) {
 }  // namespace
 
 void Night::add_failure(std::string group, std::string name, std::string message) {
-    tests.push_back({.group = std::move(group), .name = std::move(name), .status = CheckStatus::Error, .message = std::move(message)});
+    tests.push_back({.group = std::move(group),
+                     .name = std::move(name),
+                     .status = CheckStatus::Error,
+                     .message = std::move(message)});
 }
 
 void Night::note_origin(const Origin& of_input) {
@@ -104,7 +117,8 @@ void Night::note_origin(const Origin& of_input) {
               .commit = origin.commit.empty() ? of_input.commit : origin.commit};
 }
 
-Night read_night(const std::vector<std::string>& paths, const NightSettings& settings, Reporter& reporter) {
+Night read_night(const std::vector<std::string>& paths, const NightSettings& settings,
+                 Reporter& reporter) {
     Night night;
     std::set<fs::path> seen;
     for (const std::string& path : paths) {

@@ -34,6 +34,7 @@ struct NightSettings {
 };
 
 /// Directories are searched. Throws if a path is missing or holds no results.
-Night read_night(const std::vector<std::string>& paths, const NightSettings& settings, Reporter& reporter);
+Night read_night(const std::vector<std::string>& paths, const NightSettings& settings,
+                 Reporter& reporter);
 
 }  // namespace graft

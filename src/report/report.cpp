@@ -12,21 +12,24 @@ namespace {
 
 class Acceptance {
 public:
-    explicit Acceptance(const std::vector<std::string>& globs) : globs_(&globs), unused_(globs.begin(), globs.end()) {}
+    explicit Acceptance(const std::vector<std::string>& globs)
+        : globs_(&globs), unused_(globs.begin(), globs.end()) {}
 
     bool covers(const MeasurementId& id) {
         return std::ranges::count_if(*globs_, [&](const std::string& glob) {
-            const bool matches = id.matches(glob);
-            if (matches) {
-                unused_.erase(glob);
-            }
-            return matches;
-        }) > 0;
+                   const bool matches = id.matches(glob);
+                   if (matches) {
+                       unused_.erase(glob);
+                   }
+                   return matches;
+               }) > 0;
     }
 
     void require_all_used() const {
         if (!unused_.empty()) {
-            throw Error(ErrorKind::BadInput, fmt::format("--accept '{}' matches no measurement", *unused_.begin()), "it takes a glob for the names in the report");
+            throw Error(ErrorKind::BadInput,
+                        fmt::format("--accept '{}' matches no measurement", *unused_.begin()),
+                        "it takes a glob for the names in the report");
         }
     }
 
@@ -35,7 +38,8 @@ private:
     std::set<std::string> unused_;
 };
 
-Trend trend_of(const Measurement& measurement, const std::optional<double>& baseline, bool is_accepted) {
+Trend trend_of(const Measurement& measurement, const std::optional<double>& baseline,
+               bool is_accepted) {
     if (!baseline) {
         return Trend::New;
     }
@@ -60,9 +64,12 @@ std::vector<MeasurementId> find_vanished(const Night& night, const History& hist
     std::vector<MeasurementId> vanished;
     for (const auto& [id, series] : history.series) {
         // A test that never ran does not know its op.
-        const bool is_explained = night.accounted_for.contains(id.subject) ||
-                                  (series.gauge.format == "junit" && night.accounted_for.contains(std::string(cut(id.subject, "/").after)));
-        if (!present.contains(id) && !is_explained && night.formats.contains(series.gauge.format) && (gpus.empty() || gpus.contains(id.gpu))) {
+        const bool is_explained =
+            night.accounted_for.contains(id.subject) ||
+            (series.gauge.format == "junit" &&
+             night.accounted_for.contains(std::string(cut(id.subject, "/").after)));
+        if (!present.contains(id) && !is_explained && night.formats.contains(series.gauge.format) &&
+            (gpus.empty() || gpus.contains(id.gpu))) {
             vanished.push_back(id);
         }
     }
@@ -72,12 +79,14 @@ std::vector<MeasurementId> find_vanished(const Night& night, const History& hist
 }  // namespace
 
 double Comparison::loss() const {
-    return measurement.gauge.tolerance.loss(measurement.value, expected.baseline.value_or(measurement.value));
+    return measurement.gauge.tolerance.loss(measurement.value,
+                                            expected.baseline.value_or(measurement.value));
 }
 
 std::optional<double> Comparison::percent() const {
     const double baseline = expected.baseline.value_or(0);
-    return baseline == 0 ? std::nullopt : std::optional(100 * (measurement.value - baseline) / std::abs(baseline));
+    return baseline == 0 ? std::nullopt
+                         : std::optional(100 * (measurement.value - baseline) / std::abs(baseline));
 }
 
 std::vector<Peer> Comparison::faster_peers() const {
@@ -87,7 +96,8 @@ std::vector<Peer> Comparison::faster_peers() const {
     return peers;
 }
 
-Report Report::compare(Night night, const History& history, const std::vector<std::string>& accepted) {
+Report Report::compare(Night night, const History& history,
+                       const std::vector<std::string>& accepted) {
     Acceptance acceptance(accepted);
     Report report{.origin = night.origin, .tests = std::move(night.tests)};
     for (const MeasurementId& id : find_vanished(night, history)) {
@@ -96,11 +106,14 @@ Report Report::compare(Night night, const History& history, const std::vector<st
     for (Measurement& each : night.measurements) {
         History::Expectation expected = history.expect(each);
         const Trend trend = trend_of(each, expected.baseline, acceptance.covers(each.gauge.id));
-        report.measurements.push_back({.measurement = std::move(each), .expected = std::move(expected), .trend = trend});
+        report.measurements.push_back(
+            {.measurement = std::move(each), .expected = std::move(expected), .trend = trend});
     }
     acceptance.require_all_used();
     std::ranges::sort(report.measurements, {}, [](const Comparison& each) {
-        return std::tuple<Trend, double, const MeasurementId&>(each.trend, each.trend < Trend::Steady ? -std::abs(each.loss()) : 0, each.measurement.gauge.id);
+        return std::tuple<Trend, double, const MeasurementId&>(
+            each.trend, each.trend < Trend::Steady ? -std::abs(each.loss()) : 0,
+            each.measurement.gauge.id);
     });
     return report;
 }
@@ -152,9 +165,14 @@ void assume_gpu(Night& night, const History& history, Reporter& reporter) {
         return;
     }
     if (gpus.size() > 1) {
-        throw Error(ErrorKind::BadInput, fmt::format("the inputs do not name their GPU, and earlier nights have {}", join(gpus, " and ")), "say which with --gpu");
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("the inputs do not name their GPU, and earlier nights have {}",
+                                join(gpus, " and ")),
+                    "say which with --gpu");
     }
-    reporter.warn(fmt::format("the inputs do not name their GPU; taking it to be {}, as on earlier nights", *gpus.begin()));
+    reporter.warn(
+        fmt::format("the inputs do not name their GPU; taking it to be {}, as on earlier nights",
+                    *gpus.begin()));
     for (Measurement& each : night.measurements) {
         if (each.gauge.id.gpu.empty() && each.cell.empty()) {
             each.gauge.id.gpu = *gpus.begin();

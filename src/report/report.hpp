@@ -8,7 +8,8 @@ namespace graft {
 
 enum class Trend : std::uint8_t { Regressed, Improved, Accepted, Steady, New };
 /// In the same order.
-inline constexpr std::array<std::string_view, 5> kTrendNames{"regressed", "improved", "accepted", "steady", "new"};
+inline constexpr std::array<std::string_view, 5> kTrendNames{"regressed", "improved", "accepted",
+                                                             "steady", "new"};
 
 struct Comparison {
     Measurement measurement;
@@ -28,27 +29,34 @@ struct Report {
     std::vector<TestCase> tests;
     /// By trend, and then the largest change first.
     std::vector<Comparison> measurements;
-    /// Those of earlier nights that this one lacks without saying why, and those of them that were accepted.
+    /// Those of earlier nights that this one lacks without saying why, and those of them that were
+    /// accepted.
     std::vector<MeasurementId> vanished;
     std::vector<MeasurementId> retired;
     /// From the last good image, if there is a regression.
     std::optional<ImageDiff> diff;
 
     /// `accepted` is globs for intended changes. Throws if one matches nothing.
-    static Report compare(Night night, const History& history, const std::vector<std::string>& accepted);
+    static Report compare(Night night, const History& history,
+                          const std::vector<std::string>& accepted);
 
     void record_in(History& history) const;
 
     [[nodiscard]] std::size_t count(Trend trend) const;
     [[nodiscard]] std::size_t count(CheckStatus status) const;
-    [[nodiscard]] std::size_t failures() const { return count(CheckStatus::Failed) + count(CheckStatus::Error); }
-    [[nodiscard]] bool passed() const { return failures() == 0 && count(Trend::Regressed) == 0 && vanished.empty(); }
+    [[nodiscard]] std::size_t failures() const {
+        return count(CheckStatus::Failed) + count(CheckStatus::Error);
+    }
+    [[nodiscard]] bool passed() const {
+        return failures() == 0 && count(Trend::Regressed) == 0 && vanished.empty();
+    }
 };
 
 /// A history of one night. Throws if some of that could not be read.
 History history_of(const Night& night);
 
-/// Measurements of no known GPU are taken to be of the history's, with a warning. Throws if that has several.
+/// Measurements of no known GPU are taken to be of the history's, with a warning. Throws if that
+/// has several.
 void assume_gpu(Night& night, const History& history, Reporter& reporter);
 
 }  // namespace graft

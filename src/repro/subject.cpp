@@ -29,7 +29,6 @@ bool comes_from_pytorch_ci(const BuildRecord& record) {
 }
 
 Image find_or_rebuild(const Results& results, const BuildOptions& options, Workspace& workspace) {
-    
     const auto& record = results.record;
     try {
         return workspace.find(Location::parse(results.image()));
@@ -87,7 +86,6 @@ ReproSubject ReproSubject::of_image(const Location& location,
 }
 
 ReproSubject ReproSubject::of_results(const Results& results) {
-    
     return {.container_name =
                 name_for(name_in(Location::parse(results.image_name).place), results.digest),
             .image_name = results.image(),

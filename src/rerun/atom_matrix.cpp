@@ -20,7 +20,9 @@ struct Regression {
 double severity_of(const Json& entry) {
     double worst = 0;
     for (const auto& [metric, figures] : member(entry, "metrics").items()) {
-        const double percent = figures.contains("pct") ? member_if_given<double>(figures, "pct").value_or(HUGE_VAL) : 0;
+        const double percent = figures.contains("pct")
+                                   ? member_if_given<double>(figures, "pct").value_or(HUGE_VAL)
+                                   : 0;
         worst = std::max(worst, metric.ends_with("_ms") ? percent : -percent);
     }
     return worst;
@@ -42,7 +44,8 @@ int likeness(CellFields variant, const std::string& model, const std::string& mo
 
 std::optional<Regression> match(const Json& entry, const std::vector<CellFields>& variants) {
     const auto score = [&](const CellFields& variant) {
-        return likeness(variant, optional_member<std::string>(entry, "model"), optional_member<std::string>(entry, "model_id"));
+        return likeness(variant, optional_member<std::string>(entry, "model"),
+                        optional_member<std::string>(entry, "model_id"));
     };
     const auto best = std::ranges::max_element(variants, {}, score);
     Json load;
@@ -78,28 +81,36 @@ Json jobs_for(std::vector<Regression> chosen) {
 
 }  // namespace
 
-Json atom_rerun_matrix(const fs::path& regressions, const Catalogue& catalogue, std::size_t top, Reporter& reporter) {
+Json atom_rerun_matrix(const fs::path& regressions, const Catalogue& catalogue, std::size_t top,
+                       Reporter& reporter) {
     if (catalogue.variants.empty()) {
-        throw Error(ErrorKind::BadInput, "--catalog: it has no models to benchmark", "name ATOM's .github/benchmark/models.json");
+        throw Error(ErrorKind::BadInput, "--catalog: it has no models to benchmark",
+                    "name ATOM's .github/benchmark/models.json");
     }
-    return decode_json(with_non_finite_as_null(read_text_file(regressions)), regressions.native(), ErrorKind::BadInput, [&](const Json& report) {
-        if (!member(report, "regressions").is_array() || report.contains("measurements")) {
-            throw Error(ErrorKind::BadInput, fmt::format("{} is not a regression report", regressions.native()), "'graft report --regressions FILE' writes one");
-        }
-        std::multimap<double, const Json*, std::greater<>> ranked;
-        for (const Json& entry : report.at("regressions")) {
-            ranked.emplace(severity_of(entry), &entry);
-        }
-        std::vector<Regression> chosen;
-        for (auto each = ranked.begin(); each != ranked.end() && chosen.size() < top; ++each) {
-            if (auto regression = match(*each->second, catalogue.variants)) {
-                chosen.push_back(*std::move(regression));
-            } else {
-                reporter.warn(fmt::format("passing over '{}': the catalogue has no such model, or it lacks isl, osl or conc", optional_member<std::string>(*each->second, "model")));
+    return decode_json(
+        with_non_finite_as_null(read_text_file(regressions)), regressions.native(),
+        ErrorKind::BadInput, [&](const Json& report) {
+            if (!member(report, "regressions").is_array() || report.contains("measurements")) {
+                throw Error(ErrorKind::BadInput,
+                            fmt::format("{} is not a regression report", regressions.native()),
+                            "'graft report --regressions FILE' writes one");
             }
-        }
-        return jobs_for(std::move(chosen));
-    });
+            std::multimap<double, const Json*, std::greater<>> ranked;
+            for (const Json& entry : report.at("regressions")) {
+                ranked.emplace(severity_of(entry), &entry);
+            }
+            std::vector<Regression> chosen;
+            for (auto each = ranked.begin(); each != ranked.end() && chosen.size() < top; ++each) {
+                if (auto regression = match(*each->second, catalogue.variants)) {
+                    chosen.push_back(*std::move(regression));
+                } else {
+                    reporter.warn(fmt::format(
+                        "passing over '{}': the catalogue has no such model, or it lacks isl, osl or conc",
+                        optional_member<std::string>(*each->second, "model")));
+                }
+            }
+            return jobs_for(std::move(chosen));
+        });
 }
 
 }  // namespace graft

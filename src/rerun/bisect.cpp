@@ -18,11 +18,13 @@ struct Evidence {
     std::string obstacle;
 
     /// With `labels`, of those cells alone.
-    [[nodiscard]] std::vector<const CheckResult*> cells_with(CheckStatus status, const std::vector<std::string>& labels = {}) const {
+    [[nodiscard]] std::vector<const CheckResult*> cells_with(
+        CheckStatus status, const std::vector<std::string>& labels = {}) const {
         std::vector<const CheckResult*> found;
         for (const Trial& trial : trials) {
             for (const auto& [label, cell] : trial.cells) {
-                if (cell.status == status && (labels.empty() || std::ranges::count(labels, label) > 0)) {
+                if (cell.status == status &&
+                    (labels.empty() || std::ranges::count(labels, label) > 0)) {
                     found.push_back(&cell);
                 }
             }
@@ -38,23 +40,28 @@ std::string describe(const CheckResult& cell) {
 /// Builds and checks commits.
 class Examiner {
 public:
-    Examiner(const RecipeFile& file, const BisectRequest& request, Workspace& workspace) : file_(&file), request_(&request), workspace_(&workspace) {}
+    Examiner(const RecipeFile& file, const BisectRequest& request, Workspace& workspace)
+        : file_(&file), request_(&request), workspace_(&workspace) {}
 
     Evidence examine(const std::string& commit, const Selection& selection) const {
         workspace_->reporter().note(fmt::format("bisect: trying {}", short_commit(commit)));
         Evidence evidence;
-        best_effort([&] { evidence.trials = trials_of(commit, selection); }, [&](const Error& error) {
-            // These say nothing of the commit, and would strike the next one too.
-            if (error.kind() == ErrorKind::Transient || error.kind() == ErrorKind::Throttled || error.kind() == ErrorKind::Denied) {
-                throw error;
-            }
-            evidence.obstacle = error.what();
-        });
+        best_effort([&] { evidence.trials = trials_of(commit, selection); },
+                    [&](const Error& error) {
+                        // These say nothing of the commit, and would strike the next one too.
+                        if (error.kind() == ErrorKind::Transient ||
+                            error.kind() == ErrorKind::Throttled ||
+                            error.kind() == ErrorKind::Denied) {
+                            throw error;
+                        }
+                        evidence.obstacle = error.what();
+                    });
         return evidence;
     }
 
 private:
-    [[nodiscard]] std::vector<Trial> trials_of(const std::string& commit, const Selection& selection) const {
+    [[nodiscard]] std::vector<Trial> trials_of(const std::string& commit,
+                                               const Selection& selection) const {
         ResolveOptions options = request_->resolve;
         options.parameters[request_->range.parameter] = commit;
         const PinnedRecipe pinned = resolve_recipe(*file_, options, *workspace_);
@@ -70,31 +77,39 @@ private:
         for (std::size_t i = 1; i <= request_->repeats; ++i) {
             const fs::path directory = request_->directory / commit / std::to_string(i);
             if (auto earlier = recall(directory, pinned, suite)) {
-                workspace_->reporter().note(fmt::format("bisect: taking the result in {}", directory.native()));
+                workspace_->reporter().note(
+                    fmt::format("bisect: taking the result in {}", directory.native()));
                 trials.push_back(*std::move(earlier));
                 continue;
             }
             if (!image) {
-                image = {.name = pinned.recipe.name, .image = build_image(pinned, request_->build, *workspace_).image};
+                image = {.name = pinned.recipe.name,
+                         .image = build_image(pinned, request_->build, *workspace_).image};
             }
-            trials.push_back(Trial::run(suite, {}, *image, directory, request_->build.commands.require_sandbox(), *workspace_));
+            trials.push_back(Trial::run(suite, {}, *image, directory,
+                                        request_->build.commands.require_sandbox(), *workspace_));
         }
         return trials;
     }
 
     /// The trial of an earlier run, if that built the same and ran the same cells to an end.
-    [[nodiscard]] std::optional<Trial> recall(const fs::path& directory, const PinnedRecipe& pinned, const Suite& suite) const {
+    [[nodiscard]] std::optional<Trial> recall(const fs::path& directory, const PinnedRecipe& pinned,
+                                              const Suite& suite) const {
         Results results;
-        best_effort([&] { results = Results::load(directory / ResultsDirectory::kResultFile); }, [](const Error& /*there is none*/) {});
-        if (!results.record || !BuildRecord::of(pinned, request_->build.created).repeats(*results.record)) {
+        best_effort([&] { results = Results::load(directory / ResultsDirectory::kResultFile); },
+                    [](const Error& /*there is none*/) {});
+        if (!results.record ||
+            !BuildRecord::of(pinned, request_->build.created).repeats(*results.record)) {
             return std::nullopt;
         }
         std::erase_if(results.checks, [&](const CheckResult& result) {
-            return result.status == CheckStatus::Error || std::ranges::none_of(suite.checks, [&](const Check& check) {
-                return fingerprint_cell(check, suite.container).str() == result.fingerprint;
-            });
+            return result.status == CheckStatus::Error ||
+                   std::ranges::none_of(suite.checks, [&](const Check& check) {
+                       return fingerprint_cell(check, suite.container).str() == result.fingerprint;
+                   });
         });
-        return results.checks.size() == suite.checks.size() ? std::optional(Trial::of(results)) : std::nullopt;
+        return results.checks.size() == suite.checks.size() ? std::optional(Trial::of(results))
+                                                            : std::nullopt;
     }
 
     const RecipeFile* file_;
@@ -111,26 +126,36 @@ struct Criterion {
     double threshold = 0;
 
     [[nodiscard]] BisectStep judge(const std::string& commit, const Evidence& evidence) const {
-        if (const std::vector<double> values = gauge ? values_in(evidence.trials, gauge->id.name()) : std::vector<double>(); gauge && !values.empty()) {
+        if (const std::vector<double> values =
+                gauge ? values_in(evidence.trials, gauge->id.name()) : std::vector<double>();
+            gauge && !values.empty()) {
             const double value = gauge->tolerance.typical(values);
-            return {.commit = commit,
-                    .verdict = (value > threshold) == gauge->tolerance.lower_is_better ? "bad" : "good",
-                    .reason = fmt::format("{} is {}", gauge->id.name(), format_value(value, gauge->unit))};
+            return {
+                .commit = commit,
+                .verdict = (value > threshold) == gauge->tolerance.lower_is_better ? "bad" : "good",
+                .reason =
+                    fmt::format("{} is {}", gauge->id.name(), format_value(value, gauge->unit))};
         }
         if (const auto failed = evidence.cells_with(CheckStatus::Failed, cells); !failed.empty()) {
-            return {.commit = commit, .verdict = gauge ? "skipped" : "bad", .reason = describe(*failed.front())};
+            return {.commit = commit,
+                    .verdict = gauge ? "skipped" : "bad",
+                    .reason = describe(*failed.front())};
         }
         if (const auto errors = evidence.cells_with(CheckStatus::Error, cells); !errors.empty()) {
             return {.commit = commit, .verdict = "skipped", .reason = describe(*errors.front())};
         }
         if (gauge || evidence.cells_with(CheckStatus::Passed, cells).empty()) {
-            return {.commit = commit, .verdict = "skipped", .reason = evidence.obstacle.empty() ? "nothing was measured" : evidence.obstacle};
+            return {
+                .commit = commit,
+                .verdict = "skipped",
+                .reason = evidence.obstacle.empty() ? "nothing was measured" : evidence.obstacle};
         }
         return {.commit = commit, .verdict = "good", .reason = "it passed"};
     }
 };
 
-std::optional<Criterion> worst_measurement(const Evidence& good, const Evidence& bad, const ToleranceOverrides& tolerances) {
+std::optional<Criterion> worst_measurement(const Evidence& good, const Evidence& bad,
+                                           const ToleranceOverrides& tolerances) {
     std::optional<Criterion> worst;
     double largest = 0;
     for (auto [name, measurement] : bad.trials.front().measurements) {
@@ -138,9 +163,12 @@ std::optional<Criterion> worst_measurement(const Evidence& good, const Evidence&
         const Tolerance& tolerance = measurement.gauge.tolerance;
         const double after = tolerance.typical(values_in(bad.trials, name));
         const std::vector<double> earlier = values_in(good.trials, name);
-        if (const double before = earlier.empty() ? after : tolerance.typical(earlier); tolerance.is_worse(after, before) && tolerance.loss(after, before) > largest) {
+        if (const double before = earlier.empty() ? after : tolerance.typical(earlier);
+            tolerance.is_worse(after, before) && tolerance.loss(after, before) > largest) {
             largest = tolerance.loss(after, before);
-            worst = {.cells = {measurement.cell}, .gauge = measurement.gauge, .threshold = std::midpoint(before, after)};
+            worst = {.cells = {measurement.cell},
+                     .gauge = measurement.gauge,
+                     .threshold = std::midpoint(before, after)};
         }
     }
     return worst;
@@ -156,7 +184,8 @@ Criterion learn_criterion(const Evidence& good, const Evidence& bad, const Bisec
     if (!criterion.cells.empty()) {
         return criterion;
     }
-    if (auto worst = bad.trials.empty() ? std::nullopt : worst_measurement(good, bad, request.tolerances)) {
+    if (auto worst =
+            bad.trials.empty() ? std::nullopt : worst_measurement(good, bad, request.tolerances)) {
         return *std::move(worst);
     }
     const BisectStep first = criterion.judge(request.range.good, good);
@@ -164,13 +193,16 @@ Criterion learn_criterion(const Evidence& good, const Evidence& bad, const Bisec
     if (first.verdict == "good" && last.verdict == "skipped") {
         return criterion;  // the user's word for the bad one will have to do
     }
-    throw Error(ErrorKind::BadInput,
-                fmt::format("the bad commit is no worse than the good one: for {}, {}; for {}, {}", first.commit, first.reason, last.commit, last.reason),
-                "check --good, --bad and the choice of cells; --tolerance lets a smaller change count");
+    throw Error(
+        ErrorKind::BadInput,
+        fmt::format("the bad commit is no worse than the good one: for {}, {}; for {}, {}",
+                    first.commit, first.reason, last.commit, last.reason),
+        "check --good, --bad and the choice of cells; --tolerance lets a smaller change count");
 }
 
 /// The untried commit that is nearest to the middle of those between two others.
-std::optional<std::size_t> next_to_try(std::size_t good, std::size_t bad, const std::set<std::size_t>& skipped) {
+std::optional<std::size_t> next_to_try(std::size_t good, std::size_t bad,
+                                       const std::set<std::size_t>& skipped) {
     std::optional<std::size_t> best;
     const auto distance = [&](std::size_t i) { return std::max(i - good, bad - i); };
     for (std::size_t i = good + 1; i < bad; ++i) {
@@ -184,7 +216,8 @@ std::optional<std::size_t> next_to_try(std::size_t good, std::size_t bad, const 
 }  // namespace
 
 Bisection bisect(const RecipeFile& file, const BisectRequest& request, Workspace& workspace) {
-    const std::vector<std::string> commits = commits_in(request.range, file, request.resolve.parameters, workspace);
+    const std::vector<std::string> commits =
+        commits_in(request.range, file, request.resolve.parameters, workspace);
     const Examiner examiner(file, request, workspace);
     const Evidence at_good = examiner.examine(commits.front(), request.selection);
     const Evidence at_bad = examiner.examine(commits.back(), request.selection);
@@ -193,7 +226,8 @@ Bisection bisect(const RecipeFile& file, const BisectRequest& request, Workspace
     Bisection done;
     const auto judge = [&](const std::string& commit, const Evidence& evidence) {
         const BisectStep& step = done.steps.emplace_back(criterion.judge(commit, evidence));
-        workspace.reporter().note(fmt::format("bisect: {} is {}: {}", short_commit(commit), step.verdict, step.reason));
+        workspace.reporter().note(
+            fmt::format("bisect: {} is {}: {}", short_commit(commit), step.verdict, step.reason));
         return step.verdict;
     };
     judge(commits.front(), at_good);
@@ -202,7 +236,11 @@ Bisection bisect(const RecipeFile& file, const BisectRequest& request, Workspace
     std::size_t bad = commits.size() - 1;
     std::set<std::size_t> skipped;
     while (const auto next = next_to_try(good, bad, skipped)) {
-        const std::string verdict = judge(commits[*next], examiner.examine(commits[*next], criterion.cells.empty() ? request.selection : Selection{.cells = criterion.cells}));
+        const std::string verdict =
+            judge(commits[*next],
+                  examiner.examine(commits[*next], criterion.cells.empty()
+                                                       ? request.selection
+                                                       : Selection{.cells = criterion.cells}));
         if (verdict == "skipped") {
             skipped.insert(*next);
         } else {

@@ -32,7 +32,8 @@ struct Bisection {
     std::vector<BisectStep> steps;
 };
 
-/// Tries both ends first, to learn what "bad" is: a cell that fails, or else the measurement that got worst.
+/// Tries both ends first, to learn what "bad" is: a cell that fails, or else the measurement that
+/// got worst.
 Bisection bisect(const RecipeFile& file, const BisectRequest& request, Workspace& workspace);
 
 }  // namespace graft

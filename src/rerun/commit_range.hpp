@@ -14,6 +14,7 @@ struct CommitRange {
 };
 
 /// Full ids, from the good commit to the bad one along first parents.
-std::vector<std::string> commits_in(const CommitRange& range, const RecipeFile& file, Parameters parameters, Workspace& workspace);
+std::vector<std::string> commits_in(const CommitRange& range, const RecipeFile& file,
+                                    Parameters parameters, Workspace& workspace);
 
 }  // namespace graft

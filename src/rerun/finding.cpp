@@ -18,7 +18,9 @@ std::optional<double> Samples::reference() const {
         return baseline;
     }
     const double today = tolerance.typical(good);
-    return baseline && tolerance.loss(today, *baseline) > 0 && !tolerance.is_worse(today, *baseline) ? *baseline : today;
+    return baseline && tolerance.loss(today, *baseline) > 0 && !tolerance.is_worse(today, *baseline)
+               ? *baseline
+               : today;
 }
 
 Finding Samples::judge() const {
@@ -29,12 +31,15 @@ Finding Samples::judge() const {
     Tolerance half = tolerance;
     half.share /= 2;
     half.floor /= 2;
-    const bool any_is_bad = std::ranges::any_of(suspect, [&](double value) { return tolerance.is_worse(value, *bar); });
-    const bool any_is_fine = std::ranges::any_of(suspect, [&](double value) { return !half.is_worse(value, *bar); });
+    const bool any_is_bad =
+        std::ranges::any_of(suspect, [&](double value) { return tolerance.is_worse(value, *bar); });
+    const bool any_is_fine =
+        std::ranges::any_of(suspect, [&](double value) { return !half.is_worse(value, *bar); });
     if (any_is_bad && any_is_fine) {
         return Finding::Flaky;
     }
-    return tolerance.is_worse(tolerance.typical(suspect), *bar) ? Finding::Confirmed : Finding::Noise;
+    return tolerance.is_worse(tolerance.typical(suspect), *bar) ? Finding::Confirmed
+                                                                : Finding::Noise;
 }
 
 }  // namespace graft

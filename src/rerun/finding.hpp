@@ -10,7 +10,8 @@ namespace graft {
 
 /// From the least grave to the gravest.
 enum class Finding : std::uint8_t { Noise, Flaky, Error, Confirmed };
-inline constexpr std::array<std::string_view, 4> kFindingNames{"noise", "flaky", "error", "confirmed"};
+inline constexpr std::array<std::string_view, 4> kFindingNames{"noise", "flaky", "error",
+                                                               "confirmed"};
 
 /// Of the repeats' statuses alone. It is noise if the cell has never failed.
 Finding judge_statuses(bool failed_before, const std::vector<CheckStatus>& repeats);
@@ -22,8 +23,9 @@ struct Samples {
     /// Of the last good image, measured in turn with those.
     std::vector<double> good;
 
-    /// What the suspect is held against: the good image, unless that is no worse than it was on earlier nights, and the
-    /// baseline is better still. So a slow machine confirms nothing, and a drift is not measured from its last step.
+    /// What the suspect is held against: the good image, unless that is no worse than it was on
+    /// earlier nights, and the baseline is better still. So a slow machine confirms nothing, and a
+    /// drift is not measured from its last step.
     [[nodiscard]] std::optional<double> reference() const;
     [[nodiscard]] Finding judge() const;
 };

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "checks/stage.hpp"
 #include "report/output/sections.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
-#include "checks/stage.hpp"
 
 namespace graft {
 namespace {
@@ -34,8 +34,13 @@ std::vector<Suspicion> find_suspicions(const RerunRequest& request) {
                 suspicion.last_good = each.expected.last_good;
             }
         }
+        if (!suspicion.last_good && is_failure(check.status)) {
+            suspicion.last_good =
+                request.history.last_measured(check.label(), request.results.image());
+        }
         if ((is_failure(check.status) || !suspicion.measurements.empty()) &&
-            request.selection.selects({.name = check.name, .cell = check.cell, .fields = check.fields})) {
+            request.selection.selects(
+                {.name = check.name, .cell = check.cell, .fields = check.fields})) {
             suspicions.push_back(suspicion);
         }
     }
@@ -44,14 +49,20 @@ std::vector<Suspicion> find_suspicions(const RerunRequest& request) {
 
 std::vector<CheckStatus> statuses_in(const std::vector<Trial>& trials, const std::string& label) {
     std::vector<CheckStatus> statuses;
-    std::ranges::transform(trials, std::back_inserter(statuses), [&](const Trial& trial) { return trial.cells.at(label).status; });
+    std::ranges::transform(trials, std::back_inserter(statuses),
+                           [&](const Trial& trial) { return trial.cells.at(label).status; });
     return statuses;
 }
 
 class CellRerun {
 public:
-    CellRerun(const Suspicion& suspicion, const RerunRequest& request, const Sandbox& sandbox, Workspace& workspace)
-        : suspicion_(&suspicion), request_(&request), sandbox_(&sandbox), workspace_(&workspace), suite_(request.suite) {
+    CellRerun(const Suspicion& suspicion, const RerunRequest& request, const Sandbox& sandbox,
+              Workspace& workspace)
+        : suspicion_(&suspicion),
+          request_(&request),
+          sandbox_(&sandbox),
+          workspace_(&workspace),
+          suite_(request.suite) {
         suite_.checks = {find_cell(suspicion.night->label(), suite_.checks)};
         directory_ = request.directory / file_name_of(suite_.checks.front());
         remove_tree(directory_);
@@ -76,7 +87,8 @@ public:
 
 private:
     Trial run_once(const NamedImage& image, const std::string& name) {
-        workspace_->reporter().note(fmt::format("rerun {}: {}", suite_.checks.front().label(), name));
+        workspace_->reporter().note(
+            fmt::format("rerun {}: {}", suite_.checks.front().label(), name));
         return Trial::run(suite_, {}, image, directory_ / name, *sandbox_, *workspace_);
     }
 
@@ -89,9 +101,11 @@ private:
         if (request_->against) {
             load(*request_->against);
         } else if (const std::optional<Origin>& origin = suspicion_->last_good) {
-            best_effort([&] { load(Location::parse(origin->image)); }, [&](const Error& error) {
-                workspace_->reporter().warn(fmt::format("going on without the last good image: {}", error.what()));
-            });
+            best_effort([&] { load(Location::parse(origin->image)); },
+                        [&](const Error& error) {
+                            workspace_->reporter().warn(fmt::format(
+                                "going on without the last good image: {}", error.what()));
+                        });
         }
         return good;
     }
@@ -103,32 +117,42 @@ private:
             return;
         }
         const auto passes = [&](const std::vector<Trial>& trials) {
-            return fmt::format("passed {} of {} times", std::ranges::count(statuses_in(trials, cell.label), CheckStatus::Passed), trials.size());
+            return fmt::format(
+                "passed {} of {} times",
+                std::ranges::count(statuses_in(trials, cell.label), CheckStatus::Passed),
+                trials.size());
         };
         const std::string& reason = suspect_.back().cells.at(cell.label).reason;
-        cell.reason = fmt::format("it {}{}{}{}", passes(suspect_), good_.empty() ? "" : ", and the good image " + passes(good_), reason.empty() ? "" : ": ", reason);
+        cell.reason = fmt::format("it {}{}{}{}", passes(suspect_),
+                                  good_.empty() ? "" : ", and the good image " + passes(good_),
+                                  reason.empty() ? "" : ": ", reason);
     }
 
     void judge_measurement(const Comparison& comparison, RerunCell& cell) const {
         const Gauge& gauge = comparison.measurement.gauge;
         const std::string name = gauge.id.name();
         const bool is_same_gpu = std::ranges::all_of(suspect_, [&](const Trial& trial) {
-            return !trial.measurements.contains(name) || trial.measurements.at(name).gauge.id.gpu == gauge.id.gpu ||
+            return !trial.measurements.contains(name) ||
+                   trial.measurements.at(name).gauge.id.gpu == gauge.id.gpu ||
                    trial.measurements.at(name).gauge.id.gpu.empty();
         });
-        const Samples& samples = cell.measurements[name] = {.tolerance = gauge.tolerance,
-                                                            .baseline = is_same_gpu ? comparison.expected.baseline : std::nullopt,
-                                                            .suspect = values_in(suspect_, name),
-                                                            .good = values_in(good_, name)};
+        const Samples& samples = cell.measurements[name] = {
+            .tolerance = gauge.tolerance,
+            .baseline = is_same_gpu ? comparison.expected.baseline : std::nullopt,
+            .suspect = values_in(suspect_, name),
+            .good = values_in(good_, name)};
         const Finding finding = samples.judge();
         if (finding <= cell.finding && !cell.reason.empty()) {
             return;
         }
         const std::optional<double> bar = samples.reference();
         cell.finding = finding;
-        cell.reason = !bar || samples.suspect.empty()
-                          ? fmt::format("{} has no value, or nothing on this GPU to be compared with", name)
-                          : fmt::format("{} is {}, against {}", name, format_value(gauge.tolerance.typical(samples.suspect), gauge.unit), format_value(*bar, gauge.unit));
+        cell.reason =
+            !bar || samples.suspect.empty()
+                ? fmt::format("{} has no value, or nothing on this GPU to be compared with", name)
+                : fmt::format("{} is {}, against {}", name,
+                              format_value(gauge.tolerance.typical(samples.suspect), gauge.unit),
+                              format_value(*bar, gauge.unit));
     }
 
     /// Its figures do not count, since a profiler slows things down.
@@ -156,35 +180,48 @@ private:
 
 }  // namespace
 
-std::vector<RerunCell> rerun(const RerunRequest& request, const Sandbox& sandbox, Workspace& workspace) {
+std::vector<RerunCell> rerun(const RerunRequest& request, const Sandbox& sandbox,
+                             Workspace& workspace) {
     const std::vector<Suspicion> suspicions = find_suspicions(request);
     std::vector<RerunCell> cells;
     if (suspicions.empty()) {
         return cells;
     }
-    const NamedImage suspect{.name = request.results.image_name, .image = workspace.find(Location::parse(request.results.image()))};
+    const NamedImage suspect{.name = request.results.image_name,
+                             .image = workspace.find(Location::parse(request.results.image()))};
     if (request.against) {
-        static_cast<void>(workspace.find(*request.against));  // so that a wrong name is one error, and not one for each cell
+        static_cast<void>(workspace.find(
+            *request.against));  // so that a wrong name is one error, and not one for each cell
     }
     for (const Suspicion& suspicion : suspicions) {
         RerunCell& cell = cells.emplace_back(RerunCell{.label = suspicion.night->label()});
-        best_effort([&] { CellRerun(suspicion, request, sandbox, workspace).run(suspect, cell); }, [&](const Error& error) {
-            cell.finding = Finding::Error;
-            cell.reason = error.what();
-        });
+        best_effort([&] { CellRerun(suspicion, request, sandbox, workspace).run(suspect, cell); },
+                    [&](const Error& error) {
+                        cell.finding = Finding::Error;
+                        cell.reason = error.what();
+                    });
     }
     return cells;
 }
 
 void to_json(Json& json, const RerunCell& cell) {
-    json = {{"cell", cell.label}, {"verdict", kFindingNames.at(static_cast<std::size_t>(cell.finding))}, {"reason", cell.reason},
-            {"good_image", cell.good_image}, {"profile", cell.profile}, {"statuses", Json::array()}, {"measurements", Json::array()}};
+    json = {{"cell", cell.label},
+            {"verdict", kFindingNames.at(static_cast<std::size_t>(cell.finding))},
+            {"reason", cell.reason},
+            {"good_image", cell.good_image},
+            {"profile", cell.profile},
+            {"statuses", Json::array()},
+            {"measurements", Json::array()}};
     for (const CheckStatus status : cell.statuses) {
         json["statuses"].push_back(to_string(status));
     }
     for (const auto& [name, samples] : cell.measurements) {
-        json["measurements"].push_back({{"name", name}, {"verdict", kFindingNames.at(static_cast<std::size_t>(samples.judge()))},
-                                        {"baseline", nullable(samples.baseline)}, {"suspect", samples.suspect}, {"good", samples.good}});
+        json["measurements"].push_back(
+            {{"name", name},
+             {"verdict", kFindingNames.at(static_cast<std::size_t>(samples.judge()))},
+             {"baseline", nullable(samples.baseline)},
+             {"suspect", samples.suspect},
+             {"good", samples.good}});
     }
 }
 

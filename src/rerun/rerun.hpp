@@ -9,9 +9,11 @@ namespace graft {
 struct RerunRequest {
     Results results;
     Suite suite;
-    /// The same results, against earlier nights if there are any.
+    History history;
+    /// The results against that.
     Report report;
-    /// In place of each cell's last good image. Cells with no baseline are then measured against it too.
+    /// In place of each cell's last good image. Cells with no baseline are then measured against it
+    /// too.
     std::optional<Location> against;
     Selection selection;
     std::size_t repeats = 3;
@@ -33,8 +35,10 @@ struct RerunCell {
     std::string profile;
 };
 
-/// Runs each failed or regressed cell again, in turn with the last good image. One's trouble does not stop the others.
-std::vector<RerunCell> rerun(const RerunRequest& request, const Sandbox& sandbox, Workspace& workspace);
+/// Runs each failed or regressed cell again, in turn with the last good image. One's trouble does
+/// not stop the others.
+std::vector<RerunCell> rerun(const RerunRequest& request, const Sandbox& sandbox,
+                             Workspace& workspace);
 
 void to_json(nlohmann::json& json, const RerunCell& cell);
 

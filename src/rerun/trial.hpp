@@ -1,8 +1,8 @@
 #pragma once
 
 #include "checks/run_checks.hpp"
-#include "report/night.hpp"
 #include "diff/image_diff.hpp"
+#include "report/night.hpp"
 
 namespace graft {
 
@@ -14,8 +14,8 @@ struct Trial {
     std::map<std::string, Measurement> measurements;
 
     /// Writes its results into `directory`.
-    static Trial run(const Suite& suite, const Selection& selection, const NamedImage& image, const fs::path& directory,
-                     const Sandbox& sandbox, Workspace& workspace);
+    static Trial run(const Suite& suite, const Selection& selection, const NamedImage& image,
+                     const fs::path& directory, const Sandbox& sandbox, Workspace& workspace);
     static Trial of(const Results& results);
 };
 

@@ -221,7 +221,8 @@ bool is_ancestor(const GitUrl& url, const std::string& commit, UnixTime time,
     return contains(repository.run({"rev-list", "refs/wanted"}), commit);
 }
 
-std::vector<std::string> list_commits(const GitUrl& url, const std::string& first, const std::string& last, Workspace& workspace) {
+std::vector<std::string> list_commits(const GitUrl& url, const std::string& first,
+                                      const std::string& last, Workspace& workspace) {
     const std::string from = resolve_git_ref(url, first, workspace);
     const std::string to = resolve_git_ref(url, last, workspace);
     const GitRepository repository(url, workspace);
@@ -229,7 +230,8 @@ std::vector<std::string> list_commits(const GitUrl& url, const std::string& firs
     if (from == to || !contains(repository.run({"rev-list", "refs/wanted"}), from)) {
         throw not_an_ancestor(first, last);
     }
-    const std::string listing = repository.run({"rev-list", "--first-parent", "--reverse", "refs/wanted", "^" + from});
+    const std::string listing =
+        repository.run({"rev-list", "--first-parent", "--reverse", "refs/wanted", "^" + from});
     std::vector<std::string> commits{from};
     for (const std::string_view line : split_lines(trim(listing))) {
         commits.emplace_back(line);
@@ -238,7 +240,8 @@ std::vector<std::string> list_commits(const GitUrl& url, const std::string& firs
 }
 
 Error not_an_ancestor(const std::string& first, const std::string& last) {
-    return {ErrorKind::BadInput, fmt::format("{} does not come before {}", first, last), "name an earlier commit of the same branch first"};
+    return {ErrorKind::BadInput, fmt::format("{} does not come before {}", first, last),
+            "name an earlier commit of the same branch first"};
 }
 
 }  // namespace graft

@@ -81,8 +81,10 @@ std::string default_branch(const GitUrl& url, Workspace& workspace);
 bool is_ancestor(const GitUrl& url, const std::string& commit, UnixTime time,
                  const std::string& later, Workspace& workspace);
 
-/// The commits from `first` to `last`, along the first parents of `last`. Throws unless it descends from `first`.
-std::vector<std::string> list_commits(const GitUrl& url, const std::string& first, const std::string& last, Workspace& workspace);
+/// The commits from `first` to `last`, along the first parents of `last`. Throws unless it descends
+/// from `first`.
+std::vector<std::string> list_commits(const GitUrl& url, const std::string& first,
+                                      const std::string& last, Workspace& workspace);
 /// The error for two commits that have no such range.
 Error not_an_ancestor(const std::string& first, const std::string& last);
 

@@ -23,9 +23,10 @@ public:
         Night night{.origin = {.time = now() - UnixTime{86'400} * (kNights - nights_++)}};
         for (int i = 0; i < kMeasurements; ++i) {
             const Tolerance tolerance{.lower_is_better = i % 2 == 0};
-            night.measurements.push_back({.gauge = {.id = {.subject = fmt::format("{:03}", i)}, .tolerance = tolerance},
-                                          .value = measure(tolerance.lower_is_better ? 1 + loss(i) : 1 - loss(i)),
-                                          .origin = night.origin});
+            night.measurements.push_back(
+                {.gauge = {.id = {.subject = fmt::format("{:03}", i)}, .tolerance = tolerance},
+                 .value = measure(tolerance.lower_is_better ? 1 + loss(i) : 1 - loss(i)),
+                 .origin = night.origin});
         }
         Report report = Report::compare(night, history_, {});
         report.record_in(history_);
@@ -35,7 +36,8 @@ public:
 
     /// Where nothing has really changed.
     bool survives_a_rerun(const Comparison& each) {
-        Samples samples{.tolerance = each.measurement.gauge.tolerance, .baseline = each.expected.baseline};
+        Samples samples{.tolerance = each.measurement.gauge.tolerance,
+                        .baseline = each.expected.baseline};
         for (int i = 0; i < 3; ++i) {
             samples.suspect.push_back(measure(1));
             samples.good.push_back(measure(1));
@@ -58,11 +60,14 @@ int onset_of(int measurement) {
 }
 
 /// For each measurement, how many nights after the onset it was flagged.
-std::map<int, std::set<int>> flagged_nights(unsigned seed, const std::function<double(int)>& loss_after) {
+std::map<int, std::set<int>> flagged_nights(unsigned seed,
+                                            const std::function<double(int)>& loss_after) {
     Simulation simulation(seed);
     std::map<int, std::set<int>> flagged;
     for (int night = 0; night < kNights; ++night) {
-        const auto loss = [&](int i) { return night < onset_of(i) ? 0 : loss_after(night - onset_of(i)); };
+        const auto loss = [&](int i) {
+            return night < onset_of(i) ? 0 : loss_after(night - onset_of(i));
+        };
         for (const Comparison& each : simulation.next_night(loss).measurements) {
             const int i = std::stoi(each.measurement.gauge.id.subject);
             flagged[i].insert(each.trend == Trend::Regressed ? night - onset_of(i) : -1);
@@ -87,7 +92,8 @@ TEST_CASE("a step of 10% is caught on its first night, and stays flagged") {
 
 TEST_CASE("a drift of 0.5% a night is caught within 25 nights") {
     int slowest = 0;
-    for (const auto& [i, nights] : flagged_nights(1, [](int since) { return 0.005 * (since + 1); })) {
+    for (const auto& [i, nights] :
+         flagged_nights(1, [](int since) { return 0.005 * (since + 1); })) {
         const auto first = nights.lower_bound(0);
         slowest = std::max(slowest, first == nights.end() ? kNights : *first + 1);
     }
@@ -103,7 +109,11 @@ TEST_CASE("with no change, few nights are flagged, and fewer after reruns") {
         for (int night = 0; night < kNights; ++night) {
             const Report report = simulation.next_night([](int /*i*/) { return 0.0; });
             before += report.passed() ? 0 : 1;
-            after += std::ranges::any_of(report.measurements, [&](const Comparison& each) { return simulation.survives_a_rerun(each); }) ? 1 : 0;
+            after += std::ranges::any_of(
+                         report.measurements,
+                         [&](const Comparison& each) { return simulation.survives_a_rerun(each); })
+                         ? 1
+                         : 0;
         }
     }
     CHECK(before * 3 < kSeeds * kNights);

@@ -22,8 +22,8 @@ struct Catalogue {
     std::string id;
     /// Fields that a row may lack.
     std::vector<std::string> optional_fields;
-/// Of a benchmark catalogue: each way to serve a model, without any load.
-std::vector<CellFields> variants;
+    /// Of a benchmark catalogue: each way to serve a model, without any load.
+    std::vector<CellFields> variants;
 
     /// `scenarios`, if there are any, take the place of a benchmark catalogue's own.
     static Catalogue parse(std::string_view json, std::string_view what,

@@ -13,34 +13,42 @@ constexpr Tolerance kLatency{.lower_is_better = true, .share = 0.10, .is_inclusi
 
 std::optional<double> number_in(const Json& json, const char* key) {
     const Json& value = member(json, key);
-    return value.is_number() || value.is_string() ? parse_number(trim(value.get<CellField>().text)) : std::nullopt;
+    return value.is_number() || value.is_string() ? parse_number(trim(value.get<CellField>().text))
+                                                  : std::nullopt;
 }
 
 /// From a name like PREFIX-ISL-OSL-CONC-RATIO, counting from its end.
 std::optional<double> number_in_name(const std::string& stem, std::size_t position) {
     const std::vector<std::string_view> parts = split(stem, '-');
-    const bool has_form = parts.size() > 4 && std::all_of(parts.end() - 4, parts.end(), [](std::string_view part) { return parse_number(part).has_value(); });
+    const bool has_form =
+        parts.size() > 4 && std::all_of(parts.end() - 4, parts.end(), [](std::string_view part) {
+            return parse_number(part).has_value();
+        });
     return has_form ? parse_number(parts[parts.size() - position]) : std::nullopt;
 }
 
 AtomConfiguration configuration_of(const Json& json, const std::string& stem) {
     const auto count = [&](const char* key, std::size_t position) {
         constexpr double kLargest = 1e12;
-        const double number = number_in(json, key).value_or(number_in_name(stem, position).value_or(-1));
+        const double number =
+            number_in(json, key).value_or(number_in_name(stem, position).value_or(-1));
         if (number < 0 || number > kLargest) {
             throw Error(ErrorKind::BadInput, fmt::format("it has no {}", key));
         }
         return static_cast<std::uint64_t>(number);
     };
-    const std::string backend = member_if_given<std::string>(json, "benchmark_backend").value_or("ATOM");
-    AtomConfiguration configuration{.backend = backend == "OOT" ? "ATOM-vLLM" : backend,
-                                    .model = optional_member<std::string>(json, "benchmark_model_name"),
-                                    .model_id = optional_member<std::string>(json, "model_id"),
-                                    .isl = count("random_input_len", 4),
-                                    .osl = count("random_output_len", 3),
-                                    .conc = count("max_concurrency", 2)};
+    const std::string backend =
+        member_if_given<std::string>(json, "benchmark_backend").value_or("ATOM");
+    AtomConfiguration configuration{
+        .backend = backend == "OOT" ? "ATOM-vLLM" : backend,
+        .model = optional_member<std::string>(json, "benchmark_model_name"),
+        .model_id = optional_member<std::string>(json, "model_id"),
+        .isl = count("random_input_len", 4),
+        .osl = count("random_output_len", 3),
+        .conc = count("max_concurrency", 2)};
     if (configuration.model.empty()) {
-        configuration.model = std::string(split(configuration.model_id, '/').back()) + Pattern(R"((-mtp\d*)-)").last_match(stem).value_or("");
+        configuration.model = std::string(split(configuration.model_id, '/').back()) +
+                              Pattern(R"((-mtp\d*)-)").last_match(stem).value_or("");
     }
     return configuration;
 }
@@ -54,17 +62,21 @@ UnixTime time_of(const std::string& date) {
 }  // namespace
 
 bool is_atom_result(const Json& json) {
-    return json.contains("output_throughput") || (json.contains("model_id") && json.contains("max_concurrency"));
+    return json.contains("output_throughput") ||
+           (json.contains("model_id") && json.contains("max_concurrency"));
 }
 
 void add_atom_result(const Json& json, const fs::path& file, Night& night) {
     const std::string stem = file.stem();
     const AtomConfiguration atom = configuration_of(json, stem);
-    const double ratio = number_in(json, "random_range_ratio").value_or(number_in_name(stem, 1).value_or(0.8));
+    const double ratio =
+        number_in(json, "random_range_ratio").value_or(number_in_name(stem, 1).value_or(0.8));
     const std::string group = fmt::format("{}/{}", atom.backend, atom.model);
     const std::string load = fmt::format("{}-{}-{}-{}", atom.isl, atom.osl, atom.conc, ratio);
-    const MeasurementId id{.gpu = optional_member<std::string>(json, "gpu_name"), .subject = fmt::format("{}/{}", group, load)};
-    const Origin origin{.time = time_of(optional_member<std::string>(json, "date")), .image = optional_member<std::string>(json, "docker_image")};
+    const MeasurementId id{.gpu = optional_member<std::string>(json, "gpu_name"),
+                           .subject = fmt::format("{}/{}", group, load)};
+    const Origin origin{.time = time_of(optional_member<std::string>(json, "date")),
+                        .image = optional_member<std::string>(json, "docker_image")};
     night.note_origin(origin);
     night.formats.insert("atom");
 
@@ -74,17 +86,26 @@ void add_atom_result(const Json& json, const fs::path& file, Night& night) {
     if (completed < asked) {
         problems.push_back(fmt::format("only {} of {} requests completed", completed, asked));
     }
-    for (const char* metric : {"output_throughput", "total_token_throughput", "mean_ttft_ms", "mean_tpot_ms"}) {
+    for (const char* metric :
+         {"output_throughput", "total_token_throughput", "mean_ttft_ms", "mean_tpot_ms"}) {
         const bool is_latency = std::string_view(metric).ends_with("_ms");
         if (const double value = number_in(json, metric).value_or(0); value <= 0) {
             problems.push_back(fmt::format("its {} is missing, zero or not a number", metric));
         } else if (completed >= asked) {
-            night.measurements.push_back({.gauge = {.id = {.gpu = id.gpu, .subject = id.subject, .metric = metric}, .format = "atom",
-                                                    .unit = is_latency ? "ms" : "tok/s", .tolerance = is_latency ? kLatency : kThroughput},
-                                          .value = value, .origin = origin, .atom = atom});
+            night.measurements.push_back(
+                {.gauge = {.id = {.gpu = id.gpu, .subject = id.subject, .metric = metric},
+                           .format = "atom",
+                           .unit = is_latency ? "ms" : "tok/s",
+                           .tolerance = is_latency ? kLatency : kThroughput},
+                 .value = value,
+                 .origin = origin,
+                 .atom = atom});
         }
     }
-    night.tests.push_back({.group = group, .name = load, .status = problems.empty() ? CheckStatus::Passed : CheckStatus::Failed, .message = join(problems, "; ")});
+    night.tests.push_back({.group = group,
+                           .name = load,
+                           .status = problems.empty() ? CheckStatus::Passed : CheckStatus::Failed,
+                           .message = join(problems, "; ")});
     if (!problems.empty()) {
         night.accounted_for.insert(id.subject);
     }

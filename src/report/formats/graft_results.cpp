@@ -35,12 +35,17 @@ std::optional<AtomConfiguration> atom_configuration_of(CellFields fields) {
     if (!isl || !osl || !conc) {
         return std::nullopt;
     }
-    return AtomConfiguration{.backend = "ATOM", .model = fields["display"].text, .model_id = fields["model_path"].text,
-                             .isl = *isl, .osl = *osl, .conc = *conc};
+    return AtomConfiguration{.backend = "ATOM",
+                             .model = fields["display"].text,
+                             .model_id = fields["model_path"].text,
+                             .isl = *isl,
+                             .osl = *osl,
+                             .conc = *conc};
 }
 
 void add_cell(const CheckResult& check, const Measurement& common, Night& night) {
-    night.tests.push_back({.group = check.name, .name = check.cell, .status = check.status, .message = check.reason});
+    night.tests.push_back(
+        {.group = check.name, .name = check.cell, .status = check.status, .message = check.reason});
     for (TestCase test : check.tests) {
         test.group = check.label() + " " + test.group;
         night.accounted_for.insert(test.name);
@@ -53,19 +58,21 @@ void add_cell(const CheckResult& check, const Measurement& common, Night& night)
         if (value && check.status != CheckStatus::KnownBad) {
             Measurement& measurement = night.measurements.emplace_back(common);
             measurement.value = *value;
-            measurement.gauge = {.id = {.gpu = common.gauge.id.gpu, .subject = check.label(), .metric = name},
-                                 .format = "graft",
-                                 .unit = scale.unit,
-                                 .tolerance = {.lower_is_better = scale.lower_is_better,
-                                               .share = scale.tolerance.value_or(Tolerance().share),
-                                               .floor = scale.floor.value_or(0)}};
+            measurement.gauge = {
+                .id = {.gpu = common.gauge.id.gpu, .subject = check.label(), .metric = name},
+                .format = "graft",
+                .unit = scale.unit,
+                .tolerance = {.lower_is_better = scale.lower_is_better,
+                              .share = scale.tolerance.value_or(Tolerance().share),
+                              .floor = scale.floor.value_or(0)}};
         } else if (check.status == CheckStatus::Passed) {
             night.add_failure(check.label(), name, "the metric has no value");
         }
     }
 }
 
-void add_inner_benchmarks(const fs::path& junit, const std::map<std::string, Measurement>& cells, Night& night) {
+void add_inner_benchmarks(const fs::path& junit, const std::map<std::string, Measurement>& cells,
+                          Night& night) {
     for (TestCase& test : parse_junit(read_file(junit), junit.native())) {
         if (test.status != CheckStatus::Passed || !cells.contains(test.suite)) {
             night.accounted_for.insert(test.name);
@@ -85,12 +92,16 @@ void add_inner_benchmarks(const fs::path& junit, const std::map<std::string, Mea
 }  // namespace
 
 void add_graft_results(const Results& results, Night& night) {
-    const Origin origin{.time = results.started, .image = results.image(), .commit = results.record ? commit_of(results.record->lock) : ""};
+    const Origin origin{.time = results.started,
+                        .image = results.image(),
+                        .commit = results.record ? commit_of(results.record->lock) : ""};
     night.note_origin(origin);
     night.formats.insert("graft");
     std::map<std::string, Measurement> cells;
     for (const CheckResult& check : results.checks) {
-        const Measurement common{.gauge = {.id = {.gpu = gpu_of(check, results.host)}}, .origin = origin, .cell = check.label(),
+        const Measurement common{.gauge = {.id = {.gpu = gpu_of(check, results.host)}},
+                                 .origin = origin,
+                                 .cell = check.label(),
                                  .atom = atom_configuration_of(check.fields)};
         add_cell(check, common, night);
         cells[check.label()] = common;

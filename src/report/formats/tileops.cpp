@@ -20,17 +20,25 @@ std::vector<Peer> peers_in(const Properties& properties, double latency) {
     std::map<std::string, double> ratios;
     for (const auto& [name, text] : properties) {
         std::string_view tag = name;
-        if ((!consume_suffix(tag, "_ratio") && !consume_suffix(tag, "_latency_ms")) || tag == "tileops") {
+        if ((!consume_suffix(tag, "_ratio") && !consume_suffix(tag, "_latency_ms")) ||
+            tag == "tileops") {
             continue;
         }
         const std::string prefix(tag);
-        const double ratio = number_in(properties, prefix + "_ratio").value_or(number_in(properties, prefix + "_latency_ms").value_or(0) / latency);
+        const double ratio =
+            number_in(properties, prefix + "_ratio")
+                .value_or(number_in(properties, prefix + "_latency_ms").value_or(0) / latency);
         if (ratio > 0) {
-            ratios.try_emplace(prefix == "baseline" && properties.contains("baseline_tag") ? properties.at("baseline_tag") : prefix, ratio);
+            ratios.try_emplace(prefix == "baseline" && properties.contains("baseline_tag")
+                                   ? properties.at("baseline_tag")
+                                   : prefix,
+                               ratio);
         }
     }
     std::vector<Peer> peers;
-    std::ranges::transform(ratios, std::back_inserter(peers), [](const auto& each) { return Peer{.name = each.first, .ratio = each.second}; });
+    std::ranges::transform(ratios, std::back_inserter(peers), [](const auto& each) {
+        return Peer{.name = each.first, .ratio = each.second};
+    });
     return peers;
 }
 
@@ -43,7 +51,9 @@ std::optional<UnixTime> parse_timestamp(const std::string& text) {
 }  // namespace
 
 Gauge tileops_gauge(std::string gpu, const std::string& op, const std::string& test) {
-    return {.id = {.gpu = std::move(gpu), .subject = fmt::format("{}/{}", op, test), .metric = "latency"},
+    return {.id = {.gpu = std::move(gpu),
+                   .subject = fmt::format("{}/{}", op, test),
+                   .metric = "latency"},
             .format = "junit",
             .unit = "ms",
             .tolerance = {.lower_is_better = true, .share = 0.10, .floor = 0.01}};
@@ -59,25 +69,32 @@ std::optional<Measurement> take_tileops_measurement(TestCase& test) {
     }
     const auto fail = [&](const char* name) {
         test.status = CheckStatus::Failed;
-        test.message = properties.contains(name) ? fmt::format("its {} is '{}'", name, properties.at(name)) : fmt::format("it has no {}", name);
+        test.message = properties.contains(name)
+                           ? fmt::format("its {} is '{}'", name, properties.at(name))
+                           : fmt::format("it has no {}", name);
         return std::nullopt;
     };
     if (properties.contains("max_abs_err") && !number_in(properties, "max_abs_err")) {
         return fail("max_abs_err");
     }
-    if (std::ranges::none_of(properties, [](const auto& each) { return each.first.starts_with("tileops_") || each.first == "baseline_latency_ms"; })) {
+    if (std::ranges::none_of(properties, [](const auto& each) {
+            return each.first.starts_with("tileops_") || each.first == "baseline_latency_ms";
+        })) {
         return std::nullopt;
     }
     const double latency = number_in(properties, kLatency).value_or(0);
     if (latency <= 0) {
         return fail(kLatency);
     }
-    return Measurement{.gauge = tileops_gauge("", test.group, test.name), .value = latency, .peers = peers_in(properties, latency)};
+    return Measurement{.gauge = tileops_gauge("", test.group, test.name),
+                       .value = latency,
+                       .peers = peers_in(properties, latency)};
 }
 
 void add_junit(std::vector<TestCase> tests, const std::string& file, Night& night) {
     night.formats.insert("junit");
-    if (std::ranges::all_of(tests, [](const TestCase& test) { return test.status == CheckStatus::Skipped; })) {
+    if (std::ranges::all_of(
+            tests, [](const TestCase& test) { return test.status == CheckStatus::Skipped; })) {
         night.add_failure("input", file, "no test ran");
     } else {
         night.note_origin({.time = parse_timestamp(tests.front().started).value_or(0)});

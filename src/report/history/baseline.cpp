@@ -33,7 +33,7 @@ bool Baseline::add(double night, bool is_accepted, const Tolerance& tolerance) {
     if (better.size() >= kMajority) {
         values = std::exchange(better, {});
         remembered.reset();
-    } else if (values.size() < (is_worse ? kMajority : kNights)) {
+    } else if (values.size() < (is_worse || !better.empty() ? kMajority : kNights)) {
         values.push_back(night);
         remembered.reset();
     }

@@ -4,8 +4,9 @@
 
 namespace graft {
 
-/// The bar for one measurement, as its nights come in. It is the median of its first twenty good nights, and then stands still, so
-/// that neither drift nor a lasting regression can wear it down. Three better nights in a row start it afresh.
+/// The bar for one measurement, as its nights come in. It is the median of its first twenty good
+/// nights, and then stands still, so that neither drift nor a lasting regression can wear it down.
+/// Three better nights in a row start it afresh.
 struct Baseline {
     std::vector<double> values;
     /// The latest nights, if they were all better.

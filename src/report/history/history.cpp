@@ -1,6 +1,7 @@
 #include "report/history/history.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace graft {
 
@@ -16,17 +17,35 @@ History::Expectation History::expect(const Measurement& measurement) const {
         if (!is_accepted && !baseline.values.empty() && runs[run].is_rerun_of(measurement.origin)) {
             continue;
         }
-        if (baseline.add(value, is_accepted, tolerance) && !runs[run].image.empty() && runs[run].image != measurement.origin.image) {
+        if (baseline.add(value, is_accepted, tolerance) && !runs[run].image.empty() &&
+            runs[run].image != measurement.origin.image) {
             last_good = &runs[run];
         }
     }
-    return {.baseline = baseline.value(tolerance), .nights = baseline.values.size(),
+    return {.baseline = baseline.value(tolerance),
+            .nights = baseline.values.size(),
             .last_good = last_good != nullptr ? std::optional(*last_good) : std::nullopt};
+}
+
+std::optional<Origin> History::last_measured(const std::string& subject,
+                                             const std::string& image) const {
+    std::optional<Origin> last;
+    for (const auto& [id, each] : series) {
+        for (const Point& point :
+             id.subject == subject ? std::span(each.points) : std::span<const Point>()) {
+            if (const Origin& run = runs[point.run];
+                !run.image.empty() && run.image != image && (!last || run.time >= last->time)) {
+                last = run;
+            }
+        }
+    }
+    return last;
 }
 
 void History::record(const Measurement& measurement, bool is_accepted) {
     const Origin& origin = measurement.origin;
-    if (runs.empty() || runs.back().time != origin.time || runs.back().image != origin.image || runs.back().commit != origin.commit) {
+    if (runs.empty() || runs.back().time != origin.time || runs.back().image != origin.image ||
+        runs.back().commit != origin.commit) {
         runs.push_back(origin);
     }
     Series& own = series[measurement.gauge.id];
@@ -36,17 +55,22 @@ void History::record(const Measurement& measurement, bool is_accepted) {
         is_accepted = is_accepted || (is_replaced && point.is_accepted);
         return is_replaced;
     });
-    const auto later = std::ranges::upper_bound(own.points, origin.time, {}, [&](const Point& point) { return runs[point.run].time; });
-    own.points.insert(later, {.run = runs.size() - 1, .value = measurement.value, .is_accepted = is_accepted});
+    const auto later = std::ranges::upper_bound(
+        own.points, origin.time, {}, [&](const Point& point) { return runs[point.run].time; });
+    own.points.insert(
+        later, {.run = runs.size() - 1, .value = measurement.value, .is_accepted = is_accepted});
 }
 
 void History::prune(std::chrono::seconds age) {
     UnixTime newest = 0;
     for (const Origin& run : runs) {
-        newest = std::max(newest, std::min(run.time, now()));  // a wrong clock must not age all the others
+        newest = std::max(newest,
+                          std::min(run.time, now()));  // a wrong clock must not age all the others
     }
     for (auto& [id, each] : series) {
-        const auto kept = std::ranges::find_if(each.points, [&](const Point& point) { return runs[point.run].time >= newest - age.count(); });
+        const auto kept = std::ranges::find_if(each.points, [&](const Point& point) {
+            return runs[point.run].time >= newest - age.count();
+        });
         for (auto point = each.points.begin(); point != kept; ++point) {
             each.pruned.add(point->value, point->is_accepted, each.gauge.tolerance);
         }

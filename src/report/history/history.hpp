@@ -36,12 +36,18 @@ struct History {
     std::vector<Origin> runs;
     std::map<MeasurementId, Series> series;
 
-    /// It leaves out the point that `measurement` would replace, unless that is all there is, or was accepted.
+    /// It leaves out the point that `measurement` would replace, unless that is all there is, or
+    /// was accepted.
     [[nodiscard]] Expectation expect(const Measurement& measurement) const;
+
+    /// The latest night on which another image than this one gave a measurement of the subject.
+    [[nodiscard]] std::optional<Origin> last_measured(const std::string& subject,
+                                                      const std::string& image) const;
 
     /// A rerun takes the place of its earlier value, so that each night counts once.
     void record(const Measurement& measurement, bool is_accepted);
-    /// Drops the nights that are that much older than the newest, and keeps what they did to the baselines.
+    /// Drops the nights that are that much older than the newest, and keeps what they did to the
+    /// baselines.
     void prune(std::chrono::seconds age);
 };
 

@@ -41,7 +41,9 @@ const Json::array_t& list_in(const Json& json, const char* key) {
 History decode(const Json& json) {
     History history;
     for (const Json& run : list_in(json, "runs")) {
-        history.runs.push_back({.time = time_in(run.at("time")), .image = run.at("image"), .commit = run.at("commit")});
+        history.runs.push_back({.time = time_in(run.at("time")),
+                                .image = run.at("image"),
+                                .commit = run.at("commit")});
     }
     for (const Json& item : list_in(json, "measurements")) {
         History::Series series;
@@ -49,11 +51,15 @@ History decode(const Json& json) {
         const auto runs = item.at("runs").get<std::vector<std::size_t>>();
         const auto values = item.at("values").get<std::vector<double>>();
         const auto accepted = item.at("accepted").get<std::set<std::size_t>>();
-        if (runs.size() != values.size() || std::ranges::any_of(runs, [&](std::size_t run) { return run >= history.runs.size(); })) {
-            throw Error(ErrorKind::BadInput, fmt::format("the values of {} do not fit its runs", series.gauge.id.name()));
+        if (runs.size() != values.size() || std::ranges::any_of(runs, [&](std::size_t run) {
+                return run >= history.runs.size();
+            })) {
+            throw Error(ErrorKind::BadInput, fmt::format("the values of {} do not fit its runs",
+                                                         series.gauge.id.name()));
         }
         for (std::size_t i = 0; i < runs.size(); ++i) {
-            series.points.push_back({.run = runs[i], .value = values[i], .is_accepted = accepted.contains(runs[i])});
+            series.points.push_back(
+                {.run = runs[i], .value = values[i], .is_accepted = accepted.contains(runs[i])});
         }
         history.series[series.gauge.id] = series;
     }
@@ -63,12 +69,17 @@ History decode(const Json& json) {
 History decode_tileops(const Json& json) {
     History history;
     for (const Json& run : list_in(json, "runs")) {
-        const Origin origin{.time = time_in(run.at("date").get<std::string>() + "T00:00:00Z"), .commit = optional_member<std::string>(run, "commit")};
+        const Origin origin{.time = time_in(run.at("date").get<std::string>() + "T00:00:00Z"),
+                            .commit = optional_member<std::string>(run, "commit")};
         const auto gpu = optional_member<std::string>(run, "gpu");
         for (const auto& [op, tests] : run.at("ops").items()) {
             for (const auto& [test, figures] : tests.items()) {
-                if (const Json& latency = member(member(figures, "tileops"), "latency_ms"); latency.is_number()) {
-                    history.record({.gauge = tileops_gauge(gpu == "N/A" ? "" : gpu, op, test), .value = latency, .origin = origin}, false);
+                if (const Json& latency = member(member(figures, "tileops"), "latency_ms");
+                    latency.is_number()) {
+                    history.record({.gauge = tileops_gauge(gpu == "N/A" ? "" : gpu, op, test),
+                                    .value = latency,
+                                    .origin = origin},
+                                   false);
                 }
             }
         }
@@ -79,15 +90,19 @@ History decode_tileops(const Json& json) {
 History read_history(const fs::path& file, bool& is_foreign) {
     const std::string text = read_text_file(file);
     try {
-        return decode_json(with_non_finite_as_null(text), "it", ErrorKind::BadInput, [&](const Json& json) {
-            is_foreign = !json.contains("format");
-            if (!is_foreign && json.at("format") != kHistoryFormat) {
-                throw Error(ErrorKind::BadInput, fmt::format("it has format {}, and this graft reads {}", compact_json(json.at("format")), kHistoryFormat));
-            }
-            return is_foreign ? decode_tileops(json) : decode(json);
-        });
+        return decode_json(
+            with_non_finite_as_null(text), "it", ErrorKind::BadInput, [&](const Json& json) {
+                is_foreign = !json.contains("format");
+                if (!is_foreign && json.at("format") != kHistoryFormat) {
+                    throw Error(ErrorKind::BadInput,
+                                fmt::format("it has format {}, and this graft reads {}",
+                                            compact_json(json.at("format")), kHistoryFormat));
+                }
+                return is_foreign ? decode_tileops(json) : decode(json);
+            });
     } catch (const Error& error) {
-        throw Error(error.kind(), fmt::format("cannot read the history {}: {}", file.native(), error.what()),
+        throw Error(error.kind(),
+                    fmt::format("cannot read the history {}: {}", file.native(), error.what()),
                     "it was left as it is; restore it, or move it away to start a new one");
     }
 }
@@ -98,12 +113,16 @@ std::string encode(const History& history) {
     std::string runs;
     std::string measurements;
     for (const auto& [id, series] : history.series) {
-        Json item = {{"runs", Json::array()}, {"values", Json::array()}, {"accepted", Json::array()}};
+        Json item = {
+            {"runs", Json::array()}, {"values", Json::array()}, {"accepted", Json::array()}};
         series_fields(series, WriteMembers(item));
         for (const auto& [run, value, is_accepted] : series.points) {
             const auto [number, is_new] = numbers.try_emplace(run, numbers.size());
             if (const Origin& origin = history.runs[run]; is_new) {
-                runs += (runs.empty() ? "\n" : ",\n") + compact_json({{"time", to_rfc3339(origin.time)}, {"image", origin.image}, {"commit", origin.commit}});
+                runs +=
+                    (runs.empty() ? "\n" : ",\n") + compact_json({{"time", to_rfc3339(origin.time)},
+                                                                  {"image", origin.image},
+                                                                  {"commit", origin.commit}});
             }
             item["runs"].push_back(number->second);
             item["values"].push_back(value);
@@ -113,7 +132,8 @@ std::string encode(const History& history) {
         }
         measurements += (measurements.empty() ? "\n" : ",\n") + compact_json(item);
     }
-    return fmt::format("{{\"format\":{},\"runs\":[{}\n],\"measurements\":[{}\n]}}\n", kHistoryFormat, runs, measurements);
+    return fmt::format("{{\"format\":{},\"runs\":[{}\n],\"measurements\":[{}\n]}}\n",
+                       kHistoryFormat, runs, measurements);
 }
 
 /// The lock is on the directory, since the file is replaced.
@@ -126,14 +146,16 @@ fs::path directory_for(const fs::path& file) {
 
 History load_history(const fs::path& file) {
     if (!path_exists(file)) {
-        throw Error(ErrorKind::NotFound, fmt::format("there is no history {}", file.native()), "'graft report --record' starts one");
+        throw Error(ErrorKind::NotFound, fmt::format("there is no history {}", file.native()),
+                    "'graft report --record' starts one");
     }
     bool is_foreign = false;
     return read_history(file, is_foreign);
 }
 
 HistoryUpdate::HistoryUpdate(const fs::path& file)
-    : file_(fs::weakly_canonical(fs::absolute(file))), lock_(directory_for(file_), FileLock::Mode::Exclusive) {
+    : file_(fs::weakly_canonical(fs::absolute(file))),
+      lock_(directory_for(file_), FileLock::Mode::Exclusive) {
     if (path_exists(file)) {
         history_ = read_history(file, is_foreign_);
     }
@@ -143,7 +165,8 @@ void HistoryUpdate::commit(Reporter& reporter) const {
     if (is_foreign_) {
         const fs::path copy = file_.native() + ".tileops";
         replace_file(copy, read_file(file_), Durability::Synced);
-        reporter.note(fmt::format("the history is in graft's format now; TileOPs' own is kept as {}", copy.native()));
+        reporter.note(fmt::format(
+            "the history is in graft's format now; TileOPs' own is kept as {}", copy.native()));
     }
     replace_file(file_, encode(history_), Durability::Synced);
 }

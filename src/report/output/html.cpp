@@ -50,31 +50,41 @@ std::string as_text(std::string_view text) {
 }
 
 std::string heading(std::string_view title, std::size_t count, bool is_folded) {
-    return fmt::format("<details{}><summary>{} ({})</summary>\n", is_folded ? "" : " open", title, count);
+    return fmt::format("<details{}><summary>{} ({})</summary>\n", is_folded ? "" : " open", title,
+                       count);
 }
 
 std::string ending(std::size_t count) {
-    return (count > kMostRows ? fmt::format("<p>And {} more, which the JSON has.</p>", count - kMostRows) : "") + "</details>\n";
+    return (count > kMostRows
+                ? fmt::format("<p>And {} more, which the JSON has.</p>", count - kMostRows)
+                : "") +
+           "</details>\n";
 }
 
 std::string as_html(const Section& section) {
     constexpr std::size_t kShort = 24;
-    std::string html = heading(section.title, section.rows.size(), section.is_folded) + "<div class=\"table\"><table><tr>";
+    std::string html = heading(section.title, section.rows.size(), section.is_folded) +
+                       "<div class=\"table\"><table><tr>";
     for (const std::string& name : section.header) {
         html += fmt::format("<th>{}</th>", name);
     }
-    for (const auto& row : std::span(section.rows).first(std::min(section.rows.size(), kMostRows))) {
+    for (const auto& row :
+         std::span(section.rows).first(std::min(section.rows.size(), kMostRows))) {
         html += "</tr>\n<tr>";
         for (std::size_t i = 0; i < row.size(); ++i) {
             html += section.header[i] == "Compare" && !row[i].empty()
-                        ? fmt::format(R"(<td class="short"><a href="{}">compare</a></td>)", escape_markup(row[i]))
-                        : fmt::format("<td{}>{}</td>", row[i].size() <= kShort ? R"( class="short")" : "", as_text(row[i]));
+                        ? fmt::format(R"(<td class="short"><a href="{}">compare</a></td>)",
+                                      escape_markup(row[i]))
+                        : fmt::format("<td{}>{}</td>",
+                                      row[i].size() <= kShort ? R"( class="short")" : "",
+                                      as_text(row[i]));
         }
     }
     return html + "</tr></table></div>" + ending(section.rows.size());
 }
 
-std::string plots(std::string_view title, std::span<const Comparison> all, bool is_folded, const History& history) {
+std::string plots(std::string_view title, std::span<const Comparison> all, bool is_folded,
+                  const History& history) {
     if (all.empty()) {
         return "";
     }
@@ -82,9 +92,12 @@ std::string plots(std::string_view title, std::span<const Comparison> all, bool 
     std::string html = heading(title, all.size(), is_folded) + "<div class=\"plots\">\n";
     for (const Comparison& each : shown) {
         const Gauge& gauge = each.measurement.gauge;
-        html += fmt::format("<figure><figcaption>{}{}{}<br><b class=\"{}\">{}, {}</b></figcaption>{}</figure>\n", as_text(gauge.id.name()),
-                            gauge.id.gpu.empty() ? "" : " on ", as_text(gauge.id.gpu), kTrendNames.at(static_cast<std::size_t>(each.trend)),
-                            as_text(format_value(each.measurement.value, gauge.unit)), format_change(each), plot_trend(each, history, kMostPoints / shown.size()));
+        html += fmt::format(
+            "<figure><figcaption>{}{}{}<br><b class=\"{}\">{}, {}</b></figcaption>{}</figure>\n",
+            as_text(gauge.id.name()), gauge.id.gpu.empty() ? "" : " on ", as_text(gauge.id.gpu),
+            kTrendNames.at(static_cast<std::size_t>(each.trend)),
+            as_text(format_value(each.measurement.value, gauge.unit)), format_change(each),
+            plot_trend(each, history, kMostPoints / shown.size()));
     }
     return html + "</div>" + ending(all.size());
 }
@@ -92,7 +105,8 @@ std::string plots(std::string_view title, std::span<const Comparison> all, bool 
 }  // namespace
 
 std::string report_as_html(const Report& report, const History& history) {
-    std::string html = fmt::format("{0}<title>{1}</title>\n<h1 class=\"{2}\">{1}</h1>\n<dl>", kHead, headline_of(report), report.passed() ? "improved" : "regressed");
+    std::string html = fmt::format("{0}<title>{1}</title>\n<h1 class=\"{2}\">{1}</h1>\n<dl>", kHead,
+                                   headline_of(report), report.passed() ? "improved" : "regressed");
     for (const auto& [name, value] : facts_of(report)) {
         html += fmt::format("<dt>{}</dt><dd>{}</dd>", name, as_text(value));
     }
@@ -103,11 +117,13 @@ std::string report_as_html(const Report& report, const History& history) {
             html += section.is_folded == are_folded ? as_html(section) : "";
         }
     };
-    const auto steady = std::ranges::find_if(report.measurements, [](const Comparison& each) { return each.trend >= Trend::Steady; });
+    const auto steady = std::ranges::find_if(
+        report.measurements, [](const Comparison& each) { return each.trend >= Trend::Steady; });
     const bool has_changes = steady != report.measurements.begin();
     add_sections(false);
     html += plots("Trends of what changed", {report.measurements.begin(), steady}, false, history);
-    html += plots(has_changes ? "Trends of the rest" : "Trends", {steady, report.measurements.end()}, has_changes, history);
+    html += plots(has_changes ? "Trends of the rest" : "Trends",
+                  {steady, report.measurements.end()}, has_changes, history);
     add_sections(true);
     return html + "</html>\n";
 }

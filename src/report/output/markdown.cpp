@@ -25,9 +25,11 @@ std::string as_text(std::string_view raw) {
     const std::string text = brief_cell(raw);
     std::string escaped;
     for (std::size_t i = 0; i < text.size(); ++i) {
-        escaped += is_markup(text, i) ? fmt::format("&#{};", static_cast<int>(text[i])) : std::string(1, text[i]);
+        escaped += is_markup(text, i) ? fmt::format("&#{};", static_cast<int>(text[i]))
+                                      : std::string(1, text[i]);
     }
-    const bool is_plain = escaped == text && text.find_first_of("@#:") == std::string::npos && !contains(text, "www.");
+    const bool is_plain = escaped == text && text.find_first_of("@#:") == std::string::npos &&
+                          !contains(text, "www.");
     return is_plain ? text : fmt::format("<code>{}</code>", escaped);
 }
 
@@ -42,8 +44,11 @@ std::string table_line(const std::vector<std::string>& cells, bool ends_in_link)
 
 std::string as_markdown(const Section& section, std::size_t room) {
     const std::string title = fmt::format("{} ({})", section.title, section.rows.size());
-    std::string text = section.is_folded ? fmt::format("\n<details><summary>{}</summary>\n\n", title) : fmt::format("\n## {}\n\n", title);
-    text += table_line(section.header, false) + table_line(std::vector<std::string>(section.header.size(), "---"), false);
+    std::string text = section.is_folded
+                           ? fmt::format("\n<details><summary>{}</summary>\n\n", title)
+                           : fmt::format("\n## {}\n\n", title);
+    text += table_line(section.header, false) +
+            table_line(std::vector<std::string>(section.header.size(), "---"), false);
     for (std::size_t i = 0; i < section.rows.size(); ++i) {
         const std::string line = table_line(section.rows[i], section.header.back() == "Compare");
         if (text.size() + line.size() > room) {
@@ -60,7 +65,8 @@ std::string as_markdown(const Section& section, std::size_t room) {
 std::string brief_cell(std::string_view text) {
     constexpr std::size_t kLongest = 300;
     std::size_t end = std::min(text.size(), kLongest);
-    while (end < text.size() && end > 0 && (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80) {
+    while (end < text.size() && end > 0 &&
+           (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80) {
         --end;  // not inside a character
     }
     std::string line(text.substr(0, end));
@@ -69,7 +75,8 @@ std::string brief_cell(std::string_view text) {
 }
 
 std::string report_as_markdown(const Report& report) {
-    std::string text = fmt::format("# {}: {}\n\n", report.passed() ? "Passed" : "Failed", headline_of(report));
+    std::string text =
+        fmt::format("# {}: {}\n\n", report.passed() ? "Passed" : "Failed", headline_of(report));
     for (const auto& [name, value] : facts_of(report)) {
         text += fmt::format("- **{}:** {}\n", name, as_text(value));
     }
@@ -77,7 +84,8 @@ std::string report_as_markdown(const Report& report) {
     const std::vector<Section> sections = sections_of(report);
     for (const Section& section : sections) {
         constexpr std::size_t kRoomForHeadings = 4'000;
-        const std::size_t left = kLongestDocument - std::min(text.size() + kRoomForHeadings, kLongestDocument);
+        const std::size_t left =
+            kLongestDocument - std::min(text.size() + kRoomForHeadings, kLongestDocument);
         text += as_markdown(section, &section == &sections.back() ? left : left / 2);
     }
     return text;

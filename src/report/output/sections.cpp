@@ -16,7 +16,8 @@ std::string counted(std::size_t count, std::string_view noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-Section tests_with(const Report& report, std::string title, const std::function<bool(CheckStatus)>& is_wanted) {
+Section tests_with(const Report& report, std::string title,
+                   const std::function<bool(CheckStatus)>& is_wanted) {
     Section section{.title = std::move(title), .header = {"Test", "Reason"}};
     for (const TestCase& test : report.tests) {
         if (is_wanted(test.status)) {
@@ -34,7 +35,8 @@ Row row_of(const Comparison& each) {
 }
 
 Section measurements_with(const Report& report, std::string title, Trend trend) {
-    Section section{.title = std::move(title), .header = {"Measurement", "GPU", "Baseline", "Now", "Change"}};
+    Section section{.title = std::move(title),
+                    .header = {"Measurement", "GPU", "Baseline", "Now", "Change"}};
     for (const Comparison& each : report.measurements) {
         if (each.trend == trend) {
             section.rows.push_back(row_of(each));
@@ -48,17 +50,22 @@ Section slower_than_peers(const Report& report) {
     for (const Comparison& each : report.measurements) {
         const Gauge& gauge = each.measurement.gauge;
         for (const auto& [name, ratio] : each.faster_peers()) {
-            rows.emplace(ratio, Row{gauge.id.name(), format_value(each.measurement.value, gauge.unit), name, fmt::format("{:.2f}", ratio)});
+            rows.emplace(
+                ratio, Row{gauge.id.name(), format_value(each.measurement.value, gauge.unit), name,
+                           fmt::format("{:.2f}", ratio)});
         }
     }
-    Section section{.title = "Slower than a peer", .header = {"Measurement", "Now", "Peer", "Ratio"}};
-    std::ranges::transform(rows, std::back_inserter(section.rows), [](const auto& each) { return each.second; });
+    Section section{.title = "Slower than a peer",
+                    .header = {"Measurement", "Now", "Peer", "Ratio"}};
+    std::ranges::transform(rows, std::back_inserter(section.rows),
+                           [](const auto& each) { return each.second; });
     return section;
 }
 
 Section absent(std::string title, const std::vector<MeasurementId>& ids) {
     Section section{.title = std::move(title), .header = {"Measurement", "GPU"}};
-    std::ranges::transform(ids, std::back_inserter(section.rows), [](const MeasurementId& id) { return Row{id.name(), id.gpu}; });
+    std::ranges::transform(ids, std::back_inserter(section.rows),
+                           [](const MeasurementId& id) { return Row{id.name(), id.gpu}; });
     return section;
 }
 
@@ -71,35 +78,51 @@ Section all_tests(const Report& report) {
     for (const TestCase& test : report.tests) {
         Group& group = groups[test.group];
         ++group.counts[test.status];
-        if (const auto error = test.properties.find("max_abs_err"); error != test.properties.end()) {
-            group.largest_error = std::max(group.largest_error.value_or(0), parse_number(trim(error->second)).value_or(HUGE_VAL));
+        if (const auto error = test.properties.find("max_abs_err");
+            error != test.properties.end()) {
+            group.largest_error = std::max(group.largest_error.value_or(0),
+                                           parse_number(trim(error->second)).value_or(HUGE_VAL));
         }
     }
-    Section section{.title = "All tests", .header = {"Group", "Passed", "Failed", "Skipped", "Largest error"}, .is_folded = true};
+    Section section{.title = "All tests",
+                    .header = {"Group", "Passed", "Failed", "Skipped", "Largest error"},
+                    .is_folded = true};
     for (auto& [name, group] : groups) {
         auto& [counts, largest_error] = group;
-        section.rows.push_back({name, std::to_string(counts[CheckStatus::Passed]), std::to_string(counts[CheckStatus::Failed] + counts[CheckStatus::Error]),
-                                std::to_string(counts[CheckStatus::Skipped] + counts[CheckStatus::KnownBad]),
-                                largest_error ? fmt::format("{:.3g}", *largest_error) : ""});
+        section.rows.push_back(
+            {name, std::to_string(counts[CheckStatus::Passed]),
+             std::to_string(counts[CheckStatus::Failed] + counts[CheckStatus::Error]),
+             std::to_string(counts[CheckStatus::Skipped] + counts[CheckStatus::KnownBad]),
+             largest_error ? fmt::format("{:.3g}", *largest_error) : ""});
     }
     return section;
 }
 
 Section all_measurements(const Report& report) {
-    Section section{.title = "All measurements", .header = {"Measurement", "GPU", "Baseline", "Now", "Change", "Against the best peer"}, .is_folded = true};
+    Section section{
+        .title = "All measurements",
+        .header = {"Measurement", "GPU", "Baseline", "Now", "Change", "Against the best peer"},
+        .is_folded = true};
     for (const Comparison& each : report.measurements) {
         const auto best = std::ranges::min_element(each.measurement.peers, {}, &Peer::ratio);
-        section.rows.emplace_back(row_of(each)).push_back(best == each.measurement.peers.end() ? "" : fmt::format("{:.2f} of {}", best->ratio, best->name));
+        section.rows.emplace_back(row_of(each))
+            .push_back(best == each.measurement.peers.end()
+                           ? ""
+                           : fmt::format("{:.2f} of {}", best->ratio, best->name));
     }
     return section;
 }
 
 Section changes(std::string title, const char* noun, const std::vector<ValueChange>& list) {
-    const bool has_links = std::ranges::any_of(list, [](const ValueChange& each) { return !each.link.empty(); });
+    const bool has_links =
+        std::ranges::any_of(list, [](const ValueChange& each) { return !each.link.empty(); });
     Section section{.title = std::move(title), .header = {noun, "Before", "After", "Compare"}};
     section.header.resize(has_links ? 4 : 3);
     for (const auto& [name, before, after, link] : list) {
-        section.rows.emplace_back(Row{name, before.empty() ? "-" : before, after.empty() ? "-" : after, link}).resize(section.header.size());
+        section.rows
+            .emplace_back(
+                Row{name, before.empty() ? "-" : before, after.empty() ? "-" : after, link})
+            .resize(section.header.size());
     }
     return section;
 }
@@ -107,8 +130,11 @@ Section changes(std::string title, const char* noun, const std::vector<ValueChan
 Section file_changes(const ImageDiff& diff) {
     Section section{.title = "Changed files", .header = {"File", "Before", "After", "Growth"}};
     for (const FileChange& file : diff.files) {
-        section.rows.push_back({file.path, file.before ? format_size(*file.before) : "-", file.after ? format_size(*file.after) : "-",
-                                (file.growth() < 0 ? "-" : "+") + format_size(static_cast<std::uint64_t>(std::abs(file.growth())))});
+        section.rows.push_back(
+            {file.path, file.before ? format_size(*file.before) : "-",
+             file.after ? format_size(*file.after) : "-",
+             (file.growth() < 0 ? "-" : "+") +
+                 format_size(static_cast<std::uint64_t>(std::abs(file.growth())))});
     }
     return section;
 }
@@ -121,7 +147,8 @@ void drop_empty(std::vector<Section>& sections) {
 
 std::string headline_of(const Report& report) {
     std::vector<std::string> parts;
-    for (const auto& [count, noun] : {std::pair(report.failures(), "failure"), std::pair(report.count(Trend::Regressed), "regression"),
+    for (const auto& [count, noun] : {std::pair(report.failures(), "failure"),
+                                      std::pair(report.count(Trend::Regressed), "regression"),
                                       std::pair(report.vanished.size(), "vanished measurement")}) {
         if (count > 0) {
             parts.push_back(counted(count, noun));
@@ -142,9 +169,13 @@ std::vector<std::pair<std::string, std::string>> facts_of(const Report& report) 
         {"Last good", report.diff ? report.diff->from : ""},
         {"Commit", report.origin.commit},
         {"GPU", join(gpus, ", ")},
-        {"Tests", fmt::format("{} passed, {} failed, {} known-bad, {} skipped", report.count(CheckStatus::Passed), report.failures(),
-                              report.count(CheckStatus::KnownBad), report.count(CheckStatus::Skipped))},
-        {"Measurements", fmt::format("{} compared, {} with no baseline", report.measurements.size() - report.count(Trend::New), report.count(Trend::New))}};
+        {"Tests",
+         fmt::format("{} passed, {} failed, {} known-bad, {} skipped",
+                     report.count(CheckStatus::Passed), report.failures(),
+                     report.count(CheckStatus::KnownBad), report.count(CheckStatus::Skipped))},
+        {"Measurements", fmt::format("{} compared, {} with no baseline",
+                                     report.measurements.size() - report.count(Trend::New),
+                                     report.count(Trend::New))}};
     std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
     return facts;
 }
@@ -157,7 +188,9 @@ std::vector<Section> sections_of(const Report& report) {
                                   measurements_with(report, "Accepted changes", Trend::Accepted),
                                   absent("Accepted as gone", report.retired),
                                   slower_than_peers(report),
-                                  tests_with(report, "Known-bad", [](CheckStatus status) { return status == CheckStatus::KnownBad; })};
+                                  tests_with(report, "Known-bad", [](CheckStatus status) {
+                                      return status == CheckStatus::KnownBad;
+                                  })};
     for (Section& section : report.diff ? sections_of(*report.diff) : std::vector<Section>()) {
         section.is_folded = section.header.front() == "File";
         sections.push_back(std::move(section));
@@ -169,8 +202,10 @@ std::vector<Section> sections_of(const Report& report) {
 }
 
 std::vector<Section> sections_of(const ImageDiff& diff) {
-    std::vector<Section> sections{changes("Changed commits", "Source", diff.commits), changes("Changed Python packages", "Package", diff.python),
-                                  changes("Changed Debian packages", "Package", diff.debian), changes("Changed config", "Setting", diff.config),
+    std::vector<Section> sections{changes("Changed commits", "Source", diff.commits),
+                                  changes("Changed Python packages", "Package", diff.python),
+                                  changes("Changed Debian packages", "Package", diff.debian),
+                                  changes("Changed config", "Setting", diff.config),
                                   file_changes(diff)};
     drop_empty(sections);
     return sections;
@@ -178,7 +213,8 @@ std::vector<Section> sections_of(const ImageDiff& diff) {
 
 std::string format_value(double value, const std::string& unit) {
     const bool is_large = std::abs(value) >= 1e4 && std::abs(value) < 1e15;
-    return (is_large ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value)) + (unit.empty() ? "" : " ") + unit;
+    return (is_large ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value)) +
+           (unit.empty() ? "" : " ") + unit;
 }
 
 std::string format_change(const Comparison& comparison) {

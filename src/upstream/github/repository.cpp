@@ -215,7 +215,8 @@ std::vector<RunArtifact> GitHubRepository::artifacts(std::uint64_t run) {
     return artifacts;
 }
 
-std::vector<std::string> GitHubRepository::commits(const std::string& first, const std::string& last) {
+std::vector<std::string> GitHubRepository::commits(const std::string& first,
+                                                   const std::string& last) {
     const std::string from = commit_id(first);
     std::string commit = commit_id(last);
     std::map<std::string, std::string> first_parents;

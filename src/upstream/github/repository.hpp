@@ -56,8 +56,8 @@ public:
     /// The full id of a branch, a tag or a commit.
     std::string commit_id(const std::string& ref);
     UnixTime commit_time(const std::string& commit);
-/// As `list_commits` gives them.
-std::vector<std::string> commits(const std::string& first, const std::string& last);
+    /// As `list_commits` gives them.
+    std::vector<std::string> commits(const std::string& first, const std::string& last);
     std::string file(const std::string& path, const std::string& commit);
     /// The id of the git tree `folder`, which is in `parent`.
     std::string tree_id(const std::string& parent, const std::string& folder,
