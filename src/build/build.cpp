@@ -82,7 +82,7 @@ StageResult build_stages(const PinnedRecipe& pinned, const Plan& plan, const Con
     std::ranges::transform(promises, std::back_inserter(results),
                            [](auto& promise) { return promise.get_future().share(); });
     const auto await = [&](std::size_t stage) {
-        const std::shared_future<StageResult> result = results[stage];
+        const std::shared_future<StageResult>& result = results[stage];
         while (result.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
             throw_if_cancelled();
         }

@@ -46,10 +46,8 @@ Report report_on(const std::vector<std::string>& paths, const History& history,
     }
     assume_gpu(night, history, reporter);
     Report report = Report::compare(std::move(night), history, arguments.patterns);
-    if (!history.series.empty() && !report.measurements.empty() &&
-        report.count(Trend::New) == report.measurements.size()) {
-        reporter.warn(
-            "nothing was compared: no earlier night has any of these measurements on this GPU type");
+    for (const std::string& warning : report.warnings) {
+        reporter.warn(warning);
     }
     return report;
 }

@@ -79,7 +79,8 @@ Values debian_packages(const MergedView& files) {
     for (std::string_view rest = status; !rest.empty(); rest = cut(rest, "\n\n").after) {
         const Metadata package = Metadata::parse(cut(rest, "\n\n").before);
         if (package.get("Status").ends_with(" installed")) {
-            versions[package.get("Package")] = package.get("Version");
+            std::string& all = versions[package.get("Package")];  // one for each architecture
+            all += (all.empty() ? "" : ", ") + package.get("Version");
         }
     }
     return versions;

@@ -5,6 +5,7 @@
 
 #include <numeric>
 #include "support/glob.hpp"
+#include "support/text.hpp"
 
 namespace graft {
 namespace {
@@ -19,8 +20,10 @@ bool exceeds(const Tolerance& tolerance, double share, double amount) {
 
 bool Origin::is_rerun_of(const Origin& other) const {
     constexpr UnixTime kDay = 86'400;
-    return time / kDay == other.time / kDay && commit == other.commit &&
-           (!commit.empty() || image == other.image);
+    const bool is_same_digest = image == other.image && contains(image, '@');
+    return time / kDay == other.time / kDay &&
+           (is_same_digest ||
+            (commit == other.commit && (!commit.empty() || image == other.image)));
 }
 
 bool MeasurementId::matches(std::string_view glob) const {

@@ -15,7 +15,7 @@ struct Origin {
     std::string commit;
 
     [[nodiscard]] std::string day() const { return format_time(time, "%F"); }
-    /// On one day in UTC, and of one commit or, where none is known, one image.
+    /// On one day in UTC, and of one digest or one commit or, where none is known, one image.
     [[nodiscard]] bool is_rerun_of(const Origin& other) const;
 };
 
@@ -83,6 +83,8 @@ struct Measurement {
     Origin origin;
     /// The label of the cell that gave it, if one did.
     std::string cell;
+    /// If so it is shown, but sets no bar.
+    bool is_of_failed_cell = false;
     std::vector<Peer> peers;
     std::optional<AtomConfiguration> atom;
 };

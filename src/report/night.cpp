@@ -21,7 +21,7 @@ bool add_file(const fs::path& file, Night& night) {
     const auto add_json = [&](const Json& json) {
         if (json.contains("checks") && json.contains("image")) {
             add_graft_results(Results::parse(json, file), night);
-        } else if (is_atom_result(json)) {
+        } else if (is_atom_result(json, file)) {
             add_atom_result(json, file, night);
         } else {
             is_known = false;
@@ -112,7 +112,8 @@ void Night::add_failure(std::string group, std::string name, std::string message
 }
 
 void Night::note_origin(const Origin& of_input) {
-    origin = {.time = std::max(origin.time, of_input.time),
+    constexpr UnixTime kYear9999 = 253'370'764'800;
+    origin = {.time = std::max(origin.time, of_input.time < kYear9999 ? of_input.time : 0),
               .image = origin.image.empty() ? of_input.image : origin.image,
               .commit = origin.commit.empty() ? of_input.commit : origin.commit};
 }
@@ -131,6 +132,9 @@ Night read_night(const std::vector<std::string>& paths, const NightSettings& set
         origin.commit = settings.commit.empty() ? origin.commit : settings.commit;
     };
     settle(night.origin);
+    if (!settings.gpu.empty()) {
+        night.gpus.insert(settings.gpu);
+    }
     for (Measurement& each : night.measurements) {
         settle(each.origin);
         each.gauge.id.gpu = each.gauge.id.gpu.empty() ? settings.gpu : each.gauge.id.gpu;

@@ -16,6 +16,8 @@ struct Night {
     std::set<std::string> accounted_for;
     /// See `Gauge::format`.
     std::set<std::string> formats;
+    /// Those that it ran on, even if it measured nothing there.
+    std::set<std::string> gpus;
     /// The latest time of any input, and the first image and commit.
     Origin origin;
 

@@ -25,13 +25,7 @@ public:
                }) > 0;
     }
 
-    void require_all_used() const {
-        if (!unused_.empty()) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("--accept '{}' matches no measurement", *unused_.begin()),
-                        "it takes a glob for the names in the report");
-        }
-    }
+    [[nodiscard]] const std::set<std::string>& unused() const { return unused_; }
 
 private:
     const std::vector<std::string>* globs_;
@@ -55,7 +49,7 @@ Trend trend_of(const Measurement& measurement, const std::optional<double>& base
 
 /// One history may serve several jobs and GPUs, each reported by itself.
 std::vector<MeasurementId> find_vanished(const Night& night, const History& history) {
-    std::set<std::string> gpus;
+    std::set<std::string> gpus = night.gpus;
     std::set<MeasurementId> present;
     for (const Measurement& each : night.measurements) {
         gpus.insert(each.gauge.id.gpu);
@@ -74,6 +68,14 @@ std::vector<MeasurementId> find_vanished(const Night& night, const History& hist
         }
     }
     return vanished;
+}
+
+std::string gpus_in(const History& history) {
+    std::set<std::string> gpus;
+    for (const auto& [id, series] : history.series) {
+        gpus.insert(id.gpu.empty() ? "one with no name" : id.gpu);
+    }
+    return join(gpus, ", ");
 }
 
 }  // namespace
@@ -109,7 +111,15 @@ Report Report::compare(Night night, const History& history,
         report.measurements.push_back(
             {.measurement = std::move(each), .expected = std::move(expected), .trend = trend});
     }
-    acceptance.require_all_used();
+    for (const std::string& glob : acceptance.unused()) {
+        report.warnings.push_back(fmt::format("--accept '{}' matches no measurement", glob));
+    }
+    if (!history.series.empty() && !report.measurements.empty() &&
+        report.count(Trend::New) == report.measurements.size()) {
+        report.warnings.push_back(
+            "nothing was compared: no earlier night has these measurements on this GPU type; they ran on " +
+            gpus_in(history));
+    }
     std::ranges::sort(report.measurements, {}, [](const Comparison& each) {
         return std::tuple<Trend, double, const MeasurementId&>(
             each.trend, each.trend < Trend::Steady ? -std::abs(each.loss()) : 0,
@@ -120,7 +130,9 @@ Report Report::compare(Night night, const History& history,
 
 void Report::record_in(History& history) const {
     for (const Comparison& each : measurements) {
-        history.record(each.measurement, each.trend == Trend::Accepted);
+        if (!each.measurement.is_of_failed_cell) {
+            history.record(each.measurement, each.trend == Trend::Accepted);
+        }
     }
     for (const MeasurementId& id : retired) {
         history.series.erase(id);
@@ -143,7 +155,9 @@ History history_of(const Night& night) {
     }
     History history;
     for (const Measurement& each : night.measurements) {
-        history.record(each, false);
+        if (!each.is_of_failed_cell) {
+            history.record(each, false);
+        }
     }
     return history;
 }

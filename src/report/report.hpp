@@ -35,8 +35,9 @@ struct Report {
     std::vector<MeasurementId> retired;
     /// From the last good image, if there is a regression.
     std::optional<ImageDiff> diff;
+    std::vector<std::string> warnings;
 
-    /// `accepted` is globs for intended changes. Throws if one matches nothing.
+    /// `accepted` is globs for intended changes.
     static Report compare(Night night, const History& history,
                           const std::vector<std::string>& accepted);
 

@@ -14,6 +14,7 @@ namespace {
 
 /// One commit's trials, or why there are none.
 struct Evidence {
+    std::string commit;
     std::vector<Trial> trials;
     std::string obstacle;
 
@@ -45,7 +46,7 @@ public:
 
     Evidence examine(const std::string& commit, const Selection& selection) const {
         workspace_->reporter().note(fmt::format("bisect: trying {}", short_commit(commit)));
-        Evidence evidence;
+        Evidence evidence{.commit = commit};
         best_effort([&] { evidence.trials = trials_of(commit, selection); },
                     [&](const Error& error) {
                         // These say nothing of the commit, and would strike the next one too.
@@ -184,20 +185,38 @@ Criterion learn_criterion(const Evidence& good, const Evidence& bad, const Bisec
     if (!criterion.cells.empty()) {
         return criterion;
     }
-    if (auto worst =
-            bad.trials.empty() ? std::nullopt : worst_measurement(good, bad, request.tolerances)) {
+    if (auto worst = worst_measurement(good, bad, request.tolerances)) {
         return *std::move(worst);
     }
-    const BisectStep first = criterion.judge(request.range.good, good);
-    const BisectStep last = criterion.judge(request.range.bad, bad);
-    if (first.verdict == "good" && last.verdict == "skipped") {
-        return criterion;  // the user's word for the bad one will have to do
-    }
+    const BisectStep first = criterion.judge(short_commit(good.commit), good);
+    const BisectStep last = criterion.judge(short_commit(bad.commit), bad);
+
     throw Error(
         ErrorKind::BadInput,
-        fmt::format("the bad commit is no worse than the good one: for {}, {}; for {}, {}",
+        fmt::format("the bad end is no worse than the good one: for {}, {}; for {}, {}",
                     first.commit, first.reason, last.commit, last.reason),
         "check --good, --bad and the choice of cells; --tolerance lets a smaller change count");
+}
+
+/// Moves one end towards the other until it is on a commit that can be tried.
+Evidence examine_end(const std::vector<std::string>& commits, std::size_t& end, std::size_t other,
+                     const Examiner& examiner, const Selection& selection, Reporter& reporter) {
+    constexpr int kMostTries = 20;
+    std::string first_obstacle;
+    for (int tries = 0; tries < kMostTries && end != other;
+         ++tries, end = end < other ? end + 1 : end - 1) {
+        Evidence evidence = examiner.examine(commits[end], selection);
+        if (!evidence.cells_with(CheckStatus::Passed).empty() ||
+            !evidence.cells_with(CheckStatus::Failed).empty()) {
+            return evidence;
+        }
+        const std::string obstacle = fmt::format("{}: {}", short_commit(commits[end]),
+                                                 Criterion().judge(commits[end], evidence).reason);
+        reporter.warn("bisect: passing over the end " + obstacle);
+        first_obstacle = tries == 0 ? obstacle : first_obstacle;
+    }
+    throw Error(ErrorKind::NotFound, "no commit near one end can be tried: " + first_obstacle,
+                "choose an end that can be built and checked");
 }
 
 /// The untried commit that is nearest to the middle of those between two others.
@@ -219,8 +238,12 @@ Bisection bisect(const RecipeFile& file, const BisectRequest& request, Workspace
     const std::vector<std::string> commits =
         commits_in(request.range, file, request.resolve.parameters, workspace);
     const Examiner examiner(file, request, workspace);
-    const Evidence at_good = examiner.examine(commits.front(), request.selection);
-    const Evidence at_bad = examiner.examine(commits.back(), request.selection);
+    std::size_t good = 0;
+    std::size_t bad = commits.size() - 1;
+    const Evidence at_good =
+        examine_end(commits, good, bad, examiner, request.selection, workspace.reporter());
+    const Evidence at_bad =
+        examine_end(commits, bad, good, examiner, request.selection, workspace.reporter());
     const Criterion criterion = learn_criterion(at_good, at_bad, request);
 
     Bisection done;
@@ -230,10 +253,9 @@ Bisection bisect(const RecipeFile& file, const BisectRequest& request, Workspace
             fmt::format("bisect: {} is {}: {}", short_commit(commit), step.verdict, step.reason));
         return step.verdict;
     };
-    judge(commits.front(), at_good);
-    judge(commits.back(), at_bad);
-    std::size_t good = 0;
-    std::size_t bad = commits.size() - 1;
+    judge(commits[good], at_good);
+    judge(commits[bad], at_bad);
+
     std::set<std::size_t> skipped;
     while (const auto next = next_to_try(good, bad, skipped)) {
         const std::string verdict =

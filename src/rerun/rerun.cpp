@@ -15,14 +15,18 @@ namespace {
 /// A cell to look into.
 struct Suspicion {
     const CheckResult* night = nullptr;
+    bool has_failed = false;
     std::vector<const Comparison*> measurements;
     std::optional<Origin> last_good;
 };
 
 std::vector<Suspicion> find_suspicions(const RerunRequest& request) {
     std::vector<Suspicion> suspicions;
+    const Trial night = Trial::of(request.results);
     for (const CheckResult& check : request.results.checks) {
-        Suspicion suspicion{.night = &check};
+        Suspicion suspicion{.night = &check,
+                            .has_failed = night.cells.contains(check.label()) &&
+                                          is_failure(night.cells.at(check.label()).status)};
         for (const Comparison& each : request.report.measurements) {
             if (each.measurement.cell != check.label()) {
                 continue;
@@ -34,11 +38,11 @@ std::vector<Suspicion> find_suspicions(const RerunRequest& request) {
                 suspicion.last_good = each.expected.last_good;
             }
         }
-        if (!suspicion.last_good && is_failure(check.status)) {
+        if (!suspicion.last_good && suspicion.has_failed) {
             suspicion.last_good =
                 request.history.last_measured(check.label(), request.results.image());
         }
-        if ((is_failure(check.status) || !suspicion.measurements.empty()) &&
+        if ((suspicion.has_failed || !suspicion.measurements.empty()) &&
             request.selection.selects(
                 {.name = check.name, .cell = check.cell, .fields = check.fields})) {
             suspicions.push_back(suspicion);
@@ -112,7 +116,7 @@ private:
 
     void judge_failure(RerunCell& cell) const {
         cell.statuses = statuses_in(suspect_, cell.label);
-        cell.finding = judge_statuses(is_failure(suspicion_->night->status), cell.statuses);
+        cell.finding = judge_statuses(suspicion_->has_failed, cell.statuses);
         if (cell.finding == Finding::Noise) {
             return;
         }

@@ -25,6 +25,14 @@ Trial Trial::of(const Results& results) {
     }
     Night night;
     add_graft_results(results, night);
+    for (const TestCase& test : night.tests) {  // such as a benchmark that passed with no number
+        if (const auto cell = trial.cells.find(test.suite);
+            cell != trial.cells.end() && is_failure(test.status) &&
+            cell->second.status == CheckStatus::Passed) {
+            cell->second.status = CheckStatus::Failed;
+            cell->second.reason = test.label() + ": " + test.message;
+        }
+    }
     for (const Measurement& each : night.measurements) {
         trial.measurements[each.gauge.id.name()] = each;
     }

@@ -34,7 +34,7 @@ def names(rows):
     (suite(case("a").replace("</testcase>", "<skipped/><error message='teardown'/></testcase>")), "teardown"),
     (suite(), "no test ran"), (suite(case("a", "skipped")), "no test ran"), ("", "not XML"), (suite(bench("a", 1))[:-9], "cut off"),
     (atom_result(mean_tpot_ms=...), "mean_tpot_ms is missing"), (atom_result(output_throughput=...), "output_throughput is missing"),
-    (atom_result(mean_ttft_ms=float("nan")), "mean_ttft_ms"), (atom_result(completed=39), "only 39 of 40"), (atom_result()[:-9], "malformed"),
+    (atom_result(mean_ttft_ms=float("nan")), "mean_ttft_ms"), (atom_result(completed=39), "only 39 of 40"), (atom_result(completed=None), "only 0"), (atom_result()[:-9], "malformed"),
 ])
 def test_a_bad_result_is_never_green(graft, content, saying):
     graft.write("in/good.xml", suite(case("ok")))
@@ -50,7 +50,7 @@ def test_what_is_missing_is_an_error(graft):
     graft.write("broken/a.xml", "")
     for arguments, saying in [(["absent.xml"], "there is no absent.xml"), (["other"], "holds no results"), (["--baseline", "other"], "--baseline"),
                               (["--baseline", "broken"], "not XML"), (["--history", "absent.json"], "there is no history"), (["--record"], "--history"),
-                              (["--accept", "b*"], "matches no measurement"), (["-o", "r.txt"], "neither"), (["--tolerance", "a=x"], "--tolerance"),
+                              (["-o", "r.txt"], "neither"), (["--tolerance", "a=x"], "--tolerance"),
                               (["--regressions", "a.xml"], "overwrite")]:
         graft.fails("report", "a.xml", *arguments, saying=saying)
 
@@ -75,7 +75,9 @@ def test_another_gpu_or_range_ratio_is_not_compared_and_what_vanished_is_named(g
     graft.write("old/m-1024-1024-4-0.8.json", atom_result())
     graft.write("gpu/m-1024-1024-4-0.8.json", atom_result(gpu_name="MI300X", output_throughput=50))
     graft.write("ratio/m-1024-1024-4-1.json", atom_result(output_throughput=50))
-    assert "nothing was compared" in graft.run("report", "gpu", "--baseline", "old").stderr
+    assert "they ran on MI355X" in report(graft, "gpu", "--baseline", "old")["warnings"][0]
+    graft.write("gpu/m-1024-1024-8-0.8.json", "{}")
+    assert "is missing" in report(graft, "gpu", status=3)["failures"][0]["message"]
     found = report(graft, "ratio", "--baseline", "old", status=3)
     assert not found["regressions"] and "ATOM/m/1024-1024-4-0.8/output_throughput" in names(found["vanished"])
 
@@ -84,7 +86,8 @@ def test_tileops_thresholds_and_peers(graft):
     old = {"slower": 1, "at the bound": 1, "tiny": 0.01, "tiny gain": 0.01, "faster": 1, "skipped": 1, "gone": 1}
     graft.write("old/b.xml", suite(*[bench(name, latency) for name, latency in old.items()]))
     graft.write("b.xml", suite(bench("slower", 1.11, baseline_tag="torch", baseline_ratio=2, fa3_ratio=0.7, fa3_latency_ms=0.777), bench("at the bound", 1.1),
-                               bench("tiny", 0.019, baseline_latency_ms=0.0095), bench("tiny gain", 0.005), bench("faster", 0.8), case("skipped", "skipped")))
+                               bench("tiny", 0.019, baseline_latency_ms=0.0095), bench("tiny gain", 0.005), bench("faster", 0.8), case("skipped", "skipped"),
+                               case("gone", "skipped", op="Conv")))
     found = report(graft, "b.xml", "--baseline", "old", "-o", "r.md", status=3)
     assert [names(found[key]) for key in ("regressions", "improvements", "vanished")] == [[f"Gemm/{name}/latency"] for name in ("slower", "faster", "gone")]
     assert [row["faster_peers"] for row in found["measurements"] if row["faster_peers"]] == [{"fa3": 0.7}, {"baseline": 0.5}]
@@ -108,6 +111,13 @@ def test_a_lasting_regression_outlives_the_history_until_it_is_accepted(graft):
     assert night(graft, 2, 1.2, "--accept", "Gemm/*")["trend"] == "accepted"
     assert night(graft, 2, 1.2)["trend"] == night(graft, 1, 1.2)["trend"] == "steady"
     assert night(graft, 0, 1.4, status=3)["baseline"] == 1.2
+    assert night(graft, 38, 1)["baseline"] == 1
+
+
+def test_an_acceptance_covers_no_later_regression(graft):
+    night(graft, 5, 1)
+    night(graft, 4, 1.2, "--accept", "latency")
+    assert [night(graft, age, 2, status=3)["baseline"] for age in (4, 4, 3, 2, 1)] == [1.2] * 5
 
 
 def test_what_vanished_stays_red_until_it_is_accepted(graft):

@@ -86,6 +86,16 @@ def test_report_sees_the_known_bad_and_the_benchmarks_inside_a_result(graft, bas
     found = graft.json("report", "graft-results", "--baseline", "old", status=3)
     assert [(row["name"], row["cell"]) for row in found["regressions"]] == [("Gemm/t/latency", "bench")] and "races" in found["known_bad"][0]["message"]
     assert graft.out("rerun", "graft-results", "--baseline", "old", status=3).startswith("confirmed")
+    run("nan")
+    assert "is 'nan'" in graft.out("rerun", "graft-results", status=3)
+
+
+def test_a_failed_cell_or_a_time_of_zero_sets_no_bar(graft, base):
+    for age, (command, status) in enumerate([("echo 10", 0), *[("echo 1; false", 3), ("echo 0", 3)] * 3, ("echo 10", 0)]):
+        recipe = graft.recipe("scratch", checks=[{"name": "c", "gate": False, "run": command, "metrics": [{"name": "t", "pattern": r"\d+", "unit": "ms", "better": "lower"}]}])
+        graft.run("check", base.name, "--recipe", recipe)
+        found = graft.json("report", "graft-results", "--history", "h.json", "--record", "--date", days_ago(9 - age), status=status)
+    assert found["measurements"][0]["baseline"] == 10
 
 
 @pytest.fixture
@@ -134,6 +144,7 @@ def test_report_rerun_and_bisect_lead_to_a_planted_slowdown(graft, history):
     assert done.stdout == commits[21] + "\n" and done.stderr.count("taking the result") >= 3
     assert f"{commits[16][:7]} is skipped" in done.stderr and f"{commits[15][:7]} is skipped: train: command 1 of its setup" in done.stderr
     assert len(list(graft.directory.glob("graft-results/bisect/*"))) <= 10
+    assert graft.out("bisect", recipe, "--good", commits[16], "--bad", commits[25]) == commits[21]
 
 
 def test_bisect_gives_a_range_when_the_culprit_is_hidden(graft, history, github):
@@ -142,7 +153,7 @@ def test_bisect_gives_a_range_when_the_culprit_is_hidden(graft, history, github)
     found = graft.json("bisect", history.recipe(), "--good", commits[0][:8], "--bad", "main")
     assert (found["first_bad"], found["last_good"], found["suspects"]) == (None, commits[10], commits[11:14])
     assert graft.out("bisect", "recipe.yaml", "--good", commits[9], "--bad", commits[14], "--repo", history.url) == f"{commits[10]}..{commits[13]}"
-    for good, bad, saying in [(0, 9, "no worse"), (13, 20, "no worse"), (9, 3, "does not come before")]:
+    for good, bad, saying in [(0, 9, "no worse"), (11, 20, "no worse"), (0, 12, "no worse"), (11, 12, "can be tried"), (9, 3, "does not come before")]:
         graft.fails("bisect", "recipe.yaml", "--good", commits[good], "--bad", commits[bad], saying=saying)
     graft.fails("bisect", "recipe.yaml", "--good", "a", "--bad", "b", "--param", "comit", saying="no parameter 'comit'")
 

@@ -73,13 +73,13 @@ void StepSecrets::mount(const SecretMount& mount, const std::string& value,
 
 void StepSecrets::look_for_leaks(const LayerMembers& changes, Reporter& reporter) const {
     for (const Value& value : values_) {
-        const std::string_view text = trim(value.text);
-        if (text.size() < kShortestSought) {
+        const std::string_view secret = trim(value.text);
+        if (secret.size() < kShortestSought) {
             continue;
         }
         changes([&](std::string_view name, const Entry& entry, const Content* content) {
-            if (!contains(name, text) && !contains(entry.link_target, text) &&
-                (content == nullptr || !holds(*content, text))) {
+            if (!contains(name, secret) && !contains(entry.link_target, secret) &&
+                (content == nullptr || !holds(*content, secret))) {
                 return;
             }
             const std::string problem =

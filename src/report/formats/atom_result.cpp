@@ -61,8 +61,8 @@ UnixTime time_of(const std::string& date) {
 
 }  // namespace
 
-bool is_atom_result(const Json& json) {
-    return json.contains("output_throughput") ||
+bool is_atom_result(const Json& json, const fs::path& file) {
+    return number_in_name(file.stem(), 1).value_or(2) <= 1 || json.contains("output_throughput") ||
            (json.contains("model_id") && json.contains("max_concurrency"));
 }
 
@@ -73,16 +73,18 @@ void add_atom_result(const Json& json, const fs::path& file, Night& night) {
         number_in(json, "random_range_ratio").value_or(number_in_name(stem, 1).value_or(0.8));
     const std::string group = fmt::format("{}/{}", atom.backend, atom.model);
     const std::string load = fmt::format("{}-{}-{}-{}", atom.isl, atom.osl, atom.conc, ratio);
-    const MeasurementId id{.gpu = optional_member<std::string>(json, "gpu_name"),
+    const MeasurementId id{.gpu = std::string(trim(optional_member<std::string>(json, "gpu_name"))),
                            .subject = fmt::format("{}/{}", group, load)};
     const Origin origin{.time = time_of(optional_member<std::string>(json, "date")),
                         .image = optional_member<std::string>(json, "docker_image")};
     night.note_origin(origin);
     night.formats.insert("atom");
+    night.gpus.insert(id.gpu);
 
     std::vector<std::string> problems;
-    const double asked = number_in(json, "num_prompts").value_or(0);
-    const double completed = number_in(json, "completed").value_or(asked);
+    const double asked = number_in(json, "num_prompts").value_or(1);
+    const double completed =
+        number_in(json, "completed").value_or(json.contains("completed") ? 0 : asked);
     if (completed < asked) {
         problems.push_back(fmt::format("only {} of {} requests completed", completed, asked));
     }

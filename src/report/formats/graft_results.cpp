@@ -48,14 +48,18 @@ void add_cell(const CheckResult& check, const Measurement& common, Night& night)
         {.group = check.name, .name = check.cell, .status = check.status, .message = check.reason});
     for (TestCase test : check.tests) {
         test.group = check.label() + " " + test.group;
-        night.accounted_for.insert(test.name);
         night.tests.push_back(std::move(test));
     }
     if (check.status != CheckStatus::Passed) {
         night.accounted_for.insert(check.label());
     }
     for (const auto& [name, value, scale] : check.metrics) {
-        if (value && check.status != CheckStatus::KnownBad) {
+        if (value.value_or(1) <= 0 && scale.lower_is_better &&
+            std::ranges::count(split("s ms us ns", ' '), scale.unit) > 0) {
+            night.add_failure(check.label(), name, "its time is zero or less");
+            night.tests.back().suite = check.label();
+            night.accounted_for.insert(check.label());
+        } else if (value && check.status != CheckStatus::KnownBad) {
             Measurement& measurement = night.measurements.emplace_back(common);
             measurement.value = *value;
             measurement.gauge = {
@@ -75,7 +79,7 @@ void add_inner_benchmarks(const fs::path& junit, const std::map<std::string, Mea
                           Night& night) {
     for (TestCase& test : parse_junit(read_file(junit), junit.native())) {
         if (test.status != CheckStatus::Passed || !cells.contains(test.suite)) {
-            night.accounted_for.insert(test.name);
+            account_for(test, night);
         } else if (auto measurement = take_tileops_measurement(test)) {
             const Measurement& common = cells.at(test.suite);
             measurement->gauge.id.gpu = common.gauge.id.gpu;
@@ -84,6 +88,7 @@ void add_inner_benchmarks(const fs::path& junit, const std::map<std::string, Mea
             night.measurements.push_back(*std::move(measurement));
             night.formats.insert("junit");
         } else if (is_failure(test.status)) {
+            account_for(test, night);
             night.tests.push_back(test);
         }
     }
@@ -102,9 +107,11 @@ void add_graft_results(const Results& results, Night& night) {
         const Measurement common{.gauge = {.id = {.gpu = gpu_of(check, results.host)}},
                                  .origin = origin,
                                  .cell = check.label(),
+                                 .is_of_failed_cell = is_failure(check.status),
                                  .atom = atom_configuration_of(check.fields)};
         add_cell(check, common, night);
         cells[check.label()] = common;
+        night.gpus.insert(common.gauge.id.gpu);
     }
     for (const std::string& problem : results.unproven) {
         night.add_failure("publish", "", problem);

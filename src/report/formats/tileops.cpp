@@ -91,6 +91,13 @@ std::optional<Measurement> take_tileops_measurement(TestCase& test) {
                        .peers = peers_in(properties, latency)};
 }
 
+void account_for(const TestCase& test, Night& night) {
+    const auto op = test.properties.find("op");
+    night.accounted_for.insert(op == test.properties.end()
+                                   ? test.name
+                                   : tileops_gauge("", op->second, test.name).id.subject);
+}
+
 void add_junit(std::vector<TestCase> tests, const std::string& file, Night& night) {
     night.formats.insert("junit");
     if (std::ranges::all_of(
@@ -103,7 +110,7 @@ void add_junit(std::vector<TestCase> tests, const std::string& file, Night& nigh
         if (auto measurement = take_tileops_measurement(test)) {
             night.measurements.push_back(*std::move(measurement));
         } else if (test.status != CheckStatus::Passed) {
-            night.accounted_for.insert(test.name);
+            account_for(test, night);
         }
         night.tests.push_back(std::move(test));
     }

@@ -21,7 +21,9 @@ std::optional<double> Baseline::value(const Tolerance& tolerance) const {
 
 bool Baseline::add(double night, bool is_accepted, const Tolerance& tolerance) {
     if (is_accepted) {
-        *this = {};
+        *this = {.values = std::vector(
+                     kMajority, night)};  // it is no lucky night, so two others cannot outvote it
+        return true;
     }
     remembered = value(tolerance);
     const bool is_worse = remembered && tolerance.is_worse(night, *remembered);

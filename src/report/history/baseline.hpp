@@ -4,7 +4,7 @@
 
 namespace graft {
 
-/// The bar for one measurement, as its nights come in. It is the median of its first twenty good
+/// The bar for one measurement, as its nights come in. It is the median of its first twenty usual
 /// nights, and then stands still, so that neither drift nor a lasting regression can wear it down.
 /// Three better nights in a row start it afresh.
 struct Baseline {

@@ -14,7 +14,10 @@ History::Expectation History::expect(const Measurement& measurement) const {
     Baseline baseline = found->second.pruned;
     const Origin* last_good = nullptr;
     for (const auto& [run, value, is_accepted] : found->second.points) {
-        if (!is_accepted && !baseline.values.empty() && runs[run].is_rerun_of(measurement.origin)) {
+        const bool is_earlier = runs[run].is_rerun_of(measurement.origin)
+                                    ? is_accepted
+                                    : runs[run].time <= measurement.origin.time;
+        if (!is_earlier && !baseline.values.empty()) {
             continue;
         }
         if (baseline.add(value, is_accepted, tolerance) && !runs[run].image.empty() &&
@@ -51,9 +54,8 @@ void History::record(const Measurement& measurement, bool is_accepted) {
     Series& own = series[measurement.gauge.id];
     own.gauge = measurement.gauge;
     std::erase_if(own.points, [&](const Point& point) {
-        const bool is_replaced = runs[point.run].is_rerun_of(origin);
-        is_accepted = is_accepted || (is_replaced && point.is_accepted);
-        return is_replaced;
+        // What was accepted is that value, and not whatever a rerun may give.
+        return runs[point.run].is_rerun_of(origin) && (is_accepted || !point.is_accepted);
     });
     const auto later = std::ranges::upper_bound(
         own.points, origin.time, {}, [&](const Point& point) { return runs[point.run].time; });

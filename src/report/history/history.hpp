@@ -36,8 +36,8 @@ struct History {
     std::vector<Origin> runs;
     std::map<MeasurementId, Series> series;
 
-    /// It leaves out the point that `measurement` would replace, unless that is all there is, or
-    /// was accepted.
+    /// It leaves out later points and the one that `measurement` would replace, unless that is the
+    /// first.
     [[nodiscard]] Expectation expect(const Measurement& measurement) const;
 
     /// The latest night on which another image than this one gave a measurement of the subject.

@@ -59,7 +59,7 @@ History decode(const Json& json) {
         }
         for (std::size_t i = 0; i < runs.size(); ++i) {
             series.points.push_back(
-                {.run = runs[i], .value = values[i], .is_accepted = accepted.contains(runs[i])});
+                {.run = runs[i], .value = values[i], .is_accepted = accepted.contains(i)});
         }
         history.series[series.gauge.id] = series;
     }
@@ -127,7 +127,7 @@ std::string encode(const History& history) {
             item["runs"].push_back(number->second);
             item["values"].push_back(value);
             if (is_accepted) {
-                item["accepted"].push_back(number->second);
+                item["accepted"].push_back(item["values"].size() - 1);
             }
         }
         measurements += (measurements.empty() ? "\n" : ",\n") + compact_json(item);

@@ -57,7 +57,7 @@ std::string report_as_json(const Report& report) {
                  {"failures", Json::array()},     {"known_bad", Json::array()},
                  {"regressions", Json::array()},  {"improvements", Json::array()},
                  {"measurements", Json::array()}, {"vanished", encode(report.vanished)},
-                 {"diff", nullable(report.diff)}};
+                 {"diff", nullable(report.diff)}, {"warnings", report.warnings}};
     for (std::size_t i = 0; i < kStatusNames.size(); ++i) {
         json["tests"][std::string(kStatusNames.at(i))] = report.count(static_cast<CheckStatus>(i));
     }

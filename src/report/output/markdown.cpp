@@ -17,6 +17,7 @@ bool is_markup(std::string_view text, std::size_t i) {
     const char before = i > 0 ? text[i - 1] : ' ';
     const char after = i + 1 < text.size() ? text[i + 1] : ' ';
     return contains("&<>|`*~\\$", text[i]) || (text[i] == '(' && before == ']') ||
+           (text[i] == ':' && after == '/') || (text[i] == '.' && before == 'w') ||
            (text[i] == '_' && !(is_alphanumeric(before) && is_alphanumeric(after)));
 }
 
@@ -27,9 +28,12 @@ std::string as_text(std::string_view raw) {
     for (std::size_t i = 0; i < text.size(); ++i) {
         escaped += is_markup(text, i) ? fmt::format("&#{};", static_cast<int>(text[i]))
                                       : std::string(1, text[i]);
+        escaped += text[i] == '@' && i > 0 && is_alphanumeric(text[i - 1]) &&
+                           !text.substr(i).starts_with("@sha256:")
+                       ? "<wbr>"
+                       : "";  // no e-mail link
     }
-    const bool is_plain = escaped == text && text.find_first_of("@#:") == std::string::npos &&
-                          !contains(text, "www.");
+    const bool is_plain = escaped == text && text.find_first_of("@#:") == std::string::npos;
     return is_plain ? text : fmt::format("<code>{}</code>", escaped);
 }
 

@@ -176,6 +176,7 @@ std::vector<std::pair<std::string, std::string>> facts_of(const Report& report) 
         {"Measurements", fmt::format("{} compared, {} with no baseline",
                                      report.measurements.size() - report.count(Trend::New),
                                      report.count(Trend::New))}};
+    facts.emplace_back("Warning", join(report.warnings, "; "));
     std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
     return facts;
 }
