@@ -10,6 +10,6 @@
             "\"\n1: .balign 8\n" #NAME "_size: .quad 1b - " #NAME "_bytes\n.popsection"); \
     extern "C" [[gnu::visibility("hidden")]] const char NAME##_bytes;                     \
     extern "C" [[gnu::visibility("hidden")]] const std::uint64_t NAME##_size;             \
-    static std::string_view NAME() {                                                      \
+    inline std::string_view NAME() {                                                      \
         return {&NAME##_bytes, NAME##_size};                                              \
     }
