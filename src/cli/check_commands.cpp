@@ -14,13 +14,6 @@ namespace {
 constexpr std::string_view kSmokeRecipe =
     "{graft: 1, base: scratch, checks: [{name: smoke, smoke: {}}]}";
 
-void require_checks(const Suite& suite, const std::string& source) {
-    if (suite.checks.empty()) {
-        throw Error(ErrorKind::BadInput, fmt::format("{} has no checks to run", source),
-                    "add some under 'checks'");
-    }
-}
-
 std::optional<Sandbox> sandbox_for(const Suite& suite, const Arguments& arguments) {
     return arguments.here ? std::nullopt : std::optional(Sandbox::enter(mapping_for_checks(suite)));
 }

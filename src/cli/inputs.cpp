@@ -152,4 +152,18 @@ void require_no_digest(const Selector& selector, const std::string& name) {
     }
 }
 
+void require_checks(const Suite& suite, const std::string& source) {
+    if (suite.checks.empty()) {
+        throw Error(ErrorKind::BadInput, fmt::format("{} has no checks to run", source),
+                    "add some under 'checks'");
+    }
+}
+
+void refuse_stray_recipe_flags(const Arguments& arguments) {
+    if (arguments.recipe.empty() && (!arguments.assignments.empty() || !arguments.lock.empty())) {
+        throw Error(ErrorKind::BadInput, "--set and --lock need a recipe",
+                    "leave them out, or add --recipe");
+    }
+}
+
 }  // namespace graft

@@ -46,4 +46,9 @@ Reference local_name_from(const std::string& text);
 /// For the name of an image that is yet to be made.
 void require_no_digest(const Selector& selector, const std::string& name);
 
+/// `source` is the recipe or stage that the suite is from.
+void require_checks(const Suite& suite, const std::string& source);
+/// For commands whose recipe is optional.
+void refuse_stray_recipe_flags(const Arguments& arguments);
+
 }  // namespace graft

@@ -9,6 +9,7 @@
 #include "publish/copy_image.hpp"
 #include "publish/verify.hpp"
 #include "support/json.hpp"
+#include "support/overloaded.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -28,10 +29,11 @@ Location export_location(const std::string& text) {
 }
 
 /// An earlier export in the context is no source. Empty unless it is a layout or an archive.
-fs::path exported_path(std::string_view destination) {
-    const bool is_path =
-        consume_prefix(destination, "oci:") || consume_prefix(destination, "docker-archive:");
-    return is_path ? cut(destination, ":").before : "";
+fs::path exported_path(const Location& destination) {
+    return std::visit(Overloaded{[](const InLayout& in) { return in.directory; },
+                                 [](const InArchive& in) { return in.file; },
+                                 [](const auto& /*elsewhere*/) { return fs::path(); }},
+                      destination.place);
 }
 
 std::vector<Location> names_for_build(const Recipe& recipe, const Arguments& arguments) {
@@ -108,12 +110,11 @@ ExitStatus build_command(const Arguments& arguments, Console& console) {
     const EarlySandbox sandbox(outline, {});
     Workspace workspace(Store::default_home(), console);
 
-    const PinnedRecipe pinned =
-        request ? resolve_recipe(request->file, request->options, workspace)
-                : pin_recipe(outline,
-                             {.platform = platform_from(arguments),
-                              .own_paths = {exported_path(arguments.destination)}},
-                             workspace);
+    const PinnedRecipe pinned = request ? resolve_recipe(request->file, request->options, workspace)
+                                        : pin_recipe(outline,
+                                                     {.platform = platform_from(arguments),
+                                                      .own_paths = {exported_path(names.back())}},
+                                                     workspace);
     options.commands.sandbox = sandbox.for_build(pinned);
     const Digest digest = build_and_name(pinned, names, options, workspace);
     Json written = Json::array();

@@ -140,8 +140,8 @@ ExitStatus diff_command(const Arguments& arguments, Console& console) {
     std::string text = format_table({{"From", diff.from}, {"To", diff.to}});
     const std::vector<Section> sections = sections_of(diff);
     for (const Section& section : sections) {
-        text += as_terminal_text(
-            section, arguments.all || section.header.front() != "File" ? SIZE_MAX : kMostRows);
+        text +=
+            as_terminal_text(section, arguments.all || !section.is_folded ? SIZE_MAX : kMostRows);
     }
     if (diff.rewritten > 0) {
         text += fmt::format(

@@ -70,10 +70,8 @@ ReproSubject subject_from(Arguments given, bool may_resume, Workspace& workspace
         const Suite suite = suite_for(recipe_from(given), subject.record, workspace);
         subject.settings = suite.container;
         subject.cells = suite.checks;
-    } else if (!given.assignments.empty() || !given.lock.empty()) {
-        throw Error(ErrorKind::BadInput, "--set and --lock need a recipe",
-                    "leave them out, or add --recipe");
     }
+    refuse_stray_recipe_flags(given);
     return subject;
 }
 

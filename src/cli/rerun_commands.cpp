@@ -28,10 +28,7 @@ ExitStatus rerun_command(const Arguments& arguments, Console& console) {
     if (!arguments.catalog.empty()) {
         return print_atom_matrix(arguments, console);
     }
-    if (arguments.recipe.empty() && (!arguments.assignments.empty() || !arguments.lock.empty())) {
-        throw Error(ErrorKind::BadInput, "--set and --lock need a recipe",
-                    "leave them out, or add --recipe");
-    }
+    refuse_stray_recipe_flags(arguments);
     const fs::path file = fs::is_directory(arguments.image)
                               ? fs::path(arguments.image) / ResultsDirectory::kResultFile
                               : fs::path(arguments.image);
@@ -90,25 +87,22 @@ ExitStatus bisect_command(const Arguments& arguments, Console& console) {
             fmt::format("--param: the recipe has no parameter '{}', or --set gives it a value",
                         arguments.parameter));
     }
-    if (recipe.outline.suite.checks.empty()) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("{} has no checks to tell a bad commit by", arguments.recipe),
-                    "add some under 'checks'");
-    }
-    BisectRequest request{.range = {.parameter = arguments.parameter,
-                                    .good = arguments.good,
-                                    .bad = arguments.bad,
-                                    .repository = arguments.repository},
-                          .resolve = recipe.options,
-                          .build = {.created = job_options_from(arguments).created,
-                                    .commands = command_options_from(arguments)},
-                          .selection = check_options_from(arguments).selection,
-                          .tolerances = tolerances_from(arguments),
-                          .repeats = std::max<std::size_t>(arguments.repeats, 1),
-                          .directory = fs::path(arguments.results) / "bisect"};
-    request.build.unpack = request.build.commands.sandbox
-                               .emplace(Sandbox::enter(mapping_for_checks(recipe.outline.suite)))
-                               .tree_format();
+    require_checks(recipe.outline.suite, arguments.recipe);
+    BuildOptions build{.created = job_options_from(arguments).created,
+                       .commands = command_options_from(arguments)};
+    build.unpack =
+        build.commands.sandbox.emplace(Sandbox::enter(mapping_for_checks(recipe.outline.suite)))
+            .tree_format();
+    const BisectRequest request{.range = {.parameter = arguments.parameter,
+                                          .good = arguments.good,
+                                          .bad = arguments.bad,
+                                          .repository = arguments.repository},
+                                .resolve = recipe.options,
+                                .build = build,
+                                .selection = check_options_from(arguments).selection,
+                                .tolerances = tolerances_from(arguments),
+                                .repeats = std::max<std::size_t>(arguments.repeats, 1),
+                                .directory = fs::path(arguments.results) / "bisect"};
     Workspace workspace(Store::default_home(), console);
 
     const auto [last_good, suspects, steps] = bisect(recipe.file, request, workspace);
@@ -117,7 +111,8 @@ ExitStatus bisect_command(const Arguments& arguments, Console& console) {
                  {"last_good", last_good},
                  {"suspects", suspects}};
     for (const auto& [commit, verdict, reason] : steps) {
-        json["steps"].push_back({{"commit", commit}, {"verdict", verdict}, {"reason", reason}});
+        json["steps"].push_back(
+            {{"commit", commit}, {"verdict", to_string(verdict)}, {"reason", reason}});
     }
     if (!is_exact) {
         console.warn(fmt::format(

@@ -130,9 +130,7 @@ Report Report::compare(Night night, const History& history,
 
 void Report::record_in(History& history) const {
     for (const Comparison& each : measurements) {
-        if (!each.measurement.is_of_failed_cell) {
-            history.record(each.measurement, each.trend == Trend::Accepted);
-        }
+        history.record(each.measurement, each.trend == Trend::Accepted);
     }
     for (const MeasurementId& id : retired) {
         history.series.erase(id);
@@ -155,9 +153,7 @@ History history_of(const Night& night) {
     }
     History history;
     for (const Measurement& each : night.measurements) {
-        if (!each.is_of_failed_cell) {
-            history.record(each, false);
-        }
+        history.record(each, false);
     }
     return history;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "checks/fingerprint.hpp"
@@ -87,7 +88,7 @@ private:
                 image = {.name = pinned.recipe.name,
                          .image = build_image(pinned, request_->build, *workspace_).image};
             }
-            trials.push_back(Trial::run(suite, {}, *image, directory,
+            trials.push_back(Trial::run(suite, *image, directory,
                                         request_->build.commands.require_sandbox(), *workspace_));
         }
         return trials;
@@ -126,32 +127,36 @@ struct Criterion {
     std::optional<Gauge> gauge;
     double threshold = 0;
 
-    [[nodiscard]] BisectStep judge(const std::string& commit, const Evidence& evidence) const {
+    [[nodiscard]] BisectStep judge(const Evidence& evidence) const {
+        const std::string& commit = evidence.commit;
         if (const std::vector<double> values =
                 gauge ? values_in(evidence.trials, gauge->id.name()) : std::vector<double>();
             gauge && !values.empty()) {
             const double value = gauge->tolerance.typical(values);
-            return {
-                .commit = commit,
-                .verdict = (value > threshold) == gauge->tolerance.lower_is_better ? "bad" : "good",
-                .reason =
-                    fmt::format("{} is {}", gauge->id.name(), format_value(value, gauge->unit))};
+            return {.commit = commit,
+                    .verdict = (value > threshold) == gauge->tolerance.lower_is_better
+                                   ? CommitVerdict::Bad
+                                   : CommitVerdict::Good,
+                    .reason = fmt::format("{} is {}", gauge->id.name(),
+                                          format_value(value, gauge->unit))};
         }
         if (const auto failed = evidence.cells_with(CheckStatus::Failed, cells); !failed.empty()) {
             return {.commit = commit,
-                    .verdict = gauge ? "skipped" : "bad",
+                    .verdict = gauge ? CommitVerdict::Skipped : CommitVerdict::Bad,
                     .reason = describe(*failed.front())};
         }
         if (const auto errors = evidence.cells_with(CheckStatus::Error, cells); !errors.empty()) {
-            return {.commit = commit, .verdict = "skipped", .reason = describe(*errors.front())};
+            return {.commit = commit,
+                    .verdict = CommitVerdict::Skipped,
+                    .reason = describe(*errors.front())};
         }
         if (gauge || evidence.cells_with(CheckStatus::Passed, cells).empty()) {
             return {
                 .commit = commit,
-                .verdict = "skipped",
+                .verdict = CommitVerdict::Skipped,
                 .reason = evidence.obstacle.empty() ? "nothing was measured" : evidence.obstacle};
         }
-        return {.commit = commit, .verdict = "good", .reason = "it passed"};
+        return {.commit = commit, .verdict = CommitVerdict::Good, .reason = "it passed"};
     }
 };
 
@@ -188,13 +193,11 @@ Criterion learn_criterion(const Evidence& good, const Evidence& bad, const Bisec
     if (auto worst = worst_measurement(good, bad, request.tolerances)) {
         return *std::move(worst);
     }
-    const BisectStep first = criterion.judge(short_commit(good.commit), good);
-    const BisectStep last = criterion.judge(short_commit(bad.commit), bad);
-
     throw Error(
         ErrorKind::BadInput,
         fmt::format("the bad end is no worse than the good one: for {}, {}; for {}, {}",
-                    first.commit, first.reason, last.commit, last.reason),
+                    short_commit(good.commit), criterion.judge(good).reason,
+                    short_commit(bad.commit), criterion.judge(bad).reason),
         "check --good, --bad and the choice of cells; --tolerance lets a smaller change count");
 }
 
@@ -210,8 +213,8 @@ Evidence examine_end(const std::vector<std::string>& commits, std::size_t& end, 
             !evidence.cells_with(CheckStatus::Failed).empty()) {
             return evidence;
         }
-        const std::string obstacle = fmt::format("{}: {}", short_commit(commits[end]),
-                                                 Criterion().judge(commits[end], evidence).reason);
+        const std::string obstacle =
+            fmt::format("{}: {}", short_commit(commits[end]), Criterion().judge(evidence).reason);
         reporter.warn("bisect: passing over the end " + obstacle);
         first_obstacle = tries == 0 ? obstacle : first_obstacle;
     }
@@ -234,6 +237,11 @@ std::optional<std::size_t> next_to_try(std::size_t good, std::size_t bad,
 
 }  // namespace
 
+std::string_view to_string(CommitVerdict verdict) {
+    constexpr std::array<std::string_view, 3> kNames{"good", "bad", "skipped"};
+    return kNames.at(static_cast<std::size_t>(verdict));
+}
+
 Bisection bisect(const RecipeFile& file, const BisectRequest& request, Workspace& workspace) {
     const std::vector<std::string> commits =
         commits_in(request.range, file, request.resolve.parameters, workspace);
@@ -247,26 +255,23 @@ Bisection bisect(const RecipeFile& file, const BisectRequest& request, Workspace
     const Criterion criterion = learn_criterion(at_good, at_bad, request);
 
     Bisection done;
-    const auto judge = [&](const std::string& commit, const Evidence& evidence) {
-        const BisectStep& step = done.steps.emplace_back(criterion.judge(commit, evidence));
-        workspace.reporter().note(
-            fmt::format("bisect: {} is {}: {}", short_commit(commit), step.verdict, step.reason));
+    const auto judge = [&](const Evidence& evidence) {
+        const BisectStep& step = done.steps.emplace_back(criterion.judge(evidence));
+        workspace.reporter().note(fmt::format("bisect: {} is {}: {}", short_commit(step.commit),
+                                              to_string(step.verdict), step.reason));
         return step.verdict;
     };
-    judge(commits[good], at_good);
-    judge(commits[bad], at_bad);
+    judge(at_good);
+    judge(at_bad);
 
     std::set<std::size_t> skipped;
     while (const auto next = next_to_try(good, bad, skipped)) {
-        const std::string verdict =
-            judge(commits[*next],
-                  examiner.examine(commits[*next], criterion.cells.empty()
-                                                       ? request.selection
-                                                       : Selection{.cells = criterion.cells}));
-        if (verdict == "skipped") {
+        const CommitVerdict verdict =
+            judge(examiner.examine(commits[*next], {.cells = criterion.cells}));
+        if (verdict == CommitVerdict::Skipped) {
             skipped.insert(*next);
         } else {
-            (verdict == "good" ? good : bad) = *next;
+            (verdict == CommitVerdict::Good ? good : bad) = *next;
         }
     }
     done.last_good = commits[good];

@@ -18,10 +18,12 @@ struct BisectRequest {
     fs::path directory;
 };
 
+enum class CommitVerdict : std::uint8_t { Good, Bad, Skipped };
+std::string_view to_string(CommitVerdict verdict);
+
 struct BisectStep {
     std::string commit;
-    /// "good", "bad" or "skipped".
-    std::string verdict;
+    CommitVerdict verdict = CommitVerdict::Skipped;
     std::string reason;
 };
 

@@ -58,6 +58,10 @@ std::vector<CheckStatus> statuses_in(const std::vector<Trial>& trials, const std
     return statuses;
 }
 
+NamedImage find_image(const Location& location, Workspace& workspace) {
+    return {.name = display_name(location.place), .image = workspace.find(location)};
+}
+
 class CellRerun {
 public:
     CellRerun(const Suspicion& suspicion, const RerunRequest& request, const Sandbox& sandbox,
@@ -72,8 +76,11 @@ public:
         remove_tree(directory_);
     }
 
-    void run(const NamedImage& suspect, RerunCell& cell) {
-        const std::optional<NamedImage> good = find_good_image(cell);
+    void run(const NamedImage& suspect, const std::optional<NamedImage>& against, RerunCell& cell) {
+        const std::optional<NamedImage> good = against ? against : find_last_good_image();
+        if (good) {
+            cell.good_image = fmt::format("{}@{}", good->name, good->image.digest().str());
+        }
         for (std::size_t i = 1; i <= request_->repeats; ++i) {
             suspect_.push_back(run_once(suspect, fmt::format("suspect-{}", i)));
             if (good) {
@@ -93,19 +100,13 @@ private:
     Trial run_once(const NamedImage& image, const std::string& name) {
         workspace_->reporter().note(
             fmt::format("rerun {}: {}", suite_.checks.front().label(), name));
-        return Trial::run(suite_, {}, image, directory_ / name, *sandbox_, *workspace_);
+        return Trial::run(suite_, image, directory_ / name, *sandbox_, *workspace_);
     }
 
-    std::optional<NamedImage> find_good_image(RerunCell& cell) {
+    std::optional<NamedImage> find_last_good_image() {
         std::optional<NamedImage> good;
-        const auto load = [&](const Location& location) {
-            good = {.name = display_name(location.place), .image = workspace_->find(location)};
-            cell.good_image = fmt::format("{}@{}", good->name, good->image.digest().str());
-        };
-        if (request_->against) {
-            load(*request_->against);
-        } else if (const std::optional<Origin>& origin = suspicion_->last_good) {
-            best_effort([&] { load(Location::parse(origin->image)); },
+        if (const std::optional<Origin>& origin = suspicion_->last_good) {
+            best_effort([&] { good = find_image(Location::parse(origin->image), *workspace_); },
                         [&](const Error& error) {
                             workspace_->reporter().warn(fmt::format(
                                 "going on without the last good image: {}", error.what()));
@@ -193,17 +194,16 @@ std::vector<RerunCell> rerun(const RerunRequest& request, const Sandbox& sandbox
     }
     const NamedImage suspect{.name = request.results.image_name,
                              .image = workspace.find(Location::parse(request.results.image()))};
-    if (request.against) {
-        static_cast<void>(workspace.find(
-            *request.against));  // so that a wrong name is one error, and not one for each cell
-    }
+    const auto against =
+        request.against ? std::optional(find_image(*request.against, workspace)) : std::nullopt;
     for (const Suspicion& suspicion : suspicions) {
         RerunCell& cell = cells.emplace_back(RerunCell{.label = suspicion.night->label()});
-        best_effort([&] { CellRerun(suspicion, request, sandbox, workspace).run(suspect, cell); },
-                    [&](const Error& error) {
-                        cell.finding = Finding::Error;
-                        cell.reason = error.what();
-                    });
+        best_effort(
+            [&] { CellRerun(suspicion, request, sandbox, workspace).run(suspect, against, cell); },
+            [&](const Error& error) {
+                cell.finding = Finding::Error;
+                cell.reason = error.what();
+            });
     }
     return cells;
 }

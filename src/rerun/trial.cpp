@@ -4,13 +4,13 @@
 
 namespace graft {
 
-Trial Trial::run(const Suite& suite, const Selection& selection, const NamedImage& image,
-                 const fs::path& directory, const Sandbox& sandbox, Workspace& workspace) {
+Trial Trial::run(const Suite& suite, const NamedImage& image, const fs::path& directory,
+                 const Sandbox& sandbox, Workspace& workspace) {
     ResultsDirectory::discard_verdict(directory);
     const ResultsDirectory output(directory);
     Results results = Results::about(image.name, image.image);
-    run_checks(suite, {.selection = selection}, in_containers(image.image, sandbox, workspace),
-               output, results, workspace);
+    run_checks(suite, {}, in_containers(image.image, sandbox, workspace), output, results,
+               workspace);
     output.write(results);
     results.file = directory / ResultsDirectory::kResultFile;
     return of(results);

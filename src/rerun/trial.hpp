@@ -8,14 +8,14 @@ namespace graft {
 
 /// One run of some cells in one image.
 struct Trial {
-    /// Of those that were chosen, by label.
+    /// By label.
     std::map<std::string, CheckResult> cells;
     /// By name.
     std::map<std::string, Measurement> measurements;
 
     /// Writes its results into `directory`.
-    static Trial run(const Suite& suite, const Selection& selection, const NamedImage& image,
-                     const fs::path& directory, const Sandbox& sandbox, Workspace& workspace);
+    static Trial run(const Suite& suite, const NamedImage& image, const fs::path& directory,
+                     const Sandbox& sandbox, Workspace& workspace);
     static Trial of(const Results& results);
 };
 

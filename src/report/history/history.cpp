@@ -46,6 +46,9 @@ std::optional<Origin> History::last_measured(const std::string& subject,
 }
 
 void History::record(const Measurement& measurement, bool is_accepted) {
+    if (measurement.is_of_failed_cell) {  // it must never become a baseline
+        return;
+    }
     const Origin& origin = measurement.origin;
     if (runs.empty() || runs.back().time != origin.time || runs.back().image != origin.image ||
         runs.back().commit != origin.commit) {

@@ -128,7 +128,9 @@ Section changes(std::string title, const char* noun, const std::vector<ValueChan
 }
 
 Section file_changes(const ImageDiff& diff) {
-    Section section{.title = "Changed files", .header = {"File", "Before", "After", "Growth"}};
+    Section section{.title = "Changed files",
+                    .header = {"File", "Before", "After", "Growth"},
+                    .is_folded = true};
     for (const FileChange& file : diff.files) {
         section.rows.push_back(
             {file.path, file.before ? format_size(*file.before) : "-",
@@ -193,7 +195,6 @@ std::vector<Section> sections_of(const Report& report) {
                                       return status == CheckStatus::KnownBad;
                                   })};
     for (Section& section : report.diff ? sections_of(*report.diff) : std::vector<Section>()) {
-        section.is_folded = section.header.front() == "File";
         sections.push_back(std::move(section));
     }
     sections.push_back(all_tests(report));
