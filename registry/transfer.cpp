@@ -8,16 +8,6 @@
 #include "support/text.hpp"
 
 namespace graft {
-namespace {
-
-void copy_blob(const Descriptor& blob, Repository& home, Repository& destination,
-               Reporter& reporter) {
-    if (place_without_transfer(blob, home, destination, reporter) == Placement::Absent) {
-        send_blob(blob, [&] { return home.open_blob(blob); }, destination, reporter);
-    }
-}
-
-}  // namespace
 
 Placement place_without_transfer(const Descriptor& blob, const Repository& home,
                                  Repository& destination, Reporter& reporter) {
@@ -38,6 +28,13 @@ void send_blob(const Descriptor& blob, const Opener& content, Repository& destin
     destination.put_blob(
         blob, [&] { return reporter.track(content(), "send " + blob.digest.brief(), blob.size); });
     reporter.note(fmt::format("sent {} ({})", blob.digest.brief(), format_size(blob.size)));
+}
+
+void copy_blob(const Descriptor& blob, Repository& home, Repository& destination,
+               Reporter& reporter) {
+    if (place_without_transfer(blob, home, destination, reporter) == Placement::Absent) {
+        send_blob(blob, [&] { return home.open_blob(blob); }, destination, reporter);
+    }
 }
 
 void push_blobs(const Image& image, Repository& destination, Reporter& reporter) {

@@ -20,6 +20,10 @@ Placement place_without_transfer(const Descriptor& blob, const Repository& home,
 void send_blob(const Descriptor& blob, const Opener& content, Repository& destination,
                Reporter& reporter);
 
+/// Sends a blob from its home, unless it can be placed without that.
+void copy_blob(const Descriptor& blob, Repository& home, Repository& destination,
+               Reporter& reporter);
+
 /// Sends whatever `destination` lacks of an image's layers and config.
 void push_blobs(const Image& image, Repository& destination, Reporter& reporter);
 

@@ -22,6 +22,11 @@ free_port() {
 print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
 }
 
+wait_for_registry() {
+    curl --silent --fail --noproxy '*' --retry 10 --retry-connrefused --retry-delay 1 \
+        --output /dev/null "http://$1/v2/"
+}
+
 # start_registry DIRECTORY VARIABLE
 # Starts a registry on a free loopback port as a background job, and puts HOST:PORT in VARIABLE.
 start_registry() {
@@ -34,8 +39,7 @@ storage: {filesystem: {rootdirectory: "$directory/data"}}
 http: {addr: "127.0.0.1:$port"}
 END
     docker-registry serve "$directory/config.yml" >"$directory/log" 2>&1 &
-    curl --silent --fail --noproxy '*' --retry 10 --retry-connrefused --retry-delay 1 \
-        --output /dev/null "http://127.0.0.1:$port/v2/" || die "no registry: $(<"$directory/log")"
+    wait_for_registry "127.0.0.1:$port" || die "no registry: $(<"$directory/log")"
     printf -v "$2" '127.0.0.1:%s' "$port"
 }
 

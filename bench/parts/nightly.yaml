@@ -4,11 +4,12 @@ params: {base: "", to: "", wheel: "", source: "", check: ""}
 base: ${{ params.base }}
 steps:
   - wheel: ${{ params.wheel }}
-  - git: {url: "${{ params.source }}", ref: main, to: /src/pytorch}
+  - if: ${{ params.source }}
+    git: {url: "${{ params.source }}", ref: main, to: /src/pytorch}
 checks:
-  - name: matmul
+  - name: check
     if: ${{ params.check }}
-    run: [python, -c, "${{ params.check }}"]
+    run: [sh, -c, "${{ params.check }}"]
 publish:
   to: ${{ params.to }}
   tags: [fixed]

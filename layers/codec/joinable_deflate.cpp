@@ -3,11 +3,10 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include <algorithm>
 #include <new>
-#include <optional>
-#include <vector>
 
-#include "support/cancel.hpp"
+#include "layers/codec/block_inflater.hpp"
 #include "support/error.hpp"
 
 namespace graft {
@@ -48,91 +47,94 @@ private:
     z_stream stream_{};
 };
 
-/// Inflates block by block, which is the only way to learn where each block's header lies.
+/// Copies a stream while it is inflated, which is the only way to learn where its blocks lie.
 class Splicer : Pinned {
 public:
-    Splicer(Sink& joinable, Sink& plain) : joinable_(&joinable), plain_(&plain) {
-        if (inflateInit2(&stream_, kRawDeflate) != Z_OK) {
-            throw std::bad_alloc();
-        }
-    }
-    ~Splicer() { inflateEnd(&stream_); }
+    Splicer(Source& deflated, Sink& joinable, Sink& plain)
+        : deflated_(&deflated), joinable_(&joinable), inflater_(plain) {}
 
-    void feed(std::span<char> chunk) {
-        const std::uint64_t chunk_start = stream_.total_in;
-        if (!end_bit_) {
-            inflate_chunk(chunk);
-        }
-        if (stream_.total_in < chunk_start + chunk.size()) {
-            throw Error(ErrorKind::Damaged, "the compressed data ends before its stated length");
-        }
-        // A header's first bit says "final block". Clearing it in all of them changes just one.
-        std::erase_if(header_bits_, [&](std::uint64_t bit) {
-            const bool in_chunk = bit / 8 < stream_.total_in;
-            if (in_chunk) {
-                clear_bits(chunk[bit / 8 - chunk_start], 1U << (bit % 8));
+    void run() {
+        for (bool is_final = false; !is_final;) {
+            if (ahead().size() <= BlockInflater::kLongestHeader) {
+                refill();
             }
-            return in_chunk;
-        });
-        if (end_bit_ && *end_bit_ % 8 != 0) {
-            clear_bits(chunk.back(), 0xFFU << (*end_bit_ % 8));
+            if (ahead().empty()) {
+                throw_cut_short();
+            }
+            is_final = clear_bits(ahead().front(), 1U << bit_);  // a header's first bit says so
+            inflate_block();
         }
-        joinable_->write({chunk.data(), chunk.size()});
+        finish();
+    }
+
+private:
+    [[noreturn]] static void throw_cut_short() {
+        throw Error(ErrorKind::Damaged, "the compressed data is cut short");
+    }
+
+    /// Says whether any was set.
+    static bool clear_bits(char& byte, unsigned mask) {
+        const auto before = static_cast<unsigned char>(byte);
+        byte = static_cast<char>(before & ~mask);
+        return (before & mask) != 0;
+    }
+
+    [[nodiscard]] std::span<char> storage() const { return {storage_.get(), kBufferSize}; }
+    [[nodiscard]] std::span<char> ahead() const { return storage().first(filled_).subspan(byte_); }
+
+    /// Passes on the bytes that can no longer turn out to hold a header, and reads more.
+    void refill() {
+        if (is_exhausted_) {
+            return;
+        }
+        const std::size_t done = byte_ - std::min(byte_, BlockInflater::kOverrun);
+        joinable_->write({storage_.get(), done});
+        std::shift_left(storage().begin(), storage().first(filled_).end(),
+                        static_cast<std::ptrdiff_t>(done));
+        byte_ -= done;
+        filled_ -= done;
+        filled_ += read_fully(*deflated_, storage().subspan(filled_));
+        is_exhausted_ = filled_ < kBufferSize;
+    }
+
+    void inflate_block() {
+        inflater_.begin(ahead(), bit_);
+        ++byte_;
+        for (byte_ += inflater_.inflate(ahead()); !inflater_.has_ended();
+             byte_ += inflater_.inflate(ahead())) {
+            if (is_exhausted_) {
+                throw_cut_short();
+            }
+            refill();
+        }
+        const std::size_t end = byte_ * 8 - inflater_.unused_bits();
+        byte_ = end / 8;
+        bit_ = end % 8;
     }
 
     /// Reaches a byte boundary with an empty stored block: three zero bits, padding, and lengths.
     void finish() {
-        if (!end_bit_) {
-            throw Error(ErrorKind::Damaged, "the compressed data is cut short");
+        refill();
+        if (ahead().size() > (bit_ == 0 ? 0U : 1U)) {
+            throw Error(ErrorKind::Damaged, "the compressed data ends before its stated length");
         }
-        const bool header_fits_last_byte = stream_.total_in * 8 - *end_bit_ >= 3;
+        if (bit_ != 0) {
+            clear_bits(ahead().front(), 0xFFU << bit_);
+        }
+        joinable_->write({storage_.get(), filled_});
+        const bool header_fits_last_byte = bit_ != 0 && bit_ <= 5;
         joinable_->write(header_fits_last_byte ? "\0\0\xff\xff"sv : "\0\0\0\xff\xff"sv);
     }
 
-private:
-    static void clear_bits(char& byte, unsigned mask) {
-        byte = static_cast<char>(static_cast<unsigned char>(byte) & ~mask);
-    }
-
-    void inflate_chunk(std::span<const char> chunk) {
-        // What zlib reports in `data_type`.
-        constexpr unsigned kUnusedBits = 7;
-        constexpr unsigned kInLastBlock = 64;
-        constexpr unsigned kAtBlockEnd = 128;
-
-        stream_.next_in = as_unsigned(chunk.data());
-        stream_.avail_in = static_cast<uInt>(chunk.size());
-        while (!end_bit_) {
-            throw_if_cancelled();
-            stream_.next_out = as_unsigned(output_.get());
-            stream_.avail_out = kBufferSize;
-            const int result = inflate(&stream_, Z_BLOCK);
-            if (result != Z_OK && result != Z_BUF_ERROR) {
-                throw Error(ErrorKind::Damaged, "the compressed data is corrupt");
-            }
-            plain_->write({output_.get(), kBufferSize - stream_.avail_out});
-
-            const auto state = static_cast<unsigned>(stream_.data_type);
-            const std::uint64_t bit = stream_.total_in * 8 - (state & kUnusedBits);
-            if ((state & kAtBlockEnd) == 0) {
-                if (stream_.avail_in == 0 && stream_.avail_out > 0) {
-                    return;
-                }
-            } else if ((state & kInLastBlock) != 0) {
-                end_bit_ = bit;
-            } else {
-                header_bits_.push_back(bit);
-            }
-        }
-    }
-
+    Source* deflated_;
     Sink* joinable_;
-    Sink* plain_;
-    z_stream stream_{};
-    std::unique_ptr<char[]> output_ = std::make_unique_for_overwrite<char[]>(kBufferSize);
-    /// Headers whose bytes have not been written yet, as bit offsets into the stream.
-    std::vector<std::uint64_t> header_bits_{0};
-    std::optional<std::uint64_t> end_bit_;
+    BlockInflater inflater_;
+    std::unique_ptr<char[]> storage_ = std::make_unique_for_overwrite<char[]>(kBufferSize);
+    std::size_t filled_ = 0;
+    bool is_exhausted_ = false;
+    /// The first that the inflater has not taken, and where in it the next block starts.
+    std::size_t byte_ = 0;
+    unsigned bit_ = 0;
 };
 
 }  // namespace
@@ -143,12 +145,7 @@ std::string deflate_joinable(std::string_view bytes) {
 }
 
 void make_joinable(Source& deflated, Sink& joinable, Sink& plain) {
-    Splicer splicer(joinable, plain);
-    const auto buffer = std::make_unique_for_overwrite<char[]>(kBufferSize);
-    while (const std::size_t count = deflated.read({buffer.get(), kBufferSize})) {
-        splicer.feed({buffer.get(), count});
-    }
-    splicer.finish();
+    Splicer(deflated, joinable, plain).run();
 }
 
 }  // namespace graft

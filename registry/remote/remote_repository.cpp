@@ -8,7 +8,7 @@
 
 #include "registry/media_type.hpp"
 #include "registry/remote/session.hpp"
-#include "support/http/download.hpp"
+#include "support/http/parallel_download.hpp"
 #include "support/http/retry.hpp"
 #include "support/text.hpp"
 
@@ -99,9 +99,9 @@ public:
     }
 
     SourcePtr open_blob(const Descriptor& blob) override {
-        auto download = resumable_download(
-            {.url = blob_url(blob)}, [this](const HttpRequest& request) { return expect(request); },
-            *reporter_);
+        auto download = parallel_download(
+            {.url = blob_url(blob)}, blob.size,
+            [this](const HttpRequest& request) { return expect(request); }, *reporter_);
         return verified(std::move(download), blob.digest, blob.size,
                         fmt::format("the blob {} from {}", blob.digest.brief(), name()),
                         "try again; if it persists, the registry's copy is damaged");

@@ -1,19 +1,18 @@
 #include "build/build.hpp"
 
 #include <fmt/core.h>
+
 #include <algorithm>
-#include <future>
 
 #include "build/prepare.hpp"
 #include "build/record.hpp"
 #include "build/stage.hpp"
-#include "support/cancel.hpp"
 #include "support/parallel.hpp"
 
 namespace graft {
 namespace {
 
-using Plan = std::vector<std::vector<PlannedStep>>;
+using Plan = std::vector<StagePlan>;
 
 std::size_t count_new_layers(const PinnedRecipe& pinned, std::size_t stage) {
     const auto* parent = std::get_if<std::size_t>(&pinned.stages[stage].start);
@@ -24,7 +23,8 @@ std::size_t count_new_layers(const PinnedRecipe& pinned, std::size_t stage) {
     return count;
 }
 
-void require_room_for_layers(const PinnedRecipe& pinned) {
+/// Returns how many more would fit.
+std::size_t require_room_for_layers(const PinnedRecipe& pinned) {
     const std::size_t base = pinned.base().layers.size();
     const std::size_t added = count_new_layers(pinned, pinned.stages.size() - 1);
     if (base + added > kMaxLayers) {
@@ -35,6 +35,7 @@ void require_room_for_layers(const PinnedRecipe& pinned) {
                         base + added, base, added, kMaxLayers),
             "use fewer steps (one 'wheel' step takes many wheels), or flatten the base");
     }
+    return kMaxLayers - base - added;
 }
 
 void require_secrets(const PinnedStage& stage, const CommandOptions& options) {
@@ -62,9 +63,9 @@ std::string creation_time(const Image& base, const std::vector<SourceCommit>& co
     return base.config.created().empty() ? to_rfc3339(kNewFileTime) : base.config.created();
 }
 
-void note_downloads(const std::vector<PlannedStep>& plan, Lock& lock) {
+void note_downloads(const StagePlan& plan, Lock& lock) {
     for (std::size_t step = 0; step < plan.size(); ++step) {
-        const std::vector<Digest>& digests = plan[step].artifact_digests;
+        const std::vector<Digest>& digests = plan[step].get().artifact_digests;
         for (std::size_t i = 0; i < digests.size(); ++i) {
             if (auto* url = std::get_if<LockedUrl>(&lock.steps[step].pins[i])) {
                 url->digest = digests[i];
@@ -73,74 +74,94 @@ void note_downloads(const std::vector<PlannedStep>& plan, Lock& lock) {
     }
 }
 
-/// Each stage has a thread, and waits where it first needs another. The labels go on first, so that
-/// steps can override them.
-StageResult build_stages(const PinnedRecipe& pinned, const Plan& plan, const ConfigEdit& labels,
+bool is_part_of_result(std::size_t stage, const PinnedRecipe& pinned) {
+    std::size_t reached = pinned.stages.size() - 1;
+    while (reached > stage && std::holds_alternative<std::size_t>(pinned.stages[reached].start)) {
+        reached = std::get<std::size_t>(pinned.stages[reached].start);
+    }
+    return reached == stage;
+}
+
+/// Each stage has a thread, and waits where it first needs another.
+StageResult build_stages(const PinnedRecipe& pinned, const Plan& plan, std::size_t room,
                          const BuildOptions& options, Workspace& workspace) {
-    std::vector<std::promise<StageResult>> promises(plan.size());
-    std::vector<std::shared_future<StageResult>> results;
-    std::ranges::transform(promises, std::back_inserter(results),
-                           [](auto& promise) { return promise.get_future().share(); });
-    const auto await = [&](std::size_t stage) {
-        const std::shared_future<StageResult>& result = results[stage];
-        while (result.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
-            throw_if_cancelled();
-        }
-        return result.get();
-    };
+    std::vector<Awaited<StageResult>> results(plan.size());
     const bool needs_names = std::ranges::count_if(pinned.stages, &PinnedStage::runs_commands) > 1;
     parallel_for(plan.size(), plan.size(), [&](std::size_t i) {
         const PinnedStage& stage = pinned.stages[i];
         if (const auto* image = std::get_if<Image>(&stage.start)) {
-            StageResult start = StageResult::of(*image);
-            start.config = start.config.edited(labels);
-            promises[i].set_value(start);
+            results[i].set(StageResult::of(*image));
             return;
         }
-        promises[i].set_value(build_stage(
-            await(std::get<std::size_t>(stage.start)), plan[i],
+        results[i].set(build_stage(
+            results[std::get<std::size_t>(stage.start)].get(), plan[i],
             {.commands = &options.commands,
              .trees = pinned.runs_commands() ? options.commands.require_sandbox().tree_format()
                                              : options.unpack,
              .prefix = needs_names && !stage.name.empty() ? fmt::format("[{}] ", stage.name) : "",
-             .layers_of_stage = [&](std::size_t other) { return await(other).layers; }},
+             .layers_of_stage = [&](std::size_t other) { return results[other].get().layers; },
+             // The other half is left for images that are built on this one.
+             .spare_layers = i + 1 == plan.size() ? room / 2 : 0,
+             .on_layer = is_part_of_result(i, pinned) ? options.on_layer : nullptr},
             workspace));
     });
     return results.back().get();
+}
+
+/// Fetching the steps' inputs, preparing the base and making layers all go on at once.
+StageResult plan_and_build(const PinnedRecipe& pinned, Plan& plan, const BuildOptions& options,
+                           Workspace& workspace) {
+    const std::size_t room = require_room_for_layers(pinned);
+    Awaited<bool> may_start;
+    bool indexes_held = true;
+    std::optional<StageResult> result;
+    run_together([&] { plan_steps(pinned, plan, workspace); },
+                 [&] {
+                     run_together(
+                         [&] {
+                             indexes_held = prepare_images(
+                                 pinned, options, [&] { may_start.set(true); }, workspace);
+                         },
+                         [&] {
+                             static_cast<void>(may_start.get());
+                             result = build_stages(pinned, plan, room, options, workspace);
+                         });
+                 });
+    if (result && indexes_held) {
+        return *std::move(result);
+    }
+    workspace.reporter().warn("a shared index does not fit its layer, so the steps run again");
+    return build_stages(pinned, plan, room, options, workspace);
 }
 
 }  // namespace
 
 BuiltImage build_image(const PinnedRecipe& pinned, const BuildOptions& options,
                        Workspace& workspace) {
-    require_room_for_layers(pinned);
+    Plan plan;
     for (const PinnedStage& stage : pinned.stages) {
         require_secrets(stage, options.commands);
+        plan.emplace_back(stage.steps.size());
     }
-    Plan plan;
-    run_together(
-        [&] {
-            for (const PinnedStage& stage : pinned.stages) {
-                plan.push_back(plan_steps(stage.steps, workspace));
-            }
-        },
-        [&] { prepare_images(pinned, options, workspace); });
+    StageResult result = plan_and_build(pinned, plan, options, workspace);
 
     std::vector<SourceCommit> commits;
-    for (const PlannedStep& step : plan.back()) {
-        if (step.commit) {
-            commits.push_back(*step.commit);
+    for (const Awaited<PlannedStep>& step : plan.back()) {
+        if (const auto& commit = step.get().commit) {
+            commits.push_back(*commit);
         }
     }
     BuildRecord record = BuildRecord::of(pinned, options.created);
     note_downloads(plan.back(), record.lock);
     add_input_commits(record.lock, commits);
 
+    // The labels go on first, so that steps can override them.
     const Image& base = pinned.base();
-    StageResult result = build_stages(
-        pinned, plan, provenance_labels(pinned.recipe.base, base, commits), options, workspace);
-    const ImageConfig config =
-        result.config.extended(result.history, creation_time(base, commits, options.created));
+    ImageConfig config = base.config.edited(provenance_labels(pinned.recipe.base, base, commits));
+    for (const ConfigEdit& edit : result.edits) {
+        config = config.edited(edit);
+    }
+    config = config.extended(result.history, creation_time(base, commits, options.created));
     return {.image = assemble_image(base, record.attached_to(config), std::move(result.layers)),
             .commits = std::move(commits)};
 }

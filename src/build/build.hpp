@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -23,6 +24,8 @@ struct BuildOptions {
     /// Not even those that an earlier run took into the store.
     bool distrust_shared_indexes = false;
     CommandOptions commands;
+    /// If set, it is told of each of the image's new layers as soon as that is made, on any thread.
+    std::function<void(const Layer&)> on_layer;
 };
 
 struct BuiltImage {

@@ -109,10 +109,12 @@ PlannedStep plan_unpack(const UnpackStep& step, const std::vector<Artifact>& art
         names.push_back(archive.name);
     }
     return {.summary = fmt::format("unpack {} to {}", join(names, " "), step.tree.to.str()),
-            .change_files = [&step, tree = std::move(tree)](const StepContext& context) {
-                const Owner owner = resolve_owner(context.changes->view(), step.tree.owner);
-                merge_tree(tree, step.tree.to, owner, *context.changes);
-            }};
+            .change_files =
+                [&step, tree = std::move(tree)](const StepContext& context) {
+                    const Owner owner = resolve_owner(context.changes->view(), step.tree.owner);
+                    merge_tree(tree, step.tree.to, owner, *context.changes);
+                },
+            .may_be_cut = true};
 }
 
 PlannedStep plan_symlink(const SymlinkStep& step) {

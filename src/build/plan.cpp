@@ -4,7 +4,9 @@
 
 #include "build/step_planning.hpp"
 #include "dockerfile/words.hpp"
+#include "registry/transfer.hpp"
 #include "support/overloaded.hpp"
+#include "support/parallel.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -61,27 +63,45 @@ Download ArtifactFiles::obtain(const Artifact& artifact) {
         const auto& file = std::get<PinnedFile>(artifact);
         return {.digest = file.digest, .file = file};
     }
-    if (!downloads_.contains(pinned->url.str())) {
-        downloads_.emplace(pinned->url.str(), download(*pinned, *workspace_));
+    Attempt& attempt = attempt_for(pinned->url);
+    const std::scoped_lock lock(attempt.mutex);
+    if (attempt.failure) {
+        throw Error(*attempt.failure);
     }
-    return downloads_.at(pinned->url.str());
+    try {
+        return attempt.download ? *attempt.download
+                                : attempt.download.emplace(download(*pinned, *workspace_));
+    } catch (const Error& error) {
+        attempt.failure = error;
+        throw;
+    }
 }
 
-std::vector<PlannedStep> plan_steps(const std::vector<PinnedStep>& steps, Workspace& workspace) {
-    ArtifactFiles files(workspace);
-    std::vector<PlannedStep> plan;
-    plan.reserve(steps.size());
-    for (const PinnedStep& each : steps) {
-        plan.push_back(
-            in_context(each.step.where, [&] { return plan_step(each, files, workspace); }));
-        plan.back().where = each.step.where;
-        if (const auto* artifacts = std::get_if<std::vector<Artifact>>(&each.sources)) {
-            for (const Artifact& artifact : *artifacts) {
-                plan.back().artifact_digests.push_back(files.obtain(artifact).digest);
-            }
+ArtifactFiles::Attempt& ArtifactFiles::attempt_for(const Url& url) {
+    const std::scoped_lock lock(mutex_);
+    return attempts_[url.str()];
+}
+
+void plan_steps(const PinnedRecipe& pinned, std::vector<StagePlan>& plan, Workspace& workspace) {
+    std::vector<std::pair<const PinnedStep*, Awaited<PlannedStep>*>> jobs;
+    for (std::size_t stage = 0; stage < plan.size(); ++stage) {
+        for (std::size_t i = 0; i < plan[stage].size(); ++i) {
+            jobs.emplace_back(&pinned.stages[stage].steps[i], &plan[stage][i]);
         }
     }
-    return plan;
+    ArtifactFiles files(workspace);
+    parallel_for(jobs.size(), kParallelTransfers, [&](std::size_t i) {
+        const PinnedStep& each = *jobs[i].first;
+        PlannedStep planned =
+            in_context(each.step.where, [&] { return plan_step(each, files, workspace); });
+        planned.where = each.step.where;
+        if (const auto* artifacts = std::get_if<std::vector<Artifact>>(&each.sources)) {
+            for (const Artifact& artifact : *artifacts) {
+                planned.artifact_digests.push_back(files.obtain(artifact).digest);
+            }
+        }
+        jobs[i].second->set(std::move(planned));
+    });
 }
 
 }  // namespace graft

@@ -10,6 +10,7 @@
 #include "layers/change/change_set.hpp"
 #include "layers/python/environment.hpp"
 #include "resolve/pinned_recipe.hpp"
+#include "support/tasks.hpp"
 
 namespace graft {
 
@@ -35,6 +36,8 @@ struct PlannedStep {
     std::string where;
     /// Absent if the step changes no file.
     std::function<void(const StepContext&)> change_files;
+    /// Whether its files may become several layers, if they are large.
+    bool may_be_cut = false;
     const RunStep* command = nullptr;
     std::optional<ConfigEdit> edit;
     std::optional<SourceCommit> commit;
@@ -42,8 +45,10 @@ struct PlannedStep {
     std::vector<Digest> artifact_digests;
 };
 
-/// Downloads, checks out and opens what each step needs. It does not look at the base, so it can
-/// run while the base is being read. The result refers to `steps`, and has the same order.
-std::vector<PlannedStep> plan_steps(const std::vector<PinnedStep>& steps, Workspace& workspace);
+using StagePlan = std::vector<Awaited<PlannedStep>>;
+
+/// Downloads, checks out and opens what the steps need, side by side, and gives each step to `plan`
+/// as soon as it is ready. It does not look at the base. The steps refer to `pinned`.
+void plan_steps(const PinnedRecipe& pinned, std::vector<StagePlan>& plan, Workspace& workspace);
 
 }  // namespace graft

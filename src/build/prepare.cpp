@@ -8,27 +8,37 @@
 namespace graft {
 namespace {
 
-void look_for_shared_indexes(const Image& base, const BuildOptions& options, Workspace& workspace) {
+/// Says whether all of the base's layers have an index now.
+bool look_for_shared_indexes(const Image& base, const BuildOptions& options, Workspace& workspace) {
     const auto found_in = [&](Repository& repository, const Digest& image) {
         return fetch_shared_indexes(base.layers, repository, image, workspace);
     };
     Repository* destination = options.destination;
     if (base.layers.empty() || (destination != nullptr && found_in(*destination, base.digest())) ||
-        found_in(*base.layers.front().home, base.digest()) || destination == nullptr) {
-        return;
+        found_in(*base.layers.front().home, base.digest())) {
+        return true;
     }
-    for (const std::string& tag : options.related_tags) {
-        std::optional<Digest> related;
-        best_effort([&] { related = destination->resolve_tag(tag); }, [](const Error&) {});
-        if (related && found_in(*destination, *related)) {
-            return;
-        }
-    }
+    return destination != nullptr &&
+           std::ranges::any_of(options.related_tags, [&](const std::string& tag) {
+               std::optional<Digest> related;
+               best_effort([&] { related = destination->resolve_tag(tag); }, [](const Error&) {});
+               return related && found_in(*destination, *related);
+           });
 }
 
-}  // namespace
+/// Stands for what the indexes say, whatever their origin.
+Digest fingerprint_indexes(const Image& image, const Store& store) {
+    Sha256 hash;
+    for (const Layer& layer : image.layers) {
+        const auto index = store.indexes().find(layer.diff_id);
+        hash.write(index ? index->pack() : "");
+    }
+    return hash.finish();
+}
 
-void prepare_images(const PinnedRecipe& pinned, const BuildOptions& options, Workspace& workspace) {
+/// By the number of the stage that is the image.
+std::map<std::size_t, LayerNeeds> needs_of(const PinnedRecipe& pinned,
+                                           const BuildOptions& options) {
     const std::size_t base = pinned.root_of(pinned.stages.size() - 1);
     std::map<std::size_t, LayerNeeds> needs{
         {base, {.tree = options.unpack, .destination = options.destination}}};
@@ -43,16 +53,32 @@ void prepare_images(const PinnedRecipe& pinned, const BuildOptions& options, Wor
                                                 : wanted.tree;
         }
     }
+    return needs;
+}
+
+}  // namespace
+
+bool prepare_images(const PinnedRecipe& pinned, const BuildOptions& options,
+                    const std::function<void()>& start_steps, Workspace& workspace) {
+    const std::map<std::size_t, LayerNeeds> needs = needs_of(pinned, options);
+    const bool steps_need_only_indexes = needs.size() == 1 && !pinned.runs_commands();
     // One after another, since they may have layers in common.
     for (const auto& [root, wanted] : needs) {
         const auto& image = std::get<Image>(pinned.stages[root].start);
-        // Unpacking reads every layer that has not been read here before, which gives its index
-        // too.
-        if (options.use_shared_indexes && !wanted.tree) {
-            look_for_shared_indexes(image, options, workspace);
+        // Unpacking gives the indexes too, so look for them only if the steps can start sooner.
+        const bool is_indexed = options.use_shared_indexes &&
+                                (!wanted.tree || steps_need_only_indexes) &&
+                                look_for_shared_indexes(image, options, workspace);
+        if (is_indexed && steps_need_only_indexes) {
+            const Digest trusted = fingerprint_indexes(image, workspace.store());
+            start_steps();
+            prepare_layers(image.layers, wanted, workspace);
+            return fingerprint_indexes(image, workspace.store()) == trusted;
         }
         prepare_layers(image.layers, wanted, workspace);
     }
+    start_steps();
+    return true;
 }
 
 }  // namespace graft

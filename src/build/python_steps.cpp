@@ -54,13 +54,12 @@ void require_match(const std::string& wheel, const std::string& match) {
 }
 
 /// A wheel inside a zip has to be inflated first, since splicing needs to seek in it.
-void open_bundled_wheels(const PinnedFile& bundle, const std::string& match,
-                         const fs::path& scratch, std::vector<Wheel>& wheels) {
+void open_bundled_wheels(const PinnedFile& bundle, const std::string& match, const Store& store,
+                         std::vector<Wheel>& wheels) {
     const std::size_t before = wheels.size();
     for (const ZipMember& member : read_zip_directory(bundle.file, bundle.name)) {
         if (!member.is_directory() && glob_matches(match, member.name)) {
-            wheels.push_back(
-                Wheel::open(spool(*member.open(), fs::path(member.name).filename(), scratch)));
+            wheels.push_back(Wheel::open(extract(member, bundle.digest, store)));
         }
     }
     if (wheels.size() == before) {
@@ -82,8 +81,8 @@ PlannedStep plan_wheel(const WheelStep& step, const std::vector<Artifact>& artif
             require_match(file.name, step.match);
             wheels.push_back(Wheel::open(file, remote != nullptr ? remote->url.redacted() : ""));
         } else {
-            open_bundled_wheels(file, step.match.empty() ? "*.whl" : step.match,
-                                workspace.store().scratch(), wheels);
+            open_bundled_wheels(file, step.match.empty() ? "*.whl" : step.match, workspace.store(),
+                                wheels);
         }
     }
     require_distinct_projects(wheels);
@@ -92,21 +91,24 @@ PlannedStep plan_wheel(const WheelStep& step, const std::vector<Artifact>& artif
         summary += " " + wheel.name.file_name;
     }
     return {.summary = summary,
-            .change_files = [&step, wheels = std::move(wheels),
-                             &reporter = workspace.reporter()](const StepContext& context) {
-                const PythonEnvironment python = python_for(step.python, context);
-                if (step.compile) {
-                    *context.compiler = python.interpreter;
-                }
-                std::optional<Owner> owner;
-                if (!step.owner.empty()) {
-                    owner = resolve_owner(context.changes->view(), step.owner);
-                }
-                for (const Wheel& wheel : wheels) {
-                    in_context(wheel.name.file_name,
-                               [&] { install(wheel, python, owner, *context.changes, reporter); });
-                }
-            }};
+            .change_files =
+                [&step, wheels = std::move(wheels),
+                 &reporter = workspace.reporter()](const StepContext& context) {
+                    const PythonEnvironment python = python_for(step.python, context);
+                    if (step.compile) {
+                        *context.compiler = python.interpreter;
+                    }
+                    std::optional<Owner> owner;
+                    if (!step.owner.empty()) {
+                        owner = resolve_owner(context.changes->view(), step.owner);
+                    }
+                    for (const Wheel& wheel : wheels) {
+                        in_context(wheel.name.file_name, [&] {
+                            install(wheel, python, owner, *context.changes, reporter);
+                        });
+                    }
+                },
+            .may_be_cut = true};
 }
 
 PlannedStep plan_uninstall(const UninstallStep& step, Reporter& reporter) {

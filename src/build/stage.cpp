@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <deque>
-
 #include <ranges>
+
 #include "build/commands/bytecode.hpp"
+#include "layers/change/layer_parts.hpp"
 #include "layers/python/unmet.hpp"
 #include "store/image_files.hpp"
 #include "store/intake.hpp"
@@ -17,6 +19,8 @@ namespace {
 
 /// Each has several threads and buffers of its own.
 constexpr std::size_t kParallelLayers = 4;
+/// Part of the digest of every image with a very large wheel or archive.
+constexpr std::size_t kMostPartsOfAStep = 12;
 
 bool is_empty(const LayerMembers& members) {
     bool empty = true;
@@ -26,20 +30,34 @@ bool is_empty(const LayerMembers& members) {
     return empty;
 }
 
-/// Works out the changes of all steps up to the next command before any content is read, so that a
-/// step that cannot be done fails at once, and so that their layers can then be written side by
-/// side.
+/// The slowest part decides when all are sent.
+std::vector<std::size_t> largest_first(const std::vector<LayerMembers>& parts) {
+    std::vector<std::uint64_t> sizes(parts.size());
+    std::vector<std::size_t> order(parts.size());
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+        order[i] = i;
+        parts[i]([&](std::string_view /*name*/, const Entry& entry, const Content* /*content*/) {
+            sizes[i] += entry.size;
+        });
+    }
+    std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return sizes[i]; });
+    return order;
+}
+
+/// A step's changes are known without reading any content, so later steps go on while its layers
+/// are being written. Only a command has to wait for them.
 class StageBuilder : Pinned {
 public:
     StageBuilder(StageResult start, const StageOptions& options, Workspace& workspace)
         : result_(std::move(start)),
           options_(&options),
           workspace_(&workspace),
-          files_({}, workspace) {}
+          files_({}, workspace),
+          spare_layers_(options.spare_layers) {}
 
     void apply(const PlannedStep& step) {
         if (step.command != nullptr) {
-            write_pending();
+            await_pending();
             in_context(step.where, [&] { run(*step.command, step.summary, nullptr); });
             return;
         }
@@ -47,13 +65,15 @@ public:
         Pending& pending = pending_.emplace_back(Pending{.step = &step});
         if (step.change_files) {
             pending.changes = in_context(step.where, [&] { return changes_of(step, compiler); });
+            start_writing(pending);
         }
         if (step.edit) {
             result_.config = result_.config.edited(*step.edit);
+            result_.edits.push_back(*step.edit);
         }
         if (compiler) {
             const BytecodeJob job(*compiler, *pending.changes, workspace_->store().scratch());
-            write_pending();
+            await_pending();
             in_context(step.where, [&] { run(job.step(), job.step().text, &job); });
         }
     }
@@ -66,7 +86,7 @@ public:
                 workspace_->reporter().warn(unmet);
             }
         }
-        write_pending();
+        await_pending();
         return std::move(result_);
     }
 
@@ -74,7 +94,13 @@ private:
     struct Pending {
         const PlannedStep* step = nullptr;
         std::unique_ptr<ChangeSet> changes;
-        std::optional<Layer> layer;
+        std::vector<std::optional<Layer>> layers;
+
+        [[nodiscard]] std::string summary(std::size_t part) const {
+            return layers.size() == 1
+                       ? step->summary
+                       : fmt::format("{} (part {} of {})", step->summary, part + 1, layers.size());
+        }
     };
 
     /// No index is loaded until a step asks.
@@ -108,17 +134,41 @@ private:
         return changes;
     }
 
-    void write_pending() {
-        parallel_for(pending_.size(), std::min(cpu_count(), kParallelLayers), [&](std::size_t i) {
-            if (Pending& each = pending_[i]; each.changes && !each.changes->empty()) {
-                each.layer = in_context(each.step->where, [&] {
-                    return make_layer(each.changes->members(), options_->trees, each.step->summary,
-                                      *workspace_);
+    void start_writing(Pending& pending) {
+        if (pending.changes->empty()) {
+            return;
+        }
+        const std::vector<LayerMembers> parts = cut_into_parts(
+            pending.changes->members(),
+            pending.step->may_be_cut ? std::min(1 + spare_layers_, kMostPartsOfAStep) : 1);
+        spare_layers_ -= parts.size() - 1;
+        pending.layers.resize(parts.size());
+        for (const std::size_t part : largest_first(parts)) {
+            writers_.add([this, &pending, part, members = parts[part]] {
+                const Layer layer = in_context(pending.step->where, [&] {
+                    return make_layer(members, options_->trees, pending.summary(part), *workspace_);
                 });
-            }
-        });
+                pending.layers[part] = layer;
+                announce(layer);
+            });
+        }
+    }
+
+    void await_pending() {
+        writers_.wait();
         for (const Pending& each : std::exchange(pending_, {})) {
-            record(each.step->summary, each.layer, result_.lineage);
+            if (each.layers.empty()) {
+                record(each.step->summary, std::nullopt, result_.lineage);
+            }
+            for (std::size_t part = 0; part < each.layers.size(); ++part) {
+                record(each.summary(part), each.layers[part], result_.lineage);
+            }
+        }
+    }
+
+    void announce(const Layer& layer) const {
+        if (options_->on_layer) {
+            options_->on_layer(layer);
         }
     }
 
@@ -158,6 +208,9 @@ private:
             cache.save(key, {.blob = layer ? layer->blob.digest : nothing,
                              .diff_id = layer ? layer->diff_id : nothing});
         }
+        if (layer) {
+            announce(*layer);
+        }
         record(summary, layer, key);
     }
 
@@ -190,6 +243,8 @@ private:
     std::optional<MergedView> first_view_;
     std::deque<Pending> pending_;
     std::map<ImagePath, PythonEnvironment> pythons_;
+    std::size_t spare_layers_;
+    TaskGroup writers_{std::min(cpu_count(), kParallelLayers)};  // last: its tasks use the rest
 };
 
 }  // namespace
@@ -202,11 +257,11 @@ StageResult StageResult::of(const Image& image) {
     return {.layers = image.layers, .config = image.config, .lineage = Digest::of(files)};
 }
 
-StageResult build_stage(StageResult start, const std::vector<PlannedStep>& steps,
-                        const StageOptions& options, Workspace& workspace) {
+StageResult build_stage(StageResult start, const StagePlan& steps, const StageOptions& options,
+                        Workspace& workspace) {
     StageBuilder builder(std::move(start), options, workspace);
-    for (const PlannedStep& step : steps) {
-        builder.apply(step);
+    for (const Awaited<PlannedStep>& step : steps) {
+        builder.apply(step.get());
     }
     return std::move(builder).finish();
 }

@@ -10,6 +10,8 @@ struct StageResult {
     std::vector<Layer> layers;
     /// It lists only the base's layers. The others are in `history`.
     ImageConfig config;
+    /// Those that led from the base's config to this one.
+    std::vector<ConfigEdit> edits;
     std::vector<HistoryEntry> history;
     /// Stands for the base's files and all that was done since. It keys the cache of commands.
     Digest lineage;
@@ -25,9 +27,13 @@ struct StageOptions {
     std::string prefix;
     /// Waits for another stage.
     std::function<std::vector<Layer>(std::size_t)> layers_of_stage;
+    /// How many more layers than one a step there may be, in all.
+    std::size_t spare_layers = 0;
+    /// If set, it is told of each new layer as soon as that is in the store, on any thread.
+    std::function<void(const Layer&)> on_layer;
 };
 
-StageResult build_stage(StageResult start, const std::vector<PlannedStep>& steps,
-                        const StageOptions& options, Workspace& workspace);
+StageResult build_stage(StageResult start, const StagePlan& steps, const StageOptions& options,
+                        Workspace& workspace);
 
 }  // namespace graft

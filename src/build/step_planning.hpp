@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <string>
 
 #include "build/plan.hpp"
@@ -8,7 +9,8 @@
 // How each kind of step is planned. The results refer to their arguments.
 namespace graft {
 
-/// Gives artifacts as files. A URL that several steps use is downloaded once.
+/// Gives artifacts as files. A URL that several steps use is downloaded once. Safe to use from
+/// several threads.
 class ArtifactFiles {
 public:
     explicit ArtifactFiles(Workspace& workspace) : workspace_(&workspace) {}
@@ -16,8 +18,17 @@ public:
     Download obtain(const Artifact& artifact);
 
 private:
+    struct Attempt {
+        std::mutex mutex;
+        std::optional<Download> download;
+        std::optional<Error> failure;
+    };
+
+    Attempt& attempt_for(const Url& url);
+
     Workspace* workspace_;
-    std::map<std::string, Download> downloads_;
+    std::mutex mutex_;
+    std::map<std::string, Attempt> attempts_;
 };
 
 PlannedStep plan_wheel(const WheelStep& step, const std::vector<Artifact>& artifacts,

@@ -1,7 +1,9 @@
+#include <deque>
+
 #include "build/build.hpp"
 #include "publish/publish.hpp"
 #include "publish/tag_rules.hpp"
-#include "registry/transfer.hpp"
+#include "publish/uploads.hpp"
 #include "store/docker/hand_over.hpp"
 #include "store/shared_indexes.hpp"
 
@@ -13,6 +15,7 @@ Digest build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& n
                        .use_shared_indexes = options.share_indexes,
                        .commands = options.commands};
     std::vector<std::pair<RepositoryPtr, std::string>> tags;
+    std::deque<Uploads> uploads;
     for (const Location& name : names) {
         if (is_dockers(name.place)) {
             continue;
@@ -20,14 +23,16 @@ Digest build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& n
         const auto& [destination, tag] =
             tags.emplace_back(workspace.open(name.place), name.selector.tag_or_latest());
         destination->prove_writable();
+        Uploads& sender = uploads.emplace_back(destination, workspace.reporter());
         if (build.destination == nullptr && !std::holds_alternative<InStore>(name.place)) {
             build.destination = destination.get();
             build.related_tags = {tag};
+            build.on_layer = [&sender](const Layer& layer) { sender.start(layer); };
         }
     }
     const Image image = build_image(pinned, build, workspace).image;
-    for (const auto& [destination, tag] : tags) {
-        push_blobs(image, *destination, workspace.reporter());
+    for (Uploads& each : uploads) {
+        each.finish(image);
     }
     for (const auto& [destination, tag] : tags) {
         write_tag(image, tag, *destination, workspace.reporter());

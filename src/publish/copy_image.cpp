@@ -68,7 +68,11 @@ Digest copy_image(const Location& from, const Location& to, const CopyOptions& o
     const RepositoryPtr destination = workspace.open(to.place, RemoteLayers::Fetch);
     destination->prove_writable();
     if (image) {
-        prepare_layers(image->layers, {.destination = destination.get()}, workspace);
+        prepare_layers(image->layers,
+                       {.destination = destination.get(),
+                        .index_in_passing =
+                            options.share_indexes || std::holds_alternative<InStore>(to.place)},
+                       workspace);
     }
     copy_contents(manifest, *source, *destination, workspace.reporter());
     destination->put_manifest(manifest, tag_to_write(to));

@@ -6,8 +6,8 @@
 #include "build/build.hpp"
 #include "checks/fingerprint.hpp"
 #include "publish/tag_rules.hpp"
+#include "publish/uploads.hpp"
 #include "publish/verdict_referrer.hpp"
-#include "registry/transfer.hpp"
 #include "store/local_repository.hpp"
 #include "store/shared_indexes.hpp"
 #include "support/cancel.hpp"
@@ -27,7 +27,8 @@ public:
           workspace_(&workspace),
           settings_(pinned.recipe.publish),
           directory_(options.results),
-          destination_(workspace.open(settings_.to)) {
+          destination_(workspace.open(settings_.to)),
+          uploads_(destination_, workspace.reporter()) {
         if (!options.tags.empty()) {
             settings_.tags = options.tags;
             settings_.floating.clear();
@@ -125,26 +126,28 @@ private:
         return found;
     }
 
-    [[nodiscard]] BuiltImage obtain(const std::optional<TreeFormat>& unpack) const {
-        BuiltImage built = existing_
-                               ? *existing_
-                               : build_image(*pinned_,
-                                             {.created = options_->job.created,
-                                              .unpack = unpack,
-                                              .destination = destination_.get(),
-                                              .related_tags = recipe().publish.floating,
-                                              .use_shared_indexes = options_->job.share_indexes,
-                                              .commands = options_->job.commands},
-                                             *workspace_);
+    [[nodiscard]] BuiltImage obtain(const std::optional<TreeFormat>& unpack) {
+        BuiltImage built =
+            existing_
+                ? *existing_
+                : build_image(*pinned_,
+                              {.created = options_->job.created,
+                               .unpack = unpack,
+                               .destination = destination_.get(),
+                               .related_tags = recipe().publish.floating,
+                               .use_shared_indexes = options_->job.share_indexes,
+                               .commands = options_->job.commands,
+                               .on_layer = [&](const Layer& layer) { uploads_.start(layer); }},
+                              *workspace_);
         if (!options_->force) {
             require_fixed_tags_free(settings_.tags, built.image.digest(), *destination_);
         }
         return built;
     }
 
-    void push(const Image& image) const {
+    void push(const Image& image) {
         if (!existing_) {
-            push_blobs(image, *destination_, workspace_->reporter());
+            uploads_.finish(image);
         }
     }
 
@@ -215,6 +218,7 @@ private:
     PublishSettings settings_;
     ResultsDirectory directory_;
     RepositoryPtr destination_;
+    Uploads uploads_;
     Digest fingerprint_;
     std::optional<BuiltImage> existing_;
 };

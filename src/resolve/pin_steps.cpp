@@ -1,5 +1,6 @@
 #include "resolve/pin_steps.hpp"
 
+#include "store/file_cache.hpp"
 #include "support/overloaded.hpp"
 
 namespace graft {
@@ -66,7 +67,7 @@ private:
             const bool search = !match.empty() && fs::is_directory(path);
             for (const fs::path& file :
                  search ? match_host_paths(path, match) : std::vector{path}) {
-                artifacts.emplace_back(pin_file(file));
+                artifacts.emplace_back(FileCache(sources_->workspace().store()).pin(file));
             }
         }
     }

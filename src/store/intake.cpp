@@ -142,7 +142,8 @@ private:
     SourcePtr open_for_sending() {
         SourcePtr blob = open_layer(*layer_, *workspace_);
         const bool required = must_read();
-        if (!required && store().indexes().find(layer_->diff_id, IndexCache::Origin::Read)) {
+        if (!required && (!needs_->index_in_passing ||
+                          store().indexes().find(layer_->diff_id, IndexCache::Origin::Read))) {
             return blob;
         }
         const auto absorb = [this, required](Source& copy) {

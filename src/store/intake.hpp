@@ -18,6 +18,8 @@ struct LayerNeeds {
     std::optional<TreeFormat> tree;
     /// Where its blob must end up. Nothing is stored on the way but an index and a tree.
     Repository* destination = nullptr;
+    /// Whether to index a blob that passes by, even if nothing needs that yet.
+    bool index_in_passing = true;
 };
 
 /// Reads only those layers that the needs cannot be met without, in parallel.

@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include "layers/archive/zip_directory.hpp"
-#include "support/http/download.hpp"
+#include "store/file_cache.hpp"
+#include "support/http/parallel_download.hpp"
 #include "support/http/retry.hpp"
 #include "support/text.hpp"
 #include "upstream/github/api.hpp"
@@ -25,8 +26,7 @@ std::optional<std::string> github_artifact_id(const Url& url) {
                                                             : std::nullopt;
 }
 
-/// One attempt, which throws unless it succeeds.
-std::function<HttpResponse(HttpRequest)> sender_for(const Url& url, Workspace& workspace) {
+HttpSender sender_for(const Url& url, Workspace& workspace) {
     if (github_artifact_id(url)) {
         if (GitHubApi api(workspace); api.serves_artifact(url)) {
             return [api](HttpRequest request) mutable { return api.send(std::move(request)); };
@@ -49,21 +49,62 @@ Error changed(const Url& url, std::string_view what, std::string_view was, std::
             "a job that is run again replaces its artifacts; resolve again to take the new one"};
 }
 
-PinnedFile without_wrapper(PinnedFile zip, const fs::path& scratch) {
+PinnedFile without_wrapper(PinnedFile zip, const Store& store) {
     const std::vector<ZipMember> members = read_zip_directory(zip.file, zip.name);
     if (members.size() != 1 || !members.front().name.ends_with(".zip")) {
         return zip;
     }
-    return spool(*members.front().open(), fs::path(members.front().name).filename(), scratch);
+    return extract(members.front(), zip.digest, store);
+}
+
+void require_as_pinned(const PinnedFile& file, const PinnedUrl& pinned) {
+    if (pinned.digest && file.digest != *pinned.digest) {
+        throw changed(pinned.url, "SHA-256", pinned.digest->hex(), file.digest.hex());
+    }
+    if (pinned.size && file.file.size() != *pinned.size) {
+        throw changed(pinned.url, "size", std::to_string(*pinned.size),
+                      std::to_string(file.file.size()));
+    }
+}
+
+SourcePtr open_download(const PinnedUrl& pinned, Workspace& workspace) {
+    const auto send = [&pinned, attempt = sender_for(pinned.url, workspace)](HttpRequest request) {
+        HttpResponse response = attempt(std::move(request));
+        const std::string etag = version_of(response).value_or(pinned.etag);
+        if (!pinned.digest && !pinned.etag.empty() && etag != pinned.etag) {
+            throw changed(pinned.url, "ETag", pinned.etag, etag);
+        }
+        return response;
+    };
+    return parallel_download({.url = pinned.url}, pinned.size.value_or(0), send,
+                             workspace.reporter());
+}
+
+PinnedFile find_or_fetch(const PinnedUrl& pinned, const std::string& name, Workspace& workspace) {
+    const FileCache cache(workspace.store());
+    Reporter& reporter = workspace.reporter();
+    const std::uint64_t size = pinned.size.value_or(0);
+    const auto key = pinned.etag.empty() ? std::nullopt
+                                         : std::optional(Digest::of(fmt::format(
+                                               "{}\n{}\n{}", pinned.url.str(), pinned.etag, size)));
+    if (auto kept = key ? cache.find(*key, name) : std::nullopt;
+        kept && pinned.digest.value_or(kept->digest) == kept->digest) {
+        reporter.note(fmt::format("reused {} ({})", name, format_size(kept->file.size())));
+        return *std::move(kept);
+    }
+    const auto receive = [&] {
+        return cache.receive(
+            *reporter.track(open_download(pinned, workspace), "download " + name, size), name, key,
+            [&](const PinnedFile& file) { require_as_pinned(file, pinned); });
+    };
+    PinnedFile file = pinned.has_query && !contains(pinned.url.str(), '?')
+                          ? in_context("without the query that was withheld from the lock", receive)
+                          : receive();
+    reporter.note(fmt::format("downloaded {} ({})", name, format_size(file.file.size())));
+    return file;
 }
 
 }  // namespace
-
-PinnedFile pin_file(const fs::path& path) {
-    InputFile file(path);
-    Digest digest = Digest::of(*file.open());
-    return {.file = std::move(file), .digest = std::move(digest), .name = path.filename()};
-}
 
 PinnedUrl pin_url(const Url& url, Workspace& workspace) {
     const auto send = sender_for(url, workspace);
@@ -80,43 +121,19 @@ PinnedUrl pin_url(const Url& url, Workspace& workspace) {
             .etag = version_of(response).value_or("")};
 }
 
-PinnedFile spool(Source& content, std::string name, const fs::path& scratch) {
-    const TempPath path(scratch);
-    FileSink file(path.path(), 0600);
-    TeeSource stored(content, file);
-    Digest digest = Digest::of(stored);
-    return {.file = InputFile(path.path()), .digest = std::move(digest), .name = std::move(name)};
+PinnedFile extract(const ZipMember& member, const Digest& archive, const Store& store) {
+    const FileCache cache(store);
+    const Digest key = Digest::of(fmt::format("{}+{}", archive.str(), member.header_offset));
+    const std::string name = fs::path(member.name).filename();
+    auto kept = cache.find(key, name);
+    return kept ? *std::move(kept) : cache.receive(*member.open(), name, key);
 }
 
 Download download(const PinnedUrl& pinned, Workspace& workspace) {
-    const Url& url = pinned.url;
-    const auto send = [&, attempt = sender_for(url, workspace)](HttpRequest request) {
-        HttpResponse response = attempt(std::move(request));
-        const std::string etag = version_of(response).value_or(pinned.etag);
-        if (!pinned.digest && !pinned.etag.empty() && etag != pinned.etag) {
-            throw changed(url, "ETag", pinned.etag, etag);
-        }
-        return response;
-    };
-    Reporter& reporter = workspace.reporter();
-    const auto id = github_artifact_id(url);
-    const std::string name = id ? fmt::format("artifact-{}.zip", *id) : url.file_name();
-    const SourcePtr body = reporter.track(resumable_download({.url = url}, send, reporter),
-                                          "download " + name, pinned.size.value_or(0));
-    const auto receive = [&] { return spool(*body, name, workspace.store().scratch()); };
-    const PinnedFile file =
-        pinned.has_query && !contains(url.str(), '?')
-            ? in_context("without the query that was withheld from the lock", receive)
-            : receive();
-    if (pinned.digest && file.digest != *pinned.digest) {
-        throw changed(url, "SHA-256", pinned.digest->hex(), file.digest.hex());
-    }
-    if (pinned.size && file.file.size() != *pinned.size) {
-        throw changed(url, "size", std::to_string(*pinned.size), std::to_string(file.file.size()));
-    }
-    reporter.note(fmt::format("downloaded {} ({})", name, format_size(file.file.size())));
-    return {.digest = file.digest,
-            .file = id ? without_wrapper(file, workspace.store().scratch()) : file};
+    const auto id = github_artifact_id(pinned.url);
+    const PinnedFile file = find_or_fetch(
+        pinned, id ? fmt::format("artifact-{}.zip", *id) : pinned.url.file_name(), workspace);
+    return {.digest = file.digest, .file = id ? without_wrapper(file, workspace.store()) : file};
 }
 
 }  // namespace graft

@@ -4,6 +4,7 @@
 #include <string>
 #include <variant>
 
+#include "layers/archive/zip_member.hpp"
 #include "layers/change/pinned_file.hpp"
 #include "store/workspace.hpp"
 #include "support/text.hpp"
@@ -25,11 +26,10 @@ struct PinnedUrl {
 /// A wheel or an archive.
 using Artifact = std::variant<PinnedFile, PinnedUrl>;
 
-PinnedFile pin_file(const fs::path& path);
 PinnedUrl pin_url(const Url& url, Workspace& workspace);
 
-/// Stores a stream in a file with no name, which lasts until its last reader is gone.
-PinnedFile spool(Source& content, std::string name, const fs::path& scratch);
+/// A member of a zip as a file of its own, in which one can seek.
+PinnedFile extract(const ZipMember& member, const Digest& archive, const Store& store);
 
 struct Download {
     /// Of the bytes that were sent.

@@ -11,17 +11,19 @@ namespace {
 
 class Download final : public Source {
 public:
-    Download(HttpRequest request, std::function<HttpResponse(HttpRequest)> send, Reporter& reporter)
-        : request_(std::move(request)), send_(std::move(send)), backoff_(reporter) {}
+    Download(HttpRequest request, const ByteRange& range, HttpSender send, Reporter& reporter)
+        : request_(std::move(request)), rest_(range), send_(std::move(send)), backoff_(reporter) {}
 
     std::size_t read(std::span<char> buffer) override {
-        while (true) {
+        while (rest_.begin != rest_.end) {
             try {
                 if (!body_) {
                     connect(buffer);
                 }
-                const std::size_t count = body_->read(buffer);
-                offset_ += count;
+                const std::size_t count = rest_.end
+                                              ? read_expected(buffer, *rest_.end - rest_.begin)
+                                              : body_->read(buffer);
+                rest_.begin += count;
                 backoff_.reset();
                 return count;
             } catch (const Error& error) {
@@ -29,55 +31,59 @@ public:
                 backoff_.wait_or_throw(error);
             }
         }
+        return 0;
     }
 
 private:
-    HttpResponse request_the_rest() {
-        if (offset_ > 0) {
-            HttpRequest ranged = request_;
-            ranged.headers["Range"] = fmt::format("bytes={}-", offset_);
-            try {
-                return send_(std::move(ranged));
-            } catch (const Error& error) {
-                if (error.kind() != ErrorKind::Failed) {  // some servers refuse any range
-                    throw;
-                }
-            }
+    std::size_t read_expected(std::span<char> buffer, std::uint64_t expected) {
+        const std::size_t count = body_->read(buffer.first(std::min(expected, buffer.size())));
+        if (count == 0) {
+            throw Error(ErrorKind::Transient,
+                        fmt::format("{} was cut short", request_.url.redacted()));
         }
-        return send_(request_);
+        return count;
     }
 
     void connect(std::span<char> scratch) {
-        HttpResponse response = request_the_rest();
+        auto ranged = rest_.is_everything() ? std::nullopt : request_range(request_, rest_, send_);
+        HttpResponse response = ranged ? *std::move(ranged) : send_(request_);
         const bool partial = response.status == 206;
         const std::string range = response.header("content-range").value_or("");
-        if (partial && !range.starts_with(fmt::format("bytes {}-", offset_))) {
+        if (partial && !range.starts_with(fmt::format("bytes {}-", rest_.begin))) {
             throw status_error(response, fmt::format("it sent the wrong range, '{}'", range));
         }
         body_ = std::move(response.body);
-        // A server may ignore the range and start again from the first byte.
-        for (std::uint64_t surplus = partial ? 0 : offset_; surplus > 0;) {
-            const std::size_t count = body_->read(scratch.first(std::min(surplus, scratch.size())));
-            if (count == 0) {
-                throw Error(ErrorKind::Transient,
-                            fmt::format("{} was cut short", request_.url.redacted()));
-            }
-            surplus -= count;
+        for (std::uint64_t surplus = partial ? 0 : rest_.begin; surplus > 0;) {
+            surplus -= read_expected(scratch, surplus);
         }
     }
 
     HttpRequest request_;
-    std::function<HttpResponse(HttpRequest)> send_;
+    ByteRange rest_;
+    HttpSender send_;
     Backoff backoff_;
     SourcePtr body_;
-    std::uint64_t offset_ = 0;
 };
 
 }  // namespace
 
-SourcePtr resumable_download(HttpRequest request, std::function<HttpResponse(HttpRequest)> send,
+std::optional<HttpResponse> request_range(HttpRequest request, const ByteRange& range,
+                                          const HttpSender& send) {
+    request.headers["Range"] =
+        fmt::format("bytes={}-{}", range.begin, range.end ? std::to_string(*range.end - 1) : "");
+    try {
+        return send(std::move(request));
+    } catch (const Error& error) {
+        if (error.kind() != ErrorKind::Failed) {
+            throw;
+        }
+        return std::nullopt;
+    }
+}
+
+SourcePtr resumable_download(HttpRequest request, const ByteRange& range, HttpSender send,
                              Reporter& reporter) {
-    return std::make_unique<Download>(std::move(request), std::move(send), reporter);
+    return std::make_unique<Download>(std::move(request), range, std::move(send), reporter);
 }
 
 }  // namespace graft

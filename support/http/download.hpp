@@ -1,16 +1,31 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "support/http/message.hpp"
 #include "support/progress.hpp"
 
 namespace graft {
 
+/// Makes one attempt, and throws unless the status is a success.
+using HttpSender = std::function<HttpResponse(HttpRequest)>;
+
+struct ByteRange {
+    std::uint64_t begin = 0;
+    /// Exclusive. Without it, the range goes to the end of the body.
+    std::optional<std::uint64_t> end;
+
+    [[nodiscard]] bool is_everything() const { return begin == 0 && !end; }
+};
+
+/// Nothing if the server refuses ranges. It may also ignore them, and answer with 200.
+std::optional<HttpResponse> request_range(HttpRequest request, const ByteRange& range,
+                                          const HttpSender& send);
+
 /// Streams the body of a GET, going on from the same offset when the connection breaks. Only
-/// attempts that gain no bytes count against the retry limit. `send` makes one attempt, and throws
-/// unless the status is a success.
-SourcePtr resumable_download(HttpRequest request, std::function<HttpResponse(HttpRequest)> send,
+/// attempts that gain no bytes count against the retry limit.
+SourcePtr resumable_download(HttpRequest request, const ByteRange& range, HttpSender send,
                              Reporter& reporter);
 
 }  // namespace graft

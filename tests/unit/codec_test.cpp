@@ -109,6 +109,40 @@ TEST_CASE("a spliced stream must end exactly where its bytes do") {
     }
 }
 
+TEST_CASE("a damaged stream is spliced only if zlib can read it too") {
+    const std::string whole = zlib_deflate({sample(700, 3, 1), sample(900, 20, 2), "end"}, kRaw);
+    for (std::size_t bit = 0; bit < whole.size() * 8; ++bit) {
+        std::string altered = whole;
+        altered[bit / 8] =
+            static_cast<char>(static_cast<unsigned char>(altered[bit / 8]) ^ (1U << (bit % 8)));
+        StringSink gzip;
+        StringSink plain;
+        StringSource source(altered);
+        GzipWriter writer(gzip, 1);
+        if (error_of([&] { writer.splice(source, plain); }).empty()) {
+            writer.finish();
+            CHECK((zlib_gunzip(gzip.take()) == plain.take()));
+        }
+    }
+}
+
+TEST_CASE("later blocks of a spliced stream may refer to earlier ones") {
+    const std::string refrain = sample(30'000, 256, 1);
+    std::vector<std::string> parts;
+    std::string content;
+    for (unsigned i = 0; i < 80; ++i) {
+        content += parts.emplace_back(refrain + sample(i, 256, i));
+    }
+    StringSource deflated(zlib_deflate(parts, kRaw));
+    StringSink gzip;
+    StringSink plain;
+    GzipWriter writer(gzip, 1);
+    writer.splice(deflated, plain);
+    writer.finish();
+    CHECK((plain.take() == content));
+    CHECK((zlib_gunzip(gzip.take()) == content));
+}
+
 TEST_CASE("neither threads nor the size of writes change the compressed bytes") {
     const std::string text = sample(3 * kMiB + 17, 16, 1);
     const auto compress = [&](std::size_t threads, std::size_t step) {

@@ -1,0 +1,101 @@
+#include "store/file_cache.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+#include "support/time.hpp"
+
+namespace graft {
+namespace {
+
+constexpr std::uint64_t kWorthRemembering = 16 * kMiB;
+
+struct FileState {
+    Digest fingerprint;
+    UnixTime changed = 0;
+};
+
+/// No program can set `ctime` back. Only a crash can change the content and leave it as it was.
+FileState state_of(const fs::path& path) {
+    struct stat status{};
+    checked(stat(path.c_str(), &status), "examine", path.native());
+    return {.fingerprint = Digest::of(
+                fmt::format("{} {} {} {} {}.{} {}.{}",
+                            read_file_if_present("/proc/sys/kernel/random/boot_id").value_or(""),
+                            status.st_dev, status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                            status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec)),
+            .changed = status.st_ctim.tv_sec};
+}
+
+std::optional<Digest> read_digest(const fs::path& path) {
+    return Digest::try_parse(trim(read_file_if_present(path).value_or("")));
+}
+
+}  // namespace
+
+FileCache::FileCache(const Store& store)
+    : directory_(store.home() / "files" / "1"), scratch_(store.scratch()) {}
+
+PinnedFile FileCache::pin(const fs::path& path) const {
+    // Within one tick of the file system's clock, a second change would leave no trace.
+    constexpr UnixTime kCoarsestTick = 2;
+    const UnixTime started = now();
+    const FileState before = state_of(path);
+    const InputFile file(path);
+    const auto is_unchanged = [&] { return state_of(path).fingerprint == before.fingerprint; };
+
+    const fs::path memory = directory_ / before.fingerprint.hex();
+    if (const auto known = read_digest(memory); known && is_unchanged()) {
+        Store::note_use(memory);
+        return {.file = file, .digest = *known, .name = path.filename()};
+    }
+    const Digest digest = Digest::of(*file.open());
+    if (file.size() >= kWorthRemembering && before.changed + kCoarsestTick < started &&
+        is_unchanged()) {
+        remember(before.fingerprint, digest);
+    }
+    return {.file = file, .digest = digest, .name = path.filename()};
+}
+
+std::optional<PinnedFile> FileCache::find(const Digest& key, std::string name) const {
+    const fs::path entry = directory_ / key.hex();
+    const auto digest = read_digest(entry / "digest");
+    if (!digest || !path_exists(entry / "content")) {
+        return std::nullopt;
+    }
+    PinnedFile found = pin(entry / "content");
+    found.name = std::move(name);
+    Store::note_use(entry);
+    return found.digest == *digest ? std::optional(std::move(found)) : std::nullopt;
+}
+
+PinnedFile FileCache::receive(Source& content, std::string name, const std::optional<Digest>& key,
+                              const std::function<void(const PinnedFile&)>& approve) const {
+    const TempPath staged = TempPath::directory(scratch_);
+    const fs::path path = staged.path() / "content";
+    FileSink sink(path, 0600);
+    TeeSource stored(content, sink);
+    const Digest digest = Digest::of(stored);
+    PinnedFile file{.file = InputFile(path), .digest = digest, .name = std::move(name)};
+    if (approve) {
+        approve(file);
+    }
+    if (key && file.file.size() >= kWorthRemembering) {
+        write_file(staged.path() / "digest", digest.str() + "\n");
+        remember(state_of(path).fingerprint, digest);
+        const TempPath replaced(scratch_);
+        std::error_code absent_or_raced;
+        fs::rename(directory_ / key->hex(), replaced.path(), absent_or_raced);
+        fs::rename(staged.path(), directory_ / key->hex(), absent_or_raced);
+    }
+    return file;
+}
+
+void FileCache::remember(const Digest& state, const Digest& digest) const {
+    make_directories(directory_);
+    replace_file(directory_ / state.hex(), digest.str() + "\n", Durability::Cache);
+}
+
+}  // namespace graft

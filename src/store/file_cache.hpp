@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "layers/change/pinned_file.hpp"
+#include "store/store.hpp"
+
+namespace graft {
+
+/// Spares a large wheel or archive from being hashed, downloaded or inflated a second time. Small
+/// ones are not worth remembering.
+class FileCache {
+public:
+    explicit FileCache(const Store& store);
+
+    /// Opens a file of the host. It is hashed unless that was done since the host started, and
+    /// neither the file nor its inode has changed since.
+    [[nodiscard]] PinnedFile pin(const fs::path& path) const;
+
+    /// What was kept under `key`, if it is still whole.
+    [[nodiscard]] std::optional<PinnedFile> find(const Digest& key, std::string name) const;
+
+    /// Stores a stream in a file, which lasts at least until its last reader is gone. With a key it
+    /// is kept, unless `approve` throws.
+    [[nodiscard]] PinnedFile receive(
+        Source& content, std::string name, const std::optional<Digest>& key,
+        const std::function<void(const PinnedFile&)>& approve = {}) const;
+
+private:
+    void remember(const Digest& state, const Digest& digest) const;
+
+    fs::path directory_;
+    fs::path scratch_;
+};
+
+}  // namespace graft
