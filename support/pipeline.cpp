@@ -13,7 +13,7 @@
 namespace graft {
 
 /// A ring buffer between one writer and one reader, and the thread that is one of the two.
-class Stage final : public Source {
+class Stage final : public Lender {
 public:
     explicit Stage(std::function<void(Stage&)> body)
         : thread_([this, body = std::move(body)] {
@@ -47,18 +47,14 @@ public:
         return count;
     }
 
-    std::size_t read(std::span<char> buffer) override {
+    std::string_view lend(std::span<char> spare) override {
         std::unique_lock lock(mutex_);
+        consumed_ += std::exchange(lent_, 0);
+        changed_.notify_all();
         wait(lock, [&] { return worth_reading(); });
         const std::size_t start = consumed_ % kCapacity;
-        const std::size_t count =
-            std::min({buffer.size(), written_ - consumed_, kCapacity - start});
-        lock.unlock();
-        std::ranges::copy(std::span(ring_).subspan(start, count), buffer.begin());
-        lock.lock();
-        consumed_ += count;
-        changed_.notify_all();
-        return count;
+        lent_ = std::min({spare.size(), written_ - consumed_, kCapacity - start});
+        return {&ring_[start], lent_};
     }
 
     void close() {
@@ -103,6 +99,7 @@ private:
     std::condition_variable changed_;
     std::size_t written_ = 0;
     std::size_t consumed_ = 0;
+    std::size_t lent_ = 0;
     bool closed_ = false;
     std::exception_ptr failure_;
     CancelScope scope_;
@@ -119,8 +116,8 @@ ReadAhead::ReadAhead(Source& source)
 
 ReadAhead::~ReadAhead() = default;
 
-std::size_t ReadAhead::read(std::span<char> buffer) {
-    return stage_->read(buffer);
+std::string_view ReadAhead::lend(std::span<char> spare) {
+    return stage_->lend(spare);
 }
 
 BackgroundSink::BackgroundSink(std::function<void(Source&)> consumer)

@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "support/stream.hpp"
+#include "support/lender.hpp"
 
 // Stream adapters that put a stage on its own thread, behind a bounded buffer.
 namespace graft {
@@ -11,11 +11,11 @@ namespace graft {
 class Stage;
 
 /// Reads `source` on another thread, a little ahead of the reader. Its errors surface in `read`.
-class ReadAhead final : public Source {
+class ReadAhead final : public Lender {
 public:
     explicit ReadAhead(Source& source);
     ~ReadAhead() override;
-    std::size_t read(std::span<char> buffer) override;
+    std::string_view lend(std::span<char> spare) override;
 
 private:
     std::unique_ptr<Stage> stage_;

@@ -4,6 +4,7 @@
 
 #include "support/cancel.hpp"
 #include "support/error.hpp"
+#include "support/lender.hpp"
 
 namespace graft {
 
@@ -36,12 +37,15 @@ std::uint64_t copy_stream(Source& source, Sink& sink) {
     // Left uninitialised: this runs once for each of a layer's many small files.
     const auto buffer = std::make_unique_for_overwrite<char[]>(kBufferSize);
     std::uint64_t total = 0;
-    while (const std::size_t count = source.read({buffer.get(), kBufferSize})) {
+    while (true) {
+        const std::string_view bytes = borrow(source, {buffer.get(), kBufferSize});
+        if (bytes.empty()) {
+            return total;
+        }
         throw_if_cancelled();
-        sink.write({buffer.get(), count});
-        total += count;
+        sink.write(bytes);
+        total += bytes.size();
     }
-    return total;
 }
 
 void drain(Source& source) {

@@ -87,7 +87,8 @@ timed_publish() {
 
 # Leaves the base's indexes at the destination, as the first night does.
 share_base_index() {
-    graft copy "$upstream/ci/base:latest" "$hub/team/nightly:base" &>logs/share ||
+    graft publish "$parts/nightly.yaml" --set "base=$upstream/ci/base:latest" -t first-night \
+        --set "to=$hub/team/nightly" --set "wheel=$PWD/wheels/old/filelock-*.whl" &>logs/share ||
         die "graft failed: $(<logs/share)"
     rm -rf store
 }

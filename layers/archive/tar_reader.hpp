@@ -15,12 +15,12 @@ struct TarMember {
 };
 
 /// Reads a tar stream. As a Source, it gives the content of the current member.
-class TarReader final : public Source {
+class TarReader final : public Lender {
 public:
     explicit TarReader(Source& tar);
 
     std::optional<TarMember> next();
-    std::size_t read(std::span<char> buffer) override { return stream_.read(buffer); }
+    std::string_view lend(std::span<char> spare) override { return stream_.lend(spare); }
     /// Once `next` has given nothing: whether the tar was closed, and did not just stop.
     [[nodiscard]] bool had_end_marker() const { return stream_.header_had_bytes(); }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "layers/change/spool.hpp"
 #include "support/glob.hpp"
 #include "support/parallel.hpp"
 
@@ -58,6 +59,13 @@ public:
         return std::move(tree_);
     }
 
+    SourceTree finish_into(Spool& spool) && {
+        for (const auto& [position, path] : unhashed_) {
+            tree_[position].content = spool.add(*InputFile(path).open());
+        }
+        return std::move(tree_);
+    }
+
 private:
     const HostFilter* filter_;
     SourceTree tree_;
@@ -82,6 +90,14 @@ SourceTree read_host_directory(const fs::path& directory, const HostFilter& filt
     Collector collector(filter);
     collector.add_children(directory, ImagePath());
     return std::move(collector).finish();
+}
+
+SourceTree spool_host_directory(const fs::path& directory, const fs::path& scratch) {
+    const HostFilter none;
+    Collector collector(none);
+    collector.add_children(directory, ImagePath());
+    Spool spool(scratch);
+    return std::move(collector).finish_into(spool);
 }
 
 SourceTree read_host_file(const fs::path& file, const HostFilter& filter) {

@@ -34,4 +34,7 @@ SourceTree read_host_glob(const fs::path& directory, const std::string& pattern,
 /// Throws if there are none.
 std::vector<fs::path> match_host_paths(const fs::path& directory, const std::string& pattern);
 
+/// Like `read_host_directory`, but the contents are copied, so that the directory can go at once.
+SourceTree spool_host_directory(const fs::path& directory, const fs::path& scratch);
+
 }  // namespace graft

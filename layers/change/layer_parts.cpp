@@ -38,8 +38,10 @@ void visit_part(const LayerMembers& members, const Assignment& assignment, std::
     std::vector<std::pair<std::string, Entry>> unvisited_parents;
     std::size_t position = 0;
     members([&](std::string_view name, const Entry& entry, const Content* content) {
-        std::erase_if(unvisited_parents,
-                      [&](const auto& parent) { return !name.starts_with(parent.first + "/"); });
+        std::erase_if(unvisited_parents, [&](const auto& parent) {
+            return !name.starts_with(parent.first) ||
+                   name.find('/', parent.first.size()) != parent.first.size();
+        });
         if (assignment.parts[position++] == part) {
             for (const auto& [parent, attributes] : std::exchange(unvisited_parents, {})) {
                 visit(parent, attributes, nullptr);

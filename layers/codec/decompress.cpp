@@ -39,8 +39,7 @@ private:
 
 SourcePtr decompress(SourcePtr source) {
     auto input = std::make_unique<InputBuffer>(std::move(source));
-    const std::span<char> head = input->peek(10);
-    const std::string_view magic(head.data(), head.size());
+    const std::string_view magic = input->peek(10);
     if (magic.starts_with("\x1f\x8b\x08")) {
         return inflate_gzip(std::move(input));
     }

@@ -80,8 +80,9 @@ private:
     }
 
     std::size_t inflate_into(std::span<char> buffer) {
-        const std::span<char> input = input_->peek();
-        state_.next_in = as_unsigned(input.data());
+        const std::string_view input = input_->peek();
+        // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): ISA-L only reads it
+        state_.next_in = const_cast<unsigned char*>(as_unsigned(input.data()));
         state_.avail_in = static_cast<std::uint32_t>(input.size());
         state_.next_out = as_unsigned(buffer.data());
         state_.avail_out = static_cast<std::uint32_t>(buffer.size());

@@ -1,15 +1,20 @@
 #include "layers/codec/input_buffer.hpp"
 
-#include <algorithm>
+#include <cstring>
+
+#include "support/lender.hpp"
 
 namespace graft {
 
-std::span<char> InputBuffer::peek(std::size_t wanted) {
+std::string_view InputBuffer::peek(std::size_t wanted) {
     const std::span<char> storage(storage_.get(), kBufferSize);
-    while (unread_.size() < wanted) {
-        std::ranges::copy(unread_, storage.begin());
+    if (unread_.empty()) {
+        unread_ = borrow(*source_, storage);
+    }
+    while (!unread_.empty() && unread_.size() < wanted) {
+        std::memmove(storage.data(), unread_.data(), unread_.size());
         const std::size_t count = source_->read(storage.subspan(unread_.size()));
-        unread_ = storage.first(unread_.size() + count);
+        unread_ = {storage.data(), unread_.size() + count};
         if (count == 0) {
             break;
         }
@@ -18,13 +23,8 @@ std::span<char> InputBuffer::peek(std::size_t wanted) {
 }
 
 std::size_t InputBuffer::read(std::span<char> buffer) {
-    if (unread_.empty()) {
-        return source_->read(buffer);
-    }
-    const std::size_t count = std::min(buffer.size(), unread_.size());
-    std::ranges::copy(unread_.first(count), buffer.begin());
-    consume(count);
-    return count;
+    return unread_.empty() ? source_->read(buffer)
+                           : take_front(unread_, buffer.size()).copy(buffer.data(), buffer.size());
 }
 
 }  // namespace graft

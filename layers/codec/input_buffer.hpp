@@ -12,14 +12,14 @@ public:
     explicit InputBuffer(SourcePtr source) : source_(std::move(source)) {}
 
     /// At least `wanted` bytes, unless the source ends first.
-    std::span<char> peek(std::size_t wanted = 1);
-    void consume(std::size_t count) { unread_ = unread_.subspan(count); }
+    std::string_view peek(std::size_t wanted = 1);
+    void consume(std::size_t count) { unread_.remove_prefix(count); }
     std::size_t read(std::span<char> buffer) override;
 
 private:
     SourcePtr source_;
     std::unique_ptr<char[]> storage_ = std::make_unique_for_overwrite<char[]>(kBufferSize);
-    std::span<char> unread_;
+    std::string_view unread_;
 };
 
 }  // namespace graft

@@ -1,6 +1,7 @@
 #include "layers/codec/libarchive_stream.hpp"
 
 #include <archive.h>
+#include <archive_entry.h>
 #include <fmt/core.h>
 
 #include "support/cancel.hpp"
@@ -14,8 +15,9 @@ LibarchiveStream::LibarchiveStream(Source& input, void (*configure)(archive*), s
     const auto on_read = [](archive* /*reader*/, void* context, const void** block) -> la_ssize_t {
         auto* self = static_cast<LibarchiveStream*>(context);
         try {
-            *block = self->buffer_.data();
-            return static_cast<la_ssize_t>(self->input_->read(self->buffer_));
+            const std::string_view bytes = borrow(*self->input_, self->buffer_);
+            *block = bytes.data();
+            return static_cast<la_ssize_t>(bytes.size());
         } catch (...) {  // an exception must not unwind through C
             self->input_failure_ = std::current_exception();
             return ARCHIVE_FATAL;
@@ -32,6 +34,7 @@ void LibarchiveStream::release(archive* reader) {
 
 archive_entry* LibarchiveStream::next_header() {
     throw_if_cancelled();
+    unread_ = {};
     archive_entry* header = nullptr;
     const int result = archive_read_next_header(reader_.get(), &header);
     if (result == ARCHIVE_EOF && !input_failure_) {
@@ -43,6 +46,7 @@ archive_entry* LibarchiveStream::next_header() {
     if (result != ARCHIVE_OK && !unconverted_name) {
         fail();
     }
+    is_sparse_ = archive_entry_sparse_count(header) > 0;
     return header;
 }
 
@@ -50,12 +54,25 @@ bool LibarchiveStream::header_had_bytes() const {
     return archive_filter_bytes(reader_.get(), 0) > archive_read_header_position(reader_.get());
 }
 
-std::size_t LibarchiveStream::read(std::span<char> buffer) {
-    const la_ssize_t count = archive_read_data(reader_.get(), buffer.data(), buffer.size());
-    if (count < 0 || input_failure_) {
-        fail();
+std::string_view LibarchiveStream::lend(std::span<char> spare) {
+    if (is_sparse_) {  // only this call fills the holes
+        const la_ssize_t count = archive_read_data(reader_.get(), spare.data(), spare.size());
+        if (count < 0 || input_failure_) {
+            fail();
+        }
+        return {spare.data(), static_cast<std::size_t>(count)};
     }
-    return static_cast<std::size_t>(count);
+    for (int result = ARCHIVE_OK; unread_.empty() && result != ARCHIVE_EOF;) {
+        const void* block = nullptr;
+        std::size_t size = 0;
+        la_int64_t offset = 0;
+        result = archive_read_data_block(reader_.get(), &block, &size, &offset);
+        if (result < ARCHIVE_OK || input_failure_) {
+            fail();
+        }
+        unread_ = {static_cast<const char*>(block), size};
+    }
+    return take_front(unread_, spare.size());
 }
 
 void LibarchiveStream::fail() const {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "support/stream.hpp"
+#include "support/lender.hpp"
 
 struct archive;
 struct archive_entry;
@@ -12,7 +12,7 @@ struct archive_entry;
 namespace graft {
 
 /// A libarchive reader over a Source. As a Source itself, it gives the current member's content.
-class LibarchiveStream final : public Source {
+class LibarchiveStream final : public Lender {
 public:
     /// `configure` turns on formats and filters. `what` is what the input should be, for messages.
     LibarchiveStream(Source& input, void (*configure)(archive*), std::string what);
@@ -21,7 +21,7 @@ public:
     archive_entry* next_header();
     /// Whether the last `next_header` found any bytes, if only an end marker.
     [[nodiscard]] bool header_had_bytes() const;
-    std::size_t read(std::span<char> buffer) override;
+    std::string_view lend(std::span<char> spare) override;
 
 private:
     static void release(archive* reader);
@@ -30,6 +30,8 @@ private:
     Source* input_;
     std::string what_;
     std::vector<char> buffer_ = std::vector<char>(kBufferSize);
+    bool is_sparse_ = false;
+    std::string_view unread_;
     std::exception_ptr input_failure_;
     Handle<archive, release> reader_;
 };

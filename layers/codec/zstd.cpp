@@ -22,7 +22,7 @@ public:
     std::size_t read(std::span<char> buffer) override {
         ZSTD_outBuffer out{.dst = buffer.data(), .size = buffer.size(), .pos = 0};
         while (out.pos == 0) {
-            const std::span<char> input = input_->peek();
+            const std::string_view input = input_->peek();
             if (input.empty() && between_frames_) {
                 break;
             }

@@ -15,6 +15,26 @@ ImagePath member_path(const std::string& name) {
     return ImagePath::parse("/" + name);
 }
 
+class HashedTar final : public Lender {
+public:
+    explicit HashedTar(Source& tar) : tar_(&tar) {}
+
+    std::string_view lend(std::span<char> spare) override {
+        const std::string_view bytes = borrow(*tar_, spare);
+        hash_.write(bytes);
+        return bytes;
+    }
+
+    Digest finish() {
+        drain(*this);  // the padding after the end marker is part of the diff ID
+        return hash_.finish();
+    }
+
+private:
+    Source* tar_;
+    Sha256 hash_;
+};
+
 /// Applies a tar's members, in order, to the tree and to the disk.
 class Scanner : Pinned {
 public:
@@ -167,16 +187,14 @@ private:
 }  // namespace
 
 LayerIndex scan_layer(Source& tar, Unpacker* unpacker) {
-    Sha256 diff_id;
-    TeeSource hashed(tar, diff_id);
+    HashedTar hashed(tar);
     Scanner scanner(unpacker);
     TarReader reader(hashed);
     while (auto member = reader.next()) {
         const std::string name = member->name;
         in_context(name, [&] { scanner.add(*std::move(member), reader); });
     }
-    drain(hashed);  // the padding after the end marker is part of the diff ID
-    return scanner.finish(diff_id.finish());
+    return scanner.finish(hashed.finish());
 }
 
 }  // namespace graft

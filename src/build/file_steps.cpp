@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 
 #include "build/step_planning.hpp"
 #include "layers/change/archive_tree.hpp"
@@ -59,18 +60,22 @@ void remove_matching(const ImagePath& pattern, ChangeSet& changes) {
 
 PlannedStep plan_git(const GitStep& step, const PinnedCommit& pinned, Workspace& workspace) {
     const auto& [url, commit, edits] = pinned;
-    auto directory =
-        std::make_shared<const TempPath>(TempPath::directory(workspace.store().scratch()));
+    const fs::path& scratch = workspace.store().scratch();
+    TempPath directory = TempPath::directory(scratch);
     const auto activity = workspace.reporter().begin("fetch " + url.redacted(), 0);
     const UnixTime time = check_out(
         {.url = url, .commit = commit, .history = step.history, .submodules = step.submodules},
-        directory->path(), workspace);
-    SourceTree tree = read_host_directory(directory->path());
+        directory.path(), workspace);
+    SourceTree tree = spool_host_directory(directory.path(), scratch);
+    // Later, when they have reached the disk, removing so many files would take seconds.
+    const std::shared_future<void> removal = std::async(
+        std::launch::async,
+        [doomed = std::move(directory)]() mutable { const TempPath gone(std::move(doomed)); });
     edits.apply_to(tree);
     return {.summary = fmt::format("git {}{} to {}", commit,
                                    edits.touched.empty() ? "" : " with edits", step.to.str()),
             .change_files =
-                [&step, directory, tree = std::move(tree)](const StepContext& context) {
+                [&step, removal, tree = std::move(tree)](const StepContext& context) {
                     ChangeSet& changes = *context.changes;
                     const Owner owner = resolve_owner(changes.view(), step.owner);
                     const ImagePath destination = changes.view().resolve(step.to);

@@ -17,10 +17,13 @@
 namespace graft {
 namespace {
 
-/// Each has several threads and buffers of its own.
-constexpr std::size_t kParallelLayers = 4;
 /// Part of the digest of every image with a very large wheel or archive.
 constexpr std::size_t kMostPartsOfAStep = 12;
+
+/// Each keeps two cores busy. More at once would only put off the first upload.
+std::size_t parallel_layers() {
+    return std::clamp<std::size_t>(cpu_count() / 2, 1, 4);
+}
 
 bool is_empty(const LayerMembers& members) {
     bool empty = true;
@@ -244,7 +247,7 @@ private:
     std::deque<Pending> pending_;
     std::map<ImagePath, PythonEnvironment> pythons_;
     std::size_t spare_layers_;
-    TaskGroup writers_{std::min(cpu_count(), kParallelLayers)};  // last: its tasks use the rest
+    TaskGroup writers_{parallel_layers()};  // last: its tasks use the rest
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "cli/program.hpp"
 
+#include <malloc.h>
+
 #include "cli/command_line.hpp"
 #include "support/cancel.hpp"
 #include "support/json.hpp"
@@ -53,6 +55,15 @@ ExitStatus report(Error error, const Arguments& arguments, Console& console) {
     return is_own_failure ? ExitStatus::CouldNotRun : verdict.status;
 }
 
+/// Left to itself, glibc keeps freed buffers of up to 32 MiB in each of many threads' heaps.
+void limit_idle_memory() {
+    // NOLINTBEGIN(concurrency-mt-unsafe): there is no other thread yet
+    mallopt(M_MMAP_THRESHOLD, static_cast<int>(kMiB));
+    mallopt(M_TRIM_THRESHOLD, static_cast<int>(4 * kMiB));
+    mallopt(M_ARENA_MAX, 2);
+    // NOLINTEND(concurrency-mt-unsafe)
+}
+
 ExitStatus run(int argc, char** argv) {
     Console console;
     Arguments arguments;
@@ -69,6 +80,7 @@ ExitStatus run(int argc, char** argv) {
 }  // namespace
 
 int run_program(int argc, char** argv) {
+    limit_idle_memory();
     cancel_on_signals();
     return static_cast<int>(run(argc, argv));
 }

@@ -169,16 +169,22 @@ LayerCache::Made write_to_store(const LayerMembers& members, const std::optional
     LayerCache::Made made;
     BackgroundSink blob([&](Source& bytes) {
         AtomicFile file(store.scratch());
-        TeeSource stored(bytes, file);
-        made.blob = Digest::of(stored);
+        Sha256 hash;
+        CallbackSink both([&](std::string_view part) {
+            hash.write(part);
+            file.write(part);
+        });
+        copy_stream(bytes, both);
+        made.blob = hash.finish();
         file.commit(store.blobs().path_of(made.blob), Durability::Cache);
     });
-    BackgroundSink tar([&](Source& bytes) {
-        CallbackSink counter([&](std::string_view part) { activity.done += part.size(); });
-        TeeSource counted(bytes, counter);
-        made.diff_id = absorb_tar(counted, std::nullopt, tree, store);
+    BackgroundSink tar(
+        [&](Source& bytes) { made.diff_id = absorb_tar(bytes, std::nullopt, tree, store); });
+    CallbackSink counted([&](std::string_view part) {
+        tar.write(part);
+        activity.done += part.size();
     });
-    write_layer(members, blob, tar, cpu_count());
+    write_layer(members, blob, counted, cpu_count());
     blob.finish();
     tar.finish();
     store.layers().note_proven(made);

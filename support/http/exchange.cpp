@@ -57,7 +57,13 @@ public:
     }
 
     std::size_t read(std::span<char> buffer) override {
-        await_bytes();
+        if (position_ == received_.size()) {
+            room_ = buffer;
+            await_bytes();
+            if (direct_ > 0) {
+                return std::exchange(direct_, 0);
+            }
+        }
         const std::size_t count = received_.copy(buffer.data(), buffer.size(), position_);
         position_ += count;
         return count;
@@ -127,20 +133,19 @@ private:
         request_headers_.reset(curl_slist_append(request_headers_.release(), line.c_str()));
     }
 
+    [[nodiscard]] bool has_bytes() const { return direct_ > 0 || !received_.empty(); }
+
     void await_bytes() {
-        if (position_ < received_.size()) {
-            return;
-        }
         received_.clear();
         position_ = 0;
-        while (!result_ && received_.empty()) {
+        while (!result_ && !has_bytes()) {
             throw_if_cancelled();
             advance();
         }
         if (upload_failure_) {
             std::rethrow_exception(upload_failure_);
         }
-        if (received_.empty() && result_ && *result_ != CURLE_OK) {
+        if (!has_bytes() && result_ && *result_ != CURLE_OK) {
             const char* reason = reason_[0] != '\0' ? reason_.data() : curl_easy_strerror(*result_);
             throw Error(is_transient(*result_) ? ErrorKind::Transient : ErrorKind::Failed,
                         fmt::format("{}: {}", description_, reason),
@@ -157,7 +162,7 @@ private:
         }
         if (const CURLMsg* done = curl_multi_info_read(connection_.get(), &count)) {
             result_ = done->data.result;
-        } else if (received_.empty()) {
+        } else if (!has_bytes()) {
             curl_multi_poll(connection_.get(), nullptr, 0, 100, nullptr);
         }
     }
@@ -186,7 +191,11 @@ private:
 
     static std::size_t on_body(const char* data, std::size_t /*one*/, std::size_t size,
                                Exchange* self) {
-        self->received_.append(data, size);
+        const std::string_view bytes(data, size);
+        const std::span<char> room = self->room_.subspan(self->direct_);
+        const std::size_t count = bytes.copy(room.data(), room.size());
+        self->direct_ += count;
+        self->received_.append(bytes.substr(count));
         return size;
     }
 
@@ -198,6 +207,9 @@ private:
     SourcePtr upload_;
     std::exception_ptr upload_failure_;
     std::map<std::string, std::string> headers_;
+    /// The reader's buffer, and how much has gone straight into it. The rest waits in `received_`.
+    std::span<char> room_;
+    std::size_t direct_ = 0;
     std::string received_;
     std::size_t position_ = 0;
     std::optional<CURLcode> result_;
