@@ -16,6 +16,12 @@ void TaskGroup::wait() {
     while (!idle_.wait_for(lock, kWaitSlice, [&] { return running_ == 0; })) {
         throw_if_cancelled();
     }
+    lock.unlock();
+    throw_if_failed();
+}
+
+void TaskGroup::throw_if_failed() {
+    const std::scoped_lock lock(mutex_);
     if (failure_) {
         std::rethrow_exception(failure_);
     }

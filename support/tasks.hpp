@@ -29,6 +29,8 @@ public:
     void add(std::function<void()> task);
     /// Returns once all that were added have ended, or throws the first failure.
     void wait();
+    /// Does not wait.
+    void throw_if_failed();
 
 private:
     void work();

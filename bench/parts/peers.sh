@@ -60,16 +60,16 @@ END
 }
 
 # buildah_publish LAYOUT
+# It commits straight to the registry, which saves a pass over the layer.
 buildah_publish() {
-    local container tag
+    local container
     container=$(private_buildah from --pull-never "$upstream/ci/base:latest")
     "lay_out_$1" "$(private_buildah mount "$container")/src/pytorch"
     buildah_run -v "$PWD/work/wheels:/wheels:ro" "$container" -- sh -c "$pip_install"
     buildah_run "$container" -- true
-    private_buildah commit --quiet "$container" result
-    for tag in fixed nightly; do
-        private_buildah push --quiet --tls-verify=false result "docker://$hub/team/nightly:$tag"
-    done
+    private_buildah commit --quiet --tls-verify=false --disable-compression=false "$container" \
+        "docker://$hub/team/nightly:fixed"
+    crane tag "$hub/team/nightly:fixed" nightly
 }
 
 # Its image is wrong, since the old torch's files stay, but it is the quickest way without graft.
@@ -127,7 +127,6 @@ time_buildah() {
         pull --quiet --tls-verify=false "$upstream/ci/base:latest"
     peer_publish buildah.warm buildah_publish wheel
     private_buildah rm --all >/dev/null
-    private_buildah rmi result >/dev/null
     peer_publish buildah.bundle.warm buildah_publish bundle
     empty_buildah_store
 }

@@ -15,6 +15,9 @@ struct Assignment {
 Assignment assign(const std::vector<std::uint64_t>& sizes, std::uint64_t large) {
     constexpr std::uint64_t kLargeFilesToAPart = 8;
     Assignment assignment{.parts = std::vector<std::size_t>(sizes.size())};
+    if (std::ranges::none_of(sizes, [&](auto size) { return size > 0 && size < large; })) {
+        assignment.count = 0;  // a layer of directories alone would be a waste
+    }
     std::size_t shared = 0;
     std::uint64_t filled = 0;
     for (std::size_t i = 0; i < sizes.size(); ++i) {
@@ -29,6 +32,7 @@ Assignment assign(const std::vector<std::uint64_t>& sizes, std::uint64_t large) 
             filled += sizes[i];
         }
     }
+    assignment.count = std::max<std::size_t>(assignment.count, 1);
     return assignment;
 }
 

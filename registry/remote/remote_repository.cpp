@@ -6,10 +6,12 @@
 #include <atomic>
 #include <set>
 
+#include "registry/blob_streamer.hpp"
 #include "registry/media_type.hpp"
 #include "registry/remote/session.hpp"
 #include "support/http/parallel_download.hpp"
 #include "support/http/retry.hpp"
+#include "support/http/unsized_body.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -19,7 +21,7 @@ std::optional<Digest> stated_digest(const HttpResponse& response) {
     return Digest::try_parse(response.header("docker-content-digest").value_or(""));
 }
 
-class RemoteRepository final : public Repository {
+class RemoteRepository final : public Repository, public BlobStreamer {
 public:
     RemoteRepository(std::shared_ptr<RegistrySession> session, RepositoryName name,
                      Reporter& reporter)
@@ -118,6 +120,29 @@ public:
             }
         });
         remember(blob);
+    }
+
+    /// One PATCH with no range and an empty PUT, as Docker does it. Chunks fail on GHCR and ECR.
+    void stream_blob(const Opener& content, const std::function<Descriptor()>& describe) override {
+        Url location = with_retries(*reporter_, [&] { return start_upload(); });
+        best_effort(
+            [&] {
+                location = expect({.method = "PATCH",
+                                   .url = location,
+                                   .headers = {{"Content-Type", "application/octet-stream"}},
+                                   .body = content,
+                                   .body_size = kUnsizedBody})
+                               .location();
+                const Descriptor blob = describe();
+                expect({.method = "PUT",
+                        .url = location.with_query("digest", blob.digest.str()),
+                        .body = string_opener("")});
+                remember(blob);
+            },
+            [&](const Error& error) {
+                cancel_upload(location);
+                throw error;
+            });
     }
 
     bool mount_blob(const Descriptor& blob, const Repository& source) override {

@@ -102,7 +102,7 @@ StageResult build_stages(const PinnedRecipe& pinned, const Plan& plan, std::size
              .layers_of_stage = [&](std::size_t other) { return results[other].get().layers; },
              // The other half is left for images that are built on this one.
              .spare_layers = i + 1 == plan.size() ? room / 2 : 0,
-             .on_layer = is_part_of_result(i, pinned) ? options.on_layer : nullptr},
+             .listener = is_part_of_result(i, pinned) ? options.listener : nullptr},
             workspace));
     });
     return results.back().get();
@@ -115,6 +115,17 @@ StageResult plan_and_build(const PinnedRecipe& pinned, Plan& plan, const BuildOp
     Awaited<bool> may_start;
     bool indexes_held = true;
     std::optional<StageResult> result;
+    std::exception_ptr failure;
+    const auto build = [&] {
+        static_cast<void>(may_start.get());
+        best_effort([&] { result = build_stages(pinned, plan, room, options, workspace); },
+                    [&](const Error& error) {
+                        if (!options.unpack) {
+                            throw error;
+                        }
+                        failure = std::current_exception();  // unpacking may yet blame an index
+                    });
+    };
     run_together([&] { plan_steps(pinned, plan, workspace); },
                  [&] {
                      run_together(
@@ -122,16 +133,16 @@ StageResult plan_and_build(const PinnedRecipe& pinned, Plan& plan, const BuildOp
                              indexes_held = prepare_images(
                                  pinned, options, [&] { may_start.set(true); }, workspace);
                          },
-                         [&] {
-                             static_cast<void>(may_start.get());
-                             result = build_stages(pinned, plan, room, options, workspace);
-                         });
+                         build);
                  });
-    if (result && indexes_held) {
-        return *std::move(result);
+    if (!indexes_held) {
+        workspace.reporter().warn("a shared index does not fit its layer, so the steps run again");
+        return build_stages(pinned, plan, room, options, workspace);
     }
-    workspace.reporter().warn("a shared index does not fit its layer, so the steps run again");
-    return build_stages(pinned, plan, room, options, workspace);
+    if (!result) {
+        std::rethrow_exception(failure);
+    }
+    return *std::move(result);
 }
 
 }  // namespace

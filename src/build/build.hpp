@@ -1,12 +1,12 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <vector>
 
 #include "build/commands/command.hpp"
 #include "build/provenance.hpp"
 #include "resolve/pinned_recipe.hpp"
+#include "store/growing_layer.hpp"
 
 namespace graft {
 
@@ -24,8 +24,8 @@ struct BuildOptions {
     /// Not even those that an earlier run took into the store.
     bool distrust_shared_indexes = false;
     CommandOptions commands;
-    /// If set, it is told of each of the image's new layers as soon as that is made, on any thread.
-    std::function<void(const Layer&)> on_layer;
+    /// If set, it is told of the new layers that the image will have.
+    LayerListener* listener = nullptr;
 };
 
 struct BuiltImage {

@@ -149,7 +149,8 @@ private:
         for (const std::size_t part : largest_first(parts)) {
             writers_.add([this, &pending, part, members = parts[part]] {
                 const Layer layer = in_context(pending.step->where, [&] {
-                    return make_layer(members, options_->trees, pending.summary(part), *workspace_);
+                    return make_layer(members, options_->trees, pending.summary(part), *workspace_,
+                                      options_->listener);
                 });
                 pending.layers[part] = layer;
                 announce(layer);
@@ -170,8 +171,8 @@ private:
     }
 
     void announce(const Layer& layer) const {
-        if (options_->on_layer) {
-            options_->on_layer(layer);
+        if (options_->listener != nullptr) {
+            options_->listener->made(layer);
         }
     }
 
@@ -234,9 +235,9 @@ private:
             bytecode->collect(members, compiled);
             members = compiled.members();
         }
-        return is_empty(members)
-                   ? std::nullopt
-                   : std::optional(make_layer(members, options_->trees, label, *workspace_));
+        return is_empty(members) ? std::nullopt
+                                 : std::optional(make_layer(members, options_->trees, label,
+                                                            *workspace_, options_->listener));
     }
 
     StageResult result_;

@@ -2,6 +2,7 @@
 
 #include "build/commands/command.hpp"
 #include "build/plan.hpp"
+#include "store/growing_layer.hpp"
 
 namespace graft {
 
@@ -29,8 +30,8 @@ struct StageOptions {
     std::function<std::vector<Layer>(std::size_t)> layers_of_stage;
     /// How many more layers than one a step there may be, in all.
     std::size_t spare_layers = 0;
-    /// If set, it is told of each new layer as soon as that is in the store, on any thread.
-    std::function<void(const Layer&)> on_layer;
+    /// If set, it is told of the new layers that the image will have.
+    LayerListener* listener = nullptr;
 };
 
 StageResult build_stage(StageResult start, const StagePlan& steps, const StageOptions& options,

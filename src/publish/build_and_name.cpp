@@ -27,7 +27,7 @@ Digest build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& n
         if (build.destination == nullptr && !std::holds_alternative<InStore>(name.place)) {
             build.destination = destination.get();
             build.related_tags = {tag};
-            build.on_layer = [&sender](const Layer& layer) { sender.start(layer); };
+            build.listener = &sender;
         }
     }
     const Image image = build_image(pinned, build, workspace).image;

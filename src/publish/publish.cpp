@@ -127,18 +127,17 @@ private:
     }
 
     [[nodiscard]] BuiltImage obtain(const std::optional<TreeFormat>& unpack) {
-        BuiltImage built =
-            existing_
-                ? *existing_
-                : build_image(*pinned_,
-                              {.created = options_->job.created,
-                               .unpack = unpack,
-                               .destination = destination_.get(),
-                               .related_tags = recipe().publish.floating,
-                               .use_shared_indexes = options_->job.share_indexes,
-                               .commands = options_->job.commands,
-                               .on_layer = [&](const Layer& layer) { uploads_.start(layer); }},
-                              *workspace_);
+        BuiltImage built = existing_
+                               ? *existing_
+                               : build_image(*pinned_,
+                                             {.created = options_->job.created,
+                                              .unpack = unpack,
+                                              .destination = destination_.get(),
+                                              .related_tags = recipe().publish.floating,
+                                              .use_shared_indexes = options_->job.share_indexes,
+                                              .commands = options_->job.commands,
+                                              .listener = &uploads_},
+                                             *workspace_);
         if (!options_->force) {
             require_fixed_tags_free(settings_.tags, built.image.digest(), *destination_);
         }

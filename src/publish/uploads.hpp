@@ -4,18 +4,20 @@
 #include <set>
 
 #include "registry/transfer.hpp"
+#include "store/growing_layer.hpp"
 #include "support/tasks.hpp"
 
 namespace graft {
 
-/// Sends an image's blobs, starting with each new layer while the others are still being made.
-class Uploads : Pinned {
+/// Sends an image's blobs in the background: each new layer as soon as it is made, and a large one
+/// even while that goes on.
+class Uploads final : public LayerListener {
 public:
     Uploads(RepositoryPtr destination, Reporter& reporter)
         : destination_(std::move(destination)), reporter_(&reporter) {}
 
-    /// Returns at once. May be called from any thread.
-    void start(const Layer& layer);
+    void begun(std::shared_ptr<const GrowingLayer> layer) override;
+    void made(const Layer& layer) override;
     /// Returns when the destination has all of the image's blobs.
     void finish(const Image& image);
 
@@ -24,6 +26,7 @@ private:
     Reporter* reporter_;
     std::mutex mutex_;
     std::set<Digest> started_;
+    std::vector<std::shared_ptr<const GrowingLayer>> followed_;
     TaskGroup transfers_{kParallelTransfers};  // last: its tasks use the rest
 };
 

@@ -165,10 +165,9 @@ private:
 };
 
 LayerCache::Made write_to_store(const LayerMembers& members, const std::optional<TreeFormat>& tree,
-                                Activity& activity, const Store& store) {
+                                Sink& file, Activity& activity, const Store& store) {
     LayerCache::Made made;
     BackgroundSink blob([&](Source& bytes) {
-        AtomicFile file(store.scratch());
         Sha256 hash;
         CallbackSink both([&](std::string_view part) {
             hash.write(part);
@@ -176,7 +175,6 @@ LayerCache::Made write_to_store(const LayerMembers& members, const std::optional
         });
         copy_stream(bytes, both);
         made.blob = hash.finish();
-        file.commit(store.blobs().path_of(made.blob), Durability::Cache);
     });
     BackgroundSink tar(
         [&](Source& bytes) { made.diff_id = absorb_tar(bytes, std::nullopt, tree, store); });
@@ -187,7 +185,6 @@ LayerCache::Made write_to_store(const LayerMembers& members, const std::optional
     write_layer(members, blob, counted, cpu_count());
     blob.finish();
     tar.finish();
-    store.layers().note_proven(made);
     return made;
 }
 
@@ -247,15 +244,36 @@ std::optional<Layer> reuse_layer(const Digest& key, const std::optional<TreeForm
 }
 
 Layer make_layer(const LayerMembers& members, const std::optional<TreeFormat>& tree,
-                 const std::string& label, Workspace& workspace) {
+                 const std::string& label, Workspace& workspace, LayerListener* listener) {
+    constexpr std::uint64_t kWorthFollowing = 128 * kMiB;
     const LayerOutline outline = outline_layer(members);
     if (auto layer = reuse_layer(outline.key, tree, label, workspace)) {
         return *std::move(layer);
     }
-    const LayerCache::Made made = write_to_store(
-        members, tree, *workspace.reporter().begin(label, outline.tar_size), workspace.store());
-    workspace.store().layers().save(outline.key, made);
-    return announce(made, "made", tree, label, workspace);
+    const Store& store = workspace.store();
+    const TempPath staged(store.scratch());
+    FileSink file(staged.path());
+    const auto growing = std::make_shared<GrowingLayer>(InputFile(staged.path()));
+    if (listener != nullptr && outline.tar_size >= kWorthFollowing) {
+        listener->begun(growing);
+    }
+    CallbackSink followed([&](std::string_view bytes) {
+        file.write(bytes);
+        growing->grow(bytes.size());
+    });
+    try {
+        const LayerCache::Made made = write_to_store(
+            members, tree, followed, *workspace.reporter().begin(label, outline.tar_size), store);
+        staged.rename_to(store.blobs().path_of(made.blob));
+        store.layers().note_proven(made);
+        store.layers().save(outline.key, made);
+        Layer layer = announce(made, "made", tree, label, workspace);
+        growing->finish(layer);
+        return layer;
+    } catch (...) {
+        growing->finish(std::nullopt);
+        throw;
+    }
 }
 
 }  // namespace graft

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "layers/change/change_set.hpp"
+#include "store/growing_layer.hpp"
 #include "store/workspace.hpp"
 
 // How layers get into the store's caches. A layer's bytes pass by at most once, whatever they are
@@ -36,8 +37,8 @@ std::optional<Layer> reuse_layer(const Digest& key, const std::optional<TreeForm
                                  const std::string& label, Workspace& workspace);
 
 /// Writes a layer into the store, with its index and, if wanted, its tree.
-/// One that was written before is reused.
+/// One that was written before is reused. `listener` is told if a large one is begun.
 Layer make_layer(const LayerMembers& members, const std::optional<TreeFormat>& tree,
-                 const std::string& label, Workspace& workspace);
+                 const std::string& label, Workspace& workspace, LayerListener* listener = nullptr);
 
 }  // namespace graft

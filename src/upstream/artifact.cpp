@@ -84,9 +84,11 @@ PinnedFile find_or_fetch(const PinnedUrl& pinned, const std::string& name, Works
     const FileCache cache(workspace.store());
     Reporter& reporter = workspace.reporter();
     const std::uint64_t size = pinned.size.value_or(0);
-    const auto key = pinned.etag.empty() ? std::nullopt
-                                         : std::optional(Digest::of(fmt::format(
-                                               "{}\n{}\n{}", pinned.url.str(), pinned.etag, size)));
+    // A query is most often a signature, which will not come again.
+    const auto key = pinned.etag.empty() || pinned.has_query
+                         ? std::nullopt
+                         : std::optional(Digest::of(
+                               fmt::format("{}\n{}\n{}", pinned.url.str(), pinned.etag, size)));
     if (auto kept = key ? cache.find(*key, name) : std::nullopt;
         kept && pinned.digest.value_or(kept->digest) == kept->digest) {
         reporter.note(fmt::format("reused {} ({})", name, format_size(kept->file.size())));

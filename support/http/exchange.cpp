@@ -6,6 +6,7 @@
 #include <exception>
 
 #include "support/cancel.hpp"
+#include "support/http/unsized_body.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -109,7 +110,9 @@ private:
             // body it reports that instead, and the caller decides where it is safe to send again.
             upload_ = request.body ? request.body() : std::make_unique<StringSource>("");
             set(CURLOPT_UPLOAD, 1L);
-            set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(request.body_size));
+            set(CURLOPT_INFILESIZE_LARGE, request.body_size == kUnsizedBody
+                                              ? curl_off_t{-1}
+                                              : static_cast<curl_off_t>(request.body_size));
             set(CURLOPT_READFUNCTION, &Exchange::on_upload);
             set(CURLOPT_READDATA, this);
         }

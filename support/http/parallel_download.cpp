@@ -1,13 +1,12 @@
 #include "support/http/parallel_download.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <atomic>
 #include <deque>
 #include <mutex>
 
 #include "support/http/retry.hpp"
+#include "support/lender.hpp"
 #include "support/tasks.hpp"
 
 namespace graft {
@@ -17,67 +16,81 @@ constexpr std::size_t kPieceSize = 4 * kMiB;
 /// Shared among all downloads, which bounds their memory. At 20 MB/s each they fill 1 Gbit/s.
 constexpr std::size_t kConnections = 8;
 constexpr std::size_t kLeastConnections = 2;
+constexpr std::uint64_t kWorthRanges = kConnections * kPieceSize;
+/// On a faster connection, ranges would only cost requests and copies.
+constexpr double kFastBytesPerSecond = 150e6;
+constexpr std::chrono::milliseconds kTrial{500};
 
-std::atomic<std::size_t> open_downloads = 0;
+std::atomic<std::size_t> ranged_downloads = 0;
 
-class ParallelDownload final : public Source {
+/// Goes straight to where a request was last redirected, which saves a round trip and spares the
+/// first server's rate limit. Once that address has expired, the first gives a new one.
+HttpSender remembering_redirects(HttpSender send) {
+    struct Memory {
+        std::mutex mutex;
+        std::optional<Url> target;
+    };
+    return
+        [send = std::move(send), memory = std::make_shared<Memory>()](const HttpRequest& request) {
+            HttpRequest direct = request;
+            if (const std::scoped_lock lock(memory->mutex); memory->target) {
+                direct.url = *memory->target;
+            }
+            std::optional<HttpResponse> shortcut;
+            if (direct.url.str() != request.url.str()) {
+                best_effort([&] { shortcut = send(direct); }, [](const Error& /*expired*/) {});
+            }
+            if (shortcut) {
+                return *std::move(shortcut);
+            }
+            HttpResponse response = send(request);
+            const std::scoped_lock lock(memory->mutex);
+            memory->target = response.url;
+            return response;
+        };
+}
+
+/// Without this, each piece would read and drop all that comes before it.
+HttpSender insisting_on_ranges(HttpSender send) {
+    return [send = std::move(send)](const HttpRequest& request) {
+        if (request.headers.contains("Range")) {
+            if (HttpResponse response = send(request); response.status == 206) {
+                return response;
+            }
+        }
+        throw Error(ErrorKind::Failed, "the server does not send ranges");
+    };
+}
+
+/// The bytes from `begin` to `end`, fetched in pieces a little ahead of the reader.
+class Pieces final : public Source {
 public:
-    ParallelDownload(HttpRequest request, std::uint64_t size, HttpSender send, Reporter& reporter)
-        : request_(std::move(request)), size_(size), send_(std::move(send)), reporter_(&reporter) {
-        ++open_downloads;
+    Pieces(HttpRequest request, std::uint64_t begin, std::uint64_t end, HttpSender send,
+           Reporter& reporter)
+        : request_(std::move(request)),
+          requested_(begin),
+          end_(end),
+          send_(std::move(send)),
+          reporter_(&reporter) {
+        ++ranged_downloads;
     }
 
-    ~ParallelDownload() override {
+    ~Pieces() override {
         scope_.cancel();
-        --open_downloads;
+        --ranged_downloads;
     }
 
     std::size_t read(std::span<char> buffer) override {
-        if (requested_ == 0 && !whole_ && !serves_ranges()) {
-            whole_ = resumable_download(request_, {}, send_, *reporter_);
-        }
-        if (whole_) {
-            return whole_->read(buffer);
-        }
         if (unread_.empty()) {
             take_next_piece();
         }
-        const std::size_t count = unread_.copy(buffer.data(), buffer.size());
-        unread_.remove_prefix(count);
-        return count;
+        return take_front(unread_, buffer.size()).copy(buffer.data(), buffer.size());
     }
 
 private:
-    bool serves_ranges() {
-        const auto reply = with_retries(*reporter_, [&] {
-            return request_range(request_, {.begin = 0, .end = 1}, direct_sender());
-        });
-        return reply && reply->status == 206 &&
-               reply->header("content-range") == fmt::format("bytes 0-0/{}", size_);
-    }
-
-    /// Goes straight to where the last request was redirected, which saves a round trip and spares
-    /// the first server's rate limit. Once that address has expired, the first gives a new one.
-    HttpSender direct_sender() {
-        return [this, send = send_](const HttpRequest& request) {
-            HttpRequest direct = request;
-            if (const std::scoped_lock lock(mutex_); answered_by_) {
-                direct.url = *answered_by_;
-            }
-            std::optional<HttpResponse> response;
-            if (direct.url.str() != request.url.str()) {
-                best_effort([&] { response = send(direct); }, [](const Error& /*expired*/) {});
-            }
-            HttpResponse reply = response ? *std::move(response) : send(request);
-            const std::scoped_lock lock(mutex_);
-            answered_by_ = reply.url;
-            return reply;
-        };
-    }
-
     void take_next_piece() {
-        const std::size_t share = std::max(kLeastConnections, kConnections / open_downloads);
-        while (requested_ < size_ && pieces_.size() < share) {
+        const std::size_t share = std::max(kLeastConnections, kConnections / ranged_downloads);
+        while (requested_ < end_ && pieces_.size() < share) {
             request_piece(std::exchange(current_, {}));  // fresh memory is slow to touch
         }
         if (pieces_.empty()) {
@@ -92,37 +105,94 @@ private:
     }
 
     void request_piece(std::string storage) {
-        storage.resize(std::min(kPieceSize, size_ - requested_));
+        storage.resize(std::min(kPieceSize, end_ - requested_));
         const ByteRange range{.begin = requested_, .end = requested_ + storage.size()};
         requested_ += storage.size();
-        pieces_.push_back(std::async(std::launch::async, [this, range,
-                                                          piece = std::move(storage)]() mutable {
-            scope_.adopt_this_thread();
-            read_fully(*resumable_download(request_, range, direct_sender(), *reporter_), piece);
-            return std::move(piece);
-        }));
+        pieces_.push_back(
+            std::async(std::launch::async, [this, range, piece = std::move(storage)]() mutable {
+                scope_.adopt_this_thread();
+                read_fully(*resumable_download(request_, range, send_, *reporter_), piece);
+                return std::move(piece);
+            }));
+    }
+
+    HttpRequest request_;
+    std::uint64_t requested_;
+    std::uint64_t end_;
+    HttpSender send_;
+    Reporter* reporter_;
+    std::string current_;
+    std::string_view unread_;
+    CancelScope scope_;
+    std::deque<std::future<std::string>> pieces_;  // last, so that their threads end first
+};
+
+/// Starts on one connection. It changes to pieces at most once, and back if one of them fails.
+class ParallelDownload final : public Source {
+public:
+    ParallelDownload(HttpRequest request, std::uint64_t size, HttpSender send, Reporter& reporter)
+        : request_(std::move(request)),
+          size_(size),
+          send_(remembering_redirects(std::move(send))),
+          reporter_(&reporter) {}
+
+    std::size_t read(std::span<char> buffer) override {
+        if (is_slow() && !std::exchange(has_asked_, true) && serves_ranges()) {
+            stream_.reset();
+            pieces_.emplace(request_, offset_, size_, insisting_on_ranges(send_), *reporter_);
+        }
+        std::size_t count = 0;
+        best_effort([&] { count = pieces_ ? pieces_->read(buffer) : 0; },
+                    [&](const Error& /*one connection may still work*/) { pieces_.reset(); });
+        if (!pieces_) {
+            count = read_stream(buffer);
+        }
+        offset_ += count;
+        return count;
+    }
+
+private:
+    std::size_t read_stream(std::span<char> buffer) {
+        if (!stream_) {
+            stream_ = resumable_download(request_, {.begin = offset_}, send_, *reporter_);
+        }
+        const auto started = std::chrono::steady_clock::now();
+        const std::size_t count = stream_->read(buffer);
+        waited_ += std::chrono::steady_clock::now() - started;
+        return count;
+    }
+
+    /// By the time spent waiting for it, so a slow reader does not count.
+    [[nodiscard]] bool is_slow() const {
+        return waited_ >= kTrial && offset_ + kWorthRanges <= size_ &&
+               static_cast<double>(offset_) < kFastBytesPerSecond * waited_.count();
+    }
+
+    bool serves_ranges() {
+        const auto probe = [&] { return request_range(request_, {.begin = 0, .end = 1}, send_); };
+        std::optional<HttpResponse> reply;
+        best_effort([&] { reply = with_retries(*reporter_, probe); },
+                    [](const Error& /*the one connection still works*/) {});
+        return reply && reply->status == 206 &&
+               reply->header("content-range") == "bytes 0-0/" + std::to_string(size_);
     }
 
     HttpRequest request_;
     std::uint64_t size_;
     HttpSender send_;
     Reporter* reporter_;
-    /// For a server that has no ranges.
-    SourcePtr whole_;
-    std::uint64_t requested_ = 0;
-    std::string current_;
-    std::string_view unread_;
-    std::mutex mutex_;
-    std::optional<Url> answered_by_;
-    CancelScope scope_;
-    std::deque<std::future<std::string>> pieces_;  // last, so that their threads end first
+    std::uint64_t offset_ = 0;
+    std::chrono::duration<double> waited_{};
+    bool has_asked_ = false;
+    SourcePtr stream_;
+    std::optional<Pieces> pieces_;
 };
 
 }  // namespace
 
 SourcePtr parallel_download(HttpRequest request, std::uint64_t size, HttpSender send,
                             Reporter& reporter) {
-    if (size < kConnections * kPieceSize) {
+    if (size < kWorthRanges) {
         return resumable_download(std::move(request), {}, std::move(send), reporter);
     }
     return std::make_unique<ParallelDownload>(std::move(request), size, std::move(send), reporter);

@@ -4,9 +4,9 @@
 
 namespace graft {
 
-/// Like `resumable_download`, but a large body comes in ranges over several connections, since one
-/// seldom fills a link. `size` is zero if it is not known. Each connection uses a copy of `send`,
-/// which also gets the addresses that requests were redirected to.
+/// Like `resumable_download`, but if one connection turns out slow, the rest of a large body comes
+/// in ranges over several. `size` is zero if it is not known. Each connection uses a copy of
+/// `send`, which also gets the addresses that requests were redirected to.
 SourcePtr parallel_download(HttpRequest request, std::uint64_t size, HttpSender send,
                             Reporter& reporter);
 

@@ -5,13 +5,14 @@ import re
 import subprocess
 import threading
 import time
+import zlib
 
 import pytest
 
 from helpers.archives import directory, file, layer_members, symlink, tar, wheel, zip_of
 from helpers.graft import digest_of
 from helpers.judge import snapshot
-from helpers.server import Reply, once
+from helpers.server import HANG_UP, Reply, Request, TokenAuth, once
 
 MIB = 1 << 20
 SITE = "opt/env/lib/python3.11/site-packages"
@@ -33,6 +34,16 @@ def with_ranges(server):
             return Reply(206, {**whole.headers, "Content-Range": f"bytes {first}-{last}/{len(whole.body)}"}, whole.body[first:last + 1])
 
     return rule
+
+
+def slow_start(request):
+    """A rule by which a single connection looks slow."""
+    if request.method == "GET" and "Range" not in request.headers and re.search("blobs/|zip", request.path):
+        time.sleep(0.6)
+
+
+def first_byte(request):
+    return int(re.search(r"\d+", request.headers.get("Range", "0"))[0])
 
 
 def meeting(count):
@@ -64,7 +75,7 @@ def big_wheel(graft, version):
     return {"wheel": wheel(graft.directory, "big", version, {"big/__init__.py": version, "big/lib/a.so": LARGE}, level=1).name}
 
 
-def test_a_large_wheel_becomes_layers_that_make_one_installation(graft, python, target, buildah):
+def test_a_large_wheel_becomes_layers_that_make_one_installation(graft, python, hub, target, serve, buildah):
     step = big_wheel(graft, "1")
     first = publish(graft, python.name, target.name, step,
                     checks=[{"name": "c", "run": f"cd /{SITE}/big; test -s lib/a.so; test -f __init__.py; test ! -e gone.py"}])
@@ -80,8 +91,46 @@ def test_a_large_wheel_becomes_layers_that_make_one_installation(graft, python, 
     graft.use_empty_store()
     assert digest_of(publish(graft, python.name, target.name, step, wrapper=["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))])) == digest_of(first)
     graft.use_empty_store()
-    assert f"sent {own['digest'][7:19]}" not in publish(graft, python.name, target.name, big_wheel(graft, "2")).stderr
+    proxy = serve(hub)
+    publish(graft, python.name, proxy.name(target), big_wheel(graft, "2"))
+    assert not proxy.seen("PUT", own["digest"])
     assert target.layer_digests()[-1] == own["digest"]
+
+
+def unpack_large(graft):
+    return {"unpack": {"from": graft.write("a.zip", zip_of({"a": LARGE}, level=1)).name, "to": "/x"}}
+
+
+@pytest.mark.parametrize("fault", [None, Reply(201), Reply(405), HANG_UP, "expired"], ids=str)
+def test_a_large_layer_is_sent_as_it_is_made_or_else_in_one_piece(graft, base, hub, target, serve, buildah, fault):
+    proxy = serve(hub)
+    auth = TokenAuth(proxy)
+    graft.run("login", proxy.host, "-u", auth.LOGIN[0], "--password-stdin", input=auth.LOGIN[1])
+
+    def patch(request):
+        if fault == "expired":
+            auth.grants.clear()
+        elif fault == Reply(201):  # as ECR answers
+            return Reply(201, proxy.default(request).headers)
+        else:
+            return fault
+
+    proxy.rules.append(lambda r: r.method == "PATCH" and patch(r))
+    stderr = publish(graft, base.name, proxy.name(target), unpack_large(graft)).stderr
+    layer, is_refused = target.manifest()["layers"][-1], fault in (Reply(405), HANG_UP)
+    assert len(proxy.seen("PATCH")) == 1
+    assert len(proxy.seen("PUT", layer["digest"])[-1].body) == (layer["size"] if is_refused else 0)
+    assert ("in one piece instead" in stderr) == is_refused
+    assert (buildah.files(target.name) / "x/a").read_bytes() == LARGE
+
+
+def test_an_upload_is_never_closed_on_a_layer_that_fails_its_crc(graft, base, hub, target, serve):
+    proxy, step = serve(hub), unpack_large(graft)
+    whole = (graft.directory / "a.zip").read_bytes()
+    graft.write("a.zip", whole.replace(zlib.crc32(LARGE).to_bytes(4, "little"), b"oops"))
+    graft.run("copy", base.name, target.name + ":base")
+    assert "fails its CRC" in publish(graft, base.name, proxy.name(target), step, status=2).stderr
+    assert len(proxy.seen("POST")) == 2 and not proxy.seen("PUT")  # the first proves the right to push
 
 
 def test_a_layer_stays_whole_where_the_image_has_no_room(graft, make_base, target):
@@ -96,7 +145,8 @@ def heavy(make_base):
 
 
 def copy_through(graft, proxy, heavy, **options):
-    return graft.run("copy", proxy.name(heavy), "oci:out", **options)
+    proxy.rules.insert(0, slow_start)
+    return graft.run("copy", "--no-share-index", proxy.name(heavy), "oci:out", **options)
 
 
 def assert_copied(graft, heavy):
@@ -106,7 +156,7 @@ def assert_copied(graft, heavy):
 
 def test_a_large_blob_comes_over_several_connections_and_survives_breaks(graft, heavy, upstream, serve):
     proxy, meet = serve(upstream), meeting(2)
-    is_piece = lambda r: r.headers.get("Range", "bytes=0-0") != "bytes=0-0"
+    is_piece = lambda r: first_byte(r) > 0
 
     def cut(request):
         reply = proxy.default(request)
@@ -116,9 +166,8 @@ def test_a_large_blob_comes_over_several_connections_and_survives_breaks(graft, 
     proxy.rules += [lambda r: is_piece(r) and meet(r), once(is_piece, cut), once(is_piece, lambda r: Reply(503))]
     copy_through(graft, proxy, heavy)
     assert_copied(graft, heavy)
-    requests = proxy.seen("GET", heavy.layer_digests()[-1])
-    assert all("Range" in request.headers for request in requests)
-    assert len([r for r in requests if int(re.search(r"\d+", r.headers["Range"])[0]) % MIB == 1000]) == 1
+    starts = {first_byte(request) for request in proxy.seen("GET", heavy.layer_digests()[-1])}
+    assert len([start for start in starts - {0} if start + 1000 in starts]) == 1
 
 
 @pytest.mark.parametrize("manner", ["ignores", "refuses"])
@@ -130,6 +179,19 @@ def test_a_large_blob_comes_whole_from_a_server_without_ranges(graft, heavy, ups
     assert len(proxy.seen("GET", heavy.layer_digests()[-1])) == 2
 
 
+def test_a_download_goes_back_to_one_connection_when_ranges_stop_working(graft, heavy, upstream, serve):
+    proxy = serve(upstream)
+
+    def forget_range(request):
+        if first_byte(request) > 8 * MIB and not request.headers["Range"].endswith("-"):
+            return proxy.default(Request("GET", request.target, {}, b""))
+
+    proxy.rules.append(forget_range)
+    copy_through(graft, proxy, heavy)
+    assert_copied(graft, heavy)
+    assert [first_byte(r) // MIB for r in proxy.requests if r.headers.get("Range", "").endswith("-")] == [8]
+
+
 def test_ranges_go_straight_to_a_signed_url_until_it_expires(graft, heavy, upstream, serve):
     proxy, storage, digest = serve(upstream), serve(upstream), heavy.layer_digests()[-1]
     signature = lambda: "old" if len(storage.requests) < 4 else "new"
@@ -137,7 +199,7 @@ def test_ranges_go_straight_to_a_signed_url_until_it_expires(graft, heavy, upstr
     storage.rules.append(lambda r: r.query["s"] == ["old"] != [signature()] and Reply(403))
     copy_through(graft, proxy, heavy)
     assert_copied(graft, heavy)
-    assert 2 <= len(proxy.seen("GET", digest)) < 9 < len(storage.requests)
+    assert 2 <= len(proxy.seen("GET", digest)) <= 9  # without the shortcut, 11
 
 
 def test_a_wrong_range_fails_the_digest(graft, heavy, upstream, serve):
@@ -148,8 +210,8 @@ def test_a_wrong_range_fails_the_digest(graft, heavy, upstream, serve):
         reply.body = bytes(len(reply.body))
         return reply
 
-    proxy.rules.append(lambda r: r.headers.get("Range", "").startswith(f"bytes={8 * MIB}-") and corrupt(r))
-    assert "does not match its digest" in graft.run("copy", "--no-share-index", proxy.name(heavy), "oci:out", status=1).stderr
+    proxy.rules.append(lambda r: first_byte(r) > 8 * MIB and corrupt(r))
+    assert "does not match its digest" in copy_through(graft, proxy, heavy, status=1).stderr
 
 
 def test_a_layer_is_sent_while_a_later_step_downloads_and_the_base_unpacks(graft, make_base, upstream, hub, target, serve, s3):
@@ -165,8 +227,9 @@ def test_a_layer_is_sent_while_a_later_step_downloads_and_the_base_unpacks(graft
             {"unpack": {"from": s3.put("a.zip", zip_of({"b": "b"})), "to": "/"}}, checks=[{"name": "c", "run": "cat /a /b /note"}])
 
 
-def test_a_checked_image_does_not_rest_on_a_wrong_shared_index(graft, make_base, target):
-    base = make_base(tar(directory("one"), directory("two"), symlink("link", "one")))
+@pytest.mark.parametrize("wrong_target", [b"two", b"cat"], ids=["misleading", "failing"])
+def test_a_checked_image_does_not_rest_on_a_wrong_shared_index(graft, make_base, target, wrong_target):
+    base = make_base(tar(directory("one"), directory("two"), file("cat"), symlink("link", "one")))
     graft.write("note", "text")
     job = lambda: publish(graft, base.name, target.name, {"copy": {"from": "note", "to": "/link/note"}},
                           checks=[{"name": "c", "run": "cat /one/note"}])
@@ -176,7 +239,7 @@ def test_a_checked_image_does_not_rest_on_a_wrong_shared_index(graft, make_base,
     for layer in manifest["layers"]:
         plain = subprocess.check_output(["zstd", "-dc"], input=target.blob(layer))
         before, found, after = plain.partition(b"\4\0\0\0link")
-        lie = before + found + after.replace(b"\3\0\0\0one", b"\3\0\0\0two", 1)
+        lie = before + found + after.replace(b"\3\0\0\0one", b"\3\0\0\0" + wrong_target, 1)
         layer.update(target.put_blob(layer["mediaType"], subprocess.check_output(["zstd", "-c"], input=lie)))
     target.put_manifest(manifest, tag)
     graft.use_empty_store()
@@ -215,7 +278,7 @@ def test_a_large_file_is_hashed_again_only_when_it_has_changed(graft):
 
 
 def test_a_large_download_is_kept_until_it_changes_is_damaged_or_is_collected(graft, python, s3):
-    s3.rules.append(with_ranges(s3))
+    s3.rules += [slow_start, with_ranges(s3)]
     bundle = lambda version: zip_of({"dist/big-1-py3-none-any.whl": wheel(graft.directory, "big", "1", {"big/a": NOISE, "big/v": version}, level=1).read_bytes()}, level=1)
     recipe = graft.recipe(python.name, {"wheel": {"from": s3.put("a.zip", bundle("1")), "match": "dist/*.whl"}})
 
@@ -224,7 +287,7 @@ def test_a_large_download_is_kept_until_it_changes_is_damaged_or_is_collected(gr
         return digest_of(graft.run("build", recipe)), bool(s3.seen("GET"))
 
     first, _ = build()
-    assert len(s3.seen("GET")) == 10
+    assert len(s3.seen("GET")) == 11
     assert build() == (first, False)
     kept = list(graft.store.glob("files/1/*/content"))
     assert len(kept) == 2

@@ -34,6 +34,11 @@ TEST_CASE("a large file gets a layer of its own, with its parents and no other d
     CHECK(parts_of(files, 1) == Listings{"a a/b a/b/small a/bb a/bb/large a/c d d/huge"});
 }
 
+TEST_CASE("no layer is spent on directories alone") {
+    CHECK(parts_of({{"/a/one", 10}, {"/b/two", 10}}, 5) == Listings{"a a/one b", "b b/two"});
+    CHECK(parts_of({{"/a/empty", 0}}, 5) == Listings{"a a/empty"});
+}
+
 TEST_CASE("many small files fill one layer after another") {
     Files files;
     for (const char name : std::string_view("abcdefghij")) {

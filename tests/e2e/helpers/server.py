@@ -48,11 +48,22 @@ class Server:
             protocol_version = "HTTP/1.1"
             disable_nagle_algorithm = True
 
+            def read_body(self):
+                if self.headers.get("Transfer-Encoding") != "chunked":
+                    size = int(self.headers.get("Content-Length", 0))
+                    return (body := self.rfile.read(size)), len(body) == size
+                chunks = []
+                while line := self.rfile.readline():
+                    chunks.append(self.rfile.read(int(line, 16) + 2)[:-2])
+                    if not int(line, 16):
+                        break
+                return b"".join(chunks), bool(line)
+
             def serve(self):
-                size = int(self.headers.get("Content-Length", 0))
-                request = Request(self.command, self.path, dict(self.headers), self.rfile.read(size))
+                body, is_whole = self.read_body()
+                request = Request(self.command, self.path, dict(self.headers), body)
                 outer.requests.append(request)
-                reply = HANG_UP if len(request.body) < size else outer.answer(request)
+                reply = outer.answer(request) if is_whole else HANG_UP
                 self.close_connection = reply is HANG_UP or reply.cut_after is not None
                 if reply is not HANG_UP:
                     self.send_response_only(reply.status)
@@ -94,7 +105,7 @@ class Proxy(Server):
         return f"{self.host}/{repository.path}"
 
     def default(self, request):
-        headers = {k: v for k, v in request.headers.items() if k != "Authorization"}
+        headers = {k: v for k, v in request.headers.items() if k not in ("Authorization", "Transfer-Encoding")}
         status, headers, body = self.registry.request(request.method, request.target, request.body, headers)
         return Reply(status, {k: v for k, v in headers.items()
                               if k not in ("Transfer-Encoding", "Connection")}, body)

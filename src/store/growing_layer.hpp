@@ -1,0 +1,53 @@
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "registry/image.hpp"
+#include "support/file.hpp"
+
+namespace graft {
+
+/// A new layer that other threads may read while it is being written.
+class GrowingLayer : Pinned {
+public:
+    explicit GrowingLayer(InputFile blob) : blob_(std::move(blob)) {}
+
+    /// That many more bytes are in the file.
+    void grow(std::size_t count);
+    /// With the layer once it has passed every check, and with nothing if its writer has failed.
+    void finish(const std::optional<Layer>& layer);
+
+    [[nodiscard]] std::optional<Layer> finished() const;
+    /// Nothing if its writer fails.
+    [[nodiscard]] std::optional<Layer> await() const;
+    /// Its blob, from the start. The stream has a clean end only if it gave a finished layer.
+    [[nodiscard]] SourcePtr follow() const;
+
+private:
+    class Follower;
+
+    /// The size, once that is more than `seen` or the writer has ended.
+    std::uint64_t await_more_than(std::uint64_t seen) const;
+
+    InputFile blob_;
+    mutable std::mutex mutex_;
+    mutable std::condition_variable changed_;
+    std::uint64_t size_ = 0;
+    bool has_ended_ = false;
+    std::optional<Layer> layer_;
+};
+
+/// Is told of an image's new layers, on any thread.
+class LayerListener : Pinned {
+public:
+    virtual ~LayerListener() = default;
+
+    /// Only for large ones.
+    virtual void begun(std::shared_ptr<const GrowingLayer> layer) = 0;
+    virtual void made(const Layer& layer) = 0;
+};
+
+}  // namespace graft
