@@ -141,6 +141,9 @@ private:
     void await_bytes() {
         received_.clear();
         position_ = 0;
+        if (std::exchange(is_paused_, false)) {
+            curl_easy_pause(easy_.get(), CURLPAUSE_CONT);
+        }
         while (!result_ && !has_bytes()) {
             throw_if_cancelled();
             advance();
@@ -194,6 +197,11 @@ private:
 
     static std::size_t on_body(const char* data, std::size_t /*one*/, std::size_t size,
                                Exchange* self) {
+        // On a fast link, libcurl would otherwise hand over a hundred buffers at a time.
+        if (self->received_.size() >= kBufferSize) {
+            self->is_paused_ = true;
+            return CURL_WRITEFUNC_PAUSE;
+        }
         const std::string_view bytes(data, size);
         const std::span<char> room = self->room_.subspan(self->direct_);
         const std::size_t count = bytes.copy(room.data(), room.size());
@@ -215,6 +223,7 @@ private:
     std::size_t direct_ = 0;
     std::string received_;
     std::size_t position_ = 0;
+    bool is_paused_ = false;
     std::optional<CURLcode> result_;
     Handle<CURL, curl_easy_cleanup> easy_{curl_easy_init()};  // last: it points into the rest
 };
