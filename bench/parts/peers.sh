@@ -125,6 +125,9 @@ time_buildah() {
     timed podman.pull podman --root "$PWD/buildah/root" --runroot "$PWD/buildah/run" \
         --tmpdir "$PWD/buildah/tmp" --storage-driver overlay --runtime runc --events-backend none \
         pull --quiet --tls-verify=false "$upstream/ci/base:latest"
+    # Only after a first push does buildah know that the destination has the base's blobs.
+    peer_publish buildah.first buildah_publish wheel
+    private_buildah rm --all >/dev/null
     peer_publish buildah.warm buildah_publish wheel
     private_buildah rm --all >/dev/null
     peer_publish buildah.bundle.warm buildah_publish bundle

@@ -20,25 +20,28 @@ class Job:
     peers: dict[str, list[str]]  # each with the figures that add up to its time
 
 
-def publishers(job: str, is_empty: bool) -> dict[str, list[str]]:
-    pulls = {"BuildKit": ["docker.pull"], "buildah": ["podman.pull"]}
-    return {name: [f"{name.lower()}.{job}", *(pull if is_empty else [])] for name, pull in pulls.items()}
-
-
 JOBS = [
     Job("Publish, no check", "graft.unchecked", {"uv, pigz, crane": ["crane.append"], "curl's upload alone": ["curl"]}),
     Job("Publish the wheel alone, no check", "graft.wheel", {"curl's upload alone": ["curl.wheel"]}),
     Job(
         "Publish and check, empty store",
         "graft.empty",
-        {**publishers("warm", True), "BuildKit, zstd 1": ["docker.pull", "buildkit.zstd.warm"]},
+        {
+            "BuildKit": ["docker.pull", "buildkit.warm"],
+            "buildah": ["podman.pull", "buildah.first"],
+            "BuildKit, zstd 1": ["docker.pull", "buildkit.zstd.warm"],
+        },
     ),
     Job(
         "Publish and check, base unpacked",
         "graft.warm",
-        {**publishers("warm", False), "BuildKit, zstd 1": ["buildkit.zstd.warm"]},
+        {"BuildKit": ["buildkit.warm"], "buildah": ["buildah.warm"], "BuildKit, zstd 1": ["buildkit.zstd.warm"]},
     ),
-    Job("Publish and check from a bundle, empty store", "graft.bundle", publishers("bundle.warm", True)),
+    Job(
+        "Publish and check from a bundle, empty store",
+        "graft.bundle",
+        {"BuildKit": ["docker.pull", "buildkit.bundle.warm"], "buildah": ["podman.pull", "buildah.bundle.warm"]},
+    ),
     Job("Pull and unpack", "graft.pull", {"Docker": ["docker.pull"], "podman": ["podman.pull"]}),
     Job("Pull and unpack as one layer", "graft.flat", {"containerd, igzip": ["containerd.flat"]}),
     Job("Copy the base", "graft.copy", {"crane": ["crane.copy"]}),
