@@ -92,8 +92,19 @@ void plan_steps(const PinnedRecipe& pinned, std::vector<StagePlan>& plan, Worksp
     ArtifactFiles files(workspace);
     parallel_for(jobs.size(), kParallelTransfers, [&](std::size_t i) {
         const PinnedStep& each = *jobs[i].first;
-        PlannedStep planned =
-            in_context(each.step.where, [&] { return plan_step(each, files, workspace); });
+        PlannedStep planned;
+        best_effort(
+            [&] {
+                planned =
+                    in_context(each.step.where, [&] { return plan_step(each, files, workspace); });
+            },
+            [&](const Error& error) {
+                // So that the first step that fails is blamed, and not the fastest.
+                for (std::size_t earlier = 0; earlier < i; ++earlier) {
+                    static_cast<void>(jobs[earlier].second->get());
+                }
+                throw error;
+            });
         planned.where = each.step.where;
         if (const auto* artifacts = std::get_if<std::vector<Artifact>>(&each.sources)) {
             for (const Artifact& artifact : *artifacts) {

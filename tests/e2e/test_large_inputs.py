@@ -248,6 +248,12 @@ def test_a_checked_image_does_not_rest_on_a_wrong_shared_index(graft, make_base,
     assert digest_of(second) == digest_of(first)
 
 
+def test_of_two_steps_that_fail_the_first_is_blamed_even_if_it_is_slower(graft, s3):
+    s3.rules.append(lambda r: r.method == "GET" and "first" in r.path and time.sleep(0.5))
+    steps = [{"unpack": {"from": s3.put(f"{name}.zip", "no archive"), "to": "/"}} for name in ("first", "second")]
+    graft.fails("build", graft.recipe("scratch", *steps), saying="first.zip")
+
+
 def test_copy_without_sharing_indexes_nothing(graft, base, hub):
     graft.run("copy", "--no-share-index", base.name, hub.repository().name)
     assert not list(graft.store.glob("indexes/1/*"))
