@@ -17,8 +17,9 @@ bool BlobDirectory::has(const Descriptor& blob) const {
 
 SourcePtr BlobDirectory::open(const Descriptor& blob) const {
     const fs::path path = path_of(blob.digest);
-    return verified(InputFile(path).open(), blob.digest, blob.size, path.string(),
-                    "delete that file, then build or copy the image again");
+    return verified(
+        InputFile(path).open(), blob.digest, blob.size, path.string(),
+        "delete that file (in the store, 'graft doctor --store' does), then build or copy the image again");
 }
 
 std::optional<Manifest> BlobDirectory::find_manifest(const Digest& digest) const {

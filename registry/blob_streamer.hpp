@@ -16,7 +16,7 @@ public:
     virtual ~BlobStreamer() = default;
 
     /// Makes one attempt, which not every registry allows. `describe` is called once `content` has
-    /// ended.
+    /// ended, or the attempt has broken off: `put_blob` may then go on from there.
     virtual void stream_blob(const Opener& content,
                              const std::function<Descriptor()>& describe) = 0;
 };

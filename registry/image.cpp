@@ -6,13 +6,17 @@
 
 #include "registry/media_type.hpp"
 #include "support/error.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace graft {
 namespace {
 
 Manifest select_platform(Repository& repository, Manifest manifest, const Platform& platform) {
-    while (manifest.is_index()) {
+    constexpr std::size_t kMaxDepth = 8;
+    for (std::size_t depth = 1; manifest.is_index(); ++depth) {
+        in_context(repository.name(),
+                   [&] { require_count_within(depth, kMaxDepth, "levels of indexes"); });
         const auto member = manifest.member_for(platform);
         if (!member) {
             std::vector<std::string> offered;
@@ -61,6 +65,9 @@ Image load_image(const RepositoryPtr& repository, const Manifest& manifest,
     Manifest selected = select_platform(*repository, manifest, wanted.value_or(Platform::host()));
     return in_context(repository->name(), [&] {
         require_container_image(selected);
+        constexpr std::size_t kMaxReadableLayers = 500;  // as many as overlayfs takes
+        require_count_within(selected.layers().size(), kMaxReadableLayers, "layers");
+        require_size_within(selected.config().size, kMaxConfigSize, "its config");
         auto config =
             ImageConfig::parse(read_all(*repository->open_blob(selected.config()), kMaxConfigSize));
         if (const Platform& actual = config.platform();

@@ -8,6 +8,7 @@
 #include "registry/media_type.hpp"
 #include "registry/transfer.hpp"
 #include "support/json.hpp"
+#include "support/limits.hpp"
 
 namespace graft {
 namespace {
@@ -91,6 +92,8 @@ void copy_referrers(const Manifest& subject, Repository& source, Repository& des
             // A tag's list can outlast what is on it.
             const auto referrer = source.find_manifest({.digest = listing.digest});
             if (referrer && seen.insert(listing.digest).second) {
+                constexpr std::size_t kMaxReferrers = 10'000;
+                require_count_within(seen.size(), kMaxReferrers, "referrers");
                 copy_contents(*referrer, source, destination, reporter);
                 put_referrer(*referrer, listing, digest, destination);
                 pending.push_back(listing.digest);

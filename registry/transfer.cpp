@@ -4,10 +4,35 @@
 
 #include <algorithm>
 
+#include <set>
+#include "support/http/retry.hpp"
+#include "support/limits.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
 namespace graft {
+namespace {
+
+/// Indexes may share members, and lead to any number of them.
+void copy_below(const Manifest& manifest, Repository& source, Repository& destination,
+                std::set<Digest>& members, Reporter& reporter) {
+    constexpr std::size_t kMaxMembers = 1000;
+    for (const Descriptor& descriptor : manifest.members()) {
+        if (members.insert(descriptor.digest).second) {
+            in_context(source.name(), [&] {
+                require_count_within(members.size(), kMaxMembers, "manifests in one index");
+            });
+            const Manifest member = source.manifest({.digest = descriptor.digest});
+            copy_below(member, source, destination, members, reporter);
+            destination.put_member(member);
+        }
+    }
+    const std::vector<Descriptor> blobs = manifest.blobs();
+    parallel_for(blobs.size(), kParallelTransfers,
+                 [&](std::size_t i) { copy_blob(blobs[i], source, destination, reporter); });
+}
+
+}  // namespace
 
 Placement place_without_transfer(const Descriptor& blob, const Repository& home,
                                  Repository& destination, Reporter& reporter) {
@@ -25,8 +50,11 @@ Placement place_without_transfer(const Descriptor& blob, const Repository& home,
 
 void send_blob(const Descriptor& blob, const Opener& content, Repository& destination,
                Reporter& reporter) {
-    destination.put_blob(
-        blob, [&] { return reporter.track(content(), "send " + blob.digest.brief(), blob.size); });
+    with_refetches(reporter, [&] {
+        destination.put_blob(blob, [&] {
+            return reporter.track(content(), "send " + blob.digest.brief(), blob.size);
+        });
+    });
     reporter.note(fmt::format("sent {} ({})", blob.digest.brief(), format_size(blob.size)));
 }
 
@@ -53,14 +81,8 @@ void push_blobs(const Image& image, Repository& destination, Reporter& reporter)
 
 void copy_contents(const Manifest& manifest, Repository& source, Repository& destination,
                    Reporter& reporter) {
-    for (const Descriptor& descriptor : manifest.members()) {
-        const Manifest member = source.manifest({.digest = descriptor.digest});
-        copy_contents(member, source, destination, reporter);
-        destination.put_member(member);
-    }
-    const std::vector<Descriptor> blobs = manifest.blobs();
-    parallel_for(blobs.size(), kParallelTransfers,
-                 [&](std::size_t i) { copy_blob(blobs[i], source, destination, reporter); });
+    std::set<Digest> members;
+    copy_below(manifest, source, destination, members, reporter);
 }
 
 }  // namespace graft

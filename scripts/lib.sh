@@ -47,3 +47,15 @@ stop_background_jobs() {
     jobs -p | xargs --no-run-if-empty kill
     wait
 }
+
+# build_sanitized address|thread TARGET...
+# Builds in build-address or build-thread.
+build_sanitized() {
+    local directory=$repository/build-$1
+    "$repository/scripts/install-packages" build run sanitize
+    export CCACHE_BASEDIR=$repository
+    cmake -S "$repository" -B "$directory" -G Ninja --log-level=WARNING -DGRAFT_SANITIZER="$1" \
+        -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+        -DCMAKE_CXX_FLAGS='-O1 -gline-tables-only -fno-omit-frame-pointer -w' >&2
+    cmake --build "$directory" --parallel "$(nproc)" --target "${@:2}" >&2
+}

@@ -10,6 +10,7 @@
 #include "support/cancel.hpp"
 #include "support/encoding.hpp"
 #include "support/error.hpp"
+#include "support/leftovers.hpp"
 
 namespace graft {
 namespace {
@@ -21,7 +22,7 @@ fs::path directory_of(const fs::path& path) {
 }  // namespace
 
 TempPath::TempPath(const fs::path& directory)
-    : path_(directory / (std::string(kPrefix) + random_hex(8))) {}
+    : path_(directory / (std::string(kPrefix) + process_mark() + "-" + random_hex(6))) {}
 
 TempPath::TempPath(TempPath&& other) noexcept : path_(std::exchange(other.path_, {})) {}
 
@@ -43,7 +44,9 @@ void TempPath::rename_to(const fs::path& destination) const {
 }
 
 AtomicFile::AtomicFile(const fs::path& staging, mode_t mode)
-    : temporary_(staging), file_(temporary_.path(), mode) {}
+    : temporary_(staging), file_(temporary_.path(), mode) {
+    remove_leftovers_in(staging);
+}
 
 void AtomicFile::commit(const fs::path& destination, Durability durability) {
     if (durability == Durability::Synced) {

@@ -11,6 +11,7 @@
 #include <array>
 #include "support/encoding.hpp"
 #include "support/error.hpp"
+#include "support/limits.hpp"
 
 namespace graft {
 namespace {
@@ -106,9 +107,7 @@ void FileSink::sync() {
 
 std::string read_file(const fs::path& path) {
     const InputFile file(path);
-    if (file.size() > kMaxDocumentSize) {
-        throw Error(ErrorKind::BadInput, fmt::format("{} is too large to read", path.native()));
-    }
+    require_size_within(file.size(), kMaxDocumentSize, path.native());
     if (file.size() > 0) {
         return file.read_at(0, file.size());
     }
@@ -162,7 +161,12 @@ std::vector<std::string> list_directory(const fs::path& path) {
 
 void remove_tree(const fs::path& path) {
     std::error_code error;
-    fs::remove_all(path, error);
+    // Another process may be removing it too.
+    for (int attempts = 0;
+         attempts < 1000 && (attempts == 0 || error == std::errc::no_such_file_or_directory);
+         ++attempts) {
+        fs::remove_all(path, error);
+    }
     require_success(error, "remove", path);
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 #include <span>
 
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -17,27 +18,30 @@ bool name_matches(std::string_view pattern, std::string_view name) {
     return fnmatch(std::string(pattern).c_str(), std::string(name).c_str(), 0) == 0;
 }
 
+/// Follows all the ways to match at once, since trying them in turn takes exponential time.
 bool names_match(Names pattern, Names path) {
-    if (pattern.empty() || path.empty()) {
-        return pattern.empty() && path.empty();
+    // The pattern's next name, and whether its `**` has begun in an earlier name of the path.
+    using Position = std::pair<std::size_t, bool>;
+    std::set<Position> reached{{0, false}};
+    for (const std::string_view name : path) {
+        std::set<Position> next;
+        for (auto at = reached.begin(); at != reached.end() && at->first < pattern.size(); ++at) {
+            const auto [index, has_begun] = *at;
+            const auto [start, tail, crosses] = cut(pattern[index], "**");
+            const std::string head(has_begun ? "" : start);
+            if (name_matches(pattern[index].substr(has_begun ? start.size() : 0), name)) {
+                next.emplace(index + 1, false);
+            }
+            if (crosses && head.empty() && tail.empty()) {
+                reached.emplace(index + 1, false);  // "a/**/b" also matches "a/b"
+            }
+            if (crosses && name_matches(head + "*", name)) {
+                next.emplace(index, true);
+            }
+        }
+        reached = std::move(next);
     }
-    const Names rest = pattern.subspan(1);
-    const auto [head, tail, crosses] = cut(pattern.front(), "**");
-    if (name_matches(pattern.front(), path.front()) && names_match(rest, path.subspan(1))) {
-        return true;
-    }
-    if (!crosses) {
-        return false;
-    }
-    if (head.empty() && tail.empty() && names_match(rest, path)) {
-        return true;  // "a/**/b" also matches "a/b"
-    }
-    // The `**` takes the end of this name and goes on into the next.
-    const std::string remainder = std::string("**").append(tail);
-    std::vector<std::string_view> continued(pattern.begin(), pattern.end());
-    continued.front() = remainder;
-    return name_matches(std::string(head) + "*", path.front()) &&
-           names_match(continued, path.subspan(1));
+    return reached.contains({pattern.size(), false});
 }
 
 std::string child_path(const std::string& directory, std::string_view name) {
@@ -102,6 +106,7 @@ bool glob_matches(std::string_view pattern, std::string_view path) {
 }
 
 std::vector<std::string> expand_glob(std::string_view pattern, const GlobTree& tree) {
+    require_size_within(pattern.size(), 4 * kKiB, "a glob");
     Expansion expansion(tree);
     expansion.search(pattern.starts_with('/') ? "/" : "", names_of(pattern));
     return expansion.found();

@@ -2,19 +2,44 @@
 
 #include <fmt/core.h>
 
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace graft {
+namespace {
+
+/// Copying and printing a value recurse, and even `{}` takes 64 bytes. The library's own callback
+/// could count too, but with one it takes quadratic time over a list of objects.
+void require_within_limits(std::string_view text) {
+    constexpr std::uint64_t kMaxDepth = 100;
+    constexpr std::uint64_t kMaxValues = 20'000'000;
+    std::uint64_t depth = 0;
+    std::uint64_t deepest = 0;
+    std::uint64_t values = 0;
+    bool in_string = false;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        const char c = text[i];
+        if (in_string || c == '"') {
+            in_string = in_string != (c == '"');
+            i += c == '\\' ? 1 : 0;
+        } else if (c == '[' || c == '{') {
+            deepest = std::max(deepest, ++depth);
+            ++values;
+        } else if ((c == ']' || c == '}') && depth > 0) {
+            --depth;
+        } else if (c == ',') {
+            ++values;
+        }
+    }
+    require_count_within(deepest, kMaxDepth, "levels of nested JSON");
+    require_count_within(values, kMaxValues, "JSON values");
+}
+
+}  // namespace
 
 Json parse_json(std::string_view text) {
-    // Copying and printing a value recurse, so its depth must be bounded.
-    constexpr int kMaxDepth = 100;
-    return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-        if (depth > kMaxDepth) {
-            throw Error(ErrorKind::Damaged, "JSON is nested more than 100 levels deep");
-        }
-        return true;
-    });
+    require_within_limits(text);
+    return Json::parse(text);
 }
 
 Error malformed_json(const Json::exception& cause, std::string_view what, ErrorKind kind) {

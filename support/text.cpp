@@ -164,7 +164,7 @@ std::string suggest(std::string_view word, const std::vector<std::string_view>& 
     if (choices.empty()) {
         return {};
     }
-    const std::string lower = to_lower(word);
+    const std::string lower = to_lower(word.substr(0, 200));  // distances take quadratic time
     const auto distance = [&](std::string_view choice) {
         return edit_distance(lower, to_lower(choice));
     };

@@ -6,6 +6,7 @@
 
 #include <map>
 
+#include "layers/codec/limits.hpp"
 #include "layers/files/file_type.hpp"
 #include "support/error.hpp"
 
@@ -68,7 +69,24 @@ std::optional<TarMember> TarReader::next() {
     if (header == nullptr) {
         return std::nullopt;
     }
-    return TarMember{.name = text_of(archive_entry_pathname(header)), .entry = entry_of(header)};
+    TarMember member{.name = text_of(archive_entry_pathname(header)), .entry = entry_of(header)};
+    require_within_limits(member, archive_entry_sparse_count(header) > 0);
+    return member;
+}
+
+void TarReader::require_within_limits(const TarMember& member, bool is_sparse) {
+    constexpr std::uint64_t kMaxHeaderBytes = kGiB;
+    const Entry& entry = member.entry;
+    require_count_within(++members_, kMaxFiles, "files");
+    require_size_within(entry.link_target.size(), kMaxLinkTarget, "a link's target");
+    header_bytes_ += member.name.size() + entry.link_target.size();
+    for (const auto& xattr : entry.xattrs) {
+        header_bytes_ += sizeof xattr + xattr.first.size() + xattr.second.size();
+    }
+    require_size_within(header_bytes_, kMaxHeaderBytes, "the sum of its names and attributes");
+    require_size_within(entry.size, kMaxContent, "one of its files");
+    stored_bytes_ += is_sparse ? 0 : entry.size;
+    require_sane_expansion(stored_bytes_, content_bytes_ += entry.size);
 }
 
 }  // namespace graft

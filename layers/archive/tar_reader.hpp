@@ -25,7 +25,13 @@ public:
     [[nodiscard]] bool had_end_marker() const { return stream_.header_had_bytes(); }
 
 private:
+    void require_within_limits(const TarMember& member, bool is_sparse);
+
     LibarchiveStream stream_;
+    std::uint64_t members_ = 0;
+    std::uint64_t header_bytes_ = 0;
+    std::uint64_t stored_bytes_ = 0;
+    std::uint64_t content_bytes_ = 0;
 };
 
 }  // namespace graft

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "layers/codec/limits.hpp"
 #include "support/encoding.hpp"
 
 namespace graft {
@@ -17,7 +18,7 @@ constexpr std::size_t kEndRecordSize = 22;
 constexpr std::size_t kZip64LocatorSize = 20;
 constexpr std::size_t kZip64EndRecordSize = 56;
 constexpr std::size_t kMaxCommentSize = 65'535;
-constexpr uint64_t kMaxDirectorySize = 512 * kMiB;
+constexpr uint64_t kMaxDirectorySize = kGiB;
 
 struct Extent {
     uint64_t size = 0;
@@ -102,6 +103,20 @@ ZipMember read_member(ByteReader& fields, const std::shared_ptr<const ZipFile>& 
     return member;
 }
 
+/// No entry is read past its stated size, so this bounds the work before any is done.
+void require_sane_sizes(const std::vector<ZipMember>& members, const ZipFile& zip) {
+    uint64_t stored = 0;
+    uint64_t expanded = 0;
+    for (const ZipMember& member : members) {
+        stored += std::min(member.stored_size, zip.file.size());
+        expanded += std::min(member.size, kMaxContent + 1);
+    }
+    in_context(zip.name, [&] { require_sane_expansion(zip.file.size(), expanded); });
+    if (stored > zip.file.size()) {
+        throw Error(ErrorKind::Damaged, "its entries overlap");
+    }
+}
+
 }  // namespace
 
 bool looks_like_zip(const InputFile& file) {
@@ -113,15 +128,19 @@ std::vector<ZipMember> read_zip_directory(InputFile file, std::string name) {
     const auto zip = std::make_shared<const ZipFile>(std::move(file), std::move(name));
     try {
         const Extent extent = locate_directory(zip->file);
-        const std::string directory =
-            zip->file.read_at(extent.offset, std::min(extent.size, kMaxDirectorySize));
+        in_context(zip->name,
+                   [&] { require_size_within(extent.size, kMaxDirectorySize, "its directory"); });
+        const std::string directory = zip->file.read_at(extent.offset, extent.size);
         if (directory.size() != extent.size) {
-            throw Error(ErrorKind::Damaged, "its directory is cut short, or too large");
+            throw Error(ErrorKind::Damaged, "its directory is cut short");
         }
         std::vector<ZipMember> members;
         for (ByteReader fields(directory); fields.remaining() > 0;) {
             members.push_back(read_member(fields, zip));
+            in_context(zip->name,
+                       [&] { require_count_within(members.size(), kMaxFiles, "files"); });
         }
+        require_sane_sizes(members, *zip);
         return members;
     } catch (const Error& error) {
         if (error.kind() == ErrorKind::Damaged) {

@@ -9,6 +9,7 @@
 #include "layers/archive/zip_directory.hpp"
 #include "layers/change/spool.hpp"
 #include "layers/codec/decompress.hpp"
+#include "layers/codec/limits.hpp"
 
 namespace graft {
 namespace {
@@ -23,6 +24,7 @@ SourceFile from_zip(const ZipMember& member, const Digest& archive) {
         file.entry = {.type = EntryType::Directory,
                       .mode = permissions != 0 ? permissions : kExecutableMode};
     } else if (S_ISLNK(member.unix_mode)) {
+        require_size_within(member.size, kMaxLinkTarget, "a link's target");
         file.entry = Entry::symlink(member.read(), {});
     } else {
         file.entry = {.mode = permissions != 0 ? permissions : kPlainMode};

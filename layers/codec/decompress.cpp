@@ -4,7 +4,9 @@
 
 #include "layers/codec/inflate.hpp"
 #include "layers/codec/libarchive_stream.hpp"
+#include "layers/codec/limits.hpp"
 #include "layers/codec/zstd.hpp"
+#include "support/lender.hpp"
 
 namespace graft {
 namespace {
@@ -35,9 +37,23 @@ private:
     LibarchiveStream stream_;
 };
 
-}  // namespace
+class CountedSource final : public Lender {
+public:
+    CountedSource(SourcePtr source, std::uint64_t& count)
+        : source_(std::move(source)), count_(&count) {}
 
-SourcePtr decompress(SourcePtr source) {
+    std::string_view lend(std::span<char> spare) override {
+        const std::string_view bytes = borrow(*source_, spare);
+        *count_ += bytes.size();
+        return bytes;
+    }
+
+private:
+    SourcePtr source_;
+    std::uint64_t* count_;
+};
+
+SourcePtr open_decoder(SourcePtr source) {
     auto input = std::make_unique<InputBuffer>(std::move(source));
     const std::string_view magic = input->peek(10);
     if (magic.starts_with("\x1f\x8b\x08")) {
@@ -54,6 +70,29 @@ SourcePtr decompress(SourcePtr source) {
         return std::make_unique<XzOrBzip2>(std::move(input));
     }
     return input;
+}
+
+class Decompressed final : public Source {
+public:
+    explicit Decompressed(SourcePtr source)
+        : decoder_(open_decoder(std::make_unique<CountedSource>(std::move(source), compressed_))) {}
+
+    std::size_t read(std::span<char> buffer) override {
+        const std::size_t count = decoder_->read(buffer);
+        require_sane_expansion(compressed_, expanded_ += count);
+        return count;
+    }
+
+private:
+    std::uint64_t compressed_ = 0;
+    std::uint64_t expanded_ = 0;
+    SourcePtr decoder_;
+};
+
+}  // namespace
+
+SourcePtr decompress(SourcePtr source) {
+    return std::make_unique<Decompressed>(std::move(source));
 }
 
 }  // namespace graft

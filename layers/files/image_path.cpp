@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "support/error.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -34,6 +35,11 @@ ImagePath ImagePath::operator/(std::string_view relative) const {
         if (name.size() > kMaxName || path.text_.size() > kMaxPath || contains(name, '\0')) {
             refuse("is too long for Linux, or holds a NUL byte");
         }
+    }
+    // Trees are walked by recursion, and each level of one may hold a descriptor.
+    constexpr std::size_t kMaxDepth = 256;
+    if (path.text_.size() > 2 * kMaxDepth) {
+        require_count_within(path.parts().size(), kMaxDepth, "levels of directories");
     }
     return path;
 }

@@ -5,13 +5,16 @@
 #include <algorithm>
 
 #include "layers/archive/tar_reader.hpp"
+#include "layers/codec/limits.hpp"
 #include "layers/codec/zstd.hpp"
 #include "support/encoding.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace graft {
 namespace {
 
+using namespace std::string_view_literals;
 using std::uint32_t;
 using std::uint64_t;
 using std::uint8_t;
@@ -80,9 +83,7 @@ NodeId append_node(std::string& buffer, std::string_view name, const LayerTree::
     for (const auto& [child_name, id] : node.children) {
         append_little_endian(children, append_node(buffer, child_name, tree.node(id), tree, kept));
     }
-    if (buffer.size() > kMaxIndexSize) {
-        throw Error(ErrorKind::Failed, "the layer has too many files to index");
-    }
+    require_size_within(buffer.size(), kMaxIndexSize, "its index");
     const auto offset = static_cast<NodeId>(buffer.size());
     append_text(buffer, name);
     append_text(buffer, children);
@@ -91,6 +92,48 @@ NodeId append_node(std::string& buffer, std::string_view name, const LayerTree::
     const auto content = node.entry.type == EntryType::File ? kept.find(node.content) : kept.end();
     append_text(buffer, content == kept.end() ? std::string_view() : content->second);
     return offset;
+}
+
+bool is_file_name(std::string_view name) {
+    return !name.empty() && name != "." && name != ".." &&
+           name.find_first_of("/\0"sv) == std::string_view::npos;
+}
+
+/// An index may be anybody's. It must be a tree as `append_node` writes one: a node with two
+/// parents could make a walk endless, and a name with a slash could lead it through a link.
+void require_tree(std::string_view buffer, std::size_t start) {
+    struct Orphan {
+        std::size_t offset;
+        std::string_view name;
+    };
+    const auto require = [](bool holds) {
+        if (!holds) {
+            throw Error(ErrorKind::Damaged, "a layer index is corrupt");
+        }
+    };
+    std::vector<Orphan> orphans;
+    ByteReader fields(buffer.substr(start));
+    EntryType type = EntryType::File;
+    for (uint64_t count = 0; fields.remaining() > sizeof(NodeId); ++count) {
+        const Orphan node{.offset = buffer.size() - fields.remaining(), .name = read_text(fields)};
+        ByteReader children(read_text(fields));
+        type = read_entry(fields).type;
+        fields.skip(sizeof(uint32_t));
+        read_text(fields);
+
+        const std::size_t adopted = children.remaining() / sizeof(NodeId);
+        require(count <= kMaxFiles && adopted <= orphans.size() && type <= EntryType::Whiteout &&
+                type != EntryType::HardLink && (adopted == 0 || type == EntryType::Directory));
+        for (std::string_view previous; const Orphan& child : std::span(orphans).last(adopted)) {
+            require(children.little_endian<NodeId>() == child.offset && is_file_name(child.name) &&
+                    previous < child.name);
+            previous = child.name;
+        }
+        orphans.resize(orphans.size() - adopted);
+        orphans.push_back(node);
+    }
+    require(orphans.size() == 1 && type == EntryType::Directory &&
+            fields.little_endian<NodeId>() == orphans.front().offset);
 }
 
 class IndexedFiles final : public LayerFiles {
@@ -151,19 +194,13 @@ public:
 
 private:
     struct Record {
-        NodeId id;
         std::string_view name;
         std::string_view children;
         ByteReader rest;
 
         [[nodiscard]] std::size_t child_count() const { return children.size() / sizeof(NodeId); }
         [[nodiscard]] NodeId child(std::size_t i) const {
-            const auto found =
-                ByteReader(children.substr(i * sizeof(NodeId))).little_endian<NodeId>();
-            if (found >= id) {  // children come first, which rules out a cycle
-                throw Error(ErrorKind::Damaged, "a layer index is corrupt");
-            }
-            return found;
+            return ByteReader(children.substr(i * sizeof(NodeId))).little_endian<NodeId>();
         }
     };
 
@@ -175,7 +212,7 @@ private:
 
     [[nodiscard]] Record record(NodeId id) const {
         ByteReader fields = at(id);
-        return {.id = id, .name = read_text(fields), .children = read_text(fields), .rest = fields};
+        return {.name = read_text(fields), .children = read_text(fields), .rest = fields};
     }
 
     [[nodiscard]] std::string read_from_layer(uint32_t position) const {
@@ -214,6 +251,7 @@ LayerIndex LayerIndex::unpack(SourcePtr packed, const Digest& diff_id) {
     if (!buffer.starts_with(header_for(diff_id))) {
         throw Error(ErrorKind::Damaged, "the index is of another format, or for another layer");
     }
+    require_tree(buffer, header_for(diff_id).size());
     return LayerIndex(std::move(buffer));
 }
 

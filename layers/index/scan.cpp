@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "layers/archive/tar_reader.hpp"
+#include "layers/codec/limits.hpp"
 #include "layers/files/merged_view.hpp"
 #include "layers/index/kept_files.hpp"
 #include "support/error.hpp"
@@ -26,7 +27,13 @@ public:
     }
 
     Digest finish() {
-        drain(*this);  // the padding after the end marker is part of the diff ID
+        constexpr std::uint64_t kMaxPadding = 64 * kMiB;
+        std::uint64_t size = 0;
+        CallbackSink padding([&](std::string_view bytes) {
+            require_size_within(size += bytes.size(), kMaxPadding,
+                                "what follows the end of its tar");
+        });
+        copy_stream(*this, padding);  // it is part of the diff ID
         return hash_.finish();
     }
 
@@ -105,6 +112,8 @@ private:
     }
 
     NodeId put(std::string_view name, Entry entry, std::uint32_t position = 0) {
+        require_count_within(++files_, kMaxFiles,
+                             "files");  // with the parents that the tar leaves out
         if (unpacker_ != nullptr && tree_.child(directory_.id, name)) {
             unpacker_->remove(directory_.path / name);
         }
@@ -166,8 +175,10 @@ private:
                   Source& content) {
         const ImagePath path = directory_.path / name;
         put(name, entry, position);
-        const bool keep = entry.size > 0 && worth_keeping(path, entry.size);
+        const bool keep =
+            entry.size > 0 && entry.size <= room_to_keep_ && worth_keeping(path, entry.size);
         if (keep) {
+            room_to_keep_ -= entry.size;
             kept_[position] = read_all(content, entry.size);
         }
         if (unpacker_ != nullptr) {
@@ -182,6 +193,9 @@ private:
     MergedView view_ = MergedView().with(tree_);
     Directory directory_{.id = tree_.root()};
     std::uint32_t next_position_ = 0;
+    std::uint64_t files_ = 0;
+    /// What does not fit is read from the layer when it is needed.
+    std::uint64_t room_to_keep_ = 256 * kMiB;
 };
 
 }  // namespace
@@ -192,7 +206,8 @@ LayerIndex scan_layer(Source& tar, Unpacker* unpacker) {
     TarReader reader(hashed);
     while (auto member = reader.next()) {
         const std::string name = member->name;
-        in_context(name, [&] { scanner.add(*std::move(member), reader); });
+        in_context(std::string_view(name).substr(0, kKiB),
+                   [&] { scanner.add(*std::move(member), reader); });
     }
     return scanner.finish(hashed.finish());
 }

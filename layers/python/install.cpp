@@ -11,6 +11,7 @@
 #include "layers/python/uninstall.hpp"
 #include "layers/python/version.hpp"
 #include "support/json.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -142,6 +143,11 @@ private:
     }
 
     void generate(const ImagePath& path, std::uint32_t mode, std::string content) {
+        constexpr std::uint64_t kMaxScripts = 10'000;
+        constexpr std::uint64_t kMaxBytes = 256 * kMiB;
+        require_count_within(++generated_files_, kMaxScripts, "scripts");
+        require_size_within(generated_bytes_ += content.size(), kMaxBytes,
+                            "the sum of its scripts");
         const RecordRow row = RecordRow::of(path.relative_to(site_), content);
         rows_[row.path] = row;
         std::erase_if(files_, [&](const File& file) { return file.path == path; });
@@ -166,6 +172,9 @@ private:
     std::vector<EntryPoint> entry_points_;
     std::map<std::string, RecordRow> rows_;
     std::vector<File> files_;
+    /// These are held in memory.
+    std::uint64_t generated_files_ = 0;
+    std::uint64_t generated_bytes_ = 0;
 };
 
 }  // namespace

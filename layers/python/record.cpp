@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "layers/codec/limits.hpp"
 #include "support/digest.hpp"
 #include "support/encoding.hpp"
 #include "support/text.hpp"
@@ -48,12 +49,14 @@ std::vector<RecordRow> parse_record(std::string_view csv) {
         std::vector<std::string> fields{consume_field(csv)};
         while (consume_prefix(csv, ",")) {
             fields.push_back(consume_field(csv));
+            fields.resize(std::min<std::size_t>(fields.size(), 3));
         }
         consume_prefix(csv, "\r");
         consume_prefix(csv, "\n");
         fields.resize(3);
         if (!trim(fields[0]).empty()) {
             rows.push_back({.path = fields[0], .hash = fields[1], .size = fields[2]});
+            require_count_within(rows.size(), kMaxFiles, "lines in a RECORD");
         }
     }
     return rows;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include <array>
 #include "layers/python/entry_points.hpp"
 #include "layers/python/installed.hpp"
 #include "layers/python/requirement.hpp"
@@ -63,8 +64,18 @@ private:
         return path.is_below(python_->scheme.purelib) || path.is_below(python_->scheme.platlib);
     }
 
+    /// By its name, and by where the links on its way lead.
+    [[nodiscard]] bool is_in_environment(const ImagePath& path) const {
+        const Scheme& scheme = python_->scheme;
+        const ImagePath real = files().resolve_parent(path);
+        return path.is_below(scheme.prefix) &&
+               std::ranges::any_of(
+                   std::array{&scheme.prefix, &scheme.purelib, &scheme.platlib, &scheme.scripts},
+                   [&](const ImagePath* area) { return real.is_below(files().resolve(*area)); });
+    }
+
     void remove_file(const ImagePath& path) {
-        if (!path.is_below(python_->scheme.prefix)) {
+        if (!is_in_environment(path)) {
             removal_->outside.push_back(path.str());
             return;
         }

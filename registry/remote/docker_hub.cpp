@@ -5,6 +5,7 @@
 #include "registry/remote/credentials.hpp"
 #include "support/http/retry.hpp"
 #include "support/json.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -88,8 +89,10 @@ Url DockerHub::tags_in_namespace() const {
 
 std::vector<HubTag> DockerHub::tags() {
     std::vector<HubTag> tags;
-    for (std::string next = tags_in_namespace().str() + "?page_size=100"; !next.empty();) {
-        next = with_retries(*reporter_, [&] {
+    PageCounter pages;
+    for (std::string next = tags_in_namespace().str() + "?page_size=100"; !next.empty();
+         pages.add()) {
+        next = with_refetches(*reporter_, [&] {
             return decode_reply(send({.url = api_.resolve(next)}), [&](const Json& page) {
                 std::ranges::transform(page.at("results"), std::back_inserter(tags), tag_of);
                 return optional_member<std::string>(page, "next");

@@ -6,12 +6,15 @@
 #include <atomic>
 #include <set>
 
+#include <map>
 #include "registry/blob_streamer.hpp"
+#include "registry/image_config.hpp"
 #include "registry/media_type.hpp"
+#include "registry/remote/blob_upload.hpp"
 #include "registry/remote/session.hpp"
-#include "support/http/parallel_download.hpp"
+#include "support/http/lasting_download.hpp"
 #include "support/http/retry.hpp"
-#include "support/http/unsized_body.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -24,21 +27,26 @@ std::optional<Digest> stated_digest(const HttpResponse& response) {
 class RemoteRepository final : public Repository, public BlobStreamer {
 public:
     RemoteRepository(std::shared_ptr<RegistrySession> session, RepositoryName name,
-                     Reporter& reporter)
-        : session_(std::move(session)), name_(std::move(name)), reporter_(&reporter) {}
+                     FetchCache cache, Reporter& reporter)
+        : session_(std::move(session)),
+          name_(std::move(name)),
+          cache_(std::move(cache)),
+          reporter_(&reporter) {}
 
     [[nodiscard]] Place place() const override { return InRegistry{name_}; }
 
     /// A token server may grant less than was asked without saying so: only an upload tells.
     void prove_writable() override {
         in_context("cannot push to " + name(), [&] {
-            cancel_upload(with_retries(*reporter_, [&] { return start_upload(); }));
+            BlobUpload upload = new_upload();
+            upload.location();
+            upload.cancel();
         });
     }
 
     std::optional<Manifest> find_manifest(const Selector& selector) override {
         return in_context("reading " + name() + selector.suffix(), [&] {
-            return with_retries(*reporter_, [&] { return fetch_manifest(selector); });
+            return with_refetches(*reporter_, [&] { return fetch_manifest(selector); });
         });
     }
 
@@ -72,10 +80,12 @@ public:
     std::optional<std::vector<Descriptor>> native_referrers(const Digest& subject) override {
         std::vector<Descriptor> found;
         std::set<std::string> seen;
+        PageCounter pages;
         for (std::optional<Url> page = url("referrers/" + subject.str());
              page && seen.insert(page->str()).second;) {
             const HttpRequest request{.url = *page};
-            const bool is_offered = with_retries(*reporter_, [&] {
+            pages.add();
+            const bool is_offered = with_refetches(*reporter_, [&] {
                 HttpResponse response = session_->send(request, scopes());
                 if (response.status == 400 || response.status == 404 || response.status == 405) {
                     return false;
@@ -101,48 +111,38 @@ public:
     }
 
     SourcePtr open_blob(const Descriptor& blob) override {
-        auto download = parallel_download(
-            {.url = blob_url(blob)}, blob.size,
-            [this](const HttpRequest& request) { return expect(request); }, *reporter_);
-        return verified(std::move(download), blob.digest, blob.size,
-                        fmt::format("the blob {} from {}", blob.digest.brief(), name()),
-                        "try again; if it persists, the registry's copy is damaged");
+        const bool is_config = blob.media_type == media_type::kOciConfig ||
+                               blob.media_type == media_type::kDockerConfig;
+        if (is_config && blob.size <= kMaxConfigSize) {
+            return std::make_unique<StringSource>(
+                cache_.document(blob, [&] { return download(blob); }, *reporter_));
+        }
+        return download(blob);
     }
 
-    /// One PUT, the form that registries support most widely. A retry starts a new upload, since
-    /// the old one may hold some or all of the bytes.
     void put_blob(const Descriptor& blob, const Opener& content) override {
-        bool first_attempt = true;
-        with_retries(*reporter_, [&] {
-            // After a failure it may be there all the same, if only the reply was lost.
-            if (std::exchange(first_attempt, false) || !has_blob(blob)) {
-                upload(blob, content);
-            }
-        });
+        std::unique_lock lock(mutex_);
+        auto broken = broken_.extract(blob.digest);
+        lock.unlock();
+        BlobUpload upload = broken ? std::move(broken.mapped()) : new_upload();
+        upload.finish(blob, content, [&] { return has_blob(blob); });
         remember(blob);
     }
 
-    /// One PATCH with no range and an empty PUT, as Docker does it. Chunks fail on GHCR and ECR.
     void stream_blob(const Opener& content, const std::function<Descriptor()>& describe) override {
-        Url location = with_retries(*reporter_, [&] { return start_upload(); });
-        best_effort(
-            [&] {
-                location = expect({.method = "PATCH",
-                                   .url = location,
-                                   .headers = {{"Content-Type", "application/octet-stream"}},
-                                   .body = content,
-                                   .body_size = kUnsizedBody})
-                               .location();
-                const Descriptor blob = describe();
-                expect({.method = "PUT",
-                        .url = location.with_query("digest", blob.digest.str()),
-                        .body = string_opener("")});
-                remember(blob);
-            },
-            [&](const Error& error) {
-                cancel_upload(location);
-                throw error;
-            });
+        BlobUpload upload = new_upload();
+        best_effort([&] { upload.stream(content, describe); },
+                    [&](const Error& error) {
+                        if (error.kind() == ErrorKind::Transient) {
+                            const Digest digest = describe().digest;
+                            const std::scoped_lock lock(mutex_);
+                            broken_.insert_or_assign(digest, upload);
+                        } else {
+                            upload.cancel();
+                        }
+                        throw error;
+                    });
+        remember(describe());
     }
 
     bool mount_blob(const Descriptor& blob, const Repository& source) override {
@@ -155,7 +155,8 @@ public:
         // Registries refuse a mount in many ways, and an upload remains possible after each.
         best_effort(
             [&] {
-                mounted = with_retries(*reporter_, [&] { return try_mount(blob, from->name); });
+                mounted = with_retries(*reporter_,
+                                       [&] { return new_upload().mount(blob.digest, from->name); });
             },
             [](const Error& /*refusal*/) {});
         return mounted && remember(blob);
@@ -233,43 +234,18 @@ private:
         return unless_absent(std::move(response)).has_value();
     }
 
-    void upload(const Descriptor& blob, const Opener& content) {
-        HttpResponse response =
-            session_->send({.method = "PUT",
-                            .url = start_upload().with_query("digest", blob.digest.str()),
-                            .headers = {{"Content-Type", "application/octet-stream"}},
-                            .body = content,
-                            .body_size = blob.size},
-                           scopes());
-        if (response.status == 404) {  // the registry has lost the upload, and a new one may work
-            throw Error(ErrorKind::Transient, session_->failure(response).what());
-        }
-        successful(std::move(response));
+    SourcePtr download(const Descriptor& blob) {
+        auto bytes = lasting_download(
+            cache_.partial(blob.digest), {.url = blob_url(blob)}, blob.size,
+            [this](const HttpRequest& request) { return expect(request); }, *reporter_);
+        return verified(std::move(bytes), blob.digest, blob.size,
+                        fmt::format("the blob {} from {}", blob.digest.brief(), name()),
+                        "try again; if it persists, the registry's copy is damaged");
     }
 
-    Url start_upload() {
+    BlobUpload new_upload() {
         writing_ = true;
-        return expect({.method = "POST", .url = url("blobs/uploads/")}).location();
-    }
-
-    /// Not every registry allows it, and all of them clear unused uploads in time.
-    void cancel_upload(const Url& location) {
-        best_effort([&] { session_->send({.method = "DELETE", .url = location}, scopes()); },
-                    [](const Error& /*error*/) {});
-    }
-
-    bool try_mount(const Descriptor& blob, const RepositoryName& from) {
-        writing_ = true;
-        Scopes both = scopes();
-        both.push_back(scope_for(from, "pull"));
-        const Url target = url("blobs/uploads/")
-                               .with_query("mount", blob.digest.str())
-                               .with_query("from", from.path);
-        const auto response = successful(session_->send({.method = "POST", .url = target}, both));
-        if (response.status != 201) {
-            cancel_upload(response.location());
-        }
-        return response.status == 201;
+        return {*session_, name_, *reporter_};
     }
 
     bool remember(const Descriptor& blob) {
@@ -280,17 +256,21 @@ private:
 
     std::shared_ptr<RegistrySession> session_;
     RepositoryName name_;
+    FetchCache cache_;
     Reporter* reporter_;
     std::atomic<bool> writing_ = false;
     std::mutex mutex_;
     std::set<Digest> present_;
+    /// Streamed uploads that broke off, for `put_blob` to go on with.
+    std::map<Digest, BlobUpload> broken_;
 };
 
 }  // namespace
 
 RepositoryPtr open_remote(std::shared_ptr<RegistrySession> session, RepositoryName name,
-                          Reporter& reporter) {
-    return std::make_shared<RemoteRepository>(std::move(session), std::move(name), reporter);
+                          FetchCache cache, Reporter& reporter) {
+    return std::make_shared<RemoteRepository>(std::move(session), std::move(name), std::move(cache),
+                                              reporter);
 }
 
 }  // namespace graft

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "registry/remote/fetch_cache.hpp"
 #include "registry/repository.hpp"
 #include "support/progress.hpp"
 
@@ -11,6 +12,6 @@ class RegistrySession;
 
 /// A repository in a registry, by the OCI distribution API. Transient failures are retried.
 RepositoryPtr open_remote(std::shared_ptr<RegistrySession> session, RepositoryName name,
-                          Reporter& reporter);
+                          FetchCache cache, Reporter& reporter);
 
 }  // namespace graft

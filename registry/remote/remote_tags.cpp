@@ -8,6 +8,7 @@
 #include "registry/remote/session.hpp"
 #include "support/http/retry.hpp"
 #include "support/json.hpp"
+#include "support/limits.hpp"
 
 namespace graft {
 
@@ -17,6 +18,7 @@ Url RemoteTags::url(std::string_view path) const {
 
 std::vector<std::string> RemoteTags::list() const {
     constexpr std::size_t kLargestPage = 32 * kMiB;
+    constexpr std::size_t kMaxTags = 1'000'000;
     std::set<std::string> tags;
     const auto read_page = [&](const Url& page) {
         const HttpResponse response = session_->send({.url = page}, {scope_for(name_, "pull")});
@@ -30,9 +32,11 @@ std::vector<std::string> RemoteTags::list() const {
         return response.next_page();
     };
     in_context("listing the tags of " + name_.str(), [&] {
-        for (std::optional<Url> next = url("tags/list?n=1000"); next;) {
+        PageCounter pages;
+        for (std::optional<Url> next = url("tags/list?n=1000"); next; pages.add()) {
             const Url page = *next;
-            next = with_retries(*reporter_, [&] { return read_page(page); });
+            next = with_refetches(*reporter_, [&] { return read_page(page); });
+            require_count_within(tags.size(), kMaxTags, "tags");
         }
         std::ranges::for_each(tags, require_valid_tag);
     });

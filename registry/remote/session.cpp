@@ -7,24 +7,34 @@
 #include "registry/reference.hpp"
 #include "support/http/retry.hpp"
 #include "support/json.hpp"
+#include "support/masking.hpp"
 #include "support/text.hpp"
 
 namespace graft {
 namespace {
 
-/// The codes and messages of a JSON error body. Any other body says nothing worth showing.
-std::string registry_complaint(const HttpResponse& response) {
-    std::vector<std::string> complaints;
+/// What a JSON error body says. Any other body says nothing worth showing.
+struct Complaint {
+    std::string text;
+    /// graft checks what it sends, so the bytes were harmed on their way or at the registry.
+    bool is_of_a_spoiled_upload = false;
+};
+
+Complaint complaint_in(const HttpResponse& response) {
+    Complaint complaint;
     const Json body = Json::parse(response.body_excerpt(), nullptr, false);
     for (const Json& error : member(body, "errors")) {
         const Json& code = member(error, "code");
         const Json& message = member(error, "message");
         if (code.is_string() && message.is_string()) {
-            complaints.push_back(
-                fmt::format("{} ({})", message.get<std::string>(), code.get<std::string>()));
+            complaint.text += fmt::format("{}{} ({})", complaint.text.empty() ? "" : "; ",
+                                          message.get<std::string>(), code.get<std::string>());
+        }
+        if (code == "DIGEST_INVALID" || code == "SIZE_INVALID" || code == "BLOB_UPLOAD_INVALID") {
+            complaint.is_of_a_spoiled_upload = true;
         }
     }
-    return join(complaints, "; ");
+    return complaint;
 }
 
 }  // namespace
@@ -67,7 +77,7 @@ Url RegistrySession::connect() {
     if (response->status == 401) {
         accept_challenge(*response);
     } else if (!response->ok()) {
-        throw status_error(*response, registry_complaint(*response),
+        throw status_error(*response, complaint_in(*response).text,
                            "check that this is the address of a container registry");
     }
     return root;
@@ -193,7 +203,11 @@ Error RegistrySession::refusal(const Error& cause) const {
 }
 
 Error RegistrySession::failure(const HttpResponse& response) {
-    Error error = status_error(response, registry_complaint(response));
+    const Complaint complaint = complaint_in(response);
+    Error error = status_error(response, secrets().mask(complaint.text));
+    if (complaint.is_of_a_spoiled_upload && error.kind() == ErrorKind::Failed) {
+        return {ErrorKind::Transient, error.what()};
+    }
     if (response.status == 429 &&
         response.header("ratelimit-remaining").value_or("").starts_with("0;")) {
         // Docker Hub's pull quota, which takes hours to come back.
@@ -208,6 +222,23 @@ Error RegistrySession::failure(const HttpResponse& response) {
     }
     const std::scoped_lock lock(mutex_);
     return refusal(error);
+}
+
+/// A server may quote the request that it refuses.
+Secrets RegistrySession::secrets() {
+    const std::scoped_lock lock(mutex_);
+    Secrets secrets;
+    if (credentials_) {
+        for (const std::string& secret :
+             {credentials_->password, credentials_->basic(), credentials_->identity_token,
+              credentials_->registry_token}) {
+            secrets.add(secret);
+        }
+    }
+    for (const auto& [scopes, grant] : grants_) {
+        secrets.add(grant.token ? grant.token->value : "");
+    }
+    return secrets;
 }
 
 void RegistrySession::verify_login() {

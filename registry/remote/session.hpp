@@ -7,6 +7,7 @@
 
 #include "registry/reference.hpp"
 #include "registry/remote/token.hpp"
+#include "support/masking.hpp"
 #include "support/progress.hpp"
 
 namespace graft {
@@ -48,6 +49,7 @@ private:
                        const std::optional<std::string>& refused);
     bool reload_credentials();
     Token new_token(const Challenge& challenge, const Scopes& scopes);
+    Secrets secrets();
     [[nodiscard]] Error refusal(const Error& cause) const;
 
     std::string registry_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include "support/encoding.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
@@ -41,7 +42,11 @@ HttpRequest plain_request(const Challenge& challenge, const Scopes& scopes,
 Token token_from(const Json& reply) {
     constexpr int kDefaultLifeSeconds = 60;
     const Json& stated_life = member(reply, "expires_in");
-    const int life = stated_life.is_number() ? stated_life.get<int>() : 0;
+    constexpr double kLongestLifeSeconds = 86'400;
+    const int life =
+        stated_life.is_number()
+            ? static_cast<int>(std::clamp(stated_life.get<double>(), 0.0, kLongestLifeSeconds))
+            : 0;
     Token token{
         .value = optional_member<std::string>(reply, "token"),
         .renew_at = std::chrono::steady_clock::now() +
@@ -68,7 +73,7 @@ Token fetch_token(HttpClient& http, const Challenge& challenge, const Scopes& sc
         throw status_error(response);
     }
     return decode_json(read_all(*response.body, kMiB), "the token server's reply",
-                       ErrorKind::Failed, token_from);
+                       ErrorKind::Transient, token_from);
 }
 
 }  // namespace graft

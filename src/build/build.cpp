@@ -8,6 +8,7 @@
 #include "build/record.hpp"
 #include "build/stage.hpp"
 #include "support/parallel.hpp"
+#include "upstream/fetch.hpp"
 
 namespace graft {
 namespace {
@@ -145,6 +146,31 @@ StageResult plan_and_build(const PinnedRecipe& pinned, Plan& plan, const BuildOp
     return *std::move(result);
 }
 
+void discard_damaged_downloads(const PinnedRecipe& pinned, Workspace& workspace) {
+    for (const PinnedStep& step : pinned.steps()) {
+        const auto* artifacts = std::get_if<std::vector<Artifact>>(&step.sources);
+        for (const Artifact& artifact :
+             artifacts != nullptr ? *artifacts : std::vector<Artifact>()) {
+            if (const auto* url = std::get_if<PinnedUrl>(&artifact)) {
+                discard_if_damaged(*url, workspace);
+            }
+        }
+    }
+}
+
+StageResult build_or_clean_up(const PinnedRecipe& pinned, Plan& plan, const BuildOptions& options,
+                              Workspace& workspace) {
+    try {
+        return plan_and_build(pinned, plan, options, workspace);
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::BadInput) {
+            best_effort([&] { discard_damaged_downloads(pinned, workspace); },
+                        [](const Error& /*the first error is the one to tell*/) {});
+        }
+        throw;
+    }
+}
+
 }  // namespace
 
 BuiltImage build_image(const PinnedRecipe& pinned, const BuildOptions& options,
@@ -154,7 +180,7 @@ BuiltImage build_image(const PinnedRecipe& pinned, const BuildOptions& options,
         require_secrets(stage, options.commands);
         plan.emplace_back(stage.steps.size());
     }
-    StageResult result = plan_and_build(pinned, plan, options, workspace);
+    StageResult result = build_or_clean_up(pinned, plan, options, workspace);
 
     std::vector<SourceCommit> commits;
     for (const Awaited<PlannedStep>& step : plan.back()) {

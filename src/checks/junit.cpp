@@ -8,6 +8,7 @@
 
 #include "support/glob.hpp"
 #include "support/json.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -44,7 +45,10 @@ public:
         // A suite that broke outside its tests counts as one more.
         if (tag == "testcase" || (tag == "testsuite" && (!node.child("error").empty() ||
                                                          !node.child("failure").empty()))) {
-            cases_.push_back(case_of(node));
+            const TestCase& added = cases_.emplace_back(case_of(node));
+            require_count_within(cases_.size(), kMaxCases, "test cases");
+            require_size_within(repeated_ += added.suite.size() + added.started.size(),
+                                kMaxResultFile, "the sum of its cases' suite names");
         }
         return true;
     }
@@ -52,7 +56,10 @@ public:
     std::vector<TestCase> take() { return std::move(cases_); }
 
 private:
+    static constexpr std::size_t kMaxCases = 2'000'000;
+
     std::vector<TestCase> cases_;
+    std::size_t repeated_ = 0;
 };
 
 /// XML has no spelling for most control characters, or for bytes that are not UTF-8.
@@ -97,6 +104,11 @@ bool TestCase::matches(std::string_view glob) const {
 }
 
 std::vector<TestCase> parse_junit(std::string xml, std::string_view what) {
+    in_context(what, [&] {
+        constexpr std::size_t kMaxParts = 20'000'000;  // each takes up to 64 bytes
+        const auto parts = std::ranges::count_if(xml, [](char c) { return c == '<' || c == '='; });
+        require_count_within(static_cast<std::size_t>(parts), kMaxParts, "tags and attributes");
+    });
     pugi::xml_document document;
     if (const pugi::xml_parse_result parsed = document.load_buffer_inplace(xml.data(), xml.size());
         parsed.status != pugi::status_ok) {
@@ -108,7 +120,7 @@ std::vector<TestCase> parse_junit(std::string xml, std::string_view what) {
                     fmt::format("{} is not JUnit XML: it has no <testsuite>", what));
     }
     CaseCollector collector;
-    document.traverse(collector);
+    in_context(what, [&] { document.traverse(collector); });
     return collector.take();
 }
 

@@ -282,7 +282,9 @@ void CommandTable::add_upkeep_commands() {
     gc.add_flag("--dry-run", arguments_->dry_run, "Only say how much would go");
 
     command("doctor", "Say what this machine can do, and how to mend what it cannot",
-            doctor_command);
+            doctor_command)
+        .add_flag("--store", arguments_->store,
+                  "Verify the store, and mend what can be made again");
 }
 
 }  // namespace graft

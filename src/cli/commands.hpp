@@ -85,6 +85,7 @@ struct Arguments {
     bool yes = false;
     bool rebuild = false;
     bool stage = false;
+    bool store = false;
     bool here = false;
     bool retry_known_bad = false;
     bool password_from_stdin = false;

@@ -164,9 +164,11 @@ ExitStatus commit_command(const Arguments& arguments, Console& console) {
     const Container container = Container::find(Store::default_home(), arguments.container);
     const Sandbox sandbox = sandbox_of(container);
     Workspace workspace(Store::default_home(), console);
-    const Image image =
-        commit(container, {.message = arguments.message, .pause = !arguments.no_pause}, sandbox,
-               workspace);
+    const Image image = commit(container,
+                               {.message = arguments.message,
+                                .pause = !arguments.no_pause,
+                                .created = job_options_from(arguments).created},
+                               sandbox, workspace);
     const RepositoryPtr store = workspace.open(InStore{name.repository});
     push_blobs(image, *store, console);
     store->put_manifest(image.manifest,

@@ -34,6 +34,7 @@ ExitStatus run_container_command(const Arguments& arguments, Console& console) {
     request.command = operands->rest;
 
     const fs::path home = Store::default_home();
+    Container::clear_remains(home);
     Container::require_free_name(home, record.name);
     const DeviceSet devices = find_devices(request.options);
     const Sandbox sandbox = Sandbox::enter(mapping_for(request.options));

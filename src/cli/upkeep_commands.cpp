@@ -7,6 +7,7 @@
 #include "cli/inputs.hpp"
 #include "containers/container.hpp"
 #include "containers/doctor.hpp"
+#include "runtime/idle_container.hpp"
 #include "store/collect_garbage.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
@@ -37,6 +38,7 @@ ExitStatus gc_command(const Arguments& arguments, Console& console) {
     Store store(Store::default_home());
     if (!policy.dry_run) {
         Container::clear_remains(store.home());
+        store.run_if_alone([&] { clear_abandoned_bundles(store.home(), true); });
     }
     const auto done = collect_garbage(policy, store);
     const auto [images, entries, freed, remaining] = done.value_or(Collection());
@@ -62,12 +64,12 @@ ExitStatus gc_command(const Arguments& arguments, Console& console) {
 }
 
 ExitStatus doctor_command(const Arguments& arguments, Console& console) {
-    constexpr std::array kLevels{"ok", "limited", "broken"};
+    constexpr std::array kLevels{"ok", "limited", "mended", "broken"};
     Json list = Json::array();
     Rows rows;
     ExitStatus status = ExitStatus::Done;
     for (const auto& [topic, level, detail, remedy] :
-         examine_machine(Store::default_home(), console)) {
+         (arguments.store ? examine_store : examine_machine)(Store::default_home(), console)) {
         const char* verdict = kLevels.at(static_cast<std::size_t>(level));
         list.push_back(
             {{"topic", topic}, {"status", verdict}, {"detail", detail}, {"remedy", remedy}});

@@ -3,36 +3,13 @@
 #include <fmt/core.h>
 
 #include "build/record.hpp"
+#include "containers/pause.hpp"
 #include "layers/change/upper_directory.hpp"
 #include "store/image_files.hpp"
 #include "store/intake.hpp"
 
 namespace graft {
 namespace {
-
-class Pause : Pinned {
-public:
-    Pause(const Container& container, bool wanted, Reporter& reporter)
-        : runc_(container.directory()) {
-        if (wanted && container.process()) {
-            paused_ = runc_.pause();
-            if (!paused_) {
-                reporter.note(
-                    "the container cannot be paused here, so it runs on while it is read");
-            }
-        }
-    }
-
-    ~Pause() {
-        if (paused_) {
-            runc_.resume();
-        }
-    }
-
-private:
-    Runc runc_;
-    bool paused_ = false;
-};
 
 ConfigEdit settings_of(const ContainerRecord& record) {
     ConfigEdit edit = BuildRecord::removal();
@@ -69,14 +46,18 @@ Image commit(const Container& container, const CommitRequest& request, const San
     const std::string summary = request.message.empty() ? "commit" : "commit: " + request.message;
     std::vector<Layer> layers = base.layers;
     {
-        const Pause pause(container, request.pause, workspace.reporter());
+        resume_if_left_paused(container);
+        std::optional<Pause> pause;
+        if (request.pause && container.process()) {
+            pause.emplace(container, workspace.reporter());
+        }
         layers.push_back(make_layer(read_upper_directory(upper, files.view()), std::nullopt,
                                     summary, workspace));
     }
     const ImageConfig config =
         base.config.edited(settings_of(record))
             .extended({{.created_by = "graft " + summary, .diff_id = layers.back().diff_id}},
-                      to_rfc3339(now()));
+                      to_rfc3339(request.created.value_or(now())));
     return assemble_image(base, config, std::move(layers));
 }
 

@@ -8,6 +8,8 @@ struct CommitRequest {
     /// For the image's history.
     std::string message;
     bool pause = true;
+    /// `SOURCE_DATE_EPOCH`
+    std::optional<UnixTime> created;
 };
 
 /// The container's image with its changes as one more layer, which is in the store, and with its

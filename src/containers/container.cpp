@@ -5,8 +5,10 @@
 
 #include <algorithm>
 
+#include "containers/pause.hpp"
 #include "support/cancel.hpp"
 #include "support/encoding.hpp"
+#include "support/leftovers.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -15,6 +17,8 @@ namespace {
 constexpr const char* kRecordFile = "container.json";
 constexpr const char* kProcessFile = "process";
 constexpr const char* kExitFile = "exit";
+constexpr const char* kMakerFile = "maker";
+constexpr const char* kLockFile = "lock";
 constexpr std::size_t kShortId = 12;
 
 std::vector<fs::path> directories_in(const fs::path& home) {
@@ -29,6 +33,19 @@ std::vector<fs::path> directories_in(const fs::path& home) {
 
 bool is_whole(const fs::path& directory) {
     return is_lower_hex(directory.filename().native()) && path_exists(directory / kRecordFile);
+}
+
+/// One that never ran, or was to go when it ended, and that nobody is in charge of any more.
+bool is_abandoned(const Container& container) {
+    const fs::path& directory = container.directory();
+    // In this order, since a maker ends only after its supervisor has taken the lock.
+    const bool has_no_maker = has_ended(read_file_if_present(directory / kMakerFile).value_or(""));
+    if (FileLock::is_held(directory / kLockFile)) {
+        return false;
+    }
+    return path_exists(directory / kProcessFile)
+               ? container.record().auto_remove && !container.process()
+               : has_no_maker;
 }
 
 }  // namespace
@@ -112,6 +129,8 @@ Container Container::create(ContainerRecord record, const Image& image, const St
     }
     replace_file(staged.path() / kRecordFile, record.str(), Durability::Synced);
 
+    write_file(staged.path() / kMakerFile, process_mark());
+    clear_remains(store.home());
     const FileLock names(parent, FileLock::Mode::Exclusive);
     require_free_name(store.home(), record.name);
     staged.rename_to(parent / id);
@@ -120,10 +139,16 @@ Container Container::create(ContainerRecord record, const Image& image, const St
 
 void Container::clear_remains(const fs::path& home) {
     for (const fs::path& directory : directories_in(home)) {
-        if (!is_whole(directory)) {
-            best_effort([&] { remove_tree(directory); },
-                        [](const Error& /*it is being removed*/) {});
-        }
+        const auto clear = [&] {
+            if (!is_whole(directory)) {
+                remove_tree(directory);
+            } else if (const Container container(directory); is_abandoned(container)) {
+                container.erase();
+            } else {
+                resume_if_left_paused(container);
+            }
+        };
+        best_effort(clear, [](const Error& /*it is being removed, or is not ours to remove*/) {});
     }
 }
 
@@ -161,7 +186,8 @@ std::optional<int> Container::exit_status() const {
 
 void Container::note_start(const HostProcess& process) const {
     remove_tree(directory_ / kExitFile);
-    replace_file(directory_ / kProcessFile, process.identity(), Durability::Cache);
+    replace_file(directory_ / kProcessFile, process.identity(),
+                 record_.auto_remove ? Durability::Cache : Durability::Synced);
 }
 
 void Container::note_exit(int status) const {
@@ -169,12 +195,12 @@ void Container::note_exit(int status) const {
 }
 
 FileLock Container::lock() const {
-    return {directory_ / "lock", FileLock::Mode::Exclusive};
+    return {directory_ / kLockFile, FileLock::Mode::Exclusive};
 }
 
 void Container::await_clean_up() const {
     // Not for ever: it may be suspended, or waiting for somebody to read its output.
-    for (int pauses = 300; pauses > 0 && FileLock::is_held(directory_ / "lock"); --pauses) {
+    for (int pauses = 300; pauses > 0 && FileLock::is_held(directory_ / kLockFile); --pauses) {
         cancellable_sleep(std::chrono::milliseconds(10));
     }
 }

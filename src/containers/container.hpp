@@ -21,7 +21,7 @@ public:
     static void require_free_name(const fs::path& home, const std::string& name);
     /// A record without a name gets one. The container holds the image against `gc` and `rmi`.
     static Container create(ContainerRecord record, const Image& image, const Store& store);
-    /// Clears what a killed process left half removed.
+    /// Clears up after killed processes: what they left half made, half removed or frozen.
     static void clear_remains(const fs::path& home);
 
     [[nodiscard]] std::string id() const { return directory_.filename(); }

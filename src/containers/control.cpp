@@ -1,6 +1,7 @@
 #include "containers/control.hpp"
 
 #include <fmt/core.h>
+#include "containers/pause.hpp"
 #include "runtime/discard.hpp"
 
 namespace graft {
@@ -35,6 +36,7 @@ Outcome exec(const Container& container, const ExecRequest& request,
              const std::optional<Attachment>& attachment) {
     const HostProcess first = require_running(container);
     const Sandbox sandbox = Sandbox::join(first.pid());
+    resume_if_left_paused(container);
     const ProcessDefaults& usual = container.record().process;
     const auto plan = [&] {
         const RootedDirectory root = root_of(first);
@@ -56,6 +58,7 @@ Outcome exec(const Container& container, const ExecRequest& request,
 
 void stop(const Container& container, std::chrono::seconds grace) {
     if (const auto process = container.process()) {
+        resume_if_left_paused(container);
         const int signal = parse_signal(container.record().stop_signal);
         const bool may_end = grace.count() > 0 && process->listens_for(signal);
         if (may_end) {

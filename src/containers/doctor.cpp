@@ -5,6 +5,9 @@
 
 #include "containers/launch.hpp"
 #include "runtime/devices/gpus.hpp"
+#include "runtime/idle_container.hpp"
+#include "store/holdings.hpp"
+#include "store/mend_store.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -76,7 +79,51 @@ std::string try_container(const fs::path& home, Reporter& reporter) {
     return "namespaces, overlayfs and runc work";
 }
 
+std::set<Digest> layers_of_running_containers(const Store& store) {
+    std::vector<CatalogEntry> images;
+    for (const Container& container : Container::list(store.home())) {
+        if (container.process()) {
+            std::ranges::copy(Store::catalog_of_container(container.directory()).entries(),
+                              std::back_inserter(images));
+        }
+    }
+    return Holdings::of(images, store).diff_ids;
+}
+
+std::vector<Finding> mend(const Store& store, Reporter& reporter) {
+    clear_abandoned_bundles(store.home(), true);
+    Container::clear_remains(store.home());
+    std::optional<std::set<Digest>> mounted;
+    std::vector<Finding> findings{examine("containers", Level::Broken, [&] {
+        mounted = layers_of_running_containers(store);
+        return fmt::format("{} examined", Container::list(store.home()).size());
+    })};
+    for (const auto& [name, examined, faults] : mend_store(store, mounted, reporter)) {
+        if (faults.empty()) {
+            findings.push_back({.topic = name, .detail = fmt::format("{} examined", examined)});
+        }
+        for (const auto& [what, remedy] : faults) {
+            findings.push_back({.topic = name,
+                                .level = remedy.empty() ? Level::Mended : Level::Broken,
+                                .detail = what,
+                                .remedy = remedy});
+        }
+    }
+    return findings;
+}
+
 }  // namespace
+
+std::vector<Finding> examine_store(const fs::path& home, Reporter& reporter) {
+    Sandbox::enter_for_deleting();
+    Store store(home);
+    std::vector<Finding> findings;
+    if (!store.run_if_alone([&] { findings = mend(store, reporter); })) {
+        throw Error(ErrorKind::Failed, "another graft is using the store",
+                    "run this again when it has ended");
+    }
+    return findings;
+}
 
 std::vector<Finding> examine_machine(const fs::path& home, Reporter& reporter) {
     return {examine("git", Level::Broken, [] { return version_of("git"); }),

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "support/error.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -65,12 +66,18 @@ void add(Instruction instruction, Dockerfile& dockerfile) {
 }  // namespace
 
 Dockerfile Dockerfile::parse(std::string_view text, const std::string& file) {
+    constexpr std::size_t kMaxInstructions = 2000;
+    require_size_within(text.size(), kMiB, file);
+    std::size_t instructions = 0;
     Dockerfile dockerfile;
     bool is_preamble = true;
     std::string joined;
     std::string start;
     const auto finish = [&] {
         if (!trim(joined).empty()) {
+            in_context(file, [&] {
+                require_count_within(++instructions, kMaxInstructions, "instructions");
+            });
             add(Instruction::parse(joined, dockerfile.escape, start), dockerfile);
         }
         joined.clear();

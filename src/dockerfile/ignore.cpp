@@ -4,11 +4,13 @@
 #include <ranges>
 
 #include "support/glob.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace graft {
 
 IgnoreRules::IgnoreRules(std::string_view text) {
+    require_size_within(text.size(), kMiB, ".dockerignore");
     for (const std::string_view line : split_lines(text)) {
         std::string_view glob = trim(line);
         const bool is_exception = consume_prefix(glob, "!");

@@ -6,6 +6,7 @@
 
 #include "dockerfile/words.hpp"
 #include "support/error.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -39,8 +40,12 @@ BuildArguments::BuildArguments(Parameters given, const Platform& platform, char 
 }
 
 std::string BuildArguments::expand(const std::string& word, const EnvList& variables) const {
-    return expand_word(word, escape_,
-                       [&](const std::string& name) { return value_of(name, variables); });
+    return expand_word(word, escape_, [&](const std::string& name) {
+        auto value = value_of(name, variables);
+        require_size_within(looked_up_ += value ? value->size() : 0, 4 * kMiB,
+                            "what its variables expand to");
+        return value;
+    });
 }
 
 EnvList BuildArguments::declare(const Instruction& arg, const EnvList& variables) {

@@ -35,6 +35,8 @@ private:
     EnvList globals_;
     std::set<std::string> declared_;
     char escape_;
+    /// Values made of values grow exponentially, so all look-ups draw on one budget.
+    mutable std::size_t looked_up_ = 0;
 };
 
 }  // namespace graft

@@ -49,7 +49,7 @@ void stream_layer(const GrowingLayer& growing, BlobStreamer& streamer, Repositor
         },
         [&](const Error& error) {
             if (growing.await() && !destination.has_blob(describe())) {
-                reporter.note(fmt::format("{}; sending {} in one piece instead", error.what(),
+                reporter.note(fmt::format("{}; sending what is missing of {}", error.what(),
                                           describe().digest.brief()));
             }
         });

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "support/limits.hpp"
 #include "support/shell_words.hpp"
 #include "support/text.hpp"
 
@@ -33,6 +34,15 @@ const std::string& Value::raw_text() const {
 }
 
 std::string Value::expand(std::string_view text) const {
+    const auto charged = [&](std::string_view part) {
+        constexpr std::size_t kBudget = 256 * kMiB;
+        in_context(scope_->file, [&] {
+            require_size_within(scope_->expanded += part.size(), kBudget,
+                                "its text, with look-ups and cells,");
+        });
+        return part;
+    };
+    charged(text);
     std::string result;
     for (Cut open = cut(text, "${{"); open.found; open = cut(text, "${{")) {
         if (consume_suffix(open.before, "$")) {
@@ -45,7 +55,7 @@ std::string Value::expand(std::string_view text) const {
             throw error("'${{' is never closed",
                         "end it with '}}', or write '$${{' for the text itself");
         }
-        result.append(open.before).append(look_up(trim(close.before)));
+        result.append(open.before).append(charged(look_up(trim(close.before))));
         text = close.after;
     }
     return result.append(text);

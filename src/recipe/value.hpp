@@ -20,6 +20,8 @@ struct Scope {
     std::set<std::string, std::less<>> absent;
     /// Those that have been looked up.
     mutable std::set<std::string> used;
+    /// The size of all the text that has been read, over all cells.
+    mutable std::size_t expanded = 0;
 };
 
 class Fields;

@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "support/error.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -59,12 +60,12 @@ public:
 
     void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                          YAML::EmitterStyle::value /*style*/) override {
-        open_.push_back({{.kind = Kind::List, .line = mark.line + 1}, anchor, mark});
+        open(Kind::List, anchor, mark);
     }
 
     void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                     YAML::EmitterStyle::value /*style*/) override {
-        open_.push_back({{.kind = Kind::Map, .line = mark.line + 1}, anchor, mark});
+        open(Kind::Map, anchor, mark);
     }
 
     void OnSequenceEnd() override { close(); }
@@ -77,6 +78,12 @@ private:
         YAML::Mark mark;
     };
 
+    void open(Kind kind, YAML::anchor_t anchor, const YAML::Mark& mark) {
+        constexpr std::size_t kMaxDepth = 100;
+        require_count_within(open_.size(), kMaxDepth, "levels of nested YAML");
+        open_.push_back({{.kind = kind, .line = mark.line + 1}, anchor, mark});
+    }
+
     void close() {
         Open closed = std::move(open_.back());
         open_.pop_back();
@@ -87,7 +94,11 @@ private:
         if (anchor != YAML::NullAnchor) {
             anchors_[anchor] = charged(node, mark);
         }
-        open_.back().node.children.push_back(std::move(node));
+        constexpr std::size_t kMaxItems = 10'000;
+        YamlNode& parent = open_.back().node;
+        parent.children.push_back(std::move(node));
+        require_count_within(parent.children.size() / (parent.kind == Kind::Map ? 2 : 1), kMaxItems,
+                             "items in one list or map");
     }
 
     /// Aliases of aliases grow exponentially, so all copies draw on one budget.
@@ -137,13 +148,17 @@ std::string hint_for(std::string_view source, int line_index) {
 }  // namespace
 
 YamlNode parse_yaml(std::string_view source, const std::string& file) {
+    require_size_within(source.size(), 2 * kMiB, file);
     TreeBuilder builder(source);
     std::vector<YamlNode> documents;
     try {
         std::istringstream stream{std::string(source)};
         YAML::Parser parser(stream);
         // Bounded, because a stray bracket makes the parser yield empty documents for ever.
-        for (int count = 0; count < 3 && parser.HandleNextDocument(builder); ++count) {
+        for (int count = 0;
+             count < 3 && in_context(
+                              file, [&] { return parser.HandleNextDocument(builder); });
+             ++count) {
         }
         documents = std::move(builder.documents());
     } catch (const YAML::Exception& error) {

@@ -141,6 +141,7 @@ Strings docker_flags_for(const GpuRequest& request) {
 Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, const fs::path& home,
                   Reporter& reporter, const std::function<Attachment()>& connect) {
     const std::string name = name_for(subject, request);
+    Container::clear_remains(home);
     const std::optional<Container> earlier = Container::find_named(home, name);
     if (const std::string made_for = earlier ? earlier->record().subject : "";
         made_for != subject.container_name && (made_for.empty() || !request.fresh)) {

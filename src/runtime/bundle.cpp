@@ -7,6 +7,7 @@
 #include <set>
 
 #include "runtime/mounts.hpp"
+#include "support/atomic_file.hpp"
 #include "support/capabilities.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
@@ -167,7 +168,7 @@ std::vector<ImagePath> write_bundle(const ContainerSpec& spec, const fs::path& r
             {{"source", source}, {"destination", target}, {"type", type}, {"options", options}});
         mount_points.push_back(ImagePath().navigate(target));
     }
-    write_file(bundle / "config.json", compact_json(config));
+    replace_file(bundle / "config.json", compact_json(config), Durability::Cache);
     return mount_points;
 }
 
@@ -188,14 +189,14 @@ TemporaryVariables::TemporaryVariables(const fs::path& bundle, const EnvList& va
         for (const auto& [name, value] : variables) {
             config["process"]["env"].push_back(fmt::format("{}={}", name, value));
         }
-        write_file(file_, compact_json(config));
+        replace_file(file_, compact_json(config), Durability::Cache);
     }
 }
 
 TemporaryVariables::~TemporaryVariables() {
     try {
         if (!original_.empty()) {
-            write_file(file_, original_);
+            replace_file(file_, original_, Durability::Cache);
         }
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the container is gone
     }

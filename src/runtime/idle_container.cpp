@@ -4,6 +4,7 @@
 
 #include "support/embed.hpp"
 #include "support/error.hpp"
+#include "support/leftovers.hpp"
 
 // ccache:disable, since it cannot see the embedded file change.
 GRAFT_EMBED(init_program)
@@ -18,19 +19,33 @@ ContainerProcess started(Start start) {
     return std::get<ContainerProcess>(std::move(start));
 }
 
+/// Not in the scratch directory, which is cleared without a word to runc.
+fs::path bundles_in(const fs::path& home) {
+    return home / "bundles";
+}
+
+TempPath fresh_bundle(const fs::path& home) {
+    make_directories(bundles_in(home));
+    clear_abandoned_bundles(home, false);
+    return TempPath::directory(bundles_in(home));
+}
+
 }  // namespace
 
-IdleContainer::IdleContainer(ContainerSpec spec, const fs::path& root, const fs::path& bundle,
-                             const Sandbox& sandbox, Reporter& reporter)
-    : runc_(bundle), process_(spec.process) {
+IdleContainer::IdleContainer(ContainerSpec spec, const fs::path& root, const Sandbox& sandbox,
+                             Workspace& workspace)
+    : bundle_(fresh_bundle(workspace.store().home())),
+      runc_(bundle_.path()),
+      process_(spec.process) {
     // In /dev it leaves no trace among the container's own files.
-    const Volume init{
-        .host = bundle / "init", .target = ImagePath::parse("/dev/graft-init"), .read_only = true};
+    const Volume init{.host = bundle_.path() / "init",
+                      .target = ImagePath::parse("/dev/graft-init"),
+                      .read_only = true};
     write_file(init.host, init_program());
     fs::permissions(init.host, static_cast<fs::perms>(kExecutableMode));
     spec.options.volumes.push_back(init);
     spec.process = {.command = {init.target.str()}, .workdir = process_.workdir};
-    mount_points_ = write_bundle(spec, root, bundle, sandbox, reporter);
+    mount_points_ = write_bundle(spec, root, bundle_.path(), sandbox, workspace.reporter());
 }
 
 IdleContainer::~IdleContainer() {
@@ -73,6 +88,18 @@ void IdleContainer::end_processes() noexcept {
             static_cast<void>(init->process.reap());
         }
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): nothing more can be done
+    }
+}
+
+void clear_abandoned_bundles(const fs::path& home, bool is_alone) {
+    const fs::path parent = bundles_in(home);
+    std::vector<fs::path> bundles = leftovers_in(parent);
+    if (is_alone && path_exists(parent)) {
+        bundles.assign(fs::directory_iterator(parent), {});
+    }
+    for (const fs::path& bundle : bundles) {
+        Runc(bundle).remove();
+        best_effort([&] { remove_tree(bundle); }, [](const Error& /*another process is at it*/) {});
     }
 }
 

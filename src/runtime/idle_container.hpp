@@ -2,6 +2,7 @@
 
 #include "runtime/bundle.hpp"
 #include "runtime/relay.hpp"
+#include "store/workspace.hpp"
 
 namespace graft {
 
@@ -9,9 +10,9 @@ namespace graft {
 /// A process may outlive its command, but neither this object nor graft.
 class IdleContainer : Pinned {
 public:
-    /// `spec.process` is what each command starts from. `bundle` is a directory for its own use.
-    IdleContainer(ContainerSpec spec, const fs::path& root, const fs::path& bundle,
-                  const Sandbox& sandbox, Reporter& reporter);
+    /// `spec.process` is what each command starts from.
+    IdleContainer(ContainerSpec spec, const fs::path& root, const Sandbox& sandbox,
+                  Workspace& workspace);
     ~IdleContainer();
 
     /// Throws if the command never starts. A timeout or an interrupt ends every process, and leaves
@@ -27,10 +28,15 @@ private:
     const HostProcess& running_init();
     void end_processes() noexcept;
 
+    TempPath bundle_;
     Runc runc_;
     ProcessSpec process_;
     std::vector<ImagePath> mount_points_;
     std::optional<ContainerProcess> init_;
 };
+
+/// Clears what runc keeps of the idle containers of killed processes, such as their cgroups. Those
+/// from before a restart can be told only by having the store to oneself.
+void clear_abandoned_bundles(const fs::path& home, bool is_alone);
 
 }  // namespace graft

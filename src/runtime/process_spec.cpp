@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "support/error.hpp"
+#include "support/limits.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 
@@ -29,8 +30,9 @@ void assign(std::string_view text, EnvList& env) {
 
 void assign_from_file(const fs::path& file, EnvList& env) {
     const std::string text = read_text_file(file);
+    require_size_within(text.size(), kMiB, file.native());
     for (std::size_t number = 1; std::string_view line : split_lines(text)) {
-        line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+        line = trim(line);  // Docker would make unseen spaces part of the value
         if (!line.empty() && !line.starts_with('#')) {
             in_context(fmt::format("{}:{}", file.lexically_normal().native(), number),
                        [&] { assign(line, env); });

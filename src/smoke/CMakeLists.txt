@@ -4,7 +4,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(graft-smoke ${sources})
 target_include_directories(graft-smoke PRIVATE .. "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_options(graft-smoke PRIVATE
-    -O3 -fno-exceptions -fno-rtti -fno-threadsafe-statics -ffunction-sections -fno-sanitize=all)
+    -O3 -fno-exceptions -fno-rtti -fno-threadsafe-statics -ffunction-sections -fno-sanitize=all
+    -U_GLIBCXX_ASSERTIONS)
 target_link_options(graft-smoke PRIVATE
     -nodefaultlibs -fno-sanitize=all LINKER:--gc-sections,--wrap=__libc_start_main,--no-as-needed)
 target_link_libraries(graft-smoke PRIVATE -l:libdl.so.2 c gcc)

@@ -74,6 +74,7 @@ Collection collect(const GarbagePolicy& policy, const Store& store) {
     add_area(store.home() / "trees", mounted, items);
     add_area(store.home() / "indexes", mounted, items);
     add_area(store.home() / "files", {}, items);
+    add_area(store.home() / "fetched", {}, items);
     // Of equals the largest first, since an index is small and saves reading its whole layer.
     std::ranges::sort(items, [](const Item& a, const Item& b) {
         return std::tie(a.used, b.size) < std::tie(b.used, a.size);

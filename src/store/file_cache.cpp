@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "layers/codec/limits.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "support/time.hpp"
@@ -19,13 +20,14 @@ struct FileState {
 
 /// No program can set `ctime` back. Only a crash can change the content and leave it as it was.
 FileState state_of(const fs::path& path) {
+    static const std::string kBoot =
+        read_file_if_present("/proc/sys/kernel/random/boot_id").value_or("");
     struct stat status{};
     checked(stat(path.c_str(), &status), "examine", path.native());
-    return {.fingerprint = Digest::of(
-                fmt::format("{} {} {} {} {}.{} {}.{}",
-                            read_file_if_present("/proc/sys/kernel/random/boot_id").value_or(""),
-                            status.st_dev, status.st_ino, status.st_size, status.st_mtim.tv_sec,
-                            status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec)),
+    return {.fingerprint = Digest::of(fmt::format("{} {} {} {} {}.{} {}.{}", kBoot, status.st_dev,
+                                                  status.st_ino, status.st_size,
+                                                  status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                                                  status.st_ctim.tv_sec, status.st_ctim.tv_nsec)),
             .changed = status.st_ctim.tv_sec};
 }
 
@@ -76,7 +78,12 @@ PinnedFile FileCache::receive(Source& content, std::string name, const std::opti
     const TempPath staged = TempPath::directory(scratch_);
     const fs::path path = staged.path() / "content";
     FileSink sink(path, 0600);
-    TeeSource stored(content, sink);
+    std::uint64_t size = 0;
+    CallbackSink limited([&](std::string_view bytes) {
+        require_size_within(size += bytes.size(), kMaxContent, name);
+        sink.write(bytes);
+    });
+    TeeSource stored(content, limited);
     const Digest digest = Digest::of(stored);
     PinnedFile file{.file = InputFile(path), .digest = digest, .name = std::move(name)};
     if (approve) {
@@ -85,12 +92,17 @@ PinnedFile FileCache::receive(Source& content, std::string name, const std::opti
     if (key && file.file.size() >= kWorthRemembering) {
         write_file(staged.path() / "digest", digest.str() + "\n");
         remember(state_of(path).fingerprint, digest);
-        const TempPath replaced(scratch_);
-        std::error_code absent_or_raced;
-        fs::rename(directory_ / key->hex(), replaced.path(), absent_or_raced);
-        fs::rename(staged.path(), directory_ / key->hex(), absent_or_raced);
+        forget(*key);
+        std::error_code raced;
+        fs::rename(staged.path(), directory_ / key->hex(), raced);
     }
     return file;
+}
+
+void FileCache::forget(const Digest& key) const {
+    const TempPath doomed(scratch_);
+    std::error_code absent;
+    fs::rename(directory_ / key.hex(), doomed.path(), absent);
 }
 
 void FileCache::remember(const Digest& state, const Digest& digest) const {

@@ -27,6 +27,8 @@ public:
         Source& content, std::string name, const std::optional<Digest>& key,
         const std::function<void(const PinnedFile&)>& approve = {}) const;
 
+    void forget(const Digest& key) const;
+
 private:
     void remember(const Digest& state, const Digest& digest) const;
 

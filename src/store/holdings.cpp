@@ -4,20 +4,33 @@
 
 namespace graft {
 
+namespace {
+
+void add(const Manifest& manifest, const Store& store, Holdings& held) {
+    held.blobs.insert(manifest.digest());
+    for (const Descriptor& blob : manifest.blobs()) {
+        if (store.blobs().has(blob)) {
+            held.blobs.insert(blob.digest);
+        }
+    }
+    if (!store.blobs().has(manifest.config())) {
+        return;  // `doctor --store` tells of that
+    }
+    for (const Layer& layer : load_image(open_local_blobs(store), manifest).layers) {
+        held.diff_ids.insert(layer.diff_id);
+        if (store.blobs().has(layer.blob)) {
+            held.own_diff_ids.insert(layer.diff_id);
+        }
+    }
+}
+
+}  // namespace
+
 Holdings Holdings::of(const std::vector<CatalogEntry>& images, const Store& store) {
     Holdings held;
     for (const CatalogEntry& entry : images) {
-        const auto manifest = store.blobs().find_manifest(entry.digest);
-        if (!manifest) {
-            continue;
-        }
-        held.blobs.insert({entry.digest, manifest->config().digest});
-        for (const Layer& layer : load_image(open_local_blobs(store), *manifest).layers) {
-            held.diff_ids.insert(layer.diff_id);
-            if (store.blobs().has(layer.blob)) {
-                held.blobs.insert(layer.blob.digest);
-                held.own_diff_ids.insert(layer.diff_id);
-            }
+        if (const auto manifest = store.blobs().find_manifest(entry.digest)) {
+            add(*manifest, store, held);
         }
     }
     return held;

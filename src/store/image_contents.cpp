@@ -7,6 +7,7 @@
 #include "layers/archive/tar_reader.hpp"
 #include "layers/change/spool.hpp"
 #include "store/intake.hpp"
+#include "support/http/retry.hpp"
 
 namespace graft {
 namespace {
@@ -20,8 +21,9 @@ public:
 
     SourcePtr open(std::uint32_t position, std::uint64_t size) {
         const std::scoped_lock lock(mutex_);
-        if (!std::exchange(is_read_, true)) {
-            read();
+        if (!is_read_) {
+            with_refetches(workspace_->reporter(), [&] { read(); });
+            is_read_ = true;
         }
         const Content& content = members_.at(position);
         if (!content.open || content.size != size) {
@@ -51,6 +53,18 @@ private:
     std::map<std::uint32_t, Content> members_;
 };
 
+/// A shared index may call anything a file, even a device, or what lies behind a link to the host.
+SourcePtr open_unpacked(const fs::path& tree, const ImagePath& path, std::uint64_t size) {
+    std::error_code absent;
+    const fs::path file = fs::canonical(tree, absent) / path.relative();
+    if (fs::canonical(file, absent) != file || fs::file_size(file, absent) != size || absent) {
+        throw Error(ErrorKind::Damaged,
+                    fmt::format("{} is not in its layer as the index has it", path.str()),
+                    "build with --no-share-index after 'graft gc --all'");
+    }
+    return InputFile(file).open();
+}
+
 }  // namespace
 
 ContentFinder contents_of_image(const ImageFiles& files, const std::optional<TreeFormat>& trees,
@@ -66,9 +80,9 @@ ContentFinder contents_of_image(const ImageFiles& files, const std::optional<Tre
         const Store& store = workspace.store();
         if (trees && store.trees().has(layer.diff_id, *trees) &&
             store.layers().is_proven({.blob = layer.blob.digest, .diff_id = layer.diff_id})) {
-            file.content.open = [unpacked =
-                                     store.trees().path_of(layer.diff_id, *trees) / path.relative(),
-                                 size] { return InputFile(unpacked).open(0, size); };
+            file.content.open = [tree = store.trees().path_of(layer.diff_id, *trees), path, size] {
+                return open_unpacked(tree, path, size);
+            };
             return;
         }
         std::shared_ptr<Extract>& extract = extracts[layer.blob.digest];

@@ -9,6 +9,8 @@
 #include "layers/index/scan.hpp"
 #include "registry/media_type.hpp"
 #include "registry/transfer.hpp"
+#include "store/fetching.hpp"
+#include "support/http/retry.hpp"
 #include "support/parallel.hpp"
 #include "support/pipeline.hpp"
 #include "support/text.hpp"
@@ -38,13 +40,34 @@ Digest absorb_tar(Source& tar, const std::optional<Digest>& expected,
     return diff_id;
 }
 
-/// Receiving, inflating and unpacking each get a thread.
+/// For an adapter that wants to own its source.
+class Borrowed final : public Lender {
+public:
+    explicit Borrowed(Source& source) : source_(&source) {}
+    std::string_view lend(std::span<char> spare) override { return borrow(*source_, spare); }
+
+private:
+    Source* source_;
+};
+
+/// Receiving, inflating and unpacking each get a thread. Only a blob that did not arrive as its
+/// digest says is `Damaged`, and so worth fetching again.
 void absorb_blob(Source& blob, const Layer& layer, const std::optional<TreeFormat>& tree,
                  const Store& store) {
     in_context("layer " + layer.blob.digest.brief(), [&] {
-        const SourcePtr inflated = decompress(std::make_unique<ReadAhead>(blob));
-        ReadAhead tar(*inflated);
-        absorb_tar(tar, layer.diff_id, tree, store);
+        ReadAhead received(blob);
+        try {
+            const SourcePtr inflated = decompress(std::make_unique<Borrowed>(received));
+            ReadAhead tar(*inflated);
+            absorb_tar(tar, layer.diff_id, tree, store);
+        } catch (const Error& error) {
+            if (error.kind() != ErrorKind::Damaged) {
+                throw;
+            }
+            drain(received);
+            throw Error(ErrorKind::Failed, error.what(),
+                        "it was published like this; use another image");
+        }
         store.layers().note_proven({.blob = layer.blob.digest, .diff_id = layer.diff_id});
     });
 }
@@ -87,24 +110,36 @@ public:
         : layer_(&layer), needs_(&needs), workspace_(&workspace) {}
 
     void run() {
-        Reporter& reporter = workspace_->reporter();
-        const Descriptor& blob = layer_->blob;
         if (needs_->destination != nullptr) {
             deliver(*needs_->destination);
         }
         if (must_read()) {
-            const auto tree = missing_tree();
-            const auto source =
-                reporter.track(open_layer(*layer_, *workspace_),
-                               (tree ? "unpack " : "index ") + blob.digest.brief(), blob.size);
-            absorb_blob(*source, *layer_, tree, store());
-            reporter.note(fmt::format("{} {} ({})", tree ? "unpacked" : "indexed",
-                                      blob.digest.brief(), format_size(blob.size)));
+            const Claim claim = claim_layer();
+            if (must_read()) {
+                with_refetches(workspace_->reporter(), [&] { read(); });
+            }
         }
         note_use(*layer_, needs_->tree, store());
     }
 
 private:
+    [[nodiscard]] Claim claim_layer() const {
+        const Digest& digest = layer_->blob.digest;
+        return claim_fetch(digest, digest.brief(), store(), workspace_->reporter());
+    }
+
+    void read() const {
+        Reporter& reporter = workspace_->reporter();
+        const Descriptor& blob = layer_->blob;
+        const auto tree = missing_tree();
+        const auto source =
+            reporter.track(open_layer(*layer_, *workspace_),
+                           (tree ? "unpack " : "index ") + blob.digest.brief(), blob.size);
+        absorb_blob(*source, *layer_, tree, store());
+        reporter.note(fmt::format("{} {} ({})", tree ? "unpacked" : "indexed", blob.digest.brief(),
+                                  format_size(blob.size)));
+    }
+
     [[nodiscard]] const Store& store() const { return workspace_->store(); }
 
     [[nodiscard]] std::optional<TreeFormat> missing_tree() const {
@@ -132,7 +167,10 @@ private:
         const Placement placement =
             place_without_transfer(blob, *layer_->home, destination, reporter);
         if (placement == Placement::Absent) {
-            send_blob(blob, [&] { return open_for_sending(); }, destination, reporter);
+            const Claim claim = claim_layer();
+            if (!destination.has_blob(blob)) {
+                send_blob(blob, [&] { return open_for_sending(); }, destination, reporter);
+            }
         } else if (placement == Placement::Present) {
             reporter.note(fmt::format("skipped {} ({}): {} has it", blob.digest.brief(),
                                       format_size(blob.size), destination.name()));
@@ -238,7 +276,8 @@ SourcePtr open_tar(const Layer& layer, Workspace& workspace) {
 std::optional<Layer> reuse_layer(const Digest& key, const std::optional<TreeFormat>& tree,
                                  const std::string& label, Workspace& workspace) {
     const auto made = workspace.store().layers().find(key);
-    return made && is_intact(made->blob, workspace.store())
+    return made && workspace.store().layers().is_proven(*made) &&
+                   is_intact(made->blob, workspace.store())
                ? std::optional(announce(*made, "reused", tree, label, workspace))
                : std::nullopt;
 }

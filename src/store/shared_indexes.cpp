@@ -7,6 +7,7 @@
 
 #include "registry/media_type.hpp"
 #include "registry/transfer.hpp"
+#include "store/fetching.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
@@ -34,6 +35,17 @@ std::set<Digest> distinct_diff_ids(const std::vector<Layer>& layers) {
         diff_ids.insert(layer.diff_id);
     }
     return diff_ids;
+}
+
+void fetch_index(const Digest& diff_id, const Descriptor& blob, Repository& repository,
+                 Workspace& workspace) {
+    const IndexCache& indexes = workspace.store().indexes();
+    const Claim claim =
+        claim_fetch(blob.digest, "an index", workspace.store(), workspace.reporter());
+    if (!indexes.find(diff_id)) {
+        indexes.save(LayerIndex::unpack(repository.open_blob(blob), diff_id),
+                     IndexCache::Origin::Shared);
+    }
 }
 
 }  // namespace
@@ -65,9 +77,7 @@ bool fetch_shared_indexes(const std::vector<Layer>& layers, Repository& reposito
     parallel_for(offers.size(), kParallelTransfers, [&](std::size_t i) {
         best_effort(
             [&] {
-                indexes.save(
-                    LayerIndex::unpack(repository.open_blob(offers[i].second), offers[i].first),
-                    IndexCache::Origin::Shared);
+                fetch_index(offers[i].first, offers[i].second, repository, workspace);
                 ++fetched;
             },
             ignore);

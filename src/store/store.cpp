@@ -4,8 +4,10 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <algorithm>
 #include "support/error.hpp"
+#include "support/leftovers.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -31,8 +33,32 @@ fs::path create_or_check(const fs::path& home) {
     });
 }
 
-/// With nobody else in the store, any scratch directory is one that a killed process left.
+/// Even `gc` and `rmi` have to write a little before they can free anything. So a little room is
+/// held back while there is plenty, and given up when there is none.
+void tend_reserve(const fs::path& reserve) {
+    constexpr std::size_t kReserve = 512 * kKiB;
+    constexpr std::size_t kPlenty = 64;
+    struct statvfs disk{};
+    checked(statvfs(reserve.parent_path().c_str(), &disk), "examine",
+            reserve.parent_path().native());
+    const std::uint64_t bytes = disk.f_bavail * disk.f_frsize;
+    const std::uint64_t files =
+        disk.f_files == 0 ? UINT64_MAX : disk.f_favail;  // btrfs has no count
+    best_effort(
+        [&] {
+            if (bytes < kReserve || files < 2) {
+                remove_tree(reserve);
+            } else if (bytes > kPlenty * kReserve && files > kPlenty && !path_exists(reserve)) {
+                make_directories(reserve);
+                posix_fallocate(open_file(reserve / "room", O_WRONLY | O_CREAT).get(), 0, kReserve);
+            }
+        },
+        [](const Error& /*another process does it too*/) {});
+}
+
 TempPath fresh_scratch(const fs::path& parent, FileLock& lease) {
+    remove_leftovers_in(parent);
+    // What is from before a restart, or from another host, can go if nobody else is in the store.
     lease.run_if_alone([&] {
         for (const std::string& name : list_directory(parent)) {
             if (name.starts_with(TempPath::kPrefix)) {
@@ -40,6 +66,7 @@ TempPath fresh_scratch(const fs::path& parent, FileLock& lease) {
             }
         }
     });
+    tend_reserve(parent.parent_path() / "reserve");
     return TempPath::directory(parent);
 }
 

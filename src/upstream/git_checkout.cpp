@@ -6,6 +6,7 @@
 #include <map>
 
 #include "support/error.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -163,10 +164,10 @@ void write_git_directory(const GitRepository& repository, const CheckoutRequest&
     write_pack(repository, request, directory / "objects/pack");
 }
 
-}  // namespace
-
-UnixTime check_out(const CheckoutRequest& request, const fs::path& directory,
-                   Workspace& workspace) {
+UnixTime check_out_nested(const CheckoutRequest& request, const fs::path& directory,
+                          std::size_t depth, Workspace& workspace) {
+    constexpr std::size_t kMaxDepth = 16;
+    require_count_within(depth, kMaxDepth, "levels of submodules");
     const GitRepository repository(request.url, workspace);
     fetch_commit(repository, request.commit, fetches_for(request.history));
     repository.run({"read-tree", request.commit});
@@ -184,14 +185,21 @@ UnixTime check_out(const CheckoutRequest& request, const fs::path& directory,
             if (fs::weakly_canonical(target) != target) {
                 throw Error(ErrorKind::BadInput, "its path leaves the checkout");
             }
-            check_out({.url = submodule.url,
-                       .commit = submodule.commit,
-                       .history = request.history,
-                       .submodules = true},
-                      target, workspace);
+            check_out_nested({.url = submodule.url,
+                              .commit = submodule.commit,
+                              .history = request.history,
+                              .submodules = true},
+                             target, depth + 1, workspace);
         });
     }
     return repository.commit_time(request.commit);
+}
+
+}  // namespace
+
+UnixTime check_out(const CheckoutRequest& request, const fs::path& directory,
+                   Workspace& workspace) {
+    return check_out_nested(request, directory, 0, workspace);
 }
 
 UnixTime fetch_commit_time(const GitUrl& url, const std::string& commit, Workspace& workspace) {

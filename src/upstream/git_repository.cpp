@@ -30,9 +30,27 @@ ErrorKind kind_of_failure(std::string_view complaint) {
     if (says({"does not support shallow", "unadvertised object"})) {
         return ErrorKind::BadInput;
     }
-    const bool passing = says({"error: 5", "error: 429", "RPC failed", "early EOF",
-                               "unexpected disconnect", "Connection reset", "timed out",
-                               "Failed to connect", "Could not resolve host", "Empty reply"});
+    const bool passing = says({"error: 5",
+                               "error: 429",
+                               "RPC failed",
+                               "early EOF",
+                               "unexpected disconnect",
+                               "Connection reset",
+                               "timed out",
+                               "Failed to connect",
+                               "Could not resolve host",
+                               "Empty reply",
+                               "Operation too slow",
+                               "transfer closed",
+                               "Recv failure",
+                               "Send failure",
+                               "hung up unexpectedly",
+                               "bad line length",
+                               "protocol error",
+                               "expected flush",
+                               "index-pack",
+                               "unpack-objects",
+                               "error: 408"});
     return passing ? ErrorKind::Transient : ErrorKind::Failed;
 }
 
@@ -120,7 +138,11 @@ std::string GitRepository::run(const Arguments& arguments, std::string input) co
 
 std::string GitRepository::contact(const Arguments& arguments) const {
     Command remote = command(arguments);
-    remote.environment = host_git_environment();
+    Variables environment = host_git_environment();
+    environment.try_emplace("GIT_HTTP_LOW_SPEED_LIMIT", "1");  // left to itself, git waits for ever
+    environment.try_emplace("GIT_HTTP_LOW_SPEED_TIME",
+                            std::to_string(stall_timeout().count() * kPatienceForWork));
+    remote.environment = std::move(environment);
     return with_retries(*reporter_, [&] {
         CommandResult result = run_command(remote);
         if (result.status != 0) {

@@ -5,16 +5,21 @@
 #include <array>
 #include <exception>
 
+#include <chrono>
 #include "support/cancel.hpp"
+#include "support/file.hpp"
+#include "support/http/certificates.hpp"
+#include "support/http/retry.hpp"
 #include "support/http/unsized_body.hpp"
 #include "support/text.hpp"
 
 namespace graft {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 constexpr long kConnectSeconds = 30;
-// No limit on the total time suits a 20 GB blob. This one leaves a registry time to commit it.
-constexpr long kStallSeconds = 300;
+constexpr std::size_t kMaxHeaderBytes = 256 * kKiB;
 
 bool is_transient(CURLcode code) {
     switch (code) {
@@ -33,13 +38,31 @@ bool is_transient(CURLcode code) {
     }
 }
 
+std::string hint_for(CURLcode code, const Url& url) {
+    if (code == CURLE_PEER_FAILED_VERIFICATION) {
+        return fmt::format(
+            "if you trust its authority, save that certificate as ~/.docker/certs.d/{}/ca.crt",
+            certificate_directory_name(url));
+    }
+    return "check the address, the network and any proxy settings";
+}
+
+std::string system_authorities() {
+    const char* built_in = curl_version_info(CURLVERSION_NOW)->cainfo;
+    const std::string file =
+        environment_variable("SSL_CERT_FILE").value_or(built_in != nullptr ? built_in : "");
+    return read_file_if_present(file).value_or("");
+}
+
 class Exchange final : public Source {
 public:
     Exchange(ConnectionPool& pool, const HttpRequest& request)
         : pool_(&pool),
           connection_(pool.take()),
+          url_(request.url),
           description_(fmt::format("{} {}", request.method, request.url.redacted())) {
         set_transport(request.url);
+        set_certificates(request.url);
         set_request(request);
         curl_multi_add_handle(connection_.get(), easy_.get());
     }
@@ -50,11 +73,11 @@ public:
     }
 
     /// Sends the request, and returns when the first of the body, or its end, has come.
-    HttpResponse await_head(const Url& url) {
+    HttpResponse await_head() {
         await_bytes();
         long status = 0;
         curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &status);
-        return {.url = url, .status = static_cast<int>(status), .headers = headers_};
+        return {.url = url_, .status = static_cast<int>(status), .headers = headers_};
     }
 
     std::size_t read(std::span<char> buffer) override {
@@ -84,21 +107,35 @@ private:
         // Parallel transfers go faster on separate connections than as HTTP/2 streams on one.
         set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
         set(CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
-        set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-        set(CURLOPT_LOW_SPEED_TIME, kStallSeconds);
+
         set(CURLOPT_TCP_KEEPALIVE, 1L);
         set(CURLOPT_BUFFERSIZE, static_cast<long>(kBufferSize));
         set(CURLOPT_UPLOAD_BUFFERSIZE, static_cast<long>(kBufferSize));
         set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-        if (const auto authorities = environment_variable("SSL_CERT_FILE")) {
-            set(CURLOPT_CAINFO, authorities->c_str());
-        }
+
         // As in Docker, loopback never goes through a proxy, and HTTP_PROXY counts in capitals too.
         const auto proxy = environment_variable("HTTP_PROXY");
         if (url.is_loopback()) {
             set(CURLOPT_PROXY, "");
         } else if (proxy && !url.is_secure()) {
             set(CURLOPT_PROXY, proxy->c_str());
+        }
+    }
+
+    void set_certificates(const Url& url) {
+        if (const auto file = environment_variable("SSL_CERT_FILE")) {
+            set(CURLOPT_CAINFO, file->c_str());
+            set(CURLOPT_PROXY_CAINFO, file->c_str());
+        }
+        const auto own = url.is_secure() ? ServerCertificates::of(url) : ServerCertificates();
+        if (!own.authorities.empty()) {
+            std::string all = own.authorities + system_authorities();
+            curl_blob blob{.data = all.data(), .len = all.size(), .flags = CURL_BLOB_COPY};
+            set(CURLOPT_CAINFO_BLOB, &blob);
+        }
+        if (!own.client_certificate.empty()) {
+            set(CURLOPT_SSLCERT, own.client_certificate.c_str());
+            set(CURLOPT_SSLKEY, own.client_key.c_str());
         }
     }
 
@@ -109,6 +146,7 @@ private:
             // libcurl resends by itself when a reused connection dies. With no way to rewind the
             // body it reports that instead, and the caller decides where it is safe to send again.
             upload_ = request.body ? request.body() : std::make_unique<StringSource>("");
+            unsent_ = request.body_size;
             set(CURLOPT_UPLOAD, 1L);
             set(CURLOPT_INFILESIZE_LARGE, request.body_size == kUnsizedBody
                                               ? curl_off_t{-1}
@@ -144,9 +182,14 @@ private:
         if (std::exchange(is_paused_, false)) {
             curl_easy_pause(easy_.get(), CURLPAUSE_CONT);
         }
+        last_progress_ = Clock::now();  // the time that the reader took is not the server's fault
         while (!result_ && !has_bytes()) {
             throw_if_cancelled();
             advance();
+        }
+        if (header_bytes_ > kMaxHeaderBytes) {
+            throw Error(ErrorKind::Failed,
+                        description_ + ": the reply's headers are larger than 256 KiB");
         }
         if (upload_failure_) {
             std::rethrow_exception(upload_failure_);
@@ -154,8 +197,7 @@ private:
         if (!has_bytes() && result_ && *result_ != CURLE_OK) {
             const char* reason = reason_[0] != '\0' ? reason_.data() : curl_easy_strerror(*result_);
             throw Error(is_transient(*result_) ? ErrorKind::Transient : ErrorKind::Failed,
-                        fmt::format("{}: {}", description_, reason),
-                        "check the address, the network and any proxy settings");
+                        fmt::format("{}: {}", description_, reason), hint_for(*result_, url_));
         }
     }
 
@@ -169,14 +211,29 @@ private:
         if (const CURLMsg* done = curl_multi_info_read(connection_.get(), &count)) {
             result_ = done->data.result;
         } else if (!has_bytes()) {
+            throw_if_stalled();
             curl_multi_poll(connection_.get(), nullptr, 0, 100, nullptr);
+        }
+    }
+
+    /// No limit on the total time would suit a 20 GB blob.
+    void throw_if_stalled() const {
+        const auto limit = patience_ * (is_body_sent_ ? kPatienceForWork : 1);
+        if (Clock::now() - last_progress_ > limit) {
+            throw Error(ErrorKind::Transient,
+                        fmt::format("{}: nothing moved for {} s", description_, limit.count()),
+                        "check the network, or allow more time with GRAFT_STALL_TIMEOUT");
         }
     }
 
     static std::size_t on_upload(char* data, std::size_t /*one*/, std::size_t size,
                                  Exchange* self) {
         try {
-            return self->upload_->read({data, size});
+            const std::size_t count = self->upload_->read({data, size});
+            self->unsent_ -= count;
+            self->is_body_sent_ = count == 0 || self->unsent_ == 0;
+            self->last_progress_ = Clock::now();
+            return count;
         } catch (...) {  // an exception must not unwind through C
             self->upload_failure_ = std::current_exception();
             return CURL_READFUNC_ABORT;
@@ -185,6 +242,10 @@ private:
 
     static std::size_t on_header(const char* data, std::size_t /*one*/, std::size_t size,
                                  Exchange* self) {
+        self->header_bytes_ += size;
+        if (self->header_bytes_ > kMaxHeaderBytes) {
+            return 0;
+        }
         const std::string_view line(data, size);
         if (line.starts_with("HTTP/")) {
             self->headers_.clear();  // those were an interim response's
@@ -212,7 +273,13 @@ private:
 
     ConnectionPool* pool_;
     Connection connection_;
+    Url url_;
     std::string description_;
+    std::chrono::seconds patience_ = stall_timeout();
+    Clock::time_point last_progress_;
+    bool is_body_sent_ = false;
+    std::uint64_t unsent_ = 0;
+    std::size_t header_bytes_ = 0;
     std::array<char, CURL_ERROR_SIZE> reason_{};
     Handle<curl_slist, curl_slist_free_all> request_headers_;
     SourcePtr upload_;
@@ -255,7 +322,7 @@ void ConnectionPool::give_back(Connection connection) {
 
 HttpResponse exchange(ConnectionPool& pool, const HttpRequest& request) {
     auto transfer = std::make_unique<Exchange>(pool, request);
-    HttpResponse response = transfer->await_head(request.url);
+    HttpResponse response = transfer->await_head();
     response.body = std::move(transfer);
     return response;
 }

@@ -66,17 +66,18 @@ HttpSender insisting_on_ranges(HttpSender send) {
 class Pieces final : public Source {
 public:
     Pieces(HttpRequest request, std::uint64_t begin, std::uint64_t end, HttpSender send,
-           Reporter& reporter)
+           CancelScope& scope, Reporter& reporter)
         : request_(std::move(request)),
           requested_(begin),
           end_(end),
           send_(std::move(send)),
-          reporter_(&reporter) {
+          reporter_(&reporter),
+          scope_(&scope) {
         ++ranged_downloads;
     }
 
     ~Pieces() override {
-        scope_.cancel();
+        scope_->cancel();
         --ranged_downloads;
     }
 
@@ -110,7 +111,7 @@ private:
         requested_ += storage.size();
         pieces_.push_back(
             std::async(std::launch::async, [this, range, piece = std::move(storage)]() mutable {
-                scope_.adopt_this_thread();
+                scope_->adopt_this_thread();
                 read_fully(*resumable_download(request_, range, send_, *reporter_), piece);
                 return std::move(piece);
             }));
@@ -121,17 +122,19 @@ private:
     std::uint64_t end_;
     HttpSender send_;
     Reporter* reporter_;
+    CancelScope* scope_;
     std::string current_;
     std::string_view unread_;
-    CancelScope scope_;
     std::deque<std::future<std::string>> pieces_;  // last, so that their threads end first
 };
 
 /// Starts on one connection. It changes to pieces at most once, and back if one of them fails.
 class ParallelDownload final : public Source {
 public:
-    ParallelDownload(HttpRequest request, std::uint64_t size, HttpSender send, Reporter& reporter)
+    ParallelDownload(HttpRequest request, std::uint64_t begin, std::uint64_t size, HttpSender send,
+                     Reporter& reporter)
         : request_(std::move(request)),
+          begin_(begin),
           size_(size),
           send_(remembering_redirects(std::move(send))),
           reporter_(&reporter) {}
@@ -139,7 +142,8 @@ public:
     std::size_t read(std::span<char> buffer) override {
         if (is_slow() && !std::exchange(has_asked_, true) && serves_ranges()) {
             stream_.reset();
-            pieces_.emplace(request_, offset_, size_, insisting_on_ranges(send_), *reporter_);
+            pieces_.emplace(request_, offset_, size_, insisting_on_ranges(send_), scope_,
+                            *reporter_);
         }
         std::size_t count = 0;
         best_effort([&] { count = pieces_ ? pieces_->read(buffer) : 0; },
@@ -165,7 +169,7 @@ private:
     /// By the time spent waiting for it, so a slow reader does not count.
     [[nodiscard]] bool is_slow() const {
         return waited_ >= kTrial && offset_ + kWorthRanges <= size_ &&
-               static_cast<double>(offset_) < kFastBytesPerSecond * waited_.count();
+               static_cast<double>(offset_ - begin_) < kFastBytesPerSecond * waited_.count();
     }
 
     bool serves_ranges() {
@@ -178,24 +182,28 @@ private:
     }
 
     HttpRequest request_;
+    std::uint64_t begin_;
     std::uint64_t size_;
     HttpSender send_;
     Reporter* reporter_;
-    std::uint64_t offset_ = 0;
+    std::uint64_t offset_ = begin_;
     std::chrono::duration<double> waited_{};
     bool has_asked_ = false;
     SourcePtr stream_;
+    /// Made by the thread that opens the download, since one that only reads it may end first.
+    CancelScope scope_;
     std::optional<Pieces> pieces_;
 };
 
 }  // namespace
 
-SourcePtr parallel_download(HttpRequest request, std::uint64_t size, HttpSender send,
-                            Reporter& reporter) {
+SourcePtr parallel_download(HttpRequest request, std::uint64_t begin, std::uint64_t size,
+                            HttpSender send, Reporter& reporter) {
     if (size < kWorthRanges) {
-        return resumable_download(std::move(request), {}, std::move(send), reporter);
+        return resumable_download(std::move(request), {.begin = begin}, std::move(send), reporter);
     }
-    return std::make_unique<ParallelDownload>(std::move(request), size, std::move(send), reporter);
+    return std::make_unique<ParallelDownload>(std::move(request), begin, size, std::move(send),
+                                              reporter);
 }
 
 }  // namespace graft

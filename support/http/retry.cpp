@@ -5,15 +5,31 @@
 #include <algorithm>
 
 #include "support/cancel.hpp"
+#include "support/text.hpp"
+#include "support/time.hpp"
 
 namespace graft {
 
+std::chrono::seconds stall_timeout() {
+    return in_context("GRAFT_STALL_TIMEOUT", [] {
+        return parse_duration(environment_variable("GRAFT_STALL_TIMEOUT").value_or("60s"));
+    });
+}
+
+void allow_refetch(const Error& error, unsigned fetches, Reporter& reporter) {
+    constexpr unsigned kFetches = 4;
+    if (error.kind() != ErrorKind::Damaged || fetches == kFetches) {
+        throw error;
+    }
+    reporter.note(fmt::format("{}; fetching it again", error.what()));
+}
+
 void Backoff::wait_or_throw(const Error& error) {
     using std::chrono::milliseconds;
-    constexpr unsigned kAttempts = 6;
+    constexpr unsigned kAttempts = 8;
     // Rate limits are counted by the minute, so those waits must add up to one.
     const bool throttled = error.kind() == ErrorKind::Throttled;
-    const milliseconds first_delay(throttled ? 2000 : 200);
+    const milliseconds first_delay(throttled ? 1000 : 100);
 
     if (!throttled && error.kind() != ErrorKind::Transient) {
         throw error;
@@ -28,7 +44,7 @@ void Backoff::wait_or_throw(const Error& error) {
                     error.hint().empty() ? "try again later" : error.hint());
     }
     // The clock's low digits are jitter enough to keep parallel transfers out of step.
-    const milliseconds base = first_delay * (1U << (failures_ - 1));
+    const milliseconds base = first_delay * (1U << std::min(failures_ - 1, 5U));
     const milliseconds jitter(std::chrono::steady_clock::now().time_since_epoch().count() %
                               (base.count() / 2));
     const milliseconds delay = std::max<milliseconds>(base + jitter, error.retry_after());

@@ -8,6 +8,11 @@ namespace graft {
 /// A server that asks for a longer wait is taken to have refused.
 inline constexpr std::chrono::minutes kLongestRetryDelay{5};
 
+/// How long a connection may carry nothing before it counts as broken: `GRAFT_STALL_TIMEOUT`.
+std::chrono::seconds stall_timeout();
+/// That many times as long for a server that has work to do first, such as storing a large blob.
+inline constexpr int kPatienceForWork = 5;
+
 /// Counts the failures of one operation, and waits longer after each.
 class Backoff {
 public:
@@ -31,6 +36,21 @@ auto with_retries(Reporter& reporter, const Attempt& attempt) {
             return attempt();
         } catch (const Error& error) {
             backoff.wait_or_throw(error);
+        }
+    }
+}
+
+/// Throws `error`, unless it is damage that another fetch may be free of.
+void allow_refetch(const Error& error, unsigned fetches, Reporter& reporter);
+
+/// `with_retries`, for an attempt that checks what it receives.
+template <typename Attempt>
+auto with_refetches(Reporter& reporter, const Attempt& attempt) {
+    for (unsigned fetches = 1;; ++fetches) {
+        try {
+            return with_retries(reporter, attempt);
+        } catch (const Error& error) {
+            allow_refetch(error, fetches, reporter);
         }
     }
 }

@@ -13,10 +13,19 @@ from helpers.github import Bucket, GitHub
 from helpers.graft import REPOSITORY, Graft
 from helpers.judge import Buildah
 from helpers.machine import Machine
-from helpers.python import recent_setuptools
+from helpers.python import conda_environment, recent_setuptools
 from helpers.pytorch import Pytorch
 from helpers.registry import Registry
 from helpers.server import Proxy, Server
+from helpers.soak import IS_SOAK
+
+
+def pytest_addoption(parser):
+    parser.addoption("--second-registry", action="store_true", help="use go-containerregistry's registry in place of distribution")
+
+
+def pytest_collection_modifyitems(items):
+    items[:] = [item for item in items if IS_SOAK or not item.get_closest_marker("soak")]
 
 
 def pytest_configure(config):
@@ -36,16 +45,27 @@ def download_cache():
 
 
 @pytest.fixture(scope="session")
-def upstream(tmp_path_factory):
-    """The registry that bases come from."""
-    with Registry(tmp_path_factory.mktemp("upstream")) as registry:
-        yield registry
+def crane(request, download_cache):
+    if request.config.option.second_registry:
+        return conda_environment(download_cache / "crane", "crane") / "bin/crane"
 
 
 @pytest.fixture(scope="session")
-def hub(tmp_path_factory):
+def upstream(tmp_path_factory, crane):
+    """The registry that bases come from."""
+    with Registry(tmp_path_factory.mktemp("upstream"), crane=crane) as registry:
+        yield registry
+
+
+def scope_of_hub(fixture_name, config):
+    """In the second registry, a blob that one repository has is in all."""
+    return "function" if config.option.second_registry else "session"
+
+
+@pytest.fixture(scope=scope_of_hub)
+def hub(tmp_path_factory, crane):
     """The registry that images go to."""
-    with Registry(tmp_path_factory.mktemp("hub")) as registry:
+    with Registry(tmp_path_factory.mktemp("hub"), crane=crane) as registry:
         yield registry
 
 

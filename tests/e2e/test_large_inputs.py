@@ -120,7 +120,7 @@ def test_a_large_layer_is_sent_as_it_is_made_or_else_in_one_piece(graft, base, h
     layer, is_refused = target.manifest()["layers"][-1], fault in (Reply(405), HANG_UP)
     assert len(proxy.seen("PATCH")) == 1
     assert len(proxy.seen("PUT", layer["digest"])[-1].body) == (layer["size"] if is_refused else 0)
-    assert ("in one piece instead" in stderr) == is_refused
+    assert ("sending what is missing" in stderr) == is_refused
     assert (buildah.files(target.name) / "x/a").read_bytes() == LARGE
 
 

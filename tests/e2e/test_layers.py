@@ -1,7 +1,6 @@
 """What goes into a new layer, and how a base's layers are understood."""
 
 import os
-import random
 import tarfile
 
 import pytest
@@ -138,36 +137,3 @@ def test_a_layer_cannot_reach_outside_its_tree(graft, make_base, members, status
     graft.run("check", base.name, "--recipe", graft.recipe("scratch", checks=[{"name": "c", "run": "true"}]), status=status)
     assert os.listdir(outside) == ["secret"] and (outside / "secret").stat().st_nlink == 1
     assert not (graft.directory / "escaped").exists()
-
-
-def random_layer(dice, parent="t", depth=0):
-    members = [directory(parent, dice.choice([0o755, 0o700, 0o1777]), owner=dice.randrange(3))]
-    if depth and dice.random() < 0.2:
-        members.append(file(f"{parent}/.wh..wh..opq"))
-    for name in dice.sample("abcd", dice.randint(1, 3)):
-        kind = dice.choice(["file", "link", "whiteout"] + ["directory"] * (3 - depth))
-        path = f"{parent}/{name}"
-        members += {
-            "file": lambda: [file(path, str(dice.random()))],
-            "link": lambda: [symlink(path, "nowhere")],
-            "whiteout": lambda: [file(f"{parent}/.wh.{name}")],
-            "directory": lambda: random_layer(dice, path, depth + 1)[dice.random() < 0.2:],
-        }[kind]()
-    return members
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_random_stacks_look_the_same_to_graft_and_buildah(graft, make_base, buildah, built, seed):
-    dice = random.Random(seed)
-    base = make_base(*[tar(*random_layer(dice)) for _ in range(5)])
-    listing = "find /t -exec stat -c '%n %A %u' {} + 2>/dev/null || true"
-    assert sorted(output_of(graft, base, listing).splitlines()) == sorted(buildah.run(base.name, "sh", "-c", listing).splitlines())
-
-    # The merged view: a file in each directory, under parents that must stay as they are.
-    before = snapshot(buildah.files(base.name) / "t")
-    markers = [f"{path}/marker" for path, entry in before.items() if entry[0].startswith("d")] + ["marker"]
-    for marker in markers:
-        graft.write(f"tree/{marker}", "")
-    after = snapshot(built(base, {"copy": {"from": "tree", "to": "/t"}}) / "t")
-    assert {path: entry for path, entry in after.items() if path not in markers} == before
-    assert len(after) == len(before) + len(markers)

@@ -1,13 +1,12 @@
 """Transfers, against a real registry behind a proxy that misbehaves."""
 
 import os
-import subprocess
 
 import pytest
 
 from helpers import archives
 from helpers.graft import digest_of
-from helpers.registry import ARCHITECTURE, DOCKER, OCI, Registry
+from helpers.registry import ARCHITECTURE, DOCKER, OCI
 from helpers.server import HANG_UP, Reply, once
 
 LINK = {"symlink": {"path": "/link", "target": "etc"}}
@@ -220,19 +219,6 @@ def test_a_layer_that_is_not_its_diff_id_is_refused(graft, make_base):
 def test_a_missing_image_is_named(graft, base, target):
     graft.fails("publish", graft.recipe(f"{base.name}:absent", publish={"to": target.name}),
                 saying=[f"{base.name}:absent", "not found", "hint: "])
-
-
-def test_tls_is_verified(graft, base, tmp_path_factory):
-    directory = tmp_path_factory.mktemp("tls")
-    certificate = directory / "both.pem"
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test", "-addext",
-                    "subjectAltName=IP:127.0.0.1", "-keyout", certificate, "-out", certificate],
-                   check=True, capture_output=True)
-    with Registry(directory, certificate=certificate) as registry:
-        target = registry.repository()
-        graft.fails("copy", base.name, target.name, status=1, saying="certificate")
-        graft.run("copy", base.name, target.name, env={"SSL_CERT_FILE": str(certificate)})
-        assert target.tags() == base.tags()
 
 
 @pytest.mark.parametrize("fault", [Reply(404), Reply(429)], ids=["upload lost", "bare 429"])

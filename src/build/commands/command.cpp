@@ -122,7 +122,7 @@ LayerMembers run_in_image(const CommandRun& run, const fs::path& directory,
                            .hostname = "graft",
                            .host_network = has_network(step, options)};
         std::ranges::copy(secrets.volumes(), std::back_inserter(spec.options.volumes));
-        IdleContainer container(spec, root->path(), directory, sandbox, workspace.reporter());
+        IdleContainer container(spec, root->path(), sandbox, workspace);
         upper.mount_points = container.mount_points();
         upper.user = resolve_account(files.accounts(), settings.user).owner;
         execute(run, secrets, container, workspace.reporter());

@@ -48,7 +48,7 @@ public:
                              sandbox, workspace)),
           container_(
               spec_for(request, image.config.settings(), RootedDirectory(files_->path()), sandbox),
-              files_->path(), request.directory, sandbox, workspace.reporter()) {}
+              files_->path(), sandbox, workspace) {}
 
     ProcessExit run(const CheckCommand& command, Sink& output, Sink& errors) override {
         return container_.run(

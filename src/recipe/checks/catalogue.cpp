@@ -5,10 +5,13 @@
 #include <algorithm>
 
 #include "support/json.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace graft {
 namespace {
+
+constexpr std::size_t kMaxRows = 20'000;
 
 std::string text_in(const Json& object, const char* key) {
     return optional_member<std::string>(object, key);
@@ -68,6 +71,7 @@ void add_cells(const CellFields& variant, const std::vector<Scenario>& scenarios
                                           {"ratio", ratio},
                                           {"result_filename", name}}));
                 rows.back().insert(variant.begin(), variant.end());
+                require_count_within(rows.size(), kMaxRows, "rows");
             }
         }
     }
@@ -157,6 +161,7 @@ Catalogue catalogue_of(const Json& json, const std::vector<Scenario>& scenarios)
         throw Error(ErrorKind::BadInput,
                     "it is neither a list of rows nor an object with 'models'");
     }
+    require_count_within(json.size(), kMaxRows, "rows");
     std::vector<CellFields> rows;
     std::ranges::transform(json, std::back_inserter(rows), fields_of);
     const auto all_have = [&](const char* field) {
@@ -178,6 +183,7 @@ Catalogue catalogue_of(const Json& json, const std::vector<Scenario>& scenarios)
 
 Catalogue Catalogue::parse(std::string_view json, std::string_view what,
                            const std::vector<Scenario>& scenarios) {
+    require_size_within(json.size(), 16 * kMiB, what);
     return in_context(what, [&] {
         return decode_json(json, "the catalogue", ErrorKind::BadInput,
                            [&](const Json& parsed) { return catalogue_of(parsed, scenarios); });

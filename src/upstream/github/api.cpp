@@ -80,10 +80,10 @@ std::string GitHubApi::get_text(const Url& url, const std::string& media_type) {
 }
 
 std::optional<Url> GitHubApi::get_json(const Url& url, const Decoder& decode) {
-    return with_retries(workspace_->reporter(), [&] {
+    return with_refetches(workspace_->reporter(), [&] {
         const HttpResponse response = send({.url = url});
         decode_json(read_all(*response.body, kLargestReply), "the reply from " + url.redacted(),
-                    ErrorKind::Failed, decode);
+                    ErrorKind::Damaged, decode);
         return response.next_page();
     });
 }

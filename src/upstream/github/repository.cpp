@@ -7,6 +7,7 @@
 
 #include "support/encoding.hpp"
 #include "support/json.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 #include "upstream/git_repository.hpp"
 
@@ -143,7 +144,8 @@ void GitHubRepository::search_runs(const RunFilter& filter,
     }
     std::set<std::uint64_t> seen;  // a new run pushes others on to the next page
     std::vector<WorkflowRun> runs;
-    for (std::optional<Url> page = first.with_query("per_page", kPageSize); page;) {
+    PageCounter pages;
+    for (std::optional<Url> page = first.with_query("per_page", kPageSize); page; pages.add()) {
         page = api_.get_json(*page, [&](const Json& reply) {
             for (const Json& item : reply.at("workflow_runs")) {
                 if (WorkflowRun run = run_of(item); seen.insert(run.id).second) {
@@ -165,7 +167,8 @@ void GitHubRepository::search_runs(const RunFilter& filter,
 
 void GitHubRepository::for_each_item(const std::string& path, const std::string& key,
                                      const GitHubApi::Decoder& decode) {
-    for (std::optional<Url> page = url(path).with_query("per_page", kPageSize); page;) {
+    PageCounter pages;
+    for (std::optional<Url> page = url(path).with_query("per_page", kPageSize); page; pages.add()) {
         page = api_.get_json(
             *page, [&](const Json& reply) { std::ranges::for_each(reply.at(key), decode); });
     }

@@ -1,3 +1,3 @@
 import pytest
 
-pytest.register_assert_rewrite("helpers.graft", "helpers.judge")
+pytest.register_assert_rewrite("helpers.graft", "helpers.judge", "helpers.nightly", "helpers.trap")

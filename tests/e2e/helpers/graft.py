@@ -7,6 +7,7 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[3]
 BINARY = Path(os.environ.get("GRAFT_BINARY", REPOSITORY / "build" / "graft"))
+SANITIZER_OPTIONS = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
 
 
 class Graft:
@@ -17,6 +18,7 @@ class Graft:
         self.stores = 0
         self.program = [BINARY]
         self.env = {
+            **SANITIZER_OPTIONS,
             "PATH": os.environ["PATH"],
             "HOME": str(directory / "home"),
             "DOCKER_CONFIG": str(directory / "docker"),
@@ -49,9 +51,9 @@ class Graft:
         return subprocess.Popen([*wrapper, *self.program, *arguments], env={**self.env, **(env or {})},
                                 text=True, errors="replace", **options)
 
-    def run(self, *arguments, status=0, input=None, **options):
+    def run(self, *arguments, status=0, input=None, timeout=120, **options):
         process = self.start(*arguments, **options)
-        out, err = process.communicate(input, timeout=120)
+        out, err = process.communicate(input, timeout=timeout)
         assert process.returncode == status, err
         return subprocess.CompletedProcess(arguments, status, out, err)
 

@@ -63,7 +63,7 @@ class Machine(Graft):
     def leftovers(self):
         """Containers, their directories, and processes that have anything to do with this store."""
         processes = subprocess.run(["pgrep", "-af", str(self.store)], capture_output=True, text=True).stdout
-        return [*self.store.glob("containers/*"), *self.store.glob("tmp/*"), *processes.splitlines()]
+        return [*self.store.glob("containers/*"), *self.store.glob("tmp/*"), *self.store.glob("bundles/*"), *processes.splitlines()]
 
     def close(self):
         if names := self.out("ps", "-aq").split():

@@ -49,7 +49,8 @@ def free_port():
 
 
 class Registry:
-    def __init__(self, directory, login=None, certificate=None, deletes=True):
+    def __init__(self, directory, login=None, certificate=None, deletes=True, client_authority=None, crane=None):
+        """Given the `crane` program, it runs go-containerregistry's registry instead, which has no settings."""
         self.host = f"127.0.0.1:{free_port()}"
         self.headers = {}
         self.tls = certificate and ssl.create_default_context(cafile=certificate)
@@ -58,14 +59,17 @@ class Registry:
                   "storage": {"filesystem": {"rootdirectory": str(directory / "data")}, "delete": {"enabled": deletes}}}
         if certificate:
             config["http"]["tls"] = {"certificate": str(certificate), "key": str(certificate)}
+        if client_authority:
+            config["http"]["tls"]["clientcas"] = [str(client_authority)]
+            self.tls.load_cert_chain(client_authority)
         if login:
             (directory / "users").write_bytes(subprocess.check_output(["htpasswd", "-Bbn", *login]))
             config["auth"] = {"htpasswd": {"realm": "test", "path": str(directory / "users")}}
             self.headers["Authorization"] = "Basic " + basic(*login)
         (directory / "config.yml").write_text(json.dumps(config))
+        command = [crane, "registry", "serve", "--address", self.host] if crane else ["docker-registry", "serve", directory / "config.yml"]
         with open(directory / "log", "wb") as log:
-            self.process = subprocess.Popen(["docker-registry", "serve", directory / "config.yml"],
-                                            stdout=log, stderr=log)
+            self.process = subprocess.Popen(command, stdout=log, stderr=log)
         for _ in range(200):
             try:
                 self.request("GET", "/v2/")
@@ -106,7 +110,7 @@ class Repository:
     def put_blob(self, media_type, data):
         location = self.request("POST", "blobs/uploads/")[1]["Location"]
         path = location[location.index("/v2/"):]
-        assert self.registry.request("PUT", f"{path}&digest={sha256(data)}", data)[0] == 201
+        assert self.registry.request("PUT", f"{path}{'&' if '?' in path else '?'}digest={sha256(data)}", data)[0] == 201
         return {"mediaType": media_type, "digest": sha256(data), "size": len(data)}
 
     def put_manifest(self, document, tag=None):
@@ -120,9 +124,12 @@ class Repository:
                   config=None, **fields):
         layers = [self.put_blob((layer_family or family)[compression], COMPRESSORS[compression](tar))
                   for tar in tars]
+        return self.put_layers(layers, [sha256(tar) for tar in tars], tag, family, config, **fields)
+
+    def put_layers(self, layers, diff_ids, tag="latest", family=OCI, config=None, **fields):
         document = {"architecture": ARCHITECTURE, "os": "linux", "created": "2024-05-06T07:08:09Z",
                     "config": config or {},
-                    "rootfs": {"type": "layers", "diff_ids": [sha256(tar) for tar in tars]}, **fields}
+                    "rootfs": {"type": "layers", "diff_ids": diff_ids}, **fields}
         return self.put_manifest({"schemaVersion": 2, "mediaType": family["manifest"], "layers": layers,
                                   "config": self.put_blob(family["config"], json.dumps(document).encode())},
                                  tag)

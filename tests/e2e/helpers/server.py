@@ -1,6 +1,9 @@
 """Loopback stand-ins for what hosted services put around a registry."""
 
+import contextlib
 import json
+import socket
+import struct
 import threading
 import urllib.parse
 from dataclasses import dataclass, field
@@ -9,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from helpers.registry import basic
 
 
-@dataclass
+@dataclass(eq=False)
 class Request:
     method: str
     target: str
@@ -31,9 +34,11 @@ class Reply:
     headers: dict = field(default_factory=dict)
     body: bytes = b""
     cut_after: int | None = None  # hang up after this many bytes of the body
+    stalls: bool = False  # but only once the client has
 
 
 HANG_UP = Reply(0)
+STALL = Reply(0, stalls=True)
 
 
 class Server:
@@ -42,6 +47,7 @@ class Server:
     def __init__(self):
         self.rules = []
         self.requests = []
+        self.wrapper = lambda request, answer: answer(request)
         outer = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -63,19 +69,31 @@ class Server:
                 body, is_whole = self.read_body()
                 request = Request(self.command, self.path, dict(self.headers), body)
                 outer.requests.append(request)
-                reply = outer.answer(request) if is_whole else HANG_UP
-                self.close_connection = reply is HANG_UP or reply.cut_after is not None
-                if reply is not HANG_UP:
+                reply = outer.wrapper(request, outer.answer) if is_whole else HANG_UP
+                self.close_connection = not reply.status or reply.cut_after is not None
+                if reply.status:
                     self.send_response_only(reply.status)
                     for name, value in {"Content-Length": len(reply.body), **reply.headers}.items():
                         self.send_header(name, value)
                     self.end_headers()
                     if self.command != "HEAD":
-                        self.wfile.write(reply.body[:reply.cut_after])
+                        self.wfile.write(memoryview(reply.body)[:reply.cut_after])
+                if reply.stalls:
+                    self.rfile.read()
+                elif not reply.status:  # a reset, and not an orderly close
+                    self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+                    self.connection.close()
+
+            def handle(self):
+                with contextlib.suppress(ConnectionError):
+                    super().handle()
 
             do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = serve
 
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        class Listener(ThreadingHTTPServer):
+            request_queue_size = 128
+
+        self.server = Listener(("127.0.0.1", 0), Handler)
         self.host = f"127.0.0.1:{self.server.server_port}"
         threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -100,6 +118,7 @@ class Proxy(Server):
     def __init__(self, registry):
         super().__init__()
         self.registry = registry
+        self.finished = []  # each request that closed an upload
 
     def name(self, repository):
         return f"{self.host}/{repository.path}"
@@ -107,6 +126,8 @@ class Proxy(Server):
     def default(self, request):
         headers = {k: v for k, v in request.headers.items() if k not in ("Authorization", "Transfer-Encoding")}
         status, headers, body = self.registry.request(request.method, request.target, request.body, headers)
+        if status == 201 and "digest" in request.query:
+            self.finished.append(request)
         return Reply(status, {k: v for k, v in headers.items()
                               if k not in ("Transfer-Encoding", "Connection")}, body)
 

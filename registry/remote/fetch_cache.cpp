@@ -1,0 +1,28 @@
+#include "registry/remote/fetch_cache.hpp"
+
+#include "support/atomic_file.hpp"
+#include "support/claim.hpp"
+#include "support/error.hpp"
+#include "support/http/retry.hpp"
+
+namespace graft {
+
+fs::path FetchCache::partial(const Digest& key) const {
+    return directory / (key.hex() + ".partial");
+}
+
+std::string FetchCache::document(const Descriptor& blob, const Opener& fetch,
+                                 Reporter& reporter) const {
+    // Under a key of its own, since the caller may hold a claim on the blob.
+    const Claim claim(ledger, Digest::of(blob.digest.str()), blob.digest.brief(), reporter);
+    const fs::path path = directory / blob.digest.hex();
+    std::string bytes = read_file_if_present(path).value_or("");
+    if (bytes.size() != blob.size || Digest::of(bytes) != blob.digest) {
+        bytes = with_refetches(reporter, [&] { return read_all(*fetch(), blob.size); });
+        make_directories(directory);
+        replace_file(path, bytes, Durability::Cache, 0600);
+    }
+    return bytes;
+}
+
+}  // namespace graft

@@ -1,0 +1,200 @@
+#include "store/mend_store.hpp"
+
+#include <fmt/core.h>
+#include <functional>
+
+#include "layers/index/compare_tree.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+Error damage(std::string cause) {
+    return {ErrorKind::Damaged, std::move(cause)};
+}
+
+/// Every entry's name starts with one.
+Digest digest_in_name(const fs::path& entry) {
+    if (const auto digest = Digest::try_parse("sha256:" + entry.stem().native())) {
+        return *digest;
+    }
+    throw damage("it is not graft's");
+}
+
+class Mender {
+public:
+    Mender(const Store& store, std::optional<std::set<Digest>> mounted, Reporter& reporter)
+        : store_(&store), mounted_(std::move(mounted)), reporter_(&reporter) {}
+
+    /// Trees are judged by indexes, and images by blobs, so those come first.
+    [[nodiscard]] std::vector<StorePart> run() const {
+        return {sift("blobs", {"blobs/sha256"},
+                     [&](const fs::path& blob) { require_content(blob, digest_in_name(blob)); }),
+                sift("indexes", {fmt::format("indexes/{}", kIndexFormat)},
+                     [](const fs::path& index) {
+                         LayerIndex::unpack(InputFile(index).open(), digest_in_name(index));
+                     }),
+                sift("layer records", {"layers"},
+                     [&](const fs::path& record) { examine_record(record); }),
+                sift("downloads", {"files/1", "fetched/1"},
+                     [&](const fs::path& entry) { examine_download(entry); }),
+                examine_trees(),
+                examine_images()};
+    }
+
+private:
+    /// Removes each entry for which `examine` throws.
+    StorePart sift(std::string name, const std::vector<fs::path>& directories,
+                   const std::function<void(const fs::path&)>& examine) const {
+        StorePart part{.name = std::move(name)};
+        for (const fs::path& directory : directories) {
+            for (const fs::path& entry : entries_of(directory)) {
+                ++part.examined;
+                best_effort(
+                    [&] { examine(store_->home() / entry); },
+                    [&](const Error& error) { part.faults.push_back(discard(entry, error)); });
+            }
+        }
+        return part;
+    }
+
+    /// By their paths in the store.
+    [[nodiscard]] std::vector<fs::path> entries_of(const fs::path& directory) const {
+        std::vector<fs::path> entries;
+        if (fs::is_directory(store_->home() / directory)) {
+            for (const std::string& name : list_directory(store_->home() / directory)) {
+                entries.push_back(directory / name);
+            }
+        }
+        return entries;
+    }
+
+    [[nodiscard]] StoreFault discard(const fs::path& entry, const Error& cause) const {
+        if (cause.kind() == ErrorKind::Failed) {  // it could not be judged, or has to stay
+            return {.what = fmt::format("{}: {}", entry.native(), cause.what()),
+                    .remedy = cause.hint().empty() ? "see to that, or delete it" : cause.hint()};
+        }
+        const TempPath doomed(store_->scratch());  // so that a half-deleted tree is never found
+        checked(rename((store_->home() / entry).c_str(), doomed.path().c_str()), "remove",
+                entry.native());
+        return {.what = fmt::format("removed {}: {}", entry.native(), cause.what())};
+    }
+
+    void require_content(const fs::path& path, const Digest& digest) const {
+        const InputFile file(path);
+        if (Digest::of(*reporter_->track(file.open(), "verify " + digest.brief(), file.size())) !=
+            digest) {
+            throw damage("it does not match its digest");
+        }
+    }
+
+    void examine_record(const fs::path& record) const {
+        if (!store_->layers().find(digest_in_name(record))) {
+            throw damage("it is malformed");
+        }
+    }
+
+    /// A partial one can be checked only once it is whole.
+    void examine_download(const fs::path& entry) const {
+        const Digest name = digest_in_name(entry);
+        if (fs::is_directory(entry)) {
+            require_content(entry / "content", Digest::parse(trim(read_file(entry / "digest"))));
+        } else if (entry.parent_path().parent_path().filename() == "files") {
+            Digest::parse(trim(read_file(entry)));
+        } else if (!entry.has_extension()) {
+            require_content(entry, name);
+        }
+    }
+
+    [[nodiscard]] StorePart examine_trees() const {
+        const std::vector<fs::path> mappings = entries_of("trees");
+        StorePart part =
+            sift("unpacked layers", mappings, [&](const fs::path& tree) { examine_tree(tree); });
+        for (const fs::path& mapping : mappings) {
+            const fs::path path = store_->home() / mapping;
+            if (fs::status(path).permissions() != fs::perms::owner_all) {
+                fs::permissions(path, fs::perms::owner_all);
+                part.faults.push_back(
+                    {.what = fmt::format("closed {} to other users", mapping.native())});
+            }
+        }
+        return part;
+    }
+
+    void examine_tree(const fs::path& tree) const {
+        const Digest diff_id = digest_in_name(tree);
+        const bool is_mounted = !mounted_ || mounted_->contains(diff_id);
+        auto index = store_->indexes().find(diff_id, IndexCache::Origin::Read);
+        const auto difference = index ? first_difference(*std::move(*index).into_files({}), tree)
+                                      : "it has no index to be checked by";
+        if (difference && is_mounted) {
+            throw Error(ErrorKind::Failed, *difference,
+                        "stop the containers that use it, and run this again");
+        }
+        if (difference) {
+            throw damage(*difference);
+        }
+    }
+
+    void require_whole(const CatalogEntry& entry) const {
+        const auto manifest = store_->blobs().find_manifest(entry.digest);
+        if (!manifest) {
+            throw damage("its manifest is lost");
+        }
+        for (const Descriptor& blob : manifest->blobs()) {
+            if (!store_->blobs().has(blob) && !entry.borrowed.contains(blob.digest)) {
+                throw damage(fmt::format("its blob {} is lost", blob.digest.brief()));
+            }
+        }
+    }
+
+    [[nodiscard]] StorePart examine_images() const {
+        StorePart part{.name = "images"};
+        std::vector<CatalogEntry> entries;
+        best_effort(
+            [&] { entries = store_->catalog().entries(); },
+            [&](const Error& error) {
+                part.faults.push_back(
+                    {.what = error.what(),
+                     .remedy = "restore that file, or move it away to start with no names"});
+            });
+        best_effort(
+            [&] { std::ranges::copy(store_->images_of_containers(), std::back_inserter(entries)); },
+            [&](const Error& error) {
+                part.faults.push_back(
+                    {.what = error.what(),
+                     .remedy = "save what you need of that container's directory, and delete it"});
+            });
+        for (const CatalogEntry& entry : entries) {
+            ++part.examined;
+            const Selector selector{
+                .tag = entry.tag,
+                .digest = entry.tag.empty() ? std::optional(entry.digest) : std::nullopt};
+            best_effort(
+                [&] { require_whole(entry); },
+                [&](const Error& error) {
+                    part.faults.push_back(
+                        {.what = fmt::format("{}{}: {}", entry.name.familiar(), selector.suffix(),
+                                             error.what()),
+                         .remedy =
+                             "build or copy the image again, or remove it with 'graft rmi' or 'graft rm'"});
+                });
+        }
+        return part;
+    }
+
+    const Store* store_;
+    std::optional<std::set<Digest>> mounted_;
+    Reporter* reporter_;
+};
+
+}  // namespace
+
+std::vector<StorePart> mend_store(const Store& store,
+                                  const std::optional<std::set<Digest>>& mounted,
+                                  Reporter& reporter) {
+    return Mender(store, mounted, reporter).run();
+}
+
+}  // namespace graft

@@ -1,0 +1,42 @@
+#include "support/limits.hpp"
+
+#include <fmt/core.h>
+
+#include "support/error.hpp"
+
+namespace graft {
+namespace {
+
+constexpr const char* kHint = "this is one of graft's limits; if the input is sound, split it up";
+
+std::string round_size(std::uint64_t size) {
+    for (const auto& [unit, name] : {std::pair(kGiB, "GiB"), {kMiB, "MiB"}, {kKiB, "KiB"}}) {
+        if (size % unit == 0) {
+            return fmt::format("{} {}", size / unit, name);
+        }
+    }
+    return fmt::format("{} bytes", size);
+}
+
+}  // namespace
+
+void require_count_within(std::uint64_t count, std::uint64_t limit, std::string_view things) {
+    if (count > limit) {
+        throw Error(ErrorKind::BadInput, fmt::format("it has more than {} {}", limit, things),
+                    kHint);
+    }
+}
+
+void require_size_within(std::uint64_t size, std::uint64_t limit, std::string_view what) {
+    if (size > limit) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("{} is larger than {}", what, round_size(limit)), kHint);
+    }
+}
+
+void PageCounter::add() {
+    constexpr std::uint64_t kMaxPages = 2000;
+    require_count_within(++pages_, kMaxPages, "pages");
+}
+
+}  // namespace graft

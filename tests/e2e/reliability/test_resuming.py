@@ -1,0 +1,160 @@
+"""A transfer that breaks goes on from where it was."""
+
+import dataclasses
+import os
+import re
+
+import pytest
+
+from helpers.archives import file, tar, zip_of
+from helpers.github import Bucket
+from helpers.hosted import MIB, PROFILES, Resumable, receive_part
+from helpers.machine import eventually
+from helpers.server import HANG_UP, Reply
+from helpers.soak import rounds
+from helpers.trap import kill, leftovers
+
+SIZE = rounds(48 * MIB, 1_000_000_000)
+
+
+class Meter(Bucket):
+    """Serves one body with ranges. At first it stalls at nine tenths, and then it counts what it sends."""
+
+    def __init__(self, body):
+        super().__init__()
+        self.body = memoryview(body)
+        self.mark = len(body) * 9 // 10
+        self.sent = None
+
+    def default(self, request):
+        first, last = re.fullmatch(r"bytes=(\d+)-(\d*)", request.headers.get("Range", "bytes=0-")).groups()
+        first, end = int(first), int(last or len(self.body) - 1) + 1
+        reply = Reply(206 if "Range" in request.headers else 200,
+                      {"ETag": '"1"', "Content-Range": f"bytes {first}-{end - 1}/{len(self.body)}"}, self.body[first:end])
+        if request.method == "GET" and self.sent is not None:
+            self.sent += end - first
+        elif request.method == "GET" and end > self.mark:
+            return dataclasses.replace(reply, cut_after=max(self.mark - first, 0), stalls=True)
+        return reply
+
+    def kill_at_the_mark(self, graft, *arguments):
+        process = graft.start(*arguments)
+        # Less a range, which is read only once it is whole.
+        enough = lambda: self.mark - (4 * MIB if self.seen("GET")[1:] else 0)
+        eventually(lambda: any(path.stat().st_size >= enough() for path in graft.store.glob("fetched/1/*.partial")), 120)
+        kill(process)
+        self.sent = 0
+        return process
+
+
+@pytest.fixture(scope="module")
+def layer():
+    return tar(file("noise", os.urandom(SIZE)))
+
+
+@pytest.fixture(scope="module")
+def large(make_base, layer):
+    return make_base(layer, compression="plain")
+
+
+@pytest.fixture
+def metered(large, layer, upstream, serve):
+    meter, proxy, digest = Meter(layer), serve(upstream), large.layer_digests()[-1]
+    proxy.rules.append(lambda r: r.path.endswith(digest) and Reply(307, {"Location": meter.url + "/blob"}))
+    yield meter, proxy.name(large)
+    meter.close()
+
+
+@pytest.mark.parametrize("job", ["unpack", "fetch", "relay"])
+def test_a_layer_goes_on_from_its_offset_after_a_kill(graft, metered, target, job, record_property):
+    meter, name = metered
+    arguments = {"unpack": ["run", "--rm", "--name", "c", name, "test", "-s", "/noise"], "fetch": ["copy", name, "local:a"],
+                 "relay": ["copy", name, target.name]}[job]
+    killed = meter.kill_at_the_mark(graft, *arguments)
+    assert "are here already" in graft.run(*arguments).stderr
+    assert 0 < meter.sent < len(meter.body) // 5
+    assert not leftovers(graft, killed)
+    record_property("share sent again", meter.sent / len(meter.body))
+
+
+def test_an_artifact_goes_on_from_its_offset_after_a_kill(graft, layer, record_property):
+    meter = Meter(zip_of({"a": layer}, level=0))
+    recipe = graft.recipe("scratch", {"unpack": {"from": meter.url + "/a.zip", "to": "/"}})
+    killed = meter.kill_at_the_mark(graft, "build", recipe)
+    graft.run("build", recipe)
+    meter.close()
+    assert 0 < meter.sent < len(meter.body) // 5
+    assert not leftovers(graft, killed)
+    record_property("share sent again", meter.sent / len(meter.body))
+
+
+def test_what_was_kept_of_a_download_is_not_trusted(graft, metered):
+    meter, name = metered
+    meter.kill_at_the_mark(graft, "copy", name, "local:a")
+    with open(next(graft.store.glob("fetched/1/*.partial")), "r+b") as partial:
+        partial.write(b"not a tar header")
+    assert "fetching it again" in graft.run("run", "--rm", name, "test", "-s", "/noise").stderr
+
+
+def test_gc_takes_a_download_that_nobody_came_back_for(graft, metered):
+    meter, name = metered
+    killed = meter.kill_at_the_mark(graft, "copy", name, "local:a")
+    graft.run("gc", "--all")
+    assert not leftovers(graft, killed)
+
+
+def break_uploads(proxy, times, share):
+    """The first large bodies get only that far. Returns the list of all their sizes."""
+    sizes = []
+
+    def wrapper(request, answer):
+        if len(request.body) > 100_000:
+            sizes.append(len(request.body))
+            if len(sizes) <= times:
+                receive_part(request, int(len(request.body) * share), answer)
+                return HANG_UP
+        return answer(request)
+
+    proxy.wrapper = wrapper
+    return sizes
+
+
+@pytest.fixture
+def noisy(upstream):
+    repository = upstream.repository()
+    repository.put_image([tar(file("noise", os.urandom(10 * MIB)))])
+    return repository
+
+
+@pytest.mark.first_registry
+def test_an_upload_goes_on_from_the_registrys_offset_for_as_long_as_it_gains(graft, noisy, hub, target, serve):
+    proxy = serve(hub)
+    proxy.rules.append(Resumable(proxy))
+    sizes = break_uploads(proxy, times=10, share=0.2)
+    graft.run("copy", noisy.name, proxy.name(target))
+    assert len(sizes) == 11 and all(after == before - int(before * 0.2) for before, after in zip(sizes, sizes[1:]))
+    assert target.blob(target.manifest()["layers"][0])
+
+
+@pytest.mark.first_registry
+def test_a_streamed_layer_goes_on_from_the_registrys_offset(graft, hub, target, serve):
+    graft.write("a.zip", zip_of({"a": os.urandom(MIB) * 129}, level=0))
+    proxy = serve(hub)
+    proxy.rules.append(Resumable(proxy))
+    sizes = break_uploads(proxy, times=1, share=0.9)
+    graft.run("build", graft.recipe("scratch", {"unpack": {"from": "a.zip", "to": "/"}}), "--push", "-t", proxy.name(target))
+    assert sizes[1:] == [sizes[0] - int(sizes[0] * 0.9)]
+    assert target.blob(target.manifest()["layers"][0])
+
+
+@pytest.mark.first_registry
+@pytest.mark.parametrize("profile", ["plain", "ghcr", "ecr"])
+def test_case_13_an_upload_that_cannot_go_on_starts_again_in_one_piece(graft, noisy, hub, target, profile):
+    proxy = PROFILES[profile](hub)
+    if hasattr(proxy, "login"):
+        graft.run("login", proxy.host, "-u", proxy.login[0], "--password-stdin", input=proxy.login[1])
+    sizes = break_uploads(proxy, times=1, share=0.5)
+    graft.run("copy", noisy.name, proxy.name(target))
+    proxy.close()
+    assert sizes[-1] == sizes[0] and len(sizes) == (4 if profile == "ghcr" else 2)
+    assert target.blob(target.manifest()["layers"][0])

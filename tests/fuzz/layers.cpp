@@ -1,0 +1,204 @@
+#define ZLIB_CONST
+#include <fmt/core.h>
+#include <zlib.h>
+#include <numeric>
+
+#include "harness.hpp"
+#include "layers/archive/tar_header.hpp"
+#include "layers/archive/tar_reader.hpp"
+#include "layers/change/archive_tree.hpp"
+#include "layers/change/layer_writer.hpp"
+#include "layers/codec/decompress.hpp"
+#include "layers/codec/gzip_writer.hpp"
+#include "layers/codec/zstd.hpp"
+#include "layers/files/accounts.hpp"
+#include "layers/index/scan.hpp"
+#include "layers/python/entry_points.hpp"
+#include "layers/python/install.hpp"
+#include "layers/python/requirement.hpp"
+#include "layers/python/uninstall.hpp"
+#include "layers/python/unmet.hpp"
+#include "layers/python/version.hpp"
+#include "support/encoding.hpp"
+#include "support/text.hpp"
+
+namespace graft::fuzz {
+namespace {
+
+/// Larger contents only slow the search.
+constexpr std::size_t kMostContent = 16 * kMiB;
+
+/// By zlib. Nothing unless it is exactly one valid member.
+std::optional<std::string> gunzip(const std::string& gzip, std::size_t size) {
+    z_stream stream{};
+    inflateInit2(&stream, MAX_WBITS + 16);
+    std::string plain(size + 1, '\0');
+    stream.next_in = as_unsigned(gzip.data());
+    stream.avail_in = static_cast<uInt>(gzip.size());
+    stream.next_out = as_unsigned(plain.data());
+    stream.avail_out = static_cast<uInt>(plain.size());
+    const bool is_whole = inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_in == 0;
+    plain.resize(stream.total_out);
+    inflateEnd(&stream);
+    return is_whole ? std::optional(plain) : std::nullopt;
+}
+
+/// Or else hardly a mutation of a header would get past libarchive.
+std::string with_right_checksums(std::string tar) {
+    for (std::size_t start = 0; start + 512 <= tar.size(); start += 512) {
+        if (tar.compare(start + 257, 5, "ustar") == 0) {
+            tar.replace(start + 148, 8, 8, ' ');
+            const std::span<const unsigned char> block(as_unsigned(&tar[start]), 512);
+            tar.replace(start + 148, 6,
+                        fmt::format("{:06o}", std::accumulate(block.begin(), block.end(), 0)));
+        }
+    }
+    return tar;
+}
+
+void walk(const MergedView& view, const ImagePath& directory) {
+    for (const std::string& name : view.list(directory)) {
+        const ImagePath path = directory / name;
+        require(path.parent() == directory && view.lstat(path), "what is listed is there");
+        accepts([&] { static_cast<void>(view.read(path)); });
+        if (view.is_real_directory(path)) {
+            walk(view, path);
+        }
+    }
+}
+
+void write_and_read_back(const ChangeSet& changes) {
+    if (outline_layer(changes.members()).tar_size > kMostContent) {
+        return;
+    }
+    StringSink blob;
+    StringSink tar;
+    write_layer(changes.members(), blob, tar, 1);
+    const std::string plain = tar.take();
+    require(gunzip(blob.take(), plain.size()) == plain, "zlib finds the tar in the blob");
+    StringSource source(plain);
+    require(accepts([&] { scan_layer(source); }), "a new layer can be read");
+}
+
+/// Has a Python with one project, all of whose own files hold `text`.
+class PythonImage {
+public:
+    explicit PythonImage(const std::string& text) : changes_(MergedView()) {
+        const auto add = [&](const std::string& path, const std::string& content) {
+            changes_.add_file(ImagePath::parse(path), kExecutableMode, {},
+                              Content::of_bytes(content));
+        };
+        add("/env/bin/python3.11", "");
+        for (const char* path :
+             {"/env/pyvenv.cfg", "/etc/passwd", "/etc/group", "/var/lib/dpkg/status"}) {
+            add(path, text);
+        }
+        for (const char* name : {"p/a.py", "p-0.dist-info/RECORD", "p-0.dist-info/METADATA",
+                                 "p-0.dist-info/entry_points.txt", "q.egg-link", "easy-install.pth",
+                                 "r.egg-info/top_level.txt"}) {
+            add(fmt::format("/env/lib/python3.11/site-packages/{}", name), text);
+        }
+    }
+
+    [[nodiscard]] const MergedView& view() const { return changes_.view(); }
+    [[nodiscard]] PythonEnvironment python() const {
+        return find_python(view(), {.interpreter = "/env/bin/python3.11", .architecture = "amd64"});
+    }
+
+private:
+    ChangeSet changes_;
+};
+
+}  // namespace
+
+void deflate(const std::string& input) {
+    accepts([&] { read_all(*decompress(std::make_unique<StringSource>(input)), kMostContent); });
+    StringSink gzip;
+    StringSink plain;
+    StringSource deflated(input);
+    GzipWriter writer(gzip, 1);
+    writer.splice(deflated, plain);
+    writer.finish();
+    const std::string content = plain.take();
+    require(gunzip(gzip.take(), content.size()) == content, "zlib agrees on what was spliced");
+}
+
+void layer(const std::string& input) {
+    const std::string tar = with_right_checksums(input);
+    StringSource headers(tar);
+    for (TarReader reader(headers); const auto member = reader.next();) {
+        if (member->entry.size > kMostContent) {
+            return;
+        }
+    }
+    StringSource source(tar);
+    const LayerIndex scanned = scan_layer(source);
+    std::unique_ptr<LayerFiles> files;
+    const auto load = [&] {
+        files =
+            LayerIndex::unpack(std::make_unique<StringSource>(scanned.pack()), scanned.diff_id())
+                .into_files(string_opener(tar));
+    };
+    require(accepts(load), "an index can be loaded");
+    const MergedView view = MergedView().with(*files).with(*files);
+    walk(view, {});
+
+    const fs::path file = as_file(tar, "archive");
+    ChangeSet changes(view);
+    merge_tree(read_archive({.file = InputFile(file)}, {}, file.parent_path()), {}, {}, changes);
+    write_and_read_back(changes);
+}
+
+void index(const std::string& input) {
+    std::string header = fmt::format("graft-index-{}\n", kIndexFormat);
+    append_little_endian(header, static_cast<std::uint32_t>(Digest().str().size()));
+    const auto files =
+        LayerIndex::unpack(
+            std::make_unique<StringSource>(compress_zstd(header + Digest().str() + input)), {})
+            .into_files(string_opener(""));
+    walk(MergedView().with(*files), {});
+}
+
+void zip(const std::string& input) {
+    const PinnedFile file{.file = InputFile(as_file(input, "archive")),
+                          .name = "p-1-py3-none-any.whl"};
+    accepts([&] {
+        ChangeSet changes{MergedView()};
+        merge_tree(read_archive(file, {}, file.file.path().parent_path()), {}, {}, changes);
+        write_and_read_back(changes);
+    });
+    static const PythonImage kImage("p/a.py,,\n");
+    ChangeSet changes(kImage.view());
+    install(Wheel::open(file), kImage.python(), {}, changes, silence());
+    write_and_read_back(changes);
+}
+
+void python(const std::string& input) {
+    const std::vector<RecordRow> rows = parse_record(input);
+    require(parse_record(format_record(rows)).size() <= rows.size(), "no field becomes a row");
+    const Cut halves = cut(input, "\n");
+    accepts([&] { satisfies(halves.before, halves.after); });
+    accepts([&] {
+        marker_holds(Requirement::parse(input).marker, {{"python_version", "3.11"}, {"extra", ""}});
+    });
+    for (const EntryPoint& script : parse_entry_points(input, 11)) {
+        accepts([&] { launcher_script(script, ImagePath::parse("/python")); });
+    }
+    const PythonImage image(input);
+    accepts([&] { resolve_account(AccountFiles::in(image.view()), halves.before); });
+    const PythonEnvironment environment = image.python();
+    accepts([&] {
+        require_fitting_tags(WheelName::parse(std::string(halves.before)), environment,
+                             image.view());
+    });
+    ChangeSet changes(image.view());
+    for (const char* project : {"p", "q", "r"}) {
+        accepts([&] {
+            report_side_effects(uninstall(project, environment, changes), environment,
+                                changes.view(), silence());
+        });
+    }
+    newly_unmet_requirements(environment, changes.view(), image.view());
+}
+
+}  // namespace graft::fuzz
