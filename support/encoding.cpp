@@ -79,6 +79,10 @@ std::string percent_decode(std::string_view text) {
 }
 
 std::string decode_text_file(std::string_view bytes) {
+    if (contains(bytes.substr(0, 2), '\0')) {
+        throw Error(ErrorKind::BadInput, "it is not text, or is UTF-16 with no byte-order mark",
+                    "save the file as UTF-8");
+    }
     const bool wide = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
     const char* encoding = wide ? "UTF-16" : "UTF-8";
     iconv_t opened = iconv_open("UTF-8", encoding);

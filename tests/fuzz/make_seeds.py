@@ -52,9 +52,9 @@ def written_by(graft, work):
 
     def run(*arguments):
         subprocess.run([graft, *arguments], cwd=work, env={"GRAFT_HOME": str(work / "store"), "PATH": "/usr/sbin:/usr/bin:/bin"},
-                       check=True, capture_output=True)
+                       check=True, stdout=subprocess.DEVNULL)
 
-    (work / "a.tar").write_bytes(LAYERS[0])
+    (work / "a.tar").write_bytes(tar(file("d/a", "text"), file("passwd", "root:x:0:0"), symlink("l", "d")))
     (work / "r.yaml").write_text(json.dumps({
         "graft": 1, "base": "scratch", "steps": [{"unpack": {"from": "a.tar", "to": "/etc"}}], "checks": [
             {"name": "c", "matrix": [{"id": "a"}], "run": "echo 1", "metrics": [{"name": "m", "pattern": "(1)", "better": "lower"}]}]}))

@@ -75,6 +75,7 @@ def test_a_shared_index_cannot_pass_off_a_file_of_the_host(graft, upstream, base
     shutil.rmtree(graft.store / "indexes")
     index = Index(image.config()["rootfs"]["diff_ids"][0])
     index.share(image, index.node("d", [index.node("secret", size=len("the host's own"))]))
+    assert "layer indexes: 1" in graft.run("build", graft.recipe(image.name, {"symlink": {"path": "/l", "target": "a"}})).stderr
     graft.write("context/Dockerfile", f"FROM {base.name}\nCOPY --from={image.name} /d /d\nRUN cat /d/secret\n")
     assert "host's own" not in graft.fails("build", "context", status=1, saying="/d/secret is not in its layer").stderr
 

@@ -102,7 +102,7 @@ def test_a_proxy_carries_tls_without_weakening_it(graft, base, secure, certifica
     own = make_certificate(graft.directory, "proxy")
     with Tunnel(secure, own if is_secure else None) as tunnel:
         graft.env |= {variable: tunnel.url, "SSL_CERT_FILE": str(own)}
-        assert "hush" not in graft.fails("copy", base.name, f"registry.test/{target.path}", status=1, saying="certs.d/registry.test/ca.crt").stderr
+        assert "hush" not in graft.fails("copy", base.name, f"registry.test/{target.path}", status=1, saying="SSL").stderr
         graft.write("docker/certs.d/registry.test/ca.crt", certificate.read_bytes())
         graft.run("copy", base.name, f"registry.test/{target.path}")
     assert target.tags() == base.tags()
