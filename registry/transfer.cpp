@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-
 #include <set>
+
 #include "support/http/retry.hpp"
 #include "support/limits.hpp"
 #include "support/parallel.hpp"

@@ -59,3 +59,10 @@ build_sanitized() {
         -DCMAKE_CXX_FLAGS='-O1 -gline-tables-only -fno-omit-frame-pointer -w' >&2
     cmake --build "$directory" --parallel "$(nproc)" --target "${@:2}" >&2
 }
+
+# run_pytest ARGUMENT...
+# The end-to-end tests start containers, so they run as root.
+run_pytest() {
+    as_root env PATH="$PATH:/usr/sbin" GRAFT_TEST_CACHE="$cache/tests" PYTHONDONTWRITEBYTECODE=1 \
+        /usr/bin/python3 -m pytest "$@"
+}

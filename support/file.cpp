@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 #include <poll.h>
+#include <algorithm>
 #include <array>
+
 #include "support/encoding.hpp"
 #include "support/error.hpp"
 #include "support/limits.hpp"

@@ -17,13 +17,18 @@ const std::string& process_table() {
     static const std::string kTable = [] {
         std::error_code unknown;
         const fs::path name_space = fs::read_symlink("/proc/self/ns/pid", unknown);
-        const auto boot = read_file_if_present("/proc/sys/kernel/random/boot_id");
-        return Digest::of(boot && !unknown ? *boot + name_space.native() : random_hex(16)).brief();
+        return Digest::of(boot_id() + (unknown ? random_hex(16) : name_space.native())).brief();
     }();
     return kTable;
 }
 
 }  // namespace
+
+const std::string& boot_id() {
+    static const std::string kBoot(
+        trim(read_file_if_present("/proc/sys/kernel/random/boot_id").value_or(random_hex(16))));
+    return kBoot;
+}
 
 std::string process_mark() {
     return fmt::format("{}.{}", process_table(), getpid());
@@ -34,6 +39,10 @@ bool has_ended(std::string_view mark) {
     const std::uint64_t pid = parse_unsigned(parts.after).value_or(0);
     return parts.before == process_table() && pid > 0 && pid <= INT32_MAX &&
            kill(static_cast<pid_t>(pid), 0) < 0 && errno == ESRCH;
+}
+
+bool is_temporary(const fs::path& path) {
+    return path.filename().native().starts_with(TempPath::kPrefix);
 }
 
 std::vector<fs::path> leftovers_in(const fs::path& directory) {

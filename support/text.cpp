@@ -11,6 +11,7 @@
 #include <numeric>
 #include <span>
 #include <utility>
+
 #include "support/error.hpp"
 
 namespace graft {

@@ -2,6 +2,7 @@
 
 #include "layers/archive/tar_header.hpp"
 #include "layers/codec/gzip_writer.hpp"
+#include "layers/codec/limits.hpp"
 
 namespace graft {
 
@@ -19,10 +20,21 @@ LayerOutline outline_layer(const LayerMembers& members) {
 }
 
 void write_layer(const LayerMembers& members, Sink& blob, Sink& tar, std::size_t threads) {
-    GzipWriter gzip(blob, threads);
+    // What graft would refuse to read, it must not write.
+    std::uint64_t compressed = 0;
+    std::uint64_t expanded = 0;
+    CallbackSink counted_blob([&](std::string_view bytes) {
+        compressed += bytes.size();
+        blob.write(bytes);
+    });
+    CallbackSink counted_tar([&](std::string_view bytes) {
+        require_sane_expansion(compressed, expanded += bytes.size());
+        tar.write(bytes);
+    });
+    GzipWriter gzip(counted_blob, threads);
     CallbackSink both([&](std::string_view bytes) {
         gzip.write(bytes);
-        tar.write(bytes);
+        counted_tar.write(bytes);
     });
     members([&](std::string_view name, const Entry& entry, const Content* content) {
         both.write(tar_header(name, entry));
@@ -31,7 +43,7 @@ void write_layer(const LayerMembers& members, Sink& blob, Sink& tar, std::size_t
         }
         if (content->zipped && content->zipped->deflated && content->size > 0) {
             content->zipped->decode_with(
-                [&](Source& deflated, Sink& plain) { gzip.splice(deflated, plain); }, tar);
+                [&](Source& deflated, Sink& plain) { gzip.splice(deflated, plain); }, counted_tar);
         } else {
             copy_stream(*content->open(), both);
         }

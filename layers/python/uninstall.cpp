@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 
-#include <array>
 #include "layers/python/entry_points.hpp"
 #include "layers/python/installed.hpp"
 #include "layers/python/requirement.hpp"

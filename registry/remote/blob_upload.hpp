@@ -26,7 +26,7 @@ public:
     void stream(const Opener& content, const std::function<Descriptor()>& describe);
     /// One PUT, the form that registries support most widely. After a break it goes on from the
     /// registry's offset, or else in a new upload: the old one may hold some of the bytes.
-    /// `has_arrived` is asked first, since it may be only the reply that was lost.
+    /// But first it asks `has_arrived`, since it may be only the reply that was lost.
     void finish(const Descriptor& blob, const Opener& content,
                 const std::function<bool()>& has_arrived);
 

@@ -94,8 +94,11 @@ std::vector<HubTag> DockerHub::tags() {
          pages.add()) {
         next = with_refetches(*reporter_, [&] {
             return decode_reply(send({.url = api_.resolve(next)}), [&](const Json& page) {
-                std::ranges::transform(page.at("results"), std::back_inserter(tags), tag_of);
-                return optional_member<std::string>(page, "next");
+                std::vector<HubTag> listed;  // apart, since a page may be fetched again
+                std::ranges::transform(page.at("results"), std::back_inserter(listed), tag_of);
+                auto following = optional_member<std::string>(page, "next");
+                tags.insert(tags.end(), listed.begin(), listed.end());
+                return following;
             });
         });
     }

@@ -13,8 +13,8 @@ fs::path FetchCache::partial(const Digest& key) const {
 
 std::string FetchCache::document(const Descriptor& blob, const Opener& fetch,
                                  Reporter& reporter) const {
-    // Under a key of its own, since the caller may hold a claim on the blob.
-    const Claim claim(ledger, Digest::of(blob.digest.str()), blob.digest.brief(), reporter);
+    const Claim claim(ledger, Digest::of("document " + blob.digest.str()), blob.digest.brief(),
+                      reporter);
     const fs::path path = directory / blob.digest.hex();
     std::string bytes = read_file_if_present(path).value_or("");
     if (bytes.size() != blob.size || Digest::of(bytes) != blob.digest) {

@@ -4,9 +4,9 @@
 
 #include <array>
 #include <atomic>
+#include <map>
 #include <set>
 
-#include <map>
 #include "registry/blob_streamer.hpp"
 #include "registry/image_config.hpp"
 #include "registry/media_type.hpp"

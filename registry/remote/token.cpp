@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+
 #include "support/encoding.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"

@@ -140,12 +140,14 @@ Container Container::create(ContainerRecord record, const Image& image, const St
 void Container::clear_remains(const fs::path& home) {
     for (const fs::path& directory : directories_in(home)) {
         const auto clear = [&] {
-            if (!is_whole(directory)) {
+            if (is_temporary(directory)) {
                 remove_tree(directory);
-            } else if (const Container container(directory); is_abandoned(container)) {
-                container.erase();
-            } else {
+            } else if (is_whole(directory)) {
+                const Container container(directory);
                 resume_if_left_paused(container);
+                if (is_abandoned(container)) {
+                    container.erase();
+                }
             }
         };
         best_effort(clear, [](const Error& /*it is being removed, or is not ours to remove*/) {});

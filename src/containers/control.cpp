@@ -1,6 +1,7 @@
 #include "containers/control.hpp"
 
 #include <fmt/core.h>
+
 #include "containers/pause.hpp"
 #include "runtime/discard.hpp"
 

@@ -79,7 +79,7 @@ std::string try_container(const fs::path& home, Reporter& reporter) {
     return "namespaces, overlayfs and runc work";
 }
 
-std::set<Digest> layers_of_running_containers(const Store& store) {
+Holdings held_by_running_containers(const Store& store) {
     std::vector<CatalogEntry> images;
     for (const Container& container : Container::list(store.home())) {
         if (container.process()) {
@@ -87,18 +87,19 @@ std::set<Digest> layers_of_running_containers(const Store& store) {
                               std::back_inserter(images));
         }
     }
-    return Holdings::of(images, store).diff_ids;
+    return Holdings::of(images, store);
 }
 
 std::vector<Finding> mend(const Store& store, Reporter& reporter) {
     clear_abandoned_bundles(store.home(), true);
     Container::clear_remains(store.home());
-    std::optional<std::set<Digest>> mounted;
+    TreeUsers users;
     std::vector<Finding> findings{examine("containers", Level::Broken, [&] {
-        mounted = layers_of_running_containers(store);
+        users = {.running = held_by_running_containers(store),
+                 .all = Holdings::of(store.images_of_containers(), store)};
         return fmt::format("{} examined", Container::list(store.home()).size());
     })};
-    for (const auto& [name, examined, faults] : mend_store(store, mounted, reporter)) {
+    for (const auto& [name, examined, faults] : mend_store(store, users, reporter)) {
         if (faults.empty()) {
             findings.push_back({.topic = name, .detail = fmt::format("{} examined", examined)});
         }

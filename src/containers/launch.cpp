@@ -154,6 +154,9 @@ void Launch::configure(const RunRequest& request, const DeviceSet& devices, Repo
     }
     record.mount_points =
         write_bundle(spec, root_->path(), container_.directory(), sandbox_, reporter);
+    if (!record.auto_remove) {
+        InputFile(container_.directory() / "config.json").sync();  // `start` cannot make it again
+    }
     container_.update(std::move(record));
     secrets_ = request.secrets;
 }

@@ -2,10 +2,10 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include <set>
 #include "recipe/yaml.hpp"
 #include "support/error.hpp"
 

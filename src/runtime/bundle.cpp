@@ -189,14 +189,14 @@ TemporaryVariables::TemporaryVariables(const fs::path& bundle, const EnvList& va
         for (const auto& [name, value] : variables) {
             config["process"]["env"].push_back(fmt::format("{}={}", name, value));
         }
-        replace_file(file_, compact_json(config), Durability::Cache);
+        replace_file(file_, compact_json(config), Durability::Synced);
     }
 }
 
 TemporaryVariables::~TemporaryVariables() {
     try {
         if (!original_.empty()) {
-            replace_file(file_, original_, Durability::Cache);
+            replace_file(file_, original_, Durability::Synced);
         }
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the container is gone
     }

@@ -12,6 +12,7 @@
 #include "support/cancel.hpp"
 #include "support/error.hpp"
 #include "support/file.hpp"
+#include "support/leftovers.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 
@@ -48,7 +49,7 @@ std::string HostProcess::identity() const {
     const std::string status = read_about(pid_, "stat");
     const auto fields = split(cut_last(status, ") ").after, ' ');
     return fmt::format("{} {} {}", pid_, fields.size() > kStartTime ? fields[kStartTime] : "",
-                       trim(read_file("/proc/sys/kernel/random/boot_id")));
+                       boot_id());
 }
 
 void HostProcess::signal(int number) const {

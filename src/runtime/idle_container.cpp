@@ -96,6 +96,7 @@ void clear_abandoned_bundles(const fs::path& home, bool is_alone) {
     std::vector<fs::path> bundles = leftovers_in(parent);
     if (is_alone && path_exists(parent)) {
         bundles.assign(fs::directory_iterator(parent), {});
+        std::erase_if(bundles, std::not_fn(is_temporary));
     }
     for (const fs::path& bundle : bundles) {
         Runc(bundle).remove();

@@ -69,10 +69,12 @@ Collection collect(const GarbagePolicy& policy, const Store& store) {
     }
 
     std::vector<Item> items;
-    const std::set<Digest> mounted = Holdings::of(in_use, store).diff_ids;
+    const Holdings mounted = Holdings::of(in_use, store);
     add_area(store.home() / "blobs", Holdings::of(kept, store).blobs, items);
-    add_area(store.home() / "trees", mounted, items);
-    add_area(store.home() / "indexes", mounted, items);
+    if (mounted.is_complete) {
+        add_area(store.home() / "trees", mounted.diff_ids, items);
+        add_area(store.home() / "indexes", mounted.diff_ids, items);
+    }
     add_area(store.home() / "files", {}, items);
     add_area(store.home() / "fetched", {}, items);
     // Of equals the largest first, since an index is small and saves reading its whole layer.

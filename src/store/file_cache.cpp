@@ -5,13 +5,12 @@
 
 #include "layers/codec/limits.hpp"
 #include "support/error.hpp"
+#include "support/leftovers.hpp"
 #include "support/text.hpp"
 #include "support/time.hpp"
 
 namespace graft {
 namespace {
-
-constexpr std::uint64_t kWorthRemembering = 16 * kMiB;
 
 struct FileState {
     Digest fingerprint;
@@ -20,12 +19,10 @@ struct FileState {
 
 /// No program can set `ctime` back. Only a crash can change the content and leave it as it was.
 FileState state_of(const fs::path& path) {
-    static const std::string kBoot =
-        read_file_if_present("/proc/sys/kernel/random/boot_id").value_or("");
     struct stat status{};
     checked(stat(path.c_str(), &status), "examine", path.native());
-    return {.fingerprint = Digest::of(fmt::format("{} {} {} {} {}.{} {}.{}", kBoot, status.st_dev,
-                                                  status.st_ino, status.st_size,
+    return {.fingerprint = Digest::of(fmt::format("{} {} {} {} {}.{} {}.{}", boot_id(),
+                                                  status.st_dev, status.st_ino, status.st_size,
                                                   status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
                                                   status.st_ctim.tv_sec, status.st_ctim.tv_nsec)),
             .changed = status.st_ctim.tv_sec};
@@ -54,7 +51,7 @@ PinnedFile FileCache::pin(const fs::path& path) const {
         return {.file = file, .digest = *known, .name = path.filename()};
     }
     const Digest digest = Digest::of(*file.open());
-    if (file.size() >= kWorthRemembering && before.changed + kCoarsestTick < started &&
+    if (file.size() >= kWorthKeeping && before.changed + kCoarsestTick < started &&
         is_unchanged()) {
         remember(before.fingerprint, digest);
     }
@@ -89,7 +86,7 @@ PinnedFile FileCache::receive(Source& content, std::string name, const std::opti
     if (approve) {
         approve(file);
     }
-    if (key && file.file.size() >= kWorthRemembering) {
+    if (key && file.file.size() >= kWorthKeeping) {
         write_file(staged.path() / "digest", digest.str() + "\n");
         remember(state_of(path).fingerprint, digest);
         forget(*key);

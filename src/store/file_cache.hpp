@@ -12,6 +12,8 @@ namespace graft {
 /// ones are not worth remembering.
 class FileCache {
 public:
+    static constexpr std::uint64_t kWorthKeeping = 16 * kMiB;
+
     explicit FileCache(const Store& store);
 
     /// Opens a file of the host. It is hashed unless that was done since the host started, and

@@ -14,7 +14,8 @@ void add(const Manifest& manifest, const Store& store, Holdings& held) {
         }
     }
     if (!store.blobs().has(manifest.config())) {
-        return;  // `doctor --store` tells of that
+        held.is_complete = false;
+        return;
     }
     for (const Layer& layer : load_image(open_local_blobs(store), manifest).layers) {
         held.diff_ids.insert(layer.diff_id);
@@ -31,6 +32,8 @@ Holdings Holdings::of(const std::vector<CatalogEntry>& images, const Store& stor
     for (const CatalogEntry& entry : images) {
         if (const auto manifest = store.blobs().find_manifest(entry.digest)) {
             add(*manifest, store, held);
+        } else {
+            held.is_complete = false;
         }
     }
     return held;

@@ -13,6 +13,13 @@ struct Holdings {
     std::set<Digest> diff_ids;
     std::set<Digest> own_diff_ids;
 
+    /// If not, an image has lost its manifest or its config, and may need any tree.
+    bool is_complete = true;
+
+    [[nodiscard]] bool may_need(const Digest& diff_id) const {
+        return !is_complete || diff_ids.contains(diff_id);
+    }
+
     static Holdings of(const std::vector<CatalogEntry>& images, const Store& store);
 };
 

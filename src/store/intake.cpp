@@ -114,7 +114,7 @@ public:
             deliver(*needs_->destination);
         }
         if (must_read()) {
-            const Claim claim = claim_layer();
+            const Claim claim = claim_layer("");
             if (must_read()) {
                 with_refetches(workspace_->reporter(), [&] { read(); });
             }
@@ -123,9 +123,10 @@ public:
     }
 
 private:
-    [[nodiscard]] Claim claim_layer() const {
+    [[nodiscard]] Claim claim_layer(const std::string& purpose) const {
         const Digest& digest = layer_->blob.digest;
-        return claim_fetch(digest, digest.brief(), store(), workspace_->reporter());
+        return claim_fetch(Digest::of(digest.hex() + purpose), digest.brief(), store(),
+                           workspace_->reporter());
     }
 
     void read() const {
@@ -167,7 +168,8 @@ private:
         const Placement placement =
             place_without_transfer(blob, *layer_->home, destination, reporter);
         if (placement == Placement::Absent) {
-            const Claim claim = claim_layer();
+            // Those who need only its files should not wait for an upload that gives them none.
+            const Claim claim = claim_layer(must_read() ? "" : destination.name());
             if (!destination.has_blob(blob)) {
                 send_blob(blob, [&] { return open_for_sending(); }, destination, reporter);
             }

@@ -24,8 +24,8 @@ Digest digest_in_name(const fs::path& entry) {
 
 class Mender {
 public:
-    Mender(const Store& store, std::optional<std::set<Digest>> mounted, Reporter& reporter)
-        : store_(&store), mounted_(std::move(mounted)), reporter_(&reporter) {}
+    Mender(const Store& store, const TreeUsers& users, Reporter& reporter)
+        : store_(&store), users_(&users), reporter_(&reporter) {}
 
     /// Trees are judged by indexes, and images by blobs, so those come first.
     [[nodiscard]] std::vector<StorePart> run() const {
@@ -124,13 +124,15 @@ private:
 
     void examine_tree(const fs::path& tree) const {
         const Digest diff_id = digest_in_name(tree);
-        const bool is_mounted = !mounted_ || mounted_->contains(diff_id);
-        auto index = store_->indexes().find(diff_id, IndexCache::Origin::Read);
-        const auto difference = index ? first_difference(*std::move(*index).into_files({}), tree)
+
+        const auto index = store_->indexes().find(diff_id, IndexCache::Origin::Read);
+        const auto difference = index ? first_difference(*LayerIndex(*index).into_files({}), tree)
                                       : "it has no index to be checked by";
-        if (difference && is_mounted) {
+        // A stopped container's layer may be gone from its registry, so a mere doubt is not enough.
+        if (difference && (index ? users_->running : users_->all).may_need(diff_id)) {
             throw Error(ErrorKind::Failed, *difference,
-                        "stop the containers that use it, and run this again");
+                        fmt::format("{} the containers that use it, and run this again",
+                                    index ? "stop" : "commit or remove"));
         }
         if (difference) {
             throw damage(*difference);
@@ -185,16 +187,14 @@ private:
     }
 
     const Store* store_;
-    std::optional<std::set<Digest>> mounted_;
+    const TreeUsers* users_;
     Reporter* reporter_;
 };
 
 }  // namespace
 
-std::vector<StorePart> mend_store(const Store& store,
-                                  const std::optional<std::set<Digest>>& mounted,
-                                  Reporter& reporter) {
-    return Mender(store, mounted, reporter).run();
+std::vector<StorePart> mend_store(const Store& store, const TreeUsers& users, Reporter& reporter) {
+    return Mender(store, users, reporter).run();
 }
 
 }  // namespace graft

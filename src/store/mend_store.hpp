@@ -1,10 +1,9 @@
 #pragma once
 
-#include <set>
 #include <string>
 #include <vector>
 
-#include <optional>
+#include "store/holdings.hpp"
 #include "store/store.hpp"
 #include "support/progress.hpp"
 
@@ -22,11 +21,14 @@ struct StorePart {
     std::vector<StoreFault> faults;
 };
 
+/// What containers need. Until that is known, it may be anything.
+struct TreeUsers {
+    Holdings running{.is_complete = false};
+    Holdings all{.is_complete = false};
+};
+
 /// Reads all that the store holds, and removes what is damaged, to be made or fetched again when it
-/// is needed. No name is ever removed, nor the trees of `mounted`, which if it is unknown means
-/// all. Nobody else may be in it.
-std::vector<StorePart> mend_store(const Store& store,
-                                  const std::optional<std::set<Digest>>& mounted,
-                                  Reporter& reporter);
+/// is needed. No name is ever removed, nor a tree that is mounted. Nobody else may be in the store.
+std::vector<StorePart> mend_store(const Store& store, const TreeUsers& users, Reporter& reporter);
 
 }  // namespace graft

@@ -21,7 +21,7 @@ void delete_unneeded(const std::vector<CatalogEntry>& removed, const Store& stor
     }
     for (const Digest& diff_id :
          doomed.own_diff_ids) {  // a borrowed base's trees are worth keeping
-        if (!needed.diff_ids.contains(diff_id)) {
+        if (!needed.may_need(diff_id)) {
             store.trees().remove(diff_id, store.scratch());
             store.indexes().remove(diff_id);
         }

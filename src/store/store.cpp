@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <algorithm>
+
 #include "support/error.hpp"
 #include "support/leftovers.hpp"
 #include "support/text.hpp"
@@ -61,7 +62,7 @@ TempPath fresh_scratch(const fs::path& parent, FileLock& lease) {
     // What is from before a restart, or from another host, can go if nobody else is in the store.
     lease.run_if_alone([&] {
         for (const std::string& name : list_directory(parent)) {
-            if (name.starts_with(TempPath::kPrefix)) {
+            if (is_temporary(name)) {
                 best_effort([&] { remove_tree(parent / name); }, [](const Error& /*in use*/) {});
             }
         }

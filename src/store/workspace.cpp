@@ -1,6 +1,7 @@
 #include "store/workspace.hpp"
 
 #include <fmt/core.h>
+
 #include "registry/layout_repository.hpp"
 #include "registry/remote/remote_repository.hpp"
 #include "registry/remote/session.hpp"

@@ -9,6 +9,7 @@
 #include "support/http/lasting_download.hpp"
 #include "support/http/parallel_download.hpp"
 #include "support/http/retry.hpp"
+#include "support/leftovers.hpp"
 #include "support/text.hpp"
 #include "upstream/github/api.hpp"
 
@@ -38,7 +39,15 @@ std::optional<Digest> version_key(const PinnedUrl& pinned) {
 
 /// A query is most often a signature, which will not come again.
 std::optional<Digest> key_to_keep(const PinnedUrl& pinned) {
-    return pinned.has_query ? std::nullopt : version_key(pinned);
+    return pinned.has_query || pinned.size.value_or(UINT64_MAX) < FileCache::kWorthKeeping
+               ? std::nullopt
+               : version_key(pinned);
+}
+
+/// Without a digest, nothing would show what a power cut has done to the part that is here.
+std::optional<Digest> key_to_resume(const PinnedUrl& pinned) {
+    const auto version = version_key(pinned);
+    return pinned.digest || !version ? pinned.digest : Digest::of(version->str() + boot_id());
 }
 
 Error changed(ErrorKind kind, const Url& url, std::string_view what, std::string_view was,
@@ -91,7 +100,7 @@ SourcePtr open_download(const PinnedUrl& pinned, Workspace& workspace) {
         return response;
     };
     const std::uint64_t size = pinned.size.value_or(0);
-    if (const auto key = pinned.digest ? pinned.digest : version_key(pinned)) {
+    if (const auto key = key_to_resume(pinned)) {
         return lasting_download(fetch_cache_of(workspace.store()).partial(*key),
                                 {.url = pinned.url}, size, send, workspace.reporter());
     }
@@ -99,7 +108,6 @@ SourcePtr open_download(const PinnedUrl& pinned, Workspace& workspace) {
 }
 
 PinnedFile fetch(const PinnedUrl& pinned, Workspace& workspace) {
-    constexpr std::uint64_t kQuickToRead = 16 * kMiB;
     const std::string name = name_of(pinned);
     Reporter& reporter = workspace.reporter();
     std::optional<Digest> doubted;
@@ -107,8 +115,8 @@ PinnedFile fetch(const PinnedUrl& pinned, Workspace& workspace) {
         require_as_pinned(file, pinned);
         // One that comes the same way twice is for its step to judge.
         if (!pinned.digest && std::exchange(doubted, file.digest) != file.digest &&
-            !is_sound(file,
-                      file.file.size() < kQuickToRead ? Scrutiny::EveryByte : Scrutiny::Outline)) {
+            !is_sound(file, file.file.size() < FileCache::kWorthKeeping ? Scrutiny::EveryByte
+                                                                        : Scrutiny::Outline)) {
             throw Error(ErrorKind::Damaged,
                         fmt::format("{} arrived damaged", pinned.url.redacted()));
         }

@@ -52,7 +52,7 @@ ServerCertificates ServerCertificates::of(const Url& url) {
 std::string certificate_directory_name(const Url& url) {
     std::string_view name = cut(url.origin(), "://").after;
     consume_suffix(name, ":443");
-    return std::string(name);
+    return std::string(name == "registry-1.docker.io" ? "docker.io" : name);
 }
 
 }  // namespace graft

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <chrono>
 #include <exception>
 
-#include <chrono>
 #include "support/cancel.hpp"
 #include "support/file.hpp"
 #include "support/http/certificates.hpp"
@@ -147,6 +147,8 @@ private:
             // body it reports that instead, and the caller decides where it is safe to send again.
             upload_ = request.body ? request.body() : std::make_unique<StringSource>("");
             unsent_ = request.body_size;
+            is_body_sent_ =
+                unsent_ == 0 && request.method == "PUT";  // libcurl never reads an empty one
             set(CURLOPT_UPLOAD, 1L);
             set(CURLOPT_INFILESIZE_LARGE, request.body_size == kUnsizedBody
                                               ? curl_off_t{-1}

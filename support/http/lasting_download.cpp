@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "support/cancel.hpp"
 #include "support/error.hpp"
 #include "support/file.hpp"
 #include "support/http/parallel_download.hpp"
@@ -17,6 +18,15 @@ namespace {
 constexpr std::uint64_t kWorthKeeping = 32 * kMiB;
 /// Four blobs move at a time, and what they unpack to needs the room more.
 constexpr std::uint64_t kShareOfFreeSpace = 8;
+
+bool is_cancelled() noexcept {
+    try {
+        throw_if_cancelled();
+    } catch (const Error&) {
+        return true;
+    }
+    return false;
+}
 
 /// The start of a body, locked against other downloads.
 class PartialFile : Pinned {
@@ -46,6 +56,7 @@ public:
     }
 
     [[nodiscard]] std::uint64_t size() const { return size_; }
+    [[nodiscard]] bool lacks_room() const { return file_ && !is_growing_; }
 
     [[nodiscard]] SourcePtr open() const {
         return size_ == 0 ? nullptr : InputFile(path_).open(0, size_);
@@ -82,8 +93,20 @@ public:
             reporter.note(fmt::format("{} of {} are here already", format_size(partial_.size()),
                                       request.url.redacted()));
         }
+        if (partial_.lacks_room()) {
+            reporter.note(
+                fmt::format("there is little room, so {} would start again if graft were stopped",
+                            request.url.redacted()));
+        }
         rest_ =
             parallel_download(std::move(request), partial_.size(), size, std::move(send), reporter);
+    }
+
+    /// A reader that gives up within the old bytes may have found them wrong, and would again.
+    ~LastingDownload() override {
+        if (earlier_ && offset_ > 0 && !is_cancelled()) {
+            partial_.remove();
+        }
     }
 
     std::size_t read(std::span<char> buffer) override {
@@ -94,7 +117,7 @@ public:
             count = rest_->read(buffer);
         }
         offset_ += count;
-        if (offset_ >= size_) {
+        if (count == 0 || offset_ >= size_) {
             partial_.remove();  // it is now either used or wrong
         } else if (is_new) {
             partial_.append({buffer.data(), count});

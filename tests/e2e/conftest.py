@@ -10,7 +10,7 @@ from helpers import archives
 from helpers.atom import make_atom_dev
 from helpers.docker import private_daemon
 from helpers.github import Bucket, GitHub
-from helpers.graft import REPOSITORY, Graft
+from helpers.graft import REPOSITORY, SANITIZER_OPTIONS, Graft
 from helpers.judge import Buildah
 from helpers.machine import Machine
 from helpers.python import conda_environment, recent_setuptools
@@ -24,8 +24,16 @@ def pytest_addoption(parser):
     parser.addoption("--second-registry", action="store_true", help="use go-containerregistry's registry in place of distribution")
 
 
-def pytest_collection_modifyitems(items):
-    items[:] = [item for item in items if IS_SOAK or not item.get_closest_marker("soak")]
+def pytest_collection_modifyitems(config, items):
+    unwanted = {"soak": not IS_SOAK, "first_registry": config.option.second_registry, "huge": bool(SANITIZER_OPTIONS)}
+    items[:] = [item for item in items if not any(unwanted.get(mark.name) for mark in item.iter_markers())]
+
+
+def pytest_terminal_summary(terminalreporter):
+    """The figures for docs/reliability.md."""
+    for report in terminalreporter.getreports("passed") if IS_SOAK else []:
+        for name, value in report.user_properties:
+            terminalreporter.write_line(f"{report.head_line}: {name}: {value}")
 
 
 def pytest_configure(config):

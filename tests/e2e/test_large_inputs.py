@@ -254,6 +254,7 @@ def test_of_two_steps_that_fail_the_first_is_blamed_even_if_it_is_slower(graft, 
     graft.fails("build", graft.recipe("scratch", *steps), saying="first.zip")
 
 
+@pytest.mark.first_registry
 def test_copy_without_sharing_indexes_nothing(graft, base, hub):
     graft.run("copy", "--no-share-index", base.name, hub.repository().name)
     assert not list(graft.store.glob("indexes/1/*"))

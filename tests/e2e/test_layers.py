@@ -137,3 +137,12 @@ def test_a_layer_cannot_reach_outside_its_tree(graft, make_base, members, status
     graft.run("check", base.name, "--recipe", graft.recipe("scratch", checks=[{"name": "c", "run": "true"}]), status=status)
     assert os.listdir(outside) == ["secret"] and (outside / "secret").stat().st_nlink == 1
     assert not (graft.directory / "escaped").exists()
+
+
+def test_a_files_capabilities_survive_being_written_again(graft, make_base, target, buildah):
+    net_raw = "\1\0\0\2\0\x20" + "\0" * 14
+    base = make_base(tar(file("ping", "text", xattrs={"security.capability": net_raw})))
+    graft.write("context/Dockerfile", f"FROM {base.name}\nCOPY --from={base.name} /ping /copied\nRUN mv /ping /moved\n")
+    graft.run("build", "context", "--push", "-t", target.name)
+    root = buildah.files(target.name)
+    assert [os.getxattr(root / name, "security.capability") for name in ("copied", "moved")] == [net_raw.encode()] * 2

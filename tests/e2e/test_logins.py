@@ -124,6 +124,7 @@ def test_a_token_is_renewed_before_it_expires(graft, base, guarded, target):
     assert "Bearer token-1" not in {r.headers["Authorization"] for r in guarded.seen("PUT")}
 
 
+@pytest.mark.first_registry
 def test_case_10_a_mount_asks_for_both_scopes(graft, base, hub, guarded, target):
     neighbour = hub.repository()
     graft.run("copy", base.name, neighbour.name)
@@ -146,6 +147,7 @@ def test_case_12_credentials_do_not_follow_a_redirect(graft, base, hub, guarded,
     guarded.rules.append(lambda r: r.method == "GET" and "/blobs/" in r.path
                          and Reply(307, {"Location": f"http://{storage.host}{r.path}?signature=hush"}))
     log_in(graft, guarded.host)
+    graft.use_empty_store()
     result = graft.run("copy", guarded.name(target), "oci:layout")
     assert len(storage.requests) >= 3
     assert not any("Authorization" in r.headers or r.path == "/token" for r in storage.requests)

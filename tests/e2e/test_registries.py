@@ -132,6 +132,7 @@ def test_case_11_no_mount_is_tried_across_registries(graft, base, hub, target, s
 
 
 @pytest.mark.parametrize("status", [202, 400, 401, 404])
+@pytest.mark.first_registry
 def test_case_11_a_refused_mount_becomes_an_upload(graft, upstream, base, serve, status):
     proxy = serve(upstream)
     target = upstream.repository()
@@ -246,6 +247,7 @@ def test_a_check_does_not_run_on_a_tree_that_a_layer_only_claims(graft, make_bas
     graft.fails("check", liar.name, "--recipe", recipe, status=1, saying="diff ID")
 
 
+@pytest.mark.first_registry
 def test_no_name_is_tagged_until_every_name_has_its_blobs(graft, base, hub, target, serve):
     proxy = serve(hub)
     proxy.rules.append(lambda r: r.method == "PUT" and Reply(400))

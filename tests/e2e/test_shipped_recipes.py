@@ -162,7 +162,7 @@ def test_atom_source_takes_a_checkout_with_its_edits(graft, atom, atom_dev, targ
     assert where(buildah, target.name, "atom") == "second"
 
 
-def test_a_checkout_in_the_working_directory_does_not_pass_for_the_package(graft, atom_dev):
+def test_case_18_a_checkout_in_the_working_directory_does_not_pass_for_the_package(graft, atom_dev):
     """With an editable install that uses a finder, `import atom` then succeeds and gives nothing."""
     def run(workdir, *arguments, status):
         check(graft, atom_dev.name, {"mounts": [{"from": "shipped://check_import.py", "to": "/tmp/c.py"}], "workdir": workdir,

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <deque>
 
-#include <algorithm>
 #include "build/commands/step_secrets.hpp"
 #include "dockerfile/words.hpp"
 #include "recipe/portable.hpp"

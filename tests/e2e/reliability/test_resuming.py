@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import re
+import time
 
 import pytest
 
@@ -10,7 +11,8 @@ from helpers.archives import file, tar, zip_of
 from helpers.github import Bucket
 from helpers.hosted import MIB, PROFILES, Resumable, receive_part
 from helpers.machine import eventually
-from helpers.server import HANG_UP, Reply
+from helpers.registry import sha256
+from helpers.server import HANG_UP, Reply, once
 from helpers.soak import rounds
 from helpers.trap import kill, leftovers
 
@@ -94,6 +96,35 @@ def test_what_was_kept_of_a_download_is_not_trusted(graft, metered):
     with open(next(graft.store.glob("fetched/1/*.partial")), "r+b") as partial:
         partial.write(b"not a tar header")
     assert "fetching it again" in graft.run("run", "--rm", name, "test", "-s", "/noise").stderr
+
+
+def test_a_reader_that_stumbles_early_does_not_meet_the_same_bytes_again(graft, metered):
+    meter, name = metered
+    meter.sent = 0
+    graft.run("build", graft.recipe(name, {"symlink": {"path": "/l", "target": "a"}}))
+    partial = graft.write(graft.store / "fetched/1" / f"{sha256(meter.body)[7:]}.partial", b"?" * 20 * MIB)
+    graft.write("context/Dockerfile", f"FROM scratch\nCOPY --from={name} /noise /\n")
+    assert "fetching it again" in graft.run("build", "context").stderr
+    assert not partial.exists()
+
+
+def test_an_error_page_does_not_become_the_start_of_a_download(graft, layer):
+    meter = Meter(layer)
+    meter.sent = 0
+    recipe = graft.recipe("scratch", {"unpack": {"from": meter.url + "/a.tar", "to": "/"}})
+    meter.rules.append(once(lambda r: r.method == "GET", lambda _: Reply(200, body=b"<html>Sorry</html>")))
+    graft.run("build", recipe)
+    meter.close()
+
+
+def test_a_registry_has_time_to_store_what_it_was_sent(graft, hub, target, serve):
+    graft.write("a.zip", zip_of({"a": bytes(129 * MIB)}, level=1))
+    proxy = serve(hub)
+    proxy.rules.append(lambda r: "digest" in r.query and time.sleep(3))
+    result = graft.run("build", graft.recipe("scratch", {"unpack": {"from": "a.zip", "to": "/"}}), "--push", "-t", proxy.name(target),
+                       "--no-share-index", env={"GRAFT_STALL_TIMEOUT": "2s"})
+    assert "nothing moved" not in result.stderr
+    assert [len(request.body) for request in proxy.seen("PUT", target.layer_digests()[0])] == [0]
 
 
 def test_gc_takes_a_download_that_nobody_came_back_for(graft, metered):

@@ -148,3 +148,21 @@ def test_doctor_waits_for_nobody_and_touches_no_store_that_is_in_use(graft, base
     proxy.rules.append(lambda r: "/manifests/" in r.path and said.append(graft.run("doctor", "--store", status=1).stderr))
     graft.run("inspect", proxy.name(base))
     assert "another graft is using the store" in said[0]
+
+
+def test_what_is_not_grafts_is_never_cleared(graft, base):
+    theirs = [graft.write(graft.store / area / "theirs/file", "") for area in ("containers", "bundles", "tmp")]
+    for command in (["run", "--rm", base.name, "true"], ["gc", "--all"], ["doctor", "--store"]):
+        graft.run(*command)
+    assert all(path.exists() for path in theirs)
+
+
+@pytest.mark.parametrize("lost", ["blobs/sha256/*", "indexes/1/*"])
+def test_a_container_keeps_its_layers_whatever_else_is_lost(graft, base, lost):
+    graft.run("run", "--name", "c", base.name, "true")
+    trees = sorted(graft.store.glob("trees/*/*"))
+    for path in graft.store.glob(lost):
+        spoil(path)
+    for command, status in [(["doctor", "--store"], 1), (["gc", "--all"], 0), (["doctor", "--store"], 1)]:
+        graft.run(*command, status=status)
+    assert sorted(graft.store.glob("trees/*/*")) == trees != []
