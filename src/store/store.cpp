@@ -57,8 +57,23 @@ void tend_reserve(const fs::path& reserve) {
         [](const Error& /*another process does it too*/) {});
 }
 
+/// Small files are staged beside their places, which the next job may never write to.
+void remove_staged_files(const fs::path& home) {
+    remove_leftovers_in(home);
+    remove_leftovers_in(home / "layers");
+    for (const char* area : {"indexes", "files", "fetched", "containers"}) {
+        std::error_code absent;
+        for (const fs::directory_entry& part : fs::directory_iterator(home / area, absent)) {
+            remove_leftovers_in(part.path());
+        }
+    }
+}
+
 TempPath fresh_scratch(const fs::path& parent, FileLock& lease) {
-    remove_leftovers_in(parent);
+    if (!leftovers_in(parent).empty()) {
+        remove_staged_files(parent.parent_path());
+        remove_leftovers_in(parent);
+    }
     // What is from before a restart, or from another host, can go if nobody else is in the store.
     lease.run_if_alone([&] {
         for (const std::string& name : list_directory(parent)) {

@@ -48,7 +48,8 @@ def await_orphans(graft):
 def leftovers(graft, process):
     found = [path for pattern in (".tmp-*", "*.partial") for path in graft.directory.rglob(pattern)]
     mounts = [line for line in Path("/proc/mounts").read_text().splitlines() if str(graft.store) in line]
-    return [*found, *mounts, *Path("/sys/fs/cgroup").rglob(f"graft-.tmp-*.{process.pid}-*")]
+    cgroups = [path for path, _, _ in os.walk("/sys/fs/cgroup") if re.search(rf"/graft-\.tmp-\w+\.{process.pid}-", path)]
+    return [*found, *mounts, *cgroups]
 
 
 @contextlib.contextmanager
@@ -63,11 +64,15 @@ def small_disk(directory):
 @contextlib.contextmanager
 def full(directory):
     """Shrinks a `small_disk` to what is on it."""
-    disk = os.statvfs(directory)
-    resize = lambda options: subprocess.run(["mount", "-o", f"remount,{options}", directory], check=True)
-    resize(f"size={(disk.f_blocks - disk.f_bfree) * disk.f_frsize},nr_inodes={disk.f_files - disk.f_ffree + 1}")
+    resize = lambda options: subprocess.run(["mount", "-o", f"remount,{options}", directory], capture_output=True).returncode == 0
+
+    def shrink():  # which fails if git or runc has just taken more
+        disk = os.statvfs(directory)
+        return resize(f"size={(disk.f_blocks - disk.f_bfree) * disk.f_frsize},nr_inodes={disk.f_files - disk.f_ffree + 1}")
+
+    eventually(shrink)
     with contextlib.suppress(OSError):
         (directory / "last inode").touch()
     yield
-    resize("size=1g,nr_inodes=100000")
+    assert resize("size=1g,nr_inodes=100000")
     (directory / "last inode").unlink(missing_ok=True)

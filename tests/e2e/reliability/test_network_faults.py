@@ -22,7 +22,8 @@ IMPATIENT = {"GRAFT_STALL_TIMEOUT": "2s"}
 def sent_again(proxy):
     closing = [request for request in proxy.requests if "digest" in request.query]
     same_blob = lambda request: (request.path.partition("/blobs/")[0], request.query["digest"])
-    return [(later.target[:40], len(later.body), len(done.body)) for done in proxy.finished for later in closing[closing.index(done) + 1:] if same_blob(later) == same_blob(done)]
+    return [(later.query["digest"], len(later.body)) for done in proxy.finished for later in closing[closing.index(done) + 1:]
+            if later.body and same_blob(later) == same_blob(done)]
 
 
 @pytest.mark.parametrize("profile", PROFILES)

@@ -3,12 +3,14 @@
 import dataclasses
 import os
 import re
+import shutil
 import time
 
 import pytest
 
 from helpers.archives import file, tar, zip_of
 from helpers.github import Bucket
+from helpers.graft import SANITIZER_OPTIONS
 from helpers.hosted import MIB, PROFILES, Resumable, receive_part
 from helpers.machine import eventually
 from helpers.registry import sha256
@@ -16,7 +18,7 @@ from helpers.server import HANG_UP, Reply, once
 from helpers.soak import rounds
 from helpers.trap import kill, leftovers
 
-SIZE = rounds(48 * MIB, 1_000_000_000)
+SIZE = 48 * MIB if SANITIZER_OPTIONS else rounds(48 * MIB, 1_000_000_000)
 
 
 class Meter(Bucket):
@@ -47,6 +49,12 @@ class Meter(Bucket):
         kill(process)
         self.sent = 0
         return process
+
+
+@pytest.fixture(autouse=True)
+def free_the_disk(graft):
+    yield
+    shutil.rmtree(graft.store, ignore_errors=True)
 
 
 @pytest.fixture(scope="module")
