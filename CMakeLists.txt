@@ -9,6 +9,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 option(GRAFT_TESTS "Build the unit tests" ON)
+option(GRAFT_PORTABLE "Install most libraries too, as scripts/package does" OFF)
 
 include(cmake/dependencies.cmake)
 include(cmake/sanitizers.cmake)
@@ -24,3 +25,4 @@ if(GRAFT_TESTS)
     add_subdirectory(tests/gpu_stand_in)
     add_subdirectory(tests/trap)
 endif()
+include(cmake/install.cmake)

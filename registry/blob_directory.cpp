@@ -1,8 +1,5 @@
 #include "registry/blob_directory.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "support/error.hpp"
 
 namespace graft {
@@ -52,7 +49,7 @@ void BlobDirectory::sync(const Manifest& manifest) const {
             InputFile(path_of(blob.digest)).sync();
         }
     }
-    checked(fsync(open_file(blobs_, O_RDONLY).get()), "sync", blobs_.native());
+    sync_directory(blobs_);
 }
 
 }  // namespace graft

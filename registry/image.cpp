@@ -27,7 +27,8 @@ Manifest select_platform(Repository& repository, Manifest manifest, const Platfo
             }
             throw Error(ErrorKind::NotFound,
                         fmt::format("{} has no image for {}", repository.name(), platform.str()),
-                        fmt::format("choose one with --platform: {}", join(offered, ", ")));
+                        offered.empty() ? "its index names no platform; give one image's digest"
+                                        : "choose one with --platform: " + join(offered, ", "));
         }
         manifest = repository.manifest({.digest = member->digest});
     }

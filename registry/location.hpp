@@ -43,7 +43,7 @@ struct Location {
     Place place;
     Selector selector;
 
-    /// A relative layout directory is taken from `working_directory`.
+    /// A relative layout or archive path is taken from `working_directory`.
     static Location parse(std::string_view text,
                           const std::filesystem::path& working_directory = {});
     [[nodiscard]] std::string str() const { return to_string(place) + selector.suffix(); }

@@ -44,6 +44,13 @@ public:
     /// `content` must verify its own bytes, as those from `open_blob` do. It may be opened any
     /// number of times.
     virtual void put_blob(const Descriptor& blob, const Opener& content) = 0;
+    /// Makes one attempt to send a blob whose size and digest are not known yet. Only a registry
+    /// tries, and not every one allows it. `describe` is called once `content` has ended, or the
+    /// attempt has broken off: `put_blob` may then go on from there.
+    virtual bool stream_blob(const Opener& /*content*/,
+                             const std::function<Descriptor()>& /*describe*/) {
+        return false;
+    }
     /// Tries to get a blob from `source` without moving its bytes.
     virtual bool mount_blob(const Descriptor& /*blob*/, const Repository& /*source*/) {
         return false;

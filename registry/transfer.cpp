@@ -48,6 +48,10 @@ Placement place_without_transfer(const Descriptor& blob, const Repository& home,
     return Placement::Mounted;
 }
 
+void note_sent(const Descriptor& blob, Reporter& reporter) {
+    reporter.note(fmt::format("sent {} ({})", blob.digest.brief(), format_size(blob.size)));
+}
+
 void send_blob(const Descriptor& blob, const Opener& content, Repository& destination,
                Reporter& reporter) {
     with_refetches(reporter, [&] {
@@ -55,7 +59,7 @@ void send_blob(const Descriptor& blob, const Opener& content, Repository& destin
             return reporter.track(content(), "send " + blob.digest.brief(), blob.size);
         });
     });
-    reporter.note(fmt::format("sent {} ({})", blob.digest.brief(), format_size(blob.size)));
+    note_sent(blob, reporter);
 }
 
 void copy_blob(const Descriptor& blob, Repository& home, Repository& destination,
@@ -73,8 +77,8 @@ void push_blobs(const Image& image, Repository& destination, Reporter& reporter)
             image.layers, [&](const Layer& each) { return each.blob.digest == blob.digest; });
         if (layer != image.layers.end()) {
             copy_blob(blob, *layer->home, destination, reporter);
-        } else if (!destination.has_blob(blob)) {
-            destination.put_blob(blob, string_opener(image.config.bytes()));
+        } else {
+            destination.put_bytes(blob.media_type, image.config.bytes());
         }
     });
 }

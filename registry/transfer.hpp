@@ -16,6 +16,8 @@ enum class Placement : std::uint8_t { Present, Mounted, Absent };
 Placement place_without_transfer(const Descriptor& blob, const Repository& home,
                                  Repository& destination, Reporter& reporter);
 
+void note_sent(const Descriptor& blob, Reporter& reporter);
+
 /// Streams a blob to `destination`, and says so.
 void send_blob(const Descriptor& blob, const Opener& content, Repository& destination,
                Reporter& reporter);

@@ -48,6 +48,16 @@ stop_background_jobs() {
     wait
 }
 
+# build_release DIRECTORY TARGET [CMAKE-OPTION...]
+build_release() {
+    # With paths made relative, other clones and build directories share compiler results.
+    export CCACHE_BASEDIR=$repository
+    cmake -S "$repository" -B "$1" -G Ninja --log-level=WARNING "${@:3}" \
+        -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=-O2 -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+        -DCMAKE_COMPILE_WARNING_AS_ERROR="${GRAFT_WERROR:-OFF}" >&2
+    cmake --build "$1" --parallel "$(nproc)" --target "$2" >&2
+}
+
 # build_sanitized address|thread TARGET...
 # Builds in build-address or build-thread.
 build_sanitized() {

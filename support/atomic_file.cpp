@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <cstdio>
 
@@ -54,8 +53,7 @@ void AtomicFile::commit(const fs::path& destination, Durability durability) {
     }
     temporary_.rename_to(destination);
     if (durability == Durability::Synced) {
-        const fs::path directory = directory_of(destination);
-        checked(fsync(open_file(directory, O_RDONLY).get()), "sync", directory.native());
+        sync_directory(directory_of(destination));
     }
 }
 
@@ -64,6 +62,14 @@ void replace_file(const fs::path& path, std::string_view bytes, Durability durab
     AtomicFile file(directory_of(path), mode);
     file.write(bytes);
     file.commit(path, durability);
+}
+
+void remove_at_once(const fs::path& path, const fs::path& staging) {
+    const TempPath doomed(staging);
+    if (std::rename(path.c_str(), doomed.path().c_str()) < 0 && errno != ENOENT) {
+        throw_system_error("remove", path.native());
+    }
+    remove_tree(doomed.path());
 }
 
 FileLock::FileLock(const fs::path& path, Mode mode)

@@ -50,6 +50,10 @@ private:
 void replace_file(const fs::path& path, std::string_view bytes, Durability durability,
                   mode_t mode = 0666);
 
+/// Removes a file or tree, if there is one. It is first moved into `staging`, on the same file
+/// system, so that it is never found half deleted.
+void remove_at_once(const fs::path& path, const fs::path& staging);
+
 /// An advisory lock on a file or directory, which the kernel drops if the process dies.
 class FileLock {
 public:

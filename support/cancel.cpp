@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <csignal>
 #include <thread>
-
 #include <utility>
+
 #include "support/error.hpp"
 
 namespace graft {
@@ -36,8 +36,12 @@ void cancel_on_signals() {
     sigaction(SIGPIPE, &action, nullptr);
 }
 
+bool is_cancelled() noexcept {
+    return !shielded && (signalled || (current_scope != nullptr && current_scope->cancelled()));
+}
+
 void throw_if_cancelled() {
-    if (!shielded && (signalled || (current_scope != nullptr && current_scope->cancelled()))) {
+    if (is_cancelled()) {
         throw Error(ErrorKind::Interrupted, "interrupted");
     }
 }

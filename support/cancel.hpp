@@ -10,6 +10,7 @@ namespace graft {
 /// Makes SIGINT, SIGTERM and SIGHUP cancel all work. A second signal ends the process at once.
 void cancel_on_signals();
 
+[[nodiscard]] bool is_cancelled() noexcept;
 /// Throws an `Interrupted` error if this thread's work is no longer wanted. Every loop that moves
 /// bytes or waits calls it.
 void throw_if_cancelled();

@@ -90,6 +90,10 @@ Digest Digest::parse(std::string_view text) {
                 "a digest is sha256: followed by 64 lower-case hex digits");
 }
 
+std::optional<Digest> Digest::try_parse_hex(std::string_view hex) {
+    return try_parse("sha256:" + std::string(hex));
+}
+
 Digest Digest::of(std::string_view bytes) {
     Sha256 hash;
     hash.write(bytes);

@@ -20,6 +20,7 @@ public:
     /// Parses "sha256:<64 lower-case hex digits>", or throws.
     static Digest parse(std::string_view text);
     static std::optional<Digest> try_parse(std::string_view text);
+    static std::optional<Digest> try_parse_hex(std::string_view hex);
     static Digest of(std::string_view bytes);
     static Digest of(Source& source);
 

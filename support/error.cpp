@@ -6,11 +6,15 @@
 
 namespace graft {
 
-Error::Error(ErrorKind kind, std::string cause, std::string hint)
-    : kind_(kind), message_(std::move(cause)), hint_(std::move(hint)) {}
+Error::Error(ErrorKind kind, std::string cause, std::string hint, FileLine origin)
+    : kind_(kind), message_(std::move(cause)), hint_(std::move(hint)), origin_(std::move(origin)) {}
 
 void Error::add_context(std::string_view context) {
     message_ = fmt::format("{}: {}", context, message_);
+}
+
+std::string with_hint(const Error& error) {
+    return fmt::format("{}{}{}", error.what(), error.hint().empty() ? "" : "; ", error.hint());
 }
 
 void throw_system_error(std::string_view action, std::string_view subject, int code) {

@@ -22,10 +22,15 @@ enum class ErrorKind : std::uint8_t {
     Interrupted,  ///< The user, or a sibling task's failure, stopped the work.
 };
 
+struct FileLine {
+    std::string file;
+    int line = 0;
+};
+
 /// The one exception type: a cause, what was being done, and what the user can do about it.
 class Error : public std::exception {
 public:
-    Error(ErrorKind kind, std::string cause, std::string hint = {});
+    Error(ErrorKind kind, std::string cause, std::string hint = {}, FileLine origin = {});
 
     /// Reads "outer context: inner context: cause".
     [[nodiscard]] const char* what() const noexcept override { return message_.c_str(); }
@@ -34,6 +39,9 @@ public:
     /// How long the server asked us to wait; zero if it did not say.
     [[nodiscard]] std::chrono::seconds retry_after() const { return retry_after_; }
 
+    /// The line at fault, of a file that people edit. Its name is empty if there is none.
+    [[nodiscard]] const FileLine& origin() const { return origin_; }
+
     void add_context(std::string_view context);
     void set_retry_after(std::chrono::seconds delay) { retry_after_ = delay; }
 
@@ -41,8 +49,12 @@ private:
     ErrorKind kind_;
     std::string message_;
     std::string hint_;
+    FileLine origin_;
     std::chrono::seconds retry_after_{};
 };
+
+/// Its message and any hint, on one line.
+std::string with_hint(const Error& error);
 
 /// Throws "cannot <action> <subject>: <system reason>".
 [[noreturn]] void throw_system_error(std::string_view action, std::string_view subject,

@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <poll.h>
 #include <algorithm>
 #include <array>
 
@@ -157,6 +157,14 @@ std::vector<std::string> list_directory(const fs::path& path) {
     require_success(error, "list", path);
     std::ranges::sort(names);
     return names;
+}
+
+std::vector<std::string> list_directory_if_present(const fs::path& path) {
+    return path_exists(path) ? list_directory(path) : std::vector<std::string>();
+}
+
+void sync_directory(const fs::path& path) {
+    checked(fsync(open_file(path, O_RDONLY).get()), "sync", path.native());
 }
 
 void remove_tree(const fs::path& path) {

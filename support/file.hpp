@@ -83,6 +83,8 @@ bool path_exists(const fs::path& path);
 void make_directories(const fs::path& path);
 /// Sorted bytewise.
 std::vector<std::string> list_directory(const fs::path& path);
+std::vector<std::string> list_directory_if_present(const fs::path& path);
+void sync_directory(const fs::path& path);
 /// Removes a file or tree, if there is one. Links are not followed.
 void remove_tree(const fs::path& path);
 

@@ -47,7 +47,7 @@ private:
         std::ranges::transform(*flags_, std::back_inserter(names), &Flag::name);
         return {ErrorKind::BadInput,
                 fmt::format("the flag '{}' is unknown, or graft cannot honour it", spelled),
-                suggest(name, names)};
+                name.empty() ? "use one of: --" + join(names, ", --") : suggest(name, names)};
     }
 
     [[nodiscard]] const Flag& named(std::string_view name) const {

@@ -14,7 +14,7 @@ namespace {
 
 using Names = std::span<const std::string_view>;
 
-bool name_matches(std::string_view pattern, std::string_view name) {
+bool part_matches(std::string_view pattern, std::string_view name) {
     return fnmatch(std::string(pattern).c_str(), std::string(name).c_str(), 0) == 0;
 }
 
@@ -29,13 +29,13 @@ bool names_match(Names pattern, Names path) {
             const auto [index, has_begun] = *at;
             const auto [start, tail, crosses] = cut(pattern[index], "**");
             const std::string head(has_begun ? "" : start);
-            if (name_matches(pattern[index].substr(has_begun ? start.size() : 0), name)) {
+            if (part_matches(pattern[index].substr(has_begun ? start.size() : 0), name)) {
                 next.emplace(index + 1, false);
             }
             if (crosses && head.empty() && tail.empty()) {
                 reached.emplace(index + 1, false);  // "a/**/b" also matches "a/b"
             }
-            if (crosses && name_matches(head + "*", name)) {
+            if (crosses && part_matches(head + "*", name)) {
                 next.emplace(index, true);
             }
         }
@@ -62,7 +62,7 @@ public:
             search(child_path(directory, pattern.front()), pattern.subspan(1));
         } else {
             for (const std::string& name : tree_->list(directory)) {
-                if (name_matches(pattern.front(), name)) {
+                if (part_matches(pattern.front(), name)) {
                     search(child_path(directory, name), pattern.subspan(1));
                 }
             }

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
+
+#include <optional>
 #include <string>
 #include <string_view>
 
-#include <optional>
 #include "support/error.hpp"
 
 // A heavy header: include it only in the source files that turn JSON into types or back.

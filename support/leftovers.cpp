@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <unistd.h>
+
 #include <csignal>
 
 #include "support/atomic_file.hpp"

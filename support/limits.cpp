@@ -7,7 +7,7 @@
 namespace graft {
 namespace {
 
-constexpr const char* kHint = "this is one of graft's limits; if the input is sound, split it up";
+constexpr const char* kHint = "graft limits what it reads; docs/reliability.md lists the limits";
 
 std::string round_size(std::uint64_t size) {
     for (const auto& [unit, name] : {std::pair(kGiB, "GiB"), {kMiB, "MiB"}, {kKiB, "KiB"}}) {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "support/lender.hpp"
+#include "support/stream.hpp"
 
 // Stream adapters that put a stage on its own thread, behind a bounded buffer.
 namespace graft {

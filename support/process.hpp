@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <array>
 #include <chrono>
 #include <filesystem>
 #include <map>
@@ -7,8 +10,6 @@
 #include <string>
 #include <vector>
 
-#include <sys/types.h>
-#include <array>
 #include "support/stream.hpp"
 
 namespace graft {
@@ -44,7 +45,7 @@ struct CommandResult {
 };
 
 /// Runs a program to its end, killing it on a timeout or a cancellation.
-/// Throws only if it cannot be started: the status is for the caller to judge.
+/// Throws if it cannot be started, or is cancelled. The status is for the caller to judge.
 CommandResult run_command(const Command& command);
 
 /// Starts a program with these standard streams, and leaves the reaping to the caller. Only the

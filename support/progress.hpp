@@ -33,7 +33,23 @@ public:
     [[nodiscard]] SourcePtr track(SourcePtr source, std::string label, std::uint64_t total);
 
 private:
+    friend class Phase;
+
     virtual void show(std::weak_ptr<const Activity> activity) = 0;
+    /// An empty title ends the last one.
+    virtual void enter_phase(std::string_view /*title*/) {}
+};
+
+/// What is reported while this lives belongs together, and a log may fold it. Phases do not nest.
+class Phase : Pinned {
+public:
+    Phase(Reporter& reporter, std::string_view title) : reporter_(&reporter) {
+        reporter.enter_phase(title);
+    }
+    ~Phase() { reporter_->enter_phase({}); }
+
+private:
+    Reporter* reporter_;
 };
 
 }  // namespace graft

@@ -4,9 +4,13 @@
 
 #include "support/cancel.hpp"
 #include "support/error.hpp"
-#include "support/lender.hpp"
 
 namespace graft {
+
+std::size_t Lender::read(std::span<char> buffer) {
+    const std::string_view bytes = lend(buffer);
+    return bytes.data() == buffer.data() ? bytes.size() : bytes.copy(buffer.data(), buffer.size());
+}
 
 std::size_t read_fully(Source& source, std::span<char> buffer) {
     std::size_t filled = 0;
@@ -38,7 +42,7 @@ std::uint64_t copy_stream(Source& source, Sink& sink) {
     const auto buffer = std::make_unique_for_overwrite<char[]>(kBufferSize);
     std::uint64_t total = 0;
     while (true) {
-        const std::string_view bytes = borrow(source, {buffer.get(), kBufferSize});
+        const std::string_view bytes = source.lend({buffer.get(), kBufferSize});
         if (bytes.empty()) {
             return total;
         }
@@ -51,6 +55,12 @@ std::uint64_t copy_stream(Source& source, Sink& sink) {
 void drain(Source& source) {
     CallbackSink nowhere([](std::string_view /*bytes*/) {});
     copy_stream(source, nowhere);
+}
+
+std::string_view take_front(std::string_view& bytes, std::size_t count) {
+    const std::string_view front = bytes.substr(0, count);
+    bytes.remove_prefix(front.size());
+    return front;
 }
 
 std::size_t StringSource::read(std::span<char> buffer) {

@@ -24,6 +24,15 @@ public:
     virtual ~Source() = default;
     /// Blocks until it has some bytes for a non-empty `buffer`. Returns 0 only at the end.
     virtual std::size_t read(std::span<char> buffer) = 0;
+    /// Like `read`, but the bytes need not be put in `spare`. They last until the next call.
+    virtual std::string_view lend(std::span<char> spare) { return {spare.data(), read(spare)}; }
+};
+
+/// A source that may have its bytes in memory anyway, and can then spare its reader a copy.
+class Lender : public Source {
+public:
+    std::string_view lend(std::span<char> spare) override = 0;
+    std::size_t read(std::span<char> buffer) final;
 };
 
 /// A place to push bytes.
@@ -45,6 +54,8 @@ std::string read_all(Source& source, std::size_t limit);
 std::uint64_t copy_stream(Source& source, Sink& sink);
 /// Reads to the end, which is when a source verifies what it gave.
 void drain(Source& source);
+/// Removes and returns up to `count` bytes from the front of `bytes`.
+std::string_view take_front(std::string_view& bytes, std::size_t count);
 
 class StringSource final : public Source {
 public:

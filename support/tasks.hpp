@@ -18,6 +18,13 @@ namespace graft {
 /// How often a thread that waits for another looks whether it is still wanted.
 inline constexpr std::chrono::milliseconds kWaitSlice{50};
 
+template <typename Future>
+void wait_cancellably(const Future& future) {
+    while (future.wait_for(kWaitSlice) != std::future_status::ready) {
+        throw_if_cancelled();
+    }
+}
+
 /// Runs tasks in the background, in the order in which they are added. The first failure cancels
 /// the others, and so does the group's destruction.
 class TaskGroup : Pinned {
@@ -52,9 +59,7 @@ public:
     void set(Value value) { promise_.set_value(std::move(value)); }
 
     [[nodiscard]] const Value& get() const {
-        while (future_.wait_for(kWaitSlice) != std::future_status::ready) {
-            throw_if_cancelled();
-        }
+        wait_cancellably(future_);
         return future_.get();
     }
 

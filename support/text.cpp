@@ -17,6 +17,17 @@
 namespace graft {
 namespace {
 
+/// From the alphabet that starts at `from` to the one that starts at `to`.
+std::string with_letters_moved(std::string_view text, char from, char to) {
+    std::string moved(text);
+    for (char& c : moved) {
+        if (c >= from && c <= from + ('z' - 'a')) {
+            c = static_cast<char>(c - from + to);
+        }
+    }
+    return moved;
+}
+
 std::size_t edit_distance(std::string_view a, std::string_view b) {
     std::vector<std::size_t> row(b.size() + 1);
     std::iota(row.begin(), row.end(), 0);
@@ -55,13 +66,11 @@ std::string_view trim(std::string_view text) {
 }
 
 std::string to_lower(std::string_view text) {
-    std::string lower(text);
-    for (char& c : lower) {
-        if (c >= 'A' && c <= 'Z') {
-            c = static_cast<char>(c - 'A' + 'a');
-        }
-    }
-    return lower;
+    return with_letters_moved(text, 'A', 'a');
+}
+
+std::string to_upper(std::string_view text) {
+    return with_letters_moved(text, 'a', 'A');
 }
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {

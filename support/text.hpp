@@ -31,6 +31,7 @@ bool is_word(std::string_view text, std::string_view extra);
 
 std::string_view trim(std::string_view text);
 std::string to_lower(std::string_view text);
+std::string to_upper(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 std::string_view without_byte_order_mark(std::string_view text);
 

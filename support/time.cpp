@@ -1,9 +1,11 @@
 #include "support/time.hpp"
 
 #include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <ctime>
+
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -41,7 +43,7 @@ std::optional<UnixTime> parse_rfc3339(std::string_view text) {
 }
 
 std::chrono::seconds parse_duration(std::string_view text) {
-    constexpr std::uint64_t kLargest = 1'000'000;
+    constexpr std::uint64_t kLargest = 1'000'000'000;  // 31 years: it must fit in nanoseconds
     constexpr std::string_view kUnits = "smhdw";
     constexpr std::array<std::uint64_t, kUnits.size()> kSeconds{1, 60, 3600, 86'400, 604'800};
     std::string_view rest = text;
@@ -50,11 +52,11 @@ std::chrono::seconds parse_duration(std::string_view text) {
         const std::size_t unit = rest.empty() ? std::string_view::npos : kUnits.find(rest.front());
         const bool has_unit = unit != std::string_view::npos;
         rest.remove_prefix(has_unit ? 1 : 0);
-        total += std::min(*count, kLargest) * (has_unit ? kSeconds.at(unit) : 1);
+        total += std::min(*count, kLargest + 1) * (has_unit ? kSeconds.at(unit) : 1);
     }
-    if (!rest.empty() || total == 0) {
+    if (!rest.empty() || total == 0 || total > kLargest) {
         throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a duration", text),
-                    "write one such as 45s, 90m, 1h30m or 14d");
+                    "write one such as 45s, 90m, 1h30m or 14d, up to 31 years");
     }
     return std::chrono::seconds(total);
 }

@@ -5,7 +5,7 @@
 
 namespace graft {
 
-/// Holds a tar's contents end to end in a nameless file, since a layer's order is not the tar's.
+/// Holds contents end to end in a nameless file, to be read later and in any order.
 class Spool {
 public:
     explicit Spool(const fs::path& scratch) : Spool(TempPath(scratch)) {}

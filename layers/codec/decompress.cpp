@@ -6,7 +6,6 @@
 #include "layers/codec/libarchive_stream.hpp"
 #include "layers/codec/limits.hpp"
 #include "layers/codec/zstd.hpp"
-#include "support/lender.hpp"
 
 namespace graft {
 namespace {
@@ -43,7 +42,7 @@ public:
         : source_(std::move(source)), count_(&count) {}
 
     std::string_view lend(std::span<char> spare) override {
-        const std::string_view bytes = borrow(*source_, spare);
+        const std::string_view bytes = source_->lend(spare);
         *count_ += bytes.size();
         return bytes;
     }

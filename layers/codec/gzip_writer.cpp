@@ -24,9 +24,7 @@ GzipWriter::GzipWriter(Sink& output, std::size_t threads) : output_(&output), th
 void GzipWriter::write(std::string_view bytes) {
     account_for(bytes);
     while (!bytes.empty()) {
-        const std::string_view part = bytes.substr(0, kChunkSize - chunk_.size());
-        chunk_ += part;
-        bytes.remove_prefix(part.size());
+        chunk_ += take_front(bytes, kChunkSize - chunk_.size());
         if (chunk_.size() == kChunkSize) {
             compressing_.push_back(std::async(
                 std::launch::async,

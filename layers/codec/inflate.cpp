@@ -11,10 +11,6 @@
 namespace graft {
 namespace {
 
-[[noreturn]] void throw_cut_short() {
-    throw Error(ErrorKind::Damaged, "the compressed data is cut short");
-}
-
 std::string take(Source& input, std::size_t count) {
     std::string bytes(count, '\0');
     if (read_fully(input, bytes) < count) {

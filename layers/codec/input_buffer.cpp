@@ -2,14 +2,14 @@
 
 #include <cstring>
 
-#include "support/lender.hpp"
+#include "support/error.hpp"
 
 namespace graft {
 
 std::string_view InputBuffer::peek(std::size_t wanted) {
     const std::span<char> storage(storage_.get(), kBufferSize);
     if (unread_.empty()) {
-        unread_ = borrow(*source_, storage);
+        unread_ = source_->lend(storage);
     }
     while (!unread_.empty() && unread_.size() < wanted) {
         std::memmove(storage.data(), unread_.data(), unread_.size());
@@ -25,6 +25,10 @@ std::string_view InputBuffer::peek(std::size_t wanted) {
 std::size_t InputBuffer::read(std::span<char> buffer) {
     return unread_.empty() ? source_->read(buffer)
                            : take_front(unread_, buffer.size()).copy(buffer.data(), buffer.size());
+}
+
+void throw_cut_short() {
+    throw Error(ErrorKind::Damaged, "the compressed data is cut short");
 }
 
 }  // namespace graft

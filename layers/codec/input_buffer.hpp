@@ -22,4 +22,7 @@ private:
     std::string_view unread_;
 };
 
+/// For a decoder whose input has ended too soon.
+[[noreturn]] void throw_cut_short();
+
 }  // namespace graft

@@ -7,6 +7,7 @@
 #include <new>
 
 #include "layers/codec/block_inflater.hpp"
+#include "layers/codec/input_buffer.hpp"
 #include "support/error.hpp"
 
 namespace graft {
@@ -14,7 +15,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr int kRawDeflate = -15;
+constexpr int kRawDeflate = -MAX_WBITS;
 /// Part of every new layer's digest. Higher levels take far longer for a few percent.
 constexpr int kLevel = 2;
 
@@ -68,10 +69,6 @@ public:
     }
 
 private:
-    [[noreturn]] static void throw_cut_short() {
-        throw Error(ErrorKind::Damaged, "the compressed data is cut short");
-    }
-
     /// Says whether any was set.
     static bool clear_bits(char& byte, unsigned mask) {
         const auto before = static_cast<unsigned char>(byte);

@@ -15,7 +15,7 @@ LibarchiveStream::LibarchiveStream(Source& input, void (*configure)(archive*), s
     const auto on_read = [](archive* /*reader*/, void* context, const void** block) -> la_ssize_t {
         auto* self = static_cast<LibarchiveStream*>(context);
         try {
-            const std::string_view bytes = borrow(*self->input_, self->buffer_);
+            const std::string_view bytes = self->input_->lend(self->buffer_);
             *block = bytes.data();
             return static_cast<la_ssize_t>(bytes.size());
         } catch (...) {  // an exception must not unwind through C

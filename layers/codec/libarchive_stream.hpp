@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "support/lender.hpp"
+#include "support/stream.hpp"
 
 struct archive;
 struct archive_entry;

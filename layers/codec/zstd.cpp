@@ -30,7 +30,7 @@ public:
             between_frames_ = checked_zstd(ZSTD_decompressStream(context_.get(), &out, &in)) == 0;
             input_->consume(in.pos);
             if (input.empty() && out.pos == 0 && !between_frames_) {
-                throw Error(ErrorKind::Damaged, "the zstd data is cut short");
+                throw_cut_short();
             }
         }
         return out.pos;

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
+#include <set>
 
+#include "support/cancel.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -92,6 +95,31 @@ bool MergedView::is_directory(const ImagePath& path) const {
 
 bool MergedView::is_real_directory(const ImagePath& path) const {
     return lstat(path).value_or(Entry{}).is_directory();
+}
+
+std::vector<ImagePath> MergedView::find_directories(
+    const std::vector<std::string_view>& names) const {
+    std::vector<ImagePath> found;
+    for (std::vector<Found> pending{{.stack = roots_}}; !pending.empty();) {
+        throw_if_cancelled();
+        const Found directory = std::move(pending.back());
+        pending.pop_back();
+        if (std::ranges::count(names, directory.path.name()) > 0) {
+            found.push_back(directory.path);
+        }
+        std::set<std::string> children;
+        for (const auto& [layer, id] : directory.stack) {
+            std::ranges::move(layer->names(id), std::inserter(children, children.end()));
+        }
+        for (const std::string& name : children) {
+            if (Stack stack = look_up(directory.stack, name);
+                !stack.empty() && stack.front().entry().is_directory()) {
+                pending.push_back({.path = directory.path / name, .stack = std::move(stack)});
+            }
+        }
+    }
+    std::ranges::sort(found);
+    return found;
 }
 
 std::vector<std::string> MergedView::list(const ImagePath& directory) const {

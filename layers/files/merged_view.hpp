@@ -41,6 +41,10 @@ public:
     /// any other costs a pass over its layer.
     [[nodiscard]] std::optional<std::string> read(const ImagePath& path) const;
 
+    /// Every real directory that has one of these names, in the order of their paths.
+    [[nodiscard]] std::vector<ImagePath> find_directories(
+        const std::vector<std::string_view>& names) const;
+
     /// Where something that exists comes from. A link in the last part is not followed.
     [[nodiscard]] LayerNode origin(const ImagePath& path) const {
         return walk(path, LastLink::Keep).stack.at(0);

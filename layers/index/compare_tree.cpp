@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
+
 #include <algorithm>
 
 #include "layers/files/file_type.hpp"

@@ -19,7 +19,7 @@ using std::uint32_t;
 using std::uint64_t;
 using std::uint8_t;
 
-constexpr std::size_t kMaxIndexSize = 1024 * kMiB;
+constexpr std::size_t kMaxIndexSize = kGiB;
 
 std::string magic() {
     return fmt::format("graft-index-{}\n", kIndexFormat);

@@ -21,7 +21,7 @@ public:
     explicit HashedTar(Source& tar) : tar_(&tar) {}
 
     std::string_view lend(std::span<char> spare) override {
-        const std::string_view bytes = borrow(*tar_, spare);
+        const std::string_view bytes = tar_->lend(spare);
         hash_.write(bytes);
         return bytes;
     }
@@ -112,8 +112,8 @@ private:
     }
 
     NodeId put(std::string_view name, Entry entry, std::uint32_t position = 0) {
-        require_count_within(++files_, kMaxFiles,
-                             "files");  // with the parents that the tar leaves out
+        // This counts the parents that the tar leaves out too.
+        require_count_within(++files_, kMaxFiles, "files");
         if (unpacker_ != nullptr && tree_.child(directory_.id, name)) {
             unpacker_->remove(directory_.path / name);
         }

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "layers/files/debian_packages.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

@@ -81,6 +81,10 @@ std::vector<InstalledProject> installed_projects(const MergedView& files,
     return projects;
 }
 
+std::vector<InstalledProject> all_installed_projects(const MergedView& files) {
+    return installed_projects(files, files.find_directories({"site-packages", "dist-packages"}));
+}
+
 std::map<std::string, std::vector<std::string>> claims_on(const std::set<ImagePath>& paths,
                                                           const MergedView& files,
                                                           const Scheme& scheme) {

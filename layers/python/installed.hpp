@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "layers/files/metadata.hpp"
 #include "layers/python/environment.hpp"
-#include "layers/python/metadata.hpp"
 
 namespace graft {
 
@@ -29,6 +29,9 @@ struct InstalledProject {
 /// In the order of `sites`.
 std::vector<InstalledProject> installed_projects(const MergedView& files,
                                                  const std::vector<ImagePath>& sites);
+
+/// Those of every environment: whatever is in a `site-packages` or `dist-packages`.
+std::vector<InstalledProject> all_installed_projects(const MergedView& files);
 
 /// For each project that lists some of `paths` as its own, those paths.
 std::map<std::string, std::vector<std::string>> claims_on(const std::set<ImagePath>& paths,

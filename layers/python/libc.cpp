@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "layers/files/debian_packages.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -42,14 +43,6 @@ Libc find_libc(const MergedView& files, const std::string& machine) {
         return {.kind = Libc::Kind::Musl, .minor = 2};  // the only series since 2020
     }
     return {};
-}
-
-std::string debian_package_version(const MergedView& files, std::string_view package) {
-    const std::string status =
-        "\n" + files.read(ImagePath::parse("/var/lib/dpkg/status")).value_or("");
-    const std::string_view stanza =
-        cut(cut(status, fmt::format("\nPackage: {}\n", package)).after, "\n\n").before;
-    return std::string(cut(cut(stanza, "Version: ").after, "\n").before);
 }
 
 }  // namespace graft

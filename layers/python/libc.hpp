@@ -18,7 +18,4 @@ struct Libc {
 /// `machine` is as uname gives it.
 Libc find_libc(const MergedView& files, const std::string& machine);
 
-/// The version of a package in dpkg's database; empty if it is not installed.
-std::string debian_package_version(const MergedView& files, std::string_view package);
-
 }  // namespace graft

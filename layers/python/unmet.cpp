@@ -31,6 +31,7 @@ MarkerValues marker_values(const PythonEnvironment& python) {
 
 Projects importable_projects(const PythonEnvironment& python, const MergedView& files) {
     std::vector<ImagePath> sites = python.scheme.site_directories();
+    sites.insert(sites.begin(), python.user_sites.begin(), python.user_sites.end());
     sites.insert(sites.end(), python.system_sites.begin(), python.system_sites.end());
     Projects projects;
     for (const InstalledProject& project : installed_projects(files, sites)) {

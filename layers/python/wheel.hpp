@@ -7,7 +7,7 @@
 #include "layers/archive/zip_member.hpp"
 #include "layers/change/pinned_file.hpp"
 #include "layers/files/image_path.hpp"
-#include "layers/python/metadata.hpp"
+#include "layers/files/metadata.hpp"
 #include "layers/python/record.hpp"
 #include "layers/python/wheel_name.hpp"
 

@@ -63,7 +63,6 @@ WheelName WheelName::parse(const std::string& file_name) {
     }
     return {.file_name = file_name,
             .project = std::string(parts[0]),
-            .version = std::string(parts[1]),
             .python_tags = to_lower(parts[parts.size() - 3]),
             .abi_tags = to_lower(parts[parts.size() - 2]),
             .platform_tags = to_lower(parts.back())};

@@ -10,7 +10,6 @@ namespace graft {
 struct WheelName {
     std::string file_name;
     std::string project;
-    std::string version;
     std::string python_tags;
     std::string abi_tags;
     std::string platform_tags;

@@ -5,7 +5,6 @@
 #include "support/cancel.hpp"
 #include "support/error.hpp"
 #include "support/http/retry.hpp"
-#include "support/http/unsized_body.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -47,10 +46,8 @@ bool BlobUpload::mount(const Digest& blob, const RepositoryName& from) {
     both.push_back(scope_for(from, "pull"));
     const Url target =
         session_->url(path_).with_query("mount", blob.str()).with_query("from", from.path);
-    const HttpResponse response = session_->send({.method = "POST", .url = target}, both);
-    if (!response.ok()) {
-        throw session_->failure(response);
-    }
+    const HttpResponse response =
+        session_->successful(session_->send({.method = "POST", .url = target}, both));
     if (response.status != 201) {
         location_ = response.location();
         cancel();
@@ -70,7 +67,7 @@ void BlobUpload::stream(const Opener& content, const std::function<Descriptor()>
                         .url = location(),
                         .headers = {{"Content-Type", kBytes}},
                         .body = content,
-                        .body_size = kUnsizedBody})
+                        .body_size = std::nullopt})
                     .location();
     close(describe().digest, string_opener(""), 0);
 }
@@ -109,11 +106,7 @@ HttpResponse BlobUpload::send(HttpRequest request) {
 }
 
 HttpResponse BlobUpload::expect(HttpRequest request) {
-    HttpResponse response = send(std::move(request));
-    if (!response.ok()) {
-        throw session_->failure(response);
-    }
-    return response;
+    return session_->successful(send(std::move(request)));
 }
 
 std::uint64_t BlobUpload::ask_offset(std::uint64_t size) {

@@ -7,7 +7,6 @@
 #include <map>
 #include <set>
 
-#include "registry/blob_streamer.hpp"
 #include "registry/image_config.hpp"
 #include "registry/media_type.hpp"
 #include "registry/remote/blob_upload.hpp"
@@ -24,7 +23,7 @@ std::optional<Digest> stated_digest(const HttpResponse& response) {
     return Digest::try_parse(response.header("docker-content-digest").value_or(""));
 }
 
-class RemoteRepository final : public Repository, public BlobStreamer {
+class RemoteRepository final : public Repository {
 public:
     RemoteRepository(std::shared_ptr<RegistrySession> session, RepositoryName name,
                      FetchCache cache, Reporter& reporter)
@@ -90,7 +89,7 @@ public:
                 if (response.status == 400 || response.status == 404 || response.status == 405) {
                     return false;
                 }
-                response = successful(std::move(response));
+                response = session_->successful(std::move(response));
                 const auto index = Manifest::parse(read_all(*response.body, kMaxManifestSize));
                 found.insert(found.end(), index.members().begin(), index.members().end());
                 page = response.next_page();
@@ -129,7 +128,7 @@ public:
         remember(blob);
     }
 
-    void stream_blob(const Opener& content, const std::function<Descriptor()>& describe) override {
+    bool stream_blob(const Opener& content, const std::function<Descriptor()>& describe) override {
         BlobUpload upload = new_upload();
         best_effort([&] { upload.stream(content, describe); },
                     [&](const Error& error) {
@@ -143,6 +142,7 @@ public:
                         throw error;
                     });
         remember(describe());
+        return true;
     }
 
     bool mount_blob(const Descriptor& blob, const Repository& source) override {
@@ -175,15 +175,8 @@ private:
         return {scope_for(name_, writing_ ? "pull,push" : "pull")};
     }
 
-    HttpResponse successful(HttpResponse response) {
-        if (!response.ok()) {
-            throw session_->failure(response);
-        }
-        return response;
-    }
-
     HttpResponse expect(const HttpRequest& request) {
-        return successful(session_->send(request, scopes()));
+        return session_->successful(session_->send(request, scopes()));
     }
 
     std::optional<HttpResponse> look_up(const HttpRequest& request) {
@@ -194,7 +187,7 @@ private:
         if (response.status == 404) {
             return std::nullopt;
         }
-        return successful(std::move(response));
+        return session_->successful(std::move(response));
     }
 
     HttpRequest manifest_request(std::string method, const std::string& reference) {

@@ -21,10 +21,8 @@ std::vector<std::string> RemoteTags::list() const {
     constexpr std::size_t kMaxTags = 1'000'000;
     std::set<std::string> tags;
     const auto read_page = [&](const Url& page) {
-        const HttpResponse response = session_->send({.url = page}, {scope_for(name_, "pull")});
-        if (!response.ok()) {
-            throw session_->failure(response);
-        }
+        const HttpResponse response =
+            session_->successful(session_->send({.url = page}, {scope_for(name_, "pull")}));
         decode_json(read_all(*response.body, kLargestPage), "the list", ErrorKind::Damaged,
                     [&](const Json& reply) {
                         tags.merge(optional_member<std::set<std::string>>(reply, "tags"));

@@ -241,12 +241,15 @@ Secrets RegistrySession::secrets() {
     return secrets;
 }
 
+HttpResponse RegistrySession::successful(HttpResponse response) {
+    if (!response.ok()) {
+        throw failure(response);
+    }
+    return response;
+}
+
 void RegistrySession::verify_login() {
-    with_retries(*reporter_, [&] {
-        if (const HttpResponse response = send({.url = url("/v2/")}, {}); !response.ok()) {
-            throw failure(response);
-        }
-    });
+    with_retries(*reporter_, [&] { successful(send({.url = url("/v2/")}, {})); });
 }
 
 }  // namespace graft

@@ -31,6 +31,8 @@ public:
 
     /// The error for a response that the caller did not want, in the registry's words.
     Error failure(const HttpResponse& response);
+    /// Gives back a success, and throws the failure of anything else.
+    HttpResponse successful(HttpResponse response);
 
     /// Throws unless the registry accepts the credentials.
     void verify_login();

@@ -13,7 +13,7 @@
 namespace graft {
 namespace {
 
-using Plan = std::vector<StagePlan>;
+using Plan = std::vector<PlannedSteps>;
 
 std::size_t count_new_layers(const PinnedRecipe& pinned, std::size_t stage) {
     const auto* parent = std::get_if<std::size_t>(&pinned.stages[stage].start);
@@ -34,7 +34,7 @@ std::size_t require_room_for_layers(const PinnedRecipe& pinned) {
             fmt::format("the image would have {} layers ({} in the base, and {} from steps), "
                         "and Docker cannot pull more than {}",
                         base + added, base, added, kMaxLayers),
-            "use fewer steps (one 'wheel' step takes many wheels), or flatten the base");
+            "use fewer steps (one 'wheel' step takes many wheels), or a base with fewer layers");
     }
     return kMaxLayers - base - added;
 }
@@ -64,7 +64,7 @@ std::string creation_time(const Image& base, const std::vector<SourceCommit>& co
     return base.config.created().empty() ? to_rfc3339(kNewFileTime) : base.config.created();
 }
 
-void note_downloads(const StagePlan& plan, Lock& lock) {
+void note_downloads(const PlannedSteps& plan, Lock& lock) {
     for (std::size_t step = 0; step < plan.size(); ++step) {
         const std::vector<Digest>& digests = plan[step].get().artifact_digests;
         for (std::size_t i = 0; i < digests.size(); ++i) {
@@ -175,6 +175,7 @@ StageResult build_or_clean_up(const PinnedRecipe& pinned, Plan& plan, const Buil
 
 BuiltImage build_image(const PinnedRecipe& pinned, const BuildOptions& options,
                        Workspace& workspace) {
+    const Phase phase(workspace.reporter(), "Build");
     Plan plan;
     for (const PinnedStage& stage : pinned.stages) {
         require_secrets(stage, options.commands);
@@ -194,7 +195,7 @@ BuiltImage build_image(const PinnedRecipe& pinned, const BuildOptions& options,
 
     // The labels go on first, so that steps can override them.
     const Image& base = pinned.base();
-    ImageConfig config = base.config.edited(provenance_labels(pinned.recipe.base, base, commits));
+    ImageConfig config = base.config.edited(source_labels(pinned.recipe.base, base, commits));
     for (const ConfigEdit& edit : result.edits) {
         config = config.edited(edit);
     }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "build/commands/command.hpp"
-#include "build/provenance.hpp"
+#include "build/source_labels.hpp"
 #include "resolve/pinned_recipe.hpp"
 #include "store/growing_layer.hpp"
 

@@ -82,7 +82,7 @@ ArtifactFiles::Attempt& ArtifactFiles::attempt_for(const Url& url) {
     return attempts_[url.str()];
 }
 
-void plan_steps(const PinnedRecipe& pinned, std::vector<StagePlan>& plan, Workspace& workspace) {
+void plan_steps(const PinnedRecipe& pinned, std::vector<PlannedSteps>& plan, Workspace& workspace) {
     std::vector<std::pair<const PinnedStep*, Awaited<PlannedStep>*>> jobs;
     for (std::size_t stage = 0; stage < plan.size(); ++stage) {
         for (std::size_t i = 0; i < plan[stage].size(); ++i) {

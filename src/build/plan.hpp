@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "build/provenance.hpp"
+#include "build/source_labels.hpp"
 #include "layers/change/change_set.hpp"
 #include "layers/python/environment.hpp"
 #include "resolve/pinned_recipe.hpp"
@@ -45,10 +45,10 @@ struct PlannedStep {
     std::vector<Digest> artifact_digests;
 };
 
-using StagePlan = std::vector<Awaited<PlannedStep>>;
+using PlannedSteps = std::vector<Awaited<PlannedStep>>;
 
 /// Downloads, checks out and opens what the steps need, side by side, and gives each step to `plan`
 /// as soon as it is ready. It does not look at the base. The steps refer to `pinned`.
-void plan_steps(const PinnedRecipe& pinned, std::vector<StagePlan>& plan, Workspace& workspace);
+void plan_steps(const PinnedRecipe& pinned, std::vector<PlannedSteps>& plan, Workspace& workspace);
 
 }  // namespace graft

@@ -30,13 +30,7 @@ bool look_for_shared_indexes(const Image& base, const BuildOptions& options, Wor
 Digest fingerprint_indexes(const Image& image, const Store& store) {
     Sha256 hash;
     for (const Layer& layer : image.layers) {
-        for (const auto origin : {IndexCache::Origin::Read, IndexCache::Origin::Shared}) {
-            if (const auto packed =
-                    read_file_if_present(store.indexes().path_of(layer.diff_id, origin))) {
-                hash.write(*packed);
-                break;
-            }
-        }
+        hash.write(store.indexes().packed(layer.diff_id));
     }
     return hash.finish();
 }

@@ -10,7 +10,7 @@
 #include "layers/change/layer_parts.hpp"
 #include "layers/python/unmet.hpp"
 #include "store/image_files.hpp"
-#include "store/intake.hpp"
+#include "store/new_layer.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
@@ -261,7 +261,7 @@ StageResult StageResult::of(const Image& image) {
     return {.layers = image.layers, .config = image.config, .lineage = Digest::of(files)};
 }
 
-StageResult build_stage(StageResult start, const StagePlan& steps, const StageOptions& options,
+StageResult build_stage(StageResult start, const PlannedSteps& steps, const StageOptions& options,
                         Workspace& workspace) {
     StageBuilder builder(std::move(start), options, workspace);
     for (const Awaited<PlannedStep>& step : steps) {

@@ -34,7 +34,7 @@ struct StageOptions {
     LayerListener* listener = nullptr;
 };
 
-StageResult build_stage(StageResult start, const StagePlan& steps, const StageOptions& options,
+StageResult build_stage(StageResult start, const PlannedSteps& steps, const StageOptions& options,
                         Workspace& workspace);
 
 }  // namespace graft

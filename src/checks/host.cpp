@@ -1,11 +1,11 @@
 #include "checks/host.hpp"
 
+#include <fmt/core.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include <algorithm>
 
-#include <fmt/core.h>
-#include <unistd.h>
 #include "runtime/devices/gpus.hpp"
 #include "support/error.hpp"
 #include "support/file.hpp"
@@ -79,9 +79,9 @@ std::string common_architecture(const std::vector<HostGpu>& gpus) {
 void require_gpu_device() {
     const char* device = path_exists("/dev/kfd") ? "/dev/kfd" : "/dev/nvidiactl";
     if (!path_exists(device)) {
-        throw Error(ErrorKind::NotFound,
-                    "no GPU was found: there is neither /dev/kfd nor /dev/nvidiactl",
-                    "give the job's container the devices");
+        throw Error(
+            ErrorKind::NotFound, "no GPU was found: there is neither /dev/kfd nor /dev/nvidiactl",
+            "start the job's container with '--device /dev/kfd --device /dev/dri', or '--gpus all' for NVIDIA");
     }
     if (access(device, R_OK | W_OK) < 0) {
         throw Error(ErrorKind::Denied, fmt::format("there is no permission to use {}", device),

@@ -1,9 +1,9 @@
 #include "checks/junit.hpp"
 
 #include <fmt/core.h>
+#include <pugixml.hpp>
 
 #include <algorithm>
-#include <pugixml.hpp>
 #include <sstream>
 
 #include "support/glob.hpp"

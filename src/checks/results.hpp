@@ -32,7 +32,7 @@ struct CheckResult {
     std::string log;
     std::vector<std::string> kept;
     std::vector<MetricValue> metrics;
-    /// `result.json` counts those that passed, and lists the others.
+    /// `result.json` counts all, and lists those that neither passed nor were skipped.
     std::vector<TestCase> tests;
     /// The entries that applied to it, and of those the cells or tests that passed all the same.
     std::vector<KnownBad> known_bad;

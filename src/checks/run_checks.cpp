@@ -76,6 +76,7 @@ CheckResult run_unless_excused(const Suite& suite, const Check& check, const Cel
     warn_of_entries(suite, check, host, reporter);
     CheckResult result = CheckResult::of(check, CheckStatus::KnownBad);
     if (context.retries_known_bad || !suite.excuse_for(check, architecture)) {
+        const Phase phase(reporter, "Check " + check.label());
         reporter.note(fmt::format("check {}: running", check.label()));
         result = run_cell(check, suite.known_bad_for(check, architecture), context);
     }

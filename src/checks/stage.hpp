@@ -1,7 +1,7 @@
 #pragma once
 
-#include "build/provenance.hpp"
 #include "build/record.hpp"
+#include "build/source_labels.hpp"
 
 namespace graft {
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "checks/job_matrix.hpp"
+#include "cli/actions/step_results.hpp"
 #include "cli/inputs.hpp"
 #include "cli/output.hpp"
 #include "publish/promote.hpp"
@@ -39,6 +40,12 @@ ExitStatus run_and_report(const Suite& suite, Results results,
         problems.push_back(
             fmt::format("the check '{}' did not pass: {}", check.label(), check.reason));
     }
+    report_to_step({.title = "Checked",
+                    .name = results.image_name,
+                    .digest = results.digest,
+                    .checks = results.checks,
+                    .problems = problems},
+                   console);
     console.result(arguments.json ? pretty_json(results) : format_table(rows));
     return problems.empty()
                ? ExitStatus::Done
@@ -147,6 +154,13 @@ ExitStatus promote_command(const Arguments& arguments, Console& console) {
             console.note(fmt::format("check {}: known-bad: {}", check.label(), check.reason));
         }
     }
+    report_to_step({.title = "Promoted",
+                    .name = display_name(stage.destination),
+                    .digest = stage.digest,
+                    .tags = tags,
+                    .checks = verdict.checks,
+                    .problems = problems},
+                   console);
     if (verdict.passed() || arguments.json) {
         print_image(display_name(stage.destination), stage.digest,
                     {{"passed", verdict.passed()}, {"problems", problems}, {"tags", tags}},
@@ -156,7 +170,7 @@ ExitStatus promote_command(const Arguments& arguments, Console& console) {
                ? ExitStatus::Done
                : report_failed_checks(
                      problems, "; no tag was moved",
-                     "run those with 'graft check STAGE --cell ID', and name only the new results for them",
+                     "run each with 'graft check STAGE --cell ID', then promote again with the new results in place of the failed ones",
                      console);
 }
 

@@ -8,6 +8,7 @@
 #include "containers/launch.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "support/version.hpp"
 
 namespace graft {
 namespace {
@@ -15,11 +16,13 @@ namespace {
 class CommandLine : Pinned {
 public:
     explicit CommandLine(Arguments& arguments) : table_(app_, arguments) {
-        app_.set_version_flag("--version", "graft " GRAFT_VERSION);
+        app_.set_version_flag("--version",
+                              fmt::format("graft {} (commit {})", own_version(), own_commit()),
+                              "Print the version and the commit");
         app_.add_flag("--json", arguments.json, "Print the result as one JSON document");
         app_.require_subcommand(0, 1);
         app_.footer(
-            "Exit status: 0 done, 1 failed, 2 bad usage or input, 3 the checks did not pass, 130 interrupted.");
+            "Exit status: 0 done, 1 failed, 2 bad usage or input, 3 the checks did not pass or something\ngot worse, 130 interrupted. 'graft COMMAND --help' lists a command's flags.");
     }
 
     CommandFunction parse(int argc, char** argv, Console& console) {

@@ -96,6 +96,7 @@ void CommandTable::add_recipe_commands() {
         ->excludes("--only", "--cell", "--where", "--retry-known-bad");
     add_results(publish);
     add_sharing(publish);
+    publish.add_flag("--no-attest", arguments_->no_attest, "Attach neither provenance nor an SBOM");
     add_command_flags(publish);
 
     CLI::App& build =

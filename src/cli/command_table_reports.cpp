@@ -82,6 +82,8 @@ void CommandTable::add_rerun_commands() {
         .add_option("--against", arguments_->against,
                     "The good image, in place of the history's last")
         ->option_text("IMAGE");
+    rerun.add_flag("--pull", arguments_->pull,
+                   "For --against, use the registry's image even if the store has that name");
     add_repeats(rerun, "How often to run each cell in each image (default: 3)");
     rerun.add_flag("--profile", arguments_->profile, "Also run each cell once with its 'profile'");
     add_selection(rerun);

@@ -94,6 +94,7 @@ struct Arguments {
     bool pull = false;
     bool force = false;
     bool no_share_index = false;
+    bool no_attest = false;
 };
 
 using CommandFunction = ExitStatus (*)(const Arguments&, Console&);

@@ -46,7 +46,16 @@ std::string describe(const Activity& activity, bool with_bar) {
 Console::Console()
     : terminal_(isatty(STDERR_FILENO) == 1 && environment_variable("TERM") != "dumb"),
       colour_(!environment_variable("NO_COLOR") &&
-              (terminal_ || environment_variable("CLICOLOR_FORCE"))) {}
+              (terminal_ || environment_variable("CLICOLOR_FORCE"))) {
+    if (is_in_github_actions()) {
+        actions_.emplace();
+    }
+}
+
+Console::~Console() {
+    settle();
+    enter_phase({});
+}
 
 void Console::result(std::string_view text) {
     const std::scoped_lock lock(mutex_);
@@ -54,25 +63,37 @@ void Console::result(std::string_view text) {
     write_all(STDOUT_FILENO, text, "the result");
 }
 
-void Console::error(std::string_view message, std::string_view hint) {
-    print_line(label("error:", "31") + printable(message));
-    if (!hint.empty()) {
-        print_line(label("hint:", "36") + printable(hint));
-    }
+void Console::error(std::string_view message, std::string_view hint, const FileLine& origin) {
+    const std::scoped_lock lock(mutex_);
+    const std::string advice =
+        hint.empty() ? "" : fmt::format("\n{}{}", label("hint:", "36"), printable(hint));
+    print_lines(actions_
+                    ? actions_->error(printable(message) + advice, origin)
+                    : fmt::format("{}{}{}\n", label("error:", "31"), printable(message), advice));
 }
 
 void Console::note(std::string_view message) {
-    print_line(printable(message));
+    const std::scoped_lock lock(mutex_);
+    print_lines(as_line(printable(message)));
 }
 
 void Console::warn(std::string_view message) {
-    print_line(label("warning:", "33") + printable(message));
+    const std::scoped_lock lock(mutex_);
+    print_lines(actions_ ? actions_->warning(printable(message))
+                         : as_line(label("warning:", "33") + printable(message)));
 }
 
 void Console::echo(std::string_view output) {
     const std::scoped_lock lock(mutex_);
-    write_stderr(erase_bars().append(output));
+    write_stderr(erase_bars().append(actions_ ? actions_->quote() : "").append(output));
     in_mid_line_ = !output.ends_with('\n');
+}
+
+void Console::enter_phase(std::string_view title) {
+    const std::scoped_lock lock(mutex_);
+    if (actions_) {
+        print_lines(actions_->group(printable(title)));
+    }
 }
 
 void Console::settle() {
@@ -96,7 +117,7 @@ void Console::animate(const std::stop_token& stop) {
         }
         std::string frame = erase_bars();
         for (const std::string& line : activity_lines()) {
-            frame += (terminal_ ? line.substr(0, terminal_width() - 1) : line) + "\n";
+            frame += as_line(terminal_ ? line.substr(0, terminal_width() - 1) : line);
             bars_drawn_ += terminal_ ? 1 : 0;
         }
         write_stderr(frame);
@@ -119,10 +140,12 @@ std::string Console::label(std::string_view text, std::string_view colour) const
     return colour_ ? fmt::format("\x1b[1;{}m{}\x1b[0m ", colour, text) : fmt::format("{} ", text);
 }
 
-void Console::print_line(const std::string& line) {
-    const std::scoped_lock lock(mutex_);
-    write_stderr(fmt::format("{}{}{}\n", erase_bars(),
-                             std::exchange(in_mid_line_, false) ? "\n" : "", line));
+std::string Console::as_line(std::string_view text) {
+    return actions_ ? actions_->note(text) : fmt::format("{}\n", text);
+}
+
+void Console::print_lines(const std::string& lines) {
+    write_stderr(erase_bars().append(std::exchange(in_mid_line_, false) ? "\n" : "").append(lines));
 }
 
 std::string Console::erase_bars() {

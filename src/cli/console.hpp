@@ -3,21 +3,25 @@
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
+#include "cli/actions/workflow_commands.hpp"
 #include "support/progress.hpp"
 
 namespace graft {
 
 /// All of graft's printing. The result goes to stdout, and everything else to stderr: with bars on
-/// a terminal, and with an occasional plain line elsewhere.
+/// a terminal, and with an occasional plain line elsewhere. GitHub Actions gets groups and
+/// annotations.
 class Console final : public Reporter {
 public:
     Console();
+    ~Console() override;
 
     void result(std::string_view text);
-    void error(std::string_view message, std::string_view hint);
+    void error(std::string_view message, std::string_view hint, const FileLine& origin = {});
     void note(std::string_view message) override;
     void warn(std::string_view message) override;
     void echo(std::string_view output) override;
@@ -26,15 +30,19 @@ public:
 
 private:
     void show(std::weak_ptr<const Activity> activity) override;
+    void enter_phase(std::string_view title) override;
     void animate(const std::stop_token& stop);
     [[nodiscard]] std::vector<std::string> activity_lines();
     [[nodiscard]] std::string label(std::string_view text, std::string_view colour) const;
-    void print_line(const std::string& line);
+    /// These two need the lock.
+    [[nodiscard]] std::string as_line(std::string_view text);
+    void print_lines(const std::string& lines);
     [[nodiscard]] std::string erase_bars();
 
     bool terminal_;
     bool colour_;
     std::mutex mutex_;
+    std::optional<WorkflowCommands> actions_;
     std::condition_variable_any never_;
     std::vector<std::weak_ptr<const Activity>> activities_;
     std::size_t bars_drawn_ = 0;

@@ -78,7 +78,8 @@ std::uint64_t number_from(const std::string& text, std::string_view flag) {
     if (const auto number = parse_unsigned(text); number && *number <= INT32_MAX) {
         return *number;
     }
-    throw Error(ErrorKind::BadInput, fmt::format("{}: '{}' is not a number", flag, text));
+    throw Error(ErrorKind::BadInput,
+                fmt::format("{}: '{}' is not a whole number from 0 to {}", flag, text, INT32_MAX));
 }
 
 /// A colon makes it a container's, unless it starts as only a path can.
@@ -127,7 +128,9 @@ ExitStatus cp_command(const Arguments& arguments, Console& console) {
     const Cut to = cut_container(arguments.destination);
     if (from.found == to.found || from.before == "-" || to.before == "-") {
         throw Error(ErrorKind::BadInput, "cp copies between a path of the host and CONTAINER:PATH",
-                    "it takes no tar stream");
+                    from.found == to.found
+                        ? "write exactly one of the two as CONTAINER:PATH"
+                        : "name a file or directory; '-' for a tar stream is not supported");
     }
     const Cut& inner = from.found ? from : to;
     const Container container = Container::find(Store::default_home(), std::string(inner.before));

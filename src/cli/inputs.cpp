@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+
 #include "recipe/shipped.hpp"
 #include "support/text.hpp"
 

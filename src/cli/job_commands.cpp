@@ -4,6 +4,7 @@
 
 #include "build/record.hpp"
 #include "checks/run_checks.hpp"
+#include "cli/actions/step_results.hpp"
 #include "cli/build_inputs.hpp"
 #include "cli/output.hpp"
 #include "publish/copy_image.hpp"
@@ -72,6 +73,7 @@ ExitStatus publish_command(const Arguments& arguments, Console& console) {
                            .tags = arguments.names,
                            .rebuild = arguments.rebuild || arguments.no_cache,
                            .force = arguments.force,
+                           .attest = !arguments.no_attest,
                            .checks = check_options_from(arguments)};
     options.job.commands = command_options_from(arguments);
     const EarlySandbox sandbox(request.outline, arguments.stage ? Suite() : request.outline.suite);
@@ -85,11 +87,21 @@ ExitStatus publish_command(const Arguments& arguments, Console& console) {
     if (arguments.stage) {
         const auto [stage, unchanged] = stage_image(pinned, suite, options, workspace);
         console.note(fmt::format("staged, with no tag moved: {}", stage_file.native()));
+        report_to_step(
+            {.title = "Staged", .name = display_name(stage.destination), .digest = stage.digest},
+            console);
         return print_image(display_name(stage.destination), stage.digest,
                            {{"stage", stage_file.native()}, {"unchanged", unchanged}}, arguments,
                            console);
     }
     const auto [results, problems, tags, unchanged] = publish(pinned, suite, options, workspace);
+    report_to_step({.title = unchanged ? "Nothing is new" : "Published",
+                    .name = results.image_name,
+                    .digest = results.digest,
+                    .tags = tags,
+                    .checks = results.checks,
+                    .problems = problems},
+                   console);
     Json details = results;
     details.update({{"tags", tags}, {"unchanged", unchanged}});
     if (problems.empty() || arguments.json) {
@@ -118,12 +130,17 @@ ExitStatus build_command(const Arguments& arguments, Console& console) {
     options.commands.sandbox = sandbox.for_build(pinned);
     const Digest digest = build_and_name(pinned, names, options, workspace);
     Json written = Json::array();
+    ImageOutcome outcome{
+        .title = "Built", .name = display_name(names.front().place), .digest = digest};
     for (const Location& name : names) {
+        if (to_string(name.place) == to_string(names.front().place)) {
+            outcome.tags.push_back(name.selector.tag_or_latest());
+        }
         written.push_back(
             fmt::format("{}:{}", to_string(name.place), name.selector.tag_or_latest()));
     }
-    return print_image(display_name(names.front().place), digest, {{"names", written}}, arguments,
-                       console);
+    report_to_step(outcome, console);
+    return print_image(outcome.name, digest, {{"names", written}}, arguments, console);
 }
 
 ExitStatus verify_command(const Arguments& arguments, Console& console) {
@@ -158,8 +175,14 @@ ExitStatus copy_command(const Arguments& arguments, Console& console) {
     const CopyOptions options{.platform = platform_from(arguments),
                               .share_indexes = !arguments.no_share_index};
     Workspace workspace(Store::default_home(), console);
-    return print_image(to_string(to.place), copy_image(from, to, options, workspace), {}, arguments,
-                       console);
+    ImageOutcome outcome{.title = "Copied",
+                         .name = to_string(to.place),
+                         .digest = copy_image(from, to, options, workspace)};
+    if (!to.selector.tag.empty()) {
+        outcome.tags = {to.selector.tag};
+    }
+    report_to_step(outcome, console);
+    return print_image(outcome.name, outcome.digest, {}, arguments, console);
 }
 
 }  // namespace graft

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include "cli/actions/step_results.hpp"
 #include "cli/command_line.hpp"
 #include "support/cancel.hpp"
 #include "support/json.hpp"
@@ -43,7 +44,10 @@ ExitStatus report(Error error, const Arguments& arguments, Console& console) {
         error = interrupt;
     }
     const Verdict verdict = verdict_for(error.kind());
-    console.error(error.what(), error.hint());
+    console.error(error.what(), error.hint(), error.origin());
+    if (!arguments.passes_status_on && verdict.status != ExitStatus::Interrupted) {
+        summarise_error(error, console);
+    }
     if (arguments.json) {
         const Json details = {
             {"kind", verdict.name}, {"message", error.what()}, {"hint", error.hint()}};

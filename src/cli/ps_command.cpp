@@ -1,11 +1,11 @@
 #include <fmt/core.h>
-#include <regex.h>
 
 #include <algorithm>
 
 #include "cli/commands.hpp"
 #include "containers/container.hpp"
 #include "support/json.hpp"
+#include "support/pattern.hpp"
 #include "support/shell_words.hpp"
 #include "support/text.hpp"
 
@@ -20,13 +20,7 @@ std::string state_of(const Container& container) {
 }
 
 bool pattern_finds(const std::string& pattern, const std::string& text) {
-    regex_t compiled{};
-    if (regcomp(&compiled, pattern.c_str(), REG_EXTENDED | REG_NOSUB) != 0) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("--filter: '{}' is not a regular expression", pattern));
-    }
-    const Handle<regex_t, regfree> owner(&compiled);
-    return regexec(&compiled, text.c_str(), 0, nullptr, 0) == 0;
+    return in_context("--filter", [&] { return Pattern(pattern); }).last_match(text).has_value();
 }
 
 /// As in Docker, each key must be met, by any of its values.
@@ -37,9 +31,9 @@ public:
         for (const std::string& filter : arguments.filters) {
             const Cut parts = cut(filter, "=");
             if (!parts.found || std::ranges::count(keys, parts.before) == 0) {
-                throw Error(ErrorKind::BadInput,
-                            fmt::format("graft cannot honour the filter '{}'", filter),
-                            "it has name=, id= and status=");
+                throw Error(
+                    ErrorKind::BadInput, fmt::format("graft cannot honour the filter '{}'", filter),
+                    "use name=PATTERN, id=PREFIX, or status= with created, running or exited");
             }
             values_[std::string(parts.before)].emplace_back(parts.after);
         }
@@ -87,7 +81,7 @@ Json json_of(const Container& container) {
             {"command", record.command()},
             {"created", to_rfc3339(record.created)},
             {"status", state_of(container)},
-            {"exit_code", exit ? Json(*exit) : Json()}};
+            {"exit_code", nullable(exit)}};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/actions/step_results.hpp"
 #include "cli/report_inputs.hpp"
 #include "report/history/history_file.hpp"
 #include "report/output/output.hpp"
@@ -121,6 +122,7 @@ ExitStatus report_command(const Arguments& arguments, Console& console) {
     if (!arguments.regressions.empty()) {
         write_output(arguments.regressions, regressions_as_json(report));
     }
+    add_to_summary(report_as_markdown(report), console);
     console.result(arguments.json ? report_as_json(report) : as_terminal_text(report));
     return report.passed() ? ExitStatus::Done : ExitStatus::ChecksFailed;
 }

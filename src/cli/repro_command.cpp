@@ -63,6 +63,7 @@ ReproSubject subject_from(Arguments given, bool may_resume, Workspace& workspace
         return ReproSubject::of_recipe(request.file, request.options,
                                        job_options_from(given).created, workspace);
     }
+    refuse_stray_recipe_flags(given);
     ReproSubject subject = is_result ? ReproSubject::of_results(Results::load(what))
                                      : ReproSubject::of_image(image_from(given, workspace),
                                                               platform_from(given), workspace);
@@ -71,7 +72,6 @@ ReproSubject subject_from(Arguments given, bool may_resume, Workspace& workspace
         subject.settings = suite.container;
         subject.cells = suite.checks;
     }
-    refuse_stray_recipe_flags(given);
     return subject;
 }
 

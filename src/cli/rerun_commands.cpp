@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "cli/actions/step_results.hpp"
 #include "cli/build_inputs.hpp"
 #include "cli/report_inputs.hpp"
+#include "report/output/output.hpp"
 #include "rerun/atom_matrix.hpp"
 #include "rerun/bisect.hpp"
 #include "rerun/rerun.hpp"
@@ -51,7 +53,8 @@ ExitStatus rerun_command(const Arguments& arguments, Console& console) {
     }
     request.selection.require_matches(request.suite.checks);
     if (!arguments.against.empty()) {
-        request.against = workspace.prefer_local(Location::parse(arguments.against));
+        const Location against = Location::parse(arguments.against);
+        request.against = arguments.pull ? against : workspace.prefer_local(against);
     }
 
     const std::vector<RerunCell> cells = rerun(request, sandbox, workspace);
@@ -61,8 +64,7 @@ ExitStatus rerun_command(const Arguments& arguments, Console& console) {
         pretty_json({{"image", request.results.image()}, {"passed", passed}, {"cells", cells}});
     Rows rows;
     for (const RerunCell& cell : cells) {
-        rows.push_back({std::string(kFindingNames.at(static_cast<std::size_t>(cell.finding))),
-                        cell.label, cell.reason});
+        rows.push_back({std::string(to_string(cell.finding)), cell.label, cell.reason});
     }
     if (cells.empty()) {
         console.note(
@@ -70,6 +72,11 @@ ExitStatus rerun_command(const Arguments& arguments, Console& console) {
                 ? "no cell failed; with --history or --against, regressions are run again too"
                 : "no cell failed or regressed");
     }
+    add_to_summary(
+        markdown_page(passed ? "Rerun: nothing is confirmed" : "Rerun: failed",
+                      {{"Image", request.results.image()}},
+                      {{.title = "Cells", .header = {"Verdict", "Cell", "Reason"}, .rows = rows}}),
+        console);
     console.result(arguments.json ? document : format_table(rows));
     return passed ? ExitStatus::Done : ExitStatus::ChecksFailed;
 }
@@ -80,12 +87,15 @@ ExitStatus bisect_command(const Arguments& arguments, Console& console) {
                     "pin the other inputs with --set");
     }
     const RecipeRequest recipe = recipe_from(arguments);
-    if (!recipe.outline.parameters.contains(arguments.parameter) ||
-        recipe.options.parameters.contains(arguments.parameter)) {
-        throw Error(
-            ErrorKind::BadInput,
-            fmt::format("--param: the recipe has no parameter '{}', or --set gives it a value",
-                        arguments.parameter));
+    if (!recipe.outline.parameters.contains(arguments.parameter)) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("--param: the recipe has no parameter '{}'", arguments.parameter),
+                    "name the one that takes a commit");
+    }
+    if (recipe.options.parameters.contains(arguments.parameter)) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("--set {}: bisect chooses that value", arguments.parameter),
+                    "leave it out");
     }
     require_checks(recipe.outline.suite, arguments.recipe);
     BuildOptions build{.created = job_options_from(arguments).created,

@@ -18,7 +18,7 @@ ExitStatus run_container_command(const Arguments& arguments, Console& console) {
         Flag::text("name", '\0', "NAME", "A name for the container", record.name),
         {.name = "entrypoint",
          .value = "PROGRAM",
-         .help = "In place of the image's",
+         .help = "Run this in place of the image's entrypoint",
          .apply = [&](const std::string& program) { request.entrypoint = program; }}};
     add_stream_flags(request.streams, flags);
     std::ranges::move(container_flags(request.options, "."), std::back_inserter(flags));

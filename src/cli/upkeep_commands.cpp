@@ -77,7 +77,7 @@ ExitStatus doctor_command(const Arguments& arguments, Console& console) {
         if (!remedy.empty()) {
             rows.push_back({"", "", "to mend it: " + remedy});
         }
-        status = level == Finding::Level::Broken ? ExitStatus::Failed : status;
+        status = level == Diagnosis::Level::Broken ? ExitStatus::Failed : status;
     }
     console.result(arguments.json ? pretty_json(list) : format_table(rows));
     return status;

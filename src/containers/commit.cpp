@@ -6,7 +6,7 @@
 #include "containers/pause.hpp"
 #include "layers/change/upper_directory.hpp"
 #include "store/image_files.hpp"
-#include "store/intake.hpp"
+#include "store/new_layer.hpp"
 
 namespace graft {
 namespace {
@@ -31,7 +31,7 @@ Image commit(const Container& container, const CommitRequest& request, const San
         throw Error(
             ErrorKind::BadInput,
             fmt::format("the image has {} layers, and Docker cannot pull more", base.layers.size()),
-            "flatten it");
+            "start from an image with fewer layers; 'docker export' and 'docker import' make one");
     }
     const ImageFiles files(base.layers, workspace);
     UpperDirectory upper{.path = container.changes().upper(),

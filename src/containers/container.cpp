@@ -24,8 +24,7 @@ constexpr std::size_t kShortId = 12;
 std::vector<fs::path> directories_in(const fs::path& home) {
     const fs::path parent = fs::absolute(Store::containers_in(home));
     std::vector<fs::path> directories;
-    for (const std::string& name :
-         path_exists(parent) ? list_directory(parent) : std::vector<std::string>()) {
+    for (const std::string& name : list_directory_if_present(parent)) {
         directories.push_back(parent / name);
     }
     return directories;
@@ -209,11 +208,7 @@ void Container::await_clean_up() const {
 
 void Container::erase() const {
     Runc(directory_).remove();
-    const TempPath doomed(directory_.parent_path());
-    if (rename(directory_.c_str(), doomed.path().c_str()) < 0 && errno != ENOENT) {
-        throw_system_error("remove", directory_.native());
-    }
-    remove_tree(doomed.path());
+    remove_at_once(directory_, directory_.parent_path());
 }
 
 }  // namespace graft

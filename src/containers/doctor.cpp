@@ -13,11 +13,11 @@
 namespace graft {
 namespace {
 
-using Level = Finding::Level;
+using Level = Diagnosis::Level;
 
 /// `attempt` returns what it found, or throws.
-Finding examine(std::string topic, Level if_failed, const std::function<std::string()>& attempt) {
-    Finding finding{.topic = std::move(topic)};
+Diagnosis examine(std::string topic, Level if_failed, const std::function<std::string()>& attempt) {
+    Diagnosis finding{.topic = std::move(topic)};
     best_effort([&] { finding.detail = attempt(); },
                 [&](const Error& error) {
                     finding = {.topic = finding.topic,
@@ -90,11 +90,11 @@ Holdings held_by_running_containers(const Store& store) {
     return Holdings::of(images, store);
 }
 
-std::vector<Finding> mend(const Store& store, Reporter& reporter) {
+std::vector<Diagnosis> mend(const Store& store, Reporter& reporter) {
     clear_abandoned_bundles(store.home(), true);
     Container::clear_remains(store.home());
     TreeUsers users;
-    std::vector<Finding> findings{examine("containers", Level::Broken, [&] {
+    std::vector<Diagnosis> findings{examine("containers", Level::Broken, [&] {
         users = {.running = held_by_running_containers(store),
                  .all = Holdings::of(store.images_of_containers(), store)};
         return fmt::format("{} examined", Container::list(store.home()).size());
@@ -115,10 +115,10 @@ std::vector<Finding> mend(const Store& store, Reporter& reporter) {
 
 }  // namespace
 
-std::vector<Finding> examine_store(const fs::path& home, Reporter& reporter) {
+std::vector<Diagnosis> examine_store(const fs::path& home, Reporter& reporter) {
     Sandbox::enter_for_deleting();
     Store store(home);
-    std::vector<Finding> findings;
+    std::vector<Diagnosis> findings;
     if (!store.run_if_alone([&] { findings = mend(store, reporter); })) {
         throw Error(ErrorKind::Failed, "another graft is using the store",
                     "run this again when it has ended");
@@ -126,7 +126,7 @@ std::vector<Finding> examine_store(const fs::path& home, Reporter& reporter) {
     return findings;
 }
 
-std::vector<Finding> examine_machine(const fs::path& home, Reporter& reporter) {
+std::vector<Diagnosis> examine_machine(const fs::path& home, Reporter& reporter) {
     return {examine("git", Level::Broken, [] { return version_of("git"); }),
             examine("runc", Level::Broken, [] { return version_of("runc"); }),
             examine("docker", Level::Limited, [] { return version_of("docker"); }),

@@ -5,7 +5,7 @@
 
 namespace graft {
 
-struct Finding {
+struct Diagnosis {
     enum class Level : std::uint8_t {
         Fine,
         Limited,  ///< Something optional is missing.
@@ -20,10 +20,10 @@ struct Finding {
 };
 
 /// Tries each thing for real, and so enters a sandbox: see there.
-std::vector<Finding> examine_machine(const fs::path& home, Reporter& reporter);
+std::vector<Diagnosis> examine_machine(const fs::path& home, Reporter& reporter);
 
 /// Verifies the store, mends what can be made again, and clears what killed processes left. Throws
 /// if another graft is using it.
-std::vector<Finding> examine_store(const fs::path& home, Reporter& reporter);
+std::vector<Diagnosis> examine_store(const fs::path& home, Reporter& reporter);
 
 }  // namespace graft

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "build/provenance.hpp"
+#include "build/source_labels.hpp"
+#include "layers/files/debian_packages.hpp"
 #include "layers/python/installed.hpp"
 #include "store/image_files.hpp"
 #include "store/shared_indexes.hpp"
@@ -73,23 +74,19 @@ Values settings_of(const ImageConfig& config) {
     return values;
 }
 
-Values debian_packages(const MergedView& files) {
-    const std::string status = files.read(ImagePath::parse("/var/lib/dpkg/status")).value_or("");
+Values debian_versions(const MergedView& files) {
     Values versions;
-    for (std::string_view rest = status; !rest.empty(); rest = cut(rest, "\n\n").after) {
-        const Metadata package = Metadata::parse(cut(rest, "\n\n").before);
-        if (package.get("Status").ends_with(" installed")) {
-            std::string& all = versions[package.get("Package")];  // one for each architecture
-            all += (all.empty() ? "" : ", ") + package.get("Version");
-        }
+    for (const DebianPackage& package : debian_packages(files)) {
+        std::string& all = versions[package.name];  // one for each architecture
+        all += (all.empty() ? "" : ", ") + package.version;
     }
     return versions;
 }
 
 /// A project that several environments have gets all its versions.
-Values python_packages(const MergedView& files, const std::vector<ImagePath>& sites) {
+Values python_versions(const MergedView& files) {
     std::map<std::string, std::set<std::string>> found;
-    for (const InstalledProject& project : installed_projects(files, sites)) {
+    for (const InstalledProject& project : all_installed_projects(files)) {
         const std::string version = project.metadata(files).get("Version");
         found[project.name].insert(version.empty() ? "unknown" : version);
     }
@@ -118,9 +115,6 @@ public:
                                            .layer = &files.layer_of(*node.layer).diff_id};
             }
         }
-        if (directory.name() == "site-packages" || directory.name() == "dist-packages") {
-            sites_.push_back(directory);
-        }
         for (auto& [name, found] : children) {
             const std::array<bool, 2> is_directory{take_directory(found[0]),
                                                    take_directory(found[1])};
@@ -130,8 +124,6 @@ public:
             }
         }
     }
-
-    [[nodiscard]] const std::vector<ImagePath>& sites() const { return sites_; }
 
 private:
     struct Found {
@@ -167,17 +159,7 @@ private:
 
     std::array<const ImageFiles*, 2> sides_;
     ImageDiff* diff_;
-    std::vector<ImagePath> sites_;
 };
-
-bool has_indexes(const Image& image, Workspace& workspace) {
-    // A stored image's layers have homes in several places.
-    std::set<Repository*> asked;
-    return image.layers.empty() || std::ranges::any_of(image.layers, [&](const Layer& layer) {
-               return asked.insert(layer.home.get()).second &&
-                      fetch_shared_indexes(image.layers, *layer.home, image.digest(), workspace);
-           });
-}
 
 Json encode(const std::vector<ValueChange>& changes) {
     const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
@@ -195,8 +177,8 @@ Json encode(const std::vector<ValueChange>& changes) {
 
 ImageDiff diff_images(const NamedImage& from, const NamedImage& to, MissingIndexes missing,
                       Workspace& workspace) {
-    const bool has_first = has_indexes(from.image, workspace);
-    const bool has_second = has_indexes(to.image, workspace);
+    const bool has_first = gather_indexes(from.image, workspace);
+    const bool has_second = gather_indexes(to.image, workspace);
     ImageDiff diff{
         .from = from.name,
         .to = to.name,
@@ -208,14 +190,12 @@ ImageDiff diff_images(const NamedImage& from, const NamedImage& to, MissingIndex
     }
     const ImageFiles before(from.image.layers, workspace);
     const ImageFiles after(to.image.layers, workspace);
-    TreeWalk walk(before, after, diff);
-    walk.visit({}, {true, true});
+    TreeWalk(before, after, diff).visit({}, {true, true});
     std::ranges::sort(diff.files, {}, [](const FileChange& file) {
         return std::pair(-std::abs(file.growth()), std::string_view(file.path));
     });
-    diff.python = changes_between(python_packages(before.view(), walk.sites()),
-                                  python_packages(after.view(), walk.sites()));
-    diff.debian = changes_between(debian_packages(before.view()), debian_packages(after.view()));
+    diff.python = changes_between(python_versions(before.view()), python_versions(after.view()));
+    diff.debian = changes_between(debian_versions(before.view()), debian_versions(after.view()));
     return diff;
 }
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <array>
-
 #include <sstream>
+
 #include "dockerfile/values.hpp"
 #include "dockerfile/words.hpp"
 #include "support/json.hpp"
@@ -53,10 +53,7 @@ Error unsupported(std::string_view what, std::string hint) {
 }
 
 const Syntax& syntax_of(std::string_view word) {
-    std::string name(word);
-    std::ranges::transform(name, name.begin(), [](char c) {
-        return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
-    });
+    const std::string name = to_upper(word);
     if (const auto* found = std::ranges::find(kSyntax, name, &Syntax::name);
         found != kSyntax.end()) {
         return *found;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "build/provenance.hpp"
 #include "build/record.hpp"
+#include "build/source_labels.hpp"
 #include "registry/media_type.hpp"
 
 namespace graft {

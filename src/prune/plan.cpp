@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
-
 #include <cstring>
 #include <ranges>
+#include <set>
+
 #include "prune/contents.hpp"
 #include "registry/transfer.hpp"
 #include "store/shared_indexes.hpp"
@@ -59,9 +59,8 @@ void estimate_date(PlannedTag& tag, const std::vector<PlannedTag>& all, Contents
 
 /// Signatures and referrers are kept under `sha256-HEX[.SUFFIX]`.
 std::optional<Digest> subject_of(std::string_view tag) {
-    return consume_prefix(tag, "sha256-")
-               ? Digest::try_parse(fmt::format("sha256:{}", cut(tag, ".").before))
-               : std::nullopt;
+    return consume_prefix(tag, "sha256-") ? Digest::try_parse_hex(cut(tag, ".").before)
+                                          : std::nullopt;
 }
 
 void apply_policy(const RetentionPolicy& policy, std::vector<PlannedTag>& tags) {

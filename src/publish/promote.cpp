@@ -17,8 +17,8 @@ Promotion promote(const StagedImage& stage, const std::vector<Results>& results,
     if (done.verdict.passed()) {
         done.tags = force ? stage.tags.all()
                           : permitted_tags(stage.tags, stage.digest, {}, destination, workspace);
-        push_blobs(image, *destination,
-                   workspace.reporter());  // the store learns again what it borrows
+        // The store learns again what it borrows.
+        push_blobs(image, *destination, workspace.reporter());
         throw_if_cancelled();
         for (const std::string& tag : done.tags) {
             write_tag(image, tag, *destination, workspace.reporter());

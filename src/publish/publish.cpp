@@ -1,8 +1,10 @@
 #include "publish/publish.hpp"
 
 #include <fmt/core.h>
+
 #include <algorithm>
 
+#include "attest/attest.hpp"
 #include "build/build.hpp"
 #include "checks/fingerprint.hpp"
 #include "publish/tag_rules.hpp"
@@ -45,8 +47,8 @@ public:
             (suite_.checks.empty() ||
              has_passed_before(existing_->image.digest(), fingerprint_, *destination_));
         if (!passed_before) {
-            destination_
-                ->prove_writable();  // before any long work, so that a wrong login costs seconds
+            // Before any long work, so that a wrong login costs seconds.
+            destination_->prove_writable();
         }
         const BuiltImage built =
             obtain(suite_.checks.empty() ? std::nullopt : std::optional(sandbox().tree_format()));
@@ -67,6 +69,7 @@ public:
             if (!passed_before) {
                 share(image);
             }
+            describe(image);
         } else {
             keep_for_repro(image);
             done.problems = verdict.failures;
@@ -85,6 +88,7 @@ public:
             destination_->put_manifest(image.manifest, "");
         }
         share(image);
+        describe(image);
         const StagedImage staged{.destination = settings_.to,
                                  .digest = image.digest(),
                                  .workdir = image.config.settings().workdir,
@@ -207,6 +211,13 @@ private:
         if (options_->job.share_indexes) {
             share_indexes(pinned_->base(), *destination_, *workspace_);
             share_indexes(image, *destination_, *workspace_);
+        }
+    }
+
+    void describe(const Image& image) const {
+        if (options_->attest) {
+            // An image that was there already is not this run's work.
+            attest(image, existing_ ? Builder() : Builder::current(), *destination_, *workspace_);
         }
     }
 

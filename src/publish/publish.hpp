@@ -25,6 +25,8 @@ struct PublishOptions {
     bool rebuild = false;
     /// Lifts the rules for fixed and floating tags.
     bool force = false;
+    /// Attaches provenance and an SBOM.
+    bool attest = true;
     CheckOptions checks;
 };
 

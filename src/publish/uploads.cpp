@@ -2,10 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "registry/blob_streamer.hpp"
 #include "registry/media_type.hpp"
 #include "support/error.hpp"
-#include "support/text.hpp"
 
 namespace graft {
 namespace {
@@ -34,8 +32,7 @@ private:
     bool has_asked_ = false;
 };
 
-void stream_layer(const GrowingLayer& growing, BlobStreamer& streamer, Repository& destination,
-                  Reporter& reporter) {
+void stream_layer(const GrowingLayer& growing, Repository& destination, Reporter& reporter) {
     const Opener content = [&] {
         return reporter.track(std::make_unique<UnlessPresent>(growing, destination),
                               "send a new layer", 0);
@@ -43,9 +40,9 @@ void stream_layer(const GrowingLayer& growing, BlobStreamer& streamer, Repositor
     const auto describe = [&] { return growing.await().value_or(Layer()).blob; };
     best_effort(
         [&] {
-            streamer.stream_blob(content, describe);
-            reporter.note(fmt::format("sent {} ({})", describe().digest.brief(),
-                                      format_size(describe().size)));
+            if (destination.stream_blob(content, describe)) {
+                note_sent(describe(), reporter);
+            }
         },
         [&](const Error& error) {
             if (growing.await() && !destination.has_blob(describe())) {
@@ -58,15 +55,11 @@ void stream_layer(const GrowingLayer& growing, BlobStreamer& streamer, Repositor
 }  // namespace
 
 void Uploads::begun(std::shared_ptr<const GrowingLayer> layer) {
-    auto* streamer = dynamic_cast<BlobStreamer*>(destination_.get());
-    if (streamer == nullptr) {
-        return;
-    }
     const std::scoped_lock lock(mutex_);
     followed_.push_back(layer);
-    transfers_.add([this, streamer, growing = std::move(layer)] {
+    transfers_.add([this, growing = std::move(layer)] {
         if (!growing->finished()) {
-            stream_layer(*growing, *streamer, *destination_, *reporter_);
+            stream_layer(*growing, *destination_, *reporter_);
         }
         if (const auto whole = growing->await()) {
             copy_blob(whole->blob, *whole->home, *destination_, *reporter_);

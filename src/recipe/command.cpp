@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+
 #include "recipe/sections.hpp"
 #include "support/text.hpp"
 

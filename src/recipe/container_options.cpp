@@ -65,9 +65,7 @@ GpuRequest parse_gpus(const std::string& quoted) {
     const std::string text = replace_all(quoted, "\"", "");
     std::string_view rest = text;
     const bool is_list = consume_prefix(rest, "device=");
-    if (!is_list) {
-        consume_prefix(rest, "count=");
-    }
+    const bool is_count = !is_list && consume_prefix(rest, "count=");
     if (rest == "all") {
         return {};
     }
@@ -76,7 +74,7 @@ GpuRequest parse_gpus(const std::string& quoted) {
     }
     GpuRequest request;
     for (const std::string_view id : split(rest, ',')) {
-        if (!is_word(id, "-_:.")) {
+        if (is_count || !is_word(id, "-_:.")) {
             throw refused(text, "write all, a count, or a list such as device=0,1");
         }
         request.ids.emplace_back(id);

@@ -126,7 +126,7 @@ struct Step {
     Action action;
 
     [[nodiscard]] bool runs_a_command() const;
-    /// The most that it can add.
+    /// The most that it adds, unless a large layer is cut into parts.
     [[nodiscard]] std::size_t count_layers() const;
 };
 

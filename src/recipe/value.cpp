@@ -19,7 +19,10 @@ std::string Value::where() const {
 }
 
 Error Value::error(std::string_view problem, std::string hint) const {
-    return {ErrorKind::BadInput, fmt::format("{}: {}", where(), problem), std::move(hint)};
+    return {ErrorKind::BadInput,
+            fmt::format("{}: {}", where(), problem),
+            std::move(hint),
+            {.file = scope_->file, .line = line_}};
 }
 
 const std::string& Value::raw_text() const {
@@ -174,7 +177,8 @@ std::vector<std::string> Value::words() const {
 
 std::vector<Value> Value::entries() const {
     if (!is_map() && node_->kind != Kind::Null) {
-        throw error(fmt::format("'{}' must be a map of keys and values", key_));
+        throw error(fmt::format("'{}' must be a map of keys and values", key_),
+                    "write 'KEY: VALUE'; if it is a list, each item is such a map");
     }
     std::vector<Value> entries;
     for (std::size_t i = 0; i + 1 < node_->children.size(); i += 2) {

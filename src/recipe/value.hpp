@@ -73,7 +73,7 @@ public:
     /// A map that may have only `keys`.
     [[nodiscard]] Fields fields(const std::vector<std::string_view>& keys) const;
 
-    /// A map of another tool's, which may have any keys.
+    /// A map whose keys are not checked: another tool's, or one that is checked elsewhere.
     [[nodiscard]] Fields any_fields() const;
 
 private:

@@ -164,7 +164,8 @@ YamlNode parse_yaml(std::string_view source, const std::string& file) {
     } catch (const YAML::Exception& error) {
         throw Error(ErrorKind::BadInput,
                     fmt::format("{}:{}: {}", file, error.mark.line + 1, error.msg),
-                    hint_for(source, error.mark.line));
+                    hint_for(source, error.mark.line),
+                    {.file = std::string(file), .line = error.mark.line + 1});
     }
     if (documents.size() == 2 && documents.back().kind == Kind::Null) {
         documents.pop_back();  // a closing "---"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <numeric>
+
 #include "support/glob.hpp"
 #include "support/text.hpp"
 

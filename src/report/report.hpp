@@ -11,6 +11,10 @@ enum class Trend : std::uint8_t { Regressed, Improved, Accepted, Steady, New };
 inline constexpr std::array<std::string_view, 5> kTrendNames{"regressed", "improved", "accepted",
                                                              "steady", "new"};
 
+constexpr std::string_view to_string(Trend trend) {
+    return kTrendNames.at(static_cast<std::size_t>(trend));
+}
+
 struct Comparison {
     Measurement measurement;
     History::Expectation expected;

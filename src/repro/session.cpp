@@ -31,8 +31,7 @@ ContainerOptions options_for(const ReproSubject& subject, const ReproRequest& re
                 options.gpus.emplace();
             },
             [&](const Error& error) {
-                reporter.warn(
-                    fmt::format("going on without a GPU: {}; {}", error.what(), error.hint()));
+                reporter.warn("going on without a GPU: " + with_hint(error));
             });
     }
     return options;

@@ -13,6 +13,10 @@ enum class Finding : std::uint8_t { Noise, Flaky, Error, Confirmed };
 inline constexpr std::array<std::string_view, 4> kFindingNames{"noise", "flaky", "error",
                                                                "confirmed"};
 
+constexpr std::string_view to_string(Finding finding) {
+    return kFindingNames.at(static_cast<std::size_t>(finding));
+}
+
 /// Of the repeats' statuses alone. It is noise if the cell has never failed.
 Finding judge_statuses(bool failed_before, const std::vector<CheckStatus>& repeats);
 

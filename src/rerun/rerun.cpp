@@ -209,23 +209,19 @@ std::vector<RerunCell> rerun(const RerunRequest& request, const Sandbox& sandbox
 }
 
 void to_json(Json& json, const RerunCell& cell) {
-    json = {{"cell", cell.label},
-            {"verdict", kFindingNames.at(static_cast<std::size_t>(cell.finding))},
-            {"reason", cell.reason},
-            {"good_image", cell.good_image},
-            {"profile", cell.profile},
-            {"statuses", Json::array()},
+    json = {{"cell", cell.label},           {"verdict", to_string(cell.finding)},
+            {"reason", cell.reason},        {"good_image", cell.good_image},
+            {"profile", cell.profile},      {"statuses", Json::array()},
             {"measurements", Json::array()}};
     for (const CheckStatus status : cell.statuses) {
         json["statuses"].push_back(to_string(status));
     }
     for (const auto& [name, samples] : cell.measurements) {
-        json["measurements"].push_back(
-            {{"name", name},
-             {"verdict", kFindingNames.at(static_cast<std::size_t>(samples.judge()))},
-             {"baseline", nullable(samples.baseline)},
-             {"suspect", samples.suspect},
-             {"good", samples.good}});
+        json["measurements"].push_back({{"name", name},
+                                        {"verdict", to_string(samples.judge())},
+                                        {"baseline", nullable(samples.baseline)},
+                                        {"suspect", samples.suspect},
+                                        {"good", samples.good}});
     }
 }
 

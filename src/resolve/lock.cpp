@@ -39,8 +39,7 @@ Json encode(const LockedFile& file) {
 }
 
 Json encode(const LockedUrl& url) {
-    Json json = {
-        {"url", url.url}, {"size", url.size ? Json(*url.size) : Json()}, {"etag", url.etag}};
+    Json json = {{"url", url.url}, {"size", nullable(url.size)}, {"etag", url.etag}};
     if (url.has_query) {
         json["query"] = "withheld";
     }

@@ -224,6 +224,7 @@ Suite resolve_suite(const RecipeFile& file, const ResolveOptions& options, Works
 
 PinnedRecipe resolve_recipe(const RecipeFile& file, const ResolveOptions& options,
                             Workspace& workspace) {
+    const Phase phase(workspace.reporter(), "Resolve");
     Resolver resolver(file.directory(), options, workspace);
     const Recipe recipe = resolver.expand(file);
     return std::move(resolver).pin(recipe);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+
 #include "resolve/lock.hpp"
 #include "upstream/artifact.hpp"
 #include "upstream/git_repository.hpp"

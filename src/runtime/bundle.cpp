@@ -61,9 +61,7 @@ Json limit_of(Ulimit limit, const Sandbox& sandbox, Reporter& reporter) {
         limit.hard = ours.rlim_max;
         limit.soft = std::min(limit.soft, limit.hard);
     }
-    std::ranges::transform(limit.name, limit.name.begin(),
-                           [](char c) { return static_cast<char>(c - 'a' + 'A'); });
-    return {{"type", "RLIMIT_" + limit.name}, {"soft", limit.soft}, {"hard", limit.hard}};
+    return {{"type", "RLIMIT_" + to_upper(limit.name)}, {"soft", limit.soft}, {"hard", limit.hard}};
 }
 
 Json process_of(const ProcessSpec& process, const std::string& hostname) {

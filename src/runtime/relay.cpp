@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include <array>
-
 #include <climits>
+
 #include "runtime/discard.hpp"
 #include "runtime/terminal.hpp"
 #include "support/cancel.hpp"

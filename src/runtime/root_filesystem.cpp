@@ -33,9 +33,9 @@ public:
                         short_name(make("upper")), short_name(make("work")),
                         sandbox.is_real_root() ? "metacopy=off,redirect_dir=off" : "userxattr");
         if (options.size() >= kMaxOptionsLength) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("{} layers are too many to mount", lower.size()),
-                        "flatten the image");
+            throw Error(
+                ErrorKind::BadInput, fmt::format("{} layers are too many to mount", lower.size()),
+                "use an image with fewer layers; 'docker export' and 'docker import' make one");
         }
         // "volatile" spares the unmount a sync of the whole file system, for writes that are about
         // to be thrown away. Linux has it from 5.10.

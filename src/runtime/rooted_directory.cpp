@@ -1,11 +1,11 @@
 #include "runtime/rooted_directory.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <linux/openat2.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <fmt/core.h>
 #include "support/error.hpp"
 
 namespace graft {

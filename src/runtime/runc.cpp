@@ -115,7 +115,7 @@ void Runc::remove() const noexcept {
 
 void Runc::clean_up(std::vector<std::string> arguments) const noexcept {
     try {
-        if (path_exists(bundle_ / "state") && !list_directory(bundle_ / "state").empty()) {
+        if (!list_directory_if_present(bundle_ / "state").empty()) {
             run_command(command(std::move(arguments)));
         }
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): nothing more can be done

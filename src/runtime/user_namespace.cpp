@@ -134,7 +134,7 @@ std::string user_namespace_advice() {
         "raise the sysctl user.max_user_namespaces; inside a container, start that with --privileged";
     if (is("kernel/apparmor_restrict_unprivileged_userns", "1")) {
         remedy =
-            "run 'sysctl kernel.apparmor_restrict_unprivileged_userns=0', or give graft an AppArmor profile with 'userns'";
+            "install graft's .deb, which has an AppArmor profile for this, or run 'sysctl kernel.apparmor_restrict_unprivileged_userns=0'";
     } else if (is("kernel/unprivileged_userns_clone", "0")) {
         remedy = "run 'sysctl kernel.unprivileged_userns_clone=1'";
     }

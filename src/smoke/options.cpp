@@ -12,7 +12,7 @@ constexpr const char* kHelp =
 Usage: graft-smoke [OPTIONS]
 
   --floor ARCH:METRIC=VALUE   The least that will do, as in gfx942:bandwidth=3000 (repeatable)
-  --siblings SHARE            Of the speed of its like, what each GPU must reach (default: 0.7)
+  --siblings SHARE            The share of identical GPUs' median speed that each must reach (default: 0.7)
   --timeout SECONDS           After which a GPU counts as hung (default: 120)
   --runtime DIR               Where the HIP runtime, or NVRTC, is (default: search the image)
   --seed NUMBER               For the random inputs (default: 1)

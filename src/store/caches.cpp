@@ -24,6 +24,13 @@ std::optional<LayerIndex> IndexCache::find(const Digest& diff_id, Origin origin)
     return index;
 }
 
+std::string IndexCache::packed(const Digest& diff_id) const {
+    if (auto own = read_file_if_present(path_of(diff_id, Origin::Read))) {
+        return std::move(*own);
+    }
+    return read_file_if_present(path_of(diff_id, Origin::Shared)).value_or("");
+}
+
 void IndexCache::save(const LayerIndex& index, Origin origin) const {
     make_directories(directory_);
     replace_file(path_of(index.diff_id(), origin), index.pack(), Durability::Cache);
@@ -66,13 +73,8 @@ void TreeCache::adopt(const TempPath& tree, const Digest& diff_id, const TreeFor
 }
 
 void TreeCache::remove(const Digest& diff_id, const fs::path& scratch) const {
-    if (!path_exists(directory_)) {
-        return;
-    }
-    for (const std::string& id_mapping : list_directory(directory_)) {
-        const TempPath doomed(scratch);
-        std::error_code absent;
-        fs::rename(directory_ / id_mapping / diff_id.hex(), doomed.path(), absent);
+    for (const std::string& id_mapping : list_directory_if_present(directory_)) {
+        remove_at_once(directory_ / id_mapping / diff_id.hex(), scratch);
     }
 }
 

@@ -22,6 +22,8 @@ public:
 
     [[nodiscard]] std::optional<LayerIndex> find(const Digest& diff_id) const;
     [[nodiscard]] std::optional<LayerIndex> find(const Digest& diff_id, Origin origin) const;
+    /// What `find` would load, as it is stored. Empty if there is none.
+    [[nodiscard]] std::string packed(const Digest& diff_id) const;
     void save(const LayerIndex& index, Origin origin) const;
     void remove(const Digest& diff_id) const;
     [[nodiscard]] fs::path path_of(const Digest& diff_id, Origin origin) const;
@@ -39,7 +41,6 @@ public:
     [[nodiscard]] bool has(const Digest& diff_id, const TreeFormat& format) const;
     /// Takes a finished tree. If another process was faster, its tree stays.
     void adopt(const TempPath& tree, const Digest& diff_id, const TreeFormat& format) const;
-    /// `scratch` takes the tree first, so that a half-deleted one is never found.
     void remove(const Digest& diff_id, const fs::path& scratch) const;
 
 private:

@@ -40,10 +40,9 @@ Item measure(const fs::path& path) {
 /// Each area has a directory for each algorithm, format or id mapping, and in those its entries,
 /// whose names start with a digest.
 void add_area(const fs::path& area, const std::set<Digest>& spared, std::vector<Item>& items) {
-    for (const std::string& kind :
-         path_exists(area) ? list_directory(area) : std::vector<std::string>()) {
+    for (const std::string& kind : list_directory_if_present(area)) {
         for (const std::string& name : list_directory(area / kind)) {
-            const auto digest = Digest::try_parse("sha256:" + std::string(cut(name, ".").before));
+            const auto digest = Digest::try_parse_hex(cut(name, ".").before);
             items.emplace_back(measure(area / kind / name)).is_spared =
                 digest && spared.contains(*digest);
         }
@@ -92,9 +91,7 @@ Collection collect(const GarbagePolicy& policy, const Store& store) {
             continue;
         }
         if (!policy.dry_run) {
-            const TempPath doomed(store.scratch());  // so that a half-deleted tree is never found
-            checked(rename(item.path.c_str(), doomed.path().c_str()), "remove", item.path.native());
-            remove_tree(doomed.path());
+            remove_at_once(item.path, store.scratch());
         }
         ++done.entries;
         done.freed += item.size;

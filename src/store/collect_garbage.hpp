@@ -16,7 +16,7 @@ struct GarbagePolicy {
 
 struct Collection {
     std::size_t images = 0;
-    /// Blobs, unpacked layers and indexes.
+    /// Blobs, unpacked layers, indexes and downloads.
     std::size_t entries = 0;
     std::uint64_t freed = 0;
     /// Without the containers' own changes.

@@ -3,7 +3,7 @@
 namespace graft {
 
 FetchCache fetch_cache_of(const Store& store) {
-    return {.directory = store.home() / "fetched" / "1", .ledger = store.home() / "claims"};
+    return {.directory = store.home() / Store::kFetched, .ledger = store.home() / "claims"};
 }
 
 Claim claim_fetch(const Digest& key, std::string_view what, const Store& store,

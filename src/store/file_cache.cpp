@@ -35,7 +35,7 @@ std::optional<Digest> read_digest(const fs::path& path) {
 }  // namespace
 
 FileCache::FileCache(const Store& store)
-    : directory_(store.home() / "files" / "1"), scratch_(store.scratch()) {}
+    : directory_(store.home() / Store::kFiles), scratch_(store.scratch()) {}
 
 PinnedFile FileCache::pin(const fs::path& path) const {
     // Within one tick of the file system's clock, a second change would leave no trace.
@@ -97,9 +97,7 @@ PinnedFile FileCache::receive(Source& content, std::string name, const std::opti
 }
 
 void FileCache::forget(const Digest& key) const {
-    const TempPath doomed(scratch_);
-    std::error_code absent;
-    fs::rename(directory_ / key.hex(), doomed.path(), absent);
+    remove_at_once(directory_ / key.hex(), scratch_);
 }
 
 void FileCache::remember(const Digest& state, const Digest& digest) const {

@@ -28,7 +28,8 @@ public:
         const Content& content = members_.at(position);
         if (!content.open || content.size != size) {
             throw Error(ErrorKind::Damaged,
-                        fmt::format("layer {} does not fit its index", layer_.blob.digest.brief()));
+                        fmt::format("layer {} does not fit its index", layer_.blob.digest.brief()),
+                        "build with --no-share-index after 'graft gc --all'");
         }
         return content.open();
     }

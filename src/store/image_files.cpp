@@ -20,7 +20,9 @@ void ImageFiles::extend(const std::vector<Layer>& layers) {
             index = indexes.find(layer.diff_id);
         }
         if (!index) {
-            throw Error(ErrorKind::Failed, "the store does not keep what is written to it");
+            throw Error(ErrorKind::Failed,
+                        "cannot read back the index of layer " + layer.blob.digest.brief(),
+                        "run 'graft doctor --store', or set GRAFT_HOME to another directory");
         }
         layers_.push_back(std::move(*index).into_files(
             [layer, &workspace] { return open_tar(layer, workspace); }));

@@ -4,10 +4,8 @@
 
 #include <algorithm>
 
-#include "layers/change/layer_writer.hpp"
 #include "layers/codec/decompress.hpp"
 #include "layers/index/scan.hpp"
-#include "registry/media_type.hpp"
 #include "registry/transfer.hpp"
 #include "store/fetching.hpp"
 #include "support/http/retry.hpp"
@@ -18,33 +16,11 @@
 namespace graft {
 namespace {
 
-/// Indexes a tar and, given a format, unpacks it. Nothing is kept unless all of it was right.
-Digest absorb_tar(Source& tar, const std::optional<Digest>& expected,
-                  const std::optional<TreeFormat>& tree, const Store& store) {
-    const TempPath directory = TempPath::directory(store.scratch());
-    std::optional<Unpacker> unpacker;
-    if (tree) {
-        unpacker.emplace(directory.path(), *tree);
-    }
-    const LayerIndex index = scan_layer(tar, unpacker ? &*unpacker : nullptr);
-    Digest diff_id = index.diff_id();
-    if (expected && diff_id != *expected) {
-        throw Error(ErrorKind::Damaged,
-                    fmt::format("its content has the diff ID {}, but the image's config says {}",
-                                diff_id.str(), expected->str()));
-    }
-    store.indexes().save(index, IndexCache::Origin::Read);
-    if (tree) {
-        store.trees().adopt(directory, diff_id, *tree);
-    }
-    return diff_id;
-}
-
 /// For an adapter that wants to own its source.
 class Borrowed final : public Lender {
 public:
     explicit Borrowed(Source& source) : source_(&source) {}
-    std::string_view lend(std::span<char> spare) override { return borrow(*source_, spare); }
+    std::string_view lend(std::span<char> spare) override { return source_->lend(spare); }
 
 private:
     Source* source_;
@@ -93,16 +69,6 @@ private:
     std::uint64_t remaining_;
     BackgroundSink observer_;
 };
-
-void note_use(const Layer& layer, const std::optional<TreeFormat>& tree, const Store& store) {
-    Store::note_use(store.blobs().path_of(layer.blob.digest));
-    for (const auto origin : {IndexCache::Origin::Read, IndexCache::Origin::Shared}) {
-        Store::note_use(store.indexes().path_of(layer.diff_id, origin));
-    }
-    if (tree) {
-        Store::note_use(store.trees().path_of(layer.diff_id, *tree));
-    }
-}
 
 class Preparation {
 public:
@@ -204,52 +170,38 @@ private:
     Workspace* workspace_;
 };
 
-LayerCache::Made write_to_store(const LayerMembers& members, const std::optional<TreeFormat>& tree,
-                                Sink& file, Activity& activity, const Store& store) {
-    LayerCache::Made made;
-    BackgroundSink blob([&](Source& bytes) {
-        Sha256 hash;
-        CallbackSink both([&](std::string_view part) {
-            hash.write(part);
-            file.write(part);
-        });
-        copy_stream(bytes, both);
-        made.blob = hash.finish();
-    });
-    BackgroundSink tar(
-        [&](Source& bytes) { made.diff_id = absorb_tar(bytes, std::nullopt, tree, store); });
-    CallbackSink counted([&](std::string_view part) {
-        tar.write(part);
-        activity.done += part.size();
-    });
-    write_layer(members, blob, counted, cpu_count());
-    blob.finish();
-    tar.finish();
-    return made;
-}
-
-/// Blobs are not synced as they are written, so a power cut can leave a wrong one.
-bool is_intact(const Digest& blob, const Store& store) {
-    const fs::path path = store.blobs().path_of(blob);
-    return path_exists(path) && Digest::of(*InputFile(path).open()) == blob;
-}
-
-Layer announce(const LayerCache::Made& made, std::string_view verb,
-               const std::optional<TreeFormat>& tree, const std::string& label,
-               Workspace& workspace) {
-    const Store& store = workspace.store();
-    Layer layer{.blob = {.media_type = std::string(media_type::kOciGzip),
-                         .digest = made.blob,
-                         .size = InputFile(store.blobs().path_of(made.blob)).size()},
-                .diff_id = made.diff_id,
-                .home = open_local_blobs(store)};
-    note_use(layer, tree, store);
-    workspace.reporter().note(fmt::format("{} {} ({}): {}", verb, layer.blob.digest.brief(),
-                                          format_size(layer.blob.size), label));
-    return layer;
-}
-
 }  // namespace
+
+Digest absorb_tar(Source& tar, const std::optional<Digest>& expected,
+                  const std::optional<TreeFormat>& tree, const Store& store) {
+    const TempPath directory = TempPath::directory(store.scratch());
+    std::optional<Unpacker> unpacker;
+    if (tree) {
+        unpacker.emplace(directory.path(), *tree);
+    }
+    const LayerIndex index = scan_layer(tar, unpacker ? &*unpacker : nullptr);
+    Digest diff_id = index.diff_id();
+    if (expected && diff_id != *expected) {
+        throw Error(ErrorKind::Damaged,
+                    fmt::format("its content has the diff ID {}, but the image's config says {}",
+                                diff_id.str(), expected->str()));
+    }
+    store.indexes().save(index, IndexCache::Origin::Read);
+    if (tree) {
+        store.trees().adopt(directory, diff_id, *tree);
+    }
+    return diff_id;
+}
+
+void note_use(const Layer& layer, const std::optional<TreeFormat>& tree, const Store& store) {
+    Store::note_use(store.blobs().path_of(layer.blob.digest));
+    for (const auto origin : {IndexCache::Origin::Read, IndexCache::Origin::Shared}) {
+        Store::note_use(store.indexes().path_of(layer.diff_id, origin));
+    }
+    if (tree) {
+        Store::note_use(store.trees().path_of(layer.diff_id, *tree));
+    }
+}
 
 void prepare_layers(const std::vector<Layer>& layers, const LayerNeeds& needs,
                     Workspace& workspace) {
@@ -273,48 +225,6 @@ SourcePtr open_layer(const Layer& layer, Workspace& workspace) {
 SourcePtr open_tar(const Layer& layer, Workspace& workspace) {
     return decompress(workspace.reporter().track(
         open_layer(layer, workspace), "read " + layer.blob.digest.brief(), layer.blob.size));
-}
-
-std::optional<Layer> reuse_layer(const Digest& key, const std::optional<TreeFormat>& tree,
-                                 const std::string& label, Workspace& workspace) {
-    const auto made = workspace.store().layers().find(key);
-    return made && workspace.store().layers().is_proven(*made) &&
-                   is_intact(made->blob, workspace.store())
-               ? std::optional(announce(*made, "reused", tree, label, workspace))
-               : std::nullopt;
-}
-
-Layer make_layer(const LayerMembers& members, const std::optional<TreeFormat>& tree,
-                 const std::string& label, Workspace& workspace, LayerListener* listener) {
-    constexpr std::uint64_t kWorthFollowing = 128 * kMiB;
-    const LayerOutline outline = outline_layer(members);
-    if (auto layer = reuse_layer(outline.key, tree, label, workspace)) {
-        return *std::move(layer);
-    }
-    const Store& store = workspace.store();
-    const TempPath staged(store.scratch());
-    FileSink file(staged.path());
-    const auto growing = std::make_shared<GrowingLayer>(InputFile(staged.path()));
-    if (listener != nullptr && outline.tar_size >= kWorthFollowing) {
-        listener->begun(growing);
-    }
-    CallbackSink followed([&](std::string_view bytes) {
-        file.write(bytes);
-        growing->grow(bytes.size());
-    });
-    try {
-        const LayerCache::Made made = write_to_store(
-            members, tree, followed, *workspace.reporter().begin(label, outline.tar_size), store);
-        staged.rename_to(store.blobs().path_of(made.blob));
-        store.layers().note_proven(made);
-        store.layers().save(outline.key, made);
-        Layer layer = announce(made, "made", tree, label, workspace);
-        growing->finish(layer);
-        return layer;
-    } catch (...) {
-        growing->finish(std::nullopt);
-        throw;
-    }
 }
 
 }  // namespace graft

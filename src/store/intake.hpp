@@ -3,8 +3,6 @@
 #include <optional>
 #include <vector>
 
-#include "layers/change/change_set.hpp"
-#include "store/growing_layer.hpp"
 #include "store/workspace.hpp"
 
 // How layers get into the store's caches. A layer's bytes pass by at most once, whatever they are
@@ -32,13 +30,11 @@ SourcePtr open_layer(const Layer& layer, Workspace& workspace);
 
 SourcePtr open_tar(const Layer& layer, Workspace& workspace);
 
-/// The layer that the store's cache has under `key`, if its blob is still there and whole.
-std::optional<Layer> reuse_layer(const Digest& key, const std::optional<TreeFormat>& tree,
-                                 const std::string& label, Workspace& workspace);
+/// Indexes a tar and, given a format, unpacks it. Nothing is kept unless all of it was right.
+Digest absorb_tar(Source& tar, const std::optional<Digest>& expected,
+                  const std::optional<TreeFormat>& tree, const Store& store);
 
-/// Writes a layer into the store, with its index and, if wanted, its tree.
-/// One that was written before is reused. `listener` is told if a large one is begun.
-Layer make_layer(const LayerMembers& members, const std::optional<TreeFormat>& tree,
-                 const std::string& label, Workspace& workspace, LayerListener* listener = nullptr);
+/// Tells `gc` that what the store has of it is in use.
+void note_use(const Layer& layer, const std::optional<TreeFormat>& tree, const Store& store);
 
 }  // namespace graft

@@ -1,6 +1,7 @@
 #include "store/mend_store.hpp"
 
 #include <fmt/core.h>
+
 #include <functional>
 
 #include "layers/index/compare_tree.hpp"
@@ -16,7 +17,7 @@ Error damage(std::string cause) {
 
 /// Every entry's name starts with one.
 Digest digest_in_name(const fs::path& entry) {
-    if (const auto digest = Digest::try_parse("sha256:" + entry.stem().native())) {
+    if (const auto digest = Digest::try_parse_hex(entry.stem().native())) {
         return *digest;
     }
     throw damage("it is not graft's");
@@ -37,7 +38,7 @@ public:
                      }),
                 sift("layer records", {"layers"},
                      [&](const fs::path& record) { examine_record(record); }),
-                sift("downloads", {"files/1", "fetched/1"},
+                sift("downloads", {Store::kFiles, Store::kFetched},
                      [&](const fs::path& entry) { examine_download(entry); }),
                 examine_trees(),
                 examine_images()};
@@ -73,11 +74,11 @@ private:
     [[nodiscard]] StoreFault discard(const fs::path& entry, const Error& cause) const {
         if (cause.kind() == ErrorKind::Failed) {  // it could not be judged, or has to stay
             return {.what = fmt::format("{}: {}", entry.native(), cause.what()),
-                    .remedy = cause.hint().empty() ? "see to that, or delete it" : cause.hint()};
+                    .remedy = cause.hint().empty()
+                                  ? "fix that and run this again, or delete the path in GRAFT_HOME"
+                                  : cause.hint()};
         }
-        const TempPath doomed(store_->scratch());  // so that a half-deleted tree is never found
-        checked(rename((store_->home() / entry).c_str(), doomed.path().c_str()), "remove",
-                entry.native());
+        remove_at_once(store_->home() / entry, store_->scratch());
         return {.what = fmt::format("removed {}: {}", entry.native(), cause.what())};
     }
 
@@ -100,7 +101,7 @@ private:
         const Digest name = digest_in_name(entry);
         if (fs::is_directory(entry)) {
             require_content(entry / "content", Digest::parse(trim(read_file(entry / "digest"))));
-        } else if (entry.parent_path().parent_path().filename() == "files") {
+        } else if (entry.parent_path() == store_->home() / Store::kFiles) {
             Digest::parse(trim(read_file(entry)));
         } else if (!entry.has_extension()) {
             require_content(entry, name);

@@ -41,7 +41,7 @@ std::vector<CatalogEntry> remove_images(const std::vector<Reference>& names, Wor
                     [&](const Error& error) { keep_files(error.what()); });
     };
     if (!store.run_if_alone(free_space)) {
-        keep_files("another graft is using the store");
+        keep_files("another graft is using the store; 'graft gc --all' frees them later");
     }
     return removed;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <atomic>
 #include <set>
 
@@ -89,6 +90,15 @@ bool fetch_shared_indexes(const std::vector<Layer>& layers, Repository& reposito
     return fetched == wanted;
 }
 
+bool gather_indexes(const Image& image, Workspace& workspace) {
+    // A stored image's layers have homes in several places.
+    std::set<Repository*> asked;
+    return image.layers.empty() || std::ranges::any_of(image.layers, [&](const Layer& layer) {
+               return asked.insert(layer.home.get()).second &&
+                      fetch_shared_indexes(image.layers, *layer.home, image.digest(), workspace);
+           });
+}
+
 void share_indexes(const Image& image, Repository& repository, Workspace& workspace) {
     const auto share = [&] {
         const std::string tag = tag_for(image.digest());
@@ -119,7 +129,7 @@ void share_indexes(const Image& image, Repository& repository, Workspace& worksp
 std::optional<Digest> indexed_image(std::string_view tag) {
     const bool is_ours =
         consume_prefix(tag, kTagPrefix) && consume_number(tag) && consume_prefix(tag, "-");
-    return is_ours ? Digest::try_parse(fmt::format("sha256:{}", tag)) : std::nullopt;
+    return is_ours ? Digest::try_parse_hex(tag) : std::nullopt;
 }
 
 }  // namespace graft

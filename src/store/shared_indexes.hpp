@@ -13,6 +13,9 @@ namespace graft {
 bool fetch_shared_indexes(const std::vector<Layer>& layers, Repository& repository,
                           const Digest& image, Workspace& workspace);
 
+/// The same, from where the image itself is.
+bool gather_indexes(const Image& image, Workspace& workspace);
+
 /// Does nothing if they are shared already, or if the store lacks some.
 void share_indexes(const Image& image, Repository& repository, Workspace& workspace);
 

@@ -1,10 +1,10 @@
 #include "store/store.hpp"
 
-#include <fmt/core.h>
-
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+
 #include <algorithm>
 
 #include "support/error.hpp"
@@ -115,8 +115,7 @@ fs::path Store::default_home() {
 std::vector<CatalogEntry> Store::images_of_containers() const {
     std::vector<CatalogEntry> images;
     const fs::path containers = containers_in(home_);
-    for (const std::string& id :
-         path_exists(containers) ? list_directory(containers) : std::vector<std::string>()) {
+    for (const std::string& id : list_directory_if_present(containers)) {
         std::ranges::copy(catalog_of_container(containers / id).entries(),
                           std::back_inserter(images));
     }

@@ -12,6 +12,10 @@ namespace graft {
 /// share it. While this object lives it holds a lease, and nothing is deleted from under it.
 class Store : Pinned {
 public:
+    /// Where downloads are kept, below `home`: for `FileCache`, and for `FetchCache`.
+    static constexpr std::string_view kFiles = "files/1";
+    static constexpr std::string_view kFetched = "fetched/1";
+
     /// Creates the store if there is none.
     explicit Store(const fs::path& home);
     /// `$GRAFT_HOME`, or else `graft` in `$XDG_DATA_HOME`.

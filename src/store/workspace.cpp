@@ -62,7 +62,9 @@ Image Workspace::load(const RepositoryPtr& repository, const Manifest& manifest,
 Image Workspace::load(const CatalogEntry& entry) {
     const auto manifest = store_.blobs().find_manifest(entry.digest);
     if (!manifest) {
-        throw Error(ErrorKind::Damaged, "the store has lost the manifest " + entry.digest.str());
+        throw Error(
+            ErrorKind::Damaged, "the store has lost the manifest " + entry.digest.str(),
+            "build or copy the image again; 'graft doctor --store' lists what else is lost");
     }
     return with_borrowed_layers(load_image(open_local_blobs(store_), *manifest), entry);
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <unistd.h>
+
 #include <vector>
 
 #include "support/error.hpp"

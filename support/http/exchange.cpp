@@ -10,7 +10,6 @@
 #include "support/file.hpp"
 #include "support/http/certificates.hpp"
 #include "support/http/retry.hpp"
-#include "support/http/unsized_body.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -43,6 +42,9 @@ std::string hint_for(CURLcode code, const Url& url) {
         return fmt::format(
             "if you trust its authority, save that certificate as ~/.docker/certs.d/{}/ca.crt",
             certificate_directory_name(url));
+    }
+    if (code == CURLE_SSL_CONNECT_ERROR) {
+        return "check that the server speaks HTTPS, as a registry must unless it is on loopback";
     }
     return "check the address, the network and any proxy settings";
 }
@@ -146,13 +148,12 @@ private:
             // libcurl resends by itself when a reused connection dies. With no way to rewind the
             // body it reports that instead, and the caller decides where it is safe to send again.
             upload_ = request.body ? request.body() : std::make_unique<StringSource>("");
-            unsent_ = request.body_size;
-            is_body_sent_ =
-                unsent_ == 0 && request.method == "PUT";  // libcurl never reads an empty one
+            unsent_ = request.body_size.value_or(UINT64_MAX);
+            // libcurl never reads an empty body.
+            is_body_sent_ = unsent_ == 0 && request.method == "PUT";
             set(CURLOPT_UPLOAD, 1L);
-            set(CURLOPT_INFILESIZE_LARGE, request.body_size == kUnsizedBody
-                                              ? curl_off_t{-1}
-                                              : static_cast<curl_off_t>(request.body_size));
+            set(CURLOPT_INFILESIZE_LARGE,
+                request.body_size ? static_cast<curl_off_t>(*request.body_size) : curl_off_t{-1});
             set(CURLOPT_READFUNCTION, &Exchange::on_upload);
             set(CURLOPT_READDATA, this);
         }

@@ -19,15 +19,6 @@ constexpr std::uint64_t kWorthKeeping = 32 * kMiB;
 /// Four blobs move at a time, and what they unpack to needs the room more.
 constexpr std::uint64_t kShareOfFreeSpace = 8;
 
-bool is_cancelled() noexcept {
-    try {
-        throw_if_cancelled();
-    } catch (const Error&) {
-        return true;
-    }
-    return false;
-}
-
 /// The start of a body, locked against other downloads.
 class PartialFile : Pinned {
 public:

@@ -17,7 +17,8 @@ struct HttpRequest {
     std::map<std::string, std::string> headers;
     /// Opened anew each time the request is sent.
     Opener body;
-    std::uint64_t body_size = 0;
+    /// Nothing if it is not known yet: the body is then sent in chunks.
+    std::optional<std::uint64_t> body_size = 0;
     /// Then it is never redirected to another origin.
     bool body_is_secret = false;
 };

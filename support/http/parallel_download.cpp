@@ -6,7 +6,6 @@
 #include <mutex>
 
 #include "support/http/retry.hpp"
-#include "support/lender.hpp"
 #include "support/tasks.hpp"
 
 namespace graft {
@@ -97,9 +96,7 @@ private:
         if (pieces_.empty()) {
             return;
         }
-        while (pieces_.front().wait_for(kWaitSlice) != std::future_status::ready) {
-            throw_if_cancelled();
-        }
+        wait_cancellably(pieces_.front());
         current_ = pieces_.front().get();
         pieces_.pop_front();
         unread_ = current_;

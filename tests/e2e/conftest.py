@@ -25,7 +25,8 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
-    unwanted = {"soak": not IS_SOAK, "first_registry": config.option.second_registry, "huge": bool(SANITIZER_OPTIONS)}
+    unwanted = {"soak": not IS_SOAK, "first_registry": config.option.second_registry, "huge": bool(SANITIZER_OPTIONS),
+                "installation": config.option.markexpr != "installation"}
     items[:] = [item for item in items if not any(unwanted.get(mark.name) for mark in item.iter_markers())]
 
 

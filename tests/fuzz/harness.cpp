@@ -1,8 +1,9 @@
+#include "harness.hpp"
+
 #include <cstdint>
 #include <map>
 #include <stdexcept>
 
-#include "harness.hpp"
 #include "support/atomic_file.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"

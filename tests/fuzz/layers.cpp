@@ -1,6 +1,7 @@
 #define ZLIB_CONST
 #include <fmt/core.h>
 #include <zlib.h>
+
 #include <numeric>
 
 #include "harness.hpp"

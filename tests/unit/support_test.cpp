@@ -21,6 +21,11 @@ TEST_CASE("times are read with their zone, and without their fraction") {
     }
 }
 
+TEST_CASE("a duration is taken as it is written, or refused") {
+    CHECK(parse_duration("2592000s") == parse_duration("30d"));
+    CHECK_THROWS_AS(parse_duration("999999w"), Error);
+}
+
 TEST_CASE("* stays in one name and ** crosses directories") {
     CHECK(glob_matches("dist/*.whl", "dist/.a.whl"));
     CHECK_FALSE(glob_matches("dist/*.whl", "dist/more/a.whl"));

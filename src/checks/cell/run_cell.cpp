@@ -16,10 +16,6 @@ namespace {
 
 using LineReader = std::function<void(std::string_view)>;
 
-std::string with_hint(const Error& error) {
-    return fmt::format("{}{}{}", error.what(), error.hint().empty() ? "" : "; ", error.hint());
-}
-
 /// Empty if it succeeded.
 std::string failure_of(const ProcessExit& exit, const CheckCommand& command) {
     if (exit.timed_out) {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+
 #include "recipe/shipped.hpp"
 #include "support/glob.hpp"
 #include "support/text.hpp"

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <map>
 #include <nlohmann/json_fwd.hpp>
+
+#include <map>
 #include <string>
 #include <vector>
 

@@ -58,6 +58,9 @@ Catalogue read_catalogue(const Value& from, const std::vector<Scenario>& scenari
         if (!name.ends_with(".yaml") && !name.ends_with(".yml")) {
             return Catalogue::parse(text, name, scenarios);
         }
+        if (!scenarios.empty()) {
+            throw Error(ErrorKind::BadInput, "only a benchmark catalogue takes 'scenarios'");
+        }
         const Scope scope{.file = name};
         return listed_rows(Value(parse_yaml(text, name), "a row", scope));
     });

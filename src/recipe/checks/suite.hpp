@@ -62,7 +62,7 @@ struct MetricScale {
     std::optional<double> tolerance;
     std::optional<double> floor;
 
-    /// Such as "0.5, below the least of 0.9"; empty if it is within bounds.
+    /// Such as "0.5, below the minimum of 0.9"; empty if it is within bounds.
     [[nodiscard]] std::string breach(double value) const;
 };
 

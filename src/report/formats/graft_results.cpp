@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "build/provenance.hpp"
+#include "build/source_labels.hpp"
 #include "checks/results_directory.hpp"
 #include "report/formats/formats.hpp"
 #include "support/text.hpp"

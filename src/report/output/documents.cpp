@@ -22,7 +22,7 @@ Json encode(const Comparison& each) {
     const auto& [id, format, unit, tolerance] = each.measurement.gauge;
     Json json = encode(id);
     json.update({{"cell", each.measurement.cell},
-                 {"trend", kTrendNames.at(static_cast<std::size_t>(each.trend))},
+                 {"trend", to_string(each.trend)},
                  {"value", each.measurement.value},
                  {"unit", unit},
                  {"better", tolerance.lower_is_better ? "lower" : "higher"},

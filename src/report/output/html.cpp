@@ -95,9 +95,8 @@ std::string plots(std::string_view title, std::span<const Comparison> all, bool 
         html += fmt::format(
             "<figure><figcaption>{}{}{}<br><b class=\"{}\">{}, {}</b></figcaption>{}</figure>\n",
             as_text(gauge.id.name()), gauge.id.gpu.empty() ? "" : " on ", as_text(gauge.id.gpu),
-            kTrendNames.at(static_cast<std::size_t>(each.trend)),
-            as_text(format_value(each.measurement.value, gauge.unit)), format_change(each),
-            plot_trend(each, history, kMostPoints / shown.size()));
+            to_string(each.trend), as_text(format_value(each.measurement.value, gauge.unit)),
+            format_change(each), plot_trend(each, history, kMostPoints / shown.size()));
     }
     return html + "</div>" + ending(all.size());
 }

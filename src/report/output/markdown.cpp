@@ -66,26 +66,13 @@ std::string as_markdown(const Section& section, std::size_t room) {
 
 }  // namespace
 
-std::string brief_cell(std::string_view text) {
-    constexpr std::size_t kLongest = 300;
-    std::size_t end = std::min(text.size(), kLongest);
-    while (end < text.size() && end > 0 &&
-           (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80) {
-        --end;  // not inside a character
-    }
-    std::string line(text.substr(0, end));
-    std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
-    return end < text.size() ? line + " ..." : line;
-}
-
-std::string report_as_markdown(const Report& report) {
-    std::string text =
-        fmt::format("# {}: {}\n\n", report.passed() ? "Passed" : "Failed", headline_of(report));
-    for (const auto& [name, value] : facts_of(report)) {
+std::string markdown_page(std::string_view title, const Facts& facts,
+                          const std::vector<Section>& sections) {
+    std::string text = fmt::format("# {}\n\n", title);
+    for (const auto& [name, value] : facts) {
         text += fmt::format("- **{}:** {}\n", name, as_text(value));
     }
     // Each section may take half of what is left, so that a long one cannot crowd out the rest.
-    const std::vector<Section> sections = sections_of(report);
     for (const Section& section : sections) {
         constexpr std::size_t kRoomForHeadings = 4'000;
         const std::size_t left =
@@ -93,6 +80,12 @@ std::string report_as_markdown(const Report& report) {
         text += as_markdown(section, &section == &sections.back() ? left : left / 2);
     }
     return text;
+}
+
+std::string report_as_markdown(const Report& report) {
+    return markdown_page(
+        fmt::format("{}: {}", report.passed() ? "Passed" : "Failed", headline_of(report)),
+        facts_of(report), sections_of(report));
 }
 
 }  // namespace graft

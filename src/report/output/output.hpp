@@ -1,10 +1,12 @@
 #pragma once
 
-#include "report/report.hpp"
+#include "report/output/sections.hpp"
 
 namespace graft {
 
 /// Short enough for a GitHub issue, and so for a step's summary.
+std::string markdown_page(std::string_view title, const Facts& facts,
+                          const std::vector<Section>& sections);
 std::string report_as_markdown(const Report& report);
 /// One page with no scripts, which loads nothing.
 std::string report_as_html(const Report& report, const History& history);
@@ -14,8 +16,5 @@ std::string regressions_as_json(const Report& report);
 
 /// An SVG of a measurement's last `nights`, of which the present one is the last.
 std::string plot_trend(const Comparison& comparison, const History& history, std::size_t nights);
-
-/// On one line, and no longer than people will read in a table.
-std::string brief_cell(std::string_view text);
 
 }  // namespace graft

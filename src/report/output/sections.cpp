@@ -159,7 +159,7 @@ std::string headline_of(const Report& report) {
     return parts.empty() ? "No failures and no regressions" : join(parts, ", ");
 }
 
-std::vector<std::pair<std::string, std::string>> facts_of(const Report& report) {
+Facts facts_of(const Report& report) {
     std::set<std::string> gpus;
     for (const Comparison& each : report.measurements) {
         gpus.insert(each.measurement.gauge.id.gpu);
@@ -227,6 +227,18 @@ std::string format_change(const Comparison& comparison) {
         return "new";
     }
     return comparison.measurement.value == 0 ? "none" : "from zero";
+}
+
+std::string brief_cell(std::string_view text) {
+    constexpr std::size_t kLongest = 300;
+    std::size_t end = std::min(text.size(), kLongest);
+    while (end < text.size() && end > 0 &&
+           (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80) {
+        --end;  // not inside a character
+    }
+    std::string line(text.substr(0, end));
+    std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
+    return end < text.size() ? line + " ..." : line;
 }
 
 }  // namespace graft

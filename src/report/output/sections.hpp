@@ -13,10 +13,12 @@ struct Section {
     bool is_folded = false;
 };
 
+using Facts = std::vector<std::pair<std::string, std::string>>;
+
 /// Such as "2 failures, 1 regression".
 std::string headline_of(const Report& report);
 /// The time, image, commit and GPUs, and the counts.
-std::vector<std::pair<std::string, std::string>> facts_of(const Report& report);
+Facts facts_of(const Report& report);
 
 /// None is empty.
 std::vector<Section> sections_of(const Report& report);
@@ -26,5 +28,8 @@ std::vector<Section> sections_of(const ImageDiff& diff);
 std::string format_value(double value, const std::string& unit);
 /// Such as "-6.2%".
 std::string format_change(const Comparison& comparison);
+
+/// On one line, and no longer than people will read in a table.
+std::string brief_cell(std::string_view text);
 
 }  // namespace graft

@@ -17,7 +17,7 @@ RunArtifact find_artifact(GitHubRepository& repository, std::uint64_t run,
     std::vector<std::string> expired;
     std::map<std::string, RunArtifact> usable;
     for (const RunArtifact& artifact : repository.artifacts(run)) {
-        if (artifact.name != pattern && !glob_matches(pattern, artifact.name)) {
+        if (!name_matches(pattern, artifact.name)) {
             others.push_back(artifact.name);
         } else if (artifact.expired) {
             expired.push_back(artifact.name);

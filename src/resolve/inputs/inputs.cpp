@@ -1,6 +1,7 @@
 #include "resolve/inputs/inputs.hpp"
 
 #include <algorithm>
+
 #include "support/overloaded.hpp"
 #include "support/text.hpp"
 #include "upstream/git_checkout.hpp"

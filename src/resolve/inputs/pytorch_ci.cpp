@@ -163,8 +163,8 @@ private:
             if (job.state == "success") {
                 return;
             }
-            state = job.state == "skipped" && state != "absent" ? state
-                                                                : job.state;  // one twin always is
+            // Of 'build' and 'build-osdc', one is always skipped.
+            state = job.state == "skipped" && state != "absent" ? state : job.state;
         }
         throw Error(
             ErrorKind::NotFound,

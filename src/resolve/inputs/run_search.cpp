@@ -21,7 +21,7 @@ std::optional<WorkflowRun> RunSearch::find(
         } else if (will_do(run)) {
             found = run;
         }
-        return found || judged_ == kMostRunsJudged;
+        return found || judged_ >= kMostRunsJudged;
     });
     return found;
 }
@@ -31,9 +31,9 @@ bool RunSearch::will_do(const WorkflowRun& run) {
     const bool is_judged = !run_must_pass_ || run.state == "success";
     try {
         if (!is_judged) {
-            throw Error(ErrorKind::NotFound,
-                        run.completed ? "it has not passed" : "it has not finished",
-                        "wait for a run that passes, or lower 'require'");
+            throw Error(
+                ErrorKind::NotFound, run.completed ? "it has not passed" : "it has not finished",
+                "wait for a run that passes, or set the input's 'require' to 'artifact' (for pytorch-ci, 'build')");
         }
         ++judged_;
         judge_(run);
@@ -66,7 +66,7 @@ Error RunSearch::failure(const RunFilter& filter) const {
     }
     return {ErrorKind::NotFound,
             fmt::format("no run of {} will do ({} {}): {}", where,
-                        judged_ == kMostRunsJudged ? "giving up after" : "looked at", seen_,
+                        judged_ >= kMostRunsJudged ? "giving up after" : "looked at", seen_,
                         reason_->what()),
             reason_->hint()};
 }

@@ -21,8 +21,7 @@ std::vector<std::string> raw_texts(const Value& list) {
 /// Those in /var/run come first, since they take precedence. JSON is read as the YAML that it is.
 void for_each_spec(const std::function<void(const std::string& kind, const Fields& spec)>& visit) {
     for (const fs::path directory : {"/var/run/cdi", "/etc/cdi"}) {
-        for (const std::string& name :
-             path_exists(directory) ? list_directory(directory) : std::vector<std::string>()) {
+        for (const std::string& name : list_directory_if_present(directory)) {
             if (name.ends_with(".json") || name.ends_with(".yaml")) {
                 const Scope scope{.file = directory / name};
                 const YamlNode document = parse_yaml(read_text_file(scope.file), scope.file);

@@ -53,8 +53,7 @@ std::optional<AmdGpu> read_node(const fs::path& directory) {
 std::map<std::uint64_t, fs::path> numbered_entries(const fs::path& directory,
                                                    std::string_view prefix) {
     std::map<std::uint64_t, fs::path> entries;
-    for (const std::string& name :
-         path_exists(directory) ? list_directory(directory) : std::vector<std::string>()) {
+    for (const std::string& name : list_directory_if_present(directory)) {
         std::string_view digits = name;
         if (const auto number =
                 consume_prefix(digits, prefix) ? parse_unsigned(digits) : std::nullopt) {

@@ -102,7 +102,9 @@ const Json& choose(const Json& images, const std::optional<Reference>& name) {
     if (name || images.size() != 1) {
         throw Error(ErrorKind::NotFound,
                     name ? "it has no image of that name" : "it does not hold exactly one image",
-                    "write docker-archive:FILE:NAME, with one of " + list_briefly(names));
+                    names.empty()
+                        ? "its images have no names; save just one, and write docker-archive:FILE"
+                        : "write docker-archive:FILE:NAME, with one of " + list_briefly(names));
     }
     return images.front();
 }

@@ -66,3 +66,13 @@ class Python:
         path = f"PATH={os.path.dirname(self.interpreter)}:/usr/bin"
         repository.put_image([tar_of_directory(self.root)], compression="zstd", config={"Env": [path]})
         return repository
+
+
+def python_with(download_cache, *requirements):
+    """The interpreter of an environment that has them."""
+    prefix = download_cache / "+".join(requirements)
+    if not (prefix / "ready").exists():
+        subprocess.run([sys.executable, "-m", "venv", "--clear", prefix], check=True)
+        subprocess.run([prefix / "bin/pip", "install", "--quiet", *requirements], check=True)
+        (prefix / "ready").touch()
+    return prefix / "bin/python"

@@ -220,7 +220,7 @@ def test_a_full_disk_at_each_kind_of_write_is_named_and_harms_nothing(job, recor
         with full(job.graft.directory):
             process.send_signal(signal.SIGCONT)
             _, err = process.communicate(timeout=120)
-        assert process.returncode == 0 or re.search("no space left on device", err, re.IGNORECASE), err
+        assert process.returncode == 0 or re.search("no space left on device|out of diskspace", err, re.IGNORECASE), err
         failures += process.returncode != 0
         assert_recovery(job, process)
     record_property("kinds and failures", [len(chosen), failures])

@@ -1,6 +1,7 @@
-#include "build/provenance.hpp"
+#include "build/source_labels.hpp"
 
 #include <algorithm>
+
 #include "recipe/portable.hpp"
 #include "support/json.hpp"
 
@@ -59,8 +60,8 @@ void add_input_commits(const Lock& lock, std::vector<SourceCommit>& commits) {
     }
 }
 
-ConfigEdit provenance_labels(const std::optional<Location>& base_location, const Image& base,
-                             const std::vector<SourceCommit>& commits) {
+ConfigEdit source_labels(const std::optional<Location>& base_location, const Image& base,
+                         const std::vector<SourceCommit>& commits) {
     ConfigEdit edit;
     edit.labels[kBaseName] = public_name(base_location);
     edit.labels[kBaseDigest] = base_location ? std::optional(base.digest().str()) : std::nullopt;

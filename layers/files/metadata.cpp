@@ -1,4 +1,4 @@
-#include "layers/python/metadata.hpp"
+#include "layers/files/metadata.hpp"
 
 #include "support/text.hpp"
 

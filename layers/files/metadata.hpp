@@ -7,7 +7,8 @@
 
 namespace graft {
 
-/// The e-mail style headers of METADATA, PKG-INFO and WHEEL. Names are not case-sensitive.
+/// The e-mail style headers of METADATA, PKG-INFO, WHEEL and dpkg's status. Names are not
+/// case-sensitive.
 class Metadata {
 public:
     static Metadata parse(std::string_view text);

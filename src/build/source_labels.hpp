@@ -30,7 +30,7 @@ std::optional<Digest> labelled_base(const ImageConfig& config);
 /// Adds those that no step checked out, such as the one that a wheel was built from.
 void add_input_commits(const Lock& lock, std::vector<SourceCommit>& commits);
 
-ConfigEdit provenance_labels(const std::optional<Location>& base_location, const Image& base,
-                             const std::vector<SourceCommit>& commits);
+ConfigEdit source_labels(const std::optional<Location>& base_location, const Image& base,
+                         const std::vector<SourceCommit>& commits);
 
 }  // namespace graft

@@ -1,0 +1,28 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  ci:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/cache@v4
+        with:
+          key: graft-dev-${{ github.sha }}
+          restore-keys: graft-dev-
+          path: |
+            ~/.cache/ccache
+            ~/.cache/graft-dev/tidy
+      - uses: mamba-org/setup-micromamba@v2
+        with: {init-shell: none}
+      - name: Let the tests' own copies of graft make user namespaces
+        run: sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
+      - run: .ci/run

@@ -1,0 +1,115 @@
+# Publishes PyTorch's ROCm nightly: built once on a hosted runner, proved on each kind of GPU, and
+# only then tagged. docs/guides/nightly.md says what to change.
+name: Nightly
+
+on:
+  schedule:
+    - cron: "0 7 * * *"
+  workflow_dispatch:
+    inputs:
+      commit:
+        description: PyTorch's commit, or empty for the newest green one
+
+permissions:
+  contents: read
+
+concurrency: nightly # one writer for the tags and the history
+
+jobs:
+  stage:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: example/graft@main
+        with:
+          package: ${{ vars.GRAFT_PACKAGE }}
+          username: ${{ secrets.DOCKER_USERNAME }}
+          password: ${{ secrets.DOCKER_TOKEN }}
+          registry: ${{ vars.REGISTRY || 'docker.io' }}
+          run: publish pytorch-nightly --stage
+          arguments: |
+            --set=to=${{ vars.IMAGE }}
+            --set=commit=${{ inputs.commit }}
+            --set=require_gpus=gfx942 gfx950
+            ${{ vars.GRAFT_ARGUMENTS }}
+      - uses: actions/upload-artifact@v4
+        with: {name: stage, path: graft-results/stage.json, overwrite: true}
+
+  check:
+    needs: stage
+    strategy:
+      fail-fast: false
+      matrix:
+        gpu: [gfx942, gfx950]
+    runs-on: [self-hosted, "${{ matrix.gpu }}"]
+    steps:
+      - uses: actions/download-artifact@v4
+        with: {name: stage}
+      - uses: example/graft@main
+        with:
+          package: ${{ vars.GRAFT_PACKAGE }}
+          run: check stage.json
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with: {name: "results-${{ matrix.gpu }}", path: graft-results, overwrite: true}
+      - name: Keep the runner's store small
+        if: ${{ !cancelled() }}
+        run: graft gc --max-size 300g
+
+  # This runs after a failed check too. It then moves no tag, says why, and records the verdict.
+  promote:
+    needs: [stage, check]
+    if: ${{ !cancelled() && needs.stage.result == 'success' }}
+    runs-on: ubuntu-24.04
+    outputs:
+      image: ${{ steps.promote.outputs.image }}
+    steps:
+      - uses: actions/download-artifact@v4
+        with: {name: stage}
+      - uses: actions/download-artifact@v4
+        with: {pattern: results-*, path: results}
+      - uses: example/graft@main
+        id: promote
+        with:
+          package: ${{ vars.GRAFT_PACKAGE }}
+          username: ${{ secrets.DOCKER_USERNAME }}
+          password: ${{ secrets.DOCKER_TOKEN }}
+          registry: ${{ vars.REGISTRY || 'docker.io' }}
+          run: promote stage.json results
+
+  report:
+    needs: [stage, check]
+    if: ${{ !cancelled() && needs.stage.result == 'success' }}
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/download-artifact@v4
+        with: {pattern: results-*, path: results}
+      - uses: actions/cache/restore@v4
+        with: {path: history.json, key: graft-history-, restore-keys: graft-history-}
+      - uses: example/graft@main
+        with:
+          package: ${{ vars.GRAFT_PACKAGE }}
+          run: report results --history history.json --record -o report.html
+      - uses: actions/cache/save@v4
+        if: ${{ !cancelled() }}
+        with: {path: history.json, key: "graft-history-${{ github.run_id }}-${{ github.run_attempt }}"}
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: report
+          overwrite: true
+          path: |
+            report.html
+            history.json
+
+  prune:
+    needs: promote
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: example/graft@main
+        with:
+          package: ${{ vars.GRAFT_PACKAGE }}
+          username: ${{ secrets.DOCKER_USERNAME }}
+          password: ${{ secrets.DOCKER_TOKEN }}
+          registry: ${{ vars.REGISTRY || 'docker.io' }}
+          run: prune --match nightly-* --keep 30 --yes
+          arguments: ${{ vars.IMAGE }}

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "layers/files/merged_view.hpp"
+
+namespace graft {
+
+struct DebianPackage {
+    std::string name;
+    std::string version;
+    std::string architecture;
+    /// The name of its source package, if that differs.
+    std::string source;
+};
+
+/// Those that dpkg's database has as installed.
+std::vector<DebianPackage> debian_packages(const MergedView& files);
+
+/// Empty if it is not installed.
+std::string debian_package_version(const MergedView& files, std::string_view name);
+
+}  // namespace graft

@@ -1,0 +1,1 @@
+graft_library(attest USES graft_build)

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "checks/results.hpp"
+
+// The outputs and the summary of a GitHub Actions step. Elsewhere, these do nothing.
+namespace graft {
+
+/// What a command has done to an image.
+struct ImageOutcome {
+    /// Such as "Published".
+    std::string_view title;
+    /// Without a tag or digest.
+    std::string name;
+    Digest digest;
+    std::vector<std::string> tags;
+    std::vector<CheckResult> checks;
+    /// With any, the image is not fit to be an output.
+    std::vector<std::string> problems;
+};
+
+/// Sets the outputs `image`, `digest` and `tags`, and adds a page to the summary.
+void report_to_step(const ImageOutcome& outcome, Reporter& reporter);
+
+void summarise_error(const Error& error, Reporter& reporter);
+void add_to_summary(std::string_view markdown, Reporter& reporter);
+
+}  // namespace graft

@@ -1,0 +1,104 @@
+#include "store/new_layer.hpp"
+
+#include <fmt/core.h>
+
+#include "layers/change/layer_writer.hpp"
+#include "registry/media_type.hpp"
+#include "store/intake.hpp"
+#include "support/parallel.hpp"
+#include "support/pipeline.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+LayerCache::Made write_to_store(const LayerMembers& members, const std::optional<TreeFormat>& tree,
+                                Sink& file, Activity& activity, const Store& store) {
+    LayerCache::Made made;
+    BackgroundSink blob([&](Source& bytes) {
+        Sha256 hash;
+        CallbackSink both([&](std::string_view part) {
+            hash.write(part);
+            file.write(part);
+        });
+        copy_stream(bytes, both);
+        made.blob = hash.finish();
+    });
+    BackgroundSink tar(
+        [&](Source& bytes) { made.diff_id = absorb_tar(bytes, std::nullopt, tree, store); });
+    CallbackSink counted([&](std::string_view part) {
+        tar.write(part);
+        activity.done += part.size();
+    });
+    write_layer(members, blob, counted, cpu_count());
+    blob.finish();
+    tar.finish();
+    return made;
+}
+
+/// Blobs are not synced as they are written, so a power cut can leave a wrong one.
+bool is_intact(const Digest& blob, const Store& store) {
+    const fs::path path = store.blobs().path_of(blob);
+    return path_exists(path) && Digest::of(*InputFile(path).open()) == blob;
+}
+
+Layer announce(const LayerCache::Made& made, std::string_view verb,
+               const std::optional<TreeFormat>& tree, const std::string& label,
+               Workspace& workspace) {
+    const Store& store = workspace.store();
+    Layer layer{.blob = {.media_type = std::string(media_type::kOciGzip),
+                         .digest = made.blob,
+                         .size = InputFile(store.blobs().path_of(made.blob)).size()},
+                .diff_id = made.diff_id,
+                .home = open_local_blobs(store)};
+    note_use(layer, tree, store);
+    workspace.reporter().note(fmt::format("{} {} ({}): {}", verb, layer.blob.digest.brief(),
+                                          format_size(layer.blob.size), label));
+    return layer;
+}
+
+}  // namespace
+
+std::optional<Layer> reuse_layer(const Digest& key, const std::optional<TreeFormat>& tree,
+                                 const std::string& label, Workspace& workspace) {
+    const auto made = workspace.store().layers().find(key);
+    return made && workspace.store().layers().is_proven(*made) &&
+                   is_intact(made->blob, workspace.store())
+               ? std::optional(announce(*made, "reused", tree, label, workspace))
+               : std::nullopt;
+}
+
+Layer make_layer(const LayerMembers& members, const std::optional<TreeFormat>& tree,
+                 const std::string& label, Workspace& workspace, LayerListener* listener) {
+    constexpr std::uint64_t kWorthFollowing = 128 * kMiB;
+    const LayerOutline outline = outline_layer(members);
+    if (auto layer = reuse_layer(outline.key, tree, label, workspace)) {
+        return *std::move(layer);
+    }
+    const Store& store = workspace.store();
+    const TempPath staged(store.scratch());
+    FileSink file(staged.path());
+    const auto growing = std::make_shared<GrowingLayer>(InputFile(staged.path()));
+    if (listener != nullptr && outline.tar_size >= kWorthFollowing) {
+        listener->begun(growing);
+    }
+    CallbackSink followed([&](std::string_view bytes) {
+        file.write(bytes);
+        growing->grow(bytes.size());
+    });
+    try {
+        const LayerCache::Made made = write_to_store(
+            members, tree, followed, *workspace.reporter().begin(label, outline.tar_size), store);
+        staged.rename_to(store.blobs().path_of(made.blob));
+        store.layers().note_proven(made);
+        store.layers().save(outline.key, made);
+        Layer layer = announce(made, "made", tree, label, workspace);
+        growing->finish(layer);
+        return layer;
+    } catch (...) {
+        growing->finish(std::nullopt);
+        throw;
+    }
+}
+
+}  // namespace graft

@@ -1,0 +1,157 @@
+"""The documentation and the examples, held against the program."""
+
+import copy
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+
+import pytest
+import yaml
+
+from helpers.graft import REPOSITORY, Graft
+from helpers.manual import PAGES, block, blocks
+
+PROSE = "\n".join(page.read_text() for page in PAGES)
+# The other tests of this folder run every block of these pages that has another program in it.
+RUN_ELSEWHERE = {"install.md", "supply-chain.md"}
+FLAG = r"(?<![\w-])--[a-z][a-z-]*"
+
+
+def by_name(page):
+    return str(page.relative_to(REPOSITORY))
+
+
+class Program(Graft):
+    def __init__(self, directory):
+        super().__init__(directory)
+        self.flags = {command: {flag for listed in re.findall(r"^  (-\S+)", self.out(command, "--help"), re.M) for flag in listed.split(",")} | {"--help"}
+                      for command in re.findall(r"^  ([a-z]+) ", self.out("--help"), re.M)}
+        self.parameters = {recipe["name"]: recipe["params"] for recipe in self.json("recipes")}
+
+    def assert_takes(self, command, *words):
+        """Its flags, and a shipped recipe's parameters."""
+        if command in ("--help", "--version", "COMMAND"):
+            return
+        for word in words:
+            if word == "--" or (command in ("run", "exec") and re.fullmatch(r"bash|python|sh", word)):
+                break
+            if re.match(r"--?[a-z]", word):
+                used = {word.split("=")[0]} if word.startswith("--") else {f"-{letter}" for letter in word[1:]}
+                assert used <= self.flags[command], f"graft {command} has no {word}"
+        assert command in self.flags
+        for recipe in self.parameters.keys() & set(words):
+            assert set(re.findall(r"--set[ =](\w+)=", " ".join(words))) <= self.parameters[recipe].keys(), words
+
+    def complaint_about(self, recipe):
+        """`build` reads the whole recipe before it misses a name for --push, and asks no server."""
+        error = self.json("build", self.write("recipe.yaml", json.dumps(recipe)), "--push", status=2)["error"]
+        return None if error["message"].startswith("--push needs") else error
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    return Program(tmp_path_factory.mktemp("manual"))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=by_name)
+def test_commands_exist_with_those_flags(program, page):
+    shown = [line for text in blocks(page, "sh") for line in text.replace("\\\n", "").splitlines()]
+    for words in filter(None, (shlex.split(line, comments=True) for line in shown)):
+        if words[0] == "graft":
+            program.assert_takes(*words[1:])
+        elif page.name not in RUN_ELSEWHERE:
+            assert os.access(REPOSITORY / words[0], os.X_OK), words
+    for line in re.findall(r"`graft ([^`]+)`", page.read_text()):
+        program.assert_takes(*shlex.split(line))
+
+
+def test_the_references_have_every_command_flag_and_variable(program):
+    reference = (REPOSITORY / "docs/commands.md").read_text()
+    assert [command for command in program.flags if not re.search(f"`{command}[ `]", reference)] == []
+    assert {flag for flags in program.flags.values() for flag in flags if flag.startswith("--")} - set(re.findall(FLAG, PROSE)) == set()
+    sources = "".join(path.read_text() for folder in ("support", "registry", "layers", "src") for path in (REPOSITORY / folder).rglob("*.cpp"))
+    read = set(re.findall(r'environment_variable\("(\w+)"', sources)) - {"HOME", "PATH", "TERM", "TMPDIR"}
+    assert [name for name in sorted(read) if name not in PROSE] == []
+
+
+def test_the_table_of_flags_names_the_commands_that_have_them(program):
+    table = (REPOSITORY / "docs/commands.md").read_text().split("## Flags")[1].split("## Output")[0]
+    for flags, commands in re.findall(r"^\| (`-.*?) \| (.*?) \|", table, re.M):
+        for command in re.findall(r"`(\w+)`", commands) if not commands.startswith("all but") else []:
+            program.assert_takes(command, *re.findall(FLAG, flags))
+
+
+def whole_recipe(text):
+    """Puts around an excerpt what it leaves out."""
+    excerpt = yaml.load(text, yaml.BaseLoader)
+    if isinstance(excerpt, list):
+        excerpt = {"steps": excerpt}
+    elif "graft" in excerpt:
+        return excerpt
+    elif text.startswith(("base: {image", "tools: ")):
+        excerpt = {"inputs": excerpt}
+    checks = [{"name": "accuracy", "matrix": [{"model_name": "gpt-oss-120b"}], "run": "true"}, {"name": "unit", "run": "true", "junit": "j.xml"}]
+    return {"graft": "1", "base": "scratch", "params": dict.fromkeys(re.findall(r"params\.(\w+)", text), "x"),
+            "inputs": {"atom": {"git": {"url": "http://127.0.0.1:1/atom"}}}, "checks": checks, **excerpt}
+
+
+def all_recipes():
+    texts = [text for page in PAGES for text in blocks(page, "yaml") if "uses:" not in text]
+    files = [*REPOSITORY.glob("examples/**/*.yaml"), *REPOSITORY.glob("recipes/*.yaml")]
+    return [whole_recipe(text) for text in [*texts, *(path.read_text() for path in files)]]
+
+
+def test_every_recipe_and_excerpt_is_valid(program):
+    assert [(complaint, recipe) for recipe in all_recipes() if (complaint := program.complaint_about(recipe))] == []
+    assert program.complaint_about(whole_recipe("- weel: a"))
+
+
+def maps_in(node):
+    if isinstance(node, dict):
+        yield node
+    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else []:
+        yield from maps_in(child)
+
+
+def test_the_references_have_every_key_of_a_recipe(program):
+    """To a key that is like none, graft answers with those that it knows there."""
+    known, tried = set(), set()
+    for recipe in copy.deepcopy(all_recipes()):
+        for each in list(maps_in(recipe)):
+            if frozenset(each) not in tried:
+                tried.add(frozenset(each))
+                each["z" * 30] = "x"
+                known |= set(re.findall(r"[\w-]+", (program.complaint_about(recipe) or {"hint": ""})["hint"].partition("use one of: ")[2]))
+                del each["z" * 30]
+    assert len(known) > 80 and [key for key in sorted(known) if not re.search(f"`{key}[`:]|[{{ ]{key}: |^#+ {key}$", PROSE, re.M)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=by_name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", target.read_text(), re.M)]
+
+
+def test_the_readme_shows_what_the_demo_prints():
+    def shape(line):
+        return re.sub(r"[0-9a-f]{12,}\S*|[\d.]+( [kM]?B)?", "N", line)
+
+    printed = subprocess.run([REPOSITORY / "scripts/demo", "--built"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=True).stdout
+    shown = [line for line in block("README.md", "$ graft publish", "console").splitlines()[1:] if line != "..."]
+    assert len(shown) > 5 and set(map(shape, shown)) <= set(map(shape, printed.splitlines())), printed
+
+
+@pytest.mark.parametrize("path, line", [("registry/a.hpp", '#include "layers/files/entry.hpp"'), ("src/store/a.cpp", '#include "build/build.hpp"'),
+                                        ("layers/files/a.cpp", '#include "layers/python/wheel.hpp"'), ("src/build/a.cpp", 'fmt::print("a");')])
+def test_a_dependency_that_points_the_wrong_way_is_found(tmp_path, path, line):
+    for folder in ("support", "registry", "layers", "src"):
+        shutil.copytree(REPOSITORY / folder, tmp_path / folder)
+    (tmp_path / path).write_text(line)
+    done = subprocess.run([REPOSITORY / "scripts/check-dependencies", tmp_path], capture_output=True, text=True)
+    assert done.returncode == 1 and done.stderr.startswith(path) and done.stderr.count("error:") == 1

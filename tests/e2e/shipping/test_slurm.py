@@ -1,0 +1,44 @@
+"""examples/slurm, on a real Slurm with one node."""
+
+import os
+
+import pytest
+
+from helpers.docker import unpack_packages
+from helpers.graft import BINARY, REPOSITORY
+from helpers.manual import block
+from helpers.registry import free_port
+
+# The host's name is where the daemons listen. They end with the first process of their namespace.
+CLUSTER = """
+mount -t overlay -o "lowerdir=$0/usr:/usr" none /usr
+hostname localhost
+slurmctld -D &>slurmctld.log &
+slurmd -D &>slurmd.log &
+until [[ $(sinfo -h -o %t 2>/dev/null) == idle ]]; do sleep 0.2; done
+eval "$1"
+while [[ $(squeue -h) ]]; do sleep 0.2; done
+"""
+SETTINGS = """ClusterName=test SlurmctldHost=localhost(127.0.0.1) SlurmUser=root AuthType=auth/none CredType=cred/none MpiDefault=none
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny ProctrackType=proctrack/linuxproc TaskPlugin=task/none SlurmdParameters=config_overrides
+SelectType=select/cons_tres SelectTypeParameters=CR_CPU SchedulerParameters=batch_sched_delay=0,sched_interval=1 MailProg=/bin/true""".split()
+
+
+@pytest.mark.parametrize("last, tags", [("true", ["nightly"]), ("false", [])])
+def test_an_array_checks_each_cell_and_the_tags_wait_for_all(graft, base, target, download_cache, last, tags):
+    slurm = unpack_packages(download_cache / "slurm", graft.directory, [
+        "slurmctld", "slurmd", "slurm-client", "slurm-wlm-basic-plugins", "libhwloc15", "libnuma1", "libdbus-1-3", "libpam0g"])
+    here = graft.directory
+    graft.write("slurm.conf", "\n".join([
+        *SETTINGS, f"SlurmctldPort={free_port()}", f"SlurmdPort={free_port()}", f"StateSaveLocation={here}/state", f"SlurmdSpoolDir={here}/spool",
+        f"SlurmctldPidFile={here}/1.pid", f"SlurmdPidFile={here}/2.pid", "NodeName=localhost NodeAddr=127.0.0.1 CPUs=3", "PartitionName=all Nodes=ALL Default=YES\n"]))
+    cells = [{"id": "a b", "program": "true"}, {"id": "[c]*", "program": "true"}, {"id": "d", "program": last}]
+    (here / graft.recipe(base.name, {"remove": "/etc/base"}, checks=[{"name": "c", "matrix": cells, "run": ["${{ matrix.program }}"]}],
+                         publish={"to": target.name, "floating": "nightly"})).rename(here / "nightly.yaml")
+    (here / "examples").symlink_to(REPOSITORY / "examples")
+    graft.program = ["unshare", "--mount", "--uts", "--pid", "--mount-proc", "--kill-child", "bash", "-ec", CLUSTER, slurm]
+    graft.run(block("docs/promotion.md", "examples/slurm"), timeout=90,
+              env={"SLURM_CONF": str(here / "slurm.conf"), "CHECK_OPTIONS": "", "PATH": f"{BINARY.parent}:{os.environ['PATH']}"})
+    night, = here.glob("night-*")
+    assert sorted(path.parent.name for path in night.glob("results/*/result.json")) == ["0", "1", "2"]
+    assert list(target.tags()) == tags and ("no tag was moved" in (night / "promote.log").read_text()) == (not tags)
