@@ -53,7 +53,10 @@ class Graft:
 
     def run(self, *arguments, status=0, input=None, timeout=120, **options):
         process = self.start(*arguments, **options)
-        out, err = process.communicate(input, timeout=timeout)
+        try:
+            out, err = process.communicate(input, timeout=timeout)
+        finally:
+            process.kill()
         assert process.returncode == status, err
         return subprocess.CompletedProcess(arguments, status, out, err)
 

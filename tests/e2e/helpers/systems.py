@@ -42,8 +42,9 @@ class System:
         """The start of a command line. In a mere chroot, no user namespace can be made."""
         mounts = {self.root: self.root, **{f"/{name}": self.root / name for name in ("dev", "proc", "sys")}, **self.shared}
         script = [shlex.join(["mount", "--rbind", str(source), str(target)]) for source, target in mounts.items()]
-        script += [f"cd {shlex.quote(str(self.root))}", "pivot_root . mnt", "umount -l /mnt", f"cd {shlex.quote(str(directory))}", 'exec "$@"']
-        return ["unshare", "--mount", "sh", "-ec", "\n".join(script), "sh", "setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups"]
+        script += [f"cd {shlex.quote(str(self.root))}", "mount --move . /", 'exec chroot . "$@"']
+        return ["unshare", "--mount", "sh", "-ec", "\n".join(script), "sh", "env", f"--chdir={directory}",
+                "setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups"]
 
     def run(self, script, **env):
         """As root, who needs no sudo."""

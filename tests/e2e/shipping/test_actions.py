@@ -120,7 +120,7 @@ def test_the_nightly_workflow(graft, nightly, github, target, variables):
     nightly.build(hip=None)
     jobs = actions.run((EXAMPLES / "nightly.yml").read_text())
     assert results_of(jobs) == {"stage": "success", "check": "failure", "promote": "failure", "report": "failure", "prune": "skipped"}
-    assert target.tags()["nightly"] == digest and len(json.loads(actions.cache["graft-history-2-1"])["runs"]) == 2
+    assert target.tags()["nightly"] == digest and list(actions.cache) == ["graft-history-1-1", "graft-history-2-1"]
 
 
 @pytest.mark.parametrize("machine", ["root"], indirect=True)

@@ -81,7 +81,7 @@ def test_both_documents_are_valid_and_say_what_is_in_the_image(graft, ubuntu, ta
                           {"unpack": {"from": url + "?signature=hush", "to": "/t"}}, {"copy": {"from": built.name, "to": "/w"}},
                           publish={"to": target.name, "tags": ["t"]})
     image = graft.out("publish", recipe)
-    listing = tools(block("docs/supply-chain.md", "oras discover"), IMAGE=image)
+    listing = tools(block("docs/supply-chain.md", "oras discover"), IMAGE=image.replace("127.0.0.1", "localhost"))  # for plain HTTP
     assert SLSA in listing and SBOM in listing
     subprocess.run([python_with(download_cache, "cyclonedx-python-lib[json-validation]==11.14.0", "in-toto-attestation==0.9.3"), "-c", VALIDATE],
                    cwd=graft.directory, check=True)

@@ -58,7 +58,7 @@ def program(tmp_path_factory):
 
 @pytest.mark.parametrize("page", PAGES, ids=by_name)
 def test_commands_exist_with_those_flags(program, page):
-    shown = [line for text in blocks(page, "sh") for line in text.replace("\\\n", "").splitlines()]
+    shown = [line for text in blocks(page, "sh") for line in text.replace(" && ", "\n").splitlines()]
     for words in filter(None, (shlex.split(line, comments=True) for line in shown)):
         if words[0] == "graft":
             program.assert_takes(*words[1:])

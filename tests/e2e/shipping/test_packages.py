@@ -95,10 +95,10 @@ def test_the_man_page_has_every_command_and_flag(graft):
 BASH = 'source "$0/completion.bash"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _graft; printf "%s\\n" "${COMPREPLY[@]}"'
 ZSH = r"""
 zmodload zsh/zpty; mkdir functions; cp $0/completion.zsh functions/_graft
-zpty shell zsh -f -i
-zpty -w shell 'fpath=(functions $fpath); autoload compinit; compinit -uD; graft() { (($+compstate)) && command graft "$@" || print -rl -- "<$@[-1]>" }'
+print 'fpath=(functions $fpath); autoload compinit; compinit -uD; preexec() { print -r -- "<${${=1}[-1]}>"; exit }' >.zshrc
+ZDOTDIR=$PWD zpty shell zsh --no-globalrcs -i
 zpty -w shell "$*"$'\t'
-zpty -r shell line '*<[^$]*>*'
+zpty -r shell line '*<*>*'
 print -r -- ${${line##*<}%%>*}"""
 
 

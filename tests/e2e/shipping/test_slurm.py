@@ -13,9 +13,10 @@ from helpers.registry import free_port
 CLUSTER = """
 mount -t overlay -o "lowerdir=$0/usr:/usr" none /usr
 hostname localhost
-slurmctld -D &>slurmctld.log &
-slurmd -D &>slurmd.log &
-until [[ $(sinfo -h -o %t 2>/dev/null) == idle ]]; do sleep 0.2; done
+slurmctld -D &
+sleep 0.5
+slurmd -D &
+until [[ $(sinfo -h -o %t) == idle ]]; do (($(jobs -r | wc -l) == 2)); sleep 0.2; done
 eval "$1"
 while [[ $(squeue -h) ]]; do sleep 0.2; done
 """
@@ -37,7 +38,7 @@ def test_an_array_checks_each_cell_and_the_tags_wait_for_all(graft, base, target
                          publish={"to": target.name, "floating": "nightly"})).rename(here / "nightly.yaml")
     (here / "examples").symlink_to(REPOSITORY / "examples")
     graft.program = ["unshare", "--mount", "--uts", "--pid", "--mount-proc", "--kill-child", "bash", "-ec", CLUSTER, slurm]
-    graft.run(block("docs/promotion.md", "examples/slurm"), timeout=90,
+    graft.run(block("docs/promotion.md", "examples/slurm"), timeout=30,
               env={"SLURM_CONF": str(here / "slurm.conf"), "CHECK_OPTIONS": "", "PATH": f"{BINARY.parent}:{os.environ['PATH']}"})
     night, = here.glob("night-*")
     assert sorted(path.parent.name for path in night.glob("results/*/result.json")) == ["0", "1", "2"]
