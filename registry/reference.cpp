@@ -30,9 +30,10 @@ bool is_path_part(std::string_view part) {
     return false;
 }
 
+/// Docker takes a capital for a sign of a host too. But hosts are kept in lower case, so
+/// ROCm/pytorch would be written to a lock as a name that reads back as Docker Hub's.
 bool looks_like_host(std::string_view part) {
-    return contains(part, '.') || contains(part, ':') || part == "localhost" ||
-           part != to_lower(part);
+    return contains(part, '.') || contains(part, ':') || to_lower(part) == "localhost";
 }
 
 }  // namespace

@@ -14,14 +14,14 @@ TEST_CASE("image names follow Docker's rules") {
     CHECK(full("ubuntu") == "docker.io/library/ubuntu");
     CHECK(full("rocm/pytorch:v1.0_a-b") == "docker.io/rocm/pytorch:v1.0_a-b");
     CHECK(full("index.docker.io/ubuntu:22.04") == "docker.io/library/ubuntu:22.04");
-    CHECK(full("localhost/a") == "localhost/a");
+    CHECK(full("LocalHost/a") == "localhost/a");
     CHECK(full("localhost:5000") == "docker.io/library/localhost:5000");
     CHECK(full("[::1]:5000/a__b/c---d.e:t" + digest) == "[::1]:5000/a__b/c---d.e:t" + digest);
     CHECK(full("local:docker.io/library/a:t") == "local:a:t");
     CHECK(full("oci:/some:where/dir:t") == "oci:/some:where/dir:t");
     for (const char* bad :
-         {"", "ghcr.io/ROCm/x", "a___b", "a..b", "a-.b", "-a", "a-", "a//b", "a:", "a:.t", "a:t+1",
-          "a@sha256:12", "host:port/a", "a b", "h.io?x=/a", "https://h.io/a"}) {
+         {"", "ghcr.io/ROCm/x", "ROCm/x", "a___b", "a..b", "a-.b", "-a", "a-", "a//b", "a:", "a:.t",
+          "a:t+1", "a@sha256:12", "host:port/a", "a b", "h.io?x=/a", "https://h.io/a"}) {
         CAPTURE(bad);
         CHECK_THROWS_AS(Location::parse(bad), Error);
     }

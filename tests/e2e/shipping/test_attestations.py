@@ -92,7 +92,7 @@ def test_both_documents_are_valid_and_say_what_is_in_the_image(graft, ubuntu, ta
     *sources, copied = json.loads(text)["predicate"]["buildDefinition"]["resolvedDependencies"]
     base = ubuntu.tags()["latest"]
     assert [(each.get("uri"), each["digest"]) for each in sources] == [
-        (f"docker://{ubuntu.name}@{base}", {"sha256": base[7:]}), (None, {"sha256": hashlib.sha256(built.read_bytes()).hexdigest()}),
+        (f"docker://{ubuntu.name}:latest@{base}", {"sha256": base[7:]}), (None, {"sha256": hashlib.sha256(built.read_bytes()).hexdigest()}),
         (f"git+http://{github.web.host}/team/source", {"gitCommit": head}), (url, {"sha256": hashlib.sha256(tar(file("tool"))).hexdigest()})]
     assert copied["name"] == "steps.4.copy"
 

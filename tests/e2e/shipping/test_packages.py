@@ -96,7 +96,7 @@ BASH = 'source "$0/completion.bash"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); 
 ZSH = r"""
 zmodload zsh/zpty; mkdir functions; cp $0/completion.zsh functions/_graft
 print 'fpath=(functions $fpath); autoload compinit; compinit -uD; preexec() { print -r -- "<${${=1}[-1]}>"; exit }' >.zshrc
-ZDOTDIR=$PWD zpty shell zsh --no-globalrcs -i
+export ZDOTDIR=$PWD; zpty shell zsh --no-globalrcs -i
 zpty -w shell "$*"$'\t'
 zpty -r shell line '*<*>*'
 print -r -- ${${line##*<}%%>*}"""

@@ -1,13 +1,12 @@
 """examples/slurm, on a real Slurm with one node."""
 
-import os
-
 import pytest
 
 from helpers.docker import unpack_packages
 from helpers.graft import BINARY, REPOSITORY
 from helpers.manual import block
 from helpers.registry import free_port
+from helpers.systems import PATH
 
 # The host's name is where the daemons listen. They end with the first process of their namespace.
 CLUSTER = """
@@ -39,7 +38,7 @@ def test_an_array_checks_each_cell_and_the_tags_wait_for_all(graft, base, target
     (here / "examples").symlink_to(REPOSITORY / "examples")
     graft.program = ["unshare", "--mount", "--uts", "--pid", "--mount-proc", "--kill-child", "bash", "-ec", CLUSTER, slurm]
     graft.run(block("docs/promotion.md", "examples/slurm"), timeout=30,
-              env={"SLURM_CONF": str(here / "slurm.conf"), "CHECK_OPTIONS": "", "PATH": f"{BINARY.parent}:{os.environ['PATH']}"})
+              env={"SLURM_CONF": str(here / "slurm.conf"), "CHECK_OPTIONS": "", "PATH": f"{BINARY.parent}:{PATH}"})
     night, = here.glob("night-*")
     assert sorted(path.parent.name for path in night.glob("results/*/result.json")) == ["0", "1", "2"]
     assert list(target.tags()) == tags and ("no tag was moved" in (night / "promote.log").read_text()) == (not tags)
