@@ -4,11 +4,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <exception>
 #include <thread>
-#include <vector>
 
 #include "support/cancel.hpp"
+#include "support/tasks.hpp"
 
 namespace graft {
 
@@ -22,33 +21,17 @@ std::size_t cpu_count() {
 
 void parallel_for(std::size_t count, std::size_t threads,
                   const std::function<void(std::size_t)>& work) {
-    CancelScope scope;
     std::atomic<std::size_t> next = 0;
-    std::atomic<bool> failed = false;
-    std::exception_ptr first_failure;
-
-    const auto worker = [&] {
-        scope.adopt_this_thread();
-        try {
+    TaskGroup workers(threads);
+    for (std::size_t worker = 0; worker < std::min(count, threads); ++worker) {
+        workers.add([&] {
             for (std::size_t item = next++; item < count; item = next++) {
                 throw_if_cancelled();
                 work(item);
             }
-        } catch (...) {
-            if (!failed.exchange(true)) {
-                first_failure = std::current_exception();
-                scope.cancel();
-            }
-        }
-    };
-    std::vector<std::jthread> workers(std::min(count, threads));
-    for (auto& thread : workers) {
-        thread = std::jthread(worker);
+        });
     }
-    workers.clear();
-    if (first_failure) {
-        std::rethrow_exception(first_failure);
-    }
+    workers.wait();
 }
 
 void run_together(const std::function<void()>& first, const std::function<void()>& second) {

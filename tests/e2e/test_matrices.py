@@ -82,6 +82,12 @@ def test_a_bad_matrix_is_refused(graft, rows, matrix, saying):
     graft.fails("matrix", recipe_with(graft, rows, metric, **matrix), saying=saying)
 
 
+def test_scenarios_are_not_ignored_beside_a_list_in_yaml(graft):
+    graft.write("rows.yaml", "- a: 1")
+    matrix = {"from": "rows.yaml", "scenarios": [{"isl": 1, "osl": 1, "concurrency": [1]}]}
+    graft.fails("matrix", recipe_with(graft, [], **matrix), saying="only a benchmark catalogue takes 'scenarios'")
+
+
 def test_groups_keep_a_matrix_within_githubs_limit(graft):
     recipe = recipe_with(graft, [{"model": f"m[{i % 3}]", "n": i} for i in range(300)])
     graft.fails("matrix", recipe, saying=["300 jobs", "--group-by"])

@@ -207,7 +207,7 @@ def test_with_a_single_id_everything_is_root_and_graft_says_so(machine, make_bas
 
 @as_root
 @pytest.mark.parametrize("flags, saying", [
-    (["-p", "80:80"], "'-p'"), (["--memory=1g"], "'--memory'"), (["--privilged"], "did you mean 'privileged'?"),
+    (["-p", "80:80"], ["'-p'", "use one of: --"]), (["--gpus", "count=0"], "write all, a count"), (["--memory=1g"], "'--memory'"), (["--privilged"], "did you mean 'privileged'?"),
     (["--network", "bridge"], ["--network", "'bridge'"]), (["--ipc=container:x"], "--ipc"), (["--security-opt", "seccomp=p.json"], "seccomp=p.json"),
     (["--device", "/dev/absent"], "no device /dev/absent"), (["--device=/etc/passwd"], "no device /etc/passwd"), (["--gpus", "all"], "no GPU"),
     (["-u", "ghost"], "'ghost'"), (["--group-add", "render"], ["--group-add", "'render'"]), (["--name", "taken"], "'taken' is in use"),
