@@ -14,7 +14,8 @@ install(FILES packaging/completion.bash DESTINATION "${data}/bash-completion/com
 install(FILES packaging/completion.zsh DESTINATION "${data}/zsh/site-functions" RENAME _graft)
 install(FILES "${PROJECT_BINARY_DIR}/graft.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 install(FILES README.md CONTRIBUTING.md TYPE DOC)
-install(DIRECTORY docs examples TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC PATTERN submit PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 
 if(GRAFT_PORTABLE)
     # Unlike a RUNPATH, an RPATH also serves the libraries' own dependencies.

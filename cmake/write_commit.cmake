@@ -1,4 +1,5 @@
 # Runs in every build, and rewrites commit.inc only if the commit has changed.
+cmake_minimum_required(VERSION 3.25)
 set(commit "$Format:%H$") # git archive fills this in
 if(EXISTS "${CMAKE_CURRENT_LIST_DIR}/../.git")
     execute_process(COMMAND git describe --always --dirty --abbrev=40 --exclude=*

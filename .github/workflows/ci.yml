@@ -12,7 +12,12 @@ jobs:
   ci:
     runs-on: ubuntu-24.04
     timeout-minutes: 120
+    container:
+      image: debian:12 # the packages are made on the oldest system that they serve
+      options: --privileged --cgroupns=host # the tests start containers
+      volumes: [/tmp, /var/tmp] # overlayfs cannot write to another overlayfs
     steps:
+      - run: apt-get update && apt-get install -y bzip2 ca-certificates git procps zstd
       - uses: actions/checkout@v4
       - uses: actions/cache@v4
         with:
@@ -24,5 +29,5 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with: {init-shell: none}
       - name: Let the tests' own copies of graft make user namespaces
-        run: sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
+        run: sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

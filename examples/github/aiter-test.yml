@@ -21,10 +21,10 @@ jobs:
         id: stage
         with:
           package: ${{ vars.GRAFT_PACKAGE }}
-          username: ${{ secrets.DOCKER_USERNAME }}
+          username: ${{ vars.DOCKER_USERNAME }}
           password: ${{ secrets.DOCKER_TOKEN }}
           registry: ${{ vars.REGISTRY || 'docker.io' }}
-          run: publish aiter-source --stage
+          run: publish aiter-source --stage --no-attest
           arguments: |
             --set=to=${{ vars.IMAGE }}
             --set=source=${{ github.server_url }}/${{ github.repository }}.git
@@ -45,6 +45,8 @@ jobs:
       matrix: ${{ fromJSON(needs.build.outputs.matrix) }}
     runs-on: ${{ matrix.runner }}
     steps:
+      - name: Clear what an earlier job left on this runner
+        run: rm -rf graft-results
       - uses: actions/download-artifact@v4
         with: {name: stage}
       - uses: example/graft@main
@@ -91,6 +93,8 @@ jobs:
         include: ${{ fromJSON(needs.report.outputs.reruns) }}
     runs-on: ${{ matrix.runner }}
     steps:
+      - name: Clear what an earlier job left on this runner
+        run: rm -rf graft-results first
       - uses: actions/download-artifact@v4
         with: {name: "results-${{ matrix.index }}", path: first}
       - uses: example/graft@main

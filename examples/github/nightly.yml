@@ -9,6 +9,8 @@ on:
     inputs:
       commit:
         description: PyTorch's commit, or empty for the newest green one
+      accept:
+        description: Measurements whose change was meant, as in resnet50/*
 
 permissions:
   contents: read
@@ -22,7 +24,7 @@ jobs:
       - uses: example/graft@main
         with:
           package: ${{ vars.GRAFT_PACKAGE }}
-          username: ${{ secrets.DOCKER_USERNAME }}
+          username: ${{ vars.DOCKER_USERNAME }}
           password: ${{ secrets.DOCKER_TOKEN }}
           registry: ${{ vars.REGISTRY || 'docker.io' }}
           run: publish pytorch-nightly --stage
@@ -42,9 +44,13 @@ jobs:
         gpu: [gfx942, gfx950]
     runs-on: [self-hosted, "${{ matrix.gpu }}"]
     steps:
+      - name: Clear what an earlier job left on this runner
+        run: rm -rf graft-results
       - uses: actions/download-artifact@v4
         with: {name: stage}
       - uses: example/graft@main
+        env:
+          HF_TOKEN: ${{ secrets.HF_TOKEN }} # for checks that download a model
         with:
           package: ${{ vars.GRAFT_PACKAGE }}
           run: check stage.json
@@ -71,7 +77,7 @@ jobs:
         id: promote
         with:
           package: ${{ vars.GRAFT_PACKAGE }}
-          username: ${{ secrets.DOCKER_USERNAME }}
+          username: ${{ vars.DOCKER_USERNAME }}
           password: ${{ secrets.DOCKER_TOKEN }}
           registry: ${{ vars.REGISTRY || 'docker.io' }}
           run: promote stage.json results
@@ -89,6 +95,7 @@ jobs:
         with:
           package: ${{ vars.GRAFT_PACKAGE }}
           run: report results --history history.json --record -o report.html
+          arguments: ${{ inputs.accept && format('--accept={0}', inputs.accept) }}
       - uses: actions/cache/save@v4
         if: ${{ !cancelled() }}
         with: {path: history.json, key: "graft-history-${{ github.run_id }}-${{ github.run_attempt }}"}
@@ -108,8 +115,8 @@ jobs:
       - uses: example/graft@main
         with:
           package: ${{ vars.GRAFT_PACKAGE }}
-          username: ${{ secrets.DOCKER_USERNAME }}
+          username: ${{ vars.DOCKER_USERNAME }}
           password: ${{ secrets.DOCKER_TOKEN }}
           registry: ${{ vars.REGISTRY || 'docker.io' }}
-          run: prune --match nightly-* --keep 30 --yes
+          run: prune --match nightly[-_]* --keep 30 --yes
           arguments: ${{ vars.IMAGE }}

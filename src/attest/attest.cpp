@@ -16,8 +16,13 @@ namespace {
 /// Tells graft's documents from another tool's of the same type.
 constexpr const char* kMadeBy = "graft.version";
 
-std::string sbom_from_indexes(const std::string& name, const Image& image, Workspace& workspace) {
-    if (!gather_indexes(image, workspace)) {
+std::string sbom_from_indexes(const std::string& name, const Image& image, bool may_fetch,
+                              Workspace& workspace) {
+    const auto is_indexed = [&](const Layer& layer) {
+        return workspace.store().indexes().find(layer.diff_id).has_value();
+    };
+    if (!(may_fetch ? gather_indexes(image, workspace)
+                    : std::ranges::all_of(image.layers, is_indexed))) {
         throw Error(ErrorKind::Failed,
                     "its layers have no indexes, and are not downloaded just for this");
     }
@@ -26,8 +31,8 @@ std::string sbom_from_indexes(const std::string& name, const Image& image, Works
 
 }  // namespace
 
-void attest(const Image& image, const Builder& builder, Repository& repository,
-            Workspace& workspace) {
+void attest(const Image& image, const Builder& builder, bool may_fetch_indexes,
+            Repository& repository, Workspace& workspace) {
     if (!std::holds_alternative<InRegistry>(repository.place())) {
         return;
     }
@@ -58,7 +63,7 @@ void attest(const Image& image, const Builder& builder, Repository& repository,
          .annotations = {{"in-toto.io/predicate-type", kSlsaPredicateType}}},
         [&] { return slsa_provenance(repository.name(), image, builder); });
     add("SBOM", {.type = "application/vnd.cyclonedx+json"},
-        [&] { return sbom_from_indexes(repository.name(), image, workspace); });
+        [&] { return sbom_from_indexes(repository.name(), image, may_fetch_indexes, workspace); });
 }
 
 }  // namespace graft

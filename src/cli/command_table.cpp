@@ -1,9 +1,21 @@
 #include "cli/command_table.hpp"
 
 namespace graft {
+namespace {
+
+/// CLI11 would follow each argument's name with "TEXT REQUIRED", which the usage line has said.
+class PlainArguments : public CLI::Formatter {
+public:
+    std::string make_option_opts(const CLI::Option* option) const override {
+        return option->get_positional() ? "" : Formatter::make_option_opts(option);
+    }
+};
+
+}  // namespace
 
 CommandTable::CommandTable(CLI::App& app, Arguments& arguments)
     : app_(&app), arguments_(&arguments) {
+    app.formatter(std::make_shared<PlainArguments>());
     add_recipe_commands();
     add_check_commands();
     add_report_commands();
@@ -27,7 +39,9 @@ void CommandTable::repeatable(CLI::App& command, const char* flags, const char* 
 }
 
 void CommandTable::add_recipe(CLI::App& command, const char* spelling, const char* help) {
-    command.add_option(spelling, arguments_->recipe, help)->required(*spelling != '-');
+    command.add_option(spelling, arguments_->recipe, help)
+        ->option_text("RECIPE")
+        ->required(*spelling != '-');
     repeatable(command, "--set", "NAME=VALUE", arguments_->assignments,
                "Give a value to one of the recipe's parameters (repeatable)");
     command.add_option("--lock", arguments_->lock, "Take all that can move from this lock")
@@ -166,8 +180,9 @@ void CommandTable::add_check_commands() {
 
 void CommandTable::add_image_commands() {
     CLI::App& copy = command("copy", "Copy an image, keeping its digest", copy_command);
-    copy.add_option("SOURCE", arguments_->image,
-                    "NAME (in a registry), local:NAME or oci:DIR[:TAG]")
+    copy.add_option(
+            "SOURCE", arguments_->image,
+            "NAME (in a registry), local:NAME, oci:DIR[:TAG], docker-daemon:NAME or docker-archive:FILE")
         ->required();
     copy.add_option("DEST", arguments_->destination, "The same forms")->required();
     add_platform(copy, "Copy just this image of a multi-platform one");

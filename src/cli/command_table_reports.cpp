@@ -60,9 +60,8 @@ void CommandTable::add_report_commands() {
                     "Do not compare a regressed image with the last good one");
 
     CLI::App& diff = command("diff", "Say what changed between two images", diff_command);
-    diff.add_option("IMAGE", arguments_->names, "The earlier one, and the later one")
-        ->required()
-        ->expected(2);
+    diff.add_option("FROM", arguments_->image, "The earlier image")->required();
+    diff.add_option("TO", arguments_->destination, "The later one")->required();
     diff.add_flag("--pull", arguments_->pull,
                   "Use the registry's images even if the store has those names");
     diff.add_flag("-a,--all", arguments_->all, "List every file, and not just the largest changes");
@@ -106,10 +105,10 @@ void CommandTable::add_rerun_commands() {
         .add_option("--param", arguments_->parameter,
                     "The recipe's parameter that takes a commit (default: commit)")
         ->option_text("NAME");
-    bisect.add_option("--good", arguments_->good, "A commit without the fault")
+    bisect.add_option("--good", arguments_->good, "A commit without the fault (required)")
         ->option_text("COMMIT")
         ->required();
-    bisect.add_option("--bad", arguments_->bad, "A later commit with it")
+    bisect.add_option("--bad", arguments_->bad, "A later commit with it (required)")
         ->option_text("COMMIT")
         ->required();
     bisect

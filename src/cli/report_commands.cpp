@@ -137,7 +137,7 @@ ExitStatus diff_command(const Arguments& arguments, Console& console) {
             .name = fmt::format("{}@{}", display_name(location.place), image.digest().str()),
             .image = image};
     };
-    const ImageDiff diff = diff_images(find(arguments.names.front()), find(arguments.names.back()),
+    const ImageDiff diff = diff_images(find(arguments.image), find(arguments.destination),
                                        MissingIndexes::ReadLayers, workspace);
     std::string text = format_table({{"From", diff.from}, {"To", diff.to}});
     const std::vector<Section> sections = sections_of(diff);

@@ -217,7 +217,8 @@ private:
     void describe(const Image& image) const {
         if (options_->attest) {
             // An image that was there already is not this run's work.
-            attest(image, existing_ ? Builder() : Builder::current(), *destination_, *workspace_);
+            attest(image, existing_ ? Builder() : Builder::current(), options_->job.share_indexes,
+                   *destination_, *workspace_);
         }
     }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <variant>
 
-#include "registry/reference.hpp"
+#include "registry/location.hpp"
 
 // What a recipe asks for under `inputs`.
 namespace graft {
@@ -23,7 +23,8 @@ struct UrlInput {
 };
 
 struct ImageInput {
-    Reference name;
+    /// In a registry or in the store.
+    Location name;
     /// A glob for the dated tags that the floating one may stand for.
     std::string dated;
 };

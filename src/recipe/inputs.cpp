@@ -71,13 +71,12 @@ Input::Request parse_image(const Value& value, const Fields& fields) {
     const Value name = value.is_map() ? fields.require("name") : value;
     const Location location =
         name.parsed([](const std::string& text) { return Location::parse(text); });
-    const auto* remote = std::get_if<InRegistry>(&location.place);
-    if (remote == nullptr) {
-        throw name.error("an 'image' input must be in a registry",
+    if (is_dockers(location.place) || std::holds_alternative<InLayout>(location.place)) {
+        throw name.error("an 'image' input must be in a registry or in the store",
                          "give this name to 'base' directly");
     }
     return ImageInput{
-        .name = {.repository = remote->name, .selector = location.selector},
+        .name = location,
         .dated = fields["dated"].text_or(usual_dated_tags(location.selector.tag_or_latest()))};
 }
 

@@ -17,6 +17,7 @@ from helpers.git import commit, git
 from helpers.github import stamp
 from helpers.graft import REPOSITORY, digest_of
 from helpers.judge import snapshot
+from helpers.manual import block
 from helpers.python import SERIES, Python, conda_prefix
 
 CONDA = f"/opt/conda/envs/py_{SERIES}"
@@ -141,6 +142,13 @@ def test_atom_source_takes_a_commit_and_keeps_what_was_built(graft, github, atom
     assert (package / "mesh/target/release/libmesh.so").read_text() == "built" and not (package / "old.py").exists()
     graft.use_empty_store()
     graft.run("verify", target.name)
+
+
+def test_a_recipe_builds_on_what_another_left_in_the_store(graft, atom, atom_dev):
+    graft.run("build", graft.recipe(atom_dev.name, {"symlink": {"path": "/first", "target": "kept"}}), "-t", "mine:aiter")
+    _, second, _ = block("docs/guides/custom-image.md", "graft build atom-source").splitlines()
+    graft.run(*second.split()[1:], cwd=atom)
+    assert graft.out("run", "--rm", "mine:both", "python", "-c", "import atom, os; print(os.readlink('/first'), atom.where)") == "kept second"
 
 
 def test_atom_source_takes_a_checkout_with_its_edits(graft, atom, atom_dev, target, buildah):

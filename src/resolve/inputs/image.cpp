@@ -12,7 +12,11 @@ namespace {
 
 /// Newest first.
 std::vector<std::string> dated_tags(const ImageInput& input, Workspace& workspace) {
-    std::vector<std::string> tags = workspace.open_tags(input.name.repository).list();
+    const auto* remote = std::get_if<InRegistry>(&input.name.place);
+    if (remote == nullptr) {
+        return {};
+    }
+    std::vector<std::string> tags = workspace.open_tags(remote->name).list();
     std::erase_if(tags, [&](const std::string& tag) {
         return tag == input.name.selector.tag_or_latest() || !glob_matches(input.dated, tag);
     });
@@ -38,7 +42,7 @@ std::optional<std::string> first_with_digest(std::span<const std::string> tags,
 }
 
 Selector pin_tag(const ImageInput& input, Workspace& workspace) {
-    const RepositoryPtr repository = workspace.open(InRegistry{input.name.repository});
+    const RepositoryPtr repository = workspace.open(input.name.place);
     std::string tag = input.name.selector.tag_or_latest();
     const auto digest = repository->resolve_tag(tag);
     if (!digest) {
@@ -64,7 +68,7 @@ InputFields resolve_image(const ImageInput& input, Workspace& workspace) {
     const Selector pinned =
         input.name.selector.digest ? input.name.selector : pin_tag(input, workspace);
     const Digest digest = pinned.digest.value_or(Digest());
-    const std::string name = input.name.repository.str();
+    const std::string name = to_string(input.name.place);
     return {{"image", name + pinned.suffix()},
             {"name", name},
             {"tag", pinned.tag},

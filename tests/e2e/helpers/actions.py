@@ -25,7 +25,7 @@ def evaluate(expression, context):
         return token[0] if token[0][0] == "'" or token[0][-1] == "(" else operators.get(token[0]) or f"look_up({token[0]!r})"
 
     code = re.sub(r"'[^']*'|&&|\|\||!=?|[\w.-]+\(?", as_python, expression).strip()
-    return eval(code, {"look_up": look_up, "fromJSON": json.loads, "cancelled": lambda: False})
+    return eval(code, {"look_up": look_up, "fromJSON": json.loads, "format": str.format, "cancelled": lambda: False})
 
 
 def expand(value, context):

@@ -20,7 +20,7 @@ from test_shipped_recipes import ci_image, nightly  # fixtures
 from test_source_builds import upstreams  # a fixture
 
 EXAMPLES = REPOSITORY / "examples/github"
-SECRETS = {"DOCKER_USERNAME": "robot", "DOCKER_TOKEN": "a $token", "HF_TOKEN": "hf_token"}
+SECRETS = {"DOCKER_TOKEN": "a $token", "HF_TOKEN": "hf_token"}
 
 
 @pytest.fixture
@@ -71,7 +71,7 @@ def one_step(**inputs):
 def test_the_action_keeps_arguments_as_text_and_verifies_its_package(graft, base, target):
     recipe = graft.directory / graft.recipe(base.name, params={"note": ""}, config={"labels": {"note": "${{ params.note }}"}})
     actions, text = Actions(graft.directory, {}), "a  'b' $(touch x) * ; `c`"
-    inputs = {"package": str(package("*.tar.gz")), "run": f"build {recipe}\n --push -t {target.name}:a", "arguments": f"--set=note={text}\n\n-t{target.name}:b"}
+    inputs = {"package": str(package("*.tar.gz")), "run": f"build {recipe}\n --push -t {target.name}:a", "arguments": f"--set=note={text}\r\n\r\n-t{target.name}:b"}
     job = actions.run(one_step(**inputs, **{"package-sha256": hashlib.sha256(package("*.tar.gz").read_bytes()).hexdigest()}))["j"]
     image = f"{target.name}@{target.tags()['a']}"
     assert job.outputs == {"image": image, "digest": target.tags()["b"], "tags": "a b", "result": image}
@@ -91,10 +91,10 @@ def test_the_action_installs_a_deb(download_cache, tmp_path):
 @pytest.fixture
 def variables(hub, target, serve, s3):
     """For a repository that anybody may read, and one login may write."""
-    proxy, login = serve(hub), "Basic " + basic(SECRETS["DOCKER_USERNAME"], SECRETS["DOCKER_TOKEN"])
+    proxy, login = serve(hub), "Basic " + basic("robot", SECRETS["DOCKER_TOKEN"])
     proxy.rules.append(lambda request: (request.method not in ("GET", "HEAD") or request.path == "/v2/") and request.headers.get("Authorization") != login
                        and Reply(401, {"WWW-Authenticate": 'Basic realm="test"'}))
-    return {"IMAGE": proxy.name(target), "REGISTRY": proxy.host, "GRAFT_PACKAGE": s3.put("graft.tar.gz", package("*.tar.gz").read_bytes())}
+    return {"IMAGE": proxy.name(target), "REGISTRY": proxy.host, "DOCKER_USERNAME": "robot", "GRAFT_PACKAGE": s3.put("graft.tar.gz", package("*.tar.gz").read_bytes())}
 
 
 def results_of(jobs):

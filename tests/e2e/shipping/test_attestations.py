@@ -132,6 +132,7 @@ def test_a_refusal_is_a_warning_and_the_next_run_adds_what_is_missing_without_a_
     proxy.rules.clear()
     source.requests.clear()
     graft.use_empty_store()
+    assert "have no indexes" in graft.run("publish", recipe, "--no-share-index").stderr
     graft.run("publish", recipe)
     assert [each["name"] for each in documents(target, digest)[SBOM]["components"]][-2:] == ["tzdata", "zope-event"]
     assert not any(server.seen("GET", layer) for layer in target.layer_digests("t") for server in (source, proxy))

@@ -30,6 +30,7 @@ def assert_works(system, prefix, tmp_path, upstream, hub):
     for name in ("bin/graft-smoke", "share/graft/recipes/pytorch-nightly.yaml", "share/graft/recipes/files/resnet50.py",
                  "share/bash-completion/completions/graft", "share/zsh/*/_graft", "share/man/man1/graft.1*"):
         assert list((system.root / prefix).glob(name)), name
+    assert os.access(system.root / prefix / "share/doc/graft/examples/slurm/submit", os.X_OK)
     assert "Usage" in system.run("graft-smoke --help") and "atom-source" in system.run("graft recipes")
     for user in (0, NOBODY):
         with Nightly(tmp_path / f"user{user}", upstream, hub) as night:
