@@ -43,7 +43,7 @@ std::vector<std::size_t> largest_first(const std::vector<LayerMembers>& parts) {
             sizes[i] += entry.size;
         });
     }
-    std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return sizes[i]; });
+    std::ranges::sort(order, std::greater(), [&](std::size_t i) { return std::pair(sizes[i], i); });
     return order;
 }
 

@@ -148,7 +148,7 @@ def test_a_registry_with_the_referrers_api_gets_no_fallback_tag(graft, stage, ta
     stage(to=proxy.name(target))
     check_each(graft)
     graft.run("promote", STAGE, "results")
-    assert len(referrers) == 1 and not [tag for tag in target.all_tags() if tag.startswith("sha256-")]
+    assert len(referrers) == 3 and not [tag for tag in target.all_tags() if tag.startswith("sha256-")]
     assert graft.json("inspect", proxy.name(target))["verdict"]["passed"]
 
 

@@ -102,7 +102,7 @@ def test_a_floating_tag_never_goes_back_to_an_older_commit(graft, base, target, 
 def test_floating_tags_are_written_last(graft, base, hub, target, serve):
     proxy = serve(hub)
     recipe = graft.recipe(base.name, publish={"to": proxy.name(target), "floating": ["a"], "tags": ["z"]})
-    graft.run("publish", recipe, "--no-share-index")
+    graft.run("publish", recipe, "--no-share-index", "--no-attest")
     assert [r.path.split("/")[-1] for r in proxy.seen("PUT", "/manifests/")] == ["z", "a"]
 
 

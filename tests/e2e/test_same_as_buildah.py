@@ -139,4 +139,4 @@ def test_where_docker_is_the_judge(graft, name, base, target, buildah, docker, d
     docker("save", "-o", "theirs.tar", "theirs")
     subprocess.run(["skopeo", "copy", "--dest-tls-verify=false", f"docker-archive:{graft.directory}/theirs.tar", f"docker://{theirs}"], check=True)
     assert snapshot(buildah.files(target.name)) == snapshot(buildah.files(theirs))
-    assert settings(target.config()["config"]) == settings(target.config("theirs")["config"])
+    assert settings(target.config()["config"]) == settings(json.loads(docker("inspect", "theirs"))[0]["Config"])

@@ -35,7 +35,7 @@ def test_a_second_empty_store_downloads_no_base_layer(graft, job, target):
     first, reads = job.publish()
     assert reads == 2
     hexes = [digest.split(":")[1] for digest in (job.base.tags()["latest"], digest_of(first))]
-    assert set(target.all_tags()) == {"nightly", *[f"graft-index-1-{each}" for each in hexes]}
+    assert set(target.all_tags()) == {"nightly", f"sha256-{hexes[1]}", *[f"graft-index-1-{each}" for each in hexes]}
     graft.use_empty_store()
     second, reads = job.publish()
     assert (digest_of(second), reads) == (digest_of(first), 0)
@@ -58,7 +58,7 @@ def test_indexes_are_found_in_the_bases_own_repository(graft, job, upstream):
 
 
 def test_sharing_can_be_turned_off(graft, job, target):
-    job.publish("--no-share-index")
+    job.publish("--no-share-index", "--no-attest")
     assert list(target.all_tags()) == ["nightly"]
     job.publish()
     graft.use_empty_store()
@@ -67,13 +67,13 @@ def test_sharing_can_be_turned_off(graft, job, target):
 
 def test_a_registry_that_refuses_indexes_fails_no_build(graft, job, target):
     job.destination.rules.append(lambda r: "graft-index" in r.path and Reply(400))
-    result, _ = job.publish()
+    result, _ = job.publish("--no-attest")
     assert "cannot share layer indexes" in result.stderr
     assert target.all_tags() == {"nightly": digest_of(result)}
 
 
 def test_damaged_indexes_are_rebuilt(graft, job, target):
-    first, _ = job.publish()
+    first, _ = job.publish("--no-attest")
     for tag in target.all_tags().keys() - {"nightly"}:
         manifest = target.manifest(tag)
         for layer in manifest["layers"]:

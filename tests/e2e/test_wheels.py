@@ -32,7 +32,7 @@ def with_python(make_base):
         return make_base(tar(
             file("opt/env/bin/python3.11", mode=0o755), symlink("opt/env/bin/python", "python3.11"),
             file("opt/env/include/python3.11/patchlevel.h", '#define PY_VERSION "3.11.4"'),
-            file("var/lib/dpkg/status", "Package: libc6\nVersion: 2.31-13\n\n"),
+            file("var/lib/dpkg/status", "Package: libc6\nStatus: install ok installed\nVersion: 2.31-13\n\n"),
             directory(SITE, owner=1000), *members), config=PATH)
 
     return make

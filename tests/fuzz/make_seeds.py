@@ -78,7 +78,7 @@ def seeds(graft, work):
                 for options in ({}, {"method": zipfile.ZIP_STORED}, {"zip64": True, "streamed": True})],
         "python": ['p/a.py,sha256=a,1\r\n"../a,b",,\n', "Name: p\nVersion: 1\nRequires-Dist: q[a]>=1; python_version < '3.12' and extra == ''\n",
                    "1!2.0rc1.post2.dev3+a\n~=2.0,!=2.1.*", "[console_scripts]\npip = a.b:c [d]\n", "u:g\nu:x:1:2::/h:\ng:x:3:u\n",
-                   "p-1-1-cp311-abi3-manylinux_2_28_x86_64.whl\nPackage: libc6\nVersion: 2.36\n", "home = /usr/bin\nversion = 3.11.2\n"],
+                   "p-1-1-cp311-abi3-manylinux_2_28_x86_64.whl\nPackage: libc6\nStatus: install ok installed\nVersion: 2.36\n", "home = /usr/bin\nversion = 3.11.2\n"],
         "words": ["a.io:1/b/c:d-20260102@sha256:" + "0" * 64, "oci:d:t", "docker-archive:f:n:t", 'Bearer realm="a\\"b",scope=c', "A=b\n# c\n",
                   '<//b/c?d>; rel="next"', "https://a:b@c:1/d%20?e#f", "1h30m", "1.5g", "5%", "2026-01-02T03:04:05.6+01:00", "a/**/[b]*\na/c/bd",
                   "--shm-size=8g -v /a:/b:ro --gpus 'device=0' --ulimit memlock=-1:-1 --device /dev/a:/b:r --cap-add ALL -eA=b --network host"],
