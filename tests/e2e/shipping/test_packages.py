@@ -122,5 +122,6 @@ def test_from_a_clone_on_a_system_with_only_git(download_cache, tmp_path, upstre
     env = {name: value for name, value in os.environ.items() if name == "GRAFT_WERROR"}
     system.run("update-ca-certificates; git clone file:///srv/graft.git")
     print(system.run(f"cd graft\n{block('README.md', 'scripts/demo')}", **env))
+    system.run("graft/packaging/action/install; /usr/bin/graft --version; dpkg -r graft", INPUT_PACKAGE="", RUNNER_TEMP="/tmp", **env)
     system.run(f"cd graft\n{block('docs/install.md', 'cmake --install')}\ncd; rm -r graft", **env)
     assert_works(system, "usr/local", tmp_path, upstream, hub)

@@ -12,11 +12,13 @@ from helpers.systems import PATH
 
 # The host's name is where the daemons listen. They end with the first process of their namespace.
 CLUSTER = """
+ln -sf slurmstepd-wlm "$0/usr/sbin/slurmstepd"
+mkdir spool
 mount -t overlay -o "lowerdir=$0/usr:/usr" none /usr
 hostname localhost
-slurmctld -D &
+slurmctld-wlm -D &
 sleep 0.5
-slurmd -D &
+slurmd-wlm -D &
 until [[ $(sinfo -h -o %t) == idle ]]; do (($(jobs -r | wc -l) == 2)); sleep 0.2; done
 eval "$1"
 while [[ $(squeue -h) ]]; do sleep 0.2; done
