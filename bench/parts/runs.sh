@@ -82,7 +82,7 @@ timed_graft() {
 # timed_publish NAME [ARGUMENT...]
 timed_publish() {
     timed_graft "$1" publish "$parts/nightly.yaml" --set "base=$upstream/ci/$base:latest" \
-        --set "to=$hub/team/nightly" --set "wheel=$wheel" --set "source=$PWD/source" "${@:2}"
+        --set "to=$hub/team/nightly" --set "wheel=$wheel" --set "source=$PWD/source" --no-attest "${@:2}"
 }
 
 # Leaves the base's indexes at the destination, as the first night does.
