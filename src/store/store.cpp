@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 
 #include <algorithm>
 
 #include "support/error.hpp"
+#include "support/free_room.hpp"
 #include "support/leftovers.hpp"
 #include "support/text.hpp"
 
@@ -39,17 +39,13 @@ fs::path create_or_check(const fs::path& home) {
 void tend_reserve(const fs::path& reserve) {
     constexpr std::size_t kReserve = 512 * kKiB;
     constexpr std::size_t kPlenty = 64;
-    struct statvfs disk{};
-    checked(statvfs(reserve.parent_path().c_str(), &disk), "examine",
-            reserve.parent_path().native());
-    const std::uint64_t bytes = disk.f_bavail * disk.f_frsize;
-    const std::uint64_t files =
-        disk.f_files == 0 ? UINT64_MAX : disk.f_favail;  // btrfs has no count
+    const FreeRoom room = free_room(reserve.parent_path());
     best_effort(
         [&] {
-            if (bytes < kReserve || files < 2) {
+            if (room.bytes < kReserve || room.files < 2) {
                 remove_tree(reserve);
-            } else if (bytes > kPlenty * kReserve && files > kPlenty && !path_exists(reserve)) {
+            } else if (room.bytes > kPlenty * kReserve && room.files > kPlenty &&
+                       !path_exists(reserve)) {
                 make_directories(reserve);
                 posix_fallocate(open_file(reserve / "room", O_WRONLY | O_CREAT).get(), 0, kReserve);
             }

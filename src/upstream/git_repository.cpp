@@ -6,6 +6,7 @@
 #include <map>
 
 #include "support/error.hpp"
+#include "support/free_room.hpp"
 #include "support/http/retry.hpp"
 #include "support/http/url.hpp"
 #include "support/text.hpp"
@@ -52,6 +53,15 @@ ErrorKind kind_of_failure(std::string_view complaint) {
                                "unpack-objects",
                                "error: 408"});
     return passing ? ErrorKind::Transient : ErrorKind::Failed;
+}
+
+/// git does not always say why it could not write, and may have deleted a little since.
+void throw_if_disk_was_full(const fs::path& directory) {
+    constexpr std::uint64_t kFewFiles = 16;
+    const FreeRoom room = free_room(directory);
+    if (room.bytes < kMiB || room.files < kFewFiles) {
+        throw_system_error("have git write to", directory.native(), ENOSPC);
+    }
 }
 
 Variables isolated_environment() {
@@ -130,6 +140,7 @@ CommandResult GitRepository::try_run(const Arguments& arguments, std::string inp
 std::string GitRepository::run(const Arguments& arguments, std::string input) const {
     CommandResult result = try_run(arguments, std::move(input));
     if (result.status != 0) {
+        throw_if_disk_was_full(path());
         throw Error(ErrorKind::Failed,
                     fmt::format("git failed on {}: {}", origin_.redacted(), trim(result.err)));
     }
@@ -146,6 +157,7 @@ std::string GitRepository::contact(const Arguments& arguments) const {
     return with_retries(*reporter_, [&] {
         CommandResult result = run_command(remote);
         if (result.status != 0) {
+            throw_if_disk_was_full(path());
             const std::string reason =
                 replace_all(cut(trim(result.err), "\n\n").before, "\n", "; ");
             throw Error(

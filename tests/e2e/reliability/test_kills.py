@@ -5,10 +5,12 @@ import random
 import re
 import shutil
 import signal
+import subprocess
 
 import pytest
 
 from helpers import nights
+from helpers.git import commit
 from helpers.graft import Graft, digest_of
 from helpers.machine import eventually
 from helpers.nightly import LAYERS, Nightly, assert_whole
@@ -224,6 +226,15 @@ def test_a_full_disk_at_each_kind_of_write_is_named_and_harms_nothing(job, recor
         failures += process.returncode != 0
         assert_recovery(job, process)
     record_property("kinds and failures", [len(chosen), failures])
+
+
+def test_a_disk_that_git_fills_is_not_blamed_on_the_server(graft, github):
+    commit(github.root / "team/large", {"noise": random.Random(1).randbytes(3_000_000).hex()})
+    graft.store.mkdir()
+    with small_disk(graft.store):
+        subprocess.run(["mount", "-o", "remount,size=2m", graft.store], check=True)
+        graft.fails("build", graft.recipe("scratch", {"git": {"url": f"http://{github.web.host}/team/large", "to": "/s"}}), status=1,
+                    saying=["No space left on device", "free some disk space"])
 
 
 def test_gc_and_rmi_can_free_a_disk_that_is_quite_full(graft, base):
