@@ -43,7 +43,14 @@ def pytest_configure(config):
     os.umask(0o022)
     # On disk, since overlayfs may refuse a tmpfs, and within reach of tests that drop root.
     config.option.basetemp = tempfile.mkdtemp(prefix="graft-tests.", dir="/var/tmp")
-    config.add_cleanup(lambda: shutil.rmtree(config.option.basetemp, ignore_errors=True))
+    config.add_cleanup(lambda: remove_in_parallel(config.option.basetemp))
+
+
+def remove_in_parallel(directory):
+    """A run leaves hundreds of thousands of files, and a disk mounted with "discard" waits for each."""
+    parts = subprocess.run(["find", directory, "-xdev", "-mindepth", "3", "-maxdepth", "3", "-print0"], stdout=subprocess.PIPE).stdout
+    subprocess.run(["xargs", "-0", "-P", "32", "-n", "4", "rm", "-rf", "--one-file-system"], input=parts)
+    shutil.rmtree(directory, ignore_errors=True)
 
 
 @pytest.fixture(scope="session")
