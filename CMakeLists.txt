@@ -9,6 +9,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 option(GRAFT_TESTS "Build the unit tests" ON)
+option(GRAFT_UNITY "Compile sources in batches, which is faster but hides missing includes" ON)
 option(GRAFT_PORTABLE "Install most libraries too, as scripts/package does" OFF)
 
 include(cmake/dependencies.cmake)

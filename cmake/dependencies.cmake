@@ -6,6 +6,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(pugixml REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+target_compile_definitions(ZLIB::ZLIB INTERFACE ZLIB_CONST)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)

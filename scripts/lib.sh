@@ -59,13 +59,13 @@ build_release() {
 }
 
 # build_sanitized address|thread TARGET...
-# Builds in build-address or build-thread.
+# Builds in build-address or build-thread, a source at a time so that a missing include shows.
 build_sanitized() {
     local directory=$repository/build-$1
     "$repository/scripts/install-packages" build run sanitize
     export CCACHE_BASEDIR=$repository
     cmake -S "$repository" -B "$directory" -G Ninja --log-level=WARNING -DGRAFT_SANITIZER="$1" \
-        -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+        -DGRAFT_UNITY=OFF -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
         -DCMAKE_CXX_FLAGS='-O1 -gline-tables-only -fno-omit-frame-pointer -w' >&2
     cmake --build "$directory" --parallel "$(nproc)" --target "${@:2}" >&2
 }

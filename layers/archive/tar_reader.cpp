@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <utility>
 
 #include "layers/codec/limits.hpp"
 #include "layers/files/file_type.hpp"
@@ -17,7 +18,7 @@ std::string text_of(const char* text) {
     return text == nullptr ? "" : text;
 }
 
-EntryType type_of(archive_entry* header) {
+EntryType type_in_header(archive_entry* header) {
     if (archive_entry_hardlink(header) != nullptr) {
         return EntryType::HardLink;
     }
@@ -25,14 +26,14 @@ EntryType type_of(archive_entry* header) {
 }
 
 std::uint32_t id_of(la_int64_t id) {
-    if (id < 0 || id >= UINT32_MAX) {
+    if (id < 0 || std::cmp_greater_equal(id, UINT32_MAX)) {
         throw Error(ErrorKind::Damaged, fmt::format("{} is not a valid user or group id", id));
     }
     return static_cast<std::uint32_t>(id);
 }
 
 Entry entry_of(archive_entry* header) {
-    const EntryType type = type_of(header);
+    const EntryType type = type_in_header(header);
     std::map<std::string, std::string> xattrs;
     archive_entry_xattr_reset(header);
     const char* name = nullptr;

@@ -1,6 +1,5 @@
 #include "layers/codec/block_inflater.hpp"
 
-#define ZLIB_CONST
 #include <isa-l/igzip_lib.h>
 #include <zlib.h>
 

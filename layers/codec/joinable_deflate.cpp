@@ -1,6 +1,5 @@
 #include "layers/codec/joinable_deflate.hpp"
 
-#define ZLIB_CONST
 #include <zlib.h>
 
 #include <algorithm>

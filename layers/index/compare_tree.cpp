@@ -38,8 +38,8 @@ bool fits(const Entry& entry, const fs::path& path) {
     }
 }
 
-std::optional<std::string> compare(const LayerFiles& index, NodeId directory, const fs::path& tree,
-                                   const ImagePath& path) {
+std::optional<std::string> compare_directory(const LayerFiles& index, NodeId directory,
+                                             const fs::path& tree, const ImagePath& path) {
     throw_if_cancelled();
     for (const std::string& name : list_directory(tree / path.relative())) {
         if (!index.child(directory, name)) {
@@ -52,8 +52,8 @@ std::optional<std::string> compare(const LayerFiles& index, NodeId directory, co
         if (!fits(entry, tree / (path / name).relative())) {
             return fmt::format("{} is missing or has changed", (path / name).str());
         }
-        if (auto found =
-                entry.is_directory() ? compare(index, node, tree, path / name) : std::nullopt) {
+        if (auto found = entry.is_directory() ? compare_directory(index, node, tree, path / name)
+                                              : std::nullopt) {
             return found;
         }
     }
@@ -63,7 +63,7 @@ std::optional<std::string> compare(const LayerFiles& index, NodeId directory, co
 }  // namespace
 
 std::optional<std::string> first_difference(const LayerFiles& index, const fs::path& tree) {
-    return compare(index, index.root(), tree, {});
+    return compare_directory(index, index.root(), tree, {});
 }
 
 }  // namespace graft

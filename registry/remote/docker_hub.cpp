@@ -28,7 +28,7 @@ HttpResponse successful(HttpResponse response) {
     return response;
 }
 
-HubTag tag_of(const Json& item) {
+HubTag decode_hub_tag(const Json& item) {
     const auto pushed = optional_member<std::string>(item, "tag_last_pushed");
     HubTag tag{.name = item.at("name").get<std::string>(),
                .digest = Digest::try_parse(optional_member<std::string>(item, "digest")),
@@ -95,7 +95,8 @@ std::vector<HubTag> DockerHub::tags() {
         next = with_refetches(*reporter_, [&] {
             return decode_reply(send({.url = api_.resolve(next)}), [&](const Json& page) {
                 std::vector<HubTag> listed;  // apart, since a page may be fetched again
-                std::ranges::transform(page.at("results"), std::back_inserter(listed), tag_of);
+                std::ranges::transform(page.at("results"), std::back_inserter(listed),
+                                       decode_hub_tag);
                 auto following = optional_member<std::string>(page, "next");
                 tags.insert(tags.end(), listed.begin(), listed.end());
                 return following;

@@ -58,7 +58,7 @@ void warn_of_entries(const Suite& suite, const Check& check, const Host& host, R
     }
 }
 
-void excuse(const KnownBad& entry, CheckResult& result) {
+void excuse_cell(const KnownBad& entry, CheckResult& result) {
     result.known_bad = {entry};
     if (result.status == CheckStatus::Passed) {
         result.passing_again = {result.label()};
@@ -91,7 +91,7 @@ CheckResult run_unless_excused(const Suite& suite, const Check& check, const Cel
     result.definition = masked(check, *context.secrets);
     result.fingerprint = fingerprint_cell(check, suite.container).str();
     if (const auto entry = suite.excuse_for(check, architecture)) {
-        excuse(*entry, result);
+        excuse_cell(*entry, result);
     }
     return result;
 }

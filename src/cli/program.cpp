@@ -10,13 +10,13 @@
 namespace graft {
 namespace {
 
-struct Verdict {
+struct ErrorCode {
     /// For --json.
     const char* name;
     ExitStatus status;
 };
 
-Verdict verdict_for(ErrorKind kind) {
+ErrorCode code_for(ErrorKind kind) {
     switch (kind) {
         case ErrorKind::BadInput:
             return {.name = "bad-input", .status = ExitStatus::BadInput};
@@ -43,20 +43,20 @@ ExitStatus report(Error error, const Arguments& arguments, Console& console) {
     } catch (const Error& interrupt) {
         error = interrupt;
     }
-    const Verdict verdict = verdict_for(error.kind());
+    const ErrorCode code = code_for(error.kind());
     console.error(error.what(), error.hint(), error.origin());
-    if (!arguments.passes_status_on && verdict.status != ExitStatus::Interrupted) {
+    if (!arguments.passes_status_on && code.status != ExitStatus::Interrupted) {
         summarise_error(error, console);
     }
     if (arguments.json) {
         const Json details = {
-            {"kind", verdict.name}, {"message", error.what()}, {"hint", error.hint()}};
+            {"kind", code.name}, {"message", error.what()}, {"hint", error.hint()}};
         best_effort([&] { console.result(pretty_json({{"error", details}})); },
                     [](const Error& /*stdout is closed*/) {});
     }
     const bool is_own_failure =
-        arguments.passes_status_on && verdict.status != ExitStatus::Interrupted;
-    return is_own_failure ? ExitStatus::CouldNotRun : verdict.status;
+        arguments.passes_status_on && code.status != ExitStatus::Interrupted;
+    return is_own_failure ? ExitStatus::CouldNotRun : code.status;
 }
 
 /// Left to itself, glibc keeps freed buffers of up to 32 MiB in each of many threads' heaps.

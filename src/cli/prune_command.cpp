@@ -21,7 +21,7 @@ RepositoryName repository_from(const Arguments& arguments) {
     return remote->name;
 }
 
-RetentionPolicy policy_from(const Arguments& arguments) {
+RetentionPolicy retention_policy_from(const Arguments& arguments) {
     if (arguments.patterns.empty() || (arguments.keep.empty() && arguments.older_than.empty())) {
         throw Error(ErrorKind::BadInput, "prune needs --match, and --keep or --older-than or both",
                     "for example: --match 'nightly-*' --keep 10 --older-than 30d");
@@ -54,7 +54,7 @@ Json plan_as_json(const PrunePlan& plan) {
     return json;
 }
 
-Rows plan_as_rows(const PrunePlan& plan) {
+Rows prune_plan_as_rows(const PrunePlan& plan) {
     Rows rows;
     for (const PlannedTag& tag : plan.tags) {
         rows.push_back({tag.remove ? "remove" : "keep", tag.name,
@@ -70,7 +70,7 @@ Rows plan_as_rows(const PrunePlan& plan) {
 
 ExitStatus prune_command(const Arguments& arguments, Console& console) {
     const RepositoryName name = repository_from(arguments);
-    const RetentionPolicy policy = policy_from(arguments);
+    const RetentionPolicy policy = retention_policy_from(arguments);
     Workspace workspace(Store::default_home(), console);
     std::unique_ptr<DockerHub> hub;
     if (name.registry == kDockerHub || !arguments.hub_api.empty()) {
@@ -81,7 +81,7 @@ ExitStatus prune_command(const Arguments& arguments, Console& console) {
 
     const PrunePlan plan = plan_pruning(name, policy, hub.get(), workspace);
     if (!arguments.json) {
-        console.result(format_table(plan_as_rows(plan)));
+        console.result(format_table(prune_plan_as_rows(plan)));
     }
     if (arguments.yes) {
         carry_out(plan, name, hub.get(), workspace);

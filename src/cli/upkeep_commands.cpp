@@ -15,7 +15,7 @@
 namespace graft {
 namespace {
 
-GarbagePolicy policy_from(const Arguments& arguments) {
+GarbagePolicy garbage_policy_from(const Arguments& arguments) {
     GarbagePolicy policy{.dry_run = arguments.dry_run};
     if (!arguments.max_size.empty()) {
         policy.max_size = arguments.max_size == "0" ? 0 : in_context("--max-size", [&] {
@@ -33,7 +33,7 @@ GarbagePolicy policy_from(const Arguments& arguments) {
 }  // namespace
 
 ExitStatus gc_command(const Arguments& arguments, Console& console) {
-    const GarbagePolicy policy = policy_from(arguments);
+    const GarbagePolicy policy = garbage_policy_from(arguments);
     Sandbox::enter_for_deleting();
     Store store(Store::default_home());
     if (!policy.dry_run) {

@@ -6,7 +6,7 @@ namespace graft {
 namespace {
 
 /// Held while somebody means the container to be frozen.
-constexpr const char* kLockFile = "pausing";
+constexpr const char* kPauseLockFile = "pausing";
 
 /// There while it may be.
 fs::path marker_in(const fs::path& directory) {
@@ -22,7 +22,8 @@ void resume(const fs::path& directory) {
 }  // namespace
 
 Pause::Pause(const Container& container, Reporter& reporter)
-    : directory_(container.directory()), lock_(directory_ / kLockFile, FileLock::Mode::Exclusive) {
+    : directory_(container.directory()),
+      lock_(directory_ / kPauseLockFile, FileLock::Mode::Exclusive) {
     write_file(marker_in(directory_), "");
     if (!Runc(directory_).pause()) {
         reporter.note("the container cannot be paused here, so it runs on while it is read");
@@ -35,7 +36,7 @@ Pause::~Pause() {
 
 void resume_if_left_paused(const Container& container) {
     const fs::path& directory = container.directory();
-    if (path_exists(marker_in(directory)) && !FileLock::is_held(directory / kLockFile)) {
+    if (path_exists(marker_in(directory)) && !FileLock::is_held(directory / kPauseLockFile)) {
         resume(directory);
     }
 }

@@ -39,7 +39,7 @@ std::string checked_workflow(const Value& value, std::string_view name) {
     return std::string(name).append(complete ? "" : ".yml");
 }
 
-Input::Request parse_git(const Value& /*value*/, const Fields& fields) {
+Input::Request parse_git_input(const Value& /*value*/, const Fields& fields) {
     return GitInput{.url = fields.require("url").nonempty_text(),
                     .ref = fields["ref"].text_or(fields["branch"].text_or("HEAD")),
                     .branch = fields["branch"].text()};
@@ -81,7 +81,7 @@ Input::Request parse_image(const Value& value, const Fields& fields) {
 }
 
 /// `revision` has the branch and the commit.
-GitHubRunInput parse_run(const Fields& fields, const Fields& revision) {
+GitHubRunInput parse_workflow_run(const Fields& fields, const Fields& revision) {
     return {.repo = checked_repo(fields["repo"], fields.require("repo").text()),
             .workflow = checked_workflow(fields["workflow"], fields.require("workflow").text()),
             .artifact = fields.require("artifact").nonempty_text(),
@@ -92,7 +92,7 @@ GitHubRunInput parse_run(const Fields& fields, const Fields& revision) {
 }
 
 Input::Request parse_github_run(const Value& /*value*/, const Fields& fields) {
-    return parse_run(fields, fields);
+    return parse_workflow_run(fields, fields);
 }
 
 std::string python_tag(const std::string& python) {
@@ -105,7 +105,7 @@ Input::Request parse_wheel_manifest(const Value& /*value*/, const Fields& fields
                              .branch = fields["branch"].text_or("main"),
                              .commit = fields["commit"].text()};
     if (const auto fallback = fields.find("fallback")) {
-        input.fallback = parse_run(fallback->fields(split(kRunKeys, ' ')), fields);
+        input.fallback = parse_workflow_run(fallback->fields(split(kRunKeys, ' ')), fields);
     }
     return input;
 }
@@ -149,7 +149,7 @@ constexpr std::array<InputSyntax, 6> kInputs{{
     {.kind = "git",
      .keys = "url ref branch",
      .gives = "url commit short committed tree on_default_branch branch_suffix",
-     .parse = parse_git},
+     .parse = parse_git_input},
     {.kind = "url",
      .keys = "url sha256",
      .gives = "url file size etag sha256",
@@ -174,17 +174,17 @@ constexpr std::array<InputSyntax, 6> kInputs{{
      .parse = parse_pytorch_ci},
 }};
 
-const InputSyntax& syntax_of(std::string_view kind) {
+const InputSyntax& input_syntax_of(std::string_view kind) {
     return *std::ranges::find(kInputs, kind, &InputSyntax::kind);
 }
 
-std::string settings_of(const Value& value) {
+std::string settings_as_text(const Value& value) {
     if (!value.is_map()) {
         return without_secrets(value.text());
     }
     std::vector<std::string> settings;
     for (const Value& entry : value.entries()) {
-        settings.push_back(fmt::format("{}: {}", entry.key(), settings_of(entry)));
+        settings.push_back(fmt::format("{}: {}", entry.key(), settings_as_text(entry)));
     }
     std::ranges::sort(settings);
     return fmt::format("{{{}}}", join(settings, ", "));
@@ -205,7 +205,7 @@ Input parse_input(const Value& entry) {
                           "the kinds are " + join(kinds, ", "));
     }
     const Value& value = chosen.front();
-    const InputSyntax& syntax = syntax_of(value.key());
+    const InputSyntax& syntax = input_syntax_of(value.key());
     const Fields fields = syntax.has_short_form && !value.is_map()
                               ? Fields(value, {})
                               : value.fields(split(syntax.keys, ' '));
@@ -213,12 +213,12 @@ Input parse_input(const Value& entry) {
             .kind = value.key(),
             .where = entry.where(),
             .request = syntax.parse(value, fields),
-            .settings = settings_of(value)};
+            .settings = settings_as_text(value)};
 }
 
 InputFields placeholder_fields(const Input& input) {
     InputFields fields;
-    for (const std::string_view field : split(syntax_of(input.kind).gives, ' ')) {
+    for (const std::string_view field : split(input_syntax_of(input.kind).gives, ' ')) {
         const Digest unique = Digest::of(fmt::format("{}.{}", input.name, field));
         std::string& value = fields[std::string(field)] = unique.brief();
         if (field == "url" || field == "artifact") {

@@ -81,7 +81,8 @@ private:
     void open(Kind kind, YAML::anchor_t anchor, const YAML::Mark& mark) {
         constexpr std::size_t kMaxDepth = 100;
         require_count_within(open_.size(), kMaxDepth, "levels of nested YAML");
-        open_.push_back({{.kind = kind, .line = mark.line + 1}, anchor, mark});
+        open_.push_back(
+            {.node = {.kind = kind, .line = mark.line + 1}, .anchor = anchor, .mark = mark});
     }
 
     void close() {

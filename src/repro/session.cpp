@@ -37,7 +37,7 @@ ContainerOptions options_for(const ReproSubject& subject, const ReproRequest& re
     return options;
 }
 
-std::string name_for(const ReproSubject& subject, const ReproRequest& request) {
+std::string container_name_for(const ReproSubject& subject, const ReproRequest& request) {
     return request.name.empty() ? subject.container_name : request.name;
 }
 
@@ -139,7 +139,7 @@ Strings docker_flags_for(const GpuRequest& request) {
 
 Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, const fs::path& home,
                   Reporter& reporter, const std::function<Attachment()>& connect) {
-    const std::string name = name_for(subject, request);
+    const std::string name = container_name_for(subject, request);
     Container::clear_remains(home);
     const std::optional<Container> earlier = Container::find_named(home, name);
     if (const std::string made_for = earlier ? earlier->record().subject : "";
@@ -219,7 +219,8 @@ Strings hand_to_docker(const ReproSubject& subject, const ReproRequest& request,
     const auto add = [&](const Strings& words) {
         line.insert(line.end(), words.begin(), words.end());
     };
-    add(request.auto_remove ? Strings{"--rm"} : Strings{"--name", name_for(subject, request)});
+    add(request.auto_remove ? Strings{"--rm"}
+                            : Strings{"--name", container_name_for(subject, request)});
     for (const auto& [variable, value] : subject.settings.env) {
         add({"-e", fmt::format("{}={}", variable, value)});
     }

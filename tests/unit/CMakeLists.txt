@@ -3,5 +3,7 @@ find_package(rapidcheck REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(graft-unit-tests ${sources})
+graft_compile_in_batches(graft-unit-tests)
+configure_file(.clang-tidy .clang-tidy COPYONLY) # clang-tidy looks for it above each batch
 target_link_libraries(graft-unit-tests PRIVATE
     graft_rerun Catch2::Catch2WithMain rapidcheck ZLIB::ZLIB)

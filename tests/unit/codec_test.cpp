@@ -1,4 +1,3 @@
-#define ZLIB_CONST
 #include <rapidcheck.h>
 #include <zlib.h>
 
@@ -111,6 +110,7 @@ TEST_CASE("a spliced stream must end exactly where its bytes do") {
 
 TEST_CASE("a damaged stream is spliced only if zlib can read it too") {
     const std::string whole = zlib_deflate({sample(700, 3, 1), sample(900, 20, 2), "end"}, kRaw);
+    std::size_t spliced = 0;
     for (std::size_t bit = 0; bit < whole.size() * 8; ++bit) {
         std::string altered = whole;
         altered[bit / 8] =
@@ -122,8 +122,11 @@ TEST_CASE("a damaged stream is spliced only if zlib can read it too") {
         if (error_of([&] { writer.splice(source, plain); }).empty()) {
             writer.finish();
             CHECK((zlib_gunzip(gzip.take()) == plain.take()));
+            ++spliced;
         }
     }
+    CHECK(spliced > 0);
+    CHECK(spliced < whole.size() * 8);
 }
 
 TEST_CASE("later blocks of a spliced stream may refer to earlier ones") {

@@ -92,8 +92,9 @@ TEST_CASE("a step of 10% is caught on its first night, and stays flagged") {
 
 TEST_CASE("a drift of 0.5% a night is caught within 25 nights") {
     int slowest = 0;
-    for (const auto& [i, nights] :
-         flagged_nights(1, [](int since) { return 0.005 * (since + 1); })) {
+    const auto flagged = flagged_nights(1, [](int since) { return 0.005 * (since + 1); });
+    REQUIRE(std::ssize(flagged) == kMeasurements);
+    for (const auto& [i, nights] : flagged) {
         const auto first = nights.lower_bound(0);
         slowest = std::max(slowest, first == nights.end() ? kNights : *first + 1);
     }

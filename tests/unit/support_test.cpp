@@ -44,7 +44,7 @@ TEST_CASE("words are cut by the shell's quoting, and nothing is expanded") {
 }
 
 TEST_CASE("base64 gives back every length") {
-    for (const std::string bytes : {"", "a", "ab", "abc", "abcd"}) {
+    for (const std::string_view bytes : {"", "a", "ab", "abc", "abcd"}) {
         CHECK(from_base64(to_base64(bytes)) == bytes);
     }
     CHECK_FALSE(from_base64("not base64!"));

@@ -12,7 +12,7 @@ namespace {
 /// The property of an excused test that holds the status which it really had.
 constexpr const char* kExcused = "graft.known-bad";
 
-void excuse(TestCase& test, CheckResult& result) {
+void excuse_test(TestCase& test, CheckResult& result) {
     const auto entry = std::ranges::find_if(result.known_bad, [&](const KnownBad& each) {
         return !each.test_case.empty() && test.matches(each.test_case);
     });
@@ -48,7 +48,7 @@ std::vector<std::string> take_test_cases(const Check& check, const CellFiles& fi
         result.tests, [](const TestCase& test) { return test.status == CheckStatus::Skipped; });
     std::vector<std::string> failed;
     for (TestCase& test : result.tests) {
-        excuse(test, result);
+        excuse_test(test, result);
         if (is_failure(test.status)) {
             failed.push_back(test.label());
         }

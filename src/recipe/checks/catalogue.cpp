@@ -22,7 +22,7 @@ std::string join_given(std::vector<std::string> parts, std::string_view separato
     return join(parts, separator);
 }
 
-CellFields fields_of(const Json& object) {
+CellFields cell_fields_of(const Json& object) {
     auto members = object.get<std::map<std::string, Json>>();
     std::erase_if(members, [](const auto& each) { return each.second.is_null(); });
     return Json(members).get<CellFields>();
@@ -58,18 +58,18 @@ struct Band {
     std::uint64_t most = UINT64_MAX;
 };
 
-void add_cells(const CellFields& variant, const std::vector<Scenario>& scenarios, Band band,
-               std::vector<CellFields>& rows) {
+void add_scenario_cells(const CellFields& variant, const std::vector<Scenario>& scenarios,
+                        Band band, std::vector<CellFields>& rows) {
     for (const auto& [isl, osl, concurrencies, ratio] : scenarios) {
         for (const std::uint64_t conc : concurrencies) {
             if (conc >= band.least && conc <= band.most) {
                 const std::string name =
                     fmt::format("{}-{}-{}-{}-{}", result_name(variant), isl, osl, conc, ratio);
-                rows.push_back(fields_of({{"isl", isl},
-                                          {"osl", osl},
-                                          {"conc", conc},
-                                          {"ratio", ratio},
-                                          {"result_filename", name}}));
+                rows.push_back(cell_fields_of({{"isl", isl},
+                                               {"osl", osl},
+                                               {"conc", conc},
+                                               {"ratio", ratio},
+                                               {"result_filename", name}}));
                 rows.back().insert(variant.begin(), variant.end());
                 require_count_within(rows.size(), kMaxRows, "rows");
             }
@@ -89,7 +89,7 @@ std::string server_arguments(const Json& config, const Json& variant) {
 }
 
 CellFields variant_fields(const Json& model, const Json& variant) {
-    return fields_of(
+    return cell_fields_of(
         {{"display",
           join_given({model.at("display").get<std::string>(), text_in(variant, "label")}, " ")},
          {"prefix", model.at("prefix")},
@@ -113,10 +113,11 @@ Catalogue benchmarks_by_model(const Json& json, const std::vector<Scenario>& giv
                                      member(json, "default_scenarios")}) {
                 scenarios = scenarios.empty() ? scenarios_in(list) : scenarios;
             }
-            add_cells(catalogue.variants.emplace_back(variant_fields(model, variant)), scenarios,
-                      {.least = optional_member<std::uint64_t>(variant, "conc_min"),
-                       .most = variant.value("conc_max", kUsualMostConcurrency)},
-                      catalogue.rows);
+            add_scenario_cells(catalogue.variants.emplace_back(variant_fields(model, variant)),
+                               scenarios,
+                               {.least = optional_member<std::uint64_t>(variant, "conc_min"),
+                                .most = variant.value("conc_max", kUsualMostConcurrency)},
+                               catalogue.rows);
         }
     }
     return catalogue;
@@ -132,7 +133,7 @@ Catalogue benchmarks_by_variant(std::vector<CellFields> variants,
         for (const char* field : {"suffix", "server_args", "bench_args", "env_vars"}) {
             variant.try_emplace(field);
         }
-        add_cells(catalogue.variants.emplace_back(variant), scenarios, {}, catalogue.rows);
+        add_scenario_cells(catalogue.variants.emplace_back(variant), scenarios, {}, catalogue.rows);
         variant.try_emplace(catalogue.id, CellField{.text = result_name(variant)});
     }
     if (scenarios.empty()) {
@@ -163,7 +164,7 @@ Catalogue catalogue_of(const Json& json, const std::vector<Scenario>& scenarios)
     }
     require_count_within(json.size(), kMaxRows, "rows");
     std::vector<CellFields> rows;
-    std::ranges::transform(json, std::back_inserter(rows), fields_of);
+    std::ranges::transform(json, std::back_inserter(rows), cell_fields_of);
     const auto all_have = [&](const char* field) {
         return std::ranges::all_of(rows,
                                    [&](const CellFields& row) { return row.contains(field); });

@@ -8,8 +8,8 @@
 namespace graft {
 namespace {
 
-constexpr Tolerance kThroughput{.share = 0.05, .is_inclusive = true};
-constexpr Tolerance kLatency{.lower_is_better = true, .share = 0.10, .is_inclusive = true};
+constexpr Tolerance kThroughputTolerance{.share = 0.05, .is_inclusive = true};
+constexpr Tolerance kLatencyTolerance{.lower_is_better = true, .share = 0.10, .is_inclusive = true};
 
 std::optional<double> number_in(const Json& json, const char* key) {
     const Json& value = member(json, key);
@@ -98,7 +98,7 @@ void add_atom_result(const Json& json, const fs::path& file, Night& night) {
                 {.gauge = {.id = {.gpu = id.gpu, .subject = id.subject, .metric = metric},
                            .format = "atom",
                            .unit = is_latency ? "ms" : "tok/s",
-                           .tolerance = is_latency ? kLatency : kThroughput},
+                           .tolerance = is_latency ? kLatencyTolerance : kThroughputTolerance},
                  .value = value,
                  .origin = origin,
                  .atom = atom});

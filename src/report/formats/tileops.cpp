@@ -10,9 +10,9 @@ namespace {
 
 using Properties = std::map<std::string, std::string>;
 
-constexpr const char* kLatency = "tileops_latency_ms";
+constexpr const char* kLatencyProperty = "tileops_latency_ms";
 
-std::optional<double> number_in(const Properties& properties, const std::string& name) {
+std::optional<double> numeric_property(const Properties& properties, const std::string& name) {
     return properties.contains(name) ? parse_number(trim(properties.at(name))) : std::nullopt;
 }
 
@@ -26,8 +26,9 @@ std::vector<Peer> peers_in(const Properties& properties, double latency) {
         }
         const std::string prefix(tag);
         const double ratio =
-            number_in(properties, prefix + "_ratio")
-                .value_or(number_in(properties, prefix + "_latency_ms").value_or(0) / latency);
+            numeric_property(properties, prefix + "_ratio")
+                .value_or(numeric_property(properties, prefix + "_latency_ms").value_or(0) /
+                          latency);
         if (ratio > 0) {
             ratios.try_emplace(prefix == "baseline" && properties.contains("baseline_tag")
                                    ? properties.at("baseline_tag")
@@ -74,7 +75,7 @@ std::optional<Measurement> take_tileops_measurement(TestCase& test) {
                            : fmt::format("it has no {}", name);
         return std::nullopt;
     };
-    if (properties.contains("max_abs_err") && !number_in(properties, "max_abs_err")) {
+    if (properties.contains("max_abs_err") && !numeric_property(properties, "max_abs_err")) {
         return fail("max_abs_err");
     }
     if (std::ranges::none_of(properties, [](const auto& each) {
@@ -82,9 +83,9 @@ std::optional<Measurement> take_tileops_measurement(TestCase& test) {
         })) {
         return std::nullopt;
     }
-    const double latency = number_in(properties, kLatency).value_or(0);
+    const double latency = numeric_property(properties, kLatencyProperty).value_or(0);
     if (latency <= 0) {
-        return fail(kLatency);
+        return fail(kLatencyProperty);
     }
     return Measurement{.gauge = tileops_gauge("", test.group, test.name),
                        .value = latency,

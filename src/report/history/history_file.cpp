@@ -108,7 +108,7 @@ History read_history(const fs::path& file, bool& is_foreign) {
 }
 
 /// A line for each run and each measurement, and no run that no point needs.
-std::string encode(const History& history) {
+std::string encode_history(const History& history) {
     std::map<std::size_t, std::size_t> numbers;
     std::string runs;
     std::string measurements;
@@ -168,7 +168,7 @@ void HistoryUpdate::commit(Reporter& reporter) const {
         reporter.note(fmt::format(
             "the history is in graft's format now; TileOPs' own is kept as {}", copy.native()));
     }
-    replace_file(file_, encode(history_), Durability::Synced);
+    replace_file(file_, encode_history(history_), Durability::Synced);
 }
 
 }  // namespace graft

@@ -45,7 +45,7 @@ svg text { font-size: 10px; fill: currentColor; opacity: .7; }
 </style>
 )";
 
-std::string as_text(std::string_view text) {
+std::string escape_html(std::string_view text) {
     return escape_markup(brief_cell(text));
 }
 
@@ -77,7 +77,7 @@ std::string as_html(const Section& section) {
                                       escape_markup(row[i]))
                         : fmt::format("<td{}>{}</td>",
                                       row[i].size() <= kShort ? R"( class="short")" : "",
-                                      as_text(row[i]));
+                                      escape_html(row[i]));
         }
     }
     return html + "</tr></table></div>" + ending(section.rows.size());
@@ -94,9 +94,10 @@ std::string plots(std::string_view title, std::span<const Comparison> all, bool 
         const Gauge& gauge = each.measurement.gauge;
         html += fmt::format(
             "<figure><figcaption>{}{}{}<br><b class=\"{}\">{}, {}</b></figcaption>{}</figure>\n",
-            as_text(gauge.id.name()), gauge.id.gpu.empty() ? "" : " on ", as_text(gauge.id.gpu),
-            to_string(each.trend), as_text(format_value(each.measurement.value, gauge.unit)),
-            format_change(each), plot_trend(each, history, kMostPoints / shown.size()));
+            escape_html(gauge.id.name()), gauge.id.gpu.empty() ? "" : " on ",
+            escape_html(gauge.id.gpu), to_string(each.trend),
+            escape_html(format_value(each.measurement.value, gauge.unit)), format_change(each),
+            plot_trend(each, history, kMostPoints / shown.size()));
     }
     return html + "</div>" + ending(all.size());
 }
@@ -107,7 +108,7 @@ std::string report_as_html(const Report& report, const History& history) {
     std::string html = fmt::format("{0}<title>{1}</title>\n<h1 class=\"{2}\">{1}</h1>\n<dl>", kHead,
                                    headline_of(report), report.passed() ? "improved" : "regressed");
     for (const auto& [name, value] : facts_of(report)) {
-        html += fmt::format("<dt>{}</dt><dd>{}</dd>", name, as_text(value));
+        html += fmt::format("<dt>{}</dt><dd>{}</dd>", name, escape_html(value));
     }
     html += "</dl>\n";
     const std::vector<Section> sections = sections_of(report);

@@ -22,7 +22,7 @@ bool is_markup(std::string_view text, std::size_t i) {
 }
 
 /// As code, text mentions nobody and links to nothing.
-std::string as_text(std::string_view raw) {
+std::string escape_markdown(std::string_view raw) {
     const std::string text = brief_cell(raw);
     std::string escaped;
     for (std::size_t i = 0; i < text.size(); ++i) {
@@ -41,7 +41,8 @@ std::string table_line(const std::vector<std::string>& cells, bool ends_in_link)
     std::string line = "|";
     for (const std::string& cell : cells) {
         const bool is_link = ends_in_link && &cell == &cells.back() && is_word(cell, ":/.-_%");
-        line += fmt::format(" {} |", is_link ? fmt::format("[compare]({})", cell) : as_text(cell));
+        line += fmt::format(" {} |",
+                            is_link ? fmt::format("[compare]({})", cell) : escape_markdown(cell));
     }
     return line + "\n";
 }
@@ -70,7 +71,7 @@ std::string markdown_page(std::string_view title, const Facts& facts,
                           const std::vector<Section>& sections) {
     std::string text = fmt::format("# {}\n\n", title);
     for (const auto& [name, value] : facts) {
-        text += fmt::format("- **{}:** {}\n", name, as_text(value));
+        text += fmt::format("- **{}:** {}\n", name, escape_markdown(value));
     }
     // Each section may take half of what is left, so that a long one cannot crowd out the rest.
     for (const Section& section : sections) {
