@@ -15,9 +15,7 @@ def latency(benchmark: int) -> float:
 
 
 def test_case(number: int) -> str:
-    name, value = (
-        ("tileops_latency_ms", latency(number)) if number < BENCHMARKS else ("max_abs_err", 0.001)
-    )
+    name, value = ("tileops_latency_ms", latency(number)) if number < BENCHMARKS else ("max_abs_err", 0.001)
     failure = '<failure message="not close"/>' if number % 5000 == 4999 else ""
     return (
         f'<testcase classname="tests" name="case[{number}]"><properties>'

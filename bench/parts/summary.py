@@ -53,7 +53,7 @@ def times_of(job: Job, figures: Figures) -> dict[str, list[float]]:
     """Each tool's time in each round, graft first. Empty unless both sides ran."""
     tools = {"graft": [job.graft], **job.peers}
     times = {
-        tool: [sum(parts) for parts in zip(*(figures[name] for name in names))]
+        tool: [sum(parts) for parts in zip(*(figures[name] for name in names), strict=False)]
         for tool, names in tools.items()
         if all(name in figures for name in names)
     }
@@ -93,7 +93,10 @@ def chart(figures: Figures) -> str:
                 f'<rect x="168" y="{y - 11}" width="{width:.1f}" height="13" fill="{colour}"/>',
                 f'<text x="{174 + width:.1f}" y="{y}">{seconds:.1f} s</text>',
             ]
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{y + 16}" font-family="sans-serif" font-size="13">'
+    head = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{y + 16}" '
+        'font-family="sans-serif" font-size="13">'
+    )
     return "\n".join([head, '<rect width="100%" height="100%" fill="white"/>', *shapes, "</svg>\n"])
 
 

@@ -1,75 +1,31 @@
-import os
-import shutil
 import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 
-from helpers import archives
-from helpers.atom import make_atom_dev
+from helpers import archives, downloads
+from helpers.cache import made_once
 from helpers.docker import private_daemon
 from helpers.github import Bucket, GitHub
-from helpers.graft import REPOSITORY, SANITIZER_OPTIONS, Graft
+from helpers.graft import REPOSITORY, Graft
 from helpers.judge import Buildah
 from helpers.machine import Machine
-from helpers.python import conda_environment, recent_setuptools
 from helpers.pytorch import Pytorch
 from helpers.registry import Registry
 from helpers.server import Proxy, Server
-from helpers.soak import IS_SOAK
 
-
-def pytest_addoption(parser):
-    parser.addoption("--second-registry", action="store_true", help="use go-containerregistry's registry in place of distribution")
-
-
-def pytest_collection_modifyitems(config, items):
-    unwanted = {"soak": not IS_SOAK, "first_registry": config.option.second_registry, "huge": bool(SANITIZER_OPTIONS),
-                "installation": config.option.markexpr != "installation"}
-    items[:] = [item for item in items if not any(unwanted.get(mark.name) for mark in item.iter_markers())]
-
-
-def pytest_terminal_summary(terminalreporter):
-    """The figures for docs/reliability.md."""
-    for report in terminalreporter.getreports("passed") if IS_SOAK else []:
-        for name, value in report.user_properties:
-            terminalreporter.write_line(f"{report.head_line}: {name}: {value}")
-
-
-def pytest_configure(config):
-    if os.geteuid() != 0:
-        raise pytest.UsageError("these tests start containers, so they need root: use scripts/test")
-    os.umask(0o022)
-    # On disk, since overlayfs may refuse a tmpfs, and within reach of tests that drop root.
-    config.option.basetemp = tempfile.mkdtemp(prefix="graft-tests.", dir="/var/tmp")
-    config.add_cleanup(lambda: remove_in_parallel(config.option.basetemp))
-
-
-def remove_in_parallel(directory):
-    """A run leaves hundreds of thousands of files, and a disk mounted with "discard" waits for each."""
-    parts = subprocess.run(["find", directory, "-xdev", "-mindepth", "3", "-maxdepth", "3", "-print0"], stdout=subprocess.PIPE).stdout
-    subprocess.run(["xargs", "-0", "-P", "32", "-n", "4", "rm", "-rf", "--one-file-system"], input=parts)
-    shutil.rmtree(directory, ignore_errors=True)
+pytest_plugins = ["plugins.scratch", "plugins.selection", "plugins.upstreams"]
 
 
 @pytest.fixture(scope="session")
-def download_cache():
-    path = Path(os.environ.get("GRAFT_TEST_CACHE", Path.home() / ".cache/graft-dev/tests"))
-    path.mkdir(parents=True, exist_ok=True)
-    return path
-
-
-@pytest.fixture(scope="session")
-def crane(request, download_cache):
+def second_registry(request):
     if request.config.option.second_registry:
-        return conda_environment(download_cache / "crane", "crane") / "bin/crane"
+        return downloads.SECOND_REGISTRY.directory() / "registry"
 
 
 @pytest.fixture(scope="session")
-def upstream(tmp_path_factory, crane):
+def upstream(tmp_path_factory, second_registry):
     """The registry that bases come from."""
-    with Registry(tmp_path_factory.mktemp("upstream"), crane=crane) as registry:
+    with Registry(tmp_path_factory.mktemp("upstream"), program=second_registry) as registry:
         yield registry
 
 
@@ -79,9 +35,9 @@ def scope_of_hub(fixture_name, config):
 
 
 @pytest.fixture(scope=scope_of_hub)
-def hub(tmp_path_factory, crane):
+def hub(tmp_path_factory, second_registry):
     """The registry that images go to."""
-    with Registry(tmp_path_factory.mktemp("hub"), crane=crane) as registry:
+    with Registry(tmp_path_factory.mktemp("hub"), program=second_registry) as registry:
         yield registry
 
 
@@ -167,23 +123,24 @@ def built(graft, target, buildah):
 
     def build(base, *steps, **keys):
         recipe = graft.recipe(base.name, *steps, publish={"to": target.name, "floating": ["latest"]}, **keys)
-        build.stderr = graft.run("publish", recipe, "--force").stderr
+        graft.run("publish", recipe, "--force")
         return buildah.files(target.name)
 
     return build
 
 
 @pytest.fixture(scope="session")
-def python_root(tmp_path_factory):
+def python_root(shared_directory):
     """A root file system with Debian's Python and pip."""
-    root = tmp_path_factory.mktemp("python") / "root"
-    subprocess.run([REPOSITORY / "scripts/make-python-root", root], check=True)
-    return root
+    return made_once(
+        shared_directory / "python",
+        lambda root: subprocess.run([REPOSITORY / "scripts/make-python-root", root], check=True),
+    )
 
 
 @pytest.fixture(scope="session")
-def daemon(download_cache, tmp_path_factory):
-    with private_daemon(download_cache / "docker", tmp_path_factory.mktemp("docker")) as env:
+def daemon(tmp_path_factory):
+    with private_daemon(tmp_path_factory.mktemp("docker")) as env:
         yield env
 
 
@@ -192,15 +149,15 @@ def docker(graft, daemon):
     graft.env |= daemon
 
     def run(*arguments):
-        result = subprocess.run(["docker", *arguments], env=daemon, cwd=graft.directory, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+        result = subprocess.run(
+            ["docker", *arguments],
+            env=daemon,
+            cwd=graft.directory,
+            capture_output=True,
+            text=True,
+            stdin=subprocess.DEVNULL,
+        )
         assert result.returncode == 0, result.stderr
         return result.stdout.strip()
 
     return run
-
-
-@pytest.fixture(scope="session")
-def atom_dev(python_root, download_cache, tmp_path_factory, upstream):
-    repository = make_atom_dev(python_root, recent_setuptools(download_cache), tmp_path_factory.mktemp("atom") / "root").push(upstream)
-    repository.put_manifest(repository.manifest(), "nightly_202612241348")
-    return repository

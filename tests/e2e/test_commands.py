@@ -10,7 +10,7 @@ import pytest
 
 from helpers.archives import wheel
 from helpers.graft import digest_of
-from helpers.server import once
+from helpers.server import Once
 
 
 def note(graft, base_name, text="one", **keys):
@@ -67,12 +67,30 @@ def test_rmi_frees_only_what_no_other_name_needs(graft, base):
 
 
 def test_layouts_work_with_skopeo_in_both_directions(graft, base, target):
-    subprocess.run(["skopeo", "copy", "--quiet", "--src-tls-verify=false", f"docker://{base.name}",
-                    f"oci:{graft.directory}/layout:base"], check=True)
+    subprocess.run(
+        [
+            "skopeo",
+            "copy",
+            "--quiet",
+            "--src-tls-verify=false",
+            f"docker://{base.name}",
+            f"oci:{graft.directory}/layout:base",
+        ],
+        check=True,
+    )
     digest = digest_of(graft.run("build", note(graft, "oci:layout:base"), "-o", "oci:layout:new"))
     for tag in ("base", "new"):
-        subprocess.run(["skopeo", "copy", "--quiet", "--dest-tls-verify=false", f"oci:{graft.directory}/layout:{tag}",
-                        f"docker://{target.name}:{tag}"], check=True)
+        subprocess.run(
+            [
+                "skopeo",
+                "copy",
+                "--quiet",
+                "--dest-tls-verify=false",
+                f"oci:{graft.directory}/layout:{tag}",
+                f"docker://{target.name}:{tag}",
+            ],
+            check=True,
+        )
     assert target.tags()["new"] == digest
     assert graft.json("inspect", f"oci:layout@{digest}")["digest"] == digest
     graft.run("copy", "local:app", f"{target.name}:borrowed", cwd="/")
@@ -85,14 +103,24 @@ def test_resolve_pins_inputs_and_downloads_no_layer(graft, upstream, base, serve
     path = wheel(graft.directory, "p", "1", {})
     lock = graft.json("resolve", graft.recipe(proxy.name(base), {"wheel": "*.whl"}))
     assert lock["base"]["image"] == f"{proxy.name(base)}@{base.tags()['latest']}"
-    assert lock["steps"] == [{"step": "wheel", "pins": [
-        {"file": path.name, "size": path.stat().st_size, "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}]}]
+    assert lock["steps"] == [
+        {
+            "step": "wheel",
+            "pins": [
+                {
+                    "file": path.name,
+                    "size": path.stat().st_size,
+                    "sha256": hashlib.sha256(path.read_bytes()).hexdigest(),
+                }
+            ],
+        }
+    ]
     assert not any(proxy.seen("GET", digest) for digest in base.layer_digests())
 
 
 def test_a_file_that_changes_during_the_build_fails_it(graft, upstream, base, serve):
     proxy = serve(upstream)
-    proxy.rules.append(once(lambda r: base.layer_digests()[0] in r.path, lambda _: graft.write("note", "two") and None))
+    proxy.rules.append(Once(lambda r: base.layer_digests()[0] in r.path, lambda _: graft.write("note", "two") and None))
     graft.fails("build", note(graft, proxy.name(base), "one"), status=1, saying="changed during the build")
 
 
@@ -116,19 +144,23 @@ def test_a_store_of_another_format_is_left_alone(graft):
     assert os.listdir(graft.store) == ["format"]
 
 
-@pytest.mark.parametrize("arguments, saying", [
-    ([], "a command is needed"),
-    (["pubish"], "did you mean 'publish'?"),
-    (["publish", "r.yaml", "--staged"], ["--staged", "graft publish --help"]),
-    (["publish", "pytorch-nighty"], "did you mean 'pytorch-nightly'?"),
-    (["publish", "some/where"], "not a recipe"),
-    (["publish", "absent.yaml"], "absent.yaml"),
-    (["copy", "docker-archive:a.tar", "oci:b"], "a.tar"),
-    (["inspect", "localhost:1/a@sha256:12"], "not a digest"),
-    (["login", "localhost:1"], "-u"),
-    (["login", "me:hunter2@localhost:1"], "error: a registry's address cannot hold a login\n"),
-    (["publish", "r.yaml", "--results", ""], "not a directory"),
-], ids=str)
+@pytest.mark.parametrize(
+    "arguments, saying",
+    [
+        ([], "a command is needed"),
+        (["pubish"], "did you mean 'publish'?"),
+        (["publish", "r.yaml", "--staged"], ["--staged", "graft publish --help"]),
+        (["publish", "pytorch-nighty"], "did you mean 'pytorch-nightly'?"),
+        (["publish", "some/where"], "not a recipe"),
+        (["publish", "absent.yaml"], "absent.yaml"),
+        (["copy", "docker-archive:a.tar", "oci:b"], "a.tar"),
+        (["inspect", "localhost:1/a@sha256:12"], "not a digest"),
+        (["login", "localhost:1"], "-u"),
+        (["login", "me:hunter2@localhost:1"], "error: a registry's address cannot hold a login\n"),
+        (["publish", "r.yaml", "--results", ""], "not a directory"),
+    ],
+    ids=str,
+)
 def test_bad_usage_exits_2(graft, arguments, saying):
     graft.fails(*arguments, saying=saying)
 
@@ -140,7 +172,7 @@ def test_with_json_an_error_is_a_document_too(graft):
 @pytest.mark.parametrize("terminal", [True, False])
 def test_bars_are_drawn_on_a_terminal_only(graft, base, hub, target, serve, terminal):
     proxy = serve(hub)
-    proxy.rules.append(once(lambda r: r.method == "PUT", lambda _: time.sleep(0.5)))
+    proxy.rules.append(Once(lambda r: r.method == "PUT", lambda _: time.sleep(0.5)))
     reader, writer = pty.openpty() if terminal else os.pipe()
     graft.run("copy", base.name, proxy.name(target), stderr=writer, env={"TERM": "xterm"})
     shown = os.read(reader, 1 << 16).decode()

@@ -24,7 +24,9 @@ def test_a_containers_life(machine, base):
     machine.run("run", "--name", "web-done", base.name, "sh", "-c", "exit 3", status=3)
     assert states(machine) == {"web": ("running", None)}
     assert states(machine, "-a", "-f", "name=web") == {"web": ("running", None), "web-done": ("exited", 3)}
-    assert list(states(machine, "-a", "-f", "name=^/web$")) == ["web"] and list(states(machine, "-f", "status=exited")) == ["web-done"]
+    assert list(states(machine, "-a", "-f", "name=^/web$")) == ["web"] and list(
+        states(machine, "-f", "status=exited")
+    ) == ["web-done"]
     assert "Exited (3)" in machine.out("ps", "-a")
     machine.fails("rm", "web", saying="is running")
     machine.fails("exec", "web-done", "true", status=125, saying="is not running")
@@ -63,13 +65,21 @@ def test_a_container_survives_its_supervisor(machine, base):
 @pytest.mark.parametrize("running", [True, False], ids=["running", "stopped"])
 def test_cp_follows_dockers_rules_and_no_link_out(machine, make_base, running):
     machine.write("secret", "the host's")
-    image = make_base(tar(symlink("out", str(machine.directory)), symlink("up", "../../../tmp"), file("etc/note", "inside"))).name
+    image = make_base(
+        tar(symlink("out", str(machine.directory)), symlink("up", "../../../tmp"), file("etc/note", "inside"))
+    ).name
     machine.run("run", "-d", "--name", "c", image, "sleep", "100")
     if not running:
         machine.run("stop", "c")
     machine.write("d/a", "a").chmod(0o755)
     (machine.directory / "d/link").symlink_to("a")
-    for source, destination in [("d", "c:/new"), ("d", "c:/new"), ("d/.", "c:up"), ("d/a", "c:/etc/"), ("d/a", "c:/renamed")]:
+    for source, destination in [
+        ("d", "c:/new"),
+        ("d", "c:/new"),
+        ("d/.", "c:up"),
+        ("d/a", "c:/etc/"),
+        ("d/a", "c:/renamed"),
+    ]:
         machine.run("cp", source, destination)
     machine.run("cp", "-L", "d/link", "c:/followed")
     machine.fails("cp", "d/a", "c:/absent/", saying="no directory /absent")
@@ -84,7 +94,10 @@ def test_cp_follows_dockers_rules_and_no_link_out(machine, make_base, running):
     assert sorted(back) == ["a", "d", "d/a", "d/link", "link", "note"] and back["link"][3] == "a"
     assert back["a"][:2] == ("-rwxr-xr-x", 0 if machine.ids == "root" else NOBODY)
     machine.run("start", "c")
-    assert machine.out("exec", "c", "sh", "-c", "cat /tmp/link /etc/a /renamed /followed; stat -c %u:%g /renamed") == "aaaa0:0"
+    assert (
+        machine.out("exec", "c", "sh", "-c", "cat /tmp/link /etc/a /renamed /followed; stat -c %u:%g /renamed")
+        == "aaaa0:0"
+    )
 
 
 @pytest.mark.parametrize("machine", ["single"], indirect=True)
@@ -105,12 +118,22 @@ def test_a_cp_that_fails_leaves_its_destination_alone(machine, make_base):
 
 
 def test_commit_keeps_whiteouts_owners_links_and_attributes(machine, make_base, target, buildah):
-    base = make_base(tar(
-        directory("home/jenkins", owner=1000), file("home/jenkins/edited", "old", owner=1000, xattrs={"user.note": "kept"}),
-        file("gone", ""), file("dir/old", ""), file("tree/a/b", ""), file("moved/inner", "x"), file("was-file", ""),
-        file("huge", "", owner=1_500_000_000, mode=0o666)), config={"Env": ["A=1"], "Cmd": ["old"]})
+    base = make_base(
+        tar(
+            directory("home/jenkins", owner=1000),
+            file("home/jenkins/edited", "old", owner=1000, xattrs={"user.note": "kept"}),
+            file("gone", ""),
+            file("dir/old", ""),
+            file("tree/a/b", ""),
+            file("moved/inner", "x"),
+            file("was-file", ""),
+            file("huge", "", owner=1_500_000_000, mode=0o666),
+        ),
+        config={"Env": ["A=1"], "Cmd": ["old"]},
+    )
     script = """
-        echo new > /home/jenkins/edited; echo new > /huge; rm -r /gone /dir /tree /was-file; mkdir /dir /was-file; touch /dir/new
+        echo new > /home/jenkins/edited; echo new > /huge
+        rm -r /gone /dir /tree /was-file; mkdir /dir /was-file; touch /dir/new
         mv /moved /arrived; echo linked > /one; ln /one /two; ln -s one /sym; mkfifo /fifo; chmod 4755 /one
         touch /home/jenkins/fresh /v/on-the-host; chown 1000:1000 /home/jenkins/fresh 2>/dev/null || true
     """
@@ -123,12 +146,30 @@ def test_commit_keeps_whiteouts_owners_links_and_attributes(machine, make_base, 
     root = buildah.files(target.name)
     after, before = snapshot(root), snapshot(buildah.files(base.name))
     assert before.keys() - after.keys() == {"gone", "dir/old", "tree", "tree/a", "tree/a/b", "moved", "moved/inner"}
-    assert after.keys() - before.keys() == {"dir/new", "arrived", "arrived/inner", "one", "two", "sym", "fifo", "home/jenkins/fresh"}
-    assert {after[f"home/jenkins{name}"][1:3] for name in ("", "/edited", "/fresh")} == {(1000, 1000)} and after["huge"][1] == 1_500_000_000
+    assert after.keys() - before.keys() == {
+        "dir/new",
+        "arrived",
+        "arrived/inner",
+        "one",
+        "two",
+        "sym",
+        "fifo",
+        "home/jenkins/fresh",
+    }
+    assert {after[f"home/jenkins{name}"][1:3] for name in ("", "/edited", "/fresh")} == {(1000, 1000)} and after[
+        "huge"
+    ][1] == 1_500_000_000
     assert [after[name][0] for name in ("one", "fifo", "was-file")] == ["-rwsr-xr-x", "prw-r--r--", "drwxr-xr-x"]
     assert (root / "one").stat().st_ino == (root / "two").stat().st_ino and after["sym"][3] == "one"
-    assert os.getxattr(root / "home/jenkins/edited", "user.note") == b"kept" and (root / "home/jenkins/edited").read_text() == "new\n"
-    assert not any("overlay" in key for member in layer_members(target.blob(target.manifest()["layers"][-1])) for key in member.pax_headers)
+    assert (
+        os.getxattr(root / "home/jenkins/edited", "user.note") == b"kept"
+        and (root / "home/jenkins/edited").read_text() == "new\n"
+    )
+    assert not any(
+        "overlay" in key
+        for member in layer_members(target.blob(target.manifest()["layers"][-1]))
+        for key in member.pax_headers
+    )
     config = target.config()["config"]
     assert {"A=1", "B=2"} <= set(config["Env"]) and config["Cmd"][:2] == ["sh", "-ec"]
     assert machine.out("run", "--rm", "mine:1", "sh", "-c", "cat /two; ls /dir") == "linked\nnew"

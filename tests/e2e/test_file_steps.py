@@ -17,7 +17,9 @@ def test_copy_merges_a_tree_with_its_owner_and_exclusions(graft, make_base, buil
     for name in ("sub/a.txt", "sub/a.log", "top.log", "build/x", "sub/build/y"):
         graft.write(f"tree/{name}", "").chmod(0o600)
     (graft.directory / "tree/link").symlink_to("/etc/passwd")
-    root = built(base, {"copy": {"from": "tree", "to": "/app", "owner": "jenkins", "exclude": ["**/*.log", "build", "none"]}})
+    root = built(
+        base, {"copy": {"from": "tree", "to": "/app", "owner": "jenkins", "exclude": ["**/*.log", "build", "none"]}}
+    )
     assert {path: entry[:3] for path, entry in snapshot(root / "app").items()} == {
         "kept": ("-rw-r--r--", 0, 0),
         "run": ("-rwxr-xr-x", 1000, 1001),
@@ -34,8 +36,18 @@ def test_copy_merges_a_tree_with_its_owner_and_exclusions(graft, make_base, buil
 def test_copy_of_one_file_or_a_glob(graft, base, built):
     graft.write("in/a.txt", "a")
     graft.write("in/b.txt", "b")
-    root = built(base, *[{"copy": {"from": source, "to": to, "owner": "5:video"}} for source, to in [
-        ("in/a.txt", "/o/renamed"), ("in/a.txt", "/o/slash/"), ("in/a.txt", "/o"), ("in/*.txt", "/o/glob")]])
+    root = built(
+        base,
+        *[
+            {"copy": {"from": source, "to": to, "owner": "5:video"}}
+            for source, to in [
+                ("in/a.txt", "/o/renamed"),
+                ("in/a.txt", "/o/slash/"),
+                ("in/a.txt", "/o"),
+                ("in/*.txt", "/o/glob"),
+            ]
+        ],
+    )
     files = {path for path, entry in snapshot(root / "o").items() if entry[:3] == ("-rw-r--r--", 5, 44)}
     assert files == {"renamed", "slash/a.txt", "a.txt", "glob/a.txt", "glob/b.txt"}
 
@@ -48,27 +60,47 @@ def test_replacing_a_source_removes_its_bytecode(graft, make_base, built):
     assert sorted(os.listdir(root / "p/__pycache__")) == cached[2:]
 
 
-TREE = [directory("./d", 0o750), file("d/tool", "#!", mode=0o755, owner=99), hardlink("d/twin", "d/tool"),
-        symlink("d/link", "tool"), file("dist/skip.whl")]
+TREE = [
+    directory("./d", 0o750),
+    file("d/tool", "#!", mode=0o755, owner=99),
+    hardlink("d/twin", "d/tool"),
+    symlink("d/link", "tool"),
+    file("dist/skip.whl"),
+]
 
 
 @pytest.mark.parametrize("compression", ["", "gz", "xz", "bz2", "zst"])
 def test_unpack_takes_tars(graft, base, built, compression):
-    graft.write("a", subprocess.check_output(["zstd", "-c"], input=tar(*TREE)) if compression == "zst"
-                else tar(*TREE, compression=compression))
+    graft.write(
+        "a",
+        subprocess.check_output(["zstd", "-c"], input=tar(*TREE))
+        if compression == "zst"
+        else tar(*TREE, compression=compression),
+    )
     root = built(base, {"unpack": {"from": "a", "to": "/u", "exclude": "dist/*.whl"}})
     assert {path: entry[:2] for path, entry in snapshot(root / "u").items()} == {
-        "d": ("drwxr-x---", 0), "d/tool": ("-rwxr-xr-x", 0), "d/twin": ("-rwxr-xr-x", 0), "d/link": ("lrwxrwxrwx", 0)}
+        "d": ("drwxr-x---", 0),
+        "d/tool": ("-rwxr-xr-x", 0),
+        "d/twin": ("-rwxr-xr-x", 0),
+        "d/link": ("lrwxrwxrwx", 0),
+    }
     assert (root / "u/d/twin").read_text() == "#!"
 
 
-@pytest.mark.parametrize("options", [{}, {"method": zipfile.ZIP_STORED}, {"level": 0}, {"streamed": True}, {"zip64": True}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, {"method": zipfile.ZIP_STORED}, {"level": 0}, {"streamed": True}, {"zip64": True}], ids=str
+)
 def test_unpack_takes_zips(graft, base, built, options):
     noise = os.urandom(700_000)
     graft.write("a.zip", zip_of({"empty/": "", "bin/tool": Executable(b"#!"), "noise": noise, "nil": ""}, **options))
     root = built(base, {"unpack": {"from": "a.zip", "to": "/u"}})
     assert {path: entry[0] for path, entry in snapshot(root / "u").items()} == {
-        "empty": "drwxr-xr-x", "bin": "drwxr-xr-x", "bin/tool": "-rwxr-xr-x", "noise": "-rw-r--r--", "nil": "-rw-r--r--"}
+        "empty": "drwxr-xr-x",
+        "bin": "drwxr-xr-x",
+        "bin/tool": "-rwxr-xr-x",
+        "noise": "-rw-r--r--",
+        "nil": "-rw-r--r--",
+    }
     assert (root / "u/noise").read_bytes() == noise
 
 
@@ -91,21 +123,25 @@ def with_flipped_bit(data):
     return data[:5000] + bytes([data[5000] ^ 1]) + data[5001:]
 
 
-@pytest.mark.parametrize("archive, saying", [
-    (tar(file("a/../../etc/passwd")), "leaves its destination"),
-    (tar(file("/etc/passwd")), "leaves its destination"),
-    (zip_of({"../evil": ""}), "leaves its destination"),
-    (tar(symlink("out", "/etc"), file("out/passwd")), "through the link 'out'"),
-    (tar(hardlink("h", "../../etc/passwd")), "leaves its destination"),
-    (tar(file(".wh.etc")), "starts with '.wh.'"),
-    (tar(file("a", os.urandom(50_000)), compression="gz")[:-4], "cut short"),
-    (tar(file("a", "x" * 5000))[:2000], "not a valid tar"),
-    (b"<html>Not found</html>", "not a valid tar"),
-    (b"", "not a valid tar"),
-    (tar(file("a", "x"), file("b"))[:1024], "cut short"),
-    (with_flipped_bit(tar(file("a", os.urandom(129_536)), compression="xz")), "not valid xz"),
-    (zip_of({"a": "x"}, method=zipfile.ZIP_BZIP2), "other than deflate"),
-], ids=lambda value: value if isinstance(value, str) else "")
+@pytest.mark.parametrize(
+    "archive, saying",
+    [
+        (tar(file("a/../../etc/passwd")), "leaves its destination"),
+        (tar(file("/etc/passwd")), "leaves its destination"),
+        (zip_of({"../evil": ""}), "leaves its destination"),
+        (tar(symlink("out", "/etc"), file("out/passwd")), "through the link 'out'"),
+        (tar(hardlink("h", "../../etc/passwd")), "leaves its destination"),
+        (tar(file(".wh.etc")), "starts with '.wh.'"),
+        (tar(file("a", os.urandom(50_000)), compression="gz")[:-4], "cut short"),
+        (tar(file("a", "x" * 5000))[:2000], "not a valid tar"),
+        (b"<html>Not found</html>", "not a valid tar"),
+        (b"", "not a valid tar"),
+        (tar(file("a", "x"), file("b"))[:1024], "cut short"),
+        (with_flipped_bit(tar(file("a", os.urandom(129_536)), compression="xz")), "not valid xz"),
+        (zip_of({"a": "x"}, method=zipfile.ZIP_BZIP2), "other than deflate"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
 def test_a_bad_archive_is_refused(graft, base, target, archive, saying):
     graft.write("a", archive)
     recipe = graft.recipe(base.name, {"unpack": {"from": "a", "to": "/u"}}, publish={"to": target.name, "tags": ["v1"]})
@@ -113,17 +149,21 @@ def test_a_bad_archive_is_refused(graft, base, target, archive, saying):
     assert target.all_tags() == {}
 
 
-@pytest.mark.parametrize("step, saying", [
-    ({"copy": {"from": "absent", "to": "/x"}}, "absent does not exist"),
-    ({"copy": {"from": "*.nope", "to": "/x"}}, "matches nothing"),
-    ({"copy": {"from": "f", "to": "/x", "owner": "nobody"}}, "'nobody' is not in the image's /etc/passwd"),
-    ({"copy": {"from": "f", "to": "/etc/base/f"}}, "/etc/base is a file"),
-    ({"copy": {"from": "f", "to": "/../x"}}, "leaves its destination"),
-    ({"copy": {"from": "f", "to": "x"}}, "not an absolute path"),
-    ({"symlink": {"path": "/etc", "target": "x"}}, "/etc is a directory"),
-    ({"remove": "/"}, "root directory"),
-    ({"remove": "/etc/*.nope"}, "nothing in the image matches"),
-], ids=lambda value: value if isinstance(value, str) else "")
+@pytest.mark.parametrize(
+    "step, saying",
+    [
+        ({"copy": {"from": "absent", "to": "/x"}}, "absent does not exist"),
+        ({"copy": {"from": "*.nope", "to": "/x"}}, "matches nothing"),
+        ({"copy": {"from": "f", "to": "/x", "owner": "nobody"}}, "'nobody' is not in the image's /etc/passwd"),
+        ({"copy": {"from": "f", "to": "/etc/base/f"}}, "/etc/base is a file"),
+        ({"copy": {"from": "f", "to": "/../x"}}, "leaves its destination"),
+        ({"copy": {"from": "f", "to": "x"}}, "not an absolute path"),
+        ({"symlink": {"path": "/etc", "target": "x"}}, "/etc is a directory"),
+        ({"remove": "/"}, "root directory"),
+        ({"remove": "/etc/*.nope"}, "nothing in the image matches"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
 def test_a_step_that_cannot_be_done_says_why(graft, base, step, saying):
     graft.write("f", "")
     graft.fails("build", graft.recipe(base.name, step), saying=["recipe.yaml:", saying])
@@ -137,23 +177,40 @@ def test_each_step_sees_the_ones_before_it(graft, base, built):
         {"copy": {"from": "passwd", "to": "/etc/"}},
         {"symlink": {"path": "/short", "target": "/long/way"}},
         *[{"copy": {"from": "f", "to": f"/short/{name}", "owner": "late"}} for name in ("a.txt", "b.tmp", "sub/c.tmp")],
-        {"remove": ["/long/**/*.tmp", "/short"]})
-    assert {path: entry[1:3] for path, entry in snapshot(root / "long/way").items()} == {"a.txt": (77, 78), "sub": (77, 78)}
+        {"remove": ["/long/**/*.tmp", "/short"]},
+    )
+    assert {path: entry[1:3] for path, entry in snapshot(root / "long/way").items()} == {
+        "a.txt": (77, 78),
+        "sub": (77, 78),
+    }
     assert not (root / "short").is_symlink()
 
 
 def test_config_edits_what_it_names_and_keeps_the_rest(graft, make_base, target):
-    base = make_base(config={"Env": ["A=1", "B=2"], "Cmd": ["bash"], "Labels": {"old": "x"}, "Healthcheck": {"Retries": 3}},
-                     history=[{"created_by": "env", "empty_layer": True}], custom=[1])
-    config = {"env": [{"A": "one", "C": "3"}, "C=three\nD=a=b"], "labels": {"new": "y"}, "user": "1:2",
-              "workdir": "/w", "entrypoint": ["tini", {"split": "-- 'a b'"}]}
+    base = make_base(
+        config={"Env": ["A=1", "B=2"], "Cmd": ["bash"], "Labels": {"old": "x"}, "Healthcheck": {"Retries": 3}},
+        history=[{"created_by": "env", "empty_layer": True}],
+        custom=[1],
+    )
+    config = {
+        "env": [{"A": "one", "C": "3"}, "C=three\nD=a=b"],
+        "labels": {"new": "y"},
+        "user": "1:2",
+        "workdir": "/w",
+        "entrypoint": ["tini", {"split": "-- 'a b'"}],
+    }
     recipe = graft.recipe(base.name, {"symlink": {"path": "/l", "target": "x"}}, config=config)
     graft.run("build", recipe, "--push", "-t", target.name)
     image = target.config()
     labels = image["config"].pop("Labels")
     assert (labels["old"], labels["new"], image["custom"]) == ("x", "y", [1])
-    assert image["config"] == {"Env": ["A=one", "B=2", "C=three", "D=a=b"], "Healthcheck": {"Retries": 3},
-                               "User": "1:2", "WorkingDir": "/w", "Entrypoint": ["tini", "--", "a b"]}
+    assert image["config"] == {
+        "Env": ["A=one", "B=2", "C=three", "D=a=b"],
+        "Healthcheck": {"Retries": 3},
+        "User": "1:2",
+        "WorkingDir": "/w",
+        "Entrypoint": ["tini", "--", "a b"],
+    }
     assert sum(not entry.get("empty_layer") for entry in image["history"]) == len(image["rootfs"]["diff_ids"]) == 2
 
 

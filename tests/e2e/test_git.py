@@ -1,5 +1,6 @@
 """The git step, against real repositories."""
 
+import itertools
 import os
 import subprocess
 import time
@@ -8,7 +9,7 @@ import pytest
 
 from helpers.git import commit, git, git_over_http
 from helpers.graft import digest_of
-from helpers.registry import free_port
+from helpers.host import free_port
 from helpers.server import Reply
 
 
@@ -17,8 +18,19 @@ def repo(graft):
     path = graft.directory / "repo"
     path.mkdir()
     (path / "link").symlink_to("run.sh")
-    commits = [commit(path, {"run.sh": "#!/bin/sh\n", "a/b.txt": f"version {i}\n", "w.bat": "x\n",
-                             ".gitattributes": "*.bat text eol=crlf\n"}, time=1_700_000_000 + i) for i in range(3)]
+    commits = [
+        commit(
+            path,
+            {
+                "run.sh": "#!/bin/sh\n",
+                "a/b.txt": f"version {i}\n",
+                "w.bat": "x\n",
+                ".gitattributes": "*.bat text eol=crlf\n",
+            },
+            time=1_700_000_000 + i,
+        )
+        for i in range(3)
+    ]
     git(path, "tag", "-a", "v1", "-m", "First", commits[0])
     git(path, "branch", "side", commits[1])
     return commits
@@ -49,19 +61,26 @@ def test_the_checkout_is_a_clean_working_repository(graft, base, built, repo, hi
 
 def test_every_kind_of_ref_resolves_to_its_commit(graft, repo):
     refs = {"": 2, "main": 2, "side": 1, "refs/heads/side": 1, "v1": 0, repo[1]: 1, repo[0][:8]: 0}
-    lock = graft.json("resolve", graft.recipe("scratch", *[{"git": {"url": "repo", "ref": ref, "to": "/s"}} for ref in refs]))
+    lock = graft.json(
+        "resolve", graft.recipe("scratch", *[{"git": {"url": "repo", "ref": ref, "to": "/s"}} for ref in refs])
+    )
     assert [step["pins"][0]["commit"] for step in lock["steps"]] == [repo[i] for i in refs.values()]
 
 
-@pytest.mark.parametrize("url, ref, status, saying", [
-    ("repo", "absent", 2, "no branch, tag or single commit 'absent'"),
-    ("repo", "1" * 40, 2, "has no commit 1111"),
-    ("repo", "--upload-pack=touch pwned", 2, "no branch"),
-    ("nowhere", "main", 1, "git cannot read"),
-    ("--upload-pack=touch pwned;x:y", "main", 1, "git cannot read"),
-])
+@pytest.mark.parametrize(
+    "url, ref, status, saying",
+    [
+        ("repo", "absent", 2, "no branch, tag or single commit 'absent'"),
+        ("repo", "1" * 40, 2, "has no commit 1111"),
+        ("repo", "--upload-pack=touch pwned", 2, "no branch"),
+        ("nowhere", "main", 1, "git cannot read"),
+        ("--upload-pack=touch pwned;x:y", "main", 1, "git cannot read"),
+    ],
+)
 def test_a_bad_url_or_ref_is_named(graft, repo, url, ref, status, saying):
-    graft.fails("build", graft.recipe("scratch", {"git": {"url": url, "ref": ref, "to": "/s"}}), status=status, saying=saying)
+    graft.fails(
+        "build", graft.recipe("scratch", {"git": {"url": url, "ref": ref, "to": "/s"}}), status=status, saying=saying
+    )
     assert not (graft.directory / "pwned").exists()
 
 
@@ -86,20 +105,33 @@ def test_the_servers_packs_and_the_hosts_git_config_change_nothing(graft, repo, 
     commit(graft.directory / "repo", {"later": "x"})
     git(graft.directory / "repo", "gc", "--quiet", "--aggressive")
     graft.write("home/.config/git/attributes", "* ident text eol=crlf\n")
-    graft.write("home/.gitconfig", "[core]\nautocrlf = true\nsymlinks = false\ncompression = 9\n[index]\nversion = 4\n"
-                                   "[pack]\nthreads = 4\n[fetch]\nunpackLimit = 1\n")
+    graft.write(
+        "home/.gitconfig",
+        "[core]\nautocrlf = true\nsymlinks = false\ncompression = 9\n[index]\nversion = 4\n"
+        "[pack]\nthreads = 4\n[fetch]\nunpackLimit = 1\n",
+    )
     graft.use_empty_store()
     assert digest_of(graft.run("build", recipe, env={"GIT_DIR": "/nowhere"})) == first
 
 
 def test_a_remote_url_becomes_the_origin(graft, base, built, repo, target):
     port = free_port()
-    daemon = subprocess.Popen([git(".", "--exec-path") + "/git-daemon", "--listen=127.0.0.1", f"--port={port}",
-                               "--export-all", f"--base-path={graft.directory}"])
+    daemon = subprocess.Popen(
+        [
+            git(".", "--exec-path") + "/git-daemon",
+            "--listen=127.0.0.1",
+            f"--port={port}",
+            "--reuseaddr",
+            "--export-all",
+            f"--base-path={graft.directory}",
+        ]
+    )
     url = f"git://127.0.0.1:{port}/repo"
     try:
-        assert any(subprocess.run(["git", "ls-remote", url], capture_output=True).returncode == 0 or time.sleep(0.1)
-                   for _ in range(50))
+        assert any(
+            subprocess.run(["git", "ls-remote", url], capture_output=True).returncode == 0 or time.sleep(0.1)
+            for _ in range(50)
+        )
         root = built(base, {"git": {"url": url, "to": "/src"}})
     finally:
         daemon.kill()
@@ -119,7 +151,9 @@ def test_credentials_in_a_url_reach_neither_the_image_nor_the_output(graft, base
     server.rules.append(static)
     root = built(base, {"git": {"url": f"http://me:hunter2@{server.host}/repo", "ref": "main", "to": "/src"}})
     assert git(root / "src", "config", "remote.origin.url") == f"http://{server.host}/repo"
-    assert "hunter2" not in built.stderr + str(target.config()) + graft.run("resolve", "recipe.yaml", "--json").stdout
+    assert (
+        "hunter2" not in graft.last_stderr + str(target.config()) + graft.run("resolve", "recipe.yaml", "--json").stdout
+    )
     server.rules.clear()
     assert "hunter2" not in graft.fails("build", "recipe.yaml", status=1, saying="git cannot read").stderr
 
@@ -128,9 +162,14 @@ def test_any_one_failed_request_changes_nothing(graft, repo, serve):
     server = serve()
     smart_http = git_over_http(graft.directory)
     server.rules = [smart_http]
-    recipe = graft.recipe("scratch", {"git": {"url": f"http://{server.host}/repo", "to": "/src", "history": "blobless"}})
+    recipe = graft.recipe(
+        "scratch", {"git": {"url": f"http://{server.host}/repo", "to": "/src", "history": "blobless"}}
+    )
     expected = digest_of(graft.run("build", recipe))
-    for failing in range(1, len(server.requests) + 1):
+    for failing in itertools.count(1):
         server.requests.clear()
-        server.rules = [lambda _: len(server.requests) == failing and Reply(503), smart_http]
+        server.rules = [lambda _, failing=failing: len(server.requests) == failing and Reply(503), smart_http]
         assert digest_of(graft.run("build", recipe)) == expected
+        if len(server.requests) < failing:
+            break
+    assert failing > 5

@@ -12,7 +12,7 @@ import pytest
 from helpers.archives import directory, file, layer_members, symlink, tar, wheel, zip_of
 from helpers.graft import digest_of
 from helpers.judge import snapshot
-from helpers.server import HANG_UP, Reply, Request, TokenAuth, once
+from helpers.server import HANG_UP, Once, Reply, Request, TokenAuth
 
 MIB = 1 << 20
 SITE = "opt/env/lib/python3.11/site-packages"
@@ -31,7 +31,11 @@ def with_ranges(server):
     def rule(request):
         if wanted := re.fullmatch(r"bytes=(\d+)-(\d+)", request.headers.get("Range", "")):
             whole, first, last = server.default(request), int(wanted[1]), int(wanted[2])
-            return Reply(206, {**whole.headers, "Content-Range": f"bytes {first}-{last}/{len(whole.body)}"}, whole.body[first:last + 1])
+            return Reply(
+                206,
+                {**whole.headers, "Content-Range": f"bytes {first}-{last}/{len(whole.body)}"},
+                whole.body[first : last + 1],
+            )
 
     return rule
 
@@ -65,20 +69,37 @@ def meeting(count):
 @pytest.fixture(scope="module")
 def python(make_base):
     record = "big/gone.py,,\nbig/lib/a.so,,\nbig-0.dist-info/METADATA,,\nbig-0.dist-info/RECORD,,\n"
-    return make_base(tar(
-        file("opt/env/bin/python3.11", mode=0o755), symlink("opt/env/bin/python", "python3.11"), directory(SITE, 0o750, owner=1000),
-        file(f"{SITE}/big/gone.py"), file(f"{SITE}/big/lib/a.so", "old"), file(f"{SITE}/big-0.dist-info/RECORD", record),
-        file(f"{SITE}/big-0.dist-info/METADATA", "Name: big\nVersion: 0\n")), config={"Env": ["PATH=/opt/env/bin:/bin"]})
+    return make_base(
+        tar(
+            file("opt/env/bin/python3.11", mode=0o755),
+            symlink("opt/env/bin/python", "python3.11"),
+            directory(SITE, 0o750, owner=1000),
+            file(f"{SITE}/big/gone.py"),
+            file(f"{SITE}/big/lib/a.so", "old"),
+            file(f"{SITE}/big-0.dist-info/RECORD", record),
+            file(f"{SITE}/big-0.dist-info/METADATA", "Name: big\nVersion: 0\n"),
+        ),
+        config={"Env": ["PATH=/opt/env/bin:/bin"]},
+    )
 
 
 def big_wheel(graft, version):
-    return {"wheel": wheel(graft.directory, "big", version, {"big/__init__.py": version, "big/lib/a.so": LARGE}, level=1).name}
+    return {
+        "wheel": wheel(
+            graft.directory, "big", version, {"big/__init__.py": version, "big/lib/a.so": LARGE}, level=1
+        ).name
+    }
 
 
 def test_a_large_wheel_becomes_layers_that_make_one_installation(graft, python, hub, target, serve, buildah):
     step = big_wheel(graft, "1")
-    first = publish(graft, python.name, target.name, step,
-                    checks=[{"name": "c", "run": f"cd /{SITE}/big; test -s lib/a.so; test -f __init__.py; test ! -e gone.py"}])
+    first = publish(
+        graft,
+        python.name,
+        target.name,
+        step,
+        checks=[{"name": "c", "run": f"cd /{SITE}/big; test -s lib/a.so; test -f __init__.py; test ! -e gone.py"}],
+    )
     root = buildah.files(target.name)
     assert set(snapshot(root / SITE / "big")) == {"__init__.py", "lib", "lib/a.so"}
     assert (root / SITE / "big/lib/a.so").read_bytes() == LARGE
@@ -89,7 +110,11 @@ def test_a_large_wheel_becomes_layers_that_make_one_installation(graft, python, 
     assert target.config()["history"][-1]["created_by"].endswith("(part 2 of 2)")
 
     graft.use_empty_store()
-    assert digest_of(publish(graft, python.name, target.name, step, wrapper=["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))])) == digest_of(first)
+    assert digest_of(
+        publish(
+            graft, python.name, target.name, step, wrapper=["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+        )
+    ) == digest_of(first)
     graft.use_empty_store()
     proxy = serve(hub)
     publish(graft, python.name, proxy.name(target), big_wheel(graft, "2"))
@@ -135,7 +160,12 @@ def test_an_upload_is_never_closed_on_a_layer_that_fails_its_crc(graft, base, hu
 
 def test_a_layer_stays_whole_where_the_image_has_no_room(graft, make_base, target):
     base = make_base(*[tar(file(f"{i}")) for i in range(122)])
-    publish(graft, base.name, target.name, {"unpack": {"from": graft.write("a.zip", zip_of({"a": LARGE, "b": "b"}, level=1)).name, "to": "/x"}})
+    publish(
+        graft,
+        base.name,
+        target.name,
+        {"unpack": {"from": graft.write("a.zip", zip_of({"a": LARGE, "b": "b"}, level=1)).name, "to": "/x"}},
+    )
     assert len(target.layer_digests()) == 124
 
 
@@ -156,14 +186,16 @@ def assert_copied(graft, heavy):
 
 def test_a_large_blob_comes_over_several_connections_and_survives_breaks(graft, heavy, upstream, serve):
     proxy, meet = serve(upstream), meeting(2)
-    is_piece = lambda r: first_byte(r) > 0
+
+    def is_piece(r):
+        return first_byte(r) > 0
 
     def cut(request):
         reply = proxy.default(request)
         reply.cut_after = 1000
         return reply
 
-    proxy.rules += [lambda r: is_piece(r) and meet(r), once(is_piece, cut), once(is_piece, lambda r: Reply(503))]
+    proxy.rules += [lambda r: is_piece(r) and meet(r), Once(is_piece, cut), Once(is_piece, lambda r: Reply(503))]
     copy_through(graft, proxy, heavy)
     assert_copied(graft, heavy)
     starts = {first_byte(request) for request in proxy.seen("GET", heavy.layer_digests()[-1])}
@@ -194,8 +226,13 @@ def test_a_download_goes_back_to_one_connection_when_ranges_stop_working(graft, 
 
 def test_ranges_go_straight_to_a_signed_url_until_it_expires(graft, heavy, upstream, serve):
     proxy, storage, digest = serve(upstream), serve(upstream), heavy.layer_digests()[-1]
-    signature = lambda: "old" if len(storage.requests) < 4 else "new"
-    proxy.rules.append(lambda r: digest in r.path and Reply(307, {"Location": f"http://{storage.host}{r.path}?s={signature()}"}))
+
+    def signature():
+        return "old" if len(storage.requests) < 4 else "new"
+
+    proxy.rules.append(
+        lambda r: digest in r.path and Reply(307, {"Location": f"http://{storage.host}{r.path}?s={signature()}"})
+    )
     storage.rules.append(lambda r: r.query["s"] == ["old"] != [signature()] and Reply(403))
     copy_through(graft, proxy, heavy)
     assert_copied(graft, heavy)
@@ -214,7 +251,9 @@ def test_a_wrong_range_fails_the_digest(graft, heavy, upstream, serve):
     assert "does not match its digest" in copy_through(graft, proxy, heavy, status=1).stderr
 
 
-def test_a_layer_is_sent_while_a_later_step_downloads_and_the_base_unpacks(graft, make_base, upstream, hub, target, serve, s3):
+def test_a_layer_is_sent_while_a_later_step_downloads_and_the_base_unpacks(
+    graft, make_base, upstream, hub, target, serve, s3
+):
     base, source, destination = make_base(tar(file("a", os.urandom(9)))), serve(upstream), serve(hub)
     graft.run("copy", base.name, target.name + ":base")
     graft.use_empty_store()
@@ -223,16 +262,30 @@ def test_a_layer_is_sent_while_a_later_step_downloads_and_the_base_unpacks(graft
     source.rules.append(lambda r: base.layer_digests()[-1] in r.path and meet(r))
     destination.rules.append(lambda r: r.method == "PUT" and meet(r))
     s3.rules.append(lambda r: r.method == "GET" and meet(r))
-    publish(graft, source.name(base), destination.name(target), {"copy": {"from": "note", "to": "/note"}},
-            {"unpack": {"from": s3.put("a.zip", zip_of({"b": "b"})), "to": "/"}}, checks=[{"name": "c", "run": "cat /a /b /note"}])
+    publish(
+        graft,
+        source.name(base),
+        destination.name(target),
+        {"copy": {"from": "note", "to": "/note"}},
+        {"unpack": {"from": s3.put("a.zip", zip_of({"b": "b"})), "to": "/"}},
+        checks=[{"name": "c", "run": "cat /a /b /note"}],
+    )
 
 
 @pytest.mark.parametrize("wrong_target", [b"two", b"cat"], ids=["misleading", "failing"])
 def test_a_checked_image_does_not_rest_on_a_wrong_shared_index(graft, make_base, target, wrong_target):
     base = make_base(tar(directory("one"), directory("two"), file("cat"), symlink("link", "one")))
     graft.write("note", "text")
-    job = lambda: publish(graft, base.name, target.name, {"copy": {"from": "note", "to": "/link/note"}},
-                          checks=[{"name": "c", "run": "cat /one/note"}])
+
+    def job():
+        return publish(
+            graft,
+            base.name,
+            target.name,
+            {"copy": {"from": "note", "to": "/link/note"}},
+            checks=[{"name": "c", "run": "cat /one/note"}],
+        )
+
     first = job()
     tag = "graft-index-1-" + base.tags()["latest"][7:]
     manifest = target.manifest(tag)
@@ -286,7 +339,17 @@ def test_a_large_file_is_hashed_again_only_when_it_has_changed(graft):
 
 def test_a_large_download_is_kept_until_it_changes_is_damaged_or_is_collected(graft, python, s3):
     s3.rules += [slow_start, with_ranges(s3)]
-    bundle = lambda version: zip_of({"dist/big-1-py3-none-any.whl": wheel(graft.directory, "big", "1", {"big/a": NOISE, "big/v": version}, level=1).read_bytes()}, level=1)
+
+    def bundle(version):
+        return zip_of(
+            {
+                "dist/big-1-py3-none-any.whl": wheel(
+                    graft.directory, "big", "1", {"big/a": NOISE, "big/v": version}, level=1
+                ).read_bytes()
+            },
+            level=1,
+        )
+
     recipe = graft.recipe(python.name, {"wheel": {"from": s3.put("a.zip", bundle("1")), "match": "dist/*.whl"}})
 
     def build():

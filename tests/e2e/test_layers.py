@@ -25,16 +25,27 @@ def output_of(graft, base, command, *steps, **keys):
     return graft.log("c")
 
 
-@pytest.mark.parametrize("to, link, written", [
-    ("/lib/x.so", "lib", ["usr", "usr/lib", "usr/lib/x.so"]),
-    ("/opt/rocm/lib/x.so", "opt/rocm", ["opt", "opt/rocm-7", "opt/rocm-7/lib", "opt/rocm-7/lib/x.so"]),
-    ("/up/x.so", "up", ["usr", "usr/x.so"]),
-])
+@pytest.mark.parametrize(
+    "to, link, written",
+    [
+        ("/lib/x.so", "lib", ["usr", "usr/lib", "usr/lib/x.so"]),
+        ("/opt/rocm/lib/x.so", "opt/rocm", ["opt", "opt/rocm-7", "opt/rocm-7/lib", "opt/rocm-7/lib/x.so"]),
+        ("/up/x.so", "up", ["usr", "usr/x.so"]),
+    ],
+)
 def test_case_1_a_symlinked_destination_is_followed(graft, make_base, built, target, to, link, written):
-    base = make_base(tar(
-        directory("usr"), directory("usr/lib"), symlink("lib", "usr/lib"), symlink("up", "../../../usr"),
-        directory("opt"), directory("opt/rocm-7"), symlink("opt/rocm", "/etc/alternatives/rocm"),
-        symlink("etc/alternatives/rocm", "/opt/rocm-7")))
+    base = make_base(
+        tar(
+            directory("usr"),
+            directory("usr/lib"),
+            symlink("lib", "usr/lib"),
+            symlink("up", "../../../usr"),
+            directory("opt"),
+            directory("opt/rocm-7"),
+            symlink("opt/rocm", "/etc/alternatives/rocm"),
+            symlink("etc/alternatives/rocm", "/opt/rocm-7"),
+        )
+    )
     root = built(base, copy(graft, "x.so", to))
     assert [entry.name for entry in last_layer(target)] == written
     assert (root / link).is_symlink()
@@ -59,7 +70,7 @@ def test_case_3_two_names_for_one_path_give_one_entry(graft, make_base, built, t
     root = built(base, {"copy": {"from": "tree", "to": "/"}})
     assert [entry.name for entry in last_layer(target)] == ["usr", "usr/lib", "usr/lib/x"]
     assert (root / "usr/lib/x").read_text() == "second"
-    assert "the later one holds: /usr/lib/x" in built.stderr
+    assert "the later one holds: /usr/lib/x" in graft.last_stderr
 
 
 def test_case_5_an_opaque_marker_hides_lower_layers_only(graft, make_base):
@@ -115,26 +126,44 @@ def test_a_replaced_directory_is_opaque_and_a_removed_one_a_whiteout(graft, make
 def test_unpacking_keeps_links_devices_and_set_id_bits(graft, make_base):
     null, _ = member("d/null", tarfile.CHRTYPE)
     null.devmajor, null.devminor = 1, 3
-    base = make_base(tar(
-        directory("./"), directory("./d", 0o750, owner=7), file("/d/a", "old"), file("d/a", "text", mode=0o4755, owner=7),
-        hardlink("d/b", "./d/a"), member("d/pipe", tarfile.FIFOTYPE), (null, b""),
-        symlink("to-d", "d"), file("to-d/through", mode=0o600)))
+    base = make_base(
+        tar(
+            directory("./"),
+            directory("./d", 0o750, owner=7),
+            file("/d/a", "old"),
+            file("d/a", "text", mode=0o4755, owner=7),
+            hardlink("d/b", "./d/a"),
+            member("d/pipe", tarfile.FIFOTYPE),
+            (null, b""),
+            symlink("to-d", "d"),
+            file("to-d/through", mode=0o600),
+        )
+    )
     assert output_of(graft, base, "cd /d; cat b; stat -c ' %n %A %u %h' a null pipe through").splitlines() == [
-        "text a -rwsr-xr-x 7 2", " null crw-r--r-- 0 1", " pipe prw-r--r-- 0 1", " through -rw------- 0 1"]
+        "text a -rwsr-xr-x 7 2",
+        " null crw-r--r-- 0 1",
+        " pipe prw-r--r-- 0 1",
+        " through -rw------- 0 1",
+    ]
     assert (graft.store / "trees/host").stat().st_mode & 0o077 == 0
 
 
-@pytest.mark.parametrize("members, status", [
-    (lambda outside: [file("../../../../escaped")], 2),
-    (lambda outside: [hardlink("stolen", f"{outside}/secret")], 1),
-    (lambda outside: [symlink("out", outside), hardlink("stolen", "out/secret")], 1),
-    (lambda outside: [file("d/.wh...")], 1),
-    (lambda outside: [symlink("out", outside), file("out/escaped"), file("out/.wh.secret")], 0),
-])
+@pytest.mark.parametrize(
+    "members, status",
+    [
+        (lambda outside: [file("../../../../escaped")], 2),
+        (lambda outside: [hardlink("stolen", f"{outside}/secret")], 1),
+        (lambda outside: [symlink("out", outside), hardlink("stolen", "out/secret")], 1),
+        (lambda outside: [file("d/.wh...")], 1),
+        (lambda outside: [symlink("out", outside), file("out/escaped"), file("out/.wh.secret")], 0),
+    ],
+)
 def test_a_layer_cannot_reach_outside_its_tree(graft, make_base, members, status):
     outside = graft.write("outside/secret", "mine").parent
     base = make_base(tar(*members(str(outside))))
-    graft.run("check", base.name, "--recipe", graft.recipe("scratch", checks=[{"name": "c", "run": "true"}]), status=status)
+    graft.run(
+        "check", base.name, "--recipe", graft.recipe("scratch", checks=[{"name": "c", "run": "true"}]), status=status
+    )
     assert os.listdir(outside) == ["secret"] and (outside / "secret").stat().st_nlink == 1
     assert not (graft.directory / "escaped").exists()
 

@@ -29,16 +29,29 @@ def job(graft, github, s3, make_base, upstream, hub, target, serve):
         def write(self, **keys):
             bundle = "${{ params.bundle }}?signature=hush"
             url = f"http://me:hush@{github.web.host}/a/b"
-            keys = {"params": {"bundle": f"{s3.url}/bundle.zip", "ref": "main", "tag": "nightly"},
-                    "inputs": {"src": {"git": {"url": url, "ref": "${{ params.ref }}"}}},
-                    "config": {"env": ["B=$${{ x }}", "A=\u00e9\t\"'\\ #: \u2028\u007f"], "labels": {"k": ""}, "cmd": [], "user": ""},
-                    "publish": {"to": self.destination.name(target), "floating": ["${{ params.tag }}"]}, **keys}
+            keys = {
+                "params": {"bundle": f"{s3.url}/bundle.zip", "ref": "main", "tag": "nightly"},
+                "inputs": {"src": {"git": {"url": url, "ref": "${{ params.ref }}"}}},
+                "config": {
+                    "env": ["B=$${{ x }}", "A=\u00e9\t\"'\\ #: \u2028\u007f"],
+                    "labels": {"k": ""},
+                    "cmd": [],
+                    "user": "",
+                },
+                "publish": {"to": self.destination.name(target), "floating": ["${{ params.tag }}"]},
+                **keys,
+            }
             return graft.recipe(
                 self.source.name(self.base),
                 {"git": {"url": url, "ref": "${{ params.ref }}", "to": "/src", "owner": "jenkins", "history": "full"}},
                 {"copy": {"from": "${{ inputs.src.tree }}/f", "to": "/copied/"}},
-                {"unpack": {"from": bundle, "to": "/u", "exclude": ["dist"]}}, {"wheel": {"from": bundle, "match": "dist/*"}},
-                {"uninstall": "absent"}, {"symlink": {"path": "/l", "target": "u"}}, {"remove": ["/t[m]p"]}, **keys)
+                {"unpack": {"from": bundle, "to": "/u", "exclude": ["dist"]}},
+                {"wheel": {"from": bundle, "match": "dist/*"}},
+                {"uninstall": "absent"},
+                {"symlink": {"path": "/l", "target": "u"}},
+                {"remove": ["/t[m]p"]},
+                **keys,
+            )
 
         def traffic(self, *arguments, **options):
             """Runs graft from an empty store, and returns its result and what it sent or fetched in bulk."""
@@ -48,7 +61,11 @@ def job(graft, github, s3, make_base, upstream, hub, target, serve):
             result = graft.json(*arguments, **options)
             layers = target.layer_digests(result["digest"])
             return result, s3.seen("GET") + self.destination.seen("POST") + [
-                request for digest in layers for server in (self.source, self.destination) for request in server.seen("GET", digest)]
+                request
+                for digest in layers
+                for server in (self.source, self.destination)
+                for request in server.seen("GET", digest)
+            ]
 
     job = Job()
     job.first = commit(job.repo, {"f": "one"})
@@ -86,7 +103,15 @@ def test_a_lock_brings_its_parameters_and_its_date(graft, job, target):
     lock["publish"]["date"] = "20200102"
     graft.write("lock.json", json.dumps(lock))
     assert graft.json("publish", "recipe.yaml", "--lock", "lock.json", "--set", "ref=main")["tags"] == ["mine-20200102"]
-    graft.fails("publish", "recipe.yaml", "--lock", "lock.json", "--set", "ref=side", saying="--set ref contradicts the lock, where it is 'main'")
+    graft.fails(
+        "publish",
+        "recipe.yaml",
+        "--lock",
+        "lock.json",
+        "--set",
+        "ref=side",
+        saying="--set ref contradicts the lock, where it is 'main'",
+    )
 
 
 def test_a_parameters_secret_stays_out_of_the_lock_and_is_asked_for_again(graft, s3):
@@ -102,24 +127,40 @@ def test_a_lock_is_refused_for_another_build_but_not_for_other_checks(graft, job
     graft.run("resolve", "recipe.yaml", "-o", "lock.json")
     graft.run("build", job.write(checks=[{"name": "new", "run": "true"}]), "--lock", "lock.json")
     for keys in [{"config": {}}, {"inputs": {"src": {"git": {"url": "elsewhere"}}}}]:
-        graft.fails("build", job.write(**keys), "--lock", "lock.json", saying=["does not fit this recipe", "graft resolve -o"])
+        graft.fails(
+            "build", job.write(**keys), "--lock", "lock.json", saying=["does not fit this recipe", "graft resolve -o"]
+        )
     graft.fails("build", "pytorch-nightly", "--lock", "lock.json", saying="no pytorch-ci input 'ci'")
 
 
-@pytest.mark.parametrize("step", [{"copy": {"from": "d", "to": "/d"}}, {"unpack": {"from": "d/*.tar", "to": "/d"}}], ids=["copy", "unpack"])
+@pytest.mark.parametrize(
+    "step", [{"copy": {"from": "d", "to": "/d"}}, {"unpack": {"from": "d/*.tar", "to": "/d"}}], ids=["copy", "unpack"]
+)
 def test_local_files_must_be_as_the_lock_has_them(graft, step):
     graft.write("d/a.tar", tar(file("a")))
     graft.run("resolve", graft.recipe("scratch", step), "-o", "lock.json")
     graft.run("build", "recipe.yaml", "--lock", "lock.json")
     graft.write("d/b.tar", tar(file("b")))
-    graft.fails("build", "recipe.yaml", "--lock", "lock.json", status=1, saying=["recipe.yaml:", "has changed since it was pinned"])
+    graft.fails(
+        "build",
+        "recipe.yaml",
+        "--lock",
+        "lock.json",
+        status=1,
+        saying=["recipe.yaml:", "has changed since it was pinned"],
+    )
 
 
-@pytest.mark.parametrize("change, saying", [
-    (lambda text: text[:200], "malformed"), (lambda _: "[]", "not a lock"), (lambda text: text.replace('"format": 1', '"format": 2'), "newer graft"),
-    (lambda text: text.replace('"commit": "', '"commit": "--upload-pack='), "not a full commit id"),
-    (lambda text: text.replace('"steps"', '"stops"'), "'steps' not found"),
-])
+@pytest.mark.parametrize(
+    "change, saying",
+    [
+        (lambda text: text[:200], "malformed"),
+        (lambda _: "[]", "not a lock"),
+        (lambda text: text.replace('"format": 1', '"format": 2'), "newer graft"),
+        (lambda text: text.replace('"commit": "', '"commit": "--upload-pack='), "not a full commit id"),
+        (lambda text: text.replace('"steps"', '"stops"'), "'steps' not found"),
+    ],
+)
 def test_a_damaged_lock_is_refused(graft, job, change, saying):
     graft.write("lock.json", change(graft.run("resolve", "recipe.yaml", "--json").stdout))
     graft.fails("build", "recipe.yaml", "--lock", "lock.json", saying=["lock.json", saying])
@@ -135,7 +176,12 @@ def test_verify_reproduces_the_digest_from_the_name_alone(graft, job, s3, target
     commit(job.repo, {"f": "two"})
     graft.use_empty_store()
     assert graft.json("verify", f"{target.name}:nightly") == {
-        "image": f"{target.name}@{digest}", "digest": digest, "rebuilt": digest, "verified": True, "differences": []}
+        "image": f"{target.name}@{digest}",
+        "digest": digest,
+        "rebuilt": digest,
+        "verified": True,
+        "differences": [],
+    }
 
 
 def test_verify_takes_no_shared_index_on_trust(graft, job, target):
@@ -169,12 +215,24 @@ def test_verify_lists_what_was_local_and_the_image_does_not_say_where(graft, bas
     graft.write("private/a.tar", tar(file("a")))
     head = commit(graft.directory / "private/repo", {"f": ""})
     private = graft.directory / "private"
-    graft.run("build", graft.recipe(
-        base.name, {"unpack": {"from": f"{private}/a.tar", "to": "/u"}}, {"copy": {"from": "private/a.tar", "to": "/c"}},
-        {"git": {"url": f"file://{private}/repo", "to": "/g"}}, {"copy": {"from": "${{ inputs.i.tree }}", "to": "/t"}},
-        inputs={"i": {"git": {"url": "private/repo"}}}))
+    graft.run(
+        "build",
+        graft.recipe(
+            base.name,
+            {"unpack": {"from": f"{private}/a.tar", "to": "/u"}},
+            {"copy": {"from": "private/a.tar", "to": "/c"}},
+            {"git": {"url": f"file://{private}/repo", "to": "/g"}},
+            {"copy": {"from": "${{ inputs.i.tree }}", "to": "/t"}},
+            inputs={"i": {"git": {"url": "private/repo"}}},
+        ),
+    )
     assert "private" not in graft.run("inspect", "app", "--json").stdout
-    graft.fails("verify", "local:app", status=1, saying=["step 1 (unpack): a.tar", "step 2 (copy)", "step 3 (git)", head, "step 4 (copy)"])
+    graft.fails(
+        "verify",
+        "local:app",
+        status=1,
+        saying=["step 1 (unpack): a.tar", "step 2 (copy)", "step 3 (git)", head, "step 4 (copy)"],
+    )
     graft.run("build", graft.recipe("local:app", name="second"))
     graft.fails("verify", "local:second", status=1, saying="building host only: the base sha256:")
     graft.fails("verify", base.name, saying="graft did not build it")
@@ -204,12 +262,27 @@ def test_verify_notices_an_altered_image(graft, job, target):
             config["rootfs"]["diff_ids"][-1] = sha256(content)
 
     graft.fails("verify", push_altered(target, swap_layer, False), status=1, saying="changed after graft built it")
-    graft.fails("verify", push_altered(target, swap_layer, True), status=1, saying=f"layer 8 has the diff ID {sha256(evil)}")
-    graft.fails("verify", push_altered(target, lambda m, c: swap_layer(m, c, honestly=False), True), status=1, saying="the image's config says")
-    graft.fails("verify", push_altered(target, lambda _, c: c["config"].update(User="x"), True), status=1, saying="config differs at /config/User")
+    graft.fails(
+        "verify", push_altered(target, swap_layer, True), status=1, saying=f"layer 8 has the diff ID {sha256(evil)}"
+    )
+    graft.fails(
+        "verify",
+        push_altered(target, lambda m, c: swap_layer(m, c, honestly=False), True),
+        status=1,
+        saying="the image's config says",
+    )
+    graft.fails(
+        "verify",
+        push_altered(target, lambda _, c: c["config"].update(User="x"), True),
+        status=1,
+        saying="config differs at /config/User",
+    )
 
     same = gzip.decompress(target.blob(target.manifest("nightly")["layers"][-1]))
-    assert "compressed otherwise" in graft.run("verify", push_altered(target, lambda m, c: swap_layer(m, c, same), True)).stderr
+    assert (
+        "compressed otherwise"
+        in graft.run("verify", push_altered(target, lambda m, c: swap_layer(m, c, same), True)).stderr
+    )
 
 
 def test_a_night_with_nothing_new_moves_no_bytes_and_adds_its_tag(graft, job, target):
@@ -239,9 +312,15 @@ def test_an_unchanged_image_must_still_pass_checks_that_it_never_met(graft, job,
 @pytest.mark.parametrize("news", ["commit", "bundle", "base", "config", "epoch"])
 def test_anything_new_is_built(graft, job, news):
     before = digest_of(graft.run("publish", "recipe.yaml"))
-    {"commit": lambda: commit(job.repo, {}, time=1_800_000_000), "bundle": lambda: job.upload("two"),
-     "base": lambda: job.base.put_image([gzip.decompress(job.base.blob(each)) for each in job.base.manifest()["layers"]] + [tar(file("n"))]),
-     "config": lambda: job.write(config={}), "epoch": lambda: graft.env.update(SOURCE_DATE_EPOCH="5")}[news]()
+    {
+        "commit": lambda: commit(job.repo, {}, time=1_800_000_000),
+        "bundle": lambda: job.upload("two"),
+        "base": lambda: job.base.put_image(
+            [gzip.decompress(job.base.blob(each)) for each in job.base.manifest()["layers"]] + [tar(file("n"))]
+        ),
+        "config": lambda: job.write(config={}),
+        "epoch": lambda: graft.env.update(SOURCE_DATE_EPOCH="5"),
+    }[news]()
     after = graft.json("publish", "recipe.yaml")
     assert not after["unchanged"] and after["digest"] != before and after["tags"] == ["nightly"]
 
@@ -249,8 +328,12 @@ def test_anything_new_is_built(graft, job, news):
 def test_a_failure_takes_back_an_earlier_pass(graft, base, target, serve):
     server = serve()
     server.rules.append(lambda _: Reply(200))
-    recipe = graft.recipe(base.name, container={"options": "--network=host"}, publish={"to": target.name, "floating": ["nightly"]},
-                          checks=[{"name": "c", "run": f"busybox wget -q -O- http://{server.host}/"}])
+    recipe = graft.recipe(
+        base.name,
+        container={"options": "--network=host"},
+        publish={"to": target.name, "floating": ["nightly"]},
+        checks=[{"name": "c", "run": f"busybox wget -q -O- http://{server.host}/"}],
+    )
     graft.run("publish", recipe)
     server.rules.clear()
     graft.run("publish", recipe, "--rebuild", status=3)
@@ -259,7 +342,15 @@ def test_a_failure_takes_back_an_earlier_pass(graft, base, target, serve):
 
 def test_a_file_and_a_directory_that_holds_it_are_not_the_same(graft):
     graft.write("d/a", "")
-    assert len({digest_of(graft.run("publish", graft.recipe("scratch", {"copy": {"from": each, "to": "/x"}}))) for each in ("d/a", "d")}) == 2
+    assert (
+        len(
+            {
+                digest_of(graft.run("publish", graft.recipe("scratch", {"copy": {"from": each, "to": "/x"}})))
+                for each in ("d/a", "d")
+            }
+        )
+        == 2
+    )
 
 
 def test_a_lock_is_neither_a_source_nor_written_over_the_recipe(graft):
@@ -285,7 +376,13 @@ def test_a_download_is_not_taken_for_the_same_on_weak_evidence(graft, serve, tar
     server = serve()
     digests = set()
     for text in ("one", "two"):
-        server.rules = [lambda _: Reply(200, headers, tar(file("a", text)))]
+        server.rules = [lambda _, text=text: Reply(200, headers, tar(file("a", text)))]
         step = {"unpack": {"from": f"http://{server.host}/a.tar{query and query + text}", "to": "/u"}}
-        digests.add(digest_of(graft.run("publish", graft.recipe("scratch", step, publish={"to": target.name, "floating": ["nightly"]}))))
+        digests.add(
+            digest_of(
+                graft.run(
+                    "publish", graft.recipe("scratch", step, publish={"to": target.name, "floating": ["nightly"]})
+                )
+            )
+        )
     assert len(digests) == 2

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from helpers.registry import Registry, basic
-from helpers.server import Reply, TokenAuth, once
+from helpers.server import Once, Reply, TokenAuth
 
 USER, PASSWORD = TokenAuth.LOGIN
 LINK = {"symlink": {"path": "/link", "target": "etc"}}
@@ -45,7 +45,10 @@ def test_login_checks_the_password_and_keeps_the_rest_of_the_file(graft, base, p
     graft.fails(*arguments, input="wrong\n", saying="refused")
     assert json.loads(path.read_text()) == {"detachKeys": "ctrl-x"}
     graft.run(*arguments, input=PASSWORD + "\n")
-    assert json.loads(path.read_text()) == {"detachKeys": "ctrl-x", "auths": {private.host: {"auth": basic(USER, PASSWORD)}}}
+    assert json.loads(path.read_text()) == {
+        "detachKeys": "ctrl-x",
+        "auths": {private.host: {"auth": basic(USER, PASSWORD)}},
+    }
     assert path.stat().st_mode & 0o777 == 0o600
     target = private.repository()
     graft.run("copy", base.name, target.name)
@@ -57,7 +60,11 @@ def test_login_by_token_server_stores_through_a_helper(graft, guarded):
     path = configure(graft, credsStore="test")
     graft.fails("login", guarded.host, "-u", USER, "-p", "wrong", saying="refused")
     graft.run("login", guarded.host, "-u", USER, "-p", PASSWORD)
-    assert json.loads((graft.directory / "stored").read_text()) == {"ServerURL": guarded.host, "Username": USER, "Secret": PASSWORD}
+    assert json.loads((graft.directory / "stored").read_text()) == {
+        "ServerURL": guarded.host,
+        "Username": USER,
+        "Secret": PASSWORD,
+    }
     assert json.loads(path.read_text())["auths"] == {guarded.host: {}}
 
 
@@ -66,13 +73,16 @@ def test_credentials_are_found_where_docker_keeps_them(graft, base, guarded, tar
     reply = json.dumps({"Username": USER, "Secret": PASSWORD})
     install_helper(graft, f"""[ "$1 $(cat)" = "get {guarded.host}" ] && echo '{reply}'""")
     entry = {"auth": basic(USER, PASSWORD)}
-    configure(graft, **{
-        "url key": {"auths": {f"https://{guarded.host}/v1/": entry}},
-        "credHelpers": {"credHelpers": {guarded.host: "test"}, "credsStore": "absent"},
-        "credsStore": {"credsStore": "test"},
-        "identity token": {"auths": {guarded.host: {"identitytoken": "identity-token"}}},
-        "variable": {},
-    }[source])
+    configure(
+        graft,
+        **{
+            "url key": {"auths": {f"https://{guarded.host}/v1/": entry}},
+            "credHelpers": {"credHelpers": {guarded.host: "test"}, "credsStore": "absent"},
+            "credsStore": {"credsStore": "test"},
+            "identity token": {"auths": {guarded.host: {"identitytoken": "identity-token"}}},
+            "variable": {},
+        }[source],
+    )
     if source == "variable":
         graft.env["DOCKER_AUTH_CONFIG"] = json.dumps({"auths": {guarded.host: entry}})
     graft.run("copy", base.name, guarded.name(target))
@@ -95,8 +105,11 @@ def test_a_refused_push_is_found_before_any_work(graft, upstream, base, guarded,
     host = private.host if scheme == "basic" else guarded.host
     if password:
         log_in(graft, host, password)
-    result = graft.fails("publish", graft.recipe(source.name(base), LINK, publish={"to": f"{host}/team/refused"}),
-                         saying=[f"cannot push to {host}/team/refused", f"graft login {host}"])
+    result = graft.fails(
+        "publish",
+        graft.recipe(source.name(base), LINK, publish={"to": f"{host}/team/refused"}),
+        saying=[f"cannot push to {host}/team/refused", f"graft login {host}"],
+    )
     assert not any(source.seen("GET", digest) for digest in base.layer_digests())
     assert "not-the-password" not in result.stderr
 
@@ -106,7 +119,7 @@ def test_case_8_a_token_that_expires_during_the_push_is_renewed(graft, base, gua
         guarded.auth.grants.clear()
 
     digests = base.layer_digests()
-    guarded.rules.append(once(lambda r: r.query.get("digest") == digests[:1], revoke_tokens))
+    guarded.rules.append(Once(lambda r: r.query.get("digest") == digests[:1], revoke_tokens))
     accepted = []
     guarded.rules.append(lambda r: accepted.extend(r.query.get("digest", [])))
     log_in(graft, guarded.host)
@@ -118,7 +131,7 @@ def test_case_8_a_token_that_expires_during_the_push_is_renewed(graft, base, gua
 
 def test_a_token_is_renewed_before_it_expires(graft, base, guarded, target):
     guarded.auth.expires_in = 1
-    guarded.rules.append(once(lambda r: r.method == "DELETE", lambda _: time.sleep(0.6)))
+    guarded.rules.append(Once(lambda r: r.method == "DELETE", lambda _: time.sleep(0.6)))
     log_in(graft, guarded.host)
     graft.run("copy", base.name, guarded.name(target))
     assert "Bearer token-1" not in {r.headers["Authorization"] for r in guarded.seen("PUT")}
@@ -130,7 +143,9 @@ def test_case_10_a_mount_asks_for_both_scopes(graft, base, hub, guarded, target)
     graft.run("copy", base.name, neighbour.name)
     log_in(graft, guarded.host)
     graft.use_empty_store()
-    graft.run("publish", graft.recipe(guarded.name(neighbour), LINK, publish={"to": guarded.name(target), "tags": ["v1"]}))
+    graft.run(
+        "publish", graft.recipe(guarded.name(neighbour), LINK, publish={"to": guarded.name(target), "tags": ["v1"]})
+    )
     for digest in base.layer_digests():
         assert guarded.seen("POST", f"mount={digest}")
         assert not guarded.seen("PUT", digest) and not guarded.seen("GET", digest)
@@ -143,9 +158,12 @@ def test_case_12_credentials_do_not_follow_a_redirect(graft, base, hub, guarded,
     storage = serve(hub)
     if first_answer:
         challenge = {"WWW-Authenticate": f'Bearer realm="http://{storage.host}/token"'}
-        storage.rules.append(once(lambda _: True, lambda _: Reply(first_answer, challenge)))
-    guarded.rules.append(lambda r: r.method == "GET" and "/blobs/" in r.path
-                         and Reply(307, {"Location": f"http://{storage.host}{r.path}?signature=hush"}))
+        storage.rules.append(Once(lambda _: True, lambda _: Reply(first_answer, challenge)))
+    guarded.rules.append(
+        lambda r: r.method == "GET"
+        and "/blobs/" in r.path
+        and Reply(307, {"Location": f"http://{storage.host}{r.path}?signature=hush"})
+    )
     log_in(graft, guarded.host)
     graft.use_empty_store()
     result = graft.run("copy", guarded.name(target), "oci:layout")
@@ -154,10 +172,13 @@ def test_case_12_credentials_do_not_follow_a_redirect(graft, base, hub, guarded,
     assert "hush" not in result.stderr
 
 
-@pytest.mark.parametrize("content, saying", [
-    ('{"auths": {"x": "hunter2', "malformed"),
-    ('{"auths": {"HOST": {"auth": "hunter2"}}}', "base64"),
-])
+@pytest.mark.parametrize(
+    "content, saying",
+    [
+        ('{"auths": {"x": "hunter2', "malformed"),
+        ('{"auths": {"HOST": {"auth": "hunter2"}}}', "base64"),
+    ],
+)
 def test_a_broken_config_is_named_without_its_secrets(graft, guarded, target, content, saying):
     graft.write("docker/config.json", content.replace("HOST", guarded.host))
     assert "hunter2" not in graft.fails("inspect", guarded.name(target), saying=saying).stderr
@@ -176,8 +197,12 @@ def test_a_helper_is_asked_again_when_its_password_expires(graft, base, hub, tar
     password = graft.write("password", "first")
     install_helper(graft, f"""printf '{{"Username": "{USER}", "Secret": "%s"}}' "$(cat {password})" """)
     configure(graft, credsStore="test")
-    proxy.rules.append(once(lambda r: r.method == "PUT" and "/manifests/" in r.path, lambda _: password.write_text("second") and None))
-    proxy.rules.append(lambda r: r.headers.get("Authorization") != "Basic " + basic(USER, password.read_text())
-                       and Reply(401, {"WWW-Authenticate": "Basic realm=x"}))
+    proxy.rules.append(
+        Once(lambda r: r.method == "PUT" and "/manifests/" in r.path, lambda _: password.write_text("second") and None)
+    )
+    proxy.rules.append(
+        lambda r: r.headers.get("Authorization") != "Basic " + basic(USER, password.read_text())
+        and Reply(401, {"WWW-Authenticate": "Basic realm=x"})
+    )
     graft.run("copy", base.name, proxy.name(target))
     assert target.tags() == base.tags() and password.read_text() == "second"

@@ -2,26 +2,35 @@
 
 import json
 import os
-import subprocess
 
 import pytest
 
 from helpers.checks import give_gpu, junit, statuses, writes
 from helpers.graft import digest_of
+from helpers.host import Sleep
 from helpers.registry import OCI, sha256
 from helpers.server import Reply
 
 STAGE = "graft-results/stage.json"
-SCORED = {"name": "accuracy", "matrix": [{"id": name, "least": "0.5"} for name in ("a", "b", "c")], "run": "echo score $(cat /score)",
-          "metrics": [{"name": "score", "pattern": r"score (\S+)", "min": "${{ matrix.least }}"}]}
+SCORED = {
+    "name": "accuracy",
+    "matrix": [{"id": name, "least": "0.5"} for name in ("a", "b", "c")],
+    "run": "echo score $(cat /score)",
+    "metrics": [{"name": "score", "pattern": r"score (\S+)", "min": "${{ matrix.least }}"}],
+}
 
 
 @pytest.fixture
 def stage(graft, base, target):
     def make(score="0.9", checks=(SCORED,), to=target.name, gpus=(), **keys):
         graft.write("score", score)
-        recipe = graft.recipe(base.name, {"copy": {"from": "score", "to": "/score"}}, checks=checks, **keys,
-                              publish={"to": to, "tags": [f"v{score}"], "floating": ["latest"], "require-gpus": gpus})
+        recipe = graft.recipe(
+            base.name,
+            {"copy": {"from": "score", "to": "/score"}},
+            checks=checks,
+            **keys,
+            publish={"to": to, "tags": [f"v{score}"], "floating": ["latest"], "require-gpus": gpus},
+        )
         digest = digest_of(graft.run("publish", recipe, "--stage"))
         for name in (recipe, "score"):  # the other runners have the stage alone
             (graft.directory / name).unlink()
@@ -48,9 +57,15 @@ def test_a_stage_three_checks_and_a_promotion(graft, stage, target, hub):
     assert graft.json("promote", STAGE, "results")["passed"]
 
     referrer = target.manifest(target.manifest(digest.replace(":", "-"))["manifests"][-1]["digest"])
-    assert referrer["subject"]["digest"] == digest and referrer["artifactType"] == "application/vnd.graft.verdict.v1+json"
+    assert (
+        referrer["subject"]["digest"] == digest and referrer["artifactType"] == "application/vnd.graft.verdict.v1+json"
+    )
     verdict = json.loads(target.blob(referrer["layers"][0]))
-    assert verdict["passed"] and statuses(verdict["checks"]) == dict.fromkeys("abc", "passed") and verdict["checks"][0]["metrics"][0]["value"] == 0.9
+    assert (
+        verdict["passed"]
+        and statuses(verdict["checks"]) == dict.fromkeys("abc", "passed")
+        and verdict["checks"][0]["metrics"][0]["value"] == 0.9
+    )
     assert graft.json("inspect", target.name)["verdict"] == verdict and "passed" in graft.out("inspect", target.name)
 
     mirror = hub.repository()
@@ -74,7 +89,8 @@ def test_whatever_is_wrong_with_the_results_is_named_and_moves_no_tag(graft, sta
     for text, status, saying in [
         ((graft.directory / "older/c/result.json").read_text(), 2, ["c.json is a result for another digest", digest]),
         ((graft.directory / "results/a/result.json").read_text(), 3, ["'accuracy/c' has no result"]),
-        (good[:len(good) // 2], 2, ["c.json"]), ("", 2, ["c.json"]),
+        (good[: len(good) // 2], 2, ["c.json"]),
+        ("", 2, ["c.json"]),
         (edited(lambda row: row["metrics"][0].update(value=None)), 3, ["accuracy/c", "'score' is missing or null"]),
         (edited(lambda row: row["metrics"][0].update(value=0.4, min=0)), 3, ["below the minimum of 0.5"]),
         (edited(lambda row: row.pop("fingerprint")), 3, ["other settings"]),
@@ -105,12 +121,25 @@ def test_promotion_keeps_the_rules_for_tags(graft, stage, target):
 @pytest.mark.parametrize("machine", ["root"], indirect=True)
 def test_each_required_architecture_must_pass_or_be_known_bad(graft, machine, stage, target):
     checks = [{"name": "cpu", "run": "true"}, {"name": "gpu", "gpu": True, "run": "true"}]
-    stage(checks=checks, gpus=["gfx942", "gfx950", "gfx90a"], **{"known-bad": [{"check": "gpu", "arch": "gfx90a", "reason": "r", "until": "2999-01-01"}]})
+    stage(
+        checks=checks,
+        gpus=["gfx942", "gfx950", "gfx90a"],
+        **{"known-bad": [{"check": "gpu", "arch": "gfx90a", "reason": "r", "until": "2999-01-01"}]},
+    )
     assert [(job["cell"], job.get("require_gpu")) for job in json.loads(graft.out("matrix", STAGE))["include"]][:3] == [
-        ("cpu", None), ("gpu", "gfx942"), ("gpu", "gfx950")]
+        ("cpu", None),
+        ("gpu", "gfx942"),
+        ("gpu", "gfx950"),
+    ]
     give_gpu(machine, 90402)
     machine.run("check", graft.directory / STAGE, "--results", "results/1")
-    graft.fails("promote", STAGE, machine.directory / "results", status=3, saying="'gpu' has no result on gfx950, only on gfx942")
+    graft.fails(
+        "promote",
+        STAGE,
+        machine.directory / "results",
+        status=3,
+        saying="'gpu' has no result on gfx950, only on gfx942",
+    )
     give_gpu(machine, 90500)
     machine.run("check", graft.directory / STAGE, "--results", "results/2", "--cell", "gpu")
     assert not target.tags() and "known-bad" in graft.run("promote", STAGE, machine.directory / "results").stderr
@@ -119,13 +148,23 @@ def test_each_required_architecture_must_pass_or_be_known_bad(graft, machine, st
 
 def test_here_needs_no_runtime_and_says_that_it_is_the_callers_word(graft, stage, target, tmp_path):
     graft.write("tree/a", "a\n")
-    work = str(tmp_path / "mounted")
-    digest = stage(checks=[
-        {"name": "c", "mounts": [{"from": "tree", "to": work}], "workdir": work, "env": {"A": "b"}, "setup": ["/bin/sleep 31342 &"],
-         "run": 'read -r a < a; echo "$a$A$OURS"; echo \'{"s": 1}\' > out.json', "metrics": [{"name": "s", "file": "out.json", "at": "/s"}]},
-        {"name": "slow", "gate": False, "run": "/usr/bin/setsid /bin/sleep 31342 & /bin/sleep 31342", "timeout": "1s"}])
+    work, sleep = str(tmp_path / "mounted"), Sleep()
+    digest = stage(
+        checks=[
+            {
+                "name": "c",
+                "mounts": [{"from": "tree", "to": work}],
+                "workdir": work,
+                "env": {"A": "b"},
+                "setup": [f"{sleep} &"],
+                "run": 'read -r a < a; echo "$a$A$OURS"; echo \'{"s": 1}\' > out.json',
+                "metrics": [{"name": "s", "file": "out.json", "at": "/s"}],
+            },
+            {"name": "slow", "gate": False, "run": f"/usr/bin/setsid {sleep} & {sleep}", "timeout": "1s"},
+        ]
+    )
     graft.run("check", STAGE, "--here", env={"PATH": "/nowhere", "OURS": "c"})
-    assert graft.log("c") == "abc\n" and not os.path.lexists(work) and subprocess.run(["pgrep", "-f", "sleep 31342"]).returncode == 1
+    assert graft.log("c") == "abc\n" and not os.path.lexists(work) and sleep.is_gone()
     assert graft.results().items() >= {"digest": digest, "digest_source": "caller"}.items()
     graft.run("promote", STAGE, "graft-results")
     assert graft.json("inspect", target.name)["verdict"]["digest_source"] == "caller"
@@ -138,10 +177,26 @@ def test_a_registry_with_the_referrers_api_gets_no_fallback_tag(graft, stage, ta
     def api(request):
         if "/referrers/" in request.path:
             listed = [entry for subject, entry in referrers if request.path.endswith(subject)]
-            return Reply(200, {"Content-Type": OCI["index"]}, json.dumps({"schemaVersion": 2, "mediaType": OCI["index"], "manifests": listed}).encode())
-        if request.method == "PUT" and "/manifests/" in request.path and "subject" in (manifest := json.loads(request.body)):
-            referrers.append((manifest["subject"]["digest"], {"digest": sha256(request.body), "size": len(request.body),
-                              **{key: manifest[key] for key in ("mediaType", "artifactType", "annotations")}}))
+            return Reply(
+                200,
+                {"Content-Type": OCI["index"]},
+                json.dumps({"schemaVersion": 2, "mediaType": OCI["index"], "manifests": listed}).encode(),
+            )
+        if (
+            request.method == "PUT"
+            and "/manifests/" in request.path
+            and "subject" in (manifest := json.loads(request.body))
+        ):
+            referrers.append(
+                (
+                    manifest["subject"]["digest"],
+                    {
+                        "digest": sha256(request.body),
+                        "size": len(request.body),
+                        **{key: manifest[key] for key in ("mediaType", "artifactType", "annotations")},
+                    },
+                )
+            )
         return None
 
     proxy.rules.append(api)
@@ -166,7 +221,12 @@ def test_prune_takes_an_images_referrers_with_it(graft, stage, target):
 
 
 def test_a_pass_counts_only_for_what_was_staged(graft, stage, target):
-    cell = {"name": "c", "mounts": [{"from": "tools", "to": "/t"}], "run": writes("/tmp/j.xml", junit(a="failure", b="pass")), "junit": "/tmp/j.xml"}
+    cell = {
+        "name": "c",
+        "mounts": [{"from": "tools", "to": "/t"}],
+        "run": writes("/tmp/j.xml", junit(a="failure", b="pass")),
+        "junit": "/tmp/j.xml",
+    }
     excuse = {"known-bad": [{"check": "c", "case": "a", "reason": "r", "until": "2999-01-01"}]}
     graft.write("tools/t", "1")
     stage(checks=[cell], **excuse)
@@ -189,10 +249,15 @@ def test_a_pass_counts_only_for_what_was_staged(graft, stage, target):
 
 @pytest.mark.parametrize("machine", ["single"], indirect=True)
 def test_one_architectures_excuse_and_a_gpu_out_of_reach_prove_nothing(graft, machine, stage):
-    stage(checks=[{"name": "cpu", "run": "false"}, {"name": "gpu", "gpu": True, "run": "true"}], gpus=["gfx942", "gfx950"],
-          **{"known-bad": [{"check": "cpu", "arch": "gfx950", "reason": "r", "until": "2999-01-01"}]})
+    stage(
+        checks=[{"name": "cpu", "run": "false"}, {"name": "gpu", "gpu": True, "run": "true"}],
+        gpus=["gfx942", "gfx950"],
+        **{"known-bad": [{"check": "cpu", "arch": "gfx950", "reason": "r", "until": "2999-01-01"}]},
+    )
     give_gpu(machine, 90500)
     (machine.directory / "dev/kfd").chmod(0o660)
     machine.run("check", machine.write("stage.json", (graft.directory / STAGE).read_text()), "--here", status=3)
     assert statuses(machine.results()["checks"]) == {"cpu": "known-bad", "gpu": "error"}
-    graft.fails("promote", STAGE, machine.directory / "graft-results", status=3, saying=["'cpu' has no result", "no permission"])
+    graft.fails(
+        "promote", STAGE, machine.directory / "graft-results", status=3, saying=["'cpu' has no result", "no permission"]
+    )

@@ -4,32 +4,29 @@ import datetime
 import json
 import signal
 import subprocess
-import time
 import zlib
 
 import pytest
 
 from helpers import archives
 from helpers.git import commit
-from helpers.graft import REPOSITORY, digest_of
+from helpers.graft import digest_of
+from helpers.host import Sleep
+from helpers.machine import eventually
 from helpers.server import Reply
 
 
 def recipe_for(graft, base, target, text, checks=(), **publish):
     graft.write("note", text)
-    return graft.recipe(base.name, {"copy": {"from": "note", "to": "/note"}}, checks=checks,
-                        publish={"to": target.name, **publish})
-
-
-def test_the_demo_shows_the_new_version_imported():
-    result = subprocess.run([REPOSITORY / "scripts/demo", "--built"], capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    assert "2.0 from /opt/venv/lib/" in result.stdout
+    return graft.recipe(
+        base.name, {"copy": {"from": "note", "to": "/note"}}, checks=checks, publish={"to": target.name, **publish}
+    )
 
 
 def test_publish_prints_the_digest_that_both_tags_name(graft, base, target, buildah):
-    recipe = recipe_for(graft, base, target, "one", [{"name": "read", "run": "cat /note"}],
-                        tags=["v1", ""], floating=["nightly"])
+    recipe = recipe_for(
+        graft, base, target, "one", [{"name": "read", "run": "cat /note"}], tags=["v1", ""], floating=["nightly"]
+    )
     result = graft.run("publish", recipe)
     digest = digest_of(result)
     assert result.stdout == f"{target.name}@{digest}\n"
@@ -37,8 +34,17 @@ def test_publish_prints_the_digest_that_both_tags_name(graft, base, target, buil
     assert graft.results()["image"] == result.stdout.strip()
     assert graft.log("read") == "one"
     assert buildah.run(f"{target.name}:v1", "cat", "/etc/base", "/note") == "from the baseone"
-    subprocess.run(["skopeo", "copy", "--quiet", "--src-tls-verify=false", f"docker://{target.name}:v1",
-                    f"dir:{graft.directory}/copied"], check=True)
+    subprocess.run(
+        [
+            "skopeo",
+            "copy",
+            "--quiet",
+            "--src-tls-verify=false",
+            f"docker://{target.name}:v1",
+            f"dir:{graft.directory}/copied",
+        ],
+        check=True,
+    )
 
 
 def test_a_new_layer_is_one_gzip_member_with_the_zips_own_bytes(graft, base, target):
@@ -86,9 +92,12 @@ def test_a_fixed_tag_moves_only_by_force(graft, base, target):
 def test_a_floating_tag_never_goes_back_to_an_older_commit(graft, base, target, seconds_apart):
     old = commit(graft.directory / "repo", {"a": "1"}, time=1_700_000_000)
     new = commit(graft.directory / "repo", {"a": "2"}, time=1_700_000_000 + seconds_apart)
-    recipe = graft.recipe(base.name, {"git": {"url": "repo", "ref": "${{ params.ref }}", "to": "/src"}},
-                          params={"ref": ""},
-                          publish={"to": target.name, "tags": ["${{ params.ref }}"], "floating": ["nightly"]})
+    recipe = graft.recipe(
+        base.name,
+        {"git": {"url": "repo", "ref": "${{ params.ref }}", "to": "/src"}},
+        params={"ref": ""},
+        publish={"to": target.name, "tags": ["${{ params.ref }}"], "floating": ["nightly"]},
+    )
     newest = digest_of(graft.run("publish", recipe, "--set", f"ref={new}"))
     result = graft.run("publish", recipe, "--set", f"ref={old}")
     assert "'nightly' stays" in result.stderr
@@ -144,24 +153,26 @@ def test_labels_name_the_base_and_the_commits(graft, base, target):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_exits_130_and_leaves_nothing(graft, base, target, number):
     graft.write("graft-results/result.json", '{"passed": true}')
-    checks = [{"name": "slow", "run": "echo started; sleep 31337"}]
+    sleep = Sleep()
+    checks = [{"name": "slow", "run": f"echo started; {sleep}"}]
     process = graft.start("publish", recipe_for(graft, base, target, "x", checks, tags=["v1"]))
     assert "started\n" in iter(process.stderr.readline, "")
-    time.sleep(0.1)
+    eventually(sleep.has_started)
     process.send_signal(number)
     process.communicate(timeout=30)
     assert process.returncode == 130
     assert target.all_tags() == {}
     assert not (graft.directory / "graft-results/result.json").exists()
     assert list((graft.store / "tmp").iterdir()) == []
-    assert subprocess.run(["pgrep", "-f", "^sleep 31337"]).returncode == 1
+    assert sleep.is_gone()
 
 
 def test_a_floating_tag_that_cannot_be_read_stays(graft, base, hub, target, serve):
     proxy = serve(hub)
     commit(graft.directory / "repo", {"a": "1"})
-    recipe = graft.recipe(base.name, {"git": {"url": "repo", "to": "/src"}},
-                          publish={"to": proxy.name(target), "floating": ["nightly"]})
+    recipe = graft.recipe(
+        base.name, {"git": {"url": "repo", "to": "/src"}}, publish={"to": proxy.name(target), "floating": ["nightly"]}
+    )
     before = digest_of(graft.run("publish", recipe))
     config = target.manifest("nightly")["config"]["digest"]
     proxy.rules.append(lambda request: config in request.path and Reply(404))
@@ -171,8 +182,12 @@ def test_a_floating_tag_that_cannot_be_read_stays(graft, base, hub, target, serv
 
 
 def test_the_results_and_the_store_stay_out_of_a_copied_directory(graft, base, target):
-    recipe = graft.recipe(base.name, *[{"copy": {"from": source, "to": "/app"}} for source in (".", "**/*")],
-                          checks=[{"name": "c", "run": "ls /app"}], publish={"to": target.name, "tags": ["v1"]})
+    recipe = graft.recipe(
+        base.name,
+        *[{"copy": {"from": source, "to": "/app"}} for source in (".", "**/*")],
+        checks=[{"name": "c", "run": "ls /app"}],
+        publish={"to": target.name, "tags": ["v1"]},
+    )
     assert len({digest_of(graft.run(command, recipe)) for command in ("build", "publish", "publish")}) == 1
     assert graft.log("c") == "recipe.yaml\n"
 

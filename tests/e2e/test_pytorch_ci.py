@@ -30,9 +30,15 @@ def test_the_image_comes_from_the_tree_id_and_the_bundle_from_the_run(ci, pytorc
     head = pytorch.commit({".ci/other": "does not change the image"})
     run = pytorch.run()
     assert ci.resolve() == {
-        "kind": "pytorch-ci", "commit": head, "short": head[:7], "committed": "2023-11-14T22:13:22Z", "run": run,
-        "build_environment": ENVIRONMENT, "artifact": f"{s3.url}/{REPO}/{run}/{ENVIRONMENT}/artifacts.zip",
-        "image": f"{pytorch.images.name}:{pytorch.tag}@{pytorch.images.tags()[pytorch.tag]}"}
+        "kind": "pytorch-ci",
+        "commit": head,
+        "short": head[:7],
+        "committed": "2023-11-14T22:13:22Z",
+        "run": run,
+        "build_environment": ENVIRONMENT,
+        "artifact": f"{s3.url}/{REPO}/{run}/{ENVIRONMENT}/artifacts.zip",
+        "image": f"{pytorch.images.name}:{pytorch.tag}@{pytorch.images.tags()[pytorch.tag]}",
+    }
     assert len(github.requests) == 5 and not s3.seen("GET")
 
 
@@ -69,7 +75,7 @@ def test_each_newer_commit_is_passed_over_with_its_reason(graft, ci, pytorch, gi
     assert f"ci.commit = {usable}" in result.stdout
     lines = result.stderr.splitlines()
     assert len(lines) == len(reasons) and len(github.requests) < 20
-    for line, (commit, reason) in zip(lines, reversed(reasons.items())):
+    for line, (commit, reason) in zip(lines, reversed(reasons.items()), strict=True):
         assert line.startswith(f"passed over {commit[:7]}") and reason in line
 
 
@@ -79,8 +85,14 @@ def test_require_build_takes_a_red_run_whose_rocm_build_passed(ci, pytorch, gith
     red = pytorch.commit()
     pytorch.run("failure")
     pytorch.commit()
-    pytorch.run("failure", jobs={f"{ENVIRONMENT} / build": "failure", f"{ENVIRONMENT} / test (1)": "success",
-                                 f"{ENVIRONMENT}-other / build": "success"})
+    pytorch.run(
+        "failure",
+        jobs={
+            f"{ENVIRONMENT} / build": "failure",
+            f"{ENVIRONMENT} / test (1)": "success",
+            f"{ENVIRONMENT}-other / build": "success",
+        },
+    )
     for _ in range(5):
         pytorch.commit()
         pytorch.run("in_progress", bundle=None)
@@ -93,8 +105,11 @@ def test_require_build_takes_a_red_run_whose_rocm_build_passed(ci, pytorch, gith
 
 def test_of_a_commits_runs_the_newest_with_a_bundle_counts(ci, pytorch):
     pytorch.run()
-    wanted = pytorch.run("failure", event="schedule",
-                         jobs={f"{ENVIRONMENT} / build": "skipped", f"{ENVIRONMENT} / build-osdc": "success"})
+    wanted = pytorch.run(
+        "failure",
+        event="schedule",
+        jobs={f"{ENVIRONMENT} / build": "skipped", f"{ENVIRONMENT} / build-osdc": "success"},
+    )
     pytorch.run(bundle=None, event="workflow_dispatch")
     pytorch.run("queued", bundle=None)
     assert ci.resolve(commit=pytorch.head)["run"] == wanted
@@ -127,7 +142,9 @@ def test_several_builds_are_listed_and_never_guessed(ci, pytorch):
 
 def test_a_bundle_that_missed_s3_is_taken_from_github(graft, ci, pytorch, github, target, buildah):
     pytorch.run(bundle=None, artifacts={ENVIRONMENT: zip_of({"artifacts.zip": zip_of({"dist/a": "inside"})})})
-    graft.run("build", ci.recipe({"unpack": {"from": "${{ inputs.ci.artifact }}", "to": "/p"}}), "--push", "-t", target.name)
+    graft.run(
+        "build", ci.recipe({"unpack": {"from": "${{ inputs.ci.artifact }}", "to": "/p"}}), "--push", "-t", target.name
+    )
     assert (buildah.files(target.name) / "p/dist/a").read_text() == "inside"
 
 
@@ -144,10 +161,17 @@ def test_a_whole_image_name_is_used_as_it_is(ci, pytorch, base):
 
 
 def test_a_called_workflows_run_belongs_to_its_caller(ci, pytorch):
-    pytorch.commit({".github/workflows/called.yml": workflow(build_job(), on="{workflow_call: }"),
-                    TRUNK: workflow("\n  outer:\n    uses: ./.github/workflows/called.yml\n")})
-    run = pytorch.run("failure", jobs={f"outer / {ENVIRONMENT} / build": "success"},
-                      referenced_workflows=[{"path": f"{REPO}/.github/workflows/called.yml@{pytorch.head}"}])
+    pytorch.commit(
+        {
+            ".github/workflows/called.yml": workflow(build_job(), on="{workflow_call: }"),
+            TRUNK: workflow("\n  outer:\n    uses: ./.github/workflows/called.yml\n"),
+        }
+    )
+    run = pytorch.run(
+        "failure",
+        jobs={f"outer / {ENVIRONMENT} / build": "success"},
+        referenced_workflows=[{"path": f"{REPO}/.github/workflows/called.yml@{pytorch.head}"}],
+    )
     assert ci.resolve(workflow="called.yml", commit="main")["run"] == run
     assert ci.resolve(require="build")["run"] == run
     ci.fails("set 'workflow' to one of those", workflow="called.yml")

@@ -7,7 +7,7 @@ import pytest
 from helpers import archives
 from helpers.graft import digest_of
 from helpers.registry import ARCHITECTURE, DOCKER, OCI
-from helpers.server import HANG_UP, Reply, once
+from helpers.server import HANG_UP, Once, Reply
 
 LINK = {"symlink": {"path": "/link", "target": "etc"}}
 
@@ -26,17 +26,21 @@ def push(graft, base_name, target_name, *steps, **options):
     return graft.run("build", graft.recipe(base_name, *steps), "--push", "-t", target_name, **options)
 
 
-@pytest.mark.parametrize("family, layer_family, compression, expected", [
-    (DOCKER, DOCKER, "gzip", DOCKER),
-    (OCI, OCI, "gzip", OCI),
-    (DOCKER, OCI, "gzip", DOCKER),
-    (OCI, DOCKER, "gzip", OCI),
-    (OCI, OCI, "zstd", OCI),
-    (OCI, OCI, "plain", OCI),
-    (DOCKER, OCI, "zstd", OCI),
-])
+@pytest.mark.parametrize(
+    "family, layer_family, compression, expected",
+    [
+        (DOCKER, DOCKER, "gzip", DOCKER),
+        (OCI, OCI, "gzip", OCI),
+        (DOCKER, OCI, "gzip", DOCKER),
+        (OCI, DOCKER, "gzip", OCI),
+        (OCI, OCI, "zstd", OCI),
+        (OCI, OCI, "plain", OCI),
+        (DOCKER, OCI, "zstd", OCI),
+    ],
+)
 def test_case_7_a_manifest_has_one_family_of_media_types(
-        graft, make_base, target, buildah, family, layer_family, compression, expected):
+    graft, make_base, target, buildah, family, layer_family, compression, expected
+):
     base = make_base(family=family, layer_family=layer_family, compression=compression)
     push(graft, base.name, target.name, LINK)
     manifest = target.manifest()
@@ -52,8 +56,12 @@ def multi(request, upstream):
     repository = upstream.repository()
     members = []
     for architecture in ("unknown", "s390x", ARCHITECTURE):
-        image = repository.put_image([archives.tar(archives.file("arch", architecture))], tag=architecture,
-                                     family=request.param, architecture=architecture)
+        image = repository.put_image(
+            [archives.tar(archives.file("arch", architecture))],
+            tag=architecture,
+            family=request.param,
+            architecture=architecture,
+        )
         system = "unknown" if architecture == "unknown" else "linux"
         members.append({**image, "platform": {"os": system, "architecture": architecture}})
     repository.put_manifest({"schemaVersion": 2, "mediaType": request.param["index"], "manifests": members}, "latest")
@@ -78,8 +86,12 @@ def test_copy_keeps_an_index_whole_through_a_layout(graft, multi, target):
 
 def test_base_blobs_are_read_once_and_never_stored(graft, upstream, large, target, serve):
     proxy = serve(upstream)
-    recipe = graft.recipe(proxy.name(large), LINK, checks=[{"name": "c", "run": "test -s /noise"}],
-                          publish={"to": target.name, "tags": ["v1"]})
+    recipe = graft.recipe(
+        proxy.name(large),
+        LINK,
+        checks=[{"name": "c", "run": "test -s /noise"}],
+        publish={"to": target.name, "tags": ["v1"]},
+    )
     graft.run("publish", recipe)
     for digest in large.layer_digests():
         assert len(proxy.seen("GET", digest)) == 1
@@ -100,8 +112,12 @@ def test_a_repeated_layer_keeps_its_places_and_moves_once(graft, make_base, hub,
     again = archives.tar(archives.file("f", "again"))
     base = make_base(again, archives.tar(archives.file("f", "between")), again)
     proxy = serve(hub)
-    graft.run("publish", graft.recipe(base.name, checks=[{"name": "c", "run": "cat /f"}],
-                                      publish={"to": proxy.name(target), "tags": ["latest"]}))
+    graft.run(
+        "publish",
+        graft.recipe(
+            base.name, checks=[{"name": "c", "run": "cat /f"}], publish={"to": proxy.name(target), "tags": ["latest"]}
+        ),
+    )
     assert target.layer_digests() == base.layer_digests()
     assert len(proxy.seen("PUT", base.layer_digests()[1])) == 1
     assert graft.log("c") == "again"
@@ -117,7 +133,7 @@ def test_case_9_a_retry_never_reuses_an_upload(graft, large, hub, target, serve,
             proxy.default(request)
         return HANG_UP
 
-    proxy.rules.append(once(lambda r: r.query.get("digest") == [digest], lose_the_reply))
+    proxy.rules.append(Once(lambda r: r.query.get("digest") == [digest], lose_the_reply))
     push(graft, large.name, proxy.name(target), LINK)
     uploads = [request.path for request in proxy.seen("PUT", digest)]
     assert len(uploads) == len(set(uploads)) == (1 if stored else 2)
@@ -164,8 +180,12 @@ def test_a_broken_download_goes_on_from_its_offset(graft, upstream, large, targe
         whole = {name: value for name, value in request.headers.items() if name != "Range"}
         return proxy.default(type(request)(request.method, request.target, whole, request.body))
 
-    proxy.rules += [once(is_get_of(digest), cut), {
-        "honoured": proxy.default, "ignored": ignore_range, "refused": lambda r: "Range" in r.headers and Reply(400)}[ranges]]
+    proxy.rules += [
+        Once(is_get_of(digest), cut),
+        {"honoured": proxy.default, "ignored": ignore_range, "refused": lambda r: "Range" in r.headers and Reply(400)}[
+            ranges
+        ],
+    ]
     graft.run("copy", proxy.name(large), target.name)
     assert [r.headers.get("Range") for r in proxy.seen("GET", digest)][:2] == [None, "bytes=1000000-"]
     assert target.tags() == large.tags()
@@ -174,10 +194,11 @@ def test_a_broken_download_goes_on_from_its_offset(graft, upstream, large, targe
 @pytest.mark.parametrize("fault", [Reply(503), Reply(429, {"Retry-After": "0"}), HANG_UP], ids=["503", "429", "reset"])
 def test_each_kind_of_request_is_retried(graft, upstream, hub, base, target, serve, fault):
     source, destination = serve(upstream), serve(hub)
-    for proxy in (source, destination):
-        for method, part in [("GET", "/manifests/"), ("GET", "/blobs/"), ("HEAD", "/blobs/"),
-                             ("POST", "/uploads/"), ("PUT", "/uploads/"), ("PUT", "/manifests/")]:
-            proxy.rules.append(once(lambda r, m=method, p=part: r.method == m and p in r.path, lambda _: fault))
+    reads = [("GET", "/manifests/"), ("GET", "/blobs/")]
+    writes = [("HEAD", "/blobs/"), ("POST", "/uploads/"), ("PUT", "/uploads/"), ("PUT", "/manifests/")]
+    for proxy, kinds in [(source, reads), (destination, [("GET", "/manifests/"), *writes])]:
+        for method, part in kinds:
+            proxy.rules.append(Once(lambda r, m=method, p=part: r.method == m and p in r.path, lambda _: fault))
     result = push(graft, source.name(base), destination.name(target), LINK)
     assert target.tags() == {"latest": digest_of(result)}
 
@@ -194,8 +215,9 @@ def test_a_used_up_pull_quota_fails_at_once(graft, upstream, base, serve):
 def test_a_changed_byte_is_caught(graft, upstream, make_base, target, serve, part, command):
     base = make_base(archives.tar(archives.file("f", "linux" * 100_000)), compression="plain")
     proxy = serve(upstream)
-    wanted = {"manifest": "latest", "config": base.manifest()["config"]["digest"],
-              "layer": base.layer_digests()[-1]}[part]
+    wanted = {"manifest": "latest", "config": base.manifest()["config"]["digest"], "layer": base.layer_digests()[-1]}[
+        part
+    ]
 
     def corrupt(request):
         if not is_get_of(wanted)(request):
@@ -218,14 +240,17 @@ def test_a_layer_that_is_not_its_diff_id_is_refused(graft, make_base):
 
 
 def test_a_missing_image_is_named(graft, base, target):
-    graft.fails("publish", graft.recipe(f"{base.name}:absent", publish={"to": target.name}),
-                saying=[f"{base.name}:absent", "not found", "hint: "])
+    graft.fails(
+        "publish",
+        graft.recipe(f"{base.name}:absent", publish={"to": target.name}),
+        saying=[f"{base.name}:absent", "not found", "hint: "],
+    )
 
 
 @pytest.mark.parametrize("fault", [Reply(404), Reply(429)], ids=["upload lost", "bare 429"])
 def test_a_lost_or_throttled_upload_starts_again(graft, base, hub, target, serve, fault):
     proxy = serve(hub)
-    proxy.rules.append(once(lambda r: r.method == "PUT", lambda _: fault))
+    proxy.rules.append(Once(lambda r: r.method == "PUT", lambda _: fault))
     graft.run("copy", base.name, proxy.name(target))
     assert target.tags() == base.tags()
 
@@ -234,7 +259,9 @@ def test_a_blob_is_found_behind_a_url_that_is_signed_for_get(graft, base, hub, t
     graft.run("copy", base.name, target.name)
     proxy, storage = serve(hub), serve(hub)
     storage.rules.append(lambda r: r.method == "HEAD" and Reply(403))
-    proxy.rules.append(lambda r: "/blobs/sha256" in r.path and Reply(307, {"Location": f"http://{storage.host}{r.path}"}))
+    proxy.rules.append(
+        lambda r: "/blobs/sha256" in r.path and Reply(307, {"Location": f"http://{storage.host}{r.path}"})
+    )
     graft.run("copy", base.name, f"{proxy.name(target)}:again")
     assert storage.seen("HEAD") and not proxy.seen("PUT", "/uploads/")
 
@@ -251,6 +278,15 @@ def test_a_check_does_not_run_on_a_tree_that_a_layer_only_claims(graft, make_bas
 def test_no_name_is_tagged_until_every_name_has_its_blobs(graft, base, hub, target, serve):
     proxy = serve(hub)
     proxy.rules.append(lambda r: r.method == "PUT" and Reply(400))
-    graft.fails("build", graft.recipe(base.name), "--push", "-t", target.name, "-t", proxy.name(hub.repository()),
-                status=1, saying="400")
+    graft.fails(
+        "build",
+        graft.recipe(base.name),
+        "--push",
+        "-t",
+        target.name,
+        "-t",
+        proxy.name(hub.repository()),
+        status=1,
+        saying="400",
+    )
     assert target.all_tags() == {}

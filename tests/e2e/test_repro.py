@@ -26,21 +26,49 @@ def ci(machine, upstream):
     github, s3 = GitHub(machine.directory / "github"), Bucket()
     machine.env["GITHUB_API_URL"] = github.url
     pytorch = Pytorch(github, s3, upstream.repository())
-    layers = [shell_layer(), tar(file("opt/conda/bin/python3.11"), symlink("opt/conda/bin/python", "python3.11"),
-                                 directory("var/lib/jenkins", owner=1000))]
-    pytorch.put_image = lambda tag: pytorch.images.put_image(layers, tag, config={"User": "jenkins", "Env": ["PATH=/opt/conda/bin:/bin"]})
-    pytorch.commit({".github/workflows/trunk.yml": workflow(build_job("other", "other", "rocm-other"), build_job(), TEST_JOB),
-                    ".ci/docker/x": "", ".ci/pytorch/test.sh": "#!/bin/sh\necho shard $SHARD_NUMBER/$NUM_TEST_SHARDS of $TEST_CONFIG", "test/a": ""})
+    layers = [
+        shell_layer(),
+        tar(
+            file("opt/conda/bin/python3.11"),
+            symlink("opt/conda/bin/python", "python3.11"),
+            directory("var/lib/jenkins", owner=1000),
+        ),
+    ]
+    pytorch.put_image = lambda tag: pytorch.images.put_image(
+        layers, tag, config={"User": "jenkins", "Env": ["PATH=/opt/conda/bin:/bin"]}
+    )
+    pytorch.commit(
+        {
+            ".github/workflows/trunk.yml": workflow(build_job("other", "other", "rocm-other"), build_job(), TEST_JOB),
+            ".ci/docker/x": "",
+            ".ci/pytorch/test.sh": "#!/bin/sh\necho shard $SHARD_NUMBER/$NUM_TEST_SHARDS of $TEST_CONFIG",
+            "test/a": "",
+        }
+    )
 
     def run(text):
         path = wheel(machine.directory / "dist", "torch", "2", {"torch/__init__.py": text})
-        number = pytorch.run("failure", zip_of({f"dist/{path.name}": path.read_bytes()}), branch="ciflow/trunk/1234",
-                             jobs={f"{ENVIRONMENT} / build": "success", SHARD: "failure", "linux-cuda / test (default, 1, 5, x)": "failure"})
-        return [f"{pytorch.web}/pytorch/pytorch/actions/runs/{number}/job/{job['id']}" for job in github.runs[-1]["jobs"]]
+        number = pytorch.run(
+            "failure",
+            zip_of({f"dist/{path.name}": path.read_bytes()}),
+            branch="ciflow/trunk/1234",
+            jobs={
+                f"{ENVIRONMENT} / build": "success",
+                SHARD: "failure",
+                "linux-cuda / test (default, 1, 5, x)": "failure",
+            },
+        )
+        return [
+            f"{pytorch.web}/pytorch/pytorch/actions/runs/{number}/job/{job['id']}" for job in github.runs[-1]["jobs"]
+        ]
 
     pytorch.web = f"http://{github.web.host}"
     pytorch.red_run = run
-    pytorch.hosts = [f"--set=git_host={pytorch.web}", f"--set=images={pytorch.images.name}", f"--set=artifacts={s3.url}"]
+    pytorch.hosts = [
+        f"--set=git_host={pytorch.web}",
+        f"--set=images={pytorch.images.name}",
+        f"--set=artifacts={s3.url}",
+    ]
     yield pytorch
     github.close()
     s3.close()
@@ -54,8 +82,9 @@ def test_a_jobs_url_ends_in_a_shell_in_what_it_ran(machine, ci):
     command = terminal.expect("\r\n")
     terminal.expect("pytorch/test ")
     assert terminal.ask(command) == "shard 2/6 of distributed"
-    assert terminal.ask("echo $BUILD_ENVIRONMENT,$SHA1,$PR_NUMBER,$TESTS_TO_INCLUDE,$PYTORCH_TEST_CUDA_MEM_LEAK_CHECK,$(ulimit -s)") == (
-        f"{ENVIRONMENT},{ci.head},1234,test_a test_b,1,10240")
+    assert terminal.ask(
+        "echo $BUILD_ENVIRONMENT,$SHA1,$PR_NUMBER,$TESTS_TO_INCLUDE,$PYTORCH_TEST_CUDA_MEM_LEAK_CHECK,$(ulimit -s)"
+    ) == (f"{ENVIRONMENT},{ci.head},1234,test_a test_b,1,10240")
     assert terminal.ask("cat /opt/conda/lib/*/site-packages/torch/__init__.py") == "the red run's wheel"
     terminal.ask("echo edited > a")
     assert machine.out("repro", url, "--", "cat", "a") == "edited"  # from a second window
@@ -65,7 +94,9 @@ def test_a_jobs_url_ends_in_a_shell_in_what_it_ran(machine, ci):
     ci.github.requests.clear()
     again = machine.run("repro", url, "-e", "MORE=x", "--", "sh", "-c", "echo $(cat a) $SHARD_NUMBER $MORE")
     assert again.stdout == "edited 2 x\n" and command in again.stderr and not ci.github.requests
-    assert machine.out("repro", url, *ci.hosts, "--fresh", "--", "cat", "a") == "" and len(machine.json("ps", "-a")) == 1
+    assert (
+        machine.out("repro", url, *ci.hosts, "--fresh", "--", "cat", "a") == "" and len(machine.json("ps", "-a")) == 1
+    )
 
 
 @as_root
@@ -89,8 +120,12 @@ def test_a_recipe_gets_its_settings_the_gpus_and_a_container_for_each_commit(mac
     machine.update()
     server = GitHub(machine.directory / "github")
     commits = [commit(server.root / "repo", {"f": text}) for text in ("one", "two")]
-    recipe = machine.recipe(base.name, {"git": {"url": f"http://{server.web.host}/repo", "ref": "${{ params.commit }}", "to": "/src"}},
-                            params={"commit": ""}, container={"options": "-w /src", "env": {"A": "recipe"}})
+    recipe = machine.recipe(
+        base.name,
+        {"git": {"url": f"http://{server.web.host}/repo", "ref": "${{ params.commit }}", "to": "/src"}},
+        params={"commit": ""},
+        container={"options": "-w /src", "env": {"A": "recipe"}},
+    )
 
     def repro(commit, script):
         return machine.out("repro", recipe, "--set", f"commit={commit}", "--", "sh", "-ec", script)
@@ -103,7 +138,18 @@ def test_a_recipe_gets_its_settings_the_gpus_and_a_container_for_each_commit(mac
 @as_root
 def test_a_published_image_is_started_as_it_is_or_by_a_recipe(machine, ci, target, base):
     ci.red_run("")
-    machine.run("build", "pytorch-nightly", *ci.hosts, "--set", "job=rocm-build", "--set", "commit=main", "--push", "-t", target.name)
+    machine.run(
+        "build",
+        "pytorch-nightly",
+        *ci.hosts,
+        "--set",
+        "job=rocm-build",
+        "--set",
+        "commit=main",
+        "--push",
+        "-t",
+        target.name,
+    )
     machine.use_empty_store()
     result = machine.run("repro", target.name, input="ulimit -s; id -u")
     assert result.stdout == "10240\n1000\n" and "without a GPU" in result.stderr
@@ -124,11 +170,23 @@ def test_a_name_that_is_in_use_for_something_else_is_refused(machine, base, make
 
 @as_root
 def test_a_failed_result_leads_to_its_very_image_on_any_machine(machine, base, s3, target):
-    recipe = machine.recipe(base.name, {"unpack": {"from": s3.put("a.tar", tar(file("f", "failing"))), "to": "/u"}},
-                            container={"options": "--shm-size 1g", "env": {"A": "set"}}, checks=[{"name": "c", "run": "false"}],
-                            publish={"to": target.name, "tags": ["t"]})
+    recipe = machine.recipe(
+        base.name,
+        {"unpack": {"from": s3.put("a.tar", tar(file("f", "failing"))), "to": "/u"}},
+        container={"options": "--shm-size 1g", "env": {"A": "set"}},
+        checks=[{"name": "c", "run": "false"}],
+        publish={"to": target.name, "tags": ["t"]},
+    )
     machine.run("publish", recipe, status=3)
-    command = ["repro", "graft-results/result.json", "--rm", "--", "sh", "-c", "echo $A $(cat /u/f) $(df /dev/shm | grep -c 1048576)"]
+    command = [
+        "repro",
+        "graft-results/result.json",
+        "--rm",
+        "--",
+        "sh",
+        "-c",
+        "echo $A $(cat /u/f) $(df /dev/shm | grep -c 1048576)",
+    ]
     s3.requests.clear()
     assert machine.out(*command) == "set failing 1" and not s3.requests
     machine.use_empty_store()

@@ -7,69 +7,88 @@ import csv
 import json
 import os
 import shutil
-import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
 import pytest
 
+from helpers import downloads
 from helpers.archives import Executable, wheel
+from helpers.downloads import PUBLISHED, SERIES
 from helpers.judge import snapshot
-from helpers.python import SERIES, Python, conda_prefix, recent_setuptools
-
-# An old and a new version of each.
-PUBLISHED = {
-    "six": ("1.16.0", "1.17.0"),  # a single module
-    "MarkupSafe": ("2.1.5", "3.0.2"),  # an extension module, with manylinux tags
-    "greenlet": ("3.0.3", "3.1.1"),  # headers
-    "jmespath": ("0.10.0", "1.0.1"),  # a script with the #!python placeholder
-    "tqdm": ("4.66.4", "4.67.1"),  # an entry point
-    "ipykernel": ("6.29.0", "6.29.5"),  # data files
-    "protobuf": ("4.25.3", "5.29.3"),  # abi3, in a namespace package
-    "Jinja2": ("3.1.2", "3.1.5"),  # its dist-info changes case
-    "ruamel.yaml": ("0.17.40", "0.18.10"),  # a dot in its name
-    "coverage": ("7.4.4", "7.6.10"),  # several entry points
-}
+from helpers.python import Python
 
 
 def made_up_wheels(where, version):
     """For what published wheels seldom do."""
     old = version == "1"
     tool = f"def main():\n    print('tool {version}')\n\nclass A:\n    b = staticmethod(main)\n"
-    wheel(where, "Odd_Names", version, {
-        'odd/a, "b".py': version, "odd/caf\u00e9.txt": "", "odd/empty/": "", f"odd/{'long' * 40}/x.py": "",
-        "odd/run": Executable(b"#!/bin/sh\n"), "odd/was_file" if old else "odd/was_file/now.py": "",
-        "odd/was_dir/x.py" if old else "odd/was_dir": "", f"only_{version}/deep/x.py": "", f"odd{version}.pth": "#"})
-    wheel(where, "all_areas", version, {
-        "{data}/purelib/pure.py": version, "{data}/platlib/plat/x.py": version, "{data}/headers/sub/a.h": version,
-        f"{{data}}/data/share/areas/v{version}.txt": "", "{info}/licenses/LICENSE": "",
-        "{data}/scripts/marked": Executable(b"#!python -u\r\nprint('marked')\n"), "{data}/scripts/unmarked": "#!pythonw\n",
-        "{data}/scripts/shell": Executable(b"#!/bin/sh\necho shell\n")}, purelib=False, streamed=True)
-    wheel(where, "tools", version, {"tools/cli.py": tool}, zip64=True, entry_points=(
-        f"[console_scripts]\nTool = tools.cli:main [extra]\ntool{version}=tools.cli:A.b\n"
-        "[gui_scripts]\nwindow = tools.cli:main\n[other]\nplugin = tools\n"))
-    wheel(where, "reused", version, {"reused/a.py": "before"}, method=zipfile.ZIP_STORED,
-          unlisted={"reused/a.py": f"after {version}", f"reused/unlisted{version}.py": ""})
+    wheel(
+        where,
+        "Odd_Names",
+        version,
+        {
+            'odd/a, "b".py': version,
+            "odd/caf\u00e9.txt": "",
+            "odd/empty/": "",
+            f"odd/{'long' * 40}/x.py": "",
+            "odd/run": Executable(b"#!/bin/sh\n"),
+            "odd/was_file" if old else "odd/was_file/now.py": "",
+            "odd/was_dir/x.py" if old else "odd/was_dir": "",
+            f"only_{version}/deep/x.py": "",
+            f"odd{version}.pth": "#",
+        },
+    )
+    wheel(
+        where,
+        "all_areas",
+        version,
+        {
+            "{data}/purelib/pure.py": version,
+            "{data}/platlib/plat/x.py": version,
+            "{data}/headers/sub/a.h": version,
+            f"{{data}}/data/share/areas/v{version}.txt": "",
+            "{info}/licenses/LICENSE": "",
+            "{data}/scripts/marked": Executable(b"#!python -u\r\nprint('marked')\n"),
+            "{data}/scripts/unmarked": "#!pythonw\n",
+            "{data}/scripts/shell": Executable(b"#!/bin/sh\necho shell\n"),
+        },
+        purelib=False,
+        streamed=True,
+    )
+    wheel(
+        where,
+        "tools",
+        version,
+        {"tools/cli.py": tool},
+        zip64=True,
+        entry_points=(
+            f"[console_scripts]\nTool = tools.cli:main [extra]\ntool{version}=tools.cli:A.b\n"
+            "[gui_scripts]\nwindow = tools.cli:main\n[other]\nplugin = tools\n"
+        ),
+    )
+    wheel(
+        where,
+        "reused",
+        version,
+        {"reused/a.py": "before"},
+        method=zipfile.ZIP_STORED,
+        unlisted={"reused/a.py": f"after {version}", f"reused/unlisted{version}.py": ""},
+    )
     wheel(where, "same_version", "1", {f"same/v{version}.py": "", f"{{info}}/note{version}": ""})
 
 
 @pytest.fixture(scope="module")
-def wheels(tmp_path_factory, download_cache):
+def wheels(tmp_path_factory):
     where = tmp_path_factory.mktemp("wheels")
-    for position, (age, version) in enumerate([("old", "1"), ("new", "2")]):
-        for name, versions in PUBLISHED.items():
-            cached = download_cache / f"wheels-{SERIES}" / f"{name}-{versions[position]}"
-            if not list(cached.glob("*.whl")):
-                subprocess.run([sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:",
-                                "-d", cached, f"{name}=={versions[position]}"], check=True)
-            shutil.copytree(cached, where / age, dirs_exist_ok=True)
+    for age, version, published in [("old", "1", downloads.OLD_WHEELS), ("new", "2", downloads.NEW_WHEELS)]:
+        shutil.copytree(published.directory(), where / age)
         made_up_wheels(where / age, version)
     return where
 
 
 @pytest.fixture(scope="module", params=["venv", "conda", "debian"])
-def python(request, python_root, tmp_path_factory, download_cache):
+def python(request, python_root, tmp_path_factory):
     root = tmp_path_factory.mktemp(request.param) / "root"
     debian = Python(python_root, "/usr/bin/python3", "/usr/local/bin").copy(root)
     if request.param == "debian":
@@ -77,7 +96,7 @@ def python(request, python_root, tmp_path_factory, download_cache):
     if request.param == "venv":
         debian.run(debian.interpreter, "-m", "venv", "/opt/venv")
     else:
-        shutil.copytree(conda_prefix(download_cache, "/opt/conda"), root / "opt/conda", symlinks=True)
+        shutil.copytree(downloads.CONDA_PYTHON.directory(), root / "opt/conda", symlinks=True)
     return Python(root, f"/opt/{request.param}/bin/python", f"/opt/{request.param}/bin")
 
 
@@ -86,8 +105,14 @@ def comparable(root):
     tree = snapshot(root)
 
     def is_launcher(path):
-        return path.parent.name == "bin" and path.is_file() and not path.is_symlink() and b"sys.exit(" in (
-            text := path.read_bytes()) and text.startswith(b"#!") and len(text) < 400
+        return (
+            path.parent.name == "bin"
+            and path.is_file()
+            and not path.is_symlink()
+            and b"sys.exit(" in (text := path.read_bytes())
+            and text.startswith(b"#!")
+            and len(text) < 400
+        )
 
     for name, (*attributes, content) in tree.items():
         path = root / name
@@ -98,8 +123,10 @@ def comparable(root):
             content = json.loads(path.read_text())["url"].split("/")[-1]
         elif path.parent.suffix == ".dist-info" and path.name == "RECORD":
             site = path.parent.parent
-            content = [row[:1] if row[0].endswith(("/INSTALLER", "/direct_url.json")) or is_launcher(site / row[0]) else row
-                       for row in csv.reader(path.read_text().splitlines())]
+            content = [
+                row[:1] if row[0].endswith(("/INSTALLER", "/direct_url.json")) or is_launcher(site / row[0]) else row
+                for row in csv.reader(path.read_text().splitlines())
+            ]
         elif is_launcher(path):
             content = path.read_text().splitlines()[0]  # the rest varies between versions of pip too
         tree[name] = (*attributes, content)
@@ -110,12 +137,19 @@ def assert_same(ours, pips):
     ours, pips = comparable(ours), comparable(pips)
     # pip leaves some emptied directories behind, which would still import.
     holding_files = {str(parent) for path, entry in pips.items() if entry[0][0] != "d" for parent in Path(path).parents}
-    emptied = {path for path in pips.keys() - ours.keys() - holding_files if "-packages/" in path and pips[path][0][0] == "d"}
+    emptied = {
+        path for path in pips.keys() - ours.keys() - holding_files if "-packages/" in path and pips[path][0][0] == "d"
+    }
     # pip deletes even these once they are empty.
     emptied |= {"usr/local/bin", f"usr/local/lib/python{SERIES}/dist-packages"} - pips.keys()
-    differences = {path: (ours.get(path), pips.get(path)) for path in (ours.keys() | pips.keys()) - emptied
-                   if ours.get(path) != pips.get(path)}
-    assert not differences, "\n".join(f"{path}:\n graft {a}\n pip   {b}" for path, (a, b) in sorted(differences.items()))
+    differences = {
+        path: (ours.get(path), pips.get(path))
+        for path in (ours.keys() | pips.keys()) - emptied
+        if ours.get(path) != pips.get(path)
+    }
+    assert not differences, "\n".join(
+        f"{path}:\n graft {a}\n pip   {b}" for path, (a, b) in sorted(differences.items())
+    )
 
 
 @pytest.mark.parametrize("upgrade", [False, True], ids=["fresh", "upgrade"])
@@ -147,16 +181,29 @@ def test_graft_uninstalls_what_pip_uninstalls(graft, upstream, built, python, wh
 
 
 @pytest.mark.parametrize("style", ["editable", "develop"])
-def test_a_wheel_replaces_an_editable_install_as_in_pip(graft, upstream, built, python_root, download_cache, style):
+def test_a_wheel_replaces_an_editable_install_as_in_pip(graft, upstream, built, python_root, style):
     debian = Python(python_root, "/usr/bin/python3", "").copy(graft.directory / "pip")
     debian.run(debian.interpreter, "-m", "venv", "/opt/venv")
     reference = Python(debian.root, "/opt/venv/bin/python", "/opt/venv/bin")
-    reference.pip_install(recent_setuptools(download_cache))
+    reference.pip_install(downloads.SETUPTOOLS.directory())
     graft.write("pip/src/aiter/__init__.py", "where = 'source'")
-    graft.write("pip/src/setup.py", "import setuptools\nsetuptools.setup(name='amd-aiter', version='1', packages=['aiter'],"
-                                    " entry_points={'console_scripts': ['aiter-old = aiter:main']})")
+    graft.write(
+        "pip/src/setup.py",
+        "import setuptools\nsetuptools.setup(name='amd-aiter', version='1', packages=['aiter'],"
+        " entry_points={'console_scripts': ['aiter-old = aiter:main']})",
+    )
     if style == "editable":
-        reference.run(reference.interpreter, "-m", "pip", "install", "--no-index", "--no-build-isolation", "--use-pep517", "-e", "/src")
+        reference.run(
+            reference.interpreter,
+            "-m",
+            "pip",
+            "install",
+            "--no-index",
+            "--no-build-isolation",
+            "--use-pep517",
+            "-e",
+            "/src",
+        )
     else:
         reference.run("/bin/sh", "-c", f"cd /src && {reference.interpreter} setup.py develop")
     probe = [reference.interpreter, "-c", "import aiter; print(aiter.where)"]

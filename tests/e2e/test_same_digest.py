@@ -27,9 +27,15 @@ def write_inputs(graft, base):
     graft.write("a.tar", tar(file("x", "x")))
     commit(graft.directory / "repo", {"large": large, "run": "#!/bin/sh\n"})
     return graft.recipe(
-        base.name, {"wheel": "dist/*.whl"}, {"git": {"url": "repo", "to": "/src"}}, {"copy": {"from": "tree", "to": "/t"}},
-        {"unpack": {"from": "a.tar", "to": "/u"}}, {"symlink": {"path": "/l", "target": "t"}}, {"remove": "/tmp"},
-        config={"env": {"A": "b"}})
+        base.name,
+        {"wheel": "dist/*.whl"},
+        {"git": {"url": "repo", "to": "/src"}},
+        {"copy": {"from": "tree", "to": "/t"}},
+        {"unpack": {"from": "a.tar", "to": "/u"}},
+        {"symlink": {"path": "/l", "target": "t"}},
+        {"remove": "/tmp"},
+        config={"env": {"A": "b"}},
+    )
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +47,7 @@ def test_store_time_locale_umask_user_and_threads_change_nothing(graft, python, 
     first = digest_of(graft.run("build", write_inputs(graft, python)))
 
     time.sleep(1.1)
-    elsewhere = Path(tempfile.mkdtemp(dir="/var/tmp"))
+    elsewhere = Path(tempfile.mkdtemp())
     request.addfinalizer(lambda: shutil.rmtree(elsewhere))
     other = Graft(elsewhere)
     usual = os.umask(0o077)
@@ -52,9 +58,16 @@ def test_store_time_locale_umask_user_and_threads_change_nothing(graft, python, 
     binary = shutil.copy(BINARY, elsewhere)
     subprocess.run(["chown", "-R", f"{NOBODY}:{NOBODY}", elsewhere], check=True)
     result = subprocess.run(
-        ["taskset", "-c", str(min(os.sched_getaffinity(0))), binary, "build", elsewhere / recipe], cwd="/",
-        env={**other.env, "LC_ALL": "C.UTF-8", "TZ": "XXX-9"}, umask=0o077, user=NOBODY, group=NOBODY,
-        extra_groups=[], capture_output=True, text=True)
+        ["taskset", "-c", str(min(os.sched_getaffinity(0))), binary, "build", elsewhere / recipe],
+        cwd="/",
+        env={**other.env, "LC_ALL": "C.UTF-8", "TZ": "XXX-9"},
+        umask=0o077,
+        user=NOBODY,
+        group=NOBODY,
+        extra_groups=[],
+        capture_output=True,
+        text=True,
+    )
     assert result.returncode == 0, result.stderr
     assert digest_of(result) == first
 
@@ -63,7 +76,9 @@ def test_checks_and_tags_change_nothing(graft, base, target):
     step = {"symlink": {"path": "/l", "target": "t"}}
     plain = digest_of(graft.run("build", graft.recipe(base.name, step)))
     graft.use_empty_store()
-    recipe = graft.recipe(base.name, step, checks=[{"name": "c", "run": "true"}], publish={"to": target.name, "tags": ["t"]})
+    recipe = graft.recipe(
+        base.name, step, checks=[{"name": "c", "run": "true"}], publish={"to": target.name, "tags": ["t"]}
+    )
     assert digest_of(graft.run("publish", recipe)) == plain
 
 

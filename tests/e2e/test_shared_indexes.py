@@ -21,11 +21,18 @@ def job(graft, upstream, hub, make_base, target, serve):
             """Returns the result, and how many of the base's layers were downloaded."""
             self.source.requests.clear()
             self.destination.requests.clear()
-            recipe = graft.recipe(self.source.name(self.base), STEP, **keys,
-                                  publish={"to": self.destination.name(target), "floating": ["nightly"]})
+            recipe = graft.recipe(
+                self.source.name(self.base),
+                STEP,
+                **keys,
+                publish={"to": self.destination.name(target), "floating": ["nightly"]},
+            )
             result = graft.run("publish", recipe, "--rebuild", *options)
-            return result, sum(len(proxy.seen("GET", digest)) for digest in self.base.layer_digests()
-                               for proxy in (self.source, self.destination))
+            return result, sum(
+                len(proxy.seen("GET", digest))
+                for digest in self.base.layer_digests()
+                for proxy in (self.source, self.destination)
+            )
 
     graft.write("note", "text")
     return Job()

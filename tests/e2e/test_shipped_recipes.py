@@ -4,76 +4,47 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import time
 from pathlib import Path
 
 import pytest
 
-from helpers.archives import directory, file, tar, tar_of_directory, wheel, zip_of
-from helpers.atom import ATOM_TEST, add_programs, settings
+from helpers.archives import wheel, zip_of
+from helpers.atom import ATOM_TEST, settings
 from helpers.checks import check, give_gpu
+from helpers.downloads import PYTORCH_PREFIX, SERIES
 from helpers.git import commit, git
 from helpers.github import stamp
 from helpers.graft import REPOSITORY, digest_of
 from helpers.judge import snapshot
 from helpers.manual import block
-from helpers.python import SERIES, Python, conda_prefix
-
-CONDA = f"/opt/conda/envs/py_{SERIES}"
-PYTHON_TAG = "cp" + SERIES.replace(".", "")
+from helpers.python import PYTHON_TAG
 
 
 def test_recipes_lists_and_prints_them(graft):
     files = sorted((REPOSITORY / "recipes").glob("*.yaml"))
-    assert [line.split()[0] for line in graft.run("recipes").stdout.splitlines()] == [path.stem for path in files]
-    for path, listed in zip(files, graft.json("recipes")):
+    assert [line.split()[0] for line in graft.run("recipes").stdout.splitlines()] == [path.stem for path in files] != []
+    for path, listed in zip(files, graft.json("recipes"), strict=True):
         assert graft.run("recipes", path.stem).stdout == path.read_text() == listed["text"]
         # Every host is a parameter.
         assert not re.search(r"(?<!shipped)://|\.(io|com)\b", path.read_text().split("\ninputs:")[1])
 
 
-@pytest.fixture(scope="module")
-def ci_image(python_root, download_cache, tmp_path_factory):
-    root = Python(python_root, "", "").copy(tmp_path_factory.mktemp("ci") / "root").root
-    shutil.copytree(conda_prefix(download_cache, CONDA), root / CONDA[1:], symlinks=True)
-    subprocess.run(["chown", "-R", "1000:1000", root / "opt/conda"], check=True)
-    add_programs(root, "/bin/bash")
-    return [tar_of_directory(root),
-            tar(directory("var"), directory("var/lib"), directory("var/lib/jenkins", owner=1000), directory("etc"),
-                file("etc/rocm_env.sh", "export ROCM_PATH=/opt/rocm\n"))]
-
-
-@pytest.fixture
-def nightly(graft, pytorch, ci_image, github, s3, target):
-    class Nightly:
-        arguments = ["pytorch-nightly", *settings(git_host=f"http://{github.web.host}", images=pytorch.images.name,
-                                                  artifacts=s3.url, to=target.name)]
-
-        def build(self, hip="'7.2'"):
-            pytorch.commit({"torch/__init__.py": "raise ImportError('unbuilt')", "test/test_a.py": "", ".ci/docker/x": "",
-                            ".gitignore": "build/\ndist/\n.additional_ci_files/\n"})
-            code = {"torch/__init__.py": f"import os\nfrom . import version\nos.environ['ROCM_PATH']\n__version__ = '{pytorch.head}'",
-                    "torch/version.py": f"hip = {hip}"}
-            path = wheel(graft.directory / "dist", "torch", f"2.9.0a0+git{pytorch.head[:7]}", code,
-                         tag=f"{PYTHON_TAG}-{PYTHON_TAG}-linux_{os.uname().machine}", purelib=False)
-            pytorch.run(bundle=zip_of({"dist/": "", f"dist/{path.name}": path.read_bytes(), "dist/extra/other-1-py3-none-any.whl": "x",
-                                       "build/": "", "build/lib/libtorch.so": "so", ".additional_ci_files/test-times.json": "{}"}, level=1))
-
-    config = {"User": "jenkins", "Cmd": ["bash"], "Env": [f"PATH=/opt/cache/bin:{CONDA}/bin:/opt/conda/bin:/usr/bin"]}
-    pytorch.put_image = lambda tag: pytorch.images.put_image(ci_image, tag, compression="zstd", config=config)
-    return Nightly()
-
-
+@pytest.mark.parametrize("ci_image", ["venv", "conda"], indirect=True)
 def test_pytorch_nightly_gives_what_ci_tests(graft, nightly, pytorch, s3, target, buildah):
     nightly.build()
     digest = digest_of(graft.run("publish", *nightly.arguments))
-    assert target.tags() == {"nightly": digest, f"nightly-{time.strftime('%Y%m%d', time.gmtime())}-{pytorch.head[:7]}": digest}
-    assert len(s3.seen("GET")) == 1 and graft.log("import").startswith(f"{CONDA}/lib/python{SERIES}/site-packages/torch")
+    assert target.tags() == {
+        "nightly": digest,
+        f"nightly-{time.strftime('%Y%m%d', time.gmtime())}-{pytorch.head[:7]}": digest,
+    }
+    assert len(s3.seen("GET")) == 1 and graft.log("import").startswith(
+        f"{PYTORCH_PREFIX}/lib/python{SERIES}/site-packages/torch"
+    )
 
     root = buildah.files(f"{target.name}:nightly")
     checkout = root / "var/lib/jenkins/pytorch"
-    for tree in (checkout, root / CONDA[1:] / f"lib/python{SERIES}/site-packages/torch"):
+    for tree in (checkout, root / PYTORCH_PREFIX[1:] / f"lib/python{SERIES}/site-packages/torch"):
         assert {entry[1:3] for entry in snapshot(tree).values()} == {(1000, 1000)}
     assert (checkout / "build/lib/libtorch.so").read_text() == "so" and os.listdir(checkout / "dist") == ["extra"]
     assert not [name for name in snapshot(root) if name.endswith("artifacts.zip") or Path(name).match("torch*.whl")]
@@ -108,19 +79,42 @@ def test_aiter_wheel_replaces_the_editable_install(graft, github, s3, atom_dev, 
     heads = []
     for age in range(2):
         heads.append(commit(github.root / "ROCm/aiter", {}, 1_700_000_000 + age))
-        path = wheel(graft.directory / "dist", "amd_aiter", f"0.1+g{heads[-1][:7]}", {"aiter/__init__.py": f"where = '{heads[-1]}'"},
-                     tag=f"{PYTHON_TAG}-{PYTHON_TAG}-linux_{os.uname().machine}", purelib=False)
-        github.add_run("ROCm/aiter", "aiter-test.yaml", heads[-1], artifacts={f"aiter-whl-1-py{SERIES}": zip_of({path.name: path.read_bytes()})})
-    s3.put("main/latest.json", json.dumps({"branch": "main", "commit": heads[1], "timestamp": stamp(1_800_000_000), "wheels": {
-        PYTHON_TAG: {"wheel_name": path.name, "wheel_url": s3.put(path.name, path.read_bytes())}}}))
-    arguments = ["aiter-wheel", *settings(base=atom_dev.name, manifest=f"{s3.url}/main/latest.json", python=SERIES, to=target.name)]
+        path = wheel(
+            graft.directory / "dist",
+            "amd_aiter",
+            f"0.1+g{heads[-1][:7]}",
+            {"aiter/__init__.py": f"where = '{heads[-1]}'"},
+            tag=f"{PYTHON_TAG}-{PYTHON_TAG}-linux_{os.uname().machine}",
+            purelib=False,
+        )
+        github.add_run(
+            "ROCm/aiter",
+            "aiter-test.yaml",
+            heads[-1],
+            artifacts={f"aiter-whl-1-py{SERIES}": zip_of({path.name: path.read_bytes()})},
+        )
+    s3.put(
+        "main/latest.json",
+        json.dumps(
+            {
+                "branch": "main",
+                "commit": heads[1],
+                "timestamp": stamp(1_800_000_000),
+                "wheels": {PYTHON_TAG: {"wheel_name": path.name, "wheel_url": s3.put(path.name, path.read_bytes())}},
+            }
+        ),
+    )
+    arguments = [
+        "aiter-wheel",
+        *settings(base=atom_dev.name, manifest=f"{s3.url}/main/latest.json", python=SERIES, to=target.name),
+    ]
 
     newest = graft.json("publish", *arguments)
     assert not github.blobs.requests and where(buildah, target.name, "aiter") == heads[1]
     assert target.config()["config"]["Labels"]["org.opencontainers.image.base.name"].endswith(":nightly_202612241348")
     assert not list(buildah.files(target.name).glob("opt/venv/lib/*/site-packages/__editable__*aiter*"))
 
-    tag, = graft.json("publish", *arguments, "--set", f"commit={heads[0][:7]}")["tags"]
+    (tag,) = graft.json("publish", *arguments, "--set", f"commit={heads[0][:7]}")["tags"]
     assert where(buildah, f"{target.name}:{tag}", "aiter") == heads[0] and target.tags()["latest"] == newest["digest"]
     graft.use_empty_store()
     graft.run("verify", f"{target.name}:{tag}")
@@ -129,14 +123,25 @@ def test_aiter_wheel_replaces_the_editable_install(graft, github, s3, atom_dev, 
 @pytest.fixture
 def atom(github):
     repo = github.root / "ROCm/ATOM"
-    commit(repo, {"atom/__init__.py": "where = 'first'", "atom/gone/a.py": "", "atom/was_file": "", ".gitignore": "*.log\n"})
+    commit(
+        repo,
+        {"atom/__init__.py": "where = 'first'", "atom/gone/a.py": "", "atom/was_file": "", ".gitignore": "*.log\n"},
+    )
     commit(repo, {"atom/__init__.py": "where = 'second'"})
     return repo
 
 
 def test_atom_source_takes_a_commit_and_keeps_what_was_built(graft, github, atom, atom_dev, target, buildah):
-    graft.run("publish", "atom-source", *settings(base=atom_dev.name, source=f"http://{github.web.host}/ROCm/ATOM.git",
-                                                  commit=git(atom, "rev-parse", "--short", "HEAD~"), to=target.name))
+    graft.run(
+        "publish",
+        "atom-source",
+        *settings(
+            base=atom_dev.name,
+            source=f"http://{github.web.host}/ROCm/ATOM.git",
+            commit=git(atom, "rev-parse", "--short", "HEAD~"),
+            to=target.name,
+        ),
+    )
     assert where(buildah, target.name, "atom") == "first"
     package = buildah.files(target.name) / "app/ATOM/atom"
     assert (package / "mesh/target/release/libmesh.so").read_text() == "built" and not (package / "old.py").exists()
@@ -145,16 +150,29 @@ def test_atom_source_takes_a_commit_and_keeps_what_was_built(graft, github, atom
 
 
 def test_a_recipe_builds_on_what_another_left_in_the_store(graft, atom, atom_dev):
-    graft.run("build", graft.recipe(atom_dev.name, {"symlink": {"path": "/first", "target": "kept"}}), "-t", "mine:aiter")
+    graft.run(
+        "build", graft.recipe(atom_dev.name, {"symlink": {"path": "/first", "target": "kept"}}), "-t", "mine:aiter"
+    )
     _, second, _ = block("docs/guides/custom-image.md", "graft build atom-source").splitlines()
     graft.run(*second.split()[1:], cwd=atom)
-    assert graft.out("run", "--rm", "mine:both", "python", "-c", "import atom, os; print(os.readlink('/first'), atom.where)") == "kept second"
+    assert (
+        graft.out(
+            "run", "--rm", "mine:both", "python", "-c", "import atom, os; print(os.readlink('/first'), atom.where)"
+        )
+        == "kept second"
+    )
 
 
 def test_atom_source_takes_a_checkout_with_its_edits(graft, atom, atom_dev, target, buildah):
     shutil.rmtree(atom / "atom/gone")
     (atom / "atom/was_file").unlink()
-    for name, text in {"__init__.py": "where = 'edited'", "staged.py": "", "new/un tracked.py": "", "was_file/now.py": "", "a.log": ""}.items():
+    for name, text in {
+        "__init__.py": "where = 'edited'",
+        "staged.py": "",
+        "new/un tracked.py": "",
+        "was_file/now.py": "",
+        "a.log": "",
+    }.items():
         graft.write(atom / "atom" / name, text)
     git(atom, "add", "atom/staged.py")
     arguments = ["publish", "atom-source", *settings(base=atom_dev.name, source=".", to=target.name)]
@@ -172,9 +190,19 @@ def test_atom_source_takes_a_checkout_with_its_edits(graft, atom, atom_dev, targ
 
 def test_case_18_a_checkout_in_the_working_directory_does_not_pass_for_the_package(graft, atom_dev):
     """With an editable install that uses a finder, `import atom` then succeeds and gives nothing."""
+
     def run(workdir, *arguments, status):
-        check(graft, atom_dev.name, {"mounts": [{"from": "shipped://check_import.py", "to": "/tmp/c.py"}], "workdir": workdir,
-                                     "setup": ["mkdir -p /w/atom/atom", ["python", "-c", "import atom"]], "run": ["python", "/tmp/c.py", *arguments]}, status=status)
+        check(
+            graft,
+            atom_dev.name,
+            {
+                "mounts": [{"from": "shipped://check_import.py", "to": "/tmp/c.py"}],
+                "workdir": workdir,
+                "setup": ["mkdir -p /w/atom/atom", ["python", "-c", "import atom"]],
+                "run": ["python", "/tmp/c.py", *arguments],
+            },
+            status=status,
+        )
         return graft.log("c")
 
     assert run("/", "atom", "--below", "/app/ATOM", status=0) == "/app/ATOM/atom/__init__.py\n"
@@ -186,15 +214,52 @@ def test_case_18_a_checkout_in_the_working_directory_does_not_pass_for_the_packa
 def test_atom_source_gates_on_each_models_score(machine, atom, atom_dev):
     give_gpu(machine, 90500)
     results = {"Meta-Llama-3-8B-Instruct": 0.75, "No score": None, "MTP": 0.75, "Nightly": 0.75}
-    models = [{"model_name": name, "model_path": f"org/m{i}", "test_level": "nightly" if name == "Nightly" else "main", "env_vars": "A=1",
-               "extraArgs": "-x '1 2'", "accuracy_threshold": 0.73, **({"mtp_accept_threshold": 0.6} if name == "MTP" else {})} for i, name in enumerate(results)]
+    models = [
+        {
+            "model_name": name,
+            "model_path": f"org/m{i}",
+            "test_level": "nightly" if name == "Nightly" else "main",
+            "env_vars": "A=1",
+            "extraArgs": "-x '1 2'",
+            "accuracy_threshold": 0.73,
+            **({"mtp_accept_threshold": 0.6} if name == "MTP" else {}),
+        }
+        for i, name in enumerate(results)
+    ]
     for i, score in enumerate(results.values()):
-        machine.write(f"models/org/m{i}/remote", json.dumps({"results": {"gsm8k": {"exact_match,flexible-extract": score}}, "atom_ci_metadata": {"mtp_acceptance_rate": 59}}))
-    commit(atom, {".github/benchmark/models_accuracy.json": json.dumps(models), ".github/scripts/atom_test.sh": ATOM_TEST,
-                  ".github/scripts/download_model_with_lock.sh": "cat $2/remote > $2/score", "accuracy_test_results/0.json": "{}"})
+        machine.write(
+            f"models/org/m{i}/remote",
+            json.dumps(
+                {
+                    "results": {"gsm8k": {"exact_match,flexible-extract": score}},
+                    "atom_ci_metadata": {"mtp_acceptance_rate": 59},
+                }
+            ),
+        )
+    commit(
+        atom,
+        {
+            ".github/benchmark/models_accuracy.json": json.dumps(models),
+            ".github/scripts/atom_test.sh": ATOM_TEST,
+            ".github/scripts/download_model_with_lock.sh": "cat $2/remote > $2/score",
+            "accuracy_test_results/0.json": "{}",
+        },
+    )
     arguments = ["atom-source", *settings(base=atom_dev.name, source=atom, gpu="true", model_cache="models")]
-    assert [job["cell"] for job in json.loads(machine.out("matrix", *arguments))["include"]] == ["sources", "smoke", "Meta-Llama-3-8B-Instruct"]
-    machine.run("publish", *arguments, "--set", "levels=pr main", "--only", "accuracy", status=3, env={"HF_TOKEN": "hf_token"})
+    assert [job["cell"] for job in json.loads(machine.out("matrix", *arguments))["include"]] == [
+        "sources",
+        "smoke",
+        "Meta-Llama-3-8B-Instruct",
+    ]
+    machine.run(
+        "publish", *arguments, "--set", "levels=pr main", "--only", "accuracy", status=3, env={"HF_TOKEN": "hf_token"}
+    )
     good, unscored, mtp = machine.results()["checks"][2:]
-    assert good["status"] == "passed" and "null" in unscored["reason"] and "'mtp_acceptance' is 0.59, below" in mtp["reason"]
-    assert (machine.directory / "graft-results" / good["kept"][1]).read_text() == "serving /models/org/m0 with 4 arguments, 1, ***\nstopped\n"
+    assert (
+        good["status"] == "passed"
+        and "null" in unscored["reason"]
+        and "'mtp_acceptance' is 0.59, below" in mtp["reason"]
+    )
+    assert (
+        machine.directory / "graft-results" / good["kept"][1]
+    ).read_text() == "serving /models/org/m0 with 4 arguments, 1, ***\nstopped\n"

@@ -3,43 +3,24 @@
 import json
 import re
 import time
-from types import SimpleNamespace
 
 import pytest
 
-from helpers.archives import wheel
-from helpers.atom import ATOM_TEST, settings
+from helpers.atom import ATOM_TEST, PYPROJECT, SETUP, settings
 from helpers.checks import give_gpu, statuses
 from helpers.git import commit, git
 from helpers.graft import REPOSITORY, digest_of
-from helpers.python import recent_setuptools
 
-SETUP = """import os, setuptools
-open("{0}/built.py", "w").write("archs = %r" % os.environ.get("GPU_ARCHS"))
-setuptools.setup(name="{1}", version="2", packages=["{0}"])"""
-PYPROJECT = '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"'
-AITER = "import aiter.built, pybind11, triton; print(aiter.where, aiter.built.archs, open('/app/aiter-test/3rdparty/ck/ck.hpp').read())"
-
-
-@pytest.fixture
-def upstreams(graft, github, s3, atom_dev, upstream, download_cache):
-    """Repositories on a loopback host, and a base whose pip knows only a loopback index."""
-    host = f"http://{github.web.host}/ROCm"
-    wheels = [wheel(graft.directory / "dist", name, "3.0.4", {f"{name}.py": ""}) for name in ("pybind11", "triton", "vllm")]
-    links = [s3.put(path.name, path.read_bytes()) for path in [*wheels, *recent_setuptools(download_cache).glob("*.whl")]]
-    base = upstream.repository()
-    graft.run("build", graft.recipe(atom_dev.name, config={"env": {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": " ".join(links)}}), "--push", "-t", base.name)
-
-    aiter = github.root / "ROCm/aiter"
-    commit(github.root / "ROCm/ck", {"ck.hpp": "kernels"})
-    commit(aiter, {"setup.py": SETUP.format("aiter", "amd-aiter"), "pyproject.toml": PYPROJECT, ".github/scripts/install_triton.sh": "#!/bin/sh\npip install triton"})
-    git(aiter, "submodule", "add", f"{host}/ck.git", "3rdparty/ck")
-    commits = [commit(aiter, {"aiter/__init__.py": f"where = '{name}'"}) for name in ("wanted", "later")]
-    return SimpleNamespace(host=host, base=base.name, aiter_commit=commits[0], atom=github.root / "ROCm/ATOM")
+AITER = (
+    "import aiter.built, pybind11, triton; "
+    "print(aiter.where, aiter.built.archs, open('/app/aiter-test/3rdparty/ck/ck.hpp').read())"
+)
 
 
 def test_the_dockerfile_that_aiters_workflow_generates(graft, upstreams):
-    graft.write("Dockerfile.mod", f"""FROM {upstreams.base}
+    graft.write(
+        "Dockerfile.mod",
+        f"""FROM {upstreams.base}
 
 RUN echo "=== before ===" && pip show amd-aiter || true
 RUN pip uninstall -y amd-aiter
@@ -54,8 +35,11 @@ RUN git clone --no-checkout {upstreams.host}/aiter.git /app/aiter-test && \\
     ./.github/scripts/install_triton.sh
 RUN echo "=== triton ===" && pip show triton || true
 RUN echo "=== after ===" && pip show amd-aiter || true
-""")
-    log = graft.run("build", "--network=host", "--no-cache", "-t", "aiter-ci:atom-test", "-f", "Dockerfile.mod", ".").stderr
+""",
+    )
+    log = graft.run(
+        "build", "--network=host", "--no-cache", "-t", "aiter-ci:atom-test", "-f", "Dockerfile.mod", "."
+    ).stderr
     assert re.findall(r"^Version: (.*)", log, re.M) == ["1", "3.0.4", "3.0.4", "2"]
     assert graft.out("run", "--rm", "aiter-ci:atom-test", "python", "-c", AITER) == "wanted gfx950 kernels"
 
@@ -63,22 +47,57 @@ RUN echo "=== after ===" && pip show amd-aiter || true
 @pytest.mark.parametrize("machine", ["root"], indirect=True)
 def test_aiter_source_builds_one_image_for_every_models_job(machine, upstreams, target, buildah):
     names = ["DeepSeek-R1-0528", "gpt-oss-120b", "Kimi-K2.7-Code-MXFP4", "MiniMax-M2.7-MXFP4"]
-    models = [{"model_name": name, "model_path": "m", "runner": "linux-atom-mi35x-1", "test_level": "nightly", "env_vars": "A=1",
-               "extraArgs": "-x", "accuracy_threshold": 0.9} for name in names]
-    commit(upstreams.atom, {".github/benchmark/models_accuracy.json": json.dumps(models), ".github/scripts/atom_test.sh": ATOM_TEST, "scripts/a": "",
-                            ".github/scripts/download_model_with_lock.sh": "", "atom/__init__.py": ""})
+    models = [
+        {
+            "model_name": name,
+            "model_path": "m",
+            "runner": "linux-atom-mi35x-1",
+            "test_level": "nightly",
+            "env_vars": "A=1",
+            "extraArgs": "-x",
+            "accuracy_threshold": 0.9,
+        }
+        for name in names
+    ]
+    commit(
+        upstreams.atom,
+        {
+            ".github/benchmark/models_accuracy.json": json.dumps(models),
+            ".github/scripts/atom_test.sh": ATOM_TEST,
+            "scripts/a": "",
+            ".github/scripts/download_model_with_lock.sh": "",
+            "atom/__init__.py": "",
+        },
+    )
     machine.write("models/m/score", json.dumps({"results": {"gsm8k": {"exact_match,flexible-extract": 0.95}}}))
-    arguments = ["aiter-source", *settings(base=upstreams.base, source=f"{upstreams.host}/aiter.git", commit=upstreams.aiter_commit[:8],
-                                           atom=f"{upstreams.host}/ATOM.git", to=target.name, model_cache="models")]
+    arguments = [
+        "aiter-source",
+        *settings(
+            base=upstreams.base,
+            source=f"{upstreams.host}/aiter.git",
+            commit=upstreams.aiter_commit[:8],
+            atom=f"{upstreams.host}/ATOM.git",
+            to=target.name,
+            model_cache="models",
+        ),
+    ]
     digest = digest_of(machine.run("publish", *arguments))
-    assert target.tags() == {"latest": digest} and buildah.run(target.name, "python", "-c", AITER) == "wanted gfx950 kernels"
+    assert (
+        target.tags() == {"latest": digest}
+        and buildah.run(target.name, "python", "-c", AITER) == "wanted gfx950 kernels"
+    )
 
     arguments += ["--set", "gpu=true"]
-    assert [job["cell"] for job in json.loads(machine.out("matrix", *arguments, "--only", "accuracy"))["include"]] == names[:3]
+    assert [
+        job["cell"] for job in json.loads(machine.out("matrix", *arguments, "--only", "accuracy"))["include"]
+    ] == names[:3]
     assert digest_of(machine.run("publish", *arguments, "--set", "levels=nightly", "--stage")) == digest
     jobs = json.loads(machine.out("matrix", "graft-results/stage.json", "--only", "accuracy"))["include"]
     assert [job["runner"] for job in jobs] == ["linux-aiter-mi35x-1"] * 2 + ["linux-aiter-do-mi350x-4"] * 2
-    assert (jobs[3]["env_vars"], jobs[3]["extraArgs"]) == ("A=1\nHSA_NO_SCRATCH_RECLAIM=1", "-x -tp 2 --enforce-eager --level 0")
+    assert (jobs[3]["env_vars"], jobs[3]["extraArgs"]) == (
+        "A=1\nHSA_NO_SCRATCH_RECLAIM=1",
+        "-x -tp 2 --enforce-eager --level 0",
+    )
     give_gpu(machine, 90500)
     machine.run("check", "graft-results/stage.json", "--only", "accuracy")
     assert [statuses(machine.results()["checks"])[name] for name in names] == ["passed"] * 4
@@ -110,35 +129,70 @@ ARG CACHEBUST=1
 RUN git clone $ATOM_REPO /app/ATOM && cd /app/ATOM && git checkout $ATOM_COMMIT && pip install -e .
 CMD ["/bin/bash"]
 """
-VLLM = 'ARG OOT_BASE_IMAGE\nFROM ${OOT_BASE_IMAGE}\nARG VLLM_COMMIT\nARG MAX_JOBS\nLABEL vllm="${VLLM_COMMIT}"\nCOPY docker/a.patch /tmp/\nRUN pip install vllm\n'
+VLLM = (
+    "ARG OOT_BASE_IMAGE\nFROM ${OOT_BASE_IMAGE}\nARG VLLM_COMMIT\nARG MAX_JOBS\n"
+    'LABEL vllm="${VLLM_COMMIT}"\nCOPY docker/a.patch /tmp/\nRUN pip install vllm\n'
+)
 
 
 def answers(total):
-    return {"atom/examples/simple_inference.py": "print('Completion: 2, 3, 5, 7, 11, 13, 17, 79, 83, 89, 97')\n" f"print('Completion: 1 + 2 + 3 = {total}')"}
+    return {
+        "atom/examples/simple_inference.py": "print('Completion: 2, 3, 5, 7, 11, 13, 17, 79, 83, 89, 97')\n"
+        f"print('Completion: 1 + 2 + 3 = {total}')"
+    }
 
 
 @pytest.mark.parametrize("machine", ["root"], indirect=True)
 def test_atom_release_keeps_the_rules_for_tags_and_its_inference_can_fail(machine, upstreams, target, buildah):
-    commit(upstreams.atom, {"docker/atom_release.dockerfile": RELEASE, "docker/vllm_release.dockerfile": VLLM, "docker/a.patch": "", "atom/__init__.py": "",
-                            "setup.py": SETUP.format("atom", "atom"), "pyproject.toml": PYPROJECT, **answers(6)})
+    commit(
+        upstreams.atom,
+        {
+            "docker/atom_release.dockerfile": RELEASE,
+            "docker/vllm_release.dockerfile": VLLM,
+            "docker/a.patch": "",
+            "atom/__init__.py": "",
+            "setup.py": SETUP.format("atom", "atom"),
+            "pyproject.toml": PYPROJECT,
+            **answers(6),
+        },
+    )
     git(upstreams.atom, "checkout", "-qb", "fix/a+b")
     commit(upstreams.atom, answers(7))
     git(upstreams.atom, "checkout", "-q", "main")
-    arguments = ["atom-release", *settings(source=f"{upstreams.host}/ATOM.git", aiter=f"{upstreams.host}/aiter.git", aiter_commit=upstreams.aiter_commit,
-                                           base=upstreams.base, to=target.name)]
+    arguments = [
+        "atom-release",
+        *settings(
+            source=f"{upstreams.host}/ATOM.git",
+            aiter=f"{upstreams.host}/aiter.git",
+            aiter_commit=upstreams.aiter_commit,
+            base=upstreams.base,
+            to=target.name,
+        ),
+    ]
     main = machine.json("publish", *arguments, "--set", "branch=main")
     assert re.fullmatch(r"nightly_\d{12} latest", " ".join(main["tags"]))
     assert buildah.run(target.name, "python", "-c", AITER) == "wanted gfx942;gfx950 kernels"
     side = machine.json("publish", *arguments, "--set", "branch=fix/a+b")
-    assert re.fullmatch(r"nightly_\d{12}-fix-a-b", " ".join(side["tags"])) and target.tags()["latest"] == main["digest"] != side["digest"]
+    assert (
+        re.fullmatch(r"nightly_\d{12}-fix-a-b", " ".join(side["tags"]))
+        and target.tags()["latest"] == main["digest"] != side["digest"]
+    )
     assert machine.json("publish", *arguments, "-t", "custom")["tags"] == ["custom"]
 
     give_gpu(machine, 90402)
     for image, status in [(main, 0), (side, 3)]:
-        machine.run("check", image["image"], "--recipe", *arguments, "--set", "gpu=true", "--only", "inference", status=status)
+        machine.run(
+            "check", image["image"], "--recipe", *arguments, "--set", "gpu=true", "--only", "inference", status=status
+        )
     assert "'sum' is 7" in machine.results()["checks"][2]["reason"]
 
-    derived = machine.json("publish", REPOSITORY / "examples/atom-vllm.yaml", f"--set=base={main['image']}", f"--set=source={upstreams.host}/ATOM.git",
-                           f"--set=to={target.name}", "--set=vllm_version=1.2")
+    derived = machine.json(
+        "publish",
+        REPOSITORY / "examples/atom-vllm.yaml",
+        f"--set=base={main['image']}",
+        f"--set=source={upstreams.host}/ATOM.git",
+        f"--set=to={target.name}",
+        "--set=vllm_version=1.2",
+    )
     assert derived["tags"] == [f"vllm-v1.2-nightly_{time.strftime('%Y%m%d', time.gmtime())}", "vllm-latest"]
     assert target.config("vllm-latest")["config"]["Labels"]["org.opencontainers.image.base.digest"] == main["digest"]

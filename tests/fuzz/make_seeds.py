@@ -1,4 +1,6 @@
-"""Writes a first input or more for each fuzz target. Usage: make_seeds.py GRAFT DIRECTORY"""
+"""Writes a first input or more for each fuzz target. It uses the end-to-end tests' helpers.
+
+Usage: PYTHONPATH=tests/e2e make_seeds.py GRAFT DIRECTORY"""
 
 import gzip
 import hashlib
@@ -11,21 +13,37 @@ import zipfile
 import zlib
 from pathlib import Path
 
-REPOSITORY = Path(__file__).resolve().parents[2]
-sys.path.insert(0, str(REPOSITORY / "tests/e2e"))
-
 from helpers import nights, pytorch
 from helpers.archives import directory, file, hardlink, symlink, tar, wheel
 from helpers.checks import junit
+from helpers.graft import REPOSITORY
 
 TEXT = (REPOSITORY / "README.md").read_bytes()[:1500]
 LAYERS = [
-    tar(directory("d", xattrs={"user.a": "b"}), file("d/" + "n" * 120, "text"), symlink("l", "d"), hardlink("l/h", "d/" + "n" * 120)),
+    tar(
+        directory("d", xattrs={"user.a": "b"}),
+        file("d/" + "n" * 120, "text"),
+        symlink("l", "d"),
+        hardlink("l/h", "d/" + "n" * 120),
+    ),
     tar(file("etc/passwd", "root:x:0:0"), file("etc/.wh.gone"), file("etc/.wh..wh..opq"), symlink("up", "../etc")),
     tar(file("a.py", "1"), file("__pycache__/a.cpython-311.pyc")),
 ]
-CATALOGUE = json.dumps({"default_scenarios": [{"isl": 1, "osl": 2, "concurrency": [4, 8]}], "models": [
-    {"display": "M", "path": "org/m", "prefix": "m", "runner": "r", "config": {"tp": 8}, "variants": [{"suffix": "-a", "conc_max": 4}]}]})
+CATALOGUE = json.dumps(
+    {
+        "default_scenarios": [{"isl": 1, "osl": 2, "concurrency": [4, 8]}],
+        "models": [
+            {
+                "display": "M",
+                "path": "org/m",
+                "prefix": "m",
+                "runner": "r",
+                "config": {"tp": 8},
+                "variants": [{"suffix": "-a", "conc_max": 4}],
+            }
+        ],
+    }
+)
 DOCKERFILE = """# escape=\\
 ARG A=1 B
 FROM --platform=linux/amd64 base:${A:-2} AS one
@@ -51,13 +69,32 @@ def written_by(graft, work):
     """The documents and indexes of a small job, by their paths."""
 
     def run(*arguments):
-        subprocess.run([graft, *arguments], cwd=work, env={"GRAFT_HOME": str(work / "store"), "PATH": "/usr/sbin:/usr/bin:/bin"},
-                       check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            [graft, *arguments],
+            cwd=work,
+            env={"GRAFT_HOME": str(work / "store"), "PATH": "/usr/sbin:/usr/bin:/bin"},
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
 
     (work / "a.tar").write_bytes(tar(file("d/a", "text"), file("passwd", "root:x:0:0"), symlink("l", "d")))
-    (work / "r.yaml").write_text(json.dumps({
-        "graft": 1, "base": "scratch", "steps": [{"unpack": {"from": "a.tar", "to": "/etc"}}], "checks": [
-            {"name": "c", "matrix": [{"id": "a"}], "run": "echo 1", "metrics": [{"name": "m", "pattern": "(1)", "better": "lower"}]}]}))
+    (work / "r.yaml").write_text(
+        json.dumps(
+            {
+                "graft": 1,
+                "base": "scratch",
+                "steps": [{"unpack": {"from": "a.tar", "to": "/etc"}}],
+                "checks": [
+                    {
+                        "name": "c",
+                        "matrix": [{"id": "a"}],
+                        "run": "echo 1",
+                        "metrics": [{"name": "m", "pattern": "(1)", "better": "lower"}],
+                    }
+                ],
+            }
+        )
+    )
     run("resolve", "r.yaml", "-o", "lock.json")
     run("publish", "r.yaml", "--stage")
     run("check", "graft-results/stage.json", "--here")
@@ -71,23 +108,66 @@ def seeds(graft, work):
     recipes = [path.read_text() for path in REPOSITORY.glob("recipes/*.yaml")]
     files = {"p/a.py": TEXT[:200], "p/": "", "{data}/scripts/s": "#!python\n", "{data}/headers/h": ""}
     return {
-        "deflate": [gzip.compress(TEXT), lzma.compress(TEXT), *[zlib.compress(TEXT[:size], level, -15) for size in (9, 1500) for level in (0, 6)]],
+        "deflate": [
+            gzip.compress(TEXT),
+            lzma.compress(TEXT),
+            *[zlib.compress(TEXT[:size], level, -15) for size in (9, 1500) for level in (0, 6)],
+        ],
         "layer": [layer.rstrip(b"\0") + bytes(1536) for layer in LAYERS],
-        "index": [subprocess.check_output(["zstd", "-dc"], input=data)[89:] for name, data in made.items() if "indexes/" in name],
-        "zip": [wheel(work, "p", "1", files, entry_points="[console_scripts]\nc = p.a:f\n", **options).read_bytes()
-                for options in ({}, {"method": zipfile.ZIP_STORED}, {"zip64": True, "streamed": True})],
-        "python": ['p/a.py,sha256=a,1\r\n"../a,b",,\n', "Name: p\nVersion: 1\nRequires-Dist: q[a]>=1; python_version < '3.12' and extra == ''\n",
-                   "1!2.0rc1.post2.dev3+a\n~=2.0,!=2.1.*", "[console_scripts]\npip = a.b:c [d]\n", "u:g\nu:x:1:2::/h:\ng:x:3:u\n",
-                   "p-1-1-cp311-abi3-manylinux_2_28_x86_64.whl\nPackage: libc6\nStatus: install ok installed\nVersion: 2.36\n", "home = /usr/bin\nversion = 3.11.2\n"],
-        "words": ["a.io:1/b/c:d-20260102@sha256:" + "0" * 64, "oci:d:t", "docker-archive:f:n:t", 'Bearer realm="a\\"b",scope=c', "A=b\n# c\n",
-                  '<//b/c?d>; rel="next"', "https://a:b@c:1/d%20?e#f", "1h30m", "1.5g", "5%", "2026-01-02T03:04:05.6+01:00", "a/**/[b]*\na/c/bd",
-                  "--shm-size=8g -v /a:/b:ro --gpus 'device=0' --ulimit memlock=-1:-1 --device /dev/a:/b:r --cap-add ALL -eA=b --network host"],
-        "recipe": [*recipes, *[f"{text}\0{CATALOGUE}" for text in recipes if "matrix" in text], pytorch.workflow(pytorch.build_job())],
+        "index": [
+            subprocess.check_output(["zstd", "-dc"], input=data)[89:]
+            for name, data in made.items()
+            if "indexes/" in name
+        ],
+        "zip": [
+            wheel(work, "p", "1", files, entry_points="[console_scripts]\nc = p.a:f\n", **options).read_bytes()
+            for options in ({}, {"method": zipfile.ZIP_STORED}, {"zip64": True, "streamed": True})
+        ],
+        "python": [
+            'p/a.py,sha256=a,1\r\n"../a,b",,\n',
+            "Name: p\nVersion: 1\nRequires-Dist: q[a]>=1; python_version < '3.12' and extra == ''\n",
+            "1!2.0rc1.post2.dev3+a\n~=2.0,!=2.1.*",
+            "[console_scripts]\npip = a.b:c [d]\n",
+            "u:g\nu:x:1:2::/h:\ng:x:3:u\n",
+            "p-1-1-cp311-abi3-manylinux_2_28_x86_64.whl\nPackage: libc6\nStatus: install ok installed\nVersion: 2.36\n",
+            "home = /usr/bin\nversion = 3.11.2\n",
+        ],
+        "words": [
+            "a.io:1/b/c:d-20260102@sha256:" + "0" * 64,
+            "oci:d:t",
+            "docker-archive:f:n:t",
+            'Bearer realm="a\\"b",scope=c',
+            "A=b\n# c\n",
+            '<//b/c?d>; rel="next"',
+            "https://a:b@c:1/d%20?e#f",
+            "1h30m",
+            "1.5g",
+            "5%",
+            "2026-01-02T03:04:05.6+01:00",
+            "a/**/[b]*\na/c/bd",
+            "--shm-size=8g -v /a:/b:ro --gpus 'device=0' --ulimit memlock=-1:-1 --device "
+            "/dev/a:/b:r --cap-add ALL -eA=b --network host",
+        ],
+        "recipe": [
+            *recipes,
+            *[f"{text}\0{CATALOGUE}" for text in recipes if "matrix" in text],
+            pytorch.workflow(pytorch.build_job()),
+        ],
         "dockerfile": [DOCKERFILE, "**/*.py\n!a/b\n"],
-        "documents": [*documents, CATALOGUE, '{"auths": {"https://registry.test": {"auth": "YTpi"}}}',
-                      '{"schemaVersion": 2, "manifests": [{"digest": "sha256:%s", "size": 1, "platform": {"os": "linux"}}]}' % ("0" * 64)],
-        "reports": [*documents, junit(a="pass", b="failure"), nights.suite(nights.bench("b", 1.5)), nights.atom_result(),
-                    '{"runs": [{"date": "2026-01-02", "gpu": "g", "ops": {"o": {"t": {"tileops": {"latency_ms": 1}}}}}]}'],
+        "documents": [
+            *documents,
+            CATALOGUE,
+            '{"auths": {"https://registry.test": {"auth": "YTpi"}}}',
+            '{"schemaVersion": 2, "manifests": [{"digest": "sha256:%s", "size": 1, "platform": {"os": "linux"}}]}'
+            % ("0" * 64),
+        ],
+        "reports": [
+            *documents,
+            junit(a="pass", b="failure"),
+            nights.suite(nights.bench("b", 1.5)),
+            nights.atom_result(),
+            '{"runs": [{"date": "2026-01-02", "gpu": "g", "ops": {"o": {"t": {"tileops": {"latency_ms": 1}}}}}]}',
+        ],
     }
 
 

@@ -22,7 +22,11 @@ def evaluate(expression, context):
 
     def as_python(token):
         operators = {"&&": " and ", "||": " or ", "!": " not ", "!=": "!="}
-        return token[0] if token[0][0] == "'" or token[0][-1] == "(" else operators.get(token[0]) or f"look_up({token[0]!r})"
+        return (
+            token[0]
+            if token[0][0] == "'" or token[0][-1] == "("
+            else operators.get(token[0]) or f"look_up({token[0]!r})"
+        )
 
     code = re.sub(r"'[^']*'|&&|\|\||!=?|[\w.-]+\(?", as_python, expression).strip()
     return eval(code, {"look_up": look_up, "fromJSON": json.loads, "format": str.format, "cancelled": lambda: False})
@@ -44,8 +48,10 @@ def is_due(item, context, has_failure):
 
 
 def outputs_in(text):
-    return {found[1]: found[2] if found[3] is None else found[4]
-            for found in re.finditer(r"^([\w-]+)(?:=(.*)|<<(.+)\n((?s:.*?))\n\3)$", text, re.M)}
+    return {
+        found[1]: found[2] if found[3] is None else found[4]
+        for found in re.finditer(r"^([\w-]+)(?:=(.*)|<<(.+)\n((?s:.*?))\n\3)$", text, re.M)
+    }
 
 
 def commands_in(log):
@@ -71,17 +77,27 @@ class Job:
         self.workspace, self.summary, self.log = directory / "workspace", directory / "summary", ""
         for path in (self.workspace, directory / "temp"):
             path.mkdir(parents=True)
-        self.env = {**Graft(directory).env, **actions.env, "GITHUB_ACTIONS": "true", "RUNNER_TEMP": str(directory / "temp"),
-                    "GITHUB_WORKSPACE": str(self.workspace), "GITHUB_STEP_SUMMARY": str(self.summary),
-                    "GITHUB_OUTPUT": str(directory / "output"), "GITHUB_PATH": str(directory / "path")}
+        self.env = {
+            **Graft(directory).env,
+            **actions.env,
+            "GITHUB_ACTIONS": "true",
+            "RUNNER_TEMP": str(directory / "temp"),
+            "GITHUB_WORKSPACE": str(self.workspace),
+            "GITHUB_STEP_SUMMARY": str(self.summary),
+            "GITHUB_OUTPUT": str(directory / "output"),
+            "GITHUB_PATH": str(directory / "path"),
+        }
 
     def run_steps(self, steps, context, env):
         passed = True
         for step in steps:
             if is_due(step, context, not passed):
                 step_env = {**env, **expand(step.get("env", {}), context)}
-                is_good, outputs = (self.shell(expand(step["run"], context), step_env) if "run" in step
-                                    else self.use(step["uses"].split("@")[0], expand(step.get("with", {}), context), step_env))
+                is_good, outputs = (
+                    self.shell(expand(step["run"], context), step_env)
+                    if "run" in step
+                    else self.use(step["uses"].split("@")[0], expand(step.get("with", {}), context), step_env)
+                )
                 context["steps"][step.get("id")] = {"outputs": outputs}
                 passed &= is_good
         return passed
@@ -89,16 +105,28 @@ class Job:
     def shell(self, script, env):
         for name in ("output", "path"):
             (self.directory / name).write_text("")
-        done = subprocess.run([*self.actions.wrapper, "bash", "-e", "-c", script], env={**self.env, **env}, cwd=self.workspace, text=True,
-                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=300)
+        done = subprocess.run(
+            [*self.actions.wrapper, "bash", "-e", "-c", script],
+            env={**self.env, **env},
+            cwd=self.workspace,
+            text=True,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            timeout=300,
+        )
         self.log += done.stdout
         self.env["PATH"] = ":".join([*(self.directory / "path").read_text().split(), self.env["PATH"]])
         return done.returncode == 0, outputs_in((self.directory / "output").read_text())
 
     def use(self, name, inputs, env):
         if name != "example/graft":
-            {"actions/upload-artifact": self.upload, "actions/download-artifact": self.download,
-             "actions/cache/save": self.save, "actions/cache/restore": self.restore}[name](inputs)
+            {
+                "actions/upload-artifact": self.upload,
+                "actions/download-artifact": self.download,
+                "actions/cache/save": self.save,
+                "actions/cache/restore": self.restore,
+            }[name](inputs)
             return True, {}
         action = yaml.load((REPOSITORY / "action.yml").read_text(), yaml.BaseLoader)
         assert inputs.keys() <= action["inputs"].keys()
@@ -116,7 +144,11 @@ class Job:
     def download(self, inputs):
         for artifact in self.actions.artifacts.iterdir():
             if fnmatch.fnmatch(artifact.name, inputs.get("name") or inputs["pattern"]):
-                shutil.copytree(artifact, self.workspace / inputs.get("path", "") / ("" if "name" in inputs else artifact.name), dirs_exist_ok=True)
+                shutil.copytree(
+                    artifact,
+                    self.workspace / inputs.get("path", "") / ("" if "name" in inputs else artifact.name),
+                    dirs_exist_ok=True,
+                )
 
     def save(self, inputs):
         self.actions.cache[inputs["key"]] = (self.workspace / inputs["path"]).read_bytes()
@@ -138,17 +170,29 @@ class Actions:
         home = self.directory / f"run{self.runs}"
         self.artifacts, done = home / "artifacts", {}
         github = {**self.context.get("github", {}), "run_id": self.runs, "run_attempt": 1}
-        self.env |= {"GITHUB_SERVER_URL": "http://127.0.0.1:1", "GITHUB_REPOSITORY": "team/images", "GITHUB_RUN_ID": str(self.runs),
-                     "GITHUB_RUN_ATTEMPT": "1", "GITHUB_WORKFLOW_REF": "team/images/.github/workflows/w.yml@refs/heads/main"}
+        self.env |= {
+            "GITHUB_SERVER_URL": "http://127.0.0.1:1",
+            "GITHUB_REPOSITORY": "team/images",
+            "GITHUB_RUN_ID": str(self.runs),
+            "GITHUB_RUN_ATTEMPT": "1",
+            "GITHUB_WORKFLOW_REF": "team/images/.github/workflows/w.yml@refs/heads/main",
+        }
         for name, job in yaml.load(text, yaml.BaseLoader)["jobs"].items():
             needs = job.get("needs", [])
-            context = {**self.context, "github": github, "needs": {each: vars(done[each]) for each in ([needs] if isinstance(needs, str) else needs)}}
+            context = {
+                **self.context,
+                "github": github,
+                "needs": {each: vars(done[each]) for each in ([needs] if isinstance(needs, str) else needs)},
+            }
             state = done[name] = SimpleNamespace(result="skipped", outputs={}, runs=[])
             if not is_due(job, context, any(each["result"] != "success" for each in context["needs"].values())):
                 continue
             matrix = expand(job.get("strategy", {}).get("matrix", {}), context)
             state.result = "success"
-            for index, cell in enumerate(matrix.get("include") or [dict(zip(matrix, values)) for values in itertools.product(*matrix.values())]):
+            for index, cell in enumerate(
+                matrix.get("include")
+                or [dict(zip(matrix, values, strict=True)) for values in itertools.product(*matrix.values())]
+            ):
                 run = Job(self, home / f"{name}{index}", {**context, "matrix": cell, "strategy": {"job-index": index}})
                 assert expand(job["runs-on"], run.context)
                 state.result = state.result if run.run_steps(job["steps"], run.context, {}) else "failure"

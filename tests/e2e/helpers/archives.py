@@ -62,11 +62,14 @@ def shell_layer():
     programs += " grep mkdir ln chown chmod mkfifo mv stty tty wget httpd hostname head wc true"
     programs = programs.split()
     return tar(
-        directory("bin"), file("bin/busybox", Path("/bin/busybox").read_bytes(), mode=0o755),
+        directory("bin"),
+        file("bin/busybox", Path("/bin/busybox").read_bytes(), mode=0o755),
         *[symlink(f"bin/{name}", "busybox") for name in programs],
-        directory("etc"), directory("tmp", 0o1777),
+        directory("etc"),
+        directory("tmp", 0o1777),
         file("etc/passwd", "root:x:0:0::/root:/bin/sh\njenkins:x:1000:1001::/home/jenkins:\n"),
-        file("etc/group", "root:x:0:\nvideo:x:44:jenkins\njenkins:x:1001:\n"))
+        file("etc/group", "root:x:0:\nvideo:x:44:jenkins\njenkins:x:1001:\n"),
+    )
 
 
 class Executable(bytes):
@@ -91,8 +94,18 @@ def zip_of(files, method=zipfile.ZIP_DEFLATED, level=None, streamed=False, zip64
     return buffer.getvalue()
 
 
-def wheel(where, name, version, files, tag="py3-none-any", metadata="", entry_points=None,
-          purelib=True, unlisted=None, **zip_options):
+def wheel(
+    where,
+    name,
+    version,
+    files,
+    tag="py3-none-any",
+    metadata="",
+    entry_points=None,
+    purelib=True,
+    unlisted=None,
+    **zip_options,
+):
     """`{data}` and `{info}` in a file's name stand for the wheel's two special directories."""
     info = f"{name}-{version}.dist-info"
     files = {path.format(data=f"{name}-{version}.data", info=info): data for path, data in files.items()}

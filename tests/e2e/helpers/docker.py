@@ -5,24 +5,14 @@ import json
 import os
 import subprocess
 
+from helpers import downloads
 from helpers.machine import eventually
 
 # Each sees a /run, /opt and /etc of its own, so the host keeps no trace of it.
-PRIVATE = "mount -t tmpfs none /run; mount -t tmpfs none /opt; mkdir /run/up /run/work;" \
-          "mount -t overlay -o lowerdir=/etc,upperdir=/run/up,workdir=/run/work none /etc"
-
-
-def unpack_packages(unpacked, work, names, options=()):
-    """Unpacked and not installed, which would start them as services."""
-    if not (unpacked / "ready").exists():
-        download = ["apt-get", *options, "download", "-qq", *names]
-        if subprocess.run(download, cwd=work).returncode != 0:
-            subprocess.run(["apt-get", *options, "update", "-qq"])
-            subprocess.run(download, cwd=work, check=True)
-        for package in work.glob("*.deb"):
-            subprocess.run(["dpkg", "-x", package, unpacked], check=True)
-        (unpacked / "ready").touch()
-    return unpacked
+PRIVATE = (
+    "mount -t tmpfs none /run; mount -t tmpfs none /opt; mkdir /run/up /run/work;"
+    "mount -t overlay -o lowerdir=/etc,upperdir=/run/up,workdir=/run/work none /etc"
+)
 
 
 @contextlib.contextmanager
@@ -30,7 +20,7 @@ def serving(command, env, home, is_ready):
     with open(home / "log", "wb") as log:
         process = subprocess.Popen(command, env=env, stdout=log, stderr=log)
     try:
-        eventually(lambda: process.poll() is not None or is_ready(), 60)
+        eventually(lambda: process.poll() is not None or is_ready())
         assert process.poll() is None, (home / "log").read_text()
         yield
     finally:
@@ -39,36 +29,57 @@ def serving(command, env, home, is_ready):
 
 
 @contextlib.contextmanager
-def private_daemon(unpacked, home):
+def private_daemon(home):
     """The distribution's Docker."""
-    unpack_packages(unpacked, home, ["docker.io", "containerd"])
-    env = {"PATH": f"{unpacked}/usr/bin:{unpacked}/usr/sbin:{os.environ['PATH']}", "DOCKER_HOST": f"unix://{home}/socket",
-           "DOCKER_CONFIG": str(home)}
-    (home / "daemon.json").write_text(json.dumps({
-        "hosts": [env["DOCKER_HOST"]], "data-root": str(home / "data"), "exec-root": "/run/docker", "iptables": False, "bridge": "none",
-        "ip-forward": False, "ip-masq": False, "storage-driver": "overlay2"}))
-    with serving(["unshare", "--mount", "--net", "sh", "-ec", f"{PRIVATE}; exec dockerd --config-file {home}/daemon.json"], env, home,
-                 lambda: subprocess.run(["docker", "version"], env=env, capture_output=True).returncode == 0):
+    unpacked = downloads.DOCKER.directory()
+    env = {
+        "PATH": f"{unpacked}/usr/bin:{unpacked}/usr/sbin:{os.environ['PATH']}",
+        "DOCKER_HOST": f"unix://{home}/socket",
+        "DOCKER_CONFIG": str(home),
+    }
+    (home / "daemon.json").write_text(
+        json.dumps(
+            {
+                "hosts": [env["DOCKER_HOST"]],
+                "data-root": str(home / "data"),
+                "exec-root": "/run/docker",
+                "iptables": False,
+                "bridge": "none",
+                "ip-forward": False,
+                "ip-masq": False,
+                "storage-driver": "overlay2",
+            }
+        )
+    )
+    with serving(
+        ["unshare", "--mount", "--net", "sh", "-ec", f"{PRIVATE}; exec dockerd --config-file {home}/daemon.json"],
+        env,
+        home,
+        lambda: subprocess.run(["docker", "version"], env=env, capture_output=True).returncode == 0,
+    ):
         yield env
 
 
 @contextlib.contextmanager
-def private_containerd(download_cache, release, home):
+def private_containerd(release, home):
     """The distribution's, or Debian unstable's, since only version 2 uses igzip. Its PATH is `home`/bin alone."""
-    if release == "unstable":
-        (home / "lists/partial").mkdir(parents=True)
-        (home / "sources").write_text("deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian unstable main\n")
-        settings = [f"Dir::Etc::sourcelist={home}/sources", "Dir::Etc::sourceparts=-", f"Dir::State::lists={home}/lists", f"Dir::Cache={home}",
-                    "APT::Sandbox::User=root"]
-        unpacked = unpack_packages(download_cache / "containerd-unstable", home, ["containerd"], [f"-o{each}" for each in settings])
-    else:
-        unpacked = unpack_packages(download_cache / "docker", home, ["docker.io", "containerd"])
+    unpacked = (downloads.CONTAINERD_2 if release == "unstable" else downloads.DOCKER).directory()
     (home / "config.toml").write_text('version = 2\ndisabled_plugins = ["io.containerd.grpc.v1.cri"]\n')
 
     def ctr(*arguments):
-        result = subprocess.run([unpacked / "usr/bin/ctr", "--address", home / "socket", *arguments], env={}, capture_output=True, text=True)
+        result = subprocess.run(
+            [unpacked / "usr/bin/ctr", "--address", home / "socket", *arguments], env={}, capture_output=True, text=True
+        )
         assert result.returncode == 0, result.stderr
 
-    start = f"PATH={home}/bin exec {unpacked}/usr/bin/containerd --config {home}/config.toml --root {home}/data --address {home}/socket"
-    with serving(["unshare", "--mount", "sh", "-ec", f"{PRIVATE}; {start}"], {"PATH": os.environ["PATH"]}, home, (home / "socket").exists):
+    start = (
+        f"PATH={home}/bin exec {unpacked}/usr/bin/containerd --config {home}/config.toml "
+        f"--root {home}/data --address {home}/socket"
+    )
+    with serving(
+        ["unshare", "--mount", "sh", "-ec", f"{PRIVATE}; {start}"],
+        {"PATH": os.environ["PATH"]},
+        home,
+        (home / "socket").exists,
+    ):
         yield ctr

@@ -95,13 +95,13 @@ def stalled_body(request, answer, dice):
 def short_body(request, answer, dice):
     """Its length agrees with it, so HTTP itself notices nothing."""
     reply = answer(request)
-    body = reply.body[:len(reply.body) // 2]
+    body = reply.body[: len(reply.body) // 2]
     return dataclasses.replace(reply, body=body, headers={**reply.headers, "Content-Length": len(body)})
 
 
 def spoiled(body, dice):
     start = dice.randrange(len(body) or 1)
-    return body[:start] + bytes(byte ^ 0xFF for byte in body[start:start + 300]) + body[start + 300:]
+    return body[:start] + bytes(byte ^ 0xFF for byte in body[start : start + 300]) + body[start + 300 :]
 
 
 def corrupt_body(request, answer, dice):

@@ -16,6 +16,7 @@ class Graft:
     def __init__(self, directory):
         self.directory = directory
         self.stores = 0
+        self.last_stderr = None
         self.program = [BINARY]
         self.env = {
             **SANITIZER_OPTIONS,
@@ -46,10 +47,20 @@ class Graft:
         return self.write("recipe.yaml", json.dumps(document, indent=1, ensure_ascii=False)).name
 
     def start(self, *arguments, env=None, wrapper=(), **options):
-        options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
-                   "cwd": self.directory, **options}
-        return subprocess.Popen([*wrapper, *self.program, *arguments], env={**self.env, **(env or {})},
-                                text=True, errors="replace", **options)
+        options = {
+            "stdin": subprocess.PIPE,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+            "cwd": self.directory,
+            **options,
+        }
+        return subprocess.Popen(
+            [*wrapper, *self.program, *arguments],
+            env={**self.env, **(env or {})},
+            text=True,
+            errors="replace",
+            **options,
+        )
 
     def run(self, *arguments, status=0, input=None, timeout=120, **options):
         process = self.start(*arguments, **options)
@@ -57,6 +68,7 @@ class Graft:
             out, err = process.communicate(input, timeout=timeout)
         finally:
             process.kill()
+        self.last_stderr = err
         assert process.returncode == status, err
         return subprocess.CompletedProcess(arguments, status, out, err)
 
@@ -68,7 +80,7 @@ class Graft:
         result = self.run(*arguments, status=status, **options)
         assert result.stdout == ""
         assert ("\n" + result.stderr).count("\nerror: ") == 1, result.stderr
-        message = result.stderr[result.stderr.index("error: "):]
+        message = result.stderr[result.stderr.index("error: ") :]
         for words in [saying] if isinstance(saying, str) else saying:
             assert words in message
         return result

@@ -35,7 +35,7 @@ class Resumable:
         reply = self.proxy.default(dataclasses.replace(request, target=target))
         if reply.status == 202:
             location = reply.headers["Location"]
-            self.latest[request.path] = location[location.index("/v2/"):], size + len(request.body)
+            self.latest[request.path] = location[location.index("/v2/") :], size + len(request.body)
         return reply
 
 
@@ -54,8 +54,11 @@ class Hosted(Proxy):
         super().__init__(registry)
         self.storage = Proxy(registry)
         self.storage.rules.append(lambda r: "Authorization" in r.headers and Reply(400))
-        self.rules.append(lambda r: r.method == "GET" and "/blobs/sha256:" in r.path and Reply(
-            307, {"Location": f"http://{self.storage.host}{r.path}?signature=hush"}))
+        self.rules.append(
+            lambda r: r.method == "GET"
+            and "/blobs/sha256:" in r.path
+            and Reply(307, {"Location": f"http://{self.storage.host}{r.path}?signature=hush"})
+        )
 
     def close(self):
         self.storage.close()
@@ -83,7 +86,10 @@ class Ghcr(Hosted):
     def __init__(self, registry):
         super().__init__(registry)
         self.auth = TokenAuth(self)
-        self.rules += [lambda r: "Content-Range" in r.headers and len(r.body) > 4 * MIB and refusal(416, "RANGE_INVALID"), Resumable(self)]
+        self.rules += [
+            lambda r: "Content-Range" in r.headers and len(r.body) > 4 * MIB and refusal(416, "RANGE_INVALID"),
+            Resumable(self),
+        ]
 
 
 class Ecr(Hosted):
@@ -94,8 +100,11 @@ class Ecr(Hosted):
     def __init__(self, registry):
         super().__init__(registry)
         self.used = set()
-        self.rules.insert(0, lambda r: r.headers.get("Authorization") != "Basic " + basic(*self.login) and Reply(
-            401, {"WWW-Authenticate": 'Basic realm="ecr"'}))
+        self.rules.insert(
+            0,
+            lambda r: r.headers.get("Authorization") != "Basic " + basic(*self.login)
+            and Reply(401, {"WWW-Authenticate": 'Basic realm="ecr"'}),
+        )
 
     def default(self, request):
         if "mount" in request.query:

@@ -13,8 +13,19 @@ class Buildah:
 
     def __call__(self, *arguments):
         result = subprocess.run(
-            ["buildah", "--root", self.directory / "root", "--runroot", self.directory / "run",
-             "--storage-driver", "overlay", *arguments], capture_output=True, text=True)
+            [
+                "buildah",
+                "--root",
+                self.directory / "root",
+                "--runroot",
+                self.directory / "run",
+                "--storage-driver",
+                "overlay",
+                *arguments,
+            ],
+            capture_output=True,
+            text=True,
+        )
         assert result.returncode == 0, result.stderr
         return result.stdout.strip()
 
@@ -49,6 +60,5 @@ def snapshot(root):
                 content = os.readlink(path)
             elif stat.S_ISREG(status.st_mode):
                 content = hashlib.sha256(path.read_bytes()).hexdigest()
-            found[str(path.relative_to(root))] = (
-                stat.filemode(status.st_mode), status.st_uid, status.st_gid, content)
+            found[str(path.relative_to(root))] = (stat.filemode(status.st_mode), status.st_uid, status.st_gid, content)
     return found

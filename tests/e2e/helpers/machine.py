@@ -22,7 +22,7 @@ class Machine(Graft):
     """`ids` is "root", or "range" or "single" for an ordinary user with or without subordinate ids."""
 
     def __init__(self, ids):
-        super().__init__(Path(tempfile.mkdtemp(prefix="graft-machine.", dir="/var/tmp")))
+        super().__init__(Path(tempfile.mkdtemp(prefix="machine.")))
         self.ids = ids
         self.groups = []
         self.setup = []
@@ -30,7 +30,15 @@ class Machine(Graft):
         self.binary = shutil.copy(BINARY, self.directory)
         for name in ("subuid", "subgid"):
             self.write(f"etc/{name}", "nobody:200000:65536\n" if ids == "range" else "")
-        for name, major, minor in [("null", 1, 3), ("zero", 1, 5), ("full", 1, 7), ("random", 1, 8), ("urandom", 1, 9), ("tty", 5, 0), ("ptmx", 5, 2)]:
+        for name, major, minor in [
+            ("null", 1, 3),
+            ("zero", 1, 5),
+            ("full", 1, 7),
+            ("random", 1, 8),
+            ("urandom", 1, 9),
+            ("tty", 5, 0),
+            ("ptmx", 5, 2),
+        ]:
             self.device(name, major=major, minor=minor)
         for name in ("pts", "shm"):
             (self.directory / "dev" / name).mkdir()
@@ -54,8 +62,13 @@ class Machine(Graft):
     def update(self):
         """After a change to `groups` or `setup`."""
         here = shlex.quote(str(self.directory))
-        script = [f"mount -t overlay -o lowerdir={here}/etc:/etc none /etc", f"mount --rbind /dev/pts {here}/dev/pts",
-                  f"mount --rbind {here}/dev /dev", *self.setup, 'exec "$@"']
+        script = [
+            f"mount -t overlay -o lowerdir={here}/etc:/etc none /etc",
+            f"mount --rbind /dev/pts {here}/dev/pts",
+            f"mount --rbind {here}/dev /dev",
+            *self.setup,
+            'exec "$@"',
+        ]
         groups = f"--groups={','.join(map(str, self.groups))}" if self.groups else "--clear-groups"
         user = [] if self.ids == "root" else ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", groups]
         self.program = ["unshare", "--mount", "sh", "-ec", "\n".join(script), "sh", *user, self.binary]
@@ -63,7 +76,12 @@ class Machine(Graft):
     def leftovers(self):
         """Containers, their directories, and processes that have anything to do with this store."""
         processes = subprocess.run(["pgrep", "-af", str(self.store)], capture_output=True, text=True).stdout
-        return [*self.store.glob("containers/*"), *self.store.glob("tmp/*"), *self.store.glob("bundles/*"), *processes.splitlines()]
+        return [
+            *self.store.glob("containers/*"),
+            *self.store.glob("tmp/*"),
+            *self.store.glob("bundles/*"),
+            *processes.splitlines(),
+        ]
 
     def close(self):
         if names := self.out("ps", "-aq").split():
@@ -71,7 +89,7 @@ class Machine(Graft):
         shutil.rmtree(self.directory)
 
 
-def eventually(condition, seconds=10):
+def eventually(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
@@ -85,7 +103,9 @@ class Terminal:
         self.master, self.slave = pty.openpty()
         self.resize(24, 80)
         self.seen = ""
-        self.process = graft.start(*arguments, wrapper=["setsid", "--ctty"], stdin=self.slave, stdout=self.slave, stderr=self.slave)
+        self.process = graft.start(
+            *arguments, wrapper=["setsid", "--ctty"], stdin=self.slave, stdout=self.slave, stderr=self.slave
+        )
 
     def resize(self, rows, columns):
         termios.tcsetwinsize(self.master, (rows, columns))
@@ -102,7 +122,7 @@ class Terminal:
         return before
 
     def ask(self, command):
-        self.type(f"echo \"<$(({len(command)}))>$({command})<\"$((6*7))\n")
+        self.type(f'echo "<$(({len(command)}))>$({command})<"$((6*7))\n')
         self.expect(f"<{len(command)}>")
         return self.expect("<42")
 

@@ -12,5 +12,5 @@ def blocks(page, language):
 
 
 def block(page, having, language="sh"):
-    found, = [text for text in blocks(page, language) if having in text]
+    (found,) = [text for text in blocks(page, language) if having in text]
     return found

@@ -29,8 +29,18 @@ class Nightly:
         self.pytorch = Pytorch(self.github, self.s3, (hub if is_base_near else upstream).repository())
         self.pytorch.put_image = lambda tag: self.pytorch.images.put_image(LAYERS, tag, config=PYTHON_CONFIG)
         self.graft.env |= {"GITHUB_API_URL": self.github.url, "GITHUB_TOKEN": self.github.TOKEN}
-        self.graft.write("docker/config.json", json.dumps({"auths": {
-            server.host: {"auth": basic(*server.login)} for server in (self.source, self.destination) if hasattr(server, "login")}}))
+        self.graft.write(
+            "docker/config.json",
+            json.dumps(
+                {
+                    "auths": {
+                        server.host: {"auth": basic(*server.login)}
+                        for server in (self.source, self.destination)
+                        if hasattr(server, "login")
+                    }
+                }
+            ),
+        )
         self.arguments = ["publish", "recipe.yaml"]
         self.add_commit()
 
@@ -43,11 +53,22 @@ class Nightly:
 
     def servers(self):
         registries = [self.destination] + ([] if self.source is self.destination else [self.source])
-        return [self.github, self.github.web, self.s3, *registries, *[each.storage for each in registries if hasattr(each, "storage")]]
+        return [
+            self.github,
+            self.github.web,
+            self.s3,
+            *registries,
+            *[each.storage for each in registries if hasattr(each, "storage")],
+        ]
 
     def add_commit(self):
         self.pytorch.commit({".ci/docker/python": ""})
-        built = wheel(self.graft.directory / "dist", "torch", "1", {"torch/version": self.pytorch.head, "torch/lib.so": NOISE[::-1]})
+        built = wheel(
+            self.graft.directory / "dist",
+            "torch",
+            "1",
+            {"torch/version": self.pytorch.head, "torch/lib.so": NOISE[::-1]},
+        )
         self.pytorch.run(bundle=zip_of({f"dist/{built.name}": built.read_bytes()}), jobs={})
 
     def start_afresh(self):
@@ -60,7 +81,12 @@ class Nightly:
             {"wheel": {"from": "${{ inputs.ci.artifact }}", "match": "dist/*.whl"}},
             inputs={"ci": {"pytorch-ci": {**self.pytorch.input, "images": self.source.name(self.pytorch.images)}}},
             checks=[{"name": "c", "run": f"cat /{SITE}/torch/version /src/version.txt; test -s /twin"}],
-            publish={"to": self.destination.name(self.target), "tags": ["at-${{ inputs.ci.short }}"], "floating": ["nightly", "latest"]})
+            publish={
+                "to": self.destination.name(self.target),
+                "tags": ["at-${{ inputs.ci.short }}"],
+                "floating": ["nightly", "latest"],
+            },
+        )
 
     def publish(self, **options):
         return digest_of(self.graft.run(*self.arguments, **options))
@@ -79,4 +105,6 @@ class Nightly:
 
 def assert_whole(repository, digest):
     layers = repository.manifest(digest)["layers"]
-    assert [sha256(gzip.decompress(repository.blob(layer))) for layer in layers] == repository.config(digest)["rootfs"]["diff_ids"]
+    assert [sha256(gzip.decompress(repository.blob(layer))) for layer in layers] == repository.config(digest)["rootfs"][
+        "diff_ids"
+    ]

@@ -10,9 +10,13 @@ def days_ago(count):
 
 
 def case(name, outcome="", message="m", **properties):
-    listed = "".join(f"<property name={quoteattr(key)} value={quoteattr(str(value))}/>" for key, value in properties.items())
+    listed = "".join(
+        f"<property name={quoteattr(key)} value={quoteattr(str(value))}/>" for key, value in properties.items()
+    )
     ending = f"<{outcome} message={quoteattr(message)}/>" if outcome else ""
-    return f'<testcase classname="tests.ops" name={quoteattr(name)}><properties>{listed}</properties>{ending}</testcase>'
+    return (
+        f'<testcase classname="tests.ops" name={quoteattr(name)}><properties>{listed}</properties>{ending}</testcase>'
+    )
 
 
 def bench(name, latency, **properties):
@@ -25,7 +29,19 @@ def suite(*cases):
 
 def atom_result(**fields):
     """A field that is `...` is left out."""
-    result = {"date": "20261224-010203", "model_id": "/models/org/m", "random_input_len": 1024, "random_output_len": 1024, "max_concurrency": 4,
-              "num_prompts": 40, "completed": 40, "output_throughput": 100, "total_token_throughput": 200, "mean_ttft_ms": 50, "mean_tpot_ms": 10,
-              "gpu_name": "MI355X", **fields}
+    result = {
+        "date": "20261224-010203",
+        "model_id": "/models/org/m",
+        "random_input_len": 1024,
+        "random_output_len": 1024,
+        "max_concurrency": 4,
+        "num_prompts": 40,
+        "completed": 40,
+        "output_throughput": 100,
+        "total_token_throughput": 200,
+        "mean_ttft_ms": 50,
+        "mean_tpot_ms": 10,
+        "gpu_name": "MI355X",
+        **fields,
+    }
     return json.dumps({key: value for key, value in result.items() if value is not ...})

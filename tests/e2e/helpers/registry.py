@@ -7,10 +7,11 @@ import http.client
 import itertools
 import json
 import re
-import socket
 import ssl
 import subprocess
 import time
+
+from helpers.host import free_port
 
 OCI = {
     "index": "application/vnd.oci.image.index.v1+json",
@@ -43,20 +44,19 @@ def basic(user, password):
     return base64.b64encode(f"{user}:{password}".encode()).decode()
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
 class Registry:
-    def __init__(self, directory, login=None, certificate=None, deletes=True, client_authority=None, crane=None):
-        """Given the `crane` program, it runs go-containerregistry's registry instead, which has no settings."""
-        self.host = f"127.0.0.1:{free_port()}"
+    def __init__(self, directory, login=None, certificate=None, deletes=True, client_authority=None, program=None):
+        """Given go-containerregistry's `program`, it runs that registry instead, which has no settings."""
+        port = free_port()
+        self.host = f"127.0.0.1:{port}"
         self.headers = {}
         self.tls = certificate and ssl.create_default_context(cafile=certificate)
         self.numbers = itertools.count()
-        config = {"version": "0.1", "http": {"addr": self.host},
-                  "storage": {"filesystem": {"rootdirectory": str(directory / "data")}, "delete": {"enabled": deletes}}}
+        config = {
+            "version": "0.1",
+            "http": {"addr": self.host},
+            "storage": {"filesystem": {"rootdirectory": str(directory / "data")}, "delete": {"enabled": deletes}},
+        }
         if certificate:
             config["http"]["tls"] = {"certificate": str(certificate), "key": str(certificate)}
         if client_authority:
@@ -67,7 +67,7 @@ class Registry:
             config["auth"] = {"htpasswd": {"realm": "test", "path": str(directory / "users")}}
             self.headers["Authorization"] = "Basic " + basic(*login)
         (directory / "config.yml").write_text(json.dumps(config))
-        command = [crane, "registry", "serve", "--address", self.host] if crane else ["docker-registry", "serve", directory / "config.yml"]
+        command = [program, f"-port={port}"] if program else ["docker-registry", "serve", directory / "config.yml"]
         with open(directory / "log", "wb") as log:
             self.process = subprocess.Popen(command, stdout=log, stderr=log)
         for _ in range(200):
@@ -86,8 +86,11 @@ class Registry:
         self.process.wait()
 
     def request(self, method, path, body=None, headers=None):
-        connection = (http.client.HTTPSConnection(self.host, context=self.tls) if self.tls
-                      else http.client.HTTPConnection(self.host))
+        connection = (
+            http.client.HTTPSConnection(self.host, context=self.tls)
+            if self.tls
+            else http.client.HTTPConnection(self.host)
+        )
         connection.request(method, path, body, {**self.headers, **(headers or {})})
         response = connection.getresponse()
         content = response.read()
@@ -109,30 +112,40 @@ class Repository:
 
     def put_blob(self, media_type, data):
         location = self.request("POST", "blobs/uploads/")[1]["Location"]
-        path = location[location.index("/v2/"):]
+        path = location[location.index("/v2/") :]
         assert self.registry.request("PUT", f"{path}{'&' if '?' in path else '?'}digest={sha256(data)}", data)[0] == 201
         return {"mediaType": media_type, "digest": sha256(data), "size": len(data)}
 
     def put_manifest(self, document, tag=None):
         data = json.dumps(document, indent=3).encode()
-        status, _, reply = self.request("PUT", f"manifests/{tag or sha256(data)}", data,
-                                        {"Content-Type": document["mediaType"]})
+        status, _, reply = self.request(
+            "PUT", f"manifests/{tag or sha256(data)}", data, {"Content-Type": document["mediaType"]}
+        )
         assert status == 201, reply
         return {"mediaType": document["mediaType"], "digest": sha256(data), "size": len(data)}
 
-    def put_image(self, tars, tag="latest", family=OCI, layer_family=None, compression="gzip",
-                  config=None, **fields):
-        layers = [self.put_blob((layer_family or family)[compression], COMPRESSORS[compression](tar))
-                  for tar in tars]
+    def put_image(self, tars, tag="latest", family=OCI, layer_family=None, compression="gzip", config=None, **fields):
+        layers = [self.put_blob((layer_family or family)[compression], COMPRESSORS[compression](tar)) for tar in tars]
         return self.put_layers(layers, [sha256(tar) for tar in tars], tag, family, config, **fields)
 
     def put_layers(self, layers, diff_ids, tag="latest", family=OCI, config=None, **fields):
-        document = {"architecture": ARCHITECTURE, "os": "linux", "created": "2024-05-06T07:08:09Z",
-                    "config": config or {},
-                    "rootfs": {"type": "layers", "diff_ids": diff_ids}, **fields}
-        return self.put_manifest({"schemaVersion": 2, "mediaType": family["manifest"], "layers": layers,
-                                  "config": self.put_blob(family["config"], json.dumps(document).encode())},
-                                 tag)
+        document = {
+            "architecture": ARCHITECTURE,
+            "os": "linux",
+            "created": "2024-05-06T07:08:09Z",
+            "config": config or {},
+            "rootfs": {"type": "layers", "diff_ids": diff_ids},
+            **fields,
+        }
+        return self.put_manifest(
+            {
+                "schemaVersion": 2,
+                "mediaType": family["manifest"],
+                "layers": layers,
+                "config": self.put_blob(family["config"], json.dumps(document).encode()),
+            },
+            tag,
+        )
 
     def raw_manifest(self, reference):
         status, _, content = self.request("GET", f"manifests/{reference}", headers={"Accept": ACCEPT})
@@ -162,5 +175,8 @@ class Repository:
 
     def tags(self):
         """Without those of shared indexes and referrers."""
-        return {name: digest for name, digest in self.all_tags().items()
-                if not re.fullmatch(r"graft-index-.*|sha256-\w+", name)}
+        return {
+            name: digest
+            for name, digest in self.all_tags().items()
+            if not re.fullmatch(r"graft-index-.*|sha256-\w+", name)
+        }

@@ -6,6 +6,7 @@ import socket
 import struct
 import threading
 import urllib.parse
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -42,11 +43,15 @@ STALL = Reply(0, stalls=True)
 
 
 class Server:
-    """Records each request, and answers with the first of `rules` that returns a reply."""
+    """Records each request, and answers with the first of `rules` that returns a reply.
+
+    Closing it fails the test if a rule raised, or if a `Once` never acted. graft tries a request
+    again when its connection drops, so neither would show otherwise."""
 
     def __init__(self):
         self.rules = []
         self.requests = []
+        self.errors = []
         self.wrapper = lambda request, answer: answer(request)
         outer = self
 
@@ -69,7 +74,7 @@ class Server:
                 body, is_whole = self.read_body()
                 request = Request(self.command, self.path, dict(self.headers), body)
                 outer.requests.append(request)
-                reply = outer.wrapper(request, outer.answer) if is_whole else HANG_UP
+                reply = outer.reply_to(request) if is_whole else HANG_UP
                 self.close_connection = not reply.status or reply.cut_after is not None
                 if reply.status:
                     self.send_response_only(reply.status)
@@ -77,7 +82,7 @@ class Server:
                         self.send_header(name, value)
                     self.end_headers()
                     if self.command != "HEAD":
-                        self.wfile.write(memoryview(reply.body)[:reply.cut_after])
+                        self.wfile.write(memoryview(reply.body)[: reply.cut_after])
                 if reply.stalls:
                     self.rfile.read()
                 elif not reply.status:  # a reset, and not an orderly close
@@ -100,6 +105,19 @@ class Server:
     def close(self):
         self.server.shutdown()
         self.server.server_close()
+        if self.errors:
+            raise self.errors[0]
+        idle = [rule.condition for rule in self.rules if isinstance(rule, Once) and not rule.lock.locked()]
+        assert not idle, f"no request met {idle}"
+
+    def reply_to(self, request):
+        try:
+            return self.wrapper(request, self.answer)
+        except ConnectionError:  # with the registry behind a proxy, which the client should see too
+            return HANG_UP
+        except Exception as error:
+            self.errors.append(error)
+            return HANG_UP
 
     def answer(self, request):
         replies = (rule(request) for rule in self.rules)
@@ -128,8 +146,7 @@ class Proxy(Server):
         status, headers, body = self.registry.request(request.method, request.target, request.body, headers)
         if status == 201 and "digest" in request.query:
             self.finished.append(request)
-        return Reply(status, {k: v for k, v in headers.items()
-                              if k not in ("Transfer-Encoding", "Connection")}, body)
+        return Reply(status, {k: v for k, v in headers.items() if k not in ("Transfer-Encoding", "Connection")}, body)
 
 
 class TokenAuth:
@@ -178,7 +195,13 @@ class TokenAuth:
         return Reply(200, body=json.dumps({key: token, "expires_in": self.expires_in}).encode())
 
 
-def once(condition, action):
+@dataclass
+class Once:
     """A rule that acts on the first request that meets the condition."""
-    lock = threading.Lock()
-    return lambda request: action(request) if condition(request) and lock.acquire(False) else None
+
+    condition: Callable
+    action: Callable
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def __call__(self, request):
+        return self.action(request) if self.condition(request) and self.lock.acquire(blocking=False) else None

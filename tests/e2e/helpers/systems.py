@@ -15,16 +15,6 @@ def package(pattern):
     return max((REPOSITORY / "build/dist").glob(pattern), key=os.path.getmtime)
 
 
-def debian(download_cache, release, *packages):
-    """A tar of it, with no more than apt and these."""
-    path = download_cache / f"{'-'.join([release, *packages])}.tar"
-    if not path.exists():
-        subprocess.run(["mmdebstrap", "--quiet", "--variant=apt", f"--include={','.join(packages)}", "--format=tar",
-                        "--keyring=/usr/share/keyrings/debian-archive-keyring.gpg", release, path.with_suffix(".part")], check=True)
-        path.with_suffix(".part").rename(path)
-    return path
-
-
 class System:
     def __init__(self, tar, root):
         self.root, self.shared = root, {}
@@ -40,15 +30,36 @@ class System:
 
     def enter(self, user=0, directory="/root"):
         """The start of a command line. In a mere chroot, no user namespace can be made."""
-        mounts = {self.root: self.root, **{f"/{name}": self.root / name for name in ("dev", "proc", "sys")}, **self.shared}
+        mounts = {
+            self.root: self.root,
+            **{f"/{name}": self.root / name for name in ("dev", "proc", "sys")},
+            **self.shared,
+        }
         script = [shlex.join(["mount", "--rbind", str(source), str(target)]) for source, target in mounts.items()]
         script += [f"cd {shlex.quote(str(self.root))}", "mount --move . /", 'exec chroot . "$@"']
-        return ["unshare", "--mount", "sh", "-ec", "\n".join(script), "sh", "env", f"--chdir={directory}",
-                "setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups"]
+        return [
+            "unshare",
+            "--mount",
+            "sh",
+            "-ec",
+            "\n".join(script),
+            "sh",
+            "env",
+            f"--chdir={directory}",
+            "setpriv",
+            f"--reuid={user}",
+            f"--regid={user}",
+            "--clear-groups",
+        ]
 
     def run(self, script, **env):
         """As root, who needs no sudo."""
-        done = subprocess.run([*self.enter(), "bash", "-euc", 'sudo() { "$@"; }\n' + script], env={"PATH": PATH, "HOME": "/root", **env},
-                              stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        done = subprocess.run(
+            [*self.enter(), "bash", "-euc", 'sudo() { "$@"; }\n' + script],
+            env={"PATH": PATH, "HOME": "/root", **env},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+        )
         assert done.returncode == 0, done.stdout[-8000:] + done.stderr[-8000:]
         return done.stdout

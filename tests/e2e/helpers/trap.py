@@ -41,14 +41,21 @@ def kill(process):
 
 def await_orphans(graft):
     """What a killed graft had started, such as git or runc, must end by itself."""
-    running = lambda: subprocess.run(["pgrep", "-af", re.escape(f"{graft.store}/")], capture_output=True, text=True).stdout.splitlines()
-    eventually(lambda: all(" supervise " in line for line in running()), 60)
+
+    def running():
+        return subprocess.run(
+            ["pgrep", "-af", re.escape(f"{graft.store}/")], capture_output=True, text=True
+        ).stdout.splitlines()
+
+    eventually(lambda: all(" supervise " in line for line in running()))
 
 
 def leftovers(graft, process):
     found = [path for pattern in (".tmp-*", "*.partial") for path in graft.directory.rglob(pattern)]
     mounts = [line for line in Path("/proc/mounts").read_text().splitlines() if str(graft.store) in line]
-    cgroups = [path for path, _, _ in os.walk("/sys/fs/cgroup") if re.search(rf"/graft-\.tmp-\w+\.{process.pid}-", path)]
+    cgroups = [
+        path for path, _, _ in os.walk("/sys/fs/cgroup") if re.search(rf"/graft-\.tmp-\w+\.{process.pid}-", path)
+    ]
     return [*found, *mounts, *cgroups]
 
 
@@ -64,11 +71,15 @@ def small_disk(directory):
 @contextlib.contextmanager
 def full(directory):
     """Shrinks a `small_disk` to what is on it."""
-    resize = lambda options: subprocess.run(["mount", "-o", f"remount,{options}", directory], capture_output=True).returncode == 0
+
+    def resize(options):
+        return subprocess.run(["mount", "-o", f"remount,{options}", directory], capture_output=True).returncode == 0
 
     def shrink():  # which fails if git or runc has just taken more
         disk = os.statvfs(directory)
-        return resize(f"size={(disk.f_blocks - disk.f_bfree) * disk.f_frsize},nr_inodes={disk.f_files - disk.f_ffree + 1}")
+        return resize(
+            f"size={(disk.f_blocks - disk.f_bfree) * disk.f_frsize},nr_inodes={disk.f_files - disk.f_ffree + 1}"
+        )
 
     eventually(shrink)
     with contextlib.suppress(OSError):

@@ -111,7 +111,9 @@ class Collect(Job):
 
     def finish(self):
         assert self.graft.json(*self.arguments)["busy"] is False
-        assert [image["tag"] for image in self.graft.json("images")] == ["latest"] and not list(self.graft.store.glob("trees/*/*"))
+        assert [image["tag"] for image in self.graft.json("images")] == ["latest"] and not list(
+            self.graft.store.glob("trees/*/*")
+        )
 
 
 class Record(Job):
@@ -156,8 +158,8 @@ def list_writes(job):
     return writes_of(job.graft, *job.arguments)
 
 
-def stop(job, number):
-    for number in range(number, -1, -1):
+def stop(job, latest):
+    for number in range(latest, -1, -1):
         job.prepare()
         if process := stopped_at(number, job.graft, *job.arguments):
             return process
@@ -191,32 +193,42 @@ def test_a_kill_at_a_write_harms_nothing(job, record_property):
     record_property("writes", len(writes))
 
 
+def start_to_be_killed(job, proxy, number):
+    """The kill comes once the registry has dealt with that request, and before graft has the reply."""
+    count = itertools.count()
+
+    def answer_and_kill(request, answer):
+        reply = answer(request)
+        if next(count) == number:
+            process.kill()
+        return reply
+
+    proxy.wrapper = answer_and_kill
+    process = job.graft.start(*job.arguments)
+    return process
+
+
 @pytest.mark.parametrize("job", [Publish], indirect=True)
 def test_a_kill_at_a_request_harms_nothing(job):
     proxy = job.night.destination
     proxy.requests.clear()
     list_writes(job)
-    manifests = [i for i, request in enumerate(proxy.requests) if request.method == "PUT" and "/manifests/" in request.path]
+    manifests = [
+        i for i, request in enumerate(proxy.requests) if request.method == "PUT" and "/manifests/" in request.path
+    ]
     for number in [*manifests[:3], *random.Random(0).sample(range(manifests[-1]), rounds(1, 12))]:
         job.prepare()
-        count = itertools.count()
-
-        def answer_and_kill(request, answer):
-            reply = answer(request)
-            if next(count) == number:
-                process.kill()
-            return reply
-
-        proxy.wrapper = answer_and_kill
-        process = job.graft.start(*job.arguments)
+        process = start_to_be_killed(job, proxy, number)
         assert process.wait() == -signal.SIGKILL
         assert_recovery(job, process)
 
 
 def test_a_full_disk_at_each_kind_of_write_is_named_and_harms_nothing(job, record_property):
     writes = list_writes(job)
-    chosen, failures = moments(writes, rounds(4, None), "full"), 0
-    for number in chosen:
+    # Many writes need no room, such as a rename. The last bytes that go into a file do.
+    needing_room = max(number for number, (call, _, _) in enumerate(writes) if call == "write")
+    chosen, failures = {needing_room, *moments(writes, rounds(4, None), "full")}, 0
+    for number in sorted(chosen):
         print("full at", number, writes[number])
         process = stop(job, number)
         with full(job.graft.directory):
@@ -225,6 +237,7 @@ def test_a_full_disk_at_each_kind_of_write_is_named_and_harms_nothing(job, recor
         assert process.returncode == 0 or re.search("no space left on device|out of diskspace", err, re.IGNORECASE), err
         failures += process.returncode != 0
         assert_recovery(job, process)
+    assert failures > 0, "no run met the full disk"
     record_property("kinds and failures", [len(chosen), failures])
 
 
@@ -233,8 +246,12 @@ def test_a_disk_that_git_fills_is_not_blamed_on_the_server(graft, github):
     graft.store.mkdir()
     with small_disk(graft.store):
         subprocess.run(["mount", "-o", "remount,size=2m", graft.store], check=True)
-        graft.fails("build", graft.recipe("scratch", {"git": {"url": f"http://{github.web.host}/team/large", "to": "/s"}}), status=1,
-                    saying=["No space left on device", "free some disk space"])
+        graft.fails(
+            "build",
+            graft.recipe("scratch", {"git": {"url": f"http://{github.web.host}/team/large", "to": "/s"}}),
+            status=1,
+            saying=["No space left on device", "free some disk space"],
+        )
 
 
 def test_gc_and_rmi_can_free_a_disk_that_is_quite_full(graft, base):
@@ -258,9 +275,11 @@ def test_a_container_that_was_to_remove_itself_goes_once_it_has_ended(graft, bas
 
 
 def test_a_check_that_is_killed_leaves_no_cgroup(graft, base):
-    recipe = lambda script: graft.recipe("scratch", checks=[{"name": "c", "run": script}])
+    def recipe(script):
+        return graft.recipe("scratch", checks=[{"name": "c", "run": script}])
+
     process = graft.start("check", base.name, "--recipe", recipe("echo up; sleep 1000"))
-    eventually(lambda: list(graft.store.glob("bundles/*/state/*")) and "up" in graft.log("c"), 60)
+    eventually(lambda: list(graft.store.glob("bundles/*/state/*")) and "up" in graft.log("c"))
     kill(process)
     assert any("/cgroup/" in str(path) for path in leftovers(graft, process))
     graft.run("check", base.name, "--recipe", recipe("true"))
@@ -271,14 +290,38 @@ def test_what_cannot_be_made_again_is_synced_before_it_is_renamed(graft, base):
     graft.write("f", "text")
     graft.write("night.xml", nights.suite(nights.bench("b", 1)))
     recipe = graft.recipe(base.name, {"copy": {"from": "f", "to": "/f"}})
-    commands = [["resolve", recipe, "-o", "a.lock"], ["build", recipe, "-o", "oci:layout"], ["build", recipe, "-o", "docker-archive:a.tar"],
-                ["publish", recipe], ["publish", recipe, "--stage"], ["run", "--name", "c", "app", "touch", "/new"], ["commit", "c", "saved"],
-                ["report", "night.xml", "--history", "history.json", "--record"], ["login", base.registry.host, "-u", "a", "-p", "b"]]
-    precious = {"format", "a.lock", "index.json", "a.tar", "images.json", "result.json", "stage.json", "container.json", "history.json", "config.json"}
+    commands = [
+        ["resolve", recipe, "-o", "a.lock"],
+        ["build", recipe, "-o", "oci:layout"],
+        ["build", recipe, "-o", "docker-archive:a.tar"],
+        ["publish", recipe],
+        ["publish", recipe, "--stage"],
+        ["run", "--name", "c", "app", "touch", "/new"],
+        ["commit", "c", "saved"],
+        ["report", "night.xml", "--history", "history.json", "--record"],
+        ["login", base.registry.host, "-u", "a", "-p", "b"],
+    ]
+    precious = {
+        "format",
+        "a.lock",
+        "index.json",
+        "a.tar",
+        "images.json",
+        "result.json",
+        "stage.json",
+        "container.json",
+        "history.json",
+        "config.json",
+    }
     seen = set()
     for command in commands:
-        writes = [(call, graft.directory / path, graft.directory / new) for call, path, new in writes_of(graft, *command)]
-        synced = lambda part: {path for call, path, _ in part if call == "sync"}
+        writes = [
+            (call, graft.directory / path, graft.directory / new) for call, path, new in writes_of(graft, *command)
+        ]
+
+        def synced(part):
+            return {path for call, path, _ in part if call == "sync"}
+
         for i, (call, old, new) in enumerate(writes):
             if call == "rename" and new.name in precious and (new.name != "config.json" or command[0] == "login"):
                 seen.add(new.name)

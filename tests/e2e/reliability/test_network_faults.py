@@ -13,7 +13,7 @@ from helpers.faults import Faults
 from helpers.graft import digest_of
 from helpers.hosted import PROFILES
 from helpers.nightly import Nightly, assert_whole
-from helpers.server import STALL, Reply, once
+from helpers.server import STALL, Once, Reply
 from helpers.soak import rounds
 
 IMPATIENT = {"GRAFT_STALL_TIMEOUT": "2s"}
@@ -21,9 +21,16 @@ IMPATIENT = {"GRAFT_STALL_TIMEOUT": "2s"}
 
 def sent_again(proxy):
     closing = [request for request in proxy.requests if "digest" in request.query]
-    same_blob = lambda request: (request.path.partition("/blobs/")[0], request.query["digest"])
-    return [(later.query["digest"], len(later.body)) for done in proxy.finished for later in closing[closing.index(done) + 1:]
-            if later.body and same_blob(later) == same_blob(done)]
+
+    def same_blob(request):
+        return (request.path.partition("/blobs/")[0], request.query["digest"])
+
+    return [
+        (later.query["digest"], len(later.body))
+        for done in proxy.finished
+        for later in closing[closing.index(done) + 1 :]
+        if later.body and same_blob(later) == same_blob(done)
+    ]
 
 
 @pytest.mark.parametrize("profile", PROFILES)
@@ -36,7 +43,10 @@ def test_every_publish_succeeds_with_faults_in_one_request_of_ten(tmp_path, upst
             assert digest_of(result) == digest, seed
             night.assert_tagged(digest)
             assert not sent_again(night.destination), (seed, result.stderr)
-            return sum((each.done + collections.Counter(requests=each.asked.total()) for each in wrappers), collections.Counter())
+            return sum(
+                (each.done + collections.Counter(requests=each.asked.total()) for each in wrappers),
+                collections.Counter(),
+            )
 
     with ThreadPoolExecutor(5) as pool:
         done = sum(pool.map(publish, range(rounds(3, 25))), collections.Counter())
@@ -60,15 +70,24 @@ def test_an_outage_at_any_request_leaves_each_tag_old_or_new(tmp_path, upstream,
 
         start_from_the_old_image()
         night.publish()
-        tagging = [i for i, request in enumerate(night.destination.requests) if request.method == "PUT" and "/manifests/" in request.path]
+        tagging = [
+            i
+            for i, request in enumerate(night.destination.requests)
+            if request.method == "PUT" and "/manifests/" in request.path
+        ]
         statuses = set()
-        for first in [tagging[1], *random.Random(outage.status).sample(range(len(night.destination.requests)), rounds(2, 15))]:
+        for first in [
+            tagging[1],
+            *random.Random(outage.status).sample(range(len(night.destination.requests)), rounds(2, 15)),
+        ]:
             start_from_the_old_image()
             count = itertools.count()
-            night.destination.rules[:] = [lambda _: next(count) >= first and outage]
+            night.destination.rules[:] = [lambda _, count=count, first=first: next(count) >= first and outage]
             process = night.graft.start(*night.arguments)
             out, err = process.communicate()
-            assert (out.strip().endswith(new) if process.returncode == 0 else "error: " in err and str(outage.status) in err), err
+            assert (
+                out.strip().endswith(new) if process.returncode == 0 else "error: " in err and str(outage.status) in err
+            ), err
             statuses.add(process.returncode)
             for digest in night.target.tags().values():
                 assert digest == old or (digest == new and night.graft.results()["checks"][0]["status"] == "passed")
@@ -79,7 +98,11 @@ def test_an_outage_at_any_request_leaves_each_tag_old_or_new(tmp_path, upstream,
         assert statuses - {0}
 
 
-@pytest.mark.parametrize("fault", [faults.corrupt_body, faults.short_body, faults.stalled_body, faults.stall], ids=lambda fault: fault.__name__)
+@pytest.mark.parametrize(
+    "fault",
+    [faults.corrupt_body, faults.short_body, faults.stalled_body, faults.stall],
+    ids=lambda fault: fault.__name__,
+)
 def test_each_download_survives_a_fault_at_its_first_attempt(tmp_path, upstream, hub, fault):
     with Nightly(tmp_path, upstream, hub, PROFILES["docker-hub"]) as night:
         digest = night.undisturbed_digest()
@@ -99,8 +122,14 @@ def test_each_download_survives_a_fault_at_its_first_attempt(tmp_path, upstream,
 def test_a_server_that_stays_down_is_given_up_on(graft, base, hub, target, serve):
     proxy = serve(hub)
     proxy.rules.append(lambda r: r.method == "POST" and STALL)
-    graft.fails("copy", base.name, proxy.name(target), env={"GRAFT_STALL_TIMEOUT": "1s"}, status=1,
-                saying=["nothing moved for", "tried 8 times", "GRAFT_STALL_TIMEOUT"])
+    graft.fails(
+        "copy",
+        base.name,
+        proxy.name(target),
+        env={"GRAFT_STALL_TIMEOUT": "1s"},
+        status=1,
+        saying=["nothing moved for", "tried 8 times", "GRAFT_STALL_TIMEOUT"],
+    )
 
 
 def test_a_timeout_that_is_no_duration_is_named(graft, base):
@@ -108,8 +137,10 @@ def test_a_timeout_that_is_no_duration_is_named(graft, base):
 
 
 def test_a_large_archive_that_arrived_damaged_is_not_kept(graft, s3):
-    recipe = graft.recipe("scratch", {"unpack": {"from": s3.put("a.zip", zip_of({"a": random.randbytes(17 << 20)}, level=1)), "to": "/"}})
-    s3.rules.append(once(lambda r: r.method == "GET", lambda r: faults.corrupt_body(r, s3.default, random.Random(0))))
+    recipe = graft.recipe(
+        "scratch", {"unpack": {"from": s3.put("a.zip", zip_of({"a": random.randbytes(17 << 20)}, level=1)), "to": "/"}}
+    )
+    s3.rules.append(Once(lambda r: r.method == "GET", lambda r: faults.corrupt_body(r, s3.default, random.Random(0))))
     graft.fails("build", recipe, saying="a.zip is damaged")
     graft.run("build", recipe)
 

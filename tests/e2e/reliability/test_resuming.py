@@ -1,20 +1,20 @@
 """A transfer that breaks goes on from where it was."""
 
 import dataclasses
+import itertools
 import os
 import re
-import shutil
 import time
 
 import pytest
 
 from helpers.archives import file, tar, zip_of
 from helpers.github import Bucket
-from helpers.graft import SANITIZER_OPTIONS
+from helpers.graft import SANITIZER_OPTIONS, digest_of
 from helpers.hosted import MIB, PROFILES, Resumable, receive_part
 from helpers.machine import eventually
 from helpers.registry import sha256
-from helpers.server import HANG_UP, Reply, once
+from helpers.server import HANG_UP, Once, Reply
 from helpers.soak import rounds
 from helpers.trap import kill, leftovers
 
@@ -33,8 +33,11 @@ class Meter(Bucket):
     def default(self, request):
         first, last = re.fullmatch(r"bytes=(\d+)-(\d*)", request.headers.get("Range", "bytes=0-")).groups()
         first, end = int(first), int(last or len(self.body) - 1) + 1
-        reply = Reply(206 if "Range" in request.headers else 200,
-                      {"ETag": '"1"', "Content-Range": f"bytes {first}-{end - 1}/{len(self.body)}"}, self.body[first:end])
+        reply = Reply(
+            206 if "Range" in request.headers else 200,
+            {"ETag": '"1"', "Content-Range": f"bytes {first}-{end - 1}/{len(self.body)}"},
+            self.body[first:end],
+        )
         if request.method == "GET" and self.sent is not None:
             self.sent += end - first
         elif request.method == "GET" and end > self.mark:
@@ -43,18 +46,17 @@ class Meter(Bucket):
 
     def kill_at_the_mark(self, graft, *arguments):
         process = graft.start(*arguments)
+
         # Less a range, which is read only once it is whole.
-        enough = lambda: self.mark - (4 * MIB if self.seen("GET")[1:] else 0)
-        eventually(lambda: any(path.stat().st_size >= enough() for path in graft.store.glob("fetched/1/*.partial")), 120)
+        def enough():
+            return self.mark - (4 * MIB if self.seen("GET")[1:] else 0)
+
+        eventually(
+            lambda: any(path.stat().st_size >= enough() for path in graft.store.glob("fetched/1/*.partial")), 120
+        )
         kill(process)
         self.sent = 0
         return process
-
-
-@pytest.fixture(autouse=True)
-def free_the_disk(graft):
-    yield
-    shutil.rmtree(graft.store, ignore_errors=True)
 
 
 @pytest.fixture(scope="module")
@@ -78,8 +80,11 @@ def metered(large, layer, upstream, serve):
 @pytest.mark.parametrize("job", ["unpack", "fetch", "relay"])
 def test_a_layer_goes_on_from_its_offset_after_a_kill(graft, metered, target, job, record_property):
     meter, name = metered
-    arguments = {"unpack": ["run", "--rm", "--name", "c", name, "test", "-s", "/noise"], "fetch": ["copy", name, "local:a"],
-                 "relay": ["copy", name, target.name]}[job]
+    arguments = {
+        "unpack": ["run", "--rm", "--name", "c", name, "test", "-s", "/noise"],
+        "fetch": ["copy", name, "local:a"],
+        "relay": ["copy", name, target.name],
+    }[job]
     killed = meter.kill_at_the_mark(graft, *arguments)
     assert "are here already" in graft.run(*arguments).stderr
     assert 0 < meter.sent < len(meter.body) // 5
@@ -120,8 +125,12 @@ def test_an_error_page_does_not_become_the_start_of_a_download(graft, layer):
     meter = Meter(layer)
     meter.sent = 0
     recipe = graft.recipe("scratch", {"unpack": {"from": meter.url + "/a.tar", "to": "/"}})
-    meter.rules.append(once(lambda r: r.method == "GET", lambda _: Reply(200, body=b"<html>Sorry</html>")))
-    graft.run("build", recipe)
+    undisturbed = digest_of(graft.run("build", recipe))
+    graft.use_empty_store()
+    meter.requests.clear()
+    meter.rules.append(Once(lambda r: r.method == "GET", lambda _: Reply(200, body=b"<html>Sorry</html>")))
+    assert digest_of(graft.run("build", recipe)) == undisturbed
+    assert [request.headers.get("Range") for request in meter.seen("GET")[:2]] == [None, None]
     meter.close()
 
 
@@ -129,8 +138,15 @@ def test_a_registry_has_time_to_store_what_it_was_sent(graft, hub, target, serve
     graft.write("a.zip", zip_of({"a": bytes(129 * MIB)}, level=1))
     proxy = serve(hub)
     proxy.rules.append(lambda r: "digest" in r.query and time.sleep(3))
-    result = graft.run("build", graft.recipe("scratch", {"unpack": {"from": "a.zip", "to": "/"}}), "--push", "-t", proxy.name(target),
-                       "--no-share-index", env={"GRAFT_STALL_TIMEOUT": "2s"})
+    result = graft.run(
+        "build",
+        graft.recipe("scratch", {"unpack": {"from": "a.zip", "to": "/"}}),
+        "--push",
+        "-t",
+        proxy.name(target),
+        "--no-share-index",
+        env={"GRAFT_STALL_TIMEOUT": "2s"},
+    )
     assert "nothing moved" not in result.stderr
     assert [len(request.body) for request in proxy.seen("PUT", target.layer_digests()[0])] == [0]
 
@@ -171,7 +187,7 @@ def test_an_upload_goes_on_from_the_registrys_offset_for_as_long_as_it_gains(gra
     proxy.rules.append(Resumable(proxy))
     sizes = break_uploads(proxy, times=10, share=0.2)
     graft.run("copy", noisy.name, proxy.name(target))
-    assert len(sizes) == 11 and all(after == before - int(before * 0.2) for before, after in zip(sizes, sizes[1:]))
+    assert len(sizes) == 11 and all(after == before - int(before * 0.2) for before, after in itertools.pairwise(sizes))
     assert target.blob(target.manifest()["layers"][0])
 
 
@@ -181,7 +197,9 @@ def test_a_streamed_layer_goes_on_from_the_registrys_offset(graft, hub, target, 
     proxy = serve(hub)
     proxy.rules.append(Resumable(proxy))
     sizes = break_uploads(proxy, times=1, share=0.9)
-    graft.run("build", graft.recipe("scratch", {"unpack": {"from": "a.zip", "to": "/"}}), "--push", "-t", proxy.name(target))
+    graft.run(
+        "build", graft.recipe("scratch", {"unpack": {"from": "a.zip", "to": "/"}}), "--push", "-t", proxy.name(target)
+    )
     assert sizes[1:] == [sizes[0] - int(sizes[0] * 0.9)]
     assert target.blob(target.manifest()["layers"][0])
 

@@ -39,15 +39,30 @@ def test_eight_publishes_fetch_each_blob_once(graft, upstream, hub, target, serv
     base.put_image([*LAYERS, tar(file("own", os.urandom(9)))])
     if has_shared_indexes:
         graft.run("copy", base.name, base.name + ":again")
-        graft.run("build", graft.recipe(base.name, {"symlink": {"path": "/l", "target": "a"}}), "--push", "-t", base.name + ":child")
+        graft.run(
+            "build",
+            graft.recipe(base.name, {"symlink": {"path": "/l", "target": "a"}}),
+            "--push",
+            "-t",
+            base.name + ":child",
+        )
         graft.use_empty_store()
     source, everybody = serve(hub), threading.Barrier(8)
     source.rules.append(lambda r: r.path.endswith("/manifests/latest") and r.method == "GET" and everybody.wait(60) < 0)
     source.rules.append(lambda r: "/blobs/" in r.path and time.sleep(0.3))
-    recipe = graft.recipe(source.name(base), {"unpack": {"from": s3.put("a.zip", zip_of({"a": NOISE * 60}, level=0)), "to": "/"}},
-                          checks=[{"name": "c", "run": "test -s /a -a -s /own"}], publish={"to": target.name})
+    recipe = graft.recipe(
+        source.name(base),
+        {"unpack": {"from": s3.put("a.zip", zip_of({"a": NOISE * 60}, level=0)), "to": "/"}},
+        checks=[{"name": "c", "run": "test -s /a -a -s /own"}],
+        publish={"to": target.name},
+    )
     with Collector(graft) as collector, ThreadPoolExecutor(8) as pool:
-        digests = set(pool.map(lambda i: digest_of(graft.run("publish", recipe, "--rebuild", "-t", f"t{i}", "--results", f"r{i}")), range(8)))
+        digests = set(
+            pool.map(
+                lambda i: digest_of(graft.run("publish", recipe, "--rebuild", "-t", f"t{i}", "--results", f"r{i}")),
+                range(8),
+            )
+        )
     assert len(digests) == 1 and len(target.tags()) == 8
     fetches = collections.Counter(request.path for request in source.seen("GET", "/blobs/"))
     assert set(fetches.values()) == {1} and len(fetches) >= 5
@@ -67,7 +82,7 @@ def test_gc_removes_nothing_that_is_in_use(graft, make_base):
             graft.run("run", "-d", "--name", name, name, "sleep", "1000")
             graft.run("rmi", name)
             gate.wait(120)  # with only containers in the store, gc gets its turn
-            while not any(not report["busy"] for report in collector.reports[marks[-1] + 1:]):
+            while not any(not report["busy"] for report in collector.reports[marks[-1] + 1 :]):
                 time.sleep(0.05)
             assert graft.out("exec", name, "sh", "-c", "head -c 2 /g; wc -c </noise") == f"{name}{len(NOISE)}"
             graft.run("commit", name, name)
@@ -89,7 +104,9 @@ def spoil(path):
 
 @pytest.fixture
 def stocked(graft, base, s3):
-    recipe = graft.recipe(base.name, {"unpack": {"from": s3.put("a.zip", zip_of({"a": NOISE * 60, "b": "text"}, level=0)), "to": "/x"}})
+    recipe = graft.recipe(
+        base.name, {"unpack": {"from": s3.put("a.zip", zip_of({"a": NOISE * 60, "b": "text"}, level=0)), "to": "/x"}}
+    )
     digest = digest_of(graft.run("build", recipe))
 
     def use():
@@ -101,20 +118,27 @@ def stocked(graft, base, s3):
 
 
 def faults_found(graft, status=0):
-    return [(each["status"], each["topic"]) for each in graft.json("doctor", "--store", status=status) if each["status"] != "ok"]
+    return [
+        (each["status"], each["topic"])
+        for each in graft.json("doctor", "--store", status=status)
+        if each["status"] != "ok"
+    ]
 
 
-@pytest.mark.parametrize("pattern, harm, topic", [
-    ("trees/*/*/x/b", lambda path: os.truncate(path, 0), "unpacked layers"),
-    ("trees/*/*/x/b", spoil, "unpacked layers"),
-    ("trees/*/*/etc/base", os.unlink, "unpacked layers"),
-    ("trees/*/*/x", lambda path: (path / "stray").touch(), "unpacked layers"),
-    ("trees/*", lambda path: path.chmod(0o755), "unpacked layers"),
-    ("indexes/1/*", spoil, "indexes"),
-    ("layers/*", spoil, "layer records"),
-    ("files/1/*/content", spoil, "downloads"),
-    ("fetched/1/*", spoil, "downloads"),
-])
+@pytest.mark.parametrize(
+    "pattern, harm, topic",
+    [
+        ("trees/*/*/x/b", lambda path: os.truncate(path, 0), "unpacked layers"),
+        ("trees/*/*/x/b", spoil, "unpacked layers"),
+        ("trees/*/*/etc/base", os.unlink, "unpacked layers"),
+        ("trees/*/*/x", lambda path: (path / "stray").touch(), "unpacked layers"),
+        ("trees/*", lambda path: path.chmod(0o755), "unpacked layers"),
+        ("indexes/1/*", spoil, "indexes"),
+        ("layers/*", spoil, "layer records"),
+        ("files/1/*/content", spoil, "downloads"),
+        ("fetched/1/*", spoil, "downloads"),
+    ],
+)
 def test_doctor_mends_what_can_be_made_again(graft, stocked, pattern, harm, topic):
     assert faults_found(graft) == []
     harm(next(graft.store.glob(pattern)))
@@ -124,7 +148,9 @@ def test_doctor_mends_what_can_be_made_again(graft, stocked, pattern, harm, topi
 
 
 def test_doctor_names_an_image_that_has_lost_a_blob_and_keeps_its_name(graft, stocked):
-    for blob in list(graft.store.glob("blobs/sha256/*")):
+    blobs = list(graft.store.glob("blobs/sha256/*"))
+    assert len(blobs) >= 3  # a manifest, a config and a layer
+    for blob in blobs:
         spoil(blob)
         assert faults_found(graft, status=1) == [("mended", "blobs"), ("broken", "images")]
         assert "app:latest" in graft.out("doctor", "--store", status=1)
@@ -145,7 +171,9 @@ def test_doctor_leaves_a_damaged_list_of_names_and_a_tree_that_is_mounted(graft,
 def test_doctor_waits_for_nobody_and_touches_no_store_that_is_in_use(graft, base, upstream, serve):
     proxy = serve(upstream)
     said = []
-    proxy.rules.append(lambda r: "/manifests/" in r.path and said.append(graft.run("doctor", "--store", status=1).stderr))
+    proxy.rules.append(
+        lambda r: "/manifests/" in r.path and said.append(graft.run("doctor", "--store", status=1).stderr)
+    )
     graft.run("inspect", proxy.name(base))
     assert "another graft is using the store" in said[0]
 

@@ -17,8 +17,28 @@ from helpers.registry import Registry, basic
 def make_certificate(directory, name, names="IP:127.0.0.1,DNS:registry.test"):
     """Self-signed, with its key in the same file."""
     path = directory / name
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj", f"/CN={name}",
-                    "-addext", f"subjectAltName={names}", "-keyout", path, "-out", path], check=True, capture_output=True)
+    subprocess.run(
+        [
+            "openssl",
+            "req",
+            "-x509",
+            "-newkey",
+            "ec",
+            "-pkeyopt",
+            "ec_paramgen_curve:P-256",
+            "-nodes",
+            "-subj",
+            f"/CN={name}",
+            "-addext",
+            f"subjectAltName={names}",
+            "-keyout",
+            path,
+            "-out",
+            path,
+        ],
+        check=True,
+        capture_output=True,
+    )
     return path
 
 
@@ -33,8 +53,16 @@ def secure(tmp_path_factory, certificate):
         yield registry
 
 
-@pytest.mark.parametrize("place", ["docker/certs.d/{}/ca.crt", "home/.config/docker/certs.d/{}/a.crt", "home/.config/containers/certs.d/{}/b.crt",
-                                   "etc/docker/certs.d/{}/ca.crt", "etc/containers/certs.d/{}/ca.crt"])
+@pytest.mark.parametrize(
+    "place",
+    [
+        "docker/certs.d/{}/ca.crt",
+        "home/.config/docker/certs.d/{}/a.crt",
+        "home/.config/containers/certs.d/{}/b.crt",
+        "etc/docker/certs.d/{}/ca.crt",
+        "etc/containers/certs.d/{}/ca.crt",
+    ],
+)
 def test_an_authority_is_trusted_for_the_registry_whose_directory_it_is_in(base, secure, certificate, place):
     machine, target = Machine("root"), secure.repository()
     machine.write(place.format("127.0.0.1:1"), certificate.read_bytes())
@@ -52,8 +80,13 @@ def test_a_registrys_own_authorities_count_beside_the_systems(graft, base, secur
 
 
 def test_a_certificate_for_another_name_is_refused(graft, secure, certificate):
-    graft.fails("inspect", secure.repository().name.replace("127.0.0.1", "localhost"), env={"SSL_CERT_FILE": str(certificate)},
-                status=1, saying="subject name")
+    graft.fails(
+        "inspect",
+        secure.repository().name.replace("127.0.0.1", "localhost"),
+        env={"SSL_CERT_FILE": str(certificate)},
+        status=1,
+        saying="subject name",
+    )
 
 
 def test_a_client_certificate_is_presented(graft, base, certificate, tmp_path_factory):
@@ -102,18 +135,27 @@ def test_a_proxy_carries_tls_without_weakening_it(graft, base, secure, certifica
     own = make_certificate(graft.directory, "proxy")
     with Tunnel(secure, own if is_secure else None) as tunnel:
         graft.env |= {variable: tunnel.url, "SSL_CERT_FILE": str(own)}
-        assert "hush" not in graft.fails("copy", base.name, f"registry.test/{target.path}", status=1, saying="SSL").stderr
+        assert (
+            "hush" not in graft.fails("copy", base.name, f"registry.test/{target.path}", status=1, saying="SSL").stderr
+        )
         graft.write("docker/certs.d/registry.test/ca.crt", certificate.read_bytes())
         graft.run("copy", base.name, f"registry.test/{target.path}")
     assert target.tags() == base.tags()
-    assert all(head.startswith("CONNECT registry.test:443 ") and basic("user", "hush") in head for head in tunnel.heads) and tunnel.heads
+    assert (
+        all(head.startswith("CONNECT registry.test:443 ") and basic("user", "hush") in head for head in tunnel.heads)
+        and tunnel.heads
+    )
 
 
 def test_no_proxy_is_honoured(base, secure, certificate):
     machine, target = Machine("root"), secure.repository()
     machine.write("etc/hosts", "127.0.0.1 registry.test\n")
     with Tunnel(secure) as tunnel:
-        machine.run("copy", base.name, target.name.replace("127.0.0.1", "registry.test"),
-                    env={"HTTPS_PROXY": tunnel.url, "NO_PROXY": "a.example,.test", "SSL_CERT_FILE": str(certificate)})
+        machine.run(
+            "copy",
+            base.name,
+            target.name.replace("127.0.0.1", "registry.test"),
+            env={"HTTPS_PROXY": tunnel.url, "NO_PROXY": "a.example,.test", "SSL_CERT_FILE": str(certificate)},
+        )
     machine.close()
     assert target.tags() == base.tags() and not tunnel.heads

@@ -27,8 +27,16 @@ def by_name(page):
 class Program(Graft):
     def __init__(self, directory):
         super().__init__(directory)
-        self.flags = {command: {flag for listed in re.findall(r"^  (-\S+)", self.out(command, "--help"), re.M) for flag in listed.split(",")} | {"--help"}
-                      for command in re.findall(r"^  ([a-z]+) ", self.out("--help"), re.M)}
+        self.flags = {
+            command: {
+                flag
+                for listed in re.findall(r"^  (-\S+)", self.out(command, "--help"), re.M)
+                for flag in listed.split(",")
+            }
+            | {"--help"}
+            for command in re.findall(r"^  ([a-z]+) ", self.out("--help"), re.M)
+        }
+        assert {"--set", "--stage"} <= self.flags["publish"] and "--rm" in self.flags["run"]
         self.parameters = {recipe["name"]: recipe["params"] for recipe in self.json("recipes")}
 
     def assert_takes(self, command, *words):
@@ -56,31 +64,63 @@ def program(tmp_path_factory):
     return Program(tmp_path_factory.mktemp("manual"))
 
 
+def command_lines(page):
+    shown = [line for text in blocks(page, "sh") for line in text.replace(" && ", "\n").splitlines()]
+    return [words for line in shown if (words := shlex.split(line, comments=True))]
+
+
+def quoted_commands(page):
+    return [shlex.split(line) for line in re.findall(r"`graft ([^`]+)`", page.read_text())]
+
+
+def links(page):
+    return re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())
+
+
+@pytest.mark.parametrize("find", [command_lines, quoted_commands, links])
+def test_the_manual_is_written_as_these_tests_read_it(find):
+    """Any one page may have none, so the tests of single pages cannot tell."""
+    assert sum(len(find(page)) for page in PAGES) > 10
+
+
 @pytest.mark.parametrize("page", PAGES, ids=by_name)
 def test_commands_exist_with_those_flags(program, page):
-    shown = [line for text in blocks(page, "sh") for line in text.replace(" && ", "\n").splitlines()]
-    for words in filter(None, (shlex.split(line, comments=True) for line in shown)):
+    for words in command_lines(page):
         if words[0] == "graft":
             program.assert_takes(*words[1:])
         elif page.name not in RUN_ELSEWHERE:
             assert os.access(REPOSITORY / words[0], os.X_OK), words
-    for line in re.findall(r"`graft ([^`]+)`", page.read_text()):
-        program.assert_takes(*shlex.split(line))
+    for words in quoted_commands(page):
+        program.assert_takes(*words)
 
 
 def test_the_references_have_every_command_flag_and_variable(program):
     reference = (REPOSITORY / "docs/commands.md").read_text()
     assert [command for command in program.flags if not re.search(f"`{command}[ `]", reference)] == []
-    assert {flag for flags in program.flags.values() for flag in flags if flag.startswith("--")} - set(re.findall(FLAG, PROSE)) == set()
-    sources = "".join(path.read_text() for folder in ("support", "registry", "layers", "src") for path in (REPOSITORY / folder).rglob("*.cpp"))
+    assert {flag for flags in program.flags.values() for flag in flags if flag.startswith("--")} - set(
+        re.findall(FLAG, PROSE)
+    ) == set()
+    sources = "".join(
+        path.read_text()
+        for folder in ("support", "registry", "layers", "src")
+        for path in (REPOSITORY / folder).rglob("*.cpp")
+    )
     read = set(re.findall(r'environment_variable\("(\w+)"', sources)) - {"HOME", "PATH", "TERM", "TMPDIR"}
+    assert "GRAFT_HOME" in read
     assert [name for name in sorted(read) if name not in PROSE] == []
 
 
 def test_the_table_of_flags_names_the_commands_that_have_them(program):
     table = (REPOSITORY / "docs/commands.md").read_text().split("## Flags")[1].split("## Output")[0]
-    for flags, commands in re.findall(r"^\| (`-.*?) \| (.*?) \|", table, re.M):
-        for command in re.findall(r"`(\w+)`", commands) if not commands.startswith("all but") else []:
+    rows = re.findall(r"^\| (`-.*?) \| (.*?) \|", table, re.M)
+    assert len(rows) == table.count("\n| `") > 0
+    for flags, commands in rows:
+        named = set(re.findall(r"`(\w+)`", commands))
+        if commands.startswith("those with a recipe"):
+            named |= {"publish", "build", "resolve", "check", "matrix"}
+        meant = program.flags.keys() - named if commands.startswith("all but") else named
+        assert meant, flags
+        for command in meant:
             program.assert_takes(command, *re.findall(FLAG, flags))
 
 
@@ -93,9 +133,18 @@ def whole_recipe(text):
         return excerpt
     elif text.startswith(("base: {image", "tools: ")):
         excerpt = {"inputs": excerpt}
-    checks = [{"name": "accuracy", "matrix": [{"model_name": "gpt-oss-120b"}], "run": "true"}, {"name": "unit", "run": "true", "junit": "j.xml"}]
-    return {"graft": "1", "base": "scratch", "params": dict.fromkeys(re.findall(r"params\.(\w+)", text), "x"),
-            "inputs": {"atom": {"git": {"url": "http://127.0.0.1:1/atom"}}}, "checks": checks, **excerpt}
+    checks = [
+        {"name": "accuracy", "matrix": [{"model_name": "gpt-oss-120b"}], "run": "true"},
+        {"name": "unit", "run": "true", "junit": "j.xml"},
+    ]
+    return {
+        "graft": "1",
+        "base": "scratch",
+        "params": dict.fromkeys(re.findall(r"params\.(\w+)", text), "x"),
+        "inputs": {"atom": {"git": {"url": "http://127.0.0.1:1/atom"}}},
+        "checks": checks,
+        **excerpt,
+    }
 
 
 def all_recipes():
@@ -124,31 +173,56 @@ def test_the_references_have_every_key_of_a_recipe(program):
             if frozenset(each) not in tried:
                 tried.add(frozenset(each))
                 each["z" * 30] = "x"
-                known |= set(re.findall(r"[\w-]+", (program.complaint_about(recipe) or {"hint": ""})["hint"].partition("use one of: ")[2]))
+                known |= set(
+                    re.findall(
+                        r"[\w-]+",
+                        (program.complaint_about(recipe) or {"hint": ""})["hint"].partition("use one of: ")[2],
+                    )
+                )
                 del each["z" * 30]
-    assert len(known) > 80 and [key for key in sorted(known) if not re.search(f"`{key}[`:]|[{{ ]{key}: |^#+ {key}$", PROSE, re.M)] == []
+    assert (
+        len(known) > 80
+        and [key for key in sorted(known) if not re.search(f"`{key}[`:]|[{{ ]{key}: |^#+ {key}$", PROSE, re.M)] == []
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=by_name)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    for path, anchor in links(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:
-            assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", target.read_text(), re.M)]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", title).lower().replace(" ", "-")
+                for title in re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            ]
 
 
-def test_the_readme_shows_what_the_demo_prints():
+def test_the_demo_imports_the_new_version_and_prints_what_the_readme_shows():
     def shape(line):
         return re.sub(r"[0-9a-f]{12,}\S*|[\d.]+( [kM]?B)?", "N", line)
 
-    printed = subprocess.run([REPOSITORY / "scripts/demo", "--built"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=True).stdout
+    printed = subprocess.run(
+        [REPOSITORY / "scripts/demo", "--built"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=True,
+    ).stdout
+    assert "2.0 from /opt/venv/lib/" in printed
     shown = [line for line in block("README.md", "$ graft publish", "console").splitlines()[1:] if line != "..."]
     assert len(shown) > 5 and set(map(shape, shown)) <= set(map(shape, printed.splitlines())), printed
 
 
-@pytest.mark.parametrize("path, line", [("registry/a.hpp", '#include "layers/files/entry.hpp"'), ("src/store/a.cpp", '#include "build/build.hpp"'),
-                                        ("layers/files/a.cpp", '#include "layers/python/wheel.hpp"'), ("src/build/a.cpp", 'fmt::print("a");')])
+@pytest.mark.parametrize(
+    "path, line",
+    [
+        ("registry/a.hpp", '#include "layers/files/entry.hpp"'),
+        ("src/store/a.cpp", '#include "build/build.hpp"'),
+        ("layers/files/a.cpp", '#include "layers/python/wheel.hpp"'),
+        ("src/build/a.cpp", 'fmt::print("a");'),
+    ],
+)
 def test_a_dependency_that_points_the_wrong_way_is_found(tmp_path, path, line):
     for folder in ("support", "registry", "layers", "src"):
         shutil.copytree(REPOSITORY / folder, tmp_path / folder)

@@ -7,28 +7,36 @@ import subprocess
 
 import pytest
 
+from helpers import downloads
+from helpers.cache import CACHE
 from helpers.git import git
 from helpers.graft import BINARY, REPOSITORY
 from helpers.machine import NOBODY
 from helpers.manual import block
 from helpers.nightly import Nightly
-from helpers.python import conda_environment
-from helpers.systems import PATH, System, debian, package
+from helpers.systems import PATH, System, package
 
+DEBIAN = {"bookworm": downloads.BOOKWORM, "trixie": downloads.TRIXIE}
 # Tars of any other systems to try, such as Ubuntu's, with git and runc installed.
 OTHER_SYSTEMS = os.environ.get("GRAFT_TEST_SYSTEMS", "").split()
 
 
-def fresh(name, download_cache, tmp_path):
-    system = System(name if "/" in name else debian(download_cache, name, "ca-certificates", "git", "runc"), tmp_path / "system")
+def fresh(name, tmp_path):
+    system = System(DEBIAN[name].tar() if name in DEBIAN else name, tmp_path / "system")
     for pattern in ("*.deb", "*.tar.gz"):
         shutil.copy(package(pattern), system.root / "root")
     return system
 
 
 def assert_works(system, prefix, tmp_path, upstream, hub):
-    for name in ("bin/graft-smoke", "share/graft/recipes/pytorch-nightly.yaml", "share/graft/recipes/files/resnet50.py",
-                 "share/bash-completion/completions/graft", "share/zsh/*/_graft", "share/man/man1/graft.1*"):
+    for name in (
+        "bin/graft-smoke",
+        "share/graft/recipes/pytorch-nightly.yaml",
+        "share/graft/recipes/files/resnet50.py",
+        "share/bash-completion/completions/graft",
+        "share/zsh/*/_graft",
+        "share/man/man1/graft.1*",
+    ):
         assert list((system.root / prefix).glob(name)), name
     assert os.access(system.root / prefix / "share/doc/graft/examples/slurm/submit", os.X_OK)
     assert "Usage" in system.run("graft-smoke --help") and "atom-source" in system.run("graft recipes")
@@ -43,60 +51,88 @@ def assert_works(system, prefix, tmp_path, upstream, hub):
             assert night.graft.log("c").startswith(night.pytorch.head) and night.graft.store.stat().st_uid == user
 
 
-@pytest.mark.parametrize("name", ["bookworm", "trixie", *OTHER_SYSTEMS])
+@pytest.mark.parametrize("name", [*DEBIAN, *OTHER_SYSTEMS])
 @pytest.mark.parametrize("kind, prefix", [(".deb", "usr"), (".tar.gz", "usr/local")])
-def test_a_package_runs_the_main_job(name, kind, prefix, download_cache, tmp_path, upstream, hub):
-    system = fresh(name, download_cache, tmp_path)
+def test_a_package_runs_the_main_job(name, kind, prefix, tmp_path, upstream, hub):
+    system = fresh(name, tmp_path)
     system.run(block("docs/install.md", kind))
     assert_works(system, prefix, tmp_path, upstream, hub)
 
 
-def test_the_deb_enables_its_profile_where_apparmor_can_read_it(download_cache, tmp_path):
-    system = System(debian(download_cache, "trixie", "apparmor", "ca-certificates", "git", "runc"), tmp_path / "system")
+def test_the_deb_enables_its_profile_where_apparmor_can_read_it(tmp_path):
+    system = System(downloads.TRIXIE_WITH_APPARMOR.tar(), tmp_path / "system")
     shutil.copy(package("*.deb"), system.root / "root")
     profile = system.root / "etc/apparmor.d/graft"
     system.run("rm /usr/bin/aa-enabled")  # so that nothing is loaded into this machine's kernel
     system.run("dpkg -i *.deb")
-    assert system.run("apparmor_parser --skip-kernel-load --skip-cache /etc/apparmor.d/graft; apparmor_parser --names /etc/apparmor.d/graft") == "graft\n"
+    assert (
+        system.run(
+            "apparmor_parser --skip-kernel-load --skip-cache /etc/apparmor.d/graft; "
+            "apparmor_parser --names /etc/apparmor.d/graft"
+        )
+        == "graft\n"
+    )
     system.run("dpkg -r graft")
     assert not profile.is_symlink()
     system.run("rm /etc/apparmor.d/abi/4.0; dpkg -i *.deb")
     assert not profile.is_symlink()
 
 
-def test_the_tarball_needs_nothing_newer_than_ubuntu_22_04_has(download_cache, tmp_path, graft, base, target):
-    subprocess.run(["tar", "-C", tmp_path, "--strip-components=1", "-xf", package("*.tar.gz")], check=True)
-    old = conda_environment(download_cache / "glibc-2.34", f"sysroot_linux-{'64' if os.uname().machine == 'x86_64' else 'aarch64'}=2.34",
-                            "libstdcxx-ng=12", "libgcc-ng=12", "openssl=3.0")
+def unpack_tarball(directory):
+    subprocess.run(["tar", "-C", directory, "--strip-components=1", "-xf", package("*.tar.gz")], check=True)
+
+
+def test_the_tarball_runs_on_the_oldest_libraries_that_it_serves(tmp_path, graft, base, target):
+    unpack_tarball(tmp_path)
+    old = downloads.OLDEST_LIBRARIES.directory()
     glibc = next(old.glob("*/sysroot/lib64"))
     loader = [next(glibc.glob("ld-linux*")), "--inhibit-cache", "--library-path", f"{glibc}:{old}/lib"]
     loaded = re.findall(r"=> (\S+)", subprocess.check_output([*loader, "--list", tmp_path / "bin/graft"], text=True))
     assert loaded and all(path.startswith((str(old), str(tmp_path), "/lib64/ld-")) for path in loaded), loaded
     graft.program = [*loader, tmp_path / "bin/graft"]
-    graft.run("publish", graft.recipe(base.name, {"symlink": {"path": "/a", "target": "b"}}, publish={"to": target.name, "tags": ["t"]}),
-              env={"LD_BIND_NOW": "1"})
+    graft.run(
+        "publish",
+        graft.recipe(base.name, {"symlink": {"path": "/a", "target": "b"}}, publish={"to": target.name, "tags": ["t"]}),
+        env={"LD_BIND_NOW": "1"},
+    )
     assert list(target.tags()) == ["t"]
+
+
+def test_the_tarball_asks_for_no_newer_symbol_and_has_its_licences(tmp_path):
+    unpack_tarball(tmp_path)
     needs = subprocess.check_output(["objdump", "-p", tmp_path / "bin/graft", *tmp_path.glob("lib/graft/*")], text=True)
+    assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", needs))) <= 34
     assert set(re.findall(r"OPENSSL_3\S+", needs)) == {"OPENSSL_3.0.0"}
     assert len(list(tmp_path.glob("share/doc/graft/bundled/curl_*.copyright"))) == 1
 
 
 def test_the_version_names_the_commit(graft):
-    assert re.fullmatch(rf"graft \d+\.\d+\.\d+ \(commit {git(REPOSITORY, '-c', 'safe.directory=*', 'rev-parse', 'HEAD')}(-dirty)?\)", graft.out("--version"))
+    assert re.fullmatch(
+        rf"graft \d+\.\d+\.\d+ \(commit {git(REPOSITORY, '-c', 'safe.directory=*', 'rev-parse', 'HEAD')}(-dirty)?\)",
+        graft.out("--version"),
+    )
 
 
 def test_the_man_page_has_every_command_and_flag(graft):
-    shown = subprocess.run(["groff", "-man", "-Tascii", "-ww", "-P-cbou", BINARY.parent / "graft.1"], capture_output=True, text=True)
+    shown = subprocess.run(
+        ["groff", "-man", "-Tascii", "-ww", "-P-cbou", BINARY.parent / "graft.1"], capture_output=True, text=True
+    )
     assert shown.stderr == ""
-    for command in re.findall(r"^  ([a-z]+) ", graft.out("--help"), re.M):
+    commands = re.findall(r"^  ([a-z]+) ", graft.out("--help"), re.M)
+    assert {"publish", "run"} <= set(commands)
+    for command in commands:
         section = re.search(rf"^   graft {command}\n(.*?)^ {{0,3}}\S", shown.stdout, re.M | re.S)[1]
-        assert all(flag in section for flag in re.findall(r"^  (-\S+)", graft.out(command, "--help"), re.M)), section
+        flags = re.findall(r"^  (-\S+)", graft.out(command, "--help"), re.M)
+        assert flags and all(flag in section for flag in flags), section
 
 
-BASH = 'source "$0/completion.bash"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _graft; printf "%s\\n" "${COMPREPLY[@]}"'
+BASH = (
+    'source "$0/completion.bash"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _graft; printf "%s\\n" "${COMPREPLY[@]}"'
+)
 ZSH = r"""
 zmodload zsh/zpty; mkdir functions; cp $0/completion.zsh functions/_graft
-print 'fpath=(functions $fpath); autoload compinit; compinit -uD; preexec() { print -r -- "<${${=1}[-1]}>"; exit }' >.zshrc
+print 'fpath=(functions $fpath); autoload compinit; compinit -uD' >.zshrc
+print 'preexec() { print -r -- "<${${=1}[-1]}>"; exit }' >>.zshrc
 export ZDOTDIR=$PWD; zpty shell zsh --no-globalrcs -i
 zpty -w shell "$*"$'\t'
 zpty -r shell line '*<*>*'
@@ -104,8 +140,16 @@ print -r -- ${${line##*<}%%>*}"""
 
 
 @pytest.mark.parametrize("shell, script", [("bash", BASH), ("zsh", ZSH)], ids=["bash", "zsh"])
-@pytest.mark.parametrize("typed, completed", [("publ", "publish"), ("publish pyt", "pytorch-nightly"), ("publish mi", "mine.yaml"),
-                                              ("publish --sta", "--stage"), ("run --shm", "--shm-size")])
+@pytest.mark.parametrize(
+    "typed, completed",
+    [
+        ("publ", "publish"),
+        ("publish pyt", "pytorch-nightly"),
+        ("publish mi", "mine.yaml"),
+        ("publish --sta", "--stage"),
+        ("run --shm", "--shm-size"),
+    ],
+)
 def test_completion(graft, shell, script, typed, completed):
     graft.write("mine.yaml", "")
     graft.program, graft.env["PATH"] = [shell, "-c", script, REPOSITORY / "packaging"], f"{BINARY.parent}:{PATH}"
@@ -113,15 +157,22 @@ def test_completion(graft, shell, script, typed, completed):
 
 
 @pytest.mark.installation
-def test_from_a_clone_on_a_system_with_only_git(download_cache, tmp_path, upstream, hub):
-    """It shares this machine's compiler cache, downloads and authorities, or it would take an hour."""
-    system = System(debian(download_cache, "bookworm", "ca-certificates", "git"), tmp_path / "system")
+def test_from_a_clone_on_a_system_with_only_git(tmp_path, upstream, hub):
+    """It shares this machine's compiler cache, downloads and authorities, which saves much of its time."""
+    system = System(downloads.BOOKWORM_WITH_ONLY_GIT.tar(), tmp_path / "system")
     git(tmp_path, "-c", "safe.directory=*", "clone", "--quiet", "--bare", REPOSITORY, system.root / "srv/graft.git")
-    system.share(download_cache.parent.parent, "/root/.cache")
-    shutil.copytree("/usr/local/share/ca-certificates", system.root / "usr/local/share/ca-certificates", dirs_exist_ok=True)
+    system.share(CACHE.parent.parent, "/root/.cache")
+    shutil.copytree(
+        "/usr/local/share/ca-certificates", system.root / "usr/local/share/ca-certificates", dirs_exist_ok=True
+    )
     env = {name: value for name, value in os.environ.items() if name == "GRAFT_WERROR"}
     system.run("update-ca-certificates; git clone file:///srv/graft.git")
     print(system.run(f"cd graft\n{block('README.md', 'scripts/demo')}", **env))
-    system.run("graft/packaging/action/install; /usr/bin/graft --version; dpkg -r graft", INPUT_PACKAGE="", RUNNER_TEMP="/tmp", **env)
+    system.run(
+        "graft/packaging/action/install; /usr/bin/graft --version; dpkg -r graft",
+        INPUT_PACKAGE="",
+        RUNNER_TEMP="/tmp",
+        **env,
+    )
     system.run(f"cd graft\n{block('docs/install.md', 'cmake --install')}\ncd; rm -r graft", **env)
     assert_works(system, "usr/local", tmp_path, upstream, hub)

@@ -1,0 +1,77 @@
+"""All that the tests download. Run as a program, it fetches what is missing, as scripts/test does while it compiles."""
+
+import os
+import shutil
+import sys
+
+from helpers.cache import CondaEnvironment, DebianPackages, DebianSystem, GoProgram, VirtualEnvironment, Wheels
+
+SERIES = f"{sys.version_info.major}.{sys.version_info.minor}"
+SYSROOT = "sysroot_linux-" + ("64" if os.uname().machine == "x86_64" else "aarch64")
+PYTORCH_PREFIX = f"/opt/conda/envs/py_{SERIES}"
+
+# An old and a new version of each.
+PUBLISHED = {
+    "six": ("1.16.0", "1.17.0"),  # a single module
+    "MarkupSafe": ("2.1.5", "3.0.2"),  # an extension module, with manylinux tags
+    "greenlet": ("3.0.3", "3.1.1"),  # headers
+    "jmespath": ("0.10.0", "1.0.1"),  # a script with the #!python placeholder
+    "tqdm": ("4.66.4", "4.67.1"),  # an entry point
+    "ipykernel": ("6.29.0", "6.29.5"),  # data files
+    "protobuf": ("4.25.3", "5.29.3"),  # abi3, in a namespace package
+    "Jinja2": ("3.1.2", "3.1.5"),  # its dist-info changes case
+    "ruamel.yaml": ("0.17.40", "0.18.10"),  # a dot in its name
+    "coverage": ("7.4.4", "7.6.10"),  # several entry points
+}
+OLD_WHEELS = Wheels(*[f"{name}=={old}" for name, (old, _) in PUBLISHED.items()])
+NEW_WHEELS = Wheels(*[f"{name}=={new}" for name, (_, new) in PUBLISHED.items()])
+SETUPTOOLS = Wheels("setuptools==75.8.0")
+NVRTC = Wheels("nvidia-cuda-nvrtc-cu12==12.6.77")
+VALIDATORS = VirtualEnvironment("cyclonedx-python-lib[json-validation]==11.14.0", "in-toto-attestation==0.9.3")
+
+DOCKER = DebianPackages("docker.io", "containerd")
+SLURM = DebianPackages(
+    "slurmctld",
+    "slurmd",
+    "slurm-client",
+    "slurm-wlm-basic-plugins",
+    "libhwloc15",
+    "libnuma1",
+    "libdbus-1-3",
+    "libpam0g",
+)
+SUPPLY_CHAIN = DebianPackages("oras", "cosign", release="unstable")  # no stable release has cosign 3
+SECOND_REGISTRY = GoProgram(
+    "golang-github-google-go-containerregistry-dev",
+    release="trixie",
+    program="github.com/google/go-containerregistry/cmd/registry",
+)
+
+BOOKWORM = DebianSystem("ca-certificates", "git", "runc", release="bookworm")
+TRIXIE = DebianSystem("ca-certificates", "git", "runc", release="trixie")
+TRIXIE_WITH_APPARMOR = DebianSystem("apparmor", "ca-certificates", "git", "runc", release="trixie")
+
+# Neither Debian nor PyPI has these from their makers.
+CONDA_PYTHON = CondaEnvironment(f"python={SERIES}", "pip", destination="/opt/conda")
+PYTORCH_CONDA_PYTHON = CondaEnvironment(f"python={SERIES}", "pip", destination=PYTORCH_PREFIX)
+HIP_6 = CondaEnvironment("hip-runtime-amd=6.3.3")
+GLIBC_2_28 = CondaEnvironment(f"{SYSROOT}=2.28")
+OLDEST_LIBRARIES = CondaEnvironment(f"{SYSROOT}=2.34", "libstdcxx-ng=12", "libgcc-ng=12", "openssl=3.0")
+ACTIONLINT = CondaEnvironment("actionlint")
+
+# Only scripts/soak uses these, and fetches them when it does.
+CONTAINERD_2 = DebianPackages("containerd", release="unstable")
+BOOKWORM_WITH_ONLY_GIT = DebianSystem("ca-certificates", "git", release="bookworm")
+
+
+def fetch_all():
+    wanted = [OLD_WHEELS, NEW_WHEELS, SETUPTOOLS, NVRTC, VALIDATORS, DOCKER, SLURM, SUPPLY_CHAIN, SECOND_REGISTRY]
+    wanted += [BOOKWORM, TRIXIE, TRIXIE_WITH_APPARMOR]
+    if shutil.which("micromamba"):
+        wanted += [CONDA_PYTHON, PYTORCH_CONDA_PYTHON, HIP_6, GLIBC_2_28, OLDEST_LIBRARIES, ACTIONLINT]
+    for download in wanted:
+        download.directory()
+
+
+if __name__ == "__main__":
+    fetch_all()
