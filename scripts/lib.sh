@@ -13,6 +13,19 @@ die() {
     exit 1
 }
 
+# timed NAME COMMAND...
+timed() {
+    local start=$SECONDS
+    "${@:2}"
+    say "$1: $((SECONDS - start)) s"
+}
+
+# sources PATTERN...
+# Lists the matching files of the working tree, whether git tracks them yet or not.
+sources() {
+    git ls-files --cached --others --exclude-standard "$@" | grep -vxFf <(git ls-files --deleted)
+}
+
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo --preserve-env "$@"; fi
 }
@@ -70,9 +83,16 @@ build_sanitized() {
     cmake --build "$directory" --parallel "$(nproc)" --target "${@:2}" >&2
 }
 
-# run_pytest ARGUMENT...
+# test_python ARGUMENT...
 # The end-to-end tests start containers, so they run as root.
-run_pytest() {
+test_python() {
     as_root env PATH="$PATH:/usr/sbin" GRAFT_TEST_CACHE="$cache/tests" PYTHONDONTWRITEBYTECODE=1 \
-        /usr/bin/python3 -m pytest "$@"
+        /usr/bin/python3 "$@"
+}
+
+# run_pytest ARGUMENT...
+# A test waits for much of its time, so there are two workers to a core.
+run_pytest() {
+    local workers=$((2 * $(nproc)))
+    test_python -m pytest --numprocesses=$((workers < 8 ? workers : 8)) "$@"
 }
