@@ -7,6 +7,7 @@ params:
   atom: https://github.com/ROCm/ATOM.git       # where the catalogue and the scripts come from
   atom_commit: ""
   models: "*"           # prefixes or globs, quoted as in a shell
+  cadence: nightly      # which scenarios: nightly, or weekly
   model_cache: /shared_nfs/huggingface_models /models /data/models    # the first that exists
 
 inputs:
@@ -25,7 +26,10 @@ checks:
     gpu: true
     matrix:
       from: ${{ inputs.atom.tree }}/.github/benchmark/models.json
-      where: {prefix: [{split: "${{ params.models }}"}]}
+      where:
+        prefix: [{split: "${{ params.models }}"}]
+        cadence: ${{ params.cadence }}
+        bench_kind: random    # the others replay traces, with another client
     mounts:
       - {host: [{split: "${{ params.model_cache }}"}], to: /models, optional: true}
       - {from: shipped://run_atom_test.sh, to: /tmp/graft/test.sh}

@@ -7,6 +7,7 @@ namespace graft::media_type {
 inline constexpr std::string_view kOciIndex = "application/vnd.oci.image.index.v1+json";
 inline constexpr std::string_view kOciManifest = "application/vnd.oci.image.manifest.v1+json";
 inline constexpr std::string_view kOciConfig = "application/vnd.oci.image.config.v1+json";
+inline constexpr std::string_view kOciEmpty = "application/vnd.oci.empty.v1+json";
 inline constexpr std::string_view kOciTar = "application/vnd.oci.image.layer.v1.tar";
 inline constexpr std::string_view kOciGzip = "application/vnd.oci.image.layer.v1.tar+gzip";
 inline constexpr std::string_view kOciZstd = "application/vnd.oci.image.layer.v1.tar+zstd";

@@ -13,8 +13,6 @@
 namespace graft {
 namespace {
 
-constexpr std::string_view kEmptyConfig = "application/vnd.oci.empty.v1+json";
-
 bool is_registry(const Repository& repository) {
     return std::holds_alternative<InRegistry>(repository.place());
 }
@@ -62,7 +60,7 @@ void attach(const Attachable& document, const Manifest& subject, Repository& rep
         {{"schemaVersion", 2},
          {"mediaType", media_type::kOciManifest},
          {"artifactType", document.type},
-         {"config", repository.put_bytes(kEmptyConfig, "{}")},
+         {"config", repository.put_bytes(media_type::kOciEmpty, "{}")},
          {"layers", std::vector{repository.put_bytes(document.type, document.content)}},
          {"subject", subject.descriptor()},
          {"annotations", document.annotations}}));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -23,6 +24,10 @@ constexpr bool contains(std::string_view text, std::string_view part) {
 }
 constexpr bool contains(std::string_view text, char c) {
     return text.find(c) != std::string_view::npos;
+}
+
+constexpr bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices) {
+    return std::ranges::find(choices, word) != choices.end();
 }
 
 bool is_lower_hex(std::string_view text);

@@ -15,6 +15,11 @@ UnixTime now() {
     return std::time(nullptr);
 }
 
+UnixMilliseconds now_in_milliseconds() {
+    using std::chrono::milliseconds;
+    return duration_cast<milliseconds>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
 std::string format_time(UnixTime time, const char* format) {
     std::tm fields{};
     gmtime_r(&time, &fields);

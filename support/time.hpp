@@ -11,7 +11,10 @@ namespace graft {
 /// Seconds since 1970, UTC.
 using UnixTime = std::int64_t;
 
+using UnixMilliseconds = std::int64_t;
+
 UnixTime now();
+UnixMilliseconds now_in_milliseconds();
 /// `format` is strftime's; the time zone is UTC.
 std::string format_time(UnixTime time, const char* format);
 std::string to_rfc3339(UnixTime time);

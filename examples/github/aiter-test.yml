@@ -81,7 +81,7 @@ jobs:
       - uses: example/graft@main
         with:
           package: ${{ vars.GRAFT_PACKAGE }}
-          run: report results
+          run: report results --only accuracy
 
   rerun:
     needs: report

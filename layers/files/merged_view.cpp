@@ -97,24 +97,33 @@ bool MergedView::is_real_directory(const ImagePath& path) const {
     return lstat(path).value_or(Entry{}).is_directory();
 }
 
+std::vector<MergedView::Found> MergedView::Found::children() const {
+    std::set<std::string> names;
+    for (const auto& [layer, id] : stack) {
+        std::ranges::move(layer->names(id), std::inserter(names, names.end()));
+    }
+    std::vector<Found> found;
+    for (const std::string& name : names) {
+        if (Stack nodes = look_up(stack, name); !nodes.empty()) {
+            found.push_back({.path = path / name, .stack = std::move(nodes)});
+        }
+    }
+    return found;
+}
+
 std::vector<ImagePath> MergedView::find_directories(
     const std::vector<std::string_view>& names) const {
     std::vector<ImagePath> found;
-    for (std::vector<Found> pending{{.stack = roots_}}; !pending.empty();) {
+    for (std::vector<Found> pending{root()}; !pending.empty();) {
         throw_if_cancelled();
         const Found directory = std::move(pending.back());
         pending.pop_back();
         if (std::ranges::count(names, directory.path.name()) > 0) {
             found.push_back(directory.path);
         }
-        std::set<std::string> children;
-        for (const auto& [layer, id] : directory.stack) {
-            std::ranges::move(layer->names(id), std::inserter(children, children.end()));
-        }
-        for (const std::string& name : children) {
-            if (Stack stack = look_up(directory.stack, name);
-                !stack.empty() && stack.front().entry().is_directory()) {
-                pending.push_back({.path = directory.path / name, .stack = std::move(stack)});
+        for (Found& child : directory.children()) {
+            if (child.entry().is_directory()) {
+                pending.push_back(std::move(child));
             }
         }
     }

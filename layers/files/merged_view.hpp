@@ -50,14 +50,23 @@ public:
         return walk(path, LastLink::Keep).stack.at(0);
     }
 
-private:
     /// The nodes that make up one path, top first: one for a file, any number for a directory,
     /// and none if it does not exist.
     using Stack = std::vector<LayerNode>;
     struct Found {
         ImagePath path;
         Stack stack;
+
+        /// For one that exists, other than the root of no layers.
+        [[nodiscard]] Entry entry() const { return stack.front().entry(); }
+        /// What a directory holds, by name. Links are not followed.
+        [[nodiscard]] std::vector<Found> children() const;
     };
+
+    /// The start of a walk over all files, which costs far less than a look-up for each.
+    [[nodiscard]] Found root() const { return {.stack = roots_}; }
+
+private:
     enum class LastLink : std::uint8_t { Follow, Keep };
 
     static Stack look_up(const Stack& directory, std::string_view name);

@@ -32,6 +32,8 @@ public:
     static LayerIndex unpack(SourcePtr packed, const Digest& diff_id);
 
     [[nodiscard]] Digest diff_id() const;
+    /// The digest of what it says, which unlike that of its packed form is the same on every host.
+    [[nodiscard]] Digest digest() const { return Digest::of(buffer_); }
 
     /// `open_tar` serves the files that the index did not keep.
     [[nodiscard]] std::unique_ptr<LayerFiles> into_files(Opener open_tar) &&;

@@ -20,9 +20,8 @@ struct BuildOptions {
     Repository* destination = nullptr;
     /// Tags there whose images probably have layers in common with the base.
     std::vector<std::string> related_tags;
+    /// If not, those that an earlier run took into the store are not used either.
     bool use_shared_indexes = true;
-    /// Not even those that an earlier run took into the store.
-    bool distrust_shared_indexes = false;
     CommandOptions commands;
     /// If set, it is told of the new layers that the image will have.
     LayerListener* listener = nullptr;

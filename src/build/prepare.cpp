@@ -47,7 +47,7 @@ std::map<std::size_t, LayerNeeds> needs_of(const PinnedRecipe& pinned,
                 stage.steps, [](const PinnedStep& each) { return each.step.count_layers() > 0; })) {
             LayerNeeds& wanted = needs[pinned.root_of(i)];
             wanted.index = true;
-            wanted.proof = options.distrust_shared_indexes;
+            wanted.proof = !options.use_shared_indexes;
             wanted.tree = stage.runs_commands() ? options.commands.require_sandbox().tree_format()
                                                 : wanted.tree;
         }

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 
+#include "runtime/process_spec.hpp"
 #include "support/json.hpp"
+#include "support/text.hpp"
+#include "support/version.hpp"
 
 namespace graft {
 namespace {
@@ -59,6 +62,38 @@ Digest fingerprint_suite(Suite suite) {
         whole["cells"].push_back(fingerprint_cell(cell, suite.container).str());
     }
     return Digest::of(compact_json(whole));
+}
+
+std::optional<Digest> reuse_key(const Suite& suite, Runners runners) {
+    const bool is_here = runners == Runners::ThisHost;
+    const auto may_be_mounted = [&](const CheckMount& mount) {
+        const auto exists = [](const std::string& path) { return path_exists(path); };
+        // A copy that was absent when the suite was pinned may be there on another runner.
+        return (mount.kind == CheckMount::Kind::Host ||
+                (mount.kind == CheckMount::Kind::Copy && mount.contents.empty())) &&
+               (!is_here || !mount.optional || std::ranges::any_of(mount.paths, exists));
+    };
+    const auto may_be_set = [&](const std::string& name) {
+        return !is_here || environment_variable(name.c_str());
+    };
+    for (const Check& cell : suite.checks) {
+        const ContainerSettings settings = cell.within(suite.container);
+        if (std::ranges::any_of(settings.mounts, may_be_mounted) ||
+            std::ranges::any_of(settings.secrets, may_be_set)) {
+            return std::nullopt;
+        }
+    }
+    const ContainerOptions& options = suite.container.options;
+    const bool takes_variables =
+        !options.process.env_files.empty() ||
+        std::ranges::any_of(options.process.env,
+                            [](const std::string& each) { return !contains(each, '='); });
+    if (!options.volumes.empty() || (takes_variables && !is_here)) {
+        return std::nullopt;
+    }
+    return Digest::of(compact_json({{"suite", fingerprint_suite(suite).str()},
+                                    {"graft", fmt::format("{} {}", own_version(), own_commit())},
+                                    {"env", ProcessDefaults().overridden(options.process).env}}));
 }
 
 }  // namespace graft

@@ -54,6 +54,10 @@ std::vector<HostGpu> picked(const std::vector<HostGpu>& all, const GpuRequest& w
             gpus.push_back(all[i]);
         }
     }
+    if (!wanted.ids.empty()) {  // a UUID may have stood for any of them
+        gpus.resize(common_architecture(gpus).empty() ? gpus.size()
+                                                      : std::min(gpus.size(), wanted.ids.size()));
+    }
     return gpus;
 }
 
@@ -67,6 +71,11 @@ Host Host::examine(const std::optional<GpuRequest>& wanted) {
             .kernel = std::data(system.release),
             .cpus = cpu_count(),
             .gpus = picked(amd.empty() ? nvidia_gpus() : amd, wanted.value_or(GpuRequest()))};
+}
+
+std::size_t Host::count_known_gpus() const {
+    return gpus.size() -
+           static_cast<std::size_t>(std::ranges::count(gpus, "", &HostGpu::architecture));
 }
 
 std::string common_architecture(const std::vector<HostGpu>& gpus) {

@@ -19,6 +19,11 @@ struct Host {
 
     /// With those GPUs alone that `wanted` picks.
     static Host examine(const std::optional<GpuRequest>& wanted);
+
+    /// How many of the GPUs have a known architecture.
+    [[nodiscard]] std::size_t count_known_gpus() const;
+    /// The model of its first GPU, or nothing.
+    [[nodiscard]] std::string gpu_name() const { return gpus.empty() ? "" : gpus.front().name; }
 };
 
 /// Empty unless all have the same, since a check may have used any of them.

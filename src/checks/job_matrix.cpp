@@ -6,6 +6,7 @@
 
 #include "support/glob.hpp"
 #include "support/json.hpp"
+#include "support/text.hpp"
 
 namespace graft {
 namespace {
@@ -22,6 +23,15 @@ Json job_for(const Check& check, const std::string& architecture, const Suite& s
     return job;
 }
 
+/// Two values that `--where` takes for the same must make one job, or their cells would run twice.
+std::string group_key(const Json& job) {
+    const auto where = job.at("where").get<std::string>();
+    const Cut parts = cut(where, "=");
+    return is_one_of(parts.before, {"check", "cell"})
+               ? where
+               : fmt::format("{}={}", parts.before, canonical_value(parts.after));
+}
+
 /// A group has the fields that all its cells agree on.
 void join_group(Json job, const std::string& field, Json& jobs) {
     const std::string id = job.at("cell");
@@ -30,7 +40,7 @@ void join_group(Json job, const std::string& field, Json& jobs) {
             ? fmt::format("{}={}", field, escape_glob(job.at(field).get<CellField>().text))
             : job.at("where").get<std::string>();
     const auto group = std::ranges::find_if(jobs, [&](const Json& each) {
-        return each.at("where") == job.at("where") &&
+        return group_key(each) == group_key(job) &&
                member(each, "require_gpu") == member(job, "require_gpu");
     });
     if (group == jobs.end()) {
@@ -39,7 +49,7 @@ void join_group(Json job, const std::string& field, Json& jobs) {
         return;
     }
     std::erase_if(group->get_ref<Json::object_t&>(), [&](const auto& each) {
-        return each.first != "cells" && member(job, each.first) != each.second;
+        return !is_one_of(each.first, {"cells", "where"}) && member(job, each.first) != each.second;
     });
     group->at("cells").push_back(id);
 }

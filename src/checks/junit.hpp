@@ -22,6 +22,10 @@ struct TestCase {
     /// The `name` and `timestamp` of the suite that it was read from.
     std::string suite;
     std::string started;
+    /// Whether it stands for a fault of the whole run, which no known-bad entry can excuse.
+    bool is_about_run = false;
+    /// Whether it was skipped only because an earlier test had failed.
+    bool was_cut_off = false;
 
     /// "GROUP::NAME"
     [[nodiscard]] std::string label() const;
@@ -29,7 +33,8 @@ struct TestCase {
     [[nodiscard]] bool matches(std::string_view glob) const;
 };
 
-/// `xml` is a file's bytes, in any of XML's usual encodings.
+/// `xml` is a file's bytes, in any of XML's usual encodings. Each test is listed once. A run that
+/// was aborted, or whose totals contradict its cases, gets one more case with the status `error`.
 std::vector<TestCase> parse_junit(std::string xml, std::string_view what);
 
 struct TestSuite {

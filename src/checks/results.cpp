@@ -14,6 +14,7 @@ namespace {
 using Strings = std::vector<std::string>;
 
 constexpr int kResultFormat = 1;
+constexpr const char* kUnchosenReason = "it was not selected";
 
 double to_milliseconds(double seconds) {
     return std::round(seconds * 1000) / 1000;
@@ -59,6 +60,7 @@ Json encode(const CheckResult& check) {
                  {"reason", check.reason},
                  {"gate", check.gate},
                  {"architecture", check.architecture},
+                 {"needed_on", check.needed_on},
                  {"exit_code", nullable(check.exit_code)},
                  {"seconds", to_milliseconds(check.seconds)},
                  {"timings", Json::object()},
@@ -73,41 +75,16 @@ Json encode(const CheckResult& check) {
     }
     if (!check.tests.empty()) {
         json["tests"] = encode(check.tests);
+        json["tests"]["have_properties"] = check.has_test_properties;
+    }
+    if (!check.gpu_name.empty()) {
+        json["gpu_name"] = check.gpu_name;
     }
     if (!check.smoke_report.empty()) {
         json["smoke"] = parse_json(check.smoke_report);
     }
     set_if_given(json, "definition", check.definition);
     return json;
-}
-
-CheckResult decode_check(const Json& json) {
-    CheckResult check{.name = json.at("name").get<std::string>(),
-                      .cell = optional_member<std::string>(json, "cell"),
-                      .fields = optional_member<CellFields>(json, "fields"),
-                      .status = status_in(json),
-                      .reason = optional_member<std::string>(json, "reason"),
-                      .gate = json.value("gate", true),
-                      .architecture = optional_member<std::string>(json, "architecture"),
-                      .exit_code = member_if_given<int>(json, "exit_code"),
-                      .seconds = optional_member<double>(json, "seconds"),
-                      .log = optional_member<std::string>(json, "log"),
-                      .known_bad = optional_member<std::vector<KnownBad>>(json, "known_bad"),
-                      .passing_again = optional_member<Strings>(json, "passing_again"),
-                      .definition = member_if_given<Check>(json, "definition"),
-                      .fingerprint = optional_member<std::string>(json, "fingerprint")};
-    for (const Json& metric : member(json, "metrics")) {
-        check.metrics.push_back({.name = metric.at("name").get<std::string>(),
-                                 .value = member_if_given<double>(metric, "value"),
-                                 .scale = metric.get<MetricScale>()});
-    }
-    for (const Json& test : member(member(json, "tests"), "cases")) {
-        check.tests.push_back({.group = test.at("classname").get<std::string>(),
-                               .name = test.at("name").get<std::string>(),
-                               .status = status_in(test),
-                               .message = test.at("message").get<std::string>()});
-    }
-    return check;
 }
 
 Host decode_host(const Json& json) {
@@ -131,6 +108,14 @@ CheckResult CheckResult::of(const Check& check, CheckStatus status, std::string 
             .status = status,
             .reason = std::move(reason),
             .gate = check.gate};
+}
+
+CheckResult CheckResult::unchosen(const Check& check) {
+    return of(check, CheckStatus::Skipped, kUnchosenReason);
+}
+
+bool CheckResult::is_unchosen() const {
+    return status == CheckStatus::Skipped && reason == kUnchosenReason;
 }
 
 Results Results::about(std::string image_name, const Image& image) {
@@ -163,12 +148,13 @@ Results Results::parse(const Json& json, const fs::path& file) {
             .host = decode_host(json),
             .started = parse_rfc3339(optional_member<std::string>(json, "started")).value_or(0),
             .seconds = optional_member<double>(json, "seconds"),
+            .checks = json.at("checks").get<std::vector<CheckResult>>(),
+            .standing = optional_member<std::vector<CheckResult>>(json, "standing"),
             .unproven = optional_member<Strings>(json, "unproven"),
             .file = file};
         if (json.value("digest", results.digest.str()) != results.digest.str()) {
             throw Error(ErrorKind::BadInput, "its 'image' and its 'digest' name different digests");
         }
-        std::ranges::transform(json.at("checks"), std::back_inserter(results.checks), decode_check);
         return results;
     });
 }
@@ -189,6 +175,37 @@ std::vector<CheckResult> Results::blockers() const {
         return check.gate && is_failure(check.status);
     });
     return blockers;
+}
+
+void from_json(const Json& json, CheckResult& check) {
+    check = {.name = json.at("name").get<std::string>(),
+             .cell = optional_member<std::string>(json, "cell"),
+             .fields = optional_member<CellFields>(json, "fields"),
+             .status = status_in(json),
+             .reason = optional_member<std::string>(json, "reason"),
+             .gate = json.value("gate", true),
+             .architecture = optional_member<std::string>(json, "architecture"),
+             .gpu_name = optional_member<std::string>(json, "gpu_name"),
+             .needed_on = json.value("needed_on", CheckResult().needed_on),
+             .exit_code = member_if_given<int>(json, "exit_code"),
+             .seconds = optional_member<double>(json, "seconds"),
+             .log = optional_member<std::string>(json, "log"),
+             .has_test_properties = optional_member<bool>(member(json, "tests"), "have_properties"),
+             .known_bad = optional_member<std::vector<KnownBad>>(json, "known_bad"),
+             .passing_again = optional_member<Strings>(json, "passing_again"),
+             .definition = member_if_given<Check>(json, "definition"),
+             .fingerprint = optional_member<std::string>(json, "fingerprint")};
+    for (const Json& metric : member(json, "metrics")) {
+        check.metrics.push_back({.name = metric.at("name").get<std::string>(),
+                                 .value = member_if_given<double>(metric, "value"),
+                                 .scale = metric.get<MetricScale>()});
+    }
+    for (const Json& test : member(member(json, "tests"), "cases")) {
+        check.tests.push_back({.group = test.at("classname").get<std::string>(),
+                               .name = test.at("name").get<std::string>(),
+                               .status = status_in(test),
+                               .message = test.at("message").get<std::string>()});
+    }
 }
 
 void to_json(Json& json, const MetricValue& metric) {
@@ -216,6 +233,9 @@ void to_json(Json& json, const Results& results) {
     }
     for (const CheckResult& check : results.checks) {
         json["checks"].push_back(encode(check));
+    }
+    for (const CheckResult& check : results.standing) {
+        json["standing"].push_back(encode(check));
     }
     if (results.record) {
         results.record->write_to(json);

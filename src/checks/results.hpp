@@ -24,6 +24,10 @@ struct CheckResult {
     bool gate = true;
     /// Of its GPUs: see `common_architecture`.
     std::string architecture;
+    /// The model of the runner's GPUs. Only a verdict's rows have it, since they have no host.
+    std::string gpu_name;
+    /// The architectures on which a night must have an answer for the cell. "" stands for any.
+    std::vector<std::string> needed_on{""};
     std::optional<int> exit_code;
     double seconds = 0;
     /// Of "setup", "run" and "teardown".
@@ -34,6 +38,8 @@ struct CheckResult {
     std::vector<MetricValue> metrics;
     /// `result.json` counts all, and lists those that neither passed nor were skipped.
     std::vector<TestCase> tests;
+    /// Whether some test has properties, which may hold measurements.
+    bool has_test_properties = false;
     /// The entries that applied to it, and of those the cells or tests that passed all the same.
     std::vector<KnownBad> known_bad;
     std::vector<std::string> passing_again;
@@ -44,7 +50,10 @@ struct CheckResult {
     std::string fingerprint;
 
     static CheckResult of(const Check& check, CheckStatus status, std::string reason = {});
+    /// The row of a cell that the command line left to another run.
+    static CheckResult unchosen(const Check& check);
 
+    [[nodiscard]] bool is_unchosen() const;
     [[nodiscard]] std::string label() const { return Check::cell_label(name, cell); }
 };
 
@@ -62,6 +71,8 @@ struct Results {
     UnixTime started = 0;
     double seconds = 0;
     std::vector<CheckResult> checks;
+    /// On a night with nothing new: the rows of the verdict that the digest already has.
+    std::vector<CheckResult> standing;
     /// What else kept `publish` from moving the tags.
     std::vector<std::string> unproven;
     /// Where it was loaded from, if it was.
@@ -81,6 +92,8 @@ struct Results {
     [[nodiscard]] bool passed() const { return blockers().empty() && unproven.empty(); }
 };
 
+/// Reads a row of a result or of a verdict.
+void from_json(const nlohmann::json& json, CheckResult& check);
 void to_json(nlohmann::json& json, const MetricValue& metric);
 void to_json(nlohmann::json& json, const Results& results);
 

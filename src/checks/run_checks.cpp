@@ -80,12 +80,11 @@ CheckResult run_unless_excused(const Suite& suite, const Check& check, const Cel
         reporter.note(fmt::format("check {}: running", check.label()));
         result = run_cell(check, suite.known_bad_for(check, architecture), context);
     }
-    // The runtime knows best what it ran on, and knows it where the driver's files are hidden.
-    if (const std::vector<HostGpu> seen = gpus_in_smoke_report(result); !seen.empty()) {
+    // The image can make its runtime say anything, so that counts only where the driver is silent.
+    if (const std::vector<HostGpu> seen = gpus_in_smoke_report(result);
+        !seen.empty() && context.driver_gpus == 0) {
         architecture = common_architecture(seen);
-        host.gpus = common_architecture(host.gpus).empty() && host.gpus.size() <= seen.size()
-                        ? seen
-                        : host.gpus;
+        host.gpus = host.gpus.size() <= seen.size() ? seen : host.gpus;
     }
     result.architecture = architecture;
     result.definition = masked(check, *context.secrets);
@@ -134,26 +133,27 @@ void run_checks(Suite suite, const CheckOptions& options, const SiteMaker& sites
     const Secrets secrets = secrets_of(suite, options.selection, reporter);
     MountSources mounts({directory.path()}, workspace);
     pin_copies(suite, options.selection, mounts);
+    results.host = Host::examine(suite.container.options.gpus);
     const CellContext context{.container = &suite.container,
                               .directory = &directory,
                               .secrets = &secrets,
                               .mounts = &mounts,
                               .workspace = &workspace,
                               .make_site = sites,
+                              .driver_gpus = results.host.count_known_gpus(),
                               .retries_known_bad = options.retry_known_bad};
     results.container = suite.container;
     mask_values(results.container.env, secrets);
     results.started = now();
-    results.host = Host::examine(suite.container.options.gpus);
     for (const Check& check : suite.checks) {
         if (options.selection.selects(check)) {
             announce(results.checks.emplace_back(
                          run_unless_excused(suite, check, context, results.host)),
                      reporter);
         } else {
-            results.checks.push_back(
-                CheckResult::of(check, CheckStatus::Skipped, "it was not selected"));
+            results.checks.push_back(CheckResult::unchosen(check));
         }
+        results.checks.back().needed_on = suite.unexcused_architectures_for(check);
     }
     for (CheckResult& check : results.checks) {
         if (check.architecture.empty()) {  // a later cell may have found it out

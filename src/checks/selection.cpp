@@ -52,8 +52,8 @@ bool Selection::selects(const Check& check) const {
                                  name_matches(glob, check.label());
                       }) &&
            is_open_or(cells, [&](const std::string& id) { return goes_by(check, id); }) &&
-           (filter_matches(where, all_fields(check, check.label())) ||
-            filter_matches(where, all_fields(check, check.cell)));
+           (filter_selects(where, all_fields(check, check.label())) ||
+            filter_selects(where, all_fields(check, check.cell)));
 }
 
 void Selection::require_matches(const std::vector<Check>& checks) const {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "checks/fingerprint.hpp"
 #include "support/json.hpp"
 
 namespace graft {
@@ -15,6 +16,15 @@ std::vector<std::string> tags_at(const Json& json, const char* key) {
     auto tags = json.at(key).get<std::vector<std::string>>();
     std::ranges::for_each(tags, require_valid_tag);
     return tags;
+}
+
+IndexDigests indexes_in(const Json& json) {
+    IndexDigests indexes;
+    for (const auto& [diff_id, digest] :
+         optional_member<std::map<std::string, std::string>>(json, "indexes")) {
+        indexes[Digest::parse(diff_id)] = Digest::parse(digest);
+    }
+    return indexes;
 }
 
 StagedImage decode(const Json& json) {
@@ -29,9 +39,10 @@ StagedImage decode(const Json& json) {
             .record = BuildRecord::read_from(json),
             .tags = {.fixed = tags_at(json, "tags"),
                      .floating = tags_at(json, "floating"),
-                     .commits = json.at("commits").get<std::vector<SourceCommit>>()},
+                     .commits = json.at("commits").get<std::vector<SourceCommit>>(),
+                     .started = member_if_given<UnixMilliseconds>(json, "started_ms")},
             .suite = json.get<Suite>(),
-            .fingerprint = Digest::parse(json.at("fingerprint").get<std::string>())};
+            .trusted_indexes = indexes_in(json)};
 }
 
 }  // namespace
@@ -53,6 +64,16 @@ bool StagedImage::is_in(const fs::path& file) {
                        [](const Json& json) { return json.contains("cells"); });
 }
 
+void StagedImage::require_true_indexes(const Image& image, Workspace& workspace) const {
+    if (const auto layer = find_false_index(trusted_indexes, image, workspace)) {
+        throw Error(
+            ErrorKind::Failed,
+            fmt::format("the image was built from a shared index that does not fit the layer {}",
+                        layer->blob.digest.brief()),
+            "delete the repository's graft-index tags, and stage it again with --rebuild --no-share-index");
+    }
+}
+
 void to_json(Json& json, const StagedImage& stage) {
     json = stage.suite;
     json.update(
@@ -64,7 +85,11 @@ void to_json(Json& json, const StagedImage& stage) {
          {"tags", stage.tags.fixed},
          {"floating", stage.tags.floating},
          {"commits", stage.tags.commits},
-         {"fingerprint", stage.fingerprint.str()}});
+         {"fingerprint", fingerprint_suite(stage.suite).str()}});
+    set_if_given(json, "started_ms", stage.tags.started);
+    for (const auto& [diff_id, digest] : stage.trusted_indexes) {
+        json["indexes"][diff_id.str()] = digest.str();
+    }
     if (stage.record) {
         stage.record->write_to(json);
     }

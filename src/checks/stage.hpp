@@ -2,6 +2,7 @@
 
 #include "build/record.hpp"
 #include "build/source_labels.hpp"
+#include "store/shared_indexes.hpp"
 
 namespace graft {
 
@@ -10,6 +11,8 @@ struct PendingTags {
     std::vector<std::string> fixed;
     std::vector<std::string> floating;
     std::vector<SourceCommit> commits;
+    /// When its `publish` started. That orders the images which their commits do not.
+    std::optional<UnixMilliseconds> started;
 
     [[nodiscard]] std::vector<std::string> all() const;
 };
@@ -23,12 +26,15 @@ struct StagedImage {
     std::optional<BuildRecord> record;
     PendingTags tags;
     Suite suite;
-    /// See `fingerprint_suite`.
-    Digest fingerprint;
+    /// The shared indexes that the build took on trust.
+    IndexDigests trusted_indexes;
 
     static StagedImage load(const fs::path& file);
     /// Otherwise it may be a result.
     static bool is_in(const fs::path& file);
+
+    /// Throws if the image was built from an index that differs from its layer.
+    void require_true_indexes(const Image& image, Workspace& workspace) const;
 
     [[nodiscard]] Location location() const {
         return {.place = destination, .selector = {.digest = digest}};

@@ -45,8 +45,7 @@ public:
     Verdict judge() && {
         for (const Check& check : suite_->checks) {
             const std::vector<CheckResult> heard = hear(check);
-            for (const std::string& architecture :
-                 check.gate ? suite_->architectures_for(check) : std::vector<std::string>()) {
+            for (const std::string& architecture : suite_->architectures_for(check)) {
                 require_answer(check, architecture, heard);
             }
         }
@@ -87,6 +86,8 @@ private:
                 source.file.empty() ? "" : " in " + source.file.native(), result.reason));
         }
         verdict_.rests_on_callers_word = verdict_.rests_on_callers_word || source.is_callers_word;
+        verdict_.is_complete = verdict_.is_complete && result.status != CheckStatus::Error;
+        result.gpu_name = source.host.gpu_name();
         verdict_.checks.push_back(std::move(result));
     }
 
@@ -115,6 +116,10 @@ private:
                 CheckResult::of(check, CheckStatus::KnownBad, entry->describe()));
             verdict_.checks.back().architecture = architecture;
             verdict_.checks.back().known_bad = {*entry};
+            return;
+        }
+        verdict_.is_complete = false;
+        if (!check.gate) {
             return;
         }
         verdict_.unproven.push_back(

@@ -13,6 +13,8 @@ struct Verdict {
     /// Those for which there is no result to go by.
     std::vector<std::string> unproven;
     bool rests_on_callers_word = false;
+    /// Whether every cell, with a gate or not, was tried on each architecture that it needs.
+    bool is_complete = true;
 
     [[nodiscard]] bool passed() const { return failures.empty() && unproven.empty(); }
 };

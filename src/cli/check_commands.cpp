@@ -59,10 +59,13 @@ ExitStatus check_stage(const Arguments& arguments, Console& console) {
     Workspace workspace(Store::default_home(), console);
     std::optional<Image> image;
     const auto sites = [&] {
-        return sandbox
-                   ? in_containers(image.emplace(workspace.load(stage.location(), std::nullopt)),
-                                   *sandbox, workspace)
-                   : in_this_process_tree(stage.workdir);
+        if (!sandbox) {
+            return in_this_process_tree(stage.workdir);
+        }
+        image = workspace.load(stage.location(), std::nullopt);
+        SiteMaker containers = in_containers(*image, *sandbox, workspace);
+        stage.require_true_indexes(*image, workspace);
+        return containers;
     };
     return run_and_report(stage.suite,
                           {.image_name = display_name(stage.destination),

@@ -37,6 +37,7 @@ void CommandTable::add_report_commands() {
                     "graft's results, JUnit XML or ATOM's benchmark JSON, or a directory of them")
         ->required();
     add_earlier_nights(report);
+    add_selection(report);
     report.add_flag("--record", arguments_->record, "Add this night to the history")
         ->needs("--history");
     repeatable(report, "--accept", "GLOB", arguments_->patterns,

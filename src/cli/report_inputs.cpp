@@ -31,8 +31,10 @@ History earlier_nights_from(const Arguments& arguments, Reporter& reporter) {
 
 Report report_on(const std::vector<std::string>& paths, const History& history,
                  const Arguments& arguments, Reporter& reporter) {
-    NightSettings settings{
-        .gpu = arguments.gpu, .commit = arguments.commit, .tolerances = tolerances_from(arguments)};
+    NightSettings settings{.gpu = arguments.gpu,
+                           .commit = arguments.commit,
+                           .tolerances = tolerances_from(arguments),
+                           .expected = check_options_from(arguments).selection};
     if (!arguments.date.empty()) {
         settings.time = parse_rfc3339(parse_day(arguments.date) + "T00:00:00Z");
     }

@@ -2,7 +2,7 @@
 
 #include "build/build.hpp"
 #include "publish/publish.hpp"
-#include "publish/tag_rules.hpp"
+#include "publish/tags/move_tags.hpp"
 #include "publish/uploads.hpp"
 #include "store/docker/hand_over.hpp"
 #include "store/shared_indexes.hpp"

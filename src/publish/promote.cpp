@@ -1,9 +1,9 @@
 #include "publish/promote.hpp"
 
-#include "publish/tag_rules.hpp"
+#include "checks/fingerprint.hpp"
+#include "publish/tags/move_tags.hpp"
 #include "publish/verdict_referrer.hpp"
 #include "registry/transfer.hpp"
-#include "support/cancel.hpp"
 
 namespace graft {
 
@@ -13,16 +13,13 @@ Promotion promote(const StagedImage& stage, const std::vector<Results>& results,
     const RepositoryPtr destination = workspace.open(stage.destination);
     destination->prove_writable();
     const Image image = workspace.load(stage.location(), std::nullopt);
-    attach_verdict(done.verdict, stage.fingerprint, image, *destination, workspace.reporter());
+    attach_verdict(done.verdict, reuse_key(stage.suite, Runners::Others), image, *destination,
+                   workspace.reporter());
     if (done.verdict.passed()) {
-        done.tags = force ? stage.tags.all()
-                          : permitted_tags(stage.tags, stage.digest, {}, destination, workspace);
         // The store learns again what it borrows.
         push_blobs(image, *destination, workspace.reporter());
-        throw_if_cancelled();
-        for (const std::string& tag : done.tags) {
-            write_tag(image, tag, *destination, workspace.reporter());
-        }
+        done.tags = move_tags(image, stage.tags, {.moves_fixed = force, .moves_back = force},
+                              destination, workspace);
     }
     return done;
 }

@@ -7,12 +7,13 @@
 #include "attest/attest.hpp"
 #include "build/build.hpp"
 #include "checks/fingerprint.hpp"
-#include "publish/tag_rules.hpp"
+#include "publish/earlier_image.hpp"
+#include "publish/tags/move_tags.hpp"
 #include "publish/uploads.hpp"
 #include "publish/verdict_referrer.hpp"
+#include "store/intake.hpp"
 #include "store/local_repository.hpp"
 #include "store/shared_indexes.hpp"
-#include "support/cancel.hpp"
 #include "support/json.hpp"
 #include "support/parallel.hpp"
 
@@ -37,36 +38,41 @@ public:
         }
         MountSources mounts({options.results}, workspace);
         pin_copies(suite_, {}, mounts);
-        fingerprint_ = fingerprint_suite(suite_);
-        existing_ = options.rebuild ? std::nullopt : find_unchanged();
+        if (!options.rebuild) {
+            look_for_earlier_image();
+        }
     }
 
     Publication publish() {
-        const bool passed_before =
-            existing_ && !options_->checks.retry_known_bad &&
-            (suite_.checks.empty() ||
-             has_passed_before(existing_->image.digest(), fingerprint_, *destination_));
-        if (!passed_before) {
+        const std::optional<Digest> key = reuse_key(suite_, Runners::ThisHost);
+        auto standing = existing_ ? standing_pass(existing_->image, key) : std::nullopt;
+        if (!standing) {
             // Before any long work, so that a wrong login costs seconds.
             destination_->prove_writable();
+            distrust_false_indexes();
         }
         const BuiltImage built =
             obtain(suite_.checks.empty() ? std::nullopt : std::optional(sandbox().tree_format()));
+        const bool is_unchanged = earlier_ == built.image.digest();
+        if (is_unchanged && !existing_) {
+            standing = standing_pass(built.image, key);
+        }
         const Image& image = built.image;
         Publication done{.results = Results::about(display_name(settings_.to), image),
-                         .unchanged = existing_.has_value()};
+                         .unchanged = is_unchanged};
         done.results.container = suite_.container;
         Verdict verdict;
         run_together(
             [&] {
-                verdict = passed_before ? skip_checks(done.results) : check(image, done.results);
+                verdict =
+                    standing ? skip_checks(*standing, done.results) : check(image, done.results);
                 done.results.unproven = verdict.unproven;
                 directory_.write(done.results);
             },
             [&] { push(image); });
         if (verdict.passed()) {
             done.tags = write_tags(built);
-            if (!passed_before) {
+            if (!standing) {
                 share(image);
             }
             describe(image);
@@ -75,7 +81,7 @@ public:
             done.problems = verdict.failures;
             std::ranges::copy(verdict.unproven, std::back_inserter(done.problems));
         }
-        attach_verdict(verdict, fingerprint_, image, *destination_, workspace_->reporter());
+        attach_verdict(verdict, key, image, *destination_, workspace_->reporter());
         return done;
     }
 
@@ -83,6 +89,9 @@ public:
         destination_->prove_writable();
         const BuiltImage built = obtain(std::nullopt);
         const Image& image = built.image;
+        const IndexDigests trusted = existing_
+                                         ? indexes_shared_with(image, *destination_, *workspace_)
+                                         : indexes_on_trust(image, workspace_->store());
         push(image);
         if (!existing_) {
             destination_->put_manifest(image.manifest, "");
@@ -95,10 +104,10 @@ public:
                                  .record = BuildRecord::carried_by(image.config),
                                  .tags = pending_tags(built),
                                  .suite = suite_,
-                                 .fingerprint = fingerprint_};
+                                 .trusted_indexes = trusted};
         replace_file(directory_.path() / ResultsDirectory::kStageFile, pretty_json(staged),
                      Durability::Synced);
-        return {.stage = staged, .unchanged = existing_.has_value()};
+        return {.stage = staged, .unchanged = earlier_ == image.digest()};
     }
 
 private:
@@ -107,27 +116,55 @@ private:
         return options_->job.commands.require_sandbox();
     }
 
-    /// An image that one of the tags names, and that this build would only make again.
-    [[nodiscard]] std::optional<BuiltImage> find_unchanged() const {
-        const BuildRecord planned = BuildRecord::of(*pinned_, options_->job.created);
+    void look_for_earlier_image() {
         std::vector<std::string> tags = recipe().publish.floating;
-        tags.insert(tags.end(), settings_.tags.begin(), settings_.tags.end());
-        std::optional<BuiltImage> found;
-        for (auto tag = tags.begin(); tag != tags.end() && !found; ++tag) {
-            const auto compare = [&] {
-                const Image image = workspace_->load(
-                    destination_, destination_->manifest({.tag = *tag}), std::nullopt);
-                if (planned.repeats(BuildRecord::carried_by(image.config))) {
-                    workspace_->reporter().note(fmt::format(
-                        "nothing is new: {}:{} has the same base, steps and inputs; --rebuild "
-                        "would build it again",
-                        destination_->name(), *tag));
-                    found = {.image = image, .commits = labelled_commits(image.config)};
-                }
-            };
-            best_effort(compare, [](const Error& /*no such tag, or somebody else's image*/) {});
+        const bool is_networked = has_networked_command(*pinned_, options_->job.commands);
+        tags.insert(is_networked ? tags.begin() : tags.end(), settings_.tags.begin(),
+                    settings_.tags.end());
+        const auto earlier =
+            EarlierImage::find(*pinned_, options_->job.created, tags, destination_, *workspace_);
+        if (!earlier) {
+            return;
         }
-        return found;
+        earlier_ = earlier->built.image.digest();
+        // Where it has the fixed tags already, this is the same job again and not another night.
+        const auto names_it = [&](const std::string& tag) {
+            return destination_->resolve_tag(tag) == earlier_;
+        };
+        if (!is_networked ||
+            (!settings_.tags.empty() && std::ranges::all_of(settings_.tags, names_it))) {
+            existing_ = earlier->built;
+            workspace_->reporter().note(fmt::format(
+                "nothing is new: {}:{} has the same base, steps and inputs; --rebuild would build it again",
+                destination_->name(), earlier->tag));
+        }
+    }
+
+    /// The rows of the verdict that spares the image its checks, if it has one.
+    [[nodiscard]] std::optional<std::vector<CheckResult>> standing_pass(
+        const Image& image, const std::optional<Digest>& key) const {
+        if (suite_.checks.empty()) {
+            return std::vector<CheckResult>();
+        }
+        return key && !options_->checks.retry_known_bad
+                   ? find_standing_pass(image.digest(), *key, *destination_)
+                   : std::nullopt;
+    }
+
+    /// The checks are about to read the existing image's layers, which shows whether the indexes
+    /// that it was built from were true.
+    void distrust_false_indexes() {
+        if (!existing_) {
+            return;
+        }
+        const Image& image = existing_->image;
+        prepare_layers(image.layers, {.tree = sandbox().tree_format()}, *workspace_);
+        if (find_false_index(indexes_shared_with(image, *destination_, *workspace_), image,
+                             *workspace_)) {
+            workspace_->reporter().warn(
+                "a shared index does not fit its layer, so the steps run again");
+            existing_.reset();
+        }
     }
 
     [[nodiscard]] BuiltImage obtain(const std::optional<TreeFormat>& unpack) {
@@ -151,6 +188,9 @@ private:
     void push(const Image& image) {
         if (!existing_) {
             uploads_.finish(image);
+        } else if (std::holds_alternative<InStore>(settings_.to)) {
+            // Each local name keeps its own list of the layers that it borrows.
+            push_blobs(image, *destination_, workspace_->reporter());
         }
     }
 
@@ -162,10 +202,23 @@ private:
         return judge_results(suite_, image.digest(), {results});
     }
 
-    Verdict skip_checks(Results& results) const {
+    Verdict skip_checks(const std::vector<CheckResult>& standing, Results& results) const {
+        std::multimap<std::string, CheckResult> by_label;
+        for (const CheckResult& row : standing) {
+            by_label.emplace(row.label(), row);
+        }
         for (const Check& each : suite_.checks) {
-            results.checks.push_back(CheckResult::of(
-                each, CheckStatus::Skipped, "this digest has passed these very checks before"));
+            results.checks
+                .emplace_back(CheckResult::of(each, CheckStatus::Skipped,
+                                              "this digest has passed these very checks before"))
+                .definition = each;
+            for (auto [row, end] = by_label.equal_range(each.label()); row != end; ++row) {
+                CheckResult& kept = results.standing.emplace_back(row->second);
+                kept.fields = each.fields;
+                kept.gate = each.gate;
+                kept.reason =
+                    kept.status == CheckStatus::Passed ? "" : "as when this digest was checked";
+            }
         }
         return {};
     }
@@ -180,29 +233,26 @@ private:
     }
 
     [[nodiscard]] PendingTags pending_tags(const BuiltImage& built) const {
-        return {.fixed = settings_.tags, .floating = settings_.floating, .commits = built.commits};
+        return {.fixed = settings_.tags,
+                .floating = settings_.floating,
+                .commits = built.commits,
+                .started = options_->attest ? std::optional(options_->started) : std::nullopt};
     }
 
     [[nodiscard]] std::vector<std::string> write_tags(const BuiltImage& built) const {
-        std::map<std::string, GitUrl> urls;
+        // A local name follows its owner's checkout, to an older branch too.
+        TagRules rules{
+            .moves_fixed = options_->force,
+            .moves_back = options_->force || std::holds_alternative<InStore>(settings_.to)};
         for (const PinnedStep& step : pinned_->steps()) {
             if (const auto* git = std::get_if<PinnedCommit>(&step.sources)) {
-                urls.emplace(git->commit, git->url);
+                rules.urls.emplace(git->commit, git->url);
             }
         }
-        const Image& image = built.image;
-        std::vector<std::string> tags = options_->force
-                                            ? pending_tags(built).all()
-                                            : permitted_tags(pending_tags(built), image.digest(),
-                                                             urls, destination_, *workspace_);
-        throw_if_cancelled();
+        std::vector<std::string> tags = move_tags(built.image, pending_tags(built),
+                                                  std::move(rules), destination_, *workspace_);
         if (tags.empty()) {
-            destination_->put_manifest(image.manifest, "");
-        }
-        for (const std::string& tag : tags) {
-            if (!existing_ || destination_->resolve_tag(tag) != image.digest()) {
-                write_tag(image, tag, *destination_, workspace_->reporter());
-            }
+            destination_->put_manifest(built.image.manifest, "");
         }
         return tags;
     }
@@ -217,8 +267,8 @@ private:
     void describe(const Image& image) const {
         if (options_->attest) {
             // An image that was there already is not this run's work.
-            attest(image, existing_ ? Builder() : Builder::current(), options_->job.share_indexes,
-                   *destination_, *workspace_);
+            attest(image, earlier_ == image.digest() ? Builder() : Builder::current(),
+                   options_->job.share_indexes, *destination_, *workspace_);
         }
     }
 
@@ -230,7 +280,9 @@ private:
     ResultsDirectory directory_;
     RepositoryPtr destination_;
     Uploads uploads_;
-    Digest fingerprint_;
+    /// The digest of an image at the destination that has the same recipe and lock.
+    std::optional<Digest> earlier_;
+    /// That image, if a build is sure to give it again.
     std::optional<BuiltImage> existing_;
 };
 

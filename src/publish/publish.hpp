@@ -25,9 +25,10 @@ struct PublishOptions {
     bool rebuild = false;
     /// Lifts the rules for fixed and floating tags.
     bool force = false;
-    /// Attaches provenance and an SBOM.
+    /// Attaches provenance and an SBOM, and records when floating tags moved.
     bool attest = true;
     CheckOptions checks;
+    UnixMilliseconds started = now_in_milliseconds();
 };
 
 struct Publication {
@@ -36,7 +37,7 @@ struct Publication {
     std::vector<std::string> problems;
     /// Those that now name the image; none unless the checks passed.
     std::vector<std::string> tags;
-    /// The destination had the image already, so nothing was built.
+    /// The destination had the image already.
     bool unchanged = false;
 };
 

@@ -15,7 +15,7 @@ constexpr int kVerdictFormat = 1;
 constexpr const char* kVerdictType = "application/vnd.graft.verdict.v1+json";
 /// A registry lists referrers in any order, and two can be made in one second.
 constexpr const char* kNumber = "graft.verdict.number";
-/// The fingerprint of the suite, if it passed.
+/// "no", "once" for a pass that must not be used again, or else the key under which it may be.
 constexpr const char* kPassed = "graft.verdict.passed";
 
 std::uint64_t number_of(Descriptor referrer) {
@@ -38,6 +38,7 @@ Json document_of(const Verdict& verdict, const Digest& image) {
         checks.push_back({{"name", check.name},
                           {"cell", check.cell},
                           {"architecture", check.architecture},
+                          {"gpu_name", check.gpu_name},
                           {"status", to_string(check.status)},
                           {"metrics", check.metrics},
                           {"known_bad", check.known_bad}});
@@ -50,9 +51,20 @@ Json document_of(const Verdict& verdict, const Digest& image) {
             {"checks", checks}};
 }
 
+/// A quiet night is reported from the verdict alone, so that must hold all that the run found.
+std::string passed_annotation(const Verdict& verdict, const std::optional<Digest>& key) {
+    if (!verdict.passed()) {
+        return "no";
+    }
+    return key && verdict.is_complete && !verdict.rests_on_callers_word &&
+                   std::ranges::none_of(verdict.checks, &CheckResult::has_test_properties)
+               ? key->str()
+               : "once";
+}
+
 }  // namespace
 
-void attach_verdict(const Verdict& verdict, const Digest& fingerprint, const Image& image,
+void attach_verdict(const Verdict& verdict, const std::optional<Digest>& key, const Image& image,
                     Repository& repository, Reporter& reporter) {
     const bool has_failure = std::ranges::any_of(verdict.checks, [](const CheckResult& check) {
         return check.gate && check.status == CheckStatus::Failed;
@@ -69,7 +81,7 @@ void attach_verdict(const Verdict& verdict, const Digest& fingerprint, const Ima
                 .content = pretty_json(document_of(verdict, image.digest())),
                 .annotations = {{"org.opencontainers.image.created", to_rfc3339(now())},
                                 {kNumber, std::to_string(number)},
-                                {kPassed, verdict.passed() ? fingerprint.str() : "no"}}},
+                                {kPassed, passed_annotation(verdict, key)}}},
                image.manifest, repository);
     };
     best_effort(write, [&](const Error& error) {
@@ -82,11 +94,19 @@ std::optional<std::string> find_verdict(const Digest& image, Repository& reposit
     return latest ? std::optional(read_attachment(*latest, repository)) : std::nullopt;
 }
 
-bool has_passed_before(const Digest& image, const Digest& fingerprint, Repository& repository) {
-    Descriptor latest;
-    best_effort([&] { latest = latest_verdict(image, repository).value_or(latest); },
-                [](const Error& /*then the checks run again*/) {});
-    return latest.annotations[kPassed] == fingerprint.str();
+std::optional<std::vector<CheckResult>> find_standing_pass(const Digest& image, const Digest& key,
+                                                           Repository& repository) {
+    std::optional<std::vector<CheckResult>> rows;
+    const auto read = [&] {
+        if (auto latest = latest_verdict(image, repository);
+            latest && latest->annotations[kPassed] == key.str()) {
+            rows = decode_json(
+                read_attachment(*latest, repository), "the verdict", ErrorKind::Damaged,
+                [](const Json& json) { return json.at("checks").get<std::vector<CheckResult>>(); });
+        }
+    };
+    best_effort(read, [](const Error& /*then the checks run again*/) {});
+    return rows;
 }
 
 }  // namespace graft

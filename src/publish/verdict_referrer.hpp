@@ -6,13 +6,15 @@
 namespace graft {
 
 /// One that did not pass is attached only if a gate really failed, and the image is there.
-/// `fingerprint` is that of the suite. A registry's refusal is a warning.
-void attach_verdict(const Verdict& verdict, const Digest& fingerprint, const Image& image,
+/// `key` is the suite's `reuse_key`. A registry's refusal is a warning.
+void attach_verdict(const Verdict& verdict, const std::optional<Digest>& key, const Image& image,
                     Repository& repository, Reporter& reporter);
 
 /// Its JSON.
 std::optional<std::string> find_verdict(const Digest& image, Repository& repository);
 
-bool has_passed_before(const Digest& image, const Digest& fingerprint, Repository& repository);
+/// The rows of the image's verdict, if that is a pass which may be used again under this key.
+std::optional<std::vector<CheckResult>> find_standing_pass(const Digest& image, const Digest& key,
+                                                           Repository& repository);
 
 }  // namespace graft

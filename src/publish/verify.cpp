@@ -46,8 +46,7 @@ void compare_configs(const Image& image, const Image& rebuilt,
 
 Verification verify_image(const Image& image, Workspace& workspace) {
     const Image rebuilt =
-        replay(BuildRecord::carried_by(image.config),
-               {.use_shared_indexes = false, .distrust_shared_indexes = true}, workspace);
+        replay(BuildRecord::carried_by(image.config), {.use_shared_indexes = false}, workspace);
     Verification verification{.rebuilt = rebuilt.digest()};
     compare_layers(image, rebuilt, verification.differences, workspace);
     compare_configs(image, rebuilt, verification.differences);

@@ -243,7 +243,7 @@ bool Fields::enabled() const {
         return false;
     }
     const std::string value = condition ? to_lower(trim(condition->text())) : "true";
-    return !value.empty() && value != "false";
+    return !is_one_of(value, {"", "false", "0", "no", "off"});
 }
 
 }  // namespace graft

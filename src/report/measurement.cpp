@@ -34,7 +34,11 @@ double Tolerance::loss(double value, double baseline) const {
     if (baseline == 0) {
         return value == 0 ? 0 : HUGE_VAL;
     }
-    return (lower_is_better ? value - baseline : baseline - value) / std::abs(baseline);
+    const double rise = (value - baseline) / std::abs(baseline);
+    if (better == Direction::Unknown) {
+        return std::abs(rise);
+    }
+    return better == Direction::Lower ? rise : -rise;
 }
 
 bool Tolerance::is_worse(double value, double baseline) const {
@@ -47,8 +51,8 @@ bool Tolerance::is_better(double value, double baseline) const {
 
 double Tolerance::typical(std::vector<double> values) const {
     std::ranges::sort(values);
-    if (values.size() == 2) {
-        return lower_is_better ? values.back() : values.front();
+    if (values.size() == 2 && better != Direction::Unknown) {
+        return better == Direction::Lower ? values.back() : values.front();
     }
     return std::midpoint(values.at((values.size() - 1) / 2), values.at(values.size() / 2));
 }

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "recipe/checks/direction.hpp"
 #include "support/time.hpp"
 
 namespace graft {
@@ -33,9 +35,17 @@ struct MeasurementId {
     auto operator<=>(const MeasurementId&) const = default;
 };
 
+/// The GPU types and the formats that were reported together.
+struct ReportScope {
+    std::set<std::string> gpus;
+    /// See `Gauge::format`.
+    std::set<std::string> formats;
+};
+
 /// What counts as a change: it must be beyond both a share of the baseline and an amount.
 struct Tolerance {
-    bool lower_is_better = false;
+    /// If it is unknown, a change either way is for the worse.
+    Direction better = Direction::Higher;
     double share = 0.05;
     double floor = 0;
     /// Whether just reaching the share is enough.
@@ -85,6 +95,8 @@ struct Measurement {
     std::string cell;
     /// If so it is shown, but sets no bar.
     bool is_of_failed_cell = false;
+    /// Whether it is the digest's earlier value, on a night with nothing new.
+    bool is_standing = false;
     std::vector<Peer> peers;
     std::optional<AtomConfiguration> atom;
 };

@@ -8,6 +8,7 @@
 #include "report/formats/formats.hpp"
 #include "support/cancel.hpp"
 #include "support/json.hpp"
+#include "support/pattern.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -40,18 +41,26 @@ bool add_file(const fs::path& file, Night& night) {
     return is_known;
 }
 
+/// Whether `rerun` or `bisect` made the directory at this relative path, for one of its own runs.
+bool is_trial(const fs::path& directory) {
+    static const Pattern kTrial(
+        R"((?:^|/)(?:rerun/[^/]+/(?:suspect-\d+|good-\d+|profile)|bisect/[0-9a-f]{7,}/\d+)$)");
+    return kTrial.last_match(directory.native()).has_value();
+}
+
 /// What else is in a results directory is told by its result.json, or is no result of that run.
-void find_files(const fs::path& directory, std::vector<fs::path>& files) {
+void find_files(const fs::path& top, const fs::path& below, std::vector<fs::path>& files) {
+    const fs::path directory = top / below;
     const bool is_grafts = path_exists(directory / ResultsDirectory::kResultFile) &&
                            path_exists(directory / ResultsDirectory::kJunitFile);
     for (const std::string& name : list_directory(directory)) {
         const std::string extension = to_lower(fs::path(name).extension().native());
-        if (name == "rerun" || name == "bisect" ||
+        if (is_trial(below / name) ||
             (is_grafts && (name == "kept" || name == ResultsDirectory::kJunitFile))) {
             continue;
         }
         if (fs::is_directory(fs::symlink_status(directory / name))) {
-            find_files(directory / name, files);
+            find_files(top, below / name, files);
         } else if (extension == ".json" || extension == ".xml") {
             files.push_back(directory / name);
         }
@@ -65,7 +74,7 @@ void add_path(const fs::path& path, std::set<fs::path>& seen, Night& night) {
     }
     std::vector<fs::path> files;
     if (fs::is_directory(path)) {
-        find_files(path, files);
+        find_files(path, {}, files);
     } else {
         files.push_back(path);
     }
@@ -75,6 +84,18 @@ void add_path(const fs::path& path, std::set<fs::path>& seen, Night& night) {
     if (std::ranges::count_if(files, add_once) == 0) {
         throw Error(ErrorKind::BadInput, fmt::format("{} holds no results", path.native()),
                     "graft reads its own result.json, JUnit XML and ATOM's benchmark JSON");
+    }
+}
+
+void add_absences(const NightSettings& settings, Night& night) {
+    for (const auto& [name, cell, problem] :
+         night.attendance.absences(settings.expected, settings.gpu)) {
+        night.tests.push_back(
+            {.group = name,
+             .name = cell,
+             .status = problem.empty() ? CheckStatus::Skipped : CheckStatus::Error,
+             .message = problem});
+        night.accounted_for[Check::cell_label(name, cell)].insert("");
     }
 }
 
@@ -111,6 +132,12 @@ void Night::add_failure(std::string group, std::string name, std::string message
                      .message = std::move(message)});
 }
 
+bool Night::accounts_for(const std::string& subject, const std::string& gpu) const {
+    const auto found = accounted_for.find(subject);
+    return found != accounted_for.end() &&
+           (found->second.contains("") || found->second.contains(gpu));
+}
+
 void Night::note_origin(const Origin& of_input) {
     constexpr UnixTime kYear9999 = 253'370'764'800;
     origin = {.time = std::max(origin.time, of_input.time < kYear9999 ? of_input.time : 0),
@@ -125,6 +152,7 @@ Night read_night(const std::vector<std::string>& paths, const NightSettings& set
     for (const std::string& path : paths) {
         add_path(path, seen, night);
     }
+    add_absences(settings, night);
     // One time for all, since a night's jobs may end on both sides of midnight.
     const UnixTime time = settings.time.value_or(night.origin.time > 0 ? night.origin.time : now());
     const auto settle = [&](Origin& origin) {
@@ -133,7 +161,8 @@ Night read_night(const std::vector<std::string>& paths, const NightSettings& set
     };
     settle(night.origin);
     if (!settings.gpu.empty()) {
-        night.gpus.insert(settings.gpu);
+        night.scope.gpus.insert(settings.gpu);
+        night.is_of_one_gpu = true;
     }
     for (Measurement& each : night.measurements) {
         settle(each.origin);

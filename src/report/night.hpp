@@ -3,6 +3,7 @@
 #include <set>
 
 #include "checks/results.hpp"
+#include "report/attendance.hpp"
 #include "report/measurement.hpp"
 
 namespace graft {
@@ -12,16 +13,19 @@ struct Night {
     /// Whatever is wrong with an input is a failed test too.
     std::vector<TestCase> tests;
     std::vector<Measurement> measurements;
-    /// Subjects that were not measured, and of which the inputs say why.
-    std::set<std::string> accounted_for;
-    /// See `Gauge::format`.
-    std::set<std::string> formats;
-    /// Those that it ran on, even if it measured nothing there.
-    std::set<std::string> gpus;
+    /// Subjects and cells that were not measured, and of which the inputs say why. Each has the GPU
+    /// types on which that holds, where "" stands for all.
+    std::map<std::string, std::set<std::string>> accounted_for;
+    /// It includes the GPU types that it ran on and measured nothing on.
+    ReportScope scope;
+    /// Whether the command line says that it is a night of one GPU type.
+    bool is_of_one_gpu = false;
+    Attendance attendance;
     /// The latest time of any input, and the first image and commit.
     Origin origin;
 
     void add_failure(std::string group, std::string name, std::string message);
+    [[nodiscard]] bool accounts_for(const std::string& subject, const std::string& gpu) const;
     void note_origin(const Origin& of_input);
 };
 
@@ -33,6 +37,8 @@ struct NightSettings {
     std::string commit;
     std::optional<UnixTime> time;
     ToleranceOverrides tolerances;
+    /// The cells that were to run.
+    Selection expected;
 };
 
 /// Directories are searched. Throws if a path is missing or holds no results.

@@ -47,23 +47,44 @@ Trend trend_of(const Measurement& measurement, const std::optional<double>& base
     return Trend::Steady;
 }
 
-/// One history may serve several jobs and GPUs, each reported by itself.
-std::vector<MeasurementId> find_vanished(const Night& night, const History& history) {
-    std::set<std::string> gpus = night.gpus;
+ReportScope scope_of(const Night& night) {
+    ReportScope scope = night.scope;
+    for (const Measurement& each : night.measurements) {
+        scope.gpus.insert(each.gauge.id.gpu);
+    }
+    return scope;
+}
+
+/// One history may serve several jobs and GPU types, each reported by itself. A night answers for
+/// a series if it has the series' GPU type and format, or those that the series was reported with.
+bool answers_for(const ReportScope& tonight, const History::Series& series, bool is_of_one_gpu) {
+    const auto overlap = [](const std::set<std::string>& some,
+                            const std::set<std::string>& others) {
+        return std::ranges::any_of(some,
+                                   [&](const std::string& each) { return others.contains(each); });
+    };
+    return (tonight.formats.contains(series.gauge.format) ||
+            overlap(tonight.formats, series.scope.formats)) &&
+           (tonight.gpus.empty() || tonight.gpus.contains(series.gauge.id.gpu) ||
+            (!is_of_one_gpu && overlap(tonight.gpus, series.scope.gpus)));
+}
+
+std::vector<MeasurementId> find_vanished(const Night& night, const ReportScope& scope,
+                                         const History& history) {
     std::set<MeasurementId> present;
     for (const Measurement& each : night.measurements) {
-        gpus.insert(each.gauge.id.gpu);
         present.insert(each.gauge.id);
     }
     std::vector<MeasurementId> vanished;
     for (const auto& [id, series] : history.series) {
         // A test that never ran does not know its op.
         const bool is_explained =
-            night.accounted_for.contains(id.subject) ||
+            night.accounts_for(id.subject, id.gpu) ||
+            (!series.cell.empty() && night.accounts_for(series.cell, id.gpu)) ||
             (series.gauge.format == "junit" &&
-             night.accounted_for.contains(std::string(cut(id.subject, "/").after)));
-        if (!present.contains(id) && !is_explained && night.formats.contains(series.gauge.format) &&
-            (gpus.empty() || gpus.contains(id.gpu))) {
+             night.accounts_for(std::string(cut(id.subject, "/").after), id.gpu));
+        if (!present.contains(id) && !is_explained &&
+            answers_for(scope, series, night.is_of_one_gpu)) {
             vanished.push_back(id);
         }
     }
@@ -101,8 +122,9 @@ std::vector<Peer> Comparison::faster_peers() const {
 Report Report::compare(Night night, const History& history,
                        const std::vector<std::string>& accepted) {
     Acceptance acceptance(accepted);
-    Report report{.origin = night.origin, .tests = std::move(night.tests)};
-    for (const MeasurementId& id : find_vanished(night, history)) {
+    Report report{
+        .origin = night.origin, .scope = scope_of(night), .tests = std::move(night.tests)};
+    for (const MeasurementId& id : find_vanished(night, report.scope, history)) {
         (acceptance.covers(id) ? report.retired : report.vanished).push_back(id);
     }
     for (Measurement& each : night.measurements) {
@@ -130,7 +152,7 @@ Report Report::compare(Night night, const History& history,
 
 void Report::record_in(History& history) const {
     for (const Comparison& each : measurements) {
-        history.record(each.measurement, each.trend == Trend::Accepted);
+        history.record(each.measurement, each.trend == Trend::Accepted, scope);
     }
     for (const MeasurementId& id : retired) {
         history.series.erase(id);
@@ -152,8 +174,9 @@ History history_of(const Night& night) {
         }
     }
     History history;
+    const ReportScope scope = scope_of(night);
     for (const Measurement& each : night.measurements) {
-        history.record(each, false);
+        history.record(each, false, scope);
     }
     return history;
 }

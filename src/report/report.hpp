@@ -30,6 +30,7 @@ struct Comparison {
 
 struct Report {
     Origin origin;
+    ReportScope scope;
     std::vector<TestCase> tests;
     /// By trend, and then the largest change first.
     std::vector<Comparison> measurements;

@@ -126,6 +126,7 @@ struct Criterion {
     /// Without one, a commit is bad if a cell fails.
     std::optional<Gauge> gauge;
     double threshold = 0;
+    bool is_bad_above = false;
 
     [[nodiscard]] BisectStep judge(const Evidence& evidence) const {
         const std::string& commit = evidence.commit;
@@ -134,9 +135,8 @@ struct Criterion {
             gauge && !values.empty()) {
             const double value = gauge->tolerance.typical(values);
             return {.commit = commit,
-                    .verdict = (value > threshold) == gauge->tolerance.lower_is_better
-                                   ? CommitVerdict::Bad
-                                   : CommitVerdict::Good,
+                    .verdict = (value > threshold) == is_bad_above ? CommitVerdict::Bad
+                                                                   : CommitVerdict::Good,
                     .reason = fmt::format("{} is {}", gauge->id.name(),
                                           format_value(value, gauge->unit))};
         }
@@ -174,7 +174,8 @@ std::optional<Criterion> worst_measurement(const Evidence& good, const Evidence&
             largest = tolerance.loss(after, before);
             worst = {.cells = {measurement.cell},
                      .gauge = measurement.gauge,
-                     .threshold = std::midpoint(before, after)};
+                     .threshold = std::midpoint(before, after),
+                     .is_bad_above = after > before};
         }
     }
     return worst;

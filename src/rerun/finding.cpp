@@ -4,11 +4,17 @@
 
 namespace graft {
 
-Finding judge_statuses(bool failed_before, const std::vector<CheckStatus>& repeats) {
+Finding judge_statuses(bool failed_before, const std::vector<CheckStatus>& repeats,
+                       const std::vector<CheckStatus>& good) {
     const bool has_passed = std::ranges::count(repeats, CheckStatus::Passed) > 0;
     const bool has_failed = std::ranges::count(repeats, CheckStatus::Failed) > 0;
+    if (!has_passed && !has_failed) {
+        return Finding::Error;
+    }
     if (!has_passed) {
-        return has_failed ? Finding::Confirmed : Finding::Error;
+        return good.empty() || std::ranges::count(good, CheckStatus::Passed) > 0
+                   ? Finding::Confirmed
+                   : Finding::Environment;
     }
     return has_failed || failed_before ? Finding::Flaky : Finding::Noise;
 }

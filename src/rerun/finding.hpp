@@ -9,16 +9,24 @@
 namespace graft {
 
 /// From the least grave to the gravest.
-enum class Finding : std::uint8_t { Noise, Flaky, Error, Confirmed };
-inline constexpr std::array<std::string_view, 4> kFindingNames{"noise", "flaky", "error",
-                                                               "confirmed"};
+enum class Finding : std::uint8_t {
+    Noise,
+    Flaky,
+    Error,
+    Environment,  ///< The good image fails too, so the fault is not the suspect's.
+    Confirmed,
+};
+inline constexpr std::array<std::string_view, 5> kFindingNames{"noise", "flaky", "error",
+                                                               "environment", "confirmed"};
 
 constexpr std::string_view to_string(Finding finding) {
     return kFindingNames.at(static_cast<std::size_t>(finding));
 }
 
-/// Of the repeats' statuses alone. It is noise if the cell has never failed.
-Finding judge_statuses(bool failed_before, const std::vector<CheckStatus>& repeats);
+/// Judges by the statuses of the suspect's repeats, and of the good image's if there is one. It is
+/// noise if the cell has never failed.
+Finding judge_statuses(bool failed_before, const std::vector<CheckStatus>& repeats,
+                       const std::vector<CheckStatus>& good);
 
 struct Samples {
     Tolerance tolerance;

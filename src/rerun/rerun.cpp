@@ -117,7 +117,8 @@ private:
 
     void judge_failure(RerunCell& cell) const {
         cell.statuses = statuses_in(suspect_, cell.label);
-        cell.finding = judge_statuses(suspicion_->has_failed, cell.statuses);
+        cell.finding =
+            judge_statuses(suspicion_->has_failed, cell.statuses, statuses_in(good_, cell.label));
         if (cell.finding == Finding::Noise) {
             return;
         }

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "init/as_user.hpp"
 #include "support/embed.hpp"
 #include "support/error.hpp"
 #include "support/leftovers.hpp"
@@ -33,7 +34,7 @@ TempPath fresh_bundle(const fs::path& home) {
 }  // namespace
 
 IdleContainer::IdleContainer(ContainerSpec spec, const fs::path& root, const Sandbox& sandbox,
-                             Workspace& workspace)
+                             Workspace& workspace, const UserRights* rights)
     : bundle_(fresh_bundle(workspace.store().home())),
       runc_(bundle_.path()),
       process_(spec.process) {
@@ -45,7 +46,24 @@ IdleContainer::IdleContainer(ContainerSpec spec, const fs::path& root, const San
     fs::permissions(init.host, static_cast<fs::perms>(kExecutableMode));
     spec.options.volumes.push_back(init);
     spec.process = {.command = {init.target.str()}, .workdir = process_.workdir};
+    const fs::path list = bundle_.path() / "read-only";
+    if (rights != nullptr) {
+        write_file(list, "");
+        spec.options.volumes.push_back(
+            {.host = list, .target = ImagePath::parse(init::kReadOnlyList), .read_only = true});
+        spec.options.added_capabilities.emplace_back("CAP_SETFCAP");  // mapping root takes it
+        launcher_ = {init.target.str(), std::to_string(rights->owner().uid),
+                     std::to_string(rights->owner().gid)};
+    }
     mount_points_ = write_bundle(spec, root, bundle_.path(), sandbox, workspace.reporter());
+    if (rights != nullptr) {
+        rights->apply_modes(root);
+        std::string paths;
+        for (const ImagePath& path : rights->read_only_paths(mount_points_, process_.workdir)) {
+            paths += path.str() + '\0';
+        }
+        write_file(list, paths);
+    }
 }
 
 IdleContainer::~IdleContainer() {
@@ -57,18 +75,29 @@ ProcessExit IdleContainer::run(const std::vector<std::string>& command, const En
                                const Attachment& attachment) {
     running_init();
     ProcessSpec process = process_;
-    process.command = command;
+    process.command = launcher_;
+    process.command.insert(process.command.end(), command.begin(), command.end());
     process.env = overlay_env(process.env, env);
     ContainerProcess child = started(runc_.exec(process, false));
+    ProcessExit exit;
     try {
-        const ProcessExit exit = relay(std::move(child), attachment);
-        if (exit.timed_out) {
-            end_processes();
-        }
-        return exit;
+        exit = relay(std::move(child), attachment);
     } catch (const Error&) {
         end_processes();
         throw;
+    }
+    if (exit.timed_out) {
+        end_processes();
+    } else if (exit.status != 0 && !launcher_.empty()) {
+        require_launched();
+    }
+    return exit;
+}
+
+void IdleContainer::require_launched() {
+    const auto file = root().open_regular(init::kStartFailure);
+    if (const std::string reason = file ? file->read_at(0, 4 * kKiB) : ""; !reason.empty()) {
+        throw Error(ErrorKind::Failed, reason);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/bundle.hpp"
 #include "runtime/relay.hpp"
+#include "runtime/user_rights.hpp"
 #include "store/workspace.hpp"
 
 namespace graft {
@@ -10,9 +11,9 @@ namespace graft {
 /// A process may outlive its command, but neither this object nor graft.
 class IdleContainer : Pinned {
 public:
-    /// `spec.process` is what each command starts from.
+    /// `spec.process` is what each command starts from. With `rights`, commands run as that user.
     IdleContainer(ContainerSpec spec, const fs::path& root, const Sandbox& sandbox,
-                  Workspace& workspace);
+                  Workspace& workspace, const UserRights* rights = nullptr);
     ~IdleContainer();
 
     /// Throws if the command never starts. A timeout or an interrupt ends every process, and leaves
@@ -26,11 +27,14 @@ public:
 
 private:
     const HostProcess& running_init();
+    void require_launched();
     void end_processes() noexcept;
 
     TempPath bundle_;
     Runc runc_;
     ProcessSpec process_;
+    /// The arguments that go before each command, if it runs through `graft-init`.
+    std::vector<std::string> launcher_;
     std::vector<ImagePath> mount_points_;
     std::optional<ContainerProcess> init_;
 };

@@ -29,6 +29,9 @@ struct ProcessSpec {
     bool terminal = false;
 };
 
+/// The user and the groups that the settings name, whatever the id mapping.
+Account account_for(const ProcessDefaults& settings, const RootedDirectory& root);
+
 /// With a single id every process is root, with its user's HOME.
 ProcessSpec plan_process(std::vector<std::string> command, const ProcessDefaults& settings,
                          bool terminal, const RootedDirectory& root, const Sandbox& sandbox);

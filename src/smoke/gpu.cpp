@@ -1,5 +1,8 @@
 #include "smoke/gpu.hpp"
 
+#include <unistd.h>
+
+#include <cstdlib>
 #include <type_traits>
 
 #include "smoke/old_glibc.hpp"
@@ -36,6 +39,16 @@ Opaque offset_by(Opaque address, std::size_t bytes) {
     return std::next(static_cast<char*>(address), static_cast<std::ptrdiff_t>(bytes));
 }
 
+/// hiprtc gives no log for an architecture that it does not know, nor when it cannot write its
+/// files.
+std::string likely_cause(const std::string& architecture) {
+    const char* chosen = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe)
+    const std::string directory = chosen != nullptr ? chosen : "/tmp";
+    return access(directory.c_str(), W_OK) < 0
+               ? "TMPDIR, " + directory + ", is not writable"
+               : "the compiler gave no reason; it may not know " + architecture;
+}
+
 }  // namespace
 
 Compiler::Compiler(const Libraries& libraries, Findings& findings) : findings_(&findings) {
@@ -54,7 +67,8 @@ Compiler::Compiler(const Libraries& libraries, Findings& findings) : findings_(&
 std::string Compiler::compile_for(const std::string& architecture) const {
     findings_->activity.set("compiling");
     // If the compiler crashes, that is its own failure and not the GPU's.
-    findings_->judge(Verdict::CompileFailure, "the compiler crashed or hung on " + architecture);
+    findings_->judge(Verdict::CompileFailure,
+                     "the compiler crashed or hung; it may not know " + architecture);
     const std::string target = "--gpu-architecture=" + architecture;
     std::array options{target.c_str()};
     Opaque program = nullptr;
@@ -69,7 +83,7 @@ std::string Compiler::compile_for(const std::string& architecture) const {
         }
         findings_->fail(Verdict::CompileFailure,
                         "cannot compile for " + architecture + ": " +
-                            (log.size() > 1 ? log : "it gave no reason; is TMPDIR writable?"));
+                            (log.size() > 1 ? log : likely_cause(architecture)));
     }
     findings_->judge(Verdict::Unknown, "");
     return code;

@@ -35,6 +35,18 @@ std::string verdict_of(const Findings& findings) {
     return quoted(kNames.at(static_cast<std::size_t>(findings.verdict)));
 }
 
+/// The variable that makes ROCm's runtime take a GPU for another, or nothing if none is set.
+std::string_view architecture_override() {
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-bounds-pointer-arithmetic): environ has no size
+    for (char* const* entry = environ; *entry != nullptr; ++entry) {
+        if (const std::string_view variable = *entry;
+            variable.starts_with("HSA_OVERRIDE_GFX_VERSION") && !variable.ends_with('=')) {
+            return variable;
+        }
+    }
+    return {};
+}
+
 std::string gpu_as_json(const Findings& gpu, std::size_t index) {
     Members metrics;
     for (std::size_t i = 0; i < kMetrics.size(); ++i) {
@@ -84,6 +96,7 @@ std::string report_as_json(const Findings& overall, const Libraries& libraries,
                 {"runtime", object({{"api", quoted(libraries.api)},
                                     {"library", quoted(libraries.runtime)},
                                     {"version", quoted(overall.runtime_version.str())},
+                                    {"override", quoted(architecture_override())},
                                     {"compiler", quoted(libraries.compiler)},
                                     {"compiler_version", quoted(overall.compiler_version.str())}})},
                 {"gpus", "[" + list + "]"}}) +

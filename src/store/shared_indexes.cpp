@@ -9,6 +9,7 @@
 #include "registry/media_type.hpp"
 #include "registry/transfer.hpp"
 #include "store/fetching.hpp"
+#include "store/intake.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
@@ -124,6 +125,47 @@ void share_indexes(const Image& image, Repository& repository, Workspace& worksp
     best_effort(share, [&](const Error& error) {
         workspace.reporter().warn(fmt::format("cannot share layer indexes: {}", error.what()));
     });
+}
+
+IndexDigests indexes_on_trust(const Image& image, const Store& store) {
+    IndexDigests trusted;
+    for (const Digest& diff_id : distinct_diff_ids(image.layers)) {
+        if (const auto index = store.indexes().find(diff_id, IndexCache::Origin::Shared)) {
+            trusted[diff_id] = index->digest();
+        }
+    }
+    return trusted;
+}
+
+IndexDigests indexes_shared_with(const Image& image, Repository& repository, Workspace& workspace) {
+    const IndexCache& indexes = workspace.store().indexes();
+    const auto shared = can_share(repository)
+                            ? repository.find_manifest({.tag = tag_for(image.digest())})
+                            : std::nullopt;
+    IndexDigests trusted;
+    for (Descriptor blob : shared ? shared->layers() : std::vector<Descriptor>()) {
+        const auto read = [&] {
+            const Digest diff_id = Digest::parse(blob.annotations[kDiffIdAnnotation]);
+            if (!path_exists(indexes.path_of(diff_id, IndexCache::Origin::Read)) ||
+                Digest::of(indexes.packed(diff_id)) != blob.digest) {
+                trusted[diff_id] = LayerIndex::unpack(repository.open_blob(blob), diff_id).digest();
+            }
+        };
+        best_effort(read, [](const Error& /*no build can have used a damaged one*/) {});
+    }
+    return trusted;
+}
+
+std::optional<Layer> find_false_index(const IndexDigests& trusted, const Image& image,
+                                      Workspace& workspace) {
+    std::vector<Layer> layers = image.layers;
+    std::erase_if(layers, [&](const Layer& layer) { return !trusted.contains(layer.diff_id); });
+    prepare_layers(layers, {.proof = true}, workspace);
+    const auto found = std::ranges::find_if(layers, [&](const Layer& layer) {
+        const auto own = workspace.store().indexes().find(layer.diff_id, IndexCache::Origin::Read);
+        return !own || own->digest() != trusted.at(layer.diff_id);
+    });
+    return found == layers.end() ? std::nullopt : std::optional(*found);
 }
 
 std::optional<Digest> indexed_image(std::string_view tag) {

@@ -163,8 +163,8 @@ def test_tileops_thresholds_and_peers(graft):
 
 
 def test_one_lucky_night_sets_no_bar_but_three_do(graft):
-    night(graft, 20, 0.5)
-    night(graft, 19, 1, status=3)
+    night(graft, 20, 1)
+    night(graft, 19, 0.5)
     assert [
         night(graft, age, latency)["baseline"]
         for age, latency in [(18, 1), (17, 1), (16, 0.5), (15, 1), (14, 0.8), (13, 0.8), (12, 0.8)]

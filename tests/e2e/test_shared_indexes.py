@@ -6,6 +6,7 @@ import pytest
 
 from helpers.archives import file, symlink, tar
 from helpers.graft import digest_of
+from helpers.registry import record_tag
 from helpers.server import Reply
 
 STEP = {"copy": {"from": "note", "to": "/link/note"}}
@@ -42,7 +43,12 @@ def test_a_second_empty_store_downloads_no_base_layer(graft, job, target):
     first, reads = job.publish()
     assert reads == 2
     hexes = [digest.split(":")[1] for digest in (job.base.tags()["latest"], digest_of(first))]
-    assert set(target.all_tags()) == {"nightly", f"sha256-{hexes[1]}", *[f"graft-index-1-{each}" for each in hexes]}
+    assert set(target.all_tags()) == {
+        "nightly",
+        record_tag("nightly"),
+        f"sha256-{hexes[1]}",
+        *[f"graft-index-1-{each}" for each in hexes],
+    }
     graft.use_empty_store()
     second, reads = job.publish()
     assert (digest_of(second), reads) == (digest_of(first), 0)

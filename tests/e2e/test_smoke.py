@@ -10,22 +10,13 @@ from pathlib import Path
 import pytest
 
 from helpers import downloads
-from helpers.archives import file, tar
+from helpers.archives import file, loaded_files, tar
+from helpers.checks import give_gpu
 from helpers.graft import BINARY, REPOSITORY
 
 SMOKE = BINARY.with_name("graft-smoke")
 STAND_IN = BINARY.with_name("libgpu-stand-in.so")
 pytestmark = pytest.mark.parametrize("machine", ["root"], indirect=True)
-
-
-def loaded_files(*programs):
-    """The libraries that they need, and the loader."""
-    paths = {
-        word
-        for word in subprocess.check_output(["ldd", *programs], text=True).split()
-        if word.startswith("/") and word[-1] != ":"
-    }
-    return [file(path[1:], Path(path).read_bytes(), mode=0o755) for path in sorted(paths)]
 
 
 def stand_in_at(directory, name="libamdhip64.so.6"):
@@ -67,6 +58,7 @@ def test_every_gpu_is_measured_and_the_runtime_is_named(smoke, target):
         "api": "hip",
         "library": "/opt/rocm/lib/libamdhip64.so.6",
         "version": "6.3.42134",
+        "override": "",
         "compiler": "/opt/rocm/lib/libamdhip64.so.6",
         "compiler_version": "",
     }
@@ -143,6 +135,39 @@ def test_no_gpu_is_told_from_no_runtime(machine, smoke, make_base, base, glibc):
     (machine.directory / "dev/kfd").unlink()
     result = smoke()
     assert result["status"] == "error" and "no GPU was found" in result["reason"]
+
+
+def test_the_driver_says_which_gpus_there_are(machine, image, target):
+    def publish(required, status, options="", **env):
+        recipe = machine.recipe(
+            image,
+            container={"options": options},
+            checks=[{"name": "gpu", "smoke": {}, "env": env}],
+            publish={"to": target.name, "floating": ["latest"], "require-gpus": [required]},
+        )
+        machine.run("publish", recipe, "--rebuild", status=status)
+        assert status == 0 or not target.tags()
+        [row] = machine.results()["checks"]
+        return row["status"], row["architecture"], row["reason"].split(":")[0]
+
+    # The stand-in always says gfx942, as a runtime with this override does.
+    machine.add_gpus(count=2, mode=0o666)
+    assert publish("gfx942", 3, HSA_OVERRIDE_GFX_VERSION="9.4.2") == ("passed", "", "")
+    give_gpu(machine, 90500)
+    assert publish("gfx942", 3, HSA_OVERRIDE_GFX_VERSION="9.4.2") == ("passed", "gfx950", "")
+    assert publish("gfx950", 3, STAND_IN_GPUS=0) == ("failed", "gfx950", "no-gpu")
+    machine.write(
+        "class/kfd/kfd/topology/nodes/2/properties", "simd_count 1216\ngfx_target_version 90500\ndrm_render_minor 129\n"
+    )
+    assert publish("gfx950", 3, STAND_IN_GPUS=1) == ("failed", "gfx950", "missing-gpu")
+    assert publish("gfx950", 0, "--gpus 1", STAND_IN_GPUS=1) == ("passed", "gfx950", "")
+    assert publish("gfx950", 0, STAND_IN_GPUS=2) == ("passed", "gfx950", "")
+
+
+def test_a_compiler_that_does_not_know_the_gpu_is_named_as_the_cause(machine):
+    result = subprocess.run([SMOKE, "--compile-for", "gfx9999"], capture_output=True, text=True, cwd=machine.directory)
+    report = json.loads(result.stdout)
+    assert report["verdict"] == "compile-failure" and "gfx9999" in report["reason"] and "TMPDIR" not in report["reason"]
 
 
 def test_by_itself_it_tells_no_permission_from_no_gpu(machine, image):

@@ -58,7 +58,7 @@ void reports(const std::string& input) {
     accepts([&] { render({}, load_history(file)); });
     accepts([&] {
         CheckResult result;
-        judge_smoke_report(input, result);
+        judge_smoke_report(input, 1, result);
         gpus_in_smoke_report(result);
     });
     static const Catalogue kCatalogue = Catalogue::parse(

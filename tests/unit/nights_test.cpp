@@ -22,10 +22,10 @@ public:
     Report next_night(const std::function<double(int)>& loss) {
         Night night{.origin = {.time = now() - UnixTime{86'400} * (kNights - nights_++)}};
         for (int i = 0; i < kMeasurements; ++i) {
-            const Tolerance tolerance{.lower_is_better = i % 2 == 0};
+            const Tolerance tolerance{.better = i % 2 == 0 ? Direction::Lower : Direction::Higher};
             night.measurements.push_back(
                 {.gauge = {.id = {.subject = fmt::format("{:03}", i)}, .tolerance = tolerance},
-                 .value = measure(tolerance.lower_is_better ? 1 + loss(i) : 1 - loss(i)),
+                 .value = measure(i % 2 == 0 ? 1 + loss(i) : 1 - loss(i)),
                  .origin = night.origin});
         }
         Report report = Report::compare(night, history_, {});
@@ -87,7 +87,7 @@ TEST_CASE("a step of 10% is caught on its first night, and stays flagged") {
     }
     CAPTURE(caught, lasting);
     CHECK(caught >= 5 * kMeasurements * 99 / 100);
-    CHECK(lasting >= 5 * kMeasurements * 95 / 100);  // not where only one night came before it
+    CHECK(lasting >= 5 * kMeasurements * 98 / 100);
 }
 
 TEST_CASE("a drift of 0.5% a night is caught within 25 nights") {

@@ -53,10 +53,6 @@ ProcessDefaults settings_of(const RunStep& step, const RunSettings& image) {
     return settings;
 }
 
-bool has_network(const RunStep& step, const CommandOptions& options) {
-    return (step.network == Network::Default ? options.network : step.network) != Network::None;
-}
-
 void execute(const CommandRun& run, const StepSecrets& secrets, IdleContainer& container,
              Reporter& reporter) {
     Output output(run.prefix, reporter);
@@ -130,6 +126,10 @@ LayerMembers run_in_image(const CommandRun& run, const fs::path& directory,
     LayerMembers members = read_upper_directory(upper, run.files);
     secrets.look_for_leaks(members, workspace.reporter());
     return members;
+}
+
+bool has_network(const RunStep& step, const CommandOptions& options) {
+    return (step.network == Network::Default ? options.network : step.network) != Network::None;
 }
 
 }  // namespace graft

@@ -40,4 +40,6 @@ std::string describe_for_cache(const RunStep& step, const RunSettings& image,
 LayerMembers run_in_image(const CommandRun& run, const fs::path& directory,
                           const CommandOptions& options, Workspace& workspace);
 
+bool has_network(const RunStep& step, const CommandOptions& options);
+
 }  // namespace graft

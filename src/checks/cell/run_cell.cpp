@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "checks/cell/early_end.hpp"
 #include "checks/cell/measurements.hpp"
 #include "checks/cell/smoke_report.hpp"
 #include "checks/cell/test_cases.hpp"
+#include "checks/shell/pipes.hpp"
 #include "checks/site/tools.hpp"
 #include "runtime/secrets.hpp"
 #include "support/cancel.hpp"
@@ -116,8 +118,9 @@ private:
             std::string failure;
             best_effort(
                 [&] {
-                    failure =
-                        failure_of(execute(phase, commands[i], site, ignore, ignore), commands[i]);
+                    const CheckCommand command =
+                        phase == "setup" ? with_strict_pipes(commands[i], site) : commands[i];
+                    failure = failure_of(execute(phase, command, site, ignore, ignore), command);
                 },
                 [&](const Error& error) { failure = "could not start: " + with_hint(error); });
             if (!failure.empty()) {
@@ -151,26 +154,40 @@ private:
         }
         Measurements measurements(check_->metrics);
         std::string report;
-        const LineReader measure = [&](std::string_view line) { measurements.see_output(line); };
+        EarlyEnd early_end;
+        const LineReader measure = [&](std::string_view line) {
+            measurements.see_output(line);
+            early_end.see_output(line);
+        };
         const LineReader also_report = [&](std::string_view line) {
             measure(line);
             report += check_->is_smoke ? line : "";
         };
-        const ProcessExit exit = execute("run", command, site, also_report, measure);
+        const ProcessExit exit =
+            execute("run", with_strict_pipes(command, site), site, also_report, measure);
         std::vector<std::string> problems;
         if (!exit.timed_out) {
             result_.exit_code = exit.status;
             problems = take_test_cases(*check_, files, result_);
             std::ranges::move(measurements.take(files, result_), std::back_inserter(problems));
         }
+        // pytest, unittest and GoogleTest all exit with 1 for failed tests.
+        const bool has_known_failure = std::ranges::any_of(result_.tests, failed_as_known);
         if (const std::string failure = failure_of(exit, command);
-            !failure.empty() && !fails_for_known_cases(result_)) {
+            !failure.empty() && !(has_known_failure && result_.exit_code == 1)) {
             problems.insert(problems.begin(), "it " + failure);
+        }
+        if (problems.empty() && early_end.was_aborted(result_)) {
+            problems.emplace_back("pytest was aborted before it had run all its tests");
+        } else if (const auto doubt = problems.empty() && has_known_failure
+                                          ? early_end.doubt(command, result_, site)
+                                          : std::nullopt) {
+            problems.push_back(*doubt);
         }
         result_.status = problems.empty() ? CheckStatus::Passed : CheckStatus::Failed;
         result_.reason = join(problems, "; ");
         if (check_->is_smoke && !exit.timed_out) {
-            judge_smoke_report(report, result_);
+            judge_smoke_report(report, context_->driver_gpus, result_);
         }
     }
 

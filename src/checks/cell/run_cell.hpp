@@ -14,6 +14,8 @@ struct CellContext {
     MountSources* mounts = nullptr;
     Workspace* workspace = nullptr;
     SiteMaker make_site;
+    /// How many of the GPUs that the driver names a cell is given.
+    std::size_t driver_gpus = 0;
     /// The harness is then told of no known-bad test, so that it runs them all.
     bool retries_known_bad = false;
 };

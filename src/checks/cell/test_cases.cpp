@@ -16,7 +16,7 @@ void excuse_test(TestCase& test, CheckResult& result) {
     const auto entry = std::ranges::find_if(result.known_bad, [&](const KnownBad& each) {
         return !each.test_case.empty() && test.matches(each.test_case);
     });
-    if (entry == result.known_bad.end()) {
+    if (entry == result.known_bad.end() || test.is_about_run) {
         return;
     }
     if (test.status == CheckStatus::Passed) {
@@ -48,8 +48,11 @@ std::vector<std::string> take_test_cases(const Check& check, const CellFiles& fi
         result.tests, [](const TestCase& test) { return test.status == CheckStatus::Skipped; });
     std::vector<std::string> failed;
     for (TestCase& test : result.tests) {
+        result.has_test_properties = result.has_test_properties || !test.properties.empty();
         excuse_test(test, result);
-        if (is_failure(test.status)) {
+        if (test.is_about_run) {
+            problems.push_back("junit: " + test.message);
+        } else if (is_failure(test.status)) {
             failed.push_back(test.label());
         }
     }
@@ -63,13 +66,9 @@ std::vector<std::string> take_test_cases(const Check& check, const CellFiles& fi
     return problems;
 }
 
-bool fails_for_known_cases(const CheckResult& result) {
-    // pytest, unittest and googletest all use 1 for failed tests. Any other status is something
-    // else.
-    return result.exit_code == 1 && std::ranges::any_of(result.tests, [](const TestCase& test) {
-               return test.status == CheckStatus::KnownBad &&
-                      test.properties.at(kExcused) != to_string(CheckStatus::Skipped);
-           });
+bool failed_as_known(const TestCase& test) {
+    return test.status == CheckStatus::KnownBad &&
+           test.properties.at(kExcused) != to_string(CheckStatus::Skipped);
 }
 
 }  // namespace graft

@@ -10,7 +10,7 @@ namespace graft {
 std::vector<std::string> take_test_cases(const Check& check, const CellFiles& files,
                                          CheckResult& result);
 
-/// Whether the command's status says no more than that some known-bad tests failed.
-bool fails_for_known_cases(const CheckResult& result);
+/// Whether the test ran and failed, and `take_test_cases` has excused it.
+bool failed_as_known(const TestCase& test);
 
 }  // namespace graft

@@ -1,62 +1,11 @@
-#include "publish/tag_rules.hpp"
+#include "publish/tags/move_tags.hpp"
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
-#include "support/text.hpp"
+#include "publish/tags/floating_tag.hpp"
+#include "support/cancel.hpp"
 
 namespace graft {
-namespace {
-
-std::vector<SourceCommit> commits_at(const std::string& tag, const RepositoryPtr& repository) {
-    try {
-        const auto manifest = repository->find_manifest({.tag = tag});
-        return manifest ? labelled_commits(load_image(repository, *manifest).config)
-                        : std::vector<SourceCommit>();
-    } catch (const Error& error) {
-        throw Error(ErrorKind::Failed,
-                    fmt::format("cannot tell which commit the tag '{}' has: {}", tag, error.what()),
-                    "try again, or move it all the same with --force");
-    }
-}
-
-std::string_view without_git_suffix(std::string_view url) {
-    consume_suffix(url, "/");
-    consume_suffix(url, ".git");
-    return url;
-}
-
-/// The checkout that `ours` would replace: the one at its path, or else one of its repository.
-std::optional<SourceCommit> counterpart(const SourceCommit& ours,
-                                        const std::vector<SourceCommit>& theirs) {
-    auto found = std::ranges::find(theirs, ours.path, &SourceCommit::path);
-    if (found == theirs.end() && !ours.url.empty()) {
-        found = std::ranges::find(
-            theirs, without_git_suffix(ours.url),
-            [](const SourceCommit& each) { return without_git_suffix(each.url); });
-    }
-    return found == theirs.end() ? std::nullopt : std::optional(*found);
-}
-
-/// By commit time. A rebase gives many commits the same one, and then git has to be asked.
-bool is_newer(const SourceCommit& theirs, const SourceCommit& ours,
-              const std::map<std::string, GitUrl>& urls, Workspace& workspace) {
-    if (theirs.time != ours.time || theirs.commit == ours.commit || !is_lower_hex(theirs.commit)) {
-        return theirs.time > ours.time;
-    }
-    bool descends = false;
-    if (urls.contains(ours.commit) || !ours.url.empty()) {
-        const GitUrl url =
-            urls.contains(ours.commit) ? urls.at(ours.commit) : GitUrl(ours.url, "/");
-        best_effort(
-            [&] { descends = is_ancestor(url, ours.commit, ours.time, theirs.commit, workspace); },
-            [](const Error& /*their commit is gone*/) {});
-    }
-    return descends;
-}
-
-}  // namespace
 
 void require_fixed_tags_free(const std::vector<std::string>& tags, const Digest& digest,
                              Repository& repository) {
@@ -70,28 +19,47 @@ void require_fixed_tags_free(const std::vector<std::string>& tags, const Digest&
     }
 }
 
-std::vector<std::string> permitted_tags(const PendingTags& tags, const Digest& digest,
-                                        const std::map<std::string, GitUrl>& urls,
-                                        const RepositoryPtr& repository, Workspace& workspace) {
-    require_fixed_tags_free(tags.fixed, digest, *repository);
-    const auto must_stay = [&](const std::string& tag) {
-        const std::vector<SourceCommit> current = commits_at(tag, repository);
-        return std::ranges::any_of(tags.commits, [&](const SourceCommit& ours) {
-            const auto theirs = counterpart(ours, current);
-            if (!theirs || !is_newer(*theirs, ours, urls, workspace)) {
-                return false;
-            }
-            workspace.reporter().warn(fmt::format(
-                "the tag '{}' stays: its image has a newer commit, {}, in {}; --force would move it",
-                tag, theirs->commit.substr(0, 12), theirs->path));
-            return true;
-        });
-    };
-    std::vector<std::string> permitted = tags.fixed;
-    std::ranges::copy_if(tags.floating, std::back_inserter(permitted), [&](const std::string& tag) {
-        return tags.commits.empty() || !must_stay(tag);
-    });
-    return permitted;
+std::vector<std::string> move_tags(const Image& image, const PendingTags& tags, TagRules rules,
+                                   const RepositoryPtr& repository, Workspace& workspace) {
+    std::optional<FileLock> lock;  // on this machine, publishes can simply take turns
+    if (!std::holds_alternative<InRegistry>(repository->place())) {
+        lock.emplace(TagRecordSlot::directory_in(workspace.store()), FileLock::Mode::Exclusive);
+    }
+    if (!rules.moves_fixed) {
+        require_fixed_tags_free(tags.fixed, image.digest(), *repository);
+    }
+    for (const SourceCommit& each : tags.commits) {
+        if (!each.url.empty()) {
+            rules.urls.try_emplace(each.commit, each.url, "/");
+        }
+    }
+    std::vector<FloatingTag> contested;
+    for (const std::string& tag : rules.moves_back ? std::vector<std::string>() : tags.floating) {
+        contested.emplace_back(
+            tag,
+            TagClaim{.image = image.digest(), .commits = tags.commits, .started = tags.started},
+            rules.urls, repository, workspace);
+    }
+    throw_if_cancelled();
+
+    std::vector<std::string> ours = rules.moves_back ? tags.all() : tags.fixed;
+    for (const std::string& tag : ours) {
+        if (lock || repository->resolve_tag(tag) != image.digest()) {
+            write_tag(image, tag, *repository, workspace.reporter());
+        }
+    }
+    for (const std::string& tag :
+         rules.moves_back&& tags.started ? tags.floating : std::vector<std::string>()) {
+        TagRecordSlot(tag, repository, workspace.store())
+            .write({.image = image.digest(), .started = now_in_milliseconds()},
+                   workspace.reporter());
+    }
+    for (FloatingTag& tag : contested) {
+        if (tag.settle(image.manifest)) {
+            ours.push_back(tag.name());
+        }
+    }
+    return ours;
 }
 
 void write_tag(const Image& image, const std::string& tag, Repository& repository,

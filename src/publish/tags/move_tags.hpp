@@ -1,6 +1,6 @@
 #pragma once
 
-#include "checks/stage.hpp"
+#include "publish/tags/image_order.hpp"
 
 namespace graft {
 
@@ -8,14 +8,21 @@ namespace graft {
 void require_fixed_tags_free(const std::vector<std::string>& tags, const Digest& digest,
                              Repository& repository);
 
-/// The tags that the image may get, with the floating ones last. Throws if a fixed one is taken. A
-/// floating one stays, with a warning, if its image has a newer commit of one of the repositories
-/// that this one was made from. `urls` says where a commit can be fetched, if its label does not.
-std::vector<std::string> permitted_tags(const PendingTags& tags, const Digest& digest,
-                                        const std::map<std::string, GitUrl>& urls,
-                                        const RepositoryPtr& repository, Workspace& workspace);
+struct TagRules {
+    /// A fixed tag may be taken from another image.
+    bool moves_fixed = false;
+    /// A floating tag may be taken from a newer image.
+    bool moves_back = false;
+    /// Where commits can be fetched, if their labels do not say.
+    CommitUrls urls;
+};
 
-/// With no rule applied.
+/// Gives an image its tags, the floating ones last, and returns those that now name it. It throws
+/// before writing any if a fixed one is taken. The repository must have the image's blobs.
+std::vector<std::string> move_tags(const Image& image, const PendingTags& tags, TagRules rules,
+                                   const RepositoryPtr& repository, Workspace& workspace);
+
+/// Writes one tag, with no rule applied.
 void write_tag(const Image& image, const std::string& tag, Repository& repository,
                Reporter& reporter);
 

@@ -12,6 +12,14 @@ namespace graft {
 namespace {
 
 constexpr std::size_t kMaxRows = 20'000;
+constexpr const char* kRandomPrompts = "random";
+
+/// ATOM's nightly sends random prompts. Its other kinds need another client, and take `isl` and
+/// `osl` as mere labels.
+Catalogue empty_benchmark_catalogue() {
+    return {.id = "result_filename",
+            .usual = {{"bench_kind", {kRandomPrompts}}, {"cadence", {Scenario().cadence}}}};
+}
 
 std::string text_in(const Json& object, const char* key) {
     return optional_member<std::string>(object, key);
@@ -44,7 +52,9 @@ std::vector<Scenario> scenarios_in(const Json& list) {
             {.input_length = each.at("isl").get<std::uint64_t>(),
              .output_length = each.at("osl").get<std::uint64_t>(),
              .concurrencies = each.at("concurrency").get<std::vector<std::uint64_t>>(),
-             .range_ratio = each.value("random_range_ratio", Scenario().range_ratio)});
+             .range_ratio = each.value("random_range_ratio", Scenario().range_ratio),
+             .cadence =
+                 member_if_given<std::string>(each, "cadence").value_or(Scenario().cadence)});
     }
     return scenarios;
 }
@@ -60,7 +70,7 @@ struct Band {
 
 void add_scenario_cells(const CellFields& variant, const std::vector<Scenario>& scenarios,
                         Band band, std::vector<CellFields>& rows) {
-    for (const auto& [isl, osl, concurrencies, ratio] : scenarios) {
+    for (const auto& [isl, osl, concurrencies, ratio, cadence] : scenarios) {
         for (const std::uint64_t conc : concurrencies) {
             if (conc >= band.least && conc <= band.most) {
                 const std::string name =
@@ -69,6 +79,7 @@ void add_scenario_cells(const CellFields& variant, const std::vector<Scenario>& 
                                                {"osl", osl},
                                                {"conc", conc},
                                                {"ratio", ratio},
+                                               {"cadence", cadence},
                                                {"result_filename", name}}));
                 rows.back().insert(variant.begin(), variant.end());
                 require_count_within(rows.size(), kMaxRows, "rows");
@@ -96,6 +107,10 @@ CellFields variant_fields(const Json& model, const Json& variant) {
          {"suffix", text_in(variant, "suffix")},
          {"model_path", variant.value("path", model.at("path").get<std::string>())},
          {"server_args", server_arguments(member(model, "config"), variant)},
+         {"bench_kind",
+          member_if_given<std::string>(variant, "bench_kind")
+              .value_or(
+                  member_if_given<std::string>(model, "bench_kind").value_or(kRandomPrompts))},
          {"bench_args", text_in(variant, "bench_args")},
          {"env_vars", join_given({text_in(model, "env_vars"), text_in(variant, "env_vars")}, "\n")},
          {"runner", model.at("runner")}});
@@ -104,7 +119,7 @@ CellFields variant_fields(const Json& model, const Json& variant) {
 /// models.json as an object, with variants and scenarios.
 Catalogue benchmarks_by_model(const Json& json, const std::vector<Scenario>& given) {
     constexpr std::uint64_t kUsualMostConcurrency = 256;
-    Catalogue catalogue{.id = "result_filename"};
+    Catalogue catalogue = empty_benchmark_catalogue();
     for (const Json& model : json.at("models")) {
         const Json& listed = member(model, "variants");
         for (const Json& variant : listed.empty() ? Json::array({Json::object()}) : listed) {
@@ -126,14 +141,16 @@ Catalogue benchmarks_by_model(const Json& json, const std::vector<Scenario>& giv
 /// models.json as a list of variants, which has no scenarios.
 Catalogue benchmarks_by_variant(std::vector<CellFields> variants,
                                 const std::vector<Scenario>& scenarios) {
-    Catalogue catalogue{.id = "result_filename"};
+    Catalogue catalogue = empty_benchmark_catalogue();
     for (CellFields& variant : variants) {
         rename(variant, "path", "model_path");
         rename(variant, "args", "server_args");
         for (const char* field : {"suffix", "server_args", "bench_args", "env_vars"}) {
             variant.try_emplace(field);
         }
+        variant.try_emplace("bench_kind", CellField{.text = kRandomPrompts});
         add_scenario_cells(catalogue.variants.emplace_back(variant), scenarios, {}, catalogue.rows);
+        variant.try_emplace("cadence", CellField{.text = Scenario().cadence});
         variant.try_emplace(catalogue.id, CellField{.text = result_name(variant)});
     }
     if (scenarios.empty()) {
@@ -176,8 +193,11 @@ Catalogue catalogue_of(const Json& json, const std::vector<Scenario>& scenarios)
         throw Error(ErrorKind::BadInput,
                     "it is not a benchmark catalogue, so it takes no 'scenarios'");
     }
-    return all_have("model_name") ? accuracy_tests(std::move(rows))
-                                  : Catalogue{.rows = std::move(rows)};
+    const bool is_atoms = std::ranges::any_of(rows, [](const CellFields& row) {
+        return row.contains("model_name") && row.contains("model_path");
+    });
+    return is_atoms || all_have("model_name") ? accuracy_tests(std::move(rows))
+                                              : Catalogue{.rows = std::move(rows)};
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ struct Scenario {
     std::uint64_t output_length = 0;
     std::vector<std::uint64_t> concurrencies;
     double range_ratio = 0.8;
+    std::string cadence = "nightly";
 };
 
 struct Catalogue {
@@ -24,6 +25,8 @@ struct Catalogue {
     std::vector<std::string> optional_fields;
     /// Of a benchmark catalogue: each way to serve a model, without any load.
     std::vector<CellFields> variants;
+    /// The conditions that hold wherever `where` does not name their field.
+    FieldFilter usual;
 
     /// `scenarios`, if there are any, take the place of a benchmark catalogue's own.
     static Catalogue parse(std::string_view json, std::string_view what,

@@ -24,6 +24,14 @@ using FieldFilter = std::map<std::string, std::vector<std::string>>;
 
 bool filter_matches(const FieldFilter& filter, const CellFields& fields);
 
+/// A value in lower case and without the spaces around it. People edit catalogues by hand, and
+/// such a slip must not take a cell out of the gate.
+std::string canonical_value(std::string_view text);
+
+/// Like `filter_matches`, on canonical values. The fields `check` and `cell` are names that tell
+/// cells apart, so they must match as they are.
+bool filter_selects(const FieldFilter& filter, const CellFields& fields);
+
 /// What is neither text nor a number becomes its JSON.
 void from_json(const nlohmann::json& json, CellField& field);
 void to_json(nlohmann::json& json, const CellField& field);

@@ -77,7 +77,7 @@ void require_field(const std::string& field, const FieldNames& known, const Valu
 class MatrixBuilder {
 public:
     MatrixBuilder(Catalogue catalogue, const Fields& settings, const SuiteContext& context)
-        : rows_(std::move(catalogue.rows)), context_(&context) {
+        : rows_(std::move(catalogue.rows)), usual_(std::move(catalogue.usual)), context_(&context) {
         note_fields();
         id_fields_ = settings.find("id") ? settings["id"].texts() : usual_id(catalogue.id);
         names_.insert(catalogue.optional_fields.begin(), catalogue.optional_fields.end());
@@ -92,8 +92,12 @@ public:
     }
 
     Matrix build(const Value& whole, const Fields& settings) && {
-        const std::vector<FieldFilter> wanted = filters(settings["where"]);
+        std::vector<FieldFilter> wanted = filters(settings["where"]);
         require_names_exist(wanted, settings["where"]);
+        wanted.resize(std::max<std::size_t>(wanted.size(), 1));
+        for (FieldFilter& filter : wanted) {
+            filter.insert(usual_.begin(), usual_.end());
+        }
         const Rows listed = rows_;
         for (const Value& item : settings["override"].items()) {
             apply_override(item);
@@ -122,7 +126,7 @@ public:
 private:
     static bool passes(const std::vector<FieldFilter>& any_of, const CellFields& row) {
         return any_of.empty() || std::ranges::any_of(any_of, [&](const FieldFilter& filter) {
-                   return filter_matches(filter, row);
+                   return filter_selects(filter, row);
                });
     }
 
@@ -154,9 +158,22 @@ private:
     [[nodiscard]] std::vector<FieldFilter> filters(const Value& list) const {
         std::vector<FieldFilter> parsed;
         for (const Value& item : list.items()) {
-            parsed.push_back(parse_filter(item, &names_));
+            for (const auto& [field, globs] : parsed.emplace_back(parse_filter(item, &names_))) {
+                require_one_spelling(field, item);
+            }
         }
         return parsed;
+    }
+
+    /// A row that spells the field otherwise would match no filter, and so drop out.
+    void require_one_spelling(const std::string& field, const Value& source) const {
+        for (const std::string& name : names_) {
+            if (name != field && canonical_value(name) == canonical_value(field)) {
+                throw source.error(
+                    fmt::format("some rows have the field '{}', and others '{}'", field, name),
+                    "spell it in one way");
+            }
+        }
     }
 
     /// A model that upstream has renamed must not drop out of the gate unnoticed.
@@ -174,7 +191,7 @@ private:
                         const Value& source) const {
         std::vector<std::string_view> values;
         for (const CellFields& row : rows_) {
-            if (filter_matches({{field, {glob}}}, row)) {
+            if (filter_selects({{field, {glob}}}, row)) {
                 return;
             }
             if (row.contains(field) && std::ranges::count(values, row.at(field).text) == 0) {
@@ -222,6 +239,7 @@ private:
     }
 
     Rows rows_;
+    FieldFilter usual_;
     const SuiteContext* context_;
     FieldNames names_;
     Strings id_fields_;

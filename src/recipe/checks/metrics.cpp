@@ -19,9 +19,9 @@ MetricScale parse_scale(const Fields& fields) {
                       .min = number_in(fields, "min"),
                       .max = number_in(fields, "max"),
                       .floor = number_in(fields, "floor")};
-    scale.lower_is_better = fields.find("better")
-                                ? fields["better"].choice({"higher", "lower"}) == 1
-                                : scale.max && !scale.min;
+    scale.better = fields.find("better")
+                       ? static_cast<Direction>(fields["better"].choice({"higher", "lower"}))
+                       : infer_direction(scale.unit, scale.min.has_value(), scale.max.has_value());
     if (const auto tolerance = fields.find("tolerance")) {
         scale.tolerance = tolerance->parsed(parse_share);
     }

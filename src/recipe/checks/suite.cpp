@@ -61,4 +61,11 @@ std::vector<std::string> Suite::architectures_for(const Check& cell) const {
     return needs_each && !architectures.empty() ? architectures : std::vector<std::string>{""};
 }
 
+std::vector<std::string> Suite::unexcused_architectures_for(const Check& cell) const {
+    std::vector<std::string> needed = architectures_for(cell);
+    std::erase_if(needed,
+                  [&](const std::string& each) { return excuse_for(cell, each).has_value(); });
+    return needed;
+}
+
 }  // namespace graft

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "recipe/checks/cell.hpp"
+#include "recipe/checks/direction.hpp"
 #include "recipe/container_options.hpp"
 #include "registry/image_config.hpp"
 #include "support/time.hpp"
@@ -57,7 +58,7 @@ struct MetricScale {
     std::string unit;
     std::optional<double> min;
     std::optional<double> max;
-    bool lower_is_better = false;
+    Direction better = Direction::Unknown;
     /// A change is a regression only if it is beyond both: a share of the baseline, and an amount.
     std::optional<double> tolerance;
     std::optional<double> floor;
@@ -145,6 +146,8 @@ struct Suite {
                                                      const std::string& architecture) const;
     /// Those on which the cell must pass; just "" if any runner will do.
     [[nodiscard]] std::vector<std::string> architectures_for(const Check& cell) const;
+    /// Those of them on which it is not known-bad.
+    [[nodiscard]] std::vector<std::string> unexcused_architectures_for(const Check& cell) const;
 };
 
 void from_json(const nlohmann::json& json, ContainerSettings& settings);

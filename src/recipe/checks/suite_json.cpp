@@ -154,13 +154,18 @@ void from_json(const Json& json, MetricScale& scale) {
     scale = {.unit = optional_member<std::string>(json, "unit"),
              .min = member_if_given<double>(json, "min"),
              .max = member_if_given<double>(json, "max"),
-             .lower_is_better = member(json, "better") == "lower",
              .tolerance = member_if_given<double>(json, "tolerance"),
              .floor = member_if_given<double>(json, "floor")};
+    scale.better = infer_direction(scale.unit, scale.min.has_value(), scale.max.has_value());
+    for (const Direction stated : {Direction::Higher, Direction::Lower, Direction::Unknown}) {
+        if (optional_member<std::string>(json, "better") == to_string(stated)) {
+            scale.better = stated;
+        }
+    }
 }
 
 void to_json(Json& json, const MetricScale& scale) {
-    json = {{"unit", scale.unit}, {"better", scale.lower_is_better ? "lower" : "higher"}};
+    json = {{"unit", scale.unit}, {"better", to_string(scale.better)}};
     set_if_given(json, "min", scale.min);
     set_if_given(json, "max", scale.max);
     set_if_given(json, "tolerance", scale.tolerance);

@@ -9,7 +9,8 @@ namespace graft {
 namespace {
 
 constexpr Tolerance kThroughputTolerance{.share = 0.05, .is_inclusive = true};
-constexpr Tolerance kLatencyTolerance{.lower_is_better = true, .share = 0.10, .is_inclusive = true};
+constexpr Tolerance kLatencyTolerance{
+    .better = Direction::Lower, .share = 0.10, .is_inclusive = true};
 
 std::optional<double> number_in(const Json& json, const char* key) {
     const Json& value = member(json, key);
@@ -78,8 +79,8 @@ void add_atom_result(const Json& json, const fs::path& file, Night& night) {
     const Origin origin{.time = time_of(optional_member<std::string>(json, "date")),
                         .image = optional_member<std::string>(json, "docker_image")};
     night.note_origin(origin);
-    night.formats.insert("atom");
-    night.gpus.insert(id.gpu);
+    night.scope.formats.insert("atom");
+    night.scope.gpus.insert(id.gpu);
 
     std::vector<std::string> problems;
     const double asked = number_in(json, "num_prompts").value_or(1);
@@ -109,7 +110,7 @@ void add_atom_result(const Json& json, const fs::path& file, Night& night) {
                            .status = problems.empty() ? CheckStatus::Passed : CheckStatus::Failed,
                            .message = join(problems, "; ")});
     if (!problems.empty()) {
-        night.accounted_for.insert(id.subject);
+        night.accounted_for[id.subject].insert(id.gpu);
     }
 }
 

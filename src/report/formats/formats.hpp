@@ -12,7 +12,7 @@ void add_junit(std::vector<TestCase> tests, const std::string& file, Night& nigh
 /// The latency in a test's TileOPs properties. A test whose properties are wrong becomes a failure.
 std::optional<Measurement> take_tileops_measurement(TestCase& test);
 /// Notes that a test gave no measurement, by its name alone if it never got to say its op.
-void account_for(const TestCase& test, Night& night);
+void account_for(const TestCase& test, const std::string& gpu, Night& night);
 Gauge tileops_gauge(std::string gpu, const std::string& op, const std::string& test);
 
 /// By its keys, or by its name, so that an empty one is not passed over.

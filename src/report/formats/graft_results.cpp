@@ -24,7 +24,7 @@ std::string commit_of(const Lock& lock) {
 
 /// Cards of one architecture differ in speed, so their name counts too.
 std::string gpu_of(const CheckResult& check, const Host& host) {
-    const std::string name = host.gpus.empty() ? "" : host.gpus.front().name;
+    const std::string name = check.gpu_name.empty() ? host.gpu_name() : check.gpu_name;
     return std::string(trim(check.architecture + " " + name));
 }
 
@@ -43,32 +43,45 @@ std::optional<AtomConfiguration> atom_configuration_of(CellFields fields) {
                              .conc = *conc};
 }
 
+/// A cell that failed for its tests alone is no further failure.
+bool is_told_by_its_tests(const CheckResult& check) {
+    return check.status == CheckStatus::Failed &&
+           std::ranges::any_of(check.tests, is_failure, &TestCase::status) &&
+           std::ranges::all_of(check.metrics, [](const MetricValue& metric) {
+               return metric.value && metric.scale.breach(*metric.value).empty();
+           });
+}
+
 void add_cell(const CheckResult& check, const Measurement& common, Night& night) {
-    night.tests.push_back(
-        {.group = check.name, .name = check.cell, .status = check.status, .message = check.reason});
+    const std::string& gpu = common.gauge.id.gpu;
+    if (!is_told_by_its_tests(check)) {
+        night.tests.push_back({.group = check.name,
+                               .name = check.cell,
+                               .status = check.status,
+                               .message = check.reason});
+    }
     for (TestCase test : check.tests) {
         test.group = check.label() + " " + test.group;
         night.tests.push_back(std::move(test));
     }
     if (check.status != CheckStatus::Passed) {
-        night.accounted_for.insert(check.label());
+        night.accounted_for[check.label()].insert(gpu);
     }
     for (const auto& [name, value, scale] : check.metrics) {
-        if (value.value_or(1) <= 0 && scale.lower_is_better &&
-            std::ranges::count(split("s ms us ns", ' '), scale.unit) > 0) {
+        if (value.value_or(1) <= 0 && scale.better == Direction::Lower &&
+            is_time_unit(scale.unit)) {
             night.add_failure(check.label(), name, "its time is zero or less");
             night.tests.back().suite = check.label();
-            night.accounted_for.insert(check.label());
+            night.accounted_for[check.label()].insert(gpu);
         } else if (value && check.status != CheckStatus::KnownBad) {
             Measurement& measurement = night.measurements.emplace_back(common);
             measurement.value = *value;
-            measurement.gauge = {
-                .id = {.gpu = common.gauge.id.gpu, .subject = check.label(), .metric = name},
-                .format = "graft",
-                .unit = scale.unit,
-                .tolerance = {.lower_is_better = scale.lower_is_better,
-                              .share = scale.tolerance.value_or(Tolerance().share),
-                              .floor = scale.floor.value_or(0)}};
+            measurement.gauge = {.id = {.gpu = gpu, .subject = check.label(), .metric = name},
+                                 .format = "graft",
+                                 .unit = scale.unit,
+                                 .tolerance = {.better = scale.better,
+                                               .share = scale.tolerance.value_or(Tolerance().share),
+                                               .floor = scale.floor.value_or(0)}};
         } else if (check.status == CheckStatus::Passed) {
             night.add_failure(check.label(), name, "the metric has no value");
         }
@@ -78,17 +91,20 @@ void add_cell(const CheckResult& check, const Measurement& common, Night& night)
 void add_inner_benchmarks(const fs::path& junit, const std::map<std::string, Measurement>& cells,
                           Night& night) {
     for (TestCase& test : parse_junit(read_file(junit), junit.native())) {
-        if (test.status != CheckStatus::Passed || !cells.contains(test.suite)) {
-            account_for(test, night);
+        if (!cells.contains(test.suite)) {
+            continue;
+        }
+        const Measurement& common = cells.at(test.suite);
+        if (test.status != CheckStatus::Passed) {
+            account_for(test, common.gauge.id.gpu, night);
         } else if (auto measurement = take_tileops_measurement(test)) {
-            const Measurement& common = cells.at(test.suite);
             measurement->gauge.id.gpu = common.gauge.id.gpu;
             measurement->origin = common.origin;
             measurement->cell = common.cell;
             night.measurements.push_back(*std::move(measurement));
-            night.formats.insert("junit");
+            night.scope.formats.insert("junit");
         } else if (is_failure(test.status)) {
-            account_for(test, night);
+            account_for(test, common.gauge.id.gpu, night);
             night.tests.push_back(test);
         }
     }
@@ -101,17 +117,23 @@ void add_graft_results(const Results& results, Night& night) {
                         .image = results.image(),
                         .commit = results.record ? commit_of(results.record->lock) : ""};
     night.note_origin(origin);
-    night.formats.insert("graft");
+    night.scope.formats.insert("graft");
     std::map<std::string, Measurement> cells;
-    for (const CheckResult& check : results.checks) {
+    night.attendance.add(results);
+    const bool is_quiet = !results.standing.empty();
+    for (const CheckResult& check : is_quiet ? results.standing : results.checks) {
+        if (check.is_unchosen()) {
+            continue;
+        }
         const Measurement common{.gauge = {.id = {.gpu = gpu_of(check, results.host)}},
                                  .origin = origin,
                                  .cell = check.label(),
                                  .is_of_failed_cell = is_failure(check.status),
+                                 .is_standing = is_quiet,
                                  .atom = atom_configuration_of(check.fields)};
         add_cell(check, common, night);
         cells[check.label()] = common;
-        night.gpus.insert(common.gauge.id.gpu);
+        night.scope.gpus.insert(common.gauge.id.gpu);
     }
     for (const std::string& problem : results.unproven) {
         night.add_failure("publish", "", problem);
@@ -120,7 +142,8 @@ void add_graft_results(const Results& results, Night& night) {
         night.add_failure("input", results.file, "it has no checks");
     }
     if (const fs::path junit = results.file.parent_path() / ResultsDirectory::kJunitFile;
-        results.file.filename() == ResultsDirectory::kResultFile && path_exists(junit)) {
+        !is_quiet && results.file.filename() == ResultsDirectory::kResultFile &&
+        path_exists(junit)) {
         add_inner_benchmarks(junit, cells, night);
     }
 }

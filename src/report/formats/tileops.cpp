@@ -57,7 +57,7 @@ Gauge tileops_gauge(std::string gpu, const std::string& op, const std::string& t
                    .metric = "latency"},
             .format = "junit",
             .unit = "ms",
-            .tolerance = {.lower_is_better = true, .share = 0.10, .floor = 0.01}};
+            .tolerance = {.better = Direction::Lower, .share = 0.10, .floor = 0.01}};
 }
 
 std::optional<Measurement> take_tileops_measurement(TestCase& test) {
@@ -92,15 +92,16 @@ std::optional<Measurement> take_tileops_measurement(TestCase& test) {
                        .peers = peers_in(properties, latency)};
 }
 
-void account_for(const TestCase& test, Night& night) {
+void account_for(const TestCase& test, const std::string& gpu, Night& night) {
     const auto op = test.properties.find("op");
-    night.accounted_for.insert(op == test.properties.end()
-                                   ? test.name
-                                   : tileops_gauge("", op->second, test.name).id.subject);
+    const std::string subject = op == test.properties.end()
+                                    ? test.name
+                                    : tileops_gauge("", op->second, test.name).id.subject;
+    night.accounted_for[subject].insert(gpu);
 }
 
 void add_junit(std::vector<TestCase> tests, const std::string& file, Night& night) {
-    night.formats.insert("junit");
+    night.scope.formats.insert("junit");
     if (std::ranges::all_of(
             tests, [](const TestCase& test) { return test.status == CheckStatus::Skipped; })) {
         night.add_failure("input", file, "no test ran");
@@ -111,7 +112,7 @@ void add_junit(std::vector<TestCase> tests, const std::string& file, Night& nigh
         if (auto measurement = take_tileops_measurement(test)) {
             night.measurements.push_back(*std::move(measurement));
         } else if (test.status != CheckStatus::Passed) {
-            account_for(test, night);
+            account_for(test, "", night);
         }
         night.tests.push_back(std::move(test));
     }

@@ -35,7 +35,7 @@ bool Baseline::add(double night, bool is_accepted, const Tolerance& tolerance) {
     if (better.size() >= kMajority) {
         values = std::exchange(better, {});
         remembered.reset();
-    } else if (values.size() < (is_worse || !better.empty() ? kMajority : kNights)) {
+    } else if (!is_worse && values.size() < (better.empty() ? kNights : kMajority)) {
         values.push_back(night);
         remembered.reset();
     }

@@ -45,17 +45,25 @@ std::optional<Origin> History::last_measured(const std::string& subject,
     return last;
 }
 
-void History::record(const Measurement& measurement, bool is_accepted) {
+void History::record(const Measurement& measurement, bool is_accepted, const ReportScope& scope) {
     if (measurement.is_of_failed_cell) {  // it must never become a baseline
         return;
     }
     const Origin& origin = measurement.origin;
+    Series& own = series[measurement.gauge.id];
+    own.gauge = measurement.gauge;
+    own.cell = measurement.cell;
+    own.scope = scope;
+    if (measurement.is_standing && !is_accepted &&
+        std::ranges::any_of(own.points, [&](const Point& point) {
+            return runs[point.run].image == origin.image;
+        })) {
+        return;  // one measurement must not count as several nights
+    }
     if (runs.empty() || runs.back().time != origin.time || runs.back().image != origin.image ||
         runs.back().commit != origin.commit) {
         runs.push_back(origin);
     }
-    Series& own = series[measurement.gauge.id];
-    own.gauge = measurement.gauge;
     std::erase_if(own.points, [&](const Point& point) {
         // What was accepted is that value, and not whatever a rerun may give.
         return runs[point.run].is_rerun_of(origin) && (is_accepted || !point.is_accepted);

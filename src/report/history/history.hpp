@@ -18,6 +18,10 @@ struct History {
 
     struct Series {
         Gauge gauge;
+        /// The label of the cell that gives it, if one does.
+        std::string cell;
+        /// That of the report which last recorded it. A later one for any part of it must have it.
+        ReportScope scope;
         /// What the points that have been pruned came to.
         Baseline pruned;
         /// Oldest first.
@@ -45,7 +49,7 @@ struct History {
                                                       const std::string& image) const;
 
     /// A rerun takes the place of its earlier value, so that each night counts once.
-    void record(const Measurement& measurement, bool is_accepted);
+    void record(const Measurement& measurement, bool is_accepted, const ReportScope& scope = {});
     /// Drops the nights that are that much older than the newest, and keeps what they did to the
     /// baselines.
     void prune(std::chrono::seconds age);

@@ -19,7 +19,6 @@ void series_fields(Series& series, const Visit& visit) {
     visit("metric", series.gauge.id.metric);
     visit("source", series.gauge.format);
     visit("unit", series.gauge.unit);
-    visit("lower_is_better", series.gauge.tolerance.lower_is_better);
     visit("tolerance", series.gauge.tolerance.share);
     visit("floor", series.gauge.tolerance.floor);
     visit("inclusive", series.gauge.tolerance.is_inclusive);
@@ -38,6 +37,14 @@ const Json::array_t& list_in(const Json& json, const char* key) {
     return json.at(key).get_ref<const Json::array_t&>();
 }
 
+Direction direction_in(const Json& series) {
+    if (series.at("lower_is_better").get<bool>()) {
+        return Direction::Lower;
+    }
+    return optional_member<bool>(series, "has_no_direction") ? Direction::Unknown
+                                                             : Direction::Higher;
+}
+
 History decode(const Json& json) {
     History history;
     for (const Json& run : list_in(json, "runs")) {
@@ -48,6 +55,10 @@ History decode(const Json& json) {
     for (const Json& item : list_in(json, "measurements")) {
         History::Series series;
         series_fields(series, ReadMembers(item));
+        series.gauge.tolerance.better = direction_in(item);
+        series.cell = optional_member<std::string>(item, "cell");
+        series.scope = {.gpus = optional_member<std::set<std::string>>(item, "with_gpus"),
+                        .formats = optional_member<std::set<std::string>>(item, "with_sources")};
         const auto runs = item.at("runs").get<std::vector<std::size_t>>();
         const auto values = item.at("values").get<std::vector<double>>();
         const auto accepted = item.at("accepted").get<std::set<std::size_t>>();
@@ -116,6 +127,12 @@ std::string encode_history(const History& history) {
         Json item = {
             {"runs", Json::array()}, {"values", Json::array()}, {"accepted", Json::array()}};
         series_fields(series, WriteMembers(item));
+        const Direction better = series.gauge.tolerance.better;
+        item.update({{"lower_is_better", better == Direction::Lower},
+                     {"has_no_direction", better == Direction::Unknown},
+                     {"cell", series.cell},
+                     {"with_gpus", series.scope.gpus},
+                     {"with_sources", series.scope.formats}});
         for (const auto& [run, value, is_accepted] : series.points) {
             const auto [number, is_new] = numbers.try_emplace(run, numbers.size());
             if (const Origin& origin = history.runs[run]; is_new) {

@@ -25,7 +25,7 @@ Json encode(const Comparison& each) {
                  {"trend", to_string(each.trend)},
                  {"value", each.measurement.value},
                  {"unit", unit},
-                 {"better", tolerance.lower_is_better ? "lower" : "higher"},
+                 {"better", to_string(tolerance.better)},
                  {"tolerance", tolerance.share},
                  {"baseline", nullable(each.expected.baseline)},
                  {"nights", each.expected.nights},

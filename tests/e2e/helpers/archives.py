@@ -6,6 +6,7 @@ import gzip
 import hashlib
 import io
 import stat
+import subprocess
 import tarfile
 import zipfile
 from pathlib import Path
@@ -70,6 +71,21 @@ def shell_layer():
         file("etc/passwd", "root:x:0:0::/root:/bin/sh\njenkins:x:1000:1001::/home/jenkins:\n"),
         file("etc/group", "root:x:0:\nvideo:x:44:jenkins\njenkins:x:1001:\n"),
     )
+
+
+def loaded_files(*programs):
+    """The libraries that they need, and the loader."""
+    paths = {
+        word
+        for word in subprocess.check_output(["ldd", *programs], text=True).split()
+        if word.startswith("/") and word[-1] != ":"
+    }
+    return [file(path[1:], Path(path).read_bytes(), mode=0o755) for path in sorted(paths)]
+
+
+def program_layer(path):
+    """One of this machine's programs, and what it loads."""
+    return tar(file(path[1:], Path(path).read_bytes(), mode=0o755), *loaded_files(path))
 
 
 class Executable(bytes):

@@ -28,6 +28,14 @@ NEW_WHEELS = Wheels(*[f"{name}=={new}" for name, (_, new) in PUBLISHED.items()])
 SETUPTOOLS = Wheels("setuptools==75.8.0")
 NVRTC = Wheels("nvidia-cuda-nvrtc-cu12==12.6.77")
 VALIDATORS = VirtualEnvironment("cyclonedx-python-lib[json-validation]==11.14.0", "in-toto-attestation==0.9.3")
+JUNIT_PRODUCERS = VirtualEnvironment(
+    "pytest==8.3.4",
+    "pytest-rerunfailures==15.0",
+    "pytest-subtests==0.14.1",
+    "pytest-timeout==2.3.1",
+    "pytest-xdist==3.6.1",
+    "unittest-xml-reporting==3.2.0",
+)
 
 DOCKER = DebianPackages("docker.io", "containerd")
 SLURM = DebianPackages(
@@ -66,7 +74,7 @@ BOOKWORM_WITH_ONLY_GIT = DebianSystem("ca-certificates", "git", release="bookwor
 
 def fetch_all():
     wanted = [OLD_WHEELS, NEW_WHEELS, SETUPTOOLS, NVRTC, VALIDATORS, DOCKER, SLURM, SUPPLY_CHAIN, SECOND_REGISTRY]
-    wanted += [BOOKWORM, TRIXIE, TRIXIE_WITH_APPARMOR]
+    wanted += [JUNIT_PRODUCERS, BOOKWORM, TRIXIE, TRIXIE_WITH_APPARMOR]
     if shutil.which("micromamba"):
         wanted += [CONDA_PYTHON, PYTORCH_CONDA_PYTHON, HIP_6, GLIBC_2_28, OLDEST_LIBRARIES, ACTIONLINT]
     for download in wanted:

@@ -40,6 +40,11 @@ def sha256(data):
     return "sha256:" + hashlib.sha256(data).hexdigest()
 
 
+def record_tag(floating):
+    """The tag under which graft records when it moved a floating one."""
+    return sha256(floating.encode()).replace(":", "-")
+
+
 def basic(user, password):
     return base64.b64encode(f"{user}:{password}".encode()).decode()
 

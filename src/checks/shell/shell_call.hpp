@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace graft {
+
+/// Where a shell and what it runs stand in a list of arguments.
+struct ShellCall {
+    std::size_t shell = 0;
+    std::size_t operand = 0;
+    /// Whether the operand is the text after `-c`. Otherwise it is a script's path.
+    bool is_text = false;
+
+    /// The shell may follow a wrapper, as in `env A=b bash -c TEXT`.
+    static std::optional<ShellCall> find_in(const std::vector<std::string>& arguments);
+};
+
+/// The last part of a program's path.
+std::string_view program_name(std::string_view path);
+
+/// Whether the path names sh, bash or another shell of that family.
+bool is_shell(std::string_view path);
+
+}  // namespace graft

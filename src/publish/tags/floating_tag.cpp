@@ -1,0 +1,122 @@
+#include "publish/tags/floating_tag.hpp"
+
+#include <fmt/core.h>
+
+#include "support/cancel.hpp"
+
+namespace graft {
+
+FloatingTag::FloatingTag(std::string name, TagClaim ours, const CommitUrls& urls,
+                         RepositoryPtr repository, Workspace& workspace)
+    : name_(std::move(name)),
+      ours_(std::move(ours)),
+      urls_(&urls),
+      repository_(std::move(repository)),
+      workspace_(&workspace),
+      slot_(name_, repository_, workspace.store()),
+      newest_(ours_) {
+    look();
+    if (holder_ && holder_ != ours_.image) {
+        consider(*holder_);
+    }
+    first_record_ = record_;
+}
+
+bool FloatingTag::settle(const Manifest& ours) {
+    constexpr int kMostRounds = 8;
+    bool must_write = holder_ != newest_.image;
+    for (int round = 0; must_write || round > 0; ++round) {
+        if (round == kMostRounds) {
+            throw Error(
+                ErrorKind::Failed,
+                fmt::format("something else is moving the tag '{}' at the same time", name_),
+                "run this again when that has ended");
+        }
+        if (must_write) {
+            repository_->put_manifest(newest_.image == ours_.image
+                                          ? ours
+                                          : repository_->manifest({.digest = newest_.image}),
+                                      name_);
+            workspace_->reporter().note(
+                newest_.image == ours_.image
+                    ? fmt::format("tagged {}:{}", repository_->name(), name_)
+                    : fmt::format("gave {}:{} back to a newer image", repository_->name(), name_));
+        }
+        look();
+        if (record_ && record_->image != newest_.image) {
+            consider(record_->image);
+        }
+        if (holder_ && holder_ != newest_.image && !consider(*holder_)) {
+            must_write = false;  // its publish is about to write the record that will tell
+            cancellable_sleep(std::chrono::milliseconds(100) * (1U << std::min(round, 4)));
+            continue;
+        }
+        must_write = holder_ != newest_.image;
+        if (!must_write && !update_record()) {
+            break;
+        }
+    }
+    if (newest_.image != ours_.image) {
+        workspace_->reporter().warn(fmt::format(
+            "the tag '{}' stays: its image {}; --force would move it", name_, why_newer_));
+    }
+    return newest_.image == ours_.image;
+}
+
+/// The record is read first. It is written last, so it is then never ahead of the tag.
+void FloatingTag::look() {
+    record_ = slot_.read();
+    // A time in the future is from a wrong clock, and must not hold the tag until then.
+    if (record_ == first_record_ || (record_ && record_->started > now_in_milliseconds())) {
+        record_.reset();
+    }
+    holder_ = repository_->resolve_tag(name_);
+}
+
+TagClaim FloatingTag::claim_of(const Digest& image) const {
+    TagClaim claim{.image = image};
+    if (record_ && record_->image == image) {
+        claim.started = record_->started;
+    }
+    try {
+        if (!ours_.commits.empty()) {
+            claim.commits = labelled_commits(
+                load_image(repository_, repository_->manifest({.digest = image})).config);
+        }
+    } catch (const Error& error) {
+        throw Error(
+            error.kind() == ErrorKind::Interrupted ? error.kind() : ErrorKind::Failed,
+            fmt::format("cannot tell which commit the tag '{}' has: {}", name_, error.what()),
+            "try again, or move it all the same with --force");
+    }
+    return claim;
+}
+
+bool FloatingTag::consider(const Digest& image) {
+    const TagClaim rival = image == ours_.image ? ours_ : claim_of(image);
+    const CommitLeads leads = compare_commits(newest_.commits, rival.commits, *urls_, *workspace_);
+    std::partial_ordering order = leads.order();
+    if (order == std::partial_ordering::unordered && newest_.started && rival.started) {
+        order = std::tie(*newest_.started, newest_.image) <=> std::tie(*rival.started, rival.image);
+    }
+    if (std::is_lt(order)) {
+        newest_ = rival;
+        why_newer_ = leads.right && !leads.left
+                         ? fmt::format("has a newer commit, {}, in {}",
+                                       leads.right->commit.substr(0, 12), leads.right->path)
+                         : "is from a later publish";
+    }
+    return order != std::partial_ordering::unordered;
+}
+
+bool FloatingTag::update_record() {
+    if (!newest_.started ||
+        (record_ && record_->image == newest_.image && record_->started >= *newest_.started) ||
+        *newest_.started > now_in_milliseconds()) {
+        return false;
+    }
+    return slot_.write({.image = newest_.image, .started = *newest_.started},
+                       workspace_->reporter());
+}
+
+}  // namespace graft

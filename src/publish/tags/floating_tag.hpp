@@ -1,0 +1,56 @@
+#pragma once
+
+#include "publish/tags/image_order.hpp"
+#include "publish/tags/tag_record.hpp"
+
+namespace graft {
+
+/// An image that has a floating tag, or wants it.
+struct TagClaim {
+    Digest image;
+    std::vector<SourceCommit> commits;
+    std::optional<UnixMilliseconds> started;
+};
+
+/// Leaves a floating tag on the newest image that wants it: by their commits, and where those do
+/// not tell, by when their publishes started.
+///
+/// Registries have no conditional write, so one publish can overwrite another's tag unawares. Each
+/// therefore writes the tag, reads the tag's record, and only then writes the record. Whichever
+/// finishes last has seen the other, and gives the tag back if the other is newer.
+class FloatingTag {
+public:
+    /// Looks at the tag and writes nothing. Throws if its image cannot be read.
+    FloatingTag(std::string name, TagClaim ours, const CommitUrls& urls, RepositoryPtr repository,
+                Workspace& workspace);
+
+    /// Returns whether the tag now names our image, whose manifest this is. Otherwise it warns.
+    bool settle(const Manifest& ours);
+
+    [[nodiscard]] const std::string& name() const { return name_; }
+
+private:
+    void look();
+    [[nodiscard]] TagClaim claim_of(const Digest& image) const;
+    /// Takes the image for the newest if it is newer. Returns whether the two could be ordered.
+    bool consider(const Digest& image);
+    /// Returns whether it wrote one.
+    bool update_record();
+
+    std::string name_;
+    TagClaim ours_;
+    const CommitUrls* urls_;
+    RepositoryPtr repository_;
+    Workspace* workspace_;
+    TagRecordSlot slot_;
+
+    TagClaim newest_;
+    std::string why_newer_;
+    std::optional<Digest> holder_;
+    std::optional<TagRecord> record_;
+    /// The record from before our write. It counts only for the image that had the tag then, since
+    /// somebody may have moved the tag by hand.
+    std::optional<TagRecord> first_record_;
+};
+
+}  // namespace graft

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <compare>
+
+#include "checks/stage.hpp"
+
+namespace graft {
+
+/// Where commits can be fetched, by their ids.
+using CommitUrls = std::map<std::string, GitUrl>;
+
+/// Of the repositories that two images were both made from, one in which each image is ahead.
+struct CommitLeads {
+    std::optional<SourceCommit> left;
+    std::optional<SourceCommit> right;
+
+    /// An image is newer if it alone is ahead somewhere. Otherwise the two are unordered.
+    [[nodiscard]] std::partial_ordering order() const;
+};
+
+CommitLeads compare_commits(const std::vector<SourceCommit>& left,
+                            const std::vector<SourceCommit>& right, const CommitUrls& urls,
+                            Workspace& workspace);
+
+}  // namespace graft

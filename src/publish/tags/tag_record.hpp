@@ -1,0 +1,40 @@
+#pragma once
+
+#include "store/workspace.hpp"
+
+namespace graft {
+
+/// Which image graft last gave a floating tag, and when the `publish` behind that started. An
+/// image cannot carry the time itself, since its digest must follow from its inputs.
+struct TagRecord {
+    Digest image;
+    UnixMilliseconds started = 0;
+
+    bool operator==(const TagRecord&) const = default;
+};
+
+/// The place of one floating tag's record. In a registry it is a small manifest under the tag
+/// `sha256-HEX`, where HEX is the hash of the floating tag's name: tools know tags of that form to
+/// be no images. For a layout or a local name it is a file in the store.
+class TagRecordSlot {
+public:
+    TagRecordSlot(const std::string& tag, RepositoryPtr repository, const Store& store);
+
+    /// Returns nothing if there is no record, or if it is damaged.
+    [[nodiscard]] std::optional<TagRecord> read() const;
+    /// Returns whether it could. The tag has moved by then, so a refusal is a warning.
+    bool write(const TagRecord& record, Reporter& reporter) const;
+
+    /// The directory of the records that are files.
+    static fs::path directory_in(const Store& store);
+
+private:
+    void store(const TagRecord& record) const;
+
+    RepositoryPtr repository_;
+    std::string tag_;
+    /// Empty for a registry.
+    fs::path file_;
+};
+
+}  // namespace graft

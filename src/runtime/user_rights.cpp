@@ -1,0 +1,125 @@
+#include "runtime/user_rights.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "support/cancel.hpp"
+#include "support/error.hpp"
+
+namespace graft {
+namespace {
+
+constexpr std::uint32_t kMayWrite = 2;
+constexpr std::uint32_t kMaySearch = 1;
+
+std::uint32_t owner_bits(const Entry& entry) {
+    return entry.mode >> 6U & 7U;
+}
+
+}  // namespace
+
+UserRights::UserRights(const MergedView& files, Account account)
+    : files_(&files), account_(std::move(account)) {
+    plan(files.root(), Entry::directory({}));
+    constexpr std::size_t kMostMounts = 20'000;
+    if (read_only_.size() > kMostMounts) {
+        throw Error(
+            ErrorKind::Failed,
+            "with a single id, the image's owners are too mixed to give its user the right permissions",
+            "run as root, or with subordinate ids; 'graft doctor' says how to get them");
+    }
+}
+
+void UserRights::apply_modes(const fs::path& root) const {
+    for (const auto& [path, mode] : modes_) {
+        checked(chmod((root / path.relative()).c_str(), mode), "set the mode of", path.str());
+    }
+}
+
+std::vector<ImagePath> UserRights::read_only_paths(const std::vector<ImagePath>& mount_points,
+                                                   const ImagePath& workdir) const {
+    const auto resolve = [&](const ImagePath& path) { return files_->resolve(path); };
+    std::vector<ImagePath> mounted;
+    std::ranges::transform(mount_points, std::back_inserter(mounted), resolve);
+
+    // The runtime makes the missing directories, and they would belong to root.
+    std::vector<ImagePath> paths = read_only_;
+    std::vector<ImagePath> made = mounted;
+    made.push_back(resolve(workdir));
+    for (ImagePath path : made) {
+        if (!path.is_root() && !files_->exists(path)) {
+            while (!path.parent().is_root() && !files_->exists(path.parent())) {
+                path = path.parent();
+            }
+            paths.push_back(path);
+        }
+    }
+    std::erase_if(paths, [&](const ImagePath& path) {
+        return std::ranges::any_of(mounted, [&](const ImagePath& target) {
+            return path == target || path.is_below(target);
+        });
+    });
+    for (const char* roots_own : {"/dev", "/etc/hostname", "/etc/hosts", "/etc/resolv.conf"}) {
+        paths.push_back(resolve(ImagePath::parse(roots_own)));
+    }
+    return paths;
+}
+
+std::uint32_t UserRights::rights_on(const Entry& entry) const {
+    if (entry.owner.uid == account_.owner.uid) {
+        return owner_bits(entry);
+    }
+    const bool is_member = entry.owner.gid == account_.owner.gid ||
+                           std::ranges::count(account_.groups, entry.owner.gid) > 0;
+    return entry.mode >> (is_member ? 3U : 0U) & 7U;
+}
+
+bool UserRights::plan(const MergedView::Found& found, const Entry& entry) {
+    if (entry.type == EntryType::Symlink) {
+        return true;
+    }
+    const std::uint32_t rights = rights_on(entry);
+    const bool may_write = (rights & kMayWrite) != 0;
+    bool is_sealed = !may_write && entry.owner.uid != account_.owner.uid && !found.path.is_root();
+    std::vector<MergedView::Found> sealed;
+    if (entry.is_directory() && (rights & kMaySearch) != 0) {
+        throw_if_cancelled();
+        for (MergedView::Found& child : found.children()) {
+            if (plan(child, child.entry())) {
+                sealed.push_back(std::move(child));
+            } else {
+                is_sealed = false;
+            }
+        }
+    }
+    if (!is_sealed) {
+        for (const MergedView::Found& child : sealed) {
+            protect(child.path, child.entry(), may_write && (entry.mode & S_ISVTX) == 0);
+        }
+    }
+    const std::uint32_t differences = rights ^ owner_bits(entry);
+    if ((is_sealed ? differences & ~kMayWrite : differences) != 0) {
+        set_owner_bits(found.path, entry);
+    }
+    return is_sealed;
+}
+
+/// A mount point cannot be renamed or deleted. Where the user may do that to a file, it gets other
+/// permission bits instead.
+void UserRights::protect(const ImagePath& path, const Entry& entry, bool may_be_renamed) {
+    if (entry.type == EntryType::Symlink) {
+        return;
+    }
+    if (may_be_renamed && !entry.is_directory() && entry.size <= kMiB) {
+        set_owner_bits(path, entry);
+    } else {
+        read_only_.push_back(path);
+    }
+}
+
+void UserRights::set_owner_bits(const ImagePath& path, const Entry& entry) {
+    modes_.push_back({.path = path, .mode = (entry.mode & ~0700U) | rights_on(entry) << 6U});
+}
+
+}  // namespace graft
