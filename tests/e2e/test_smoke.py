@@ -11,7 +11,7 @@ import pytest
 
 from helpers import downloads
 from helpers.archives import file, loaded_files, tar
-from helpers.checks import give_gpu
+from helpers.checks import check, give_gpu
 from helpers.graft import BINARY, REPOSITORY
 
 SMOKE = BINARY.with_name("graft-smoke")
@@ -38,10 +38,10 @@ def smoke(machine, image, target):
     machine.add_gpus()
 
     def publish(fault="", gpus=1, base=image, status=3, **settings):
-        check = {"name": "gpu", "smoke": settings, "env": {"STAND_IN_FAULT": fault, "STAND_IN_GPUS": gpus}}
+        cell = {"name": "gpu", "smoke": settings, "env": {"STAND_IN_FAULT": fault, "STAND_IN_GPUS": gpus}}
         machine.run(
             "publish",
-            machine.recipe(base, checks=[check], publish={"to": target.name, "floating": ["latest"]}),
+            machine.recipe(base, checks=[cell], publish={"to": target.name, "floating": ["latest"]}),
             "--rebuild",
             status=status,
         )
@@ -164,10 +164,14 @@ def test_the_driver_says_which_gpus_there_are(machine, image, target):
     assert publish("gfx950", 0, STAND_IN_GPUS=2) == ("passed", "gfx950", "")
 
 
-def test_a_compiler_that_does_not_know_the_gpu_is_named_as_the_cause(machine):
-    result = subprocess.run([SMOKE, "--compile-for", "gfx9999"], capture_output=True, text=True, cwd=machine.directory)
-    report = json.loads(result.stdout)
-    assert report["verdict"] == "compile-failure" and "gfx9999" in report["reason"] and "TMPDIR" not in report["reason"]
+def test_a_compiler_that_gives_no_reason_is_suspected_of_not_knowing_the_gpu(machine, image):
+    def reason(**env):
+        cell = {"smoke": {}, "env": {"STAND_IN_FAULT": "error:compile:0", "STAND_IN_LOG_SIZE": 0, **env}}
+        return check(machine, image, cell, status=3)[0]["reason"]
+
+    machine.add_gpus()
+    assert "it may not know gfx942" in reason() and "TMPDIR" not in reason()
+    assert "TMPDIR, /etc, is not writable" in reason(TMPDIR="/etc")
 
 
 def test_by_itself_it_tells_no_permission_from_no_gpu(machine, image):
@@ -260,7 +264,8 @@ def test_the_kernels_compile_with_hiprtc_6(machine):
         if "comgr" not in path.name:
             (machine.directory / "torch" / path.name).symlink_to(path)
     assert compile_for("gfx942", machine.directory / "torch") == ("passed", "")
-    assert compile_for("gfx1", hip_6 / "lib")[0] == "compile-failure"
+    verdict, reason = compile_for("gfx1", hip_6 / "lib")
+    assert verdict == "compile-failure" and "it may not know gfx1" in reason
 
 
 def test_the_kernels_compile_with_real_nvrtc(machine):

@@ -3,6 +3,7 @@
 //
 // STAND_IN_GPUS is how many GPUs it has. STAND_IN_FAULT is `KIND:PLACE:GPU`, where PLACE is a
 // kernel, "copy", "fetch" or "compile", and KIND is wrong, error, abort, hang or slow.
+// With STAND_IN_LOG_SIZE=0 its compiler gives no log, as hiprtc 7 for an unknown architecture.
 
 #include <ucontext.h>
 #include <unistd.h>
@@ -251,7 +252,7 @@ int hiprtcCompileProgram(void* /*program*/, int /*count*/, const char** options)
            std::abs(std::strcmp(*options, "--gpu-architecture=gfx942:sramecc+:xnack-"));
 }
 int hiprtcGetProgramLogSize(void* /*program*/, std::size_t* size) {
-    return give<std::size_t>(size, 64);
+    return give<std::size_t>(size, std::stoul(variable("STAND_IN_LOG_SIZE", "64")));
 }
 int hiprtcGetProgramLog(void* /*program*/, char* text) {
     return write_text(text, "kernels.cu:1: no device library\n");

@@ -29,7 +29,9 @@ bool filter_matches(const FieldFilter& filter, const CellFields& fields) {
 }
 
 std::string canonical_value(std::string_view text) {
-    return to_lower(trim(replace_all(text, "\u00a0", " ")));
+    std::string value = to_lower(trim(replace_all(text, "\u00a0", " ")));
+    value.erase(value.find_last_not_of(".,;") + 1);
+    return value;
 }
 
 bool filter_selects(const FieldFilter& filter, const CellFields& fields) {

@@ -24,8 +24,8 @@ using FieldFilter = std::map<std::string, std::vector<std::string>>;
 
 bool filter_matches(const FieldFilter& filter, const CellFields& fields);
 
-/// A value in lower case and without the spaces around it. People edit catalogues by hand, and
-/// such a slip must not take a cell out of the gate.
+/// A value in lower case and without spaces around it or punctuation after it. People edit
+/// catalogues by hand, and such a slip must not take a cell out of the gate.
 std::string canonical_value(std::string_view text);
 
 /// Like `filter_matches`, on canonical values. The fields `check` and `cell` are names that tell

@@ -16,7 +16,7 @@ def ids(jobs):
 
 
 def test_a_value_matches_in_any_case_and_with_spaces_around_it(graft):
-    levels = ["pr", "PR", " pr", "pr\u00a0", "nightly"]
+    levels = ["pr", "PR", " pr.", "pr\u00a0", "nightly"]
     rows = [{"id": str(i), "test_level": level} for i, level in enumerate(levels)]
     assert ids(cells(graft, rows, where={"test_level": "pr"})) == list("0123")
     assert ids(cells(graft, rows, "--where", "test_level=pr")) == list("0123")
