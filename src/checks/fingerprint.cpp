@@ -88,7 +88,8 @@ std::optional<Digest> reuse_key(const Suite& suite, Runners runners) {
         !options.process.env_files.empty() ||
         std::ranges::any_of(options.process.env,
                             [](const std::string& each) { return !contains(each, '='); });
-    if (!options.volumes.empty() || (takes_variables && !is_here)) {
+    if (!options.volumes.empty() || options.network == Network::Host ||
+        (takes_variables && !is_here)) {
         return std::nullopt;
     }
     return Digest::of(compact_json({{"suite", fingerprint_suite(suite).str()},

@@ -18,8 +18,8 @@ enum class Runners : std::uint8_t { ThisHost, Others };
 
 /// A digest of all that the checks depend on besides the image: the suite, graft itself, and the
 /// variables that they take from the host. A verdict may be used again while this stays the same.
-/// There is none if they depend on something that it cannot cover: a secret, a mount of the host's
-/// own files, or any of these inputs on other runners.
+/// There is none if they depend on something that it cannot cover: the network, a secret, a mount
+/// of the host's own files, or any of these inputs on other runners.
 std::optional<Digest> reuse_key(const Suite& suite, Runners runners);
 
 }  // namespace graft

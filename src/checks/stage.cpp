@@ -40,7 +40,8 @@ StagedImage decode(const Json& json) {
             .tags = {.fixed = tags_at(json, "tags"),
                      .floating = tags_at(json, "floating"),
                      .commits = json.at("commits").get<std::vector<SourceCommit>>(),
-                     .started = member_if_given<UnixMilliseconds>(json, "started_ms")},
+                     .started = optional_member<UnixMilliseconds>(json, "started_ms"),
+                     .is_recorded = json.value("record_tags", true)},
             .suite = json.get<Suite>(),
             .trusted_indexes = indexes_in(json)};
 }
@@ -85,8 +86,9 @@ void to_json(Json& json, const StagedImage& stage) {
          {"tags", stage.tags.fixed},
          {"floating", stage.tags.floating},
          {"commits", stage.tags.commits},
+         {"started_ms", stage.tags.started},
+         {"record_tags", stage.tags.is_recorded},
          {"fingerprint", fingerprint_suite(stage.suite).str()}});
-    set_if_given(json, "started_ms", stage.tags.started);
     for (const auto& [diff_id, digest] : stage.trusted_indexes) {
         json["indexes"][diff_id.str()] = digest.str();
     }

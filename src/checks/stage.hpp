@@ -12,7 +12,9 @@ struct PendingTags {
     std::vector<std::string> floating;
     std::vector<SourceCommit> commits;
     /// When its `publish` started. That orders the images which their commits do not.
-    std::optional<UnixMilliseconds> started;
+    UnixMilliseconds started = 0;
+    /// Whether that time is to be stored beside the floating tags.
+    bool is_recorded = true;
 
     [[nodiscard]] std::vector<std::string> all() const;
 };

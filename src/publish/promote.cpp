@@ -18,7 +18,8 @@ Promotion promote(const StagedImage& stage, const std::vector<Results>& results,
     if (done.verdict.passed()) {
         // The store learns again what it borrows.
         push_blobs(image, *destination, workspace.reporter());
-        done.tags = move_tags(image, stage.tags, {.moves_fixed = force, .moves_back = force},
+        done.tags = move_tags(image, stage.tags,
+                              {.moves_fixed = force, .moves_back = force, .renews_records = true},
                               destination, workspace);
     }
     return done;

@@ -180,9 +180,22 @@ private:
                                               .listener = &uploads_},
                                              *workspace_);
         if (!options_->force) {
-            require_fixed_tags_free(settings_.tags, built.image.digest(), *destination_);
+            require_tags_free(built.image.digest());
         }
         return built;
+    }
+
+    void require_tags_free(const Digest& digest) const {
+        try {
+            require_fixed_tags_free(settings_.tags, digest, *destination_);
+        } catch (const Error& error) {
+            if (error.kind() != ErrorKind::Failed || !earlier_ || existing_) {
+                throw;
+            }
+            throw Error(
+                error.kind(), error.what(),
+                "the same inputs gave another image, as a command with the network can; put the date in each fixed tag, or add --network=none or --force");
+        }
     }
 
     void push(const Image& image) {
@@ -236,14 +249,16 @@ private:
         return {.fixed = settings_.tags,
                 .floating = settings_.floating,
                 .commits = built.commits,
-                .started = options_->attest ? std::optional(options_->started) : std::nullopt};
+                .started = options_->started,
+                .is_recorded = options_->attest};
     }
 
     [[nodiscard]] std::vector<std::string> write_tags(const BuiltImage& built) const {
         // A local name follows its owner's checkout, to an older branch too.
         TagRules rules{
             .moves_fixed = options_->force,
-            .moves_back = options_->force || std::holds_alternative<InStore>(settings_.to)};
+            .moves_back = options_->force || std::holds_alternative<InStore>(settings_.to),
+            .renews_records = !existing_};
         for (const PinnedStep& step : pinned_->steps()) {
             if (const auto* git = std::get_if<PinnedCommit>(&step.sources)) {
                 rules.urls.emplace(git->commit, git->url);

@@ -40,6 +40,8 @@ struct ReportScope {
     std::set<std::string> gpus;
     /// See `Gauge::format`.
     std::set<std::string> formats;
+    /// Whether the command line says that the report is of one GPU type.
+    bool is_of_one_gpu = false;
 };
 
 /// What counts as a change: it must be beyond both a share of the baseline and an amount.

@@ -162,7 +162,7 @@ Night read_night(const std::vector<std::string>& paths, const NightSettings& set
     settle(night.origin);
     if (!settings.gpu.empty()) {
         night.scope.gpus.insert(settings.gpu);
-        night.is_of_one_gpu = true;
+        night.scope.is_of_one_gpu = true;
     }
     for (Measurement& each : night.measurements) {
         settle(each.origin);

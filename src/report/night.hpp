@@ -18,8 +18,6 @@ struct Night {
     std::map<std::string, std::set<std::string>> accounted_for;
     /// It includes the GPU types that it ran on and measured nothing on.
     ReportScope scope;
-    /// Whether the command line says that it is a night of one GPU type.
-    bool is_of_one_gpu = false;
     Attendance attendance;
     /// The latest time of any input, and the first image and commit.
     Origin origin;

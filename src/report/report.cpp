@@ -57,7 +57,7 @@ ReportScope scope_of(const Night& night) {
 
 /// One history may serve several jobs and GPU types, each reported by itself. A night answers for
 /// a series if it has the series' GPU type and format, or those that the series was reported with.
-bool answers_for(const ReportScope& tonight, const History::Series& series, bool is_of_one_gpu) {
+bool answers_for(const ReportScope& tonight, const History::Series& series) {
     const auto overlap = [](const std::set<std::string>& some,
                             const std::set<std::string>& others) {
         return std::ranges::any_of(some,
@@ -66,7 +66,7 @@ bool answers_for(const ReportScope& tonight, const History::Series& series, bool
     return (tonight.formats.contains(series.gauge.format) ||
             overlap(tonight.formats, series.scope.formats)) &&
            (tonight.gpus.empty() || tonight.gpus.contains(series.gauge.id.gpu) ||
-            (!is_of_one_gpu && overlap(tonight.gpus, series.scope.gpus)));
+            (!tonight.is_of_one_gpu && overlap(tonight.gpus, series.scope.gpus)));
 }
 
 std::vector<MeasurementId> find_vanished(const Night& night, const ReportScope& scope,
@@ -83,8 +83,7 @@ std::vector<MeasurementId> find_vanished(const Night& night, const ReportScope& 
             (!series.cell.empty() && night.accounts_for(series.cell, id.gpu)) ||
             (series.gauge.format == "junit" &&
              night.accounts_for(std::string(cut(id.subject, "/").after), id.gpu));
-        if (!present.contains(id) && !is_explained &&
-            answers_for(scope, series, night.is_of_one_gpu)) {
+        if (!present.contains(id) && !is_explained && answers_for(scope, series)) {
             vanished.push_back(id);
         }
     }

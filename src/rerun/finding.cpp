@@ -12,7 +12,8 @@ Finding judge_statuses(bool failed_before, const std::vector<CheckStatus>& repea
         return Finding::Error;
     }
     if (!has_passed) {
-        return good.empty() || std::ranges::count(good, CheckStatus::Passed) > 0
+        return std::ranges::count(good, CheckStatus::Failed) == 0 ||
+                       std::ranges::count(good, CheckStatus::Passed) > 0
                    ? Finding::Confirmed
                    : Finding::Environment;
     }

@@ -76,50 +76,32 @@ std::uint32_t UserRights::rights_on(const Entry& entry) const {
 }
 
 bool UserRights::plan(const MergedView::Found& found, const Entry& entry) {
-    if (entry.type == EntryType::Symlink) {
-        return true;
-    }
     const std::uint32_t rights = rights_on(entry);
     const bool may_write = (rights & kMayWrite) != 0;
     bool is_sealed = !may_write && entry.owner.uid != account_.owner.uid && !found.path.is_root();
-    std::vector<MergedView::Found> sealed;
+    std::vector<ImagePath> sealed;
     if (entry.is_directory() && (rights & kMaySearch) != 0) {
         throw_if_cancelled();
-        for (MergedView::Found& child : found.children()) {
-            if (plan(child, child.entry())) {
-                sealed.push_back(std::move(child));
+        for (const MergedView::Found& child : found.children()) {
+            const Entry inner = child.entry();
+            if (inner.type == EntryType::Symlink) {
+                continue;
+            }
+            if (plan(child, inner)) {
+                sealed.push_back(child.path);
             } else {
                 is_sealed = false;
             }
         }
     }
     if (!is_sealed) {
-        for (const MergedView::Found& child : sealed) {
-            protect(child.path, child.entry(), may_write && (entry.mode & S_ISVTX) == 0);
-        }
+        std::ranges::move(sealed, std::back_inserter(read_only_));
     }
     const std::uint32_t differences = rights ^ owner_bits(entry);
     if ((is_sealed ? differences & ~kMayWrite : differences) != 0) {
-        set_owner_bits(found.path, entry);
+        modes_.push_back({.path = found.path, .mode = (entry.mode & ~0700U) | rights << 6U});
     }
     return is_sealed;
-}
-
-/// A mount point cannot be renamed or deleted. Where the user may do that to a file, it gets other
-/// permission bits instead.
-void UserRights::protect(const ImagePath& path, const Entry& entry, bool may_be_renamed) {
-    if (entry.type == EntryType::Symlink) {
-        return;
-    }
-    if (may_be_renamed && !entry.is_directory() && entry.size <= kMiB) {
-        set_owner_bits(path, entry);
-    } else {
-        read_only_.push_back(path);
-    }
-}
-
-void UserRights::set_owner_bits(const ImagePath& path, const Entry& entry) {
-    modes_.push_back({.path = path, .mode = (entry.mode & ~0700U) | rights_on(entry) << 6U});
 }
 
 }  // namespace graft

@@ -34,8 +34,6 @@ private:
     [[nodiscard]] std::uint32_t rights_on(const Entry& entry) const;
     /// Returns whether the user can change nothing at or below this path.
     bool plan(const MergedView::Found& found, const Entry& entry);
-    void protect(const ImagePath& path, const Entry& entry, bool may_be_renamed);
-    void set_owner_bits(const ImagePath& path, const Entry& entry);
 
     const MergedView* files_;
     Account account_;

@@ -1,6 +1,7 @@
 #include <cstdlib>
 
 #include "checks/cell/smoke_report.hpp"
+#include "checks/shell/shell_script.hpp"
 #include "checks/stage.hpp"
 #include "containers/record.hpp"
 #include "harness.hpp"
@@ -46,6 +47,11 @@ void documents(const std::string& input) {
     accepts([&] { static_cast<void>(ContainerRecord::parse(input, "record").str()); });
     accepts([&] { static_cast<void>(Catalog(file).entries()); });
     accepts([&] { Catalogue::parse(input, "catalogue", {}); });
+    accepts([&] {
+        for (const Pipeline& each : ShellScript::parse(input).pipelines) {
+            require(each.whole.end <= input.size(), "a pipeline lies inside its text");
+        }
+    });
     if (!contains(input, "redHelpers") && !contains(input, "redsStore") &&
         !contains(input, '\\')) {  // they name programs
         setenv("DOCKER_CONFIG", file.parent_path().c_str(), 1);

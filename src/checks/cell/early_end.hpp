@@ -11,17 +11,18 @@ public:
     /// Takes each line that the cell's command prints.
     void see_output(std::string_view line);
 
-    /// Whether pytest was interrupted or told to exit. It may then report success all the same.
-    [[nodiscard]] bool was_aborted(const CheckResult& result) const;
-
     /// Returns what may not have run and how to mend the check, or nothing if all of it ran.
-    /// `result` is that of `command`, in which a known-bad test has failed.
+    /// `result` is that of `command`, with which nothing else is wrong.
     [[nodiscard]] std::optional<std::string> doubt(const CheckCommand& command,
                                                    const CheckResult& result, Site& site) const;
 
 private:
-    bool pytest_aborted_ = false;
-    bool pytest_stopped_ = false;
+    /// The text of the last line, if that was a banner such as "!!! stopping after 1 failures !!!".
+    std::optional<std::string> last_banner_;
+    /// What pytest gave as its reason to end early.
+    std::optional<std::string> pytest_ending_;
+    bool pytest_is_midway_ = false;
+    bool pytest_left_tests_ = false;
     bool pytest_summed_up_ = false;
 };
 

@@ -18,6 +18,9 @@ namespace {
 
 using LineReader = std::function<void(std::string_view)>;
 
+constexpr const char* kPipeAdvice =
+    " (each command of a pipe counts; for one that may fail, write '{ COMMAND || true; } | ...')";
+
 /// Empty if it succeeded.
 std::string failure_of(const ProcessExit& exit, const CheckCommand& command) {
     if (exit.timed_out) {
@@ -163,8 +166,8 @@ private:
             measure(line);
             report += check_->is_smoke ? line : "";
         };
-        const ProcessExit exit =
-            execute("run", with_strict_pipes(command, site), site, also_report, measure);
+        const CheckCommand strict = with_strict_pipes(command, site);
+        const ProcessExit exit = execute("run", strict, site, also_report, measure);
         std::vector<std::string> problems;
         if (!exit.timed_out) {
             result_.exit_code = exit.status;
@@ -175,13 +178,12 @@ private:
         const bool has_known_failure = std::ranges::any_of(result_.tests, failed_as_known);
         if (const std::string failure = failure_of(exit, command);
             !failure.empty() && !(has_known_failure && result_.exit_code == 1)) {
-            problems.insert(problems.begin(), "it " + failure);
+            const bool may_be_a_pipe =
+                strict.arguments != command.arguments && !exit.timed_out && result_.tests.empty();
+            problems.insert(problems.begin(), "it " + failure + (may_be_a_pipe ? kPipeAdvice : ""));
         }
-        if (problems.empty() && early_end.was_aborted(result_)) {
-            problems.emplace_back("pytest was aborted before it had run all its tests");
-        } else if (const auto doubt = problems.empty() && has_known_failure
-                                          ? early_end.doubt(command, result_, site)
-                                          : std::nullopt) {
+        if (const auto doubt =
+                problems.empty() ? early_end.doubt(command, result_, site) : std::nullopt) {
             problems.push_back(*doubt);
         }
         result_.status = problems.empty() ? CheckStatus::Passed : CheckStatus::Failed;

@@ -6,22 +6,36 @@
 
 #include "checks/shell/shell_call.hpp"
 #include "checks/shell/shell_script.hpp"
+#include "support/text.hpp"
 
 namespace graft {
 namespace {
 
+/// `pipefail` alone would fail `yes | head`. Each writer therefore runs in a subshell whose trap
+/// turns 141, the status for SIGPIPE, into 0.
+///
+/// It would also turn `if crash | grep FAILED; then exit 1; fi` into a pass. In such a pipeline a
+/// writer fails with 251, and if that is the status of the whole, the shell is ended with it.
+///
 /// The prologue has no line end, so the shell's messages keep their line numbers.
 constexpr std::string_view kPipesPrologue =
-    "set -o pipefail; graft_pipe_ended() { set -- $?; [ $1 -ne 141 ] || exit 0; exit $1; }; ";
+    "set -o pipefail; trap 'exit 251' USR2; "
+    "graft_writer() { set -- $? \"$@\"; [ $1 -ne 0 ] && [ $1 -ne 141 ] || exit 0; exit ${2:-$1}; }; "
+    "graft_tested() { set -- $?; [ $1 -eq 251 ] || return $1; kill -USR2 $$; exit 251; }; ";
 
-/// `pipefail` alone would fail `yes | head`. Each writer therefore runs in a subshell whose trap
-/// turns 141, the status for SIGPIPE, into 0. The inner subshell takes the signal for a builtin.
-/// The leading space keeps `$(` from becoming `$((`.
-std::string strict_text(std::string_view text, const std::vector<TextRange>& writers) {
+/// The inner subshell takes SIGPIPE for a builtin. A leading space keeps `$(` from becoming `$((`.
+std::string strict_text(std::string_view text, const std::vector<Pipeline>& pipelines) {
     std::multimap<std::size_t, std::string_view> insertions;
-    for (const auto& [begin, end] : writers) {
-        insertions.emplace(begin, " ( trap graft_pipe_ended EXIT; ( ");
-        insertions.emplace(end, " ) ) ");
+    for (const auto& [whole, writers, is_tested] : pipelines) {
+        if (is_tested) {
+            insertions.emplace(whole.begin, " { ");
+            insertions.emplace(whole.end, "; graft_tested; } ");
+        }
+        for (const auto& [begin, end] : writers) {
+            insertions.emplace(begin, is_tested ? " ( trap 'graft_writer 251' EXIT; ( "
+                                                : " ( trap graft_writer EXIT; ( ");
+            insertions.emplace(end, " ) ) ");
+        }
     }
     std::string strict(kPipesPrologue);
     std::size_t copied = 0;
@@ -30,6 +44,22 @@ std::string strict_text(std::string_view text, const std::vector<TextRange>& wri
         copied = position;
     }
     return strict.append(text.substr(copied));
+}
+
+/// Text for another shell may be expanded first, so it cannot be rewritten.
+void refuse_pipes_of_inner_shells(const std::vector<ShellCommand>& commands) {
+    for (const auto& [words, reads_pipe] : commands) {
+        const auto call = ShellCall::find_in(words);
+        const std::string whole = join(words, " ");
+        const std::string inner = call && call->is_text ? words[call->operand] : "";
+        if (!contains(whole, "pipefail") &&
+            !ShellScript::parse(words.front() == "eval" ? whole : inner).pipelines.empty()) {
+            throw Error(
+                ErrorKind::BadInput,
+                fmt::format("a failure inside a pipe would go unseen in '{}'", whole.substr(0, 80)),
+                "take the pipe out of the inner shell, or start that text with 'set -o pipefail;'");
+        }
+    }
 }
 
 bool has_pipefail(std::vector<std::string> shell, const EnvList& env, Site& site) {
@@ -51,11 +81,12 @@ CheckCommand with_strict_pipes(CheckCommand command, Site& site) {
         return command;
     }
     std::string& text = arguments[call->operand];
-    const std::vector<TextRange> writers = ShellScript::parse(text).pipe_writers;
-    if (writers.empty()) {
+    const ShellScript script = ShellScript::parse(text);
+    refuse_pipes_of_inner_shells(script.commands);
+    if (script.pipelines.empty()) {
         return command;
     }
-    text = strict_text(text, writers);
+    text = strict_text(text, script.pipelines);
     const auto shell = arguments.begin() + static_cast<std::ptrdiff_t>(call->shell);
     if (has_pipefail({*shell}, command.env, site)) {
         return command;

@@ -5,7 +5,6 @@
 #include <optional>
 #include <utility>
 
-#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -19,21 +18,24 @@ public:
     explicit ShellScanner(std::string_view text) : text_(text) {}
 
     ShellScript scan() && {
-        scan_list('\0');
+        scan_list('\0', Scope::Plain);
+        script_.pipelines = pipes_.take();
         return std::move(script_);
     }
 
 private:
-    static constexpr std::size_t kDeepest = 200;
+    using Scope = PipelineFinder::Scope;
+    using Operator = PipelineFinder::Operator;
 
     /// The state of one list of commands. Parentheses and substitutions start a new one.
     struct List {
         /// The character that ends it, or zero for the whole text.
         char closer = '\0';
         ShellCommand command;
-        /// Where the current part of a pipeline began, for the list and each open `if`, `{` or
-        /// loop.
-        std::vector<std::optional<std::size_t>> starts{std::nullopt};
+        /// The depth of the scopes outside it.
+        std::size_t depth = 0;
+        /// The scope of the next `{` or `(`.
+        Scope next_group = Scope::Plain;
     };
 
     struct HereDocument {
@@ -67,42 +69,55 @@ private:
         }
     }
 
-    void scan_list(char closer) {
-        require_count_within(++depth_, kDeepest, "levels of nesting in shell text");
-        List list{.closer = closer};
+    void scan_list(char closer, Scope scope) {
+        List list{.closer = closer, .depth = pipes_.depth()};
+        const Scope of_substitutions = substitutions_;
+        pipes_.open(scope);
         for (skip_blanks(); !at_end() && peek() != closer; skip_blanks()) {
             if (!scan_separator(list)) {
+                pipes_.start_token(at_);
                 scan_part(list);
+                pipes_.end_token(std::min(at_, text_.size()));
             }
         }
         ++at_;
         end_command(list);
-        --depth_;
+        pipes_.close_to(list.depth);
+        substitutions_ = of_substitutions;
     }
 
     void end_command(List& list) {
         if (ShellCommand command = std::exchange(list.command, {}); !command.words.empty()) {
             script_.commands.push_back(std::move(command));
         }
-        list.starts.back().reset();
+    }
+
+    void end_pipeline(List& list, Operator next = Operator::None) {
+        end_command(list);
+        pipes_.end_pipeline(next);
+    }
+
+    void start_function(List& list) {
+        list.command.words = {"function"};
+        end_pipeline(list);
+        list.next_group = Scope::Function;
     }
 
     bool scan_separator(List& list) {
         const std::size_t here = at_;
         if (take(";;&") || take(";;") || take(";&")) {
-            end_command(list);
+            end_pipeline(list);
             skip_case_pattern();
         } else if (take_newline()) {
-            if (list.starts.back()) {  // otherwise the line ended in an operator, and goes on
-                end_command(list);
+            if (pipes_.is_in_command()) {  // otherwise the line ended in an operator, and goes on
+                end_pipeline(list);
             }
-        } else if (take("&&") || take("||") || take(";") || take(")") ||
-                   (!rest().starts_with("&>") && take("&"))) {
-            end_command(list);
+        } else if (take("&&") || take("||")) {
+            end_pipeline(list, text_[here] == '&' ? Operator::And : Operator::Or);
+        } else if (take(";") || take(")") || (!rest().starts_with("&>") && take("&"))) {
+            end_pipeline(list);
         } else if (take("|&") || take("|")) {
-            if (const auto start = list.starts.back()) {
-                script_.pipe_writers.push_back({.begin = *start, .end = here});
-            }
+            pipes_.pipe(here);
             end_command(list);
             list.command.reads_pipe = true;
         }
@@ -126,28 +141,30 @@ private:
 
     void scan_part(List& list) {
         const std::size_t start = at_;
-        list.starts.back() = list.starts.back().value_or(start);
+        std::string_view after_name = rest();
+        const bool is_assignment = list.command.words.empty() &&
+                                   !consume_word(after_name, "_+").empty() &&
+                                   after_name.starts_with('=');
+        substitutions_ = is_assignment ? Scope::Plain : Scope::Argument;
         if (scan_redirection(list.closer)) {
             return;
         }
         if (rest().starts_with("((")) {
             skip_brackets('(', ')');
         } else if (take("(")) {
-            if (!list.command.words.empty()) {  // NAME()
-                list.command.words = {"function"};
-                end_command(list);
+            skip_blanks();
+            if (take(")")) {  // NAME()
+                start_function(list);
+            } else {
+                scan_list(')', std::exchange(list.next_group, Scope::Plain));
             }
-            scan_list(')');
         } else {
             std::string word = scan_word(list.closer);
             const std::string_view spelling = text_.substr(start, at_ - start);
-            const Cut assignment = cut(spelling, "=");
-            if (assignment.found && assignment.after.empty() && peek() == '(') {
+            if (spelling.ends_with('=') && peek() == '(') {
                 skip_brackets('(', ')');  // an array
             }
-            if (!list.command.words.empty() ||
-                !(scan_keyword(spelling, list) ||
-                  (assignment.found && is_word(assignment.before, "_+")))) {
+            if (!is_assignment && !(list.command.words.empty() && scan_keyword(spelling, list))) {
                 list.command.words.push_back(std::move(word));
             }
         }
@@ -157,7 +174,8 @@ private:
     bool scan_keyword(std::string_view word, List& list) {
         if (is_one_of(word, {"if", "for", "select", "while", "until", "case", "{"})) {
             script_.commands.push_back({.words = {std::string(word)}});
-            list.starts.emplace_back();
+            const Scope scope = std::exchange(list.next_group, Scope::Plain);
+            pipes_.open(word == "if" ? Scope::Condition : scope);
             if (word == "case") {
                 skip_words_through("in");
                 skip_case_pattern();
@@ -166,14 +184,15 @@ private:
                 scan_word(list.closer);
             }
         } else if (is_one_of(word, {"fi", "done", "esac", "}"})) {
-            list.starts.resize(std::max<std::size_t>(list.starts.size() - 1, 1));
-        } else if (is_one_of(word, {"then", "elif", "else", "do", "!"})) {
-            list.starts.back().reset();
+            pipes_.close_to(std::max(pipes_.depth() - 1, list.depth + 1));
+        } else if (is_one_of(word, {"then", "elif", "else", "do"})) {
+            pipes_.continue_as(word == "elif" ? Scope::Condition : Scope::Plain);
+        } else if (word == "!") {
+            pipes_.negate();
         } else if (word == "function") {
             skip_blanks();
             scan_word(list.closer);
-            list.command.words = {"function"};
-            end_command(list);
+            start_function(list);
         } else if (word == "[[") {
             skip_words_through("]]");
         } else {
@@ -211,7 +230,7 @@ private:
             ++at_;
         }
         if (take("<(") || take(">(")) {
-            scan_list(')');
+            scan_list(')', substitutions_);
         } else if (!rest().starts_with("<<<") && take("<<")) {
             const bool strips_tabs = take("-");
             skip_blanks();
@@ -269,9 +288,9 @@ private:
         } else if (rest().starts_with("${")) {
             skip_brackets('{', '}');
         } else if (take("$(")) {
-            scan_list(')');
+            scan_list(')', substitutions_);
         } else if (take("`")) {
-            scan_list('`');
+            scan_list('`', substitutions_);
         }
         return at_ != start;
     }
@@ -291,7 +310,9 @@ private:
 
     std::string_view text_;
     std::size_t at_ = 0;
-    std::size_t depth_ = 0;
+    PipelineFinder pipes_;
+    /// The scope of the substitutions in the current word. Only an assignment keeps their status.
+    Scope substitutions_ = Scope::Argument;
     std::vector<HereDocument> here_documents_;
     ShellScript script_;
 };

@@ -6,10 +6,11 @@
 
 namespace graft {
 
-FloatingTag::FloatingTag(std::string name, TagClaim ours, const CommitUrls& urls,
+FloatingTag::FloatingTag(std::string name, TagClaim ours, bool is_recorded, const CommitUrls& urls,
                          RepositoryPtr repository, Workspace& workspace)
     : name_(std::move(name)),
       ours_(std::move(ours)),
+      is_recorded_(is_recorded),
       urls_(&urls),
       repository_(std::move(repository)),
       workspace_(&workspace),
@@ -22,10 +23,11 @@ FloatingTag::FloatingTag(std::string name, TagClaim ours, const CommitUrls& urls
     first_record_ = record_;
 }
 
-bool FloatingTag::settle(const Manifest& ours) {
+bool FloatingTag::settle(const Manifest& ours, bool renews_record) {
     constexpr int kMostRounds = 8;
     bool must_write = holder_ != newest_.image;
-    for (int round = 0; must_write || round > 0; ++round) {
+    const bool has_written = renews_record && holder_ == ours_.image && update_record();
+    for (int round = 0; must_write || has_written || round > 0; ++round) {
         if (round == kMostRounds) {
             throw Error(
                 ErrorKind::Failed,
@@ -110,7 +112,7 @@ bool FloatingTag::consider(const Digest& image) {
 }
 
 bool FloatingTag::update_record() {
-    if (!newest_.started ||
+    if (!is_recorded_ || !newest_.started ||
         (record_ && record_->image == newest_.image && record_->started >= *newest_.started) ||
         *newest_.started > now_in_milliseconds()) {
         return false;

@@ -21,11 +21,11 @@ struct TagClaim {
 class FloatingTag {
 public:
     /// Looks at the tag and writes nothing. Throws if its image cannot be read.
-    FloatingTag(std::string name, TagClaim ours, const CommitUrls& urls, RepositoryPtr repository,
-                Workspace& workspace);
+    FloatingTag(std::string name, TagClaim ours, bool is_recorded, const CommitUrls& urls,
+                RepositoryPtr repository, Workspace& workspace);
 
     /// Returns whether the tag now names our image, whose manifest this is. Otherwise it warns.
-    bool settle(const Manifest& ours);
+    bool settle(const Manifest& ours, bool renews_record);
 
     [[nodiscard]] const std::string& name() const { return name_; }
 
@@ -39,6 +39,7 @@ private:
 
     std::string name_;
     TagClaim ours_;
+    bool is_recorded_;
     const CommitUrls* urls_;
     RepositoryPtr repository_;
     Workspace* workspace_;

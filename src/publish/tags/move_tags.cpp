@@ -38,7 +38,7 @@ std::vector<std::string> move_tags(const Image& image, const PendingTags& tags, 
         contested.emplace_back(
             tag,
             TagClaim{.image = image.digest(), .commits = tags.commits, .started = tags.started},
-            rules.urls, repository, workspace);
+            tags.is_recorded, rules.urls, repository, workspace);
     }
     throw_if_cancelled();
 
@@ -48,14 +48,15 @@ std::vector<std::string> move_tags(const Image& image, const PendingTags& tags, 
             write_tag(image, tag, *repository, workspace.reporter());
         }
     }
-    for (const std::string& tag :
-         rules.moves_back&& tags.started ? tags.floating : std::vector<std::string>()) {
-        TagRecordSlot(tag, repository, workspace.store())
-            .write({.image = image.digest(), .started = now_in_milliseconds()},
-                   workspace.reporter());
+    if (rules.moves_back && tags.is_recorded) {
+        for (const std::string& tag : tags.floating) {
+            TagRecordSlot(tag, repository, workspace.store())
+                .write({.image = image.digest(), .started = now_in_milliseconds()},
+                       workspace.reporter());
+        }
     }
     for (FloatingTag& tag : contested) {
-        if (tag.settle(image.manifest)) {
+        if (tag.settle(image.manifest, rules.renews_records)) {
             ours.push_back(tag.name());
         }
     }

@@ -13,6 +13,8 @@ struct TagRules {
     bool moves_fixed = false;
     /// A floating tag may be taken from a newer image.
     bool moves_back = false;
+    /// A floating tag that names the image already gets its start recorded all the same.
+    bool renews_records = false;
     /// Where commits can be fetched, if their labels do not say.
     CommitUrls urls;
 };

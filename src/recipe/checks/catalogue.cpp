@@ -25,6 +25,11 @@ std::string text_in(const Json& object, const char* key) {
     return optional_member<std::string>(object, key);
 }
 
+std::string text_or(const Json& object, const char* key, const std::string& fallback) {
+    const std::string text = text_in(object, key);
+    return trim(text).empty() ? fallback : text;
+}
+
 std::string join_given(std::vector<std::string> parts, std::string_view separator) {
     std::erase(parts, "");
     return join(parts, separator);
@@ -53,8 +58,7 @@ std::vector<Scenario> scenarios_in(const Json& list) {
              .output_length = each.at("osl").get<std::uint64_t>(),
              .concurrencies = each.at("concurrency").get<std::vector<std::uint64_t>>(),
              .range_ratio = each.value("random_range_ratio", Scenario().range_ratio),
-             .cadence =
-                 member_if_given<std::string>(each, "cadence").value_or(Scenario().cadence)});
+             .cadence = text_or(each, "cadence", Scenario().cadence)});
     }
     return scenarios;
 }
@@ -108,9 +112,7 @@ CellFields variant_fields(const Json& model, const Json& variant) {
          {"model_path", variant.value("path", model.at("path").get<std::string>())},
          {"server_args", server_arguments(member(model, "config"), variant)},
          {"bench_kind",
-          member_if_given<std::string>(variant, "bench_kind")
-              .value_or(
-                  member_if_given<std::string>(model, "bench_kind").value_or(kRandomPrompts))},
+          text_or(variant, "bench_kind", text_or(model, "bench_kind", kRandomPrompts))},
          {"bench_args", text_in(variant, "bench_args")},
          {"env_vars", join_given({text_in(model, "env_vars"), text_in(variant, "env_vars")}, "\n")},
          {"runner", model.at("runner")}});
@@ -148,7 +150,9 @@ Catalogue benchmarks_by_variant(std::vector<CellFields> variants,
         for (const char* field : {"suffix", "server_args", "bench_args", "env_vars"}) {
             variant.try_emplace(field);
         }
-        variant.try_emplace("bench_kind", CellField{.text = kRandomPrompts});
+        if (CellField& kind = variant["bench_kind"]; trim(kind.text).empty()) {
+            kind.text = kRandomPrompts;
+        }
         add_scenario_cells(catalogue.variants.emplace_back(variant), scenarios, {}, catalogue.rows);
         variant.try_emplace("cadence", CellField{.text = Scenario().cadence});
         variant.try_emplace(catalogue.id, CellField{.text = result_name(variant)});

@@ -97,6 +97,7 @@ public:
         wanted.resize(std::max<std::size_t>(wanted.size(), 1));
         for (FieldFilter& filter : wanted) {
             filter.insert(usual_.begin(), usual_.end());
+            require_names_stay(filter, settings["where"]);
         }
         const Rows listed = rows_;
         for (const Value& item : settings["override"].items()) {
@@ -199,13 +200,37 @@ private:
             }
         }
         const std::string problem = fmt::format("no row has the {} '{}'", field, glob);
-        const bool is_name =
-            std::ranges::count(id_fields_, field) > 0 ||
-            std::ranges::count(split("model_name model_path display prefix", ' '), field) > 0;
-        if (is_name && !has_wildcards(glob)) {
+        if (is_name(field, glob)) {
             throw source.error(problem, suggest(glob, values));
         }
         context_->warn(source, problem);
+    }
+
+    [[nodiscard]] bool is_name(const std::string& field, const std::string& glob) const {
+        return !has_wildcards(glob) &&
+               (std::ranges::count(id_fields_, field) > 0 ||
+                is_one_of(field, {"model_name", "model_path", "display", "prefix"}));
+    }
+
+    /// Nor must a model that upstream has moved to another kind or cadence.
+    void require_names_stay(const FieldFilter& filter, const Value& source) const {
+        FieldFilter kinds = filter;
+        std::erase_if(kinds,
+                      [&](const auto& condition) { return !usual_.contains(condition.first); });
+        for (const auto& [field, globs] : usual_.empty() ? FieldFilter() : filter) {
+            for (const std::string& glob : globs) {
+                const auto stays = [&,
+                                    named = FieldFilter{{field, {glob}}}](const CellFields& row) {
+                    return filter_selects(named, row) && filter_selects(kinds, row);
+                };
+                if (is_name(field, glob) && std::ranges::none_of(rows_, stays)) {
+                    throw source.error(
+                        fmt::format("the {} '{}' has no cell of this bench_kind and cadence", field,
+                                    glob),
+                        "leave it out, or name its own in 'where'");
+                }
+            }
+        }
     }
 
     void apply_override(const Value& item) {

@@ -68,7 +68,7 @@ void add_cell(const CheckResult& check, const Measurement& common, Night& night)
         night.accounted_for[check.label()].insert(gpu);
     }
     for (const auto& [name, value, scale] : check.metrics) {
-        if (value.value_or(1) <= 0 && scale.better == Direction::Lower &&
+        if (value.value_or(1) <= 0 && !scale.min && scale.better == Direction::Lower &&
             is_time_unit(scale.unit)) {
             night.add_failure(check.label(), name, "its time is zero or less");
             night.tests.back().suite = check.label();

@@ -53,7 +53,11 @@ void History::record(const Measurement& measurement, bool is_accepted, const Rep
     Series& own = series[measurement.gauge.id];
     own.gauge = measurement.gauge;
     own.cell = measurement.cell;
-    own.scope = scope;
+    if (scope.is_of_one_gpu) {  // it says nothing of the other types
+        own.scope.formats = scope.formats;
+    } else {
+        own.scope = scope;
+    }
     if (measurement.is_standing && !is_accepted &&
         std::ranges::any_of(own.points, [&](const Point& point) {
             return runs[point.run].image == origin.image;

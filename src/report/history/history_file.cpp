@@ -45,6 +45,22 @@ Direction direction_in(const Json& series) {
                                                              : Direction::Higher;
 }
 
+/// A series that states no scope was reported together with those that share its last run.
+void infer_scopes(History& history) {
+    std::map<std::size_t, std::set<std::string>> gpus_by_run;
+    for (const auto& [id, series] : history.series) {
+        if (!series.points.empty()) {
+            gpus_by_run[series.points.back().run].insert(id.gpu);
+        }
+    }
+    for (auto& [id, series] : history.series) {
+        if (series.scope.formats.empty() && !series.points.empty()) {
+            series.scope = {.gpus = gpus_by_run[series.points.back().run],
+                            .formats = {series.gauge.format}};
+        }
+    }
+}
+
 History decode(const Json& json) {
     History history;
     for (const Json& run : list_in(json, "runs")) {
@@ -74,6 +90,7 @@ History decode(const Json& json) {
         }
         history.series[series.gauge.id] = series;
     }
+    infer_scopes(history);
     return history;
 }
 

@@ -67,3 +67,16 @@ def test_atoms_other_kinds_and_weekly_scenarios_run_only_when_named(graft):
     everything = {"bench_kind": "*", "cadence": "*"}
     assert len(cells(graft, catalogue, where=everything)) == 3
     assert ids(cells(graft, catalogue, "--where", "bench_kind=aiperf*", where=everything)) == ["m-traces-8-8-4-0.8"]
+
+
+def test_a_named_model_of_another_kind_does_not_drop_out_in_silence(graft):
+    models = [
+        {"display": name, "path": name, "prefix": name, "runner": "r", "bench_kind": kind}
+        for name, kind in [("a", ""), ("b", "aiperf_agentic")]
+    ]
+    catalogue = {"default_scenarios": [{"isl": 8, "osl": 8, "concurrency": [4]}], "models": models}
+    assert ids(cells(graft, catalogue)) == ["a-8-8-4-0.8"]
+    cell = {"name": "c", "run": "true", "matrix": {"from": "rows.json", "where": {"prefix": ["a", "b"]}}}
+    graft.fails(
+        "matrix", graft.recipe("scratch", checks=[cell]), saying="the prefix 'b' has no cell of this bench_kind"
+    )

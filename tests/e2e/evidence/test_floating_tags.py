@@ -1,5 +1,7 @@
 """A floating tag ends on the newest image, however the publishes overlap."""
 
+import json
+
 import pytest
 
 from helpers.git import commit
@@ -38,6 +40,24 @@ def test_an_older_stage_does_not_displace_a_newer_one(graft, base, target, place
     assert promote(graft, "1.0", "--force") == ["latest"] and latest() == old
     assert stage(graft, base, to, "2.0") == new
     assert promote(graft, "2.0") == ["latest"] and latest() == new
+
+
+def test_publishing_an_image_again_makes_it_the_newer(graft, base, target):
+    first = stage(graft, base, target.name, "1.0")
+    promote(graft, "1.0")
+    stage(graft, base, target.name, "2.0")
+    stage(graft, base, target.name, "1.0")
+    assert promote(graft, "1.0") == ["latest"]
+    assert promote(graft, "2.0") == [] and target.tags()["latest"] == first
+
+
+def test_a_stage_that_states_no_start_is_older_than_any_that_does(graft, base, target):
+    stage(graft, base, target.name, "1.0")
+    document = json.loads((graft.directory / "1.0/stage.json").read_text())
+    del document["started_ms"], document["record_tags"]
+    graft.write("1.0/stage.json", json.dumps(document))
+    stage(graft, base, target.name, "2.0")
+    assert [promote(graft, version) for version in ("1.0", "2.0", "1.0")] == [["latest"], ["latest"], []]
 
 
 def test_a_tag_that_was_moved_by_hand_is_not_given_back(graft, base, target):

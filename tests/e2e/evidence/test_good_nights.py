@@ -1,5 +1,6 @@
 """A report is green only if the night was good."""
 
+import json
 import shutil
 
 import pytest
@@ -49,6 +50,27 @@ def test_a_gpu_type_that_sent_nothing_is_missing(machine, base, target, required
     report = machine.json("report", "results/90402", *history, status=3)
     assert "gfx950" in (report["failures"][0]["message"] if required else report["vanished"][0]["gpu"])
     machine.run("report", "results/90402", "--gpu", "gfx942", *history)
+    machine.run("report", "results/90500", "--gpu", "gfx950", *history)
+    machine.run("report", "results/90402", *history, status=3)
+
+
+def test_a_history_that_states_no_scopes_still_misses_a_gpu_type(graft):
+    for gpu in ("MI300X", "MI355X"):
+        graft.write(f"night/{gpu}.json", atom_result(gpu_name=gpu))
+    graft.run("report", "night", *HISTORY)
+    history = json.loads((graft.directory / "h.json").read_text())
+    for series in history["measurements"]:
+        del series["with_gpus"], series["with_sources"], series["cell"], series["has_no_direction"]
+    graft.write("h.json", json.dumps(history))
+    assert {each["gpu"] for each in graft.json("report", "night/MI300X.json", *HISTORY, status=3)["vanished"]} == {
+        "MI355X"
+    }
+
+
+def test_a_time_may_be_zero_where_its_bounds_say_so(graft, base):
+    for bounds, status in [({}, 3), ({"min": 0, "better": "lower"}, 0)]:
+        check(graft, base.name, measuring(0, unit="s", **bounds))
+        graft.run("report", "graft-results", status=status)
 
 
 def test_a_job_of_another_format_that_sent_nothing_is_missing(graft):

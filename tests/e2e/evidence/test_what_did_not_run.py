@@ -49,7 +49,7 @@ def test_a_known_bad_test_does_not_excuse_the_commands_after_it(graft, base, tar
         graft.run("publish", graft.recipe(base.name, checks=[cell | {"run": text}], **keys), status=status)
         return graft.results()["checks"][0]["reason"]
 
-    assert "|| [ $? -eq 1 ]" in publish("sh unit\nsh accuracy", status=3)
+    assert "|| [ $? -eq 1 -a -s " in publish("sh unit\nsh accuracy", status=3)
     assert not target.tags()
     assert "it exited with status 2" in publish("sh unit || [ $? -eq 1 ]\nexit 2", status=3)
     publish("sh unit", status=0)
@@ -68,6 +68,13 @@ def test_a_known_bad_test_does_not_excuse_the_commands_after_it(graft, base, tar
         (f"{PYTEST} -x > /dev/null", 3),
         (f"{PYTEST} -x || [ $? -eq 1 ]", 3),
         (f"{PYTEST} --stepwise", 3),
+        (f"PYTEST_ADDOPTS=-x {PYTEST} | tail -n 1", 3),
+        (f"PYTEST_ADDOPTS=-x {PYTEST} -o junit_suite_name=unit > log", 3),
+        (f"{PYTEST} --session-timeout 0.000001", 3),
+        (f". $(dirname $(command -v pytest))/activate; . ./settings; {PYTEST}", 0),
+        (f". ./both.sh\n{PYTEST}", 3),
+        (f"command {PYTEST}\n{PYTEST}", 3),
+        (f"find . -name test_it.py -exec {PYTEST} {{}} +\n{PYTEST}", 3),
         (f"{PYTEST}\npython accuracy.py", 3),
         (f"{PYTEST} && python accuracy.py", 3),
         (f"for each in a b; do {PYTEST}; done", 3),
@@ -77,7 +84,14 @@ def test_a_known_bad_test_does_not_excuse_the_commands_after_it(graft, base, tar
 def test_pytest_with_a_known_bad_test(graft, here, text, status):
     write_tests(graft, racy="assert 0", later="pass")
     graft.write("both.sh", f"#!/bin/sh -e\n{PYTEST}\npython accuracy.py\n").chmod(0o755)
+    graft.write("settings", "load() { hash -r; }; load\n")
     here(text, status, RACY)
+
+
+def test_a_known_bad_test_that_takes_the_last_worker_down(graft, here):
+    write_tests(graft, racy="os._exit(1)", later="pass")
+    assert "never reached 100%" in here(f"{PYTEST} -n 1 --max-worker-restart 0", 3, RACY)["reason"]
+    here(f"{PYTEST} -n 1", 0, RACY)
 
 
 @pytest.mark.parametrize("known_bad", [[], [RACY[0] | {"case": "*"}]], ids=["plain", "all-excused"])
@@ -88,12 +102,14 @@ def test_pytest_with_a_known_bad_test(graft, here, text, status):
         "pytest.exit('enough', returncode=1)",
         "os.kill(os.getpid(), signal.SIGINT); time.sleep(9)",
         "request.session.shouldstop = 'enough'",
+        "request.session.shouldfail = 'enough'",
+        "request.addfinalizer(lambda: pytest.exit('enough', returncode=0))",
         "os._exit(0)",
     ],
 )
 def test_a_pytest_run_that_ends_early_is_no_pass(graft, here, ending, known_bad):
     write_tests(graft, first="pass", ending=ending, never="assert 0")
-    here(f"{PYTEST} || true", 3, known_bad)
+    here(f"{PYTEST} -o junit_suite_name=unit || true", 3, known_bad)
 
 
 @pytest.mark.parametrize(
@@ -177,7 +193,7 @@ def test_googletest(here, googletest, prefix, flags, expected, status):
     [
         ("", [], {"passed": 1, "failed": 1, "skipped": 1}, 3),
         ("", RACY, {"passed": 1, "known-bad": 1, "skipped": 1}, 0),
-        ("-f", RACY, {"known-bad": 1}, 3),
+        ("-vf", RACY, {"known-bad": 1}, 3),
     ],
 )
 def test_unittest_xml_reporting(graft, here, flags, known_bad, expected, status):
@@ -222,7 +238,21 @@ PIPES = {
     "while echo y; do :; done | head -n 1": "passed",
     "x=$(echo a | cat); (echo | cat); test $x = a": "passed",
     "false | cat || true": "passed",
-    "! false | cat": "passed",
+    "! false | cat": "failed",
+    "t() { echo FAILED; return 1; }; if t | grep FAILED; then exit 1; fi": "failed",
+    "! cat /etc/passwd /none | grep root || exit 1": "failed",
+    "cat /etc/passwd /none | grep root && exit 1; true": "failed",
+    "f() { cat /etc/passwd /none | grep root; }; if f; then exit 1; fi": "failed",
+    "if x=$(cat /etc/passwd /none | grep root); then exit 1; fi": "failed",
+    "if false; then :; elif { false | cat; }; then exit 1; fi": "failed",
+    "if echo a | grep b; then exit 1; fi; ! echo a | grep b # comment": "passed",
+    "if cat /none | grep a; then exit 1; fi; echo a | grep a && true": "passed",
+    "if [ $(grep none /etc/passwd | wc -l) = 0 ]; then true; else false; fi": "passed",
+    "if cat <<END | grep -q a\na\nEND\nthen true; else false; fi": "passed",
+    "if cat /dev/zero | head -c 1; then true; else false; fi": "passed",
+    "f() { false | cat || true; }; f; until echo a | grep a; do :; done": "passed",
+    "sh -c 'false | cat'": "error",
+    "eval 'false | cat'": "error",
     "case a in b|a) echo x | cat;; esac": "passed",
     'test "$(echo \'a | b\' | cat)" = "a | b" # false | cat': "passed",
     "test $(echo 'a\\nb' | wc -l) = $(sh -c \"echo 'a\\nb'\" | wc -l)": "passed",

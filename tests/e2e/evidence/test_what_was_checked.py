@@ -59,6 +59,12 @@ def test_the_same_variables_and_an_absent_mount_keep_a_night_quiet(graft, base, 
     assert [statuses(graft.json("publish", recipe)["checks"]) for _ in range(2)] == [{"c": "passed"}, {"c": "skipped"}]
 
 
+def test_a_check_with_the_network_runs_every_night(graft, base, target):
+    keys = {"container": {"options": "--network=host"}, "checks": [{"name": "c", "run": "true"}]}
+    recipe = graft.recipe(base.name, **keys, publish={"to": target.name, "tags": ["v"]})
+    assert [statuses(graft.json("publish", recipe)["checks"]) for _ in range(2)] == [{"c": "passed"}] * 2
+
+
 def test_a_networked_command_runs_again_on_an_empty_store(graft, base, target, serve):
     server = serve()
     contents = [b"old"]
@@ -78,6 +84,9 @@ def test_a_networked_command_runs_again_on_an_empty_store(graft, base, target, s
     second = graft.json("publish", recipe, "--set", "tag=tuesday")
     assert not second["unchanged"] and graft.log("c") == "new"
     assert target.tags() == {"monday": first["digest"], "tuesday": second["digest"], "latest": second["digest"]}
+    contents.append(b"newer")
+    graft.use_empty_store()
+    graft.fails("publish", recipe, "-t", "tuesday", "-t", "wednesday", status=1, saying="the date in each fixed tag")
 
 
 def of_group(entry, gid):
@@ -110,7 +119,8 @@ RIGHTS = {
     "rm -f /tmp/roots": False,
     "touch /home/jenkins/new && echo >> /home/jenkins/own": True,
     "echo >> /home/jenkins/roots": False,
-    "mv /home/jenkins/roots /home/jenkins/moved": True,
+    "chmod +x /home/jenkins/roots": False,
+    "mv /home/jenkins/own /home/jenkins/moved": True,
     "touch /home/jenkins/link/planted": False,
     "touch /new/copy/mine": True,
     "touch /new/planted": False,
