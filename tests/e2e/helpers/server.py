@@ -19,6 +19,7 @@ class Request:
     target: str
     headers: dict
     body: bytes
+    is_whole: bool = True  # or else the client hung up in the middle of it
 
     @property
     def path(self):
@@ -72,7 +73,7 @@ class Server:
 
             def serve(self):
                 body, is_whole = self.read_body()
-                request = Request(self.command, self.path, dict(self.headers), body)
+                request = Request(self.command, self.path, dict(self.headers), body, is_whole)
                 outer.requests.append(request)
                 reply = outer.reply_to(request) if is_whole else HANG_UP
                 self.close_connection = not reply.status or reply.cut_after is not None

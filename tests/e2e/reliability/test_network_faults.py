@@ -20,7 +20,8 @@ IMPATIENT = {"GRAFT_STALL_TIMEOUT": "2s"}
 
 
 def sent_again(proxy):
-    closing = [request for request in proxy.requests if "digest" in request.query]
+    # An upload that graft broke off may be noted after the next one, which has a thread of its own.
+    closing = [request for request in proxy.requests if "digest" in request.query and request.is_whole]
 
     def same_blob(request):
         return (request.path.partition("/blobs/")[0], request.query["digest"])
