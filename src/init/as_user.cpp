@@ -4,6 +4,7 @@
 #include <linux/capability.h>
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -33,10 +34,15 @@ public:
         std::array<char, PATH_MAX> workdir{};
         require(getcwd(workdir.data(), workdir.size()) != nullptr, "find", "the working directory");
         const std::string list = read_list();
+        // A bind mount takes time for each mount on its source, so the source is a second view of
+        // the root that gets none. The list has /dev, whose new mount hides that view again.
+        const char* view = "/dev/graft-root";
+        require((mkdir(view, 0700) == 0 || errno == EEXIST) &&
+                    mount("/", view, nullptr, MS_BIND | MS_REC, nullptr) == 0 && chdir(view) == 0,
+                "mount", view);
         for (std::size_t start = 0; start < list.size(); start = list.find('\0', start) + 1) {
             mount_read_only(&list[start]);
         }
-        // The old working directory is beneath the new mounts, and so still writable.
         require(chdir(workdir.data()) == 0, "enter", workdir.data());
     }
 
@@ -79,7 +85,8 @@ private:
         return list;
     }
 
-    /// Mounts below the path, such as volumes, stay as they are.
+    /// Mounts below the path, such as volumes, stay as they are. The source is the same path from
+    /// the working directory.
     void mount_read_only(const char* path) const {
         struct statvfs status{};
         if (statvfs(path, &status) < 0 && errno == ENOENT) {
@@ -88,7 +95,8 @@ private:
         // A remount in a user namespace must repeat these flags, which have their mount flags'
         // bits.
         const unsigned long kept = status.f_flag & (ST_NOSUID | ST_NODEV | ST_NOEXEC);
-        require(mount(path, path, nullptr, MS_BIND | MS_REC, nullptr) == 0 &&
+        const std::string source = std::string(".") + path;
+        require(mount(source.c_str(), path, nullptr, MS_BIND | MS_REC, nullptr) == 0 &&
                     mount(nullptr, path, nullptr, MS_REMOUNT | MS_BIND | MS_RDONLY | kept,
                           nullptr) == 0,
                 "protect", path);

@@ -139,9 +139,16 @@ IndexDigests indexes_on_trust(const Image& image, const Store& store) {
 
 IndexDigests indexes_shared_with(const Image& image, Repository& repository, Workspace& workspace) {
     const IndexCache& indexes = workspace.store().indexes();
-    const auto shared = can_share(repository)
-                            ? repository.find_manifest({.tag = tag_for(image.digest())})
-                            : std::nullopt;
+    std::optional<Manifest> shared;
+    if (can_share(repository)) {
+        best_effort(
+            [&] { shared = repository.find_manifest({.tag = tag_for(image.digest())}); },
+            [&](const Error& error) {
+                if (error.kind() == ErrorKind::Transient || error.kind() == ErrorKind::Throttled) {
+                    throw error;  // any other answer means that the registry keeps no such tags
+                }
+            });
+    }
     IndexDigests trusted;
     for (Descriptor blob : shared ? shared->layers() : std::vector<Descriptor>()) {
         const auto read = [&] {

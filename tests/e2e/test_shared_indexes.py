@@ -83,6 +83,7 @@ def test_a_registry_that_refuses_indexes_fails_no_build(graft, job, target):
     result, _ = job.publish("--no-attest")
     assert "cannot share layer indexes" in result.stderr
     assert target.all_tags() == {"nightly": digest_of(result)}
+    assert graft.json("publish", "recipe.yaml", "--stage")["unchanged"]
 
 
 def test_damaged_indexes_are_rebuilt(graft, job, target):

@@ -124,6 +124,7 @@ RIGHTS = {
     "touch /home/jenkins/link/planted": False,
     "touch /new/copy/mine": True,
     "touch /new/planted": False,
+    "touch /dev/planted || touch /dev/graft-root/etc/planted": False,
     "touch /dev/shm/mine && echo > /dev/null": True,
 }
 
