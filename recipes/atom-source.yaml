@@ -6,6 +6,7 @@ params:
   source: https://github.com/ROCm/ATOM.git    # or the path of a checkout
   commit: ""            # full, short, a tag or a branch; empty for HEAD, with a checkout's edits
   base: docker.io/rocm/atom-dev:latest
+  stale: false          # true goes on with what the base built, although its sources have changed
   to: ""                # empty for the local store
   push_tag: latest
   gpu: true             # false leaves out the checks that need a GPU
@@ -24,13 +25,15 @@ base: ${{ inputs.base.image }}
 
 steps:
   # ATOM is an editable install, so new sources take effect as they are. What its build left
-  # among the old ones stays: the Rust parts in atom/mesh are not rebuilt.
+  # among the old ones stays, so the step stops if the sources of that have changed.
   - git:
       url: ${{ params.source }}
       ref: ${{ params.commit }}
       uncommitted: true
       to: /app/ATOM
       keep: [atom/_version.py, atom/mesh/target, "*.egg-info"]
+      built-from: [pyproject.toml, setup.py, "atom/mesh/**/*.rs", "atom/mesh/**/Cargo.toml"]
+      stale: ${{ params.stale }}
 
 container:
   options: >-

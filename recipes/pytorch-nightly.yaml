@@ -39,6 +39,7 @@ steps:
       url: ${{ params.git_host }}/${{ params.repo }}.git
       ref: ${{ inputs.ci.commit }}
       history: ${{ params.history }}
+      tags: false       # the wheel has its version, and the nearest tag is years back
       to: /var/lib/jenkins/pytorch
       owner: jenkins
   - unpack:

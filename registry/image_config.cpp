@@ -66,6 +66,26 @@ EnvList overlay_env(EnvList env, const EnvList& changes) {
     return env;
 }
 
+EnvList extend_env(EnvList env, const EnvList& changes) {
+    for (const auto& [name, value] : changes) {
+        std::string earlier = name == "PATH" ? RunSettings().search_path() : "";
+        for (const auto& variable : env) {
+            earlier = variable.first == name ? variable.second : earlier;
+        }
+        std::string extended;
+        std::string_view rest = value;
+        for (Cut dollar = cut(rest, "$"); dollar.found; dollar = cut(rest, "$")) {
+            std::string_view after = dollar.after;
+            const bool is_own =
+                consume_prefix(after, "{" + name + "}") || consume_word(after, "_") == name;
+            extended.append(dollar.before).append(is_own ? earlier : "$");
+            rest = is_own ? after : dollar.after;
+        }
+        env = overlay_env(std::move(env), {{name, extended.append(rest)}});
+    }
+    return env;
+}
+
 std::string RunSettings::search_path() const {
     std::string path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
     for (const auto& [name, value] : env) {

@@ -18,6 +18,10 @@ using EnvList = std::vector<std::pair<std::string, std::string>>;
 /// Sets each of `changes` in `env`, replacing a variable where it stands.
 EnvList overlay_env(EnvList env, const EnvList& changes);
 
+/// The same, but where a value names its own variable, as in `PATH=/x:$PATH`, that stands for the
+/// value so far. An unset PATH is Docker's default, and any other is empty.
+EnvList extend_env(EnvList env, const EnvList& changes);
+
 /// How a container of an image starts.
 struct RunSettings {
     EnvList env;

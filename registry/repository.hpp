@@ -26,7 +26,8 @@ public:
     /// Throws a `NotFound` error instead of returning nothing.
     Manifest manifest(const Selector& selector);
     virtual std::optional<Digest> resolve_tag(const std::string& tag);
-    /// What the manifest points to must be here already. An empty tag stores it by digest alone.
+    /// What the manifest points to must be here already, or it is `NotFound`. An empty tag stores
+    /// it by digest alone.
     virtual void put_manifest(const Manifest& manifest, const std::string& tag) = 0;
     /// Stores a manifest that an index is about to point to.
     virtual void put_member(const Manifest& manifest) { put_manifest(manifest, ""); }

@@ -83,6 +83,21 @@ void push_blobs(const Image& image, Repository& destination, Reporter& reporter)
     });
 }
 
+void put_image(const Image& image, const std::string& tag, Repository& destination,
+               Reporter& reporter) {
+    try {
+        destination.put_manifest(image.manifest, tag);
+    } catch (const Error& error) {
+        if (error.kind() != ErrorKind::NotFound) {
+            throw;
+        }
+        reporter.note(
+            fmt::format("{} has dropped some blobs, which are sent again", destination.name()));
+        push_blobs(image, destination, reporter);
+        destination.put_manifest(image.manifest, tag);
+    }
+}
+
 void copy_contents(const Manifest& manifest, Repository& source, Repository& destination,
                    Reporter& reporter) {
     std::set<Digest> members;

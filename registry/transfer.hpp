@@ -29,6 +29,11 @@ void copy_blob(const Descriptor& blob, Repository& home, Repository& destination
 /// Sends whatever `destination` lacks of an image's layers and config.
 void push_blobs(const Image& image, Repository& destination, Reporter& reporter);
 
+/// Stores the manifest of an image whose blobs were sent. Some registries drop a blob that no
+/// manifest has named for an hour, so any that has gone since is sent again.
+void put_image(const Image& image, const std::string& tag, Repository& destination,
+               Reporter& reporter);
+
 /// Sends all that a manifest points to, byte for byte: for an index, every platform's image.
 void copy_contents(const Manifest& manifest, Repository& source, Repository& destination,
                    Reporter& reporter);

@@ -178,6 +178,18 @@ void remove_tree(const fs::path& path) {
     require_success(error, "remove", path);
 }
 
+void SparseSink::write(std::string_view bytes) {
+    constexpr std::size_t kShortestHole = 16 * kKiB;
+    // Bytes are all zeros if the first is, and each equals the next.
+    if (bytes.size() < kShortestHole || bytes.front() != '\0' ||
+        !bytes.starts_with(bytes.substr(1))) {
+        write_all(fd_, bytes, name_);
+        return;
+    }
+    const off_t end = checked(lseek(fd_, std::ssize(bytes), SEEK_CUR), "write", name_);
+    checked(ftruncate(fd_, end), "write", name_);
+}
+
 Pipe make_pipe() {
     std::array<int, 2> ends{};
     checked(pipe2(ends.data(), O_CLOEXEC), "create", "a pipe");

@@ -38,6 +38,17 @@ private:
     std::string name_;
 };
 
+/// Fills a new regular file, whose descriptor it does not own. Long runs of zeros become holes.
+class SparseSink final : public Sink {
+public:
+    SparseSink(int fd, std::string name) : fd_(fd), name_(std::move(name)) {}
+    void write(std::string_view bytes) override;
+
+private:
+    int fd_;
+    std::string name_;
+};
+
 /// A regular file that any number of threads may read at any offset.
 class InputFile {
 public:

@@ -3,37 +3,31 @@
 #include <algorithm>
 
 #include "support/encoding.hpp"
-#include "support/json.hpp"
+#include "support/secret_text.hpp"
 #include "support/text.hpp"
 
 namespace graft {
 namespace {
 
-std::string json_spelling(std::string_view text, bool ascii_only) {
-    const std::string quoted = Json(text).dump(-1, ' ', ascii_only, Json::error_handler_t::replace);
-    return quoted.substr(1, quoted.size() - 2);
+std::size_t first_two(std::string_view text) {
+    return std::size_t{static_cast<unsigned char>(text[0])} << 8U |
+           static_cast<unsigned char>(text[1]);
 }
-
-/// Shorter parts would hide text that has nothing to do with it.
-constexpr std::size_t kShortestPart = 8;
 
 /// However its other characters are escaped, these stay as they are.
 void add_plain_runs(std::string_view secret, std::vector<std::string>& forms) {
     while (!secret.empty()) {
         const std::string_view run = consume_word(secret, "_-");
-        forms.emplace_back(run.size() < 2 * kShortestPart ? "" : run);
+        forms.emplace_back(run.size() < 2 * kShortestSecret ? "" : run);
         secret.remove_prefix(run.empty() ? 1 : 0);
     }
 }
 
-/// As it is spelled inside longer text, such as USER:SECRET, and in the lines of base64(1).
-void add_base64_parts(std::string_view secret, std::vector<std::string>& forms) {
+/// As base64(1) wraps it.
+void add_base64_lines(std::string_view secret, std::vector<std::string>& forms) {
     constexpr std::size_t kLineLength = 76;
-    for (std::size_t skip = 0; skip < 3 && skip + kShortestPart <= secret.size(); ++skip) {
-        forms.push_back(to_base64(secret.substr(skip, (secret.size() - skip) / 3 * 3)));
-    }
     const std::string whole = to_base64(secret.substr(0, secret.size() / 3 * 3));
-    for (std::size_t start = 0; start + kShortestPart <= whole.size(); start += kLineLength) {
+    for (std::size_t start = 0; start + kShortestSecret <= whole.size(); start += kLineLength) {
         forms.push_back(whole.substr(start, kLineLength));
     }
 }
@@ -43,21 +37,47 @@ void add_base64_parts(std::string_view secret, std::vector<std::string>& forms) 
 void Secrets::add(std::string_view secret) {
     constexpr std::size_t kShortestLine = 4;  // or a JSON key file would hide every brace
     secret = trim(secret);
-    std::vector<std::string> forms{std::string(secret),         json_spelling(secret, false),
-                                   json_spelling(secret, true), escape_markup(secret),
-                                   percent_encode(secret),      to_base64(secret)};
+    std::vector<std::string> forms = escaped_spellings(secret);
+    forms.push_back(to_base64(secret));
     for (const std::string_view line : split_lines(secret)) {
         forms.emplace_back(trim(line).size() < kShortestLine ? "" : trim(line));
     }
     add_plain_runs(secret, forms);
-    add_base64_parts(secret, forms);
+    add_base64_lines(secret, forms);
+    std::ranges::move(base64_spellings(secret), std::back_inserter(forms));
     for (std::string& form : forms) {
-        if (!form.empty() && std::ranges::count(spellings_, form) == 0) {
-            first_bytes_ += form.front();
-            spellings_.push_back(std::move(form));
-        }
+        add_spelling(std::move(form));
     }
-    std::ranges::sort(spellings_, std::greater(), &std::string::size);
+    for (const UrlSecret& found : find_url_secrets(secret)) {
+        add(found.secret.size() < kShortestSecret ? found.login : found.secret);
+        add(found.secret.size() < kShortestSecret ? "" : percent_decode(found.secret));
+    }
+}
+
+void Secrets::add_spelling(std::string spelling) {
+    if (spelling.size() > 1) {
+        may_start_[first_two(spelling)] = true;
+    } else if (!spelling.empty()) {
+        std::fill_n(may_start_.begin() + static_cast<std::ptrdiff_t>(first_two(spelling + '\0')),
+                    1U << 8U, true);
+    } else {
+        return;
+    }
+    spellings_.insert(std::move(spelling));
+}
+
+/// The last spelling that sorts no later than the text is either the answer, or shares with the
+/// text all that the answer can be.
+std::size_t Secrets::longest_at_start_of(std::string_view text) const {
+    for (auto later = spellings_.upper_bound(text); later != spellings_.begin();
+         later = spellings_.upper_bound(text)) {
+        const std::string& spelling = *std::prev(later);
+        if (text.starts_with(spelling)) {
+            return spelling.size();
+        }
+        text = {text.begin(), std::ranges::mismatch(text, spelling).in1};
+    }
+    return 0;
 }
 
 std::string Secrets::mask(std::string_view text) const {
@@ -67,18 +87,18 @@ std::string Secrets::mask(std::string_view text) const {
 std::string Secrets::consume(std::string_view& text, bool is_whole) const {
     std::string masked;
     while (true) {
-        const std::string_view plain = text.substr(0, text.find_first_of(first_bytes_));
-        masked += plain;
-        text.remove_prefix(plain.size());
-        const auto found = std::ranges::find_if(spellings_, [&](const std::string& spelling) {
-            return text.starts_with(spelling) || (!is_whole && spelling.starts_with(text));
-        });
-        const bool is_secret = found != spellings_.end();
-        if (text.empty() || (is_secret && found->size() > text.size())) {
+        std::size_t plain = 0;
+        while (plain + 1 < text.size() && !may_start_[first_two(text.substr(plain))]) {
+            ++plain;
+        }
+        masked += take_front(text, plain);
+        const auto longer = is_whole ? spellings_.end() : spellings_.upper_bound(text);
+        if (text.empty() || (longer != spellings_.end() && longer->starts_with(text))) {
             return masked;
         }
-        masked += is_secret ? "***" : text.substr(0, 1);
-        text.remove_prefix(is_secret ? found->size() : 1);
+        const std::size_t size = longest_at_start_of(text);
+        masked += size > 0 ? kMask : text.substr(0, 1);
+        text.remove_prefix(std::max<std::size_t>(size, 1));
     }
 }
 

@@ -10,6 +10,7 @@
 #include <memory>
 #include <numeric>
 #include <span>
+#include <sstream>
 #include <utility>
 
 #include "support/error.hpp"
@@ -129,6 +130,15 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
         parts.push_back(rest.before);
     }
     return parts;
+}
+
+std::vector<std::string> split_fields(std::string_view text) {
+    std::istringstream stream{std::string(text)};
+    std::vector<std::string> fields;
+    for (std::string field; stream >> field;) {
+        fields.push_back(field);
+    }
+    return fields;
 }
 
 std::vector<std::string_view> split_lines(std::string_view text) {

@@ -59,6 +59,8 @@ Cut cut_last(std::string_view text, std::string_view separator);
 
 /// Keeps empty parts.
 std::vector<std::string_view> split(std::string_view text, char separator);
+/// At every run of white space.
+std::vector<std::string> split_fields(std::string_view text);
 /// Lines without their LF or CRLF.
 std::vector<std::string_view> split_lines(std::string_view text);
 

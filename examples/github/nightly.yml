@@ -110,6 +110,7 @@ jobs:
 
   prune:
     needs: promote
+    if: vars.REGISTRY != 'ghcr.io' # it deletes only through GitHub's packages API
     runs-on: ubuntu-24.04
     steps:
       - uses: example/graft@main
@@ -118,5 +119,5 @@ jobs:
           username: ${{ vars.DOCKER_USERNAME }}
           password: ${{ secrets.DOCKER_TOKEN }}
           registry: ${{ vars.REGISTRY || 'docker.io' }}
-          run: prune --match nightly[-_]* --keep 30 --yes
+          run: prune --match nightly[-_]* --match graft-stage-* --keep 30 --yes
           arguments: ${{ vars.IMAGE }}

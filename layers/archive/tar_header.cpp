@@ -5,8 +5,6 @@
 namespace graft {
 namespace {
 
-constexpr std::size_t kBlockSize = 512;
-
 struct Field {
     std::size_t offset;
     std::size_t width;
@@ -92,7 +90,7 @@ private:
         set_text(kChecksum, fmt::format("{:06o}{}", sum, '\0'));
     }
 
-    std::string block_ = std::string(kBlockSize, '\0');
+    std::string block_ = std::string(kTarBlockSize, '\0');
     std::string records_;
 };
 
@@ -111,12 +109,12 @@ std::string tar_header(std::string_view name, const Entry& entry) {
 }
 
 std::string tar_padding(std::uint64_t size) {
-    std::string zeros((kBlockSize - size % kBlockSize) % kBlockSize, '\0');
+    std::string zeros((kTarBlockSize - size % kTarBlockSize) % kTarBlockSize, '\0');
     return zeros;
 }
 
 std::string tar_end() {
-    std::string zeros(2 * kBlockSize, '\0');
+    std::string zeros(2 * kTarBlockSize, '\0');
     return zeros;
 }
 

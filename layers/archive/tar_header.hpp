@@ -9,6 +9,8 @@
 // bytes also go into digests, which must not change with a library's version or the locale.
 namespace graft {
 
+inline constexpr std::size_t kTarBlockSize = 512;
+
 /// A ustar header for anything but a whiteout, after a PAX one if something does not fit.
 std::string tar_header(std::string_view name, const Entry& entry);
 

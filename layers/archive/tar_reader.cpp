@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "layers/archive/tar_header.hpp"
 #include "layers/codec/limits.hpp"
 #include "layers/files/file_type.hpp"
 #include "support/error.hpp"
@@ -63,15 +64,30 @@ void accept_tar(archive* reader) {
 
 }  // namespace
 
-TarReader::TarReader(Source& tar) : stream_(tar, accept_tar, "a valid tar archive") {}
+std::string_view TarReader::Padded::lend(std::span<char> spare) {
+    const std::string_view bytes = has_ended_ ? std::string_view() : tar_->lend(spare);
+    size_ += bytes.size();
+    if (!bytes.empty() || std::exchange(has_ended_, true) || size_ < kTarBlockSize) {
+        return bytes;
+    }
+    return {spare.data(), tar_padding(size_).copy(spare.data(), spare.size())};
+}
+
+TarReader::TarReader(Source& tar)
+    : input_(tar), stream_(input_, accept_tar, "a valid tar archive") {}
 
 std::optional<TarMember> TarReader::next() {
     archive_entry* header = stream_.next_header();
+    if (input_.size() < content_end_) {
+        throw Error(ErrorKind::Damaged, "it is not a valid tar archive: it is cut short");
+    }
     if (header == nullptr) {
         return std::nullopt;
     }
     TarMember member{.name = text_of(archive_entry_pathname(header)), .entry = entry_of(header)};
-    require_within_limits(member, archive_entry_sparse_count(header) > 0);
+    const bool is_sparse = archive_entry_sparse_count(header) > 0;
+    require_within_limits(member, is_sparse);
+    content_end_ = stream_.position() + (is_sparse ? 0 : member.entry.size);
     return member;
 }
 

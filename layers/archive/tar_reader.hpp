@@ -27,7 +27,24 @@ public:
 private:
     void require_within_limits(const TarMember& member, bool is_sparse);
 
+    /// Fills up a last block that is short. umoci writes such layers, and Go's reader takes them.
+    class Padded final : public Lender {
+    public:
+        explicit Padded(Source& tar) : tar_(&tar) {}
+        std::string_view lend(std::span<char> spare) override;
+        /// How many bytes the tar itself has given.
+        [[nodiscard]] std::uint64_t size() const { return size_; }
+
+    private:
+        Source* tar_;
+        std::uint64_t size_ = 0;
+        bool has_ended_ = false;
+    };
+
+    Padded input_;
     LibarchiveStream stream_;
+    /// Where the current member's content ends in the tar.
+    std::uint64_t content_end_ = 0;
     std::uint64_t members_ = 0;
     std::uint64_t header_bytes_ = 0;
     std::uint64_t stored_bytes_ = 0;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "layers/codec/inflate.hpp"
 #include "layers/codec/limits.hpp"
 #include "support/encoding.hpp"
 
@@ -103,20 +104,6 @@ ZipMember read_member(ByteReader& fields, const std::shared_ptr<const ZipFile>& 
     return member;
 }
 
-/// No entry is read past its stated size, so this bounds the work before any is done.
-void require_sane_sizes(const std::vector<ZipMember>& members, const ZipFile& zip) {
-    uint64_t stored = 0;
-    uint64_t expanded = 0;
-    for (const ZipMember& member : members) {
-        stored += std::min(member.stored_size, zip.file.size());
-        expanded += std::min(member.size, kMaxContent + 1);
-    }
-    in_context(zip.name, [&] { require_sane_expansion(zip.file.size(), expanded); });
-    if (stored > zip.file.size()) {
-        throw Error(ErrorKind::Damaged, "its entries overlap");
-    }
-}
-
 }  // namespace
 
 bool looks_like_zip(const InputFile& file) {
@@ -124,30 +111,56 @@ bool looks_like_zip(const InputFile& file) {
     return magic == "PK\3\4" || magic == "PK\5\6";
 }
 
-std::vector<ZipMember> read_zip_directory(InputFile file, std::string name) {
-    const auto zip = std::make_shared<const ZipFile>(std::move(file), std::move(name));
+ZipDirectory::ZipDirectory(InputFile file, std::string name)
+    : zip_(std::make_shared<const ZipFile>(std::move(file), std::move(name))) {
     try {
-        const Extent extent = locate_directory(zip->file);
-        in_context(zip->name,
-                   [&] { require_size_within(extent.size, kMaxDirectorySize, "its directory"); });
-        const std::string directory = zip->file.read_at(extent.offset, extent.size);
-        if (directory.size() != extent.size) {
-            throw Error(ErrorKind::Damaged, "its directory is cut short");
-        }
-        std::vector<ZipMember> members;
-        for (ByteReader fields(directory); fields.remaining() > 0;) {
-            members.push_back(read_member(fields, zip));
-            in_context(zip->name,
-                       [&] { require_count_within(members.size(), kMaxFiles, "files"); });
-        }
-        require_sane_sizes(members, *zip);
-        return members;
+        read_records();
     } catch (const Error& error) {
         if (error.kind() == ErrorKind::Damaged) {
-            throw zip->damaged(error.what());
+            throw zip_->damaged(error.what());
         }
         throw;
     }
+}
+
+void ZipDirectory::read_records() {
+    const InputFile& file = zip_->file;
+    const Extent extent = locate_directory(file);
+    in_context(zip_->name,
+               [&] { require_size_within(extent.size, kMaxDirectorySize, "its directory"); });
+    const std::string directory = file.read_at(extent.offset, extent.size);
+    if (directory.size() != extent.size) {
+        throw Error(ErrorKind::Damaged, "its directory is cut short");
+    }
+    uint64_t stored = 0;
+    uint64_t expanded = 0;
+    for (std::string_view rest = directory; !rest.empty();) {
+        ByteReader fields(rest);
+        const ZipMember member = read_member(fields, zip_);
+        const uint64_t offset = extent.offset + extent.size - rest.size();
+        const std::string_view record = take_front(rest, rest.size() - fields.remaining());
+        records_.push_back({.offset = offset,
+                            .size = static_cast<uint32_t>(record.size()),
+                            .crc = update_crc32(0, record)});
+        in_context(zip_->name, [&] { require_count_within(size(), kMaxFiles, "files"); });
+        stored += std::min(member.stored_size, file.size());
+        expanded += std::min(member.size, kMaxContent + 1);
+    }
+    // No entry is read past its stated size, so this bounds the work before any is done.
+    in_context(zip_->name, [&] { require_sane_expansion(file.size(), expanded); });
+    if (stored > file.size()) {
+        throw Error(ErrorKind::Damaged, "its entries overlap");
+    }
+}
+
+ZipMember ZipDirectory::operator[](std::size_t position) const {
+    const auto& [offset, size, crc] = records_[position];
+    const std::string record = zip_->file.read_at(offset, size);
+    if (update_crc32(0, record) != crc) {
+        throw zip_->damaged("it changed during the build");
+    }
+    ByteReader fields(record);
+    return read_member(fields, zip_);
 }
 
 }  // namespace graft

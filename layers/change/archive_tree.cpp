@@ -8,16 +8,41 @@
 #include "layers/archive/tar_reader.hpp"
 #include "layers/archive/zip_directory.hpp"
 #include "layers/change/spool.hpp"
+#include "layers/change/zip_contents.hpp"
 #include "layers/codec/decompress.hpp"
 #include "layers/codec/limits.hpp"
 
 namespace graft {
 namespace {
 
-/// By path, so that a directory comes before its contents and the last of two members wins.
-using Members = std::map<ImagePath, SourceFile>;
+/// An archive's members in its own order, and the last one for each path.
+struct Members {
+    SourceTree all;
+    std::map<ImagePath, std::size_t> positions;
 
-SourceFile from_zip(const ZipMember& member, const Digest& archive) {
+    void add(const SourceFile& file) {
+        positions[file.path] = all.size();
+        all.push_back(file);
+    }
+
+    [[nodiscard]] std::optional<SourceFile> find(const ImagePath& path) const {
+        const auto found = positions.find(path);
+        return found == positions.end() ? std::nullopt : std::optional(all[found->second]);
+    }
+
+    /// By path, so that a directory comes before its contents. The root is left out.
+    [[nodiscard]] SourceTree sorted() const {
+        SourceTree tree;
+        for (const auto& [path, position] : positions) {
+            if (!path.is_root()) {
+                tree.push_back(all[position]);
+            }
+        }
+        return tree;
+    }
+};
+
+SourceFile from_zip(const ZipMember& member, const Content& content) {
     SourceFile file{.path = ImagePath() / member.name};
     const std::uint32_t permissions = member.unix_mode & 07777U;
     if (member.is_directory()) {
@@ -28,45 +53,42 @@ SourceFile from_zip(const ZipMember& member, const Digest& archive) {
         file.entry = Entry::symlink(member.read(), {});
     } else {
         file.entry = {.mode = permissions != 0 ? permissions : kPlainMode};
-        file.content = Content::of_zip_member(member, archive);
+        file.content = content;
     }
     return file;
 }
 
 Members zip_members(const PinnedFile& archive) {
     Members members;
-    for (const ZipMember& member : read_zip_directory(archive.file, archive.name)) {
-        SourceFile file =
-            in_context(archive.name, [&] { return from_zip(member, archive.digest); });
-        members[file.path] = file;
-    }
+    std::make_shared<ZipContents>(archive)->for_each(
+        [&](const ZipMember& member, const Content& content) {
+            members.add(in_context(archive.name, [&] { return from_zip(member, content); }));
+        });
     return members;
 }
 
-Members tar_members(SourcePtr archive, const fs::path& scratch) {
+using PathReader = ImagePath (*)(const std::string& name);
+
+Members tar_members(SourcePtr archive, PathReader path_of, const fs::path& scratch) {
     Members members;
     Spool spool(scratch);
     const SourcePtr stream = decompress(std::move(archive));
     TarReader tar(*stream);
     while (const auto member = tar.next()) {
         const Entry& entry = member->entry;
-        SourceFile file{.path = ImagePath() / member->name, .entry = entry};
+        SourceFile file{.entry = entry, .inode = members.all.size() + 1};
         if (entry.type == EntryType::File) {
             file.content = spool.add(tar);
         } else if (entry.type == EntryType::HardLink) {
-            const auto target = members.find(ImagePath() / entry.link_target);
-            if (target == members.end() || target->second.entry.is_directory()) {
+            const auto target = members.find(path_of(entry.link_target));
+            if (!target || target->entry.is_directory()) {
                 throw Error(ErrorKind::Damaged,
                             fmt::format("{} is a hard link to no file", member->name));
             }
-            file.entry = target->second.entry;
-            file.content = target->second.content;
-            if (target->second.inode.empty()) {
-                target->second.inode = file.path.str();
-            }
-            file.inode = target->second.inode;
+            file = *target;
         }
-        members[file.path] = file;
+        file.path = path_of(member->name);
+        members.add(file);
     }
     if (!tar.had_end_marker()) {
         throw Error(ErrorKind::Damaged, "it is not a valid tar archive: it is cut short");
@@ -80,7 +102,9 @@ Members read_members(const PinnedFile& archive, const fs::path& scratch) {
         return zip_members(archive);
     }
     try {
-        return in_context(archive.name, [&] { return tar_members(archive.file.open(), scratch); });
+        const auto relative = [](const std::string& name) { return ImagePath() / name; };
+        return in_context(archive.name,
+                          [&] { return tar_members(archive.file.open(), relative, scratch); });
     } catch (const Error& error) {
         if (error.kind() == ErrorKind::Damaged) {
             throw Error(ErrorKind::BadInput, error.what(),
@@ -98,8 +122,8 @@ void require_placeable(const SourceFile& file, const Members& members) {
                     "leave it out with 'exclude'");
     }
     for (ImagePath parent = file.path.parent(); !parent.is_root(); parent = parent.parent()) {
-        const auto found = members.find(parent);
-        if (found != members.end() && found->second.entry.type == EntryType::Symlink) {
+        if (const auto found = members.find(parent);
+            found && found->entry.type == EntryType::Symlink) {
             throw Error(ErrorKind::BadInput,
                         fmt::format("the path '{}' leaves its destination through the link '{}'",
                                     file.path.relative(), parent.relative()),
@@ -113,12 +137,10 @@ void require_placeable(const SourceFile& file, const Members& members) {
 SourceTree read_archive(const PinnedFile& archive, const Exclusions& exclusions,
                         const fs::path& scratch) {
     const Members members = read_members(archive, scratch);
-    SourceTree tree;
-    for (const auto& member : members) {
-        if (!member.first.is_root() && !exclusions.excludes(member.first)) {
-            in_context(archive.name, [&] { require_placeable(member.second, members); });
-            tree.push_back(member.second);
-        }
+    SourceTree tree = members.sorted();
+    tree.remove_if([&](const SourceFile& file) { return exclusions.excludes(file.path); });
+    for (const SourceFile& file : tree) {
+        in_context(archive.name, [&] { require_placeable(file, members); });
     }
     return tree;
 }
@@ -130,13 +152,9 @@ std::optional<SourceTree> read_if_tar(const Content& file, const fs::path& scrat
     if (!is_tar) {
         return std::nullopt;
     }
-    SourceTree tree;
-    for (auto& [path, member] : tar_members(file.open(), scratch)) {
-        if (!path.is_root()) {
-            tree.push_back(std::move(member));
-        }
-    }
-    return tree;
+    // Docker reads an absolute name as one in the destination.
+    const auto rooted = [](const std::string& name) { return ImagePath::parse("/" + name); };
+    return tar_members(file.open(), rooted, scratch).sorted();
 }
 
 }  // namespace graft

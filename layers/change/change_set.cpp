@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "layers/change/layer_parts.hpp"
+#include "support/digest.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -15,6 +17,14 @@ void require_storable(const ImagePath& path) {
                                 "a file",
                                 path.str(), kWhiteoutPrefix),
                     "rename it, or leave it out with 'exclude'");
+    }
+}
+
+std::optional<Entry> file_at(const ImagePath& path, const MergedView& files) {
+    try {
+        return files.lstat(path);
+    } catch (const Error& /*a loop of links, which the step has replaced*/) {
+        return std::nullopt;
     }
 }
 
@@ -48,15 +58,16 @@ void ChangeSet::put(const ImagePath& path, Entry entry, Content content) {
         contents_.push_back(std::move(content));
         stage(path, std::move(entry), static_cast<std::uint32_t>(contents_.size() - 1));
     } else if (view_.is_real_directory(path) || !view_.is_directory(path)) {
-        Entry& staged = tree_.node(stage_directory(view_.resolve(path), entry)).entry;
-        entry.opaque = staged.opaque;
-        staged = std::move(entry);
+        const NodeId staged = stage_directory(view_.resolve(path), entry);
+        entry.opaque = tree_.entry(staged).opaque;
+        tree_.set_entry(staged, std::move(entry));
     }
 }
 
 void ChangeSet::add_hard_link(const ImagePath& path, const ImagePath& file) {
-    const LayerTree::Node& node = tree_.node(view_.origin(file).id);
-    stage(path, node.entry, node.content);
+    const NodeId node = view_.origin(file).id;
+    linked_.insert(tree_.content_of(node));
+    stage(path, tree_.entry(node), tree_.content_of(node));
 }
 
 void ChangeSet::add_symlink(const ImagePath& path, std::string target, Owner owner) {
@@ -87,7 +98,7 @@ void ChangeSet::remove(const ImagePath& path) {
 /// a parent that is left out.
 NodeId ChangeSet::stage_directory(const ImagePath& resolved, const Entry& if_new) {
     const auto staged = tree_.find(resolved);
-    if (staged && tree_.node(*staged).entry.is_directory()) {
+    if (staged && tree_.entry(*staged).is_directory()) {
         return *staged;
     }
     const NodeId parent = stage_directory(resolved.parent(), Entry::directory(if_new.owner));
@@ -110,11 +121,12 @@ void ChangeSet::stage(const ImagePath& path, Entry entry, std::uint32_t content)
     require_storable(resolved);
     const NodeId parent = stage_directory(resolved.parent(), Entry::directory(entry.owner));
     if (const auto id = tree_.child(parent, resolved.name())) {
-        const LayerTree::Node& earlier = tree_.node(*id);
-        const bool same = earlier.entry == entry &&
-                          (entry.size == 0 || Digest::of(*contents_[earlier.content].open()) ==
-                                                  Digest::of(*contents_[content].open()));
-        if (earlier.entry.type != EntryType::Whiteout && !same) {
+        const Entry earlier = tree_.entry(*id);
+        const bool same =
+            earlier == entry &&
+            (entry.size == 0 || Digest::of(*contents_[tree_.content_of(*id)].open()) ==
+                                    Digest::of(*contents_[content].open()));
+        if (earlier.type != EntryType::Whiteout && !same) {
             collisions_.push_back(resolved.str());
         }
     }
@@ -122,7 +134,7 @@ void ChangeSet::stage(const ImagePath& path, Entry entry, std::uint32_t content)
     remove_bytecode_of(resolved);
 }
 
-/// New files all have one mtime, so Python could take old bytecode for a new source's.
+/// Some bytecode is never checked against its source, and the rest would only take room.
 void ChangeSet::remove_bytecode_of(const ImagePath& source) {
     std::string_view stem = source.name();
     if (!consume_suffix(stem, ".py")) {
@@ -130,11 +142,55 @@ void ChangeSet::remove_bytecode_of(const ImagePath& source) {
     }
     const ImagePath cache = view_.resolve(source.parent() / "__pycache__");
     const std::string prefix = fmt::format("{}.cpython-", stem);
-    for (const std::string& name : lower_.list(cache)) {
-        if (name.starts_with(prefix) && name.ends_with(".pyc") && !tree_.find(cache / name)) {
-            remove(cache / name);
+    const auto [listing, is_new] = bytecode_.try_emplace(cache);
+    if (is_new) {
+        listing->second = lower_.list(cache);
+    }
+    const std::vector<std::string>& names = listing->second;
+    for (auto name = std::ranges::lower_bound(names, prefix);
+         name != names.end() && name->starts_with(prefix); ++name) {
+        if (name->ends_with(".pyc") && !tree_.find(cache / *name)) {
+            remove(cache / *name);
         }
     }
+}
+
+bool ChangeSet::comes_with_bytecode(const ImagePath& source) const {
+    const auto cache =
+        source.name().ends_with(".py") ? tree_.find(source.parent() / "__pycache__") : std::nullopt;
+    return cache && tree_.entry(*cache).is_directory() &&
+           file_at(source.parent() / "__pycache__", lower_) != tree_.entry(*cache);
+}
+
+std::optional<UnixTime> ChangeSet::date_files(UnixTime date) {
+    std::vector<NodeId> files;
+    std::vector<bool> needs_date(contents_.size());  // by content, so that hard links agree
+    bool is_taken = false;
+    tree_.walk([&](const ImagePath& path, NodeId node) {
+        const Entry entry = tree_.entry(node);
+        if (entry.type != EntryType::File) {
+            return;
+        }
+        files.push_back(node);
+        const auto replaced = file_at(path, lower_);
+        // A large file has a layer of its own, which is to stay the same over any base. Bytecode
+        // holds its source's time.
+        if (entry.mtime == kNewFileTime
+                ? replaced || entry.size < kLargeFile
+                : replaced && entry.mtime < date && !comes_with_bytecode(path)) {
+            needs_date[tree_.content_of(node)] = true;
+            is_taken = is_taken || (replaced && replaced->mtime == date);
+        }
+    });
+    std::optional<UnixTime> given;
+    for (const NodeId node : files) {
+        if (needs_date[tree_.content_of(node)]) {
+            Entry entry = tree_.entry(node);
+            entry.mtime = given.emplace(is_taken ? date + 1 : date);
+            tree_.set_entry(node, std::move(entry));
+        }
+    }
+    return given;
 }
 
 LayerMembers ChangeSet::members() const {
@@ -145,26 +201,25 @@ void ChangeSet::for_each_member(const MemberVisitor& visit) const {
     const auto visit_marker = [&](const ImagePath& directory, std::string_view name) {
         visit(directory.navigate(name).relative(), Entry{}, nullptr);
     };
-    std::vector<std::string> first_names(contents_.size());
-    tree_.walk([&](const ImagePath& path, const LayerTree::Node& node) {
-        if (node.entry.type == EntryType::Whiteout) {
+    std::map<std::uint32_t, std::string> first_names;
+    tree_.walk([&](const ImagePath& path, NodeId node) {
+        Entry entry = tree_.entry(node);
+        if (entry.type == EntryType::Whiteout) {
             visit_marker(path.parent(), fmt::format("{}{}", kWhiteoutPrefix, path.name()));
             return;
         }
-        const bool is_file = node.entry.type == EntryType::File;
-        if (is_file && !first_names[node.content].empty()) {
-            Entry link = node.entry;
-            link.type = EntryType::HardLink;
-            link.size = 0;
-            link.link_target = first_names[node.content];
-            visit(path.relative(), link, nullptr);
-            return;
+        const std::uint32_t content = tree_.content_of(node);
+        if (entry.type == EntryType::File && linked_.contains(content)) {
+            if (const auto [first, is_new] = first_names.try_emplace(content, path.relative());
+                !is_new) {
+                entry.type = EntryType::HardLink;
+                entry.size = 0;
+                entry.link_target = first->second;
+            }
         }
-        if (is_file) {
-            first_names[node.content] = path.relative();
-        }
-        visit(path.relative(), node.entry, is_file ? &contents_[node.content] : nullptr);
-        if (node.entry.opaque) {
+        visit(path.relative(), entry,
+              entry.type == EntryType::File ? &contents_[content] : nullptr);
+        if (entry.opaque) {
             visit_marker(path, kOpaqueMarker);
         }
     });

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <set>
 #include <vector>
 
 #include "layers/change/content.hpp"
@@ -39,7 +41,13 @@ public:
     /// Removes a file, a link or a whole directory, if it is there.
     void remove(const ImagePath& path);
 
-    [[nodiscard]] bool empty() const { return tree_.node(tree_.root()).children.empty(); }
+    /// Gives `date` to the files that have no time of their own, and to those with an earlier one
+    /// that replace a file. If a replaced file has that very date, all get the next second instead.
+    /// Returns the date that was given, if any file got one.
+    std::optional<UnixTime> date_files(UnixTime date);
+
+    [[nodiscard]] const LayerFiles& own_files() const { return tree_; }
+    [[nodiscard]] bool empty() const { return tree_.children(tree_.root()).empty(); }
     /// The paths that were given two different contents. The later one holds.
     [[nodiscard]] const std::vector<std::string>& collisions() const { return collisions_; }
 
@@ -51,9 +59,14 @@ private:
     NodeId stage_directory(const ImagePath& resolved, const Entry& if_new);
     void stage(const ImagePath& path, Entry entry, std::uint32_t content);
     void remove_bytecode_of(const ImagePath& source);
+    [[nodiscard]] bool comes_with_bytecode(const ImagePath& source) const;
 
     MergedView lower_;
-    std::vector<Content> contents_;
+    std::deque<Content> contents_;
+    /// The positions of the contents that have several names.
+    std::set<std::uint32_t> linked_;
+    /// The sorted names in each `__pycache__` of the lower layers that has been looked at.
+    std::map<ImagePath, std::vector<std::string>> bytecode_;
     LayerTree tree_;
     MergedView view_;
     std::vector<std::string> collisions_;

@@ -1,27 +1,33 @@
 #include "layers/change/content.hpp"
 
-#include <fmt/core.h>
+#include "support/digest.hpp"
 
 namespace graft {
+namespace {
+
+class BytesInMemory final : public ContentOrigin {
+public:
+    explicit BytesInMemory(std::string bytes) : bytes_(std::move(bytes)) {}
+
+    [[nodiscard]] std::string identity(const Content& /*content*/) const override {
+        return Digest::of(bytes_).hex();
+    }
+    [[nodiscard]] SourcePtr open(const Content& /*content*/) const override {
+        return std::make_unique<StringSource>(bytes_);
+    }
+
+private:
+    std::string bytes_;
+};
+
+}  // namespace
 
 Content Content::of_bytes(std::string bytes) {
-    return {.size = bytes.size(),
-            .identity = Digest::of(bytes).hex(),
-            .open = string_opener(std::move(bytes))};
+    return {.size = bytes.size(), .origin = std::make_shared<BytesInMemory>(std::move(bytes))};
 }
 
-Content Content::of_file(fs::path path, std::uint64_t size, const Digest& digest) {
-    return {.size = size, .identity = digest.hex(), .open = [path = std::move(path), size, digest] {
-                return verified(InputFile(path).open(), digest, size, path.string(),
-                                "it changed during the build; run the command again");
-            }};
-}
-
-Content Content::of_zip_member(const ZipMember& member, const Digest& archive) {
-    return {.size = member.size,
-            .identity = fmt::format("{}+{}", archive.hex(), member.header_offset),
-            .open = [member] { return member.open(); },
-            .zipped = member};
+SourcePtr Content::open() const {
+    return origin ? origin->open(*this) : std::make_unique<StringSource>("");
 }
 
 }  // namespace graft

@@ -1,27 +1,45 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "layers/archive/zip_member.hpp"
-#include "support/digest.hpp"
+#include "support/stream.hpp"
 
 namespace graft {
+
+struct Content;
+
+/// Where the bytes of many contents are: a zip, a directory of the host, a spool. It knows each by
+/// its key, so that a content itself stays small.
+class ContentOrigin : Pinned {
+public:
+    virtual ~ContentOrigin() = default;
+    [[nodiscard]] virtual std::string identity(const Content& content) const = 0;
+    [[nodiscard]] virtual SourcePtr open(const Content& content) const = 0;
+    [[nodiscard]] virtual std::optional<ZipMember> zipped(const Content& /*content*/) const {
+        return std::nullopt;
+    }
+};
 
 /// A lazy reference to a new file's bytes. Nothing is read until the layer is written.
 struct Content {
     std::uint64_t size = 0;
-    /// Equal for equal bytes from the same origin; it keys the layer cache.
-    std::string identity;
-    /// The stream verifies what it gives.
-    Opener open;
-    /// Set if the bytes are in a zip, from which they can be spliced.
-    std::optional<ZipMember> zipped;
+    /// Null for what has no bytes, such as a directory.
+    std::shared_ptr<const ContentOrigin> origin;
+    std::uint64_t key = 0;
 
     static Content of_bytes(std::string bytes);
-    /// A file of the host that must still have this size and digest when it is read.
-    static Content of_file(fs::path path, std::uint64_t size, const Digest& digest);
-    static Content of_zip_member(const ZipMember& member, const Digest& archive);
+
+    /// Equal for equal bytes from the same origin; it keys the layer cache.
+    [[nodiscard]] std::string identity() const { return origin ? origin->identity(*this) : ""; }
+    /// The stream verifies what it gives.
+    [[nodiscard]] SourcePtr open() const;
+    /// The zip entry that has the bytes, from which they can be spliced, if there is one.
+    [[nodiscard]] std::optional<ZipMember> zipped() const {
+        return origin ? origin->zipped(*this) : std::nullopt;
+    }
 };
 
 }  // namespace graft

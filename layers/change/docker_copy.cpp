@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <unordered_set>
 
 #include "layers/files/accounts.hpp"
 #include "support/cancel.hpp"
@@ -21,7 +22,7 @@ void collect(const MergedView& files, const ImagePath& real, const ImagePath& pa
         find_content(real, file);
     }
     const bool is_directory = file.entry.is_directory();
-    tree.push_back(std::move(file));
+    tree.push_back(file);
     for (const std::string& name : is_directory ? files.list(real) : std::vector<std::string>()) {
         collect(files, real / name, path / name, find_content, tree);
     }
@@ -38,13 +39,38 @@ std::vector<std::string> matches_of(const std::string& pattern, const MergedView
     return expand_glob(replace_all(path, "[!", "[\\!"), glob_tree_of(files, {}));  // only ^ negates
 }
 
+/// Those that have several names, each with no first name yet.
+std::map<std::uint64_t, std::optional<ImagePath>> shared_inodes(const SourceTree& files) {
+    std::unordered_set<std::uint64_t> seen;
+    std::map<std::uint64_t, std::optional<ImagePath>> shared;
+    for (const SourceFile& file : files) {
+        if (file.inode != 0 && !seen.insert(file.inode).second) {
+            shared.try_emplace(file.inode);
+        }
+    }
+    return shared;
+}
+
+/// Docker unpacks a tar with its destination as the root, so every link is followed in there.
+/// Nothing is to be done for a directory whose name is a link to one.
+std::optional<ImagePath> place_of_member(const SourceFile& member, const ImagePath& destination,
+                                         const MergedView& files) {
+    const MergedView inside = files.confined_to(destination);
+    const ImagePath path = member.entry.is_directory() ? inside.resolve(member.path)
+                                                       : inside.resolve_parent(member.path);
+    const bool is_linked = member.entry.is_directory() && inside.is_directory(member.path) &&
+                           !inside.is_real_directory(member.path);
+    return is_linked ? std::nullopt : std::optional(destination / path.relative());
+}
+
 class Placement {
 public:
     Placement(const CopyTarget& target, const CopySource& source, ChangeSet& changes)
-        : mode_(source.keeps_modes ? std::nullopt : target.mode),
+        : mode_(source.is_tar ? std::nullopt : target.mode),
           owner_(target.owner.empty() ? std::nullopt
                                       : std::optional(resolve_owner(changes.view(), target.owner))),
-          changes_(&changes) {}
+          changes_(&changes),
+          inodes_(shared_inodes(source.files)) {}
 
     void make_directory(const ImagePath& path) const {
         changes_->add_directory(path, Entry::directory(owner_.value_or(Owner())));
@@ -52,9 +78,9 @@ public:
 
     void place(const SourceFile& file, const ImagePath& path) {
         make_directory(path.parent());
-        if (!file.inode.empty()) {
-            if (const auto [first, is_new] = inodes_.try_emplace(file.inode, path); !is_new) {
-                changes_->add_hard_link(path, first->second);
+        if (const auto shared = inodes_.find(file.inode); shared != inodes_.end()) {
+            if (const auto first = std::exchange(shared->second, path)) {
+                changes_->add_hard_link(path, *first);
                 return;
             }
         }
@@ -68,7 +94,7 @@ private:
     std::optional<std::uint32_t> mode_;
     std::optional<Owner> owner_;
     ChangeSet* changes_;
-    std::map<std::string, ImagePath> inodes_;
+    std::map<std::uint64_t, std::optional<ImagePath>> inodes_;
 };
 
 }  // namespace
@@ -86,7 +112,8 @@ std::vector<CopySource> select_sources(const MergedView& files,
                             "check the path, any link on it, and .dockerignore");
             }
             CopySource& source = sources.emplace_back(
-                CopySource{.is_directory = real.is_root() || files.is_directory(real)});
+                CopySource{.name = std::string(real.name()),
+                           .is_directory = real.is_root() || files.is_directory(real)});
             if (!source.is_directory) {
                 collect(files, real, ImagePath() / named.name(), find_content, source.files);
             }
@@ -98,20 +125,24 @@ std::vector<CopySource> select_sources(const MergedView& files,
     return sources;
 }
 
-void place_sources(const std::vector<CopySource>& sources, const CopyTarget& target,
+void place_sources(const std::vector<const CopySource*>& sources, const CopyTarget& target,
                    ChangeSet& changes) {
     const ImagePath destination = changes.view().resolve(target.path);
     const bool is_directory =
         target.is_directory || destination.is_root() || changes.view().is_directory(destination);
-    for (const CopySource& source : sources) {
-        Placement placement(target, source, changes);
-        if (source.is_directory || is_directory) {
+    for (const CopySource* source : sources) {
+        Placement placement(target, *source, changes);
+        if (source->is_directory || is_directory) {
             placement.make_directory(destination);
-            for (const SourceFile& file : source.files) {
-                placement.place(file, destination / file.path.relative());
+            for (const SourceFile& file : source->files) {
+                if (const auto path = source->is_tar
+                                          ? place_of_member(file, destination, changes.view())
+                                          : destination / file.path.relative()) {
+                    placement.place(file, *path);
+                }
             }
         } else if (sources.size() == 1) {
-            placement.place(source.files.front(), destination);
+            placement.place(source->files[0], destination);
         } else {
             throw Error(
                 ErrorKind::BadInput,

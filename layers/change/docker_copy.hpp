@@ -9,9 +9,11 @@ namespace graft {
 struct CopySource {
     /// A directory's contents, or else the one file under its name.
     SourceTree files;
+    /// The last part of its path.
+    std::string name;
     bool is_directory = false;
-    /// As the members of a tar do.
-    bool keeps_modes = false;
+    /// A tar's members keep their modes, and no link leads them out of the destination.
+    bool is_tar = false;
 };
 
 /// Fills in the content and the inode of a regular file, given its real path.
@@ -32,7 +34,7 @@ struct CopyTarget {
     std::optional<std::uint32_t> mode;
 };
 
-void place_sources(const std::vector<CopySource>& sources, const CopyTarget& target,
+void place_sources(const std::vector<const CopySource*>& sources, const CopyTarget& target,
                    ChangeSet& changes);
 
 }  // namespace graft

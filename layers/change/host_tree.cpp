@@ -6,43 +6,106 @@
 #include <algorithm>
 #include <set>
 
+#include "layers/change/git_credentials.hpp"
+#include "layers/change/host_contents.hpp"
 #include "layers/change/spool.hpp"
 #include "support/glob.hpp"
-#include "support/parallel.hpp"
+#include "support/text.hpp"
 
 namespace graft {
 namespace {
 
+/// Whether its directory lets its group or the others read, and it does not.
+bool is_more_private(mode_t mode, mode_t directory) {
+    return (directory & ~mode & (S_IRGRP | S_IROTH)) != 0;
+}
+
+mode_t host_mode(const fs::path& path) {
+    return static_cast<mode_t>(fs::status(path).permissions());
+}
+
 class Collector {
 public:
-    explicit Collector(const HostFilter& filter) : filter_(&filter) {}
+    /// With a spool, the contents are copied into it.
+    explicit Collector(const HostFilter& filter, Spool* spool = nullptr)
+        : filter_(&filter), spool_(spool) {}
 
-    void add_children(const fs::path& directory, const ImagePath& path) {
+    /// To name a private directory is no mistake. What is in it stays private if that is wanted.
+    void add_contents(const fs::path& directory) {
+        const mode_t mode = host_mode(directory);
+        add_children(directory, ImagePath(),
+                     {.mode = mode,
+                      .is_private = filter_->private_files == PrivateFiles::Keep &&
+                                    is_more_private(mode, host_mode(directory / ".."))});
+    }
+
+    /// The directories that `path` names on its way count for its privacy too.
+    void add_one(const fs::path& host_path, const ImagePath& path) {
+        fs::path directory = fs::absolute(host_path).parent_path();
+        Parent parent{.mode = host_mode(directory)};
+        for (std::size_t level = 1; level < path.parts().size(); ++level) {
+            const mode_t mode = host_mode(directory);
+            directory = directory.parent_path();
+            parent.is_private = parent.is_private || is_more_private(mode, host_mode(directory));
+        }
+        add(host_path, path, parent);
+    }
+
+    SourceTree finish() && {
+        if (!refused_.empty()) {
+            throw Error(
+                ErrorKind::BadInput,
+                fmt::format("anybody with the image could read what is private here: {}",
+                            list_briefly(refused_)),
+                "leave it out with 'exclude', keep it private with 'private: true', or open it up with 'chmod go+r'");
+        }
+        contents_->hash_all();
+        return std::move(tree_);
+    }
+
+private:
+    struct Parent {
+        mode_t mode = 0;
+        bool is_private = false;
+    };
+
+    void add_children(const fs::path& directory, const ImagePath& path, Parent parent) {
         for (const std::string& name : list_directory(directory)) {
-            add(directory / name, path / name);
+            add(directory / name, path / name, parent);
         }
     }
 
-    void add(const fs::path& host_path, const ImagePath& path) {
+    void add(const fs::path& host_path, const ImagePath& path, Parent parent) {
         if (filter_->exclusions.excludes(path)) {
             return;
         }
         struct stat status{};
         checked(lstat(host_path.c_str(), &status), "examine", host_path.native());
-        if (!S_ISLNK(status.st_mode) && filter_->skips(host_path)) {
-            return;
-        }
-        if (S_ISDIR(status.st_mode)) {
-            tree_.push_back({.path = path, .entry = Entry::directory({})});
-            add_children(host_path, path);
-        } else if (S_ISLNK(status.st_mode)) {
+        if (S_ISLNK(status.st_mode)) {
             tree_.push_back(
                 {.path = path, .entry = Entry::symlink(fs::read_symlink(host_path), {})});
+            return;
+        }
+        if (filter_->skips(host_path)) {
+            return;
+        }
+        // What is git's own is cleared of credentials instead.
+        const bool is_private =
+            filter_->private_files != PrivateFiles::Ignore &&
+            (parent.is_private || is_more_private(status.st_mode, parent.mode)) &&
+            !is_gits_own(path);
+        const bool is_executable = S_ISDIR(status.st_mode) || (status.st_mode & S_IXUSR) != 0;
+        const std::uint32_t mode =
+            (is_executable ? kExecutableMode : kPlainMode) & (is_private ? S_IRWXU : ACCESSPERMS);
+        if (is_private && filter_->private_files == PrivateFiles::Refuse) {
+            refused_.push_back(host_path.lexically_normal());
+        } else if (S_ISDIR(status.st_mode)) {
+            tree_.push_back({.path = path, .entry = {.type = EntryType::Directory, .mode = mode}});
+            add_children(host_path, path, {.mode = status.st_mode, .is_private = is_private});
         } else if (S_ISREG(status.st_mode)) {
-            const bool executable = (status.st_mode & S_IXUSR) != 0;
-            unhashed_.emplace_back(tree_.size(), host_path.native());
-            tree_.push_back(
-                {.path = path, .entry = {.mode = executable ? kExecutableMode : kPlainMode}});
+            tree_.push_back({.path = path,
+                             .entry = {.mode = mode},
+                             .content = content_of(host_path, status.st_size)});
         } else {
             throw Error(ErrorKind::BadInput,
                         fmt::format("{} is not a file, directory or link", host_path.native()),
@@ -50,26 +113,16 @@ public:
         }
     }
 
-    SourceTree finish() && {
-        parallel_for(unhashed_.size(), cpu_count(), [&](std::size_t i) {
-            const InputFile file(unhashed_[i].second);
-            tree_[unhashed_[i].first].content =
-                Content::of_file(file.path(), file.size(), Digest::of(*file.open()));
-        });
-        return std::move(tree_);
+    Content content_of(const fs::path& file, off_t size) {
+        return spool_ != nullptr ? spool_->add(*InputFile(file).open())
+                                 : contents_->add(file, static_cast<std::uint64_t>(size));
     }
 
-    SourceTree finish_into(Spool& spool) && {
-        for (const auto& [position, path] : unhashed_) {
-            tree_[position].content = spool.add(*InputFile(path).open());
-        }
-        return std::move(tree_);
-    }
-
-private:
     const HostFilter* filter_;
+    Spool* spool_;
+    std::shared_ptr<HostContents> contents_ = std::make_shared<HostContents>();
     SourceTree tree_;
-    std::vector<std::pair<std::size_t, std::string>> unhashed_;
+    std::vector<std::string> refused_;
 };
 
 }  // namespace
@@ -88,29 +141,29 @@ bool HostFilter::skips_parent_of(const fs::path& top, const ImagePath& path) con
 
 SourceTree read_host_directory(const fs::path& directory, const HostFilter& filter) {
     Collector collector(filter);
-    collector.add_children(directory, ImagePath());
+    collector.add_contents(directory);
     return std::move(collector).finish();
 }
 
 SourceTree spool_host_directory(const fs::path& directory, const fs::path& scratch) {
     const HostFilter none;
-    Collector collector(none);
-    collector.add_children(directory, ImagePath());
     Spool spool(scratch);
-    return std::move(collector).finish_into(spool);
+    Collector collector(none, &spool);
+    collector.add_contents(directory);
+    return std::move(collector).finish();
 }
 
 SourceTree read_host_file(const fs::path& file, const HostFilter& filter) {
     Collector collector(filter);
-    collector.add(fs::canonical(file), ImagePath() / file.filename().native());
+    collector.add_one(fs::canonical(file), ImagePath() / file.filename().native());
     return std::move(collector).finish();
 }
 
-SourceTree read_host_paths(const fs::path& directory, const std::vector<ImagePath>& paths) {
-    const HostFilter none;
-    Collector collector(none);
+SourceTree read_host_paths(const fs::path& directory, const std::vector<ImagePath>& paths,
+                           const HostFilter& filter) {
+    Collector collector(filter);
     for (const ImagePath& path : paths) {
-        collector.add(directory / path.relative(), path);
+        collector.add_one(directory / path.relative(), path);
     }
     return std::move(collector).finish();
 }
@@ -130,7 +183,7 @@ SourceTree read_host_glob(const fs::path& directory, const std::string& pattern,
             covered = covered || taken.contains(parent);
         }
         if (!covered) {
-            collector.add(match, path);
+            collector.add_one(match, path);
             taken.insert(path);
         }
     }

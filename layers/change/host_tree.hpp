@@ -7,10 +7,18 @@
 // that the umask of whoever checked them out does not reach the digest.
 namespace graft {
 
+/// What to do with a file or directory that is more private than the directory that it is in.
+enum class PrivateFiles : std::uint8_t {
+    Ignore,  ///< It gets the usual mode: the files are for no image, or are not the user's.
+    Refuse,
+    Keep,  ///< Only its owner may read it.
+};
+
 struct HostFilter {
     Exclusions exclusions;
     /// Left out wherever they are met.
     std::vector<fs::path> skipped;
+    PrivateFiles private_files = PrivateFiles::Ignore;
 
     [[nodiscard]] bool skips(const fs::path& path) const;
     /// For a path in the directory `top`.
@@ -24,7 +32,8 @@ SourceTree read_host_directory(const fs::path& directory, const HostFilter& filt
 SourceTree read_host_file(const fs::path& file, const HostFilter& filter);
 
 /// Just these of what is in a directory.
-SourceTree read_host_paths(const fs::path& directory, const std::vector<ImagePath>& paths);
+SourceTree read_host_paths(const fs::path& directory, const std::vector<ImagePath>& paths,
+                           const HostFilter& filter);
 
 /// What a glob matches, by the paths below its last directory without wildcards.
 SourceTree read_host_glob(const fs::path& directory, const std::string& pattern,

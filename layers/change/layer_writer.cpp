@@ -13,7 +13,7 @@ LayerOutline outline_layer(const LayerMembers& members) {
     members([&](std::string_view name, const Entry& entry, const Content* content) {
         const std::string header = tar_header(name, entry);
         key.write(header);
-        key.write(content != nullptr ? content->identity + "\n" : "\n");
+        key.write(content != nullptr ? content->identity() + "\n" : "\n");
         size += header.size() + entry.size + tar_padding(entry.size).size();
     });
     return {.key = key.finish(), .tar_size = size};
@@ -41,8 +41,9 @@ void write_layer(const LayerMembers& members, Sink& blob, Sink& tar, std::size_t
         if (content == nullptr) {
             return;
         }
-        if (content->zipped && content->zipped->deflated && content->size > 0) {
-            content->zipped->decode_with(
+        if (const auto zipped = content->zipped();
+            zipped && zipped->deflated && content->size > 0) {
+            zipped->decode_with(
                 [&](Source& deflated, Sink& plain) { gzip.splice(deflated, plain); }, counted_tar);
         } else {
             copy_stream(*content->open(), both);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "layers/change/change_set.hpp"
+#include "support/digest.hpp"
 
 namespace graft {
 

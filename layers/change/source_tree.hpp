@@ -4,6 +4,9 @@
 #include <vector>
 
 #include "layers/change/change_set.hpp"
+#include "layers/files/entry_pool.hpp"
+#include "support/digest.hpp"
+#include "support/position_iterator.hpp"
 
 namespace graft {
 
@@ -14,12 +17,48 @@ struct SourceFile {
     /// For `merge_tree`, only the type, mode and link target count.
     Entry entry;
     Content content;
-    /// If it is not empty, files that agree in it are hard links to each other.
-    std::string inode;
+    /// Unless it is zero, files that agree in it are hard links to each other.
+    std::uint64_t inode = 0;
 };
 
-/// What `copy`, `unpack` and `git` bring, each directory before what is in it.
-using SourceTree = std::vector<SourceFile>;
+/// What `copy`, `unpack` and `git` bring, each directory before what is in it. It is a packed list
+/// of `SourceFile`, in which one takes about 70 bytes and its name.
+class SourceTree {
+public:
+    void push_back(const SourceFile& file);
+    void append(SourceTree more);
+    /// Keeps the first `size` files.
+    void truncate(std::size_t size) { items_.resize(size); }
+    void remove_if(const std::function<bool(const SourceFile&)>& is_unwanted);
+    void set_content(std::size_t position, Content content) {
+        items_[position].content = std::move(content);
+    }
+
+    [[nodiscard]] std::size_t size() const { return items_.size(); }
+    SourceFile operator[](std::size_t position) const;
+    [[nodiscard]] PositionIterator<SourceTree> begin() const {
+        return {.sequence = this, .position = 0};
+    }
+    [[nodiscard]] PositionIterator<SourceTree> end() const {
+        return {.sequence = this, .position = size()};
+    }
+
+private:
+    struct Item {
+        Content content;
+        PackedEntry entry;
+        std::uint64_t inode = 0;
+        /// Positions in `directories_` and `names_`.
+        std::uint32_t directory = 0;
+        std::uint32_t name = 0;
+    };
+
+    std::deque<Item> items_;
+    EntryPool entries_;
+    std::vector<ImagePath> directories_;
+    /// Each ends in a NUL.
+    std::string names_;
+};
 
 /// Globs from the tree's root. What is below an excluded directory is excluded too.
 class Exclusions {

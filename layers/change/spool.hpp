@@ -14,11 +14,11 @@ public:
     Content add(Source& content);
 
 private:
-    explicit Spool(const TempPath& name)
-        : writer_(name.path(), 0600), reader_(std::make_shared<const InputFile>(name.path())) {}
+    explicit Spool(const TempPath& name);
 
-    FileSink writer_;
-    std::shared_ptr<const InputFile> reader_;
+    Fd file_;
+    SparseSink writer_;
+    std::shared_ptr<const ContentOrigin> reader_;
     std::uint64_t size_ = 0;
 };
 

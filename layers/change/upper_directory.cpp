@@ -9,18 +9,27 @@
 #include <algorithm>
 #include <map>
 
+#include "layers/change/host_contents.hpp"
+#include "layers/change/source_tree.hpp"
 #include "layers/files/file_type.hpp"
-#include "support/parallel.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace graft {
 namespace {
 
-struct Member {
-    ImagePath path;
-    Entry entry;
-    Content content;
-};
+/// A layer spells a hole out, and whoever pulls it with Docker gets the zeros on their disk.
+void require_no_vast_hole(const ImagePath& path, const struct stat& status) {
+    constexpr std::int64_t kBlockSize = 512;
+    constexpr auto kLargestHole = static_cast<std::int64_t>(16 * kGiB);
+    if (const std::int64_t hole = status.st_size - status.st_blocks * kBlockSize;
+        hole > kLargestHole) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("a layer cannot hold {}: it has {} of holes", path.str(),
+                                format_size(static_cast<std::uint64_t>(hole))),
+                    "remove it in the same step; 'useradd --no-log-init' leaves no such lastlog");
+    }
+}
 
 EntryType type_of(const struct stat& status) {
     return S_ISCHR(status.st_mode) && status.st_rdev == 0 ? EntryType::Whiteout
@@ -32,16 +41,9 @@ public:
     UpperReader(const UpperDirectory& upper, const MergedView& lower)
         : upper_(&upper), lower_(&lower) {}
 
-    std::vector<Member> read() && {
+    SourceTree read() && {
         add_children({}, {}, true);
-        parallel_for(members_.size(), cpu_count(), [&](std::size_t i) {
-            if (Member& member = members_[i];
-                member.entry.type == EntryType::File && member.entry.size > 0) {
-                const InputFile file(host_path(member.path));
-                member.content =
-                    Content::of_file(file.path(), member.entry.size, Digest::of(*file.open()));
-            }
-        });
+        contents_->hash_all();
         return std::move(members_);
     }
 
@@ -83,7 +85,11 @@ private:
             }
         }
         const std::size_t position = members_.size();
-        members_.push_back({.path = path, .entry = entry});
+        require_no_vast_hole(path, status);
+        members_.push_back(
+            {.path = path,
+             .entry = entry,
+             .content = entry.size > 0 ? contents_->add(host_path(path), entry.size) : Content()});
         if (entry.opaque) {
             members_.push_back({.path = path / kOpaqueMarker});
         }
@@ -99,7 +105,7 @@ private:
                                      std::tie(below->mode, below->owner, below->xattrs);
         if (is_mount_point && (!below || is_as_below) && entry.size == 0 &&
             members_.size() == position + (entry.opaque ? 2 : 1)) {
-            members_.resize(position);
+            members_.truncate(position);
         }
     }
 
@@ -154,16 +160,18 @@ private:
 
     const UpperDirectory* upper_;
     const MergedView* lower_;
-    std::vector<Member> members_;
+    std::shared_ptr<HostContents> contents_ = std::make_shared<HostContents>();
+    SourceTree members_;
     std::map<ino_t, ImagePath> inodes_;
 };
 
 }  // namespace
 
 LayerMembers read_upper_directory(const UpperDirectory& upper, const MergedView& lower) {
-    return [members = UpperReader(upper, lower).read()](const MemberVisitor& visit) {
-        for (const auto& [path, entry, content] : members) {
-            visit(path.relative(), entry, entry.size > 0 ? &content : nullptr);
+    return [members = std::make_shared<const SourceTree>(UpperReader(upper, lower).read())](
+               const MemberVisitor& visit) {
+        for (const SourceFile& file : *members) {
+            visit(file.path.relative(), file.entry, file.entry.size > 0 ? &file.content : nullptr);
         }
     };
 }

@@ -50,6 +50,10 @@ archive_entry* LibarchiveStream::next_header() {
     return header;
 }
 
+std::uint64_t LibarchiveStream::position() const {
+    return static_cast<std::uint64_t>(archive_filter_bytes(reader_.get(), 0));
+}
+
 bool LibarchiveStream::header_had_bytes() const {
     return archive_filter_bytes(reader_.get(), 0) > archive_read_header_position(reader_.get());
 }

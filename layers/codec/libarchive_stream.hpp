@@ -19,6 +19,8 @@ public:
 
     /// Null at the end. Valid until the next call.
     archive_entry* next_header();
+    /// How many bytes of the input it has dealt with.
+    [[nodiscard]] std::uint64_t position() const;
     /// Whether the last `next_header` found any bytes, if only an end marker.
     [[nodiscard]] bool header_had_bytes() const;
     std::string_view lend(std::span<char> spare) override;

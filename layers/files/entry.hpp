@@ -26,8 +26,8 @@ enum class EntryType : std::uint8_t {
 inline constexpr std::string_view kWhiteoutPrefix = ".wh.";
 inline constexpr std::string_view kOpaqueMarker = ".wh..wh..opq";
 
-/// 2000-01-01, the time of every new file. Zip files, and so wheels built from an image's sources,
-/// cannot hold a time before 1980.
+/// 2000-01-01, the earliest time of a new file. Zip files, and so wheels built from an image's
+/// sources, cannot hold a time before 1980.
 inline constexpr UnixTime kNewFileTime = 946'684'800;
 
 inline constexpr std::uint32_t kPlainMode = 0644;
@@ -37,7 +37,7 @@ struct Owner {
     std::uint32_t uid = 0;
     std::uint32_t gid = 0;
 
-    bool operator==(const Owner&) const = default;
+    auto operator<=>(const Owner&) const = default;
 };
 
 /// All that is known of a file but its name and its content.
@@ -67,7 +67,7 @@ struct Entry {
     }
     [[nodiscard]] bool is_directory() const { return type == EntryType::Directory; }
 
-    bool operator==(const Entry&) const = default;
+    auto operator<=>(const Entry&) const = default;
 };
 
 }  // namespace graft

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,6 +28,8 @@ public:
     [[nodiscard]] virtual std::uint32_t content_of(NodeId file) const = 0;
     /// May have to fetch the layer.
     [[nodiscard]] virtual std::string read(NodeId file) const = 0;
+    /// Visits the time of each regular file, in any order.
+    virtual void for_each_file_time(const std::function<void(UnixTime)>& visit) const;
 };
 
 /// The most that `LayerFiles::read` returns.

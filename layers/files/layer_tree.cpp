@@ -1,19 +1,53 @@
 #include "layers/files/layer_tree.hpp"
 
+#include <algorithm>
+
 namespace graft {
 
-LayerTree::LayerTree(ContentReader reader)
-    : nodes_{Node{.entry = Entry::directory({})}}, reader_(std::move(reader)) {}
+LayerTree::LayerTree(ContentReader reader) : reader_(std::move(reader)) {
+    nodes_.push_back({.entry = entries_.pack(Entry::directory({}))});
+}
 
 NodeId LayerTree::put(NodeId directory, std::string_view name, Entry entry, std::uint32_t content) {
+    erase(directory, name);
+    if (2 * nodes_.size() > slots_.size()) {
+        double_slots();
+    }
     const auto id = static_cast<NodeId>(nodes_.size());
-    nodes_.push_back({.entry = std::move(entry), .content = content});
-    nodes_[directory].children.insert_or_assign(std::string(name), id);
+    nodes_.push_back({.entry = entries_.pack(std::move(entry)),
+                      .name = names_.keep(name),
+                      .content = content,
+                      .parent = directory,
+                      .previous_sibling = std::exchange(nodes_[directory].last_child, id)});
+    slots_[slot_of(directory, name)] = id;
     return id;
 }
 
 void LayerTree::erase(NodeId directory, std::string_view name) {
-    nodes_[directory].children.erase(std::string(name));
+    if (const auto id = child(directory, name)) {
+        nodes_[*id].parent = kNone;
+    }
+}
+
+std::size_t LayerTree::slot_of(NodeId directory, std::string_view name) const {
+    constexpr std::size_t kSpread = 0x9e37'79b1;
+    const std::size_t mask = slots_.size() - 1;
+    std::size_t slot = (std::hash<std::string_view>()(name) + directory * kSpread) & mask;
+    while (slots_[slot] != kNone &&
+           (nodes_[slots_[slot]].parent != directory || nodes_[slots_[slot]].name != name)) {
+        slot = (slot + 1) & mask;
+    }
+    return slot;
+}
+
+void LayerTree::double_slots() {
+    slots_.assign(2 * slots_.size(), kNone);
+    for (NodeId id = 0; const Node& node : nodes_) {
+        if (node.parent != kNone) {
+            slots_[slot_of(node.parent, node.name)] = id;
+        }
+        ++id;
+    }
 }
 
 std::optional<NodeId> LayerTree::find(const ImagePath& path) const {
@@ -28,28 +62,37 @@ std::optional<NodeId> LayerTree::find(const ImagePath& path) const {
     return reached;
 }
 
-void LayerTree::walk_below(const ImagePath& path, NodeId directory, const Visitor& visit) const {
-    for (const bool whiteouts : {true, false}) {
-        for (const auto& [name, id] : nodes_[directory].children) {
-            if ((nodes_[id].entry.type == EntryType::Whiteout) == whiteouts) {
-                const ImagePath child_path = path / name;
-                visit(child_path, nodes_[id]);
-                walk_below(child_path, id, visit);
-            }
+std::vector<NodeId> LayerTree::children(NodeId directory) const {
+    std::vector<NodeId> found;
+    for (NodeId id = nodes_[directory].last_child; id != kNone; id = nodes_[id].previous_sibling) {
+        if (nodes_[id].parent == directory) {
+            found.push_back(id);
         }
+    }
+    std::ranges::sort(found, {}, [&](NodeId id) { return name(id); });
+    return found;
+}
+
+void LayerTree::walk_below(const ImagePath& path, NodeId directory, const Visitor& visit) const {
+    std::vector<NodeId> ids = children(directory);
+    std::ranges::stable_partition(ids,
+                                  [&](NodeId id) { return entry(id).type == EntryType::Whiteout; });
+    for (const NodeId id : ids) {
+        const ImagePath child_path = path / name(id);
+        visit(child_path, id);
+        walk_below(child_path, id, visit);
     }
 }
 
 std::optional<NodeId> LayerTree::child(NodeId directory, std::string_view name) const {
-    const auto& children = nodes_[directory].children;
-    const auto found = children.find(name);
-    return found == children.end() ? std::nullopt : std::optional(found->second);
+    const NodeId id = slots_[slot_of(directory, name)];
+    return id == kNone ? std::nullopt : std::optional(id);
 }
 
 std::vector<std::string> LayerTree::names(NodeId directory) const {
     std::vector<std::string> names;
-    for (const auto& [name, id] : nodes_[directory].children) {
-        names.push_back(name);
+    for (const NodeId id : children(directory)) {
+        names.emplace_back(name(id));
     }
     return names;
 }

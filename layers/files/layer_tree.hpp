@@ -2,36 +2,40 @@
 
 #include <deque>
 #include <functional>
-#include <map>
 
+#include "layers/files/entry_pool.hpp"
 #include "layers/files/image_path.hpp"
 #include "layers/files/layer_files.hpp"
+#include "support/text_arena.hpp"
 
 namespace graft {
 
-/// A layer's files while they are being collected, from a tar or from a build step.
+/// A layer's files while they are being collected, from a tar or from a build step. A file takes
+/// about 70 bytes and its name.
 class LayerTree final : public LayerFiles {
 public:
-    struct Node {
-        Entry entry;
-        /// Whatever number the tree's user gives to a file's content.
-        std::uint32_t content = 0;
-        std::map<std::string, NodeId, std::less<>> children;
-    };
     using ContentReader = std::function<std::string(std::uint32_t content)>;
 
     explicit LayerTree(ContentReader reader);
 
-    /// Replaces whatever had that name, and all below it.
+    /// Replaces whatever had that name, and all below it. `content` is whatever number the tree's
+    /// user gives to a file's content.
     NodeId put(NodeId directory, std::string_view name, Entry entry, std::uint32_t content = 0);
     void erase(NodeId directory, std::string_view name);
+    void set_entry(NodeId id, Entry entry) { nodes_[id].entry = entries_.pack(std::move(entry)); }
 
-    [[nodiscard]] Node& node(NodeId id) { return nodes_[id]; }
-    [[nodiscard]] const Node& node(NodeId id) const { return nodes_[id]; }
     /// Follows no links.
     [[nodiscard]] std::optional<NodeId> find(const ImagePath& path) const;
+    /// In the order of their names.
+    [[nodiscard]] std::vector<NodeId> children(NodeId directory) const;
+    [[nodiscard]] std::string_view name(NodeId id) const { return nodes_[id].name; }
 
-    using Visitor = std::function<void(const ImagePath&, const Node&)>;
+    /// For a node that has not been erased.
+    [[nodiscard]] ImagePath path_of(NodeId id) const {
+        return id == root() ? ImagePath() : path_of(nodes_[id].parent).navigate(name(id));
+    }
+
+    using Visitor = std::function<void(const ImagePath&, NodeId)>;
     /// Visits all but the root: a directory first, then its whiteouts, then the rest by name.
     void walk(const Visitor& visit) const { walk_below(ImagePath(), root(), visit); }
 
@@ -39,16 +43,37 @@ public:
     [[nodiscard]] std::optional<NodeId> child(NodeId directory,
                                               std::string_view name) const override;
     [[nodiscard]] std::vector<std::string> names(NodeId directory) const override;
-    [[nodiscard]] Entry entry(NodeId id) const override { return nodes_[id].entry; }
+    [[nodiscard]] Entry entry(NodeId id) const override {
+        return entries_.unpack(nodes_[id].entry);
+    }
     [[nodiscard]] std::uint32_t content_of(NodeId file) const override {
         return nodes_[file].content;
     }
     [[nodiscard]] std::string read(NodeId file) const override;
 
 private:
+    static constexpr NodeId kNone = UINT32_MAX;
+
+    struct Node {
+        PackedEntry entry;
+        std::string_view name;
+        std::uint32_t content = 0;
+        /// `kNone` once the node is erased. It stays in its old parent's list.
+        NodeId parent = kNone;
+        NodeId last_child = kNone;
+        NodeId previous_sibling = kNone;
+    };
+
+    /// The slot that holds the node, or else the empty one where it would go.
+    [[nodiscard]] std::size_t slot_of(NodeId directory, std::string_view name) const;
+    void double_slots();
     void walk_below(const ImagePath& path, NodeId directory, const Visitor& visit) const;
 
+    EntryPool entries_;
+    TextArena names_;
     std::deque<Node> nodes_;
+    /// A hash table of the nodes by parent and name, with linear probing, at most half full.
+    std::vector<NodeId> slots_ = std::vector<NodeId>(2, kNone);
     ContentReader reader_;
 };
 

@@ -18,6 +18,12 @@ MergedView MergedView::with(const LayerFiles& layer) const {
     return view;
 }
 
+MergedView MergedView::confined_to(const ImagePath& directory) const {
+    MergedView view;
+    view.roots_ = walk(directory, LastLink::Follow).stack;
+    return view;
+}
+
 MergedView::Stack MergedView::look_up(const Stack& directory, std::string_view name) {
     Stack found;
     for (const auto& [layer, id] : directory) {

@@ -24,6 +24,9 @@ public:
     /// This view with one more layer on top.
     [[nodiscard]] MergedView with(const LayerFiles& layer) const;
 
+    /// What is in a directory, with that directory as the root for every link and "..".
+    [[nodiscard]] MergedView confined_to(const ImagePath& directory) const;
+
     /// Where a path really is. Parts that do not exist are kept as they are.
     [[nodiscard]] ImagePath resolve(const ImagePath& path) const;
     /// The same, but a link in the last part is not followed.

@@ -77,19 +77,20 @@ Entry read_entry(ByteReader& fields) {
 }
 
 /// Returns the node's offset, which is also its id.
-NodeId append_node(std::string& buffer, std::string_view name, const LayerTree::Node& node,
-                   const LayerTree& tree, const KeptFiles& kept) {
+NodeId append_node(std::string& buffer, NodeId node, const LayerTree& tree, const KeptFiles& kept) {
     std::string children;
-    for (const auto& [child_name, id] : node.children) {
-        append_little_endian(children, append_node(buffer, child_name, tree.node(id), tree, kept));
+    for (const NodeId child : tree.children(node)) {
+        append_little_endian(children, append_node(buffer, child, tree, kept));
     }
     require_size_within(buffer.size(), kMaxIndexSize, "its index");
     const auto offset = static_cast<NodeId>(buffer.size());
-    append_text(buffer, name);
+    const Entry entry = tree.entry(node);
+    append_text(buffer, tree.name(node));
     append_text(buffer, children);
-    append_entry(buffer, node.entry);
-    append_little_endian(buffer, node.content);
-    const auto content = node.entry.type == EntryType::File ? kept.find(node.content) : kept.end();
+    append_entry(buffer, entry);
+    append_little_endian(buffer, tree.content_of(node));
+    const auto content =
+        entry.type == EntryType::File ? kept.find(tree.content_of(node)) : kept.end();
     append_text(buffer, content == kept.end() ? std::string_view() : content->second);
     return offset;
 }
@@ -192,6 +193,19 @@ public:
         return kept.size() == size ? std::string(kept) : read_from_layer(position);
     }
 
+    /// One pass over the buffer, since every build that adds a file asks this of its whole base.
+    void for_each_file_time(const std::function<void(UnixTime)>& visit) const override {
+        for (ByteReader fields = at(header_for({}).size()); fields.remaining() > sizeof(NodeId);) {
+            read_text(fields);
+            read_text(fields);
+            if (const Entry entry = read_entry(fields); entry.type == EntryType::File) {
+                visit(entry.mtime);
+            }
+            fields.skip(sizeof(uint32_t));
+            read_text(fields);
+        }
+    }
+
 private:
     struct Record {
         std::string_view name;
@@ -236,7 +250,7 @@ private:
 
 LayerIndex LayerIndex::of(const Digest& diff_id, const LayerTree& tree, const KeptFiles& kept) {
     std::string buffer = header_for(diff_id);
-    const NodeId root = append_node(buffer, "", tree.node(tree.root()), tree, kept);
+    const NodeId root = append_node(buffer, tree.root(), tree, kept);
     append_little_endian(buffer, root);
     return LayerIndex(std::move(buffer));
 }

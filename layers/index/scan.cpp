@@ -78,9 +78,9 @@ public:
     LayerIndex finish(const Digest& diff_id) {
         if (unpacker_ != nullptr) {
             // Last, because making a file in a directory changes the directory's time.
-            tree_.walk([&](const ImagePath& path, const LayerTree::Node& node) {
-                if (node.entry.is_directory()) {
-                    unpacker_->finish_directory(path, node.entry);
+            tree_.walk([&](const ImagePath& path, NodeId node) {
+                if (const Entry entry = tree_.entry(node); entry.is_directory()) {
+                    unpacker_->finish_directory(path, entry);
                 }
             });
         }
@@ -102,7 +102,7 @@ private:
         directory_ = {.id = tree_.root()};
         for (const std::string_view name : resolved.parts()) {
             const auto existing = tree_.child(directory_.id, name);
-            if (existing && !tree_.node(*existing).entry.is_directory()) {
+            if (existing && !tree_.entry(*existing).is_directory()) {
                 throw Error(ErrorKind::Damaged,
                             fmt::format("{} is not a directory", (directory_.path / name).str()));
             }
@@ -122,9 +122,9 @@ private:
 
     NodeId add_directory(std::string_view name, Entry entry) {
         if (const auto id = tree_.child(directory_.id, name);
-            id && tree_.node(*id).entry.is_directory()) {
-            entry.opaque = tree_.node(*id).entry.opaque;
-            tree_.node(*id).entry = std::move(entry);
+            id && tree_.entry(*id).is_directory()) {
+            entry.opaque = tree_.entry(*id).opaque;
+            tree_.set_entry(*id, std::move(entry));
             return *id;
         }
         const NodeId id = put(name, std::move(entry));
@@ -135,7 +135,9 @@ private:
     }
 
     void make_opaque(NodeId id, const ImagePath& path) {
-        tree_.node(id).entry.opaque = !path.is_root();  // overlayfs ignores it on a layer's root
+        Entry entry = tree_.entry(id);
+        entry.opaque = !path.is_root();  // overlayfs ignores it on a layer's root
+        tree_.set_entry(id, std::move(entry));
     }
 
     void add_whiteout(std::string_view name) {
@@ -144,7 +146,7 @@ private:
         }
         // A whiteout acts on lower layers only, so what this layer has already put there stays.
         if (const auto existing = tree_.child(directory_.id, name)) {
-            if (tree_.node(*existing).entry.is_directory()) {
+            if (tree_.entry(*existing).is_directory()) {
                 make_opaque(*existing, directory_.path / name);
             }
             return;
@@ -164,7 +166,7 @@ private:
                                     spelled_target.str()));
         }
         if (target != path) {
-            put(name, tree_.node(*id).entry, tree_.node(*id).content);
+            put(name, tree_.entry(*id), tree_.content_of(*id));
             if (unpacker_ != nullptr) {
                 unpacker_->make_hard_link(path, target);
             }

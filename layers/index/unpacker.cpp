@@ -55,7 +55,7 @@ void Unpacker::make_file(const ImagePath& path, const Entry& entry, Source& cont
         const Fd file(
             checked(openat(parent, name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600),
                     "create", path.str()));
-        DescriptorSink sink(file.get(), path.str());
+        SparseSink sink(file.get(), path.str());
         copy_stream(content, sink);
     } else if (entry.type == EntryType::Symlink) {
         checked(symlinkat(entry.link_target.c_str(), parent, name.c_str()), "create", path.str());

@@ -79,7 +79,8 @@ Series find_series(const MergedView& files, const ImagePath& interpreter, const 
     std::vector<Series> found;
     for (const std::string& name : files.list(prefix / "lib")) {
         const auto series = Series::parse(name);
-        if (series && files.is_real_directory(prefix / "lib" / name)) {
+        if (series && files.is_real_directory(prefix / "lib" / name) &&
+            std::ranges::count(found, series->minor, &Series::minor) == 0) {
             found.push_back(*series);
         }
     }
@@ -90,6 +91,23 @@ Series find_series(const MergedView& files, const ImagePath& interpreter, const 
                     kNameItHint);
     }
     return found.front();
+}
+
+/// conda calls its free-threaded interpreter python3.N too, and only its library tells. Beside that
+/// library there may be a python3.N directory that holds packages and no standard library.
+bool has_free_threaded_library(const MergedView& files, const ImagePath& prefix,
+                               std::uint64_t minor) {
+    const auto evidence = [&](bool free_threaded) {
+        const std::string name = Series{.minor = minor, .free_threaded = free_threaded}.name();
+        int found = 0;
+        for (const ImagePath& library : {prefix / "lib" / name, prefix / "lib64" / name}) {
+            if (files.is_real_directory(library)) {
+                found = std::max(found, files.exists(library / "os.py") ? 2 : 1);
+            }
+        }
+        return found;
+    };
+    return evidence(true) > evidence(false);
 }
 
 std::optional<std::uint64_t> find_patch(const MergedView& files, const ImagePath& base,
@@ -170,6 +188,10 @@ std::string PythonEnvironment::version() const {
     return patch ? fmt::format("3.{}.{}", minor, *patch) : fmt::format("3.{}", minor);
 }
 
+std::string PythonEnvironment::series() const {
+    return Series{.minor = minor, .free_threaded = free_threaded}.name();
+}
+
 PythonEnvironment find_python(const MergedView& files, const PythonQuery& query) {
     const ImagePath interpreter = find_interpreter(files, query);
     const ImagePath own_prefix = interpreter.parent().parent();
@@ -177,7 +199,12 @@ PythonEnvironment find_python(const MergedView& files, const PythonQuery& query)
     const ImagePath base = venv && venv->contains("home")
                                ? files.resolve(ImagePath().navigate(venv->at("home"))).parent()
                                : files.resolve(interpreter).parent().parent();
-    const Series series = find_series(files, interpreter, venv ? own_prefix : base);
+    Series series = find_series(files, interpreter, venv ? own_prefix : base);
+    if (query.goes_by_library &&
+        (has_free_threaded_library(files, base, series.minor) ||
+         (venv && has_free_threaded_library(files, own_prefix, series.minor)))) {
+        series.free_threaded = true;
+    }
 
     Layout layout = base_layout(files, base, series.name());
     if (venv) {
@@ -192,6 +219,7 @@ PythonEnvironment find_python(const MergedView& files, const PythonQuery& query)
             .minor = series.minor,
             .patch = find_patch(files, base, series, venv.value_or(VenvConfig{})),
             .free_threaded = series.free_threaded,
+            .is_venv = venv.has_value(),
             .machine = machine_of(query.architecture),
             .scheme = std::move(layout.scheme),
             .system_sites = std::move(layout.system_sites),

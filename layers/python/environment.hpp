@@ -28,16 +28,19 @@ struct PythonEnvironment {
     std::uint64_t minor = 0;
     std::optional<std::uint64_t> patch;
     bool free_threaded = false;
+    bool is_venv = false;
     /// As uname gives it.
     std::string machine;
     Scheme scheme;
     /// Later on sys.path. What is installed there is shadowed, and never removed.
     std::vector<ImagePath> system_sites;
-    /// Earlier on sys.path: that of the image's user, unless a venv shuts it out.
+    /// That of the image's user, unless a venv shuts it out. Only a venv's own site comes earlier.
     std::vector<ImagePath> user_sites;
 
     /// "3.11.2", or "3.11" if the image does not tell the patch level.
     [[nodiscard]] std::string version() const;
+    /// "python3.11" or "python3.13t", the name of its library directories.
+    [[nodiscard]] std::string series() const;
 };
 
 struct PythonQuery {
@@ -48,6 +51,8 @@ struct PythonQuery {
     std::string architecture;
     /// Of the image's user.
     std::string home;
+    /// If not, only the interpreter's name tells whether it is free-threaded.
+    bool goes_by_library = true;
 };
 
 /// Knows venvs, self-contained prefixes (conda, or built from source), Debian's and Fedora's.

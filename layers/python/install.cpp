@@ -7,8 +7,7 @@
 #include <map>
 
 #include "layers/python/entry_points.hpp"
-#include "layers/python/installed.hpp"
-#include "layers/python/uninstall.hpp"
+#include "layers/python/record.hpp"
 #include "layers/python/version.hpp"
 #include "support/json.hpp"
 #include "support/limits.hpp"
@@ -37,13 +36,6 @@ void require_python_version(const Wheel& wheel, const PythonEnvironment& python)
     }
 }
 
-Owner owner_of_nearest(ImagePath directory, const MergedView& files) {
-    while (!directory.is_root() && !files.exists(directory)) {
-        directory = directory.parent();
-    }
-    return directory.is_root() ? Owner{} : files.stat(directory).value_or(Entry{}).owner;
-}
-
 std::uint32_t mode_of(const ZipMember& member) {
     return S_ISREG(member.unix_mode) && (member.unix_mode & 0111U) != 0 ? kExecutableMode
                                                                         : kPlainMode;
@@ -58,23 +50,13 @@ std::string direct_url_json(const Wheel& wheel) {
 /// Works out every file of an installation, and its RECORD.
 class Installation {
 public:
-    struct File {
-        ImagePath path;
-        std::uint32_t mode;
-        Content content;
-    };
-
-    Installation(const Wheel& wheel, const PythonEnvironment& python)
+    Installation(const Wheel& wheel, const PythonEnvironment& python, Spool& spool)
         : wheel_(&wheel),
           python_(&python),
           site_(directory_of(wheel.root_area)),
           entry_points_(parse_entry_points(wheel.entry_points, python.minor)) {
-        for (const RecordRow& row : wheel.record) {
-            rows_[row.path] = row;
-        }
-        for (const WheelFile& file : wheel.files) {
-            add_from_wheel(file);
-        }
+        for_each_record_row(wheel.record.read(), [&](const RecordRow& row) { record_.put(row); });
+        wheel.for_each_file([&](const WheelFile& file) { add_from_wheel(file); });
         for (const EntryPoint& script : entry_points_) {
             generate(python.scheme.scripts / script.name, kExecutableMode,
                      launcher_script(script, python.interpreter));
@@ -83,11 +65,17 @@ public:
         generate(dist_info / "INSTALLER", kPlainMode, "graft\n");
         generate(dist_info / "REQUESTED", kPlainMode, "");
         generate(dist_info / "direct_url.json", kPlainMode, direct_url_json(wheel));
-        add_record(dist_info / "RECORD");
+        add_record(dist_info / "RECORD", spool);
     }
 
-    [[nodiscard]] const std::vector<File>& files() const { return files_; }
-    [[nodiscard]] const ImagePath& site() const { return site_; }
+    /// What is generated takes the place of any file that the wheel has there.
+    SourceTree files() && {
+        files_.remove_if([&](const SourceFile& file) { return generated_.contains(file.path); });
+        for (const auto& [path, file] : generated_) {
+            files_.push_back(file);
+        }
+        return std::move(files_);
+    }
 
 private:
     [[nodiscard]] ImagePath directory_of(Area area) const {
@@ -117,22 +105,19 @@ private:
 
     void add_from_wheel(const WheelFile& file) {
         const ImagePath path = directory_of(file.area) / file.path.relative();
-        // The wheel's own hashes are copied unchecked: PyTorch's reused wheels have stale ones.
-        auto listed = rows_.extract(file.member.name);
-        RecordRow row = listed ? std::move(listed.mapped()) : RecordRow{};
         if (file.area == Area::Scripts && is_superseded(path.name())) {
+            record_.erase(file.member.name);
             return;
         }
+        // The wheel's own hashes are copied unchecked: PyTorch's reused wheels have stale ones.
+        record_.move(file.member.name, path.relative_to(site_));
         if (file.area == Area::Scripts && starts_with_placeholder(file.member)) {
             const std::string body(cut(file.member.read(), "\n").after);
             generate(path, mode_of(file.member), shebang_for(python_->interpreter) + body);
             return;
         }
-        row.path = path.relative_to(site_);
-        rows_[row.path] = row;
-        files_.push_back({.path = path,
-                          .mode = mode_of(file.member),
-                          .content = Content::of_zip_member(file.member, wheel_->digest)});
+        files_.push_back(
+            {.path = path, .entry = {.mode = mode_of(file.member)}, .content = file.content});
     }
 
     static bool starts_with_placeholder(const ZipMember& script) {
@@ -148,61 +133,38 @@ private:
         require_count_within(++generated_files_, kMaxScripts, "scripts");
         require_size_within(generated_bytes_ += content.size(), kMaxBytes,
                             "the sum of its scripts");
-        const RecordRow row = RecordRow::of(path.relative_to(site_), content);
-        rows_[row.path] = row;
-        std::erase_if(files_, [&](const File& file) { return file.path == path; });
-        files_.push_back(
-            {.path = path, .mode = mode, .content = Content::of_bytes(std::move(content))});
+        record_.put(RecordRow::of(path.relative_to(site_), content));
+        generated_[path] = {.path = path,
+                            .entry = {.mode = mode},
+                            .content = Content::of_bytes(std::move(content))};
     }
 
-    void add_record(const ImagePath& path) {
-        const std::string own = path.relative_to(site_);
-        rows_[own] = {.path = own};
-        std::vector<RecordRow> rows;
-        rows.reserve(rows_.size());
-        for (const auto& [name, row] : rows_) {
-            rows.push_back(row);
-        }
-        generate(path, kPlainMode, format_record(std::move(rows)));
+    void add_record(const ImagePath& path, Spool& spool) {
+        record_.put({.path = path.relative_to(site_)});
+        StringSource text(record_.str());
+        generated_[path] = {
+            .path = path, .entry = {.mode = kPlainMode}, .content = spool.add(text)};
     }
 
     const Wheel* wheel_;
     const PythonEnvironment* python_;
     ImagePath site_;
     std::vector<EntryPoint> entry_points_;
-    std::map<std::string, RecordRow> rows_;
-    std::vector<File> files_;
+    Record record_;
+    SourceTree files_;
     /// These are held in memory.
+    std::map<ImagePath, SourceFile> generated_;
     std::uint64_t generated_files_ = 0;
     std::uint64_t generated_bytes_ = 0;
 };
 
 }  // namespace
 
-void install(const Wheel& wheel, const PythonEnvironment& python, std::optional<Owner> owner,
-             ChangeSet& changes, Reporter& reporter) {
-    const MergedView& files = changes.view();
+SourceTree plan_installation(const Wheel& wheel, const PythonEnvironment& python,
+                             const MergedView& files, Spool& spool) {
     require_fitting_tags(wheel.name, python, files);
     require_python_version(wheel, python);
-    const Installation installation(wheel, python);
-    const Owner chosen_owner = owner ? *owner : owner_of_nearest(installation.site(), files);
-    const Removal removal = uninstall(wheel.name.project, python, changes);
-
-    std::set<ImagePath> occupied;
-    for (const Installation::File& file : installation.files()) {
-        if (files.lstat(file.path)) {
-            occupied.insert(file.path);
-        }
-    }
-    for (const auto& [other, paths] : claims_on(occupied, files, python.scheme)) {
-        reporter.warn(fmt::format(
-            "{} overwrites files of {}: {}; if it replaces that project, 'uninstall' it first",
-            removal.project, other, list_briefly(paths)));
-    }
-    for (const Installation::File& file : installation.files()) {
-        changes.add_file(file.path, file.mode, chosen_owner, file.content);
-    }
-    report_side_effects(removal, python, files, reporter);
+    return Installation(wheel, python, spool).files();
 }
 
 }  // namespace graft

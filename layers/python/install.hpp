@@ -3,14 +3,15 @@
 #include <optional>
 
 #include "layers/change/change_set.hpp"
+#include "layers/change/source_tree.hpp"
+#include "layers/change/spool.hpp"
 #include "layers/python/wheel.hpp"
-#include "support/progress.hpp"
 
 namespace graft {
 
-/// Does what `pip install --no-deps --no-compile --force-reinstall` would do inside the image.
-/// Without an owner, the files go to the owner of site-packages.
-void install(const Wheel& wheel, const PythonEnvironment& python, std::optional<Owner> owner,
-             ChangeSet& changes, Reporter& reporter);
+/// The files that `pip install --no-deps --no-compile` would write, by their paths in the image.
+/// Throws if the wheel does not fit the environment. Its new RECORD goes into `spool`.
+SourceTree plan_installation(const Wheel& wheel, const PythonEnvironment& python,
+                             const MergedView& files, Spool& spool);
 
 }  // namespace graft

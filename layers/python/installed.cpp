@@ -50,22 +50,19 @@ Metadata InstalledProject::metadata(const MergedView& files) const {
     return Metadata::parse(files.read(is_single_file ? directory : directory / file).value_or(""));
 }
 
-std::optional<std::vector<ImagePath>> InstalledProject::listed_files(
-    const MergedView& files) const {
-    std::vector<ImagePath> paths;
+bool InstalledProject::for_each_listed_file(
+    const MergedView& files, const std::function<void(const ImagePath&)>& visit) const {
     if (const auto record = files.read(marker / "RECORD")) {
         const ImagePath site = marker.parent();
-        for (const RecordRow& row : parse_record(*record)) {
-            paths.push_back(site.navigate(row.path));
-        }
-    } else if (const auto list = files.read(marker / "installed-files.txt")) {
-        for (const std::string_view line : split_lines(*list)) {
-            paths.push_back(marker.navigate(trim(line)));
-        }
-    } else {
-        return std::nullopt;
+        for_each_record_row(*record, [&](const RecordRow& row) { visit(site.navigate(row.path)); });
+        return true;
     }
-    return paths;
+    const auto list = files.read(marker / "installed-files.txt");
+    for (const std::string_view line :
+         list ? split_lines(*list) : std::vector<std::string_view>()) {
+        visit(marker.navigate(trim(line)));
+    }
+    return list.has_value();
 }
 
 std::vector<InstalledProject> installed_projects(const MergedView& files,
@@ -83,24 +80,6 @@ std::vector<InstalledProject> installed_projects(const MergedView& files,
 
 std::vector<InstalledProject> all_installed_projects(const MergedView& files) {
     return installed_projects(files, files.find_directories({"site-packages", "dist-packages"}));
-}
-
-std::map<std::string, std::vector<std::string>> claims_on(const std::set<ImagePath>& paths,
-                                                          const MergedView& files,
-                                                          const Scheme& scheme) {
-    std::map<std::string, std::vector<std::string>> claims;
-    if (paths.empty()) {
-        return claims;
-    }
-    for (const InstalledProject& project : installed_projects(files, scheme.site_directories())) {
-        for (const ImagePath& path :
-             project.listed_files(files).value_or(std::vector<ImagePath>())) {
-            if (paths.contains(path)) {
-                claims[project.name].push_back(path.str());
-            }
-        }
-    }
-    return claims;
 }
 
 }  // namespace graft

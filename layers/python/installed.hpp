@@ -22,8 +22,9 @@ struct InstalledProject {
     [[nodiscard]] Metadata metadata(const MergedView& files) const;
     /// The first line of an egg-link: the directory that it puts on sys.path.
     [[nodiscard]] std::string linked_directory(const MergedView& files) const;
-    /// The paths in its RECORD or installed-files.txt; nothing if it has neither.
-    [[nodiscard]] std::optional<std::vector<ImagePath>> listed_files(const MergedView& files) const;
+    /// Visits the paths in its RECORD or installed-files.txt. Returns false if it has neither.
+    bool for_each_listed_file(const MergedView& files,
+                              const std::function<void(const ImagePath&)>& visit) const;
 };
 
 /// In the order of `sites`.
@@ -32,10 +33,5 @@ std::vector<InstalledProject> installed_projects(const MergedView& files,
 
 /// Those of every environment: whatever is in a `site-packages` or `dist-packages`.
 std::vector<InstalledProject> all_installed_projects(const MergedView& files);
-
-/// For each project that lists some of `paths` as its own, those paths.
-std::map<std::string, std::vector<std::string>> claims_on(const std::set<ImagePath>& paths,
-                                                          const MergedView& files,
-                                                          const Scheme& scheme);
 
 }  // namespace graft

@@ -12,6 +12,8 @@
 namespace graft {
 namespace {
 
+constexpr std::string_view kFieldEnd("\0", 1);
+
 std::string consume_field(std::string_view& csv) {
     std::string field;
     while (consume_prefix(csv, "\"")) {
@@ -24,9 +26,9 @@ std::string consume_field(std::string_view& csv) {
     return field.append(plain);
 }
 
-std::string quote(const std::string& field) {
-    if (field.find_first_of(",\"\r\n") == std::string::npos) {
-        return field;
+std::string quote(std::string_view field) {
+    if (field.find_first_of(",\"\r\n") == std::string_view::npos) {
+        return std::string(field);
     }
     return fmt::format("\"{}\"", replace_all(field, "\"", "\"\""));
 }
@@ -42,8 +44,8 @@ RecordRow RecordRow::of(std::string path, std::string_view content) {
             .size = std::to_string(content.size())};
 }
 
-std::vector<RecordRow> parse_record(std::string_view csv) {
-    std::vector<RecordRow> rows;
+void for_each_record_row(std::string_view csv, const std::function<void(const RecordRow&)>& visit) {
+    std::uint64_t rows = 0;
     csv = without_byte_order_mark(csv);
     while (!csv.empty()) {
         std::vector<std::string> fields{consume_field(csv)};
@@ -55,18 +57,26 @@ std::vector<RecordRow> parse_record(std::string_view csv) {
         consume_prefix(csv, "\n");
         fields.resize(3);
         if (!trim(fields[0]).empty()) {
-            rows.push_back({.path = fields[0], .hash = fields[1], .size = fields[2]});
-            require_count_within(rows.size(), kMaxFiles, "lines in a RECORD");
+            require_count_within(++rows, kMaxFiles, "lines in a RECORD");
+            visit({.path = fields[0], .hash = fields[1], .size = fields[2]});
         }
     }
-    return rows;
 }
 
-std::string format_record(std::vector<RecordRow> rows) {
-    std::ranges::sort(rows);
+void Record::put(const RecordRow& row) {
+    rows_[texts_.keep(row.path)] = texts_.keep(row.hash + '\0' + row.size);
+}
+
+void Record::move(const std::string& from, const std::string& to) {
+    const auto row = rows_.extract(from);
+    rows_[row && from == to ? row.key() : texts_.keep(to)] = row ? row.mapped() : "";
+}
+
+std::string Record::str() const {
     std::string csv;
-    for (const RecordRow& row : rows) {
-        csv += fmt::format("{},{},{}\r\n", quote(row.path), quote(row.hash), quote(row.size));
+    for (const auto& [path, rest] : rows_) {
+        const Cut fields = cut(rest, kFieldEnd);
+        csv += fmt::format("{},{},{}\r\n", quote(path), quote(fields.before), quote(fields.after));
     }
     return csv;
 }

@@ -1,9 +1,13 @@
 #pragma once
 
 #include <compare>
+#include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "support/text_arena.hpp"
 
 namespace graft {
 
@@ -18,9 +22,22 @@ struct RecordRow {
     auto operator<=>(const RecordRow&) const = default;
 };
 
-std::vector<RecordRow> parse_record(std::string_view csv);
+void for_each_record_row(std::string_view csv, const std::function<void(const RecordRow&)>& visit);
 
-/// Sorted, with CRLF, as pip writes it.
-std::string format_record(std::vector<RecordRow> rows);
+/// A RECORD in the making, with one row for each path. A row takes little more than its text.
+class Record {
+public:
+    void put(const RecordRow& row);
+    /// Gives a row another path. One that is not there comes to be, with no hash and no size.
+    void move(const std::string& from, const std::string& to);
+    void erase(const std::string& path) { rows_.erase(path); }
+    /// Sorted, with CRLF, as pip writes it.
+    [[nodiscard]] std::string str() const;
+
+private:
+    TextArena texts_;
+    /// The hash and the size, with a NUL between them, by path.
+    std::map<std::string_view, std::string_view> rows_;
+};
 
 }  // namespace graft

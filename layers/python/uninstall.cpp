@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <ranges>
+#include <set>
 
 #include "layers/python/entry_points.hpp"
 #include "layers/python/installed.hpp"
@@ -14,10 +15,16 @@
 namespace graft {
 namespace {
 
+bool is_compiled_module(std::string_view name) {
+    return contains(name, ".so.") ||
+           is_one_of(cut_last(name, ".").after, {"so", "o", "co", "hsaco", "cubin"});
+}
+
 class Uninstaller {
 public:
-    Uninstaller(const PythonEnvironment& python, ChangeSet& changes, Removal& removal)
-        : python_(&python), changes_(&changes), removal_(&removal) {}
+    Uninstaller(const PythonEnvironment& python, const Claims* others, ChangeSet& changes,
+                Removal& removal)
+        : python_(&python), others_(others), changes_(&changes), removal_(&removal) {}
 
     void remove(const InstalledProject& project) {
         const ImagePath site = project.marker.parent();
@@ -27,11 +34,8 @@ public:
             drop_from_search_path(site, site.navigate(project.linked_directory(files())));
         } else if (project.marker.name().ends_with(".egg")) {
             drop_from_search_path(site, project.marker);
-        } else if (const auto listed = project.listed_files(files())) {
-            for (const ImagePath& path : *listed) {
-                remove_file(path);
-            }
-        } else {
+        } else if (!project.for_each_listed_file(
+                       files(), [&](const ImagePath& path) { remove_file(path); })) {
             remove_top_level(project);
         }
         for (const EntryPoint& script : parse_entry_points(entry_points, python_->minor)) {
@@ -42,6 +46,16 @@ public:
 
     void tidy_directories() {
         const Scheme& scheme = python_->scheme;
+        for (const ImagePath& cache : caches_) {
+            if (files().list(cache).empty()) {
+                remove_directory(cache);
+            }
+        }
+        for (const ImagePath& directory : touched_) {
+            if (others_ != nullptr && is_in_site(directory) && !is_in_site(directory.parent())) {
+                sweep(directory, false);
+            }
+        }
         for (const ImagePath& directory : std::views::reverse(touched_)) {  // children first
             if (directory == scheme.prefix || directory == scheme.scripts ||
                 directory == scheme.purelib || directory == scheme.platlib) {
@@ -49,8 +63,6 @@ public:
             }
             if (is_emptied(directory)) {
                 remove_directory(directory);
-            } else if (is_in_site(directory)) {
-                note_remaining(directory);
             }
         }
     }
@@ -82,12 +94,15 @@ private:
         if (files().is_real_directory(path)) {
             return;  // it may be shared, and goes below if it ends up empty
         }
+        listed_in_.insert(path.parent());
+        if (is_anothers(path)) {
+            return;
+        }
         changes_->remove(path);
-        removal_->removed.insert(path);
         if (path.name().ends_with(".py")) {  // Python would import these without their source
             changes_->remove(ImagePath::parse(path.str() + "c"));
             changes_->remove(ImagePath::parse(path.str() + "o"));
-            remove_if_empty(path.parent() / "__pycache__");
+            caches_.insert(path.parent() / "__pycache__");
         }
         // An empty directory in a site would still import, as a namespace package.
         ImagePath directory = path.parent();
@@ -105,10 +120,8 @@ private:
         });
     }
 
-    void remove_if_empty(const ImagePath& directory) {
-        if (files().list(directory).empty()) {
-            remove_directory(directory);
-        }
+    [[nodiscard]] bool is_anothers(const ImagePath& path) const {
+        return others_ != nullptr && !others_->on(path).empty();
     }
 
     void remove_directory(const ImagePath& directory) {
@@ -117,17 +130,29 @@ private:
         }
     }
 
-    void note_remaining(const ImagePath& directory) {
+    /// A directory in which nobody lists a file is the project's if its parent is.
+    void sweep(const ImagePath& directory, bool is_in_own) {
+        const bool is_own =
+            listed_in_.contains(directory) || (is_in_own && !is_anothers(directory));
         for (const std::string& name : files().list(directory)) {
             const ImagePath path = directory / name;
-            if (directory.name() == "__pycache__" || touched_.contains(path)) {
-                continue;
+            const EntryType type = files().lstat(path).value_or(Entry()).type;
+            if (type == EntryType::Directory) {
+                if (name != "__pycache__" && (is_own || touched_.contains(path))) {
+                    sweep(path, is_own);
+                }
+            } else if (is_own && !is_anothers(path)) {
+                take_or_leave(path, type);
             }
-            if (files().is_real_directory(path)) {
-                note_remaining(path);
-            } else {
-                removal_->remaining.insert(path);
-            }
+        }
+    }
+
+    void take_or_leave(const ImagePath& unlisted, EntryType type) {
+        if (type == EntryType::File && is_compiled_module(unlisted.name())) {
+            changes_->remove(unlisted);
+            removal_->compiled.push_back(unlisted.str());
+        } else {
+            removal_->remaining.push_back(unlisted);
         }
     }
 
@@ -168,63 +193,28 @@ private:
     }
 
     const PythonEnvironment* python_;
+    const Claims* others_;
     ChangeSet* changes_;
     Removal* removal_;
+    /// The directories of the listed files; those and their parents; and their `__pycache__`.
+    std::set<ImagePath> listed_in_;
     std::set<ImagePath> touched_;
+    std::set<ImagePath> caches_;
 };
 
 }  // namespace
 
-Removal uninstall(std::string_view project, const PythonEnvironment& python, ChangeSet& changes) {
-    Removal removal{.project = normalize_project_name(project)};
-    Uninstaller uninstaller(python, changes, removal);
-    for (const auto& each : installed_projects(changes.view(), python.scheme.site_directories())) {
-        if (each.name == removal.project && changes.view().lstat(each.marker)) {
-            removal.was_installed = true;
+Removal uninstall(const std::vector<InstalledProject>& installations,
+                  const PythonEnvironment& python, const Claims* others, ChangeSet& changes) {
+    Removal removal;
+    Uninstaller uninstaller(python, others, changes, removal);
+    for (const InstalledProject& each : installations) {
+        if (changes.view().lstat(each.marker)) {
             uninstaller.remove(each);
         }
     }
     uninstaller.tidy_directories();
     return removal;
-}
-
-void report_side_effects(const Removal& removal, const PythonEnvironment& python,
-                         const MergedView& files, Reporter& reporter) {
-    std::set<ImagePath> gone = removal.removed;
-    std::erase_if(gone, [&](const ImagePath& path) {
-        return path.name().ends_with(".pyc") || files.lstat(path).has_value();
-    });
-    for (const auto& [other, paths] : claims_on(gone, files, python.scheme)) {
-        reporter.warn(fmt::format("removing {} took files that {} also lists: {}", removal.project,
-                                  other, list_briefly(paths)));
-    }
-
-    std::set<std::string> strays;
-    for (const ImagePath& path : removal.remaining) {
-        strays.insert(path.str());
-    }
-    for (const auto& [other, paths] : claims_on(removal.remaining, files, python.scheme)) {
-        for (const std::string& path : paths) {
-            strays.erase(path);
-        }
-    }
-    if (!strays.empty()) {
-        reporter.warn(fmt::format(
-            "the old {} leaves files that no RECORD lists: {}; a 'remove' step can clear them",
-            removal.project, list_briefly({strays.begin(), strays.end()})));
-    }
-    for (const InstalledProject& other : installed_projects(files, python.user_sites)) {
-        if (other.name == removal.project) {
-            reporter.warn(fmt::format(
-                "{} is also installed for the image's user, and Python finds that copy first: {}; a 'remove' step can clear it",
-                other.name, other.marker.str()));
-        }
-    }
-    if (!removal.outside.empty()) {
-        reporter.warn(fmt::format("the old {} lists files outside {}, which stay: {}",
-                                  removal.project, python.scheme.prefix.str(),
-                                  list_briefly(removal.outside)));
-    }
 }
 
 }  // namespace graft

@@ -21,13 +21,8 @@ Error invalid(const WheelName& name, std::string_view problem) {
             fmt::format("{} is not a valid wheel: {}", name.file_name, problem), "build it again"};
 }
 
-std::string find_dist_info(const WheelName& name, const std::vector<ZipMember>& members) {
-    std::set<std::string_view> found;
-    for (const ZipMember& member : members) {
-        if (const auto top = cut(member.name, "/").before; top.ends_with(".dist-info")) {
-            found.insert(top);
-        }
-    }
+/// `found` has every name at the top that ends in `.dist-info`.
+std::string choose_dist_info(const WheelName& name, const std::set<std::string>& found) {
     if (found.size() != 1) {
         throw invalid(name, fmt::format("it has {} .dist-info directories", found.size()));
     }
@@ -39,7 +34,7 @@ std::string find_dist_info(const WheelName& name, const std::vector<ZipMember>& 
     return std::string(directory);
 }
 
-WheelFile place(const ZipMember& member, const Wheel& wheel) {
+WheelFile place(const ZipMember& member, const Content& content, const Wheel& wheel) {
     static const std::map<std::string_view, Area> kAreas{{"purelib", Area::Purelib},
                                                          {"platlib", Area::Platlib},
                                                          {"scripts", Area::Scripts},
@@ -51,7 +46,10 @@ WheelFile place(const ZipMember& member, const Wheel& wheel) {
     };
     const Cut top = cut(member.name, "/");
     if (!top.found || !top.before.ends_with(".data")) {
-        return {.member = member, .area = wheel.root_area, .path = checked_path(member.name)};
+        return {.member = member,
+                .content = content,
+                .area = wheel.root_area,
+                .path = checked_path(member.name)};
     }
     const Cut area = cut(top.after, "/");
     if (!area.found || !kAreas.contains(area.before)) {
@@ -59,7 +57,10 @@ WheelFile place(const ZipMember& member, const Wheel& wheel) {
             wheel.name,
             fmt::format("{} is not in purelib, platlib, scripts, headers or data", member.name));
     }
-    return {.member = member, .area = kAreas.at(area.before), .path = checked_path(area.after)};
+    return {.member = member,
+            .content = content,
+            .area = kAreas.at(area.before),
+            .path = checked_path(area.after)};
 }
 
 }  // namespace
@@ -68,36 +69,45 @@ Wheel Wheel::open(const PinnedFile& file, std::string url) {
     Wheel wheel{.name = WheelName::parse(file.name),
                 .digest = file.digest,
                 .url = url.empty() ? "file:///" + percent_encode(file.name) : std::move(url)};
-    const std::vector<ZipMember> members = read_zip_directory(file.file, file.name);
-    wheel.dist_info = find_dist_info(wheel.name, members);
-
-    const auto read_optional = [&](std::string_view name) -> std::optional<std::string> {
-        const auto member = std::ranges::find(members, fmt::format("{}/{}", wheel.dist_info, name),
-                                              &ZipMember::name);
-        return member == members.end() ? std::nullopt : std::optional(member->read());
-    };
-    const auto read = [&](std::string_view name) {
-        if (auto text = read_optional(name)) {
-            return *std::move(text);
+    wheel.zip = std::make_shared<ZipContents>(file);
+    std::set<std::string> dist_infos;
+    std::map<std::string, ZipMember, std::less<>> own_files;
+    wheel.zip->for_each([&](const ZipMember& member, const Content& content) {
+        if (const Cut top = cut(member.name, "/"); top.before.ends_with(".dist-info")) {
+            dist_infos.emplace(top.before);
+            own_files.emplace(top.after, member);
+        }
+        if (!member.is_directory()) {
+            place(member, content, wheel);  // so that a bad path is refused now
+        }
+    });
+    wheel.dist_info = choose_dist_info(wheel.name, dist_infos);
+    const auto own_file = [&](std::string_view name) -> const ZipMember& {
+        if (const auto found = own_files.find(name); found != own_files.end()) {
+            return found->second;
         }
         throw invalid(wheel.name, fmt::format("it has no {}/{}", wheel.dist_info, name));
     };
-
-    const auto format = Metadata::parse(read("WHEEL"));
+    const auto format = Metadata::parse(own_file("WHEEL").read());
     if (const std::string version = format.get("Wheel-Version"); cut(version, ".").before != "1") {
         throw invalid(wheel.name, fmt::format("its Wheel-Version is '{}', not 1.x", version));
     }
     wheel.root_area =
         to_lower(format.get("Root-Is-Purelib")) == "true" ? Area::Purelib : Area::Platlib;
-    wheel.metadata = Metadata::parse(read("METADATA"));
-    wheel.record = parse_record(read("RECORD"));
-    wheel.entry_points = read_optional("entry_points.txt").value_or("");
-    for (const ZipMember& member : members) {
-        if (!member.is_directory()) {
-            wheel.files.push_back(place(member, wheel));
-        }
+    wheel.metadata = Metadata::parse(own_file("METADATA").read());
+    wheel.record = own_file("RECORD");
+    if (own_files.contains("entry_points.txt")) {
+        wheel.entry_points = own_file("entry_points.txt").read();
     }
     return wheel;
+}
+
+void Wheel::for_each_file(const std::function<void(const WheelFile&)>& visit) const {
+    zip->for_each([&](const ZipMember& member, const Content& content) {
+        if (!member.is_directory()) {
+            visit(place(member, content, *this));
+        }
+    });
 }
 
 }  // namespace graft

@@ -6,9 +6,9 @@
 
 #include "layers/archive/zip_member.hpp"
 #include "layers/change/pinned_file.hpp"
+#include "layers/change/zip_contents.hpp"
 #include "layers/files/image_path.hpp"
 #include "layers/files/metadata.hpp"
-#include "layers/python/record.hpp"
 #include "layers/python/wheel_name.hpp"
 
 namespace graft {
@@ -17,6 +17,7 @@ struct WheelFile {
     enum class Area : std::uint8_t { Purelib, Platlib, Scripts, Headers, Data };
 
     ZipMember member;
+    Content content;
     Area area = Area::Purelib;
     /// Rooted at the area's directory.
     ImagePath path;
@@ -32,13 +33,15 @@ struct Wheel {
     std::string dist_info;
     WheelFile::Area root_area = WheelFile::Area::Purelib;
     Metadata metadata;
-    std::vector<RecordRow> record;
+    ZipMember record;
     /// The text of entry_points.txt.
     std::string entry_points;
-    std::vector<WheelFile> files;
+    std::shared_ptr<const ZipContents> zip;
 
     /// `file.name` is the wheel's file name. Without a URL, the wheel counts as a file in "/".
     static Wheel open(const PinnedFile& file, std::string url = {});
+
+    void for_each_file(const std::function<void(const WheelFile&)>& visit) const;
 };
 
 }  // namespace graft

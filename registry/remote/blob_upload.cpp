@@ -113,7 +113,8 @@ std::uint64_t BlobUpload::ask_offset(std::uint64_t size) {
     if (!location_ || refusals_left_ == 0) {
         return 0;
     }
-    const HttpResponse status = send({.url = *location_});
+    // GHCR has no such status, and redirects to a web page instead.
+    const HttpResponse status = send({.url = *location_, .follows_redirects = false});
     if (!status.ok()) {
         throw_if_passing(status);
         return 0;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <sstream>
+
 #include "registry/reference.hpp"
 #include "support/atomic_file.hpp"
 #include "support/encoding.hpp"
@@ -17,13 +19,29 @@ std::string docker_key(const std::string& registry) {
     return registry == kDockerHub ? "https://index.docker.io/v1/" : registry;
 }
 
-/// Keys are hosts, or URLs in older files.
+/// Go's decoder matches the names of fields in any case, and so Docker does.
+const Json& field(const Json& object, const std::string& name) {
+    const Json& exact = member(object, name);
+    for (const auto& item : object.items()) {
+        if (exact.is_null() && !item.value().is_null() && to_lower(item.key()) == to_lower(name)) {
+            return item.value();
+        }
+    }
+    return exact;
+}
+
+std::string text_field(const Json& object, const std::string& name) {
+    const Json& value = field(object, name);
+    return value.is_null() ? "" : value.get<std::string>();
+}
+
+/// Keys are hosts, or URLs in older files, with or without a scheme.
 const Json& entry_for(const Json& table, const std::string& registry) {
     const Json& exact = member(table, docker_key(registry));
     if (exact.is_null() && table.is_object()) {
         for (const auto& item : table.items()) {
             const Cut url = cut(item.key(), "://");
-            if (canonical_registry(url.found ? cut(url.after, "/").before : url.before) ==
+            if (canonical_registry(cut(url.found ? url.after : url.before, "/").before) ==
                 registry) {
                 return item.value();
             }
@@ -33,13 +51,13 @@ const Json& entry_for(const Json& table, const std::string& registry) {
 }
 
 std::optional<Credentials> from_auths(const Json& config, const std::string& registry) {
-    const Json& entry = entry_for(member(config, "auths"), registry);
-    Credentials found{.username = optional_member<std::string>(entry, "username"),
-                      .password = optional_member<std::string>(entry, "password"),
-                      .identity_token = optional_member<std::string>(entry, "identitytoken"),
-                      .registry_token = optional_member<std::string>(entry, "registrytoken")};
-    if (const auto encoded = optional_member<std::string>(entry, "auth"); !encoded.empty()) {
-        const std::string pair = from_base64(encoded).value_or("");
+    const Json& entry = entry_for(field(config, "auths"), registry);
+    Credentials found{.username = text_field(entry, "username"),
+                      .password = text_field(entry, "password"),
+                      .identity_token = text_field(entry, "identitytoken"),
+                      .registry_token = text_field(entry, "registrytoken")};
+    if (const auto encoded = text_field(entry, "auth"); !encoded.empty()) {
+        const std::string pair = from_base64(join(split_fields(encoded), "")).value_or("");
         const Cut parts = cut(pair, ":");
         if (!parts.found) {
             throw Error(
@@ -48,7 +66,7 @@ std::optional<Credentials> from_auths(const Json& config, const std::string& reg
                 fmt::format("run 'graft login {}' to replace it", registry));
         }
         found.username = parts.before;
-        found.password = parts.after;
+        found.password = cut(parts.after, std::string(1, '\0')).before;
     }
     if (found.username.empty() && found.identity_token.empty() && found.registry_token.empty()) {
         return std::nullopt;
@@ -58,9 +76,8 @@ std::optional<Credentials> from_auths(const Json& config, const std::string& reg
 
 /// The credential helper that serves `registry`; empty if there is none.
 std::string helper_for(const Json& config, const std::string& registry) {
-    const Json& own = entry_for(member(config, "credHelpers"), registry);
-    const auto suffix =
-        own.is_null() ? optional_member<std::string>(config, "credsStore") : own.get<std::string>();
+    const Json& own = entry_for(field(config, "credHelpers"), registry);
+    const auto suffix = own.is_null() ? text_field(config, "credsStore") : own.get<std::string>();
     return suffix.empty() ? "" : "docker-credential-" + suffix;
 }
 
@@ -83,8 +100,8 @@ std::optional<Credentials> from_helper(const std::string& helper, const std::str
     }
     return decode_json(result.out, "the reply of " + helper, ErrorKind::Failed,
                        [](const Json& reply) -> std::optional<Credentials> {
-                           const auto user = optional_member<std::string>(reply, "Username");
-                           const auto secret = optional_member<std::string>(reply, "Secret");
+                           const auto user = text_field(reply, "Username");
+                           const auto secret = text_field(reply, "Secret");
                            if (secret.empty()) {
                                return std::nullopt;
                            }
@@ -98,7 +115,14 @@ template <typename Use>
 auto with_docker_config(const Use& use) {
     const fs::path path = docker_config_path();
     const std::string text = path_exists(path) ? read_text_file(path) : "";
-    return decode_json(trim(text).empty() ? "{}" : text, path.native(), ErrorKind::BadInput, use);
+    try {
+        Json config;
+        std::istringstream(trim(text).empty() ? "{}" : text) >>
+            config;  // Docker ignores what follows
+        return use(config);
+    } catch (const Json::exception& cause) {
+        throw malformed_json(cause, path.native(), ErrorKind::BadInput);
+    }
 }
 
 }  // namespace
@@ -131,6 +155,8 @@ std::optional<Credentials> find_credentials(const std::string& registry) {
 std::string save_credentials(const std::string& registry, const Credentials& credentials) {
     return with_docker_config([&](Json config) {
         const std::string helper = helper_for(config, registry);
+        const Json auths = field(config, "auths");
+        config["auths"] = auths;
         Json& entry = config["auths"][docker_key(registry)] = Json::object();
         if (helper.empty()) {
             entry["auth"] = to_base64(credentials.username + ":" + credentials.password);

@@ -20,10 +20,12 @@ auto decode_reply(const HttpResponse& response, const Decode& decode) {
 
 HttpResponse successful(HttpResponse response) {
     if (!response.ok()) {
+        const Json reply = Json::parse(response.body_excerpt(), nullptr, false);
+        const Json& message = member(reply, reply.contains("message") ? "message" : "detail");
         throw status_error(
-            response, {},
+            response, message.is_string() ? message.get<std::string>() : "",
             "check the repository's name, and run 'graft login' with a password, or with a "
-            "token that may read, write and delete");
+            "token that may read, write and delete; an organisation's token needs Tag Admin and Image Delete");
     }
     return response;
 }
@@ -69,7 +71,7 @@ void DockerHub::log_in() {
 
 HttpResponse DockerHub::send(HttpRequest request) {
     if (token_.empty() || request.url.origin() != api_.origin()) {
-        return successful(http_->send(std::move(request)));
+        return http_->send(std::move(request));
     }
     request.headers["Authorization"] = "Bearer " + token_;
     HttpResponse response = http_->send(request);
@@ -78,7 +80,7 @@ HttpResponse DockerHub::send(HttpRequest request) {
         request.headers["Authorization"] = "Bearer " + token_;
         response = http_->send(std::move(request));
     }
-    return successful(std::move(response));
+    return response;
 }
 
 Url DockerHub::tags_in_namespace() const {
@@ -93,28 +95,35 @@ std::vector<HubTag> DockerHub::tags() {
     for (std::string next = tags_in_namespace().str() + "?page_size=100"; !next.empty();
          pages.add()) {
         next = with_refetches(*reporter_, [&] {
-            return decode_reply(send({.url = api_.resolve(next)}), [&](const Json& page) {
-                std::vector<HubTag> listed;  // apart, since a page may be fetched again
-                std::ranges::transform(page.at("results"), std::back_inserter(listed),
-                                       decode_hub_tag);
-                auto following = optional_member<std::string>(page, "next");
-                tags.insert(tags.end(), listed.begin(), listed.end());
-                return following;
-            });
+            return decode_reply(
+                successful(send({.url = api_.resolve(next)})), [&](const Json& page) {
+                    std::vector<HubTag> listed;  // apart, since a page may be fetched again
+                    std::ranges::transform(page.at("results"), std::back_inserter(listed),
+                                           decode_hub_tag);
+                    auto following = optional_member<std::string>(page, "next");
+                    tags.insert(tags.end(), listed.begin(), listed.end());
+                    return following;
+                });
         });
     }
     return tags;
 }
 
 void DockerHub::delete_tag(const std::string& tag) {
-    const Url url = api_.resolve(fmt::format("/v2/repositories/{}/tags/{}/", name_.path, tag));
-    try {
-        with_retries(*reporter_, [&] { send({.method = "DELETE", .url = url}); });
-    } catch (const Error& error) {
-        if (error.kind() != ErrorKind::NotFound) {
-            throw;
+    // An organisation's token works on the first route alone, and the second is the older one.
+    const Url current = api_.resolve(fmt::format("{}/{}", tags_in_namespace().str(), tag));
+    const Url older = api_.resolve(fmt::format("/v2/repositories/{}/tags/{}/", name_.path, tag));
+    with_retries(*reporter_, [&] {
+        HttpResponse response = send({.method = "DELETE", .url = current});
+        const int first = response.status;
+        if (first == 404 || first == 405) {
+            response = send({.method = "DELETE", .url = older});
         }
-    }
+        const bool is_gone = response.status == 404 || (first == 404 && response.status == 403);
+        if (!is_gone) {
+            successful(std::move(response));
+        }
+    });
 }
 
 }  // namespace graft

@@ -31,7 +31,7 @@ public:
 private:
     [[nodiscard]] Url tags_in_namespace() const;
     void log_in();
-    /// One attempt, which throws unless it succeeds.
+    /// One attempt, whatever its status.
     HttpResponse send(HttpRequest request);
 
     Url api_;

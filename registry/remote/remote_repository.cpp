@@ -13,6 +13,7 @@
 #include "registry/remote/session.hpp"
 #include "support/http/lasting_download.hpp"
 #include "support/http/retry.hpp"
+#include "support/json.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
 
@@ -21,6 +22,15 @@ namespace {
 
 std::optional<Digest> stated_digest(const HttpResponse& response) {
     return Digest::try_parse(response.header("docker-content-digest").value_or(""));
+}
+
+/// The specification names 404. The others come from proxies in front of registries.
+constexpr std::array kNoSuchApi{400, 403, 404, 405, 406, 501};
+
+/// An index that was damaged on its way is neither a web page nor JSON, and is fetched again.
+bool is_other_than_an_index(std::string_view body) {
+    return trim(body).empty() || trim(body).starts_with('<') ||
+           (Json::accept(body) && !parse_json(body).contains("manifests"));
 }
 
 class RemoteRepository final : public Repository {
@@ -68,8 +78,14 @@ public:
             .headers = {{"Content-Type", manifest.descriptor().media_type}},
             .body = string_opener(manifest.bytes()),
             .body_size = manifest.bytes().size()};
-        const auto stored =
-            stated_digest(with_retries(*reporter_, [&] { return expect(request); }));
+        std::optional<Digest> stored;
+        try {
+            stored = stated_digest(with_retries(*reporter_, [&] { return expect(request); }));
+        } catch (const Error&) {
+            const std::scoped_lock lock(mutex_);
+            present_.clear();  // the registry may have dropped some
+            throw;
+        }
         if (stored && *stored != manifest.digest()) {
             throw Error(ErrorKind::Damaged, fmt::format("{} stored the manifest {} as {}", name(),
                                                         manifest.digest().str(), stored->str()));
@@ -86,11 +102,15 @@ public:
             pages.add();
             const bool is_offered = with_refetches(*reporter_, [&] {
                 HttpResponse response = session_->send(request, scopes());
-                if (response.status == 400 || response.status == 404 || response.status == 405) {
+                if (std::ranges::count(kNoSuchApi, response.status) > 0) {
                     return false;
                 }
                 response = session_->successful(std::move(response));
-                const auto index = Manifest::parse(read_all(*response.body, kMaxManifestSize));
+                const std::string body = read_all(*response.body, kMaxManifestSize);
+                if (is_other_than_an_index(body)) {
+                    return false;
+                }
+                const auto index = Manifest::parse(body);
                 found.insert(found.end(), index.members().begin(), index.members().end());
                 page = response.next_page();
                 return true;

@@ -57,11 +57,13 @@ bool RemoteTags::try_delete_tag(const std::string& tag) const {
     return send_delete(tag, {400, 404, 405}) < 400;
 }
 
-void RemoteTags::delete_manifest(const Digest& digest) const {
-    if (send_delete(digest.str(), {404, 405}) == 405) {
-        throw Error(ErrorKind::Failed,
-                    fmt::format("{} does not allow deleting images", name_.registry),
-                    "turn deletion on in its settings, or use its own tools");
+void RemoteTags::delete_manifest(const Digest& digest, bool is_hub) const {
+    // Docker Hub may answer 500, and then finishes the deletion by itself.
+    if (send_delete(digest.str(), is_hub ? std::vector{404, 405, 500} : std::vector{404, 405}) ==
+        405) {
+        throw Error(
+            ErrorKind::Failed, fmt::format("{} does not allow deleting images", name_.registry),
+            "use the registry's own tools, such as GitHub's packages API for GHCR or a lifecycle policy for ECR; distribution needs 'storage.delete.enabled'");
     }
 }
 

@@ -23,7 +23,7 @@ public:
     /// Leaves the manifest. False if this registry cannot delete a tag by itself.
     [[nodiscard]] bool try_delete_tag(const std::string& tag) const;
     /// Takes every tag of that manifest with it. One that is gone already counts as deleted.
-    void delete_manifest(const Digest& digest) const;
+    void delete_manifest(const Digest& digest, bool is_hub = false) const;
 
 private:
     [[nodiscard]] Url url(std::string_view path) const;

@@ -18,6 +18,7 @@ struct Complaint {
     std::string text;
     /// graft checks what it sends, so the bytes were harmed on their way or at the registry.
     bool is_of_a_spoiled_upload = false;
+    bool is_of_a_missing_blob = false;
 };
 
 Complaint complaint_in(const HttpResponse& response) {
@@ -32,6 +33,9 @@ Complaint complaint_in(const HttpResponse& response) {
         }
         if (code == "DIGEST_INVALID" || code == "SIZE_INVALID" || code == "BLOB_UPLOAD_INVALID") {
             complaint.is_of_a_spoiled_upload = true;
+        }
+        if (code == "MANIFEST_BLOB_UNKNOWN" || code == "BLOB_UNKNOWN") {
+            complaint.is_of_a_missing_blob = true;
         }
     }
     return complaint;
@@ -97,8 +101,9 @@ HttpResponse RegistrySession::send(HttpRequest request, const Scopes& scopes) {
         }
         HttpResponse response = http_->send(request);
         // A challenge from wherever a redirect led is not the registry's, and gets no answer.
-        if (response.status != 401 || response.url.origin() != origin || renewals == kMaxRenewals ||
-            !prepare_retry(response, scopes, header)) {
+        const bool may_repeat = response.url.origin() == origin && renewals < kMaxRenewals;
+        if (!may_repeat || !((response.status == 401 && prepare_retry(response, scopes, header)) ||
+                             (response.status == 403 && has_newer_login(header)))) {
             return response;
         }
     }
@@ -168,6 +173,16 @@ bool RegistrySession::prepare_retry(const HttpResponse& response, const Scopes& 
     return true;
 }
 
+/// ECR answers an expired password with 403 and no challenge.
+bool RegistrySession::has_newer_login(const std::optional<std::string>& refused) {
+    const std::scoped_lock lock(mutex_);
+    if (!challenge_ || challenge_->scheme != Challenge::Scheme::Basic) {
+        return false;
+    }
+    reload_credentials();
+    return credentials_ && refused != credentials_->basic();
+}
+
 /// A helper's password can expire during a long job. Returns whether there is another now.
 bool RegistrySession::reload_credentials() {
     if (credentials_given_) {
@@ -207,6 +222,9 @@ Error RegistrySession::failure(const HttpResponse& response) {
     Error error = status_error(response, secrets().mask(complaint.text));
     if (complaint.is_of_a_spoiled_upload && error.kind() == ErrorKind::Failed) {
         return {ErrorKind::Transient, error.what()};
+    }
+    if (complaint.is_of_a_missing_blob && error.kind() == ErrorKind::Failed) {
+        return {ErrorKind::NotFound, error.what()};
     }
     if (response.status == 429 &&
         response.header("ratelimit-remaining").value_or("").starts_with("0;")) {

@@ -70,6 +70,15 @@ Token fetch_token(HttpClient& http, const Challenge& challenge, const Scopes& sc
     if (refresh && response.status == 404) {  // the server has no OAuth
         response = http.send(plain_request(challenge, scopes, credentials));
     }
+    if (Scopes plainer = scopes; response.status == 400) {
+        // Quay refuses an action that it does not know, and lets those delete who may push.
+        for (std::string& scope : plainer) {
+            scope = replace_all(scope, ",delete", "");
+        }
+        if (plainer != scopes) {
+            return fetch_token(http, challenge, plainer, credentials);
+        }
+    }
     if (!response.ok()) {
         throw status_error(response);
     }

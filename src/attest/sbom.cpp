@@ -81,6 +81,14 @@ void add_python_projects(const MergedView& files, Components& components) {
     }
 }
 
+/// GitHub's signing action knows CycloneDX by it. It has the form of a UUID that is made from a
+/// name.
+std::string serial_number(const Digest& image) {
+    const std::string_view hex = image.hex();
+    return fmt::format("urn:uuid:{}-{}-5{}-8{}-{}", hex.substr(0, 8), hex.substr(8, 4),
+                       hex.substr(13, 3), hex.substr(17, 3), hex.substr(20, 12));
+}
+
 }  // namespace
 
 std::string cyclonedx_sbom(const std::string& name, const Digest& digest, const MergedView& files) {
@@ -100,6 +108,7 @@ std::string cyclonedx_sbom(const std::string& name, const Digest& digest, const 
     const Json tool = component("application", "graft", std::string(own_version()));
     return pretty_json({{"bomFormat", "CycloneDX"},
                         {"specVersion", "1.6"},
+                        {"serialNumber", serial_number(digest)},
                         {"version", 1},
                         {"metadata",
                          {{"component", component("container", name, digest.str())},

@@ -7,6 +7,7 @@
 #include "build/prepare.hpp"
 #include "build/record.hpp"
 #include "build/stage.hpp"
+#include "runtime/secrets.hpp"
 #include "support/parallel.hpp"
 #include "upstream/fetch.hpp"
 
@@ -53,6 +54,21 @@ void require_secrets(const PinnedStage& stage, const CommandOptions& options) {
     }
 }
 
+LeakSearch all_secrets(const PinnedRecipe& pinned, const CommandOptions& options) {
+    LeakSearch secrets;
+    for (const auto& [id, value] : options.secrets) {
+        secrets.add(id, value);
+    }
+    for (const auto& [step, sources] : pinned.steps()) {
+        if (const auto* run = std::get_if<RunStep>(&step.action)) {
+            for (const auto& [name, value] : secret_variables(run->secrets)) {
+                secrets.add(name, value);
+            }
+        }
+    }
+    return secrets;
+}
+
 std::string creation_time(const Image& base, const std::vector<SourceCommit>& commits,
                           const std::optional<UnixTime>& fixed) {
     if (fixed) {
@@ -88,6 +104,7 @@ StageResult build_stages(const PinnedRecipe& pinned, const Plan& plan, std::size
                          const BuildOptions& options, Workspace& workspace) {
     std::vector<Awaited<StageResult>> results(plan.size());
     const bool needs_names = std::ranges::count_if(pinned.stages, &PinnedStage::runs_commands) > 1;
+    const LeakSearch secrets = all_secrets(pinned, options.commands);
     parallel_for(plan.size(), plan.size(), [&](std::size_t i) {
         const PinnedStage& stage = pinned.stages[i];
         if (const auto* image = std::get_if<Image>(&stage.start)) {
@@ -96,7 +113,9 @@ StageResult build_stages(const PinnedRecipe& pinned, const Plan& plan, std::size
         }
         results[i].set(build_stage(
             results[std::get<std::size_t>(stage.start)].get(), plan[i],
-            {.commands = &options.commands,
+            {.rules = pinned.rules,
+             .commands = &options.commands,
+             .secrets = &secrets,
              .trees = pinned.runs_commands() ? options.commands.require_sandbox().tree_format()
                                              : options.unpack,
              .prefix = needs_names && !stage.name.empty() ? fmt::format("[{}] ", stage.name) : "",

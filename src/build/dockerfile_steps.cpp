@@ -9,15 +9,30 @@
 namespace graft {
 namespace {
 
-void unpack_if_tar(CopySource& source, const fs::path& scratch) {
-    if (source.is_directory || source.files.front().entry.type != EntryType::File) {
-        return;
+std::optional<CopySource> unpacked(const CopySource& source, const fs::path& scratch) {
+    if (source.is_directory || source.files[0].entry.type != EntryType::File) {
+        return std::nullopt;
     }
-    const SourceFile& file = source.files.front();
-    if (auto members =
-            in_context(file.path.relative(), [&] { return read_if_tar(file.content, scratch); })) {
-        source = {.files = *std::move(members), .is_directory = true, .keeps_modes = true};
+    const SourceFile file = source.files[0];
+    auto members =
+        in_context(file.path.relative(), [&] { return read_if_tar(file.content, scratch); });
+    return members ? std::optional(CopySource{
+                         .files = *std::move(members), .is_directory = true, .is_tar = true})
+                   : std::nullopt;
+}
+
+void place_matches(const AddStep& step, const std::vector<CopySource>& matches, ChangeSet& changes,
+                   Workspace& workspace) {
+    if (matches.empty()) {
+        workspace.reporter().warn(fmt::format("nothing matches {}", join(step.sources, " or ")));
     }
+    std::deque<CopySource> tars;
+    std::vector<const CopySource*> sources;
+    for (const CopySource& match : matches) {
+        auto tar = step.unpacks_tars ? unpacked(match, workspace.store().scratch()) : std::nullopt;
+        sources.push_back(tar ? &tars.emplace_back(*std::move(tar)) : &match);
+    }
+    place_sources(sources, step.target, changes);
 }
 
 }  // namespace
@@ -26,26 +41,20 @@ PlannedStep plan_add(const AddStep& step, const std::vector<CopySource>* from_co
                      Workspace& workspace) {
     return {.summary = fmt::format("{} {} {}", step.unpacks_tars ? "ADD" : "COPY",
                                    join(step.sources, " "), step.target.path.str()),
-            .change_files = [&step, from_context, &workspace](const StepContext& context) {
-                std::vector<CopySource> sources;
-                if (step.stage) {
-                    const ImageFiles files(context.layers_of_stage(*step.stage), workspace);
-                    sources = select_sources(files.view(), step.sources,
-                                             contents_of_image(files, context.trees, workspace));
-                } else {
-                    sources = *from_context;
-                }
-                if (sources.empty()) {
-                    workspace.reporter().warn(
-                        fmt::format("nothing matches {}", join(step.sources, " or ")));
-                }
-                for (CopySource& source : sources) {
-                    if (step.unpacks_tars) {
-                        unpack_if_tar(source, workspace.store().scratch());
+            .change_files =
+                [&step, from_context, &workspace](const StepContext& context) {
+                    std::vector<CopySource> from_stage;
+                    if (step.stage) {
+                        const ImageFiles files(context.layers_of_stage(*step.stage), workspace);
+                        from_stage =
+                            select_sources(files.view(), step.sources,
+                                           contents_of_image(files, context.trees, workspace));
                     }
-                }
-                place_sources(sources, step.target, *context.changes);
-            }};
+                    place_matches(step, step.stage ? from_stage : *from_context, *context.changes,
+                                  workspace);
+                },
+            .destination = step.target.path,
+            .may_hold_secrets = true};
 }
 
 PlannedStep plan_directory(const DirectoryStep& step) {

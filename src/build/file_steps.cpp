@@ -9,36 +9,9 @@
 #include "layers/files/accounts.hpp"
 #include "support/glob.hpp"
 #include "support/text.hpp"
-#include "upstream/git_checkout.hpp"
 
 namespace graft {
 namespace {
-
-void remove_all_but(const ImagePath& path, const std::vector<ImagePath>& kept, ChangeSet& changes) {
-    if (std::ranges::count(kept, path) > 0) {
-        return;
-    }
-    if (!changes.lower().is_real_directory(path) ||
-        std::ranges::none_of(kept, [&](const ImagePath& each) { return each.is_below(path); })) {
-        changes.remove(path);
-        return;
-    }
-    for (const std::string& name : changes.lower().list(path)) {
-        remove_all_but(path / name, kept, changes);
-    }
-}
-
-void clear_except(const ImagePath& directory, const std::vector<std::string>& keep,
-                  ChangeSet& changes) {
-    std::vector<ImagePath> kept;
-    for (const std::string& pattern : keep) {
-        for (const std::string& path :
-             expand_glob(pattern, glob_tree_of(changes.lower(), directory))) {
-            kept.push_back(directory.navigate(path));
-        }
-    }
-    remove_all_but(directory, kept, changes);
-}
 
 /// Matched against the image as the step found it, so that its patterns may overlap.
 void remove_matching(const ImagePath& pattern, ChangeSet& changes) {
@@ -58,48 +31,23 @@ void remove_matching(const ImagePath& pattern, ChangeSet& changes) {
 
 }  // namespace
 
-PlannedStep plan_git(const GitStep& step, const PinnedCommit& pinned, Workspace& workspace) {
-    const auto& [url, commit, edits] = pinned;
-    const fs::path& scratch = workspace.store().scratch();
-    TempPath directory = TempPath::directory(scratch);
-    const auto activity = workspace.reporter().begin("fetch " + url.redacted(), 0);
-    const UnixTime time = check_out(
-        {.url = url, .commit = commit, .history = step.history, .submodules = step.submodules},
-        directory.path(), workspace);
-    SourceTree tree = spool_host_directory(directory.path(), scratch);
-    // Later, when they have reached the disk, removing so many files would take seconds.
-    const std::shared_future<void> removal = std::async(
-        std::launch::async,
-        [doomed = std::move(directory)]() mutable { const TempPath gone(std::move(doomed)); });
-    edits.apply_to(tree);
-    return {.summary = fmt::format("git {}{} to {}", commit,
-                                   edits.touched.empty() ? "" : " with edits", step.to.str()),
-            .change_files =
-                [&step, removal, tree = std::move(tree)](const StepContext& context) {
-                    ChangeSet& changes = *context.changes;
-                    const Owner owner = resolve_owner(changes.view(), step.owner);
-                    const ImagePath destination = changes.view().resolve(step.to);
-                    clear_except(destination, step.keep, changes);
-                    merge_tree(tree, destination, owner, changes);
-                },
-            .commit = SourceCommit{
-                .path = step.to.str(), .url = url.recordable(), .commit = commit, .time = time}};
-}
-
 PlannedStep plan_copy(const CopyStep& step, const PinnedTree& pinned) {
     return {.summary = "copy to " + step.tree.to.str(),
-            .change_files = [&step, &pinned](const StepContext& context) {
-                ChangeSet& changes = *context.changes;
-                const Owner owner = resolve_owner(changes.view(), step.tree.owner);
-                if (pinned.is_single_file && !step.to_directory &&
-                    !changes.view().is_directory(step.tree.to)) {
-                    for (const SourceFile& file : pinned.files) {
-                        changes.add_file(step.tree.to, file.entry.mode, owner, file.content);
+            .change_files =
+                [&step, &pinned](const StepContext& context) {
+                    ChangeSet& changes = *context.changes;
+                    const Owner owner = resolve_owner(changes.view(), step.tree.owner);
+                    if (pinned.is_single_file && !step.to_directory &&
+                        !changes.view().is_directory(step.tree.to)) {
+                        for (const SourceFile& file : pinned.files) {
+                            changes.add_file(step.tree.to, file.entry.mode, owner, file.content);
+                        }
+                    } else {
+                        merge_tree(pinned.files, step.tree.to, owner, changes);
                     }
-                } else {
-                    merge_tree(pinned.files, step.tree.to, owner, changes);
-                }
-            }};
+                },
+            .destination = step.tree.to,
+            .may_hold_secrets = true};
 }
 
 PlannedStep plan_unpack(const UnpackStep& step, const std::vector<Artifact>& artifacts,
@@ -108,9 +56,8 @@ PlannedStep plan_unpack(const UnpackStep& step, const std::vector<Artifact>& art
     std::vector<std::string> names;
     for (const Artifact& artifact : artifacts) {
         const PinnedFile archive = files.obtain(artifact).file;
-        std::ranges::move(
-            read_archive(archive, Exclusions(step.tree.exclude), workspace.store().scratch()),
-            std::back_inserter(tree));
+        tree.append(
+            read_archive(archive, Exclusions(step.tree.exclude), workspace.store().scratch()));
         names.push_back(archive.name);
     }
     return {.summary = fmt::format("unpack {} to {}", join(names, " "), step.tree.to.str()),
@@ -119,6 +66,10 @@ PlannedStep plan_unpack(const UnpackStep& step, const std::vector<Artifact>& art
                     const Owner owner = resolve_owner(context.changes->view(), step.tree.owner);
                     merge_tree(tree, step.tree.to, owner, *context.changes);
                 },
+            .destination = step.tree.to,
+            .may_hold_secrets = std::ranges::any_of(
+                artifacts,
+                [](const Artifact& each) { return std::holds_alternative<PinnedFile>(each); }),
             .may_be_cut = true};
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "build/step_planning.hpp"
-#include "dockerfile/words.hpp"
 #include "registry/transfer.hpp"
 #include "support/overloaded.hpp"
 #include "support/parallel.hpp"
@@ -12,17 +11,8 @@
 namespace graft {
 namespace {
 
-PlannedStep plan_config(const std::string& kind, const ConfigEdit& edit, Reporter& reporter) {
-    for (const auto& [name, value] : edit.env) {
-        if (contains(value, "$" + name) || contains(value, "${" + name + "}")) {
-            reporter.warn(fmt::format(
-                "the value of {0} is taken as it is: ${0} in it is not expanded", name));
-        }
-    }
-    return {.summary = kind, .edit = edit};
-}
-
-PlannedStep plan_step(const PinnedStep& each, ArtifactFiles& files, Workspace& workspace) {
+PlannedStep plan_step(const PinnedStep& each, BuildRules rules, ArtifactFiles& files,
+                      Workspace& workspace) {
     using Artifacts = std::vector<Artifact>;
     const PinnedStep::Sources& pins = each.sources;
     return std::visit(
@@ -30,9 +20,9 @@ PlannedStep plan_step(const PinnedStep& each, ArtifactFiles& files, Workspace& w
             [&](const WheelStep& step) {
                 return plan_wheel(step, std::get<Artifacts>(pins), files, workspace);
             },
-            [&](const UninstallStep& step) { return plan_uninstall(step, workspace.reporter()); },
+            [&](const UninstallStep& step) { return plan_uninstall(step, workspace); },
             [&](const GitStep& step) {
-                return plan_git(step, std::get<PinnedCommit>(pins), workspace);
+                return plan_git(step, std::get<PinnedCommit>(pins), rules, workspace);
             },
             [&](const CopyStep& step) { return plan_copy(step, std::get<PinnedTree>(pins)); },
             [&](const UnpackStep& step) {
@@ -50,7 +40,10 @@ PlannedStep plan_step(const PinnedStep& each, ArtifactFiles& files, Workspace& w
             },
             [](const DirectoryStep& step) { return plan_directory(step); },
             [&](const ConfigEdit& edit) {
-                return plan_config(each.step.kind, edit, workspace.reporter());
+                return PlannedStep{
+                    .summary = each.step.kind,
+                    .edit = edit,
+                    .extends_env = each.step.kind == "config" && rules > BuildRules::First};
             }},
         each.step.action);
 }
@@ -95,8 +88,9 @@ void plan_steps(const PinnedRecipe& pinned, std::vector<PlannedSteps>& plan, Wor
         PlannedStep planned;
         best_effort(
             [&] {
-                planned =
-                    in_context(each.step.where, [&] { return plan_step(each, files, workspace); });
+                planned = in_context(each.step.where, [&] {
+                    return plan_step(each, pinned.rules, files, workspace);
+                });
             },
             [&](const Error& error) {
                 // So that the first step that fails is blamed, and not the fastest.

@@ -6,10 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "build/python_changes.hpp"
 #include "build/source_labels.hpp"
 #include "layers/change/change_set.hpp"
 #include "layers/python/environment.hpp"
 #include "resolve/pinned_recipe.hpp"
+#include "store/image_files.hpp"
 #include "support/tasks.hpp"
 
 namespace graft {
@@ -18,12 +20,14 @@ namespace graft {
 struct StepContext {
     const ImageConfig* config;
     ChangeSet* changes;
-    /// Where steps note the Pythons that they change, by interpreter.
-    std::map<ImagePath, PythonEnvironment>* pythons;
+    BuildRules rules;
+    PythonChanges* pythons;
     /// Where a step names the interpreter that is to compile the sources which it adds.
     std::optional<ImagePath>* compiler;
     /// Waits for another stage, and gives its layers.
     std::function<std::vector<Layer>(std::size_t)> layers_of_stage;
+    /// The layers that are written. `changes` may have others over them.
+    const ImageFiles* finished;
     /// Of the trees that the build may read.
     std::optional<TreeFormat> trees;
 };
@@ -36,10 +40,16 @@ struct PlannedStep {
     std::string where;
     /// Absent if the step changes no file.
     std::function<void(const StepContext&)> change_files;
+    /// Where it puts sources, if it does.
+    std::optional<ImagePath> destination;
+    /// Whether its files come from this host or another stage, and so may hold a secret.
+    bool may_hold_secrets = false;
     /// Whether its files may become several layers, if they are large.
     bool may_be_cut = false;
     const RunStep* command = nullptr;
     std::optional<ConfigEdit> edit;
+    /// Whether a value in `edit` may name its own variable. A Dockerfile's are expanded already.
+    bool extends_env = false;
     std::optional<SourceCommit> commit;
     /// Of the step's artifacts, in order.
     std::vector<Digest> artifact_digests;

@@ -3,9 +3,8 @@
 #include "build/step_planning.hpp"
 #include "layers/archive/zip_directory.hpp"
 #include "layers/files/accounts.hpp"
-#include "layers/python/install.hpp"
+#include "layers/python/environment_editor.hpp"
 #include "layers/python/requirement.hpp"
-#include "layers/python/uninstall.hpp"
 #include "support/glob.hpp"
 #include "support/text.hpp"
 
@@ -13,21 +12,23 @@ namespace graft {
 namespace {
 
 PythonEnvironment python_for(const std::string& interpreter, const StepContext& context) {
-    std::string home;
-    best_effort(
-        [&] {
-            home = resolve_account(AccountFiles::in(context.changes->view()),
-                                   context.config->settings().user)
-                       .home;
-        },
-        [](const Error& /*a later step may add the user*/) {});
-    PythonEnvironment python = find_python(context.changes->view(),
-                                           {.interpreter = interpreter,
-                                            .search_path = context.config->settings().search_path(),
-                                            .architecture = context.config->platform().architecture,
-                                            .home = home});
-    context.pythons->try_emplace(python.interpreter, python);
+    const MergedView& files = context.changes->view();
+    const RunSettings& image = context.config->settings();
+    PythonEnvironment python =
+        find_python(files, {.interpreter = interpreter,
+                            .search_path = image.search_path(),
+                            .architecture = context.config->platform().architecture,
+                            .home = home_in(files, image),
+                            .goes_by_library = context.rules > BuildRules::First});
+    context.pythons->note(python);
     return python;
+}
+
+EnvironmentEditor editor_for(const PythonEnvironment& python, const StepContext& context,
+                             Workspace& workspace) {
+    using Removing = EnvironmentEditor::Removing;
+    return {python, context.rules == BuildRules::First ? Removing::ListedFiles : Removing::OwnFiles,
+            *context.changes, workspace.store().scratch(), workspace.reporter()};
 }
 
 void require_distinct_projects(const std::vector<Wheel>& wheels) {
@@ -57,7 +58,7 @@ void require_match(const std::string& wheel, const std::string& match) {
 void open_bundled_wheels(const PinnedFile& bundle, const std::string& match, const Store& store,
                          std::vector<Wheel>& wheels) {
     const std::size_t before = wheels.size();
-    for (const ZipMember& member : read_zip_directory(bundle.file, bundle.name)) {
+    for (const ZipMember& member : ZipDirectory(bundle.file, bundle.name)) {
         if (!member.is_directory() && glob_matches(match, member.name)) {
             wheels.push_back(Wheel::open(extract(member, bundle.digest, store)));
         }
@@ -92,8 +93,7 @@ PlannedStep plan_wheel(const WheelStep& step, const std::vector<Artifact>& artif
     }
     return {.summary = summary,
             .change_files =
-                [&step, wheels = std::move(wheels),
-                 &reporter = workspace.reporter()](const StepContext& context) {
+                [&step, wheels = std::move(wheels), &workspace](const StepContext& context) {
                     const PythonEnvironment python = python_for(step.python, context);
                     if (step.compile) {
                         *context.compiler = python.interpreter;
@@ -102,29 +102,25 @@ PlannedStep plan_wheel(const WheelStep& step, const std::vector<Artifact>& artif
                     if (!step.owner.empty()) {
                         owner = resolve_owner(context.changes->view(), step.owner);
                     }
+                    EnvironmentEditor editor = editor_for(python, context, workspace);
                     for (const Wheel& wheel : wheels) {
-                        in_context(wheel.name.file_name, [&] {
-                            install(wheel, python, owner, *context.changes, reporter);
-                        });
+                        in_context(wheel.name.file_name,
+                                   [&] { context.pythons->note(editor.install(wheel, owner)); });
                     }
                 },
             .may_be_cut = true};
 }
 
-PlannedStep plan_uninstall(const UninstallStep& step, Reporter& reporter) {
+PlannedStep plan_uninstall(const UninstallStep& step, Workspace& workspace) {
     return {.summary = "uninstall " + join(step.projects, " "),
-            .change_files = [&step, &reporter](const StepContext& context) {
+            .change_files = [&step, &workspace](const StepContext& context) {
                 const PythonEnvironment python = python_for(step.python, context);
-                std::vector<Removal> removals;
+                EnvironmentEditor editor = editor_for(python, context, workspace);
                 for (const std::string& project : step.projects) {
-                    removals.push_back(uninstall(project, python, *context.changes));
-                    if (!removals.back().was_installed) {
-                        reporter.warn(fmt::format("{} is not installed in {}", project,
-                                                  python.scheme.purelib.str()));
+                    if (!editor.uninstall(project)) {
+                        workspace.reporter().warn(fmt::format("{} is not installed in {}", project,
+                                                              python.scheme.purelib.str()));
                     }
-                }
-                for (const Removal& removal : removals) {
-                    report_side_effects(removal, python, context.changes->view(), reporter);
                 }
             }};
 }

@@ -49,6 +49,10 @@ bool needs_the_host(const Step& step, const Lock& lock) {
 
 Recipe replayable_recipe(const BuildRecord& record) {
     const Lock& lock = record.lock;
+    if (lock.rules > kCurrentRules) {
+        throw Error(ErrorKind::Failed, "it was built by rules that this graft does not know",
+                    "use a newer graft");
+    }
     const std::string local_base = "the base " + lock.base.digest.value_or(Digest()).str();
     if (lock.dockerfile) {
         throw not_replayable({"its Dockerfile and context"});
@@ -90,7 +94,9 @@ Image replay(const BuildRecord& record, BuildOptions options, Workspace& workspa
     options.created = record.epoch;
     const Recipe recipe = replayable_recipe(record);
     try {
-        return build_image(pin_recipe(recipe, {.lock = record.lock}, workspace), options, workspace)
+        return build_image(
+                   pin_recipe(recipe, {.lock = record.lock, .rules = record.lock.rules}, workspace),
+                   options, workspace)
             .image;
     } catch (const Error& error) {
         if (error.kind() != ErrorKind::NotFound && error.kind() != ErrorKind::Denied) {

@@ -7,8 +7,9 @@
 #include <ranges>
 
 #include "build/commands/bytecode.hpp"
+#include "build/file_dates.hpp"
 #include "layers/change/layer_parts.hpp"
-#include "layers/python/unmet.hpp"
+#include "layers/change/leaks.hpp"
 #include "store/image_files.hpp"
 #include "store/new_layer.hpp"
 #include "support/parallel.hpp"
@@ -56,6 +57,7 @@ public:
           options_(&options),
           workspace_(&workspace),
           files_({}, workspace),
+          dates_(result_.config),
           spare_layers_(options.spare_layers) {}
 
     void apply(const PlannedStep& step) {
@@ -71,8 +73,11 @@ public:
             start_writing(pending);
         }
         if (step.edit) {
-            result_.config = result_.config.edited(*step.edit);
-            result_.edits.push_back(*step.edit);
+            ConfigEdit& edit = result_.edits.emplace_back(*step.edit);
+            if (step.extends_env && !edit.env.empty()) {
+                edit.env = extend_env(result_.config.settings().env, edit.env);
+            }
+            result_.config = result_.config.edited(edit);
         }
         if (compiler) {
             const BytecodeJob job(*compiler, *pending.changes, workspace_->store().scratch());
@@ -82,14 +87,16 @@ public:
     }
 
     StageResult finish() && {
-        // At the end, since a later step may bring what an earlier one needs.
-        for (const auto& [interpreter, python] : pythons_) {
-            for (const auto& unmet :
-                 newly_unmet_requirements(python, first_view_.value_or(MergedView()), view())) {
-                workspace_->reporter().warn(unmet);
+        if (first_view_ && !pythons_.empty()) {
+            pythons_.warn_of_unmet_requirements(*first_view_, view(), workspace_->reporter());
+            if (options_->rules > BuildRules::First) {
+                pythons_.require_wheels_found(*first_view_, view(), result_.config.settings());
             }
         }
         await_pending();
+        if (options_->trees) {
+            dates_.await();  // the image is about to be run
+        }
         return std::move(result_);
     }
 
@@ -125,10 +132,15 @@ private:
         auto changes = std::make_unique<ChangeSet>(view());
         step.change_files({.config = &result_.config,
                            .changes = changes.get(),
+                           .rules = options_->rules,
                            .pythons = &pythons_,
                            .compiler = &compiler,
                            .layers_of_stage = options_->layers_of_stage,
+                           .finished = &files_,
                            .trees = options_->trees});
+        if (options_->rules > BuildRules::First) {
+            dates_.apply(*changes, files_.view(), step.destination);
+        }
         if (!changes->collisions().empty()) {
             workspace_->reporter().warn(
                 fmt::format("one step gives a path two contents, and the later one holds: {}",
@@ -149,6 +161,11 @@ private:
         for (const std::size_t part : largest_first(parts)) {
             writers_.add([this, &pending, part, members = parts[part]] {
                 const Layer layer = in_context(pending.step->where, [&] {
+                    if (pending.step->may_hold_secrets) {
+                        require_no_secret_in(
+                            members, *options_->secrets,
+                            "leave that file out, with 'exclude' or .dockerignore");
+                    }
                     return make_layer(members, options_->trees, pending.summary(part), *workspace_,
                                       options_->listener);
                 });
@@ -221,6 +238,7 @@ private:
     std::optional<Layer> run_afresh(const RunStep& step, const std::string& label,
                                     const BytecodeJob* bytecode) {
         workspace_->reporter().note(options_->prefix + label);
+        dates_.await();
         const TempPath directory = TempPath::directory(workspace_->store().scratch());
         LayerMembers members = run_in_image(
             {.step = &step,
@@ -246,7 +264,8 @@ private:
     ImageFiles files_;
     std::optional<MergedView> first_view_;
     std::deque<Pending> pending_;
-    std::map<ImagePath, PythonEnvironment> pythons_;
+    PythonChanges pythons_;
+    FileDates dates_;
     std::size_t spare_layers_;
     TaskGroup writers_{parallel_layers()};  // last: its tasks use the rest
 };

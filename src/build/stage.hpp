@@ -3,6 +3,7 @@
 #include "build/commands/command.hpp"
 #include "build/plan.hpp"
 #include "store/growing_layer.hpp"
+#include "support/leak_search.hpp"
 
 namespace graft {
 
@@ -21,7 +22,10 @@ struct StageResult {
 };
 
 struct StageOptions {
+    BuildRules rules = kCurrentRules;
     const CommandOptions* commands = nullptr;
+    /// All of the build's, which no copied file may hold.
+    const LeakSearch* secrets = nullptr;
     /// Set if new layers are to be unpacked as they are written.
     std::optional<TreeFormat> trees;
     /// Goes before each line that a command prints.

@@ -33,9 +33,10 @@ private:
 
 PlannedStep plan_wheel(const WheelStep& step, const std::vector<Artifact>& artifacts,
                        ArtifactFiles& files, Workspace& workspace);
-PlannedStep plan_uninstall(const UninstallStep& step, Reporter& reporter);
+PlannedStep plan_uninstall(const UninstallStep& step, Workspace& workspace);
 
-PlannedStep plan_git(const GitStep& step, const PinnedCommit& pinned, Workspace& workspace);
+PlannedStep plan_git(const GitStep& step, const PinnedCommit& pinned, BuildRules rules,
+                     Workspace& workspace);
 PlannedStep plan_copy(const CopyStep& step, const PinnedTree& pinned);
 PlannedStep plan_unpack(const UnpackStep& step, const std::vector<Artifact>& artifacts,
                         ArtifactFiles& files, Workspace& workspace);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "support/json.hpp"
 #include "support/text.hpp"
@@ -14,6 +15,8 @@ namespace {
 using Strings = std::vector<std::string>;
 
 constexpr int kResultFormat = 1;
+/// It sorts after every other key, so a reader can stop there.
+constexpr const char* kWholeSuite = "whole_suite";
 constexpr const char* kUnchosenReason = "it was not selected";
 
 double to_milliseconds(double seconds) {
@@ -87,6 +90,35 @@ Json encode(const CheckResult& check) {
     return json;
 }
 
+void write_whole_suite(const std::vector<CheckResult>& checks, Json& json) {
+    Json& cells = json[kWholeSuite];
+    for (const CheckResult& check : checks) {
+        cells.push_back({{"name", check.name},
+                         {"cell", check.cell},
+                         {"fields", check.fields},
+                         {"gate", check.gate},
+                         {"needed_on", check.needed_on}});
+    }
+    json["suite_digest"] = Digest::of(compact_json(cells)).str();
+}
+
+void read_whole_suite(const Json& json, Results& results) {
+    if (!json.contains(kWholeSuite)) {
+        results.unread_suite = optional_member<std::string>(json, "suite_digest");
+        return;
+    }
+    std::set<std::string> chosen;
+    for (const CheckResult& check : results.checks) {
+        chosen.insert(check.label());
+    }
+    for (Json cell : json.at(kWholeSuite)) {
+        cell.update({{"status", to_string(CheckStatus::Skipped)}, {"reason", kUnchosenReason}});
+        if (auto check = cell.get<CheckResult>(); !chosen.contains(check.label())) {
+            results.checks.push_back(std::move(check));
+        }
+    }
+}
+
 Host decode_host(const Json& json) {
     const Json& machine = member(json, "host");
     Host host{.name = optional_member<std::string>(machine, "name"),
@@ -126,8 +158,25 @@ Results Results::about(std::string image_name, const Image& image) {
 }
 
 Results Results::load(const fs::path& file) {
-    return decode_json(read_text_file(file), file.native(), ErrorKind::BadInput,
+    return decode_json(read_briefly(file), file.native(), ErrorKind::BadInput,
                        [&](const Json& json) { return parse(json, file); });
+}
+
+std::string Results::read_briefly(const fs::path& file) {
+    constexpr std::size_t kFirstRead = 16 * kKiB;
+    constexpr std::size_t kLongestStart = 64 * kMiB;
+    const std::string marker = fmt::format(",\n  \"{}\": [\n", kWholeSuite);
+    if (fs::is_regular_file(file)) {
+        const InputFile input(file);
+        for (std::size_t size = kFirstRead; size < std::min(2 * input.size(), kLongestStart);
+             size *= 2) {
+            const std::string start = input.read_at(0, size);
+            if (const Cut parts = cut(start, marker); parts.found && start.starts_with('{')) {
+                return fmt::format("{}}}", parts.before);
+            }
+        }
+    }
+    return read_text_file(file);
 }
 
 Results Results::parse(const Json& json, const fs::path& file) {
@@ -155,6 +204,7 @@ Results Results::parse(const Json& json, const fs::path& file) {
         if (json.value("digest", results.digest.str()) != results.digest.str()) {
             throw Error(ErrorKind::BadInput, "its 'image' and its 'digest' name different digests");
         }
+        read_whole_suite(json, results);
         return results;
     });
 }
@@ -167,6 +217,11 @@ std::vector<Check> Results::definitions() const {
         }
     }
     return cells;
+}
+
+bool Results::lists_suite_apart() const {
+    constexpr std::ptrdiff_t kMostUnchosen = 50;
+    return std::ranges::count_if(checks, &CheckResult::is_unchosen) > kMostUnchosen;
 }
 
 std::vector<CheckResult> Results::blockers() const {
@@ -231,8 +286,14 @@ void to_json(Json& json, const Results& results) {
     for (const auto& [architecture, name] : host.gpus) {
         json["gpus"].push_back({{"architecture", architecture}, {"name", name}});
     }
+    const bool is_apart = results.lists_suite_apart();
     for (const CheckResult& check : results.checks) {
-        json["checks"].push_back(encode(check));
+        if (!is_apart || !check.is_unchosen()) {
+            json["checks"].push_back(encode(check));
+        }
+    }
+    if (is_apart) {
+        write_whole_suite(results.checks, json);
     }
     for (const CheckResult& check : results.standing) {
         json["standing"].push_back(encode(check));

@@ -75,18 +75,26 @@ struct Results {
     std::vector<CheckResult> standing;
     /// What else kept `publish` from moving the tags.
     std::vector<std::string> unproven;
+    /// Set if it was loaded without the cells that were not chosen: the digest of their list.
+    std::string unread_suite;
     /// Where it was loaded from, if it was.
     fs::path file;
 
     /// With no checks yet.
     static Results about(std::string image_name, const Image& image);
+    /// Without the list of a large suite's cells.
     static Results load(const fs::path& file);
+    /// The JSON in a file, but of a result only what comes before that list.
+    static std::string read_briefly(const fs::path& file);
     static Results parse(const nlohmann::json& json, const fs::path& file);
 
     /// NAME@DIGEST
     [[nodiscard]] std::string image() const { return image_name + "@" + digest.str(); }
     /// Of the cells that were chosen.
     [[nodiscard]] std::vector<Check> definitions() const;
+    /// Whether it has so many cells that were not chosen that it lists them apart from `checks`.
+    /// Each of a night's results has the same list, so reading them all would take quadratic time.
+    [[nodiscard]] bool lists_suite_apart() const;
     /// The gates that ran and did not pass.
     [[nodiscard]] std::vector<CheckResult> blockers() const;
     [[nodiscard]] bool passed() const { return blockers().empty() && unproven.empty(); }

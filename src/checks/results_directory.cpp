@@ -51,7 +51,12 @@ std::string ResultsDirectory::kept_for(const Check& check) const {
 
 void ResultsDirectory::write(const Results& results) const {
     std::vector<TestSuite> suites;
-    std::ranges::transform(results.checks, std::back_inserter(suites), as_suite);
+    const bool is_apart = results.lists_suite_apart();
+    for (const CheckResult& check : results.checks) {
+        if (!is_apart || !check.is_unchosen()) {
+            suites.push_back(as_suite(check));
+        }
+    }
     replace_file(path_ / kJunitFile, format_junit(suites), Durability::Synced);
     replace_file(path_ / kResultFile, pretty_json(results), Durability::Synced);
 }

@@ -7,6 +7,7 @@
 #include "checks/cell/run_cell.hpp"
 #include "checks/cell/smoke_report.hpp"
 #include "checks/fingerprint.hpp"
+#include "checks/masked_settings.hpp"
 #include "runtime/secrets.hpp"
 #include "support/text.hpp"
 
@@ -22,29 +23,13 @@ Secrets secrets_of(const Suite& suite, const Selection& selection, Reporter& rep
                 return selection.selects(check) || environment_variable(name.c_str());
             });
     }
-    return secrets_named(names, reporter);
-}
-
-void mask_values(EnvList& env, const Secrets& secrets) {
-    for (auto& [name, value] : env) {
-        value = secrets.mask(value);
+    warn_of_unset_secrets(names, reporter);
+    Secrets secrets;
+    for (const auto& [name, value] : secret_variables(names)) {
+        secrets.add(value);
     }
-}
-
-/// A parameter may have brought a secret's value in.
-Check masked(Check check, const Secrets& secrets) {
-    const auto mask = [&](CheckCommand& command) {
-        mask_values(command.env, secrets);
-        for (std::string& argument : command.arguments) {
-            argument = secrets.mask(argument);
-        }
-    };
-    mask_values(check.env, secrets);
-    mask_values(check.profile_env, secrets);
-    std::ranges::for_each(check.setup, mask);
-    mask(check.run);
-    std::ranges::for_each(check.teardown, mask);
-    return check;
+    add_undeclared_secrets(suite, secrets);
+    return secrets;
 }
 
 void warn_of_entries(const Suite& suite, const Check& check, const Host& host, Reporter& reporter) {
@@ -142,8 +127,7 @@ void run_checks(Suite suite, const CheckOptions& options, const SiteMaker& sites
                               .make_site = sites,
                               .driver_gpus = results.host.count_known_gpus(),
                               .retries_known_bad = options.retry_known_bad};
-    results.container = suite.container;
-    mask_values(results.container.env, secrets);
+    results.container = masked(suite.container, secrets);
     results.started = now();
     for (const Check& check : suite.checks) {
         if (options.selection.selects(check)) {

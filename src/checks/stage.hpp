@@ -19,7 +19,8 @@ struct PendingTags {
     [[nodiscard]] std::vector<std::string> all() const;
 };
 
-/// An image that has been pushed by digest, and all that is needed to check it and then tag it.
+/// An image that has been pushed without its tags, and all that is needed to check it and then tag
+/// it.
 struct StagedImage {
     Place destination;
     Digest digest;

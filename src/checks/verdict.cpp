@@ -39,8 +39,13 @@ std::string flaw_in_pass(const Suite& suite, const Check& check, const CheckResu
 
 class Judge {
 public:
-    Judge(const Suite& suite, const std::vector<Results>& results)
-        : suite_(&suite), results_(&results) {}
+    Judge(const Suite& suite, const std::vector<Results>& results) : suite_(&suite) {
+        for (const Results& source : results) {
+            for (const CheckResult& row : source.checks) {
+                rows_[{row.name, row.cell}].emplace_back(&row, &source);
+            }
+        }
+    }
 
     Verdict judge() && {
         for (const Check& check : suite_->checks) {
@@ -55,12 +60,9 @@ public:
 private:
     std::vector<CheckResult> hear(const Check& check) {
         std::vector<CheckResult> heard;
-        for (const Results& results : *results_) {
-            for (const CheckResult& result : results.checks) {
-                if (result.name == check.name && result.cell == check.cell &&
-                    counts(check, result)) {
-                    take(check, heard.emplace_back(result), results);
-                }
+        for (const auto& [row, source] : rows_[{check.name, check.cell}]) {
+            if (counts(check, *row)) {
+                take(check, heard.emplace_back(*row), *source);
             }
         }
         return heard;
@@ -129,7 +131,10 @@ private:
     }
 
     const Suite* suite_;
-    const std::vector<Results>* results_;
+    /// By the names of their check and their cell, each with the results that it is from.
+    std::map<std::pair<std::string, std::string>,
+             std::vector<std::pair<const CheckResult*, const Results*>>>
+        rows_;
     Verdict verdict_;
 };
 

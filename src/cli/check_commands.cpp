@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "checks/job_matrix.hpp"
+#include "checks/site/guardian.hpp"
 #include "cli/actions/step_results.hpp"
 #include "cli/inputs.hpp"
 #include "cli/output.hpp"
@@ -120,6 +121,9 @@ std::vector<Results> load_results(const std::vector<std::string>& names) {
 }  // namespace
 
 ExitStatus check_command(const Arguments& arguments, Console& console) {
+    if (arguments.here) {
+        continue_under_guardian();
+    }
     if (std::error_code absent; !fs::equivalent(
             arguments.image, fs::path(arguments.results) / ResultsDirectory::kResultFile, absent)) {
         ResultsDirectory::discard_verdict(arguments.results);

@@ -60,7 +60,7 @@ Console::~Console() {
 void Console::result(std::string_view text) {
     const std::scoped_lock lock(mutex_);
     write_stderr(erase_bars());
-    write_all(STDOUT_FILENO, text, "the result");
+    write_all(STDOUT_FILENO, harmless_output(text, actions_.has_value()), "the result");
 }
 
 void Console::error(std::string_view message, std::string_view hint, const FileLine& origin) {
@@ -150,15 +150,6 @@ void Console::print_lines(const std::string& lines) {
 
 std::string Console::erase_bars() {
     return bars_drawn_ == 0 ? "" : fmt::format("\x1b[{}F\x1b[J", std::exchange(bars_drawn_, 0));
-}
-
-std::string printable(std::string_view text) {
-    std::string shown;
-    for (const char c : text) {
-        const auto byte = static_cast<unsigned char>(c);
-        shown += byte < 0x20 || byte == 0x7f ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
-    }
-    return shown;
 }
 
 std::string format_table(const Rows& rows) {

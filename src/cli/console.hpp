@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cli/actions/workflow_commands.hpp"
+#include "cli/plain_text.hpp"
 #include "support/progress.hpp"
 
 namespace graft {
@@ -50,9 +51,6 @@ private:
     /// Started by the first activity, since a sandbox must be entered before any thread exists.
     std::jthread animator_;
 };
-
-/// Replaces control characters, so that text from a server or an archive cannot drive the terminal.
-std::string printable(std::string_view text);
 
 using Rows = std::vector<std::vector<std::string>>;
 

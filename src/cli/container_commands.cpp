@@ -10,6 +10,7 @@
 #include "containers/copy_files.hpp"
 #include "containers/log.hpp"
 #include "registry/transfer.hpp"
+#include "runtime/bundle.hpp"
 #include "support/json.hpp"
 #include "support/text.hpp"
 
@@ -134,24 +135,27 @@ ExitStatus cp_command(const Arguments& arguments, Console& console) {
     }
     const Cut& inner = from.found ? from : to;
     const Container container = Container::find(Store::default_home(), std::string(inner.before));
+    FileLock start_lock = container.lock_start();
+    const auto process = container.process();
     const Sandbox sandbox = sandbox_of(container);
     Workspace workspace(Store::default_home(), console);
     std::optional<Launch> mounted;
-    const auto process = container.process();
     const RootedDirectory root =
-        process ? root_of(*process) : mounted.emplace(container, sandbox, workspace).root();
+        process ? root_of(*process)
+                : mounted.emplace(container, std::move(start_lock), sandbox, workspace).root();
+    if (!process) {
+        mount_volumes(container.directory(), root);
+    }
     const RootedDirectory host("/");
     const FileSpot inside{
         .root = &root,
         .path = fmt::format("{}{}", inner.after.starts_with('/') ? "" : "/", inner.after)};
-    for (const ImagePath& point :
-         process ? std::vector<ImagePath>() : container.record().mount_points) {
-        if (const ImagePath path = ImagePath().navigate(inside.path);
-            path == point || path.is_below(point)) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("{} is mounted only while the container runs", point.str()),
-                        "start it, or use the volume's path on the host");
-        }
+    const ImagePath path = ImagePath().navigate(inside.path);
+    if (const auto top = path.parts();
+        !process && !top.empty() && is_one_of(top.front(), {"dev", "proc", "sys"})) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("/{} is mounted only while the container runs", top.front()),
+                    "start it");
     }
     const FileSpot outside{.root = &host,
                            .path = fs::current_path() / (from.found ? to : from).before};

@@ -44,7 +44,7 @@ Json plan_as_json(const PrunePlan& plan) {
     for (const PlannedTag& tag : plan.tags) {
         json["tags"].push_back({{"tag", tag.name},
                                 {"digest", tag.digest.str()},
-                                {"date", tag.date ? Json(to_rfc3339(*tag.date)) : Json()},
+                                {"date", tag.date ? Json(to_rfc3339(*tag.date / 1000)) : Json()},
                                 {"action", tag.remove ? "remove" : "keep"},
                                 {"reason", tag.reason}});
     }
@@ -58,7 +58,7 @@ Rows prune_plan_as_rows(const PrunePlan& plan) {
     Rows rows;
     for (const PlannedTag& tag : plan.tags) {
         rows.push_back({tag.remove ? "remove" : "keep", tag.name,
-                        tag.date ? format_time(*tag.date, "%F") : "-", tag.reason});
+                        tag.date ? format_time(*tag.date / 1000, "%F") : "-", tag.reason});
     }
     for (const Digest& digest : plan.manifests) {
         rows.push_back({"delete", digest.str(), "-", "no kept tag needs this manifest"});

@@ -27,7 +27,7 @@ void add_dockerfile_rows(const PinnedRecipe& pinned, const LockedDockerfile& loc
 }
 
 Rows plan_as_rows(const PinnedRecipe& pinned, const Suite& suite) {
-    const auto& [recipe, stages, lock] = pinned;
+    const auto& [recipe, stages, lock, rules] = pinned;
     const std::vector<PinnedStep>& steps = pinned.steps();
     Rows rows;
     for (const auto& [name, input] : lock.inputs) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "checks/masked_settings.hpp"
 #include "cli/actions/step_results.hpp"
 #include "cli/build_inputs.hpp"
 #include "cli/report_inputs.hpp"
@@ -52,6 +53,15 @@ ExitStatus rerun_command(const Arguments& arguments, Console& console) {
         request.suite = suite_for(*recipe, request.results.record, workspace);
     }
     request.selection.require_matches(request.suite.checks);
+    for (const Check& check : recipe ? std::vector<Check>() : request.suite.checks) {
+        if (request.selection.selects(check) && lacks_a_secret(check, request.suite.container)) {
+            throw Error(
+                ErrorKind::BadInput,
+                fmt::format("the check '{}' was given a secret, which its result does not keep",
+                            check.label()),
+                "name the recipe with --recipe, or pass the value through 'secrets'");
+        }
+    }
     if (!arguments.against.empty()) {
         const Location against = Location::parse(arguments.against);
         request.against = arguments.pull ? against : workspace.prefer_local(against);

@@ -80,11 +80,13 @@ ExitStatus exec_command(const Arguments& arguments, Console& console) {
 
 ExitStatus start_command(const Arguments& arguments, Console& console) {
     const Container container = Container::find(Store::default_home(), arguments.container);
-    if (!container.process()) {
+    const std::string last_start = container.last_start();
+    FileLock start_lock = container.lock_start();
+    if (!container.process() && container.last_start() == last_start) {  // or another was faster
         const Sandbox sandbox = sandbox_of(container);
         Workspace workspace(Store::default_home(), console);
-        if (status_of(Launch(container, sandbox, workspace).detach(), console) !=
-            ExitStatus::Done) {
+        if (status_of(Launch(container, std::move(start_lock), sandbox, workspace).detach(),
+                      console) != ExitStatus::Done) {
             return ExitStatus::Failed;
         }
     }

@@ -35,12 +35,13 @@ GarbagePolicy garbage_policy_from(const Arguments& arguments) {
 ExitStatus gc_command(const Arguments& arguments, Console& console) {
     const GarbagePolicy policy = garbage_policy_from(arguments);
     Sandbox::enter_for_deleting();
-    Store store(Store::default_home());
+    Workspace workspace(Store::default_home(), console);
+    Store& store = workspace.store();
     if (!policy.dry_run) {
         Container::clear_remains(store.home());
         store.run_if_alone([&] { clear_abandoned_bundles(store.home(), true); });
     }
-    const auto done = collect_garbage(policy, store);
+    const auto done = collect_garbage(policy, workspace);
     const auto [images, entries, freed, remaining] = done.value_or(Collection());
     if (!done) {
         console.warn("another graft is using the store, so nothing was removed");

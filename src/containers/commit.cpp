@@ -4,20 +4,63 @@
 
 #include "build/record.hpp"
 #include "containers/pause.hpp"
+#include "layers/change/leaks.hpp"
 #include "layers/change/upper_directory.hpp"
+#include "runtime/secrets.hpp"
 #include "store/image_files.hpp"
 #include "store/new_layer.hpp"
+#include "support/http/url.hpp"
+#include "support/secret_text.hpp"
 
 namespace graft {
 namespace {
 
-ConfigEdit settings_of(const ContainerRecord& record) {
+/// The variables that the container was given, apart from its image's own.
+EnvList given_variables(const ContainerRecord& record, const RunSettings& image) {
+    EnvList given = record.process.env;
+    std::erase_if(
+        given, [&](const auto& variable) { return std::ranges::count(image.env, variable) > 0; });
+    return given;
+}
+
+LeakSearch secrets_of(const ContainerRecord& record, const RunSettings& image) {
+    LeakSearch secrets;
+    for (const auto& [name, value] : secret_variables(record.settings.secrets)) {
+        secrets.add(name, value);
+    }
+    for (const auto& [name, value] : given_variables(record, image)) {
+        if (looks_secret(name, value) && value.size() >= kShortestSecret) {
+            secrets.add(name, value);
+        }
+        secrets.add_logins_in("of the URL in " + name, value);
+    }
+    return secrets;
+}
+
+ConfigEdit settings_of(const ContainerRecord& record, const RunSettings& image,
+                       const Secrets& secrets, Reporter& reporter) {
+    const auto masked = [&](std::vector<std::string> words) {
+        for (std::string& word : words) {
+            word = secrets.mask(mask_url_secrets(word));
+        }
+        return words;
+    };
     ConfigEdit edit = BuildRecord::removal();
-    edit.env = record.process.env;
+    for (const auto& [name, value] : given_variables(record, image)) {
+        if (looks_secret(name, value)) {
+            reporter.note(fmt::format("leaving out the variable {}, which looks secret", name));
+        } else if (!find_url_secrets(value).empty()) {
+            reporter.note(fmt::format("leaving the login out of the URL in {}", name));
+            edit.env.emplace_back(name, without_secrets_in(value));
+        } else {
+            edit.env.emplace_back(name, secrets.mask(value));
+        }
+    }
     edit.user = record.process.user;
     edit.workdir = record.process.workdir;
-    edit.entrypoint = record.entrypoint;
-    edit.cmd = record.cmd;
+    edit.entrypoint =
+        record.entrypoint == image.entrypoint ? record.entrypoint : masked(record.entrypoint);
+    edit.cmd = record.cmd == image.cmd ? record.cmd : masked(record.cmd);
     return edit;
 }
 
@@ -44,6 +87,7 @@ Image commit(const Container& container, const CommitRequest& request, const San
         [](const Error& /*the user is not in the image*/) {});
 
     const std::string summary = request.message.empty() ? "commit" : "commit: " + request.message;
+    const LeakSearch secrets = secrets_of(record, base.config.settings());
     std::vector<Layer> layers = base.layers;
     {
         resume_if_left_paused(container);
@@ -51,11 +95,14 @@ Image commit(const Container& container, const CommitRequest& request, const San
         if (request.pause && container.process()) {
             pause.emplace(container, workspace.reporter());
         }
-        layers.push_back(make_layer(read_upper_directory(upper, files.view()), std::nullopt,
-                                    summary, workspace));
+        const LayerMembers members = read_upper_directory(upper, files.view());
+        require_no_secret_in(members, secrets, "remove it from there, and commit again");
+        layers.push_back(make_layer(members, std::nullopt, summary, workspace));
     }
     const ImageConfig config =
-        base.config.edited(settings_of(record))
+        base.config
+            .edited(
+                settings_of(record, base.config.settings(), secrets.masks(), workspace.reporter()))
             .extended({{.created_by = "graft " + summary, .diff_id = layers.back().diff_id}},
                       to_rfc3339(request.created.value_or(now())));
     return assemble_image(base, config, std::move(layers));

@@ -19,6 +19,7 @@ constexpr const char* kProcessFile = "process";
 constexpr const char* kExitFile = "exit";
 constexpr const char* kMakerFile = "maker";
 constexpr const char* kLockFile = "lock";
+constexpr const char* kStartLockFile = "starting";
 constexpr std::size_t kShortId = 12;
 
 std::vector<fs::path> directories_in(const fs::path& home) {
@@ -172,7 +173,7 @@ void Container::update(ContainerRecord record) {
 }
 
 std::optional<HostProcess> Container::process() const {
-    return HostProcess::find(read_file_if_present(directory_ / kProcessFile).value_or(""));
+    return HostProcess::find(last_start());
 }
 
 std::optional<int> Container::exit_status() const {
@@ -193,6 +194,14 @@ void Container::note_start(const HostProcess& process) const {
 
 void Container::note_exit(int status) const {
     replace_file(directory_ / kExitFile, std::to_string(status), Durability::Cache);
+}
+
+std::string Container::last_start() const {
+    return read_file_if_present(directory_ / kProcessFile).value_or("");
+}
+
+FileLock Container::lock_start() const {
+    return {directory_ / kStartLockFile, FileLock::Mode::Exclusive};
 }
 
 FileLock Container::lock() const {

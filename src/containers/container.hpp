@@ -42,6 +42,11 @@ public:
     void note_start(const HostProcess& process) const;
     void note_exit(int status) const;
 
+    /// Changes with each start.
+    [[nodiscard]] std::string last_start() const;
+    /// Held by whoever is starting it, until it runs, or has its files mounted for another reason.
+    /// Whether it runs cannot change to true while this is held.
+    [[nodiscard]] FileLock lock_start() const;
     /// Held from before its files are mounted until it has ended and been cleared up.
     [[nodiscard]] FileLock lock() const;
     /// After its process has ended: waits for its supervisor to note that.

@@ -67,7 +67,10 @@ std::string try_container(const fs::path& home, Reporter& reporter) {
     const Sandbox sandbox = Sandbox::enter(IdMapping::Widest);
     Workspace workspace(home, reporter);
     Launch launch({.auto_remove = true}, scratch_image(Platform::host()), sandbox, workspace);
-    launch.configure({.command = {"/absent"}}, {}, reporter);
+    const Volume tools{.host = workspace.store().scratch(),
+                       .target = ImagePath::parse("/tools"),
+                       .read_only = true};  // as every check has one
+    launch.configure({.options = {.volumes = {tools}}, .command = {"/absent"}}, {}, reporter);
     const Outcome outcome = launch.run({});
     if (const auto* failure = std::get_if<StartFailure>(&outcome);
         failure != nullptr && failure->status != kNoSuchProgram) {

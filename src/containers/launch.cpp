@@ -108,11 +108,14 @@ Launch::Launch(ContainerRecord record, const Image& image, Sandbox sandbox, Work
       }()),
       sandbox_(std::move(sandbox)) {
     if_abandoned_.container = &container_;
+    start_lock_.emplace(container_.lock_start());
     mount(image, workspace);
 }
 
-Launch::Launch(Container container, Sandbox sandbox, Workspace& workspace)
-    : container_(std::move(container)), sandbox_(std::move(sandbox)) {
+Launch::Launch(Container container, FileLock start_lock, Sandbox sandbox, Workspace& workspace)
+    : container_(std::move(container)),
+      sandbox_(std::move(sandbox)),
+      start_lock_(std::move(start_lock)) {
     mount(container_.image(workspace), workspace);
 }
 
@@ -168,6 +171,7 @@ Outcome Launch::run(const Attachment& attachment) {
         secrets.reset();
         if_abandoned_.container = nullptr;
         root_.reset();
+        start_lock_.reset();
     });
 }
 

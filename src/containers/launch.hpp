@@ -26,8 +26,8 @@ using Outcome = std::variant<int, StartFailure>;
 class Launch : Pinned {
 public:
     Launch(ContainerRecord record, const Image& image, Sandbox sandbox, Workspace& workspace);
-    /// For one that has stopped.
-    Launch(Container container, Sandbox sandbox, Workspace& workspace);
+    /// For one that has stopped. `start_lock` is from `Container::lock_start`.
+    Launch(Container container, FileLock start_lock, Sandbox sandbox, Workspace& workspace);
 
     [[nodiscard]] const Container& container() const { return container_; }
     [[nodiscard]] const RunSettings& image_settings() const { return image_settings_; }
@@ -53,6 +53,7 @@ private:
     Container container_;
     Discard if_abandoned_;
     Sandbox sandbox_;
+    std::optional<FileLock> start_lock_;
     std::optional<FileLock> lock_;
     RunSettings image_settings_;
     std::unique_ptr<RootFilesystem> root_;

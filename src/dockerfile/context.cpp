@@ -3,12 +3,13 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "layers/change/git_credentials.hpp"
+#include "layers/change/host_contents.hpp"
 #include "layers/files/file_type.hpp"
 
 namespace graft {
 
-BuildContext::BuildContext(Settings settings)
-    : settings_(std::move(settings)), nodes_{{.entry = Entry::directory({})}} {
+BuildContext::BuildContext(Settings settings) : settings_(std::move(settings)) {
     if (!fs::is_directory(settings_.directory)) {
         throw Error(ErrorKind::BadInput,
                     fmt::format("the context {} is not a directory",
@@ -17,34 +18,38 @@ BuildContext::BuildContext(Settings settings)
 }
 
 std::vector<CopySource> BuildContext::select(const std::vector<std::string>& patterns) const {
-    return select_sources(
-        MergedView().with(*this), patterns, [this](const ImagePath& path, SourceFile& source) {
-            const InputFile file(host_path(path));
-            source.content = Content::of_file(file.path(), file.size(), Digest::of(*file.open()));
+    const auto contents = std::make_shared<HostContents>();
+    std::vector<CopySource> sources = select_sources(
+        MergedView().with(*this), patterns, [&](const ImagePath& path, SourceFile& source) {
+            source.content = contents->add(host_path(path), fs::file_size(host_path(path)));
         });
+    contents->hash_all();
+    for (CopySource& source : sources) {
+        if (source.is_directory) {
+            remove_git_credentials(source.files, source.name);
+        }
+    }
+    return sources;
 }
 
 std::optional<NodeId> BuildContext::child(NodeId directory, std::string_view name) const {
-    if (!nodes_[directory].entry.is_directory()) {
+    if (!entry(directory).is_directory()) {
         return std::nullopt;
     }
-    const ImagePath path = nodes_[directory].path / name;
-    if (!known_.contains(path)) {
-        known_.emplace(path, examine(path));
-    }
-    return known_.at(path);
+    const auto known = seen_.child(directory, name);
+    return known ? known : examine(directory, name);
 }
 
 std::vector<std::string> BuildContext::names(NodeId directory) const {
-    const Node& node = nodes_[directory];
-    std::vector<std::string> names = node.entry.is_directory()
-                                         ? list_directory(host_path(node.path))
+    std::vector<std::string> names = entry(directory).is_directory()
+                                         ? list_directory(host_path(seen_.path_of(directory)))
                                          : std::vector<std::string>();
     std::erase_if(names, [&](const std::string& name) { return !child(directory, name); });
     return names;
 }
 
-std::optional<NodeId> BuildContext::examine(const ImagePath& path) const {
+std::optional<NodeId> BuildContext::examine(NodeId directory, std::string_view name) const {
+    const ImagePath path = seen_.path_of(directory) / name;
     const fs::path file = host_path(path);
     struct stat status{};
     if (lstat(file.c_str(), &status) < 0) {
@@ -65,9 +70,12 @@ std::optional<NodeId> BuildContext::examine(const ImagePath& path) const {
     if (settings_.has_git_modes && !S_ISLNK(status.st_mode)) {
         entry.mode = (entry.mode & S_IXUSR) != 0 ? kExecutableMode : kPlainMode;
     }
-    nodes_.push_back({.path = path, .entry = std::move(entry)});
-    const auto id = static_cast<NodeId>(nodes_.size() - 1);
-    return is_ignored && names(id).empty() ? std::nullopt : std::optional(id);
+    const NodeId id = seen_.put(directory, name, std::move(entry));
+    if (is_ignored && names(id).empty()) {
+        seen_.erase(directory, name);
+        return std::nullopt;
+    }
+    return id;
 }
 
 }  // namespace graft

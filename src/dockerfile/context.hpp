@@ -6,6 +6,7 @@
 #include "dockerfile/ignore.hpp"
 #include "layers/change/docker_copy.hpp"
 #include "layers/change/host_tree.hpp"
+#include "layers/files/layer_tree.hpp"
 
 namespace graft {
 
@@ -27,29 +28,24 @@ public:
     [[nodiscard]] std::vector<CopySource> select(const std::vector<std::string>& patterns) const;
 
 private:
-    struct Node {
-        ImagePath path;
-        Entry entry;
-    };
-
     [[nodiscard]] NodeId root() const override { return 0; }
     [[nodiscard]] std::optional<NodeId> child(NodeId directory,
                                               std::string_view name) const override;
     [[nodiscard]] std::vector<std::string> names(NodeId directory) const override;
-    [[nodiscard]] Entry entry(NodeId node) const override { return nodes_[node].entry; }
+    [[nodiscard]] Entry entry(NodeId node) const override { return seen_.entry(node); }
     [[nodiscard]] std::uint32_t content_of(NodeId file) const override { return file; }
     [[nodiscard]] std::string read(NodeId file) const override {
-        return read_file(host_path(nodes_[file].path));
+        return read_file(host_path(seen_.path_of(file)));
     }
 
     [[nodiscard]] fs::path host_path(const ImagePath& path) const {
         return settings_.directory / path.relative();
     }
-    [[nodiscard]] std::optional<NodeId> examine(const ImagePath& path) const;
+    [[nodiscard]] std::optional<NodeId> examine(NodeId directory, std::string_view name) const;
 
     Settings settings_;
-    mutable std::deque<Node> nodes_;
-    mutable std::map<ImagePath, std::optional<NodeId>> known_;
+    /// What has been looked at and is part of the context.
+    mutable LayerTree seen_{nullptr};
 };
 
 }  // namespace graft

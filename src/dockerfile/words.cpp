@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <sstream>
-
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -130,15 +128,6 @@ std::vector<std::string> split_quoted_words(std::string_view text, char escape) 
         words.emplace_back(consume_quoted_word(text, escape));
     }
     return words;
-}
-
-std::vector<std::string> split_fields(std::string_view text) {
-    std::istringstream stream{std::string(text)};
-    std::vector<std::string> fields;
-    for (std::string field; stream >> field;) {
-        fields.push_back(field);
-    }
-    return fields;
 }
 
 }  // namespace graft

@@ -17,7 +17,5 @@ std::string expand_word(std::string_view word, char escape, const VariableLookUp
 /// Removes and returns the text up to the first white space outside quotes. The quotes stay in it.
 std::string_view consume_quoted_word(std::string_view& text, char escape);
 std::vector<std::string> split_quoted_words(std::string_view text, char escape);
-/// At every run of white space.
-std::vector<std::string> split_fields(std::string_view text);
 
 }  // namespace graft

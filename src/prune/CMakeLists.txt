@@ -1,1 +1,1 @@
-graft_library(prune USES graft_build)
+graft_library(prune USES graft_publish)

@@ -9,17 +9,10 @@
 namespace graft {
 namespace {
 
-bool has_time_of_base(const ImageConfig& config) {
-    bool inherited = false;
-    best_effort(
-        [&] {
-            const auto created = parse_rfc3339(config.created());
-            inherited =
-                !BuildRecord::carried_by(config).epoch &&
-                std::ranges::count(labelled_commits(config), created, &SourceCommit::time) == 0;
-        },
-        [](const Error& /*another tool built it*/) {});
-    return inherited;
+std::optional<UnixTime> time_of_build(const ImageConfig& config) {
+    constexpr UnixTime kBeforeAnyImage = 1'300'000'000;  // 2011; reproducible builds say 1970
+    const auto created = parse_rfc3339(config.created());
+    return created > kBeforeAnyImage && !BuildRecord::find_in(config) ? created : std::nullopt;
 }
 
 }  // namespace
@@ -29,6 +22,13 @@ const Contents::Facts& Contents::of(const Digest& digest) {
         facts_[digest] = read(digest);
     }
     return facts_[digest];
+}
+
+const Publications& Contents::publications(const Digest& digest) {
+    if (!publications_.contains(digest)) {
+        publications_[digest] = Publications::of(digest, *repository_);
+    }
+    return publications_[digest];
 }
 
 std::vector<Digest> Contents::closure(const Digest& digest) {
@@ -68,7 +68,7 @@ Contents::Facts Contents::read(const Digest& digest) {
     }
     for (const Descriptor& member : manifest->members()) {
         facts.members.push_back(member.digest);
-        facts.created = std::max(facts.created, of(member.digest).created);
+        facts.built = std::max(facts.built, of(member.digest).built);
     }
     const std::string& type = manifest->config().media_type;
     if (type == media_type::kOciConfig || type == media_type::kDockerConfig) {
@@ -76,8 +76,7 @@ Contents::Facts Contents::read(const Digest& digest) {
         const auto config = ImageConfig::parse(
             read_all(*repository_->open_blob(manifest->config()), kMaxConfigSize));
         facts.base = labelled_base(config);
-        facts.created = parse_rfc3339(config.created());
-        facts.has_time_of_base = has_time_of_base(config);
+        facts.built = time_of_build(config);
     }
     return facts;
 }

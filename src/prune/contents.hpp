@@ -4,6 +4,7 @@
 #include <set>
 #include <vector>
 
+#include "publish/tags/publication.hpp"
 #include "registry/repository.hpp"
 #include "support/time.hpp"
 
@@ -16,14 +17,14 @@ public:
         std::vector<Digest> members;
         /// The manifest of the image that this one was built on.
         std::optional<Digest> base;
-        std::optional<UnixTime> created;
-        /// graft gives an image its base's time if it has no commit to go by.
-        bool has_time_of_base = false;
+        /// When it was built. An image of graft's does not tell: its time follows from its inputs.
+        std::optional<UnixTime> built;
     };
 
     explicit Contents(RepositoryPtr repository) : repository_(std::move(repository)) {}
 
     const Facts& of(const Digest& digest);
+    const Publications& publications(const Digest& digest);
     /// A manifest, followed by all that it lists.
     std::vector<Digest> closure(const Digest& digest);
     /// Those that the registry's referrers API lists for a manifest, and for them in turn.
@@ -36,6 +37,7 @@ private:
 
     RepositoryPtr repository_;
     std::map<Digest, Facts> facts_;
+    std::map<Digest, Publications> publications_;
 };
 
 }  // namespace graft

@@ -10,7 +10,6 @@
 #include "prune/contents.hpp"
 #include "registry/transfer.hpp"
 #include "store/shared_indexes.hpp"
-#include "support/glob.hpp"
 #include "support/parallel.hpp"
 #include "support/text.hpp"
 
@@ -34,8 +33,9 @@ std::vector<PlannedTag> list_tags(const RepositoryName& name, DockerHub* hub,
     std::map<std::string, PlannedTag> tags;  // a push during the listing can repeat one
     for (const auto& [tag, digest, pushed] : listed) {
         if (digest) {
-            tags[tag] = {
-                .name = tag, .digest = *digest, .date = pushed, .is_dated = pushed.has_value()};
+            tags[tag] = {.name = tag,
+                         .digest = *digest,
+                         .date = pushed ? std::optional(*pushed * 1000) : std::nullopt};
         }
     }
     std::vector<PlannedTag> all;
@@ -44,44 +44,10 @@ std::vector<PlannedTag> list_tags(const RepositoryName& name, DockerHub* hub,
     return all;
 }
 
-/// A registry does not say when a tag was pushed. An image's own time may be long before that, so
-/// a later date in the tag counts instead or, if it has none, in another tag of that image.
-void estimate_date(PlannedTag& tag, const std::vector<PlannedTag>& all, Contents& contents) {
-    constexpr UnixTime kBeforeAnyImage = 1'300'000'000;  // 2011
-    auto named = date_in_tag(tag.name);
-    for (const PlannedTag& other : named ? std::span<const PlannedTag>() : all) {
-        named = other.digest == tag.digest ? std::max(named, date_in_tag(other.name)) : named;
-    }
-    const Contents::Facts& facts = contents.of(tag.digest);
-    tag.date = std::max(facts.created, named);
-    tag.is_dated = named || (!facts.has_time_of_base && facts.created > kBeforeAnyImage);
-}
-
 /// Signatures and referrers are kept under `sha256-HEX[.SUFFIX]`.
 std::optional<Digest> subject_of(std::string_view tag) {
     return consume_prefix(tag, "sha256-") ? Digest::try_parse_hex(cut(tag, ".").before)
                                           : std::nullopt;
-}
-
-void apply_policy(const RetentionPolicy& policy, std::vector<PlannedTag>& tags) {
-    std::ranges::sort(tags, [](const PlannedTag& a, const PlannedTag& b) {
-        return a.date != b.date ? a.date > b.date : strverscmp(a.name.c_str(), b.name.c_str()) > 0;
-    });
-    for (std::size_t i = 0; i < tags.size(); ++i) {
-        PlannedTag& tag = tags[i];
-        if (i < policy.keep) {
-            tag.reason = fmt::format("among the newest {}", policy.keep);
-        } else if (policy.older_than && !tag.is_dated) {
-            tag.reason = "its age is unknown";
-        } else if (policy.older_than &&
-                   now() - tag.date.value_or(0) <= policy.older_than->count()) {
-            tag.reason = "not old enough";
-        } else {
-            tag.remove = true;
-            tag.reason =
-                policy.older_than ? "old" : fmt::format("not among the newest {}", policy.keep);
-        }
-    }
 }
 
 /// Of a member that several indexes list, the last mention counts.
@@ -89,9 +55,10 @@ std::vector<Digest> unneeded(const std::vector<Digest>& untagged, std::set<Diges
     std::vector<Digest> manifests;
     for (const Digest& digest : std::views::reverse(untagged)) {
         if (needed.insert(digest).second) {
-            manifests.insert(manifests.begin(), digest);
+            manifests.push_back(digest);
         }
     }
+    std::ranges::reverse(manifests);
     return manifests;
 }
 
@@ -124,48 +91,42 @@ void add_referrers(const std::set<Digest>& needed, Contents& contents,
 PrunePlan plan_pruning(const RepositoryName& name, const RetentionPolicy& policy, DockerHub* hub,
                        Workspace& workspace) {
     Contents contents(workspace.open(InRegistry{name}));
-    PrunePlan plan;
-    std::vector<PlannedTag> companions;
-    std::set<Digest> needed;
     const std::vector<PlannedTag> all = list_tags(name, hub, workspace);
-    for (PlannedTag tag : all) {
-        const auto matches = [&](const std::string& glob) { return glob_matches(glob, tag.name); };
-        if (indexed_image(tag.name) || subject_of(tag.name)) {
-            companions.push_back(tag);
-        } else if (std::ranges::any_of(policy.patterns, matches)) {
-            if (!tag.date) {
-                estimate_date(tag, all, contents);
-            }
-            plan.tags.push_back(tag);
-        } else {
-            needed.merge(contents.needed_by(tag.digest));
-        }
+    std::vector<PlannedTag> images;
+    std::vector<PlannedTag> companions;
+    for (const PlannedTag& tag : all) {
+        (indexed_image(tag.name) || subject_of(tag.name) ? companions : images).push_back(tag);
     }
-    apply_policy(policy, plan.tags);
-
+    PrunePlan plan{.tags = apply_policy(policy, images, contents)};
+    std::set<Digest> needed;
+    for (const auto& [tag, digest] : kept_of(images, plan.tags)) {
+        needed.merge(contents.needed_by(digest));
+    }
     std::vector<Digest> untagged;
+    std::set<Digest> going;
     for (const PlannedTag& tag : plan.tags) {
         if (tag.remove) {
             std::ranges::copy(contents.closure(tag.digest), std::back_inserter(untagged));
-        } else {
-            needed.merge(contents.needed_by(tag.digest));
+            going.insert(Digest::of(tag.name));  // the record of a floating tag is named by this
         }
     }
+    going.insert(untagged.begin(), untagged.end());
     for (const PlannedTag& tag : companions) {
         // An index is a cache. What is said of an image must last as long as the image does.
         const auto subject = subject_of(tag.name);
         const std::vector<Digest> manifests =
             subject ? contents.closure(tag.digest) : std::vector{tag.digest};
         if (needed.contains(subject ? *subject : indexed_image(tag.name).value_or(Digest())) ||
-            (subject && std::ranges::count(untagged, *subject) == 0)) {
-            needed.insert(manifests.begin(),
-                          manifests.end());  // images with equal layers share an index
+            (subject && !going.contains(*subject))) {
+            // Images with equal layers share an index.
+            needed.insert(manifests.begin(), manifests.end());
         } else {
             plan.tags.push_back({.name = tag.name,
                                  .digest = tag.digest,
                                  .remove = true,
                                  .reason = "no kept image needs it"});
             untagged.insert(untagged.end(), manifests.begin(), manifests.end());
+            going.insert(manifests.begin(), manifests.end());
         }
     }
     add_referrers(needed, contents, untagged, plan);

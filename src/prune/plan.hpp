@@ -4,28 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "prune/retention.hpp"
 #include "registry/remote/docker_hub.hpp"
 #include "store/workspace.hpp"
 
 namespace graft {
-
-struct RetentionPolicy {
-    /// Globs. A tag that matches none is kept.
-    std::vector<std::string> patterns;
-    /// How many of the newest matching tags are kept, whatever their age.
-    std::size_t keep = 0;
-    std::optional<std::chrono::seconds> older_than;
-};
-
-struct PlannedTag {
-    std::string name;
-    Digest digest;
-    std::optional<UnixTime> date;
-    /// If not, it is good for ordering tags, but not for telling their age.
-    bool is_dated = false;
-    bool remove = false;
-    std::string reason;
-};
 
 struct PrunePlan {
     /// The matching tags, newest first, and then the indexes and signatures that go with them.

@@ -3,6 +3,7 @@
 #include "build/build.hpp"
 #include "publish/publish.hpp"
 #include "publish/tags/move_tags.hpp"
+#include "publish/tags/publication.hpp"
 #include "publish/uploads.hpp"
 #include "store/docker/hand_over.hpp"
 #include "store/shared_indexes.hpp"
@@ -35,7 +36,9 @@ Digest build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& n
         each.finish(image);
     }
     for (const auto& [destination, tag] : tags) {
-        write_tag(image, tag, *destination, workspace.reporter());
+        if (write_tag(image, tag, *destination, workspace.reporter())) {
+            record_publication(image.manifest, {tag}, *destination, workspace.reporter());
+        }
         if (options.share_indexes) {
             share_indexes(pinned.base(), *destination, workspace);
             share_indexes(image, *destination, workspace);

@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "publish/tags/move_tags.hpp"
+#include "publish/tags/publication.hpp"
 #include "registry/referrers.hpp"
 #include "registry/transfer.hpp"
 #include "store/docker/hand_over.hpp"
 #include "store/intake.hpp"
 #include "store/shared_indexes.hpp"
+#include "support/text.hpp"
 
 namespace graft {
 namespace {
@@ -19,8 +22,13 @@ void require_digest(const Location& to, const Digest& digest) {
     }
 }
 
-std::string tag_to_write(const Location& to) {
-    return to.selector.digest ? to.selector.tag : to.selector.tag_or_latest();
+void put_copy(const Manifest& manifest, const Location& to, Repository& destination,
+              Reporter& reporter) {
+    const std::string tag = to.selector.digest ? to.selector.tag : to.selector.tag_or_latest();
+    if (!has_tag_already(manifest.digest(), tag, destination)) {
+        destination.put_manifest(manifest, tag);
+        record_publication(manifest, split_fields(tag), destination, reporter);
+    }
 }
 
 Digest copy_with_docker(const Location& from, const Location& to, const CopyOptions& options,
@@ -34,7 +42,7 @@ Digest copy_with_docker(const Location& from, const Location& to, const CopyOpti
     require_digest(to, image.digest());
     if (destination) {
         push_blobs(image, *destination, workspace.reporter());
-        destination->put_manifest(image.manifest, tag_to_write(to));
+        put_copy(image.manifest, to, *destination, workspace.reporter());
     } else {
         export_to_docker(image, to, {.repository = name_in(from.place), .selector = from.selector},
                          workspace);
@@ -75,7 +83,7 @@ Digest copy_image(const Location& from, const Location& to, const CopyOptions& o
                        workspace);
     }
     copy_contents(manifest, *source, *destination, workspace.reporter());
-    destination->put_manifest(manifest, tag_to_write(to));
+    put_copy(manifest, to, *destination, workspace.reporter());
     in_context("the image was copied, but not all that refers to it",
                [&] { copy_referrers(manifest, *source, *destination, workspace.reporter()); });
     if (image && options.share_indexes &&

@@ -7,8 +7,10 @@
 #include "attest/attest.hpp"
 #include "build/build.hpp"
 #include "checks/fingerprint.hpp"
+#include "checks/masked_settings.hpp"
 #include "publish/earlier_image.hpp"
 #include "publish/tags/move_tags.hpp"
+#include "publish/tags/publication.hpp"
 #include "publish/uploads.hpp"
 #include "publish/verdict_referrer.hpp"
 #include "store/intake.hpp"
@@ -60,7 +62,7 @@ public:
         const Image& image = built.image;
         Publication done{.results = Results::about(display_name(settings_.to), image),
                          .unchanged = is_unchanged};
-        done.results.container = suite_.container;
+        done.results.container = masked(suite_.container, {});
         Verdict verdict;
         run_together(
             [&] {
@@ -94,8 +96,9 @@ public:
                                          : indexes_on_trust(image, workspace_->store());
         push(image);
         if (!existing_) {
-            destination_->put_manifest(image.manifest, "");
+            put_image(image, "", *destination_, workspace_->reporter());
         }
+        hold_staged(image);
         share(image);
         describe(image);
         const StagedImage staged{.destination = settings_.to,
@@ -207,6 +210,24 @@ private:
         }
     }
 
+    /// Quay and zot drop a manifest that has had no tag for an hour.
+    void hold_staged(const Image& image) const {
+        if (!std::holds_alternative<InRegistry>(settings_.to)) {
+            return;
+        }
+        const std::string tag = stage_tag_for(image.digest());
+        try {
+            destination_->put_manifest(image.manifest, tag);  // also again, to renew its age
+        } catch (const Error&) {
+            if (!has_tag_already(image.digest(), tag, *destination_)) {
+                throw;
+            }
+        }
+        if (options_->attest) {
+            record_publication(image.manifest, {tag}, *destination_, workspace_->reporter());
+        }
+    }
+
     Verdict check(const Image& image, Results& results) const {
         if (!suite_.checks.empty()) {
             run_checks(suite_, options_->checks, in_containers(image, sandbox(), *workspace_),
@@ -224,7 +245,7 @@ private:
             results.checks
                 .emplace_back(CheckResult::of(each, CheckStatus::Skipped,
                                               "this digest has passed these very checks before"))
-                .definition = each;
+                .definition = masked(each, {});
             for (auto [row, end] = by_label.equal_range(each.label()); row != end; ++row) {
                 CheckResult& kept = results.standing.emplace_back(row->second);
                 kept.fields = each.fields;
@@ -267,7 +288,7 @@ private:
         std::vector<std::string> tags = move_tags(built.image, pending_tags(built),
                                                   std::move(rules), destination_, *workspace_);
         if (tags.empty()) {
-            destination_->put_manifest(built.image.manifest, "");
+            put_image(built.image, "", *destination_, workspace_->reporter());
         }
         return tags;
     }

@@ -25,7 +25,7 @@ struct PublishOptions {
     bool rebuild = false;
     /// Lifts the rules for fixed and floating tags.
     bool force = false;
-    /// Attaches provenance and an SBOM, and records when floating tags moved.
+    /// Attaches provenance and an SBOM, and records when tags were written.
     bool attest = true;
     CheckOptions checks;
     UnixMilliseconds started = now_in_milliseconds();
@@ -51,7 +51,8 @@ struct Staging {
     bool unchanged = false;
 };
 
-/// Builds, pushes by digest and writes `stage.json`. The checks and the tags are left for later.
+/// Builds, pushes under a stage tag and writes `stage.json`. The checks and the tags are left for
+/// later.
 Staging stage_image(const PinnedRecipe& pinned, const Suite& suite, const PublishOptions& options,
                     Workspace& workspace);
 

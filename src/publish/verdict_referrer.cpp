@@ -13,6 +13,7 @@ namespace {
 
 constexpr int kVerdictFormat = 1;
 constexpr const char* kVerdictType = "application/vnd.graft.verdict.v1+json";
+constexpr const char* kCreated = "org.opencontainers.image.created";
 /// A registry lists referrers in any order, and two can be made in one second.
 constexpr const char* kNumber = "graft.verdict.number";
 /// "no", "once" for a pass that must not be used again, or else the key under which it may be.
@@ -79,7 +80,7 @@ void attach_verdict(const Verdict& verdict, const std::optional<Digest>& key, co
             number_of(latest_verdict(image.digest(), repository).value_or(Descriptor())) + 1;
         attach({.type = kVerdictType,
                 .content = pretty_json(document_of(verdict, image.digest())),
-                .annotations = {{"org.opencontainers.image.created", to_rfc3339(now())},
+                .annotations = {{kCreated, to_rfc3339(now())},
                                 {kNumber, std::to_string(number)},
                                 {kPassed, passed_annotation(verdict, key)}}},
                image.manifest, repository);
@@ -107,6 +108,11 @@ std::optional<std::vector<CheckResult>> find_standing_pass(const Digest& image, 
     };
     best_effort(read, [](const Error& /*then the checks run again*/) {});
     return rows;
+}
+
+std::optional<UnixTime> time_of_verdict(Descriptor referrer) {
+    return referrer.artifact_type == kVerdictType ? parse_rfc3339(referrer.annotations[kCreated])
+                                                  : std::nullopt;
 }
 
 }  // namespace graft

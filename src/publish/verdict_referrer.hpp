@@ -17,4 +17,7 @@ std::optional<std::string> find_verdict(const Digest& image, Repository& reposit
 std::optional<std::vector<CheckResult>> find_standing_pass(const Digest& image, const Digest& key,
                                                            Repository& repository);
 
+/// When it was made, if the referrer is a verdict.
+std::optional<UnixTime> time_of_verdict(Descriptor referrer);
+
 }  // namespace graft

@@ -34,6 +34,7 @@ Json settings_of(const UninstallStep& step) {
     return without_defaults({{"projects", step.projects}, {"python", step.python}});
 }
 
+/// The keys that are left out here only stop a build, or show in the step's pin.
 Json settings_of(const GitStep& step) {
     return without_defaults({{"url", step.url},
                              {"ref", step.ref},
@@ -41,7 +42,9 @@ Json settings_of(const GitStep& step) {
                              {"owner", step.owner},
                              {"submodules", step.submodules},
                              {"history", kGitHistories.at(static_cast<std::size_t>(step.history))},
-                             {"keep", step.keep}});
+                             {"lfs", step.accepts_lfs_pointers ? "pointers" : ""},
+                             {"keep", step.keep},
+                             {"stale", step.accepts_stale}});
 }
 
 Json settings_of(const TreeSettings& tree, std::string_view suffix) {

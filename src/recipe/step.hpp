@@ -39,8 +39,17 @@ struct GitStep {
     GitHistory history = GitHistory::Shallow;
     /// Whether a local checkout's edits come along with its HEAD.
     bool uncommitted = false;
+    /// For the edits alone, as in `copy`.
+    std::vector<std::string> exclude;
+    bool keeps_private = false;
+    /// Whether the nearest version tag comes along.
+    bool tags = true;
+    bool accepts_lfs_pointers = false;
     /// Globs for what survives in `to`.
     std::vector<std::string> keep;
+    /// Globs for the sources of what survives. Unless `accepts_stale`, they must not change.
+    std::vector<std::string> built_from;
+    bool accepts_stale = false;
 };
 
 /// What `copy` and `unpack` have in common.
@@ -55,6 +64,8 @@ struct CopyStep {
     TreeSettings tree;
     /// `to` ended in a slash, so a single file goes into it and does not become it.
     bool to_directory = false;
+    /// Private files go in, and stay private. Otherwise one stops the step.
+    bool keeps_private = false;
 };
 
 struct UnpackStep {
@@ -88,7 +99,9 @@ struct RunStep {
     std::string text;
     /// On top of the image's, for this command alone.
     EnvList env;
-    /// Likewise, but they have no bearing on the cache.
+    /// Whether a value in `env` may name its own variable. A Dockerfile's are expanded already.
+    bool extends_env = false;
+    /// Like `env`, but they have no bearing on the cache.
     EnvList proxies;
     /// Names of the host's variables.
     std::vector<std::string> secrets;

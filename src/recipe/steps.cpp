@@ -58,7 +58,13 @@ Step::Action parse_git(const Value& /*value*/, const Fields& fields) {
                    .submodules = fields.flag_or("submodules", false),
                    .history = static_cast<GitHistory>(history),
                    .uncommitted = fields.flag_or("uncommitted", false),
-                   .keep = fields["keep"].texts()};
+                   .exclude = fields["exclude"].texts(),
+                   .keeps_private = fields.flag_or("private", false),
+                   .tags = fields.flag_or("tags", true),
+                   .accepts_lfs_pointers = fields["lfs"].choice({"content", "pointers"}) == 1,
+                   .keep = fields["keep"].texts(),
+                   .built_from = fields["built-from"].texts(),
+                   .accepts_stale = fields.flag_or("stale", false)};
 }
 
 TreeSettings parse_tree(const Fields& fields) {
@@ -69,7 +75,9 @@ TreeSettings parse_tree(const Fields& fields) {
 }
 
 Step::Action parse_copy(const Value& /*value*/, const Fields& fields) {
-    CopyStep step{.tree = parse_tree(fields), .to_directory = fields["to"].text().ends_with('/')};
+    CopyStep step{.tree = parse_tree(fields),
+                  .to_directory = fields["to"].text().ends_with('/'),
+                  .keeps_private = fields.flag_or("private", false)};
     if (Url::is_http(step.tree.from)) {
         throw fields["from"].error("'copy' takes local files only",
                                    "'unpack' and 'wheel' take URLs");
@@ -119,6 +127,7 @@ Step::Action parse_config(const Value& /*value*/, const Fields& fields) {
 Step parse_run(const Value& run, const Fields& fields) {
     RunStep step{.command = parse_command(run, {"/bin/sh", "-ec"}),
                  .env = parse_env(fields["env"]),
+                 .extends_env = true,
                  .secrets = parse_secrets(fields["secrets"]),
                  .user = fields["user"].text(),
                  .workdir = fields["workdir"].text()};
@@ -149,9 +158,10 @@ constexpr std::array<StepSyntax, 8> kSteps{{
      .has_short_form = true,
      .parse = parse_uninstall},
     {.kind = "git",
-     .keys = "url ref to owner submodules history uncommitted keep",
+     .keys =
+         "url ref to owner submodules history uncommitted exclude private tags lfs keep built-from stale",
      .parse = parse_git},
-    {.kind = "copy", .keys = "from to owner exclude", .parse = parse_copy},
+    {.kind = "copy", .keys = "from to owner exclude private", .parse = parse_copy},
     {.kind = "unpack", .keys = "from to owner exclude", .parse = parse_unpack},
     {.kind = "symlink", .keys = "path target owner", .parse = parse_symlink},
     {.kind = "remove", .keys = "", .has_short_form = true, .parse = parse_remove},

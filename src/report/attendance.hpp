@@ -19,6 +19,13 @@ public:
     };
 
     void add(const Results& results);
+    /// For results that were loaded without their list of cells, which is needed once.
+    [[nodiscard]] bool knows_suite(const Results& results) const {
+        return suites_.contains({results.digest, results.unread_suite});
+    }
+    void note_suite(const Results& results) {
+        suites_.emplace(results.digest, results.unread_suite);
+    }
 
     /// The cells that lack an answer. Only those of `expected` need one. If `gpu` starts with one
     /// of a cell's architectures, it needs none on the others. Throws if `expected` names no cell.
@@ -35,6 +42,7 @@ private:
 
     /// By the image's digest and the cell's label.
     std::map<std::pair<Digest, std::string>, Cell> cells_;
+    std::set<std::pair<Digest, std::string>> suites_;
 };
 
 }  // namespace graft

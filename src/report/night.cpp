@@ -14,6 +14,16 @@
 namespace graft {
 namespace {
 
+/// The first result of a large suite is read again, for its list of cells.
+Results with_whole_suite(Results results, Night& night) {
+    if (results.unread_suite.empty() || night.attendance.knows_suite(results)) {
+        return results;
+    }
+    Results whole = Results::parse(parse_json(read_text_file(results.file)), results.file);
+    night.attendance.note_suite(results);
+    return whole;
+}
+
 /// Says whether it is of a known format. A file that cannot be read is a failure, so that the
 /// others are still reported.
 bool add_file(const fs::path& file, Night& night) {
@@ -21,7 +31,7 @@ bool add_file(const fs::path& file, Night& night) {
     bool is_known = true;
     const auto add_json = [&](const Json& json) {
         if (json.contains("checks") && json.contains("image")) {
-            add_graft_results(Results::parse(json, file), night);
+            add_graft_results(with_whole_suite(Results::parse(json, file), night), night);
         } else if (is_atom_result(json, file)) {
             add_atom_result(json, file, night);
         } else {
@@ -33,8 +43,8 @@ bool add_file(const fs::path& file, Night& night) {
             add_junit(parse_junit(read_all(*InputFile(file).open(), kMaxResultFile), "it"), file,
                       night);
         } else {
-            decode_json(with_non_finite_as_null(read_text_file(file)), "it", ErrorKind::BadInput,
-                        add_json);
+            decode_json(with_non_finite_as_null(Results::read_briefly(file)), "it",
+                        ErrorKind::BadInput, add_json);
         }
     };
     best_effort(add, [&](const Error& error) { night.add_failure("input", file, error.what()); });

@@ -61,6 +61,7 @@ EnvList variables_of(const WorkflowRun& run, const TestName& shard, const CiTest
                 {"SHARD_NUMBER", shard.matrix[1]},
                 {"NUM_TEST_SHARDS", shard.matrix[2]},
                 {"TESTS_TO_INCLUDE", contains(test.selection, "${{") ? "" : test.selection},
+                {"TESTS_TO_EXCLUDE", contains(test.exclusion, "${{") ? "" : test.exclusion},
                 {"PYTORCH_TEST_CUDA_MEM_LEAK_CHECK", mode("mem_leak_check")},
                 {"PYTORCH_TEST_RERUN_DISABLED_TESTS", mode("rerun_disabled_tests")},
                 {"MAX_JOBS", std::to_string(std::max<std::size_t>(cpu_count(), 3) - 2)},

@@ -1,6 +1,7 @@
 #include "repro/session.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -171,7 +172,7 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
         if (earlier && resumes) {
             reporter.note(
                 fmt::format("returning to {}, with your edits; --fresh starts over", name));
-            return Launch(*earlier, sandbox, workspace);
+            return Launch(*earlier, earlier->lock_start(), sandbox, workspace);
         }
         const Image image = subject.obtain(
             {.unpack = sandbox.tree_format(), .commands = {.sandbox = sandbox}}, workspace);
@@ -228,6 +229,9 @@ Strings hand_to_docker(const ReproSubject& subject, const ReproRequest& request,
         add({"-e", secret});
     }
     const fs::path copies = fs::temp_directory_path() / ("graft-repro-" + random_hex(6));
+    if (subject.is_cell || !subject.settings.mounts.empty()) {
+        checked(mkdir(copies.c_str(), 0700), "create", copies.native());
+    }
     for (const Volume& volume : volumes_for(subject, copies, std::nullopt, workspace)) {
         add({"-v", fmt::format("{}:{}{}", volume.host.native(), volume.target.str(),
                                volume.read_only ? ":ro" : "")});

@@ -5,6 +5,7 @@
 #include "support/json.hpp"
 #include "support/overloaded.hpp"
 #include "support/text.hpp"
+#include "upstream/artifact.hpp"
 #include "upstream/git_repository.hpp"
 
 namespace graft {
@@ -46,6 +47,9 @@ Json encode(const LockedUrl& url) {
     if (url.digest) {
         json["sha256"] = url.digest->hex();
     }
+    if (!url.name.empty()) {
+        json["name"] = url.name;
+    }
     return json;
 }
 
@@ -54,11 +58,27 @@ Json encode(const LockedCommit& commit) {
     if (commit.edits) {
         json["edits"] = commit.edits->hex();
     }
+    if (const auto& tag = commit.tag) {
+        json["tag"] = {{"name", tag->name}, {"object", tag->object}, {"commit", tag->commit}};
+    }
     return json;
 }
 
 Json encode(const LockedTree& tree) {
     return {{"tree", tree.from}, {"sha256", tree.digest.hex()}};
+}
+
+std::optional<GitTag> decode_tag(const Json& json) {
+    if (json.is_null()) {
+        return std::nullopt;
+    }
+    const std::string name = text_at(json, "name");
+    if (!is_version_tag(name)) {  // it becomes the name of a file
+        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a version tag", name));
+    }
+    return GitTag{.name = name,
+                  .object = checked_commit(text_at(json, "object")),
+                  .commit = checked_commit(text_at(json, "commit"))};
 }
 
 Pin decode_pin(const Json& json) {
@@ -74,7 +94,8 @@ Pin decode_pin(const Json& json) {
         return LockedCommit{.url = text_at(json, "url"),
                             .ref = text_at(json, "ref"),
                             .commit = checked_commit(text_at(json, "commit")),
-                            .edits = optional_sha256_at(json, "edits")};
+                            .edits = optional_sha256_at(json, "edits"),
+                            .tag = decode_tag(member(json, "tag"))};
     }
     const Json& size = json.at("size");
     return LockedUrl{
@@ -82,7 +103,8 @@ Pin decode_pin(const Json& json) {
         .has_query = json.contains("query"),
         .size = size.is_null() ? std::nullopt : std::optional(size.get<std::uint64_t>()),
         .etag = text_at(json, "etag"),
-        .digest = optional_sha256_at(json, "sha256")};
+        .digest = optional_sha256_at(json, "sha256"),
+        .name = bare_artifact_name(optional_member<std::string>(json, "name"))};
 }
 
 Json encode(const LockedBase& base) {
@@ -104,6 +126,9 @@ Json encode(const Lock& lock) {
                  {"inputs", Json::object()},
                  {"base", encode(lock.base)},
                  {"steps", Json::array()}};
+    if (lock.rules != BuildRules::First) {
+        json["rules"] = lock.rules;
+    }
     if (lock.dockerfile) {
         json["dockerfile"] = {{"sha256", lock.dockerfile->plan.hex()}, {"images", Json::array()}};
         for (const LockedBase& image : lock.dockerfile->images) {
@@ -156,7 +181,8 @@ Lock decode_lock(const Json& json) {
             : Error(ErrorKind::BadInput, "it has format " + compact_json(format),
                     "this graft reads format 1; a later one needs a newer graft");
     }
-    Lock lock{.base = decode_base(json.at("base"))};
+    Lock lock{.base = decode_base(json.at("base")),
+              .rules = json.value("rules", BuildRules::First)};
     if (const Json& dockerfile = member(json, "dockerfile"); !dockerfile.is_null()) {
         lock.dockerfile = {.plan = sha256_at(dockerfile, "sha256")};
         std::ranges::transform(dockerfile.at("images"), std::back_inserter(lock.dockerfile->images),
@@ -193,8 +219,9 @@ std::string describe(const Pin& pin) {
                                           url.size ? format_size(*url.size) : "size unknown");
                    },
                    [](const LockedCommit& git) {
-                       return fmt::format("{} {}{}{}", git.url,
+                       return fmt::format("{} {}{}{}{}", git.url,
                                           git.ref == git.commit ? "" : git.ref + " ", git.commit,
+                                          git.tag ? " (tag " + git.tag->name + ")" : "",
                                           git.edits ? " with the edits " + git.edits->brief() : "");
                    },
                    [](const LockedTree& tree) {

@@ -2,7 +2,9 @@
 
 #include <variant>
 
+#include "recipe/build_rules.hpp"
 #include "recipe/recipe.hpp"
+#include "upstream/git_tag.hpp"
 
 // What a recipe resolved to, as plain data. It holds no secret.
 namespace graft {
@@ -28,6 +30,8 @@ struct LockedUrl {
     std::string etag;
     /// Known once it has been downloaded, or if an input gave it.
     std::optional<Digest> digest;
+    /// See `PinnedUrl`.
+    std::string name;
 
     bool operator==(const LockedUrl&) const = default;
 };
@@ -38,6 +42,7 @@ struct LockedCommit {
     std::string commit;
     /// Of a local checkout's uncommitted edits.
     std::optional<Digest> edits;
+    std::optional<GitTag> tag;
 
     bool operator==(const LockedCommit&) const = default;
 };
@@ -93,6 +98,9 @@ struct Lock {
     std::optional<LockedDockerfile> dockerfile;
     std::vector<LockedStep> steps;
     std::optional<LockedRequest> request;
+    /// Only the lock that an image carries states them. A new build always goes by the current
+    /// ones.
+    BuildRules rules = BuildRules::First;
 
     /// `what` names it in errors.
     static Lock parse(std::string_view text, std::string_view what);

@@ -1,5 +1,6 @@
 #include "resolve/pin_steps.hpp"
 
+#include "layers/change/git_credentials.hpp"
 #include "store/file_cache.hpp"
 #include "support/overloaded.hpp"
 
@@ -28,24 +29,32 @@ public:
     PinnedStep::Sources operator()(const GitStep& step) const {
         PinnedCommit pinned{.url = sources_->git_url(step.url),
                             .commit = sources_->commit(step.url, step.ref)};
+        pinned.tag = sources_->tag(step, pinned.commit);
         if (step.uncommitted && step.ref == "HEAD") {
-            pinned.edits = read_git_edits(pinned.url, {.skipped = own_paths_},
-                                          sources_->workspace().reporter());
+            pinned.edits = read_git_edits(pinned.url, filter_for(step.exclude, step.keeps_private),
+                                          step.submodules, sources_->workspace().reporter());
         }
         return pinned;
     }
 
     PinnedStep::Sources operator()(const CopyStep& step) const {
-        const HostFilter filter{.exclusions = Exclusions(step.tree.exclude), .skipped = own_paths_};
+        const HostFilter filter = filter_for(step.tree.exclude, step.keeps_private);
         const auto [directory, pattern] = sources_->locate(step.tree.from);
         const fs::path literal = directory / pattern;
+        PinnedTree pinned;
+        fs::path top = literal.parent_path();
         if (!path_exists(literal)) {
-            return PinnedTree{.files = read_host_glob(directory, pattern, filter)};
+            pinned.files = read_host_glob(directory, pattern, filter);
+        } else if (fs::is_directory(literal)) {
+            pinned.files = read_host_directory(literal, filter);
+            top = fs::canonical(literal);
+        } else {
+            pinned = {.files = read_host_file(literal, filter), .is_single_file = true};
         }
-        if (fs::is_directory(literal)) {
-            return PinnedTree{.files = read_host_directory(literal, filter)};
+        if (!step.tree.from.starts_with(kInputTreePrefix)) {  // what is committed is public
+            remove_git_credentials(pinned.files, top.filename().native());
         }
-        return PinnedTree{.files = read_host_file(literal, filter), .is_single_file = true};
+        return pinned;
     }
 
     /// The other steps depend on nothing but the image.
@@ -55,6 +64,13 @@ public:
     }
 
 private:
+    [[nodiscard]] HostFilter filter_for(const std::vector<std::string>& exclude,
+                                        bool keeps_private) const {
+        return {.exclusions = Exclusions(exclude),
+                .skipped = own_paths_,
+                .private_files = keeps_private ? PrivateFiles::Keep : PrivateFiles::Refuse};
+    }
+
     /// A directory stands for the files in it that `match` matches.
     void add_artifacts(const std::string& from, const std::string& match,
                        std::vector<Artifact>& artifacts) const {
@@ -90,7 +106,8 @@ Pin pin_of(const PinnedUrl& url) {
                      .has_query = url.has_query,
                      .size = url.size,
                      .etag = url.etag,
-                     .digest = url.digest};
+                     .digest = url.digest,
+                     .name = url.name};
 }
 
 }  // namespace
@@ -117,7 +134,8 @@ LockedStep lock_of(const PinnedStep& pinned) {
                            .ref = step.ref,
                            .commit = git.commit,
                            .edits = git.edits.touched.empty() ? std::nullopt
-                                                              : std::optional(git.edits.digest())});
+                                                              : std::optional(git.edits.digest()),
+                           .tag = git.tag});
                    },
                    [&](const PinnedTree& tree) {
                        pins.emplace_back(

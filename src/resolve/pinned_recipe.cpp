@@ -61,6 +61,7 @@ std::string carried_recipe(const PinnedRecipe& pinned) {
 Lock carried_lock(const PinnedRecipe& pinned) {
     Lock lock = pinned.lock;
     lock.request.reset();
+    lock.rules = pinned.rules;
     lock.base.image = carried_base(pinned);
     if (lock.dockerfile) {
         for (LockedBase& image : lock.dockerfile->images) {

@@ -9,6 +9,7 @@ namespace graft {
 struct PinnedCommit {
     GitUrl url;
     std::string commit;
+    std::optional<GitTag> tag;
     GitEdits edits;
 };
 
@@ -44,6 +45,7 @@ struct PinnedRecipe {
     /// Each comes after those that it uses. The last has the recipe's own steps.
     std::vector<PinnedStage> stages;
     Lock lock;
+    BuildRules rules = kCurrentRules;
 
     [[nodiscard]] const std::vector<PinnedStep>& steps() const { return stages.back().steps; }
     /// The stage, itself an image, that this one rests on.

@@ -24,7 +24,7 @@ std::string lockable(const std::string& parameter) {
 class Resolver final : SuiteFiles {
 public:
     Resolver(const fs::path& directory, const ResolveOptions& options, Workspace& workspace)
-        : options_(&options), sources_(directory, workspace) {
+        : options_(&options), sources_(directory, workspace, options.rules) {
         if (const auto& given = options.lock) {
             lock_.inputs = given->inputs;
             sources_.follow(*given);
@@ -70,7 +70,7 @@ public:
         if (given && given->request && given->request->recipe != fingerprint(recipe)) {
             throw stale_lock("its inputs, base, steps or config have changed");
         }
-        PinnedRecipe pinned{.recipe = recipe, .lock = std::move(lock_)};
+        PinnedRecipe pinned{.recipe = recipe, .lock = std::move(lock_), .rules = options_->rules};
         std::vector<fs::path> own_paths = options_->own_paths;
         own_paths.push_back(sources_.workspace().store().home());
         pin_base({.lock = given ? &*given : nullptr,

@@ -14,6 +14,8 @@ struct ResolveOptions {
     std::optional<Platform> platform;
     /// The results and the lock file. Like the store, they are never taken as sources.
     std::vector<fs::path> own_paths;
+    /// Older ones are for building an image again.
+    BuildRules rules = kCurrentRules;
 };
 
 /// The values that a recipe's parameters have with these options: the lock's, if there is one.

@@ -5,19 +5,24 @@
 #include "layers/change/host_tree.hpp"
 #include "support/text.hpp"
 #include "upstream/git_checkout.hpp"
+#include "upstream/git_lfs.hpp"
 #include "upstream/github/api.hpp"
 
 namespace graft {
 namespace {
 
 /// The repository may be anybody's, so its links must not bring this host's files into an image.
-void require_inside(const Sources::HostPath& path, const std::string& from) {
-    const std::string top = fs::canonical(path.directory) / "";
+std::vector<std::string> matches_inside(const Sources::HostPath& path, const std::string& from) {
+    const fs::path top = fs::canonical(path.directory);
+    std::vector<std::string> matches;
     for (const fs::path& match : match_host_paths(path.directory, path.pattern)) {
-        if (!(fs::weakly_canonical(match) / "").native().starts_with(top)) {
+        const fs::path inside = fs::weakly_canonical(match).lexically_relative(top);
+        if (*inside.begin() == "..") {
             throw Error(ErrorKind::BadInput, fmt::format("{} leads out of the input's tree", from));
         }
+        matches.push_back(inside);
     }
+    return matches;
 }
 
 }  // namespace
@@ -30,6 +35,7 @@ void Sources::follow(const Lock& lock) {
                 locked_urls_.push_back(*url);
             } else if (const auto* git = std::get_if<LockedCommit>(&pin)) {
                 commits_[{git->url, git->ref}] = git->commit;
+                locked_tags_.push_back(git->tag);
             }
         }
     }
@@ -46,7 +52,8 @@ PinnedUrl Sources::pin(const Url& url) {
                 .size = locked.size,
                 .etag = locked.etag,
                 .digest = locked.digest,
-                .has_query = locked.has_query};
+                .has_query = locked.has_query,
+                .name = locked.name};
     }
     if (!urls_.contains(url.str())) {
         remember(pin_url(url, *workspace_));
@@ -73,9 +80,43 @@ std::string Sources::commit(const std::string& url, const std::string& ref) {
     return commit;
 }
 
+std::optional<GitTag> Sources::tag(const GitStep& step, const std::string& commit) {
+    const bool is_wanted = step.tags && step.history != GitHistory::None;
+    if (!follows_lock_) {
+        return is_wanted ? nearest_version_tag(git_url(step.url), commit, step.ref, *workspace_)
+                         : std::nullopt;
+    }
+    std::optional<GitTag> locked;
+    if (!locked_tags_.empty()) {
+        locked = locked_tags_.front();
+        locked_tags_.pop_front();
+    }
+    return is_wanted ? locked : std::nullopt;
+}
+
 void Sources::add_tree(const std::string& input, const std::string& url,
                        const std::string& commit) {
     trees_.insert_or_assign(input, std::pair(git_url(url), commit));
+}
+
+fs::path Sources::tree(std::string_view input) {
+    const auto found = trees_.find(input);
+    if (found == trees_.end()) {
+        throw Error(ErrorKind::BadInput, fmt::format("there is no git input '{}'", input));
+    }
+    const auto& [url, commit] = found->second;
+    fs::path directory = workspace_->store().scratch() / ("tree-" + commit);
+    if (!path_exists(directory)) {
+        const auto activity = workspace_->reporter().begin("fetch " + url.redacted(), 0);
+        const TempPath staged = TempPath::directory(workspace_->store().scratch());
+        check_out({.url = url,
+                   .commit = commit,
+                   .history = GitHistory::None,
+                   .accepts_lfs_pointers = true},
+                  staged.path(), *workspace_);
+        staged.rename_to(directory);
+    }
+    return directory;
 }
 
 Sources::HostPath Sources::locate(const std::string& from) {
@@ -84,21 +125,14 @@ Sources::HostPath Sources::locate(const std::string& from) {
         return {.directory = directory_, .pattern = from};
     }
     const Cut parts = cut(rest, "/");
-    const auto tree = trees_.find(parts.before);
-    if (tree == trees_.end()) {
-        throw Error(ErrorKind::BadInput, fmt::format("there is no git input '{}'", parts.before));
-    }
-    const auto& [url, commit] = tree->second;
-    HostPath path{.directory = workspace_->store().scratch() / ("tree-" + commit),
+    HostPath path{.directory = tree(parts.before),
                   .pattern = parts.after.empty() ? "." : std::string(parts.after)};
-    if (!path_exists(path.directory)) {
-        const auto activity = workspace_->reporter().begin("fetch " + url.redacted(), 0);
-        const TempPath staged = TempPath::directory(workspace_->store().scratch());
-        check_out({.url = url, .commit = commit, .history = GitHistory::None}, staged.path(),
-                  *workspace_);
-        staged.rename_to(path.directory);
+    const std::vector<std::string> matches = matches_inside(path, from);
+    if (rules_ > BuildRules::First && !located_.contains(from)) {
+        fill_lfs_files(GitRepository(trees_.find(parts.before)->second.first, *workspace_),
+                       path.directory, matches);
+        located_.insert(from);
     }
-    require_inside(path, from);
     return path;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include "resolve/lock.hpp"
 #include "upstream/artifact.hpp"
@@ -13,8 +14,8 @@ namespace graft {
 class Sources {
 public:
     /// Relative paths start in `directory`.
-    Sources(fs::path directory, Workspace& workspace)
-        : directory_(std::move(directory)), workspace_(&workspace) {}
+    Sources(fs::path directory, Workspace& workspace, BuildRules rules = kCurrentRules)
+        : directory_(std::move(directory)), workspace_(&workspace), rules_(rules) {}
 
     [[nodiscard]] Workspace& workspace() const { return *workspace_; }
     [[nodiscard]] GitUrl git_url(const std::string& url) const { return {url, directory_}; }
@@ -28,6 +29,9 @@ public:
     /// `url` is as the recipe has it.
     std::string commit(const std::string& url, const std::string& ref);
 
+    /// The version tag for a `git` step's commit. Each such step must ask once, in order.
+    std::optional<GitTag> tag(const GitStep& step, const std::string& commit);
+
     void add_tree(const std::string& input, const std::string& url, const std::string& commit);
 
     struct HostPath {
@@ -35,16 +39,23 @@ public:
         /// A path or a glob, which starts there unless it is absolute.
         std::string pattern;
     };
-    /// Where a step's `from` is. An input's tree is checked out when it is first needed.
+    /// Checks an input's tree out if that has not been done. Its Git LFS files may be pointers.
+    fs::path tree(std::string_view input);
+    /// Where a step's `from` is. In an input's tree, the Git LFS files that it names get their
+    /// content.
     HostPath locate(const std::string& from);
 
 private:
     fs::path directory_;
     Workspace* workspace_;
+    BuildRules rules_;
     bool follows_lock_ = false;
     std::map<std::string, PinnedUrl> urls_;
     /// In the order of use, since those that differ in their queries alone look alike in a lock.
     std::deque<LockedUrl> locked_urls_;
+    std::deque<std::optional<GitTag>> locked_tags_;
+    /// The `from`s that have been looked at in an input's tree.
+    std::set<std::string> located_;
     std::map<std::pair<std::string, std::string>, std::string> commits_;
     std::map<std::string, std::pair<GitUrl, std::string>, std::less<>> trees_;
 };

@@ -135,7 +135,7 @@ Json linux_of(const ContainerSpec& spec, const Sandbox& sandbox) {
 ProcessDefaults settings_for(const RunSettings& image, const EnvList& env,
                              const ContainerSpec& spec) {
     ProcessDefaults settings = ProcessDefaults::of(image);
-    settings.env = overlay_env(overlay_env(settings.env, spec.devices.env), env);
+    settings.env = extend_env(overlay_env(settings.env, spec.devices.env), env);
     settings.groups = spec.options.groups;
     std::ranges::copy(spec.devices.groups, std::back_inserter(settings.groups));
     return settings.overridden(spec.options.process);
@@ -168,6 +168,22 @@ std::vector<ImagePath> write_bundle(const ContainerSpec& spec, const fs::path& r
     }
     replace_file(bundle / "config.json", compact_json(config), Durability::Cache);
     return mount_points;
+}
+
+void mount_volumes(const fs::path& bundle, const RootedDirectory& root) {
+    const auto bind = [&](const Json& config) {
+        for (const Json& volume : config.at("mounts")) {
+            const auto target = volume.at("destination").get<std::string>();
+            const auto options = volume.at("options").get<Strings>();
+            const auto source = volume.at("source").get<std::string>();
+            const bool is_the_systems = target.starts_with("/dev/") || target == "/sys";
+            if (std::ranges::count(options, "rbind") > 0 && !is_the_systems) {
+                bind_into(root, target, source, std::ranges::count(options, "ro") > 0);
+            }
+        }
+    };
+    decode_json(read_file(bundle / "config.json"), "the container's bundle", ErrorKind::Damaged,
+                bind);
 }
 
 std::string describe_process(const ProcessSpec& process, const fs::path& bundle) {

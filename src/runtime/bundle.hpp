@@ -2,6 +2,7 @@
 
 #include "runtime/devices/devices.hpp"
 #include "runtime/process_spec.hpp"
+#include "runtime/rooted_directory.hpp"
 #include "support/progress.hpp"
 
 // The OCI runtime bundle, with Docker's defaults for capabilities, mounts and masked paths.
@@ -25,6 +26,9 @@ ProcessDefaults settings_for(const RunSettings& image, const EnvList& env,
 std::vector<ImagePath> write_bundle(const ContainerSpec& spec, const fs::path& root,
                                     const fs::path& bundle, const Sandbox& sandbox,
                                     Reporter& reporter);
+
+/// Binds a bundle's volumes onto its root, in this process's namespace, as its container has them.
+void mount_volumes(const fs::path& bundle, const RootedDirectory& root);
 
 /// The document for one more process, with the capabilities and limits of the bundle's first.
 std::string describe_process(const ProcessSpec& process, const fs::path& bundle);

@@ -1,6 +1,9 @@
 #include "runtime/mounts.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/mount.h>
+#include <sys/statvfs.h>
 
 #include <algorithm>
 #include <map>
@@ -16,10 +19,34 @@ Mount special(const char* target, const char* type, Strings options) {
     return {.source = type, .target = target, .type = type, .options = std::move(options)};
 }
 
+/// A mount keeps its source's flags unless it is given any, `rw` included. So a read-only one has
+/// to repeat them: without root the kernel refuses to drop them, and as root they would be lost.
 Mount bound(const fs::path& source, std::string target, bool read_only = false) {
-    return {.source = fs::absolute(source),
-            .target = std::move(target),
-            .options = {"rbind", "rprivate", read_only ? "ro" : "rw"}};
+    constexpr std::array<std::pair<unsigned long, const char*>, 6> kFlags{
+        {{ST_NOSUID, "nosuid"},
+         {ST_NODEV, "nodev"},
+         {ST_NOEXEC, "noexec"},
+         {ST_NOATIME, "noatime"},
+         {ST_NODIRATIME, "nodiratime"},
+         {ST_RELATIME, "relatime"}}};
+    Mount mount{.source = fs::absolute(source),
+                .target = std::move(target),
+                .options = {"rbind", "rprivate"}};
+    if (!read_only) {
+        return mount;
+    }
+    struct statvfs status{};
+    checked(statvfs(source.c_str(), &status), "examine", source.native());
+    mount.options.emplace_back("ro");
+    for (const auto& [flag, name] : kFlags) {
+        if ((status.f_flag & flag) != 0) {
+            mount.options.emplace_back(name);
+        }
+    }
+    if ((status.f_flag & (ST_NOATIME | ST_RELATIME)) == 0) {
+        mount.options.emplace_back("strictatime");
+    }
+    return mount;
 }
 
 std::vector<Mount> system_mounts(const ContainerSpec& spec, const Sandbox& sandbox) {
@@ -73,6 +100,24 @@ void add_name_files(const ContainerSpec& spec, const fs::path& bundle, std::vect
 }
 
 }  // namespace
+
+void bind_into(const RootedDirectory& root, const std::string& target, const fs::path& source,
+               bool read_only) {
+    constexpr unsigned long kKept = ST_NOSUID | ST_NODEV | ST_NOEXEC;  // they equal the MS_ flags
+    const Fd point = root.open(target, O_PATH);
+    struct statvfs status{};
+    if (!point || statvfs(source.c_str(), &status) < 0) {
+        return;
+    }
+    checked(mount(source.c_str(), path_of_descriptor(point).c_str(), nullptr, MS_BIND | MS_REC,
+                  nullptr),
+            "mount", target);
+    if (read_only) {
+        checked(mount(nullptr, path_of_descriptor(root.open(target, O_PATH)).c_str(), nullptr,
+                      MS_BIND | MS_REMOUNT | MS_RDONLY | (status.f_flag & kKept), nullptr),
+                "mount", target);
+    }
+}
 
 std::vector<DeviceNode> device_nodes(const ContainerSpec& spec) {
     std::vector<DeviceNode> nodes = spec.devices.nodes;

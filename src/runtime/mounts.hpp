@@ -9,6 +9,10 @@ namespace graft {
 std::vector<Mount> plan_mounts(const ContainerSpec& spec, const fs::path& bundle,
                                const Sandbox& sandbox);
 
+/// Makes one bind mount without runc. It does nothing if the source or the target is gone.
+void bind_into(const RootedDirectory& root, const std::string& target, const fs::path& source,
+               bool read_only);
+
 /// Those that were asked for, and with `--privileged` all the others too.
 std::vector<DeviceNode> device_nodes(const ContainerSpec& spec);
 

@@ -8,6 +8,7 @@
 
 #include <sstream>
 
+#include "runtime/cgroup.hpp"
 #include "support/digest.hpp"
 #include "support/error.hpp"
 #include "support/file.hpp"
@@ -70,7 +71,11 @@ Sandbox Sandbox::enter(IdMapping mapping) {
                     was_root ? "inside a container, start that container with --privileged"
                              : user_namespace_advice());
     }
-    return {};
+    Sandbox sandbox;
+    if (sandbox.is_real_root()) {  // nobody else's containers get a cgroup of their own
+        keep_containers_in_own_cgroup();
+    }
+    return sandbox;
 }
 
 Sandbox Sandbox::join(pid_t container) {

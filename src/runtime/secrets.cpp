@@ -18,16 +18,12 @@ EnvList secret_variables(const std::vector<std::string>& names) {
     return variables;
 }
 
-Secrets secrets_named(const std::vector<std::string>& names, Reporter& reporter) {
-    Secrets secrets;
+void warn_of_unset_secrets(const std::vector<std::string>& names, Reporter& reporter) {
     for (const std::string& name : std::set(names.begin(), names.end())) {
-        if (const auto value = environment_variable(name.c_str())) {
-            secrets.add(*value);
-        } else {
+        if (!environment_variable(name.c_str())) {
             reporter.warn(fmt::format("the secret {} is not set here", name));
         }
     }
-    return secrets;
 }
 
 }  // namespace graft

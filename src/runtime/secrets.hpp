@@ -1,7 +1,6 @@
 #pragma once
 
 #include "registry/image_config.hpp"
-#include "support/masking.hpp"
 #include "support/progress.hpp"
 
 // Variables of the host that a command gets, and that nothing may show or store.
@@ -10,7 +9,6 @@ namespace graft {
 /// Those that are set.
 EnvList secret_variables(const std::vector<std::string>& names);
 
-/// Warns of each that is not set.
-Secrets secrets_named(const std::vector<std::string>& names, Reporter& reporter);
+void warn_of_unset_secrets(const std::vector<std::string>& names, Reporter& reporter);
 
 }  // namespace graft

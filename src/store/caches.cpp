@@ -56,6 +56,13 @@ bool TreeCache::has(const Digest& diff_id, const TreeFormat& format) const {
     return path_exists(path_of(diff_id, format));
 }
 
+bool TreeCache::has_any(const Digest& diff_id) const {
+    return std::ranges::any_of(list_directory_if_present(directory_),
+                               [&](const std::string& mapping) {
+                                   return path_exists(directory_ / mapping / diff_id.hex());
+                               });
+}
+
 void TreeCache::adopt(const TempPath& tree, const Digest& diff_id, const TreeFormat& format) const {
     const fs::path path = path_of(diff_id, format);
     make_directories(directory_);

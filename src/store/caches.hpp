@@ -39,6 +39,8 @@ public:
 
     [[nodiscard]] fs::path path_of(const Digest& diff_id, const TreeFormat& format) const;
     [[nodiscard]] bool has(const Digest& diff_id, const TreeFormat& format) const;
+    /// Of any id mapping.
+    [[nodiscard]] bool has_any(const Digest& diff_id) const;
     /// Takes a finished tree. If another process was faster, its tree stays.
     void adopt(const TempPath& tree, const Digest& diff_id, const TreeFormat& format) const;
     void remove(const Digest& diff_id, const fs::path& scratch) const;

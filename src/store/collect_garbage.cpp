@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "store/holdings.hpp"
+#include "store/home.hpp"
 #include "support/cancel.hpp"
 #include "support/error.hpp"
+#include "support/leftovers.hpp"
 #include "support/text.hpp"
 #include "support/time.hpp"
 
@@ -18,6 +20,8 @@ struct Item {
     UnixTime used = 0;
     std::uint64_t size = 0;
     bool is_spared = false;
+    /// For an unpacked layer or an index.
+    std::optional<Digest> diff_id;
 };
 
 Item measure(const fs::path& path) {
@@ -37,19 +41,58 @@ Item measure(const fs::path& path) {
     return item;
 }
 
-/// Each area has a directory for each algorithm, format or id mapping, and in those its entries,
-/// whose names start with a digest.
-void add_area(const fs::path& area, const std::set<Digest>& spared, std::vector<Item>& items) {
-    for (const std::string& kind : list_directory_if_present(area)) {
-        for (const std::string& name : list_directory(area / kind)) {
-            const auto digest = Digest::try_parse_hex(cut(name, ".").before);
-            items.emplace_back(measure(area / kind / name)).is_spared =
-                digest && spared.contains(*digest);
+void add_entries(const fs::path& directory, const std::set<Digest>& spared, bool is_by_diff_id,
+                 std::vector<Item>& items) {
+    for (const std::string& name :
+         fs::is_directory(directory) ? list_directory(directory) : std::vector<std::string>()) {
+        if (const auto digest = digest_of_entry(name); digest || is_temporary(name)) {
+            Item& item = items.emplace_back(measure(directory / name));
+            item.is_spared = digest && spared.contains(*digest);
+            item.diff_id = is_by_diff_id ? digest : std::nullopt;
         }
     }
 }
 
-Collection collect(const GarbagePolicy& policy, const Store& store) {
+/// A tagged image runs from its unpacked layers even if their registry has dropped them.
+class LastCopies {
+public:
+    explicit LastCopies(Workspace& workspace) : store_(&workspace.store()) {
+        for (const CatalogEntry& entry : store_->catalog().entries()) {
+            best_effort(
+                [&] {
+                    for (Layer& layer :
+                         entry.tag.empty() ? std::vector<Layer>() : workspace.load(entry).layers) {
+                        layers_.emplace(layer.diff_id, std::move(layer));
+                    }
+                },
+                [](const Error& /*an image that has lost its manifest cannot run at all*/) {});
+        }
+    }
+
+    bool has(const Digest& diff_id) {
+        const auto [first, end] = layers_.equal_range(diff_id);
+        return store_->trees().has_any(diff_id) &&
+               std::any_of(first, end, [&](const auto& each) { return !can_fetch(each.second); });
+    }
+
+private:
+    /// A place that cannot be reached is asked once.
+    bool can_fetch(const Layer& layer) {
+        bool is_there = false;
+        if (!unreachable_.contains(layer.home->name())) {
+            best_effort([&] { is_there = layer.home->has_blob(layer.blob); },
+                        [&](const Error& /*error*/) { unreachable_.insert(layer.home->name()); });
+        }
+        return is_there;
+    }
+
+    const Store* store_;
+    std::multimap<Digest, Layer> layers_;
+    std::set<std::string> unreachable_;
+};
+
+Collection collect(const GarbagePolicy& policy, Workspace& workspace) {
+    const Store& store = workspace.store();
     const auto is_old = [&](UnixTime used) {
         return policy.older_than && now() - used >= policy.older_than->count();
     };
@@ -69,13 +112,16 @@ Collection collect(const GarbagePolicy& policy, const Store& store) {
 
     std::vector<Item> items;
     const Holdings mounted = Holdings::of(in_use, store);
-    add_area(store.home() / "blobs", Holdings::of(kept, store).blobs, items);
+    const fs::path& home = store.home();
+    add_entries(home / "blobs/sha256", Holdings::of(kept, store).blobs, false, items);
     if (mounted.is_complete) {
-        add_area(store.home() / "trees", mounted.diff_ids, items);
-        add_area(store.home() / "indexes", mounted.diff_ids, items);
+        for (const std::string& mapping : list_directory_if_present(home / "trees")) {
+            add_entries(home / "trees" / mapping, mounted.diff_ids, true, items);
+        }
+        add_entries(home / "indexes" / std::to_string(kIndexFormat), mounted.diff_ids, true, items);
     }
-    add_area(store.home() / "files", {}, items);
-    add_area(store.home() / "fetched", {}, items);
+    add_entries(home / Store::kFiles, {}, false, items);
+    add_entries(home / Store::kFetched, {}, false, items);
     // Of equals the largest first, since an index is small and saves reading its whole layer.
     std::ranges::sort(items, [](const Item& a, const Item& b) {
         return std::tie(a.used, b.size) < std::tie(b.used, a.size);
@@ -85,9 +131,11 @@ Collection collect(const GarbagePolicy& policy, const Store& store) {
     for (const Item& item : items) {
         done.remaining += item.size;
     }
+    LastCopies last_copies(workspace);
     for (const Item& item : items) {
         if (item.is_spared ||
-            (!is_old(item.used) && done.remaining <= policy.max_size.value_or(UINT64_MAX))) {
+            (!is_old(item.used) && done.remaining <= policy.max_size.value_or(UINT64_MAX)) ||
+            (item.diff_id && last_copies.has(*item.diff_id))) {
             continue;
         }
         if (!policy.dry_run) {
@@ -102,9 +150,9 @@ Collection collect(const GarbagePolicy& policy, const Store& store) {
 
 }  // namespace
 
-std::optional<Collection> collect_garbage(const GarbagePolicy& policy, Store& store) {
+std::optional<Collection> collect_garbage(const GarbagePolicy& policy, Workspace& workspace) {
     std::optional<Collection> done;
-    store.run_if_alone([&] { done = collect(policy, store); });
+    workspace.store().run_if_alone([&] { done = collect(policy, workspace); });
     return done;
 }
 

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "store/store.hpp"
+#include "store/workspace.hpp"
 
 namespace graft {
 
@@ -23,8 +23,9 @@ struct Collection {
     std::uint64_t remaining = 0;
 };
 
-/// Spares the blobs of tagged images, and all that a container needs. It returns nothing, and does
-/// nothing, while another process is using the store.
-std::optional<Collection> collect_garbage(const GarbagePolicy& policy, Store& store);
+/// Spares the blobs of tagged images, all that a container needs, and an unpacked layer of a tagged
+/// image that can no longer be fetched. It returns nothing, and does nothing, while another process
+/// is using the store.
+std::optional<Collection> collect_garbage(const GarbagePolicy& policy, Workspace& workspace);
 
 }  // namespace graft

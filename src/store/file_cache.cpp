@@ -58,6 +58,17 @@ PinnedFile FileCache::pin(const fs::path& path) const {
     return {.file = file, .digest = digest, .name = path.filename()};
 }
 
+Digest FileCache::digest_of(const Content& content) const {
+    const Digest key = Digest::of("content " + content.identity());
+    if (const auto known = read_digest(directory_ / key.hex())) {
+        Store::note_use(directory_ / key.hex());
+        return *known;
+    }
+    Digest digest = Digest::of(*content.open());
+    remember(key, digest);
+    return digest;
+}
+
 std::optional<PinnedFile> FileCache::find(const Digest& key, std::string name) const {
     const fs::path entry = directory_ / key.hex();
     const auto digest = read_digest(entry / "digest");

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "layers/change/content.hpp"
 #include "layers/change/pinned_file.hpp"
 #include "store/store.hpp"
 
@@ -19,6 +20,9 @@ public:
     /// Opens a file of the host. It is hashed unless that was done since the host started, and
     /// neither the file nor its inode has changed since.
     [[nodiscard]] PinnedFile pin(const fs::path& path) const;
+
+    /// The digest of a file in a layer. Reading it can take the whole layer, so that is done once.
+    [[nodiscard]] Digest digest_of(const Content& content) const;
 
     /// What was kept under `key`, if it is still whole.
     [[nodiscard]] std::optional<PinnedFile> find(const Digest& key, std::string name) const;

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <mutex>
+#include <unordered_map>
 
 #include "layers/archive/tar_reader.hpp"
 #include "layers/change/spool.hpp"
 #include "store/intake.hpp"
 #include "support/http/retry.hpp"
+#include "support/text_arena.hpp"
 
 namespace graft {
 namespace {
@@ -26,7 +28,7 @@ public:
             is_read_ = true;
         }
         const Content& content = members_.at(position);
-        if (!content.open || content.size != size) {
+        if (!content.origin || content.size != size) {
             throw Error(ErrorKind::Damaged,
                         fmt::format("layer {} does not fit its index", layer_.blob.digest.brief()),
                         "build with --no-share-index after 'graft gc --all'");
@@ -66,32 +68,67 @@ SourcePtr open_unpacked(const fs::path& tree, const ImagePath& path, std::uint64
     return InputFile(file).open();
 }
 
+/// Some files of one layer. A content's key is the position of its member in the tar.
+class LayerContents final : public ContentOrigin {
+public:
+    LayerContents(const Layer& layer, const std::optional<TreeFormat>& trees, Workspace& workspace)
+        : blob_(layer.blob.digest), extract_(layer, workspace) {
+        const Store& store = workspace.store();
+        if (trees && store.trees().has(layer.diff_id, *trees) &&
+            store.layers().is_proven({.blob = layer.blob.digest, .diff_id = layer.diff_id})) {
+            tree_ = store.trees().path_of(layer.diff_id, *trees);
+        }
+    }
+
+    void want(std::uint32_t position, const ImagePath& path) {
+        if (tree_.empty()) {
+            extract_.want(position);
+        } else {
+            paths_.try_emplace(position, names_.keep(path.str()));
+        }
+    }
+
+    [[nodiscard]] std::string identity(const Content& content) const override {
+        return fmt::format("{}#{}", blob_.hex(), content.key);
+    }
+
+    [[nodiscard]] SourcePtr open(const Content& content) const override {
+        const auto position = static_cast<std::uint32_t>(content.key);
+        return tree_.empty()
+                   ? extract_.open(position, content.size)
+                   : open_unpacked(tree_, ImagePath::parse(paths_.at(position)), content.size);
+    }
+
+private:
+    Digest blob_;
+    mutable Extract extract_;
+    /// Empty unless the layer is unpacked.
+    fs::path tree_;
+    TextArena names_;
+    std::unordered_map<std::uint32_t, std::string_view> paths_;
+};
+
 }  // namespace
 
 ContentFinder contents_of_image(const ImageFiles& files, const std::optional<TreeFormat>& trees,
                                 Workspace& workspace) {
-    return [&files, trees, &workspace, extracts = std::map<Digest, std::shared_ptr<Extract>>()](
+    struct Known {
+        std::uint64_t number = 0;
+        std::shared_ptr<LayerContents> contents;
+    };
+    return [&files, trees, &workspace, layers = std::map<Digest, Known>()](
                const ImagePath& path, SourceFile& file) mutable {
         const auto [origin, node] = files.view().origin(path);
         const Layer& layer = files.layer_of(*origin);
+        Known& known = layers[layer.blob.digest];
+        if (!known.contents) {
+            known = {.number = layers.size(),
+                     .contents = std::make_shared<LayerContents>(layer, trees, workspace)};
+        }
         const std::uint32_t position = origin->content_of(node);
-        const std::uint64_t size = file.entry.size;
-        file.inode = fmt::format("{}#{}", layer.blob.digest.hex(), position);
-        file.content = {.size = size, .identity = file.inode};
-        const Store& store = workspace.store();
-        if (trees && store.trees().has(layer.diff_id, *trees) &&
-            store.layers().is_proven({.blob = layer.blob.digest, .diff_id = layer.diff_id})) {
-            file.content.open = [tree = store.trees().path_of(layer.diff_id, *trees), path, size] {
-                return open_unpacked(tree, path, size);
-            };
-            return;
-        }
-        std::shared_ptr<Extract>& extract = extracts[layer.blob.digest];
-        if (!extract) {
-            extract = std::make_shared<Extract>(layer, workspace);
-        }
-        extract->want(position);
-        file.content.open = [extract, position, size] { return extract->open(position, size); };
+        known.contents->want(position, path);
+        file.inode = known.number << 32U | position;
+        file.content = {.size = file.entry.size, .origin = known.contents, .key = position};
     };
 }
 

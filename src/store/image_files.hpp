@@ -17,6 +17,7 @@ public:
     void extend(const std::vector<Layer>& layers);
 
     [[nodiscard]] const MergedView& view() const { return view_; }
+    [[nodiscard]] bool has(const LayerFiles& files) const { return origins_.contains(&files); }
     /// The layer that some files of the view are of.
     [[nodiscard]] const Layer& layer_of(const LayerFiles& files) const {
         return origins_.at(&files);

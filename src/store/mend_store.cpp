@@ -5,7 +5,9 @@
 #include <functional>
 
 #include "layers/index/compare_tree.hpp"
+#include "store/home.hpp"
 #include "support/error.hpp"
+#include "support/leftovers.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -15,12 +17,12 @@ Error damage(std::string cause) {
     return {ErrorKind::Damaged, std::move(cause)};
 }
 
-/// Every entry's name starts with one.
+/// Any other entry that is examined is a temporary one.
 Digest digest_in_name(const fs::path& entry) {
-    if (const auto digest = Digest::try_parse_hex(entry.stem().native())) {
+    if (const auto digest = digest_of_entry(entry)) {
         return *digest;
     }
-    throw damage("it is not graft's");
+    throw damage("it was never finished");
 }
 
 class Mender {
@@ -51,6 +53,9 @@ private:
         StorePart part{.name = std::move(name)};
         for (const fs::path& directory : directories) {
             for (const fs::path& entry : entries_of(directory)) {
+                if (!digest_of_entry(entry) && !is_temporary(entry)) {
+                    continue;  // graft did not write it
+                }
                 ++part.examined;
                 best_effort(
                     [&] { examine(store_->home() / entry); },

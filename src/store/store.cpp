@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "store/home.hpp"
 #include "support/error.hpp"
 #include "support/free_room.hpp"
 #include "support/leftovers.hpp"
@@ -13,26 +14,6 @@
 
 namespace graft {
 namespace {
-
-constexpr std::string_view kStoreFormat = "1";
-
-fs::path create_or_check(const fs::path& home) {
-    return in_context("opening the store (GRAFT_HOME)", [&] {
-        const auto format = read_file_if_present(home / "format");
-        if (format && trim(*format) != kStoreFormat) {
-            throw Error(ErrorKind::Failed,
-                        fmt::format("{} has format {}, and this graft knows format {}",
-                                    home.native(), trim(*format), kStoreFormat),
-                        "use a newer graft, or set GRAFT_HOME to another directory");
-        }
-        make_directories(home / "blobs" / "sha256");
-        make_directories(home / "tmp");
-        if (!format) {
-            replace_file(home / "format", fmt::format("{}\n", kStoreFormat), Durability::Synced);
-        }
-        return fs::absolute(home);
-    });
-}
 
 /// Even `gc` and `rmi` have to write a little before they can free anything. So a little room is
 /// held back while there is plenty, and given up when there is none.
@@ -43,9 +24,11 @@ void tend_reserve(const fs::path& reserve) {
     best_effort(
         [&] {
             if (room.bytes < kReserve || room.files < 2) {
-                remove_tree(reserve);
+                remove_tree(reserve / "room");
+                std::error_code not_empty;
+                fs::remove(reserve, not_empty);
             } else if (room.bytes > kPlenty * kReserve && room.files > kPlenty &&
-                       !path_exists(reserve)) {
+                       !path_exists(reserve / "room")) {
                 make_directories(reserve);
                 posix_fallocate(open_file(reserve / "room", O_WRONLY | O_CREAT).get(), 0, kReserve);
             }
@@ -85,7 +68,7 @@ TempPath fresh_scratch(const fs::path& parent, FileLock& lease) {
 }  // namespace
 
 Store::Store(const fs::path& home)
-    : home_(create_or_check(home)),
+    : home_(prepare_home(home)),
       lease_(home_ / "lease", FileLock::Mode::Shared),
       scratch_(fresh_scratch(home_ / "tmp", lease_)),
       blobs_(home_, scratch()),

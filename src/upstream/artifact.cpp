@@ -4,6 +4,7 @@
 
 #include "layers/archive/zip_directory.hpp"
 #include "store/file_cache.hpp"
+#include "support/glob.hpp"
 #include "support/http/retry.hpp"
 #include "support/text.hpp"
 #include "upstream/fetch.hpp"
@@ -11,15 +12,40 @@
 namespace graft {
 namespace {
 
-PinnedFile without_wrapper(PinnedFile zip, const Store& store) {
-    const std::vector<ZipMember> members = read_zip_directory(zip.file, zip.name);
-    if (members.size() != 1 || !members.front().name.ends_with(".zip")) {
-        return zip;
+bool is_wheel(const ZipDirectory& zip) {
+    bool found = false;
+    for (const ZipMember& member : zip) {
+        found = found || glob_matches("*.dist-info/WHEEL", member.name);
     }
-    return extract(members.front(), zip.digest, store);
+    return found;
+}
+
+/// Only the bytes tell whether an artifact was uploaded in a zip.
+PinnedFile as_uploaded(PinnedFile file, const std::string& id, const Store& store) {
+    if (!looks_like_zip(file.file)) {
+        return file;
+    }
+    const ZipDirectory members(file.file, file.name);
+    if (file.name.ends_with(".whl") && is_wheel(members)) {
+        return file;
+    }
+    file.name = fmt::format("artifact-{}.zip", id);
+    const bool is_wrapper = members.size() == 1 && members[0].name.ends_with(".zip");
+    return is_wrapper ? extract(members[0], file.digest, store) : file;
+}
+
+/// The file's name in a Content-Disposition header.
+std::string offered_name(const HttpResponse& response) {
+    const std::string header = response.header("content-disposition").value_or("");
+    return replace_all(trim(cut(cut(header, "filename=").after, ";").before), "\"", "");
 }
 
 }  // namespace
+
+std::string bare_artifact_name(std::string_view name) {
+    const bool is_file = name.ends_with(".whl") || name.ends_with(".tgz") || contains(name, ".tar");
+    return is_file && !name.ends_with(".zip") && !contains(name, '/') ? std::string(name) : "";
+}
 
 PinnedUrl pin_url(const Url& url, Workspace& workspace) {
     const auto send = sender_for(url, workspace);
@@ -33,7 +59,8 @@ PinnedUrl pin_url(const Url& url, Workspace& workspace) {
     const auto size = parse_unsigned(response.header("content-length").value_or(""));
     return {.url = url,
             .size = size == 0 ? std::nullopt : size,
-            .etag = version_of(response).value_or("")};
+            .etag = version_of(response).value_or(""),
+            .name = github_artifact_id(url) ? bare_artifact_name(offered_name(response)) : ""};
 }
 
 PinnedFile extract(const ZipMember& member, const Digest& archive, const Store& store) {
@@ -46,9 +73,8 @@ PinnedFile extract(const ZipMember& member, const Digest& archive, const Store& 
 
 Download download(const PinnedUrl& pinned, Workspace& workspace) {
     const PinnedFile file = find_or_fetch(pinned, workspace);
-    return {
-        .digest = file.digest,
-        .file = github_artifact_id(pinned.url) ? without_wrapper(file, workspace.store()) : file};
+    const auto id = github_artifact_id(pinned.url);
+    return {.digest = file.digest, .file = id ? as_uploaded(file, *id, workspace.store()) : file};
 }
 
 }  // namespace graft

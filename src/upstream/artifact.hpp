@@ -21,10 +21,16 @@ struct PinnedUrl {
     std::optional<Digest> digest;
     /// Whether it had a query when it was pinned. One that comes from an image has lost it.
     bool has_query = contains(url.str(), '?');
+    /// For a GitHub artifact that is named as a wheel or a tar, and so may come with no zip around
+    /// it.
+    std::string name;
 };
 
 /// A wheel or an archive.
 using Artifact = std::variant<PinnedFile, PinnedUrl>;
+
+/// For `PinnedUrl::name`: the name if it is that of a wheel or a tar, or else nothing.
+std::string bare_artifact_name(std::string_view name);
 
 PinnedUrl pin_url(const Url& url, Workspace& workspace);
 
@@ -34,7 +40,8 @@ PinnedFile extract(const ZipMember& member, const Digest& archive, const Store& 
 struct Download {
     /// Of the bytes that were sent.
     Digest digest;
-    /// GitHub puts a zip around what was uploaded. If that was a lone zip, this is the inner one.
+    /// GitHub usually puts a zip around what was uploaded. If that was a lone zip, this is the
+    /// inner one.
     PinnedFile file;
 };
 

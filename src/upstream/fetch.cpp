@@ -25,7 +25,10 @@ HttpResponse successful(HttpResponse response) {
 
 std::string name_of(const PinnedUrl& pinned) {
     const auto id = github_artifact_id(pinned.url);
-    return id ? fmt::format("artifact-{}.zip", *id) : pinned.url.file_name();
+    if (!id) {
+        return pinned.url.file_name();
+    }
+    return pinned.name.empty() ? "artifact-" + *id : pinned.name;
 }
 
 /// Nothing if a change of its content would not show.
@@ -77,7 +80,7 @@ bool is_sound(const PinnedFile& archive, Scrutiny scrutiny) {
     const auto examine = [&] {
         if (looks_like_zip(archive.file) || archive.name.ends_with(".zip") ||
             archive.name.ends_with(".whl")) {
-            for (const ZipMember& member : read_zip_directory(archive.file, archive.name)) {
+            for (const ZipMember& member : ZipDirectory(archive.file, archive.name)) {
                 if (scrutiny == Scrutiny::EveryByte) {
                     drain(*member.open());
                 }

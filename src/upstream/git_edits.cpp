@@ -4,28 +4,86 @@
 
 #include <algorithm>
 
+#include "layers/change/git_credentials.hpp"
 #include "support/text.hpp"
+#include "upstream/git_clone.hpp"
 
 namespace graft {
 namespace {
-
-/// With the host's configuration, which has the user's own list of files to ignore.
-std::string status_of(const fs::path& checkout) {
-    CommandResult result = run_command(
-        {.arguments = {"git", "-C", checkout, "--no-optional-locks", "status", "--porcelain", "-z",
-                       "--untracked-files=all", "--no-renames", "--ignore-submodules=none"},
-         .environment = host_git_environment()});
-    if (result.status != 0) {
-        throw Error(ErrorKind::Failed, fmt::format("git cannot list the edits in {}: {}",
-                                                   checkout.native(), trim(result.err)));
-    }
-    return std::move(result.out);
-}
 
 bool is_reached_directly(const fs::path& path) {
     std::error_code absent;
     return fs::canonical(path.parent_path(), absent) == path.parent_path();
 }
+
+class EditFinder {
+public:
+    EditFinder(fs::path top, const HostFilter& filter, bool with_submodules, Reporter& reporter)
+        : top_(std::move(top)),
+          filter_(&filter),
+          with_submodules_(with_submodules),
+          reporter_(&reporter) {}
+
+    /// Compares the checkout at `prefix` with a commit. With none, all its files are new.
+    void add(const LocalClone& clone, const ImagePath& prefix, const std::string& commit) {
+        std::string paths = clone.run({"ls-files", "-z", "--others", "--exclude-standard"});
+        paths += commit.empty() ? clone.run({"ls-files", "-z"})
+                                : clone.run({"diff", "--name-only", "-z", "--no-renames",
+                                             "--ignore-submodules=none", commit, "--"});
+        for (const std::string_view name : split(paths, '\0')) {
+            const ImagePath path = prefix / name;
+            if (name.empty() || is_left_out(path)) {
+                continue;
+            }
+            const fs::path file = top_ / path.relative();
+            const fs::file_status found = is_reached_directly(file)
+                                              ? fs::symlink_status(file)
+                                              : fs::file_status(fs::file_type::not_found);
+            if (const auto inner =
+                    fs::is_directory(found) ? LocalClone::at({file, "/"}) : std::nullopt;
+                inner && inner->has_checkout()) {
+                add_inner(*inner, path, name.ends_with('/'),
+                          commit.empty()
+                              ? ""
+                              : clone.ask({"rev-parse", fmt::format("{}:{}", commit, name)}));
+                continue;
+            }
+            touched_.insert(path);
+            if (fs::exists(found) && !fs::is_directory(found)) {
+                present_.insert(path);
+            }
+        }
+    }
+
+    GitEdits finish() && {
+        return {.touched = std::move(touched_),
+                .files = read_host_paths(top_, {present_.begin(), present_.end()}, *filter_)};
+    }
+
+private:
+    [[nodiscard]] bool is_left_out(const ImagePath& path) const {
+        return filter_->exclusions.excludes(path) || is_gits_own(path) ||
+               filter_->skips(top_ / path.relative()) || filter_->skips_parent_of(top_, path);
+    }
+
+    void add_inner(const LocalClone& inner, const ImagePath& path, bool is_untracked,
+                   const std::string& commit) {
+        if (is_untracked) {
+            reporter_->note(
+                fmt::format("leaving out {}, a repository of its own that is no submodule",
+                            inner.directory().native()));
+        } else if (with_submodules_) {
+            add(inner, path, commit);
+        }
+    }
+
+    fs::path top_;
+    const HostFilter* filter_;
+    bool with_submodules_;
+    Reporter* reporter_;
+    std::set<ImagePath> touched_;
+    std::set<ImagePath> present_;
+};
 
 }  // namespace
 
@@ -39,8 +97,11 @@ Digest GitEdits::digest() const {
 }
 
 void GitEdits::apply_to(SourceTree& tree) const {
-    std::erase_if(tree, [&](const SourceFile& file) { return touched.contains(file.path); });
-    tree.insert(tree.end(), files.begin(), files.end());
+    if (touched.empty()) {
+        return;
+    }
+    tree.remove_if([&](const SourceFile& file) { return touched.contains(file.path); });
+    tree.append(files);
     // A directory whose files were all deleted would still be a package to Python.
     std::set<ImagePath> emptied;
     for (const ImagePath& path : touched) {
@@ -54,43 +115,20 @@ void GitEdits::apply_to(SourceTree& tree) const {
             emptied.erase(parent);
         }
     }
-    std::erase_if(tree, [&](const SourceFile& file) {
+    tree.remove_if([&](const SourceFile& file) {
         return file.entry.is_directory() && emptied.contains(file.path);
     });
 }
 
-GitEdits read_git_edits(const GitUrl& url, const HostFilter& filter, Reporter& reporter) {
-    std::string_view directory = url.str();
-    consume_prefix(directory, "file://");
-    if (!url.is_local() || !path_exists(fs::path(directory) / ".git")) {
+GitEdits read_git_edits(const GitUrl& url, const HostFilter& filter, bool with_submodules,
+                        Reporter& reporter) {
+    const auto clone = LocalClone::at(url);
+    if (!clone || !clone->has_checkout()) {
         return {};
     }
-    const fs::path checkout = fs::canonical(directory);
-    const std::string status = status_of(checkout);
-    GitEdits edits;
-    std::set<ImagePath> present;
-    for (const std::string_view line : split(status, '\0')) {
-        constexpr std::size_t kPathColumn = 3;
-        if (line.size() <= kPathColumn) {
-            continue;
-        }
-        const ImagePath path = ImagePath() / line.substr(kPathColumn);
-        const fs::path host_path = checkout / path.relative();
-        const fs::file_status found = is_reached_directly(host_path)
-                                          ? fs::symlink_status(host_path)
-                                          : fs::file_status(fs::file_type::not_found);
-        if (fs::is_directory(found) && path_exists(host_path / ".git")) {
-            reporter.warn(fmt::format("{} is a repository of its own, and its edits are left out",
-                                      host_path.native()));
-        } else if (!filter.skips(host_path) && !filter.skips_parent_of(checkout, path)) {
-            edits.touched.insert(path);
-            if (fs::exists(found) && !fs::is_directory(found)) {
-                present.insert(path);
-            }
-        }
-    }
-    edits.files = read_host_paths(checkout, {present.begin(), present.end()});
-    return edits;
+    EditFinder finder(clone->directory(), filter, with_submodules, reporter);
+    finder.add(*clone, ImagePath(), "HEAD");
+    return std::move(finder).finish();
 }
 
 }  // namespace graft

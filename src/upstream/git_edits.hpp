@@ -19,7 +19,9 @@ struct GitEdits {
     void apply_to(SourceTree& tree) const;
 };
 
-/// None unless `url` is a checkout on this host.
-GitEdits read_git_edits(const GitUrl& url, const HostFilter& filter, Reporter& reporter);
+/// None unless `url` is a checkout on this host. A submodule's edits are its differences from the
+/// commit that HEAD has for it.
+GitEdits read_git_edits(const GitUrl& url, const HostFilter& filter, bool with_submodules,
+                        Reporter& reporter);
 
 }  // namespace graft

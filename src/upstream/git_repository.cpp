@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "support/error.hpp"
 #include "support/free_room.hpp"
@@ -121,6 +122,10 @@ GitRepository::GitRepository(GitUrl origin, Workspace& workspace)
       reporter_(&workspace.reporter()) {
     run({"init", "--quiet", "--bare", "--template="});
     run({"config", "--", "remote.origin.url", origin_.str()});
+    if (origin_.is_local()) {  // a clone would otherwise send every blob with each commit
+        run({"config", "remote.origin.uploadpack",
+             "git -c uploadpack.allowFilter=true upload-pack"});
+    }
 }
 
 Command GitRepository::command(const Arguments& arguments) const {
@@ -147,13 +152,18 @@ std::string GitRepository::run(const Arguments& arguments, std::string input) co
     return std::move(result.out);
 }
 
-std::string GitRepository::contact(const Arguments& arguments) const {
+Command GitRepository::contact_command(const Arguments& arguments) const {
     Command remote = command(arguments);
     Variables environment = host_git_environment();
     environment.try_emplace("GIT_HTTP_LOW_SPEED_LIMIT", "1");  // left to itself, git waits for ever
     environment.try_emplace("GIT_HTTP_LOW_SPEED_TIME",
                             std::to_string(stall_timeout().count() * kPatienceForWork));
     remote.environment = std::move(environment);
+    return remote;
+}
+
+std::string GitRepository::contact(const Arguments& arguments) const {
+    const Command remote = contact_command(arguments);
     return with_retries(*reporter_, [&] {
         CommandResult result = run_command(remote);
         if (result.status != 0) {
@@ -183,6 +193,31 @@ void GitRepository::fetch_all_refs(Arguments options) const {
     fetch(std::move(options), {"+refs/heads/*:refs/all/heads/*", "+refs/tags/*:refs/all/tags/*"});
 }
 
+void GitRepository::fetch_commit(const std::string& commit,
+                                 const std::vector<Arguments>& fetches) const {
+    try {
+        for (const Arguments& options : fetches) {
+            fetch(options, {commit + ":refs/wanted"});
+        }
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::BadInput && !path_exists(path() / "shallow")) {
+            // An old server, which gives out whole branches only. Were it still a promisor, git
+            // would ask it for each missing object in a new process, without end.
+            for (const char* key : {"remote.origin.promisor", "remote.origin.partialclonefilter"}) {
+                std::ignore = try_run({"config", "--unset", key});  // it may not be set
+            }
+            fetch_all_refs({});
+        } else if (error.kind() != ErrorKind::NotFound || !find_commit(commit).empty()) {
+            throw;
+        }
+    }
+    if (find_commit(commit) != commit) {
+        throw Error(ErrorKind::NotFound,
+                    fmt::format("{} has no commit {}", origin_.redacted(), commit),
+                    "check 'ref', and that the commit was pushed");
+    }
+}
+
 std::string GitRepository::find_commit(const std::string& revision) const {
     return std::string(
         trim(try_run({"rev-parse", "--verify", "--quiet", revision + "^{commit}"}).out));
@@ -200,9 +235,9 @@ bool is_commit_id(std::string_view text) {
 
 Variables host_git_environment() {
     Variables variables = host_environment();
-    for (const char* name :
-         {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
-          "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_SHALLOW_FILE"}) {
+    for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR",
+                             "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+                             "GIT_NAMESPACE", "GIT_SHALLOW_FILE", "GIT_LFS_SKIP_SMUDGE"}) {
         variables.erase(name);
     }
     variables["GIT_TERMINAL_PROMPT"] = "0";

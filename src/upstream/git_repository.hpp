@@ -51,6 +51,10 @@ public:
     /// `options` and `refspecs` are those of `git fetch`.
     void fetch(Arguments options, const Arguments& refspecs) const;
     void fetch_all_refs(Arguments options) const;
+    /// Each of `fetches` is the options for one `git fetch`. Throws if there is no such commit.
+    void fetch_commit(const std::string& commit, const std::vector<Arguments>& fetches) const;
+    /// The command for `contact`, for a caller that needs its streams.
+    [[nodiscard]] Command contact_command(const Arguments& arguments) const;
 
     [[nodiscard]] UnixTime commit_time(const std::string& commit) const;
     /// The full id of a commit that has been fetched; empty if there is no such commit.

@@ -10,7 +10,8 @@ namespace {
 bool should_follow(const HttpRequest& request, int status) {
     const bool keeps_method = status == 307 || status == 308;
     const bool only_reads = request.method == "GET" || request.method == "HEAD";
-    return keeps_method || (only_reads && status >= 301 && status <= 303);
+    return request.follows_redirects &&
+           (keeps_method || (only_reads && status >= 301 && status <= 303));
 }
 
 }  // namespace

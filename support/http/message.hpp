@@ -21,6 +21,7 @@ struct HttpRequest {
     std::optional<std::uint64_t> body_size = 0;
     /// Then it is never redirected to another origin.
     bool body_is_secret = false;
+    bool follows_redirects = true;
 };
 
 /// Status and headers, with the body still to be read.

@@ -1,4 +1,7 @@
+import os
+import shutil
 import subprocess
+import tempfile
 
 import pytest
 
@@ -14,6 +17,17 @@ from helpers.registry import Registry
 from helpers.server import Proxy, Server
 
 pytest_plugins = ["plugins.scratch", "plugins.selection", "plugins.upstreams"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def runc(request):
+    """Puts the chosen runc first on PATH, in a directory that any user can read."""
+    with tempfile.TemporaryDirectory() as directory:
+        if request.config.option.current_runc:
+            os.chmod(directory, 0o755)
+            shutil.copy(next(downloads.CURRENT_RUNC.directory().glob("usr/*bin/runc")), directory)
+            os.environ["PATH"] = f"{directory}:{os.environ['PATH']}"
+        yield
 
 
 @pytest.fixture(scope="session")

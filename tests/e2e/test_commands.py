@@ -133,6 +133,7 @@ def test_several_processes_share_a_store(graft, base):
 
 
 def test_what_a_killed_process_left_is_cleared(graft):
+    graft.run("images")
     leftover = graft.write("store1/tmp/.tmp-0123/half", "")
     graft.run("images")
     assert not leftover.exists()

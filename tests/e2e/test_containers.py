@@ -114,7 +114,8 @@ def test_a_cp_that_fails_leaves_its_destination_alone(machine, make_base):
         machine.run("cp", "kept", destination)
     assert machine.out("exec", "c", "sh", "-c", "cat /f /etc/hosts; ls -a / /etc | grep -c tmp-; true") == "keptkept0"
     machine.run("stop", "c")
-    machine.fails("cp", "kept", "c:/v/", saying="/v is mounted only while")
+    machine.run("cp", "kept", "c:/v/")
+    assert (machine.directory / "v/kept").read_text() == "kept"
 
 
 def test_commit_keeps_whiteouts_owners_links_and_attributes(machine, make_base, target, buildah):

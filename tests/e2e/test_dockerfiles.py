@@ -138,11 +138,11 @@ def test_arguments_secrets_and_local_names_work_as_in_docker(graft, base):
         == done.stdout
     )
     graft.write(
-        "second/Dockerfile", "FROM 127.0.0.1:1/first:ci\nRUN --mount=type=secret,id=T cat /run/secrets/T >> /a\n"
+        "second/Dockerfile", "FROM 127.0.0.1:1/first:ci\nRUN --mount=type=secret,id=T busybox wc -c < /run/secrets/T >> /a\n"
     )
     log = graft.run("build", "second", "--secret", "id=T,env=X", env={"X": "on purpose"}).stderr
-    assert "using the local image" in log and "left the secret T in /a" in log
-    assert graft.out("run", "--rm", "second", "cat", "/a") == "a 6 p\non purpose"
+    assert "using the local image" in log
+    assert graft.out("run", "--rm", "second", "cat", "/a") == "a 6 p\n10"
 
 
 def test_a_dockerfile_as_a_base_is_pinned_checked_and_tagged(graft, make_base, target, buildah):

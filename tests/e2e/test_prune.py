@@ -95,7 +95,7 @@ def test_a_tag_is_as_young_as_its_name_or_its_image_says(graft, target):
     assert len(target.tags()) == 3 and plan["tags"][-1]["reason"] == "its age is unknown"
 
 
-def test_an_image_with_its_bases_time_has_no_age_but_an_order(graft, base, target):
+def test_an_image_with_its_bases_time_goes_by_when_it_was_published(graft, base, target):
     for tag in ("n-9", "n-10", "n-11"):
         graft.run("publish", graft.recipe(base.name, config={"user": tag}, publish={"to": target.name}), "-t", tag)
     graft.run("prune", target.name, "--match", "n-*", "--older-than", "1d", "--yes")
@@ -166,7 +166,8 @@ def test_a_tag_that_moves_meanwhile_is_spared(graft, hub, target, serve):
     assert "old" in target.tags()
 
 
-def test_docker_hub_dates_and_deletes_tags_through_its_own_api(graft, hub, target, nights, serve):
+@pytest.mark.parametrize("token", ["organisation", "older-api"])
+def test_docker_hub_dates_and_deletes_tags_through_its_own_api(graft, hub, target, nights, serve, token):
     registry, api = serve(hub), serve()
     TokenAuth(registry)
     put(target, "stable", 40, "nightly-40")
@@ -183,10 +184,13 @@ def test_docker_hub_dates_and_deletes_tags_through_its_own_api(graft, hub, targe
             request.method == "DELETE" and len(tokens) == 1
         ):
             return Reply(401)
+        route = "/v2/namespaces/{}/repositories/{}/tags".format(*target.path.split("/"))
         if request.method == "DELETE":
-            del listed[request.path.removeprefix(f"/v2/repositories/{target.path}/tags/").removesuffix("/")]
+            if request.path.startswith(route) != (token == "organisation"):
+                return json_reply({"message": "not on this route"}, 403 if token == "organisation" else 405)
+            del listed[request.path.strip("/").rpartition("/")[2]]
             return Reply(204)
-        assert request.path == "/v2/namespaces/{}/repositories/{}/tags".format(*target.path.split("/"))
+        assert request.path == route
         start = int(request.query.get("from", [0])[0])
         return json_reply(
             {
@@ -205,6 +209,8 @@ def test_docker_hub_dates_and_deletes_tags_through_its_own_api(graft, hub, targe
         and r.path.split("/")[-1] not in set(nights.values()) - set(listed.values())
         and Reply(403)
     )
+    # It may answer 500 to a deletion that it then finishes by itself.
+    registry.rules.append(lambda r: r.method == "DELETE" and registry.default(r) and Reply(500))
     graft.write("docker/config.json", json.dumps({"auths": {registry.host: {"auth": basic(*TokenAuth.LOGIN)}}}))
     graft.run(
         "prune",
@@ -219,6 +225,7 @@ def test_docker_hub_dates_and_deletes_tags_through_its_own_api(graft, hub, targe
     )
     assert set(listed) == {"stable", "nightly-30"}
     assert [age for age, digest in nights.items() if target.has(digest)] == [30, 40]
+    assert len(registry.seen("DELETE")) == 3
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ TEST_JOB = f"""
     name: {ENVIRONMENT}-twin
     uses: ./.github/workflows/_rocm-test.yml
     needs: [rocm-build, target-determination]
-    with: {{tests-to-include: test_a test_b}}
+    with: {{tests-to-include: test_a test_b, tests-to-exclude: inductor/a inductor/b}}
 """
 
 
@@ -85,6 +85,7 @@ def test_a_jobs_url_ends_in_a_shell_in_what_it_ran(machine, ci):
     assert terminal.ask(
         "echo $BUILD_ENVIRONMENT,$SHA1,$PR_NUMBER,$TESTS_TO_INCLUDE,$PYTORCH_TEST_CUDA_MEM_LEAK_CHECK,$(ulimit -s)"
     ) == (f"{ENVIRONMENT},{ci.head},1234,test_a test_b,1,10240")
+    assert terminal.ask("echo $TESTS_TO_EXCLUDE") == "inductor/a inductor/b"
     assert terminal.ask("cat /opt/conda/lib/*/site-packages/torch/__init__.py") == "the red run's wheel"
     terminal.ask("echo edited > a")
     assert machine.out("repro", url, "--", "cat", "a") == "edited"  # from a second window

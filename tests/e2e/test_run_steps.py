@@ -102,7 +102,7 @@ def test_a_secret_reaches_no_layer_history_cache_or_log(graft, base, target):
         "publish",
         graft.recipe(base.name, {"run": 'echo "url=$TOKEN" > /etc/config', "secrets": ["TOKEN"]}, publish=publish),
         status=1,
-        saying="left the secret TOKEN in /etc/config",
+        saying="would hold the secret TOKEN in /etc/config",
     )
     assert "s3cret" not in failed.stderr and target.tags() == {"latest": digest_of(done)}
     assert not [

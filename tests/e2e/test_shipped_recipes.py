@@ -13,6 +13,7 @@ from helpers.archives import wheel, zip_of
 from helpers.atom import ATOM_TEST, settings
 from helpers.checks import check, give_gpu
 from helpers.downloads import PYTORCH_PREFIX, SERIES
+from helpers.atom import setup_script
 from helpers.git import commit, git
 from helpers.github import stamp
 from helpers.graft import REPOSITORY, digest_of
@@ -123,6 +124,7 @@ def test_aiter_wheel_replaces_the_editable_install(graft, github, s3, atom_dev, 
 @pytest.fixture
 def atom(github):
     repo = github.root / "ROCm/ATOM"
+    commit(repo, {"setup.py": setup_script("atom", "atom")})
     commit(
         repo,
         {"atom/__init__.py": "where = 'first'", "atom/gone/a.py": "", "atom/was_file": "", ".gitignore": "*.log\n"},
@@ -147,6 +149,14 @@ def test_atom_source_takes_a_commit_and_keeps_what_was_built(graft, github, atom
     assert (package / "mesh/target/release/libmesh.so").read_text() == "built" and not (package / "old.py").exists()
     graft.use_empty_store()
     graft.run("verify", target.name)
+
+
+@pytest.mark.parametrize("changed", ["atom/mesh/src/lib.rs", "pyproject.toml"])
+def test_atom_source_stops_when_what_it_cannot_rebuild_has_changed(graft, atom, atom_dev, changed):
+    graft.write(atom / changed, "new")
+    arguments = ["build", "atom-source", *settings(base=atom_dev.name, source=atom)]
+    graft.fails(*arguments, saying=[changed, "--set stale=true"])
+    graft.run(*arguments, "--set", "stale=true")
 
 
 def test_a_recipe_builds_on_what_another_left_in_the_store(graft, atom, atom_dev):

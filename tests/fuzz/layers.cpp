@@ -14,9 +14,9 @@
 #include "layers/files/accounts.hpp"
 #include "layers/index/scan.hpp"
 #include "layers/python/entry_points.hpp"
-#include "layers/python/install.hpp"
+#include "layers/python/environment_editor.hpp"
+#include "layers/python/record.hpp"
 #include "layers/python/requirement.hpp"
-#include "layers/python/uninstall.hpp"
 #include "layers/python/unmet.hpp"
 #include "layers/python/version.hpp"
 #include "support/encoding.hpp"
@@ -105,6 +105,11 @@ public:
         return find_python(view(), {.interpreter = "/env/bin/python3.11", .architecture = "amd64"});
     }
 
+    [[nodiscard]] EnvironmentEditor editor(ChangeSet& changes) const {
+        return {python(), EnvironmentEditor::Removing::OwnFiles, changes, fs::temp_directory_path(),
+                silence()};
+    }
+
 private:
     ChangeSet changes_;
 };
@@ -169,13 +174,21 @@ void zip(const std::string& input) {
     });
     static const PythonImage kImage("p/a.py,,\n");
     ChangeSet changes(kImage.view());
-    install(Wheel::open(file), kImage.python(), {}, changes, silence());
+    const ProvidedModules modules = kImage.editor(changes).install(Wheel::open(file), {});
+    find_hidden_module(modules, module_search_path(kImage.python(), {}, changes.view()),
+                       changes.view());
     write_and_read_back(changes);
 }
 
 void python(const std::string& input) {
-    const std::vector<RecordRow> rows = parse_record(input);
-    require(parse_record(format_record(rows)).size() <= rows.size(), "no field becomes a row");
+    Record record;
+    std::ptrdiff_t rows = 0;
+    for_each_record_row(input, [&](const RecordRow& row) {
+        record.put(row);
+        ++rows;
+    });
+    for_each_record_row(record.str(), [&](const RecordRow& /*row*/) { --rows; });
+    require(rows >= 0, "no field becomes a row");
     const Cut halves = cut(input, "\n");
     accepts([&] { satisfies(halves.before, halves.after); });
     accepts([&] {
@@ -193,10 +206,7 @@ void python(const std::string& input) {
     });
     ChangeSet changes(image.view());
     for (const char* project : {"p", "q", "r"}) {
-        accepts([&] {
-            report_side_effects(uninstall(project, environment, changes), environment,
-                                changes.view(), silence());
-        });
+        accepts([&] { image.editor(changes).uninstall(project); });
     }
     newly_unmet_requirements(environment, changes.view(), image.view());
 }

@@ -52,10 +52,14 @@ TEST_CASE("a requirement's parts are told apart") {
 
 TEST_CASE("RECORD quotes what CSV must") {
     const std::vector<RecordRow> rows{{.path = "\"a\", b\n"}, RecordRow::of("c", "")};
-    const std::string text = format_record(rows);
+    Record record;
+    std::ranges::for_each(rows, [&](const RecordRow& row) { record.put(row); });
+    const std::string text = record.str();
     CHECK(text ==
           "\"\"\"a\"\", b\n\",,\r\nc,sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU,0\r\n");
-    CHECK(parse_record(text + "\n") == rows);
+    std::vector<RecordRow> read;
+    for_each_record_row(text + "\n", [&](const RecordRow& row) { read.push_back(row); });
+    CHECK(read == rows);
 }
 
 TEST_CASE("pip's own scripts are named for the image's Python") {

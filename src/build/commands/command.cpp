@@ -6,7 +6,8 @@
 #include <deque>
 
 #include "build/commands/step_secrets.hpp"
-#include "dockerfile/words.hpp"
+#include "layers/change/leaks.hpp"
+#include "recipe/build_rules.hpp"
 #include "recipe/portable.hpp"
 #include "runtime/idle_container.hpp"
 #include "runtime/root_filesystem.hpp"
@@ -47,7 +48,7 @@ private:
 
 ProcessDefaults settings_of(const RunStep& step, const RunSettings& image) {
     ProcessDefaults settings = ProcessDefaults::of(image);
-    settings.env = overlay_env(settings.env, step.env);
+    settings.env = (step.extends_env ? extend_env : overlay_env)(settings.env, step.env);
     settings.user = step.user.empty() ? image.user : step.user;
     settings.workdir = ImagePath().navigate(image.workdir).navigate(step.workdir).str();
     return settings;
@@ -58,9 +59,10 @@ void execute(const CommandRun& run, const StepSecrets& secrets, IdleContainer& c
     Output output(run.prefix, reporter);
     const auto show = [&](std::string_view line) { output.add(line); };
     std::array<LineSink, 2> lines{LineSink(show), LineSink(show)};
-    std::array<MaskingSink, 2> masked{MaskingSink(secrets.masks(), lines[0]),
-                                      MaskingSink(secrets.masks(), lines[1])};
-    const std::string shown = secrets.masks().mask(join(split_fields(run.step->text), " "));
+    std::array<MaskingSink, 2> masked{MaskingSink(secrets.values().masks(), lines[0]),
+                                      MaskingSink(secrets.values().masks(), lines[1])};
+    const std::string shown =
+        secrets.values().masks().mask(join(split_fields(run.step->text), " "));
     const ProcessExit exit = in_context("cannot run " + shown, [&] {
         return container.run(
             run.step->command, overlay_env(run.step->proxies, secrets.variables()),
@@ -95,7 +97,7 @@ std::string describe_for_cache(const RunStep& step, const RunSettings& image,
         secrets_at_hand.push_back(options.secrets.contains(mount.id) ? mount.id : "");
     }
     // With a single id, owners come out differently.
-    return compact_json({portable_recipe("", {{.action = step}}), secrets_at_hand,
+    return compact_json({kCurrentRules, portable_recipe("", {{.action = step}}), secrets_at_hand,
                          has_network(step, options), settings.user, settings.workdir,
                          ProcessDefaults::of(image).env,
                          options.require_sandbox().has_single_id()});
@@ -124,7 +126,7 @@ LayerMembers run_in_image(const CommandRun& run, const fs::path& directory,
         execute(run, secrets, container, workspace.reporter());
     }
     LayerMembers members = read_upper_directory(upper, run.files);
-    secrets.look_for_leaks(members, workspace.reporter());
+    require_no_secret_in(members, secrets.values(), "remove it from there in the same step");
     return members;
 }
 

@@ -8,23 +8,6 @@
 #include "support/text.hpp"
 
 namespace graft {
-namespace {
-
-/// Shorter text would be found by chance.
-constexpr std::size_t kShortestSought = 8;
-
-bool holds(const Content& content, std::string_view text) {
-    bool found = false;
-    std::string window;
-    CallbackSink search([&](std::string_view bytes) {
-        found = found || contains(window.append(bytes), text);
-        window.erase(0, window.size() - std::min(window.size(), text.size()));
-    });
-    copy_stream(*content.open(), search);
-    return found;
-}
-
-}  // namespace
 
 StepSecrets::Tmpfs::Tmpfs(fs::path path) : path_(std::move(path)) {
     make_directories(path_);
@@ -38,10 +21,15 @@ StepSecrets::Tmpfs::~Tmpfs() {
 
 StepSecrets::StepSecrets(const RunStep& step, const std::map<std::string, std::string>& given,
                          const fs::path& directory, const Sandbox& sandbox, Reporter& reporter)
-    : variables_(secret_variables(step.secrets)), masks_(secrets_named(step.secrets, reporter)) {
+    : variables_(secret_variables(step.secrets)) {
+    warn_of_unset_secrets(step.secrets, reporter);
     for (const auto& [name, value] : variables_) {
-        values_.push_back({.name = name, .text = value});
+        values_.add(name, value);
     }
+    for (const auto& [name, value] : overlay_env(step.proxies, step.env)) {
+        values_.add_logins_in("of the URL in " + name, value);
+    }
+    values_.add_logins_in("of a URL in the command", join(step.command, " "));
     for (const SecretMount& each : step.secret_mounts) {
         if (given.contains(each.id)) {
             mount(each, given.at(each.id), directory, sandbox);
@@ -51,8 +39,7 @@ StepSecrets::StepSecrets(const RunStep& step, const std::map<std::string, std::s
 
 void StepSecrets::mount(const SecretMount& mount, const std::string& value,
                         const fs::path& directory, const Sandbox& sandbox) {
-    masks_.add(value);
-    values_.push_back({.name = mount.id, .text = value, .is_mounted = true});
+    values_.add(mount.id, value);
     if (!mount.variable.empty()) {
         variables_.emplace_back(mount.variable, value);
     }
@@ -69,27 +56,6 @@ void StepSecrets::mount(const SecretMount& mount, const std::string& value,
             "set the owner of the secret", mount.id);
     fs::permissions(file, static_cast<fs::perms>(mount.mode));
     volumes_.push_back({.host = file, .target = *mount.file, .read_only = true});
-}
-
-void StepSecrets::look_for_leaks(const LayerMembers& changes, Reporter& reporter) const {
-    for (const Value& value : values_) {
-        const std::string_view secret = trim(value.text);
-        if (secret.size() < kShortestSought) {
-            continue;
-        }
-        changes([&](std::string_view name, const Entry& entry, const Content* content) {
-            if (!contains(name, secret) && !contains(entry.link_target, secret) &&
-                (content == nullptr || !holds(*content, secret))) {
-                return;
-            }
-            const std::string problem =
-                fmt::format("the command left the secret {} in /{}", value.name, masks_.mask(name));
-            if (!value.is_mounted) {
-                throw Error(ErrorKind::Failed, problem, "remove it from there in the same step");
-            }
-            reporter.warn(problem);
-        });
-    }
 }
 
 }  // namespace graft

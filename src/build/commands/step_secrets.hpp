@@ -2,6 +2,7 @@
 
 #include "recipe/step.hpp"
 #include "runtime/sandbox.hpp"
+#include "support/leak_search.hpp"
 #include "support/masking.hpp"
 #include "support/progress.hpp"
 
@@ -16,19 +17,10 @@ public:
 
     [[nodiscard]] const EnvList& variables() const { return variables_; }
     [[nodiscard]] const std::vector<Volume>& volumes() const { return volumes_; }
-    [[nodiscard]] const Secrets& masks() const { return masks_; }
-
-    /// Throws if the command wrote one of a recipe's secrets into a file. A Dockerfile may do that,
-    /// as Docker lets it, and gets a warning.
-    void look_for_leaks(const LayerMembers& changes, Reporter& reporter) const;
+    /// They include the logins of the URLs that the command is given.
+    [[nodiscard]] const LeakSearch& values() const { return values_; }
 
 private:
-    struct Value {
-        std::string name;
-        std::string text;
-        bool is_mounted = false;
-    };
-
     class Tmpfs : Pinned {
     public:
         explicit Tmpfs(fs::path path);
@@ -43,8 +35,7 @@ private:
 
     EnvList variables_;
     std::vector<Volume> volumes_;
-    Secrets masks_;
-    std::vector<Value> values_;
+    LeakSearch values_;
     std::optional<Tmpfs> tmpfs_;
 };
 

@@ -59,7 +59,7 @@ CellContainer container_for(const SiteRequest& request, const RunSettings& image
                        .hostname = options.hostname.empty() ? "graft" : options.hostname,
                        .host_network = options.network == Network::Host};
     ProcessDefaults settings = settings_for(image, request.container->env, spec);
-    settings.env = overlay_env(settings.env, check.env);
+    settings.env = extend_env(settings.env, check.env);
     settings.workdir = ImagePath().navigate(settings.workdir).navigate(check.workdir).str();
     spec.process = plan_process({}, settings, false, files, sandbox);
 

@@ -6,12 +6,12 @@
 
 #include <csignal>
 
+#include "checks/site/guardian.hpp"
 #include "support/error.hpp"
 #include "support/file.hpp"
 #include "support/text.hpp"
 
 namespace graft {
-namespace {
 
 std::set<pid_t> children_but(const std::set<pid_t>& spared) {
     std::set<pid_t> children;
@@ -27,7 +27,15 @@ std::set<pid_t> children_but(const std::set<pid_t>& spared) {
     return children;
 }
 
-}  // namespace
+void kill_children_but(std::set<pid_t>& spared) {
+    for (auto children = children_but(spared); !children.empty(); children = children_but(spared)) {
+        for (const pid_t child : children) {
+            if (kill(child, SIGKILL) < 0 || (waitpid(child, nullptr, 0) < 0 && errno != ECHILD)) {
+                spared.insert(child);
+            }
+        }
+    }
+}
 
 Descendants::Descendants() : earlier_(children_but({})) {
     checked(prctl(PR_SET_CHILD_SUBREAPER, 1UL), "adopt", "the check's processes");
@@ -51,21 +59,17 @@ pid_t Descendants::start(const Command& command, const std::array<int, 3>& strea
 void Descendants::kill_all() noexcept {
     try {
         const std::scoped_lock lock(mutex_);
-        // Each one's children become ours as it dies.
-        for (auto children = children_but(earlier_); !children.empty();
-             children = children_but(earlier_)) {
-            for (const pid_t child : children) {
-                if (kill(child, SIGKILL) < 0 || waitpid(child, nullptr, 0) < 0) {
-                    earlier_.insert(child);  // another user's, as after sudo
-                }
-            }
-        }
+        kill_children_but(earlier_);
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): nothing more can be done
     }
 }
 
 void Descendants::reap_orphans() {
     const std::scoped_lock lock(mutex_);
+    if (is_guardian_gone()) {  // whoever killed it wants no teardown either
+        kill_children_but(earlier_);
+        _exit(128 + SIGKILL);
+    }
     for (siginfo_t ended{}; waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
                             ended.si_pid != 0 && ended.si_pid != current_;
          ended = {}) {

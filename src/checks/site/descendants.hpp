@@ -9,6 +9,11 @@
 
 namespace graft {
 
+std::set<pid_t> children_but(const std::set<pid_t>& spared);
+/// Kills and reaps this process's children, and theirs as it adopts them. One that it may not kill,
+/// as after sudo, joins `spared`.
+void kill_children_but(std::set<pid_t>& spared);
+
 /// Does for commands outside a container what a container's first process would: it adopts their
 /// orphans, reaps them, and can end them all. Nothing else may start a process while it lives.
 class Descendants : Pinned {

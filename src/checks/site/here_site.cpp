@@ -35,10 +35,10 @@ public:
         const Variables ours = host_environment();
         const std::string start = path_exists(workdir) ? workdir : fs::current_path().string();
         settings_ =
-            ProcessDefaults{.env = overlay_env({ours.begin(), ours.end()}, request.container->env),
+            ProcessDefaults{.env = extend_env({ours.begin(), ours.end()}, request.container->env),
                             .workdir = start}
                 .overridden(request.container->options.process);
-        settings_.env = overlay_env(settings_.env, check.env);
+        settings_.env = extend_env(settings_.env, check.env);
         workdir_ = ImagePath().navigate(settings_.workdir).navigate(check.workdir);
         link(mounts);
         make_directories(workdir_.str());

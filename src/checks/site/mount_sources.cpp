@@ -91,9 +91,8 @@ std::optional<Digest> MountSources::digest_of_copy(const CheckMount& mount) {
         return std::nullopt;
     }
     const Exclusions differs_between_runners({"**/.git", "**/__pycache__"});
-    std::erase_if(files->tree, [&](const SourceFile& file) {
-        return differs_between_runners.excludes(file.path);
-    });
+    files->tree.remove_if(
+        [&](const SourceFile& file) { return differs_between_runners.excludes(file.path); });
     return digest_of(files->tree);
 }
 
@@ -108,7 +107,7 @@ std::optional<fs::path> MountSources::locate(const CheckMount& mount) {
     }
     sources_.add_tree(mount.commit, mount.repository, mount.commit);
     const std::string top = fmt::format("{}{}/", kInputTreePrefix, mount.commit);
-    fs::path path = sources_.locate(top).directory / mount.paths.front();
+    fs::path path = sources_.tree(mount.commit) / mount.paths.front();
     if (!path_exists(path)) {
         return std::nullopt;
     }
@@ -119,8 +118,9 @@ std::optional<fs::path> MountSources::locate(const CheckMount& mount) {
 std::optional<MountSources::Files> MountSources::read(const CheckMount& mount) {
     if (mount.kind == CheckMount::Kind::Shipped) {
         const Content content = Content::of_bytes(std::string(shipped_file(mount.paths.front())));
-        return Files{.tree = {{.entry = {.mode = kExecutableMode}, .content = content}},
-                     .is_single_file = true};
+        Files shipped{.is_single_file = true};
+        shipped.tree.push_back({.entry = {.mode = kExecutableMode}, .content = content});
+        return shipped;
     }
     const auto path = locate(mount);
     if (!path) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/plain_text.hpp"
 #include "support/file.hpp"
 #include "support/text.hpp"
 
@@ -39,9 +40,7 @@ std::string WorkflowCommands::group(std::string_view title) {
 }
 
 std::string WorkflowCommands::note(std::string_view line) {
-    // The runner finds its older form of command anywhere in a line.
-    const bool looks_like_one = trim(line).starts_with("::") || contains(line, "##[");
-    return fmt::format("{}{}\n", looks_like_one ? quote() : open_group(), line);
+    return fmt::format("{}{}\n", looks_like_workflow_command(line) ? quote() : open_group(), line);
 }
 
 std::string WorkflowCommands::warning(std::string_view message) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "registry/transfer.hpp"
 #include "support/cancel.hpp"
 
 namespace graft {
@@ -23,7 +24,7 @@ FloatingTag::FloatingTag(std::string name, TagClaim ours, bool is_recorded, cons
     first_record_ = record_;
 }
 
-bool FloatingTag::settle(const Manifest& ours, bool renews_record) {
+bool FloatingTag::settle(const Image& ours, bool renews_record) {
     constexpr int kMostRounds = 8;
     bool must_write = holder_ != newest_.image;
     const bool has_written = renews_record && holder_ == ours_.image && update_record();
@@ -34,15 +35,13 @@ bool FloatingTag::settle(const Manifest& ours, bool renews_record) {
                 fmt::format("something else is moving the tag '{}' at the same time", name_),
                 "run this again when that has ended");
         }
-        if (must_write) {
-            repository_->put_manifest(newest_.image == ours_.image
-                                          ? ours
-                                          : repository_->manifest({.digest = newest_.image}),
-                                      name_);
+        if (must_write && newest_.image == ours_.image) {
+            put_image(ours, name_, *repository_, workspace_->reporter());
+            workspace_->reporter().note(fmt::format("tagged {}:{}", repository_->name(), name_));
+        } else if (must_write) {
+            repository_->put_manifest(repository_->manifest({.digest = newest_.image}), name_);
             workspace_->reporter().note(
-                newest_.image == ours_.image
-                    ? fmt::format("tagged {}:{}", repository_->name(), name_)
-                    : fmt::format("gave {}:{} back to a newer image", repository_->name(), name_));
+                fmt::format("gave {}:{} back to a newer image", repository_->name(), name_));
         }
         look();
         if (record_ && record_->image != newest_.image) {

@@ -24,9 +24,11 @@ public:
     FloatingTag(std::string name, TagClaim ours, bool is_recorded, const CommitUrls& urls,
                 RepositoryPtr repository, Workspace& workspace);
 
-    /// Returns whether the tag now names our image, whose manifest this is. Otherwise it warns.
-    bool settle(const Manifest& ours, bool renews_record);
+    /// Returns whether the tag now names our image, which this is. Otherwise it warns.
+    bool settle(const Image& ours, bool renews_record);
 
+    /// Before `settle`: whether the tag names our image already.
+    [[nodiscard]] bool is_ours() const { return holder_ == ours_.image; }
     [[nodiscard]] const std::string& name() const { return name_; }
 
 private:

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "publish/tags/floating_tag.hpp"
+#include "publish/tags/publication.hpp"
+#include "registry/transfer.hpp"
 #include "support/cancel.hpp"
 
 namespace graft {
@@ -43,10 +45,9 @@ std::vector<std::string> move_tags(const Image& image, const PendingTags& tags, 
     throw_if_cancelled();
 
     std::vector<std::string> ours = rules.moves_back ? tags.all() : tags.fixed;
+    bool is_new = false;
     for (const std::string& tag : ours) {
-        if (lock || repository->resolve_tag(tag) != image.digest()) {
-            write_tag(image, tag, *repository, workspace.reporter());
-        }
+        is_new = write_tag(image, tag, *repository, workspace.reporter()) || is_new;
     }
     if (rules.moves_back && tags.is_recorded) {
         for (const std::string& tag : tags.floating) {
@@ -56,17 +57,31 @@ std::vector<std::string> move_tags(const Image& image, const PendingTags& tags, 
         }
     }
     for (FloatingTag& tag : contested) {
-        if (tag.settle(image.manifest, rules.renews_records)) {
+        const bool was_ours = tag.is_ours();
+        if (tag.settle(image, rules.renews_records)) {
+            is_new = is_new || !was_ours;
             ours.push_back(tag.name());
         }
+    }
+    if (is_new && tags.is_recorded) {
+        record_publication(image.manifest, ours, *repository, workspace.reporter());
     }
     return ours;
 }
 
-void write_tag(const Image& image, const std::string& tag, Repository& repository,
+bool has_tag_already(const Digest& digest, const std::string& tag, Repository& repository) {
+    return !tag.empty() && std::holds_alternative<InRegistry>(repository.place()) &&
+           repository.resolve_tag(tag) == digest;
+}
+
+bool write_tag(const Image& image, const std::string& tag, Repository& repository,
                Reporter& reporter) {
-    repository.put_manifest(image.manifest, tag);
+    if (has_tag_already(image.digest(), tag, repository)) {
+        return false;
+    }
+    put_image(image, tag, repository, reporter);
     reporter.note(fmt::format("tagged {}:{}", repository.name(), tag));
+    return true;
 }
 
 }  // namespace graft

@@ -24,8 +24,12 @@ struct TagRules {
 std::vector<std::string> move_tags(const Image& image, const PendingTags& tags, TagRules rules,
                                    const RepositoryPtr& repository, Workspace& workspace);
 
-/// Writes one tag, with no rule applied.
-void write_tag(const Image& image, const std::string& tag, Repository& repository,
+/// Whether a registry's tag names the digest. One whose tags are immutable refuses to have even
+/// that written again.
+bool has_tag_already(const Digest& digest, const std::string& tag, Repository& repository);
+
+/// Writes one tag, with no rule applied. Returns false if there was no need.
+bool write_tag(const Image& image, const std::string& tag, Repository& repository,
                Reporter& reporter);
 
 }  // namespace graft

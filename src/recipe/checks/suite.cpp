@@ -18,7 +18,7 @@ std::string Check::cell_label(const std::string& name, const std::string& cell) 
 }
 
 ContainerSettings Check::within(ContainerSettings container) const {
-    container.env = overlay_env(std::move(container.env), env);
+    container.env.insert(container.env.end(), env.begin(), env.end());  // it may extend them
     container.secrets.insert(container.secrets.end(), secrets.begin(), secrets.end());
     container.mounts.insert(container.mounts.end(), mounts.begin(), mounts.end());
     return container;

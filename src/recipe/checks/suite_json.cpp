@@ -17,7 +17,14 @@ constexpr std::array<std::string_view, 4> kMountKinds{"host", "copy", "git", "sh
 Json encode(const EnvList& env) {
     Json json = Json::object();
     for (const auto& [name, value] : env) {
-        json[name] = value;
+        // An object has each name once, and a later value may extend an earlier one.
+        const std::string whole =
+            json.contains(name)
+                ? extend_env({{name, json[name].get<std::string>()}}, {{name, value}})
+                      .front()
+                      .second
+                : value;
+        json[name] = whole;
     }
     return json;
 }

@@ -65,7 +65,8 @@ bool can_be_called(const Value& triggers) {
 
 CiTest test_of(const std::string& id, const Fields& job) {
     CiTest test{.name = plain(job["name"]),
-                .selection = plain(job["with"].any_fields()["tests-to-include"])};
+                .selection = plain(job["with"].any_fields()["tests-to-include"]),
+                .exclusion = plain(job["with"].any_fields()["tests-to-exclude"])};
     test.name = test.name.empty() ? id : test.name;
     std::ranges::transform(job["needs"].items(), std::back_inserter(test.needs), plain);
     return test;

@@ -32,8 +32,9 @@ struct CiTest {
     std::string name;
     /// The ids of the jobs that it waits for.
     std::vector<std::string> needs;
-    /// `tests-to-include`
+    /// `tests-to-include` and `tests-to-exclude`
     std::string selection;
+    std::string exclusion;
 };
 
 struct CiWorkflow {

@@ -50,6 +50,10 @@ public:
         return found->second;
     }
 
+    [[nodiscard]] bool has(const std::string& name) const {
+        return blobs_.contains(ImagePath().navigate(name));
+    }
+
     [[nodiscard]] Descriptor layer(const std::string& name) const {
         Descriptor found = blob(name);
         const std::string magic = InputFile(store_->blobs().path_of(found.digest)).read_at(0, 4);
@@ -109,12 +113,29 @@ const Json& choose(const Json& images, const std::optional<Reference>& name) {
     return images.front();
 }
 
+Manifest choose_in_layout(const Descriptor& index, const Store& store) {
+    std::optional<Manifest> manifest = store.blobs().find_manifest(index.digest);
+    while (manifest && manifest->is_index()) {
+        const auto member = manifest->member_for(Platform::host());
+        manifest = member ? store.blobs().find_manifest(member->digest) : std::nullopt;
+    }
+    if (!manifest) {
+        throw not_an_archive("it does not hold exactly one image for this machine");
+    }
+    return *std::move(manifest);
+}
+
 }  // namespace
 
 Image read_docker_archive(SourcePtr archive, const std::optional<Reference>& name,
                           Workspace& workspace) {
     const Store& store = workspace.store();
     const Members members(*decompress(std::move(archive)), store);
+    if (!name && !members.has("manifest.json") && members.has("index.json")) {
+        // An OCI layout in a tar, which podman can save and a current Docker loads.
+        return load_image(open_local_blobs(store),
+                          choose_in_layout(members.blob("index.json"), store));
+    }
     const std::string listing =
         read_all(*store.blobs().open(members.blob("manifest.json")), kMaxManifestSize);
     const Manifest manifest =

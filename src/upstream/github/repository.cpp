@@ -202,7 +202,8 @@ std::vector<RunArtifact> GitHubRepository::artifacts(std::uint64_t run) {
             const auto id = item.at("id").get<std::uint64_t>();
             PinnedUrl download{
                 .url = url(fmt::format("actions/artifacts/{}/zip", id)),
-                .digest = Digest::try_parse(optional_member<std::string>(item, "digest"))};
+                .digest = Digest::try_parse(optional_member<std::string>(item, "digest")),
+                .name = bare_artifact_name(item.at("name").get<std::string>())};
             if (download.digest) {  // older uploads give the size of their files, not of the zip
                 download.size = item.at("size_in_bytes").get<std::uint64_t>();
             }

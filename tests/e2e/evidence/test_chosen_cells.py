@@ -80,3 +80,19 @@ def test_a_named_model_of_another_kind_does_not_drop_out_in_silence(graft):
     graft.fails(
         "matrix", graft.recipe("scratch", checks=[cell]), saying="the prefix 'b' has no cell of this bench_kind"
     )
+
+
+def test_results_of_a_large_suite_list_its_cells_apart_and_a_lost_one_still_shows(graft, base, target):
+    cell = {"name": "c", "run": "true", "matrix": [{"id": str(n)} for n in range(60)]}
+    graft.run("publish", graft.recipe(base.name, checks=[cell], publish={"to": target.name}), "--stage")
+    jobs = ids(json.loads(graft.out("matrix", "graft-results/stage.json"))["include"])
+    for number, job in enumerate(jobs):
+        graft.run("check", "graft-results/stage.json", "--here", "--cell", job, "--results", f"night/{number}")
+    result = json.loads((graft.directory / "night/7/result.json").read_text())
+    assert (len(result["checks"]), len(result["whole_suite"]), result["counts"]["skipped"]) == (1, 60, 59)
+    graft.run("report", "night")
+    graft.run("promote", "graft-results/stage.json", "night")
+    for name in ("result.json", "junit.xml"):
+        (graft.directory / "night/7" / name).unlink()
+    assert graft.run("report", "night", status=3).stdout.count("no result has it") == 1
+    graft.run("promote", "graft-results/stage.json", "night", status=3)

@@ -37,6 +37,10 @@ def add_programs(root, *programs):
             shutil.copy(path, root / path[1:])
 
 
+def setup_script(project, package):
+    return f"import setuptools\nsetuptools.setup(name='{project}', version='1', packages=['{package}'])"
+
+
 def make_atom_dev(python_root, directory):
     """Real pip has installed aiter and ATOM as editable."""
     debian = Python(python_root, "/usr/bin/python3", "").copy(directory)
@@ -50,8 +54,7 @@ def make_atom_dev(python_root, directory):
                 f"{package}/__init__.py": "where = 'base'",
                 f"{package}/old.py": "",
                 f"{package}/mesh/target/release/libmesh.so": "built",
-                "setup.py": f"import setuptools\nsetuptools.setup(name='{project}', "
-                f"version='1', packages=['{package}'])",
+                "setup.py": setup_script(project, package),
             },
         )
         venv.run(

@@ -37,6 +37,9 @@ JUNIT_PRODUCERS = VirtualEnvironment(
     "unittest-xml-reporting==3.2.0",
 )
 
+SETUPTOOLS_SCM = VirtualEnvironment("setuptools-scm==8.1.0")
+
+CURRENT_RUNC = DebianPackages("runc", release="unstable")
 DOCKER = DebianPackages("docker.io", "containerd")
 SLURM = DebianPackages(
     "slurmctld",
@@ -62,6 +65,7 @@ TRIXIE_WITH_APPARMOR = DebianSystem("apparmor", "ca-certificates", "git", "runc"
 # Neither Debian nor PyPI has these from their makers.
 CONDA_PYTHON = CondaEnvironment(f"python={SERIES}", "pip", destination="/opt/conda")
 PYTORCH_CONDA_PYTHON = CondaEnvironment(f"python={SERIES}", "pip", destination=PYTORCH_PREFIX)
+FREE_THREADED_PYTHON = CondaEnvironment("python-freethreading=3.13", destination="/opt/conda")
 HIP_6 = CondaEnvironment("hip-runtime-amd=6.3.3")
 GLIBC_2_28 = CondaEnvironment(f"{SYSROOT}=2.28")
 OLDEST_LIBRARIES = CondaEnvironment(f"{SYSROOT}=2.34", "libstdcxx-ng=12", "libgcc-ng=12", "openssl=3.0")
@@ -74,9 +78,10 @@ BOOKWORM_WITH_ONLY_GIT = DebianSystem("ca-certificates", "git", release="bookwor
 
 def fetch_all():
     wanted = [OLD_WHEELS, NEW_WHEELS, SETUPTOOLS, NVRTC, VALIDATORS, DOCKER, SLURM, SUPPLY_CHAIN, SECOND_REGISTRY]
-    wanted += [JUNIT_PRODUCERS, BOOKWORM, TRIXIE, TRIXIE_WITH_APPARMOR]
+    wanted += [JUNIT_PRODUCERS, SETUPTOOLS_SCM, CURRENT_RUNC, BOOKWORM, TRIXIE, TRIXIE_WITH_APPARMOR]
     if shutil.which("micromamba"):
-        wanted += [CONDA_PYTHON, PYTORCH_CONDA_PYTHON, HIP_6, GLIBC_2_28, OLDEST_LIBRARIES, ACTIONLINT]
+        wanted += [CONDA_PYTHON, PYTORCH_CONDA_PYTHON, FREE_THREADED_PYTHON]
+        wanted += [HIP_6, GLIBC_2_28, OLDEST_LIBRARIES, ACTIONLINT]
     for download in wanted:
         download.directory()
 

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 
-from helpers.registry import basic
+from helpers.registry import ACCEPT, basic
 from helpers.server import Proxy, Reply, Request, TokenAuth
 
 MIB = 1 << 20
@@ -81,30 +81,41 @@ class DockerHub(Hosted):
 
 
 class Ghcr(Hosted):
-    """Tokens, and no chunk over 4 MiB."""
+    """Tokens, no chunk over 4 MiB, no deletion, and a web page in place of an upload's status."""
 
     def __init__(self, registry):
         super().__init__(registry)
         self.auth = TokenAuth(self)
         self.rules += [
             lambda r: "Content-Range" in r.headers and len(r.body) > 4 * MIB and refusal(416, "RANGE_INVALID"),
-            Resumable(self),
+            lambda r: r.method == "DELETE" and refusal(405, "UNSUPPORTED"),
+            lambda r: r.method == "GET"
+            and "/blobs/uploads/" in r.path
+            and Reply(303, {"Location": f"http://{self.storage.host}/web/page"}),
         ]
+        self.storage.rules.append(lambda r: r.path == "/web/page" and Reply(429))
 
 
 class Ecr(Hosted):
-    """A password for each request, no mounts, 201 for a PATCH, and no second body for an upload."""
+    """A password for each request, 403 for an expired one, no mounts, 201 for a PATCH, and one body an upload."""
 
     login = ("AWS", "twelve-hours-long")
 
     def __init__(self, registry):
         super().__init__(registry)
         self.used = set()
-        self.rules.insert(
-            0,
-            lambda r: r.headers.get("Authorization") != "Basic " + basic(*self.login)
-            and Reply(401, {"WWW-Authenticate": 'Basic realm="ecr"'}),
-        )
+        self.expired = set()
+        self.rules.insert(0, self.authenticate)
+
+    def authenticate(self, request):
+        offered = request.headers.get("Authorization")
+        if offered in self.expired:
+            return refusal(403, "DENIED", "Your authorization token has expired. Reauthenticate and try again.")
+        return offered != "Basic " + basic(*self.login) and Reply(401, {"WWW-Authenticate": 'Basic realm="ecr"'})
+
+    def renew_password(self):
+        self.expired.add("Basic " + basic(*self.login))
+        self.login = ("AWS", self.login[1] + "-again")
 
     def default(self, request):
         if "mount" in request.query:
@@ -116,6 +127,22 @@ class Ecr(Hosted):
         reply = super().default(request)
         reply.status = 201 if request.method == "PATCH" and reply.status == 202 else reply.status
         return reply
+
+
+class Quay(Hosted):
+    """Tokens for no action but pull and push, which let one delete too, and tags that may be immutable."""
+
+    def __init__(self, registry, immutable=()):
+        super().__init__(registry)
+        self.auth = TokenAuth(self)
+        self.rules.insert(0, lambda r: r.path == "/token" and "delete" in str(r.query) and refusal(400, "INVALID"))
+        self.immutable = immutable
+
+    def default(self, request):
+        is_immutable = request.method == "PUT" and request.path.rpartition("/manifests/")[2] in self.immutable
+        if is_immutable and super().default(Request("HEAD", request.path, {"Accept": ACCEPT}, b"")).status == 200:
+            return refusal(409, "TAG_IMMUTABLE")
+        return super().default(request)
 
 
 PROFILES = {"plain": Proxy, "docker-hub": DockerHub, "ghcr": Ghcr, "ecr": Ecr}

@@ -179,9 +179,9 @@ class Repository:
         return {name: sha256(self.raw_manifest(name)) for name in names}
 
     def tags(self):
-        """Without those of shared indexes and referrers."""
+        """Without those of shared indexes, stages and referrers."""
         return {
             name: digest
             for name, digest in self.all_tags().items()
-            if not re.fullmatch(r"graft-index-.*|sha256-\w+", name)
+            if not re.fullmatch(r"graft-(index|stage)-.*|sha256-\w+", name)
         }

@@ -10,6 +10,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--second-registry", action="store_true", help="use go-containerregistry's in place of distribution"
     )
+    parser.addoption("--current-runc", action="store_true", help="use Debian unstable's runc in place of the system's")
 
 
 def pytest_collection_modifyitems(config, items):

@@ -179,6 +179,7 @@ def test_doctor_waits_for_nobody_and_touches_no_store_that_is_in_use(graft, base
 
 
 def test_what_is_not_grafts_is_never_cleared(graft, base):
+    graft.run("images")
     theirs = [graft.write(graft.store / area / "theirs/file", "") for area in ("containers", "bundles", "tmp")]
     for command in (["run", "--rm", base.name, "true"], ["gc", "--all"], ["doctor", "--store"]):
         graft.run(*command)

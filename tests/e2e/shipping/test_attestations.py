@@ -69,6 +69,7 @@ def documents(repository, digest):
     found = [
         (each["artifactType"], json.loads(repository.blob(repository.manifest(each["digest"])["layers"][0])))
         for each in listed
+        if each["artifactType"] != "application/vnd.graft.publication.v1+json"
     ]
     assert len(dict(found)) == len(found)
     return dict(found)

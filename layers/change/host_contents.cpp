@@ -1,0 +1,36 @@
+#include "layers/change/host_contents.hpp"
+
+#include "support/digest.hpp"
+#include "support/encoding.hpp"
+#include "support/parallel.hpp"
+
+namespace graft {
+
+Content HostContents::add(const fs::path& file, std::uint64_t size) {
+    std::string_view name = file.native();
+    const std::string_view directory = take_front(name, name.rfind('/') + 1);
+    const bool is_as_last = !files_.empty() && files_.back().directory == directory;
+    files_.push_back({.directory = is_as_last ? files_.back().directory : names_.keep(directory),
+                      .name = names_.keep(name)});
+    return {.size = size, .origin = shared_from_this(), .key = files_.size() - 1};
+}
+
+void HostContents::hash_all() {
+    parallel_for(files_.size(), cpu_count(), [&](std::size_t i) {
+        File& file = files_[i];
+        std::ranges::copy(Digest::of(*InputFile(file.path()).open()).raw(), file.digest.begin());
+    });
+}
+
+std::string HostContents::identity(const Content& content) const {
+    const auto& digest = files_[content.key].digest;
+    return to_hex({digest.data(), digest.size()});
+}
+
+SourcePtr HostContents::open(const Content& content) const {
+    const std::string path = files_[content.key].path();
+    return verified(InputFile(path).open(), Digest::parse("sha256:" + identity(content)),
+                    content.size, path, "it changed during the build; run the command again");
+}
+
+}  // namespace graft

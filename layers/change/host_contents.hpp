@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <deque>
+
+#include "layers/change/content.hpp"
+#include "support/file.hpp"
+#include "support/text_arena.hpp"
+
+namespace graft {
+
+/// Files of the host, as contents. Each must still have the same size and digest when it is read.
+/// It must be owned by a `shared_ptr`.
+class HostContents final : public ContentOrigin, public std::enable_shared_from_this<HostContents> {
+public:
+    /// The content can be used once `hash_all` has been called.
+    Content add(const fs::path& file, std::uint64_t size);
+    /// Hashes the files side by side.
+    void hash_all();
+
+    [[nodiscard]] std::string identity(const Content& content) const override;
+    [[nodiscard]] SourcePtr open(const Content& content) const override;
+
+private:
+    struct File {
+        /// With its final slash.
+        std::string_view directory;
+        std::string_view name;
+        std::array<char, 32> digest{};
+
+        [[nodiscard]] std::string path() const { return std::string(directory).append(name); }
+    };
+
+    TextArena names_;
+    std::deque<File> files_;
+};
+
+}  // namespace graft

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "layers/change/change_set.hpp"
+#include "support/leak_search.hpp"
+
+namespace graft {
+
+/// Throws if a member's content, name, link target or attributes hold one of the secrets. `hint`
+/// says what to do about it.
+void require_no_secret_in(const LayerMembers& members, const LeakSearch& secrets,
+                          const std::string& hint);
+
+}  // namespace graft

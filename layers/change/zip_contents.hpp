@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+
+#include "layers/archive/zip_directory.hpp"
+#include "layers/change/content.hpp"
+#include "layers/change/pinned_file.hpp"
+
+namespace graft {
+
+/// The entries of a zip, as contents. It must be owned by a `shared_ptr`.
+class ZipContents final : public ContentOrigin, public std::enable_shared_from_this<ZipContents> {
+public:
+    explicit ZipContents(const PinnedFile& zip)
+        : members_(zip.file, zip.name), digest_(zip.digest) {}
+
+    void for_each(const std::function<void(const ZipMember&, const Content&)>& visit) const;
+
+    [[nodiscard]] std::string identity(const Content& content) const override;
+    [[nodiscard]] SourcePtr open(const Content& content) const override {
+        return members_[content.key].open();
+    }
+    [[nodiscard]] std::optional<ZipMember> zipped(const Content& content) const override {
+        return members_[content.key];
+    }
+
+private:
+    ZipDirectory members_;
+    Digest digest_;
+};
+
+}  // namespace graft

@@ -1,0 +1,77 @@
+#include "build/python_changes.hpp"
+
+#include <fmt/format.h>
+
+#include "layers/files/accounts.hpp"
+#include "layers/python/unmet.hpp"
+#include "support/error.hpp"
+
+namespace graft {
+namespace {
+
+bool is_untouched(const ImagePath& file, const MergedView& before, const MergedView& after) {
+    return before.lstat(file) && before.origin(file).layer == after.origin(file).layer;
+}
+
+Error hidden_wheel(const ProvidedModules& wheel, const HiddenModule& module, std::string_view when,
+                   std::string hint) {
+    return {ErrorKind::BadInput,
+            fmt::format("the wheel of {} is hidden: {}'import {}' finds {} first", wheel.project,
+                        when, module.name, module.hidden_by.str()),
+            std::move(hint)};
+}
+
+}  // namespace
+
+void PythonChanges::warn_of_unmet_requirements(const MergedView& before, const MergedView& after,
+                                               Reporter& reporter) const {
+    for (const auto& [interpreter, python] : pythons_) {
+        for (const std::string& unmet : newly_unmet_requirements(python, before, after)) {
+            reporter.warn(unmet);
+        }
+    }
+}
+
+void PythonChanges::require_wheels_found(const MergedView& before, const MergedView& after,
+                                         const RunSettings& image) const {
+    PythonStart start{.workdir = ImagePath().navigate(image.workdir)};
+    for (const auto& [name, value] : image.env) {
+        start.variables[name] = value;
+    }
+    start.home = start.variables.try_emplace("HOME", home_in(after, image)).first->second;
+    std::map<ImagePath, std::vector<ImagePath>> paths;
+    for (const auto& [interpreter, python] : pythons_) {
+        paths[interpreter] = module_search_path(python, start, after);
+    }
+    for (const ProvidedModules& wheel : wheels_) {
+        std::vector<ImagePath> path = paths[wheel.python.interpreter];
+        if (const auto hidden = find_hidden_module(wheel, path, after)) {
+            throw hidden_wheel(
+                wheel, *hidden, "",
+                "clear that copy with a 'remove' step, or take its directory off PYTHONPATH with a 'config' step");
+        }
+        // `python -c` and `python -m` look in the working directory first. What the build itself
+        // put there is meant to be there.
+        path.insert(path.begin(), start.workdir);
+        if (const auto hidden = find_hidden_module(wheel, path, after);
+            hidden && start.variables["PYTHONSAFEPATH"].empty() &&
+            is_untouched(hidden->hidden_by, before, after)) {
+            throw hidden_wheel(
+                wheel, *hidden, "in the image's working directory, ",
+                "clear that copy with a 'remove' step, or choose another 'workdir' in 'config'");
+        }
+    }
+}
+
+std::string home_in(const MergedView& files, const RunSettings& image) {
+    try {
+        return resolve_account(AccountFiles::in(files), image.user).home;
+    } catch (const Error& error) {
+        if (error.kind() != ErrorKind::BadInput) {
+            throw;
+        }
+        return {};
+    }
+}
+
+}  // namespace graft

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+
+#include "layers/python/hiding.hpp"
+#include "registry/image_config.hpp"
+#include "support/progress.hpp"
+
+namespace graft {
+
+/// What a stage's steps did to the image's Pythons. It is judged after the last step, since a later
+/// one may bring what an earlier one needs, or remove what is in its way.
+class PythonChanges {
+public:
+    void note(const PythonEnvironment& python) { pythons_.try_emplace(python.interpreter, python); }
+    void note(ProvidedModules wheel) { wheels_.push_back(std::move(wheel)); }
+
+    [[nodiscard]] bool empty() const { return pythons_.empty(); }
+    void warn_of_unmet_requirements(const MergedView& before, const MergedView& after,
+                                    Reporter& reporter) const;
+    /// Throws if Python would import something else in a wheel's place.
+    void require_wheels_found(const MergedView& before, const MergedView& after,
+                              const RunSettings& image) const;
+
+private:
+    /// By interpreter.
+    std::map<ImagePath, PythonEnvironment> pythons_;
+    std::vector<ProvidedModules> wheels_;
+};
+
+/// The home directory of the image's user. Empty if there is no such user, as a later step may add
+/// it.
+std::string home_in(const MergedView& files, const RunSettings& image);
+
+}  // namespace graft

@@ -1,0 +1,104 @@
+#include "checks/masked_settings.hpp"
+
+#include <functional>
+
+#include "runtime/process_spec.hpp"
+#include "support/secret_text.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+/// Gets a text that it may change, and the name of its variable if it is the value of one.
+using TextVisitor = std::function<void(std::string_view name, std::string& text)>;
+
+void visit_texts(EnvList& env, const TextVisitor& visit) {
+    for (auto& [name, value] : env) {
+        visit(name, value);
+    }
+}
+
+void visit_texts(Check& check, const TextVisitor& visit) {
+    const auto visit_command = [&](CheckCommand& command) {
+        visit_texts(command.env, visit);
+        for (std::string& argument : command.arguments) {
+            visit("", argument);
+        }
+    };
+    visit_texts(check.env, visit);
+    visit_texts(check.profile_env, visit);
+    std::ranges::for_each(check.setup, visit_command);
+    visit_command(check.run);
+    std::ranges::for_each(check.teardown, visit_command);
+}
+
+void visit_texts(ContainerSettings& container, const TextVisitor& visit) {
+    visit_texts(container.env, visit);
+    for (std::string& flag : container.flags) {
+        for (const std::string& assignment : container.options.process.env) {
+            const Cut parts = cut(assignment, "=");
+            if (parts.found && flag.ends_with(assignment)) {
+                std::string value(parts.after);
+                visit(parts.before, value);
+                flag.replace(flag.size() - parts.after.size(), parts.after.size(), value);
+            }
+        }
+    }
+}
+
+template <typename Settings>
+Settings with_masks(Settings settings, const Secrets& secrets) {
+    visit_texts(settings, [&](std::string_view name, std::string& text) {
+        text = !name.empty() && looks_secret(name, text) ? std::string(kMask)
+                                                         : secrets.mask(mask_url_secrets(text));
+    });
+    return settings;
+}
+
+}  // namespace
+
+Check masked(Check check, const Secrets& secrets) {
+    return with_masks(std::move(check), secrets);
+}
+
+ContainerSettings masked(ContainerSettings container, const Secrets& secrets) {
+    return with_masks(std::move(container), secrets);
+}
+
+void add_undeclared_secrets(const Suite& suite, Secrets& secrets) {
+    std::set<std::string> found;
+    const TextVisitor add = [&](std::string_view name, std::string& text) {
+        if (!name.empty() && looks_secret(name, text)) {
+            found.insert(text);
+        }
+        for (const UrlSecret& each : find_url_secrets(text)) {
+            found.emplace(each.secret.size() < kShortestSecret ? each.login : each.secret);
+        }
+    };
+    ContainerSettings container = suite.container;
+    visit_texts(container, add);
+    EnvList from_host = ProcessDefaults().overridden(container.options.process).env;
+    visit_texts(from_host, add);
+    for (Check check : suite.checks) {
+        visit_texts(check, add);
+    }
+    for (const std::string& secret : found) {
+        secrets.add(secret.size() < kShortestSecret ? "" : secret);
+    }
+}
+
+bool lacks_a_secret(const Check& check, const ContainerSettings& container) {
+    bool lacks = false;
+    const TextVisitor look = [&](std::string_view name, std::string& text) {
+        const auto is_masked = [](const UrlSecret& each) { return each.secret == kMask; };
+        lacks = lacks || (!name.empty() && text == kMask) || contains(text, "://***@") ||
+                std::ranges::any_of(find_url_secrets(text), is_masked);
+    };
+    Check cell = check;
+    ContainerSettings settings = container;
+    visit_texts(cell, look);
+    visit_texts(settings, look);
+    return lacks;
+}
+
+}  // namespace graft

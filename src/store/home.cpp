@@ -1,0 +1,88 @@
+#include "store/home.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include "support/atomic_file.hpp"
+#include "support/error.hpp"
+#include "support/leftovers.hpp"
+#include "support/text.hpp"
+
+namespace graft {
+namespace {
+
+constexpr std::string_view kStoreFormat = "1";
+constexpr std::array kDirectories{"blobs",   "bundles",  "containers", "fetched",
+                                  "files",   "floating", "indexes",    "layers",
+                                  "reserve", "tmp",      "trees"};
+
+bool is_in_an_empty_directory(const std::string& name) {
+    return name == "lost+found" || is_temporary(name);
+}
+
+bool is_of_a_store(const std::string& name) {
+    return is_in_an_empty_directory(name) || std::ranges::count(kDirectories, name) > 0 ||
+           is_one_of(name, {"claims", "format", "images.json", "lease"});
+}
+
+void close_to_others(const fs::path& directory) {
+    const auto mode = static_cast<mode_t>(fs::status(directory).permissions());
+    if ((mode & (S_IRWXG | S_IRWXO)) != 0 && chmod(directory.c_str(), mode & S_IRWXU) < 0) {
+        throw Error(
+            ErrorKind::BadInput,
+            fmt::format(
+                "cannot close {} to other users, who could read every image and secret in it",
+                directory.native()),
+            "set GRAFT_HOME to a directory that you own");
+    }
+}
+
+void require_store_or_nothing(const fs::path& home, const std::vector<std::string>& names,
+                              const std::optional<std::string>& format) {
+    if (format && trim(*format) != kStoreFormat) {
+        throw Error(ErrorKind::Failed,
+                    fmt::format("{} has format {}, and this graft knows format {}", home.native(),
+                                trim(*format), kStoreFormat),
+                    "use a newer graft, or set GRAFT_HOME to another directory");
+    }
+    if (!format && !std::ranges::all_of(names, is_in_an_empty_directory)) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("{} is no store, and has other files: {}", home.native(),
+                                list_briefly(names)),
+                    "set GRAFT_HOME to a directory that is new or empty");
+    }
+}
+
+}  // namespace
+
+fs::path prepare_home(const fs::path& home) {
+    return in_context("opening the store (GRAFT_HOME)", [&] {
+        make_directories(home);
+        // In this order, since another process writes the format before anything else.
+        const std::vector<std::string> names = list_directory(home);
+        const auto format = read_file_if_present(home / "format");
+        require_store_or_nothing(home, names, format);
+        if (std::ranges::all_of(names, is_of_a_store)) {
+            close_to_others(home);
+        } else {  // the directory is not the store's alone, so it keeps its mode
+            for (const char* name : kDirectories) {
+                make_directories(home / name);
+                close_to_others(home / name);
+            }
+        }
+        if (!format) {
+            replace_file(home / "format", fmt::format("{}\n", kStoreFormat), Durability::Synced);
+        }
+        make_directories(home / "blobs" / "sha256");
+        make_directories(home / "tmp");
+        return fs::absolute(home);
+    });
+}
+
+std::optional<Digest> digest_of_entry(const fs::path& entry) {
+    return is_one_of(entry.extension().native(), {"", ".partial", ".shared"})
+               ? Digest::try_parse_hex(entry.stem().native())
+               : std::nullopt;
+}
+
+}  // namespace graft
