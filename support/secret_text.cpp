@@ -67,6 +67,10 @@ bool looks_secret(std::string_view name, std::string_view value) {
     return is_token || (!is_setting && has_secret_name(name));
 }
 
+bool is_surely_secret(std::string_view name, std::string_view value) {
+    return value.size() >= 2 * kShortestSecret && looks_secret(name, value);
+}
+
 std::vector<UrlSecret> find_url_secrets(std::string_view text) {
     std::vector<UrlSecret> found;
     for (Cut scheme = cut(text, "://"); scheme.found; scheme = cut(text, "://")) {

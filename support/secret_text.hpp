@@ -16,6 +16,9 @@ inline constexpr std::string_view kMask = "***";
 /// Whether a variable holds a secret, going by a name such as HF_TOKEN or a value such as
 /// "ghp_...".
 bool looks_secret(std::string_view name, std::string_view value);
+/// The same, where being wrong would stop a job. It passes over a short value, such as the "dummy"
+/// that tests give as an API key.
+bool is_surely_secret(std::string_view name, std::string_view value);
 
 /// A password, a token in a user's place, or a signature in a query. Both views are of the text
 /// that was searched.

@@ -20,6 +20,12 @@ UnixMilliseconds now_in_milliseconds() {
     return duration_cast<milliseconds>(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
+UnixTime boot_time() {
+    timespec uptime{};
+    clock_gettime(CLOCK_BOOTTIME, &uptime);
+    return now() - uptime.tv_sec;
+}
+
 std::string format_time(UnixTime time, const char* format) {
     std::tm fields{};
     gmtime_r(&time, &fields);

@@ -15,6 +15,8 @@ using UnixMilliseconds = std::int64_t;
 
 UnixTime now();
 UnixMilliseconds now_in_milliseconds();
+/// When the host started.
+UnixTime boot_time();
 /// `format` is strftime's; the time zone is UTC.
 std::string format_time(UnixTime time, const char* format);
 std::string to_rfc3339(UnixTime time);

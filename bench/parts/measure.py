@@ -9,7 +9,16 @@ import select
 import subprocess
 import sys
 import time
+from dataclasses import dataclass
 from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu: float
+    memory: float  # in MB
+    status: int
 
 
 def high_water_mark(pid: int) -> float:
@@ -17,20 +26,23 @@ def high_water_mark(pid: int) -> float:
     return int(found[1]) * 1024 / 1e6 if found else 0
 
 
-def main(name: str, log: str, *command: str) -> int:
+def measure(log: str, *command: str) -> Cost:
     started = time.monotonic()
     peak = 0.0
     with open(log, "wb") as output:
         process = subprocess.Popen(command, stdout=output, stderr=output)
     ended = os.pidfd_open(process.pid)
-    while not select.select([ended], [], [], 0.05)[0]:
+    while not select.select([ended], [], [], 0.01)[0]:
         peak = max(peak, high_water_mark(process.pid))
     seconds = time.monotonic() - started
-    times = os.wait4(process.pid, 0)
-    print(f"{name}\t{seconds:.2f}")
-    print(f"{name}.cpu\t{times[2].ru_utime + times[2].ru_stime:.2f}")
-    print(f"{name}.memory\t{peak:.0f}")
-    return os.waitstatus_to_exitcode(times[1])
+    _, status, usage = os.wait4(process.pid, 0)
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, peak, os.waitstatus_to_exitcode(status))
+
+
+def main(name: str, log: str, *command: str) -> int:
+    cost = measure(log, *command)
+    print(f"{name}\t{cost.seconds:.2f}\n{name}.cpu\t{cost.cpu:.2f}\n{name}.memory\t{cost.memory:.0f}")
+    return cost.status
 
 
 if __name__ == "__main__":

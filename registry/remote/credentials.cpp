@@ -116,9 +116,8 @@ auto with_docker_config(const Use& use) {
     const fs::path path = docker_config_path();
     const std::string text = path_exists(path) ? read_text_file(path) : "";
     try {
-        Json config;
-        std::istringstream(trim(text).empty() ? "{}" : text) >>
-            config;  // Docker ignores what follows
+        Json config;  // read as a stream, since Docker ignores what follows it
+        std::istringstream(trim(text).empty() ? "{}" : text) >> config;
         return use(config);
     } catch (const Json::exception& cause) {
         throw malformed_json(cause, path.native(), ErrorKind::BadInput);

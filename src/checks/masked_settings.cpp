@@ -5,6 +5,8 @@
 #include "runtime/process_spec.hpp"
 #include "support/secret_text.hpp"
 #include "support/text.hpp"
+#include "support/error.hpp"
+#include <fmt/core.h>
 
 namespace graft {
 namespace {
@@ -84,6 +86,25 @@ void add_undeclared_secrets(const Suite& suite, Secrets& secrets) {
     }
     for (const std::string& secret : found) {
         secrets.add(secret.size() < kShortestSecret ? "" : secret);
+    }
+}
+
+void require_no_secret_in(const Suite& suite) {
+    const TextVisitor refuse = [](std::string_view name, std::string& text) {
+        const auto is_real = [](const UrlSecret& each) {
+            return each.is_http && each.secret.size() >= kShortestSecret;
+        };
+        if (is_surely_secret(name, text) || std::ranges::any_of(find_url_secrets(text), is_real)) {
+            throw Error(ErrorKind::BadInput,
+                        fmt::format("the stage would hold the secret in {}",
+                                    name.empty() ? "a command" : name),
+                        "set it as a variable on the runners, and name that under 'secrets'");
+        }
+    };
+    ContainerSettings container = suite.container;
+    visit_texts(container, refuse);
+    for (Check check : suite.checks) {
+        in_context("the check " + check.label(), [&] { visit_texts(check, refuse); });
     }
 }
 

@@ -15,6 +15,10 @@ ContainerSettings masked(ContainerSettings container, const Secrets& secrets);
 /// hidden wherever they turn up.
 void add_undeclared_secrets(const Suite& suite, Secrets& secrets);
 
+/// Throws if the settings hold a password or a token. A stage must have them whole, and travels as
+/// a CI artifact.
+void require_no_secret_in(const Suite& suite);
+
 /// Whether a result has lost a value that the check needs in order to run.
 bool lacks_a_secret(const Check& check, const ContainerSettings& container);
 

@@ -63,18 +63,6 @@ Rows plan_as_rows(const PinnedRecipe& pinned, const Suite& suite) {
     return rows;
 }
 
-void warn_of_weak_pins(const Lock& lock, Console& console) {
-    for (const LockedStep& step : lock.steps) {
-        for (const Pin& pin : step.pins) {
-            if (const auto* url = std::get_if<LockedUrl>(&pin);
-                url != nullptr && url->etag.empty() && !url->digest) {
-                console.warn(fmt::format(
-                    "{} is pinned by its size at most; a 'url' input takes a sha256", url->url));
-            }
-        }
-    }
-}
-
 }  // namespace
 
 ExitStatus resolve_command(const Arguments& arguments, Console& console) {
@@ -83,12 +71,12 @@ ExitStatus resolve_command(const Arguments& arguments, Console& console) {
         throw Error(ErrorKind::BadInput, "-o names the recipe itself",
                     "name a new file, such as recipe.lock.json");
     }
+    request.options.is_for_later = true;
     Workspace workspace(Store::default_home(), console);
     const PinnedRecipe pinned = resolve_recipe(request.file, request.options, workspace);
     request.options.lock = pinned.lock;
     const Suite suite = resolve_suite(request.file, request.options, workspace);
     if (const fs::path file = arguments.lock_output; !file.empty()) {
-        warn_of_weak_pins(pinned.lock, console);
         in_context("writing the lock", [&] {
             replace_file(fs::absolute(file), pinned.lock.pretty(), Durability::Synced);
         });

@@ -17,8 +17,8 @@ void displace_tag(const std::string& tag, Repository& repository, const RemoteTa
     const std::string bytes = compact_json({{"comment", "graft prune " + random_hex(16)}});
     const Descriptor config = Descriptor::of(media_type::kOciConfig, bytes);
     const Manifest decoy = Manifest::make(media_type::kOciManifest, config, {});
-    tags.delete_manifest(
-        decoy.digest());  // a registry that never deletes says so before it is left with one
+    // A registry that never deletes says so before it is left with a decoy.
+    tags.delete_manifest(decoy.digest());
     repository.put_blob(config, string_opener(bytes));
     // A trial without the tag, so that it is never stranded on a manifest that cannot be deleted.
     for (const std::string& name : {std::string(), tag}) {

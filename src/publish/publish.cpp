@@ -88,6 +88,7 @@ public:
     }
 
     Staging stage() {
+        require_no_secret_in(suite_);
         destination_->prove_writable();
         const BuiltImage built = obtain(std::nullopt);
         const Image& image = built.image;

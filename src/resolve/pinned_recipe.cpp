@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "recipe/portable.hpp"
+#include "support/secret_text.hpp"
 
 namespace graft {
 namespace {
@@ -31,6 +32,15 @@ std::string carried_git_url(const std::string& url) {
     return parsed.is_local() ? std::string(kLocalSource) : parsed.redacted();
 }
 
+/// A digest stands for each, since it may be what tells two builds apart.
+void withhold_secrets(EnvList& env) {
+    for (auto& [name, value] : env) {
+        if (looks_secret(name, value)) {
+            value = fmt::format("{} {}", kMask, Digest::of(value).brief());
+        }
+    }
+}
+
 }  // namespace
 
 bool PinnedStage::runs_commands() const {
@@ -50,9 +60,12 @@ bool PinnedRecipe::runs_commands() const {
 std::string carried_recipe(const PinnedRecipe& pinned) {
     std::vector<Step> steps;
     for (const auto& [step, sources] : pinned.steps()) {
-        if (auto* git = std::get_if<GitStep>(&steps.emplace_back(step).action)) {
+        Step::Action& action = steps.emplace_back(step).action;
+        if (auto* git = std::get_if<GitStep>(&action)) {
             git->url = carried_git_url(git->url);
             git->ref = std::get<PinnedCommit>(sources).commit;
+        } else if (auto* run = std::get_if<RunStep>(&action)) {
+            withhold_secrets(run->env);
         }
     }
     return portable_recipe(carried_base(pinned), steps);

@@ -9,15 +9,17 @@
 #include "resolve/inputs/inputs.hpp"
 #include "resolve/pin_base.hpp"
 #include "resolve/pin_steps.hpp"
+#include "support/secret_text.hpp"
 
 namespace graft {
 namespace {
 
-/// Stands in a lock for the user, password or query of a parameter that is a URL.
+/// Stands in a lock for a secret parameter, or for the user, password or query of a URL.
 constexpr std::string_view kWithheld = " (secret withheld)";
 
-std::string lockable(const std::string& parameter) {
-    const std::string open = without_secrets(parameter);
+std::string lockable(const std::string& name, const std::string& parameter) {
+    const std::string open =
+        is_surely_secret(name, parameter) ? std::string(kMask) : without_secrets(parameter);
     return open == parameter ? open : open + std::string(kWithheld);
 }
 
@@ -25,6 +27,9 @@ class Resolver final : SuiteFiles {
 public:
     Resolver(const fs::path& directory, const ResolveOptions& options, Workspace& workspace)
         : options_(&options), sources_(directory, workspace, options.rules) {
+        if (options.is_for_later) {
+            sources_.hash_unversioned();
+        }
         if (const auto& given = options.lock) {
             lock_.inputs = given->inputs;
             sources_.follow(*given);
@@ -177,7 +182,7 @@ private:
                               .tags = recipe.publish.tags,
                               .floating = recipe.publish.floating};
         for (const auto& [name, value] : recipe.parameters) {
-            request.parameters[name] = lockable(value);
+            request.parameters[name] = lockable(name, value);
         }
         return request;
     }
@@ -203,7 +208,7 @@ Parameters parameters_for(const RecipeFile& file, const ResolveOptions& options)
         const std::string& value = found->second;
         const auto [given, is_unset] =
             parameters.try_emplace(name, value.ends_with(kWithheld) ? fallback : value);
-        if (lockable(given->second) == value) {
+        if (given->second == value || lockable(name, given->second) == value) {
             continue;
         }
         if (is_unset) {

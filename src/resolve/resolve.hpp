@@ -14,6 +14,8 @@ struct ResolveOptions {
     std::optional<Platform> platform;
     /// The results and the lock file. Like the store, they are never taken as sources.
     std::vector<fs::path> own_paths;
+    /// Whether the lock is to be kept, so that its pins must hold beyond this run.
+    bool is_for_later = false;
     /// Older ones are for building an image again.
     BuildRules rules = kCurrentRules;
 };

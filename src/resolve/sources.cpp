@@ -58,7 +58,11 @@ PinnedUrl Sources::pin(const Url& url) {
     if (!urls_.contains(url.str())) {
         remember(pin_url(url, *workspace_));
     }
-    return urls_.at(url.str());
+    PinnedUrl& pinned = urls_.at(url.str());
+    if (hashes_unversioned_ && pinned.etag.empty() && !pinned.digest) {
+        pinned.digest = download(pinned, *workspace_).digest;
+    }
+    return pinned;
 }
 
 void Sources::remember(const PinnedUrl& pinned) {

@@ -18,6 +18,9 @@ public:
         : directory_(std::move(directory)), workspace_(&workspace), rules_(rules) {}
 
     [[nodiscard]] Workspace& workspace() const { return *workspace_; }
+
+    /// From now on, a URL whose server states no version is downloaded, and pinned by its content.
+    void hash_unversioned() { hashes_unversioned_ = true; }
     [[nodiscard]] GitUrl git_url(const std::string& url) const { return {url, directory_}; }
 
     /// From now on, a URL or a ref that this lock lacks is an error.
@@ -50,6 +53,7 @@ private:
     Workspace* workspace_;
     BuildRules rules_;
     bool follows_lock_ = false;
+    bool hashes_unversioned_ = false;
     std::map<std::string, PinnedUrl> urls_;
     /// In the order of use, since those that differ in their queries alone look alike in a lock.
     std::deque<LockedUrl> locked_urls_;

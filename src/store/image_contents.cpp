@@ -74,7 +74,7 @@ public:
     LayerContents(const Layer& layer, const std::optional<TreeFormat>& trees, Workspace& workspace)
         : blob_(layer.blob.digest), extract_(layer, workspace) {
         const Store& store = workspace.store();
-        if (trees && store.trees().has(layer.diff_id, *trees) &&
+        if (trees && has_sound_tree(layer.diff_id, *trees, store) &&
             store.layers().is_proven({.blob = layer.blob.digest, .diff_id = layer.diff_id})) {
             tree_ = store.trees().path_of(layer.diff_id, *trees);
         }

@@ -12,6 +12,9 @@
 #include "support/parallel.hpp"
 #include "support/pipeline.hpp"
 #include "support/text.hpp"
+#include "layers/index/compare_tree.hpp"
+#include "support/time.hpp"
+#include <sys/stat.h>
 
 namespace graft {
 namespace {
@@ -111,7 +114,7 @@ private:
 
     [[nodiscard]] std::optional<TreeFormat> missing_tree() const {
         const auto& tree = needs_->tree;
-        return tree && !store().trees().has(layer_->diff_id, *tree) ? tree : std::nullopt;
+        return tree && !has_sound_tree(layer_->diff_id, *tree, store()) ? tree : std::nullopt;
     }
 
     /// A check must run on what the blob holds, whatever tree has the diff ID that it claims.
@@ -193,12 +196,31 @@ Digest absorb_tar(Source& tar, const std::optional<Digest>& expected,
     return diff_id;
 }
 
+bool has_sound_tree(const Digest& diff_id, const TreeFormat& format, const Store& store) {
+    const fs::path tree = store.trees().path_of(diff_id, format);
+    const auto is_in_doubt = [&] {
+        struct stat status{};
+        return stat(tree.c_str(), &status) == 0 && status.st_mtime < boot_time();
+    };
+    if (is_in_doubt()) {
+        const FileLock lock(store.home() / "trees" / format.id_mapping, FileLock::Mode::Exclusive);
+        if (is_in_doubt()) {
+            const auto index = store.indexes().find(diff_id, IndexCache::Origin::Read);
+            if (!index || first_difference(*LayerIndex(*index).into_files({}), tree)) {
+                remove_at_once(tree, store.scratch());
+            }
+            Store::note_use(tree);
+        }
+    }
+    return store.trees().has(diff_id, format);
+}
+
 void note_use(const Layer& layer, const std::optional<TreeFormat>& tree, const Store& store) {
     Store::note_use(store.blobs().path_of(layer.blob.digest));
     for (const auto origin : {IndexCache::Origin::Read, IndexCache::Origin::Shared}) {
         Store::note_use(store.indexes().path_of(layer.diff_id, origin));
     }
-    if (tree) {
+    if (tree && has_sound_tree(layer.diff_id, *tree, store)) {
         Store::note_use(store.trees().path_of(layer.diff_id, *tree));
     }
 }

@@ -34,6 +34,10 @@ SourcePtr open_tar(const Layer& layer, Workspace& workspace);
 Digest absorb_tar(Source& tar, const std::optional<Digest>& expected,
                   const std::optional<TreeFormat>& tree, const Store& store);
 
+/// Whether the layer is unpacked. Trees are not synced, so at its first use after the host has
+/// restarted, one is compared with its index, and removed if it differs.
+bool has_sound_tree(const Digest& diff_id, const TreeFormat& format, const Store& store);
+
 /// Tells `gc` that what the store has of it is in use.
 void note_use(const Layer& layer, const std::optional<TreeFormat>& tree, const Store& store);
 

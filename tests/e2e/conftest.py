@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -21,11 +22,15 @@ pytest_plugins = ["plugins.scratch", "plugins.selection", "plugins.upstreams"]
 
 @pytest.fixture(scope="session", autouse=True)
 def runc(request):
-    """Puts the chosen runc first on PATH, in a directory that any user can read."""
+    """Puts the chosen runc first on PATH, with its own C library, in a directory that any user can read."""
     with tempfile.TemporaryDirectory() as directory:
         if request.config.option.current_runc:
             os.chmod(directory, 0o755)
-            shutil.copy(next(downloads.CURRENT_RUNC.directory().glob("usr/*bin/runc")), directory)
+            unpacked = downloads.CURRENT_RUNC.directory()
+            for pattern in ("bin/runc", "lib/*/ld-linux*", "lib/*/libc.so.6", "lib/*/libseccomp.so.2"):
+                shutil.copy(next(unpacked.glob(f"usr/{pattern}")), directory)
+            (loader,) = Path(directory).glob("ld-linux*")
+            subprocess.run(["patchelf", "--set-interpreter", loader, "--set-rpath", directory, f"{directory}/runc"], check=True)
             os.environ["PATH"] = f"{directory}:{os.environ['PATH']}"
         yield
 

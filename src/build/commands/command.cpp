@@ -76,6 +76,24 @@ void execute(const CommandRun& run, const StepSecrets& secrets, IdleContainer& c
     }
 }
 
+/// With a single id every file seems to be root's, so giving one to root succeeds and leaves no
+/// trace. Giving it to anybody else fails.
+void require_no_lost_owner(const RunStep& step, const LayerMembers& members) {
+    const auto changes_owners = [](const std::string& word) {
+        return contains(word, "chown") || contains(word, "chgrp");
+    };
+    if (std::ranges::none_of(step.command, changes_owners)) {
+        return;
+    }
+    members([](std::string_view name, const Entry& entry, const Content* /*content*/) {
+        if (entry.owner != Owner()) {
+            throw Error(ErrorKind::Failed,
+                        fmt::format("with a single id, graft cannot tell whether the command changed the owner of /{}", name),
+                        "build as root or with subordinate ids; with GPU checks, use --stage and 'graft check'");
+        }
+    });
+}
+
 }  // namespace
 
 const Sandbox& CommandOptions::require_sandbox() const {
@@ -126,6 +144,9 @@ LayerMembers run_in_image(const CommandRun& run, const fs::path& directory,
         execute(run, secrets, container, workspace.reporter());
     }
     LayerMembers members = read_upper_directory(upper, run.files);
+    if (sandbox.has_single_id()) {
+        require_no_lost_owner(step, members);
+    }
     require_no_secret_in(members, secrets.values(), "remove it from there in the same step");
     return members;
 }

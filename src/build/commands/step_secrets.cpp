@@ -6,6 +6,7 @@
 
 #include "runtime/secrets.hpp"
 #include "support/text.hpp"
+#include "support/secret_text.hpp"
 
 namespace graft {
 
@@ -28,6 +29,9 @@ StepSecrets::StepSecrets(const RunStep& step, const std::map<std::string, std::s
     }
     for (const auto& [name, value] : overlay_env(step.proxies, step.env)) {
         values_.add_logins_in("of the URL in " + name, value);
+        if (looks_secret("", value)) {  // by its value alone, since a GPG_KEY is no secret
+            values_.add(name, value);
+        }
     }
     values_.add_logins_in("of a URL in the command", join(step.command, " "));
     for (const SecretMount& each : step.secret_mounts) {

@@ -17,7 +17,7 @@ public:
 
     [[nodiscard]] const EnvList& variables() const { return variables_; }
     [[nodiscard]] const std::vector<Volume>& volumes() const { return volumes_; }
-    /// They include the logins of the URLs that the command is given.
+    /// They include the tokens and the logins of URLs that the command is given.
     [[nodiscard]] const LeakSearch& values() const { return values_; }
 
 private:

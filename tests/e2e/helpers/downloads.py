@@ -39,7 +39,7 @@ JUNIT_PRODUCERS = VirtualEnvironment(
 
 SETUPTOOLS_SCM = VirtualEnvironment("setuptools-scm==8.1.0")
 
-CURRENT_RUNC = DebianPackages("runc", release="unstable")
+CURRENT_RUNC = DebianPackages("runc", "libc6", "libseccomp2", release="unstable")
 DOCKER = DebianPackages("docker.io", "containerd")
 SLURM = DebianPackages(
     "slurmctld",

@@ -175,6 +175,33 @@ def test_results_keep_no_secret(graft, base):
     graft.fails("rerun", "graft-results/result.json", saying="--recipe")
 
 
+SHAPED = "hf_" + "HUSH" * 8
+
+
+def test_a_token_in_a_parameter_reaches_no_lock_and_no_label(graft, base, target):
+    step = {"run": "echo ${#HF_TOKEN} > /length", "env": {"HF_TOKEN": "${{ params.token }}"}}
+    recipe = graft.recipe(base.name, step, params={"token": ""})
+    graft.run("resolve", recipe, "--set", f"token={SHAPED}", "-o", "lock.json")
+    graft.fails("build", recipe, "--lock", "lock.json", saying="--set token=")
+    graft.run("build", recipe, "--lock", "lock.json", "--set", f"token={SHAPED}", "--push", "-t", target.name)
+    assert "HUSH" not in (graft.directory / "lock.json").read_text() + str(target.config())
+
+
+def test_a_token_in_a_build_argument_reaches_no_layer(graft, base):
+    graft.write("Dockerfile", f"FROM {base.name}\nARG T\nRUN echo $T > /leak")
+    graft.fails("build", ".", "--build-arg", f"T={SHAPED}", saying=["secret T", "/leak"], status=1)
+
+
+@pytest.mark.parametrize("env", [{"INDEX": URL}, {"HF_TOKEN": SHAPED}], ids=["url", "token"])
+def test_a_stage_keeps_no_secret(graft, base, target, env):
+    def recipe(env):
+        return graft.recipe(base.name, checks=[{"name": "c", "run": "true", "env": env}], publish={"to": target.name})
+
+    graft.fails("publish", recipe(env), "--stage", saying=[*env, "'secrets'"])
+    assert not target.all_tags()
+    graft.run("publish", recipe({"OPENAI_API_KEY": "dummy", "DB": "postgres://test:testtest@localhost"}), "--stage")
+
+
 NAMES = ["::error::x", "a ##[error]x", "\u3000::warning::x", "\u009b31m", "\u202egnp.exe"]
 
 

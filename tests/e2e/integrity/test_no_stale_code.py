@@ -12,6 +12,7 @@ from helpers.checks import check
 from helpers.git import commit
 from helpers.graft import digest_of
 from helpers.python import Python
+from helpers.server import Reply
 from helpers.site import INTERPRETER, PATH, SITE, installed
 
 MAKEFILE = "out: in\n\tcat in > out\n"
@@ -229,3 +230,14 @@ def test_a_checkout_stops_when_the_sources_of_what_it_keeps_have_changed(graft, 
     commit(graft.directory / "repo", change)
     graft.fails("build", graft.recipe(base.name, {"git": step}), saying=["stale", named])
     graft.run("build", graft.recipe(base.name, {"git": {**step, "stale": True}}))
+
+
+def test_a_lock_pins_by_content_where_the_server_states_no_version(graft, base, serve):
+    server, served = serve(), [tar(file("a", "1"))]
+    server.rules.append(lambda _: Reply(200, body=served[-1]))
+    recipe = graft.recipe(base.name, {"unpack": {"from": f"http://{server.host}/a.tar", "to": "/"}})
+    graft.run("resolve", recipe, "-o", "lock.json")
+    graft.run("build", recipe, "--lock", "lock.json")
+    served.append(tar(file("a", "2")))
+    graft.use_empty_store()
+    graft.fails("build", recipe, "--lock", "lock.json", saying="a.tar", status=1)

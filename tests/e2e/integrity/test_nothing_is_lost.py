@@ -95,6 +95,24 @@ def test_gc_spares_the_last_copy_of_a_tagged_images_layers(graft, make_base):
     assert graft.out("run", "--rm", "saved", "cat", "/from-base", "/mine") == "still here"
 
 
+def test_a_tree_that_a_power_cut_harmed_is_unpacked_again(graft, make_base):
+    base = make_base(tar(file("weights", "whole")))
+    graft.run("run", "--rm", base.name, "true")
+    (harmed,) = graft.store.glob("trees/*/*/weights")
+    harmed.write_text("")
+    for tree in graft.store.glob("trees/*/*"):
+        os.utime(tree, (0, 0))  # last used before the host started
+    done = graft.run("run", "--rm", base.name, "cat", "/weights")
+    assert done.stdout == "whole" and done.stderr.count("unpacked") == 1
+
+
+@pytest.mark.parametrize("machine", ["single"], indirect=True)
+def test_a_change_of_owner_that_a_single_id_would_lose_stops_the_build(machine, make_base):
+    base = make_base(tar(file("theirs", owner=1000), file("roots")))
+    machine.run("build", machine.recipe(base.name, {"run": "chown 0:0 /roots"}))
+    machine.fails("build", machine.recipe(base.name, {"run": "chown 0:0 /theirs"}), saying="/theirs", status=1)
+
+
 FOREIGN = ["files/2025/thesis.tex", "files/1/notes.txt", "blobs/a/b", "blobs/sha256/x", "trees/oak/leaf", "layers/cake"]
 
 

@@ -10,7 +10,7 @@ import pytest
 from helpers import downloads
 from helpers.archives import directory, file, symlink, tar
 from helpers.judge import snapshot
-from helpers.registry import Registry, basic
+from helpers.registry import DOCKER, Registry, basic
 
 ARCHIVERS = {
     **{f"tar-{form}": f"tar --format={form} --sparse -cf ../a.tar ." for form in ("gnu", "oldgnu", "posix")},
@@ -143,7 +143,7 @@ CONFIGS = {
 def closed(tmp_path_factory):
     with Registry(tmp_path_factory.mktemp("closed"), login=LOGIN) as registry:
         repository = registry.repository()
-        repository.put_image([tar(file("a"))])
+        repository.put_image([tar(file("a"))], family=DOCKER)
         yield repository
 
 
