@@ -24,8 +24,9 @@ std::size_t read_fully(Source& source, std::span<char> buffer) {
     return filled;
 }
 
-std::string read_all(Source& source, std::size_t limit) {
+std::string read_all(Source& source, std::size_t limit, std::size_t expected) {
     std::string text;
+    text.reserve(std::min(expected, limit));
     CallbackSink sink([&](std::string_view bytes) {
         if (bytes.size() > limit - text.size()) {
             throw Error(ErrorKind::Damaged,

@@ -48,8 +48,9 @@ using Opener = std::function<SourcePtr()>;
 
 /// Fills `buffer` unless the source ends first.
 std::size_t read_fully(Source& source, std::span<char> buffer);
-/// Throws a `Damaged` error if the source holds more than `limit` bytes.
-std::string read_all(Source& source, std::size_t limit);
+/// Throws a `Damaged` error if the source holds more than `limit` bytes. With the size
+/// that is `expected`, a large text is not copied as it grows.
+std::string read_all(Source& source, std::size_t limit, std::size_t expected = 0);
 /// Returns the number of bytes moved.
 std::uint64_t copy_stream(Source& source, Sink& sink);
 /// Reads to the end, which is when a source verifies what it gave.

@@ -104,7 +104,7 @@ SourcePtr ZipMember::open() const {
 
 std::string ZipMember::read() const {
     constexpr std::size_t kMaxSize = 64 * kMiB;
-    return blaming(*this, [&] { return read_all(*open(), kMaxSize); });
+    return blaming(*this, [&] { return read_all(*open(), kMaxSize, size); });
 }
 
 void ZipMember::decode_with(const std::function<void(Source&, Sink&)>& decode, Sink& plain) const {

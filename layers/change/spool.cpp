@@ -31,9 +31,18 @@ Spool::Spool(const TempPath& name)
       reader_(std::make_shared<SpoolReader>(name.path())) {}
 
 Content Spool::add(Source& content) {
+    return add([&](Sink& sink) { copy_stream(content, sink); });
+}
+
+Content Spool::add(const std::function<void(Sink&)>& write) {
     Sha256 hash;
-    TeeSource hashed(content, hash);
-    const std::uint64_t size = copy_stream(hashed, writer_);
+    std::uint64_t size = 0;
+    CallbackSink sink([&](std::string_view bytes) {
+        hash.write(bytes);
+        writer_.write(bytes);
+        size += bytes.size();
+    });
+    write(sink);
     const Digest digest = hash.finish();
     writer_.write(digest.hex());
     return {.size = size,

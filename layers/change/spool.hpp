@@ -2,6 +2,7 @@
 
 #include "layers/change/content.hpp"
 #include "support/atomic_file.hpp"
+#include <functional>
 
 namespace graft {
 
@@ -12,6 +13,7 @@ public:
 
     /// The result outlives this object.
     Content add(Source& content);
+    Content add(const std::function<void(Sink&)>& write);
 
 private:
     explicit Spool(const TempPath& name);

@@ -48,12 +48,34 @@ SourcePtr decompress_zstd(std::unique_ptr<InputBuffer> input) {
     return std::make_unique<ZstdSource>(std::move(input));
 }
 
-std::string compress_zstd(std::string_view bytes) {
+std::uint64_t stated_zstd_size(std::string_view frame_start) {
+    const std::uint64_t size = ZSTD_getFrameContentSize(frame_start.data(), frame_start.size());
+    return size >= ZSTD_CONTENTSIZE_ERROR ? 0 : size;
+}
+
+std::string compress_zstd(const std::function<void(Sink&)>& write) {
+    std::uint64_t size = 0;
+    CallbackSink counter([&](std::string_view bytes) { size += bytes.size(); });
+    write(counter);
+
     const Handle<ZSTD_CCtx, ZSTD_freeCCtx> context(ZSTD_createCCtx());
     checked_zstd(ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1));
-    std::string frame(ZSTD_compressBound(bytes.size()), '\0');
-    frame.resize(checked_zstd(
-        ZSTD_compress2(context.get(), frame.data(), frame.size(), bytes.data(), bytes.size())));
+    checked_zstd(ZSTD_CCtx_setPledgedSrcSize(context.get(), size));
+    std::string frame;
+    std::string block(ZSTD_CStreamOutSize(), '\0');
+    const auto compress = [&](std::string_view bytes, ZSTD_EndDirective directive) {
+        ZSTD_inBuffer in{.src = bytes.data(), .size = bytes.size(), .pos = 0};
+        for (bool is_done = false; !is_done;) {
+            ZSTD_outBuffer out{.dst = block.data(), .size = block.size(), .pos = 0};
+            const std::size_t pending =
+                checked_zstd(ZSTD_compressStream2(context.get(), &out, &in, directive));
+            frame.append(block, 0, out.pos);
+            is_done = directive == ZSTD_e_end ? pending == 0 : in.pos == in.size;
+        }
+    };
+    CallbackSink compressor([&](std::string_view bytes) { compress(bytes, ZSTD_e_continue); });
+    write(compressor);
+    compress("", ZSTD_e_end);
     return frame;
 }
 

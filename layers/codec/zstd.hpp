@@ -3,13 +3,17 @@
 #include <string>
 
 #include "layers/codec/input_buffer.hpp"
+#include <functional>
 
 namespace graft {
 
 /// Reads any number of frames, passing over skippable ones.
 SourcePtr decompress_zstd(std::unique_ptr<InputBuffer> input);
 
-/// One frame, with a checksum.
-std::string compress_zstd(std::string_view bytes);
+/// The size that a frame claims for its content, or 0 if it claims none.
+std::uint64_t stated_zstd_size(std::string_view frame_start);
+
+/// One frame, with its size and a checksum. `write` is called twice, the first time to count.
+std::string compress_zstd(const std::function<void(Sink&)>& write);
 
 }  // namespace graft

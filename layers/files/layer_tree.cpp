@@ -9,6 +9,12 @@ LayerTree::LayerTree(ContentReader reader) : reader_(std::move(reader)) {
 }
 
 NodeId LayerTree::put(NodeId directory, std::string_view name, Entry entry, std::uint32_t content) {
+    // An upgrade puts a file in the place of each whiteout, which would double the nodes.
+    if (const auto id = child(directory, name); id && nodes_[*id].last_child == kNone) {
+        set_entry(*id, std::move(entry));
+        nodes_[*id].content = content;
+        return *id;
+    }
     erase(directory, name);
     if (2 * nodes_.size() > slots_.size()) {
         double_slots();

@@ -76,31 +76,60 @@ Entry read_entry(ByteReader& fields) {
     return entry;
 }
 
-/// Returns the node's offset, which is also its id.
-NodeId append_node(std::string& buffer, NodeId node, const LayerTree& tree, const KeptFiles& kept) {
-    std::string children;
-    for (const NodeId child : tree.children(node)) {
-        append_little_endian(children, append_node(buffer, child, tree, kept));
+class IndexWriter {
+public:
+    IndexWriter(const LayerTree& tree, const KeptFiles& kept, Sink& sink)
+        : tree_(&tree), kept_(&kept), sink_(&sink) {}
+
+    void write(const Digest& diff_id) {
+        emit(header_for(diff_id));
+        std::string root;
+        append_little_endian(root, write_node(tree_->root()));
+        emit(root);
     }
-    require_size_within(buffer.size(), kMaxIndexSize, "its index");
-    const auto offset = static_cast<NodeId>(buffer.size());
-    const Entry entry = tree.entry(node);
-    append_text(buffer, tree.name(node));
-    append_text(buffer, children);
-    append_entry(buffer, entry);
-    append_little_endian(buffer, tree.content_of(node));
-    const auto content =
-        entry.type == EntryType::File ? kept.find(tree.content_of(node)) : kept.end();
-    append_text(buffer, content == kept.end() ? std::string_view() : content->second);
-    return offset;
-}
+
+private:
+    /// Returns the node's offset, which is also its id.
+    NodeId write_node(NodeId node) {
+        std::string children;
+        for (const NodeId child : tree_->children(node)) {
+            append_little_endian(children, write_node(child));
+        }
+        require_size_within(size_, kMaxIndexSize, "its index");
+        const auto offset = static_cast<NodeId>(size_);
+        const Entry entry = tree_->entry(node);
+        const auto kept =
+            entry.type == EntryType::File ? kept_->find(tree_->content_of(node)) : kept_->end();
+        const std::string_view content = kept == kept_->end() ? std::string_view() : kept->second;
+        fields_.clear();
+        append_text(fields_, tree_->name(node));
+        append_text(fields_, children);
+        append_entry(fields_, entry);
+        append_little_endian(fields_, tree_->content_of(node));
+        append_little_endian(fields_, static_cast<uint32_t>(content.size()));
+        emit(fields_);
+        emit(content);
+        return offset;
+    }
+
+    void emit(std::string_view bytes) {
+        sink_->write(bytes);
+        size_ += bytes.size();
+    }
+
+    const LayerTree* tree_;
+    const KeptFiles* kept_;
+    Sink* sink_;
+    std::string fields_;
+    uint64_t size_ = 0;
+};
 
 bool is_file_name(std::string_view name) {
     return !name.empty() && name != "." && name != ".." &&
            name.find_first_of("/\0"sv) == std::string_view::npos;
 }
 
-/// An index may be anybody's. It must be a tree as `append_node` writes one: a node with two
+/// An index may be anybody's. It must be a tree as `IndexWriter` writes one: a node with two
 /// parents could make a walk endless, and a name with a slash could lead it through a link.
 void require_tree(std::string_view buffer, std::size_t start) {
     struct Orphan {
@@ -248,31 +277,27 @@ private:
 
 }  // namespace
 
-LayerIndex LayerIndex::of(const Digest& diff_id, const LayerTree& tree, const KeptFiles& kept) {
-    std::string buffer = header_for(diff_id);
-    const NodeId root = append_node(buffer, tree.root(), tree, kept);
-    append_little_endian(buffer, root);
-    return LayerIndex(std::move(buffer));
+PackedIndex PackedIndex::of(const Digest& diff_id, const LayerTree& tree, const KeptFiles& kept) {
+    return {.diff_id = diff_id,
+            .bytes = compress_zstd([&](Sink& sink) { IndexWriter(tree, kept, sink).write(diff_id); })};
 }
 
-std::string LayerIndex::pack() const {
-    return compress_zstd(buffer_);
+PackedIndex PackedIndex::read(Source& bytes, const Digest& diff_id) {
+    PackedIndex index{.diff_id = diff_id, .bytes = read_all(bytes, kMaxIndexSize)};
+    LayerIndex::unpack(std::make_unique<StringSource>(index.bytes), diff_id);
+    return index;
 }
 
 LayerIndex LayerIndex::unpack(SourcePtr packed, const Digest& diff_id) {
-    std::string buffer =
-        read_all(*decompress_zstd(std::make_unique<InputBuffer>(std::move(packed))), kMaxIndexSize);
+    constexpr uint64_t kLargestBelieved = 256 * kMiB;
+    auto input = std::make_unique<InputBuffer>(std::move(packed));
+    const uint64_t size = std::min(stated_zstd_size(input->peek()), kLargestBelieved);
+    std::string buffer = read_all(*decompress_zstd(std::move(input)), kMaxIndexSize, size);
     if (!buffer.starts_with(header_for(diff_id))) {
         throw Error(ErrorKind::Damaged, "the index is of another format, or for another layer");
     }
     require_tree(buffer, header_for(diff_id).size());
     return LayerIndex(std::move(buffer));
-}
-
-Digest LayerIndex::diff_id() const {
-    ByteReader fields(buffer_);
-    fields.skip(magic().size());
-    return Digest::parse(read_text(fields));
 }
 
 std::unique_ptr<LayerFiles> LayerIndex::into_files(Opener open_tar) && {

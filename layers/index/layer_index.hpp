@@ -14,6 +14,17 @@ inline constexpr int kIndexFormat = 1;
 /// File contents, by the position of their member in the layer's tar.
 using KeptFiles = std::map<std::uint32_t, std::string>;
 
+/// An index as the store and registries have it: a zstd frame with a checksum.
+struct PackedIndex {
+    Digest diff_id;
+    std::string bytes;
+
+    /// The tree's content numbers are positions in the tar.
+    static PackedIndex of(const Digest& diff_id, const LayerTree& tree, const KeptFiles& kept);
+    /// Throws what `LayerIndex::unpack` would.
+    static PackedIndex read(Source& bytes, const Digest& diff_id);
+};
+
 /// A layer's file table, and the contents of the few files that builds read.
 ///
 /// It is one buffer that is searched in place, so loading costs no parsing, and a file takes about
@@ -23,15 +34,9 @@ using KeptFiles = std::map<std::uint32_t, std::string>;
 ///     node: name, its children's offsets (a text, in name order), entry, position, kept content
 class LayerIndex {
 public:
-    /// The tree's content numbers are positions in the tar.
-    static LayerIndex of(const Digest& diff_id, const LayerTree& tree, const KeptFiles& kept);
-
-    /// The form in the store and in registries: the buffer as a zstd frame with a checksum.
-    [[nodiscard]] std::string pack() const;
     /// Throws a `Damaged` error for a damaged index, or one of another format or layer.
     static LayerIndex unpack(SourcePtr packed, const Digest& diff_id);
 
-    [[nodiscard]] Digest diff_id() const;
     /// The digest of what it says, which unlike that of its packed form is the same on every host.
     [[nodiscard]] Digest digest() const { return Digest::of(buffer_); }
 

@@ -75,7 +75,7 @@ public:
         }
     }
 
-    LayerIndex finish(const Digest& diff_id) {
+    PackedIndex finish(const Digest& diff_id) {
         if (unpacker_ != nullptr) {
             // Last, because making a file in a directory changes the directory's time.
             tree_.walk([&](const ImagePath& path, NodeId node) {
@@ -84,7 +84,7 @@ public:
                 }
             });
         }
-        return LayerIndex::of(diff_id, tree_, kept_);
+        return PackedIndex::of(diff_id, tree_, kept_);
     }
 
 private:
@@ -181,7 +181,7 @@ private:
             entry.size > 0 && entry.size <= room_to_keep_ && worth_keeping(path, entry.size);
         if (keep) {
             room_to_keep_ -= entry.size;
-            kept_[position] = read_all(content, entry.size);
+            kept_[position] = read_all(content, entry.size, entry.size);
         }
         if (unpacker_ != nullptr) {
             StringSource kept_content(keep ? kept_[position] : "");
@@ -202,7 +202,7 @@ private:
 
 }  // namespace
 
-LayerIndex scan_layer(Source& tar, Unpacker* unpacker) {
+PackedIndex scan_layer(Source& tar, Unpacker* unpacker) {
     HashedTar hashed(tar);
     Scanner scanner(unpacker);
     TarReader reader(hashed);

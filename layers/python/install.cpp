@@ -141,9 +141,8 @@ private:
 
     void add_record(const ImagePath& path, Spool& spool) {
         record_.put({.path = path.relative_to(site_)});
-        StringSource text(record_.str());
         generated_[path] = {
-            .path = path, .entry = {.mode = kPlainMode}, .content = spool.add(text)};
+            .path = path, .entry = {.mode = kPlainMode}, .content = spool.add([&](Sink& csv) { record_.write_to(csv); })};
     }
 
     const Wheel* wheel_;

@@ -72,13 +72,11 @@ void Record::move(const std::string& from, const std::string& to) {
     rows_[row && from == to ? row.key() : texts_.keep(to)] = row ? row.mapped() : "";
 }
 
-std::string Record::str() const {
-    std::string csv;
+void Record::write_to(Sink& csv) const {
     for (const auto& [path, rest] : rows_) {
         const Cut fields = cut(rest, kFieldEnd);
-        csv += fmt::format("{},{},{}\r\n", quote(path), quote(fields.before), quote(fields.after));
+        csv.write(fmt::format("{},{},{}\r\n", quote(path), quote(fields.before), quote(fields.after)));
     }
-    return csv;
 }
 
 }  // namespace graft

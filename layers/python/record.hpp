@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "support/text_arena.hpp"
+#include "support/stream.hpp"
 
 namespace graft {
 
@@ -32,7 +33,7 @@ public:
     void move(const std::string& from, const std::string& to);
     void erase(const std::string& path) { rows_.erase(path); }
     /// Sorted, with CRLF, as pip writes it.
-    [[nodiscard]] std::string str() const;
+    void write_to(Sink& csv) const;
 
 private:
     TextArena texts_;

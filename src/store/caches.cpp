@@ -25,17 +25,17 @@ std::optional<LayerIndex> IndexCache::find(const Digest& diff_id, Origin origin)
 }
 
 std::string IndexCache::packed(const Digest& diff_id) const {
-    if (auto own = read_file_if_present(path_of(diff_id, Origin::Read))) {
-        return std::move(*own);
-    }
-    return read_file_if_present(path_of(diff_id, Origin::Shared)).value_or("");
+    const bool is_shared =
+        path_exists(path_of(diff_id, Origin::Shared)) && !find(diff_id, Origin::Read);
+    return read_file_if_present(path_of(diff_id, is_shared ? Origin::Shared : Origin::Read))
+        .value_or("");
 }
 
-void IndexCache::save(const LayerIndex& index, Origin origin) const {
+void IndexCache::save(const PackedIndex& index, Origin origin) const {
     make_directories(directory_);
-    replace_file(path_of(index.diff_id(), origin), index.pack(), Durability::Cache);
+    replace_file(path_of(index.diff_id, origin), index.bytes, Durability::Cache);
     if (origin == Origin::Read) {
-        remove_tree(path_of(index.diff_id(), Origin::Shared));
+        remove_tree(path_of(index.diff_id, Origin::Shared));
     }
 }
 

@@ -24,7 +24,7 @@ public:
     [[nodiscard]] std::optional<LayerIndex> find(const Digest& diff_id, Origin origin) const;
     /// What `find` would load, as it is stored. Empty if there is none.
     [[nodiscard]] std::string packed(const Digest& diff_id) const;
-    void save(const LayerIndex& index, Origin origin) const;
+    void save(const PackedIndex& index, Origin origin) const;
     void remove(const Digest& diff_id) const;
     [[nodiscard]] fs::path path_of(const Digest& diff_id, Origin origin) const;
 

@@ -182,8 +182,8 @@ Digest absorb_tar(Source& tar, const std::optional<Digest>& expected,
     if (tree) {
         unpacker.emplace(directory.path(), *tree);
     }
-    const LayerIndex index = scan_layer(tar, unpacker ? &*unpacker : nullptr);
-    Digest diff_id = index.diff_id();
+    const PackedIndex index = scan_layer(tar, unpacker ? &*unpacker : nullptr);
+    Digest diff_id = index.diff_id;
     if (expected && diff_id != *expected) {
         throw Error(ErrorKind::Damaged,
                     fmt::format("its content has the diff ID {}, but the image's config says {}",

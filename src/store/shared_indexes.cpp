@@ -45,7 +45,7 @@ void fetch_index(const Digest& diff_id, const Descriptor& blob, Repository& repo
     const Claim claim =
         claim_fetch(blob.digest, "an index", workspace.store(), workspace.reporter());
     if (!indexes.find(diff_id)) {
-        indexes.save(LayerIndex::unpack(repository.open_blob(blob), diff_id),
+        indexes.save(PackedIndex::read(*repository.open_blob(blob), diff_id),
                      IndexCache::Origin::Shared);
     }
 }
@@ -101,6 +101,7 @@ bool gather_indexes(const Image& image, Workspace& workspace) {
 }
 
 void share_indexes(const Image& image, Repository& repository, Workspace& workspace) {
+    const IndexCache& indexes = workspace.store().indexes();
     const auto share = [&] {
         const std::string tag = tag_for(image.digest());
         if (!can_share(repository) || image.layers.empty() || repository.resolve_tag(tag)) {
@@ -108,11 +109,10 @@ void share_indexes(const Image& image, Repository& repository, Workspace& worksp
         }
         std::vector<std::pair<Digest, std::string>> packed;
         for (const Digest& diff_id : distinct_diff_ids(image.layers)) {
-            const auto index = workspace.store().indexes().find(diff_id);
-            if (!index) {
+            if (!indexes.find(diff_id)) {
                 return;  // the tag waits for a run that has them all
             }
-            packed.emplace_back(diff_id, index->pack());
+            packed.emplace_back(diff_id, indexes.packed(diff_id));
         }
         std::vector<Descriptor> blobs(packed.size());
         parallel_for(packed.size(), kParallelTransfers, [&](std::size_t i) {

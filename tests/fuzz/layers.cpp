@@ -137,11 +137,11 @@ void layer(const std::string& input) {
         }
     }
     StringSource source(tar);
-    const LayerIndex scanned = scan_layer(source);
+    const PackedIndex scanned = scan_layer(source);
     std::unique_ptr<LayerFiles> files;
     const auto load = [&] {
         files =
-            LayerIndex::unpack(std::make_unique<StringSource>(scanned.pack()), scanned.diff_id())
+            LayerIndex::unpack(std::make_unique<StringSource>(scanned.bytes), scanned.diff_id)
                 .into_files(string_opener(tar));
     };
     require(accepts(load), "an index can be loaded");
@@ -159,7 +159,7 @@ void index(const std::string& input) {
     append_little_endian(header, static_cast<std::uint32_t>(Digest().str().size()));
     const auto files =
         LayerIndex::unpack(
-            std::make_unique<StringSource>(compress_zstd(header + Digest().str() + input)), {})
+            std::make_unique<StringSource>(compress_zstd([&](Sink& sink) { sink.write(header + Digest().str() + input); })), {})
             .into_files(string_opener(""));
     walk(MergedView().with(*files), {});
 }
@@ -187,7 +187,9 @@ void python(const std::string& input) {
         record.put(row);
         ++rows;
     });
-    for_each_record_row(record.str(), [&](const RecordRow& /*row*/) { --rows; });
+    StringSink csv;
+    record.write_to(csv);
+    for_each_record_row(csv.take(), [&](const RecordRow& /*row*/) { --rows; });
     require(rows >= 0, "no field becomes a row");
     const Cut halves = cut(input, "\n");
     accepts([&] { satisfies(halves.before, halves.after); });

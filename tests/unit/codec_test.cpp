@@ -181,9 +181,13 @@ TEST_CASE("gzip of many members is read, wherever the reads fall") {
     }
 }
 
+std::string zstd_frame(std::string_view text) {
+    return compress_zstd([&](Sink& sink) { sink.write(text); });
+}
+
 TEST_CASE("compressed data that is cut short or altered is refused") {
     const std::string text = sample(200, 8, 1);
-    for (const std::string& whole : {zlib_deflate({text}, kGzip), compress_zstd(text)}) {
+    for (const std::string& whole : {zlib_deflate({text}, kGzip), zstd_frame(text)}) {
         CHECK(decompressed(whole, 5) == text);
         for (std::size_t size = 4; size < whole.size(); ++size) {
             CHECK_THROWS_AS(decompressed(whole.substr(0, size), 5), Error);
@@ -197,7 +201,7 @@ TEST_CASE("compressed data that is cut short or altered is refused") {
 
 TEST_CASE("zstd may start with a skippable frame") {
     const std::string skippable("\x50\x2a\x4d\x18\x02\0\0\0hi", 10);
-    CHECK(decompressed(skippable + compress_zstd("one") + compress_zstd("two"), 1) == "onetwo");
+    CHECK(decompressed(skippable + zstd_frame("one") + zstd_frame("two"), 1) == "onetwo");
 }
 
 }  // namespace

@@ -54,7 +54,9 @@ TEST_CASE("RECORD quotes what CSV must") {
     const std::vector<RecordRow> rows{{.path = "\"a\", b\n"}, RecordRow::of("c", "")};
     Record record;
     std::ranges::for_each(rows, [&](const RecordRow& row) { record.put(row); });
-    const std::string text = record.str();
+    StringSink csv;
+    record.write_to(csv);
+    const std::string text = csv.take();
     CHECK(text ==
           "\"\"\"a\"\", b\n\",,\r\nc,sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU,0\r\n");
     std::vector<RecordRow> read;
