@@ -9,10 +9,10 @@ namespace graft {
 /// Holds many short texts end to end, without the overhead that a string has for each.
 class TextArena {
 public:
-    /// The copy lasts as long as the arena.
+    /// The copy lasts as long as the arena. A NUL follows it, so a name needs only its `data()`.
     std::string_view keep(std::string_view text) {
-        auto* copy = static_cast<char*>(memory_.allocate(text.size(), 1));
-        std::ranges::copy(text, copy);
+        auto* copy = static_cast<char*>(memory_.allocate(text.size() + 1, 1));
+        *std::ranges::copy(text, copy).out = '\0';
         return {copy, text.size()};
     }
 

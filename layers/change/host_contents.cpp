@@ -10,8 +10,9 @@ Content HostContents::add(const fs::path& file, std::uint64_t size) {
     std::string_view name = file.native();
     const std::string_view directory = take_front(name, name.rfind('/') + 1);
     const bool is_as_last = !files_.empty() && files_.back().directory == directory;
-    files_.push_back({.directory = is_as_last ? files_.back().directory : names_.keep(directory),
-                      .name = names_.keep(name)});
+    files_.push_back(
+        {.directory = is_as_last ? files_.back().directory : names_.keep(directory).data(),
+         .name = names_.keep(name).data()});
     return {.size = size, .origin = shared_from_this(), .key = files_.size() - 1};
 }
 

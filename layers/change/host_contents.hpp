@@ -24,8 +24,8 @@ public:
 private:
     struct File {
         /// With its final slash.
-        std::string_view directory;
-        std::string_view name;
+        const char* directory = nullptr;
+        const char* name = nullptr;
         std::array<char, 32> digest{};
 
         [[nodiscard]] std::string path() const { return std::string(directory).append(name); }

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <functional>
+
 #include "layers/change/content.hpp"
 #include "support/atomic_file.hpp"
-#include <functional>
 
 namespace graft {
 

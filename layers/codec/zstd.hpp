@@ -1,9 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "layers/codec/input_buffer.hpp"
-#include <functional>
 
 namespace graft {
 

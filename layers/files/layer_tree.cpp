@@ -9,30 +9,36 @@ LayerTree::LayerTree(ContentReader reader) : reader_(std::move(reader)) {
 }
 
 NodeId LayerTree::put(NodeId directory, std::string_view name, Entry entry, std::uint32_t content) {
-    // An upgrade puts a file in the place of each whiteout, which would double the nodes.
-    if (const auto id = child(directory, name); id && nodes_[*id].last_child == kNone) {
-        set_entry(*id, std::move(entry));
-        nodes_[*id].content = content;
-        return *id;
+    const NodeId id = node_for(directory, name);
+    Node& node = nodes_[id];
+    if (std::exchange(node.state, State::Live) == State::Unlisted) {
+        node.previous_sibling = std::exchange(nodes_[directory].last_child, id);
     }
-    erase(directory, name);
-    if (2 * nodes_.size() > slots_.size()) {
-        double_slots();
+    for (NodeId below = std::exchange(node.last_child, kNone); below != kNone;
+         below = nodes_[below].previous_sibling) {
+        nodes_[below].state = State::Unlisted;
     }
-    const auto id = static_cast<NodeId>(nodes_.size());
-    nodes_.push_back({.entry = entries_.pack(std::move(entry)),
-                      .name = names_.keep(name),
-                      .content = content,
-                      .parent = directory,
-                      .previous_sibling = std::exchange(nodes_[directory].last_child, id)});
-    slots_[slot_of(directory, name)] = id;
+    node.entry = entries_.pack(std::move(entry));
+    node.content = content;
     return id;
 }
 
 void LayerTree::erase(NodeId directory, std::string_view name) {
     if (const auto id = child(directory, name)) {
-        nodes_[*id].parent = kNone;
+        nodes_[*id].state = State::Erased;
     }
+}
+
+NodeId LayerTree::node_for(NodeId directory, std::string_view name) {
+    if (2 * nodes_.size() > slots_.size()) {
+        double_slots();
+    }
+    NodeId& slot = slots_[slot_of(directory, name)];
+    if (slot == kNone) {
+        nodes_.push_back({.name = names_.keep(name).data(), .parent = directory});
+        slot = static_cast<NodeId>(nodes_.size() - 1);
+    }
+    return slot;
 }
 
 std::size_t LayerTree::slot_of(NodeId directory, std::string_view name) const {
@@ -48,11 +54,8 @@ std::size_t LayerTree::slot_of(NodeId directory, std::string_view name) const {
 
 void LayerTree::double_slots() {
     slots_.assign(2 * slots_.size(), kNone);
-    for (NodeId id = 0; const Node& node : nodes_) {
-        if (node.parent != kNone) {
-            slots_[slot_of(node.parent, node.name)] = id;
-        }
-        ++id;
+    for (NodeId id = root() + 1; id < nodes_.size(); ++id) {
+        slots_[slot_of(nodes_[id].parent, name(id))] = id;
     }
 }
 
@@ -71,7 +74,7 @@ std::optional<NodeId> LayerTree::find(const ImagePath& path) const {
 std::vector<NodeId> LayerTree::children(NodeId directory) const {
     std::vector<NodeId> found;
     for (NodeId id = nodes_[directory].last_child; id != kNone; id = nodes_[id].previous_sibling) {
-        if (nodes_[id].parent == directory) {
+        if (nodes_[id].state == State::Live) {
             found.push_back(id);
         }
     }
@@ -92,7 +95,7 @@ void LayerTree::walk_below(const ImagePath& path, NodeId directory, const Visito
 
 std::optional<NodeId> LayerTree::child(NodeId directory, std::string_view name) const {
     const NodeId id = slots_[slot_of(directory, name)];
-    return id == kNone ? std::nullopt : std::optional(id);
+    return id == kNone || nodes_[id].state != State::Live ? std::nullopt : std::optional(id);
 }
 
 std::vector<std::string> LayerTree::names(NodeId directory) const {

@@ -11,7 +11,7 @@
 namespace graft {
 
 /// A layer's files while they are being collected, from a tar or from a build step. A file takes
-/// about 70 bytes and its name.
+/// about 60 bytes and its name.
 class LayerTree final : public LayerFiles {
 public:
     using ContentReader = std::function<std::string(std::uint32_t content)>;
@@ -54,16 +54,21 @@ public:
 private:
     static constexpr NodeId kNone = UINT32_MAX;
 
+    enum class State : std::uint8_t { Live, Erased, Unlisted };
+
+    /// A name keeps its node after it is erased, since an upgrade removes files only to put others
+    /// in their places. An erased node stays in its parent's list until the parent is replaced.
     struct Node {
-        PackedEntry entry;
-        std::string_view name;
+        [[no_unique_address]] PackedEntry entry;
+        State state = State::Unlisted;
+        const char* name = "";
         std::uint32_t content = 0;
-        /// `kNone` once the node is erased. It stays in its old parent's list.
         NodeId parent = kNone;
         NodeId last_child = kNone;
         NodeId previous_sibling = kNone;
     };
 
+    NodeId node_for(NodeId directory, std::string_view name);
     /// The slot that holds the node, or else the empty one where it would go.
     [[nodiscard]] std::size_t slot_of(NodeId directory, std::string_view name) const;
     void double_slots();

@@ -100,15 +100,17 @@ private:
         const Entry entry = tree_->entry(node);
         const auto kept =
             entry.type == EntryType::File ? kept_->find(tree_->content_of(node)) : kept_->end();
-        const std::string_view content = kept == kept_->end() ? std::string_view() : kept->second;
+        const uint64_t kept_size = kept == kept_->end() ? 0 : kept->second.size;
         fields_.clear();
         append_text(fields_, tree_->name(node));
         append_text(fields_, children);
         append_entry(fields_, entry);
         append_little_endian(fields_, tree_->content_of(node));
-        append_little_endian(fields_, static_cast<uint32_t>(content.size()));
+        append_little_endian(fields_, static_cast<uint32_t>(kept_size));
         emit(fields_);
-        emit(content);
+        if (kept_size > 0) {
+            size_ += copy_stream(*kept->second.open(), *sink_);
+        }
         return offset;
     }
 
@@ -278,8 +280,9 @@ private:
 }  // namespace
 
 PackedIndex PackedIndex::of(const Digest& diff_id, const LayerTree& tree, const KeptFiles& kept) {
-    return {.diff_id = diff_id,
-            .bytes = compress_zstd([&](Sink& sink) { IndexWriter(tree, kept, sink).write(diff_id); })};
+    return {.diff_id = diff_id, .bytes = compress_zstd([&](Sink& sink) {
+                                    IndexWriter(tree, kept, sink).write(diff_id);
+                                })};
 }
 
 PackedIndex PackedIndex::read(Source& bytes, const Digest& diff_id) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "layers/change/content.hpp"
 #include "layers/files/layer_tree.hpp"
 #include "support/digest.hpp"
 
@@ -12,7 +13,7 @@ namespace graft {
 inline constexpr int kIndexFormat = 1;
 
 /// File contents, by the position of their member in the layer's tar.
-using KeptFiles = std::map<std::uint32_t, std::string>;
+using KeptFiles = std::map<std::uint32_t, Content>;
 
 /// An index as the store and registries have it: a zstd frame with a checksum.
 struct PackedIndex {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "layers/archive/tar_reader.hpp"
+#include "layers/change/spool.hpp"
 #include "layers/codec/limits.hpp"
 #include "layers/files/merged_view.hpp"
 #include "layers/index/kept_files.hpp"
@@ -11,6 +12,8 @@
 
 namespace graft {
 namespace {
+
+constexpr std::uint64_t kMaxKept = 256 * kMiB;
 
 ImagePath member_path(const std::string& name) {
     return ImagePath::parse("/" + name);
@@ -45,7 +48,7 @@ private:
 /// Applies a tar's members, in order, to the tree and to the disk.
 class Scanner : Pinned {
 public:
-    explicit Scanner(Unpacker* unpacker) : unpacker_(unpacker) {}
+    Scanner(const fs::path& scratch, Unpacker* unpacker) : unpacker_(unpacker), spool_(scratch) {}
 
     void add(TarMember member, Source& content) {
         const std::uint32_t position = next_position_++;
@@ -181,30 +184,32 @@ private:
             entry.size > 0 && entry.size <= room_to_keep_ && worth_keeping(path, entry.size);
         if (keep) {
             room_to_keep_ -= entry.size;
-            kept_[position] = read_all(content, entry.size, entry.size);
+            kept_[position] = spool_.add(content);
         }
         if (unpacker_ != nullptr) {
-            StringSource kept_content(keep ? kept_[position] : "");
-            unpacker_->make_file(path, entry, keep ? kept_content : content);
+            const SourcePtr kept = keep ? kept_[position].open() : nullptr;
+            unpacker_->make_file(path, entry, kept ? *kept : content);
         }
     }
 
     Unpacker* unpacker_;
+    Spool spool_;
     KeptFiles kept_;
-    LayerTree tree_{[this](std::uint32_t position) { return kept_.at(position); }};
+    LayerTree tree_{
+        [this](std::uint32_t position) { return read_all(*kept_.at(position).open(), kMaxKept); }};
     MergedView view_ = MergedView().with(tree_);
     Directory directory_{.id = tree_.root()};
     std::uint32_t next_position_ = 0;
     std::uint64_t files_ = 0;
     /// What does not fit is read from the layer when it is needed.
-    std::uint64_t room_to_keep_ = 256 * kMiB;
+    std::uint64_t room_to_keep_ = kMaxKept;
 };
 
 }  // namespace
 
-PackedIndex scan_layer(Source& tar, Unpacker* unpacker) {
+PackedIndex scan_layer(Source& tar, const fs::path& scratch, Unpacker* unpacker) {
     HashedTar hashed(tar);
-    Scanner scanner(unpacker);
+    Scanner scanner(scratch, unpacker);
     TarReader reader(hashed);
     while (auto member = reader.next()) {
         const std::string name = member->name;

@@ -10,6 +10,6 @@ namespace graft {
 ///
 /// Where runtimes differ it does as Docker's overlay2: each layer is unpacked by itself, missing
 /// parents are root's with mode 0755, and links are followed only if they are in the same layer.
-PackedIndex scan_layer(Source& tar, Unpacker* unpacker = nullptr);
+PackedIndex scan_layer(Source& tar, const fs::path& scratch, Unpacker* unpacker = nullptr);
 
 }  // namespace graft

@@ -141,8 +141,9 @@ private:
 
     void add_record(const ImagePath& path, Spool& spool) {
         record_.put({.path = path.relative_to(site_)});
-        generated_[path] = {
-            .path = path, .entry = {.mode = kPlainMode}, .content = spool.add([&](Sink& csv) { record_.write_to(csv); })};
+        generated_[path] = {.path = path,
+                            .entry = {.mode = kPlainMode},
+                            .content = spool.add([&](Sink& csv) { record_.write_to(csv); })};
     }
 
     const Wheel* wheel_;

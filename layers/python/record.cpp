@@ -75,7 +75,8 @@ void Record::move(const std::string& from, const std::string& to) {
 void Record::write_to(Sink& csv) const {
     for (const auto& [path, rest] : rows_) {
         const Cut fields = cut(rest, kFieldEnd);
-        csv.write(fmt::format("{},{},{}\r\n", quote(path), quote(fields.before), quote(fields.after)));
+        csv.write(
+            fmt::format("{},{},{}\r\n", quote(path), quote(fields.before), quote(fields.after)));
     }
 }
 

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "support/text_arena.hpp"
 #include "support/stream.hpp"
+#include "support/text_arena.hpp"
 
 namespace graft {
 

@@ -1,12 +1,13 @@
 #include "checks/masked_settings.hpp"
 
+#include <fmt/core.h>
+
 #include <functional>
 
 #include "runtime/process_spec.hpp"
+#include "support/error.hpp"
 #include "support/secret_text.hpp"
 #include "support/text.hpp"
-#include "support/error.hpp"
-#include <fmt/core.h>
 
 namespace graft {
 namespace {

@@ -1,10 +1,12 @@
 #include "store/intake.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
 #include "layers/codec/decompress.hpp"
+#include "layers/index/compare_tree.hpp"
 #include "layers/index/scan.hpp"
 #include "registry/transfer.hpp"
 #include "store/fetching.hpp"
@@ -12,9 +14,7 @@
 #include "support/parallel.hpp"
 #include "support/pipeline.hpp"
 #include "support/text.hpp"
-#include "layers/index/compare_tree.hpp"
 #include "support/time.hpp"
-#include <sys/stat.h>
 
 namespace graft {
 namespace {
@@ -182,7 +182,7 @@ Digest absorb_tar(Source& tar, const std::optional<Digest>& expected,
     if (tree) {
         unpacker.emplace(directory.path(), *tree);
     }
-    const PackedIndex index = scan_layer(tar, unpacker ? &*unpacker : nullptr);
+    const PackedIndex index = scan_layer(tar, store.scratch(), unpacker ? &*unpacker : nullptr);
     Digest diff_id = index.diff_id;
     if (expected && diff_id != *expected) {
         throw Error(ErrorKind::Damaged,

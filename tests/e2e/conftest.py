@@ -30,7 +30,9 @@ def runc(request):
             for pattern in ("bin/runc", "lib/*/ld-linux*", "lib/*/libc.so.6", "lib/*/libseccomp.so.2"):
                 shutil.copy(next(unpacked.glob(f"usr/{pattern}")), directory)
             (loader,) = Path(directory).glob("ld-linux*")
-            subprocess.run(["patchelf", "--set-interpreter", loader, "--set-rpath", directory, f"{directory}/runc"], check=True)
+            subprocess.run(
+                ["patchelf", "--set-interpreter", loader, "--set-rpath", directory, f"{directory}/runc"], check=True
+            )
             os.environ["PATH"] = f"{directory}:{os.environ['PATH']}"
         yield
 

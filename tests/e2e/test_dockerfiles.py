@@ -138,7 +138,8 @@ def test_arguments_secrets_and_local_names_work_as_in_docker(graft, base):
         == done.stdout
     )
     graft.write(
-        "second/Dockerfile", "FROM 127.0.0.1:1/first:ci\nRUN --mount=type=secret,id=T busybox wc -c < /run/secrets/T >> /a\n"
+        "second/Dockerfile",
+        "FROM 127.0.0.1:1/first:ci\nRUN --mount=type=secret,id=T busybox wc -c < /run/secrets/T >> /a\n",
     )
     log = graft.run("build", "second", "--secret", "id=T,env=X", env={"X": "on purpose"}).stderr
     assert "using the local image" in log

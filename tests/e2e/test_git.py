@@ -44,7 +44,10 @@ def copy_of(graft, checkout):
 
 @pytest.mark.parametrize("history, commits", [("shallow", 1), ("blobless", 3), ("full", 3)])
 def test_the_checkout_is_a_clean_working_repository(graft, base, built, repo, history, commits):
-    root = built(base, {"git": {"url": "repo", "ref": "main", "to": "/src", "owner": "jenkins", "history": history, "tags": False}})
+    root = built(
+        base,
+        {"git": {"url": "repo", "ref": "main", "to": "/src", "owner": "jenkins", "history": history, "tags": False}},
+    )
     assert {path.lstat().st_uid for path in [root / "src", *(root / "src").rglob("*")]} == {1000}
     checkout = copy_of(graft, root / "src")
     assert git(checkout, "rev-parse", "HEAD") == repo[-1]

@@ -10,10 +10,9 @@ from pathlib import Path
 import pytest
 
 from helpers.archives import wheel, zip_of
-from helpers.atom import ATOM_TEST, settings
+from helpers.atom import ATOM_TEST, settings, setup_script
 from helpers.checks import check, give_gpu
 from helpers.downloads import PYTORCH_PREFIX, SERIES
-from helpers.atom import setup_script
 from helpers.git import commit, git
 from helpers.github import stamp
 from helpers.graft import REPOSITORY, digest_of

@@ -288,8 +288,6 @@ def test_a_package_with_only_stray_bytecode_left_goes_whole(with_python, built):
     assert os.listdir(built(base, {"uninstall": "p"}) / SITE) == []
 
 
-
-
 def test_match_is_not_ignored_beside_wheels(graft, python):
     wheel(graft.directory, "p", "1", {})
     graft.fails("build", graft.recipe(python.name, {"wheel": {"from": "*.whl", "match": "q*"}}), saying="'match'")

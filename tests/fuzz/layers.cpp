@@ -77,7 +77,8 @@ void write_and_read_back(const ChangeSet& changes) {
     const std::string plain = tar.take();
     require(gunzip(blob.take(), plain.size()) == plain, "zlib finds the tar in the blob");
     StringSource source(plain);
-    require(accepts([&] { scan_layer(source); }), "a new layer can be read");
+    require(accepts([&] { scan_layer(source, fs::temp_directory_path()); }),
+            "a new layer can be read");
 }
 
 /// Has a Python with one project, all of whose own files hold `text`.
@@ -137,12 +138,11 @@ void layer(const std::string& input) {
         }
     }
     StringSource source(tar);
-    const PackedIndex scanned = scan_layer(source);
+    const PackedIndex scanned = scan_layer(source, fs::temp_directory_path());
     std::unique_ptr<LayerFiles> files;
     const auto load = [&] {
-        files =
-            LayerIndex::unpack(std::make_unique<StringSource>(scanned.bytes), scanned.diff_id)
-                .into_files(string_opener(tar));
+        files = LayerIndex::unpack(std::make_unique<StringSource>(scanned.bytes), scanned.diff_id)
+                    .into_files(string_opener(tar));
     };
     require(accepts(load), "an index can be loaded");
     const MergedView view = MergedView().with(*files).with(*files);
@@ -158,8 +158,9 @@ void index(const std::string& input) {
     std::string header = fmt::format("graft-index-{}\n", kIndexFormat);
     append_little_endian(header, static_cast<std::uint32_t>(Digest().str().size()));
     const auto files =
-        LayerIndex::unpack(
-            std::make_unique<StringSource>(compress_zstd([&](Sink& sink) { sink.write(header + Digest().str() + input); })), {})
+        LayerIndex::unpack(std::make_unique<StringSource>(compress_zstd(
+                               [&](Sink& sink) { sink.write(header + Digest().str() + input); })),
+                           {})
             .into_files(string_opener(""));
     walk(MergedView().with(*files), {});
 }

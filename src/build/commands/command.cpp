@@ -87,9 +87,12 @@ void require_no_lost_owner(const RunStep& step, const LayerMembers& members) {
     }
     members([](std::string_view name, const Entry& entry, const Content* /*content*/) {
         if (entry.owner != Owner()) {
-            throw Error(ErrorKind::Failed,
-                        fmt::format("with a single id, graft cannot tell whether the command changed the owner of /{}", name),
-                        "build as root or with subordinate ids; with GPU checks, use --stage and 'graft check'");
+            throw Error(
+                ErrorKind::Failed,
+                fmt::format(
+                    "with a single id, graft cannot tell whether the command changed the owner of /{}",
+                    name),
+                "build as root or with subordinate ids; with GPU checks, use --stage and 'graft check'");
         }
     });
 }

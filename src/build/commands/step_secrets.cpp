@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "runtime/secrets.hpp"
-#include "support/text.hpp"
 #include "support/secret_text.hpp"
+#include "support/text.hpp"
 
 namespace graft {
 

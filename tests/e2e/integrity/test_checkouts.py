@@ -164,7 +164,9 @@ def lfs(host):
     def rule(request):
         if request.path.endswith("/info/lfs/objects/batch"):
             objects = [answer(each) for each in json.loads(request.body)["objects"]]
-            return Reply(200, {"Content-Type": "application/vnd.git-lfs+json"}, json.dumps({"objects": objects}).encode())
+            return Reply(
+                200, {"Content-Type": "application/vnd.git-lfs+json"}, json.dumps({"objects": objects}).encode()
+            )
         return request.path.startswith("/objects/") and Reply(200, body=host.objects[request.path[9:]].encode())
 
     host.rules.append(rule)

@@ -66,7 +66,11 @@ def test_a_layer_that_holds_a_secret_is_neither_pushed_nor_cached(graft, base, t
 
 @pytest.mark.parametrize(
     "secret, text",
-    [(KEY, "-----BEGIN PRIVATE KEY-----"), (URL, "index-url = https://packages.example.org/simple"), ("short", "short")],
+    [
+        (KEY, "-----BEGIN PRIVATE KEY-----"),
+        (URL, "index-url = https://packages.example.org/simple"),
+        ("short", "short"),
+    ],
     ids=["header", "host", "short"],
 )
 def test_what_others_have_too_is_no_leak(graft, base, secret, text):
@@ -133,7 +137,9 @@ def test_git_credentials_are_left_out(graft, base, buildah, target, kind):
     graft.run("build", subject, "--push", "-t", target.name)
     assert b"HUSH" not in gzip.decompress(target.blob(target.manifest()["layers"][-1]))
     app = buildah.files(target.name) / "app"
-    assert git(app, "rev-parse", "HEAD") == head and git(app, "remote", "get-url", "origin") == "https://example.org/a.git"
+    assert (
+        git(app, "rev-parse", "HEAD") == head and git(app, "remote", "get-url", "origin") == "https://example.org/a.git"
+    )
     assert modes(app)["own"] == modes(repo)["own"]
 
 
@@ -160,7 +166,11 @@ def test_commit_keeps_no_secret(graft, base, target):
     graft.run("copy", "local:saved", target.name)
     config = target.config()
     assert "s3cr3t" not in str(config) and "pa55" not in str(config)
-    assert config["config"]["Env"][1:] == ["INDEX=https://packages.example.org/simple", "MAX_TOKENS=many", "USE_TOKEN=1"]
+    assert config["config"]["Env"][1:] == [
+        "INDEX=https://packages.example.org/simple",
+        "MAX_TOKENS=many",
+        "USE_TOKEN=1",
+    ]
     graft.run("run", "--name", "b", *flags, base.name, "sh", "-c", "echo $HF_TOKEN > /token", env={"HF_TOKEN": TOKEN})
     graft.fails("commit", "b", saying=["HF_TOKEN", "/token"], status=1)
 

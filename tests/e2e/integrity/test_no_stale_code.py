@@ -218,7 +218,11 @@ def test_a_variable_that_names_itself_is_extended(graft, make_base):
 
 @pytest.mark.parametrize(
     "change, named",
-    [({"src/lib.rs": "v2"}, "src/lib.rs"), ({"src/new.rs": ""}, "src/new.rs"), ({"Cargo.toml": "longer"}, "Cargo.toml")],
+    [
+        ({"src/lib.rs": "v2"}, "src/lib.rs"),
+        ({"src/new.rs": ""}, "src/new.rs"),
+        ({"Cargo.toml": "longer"}, "Cargo.toml"),
+    ],
     ids=["same-size", "added", "other-size"],
 )
 def test_a_checkout_stops_when_the_sources_of_what_it_keeps_have_changed(graft, make_base, change, named):

@@ -29,7 +29,9 @@ def hosted(graft, hub):
 
 def recipe_for(graft, base, to, checks=(), **publish):
     graft.write("content", to)
-    return graft.recipe(base.name, {"copy": {"from": "content", "to": "/c"}}, checks=checks, publish={"to": to, **publish})
+    return graft.recipe(
+        base.name, {"copy": {"from": "content", "to": "/c"}}, checks=checks, publish={"to": to, **publish}
+    )
 
 
 def test_a_staged_image_has_a_tag_that_keeps_it(graft, base, target):
