@@ -7,10 +7,10 @@
 
 #include "layers/archive/tar_reader.hpp"
 #include "layers/archive/zip_directory.hpp"
-#include "layers/change/spool.hpp"
-#include "layers/change/zip_contents.hpp"
 #include "layers/codec/decompress.hpp"
 #include "layers/codec/limits.hpp"
+#include "layers/content/spool.hpp"
+#include "layers/content/zip_contents.hpp"
 
 namespace graft {
 namespace {

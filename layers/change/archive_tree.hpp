@@ -1,7 +1,7 @@
 #pragma once
 
-#include "layers/change/pinned_file.hpp"
 #include "layers/change/source_tree.hpp"
+#include "layers/content/pinned_file.hpp"
 
 namespace graft {
 

@@ -5,7 +5,7 @@
 #include <set>
 #include <vector>
 
-#include "layers/change/content.hpp"
+#include "layers/content/content.hpp"
 #include "layers/files/layer_tree.hpp"
 #include "layers/files/merged_view.hpp"
 

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "layers/change/git_credentials.hpp"
-#include "layers/change/host_contents.hpp"
-#include "layers/change/spool.hpp"
+#include "layers/content/host_contents.hpp"
+#include "layers/content/spool.hpp"
 #include "support/glob.hpp"
 #include "support/text.hpp"
 

@@ -9,8 +9,8 @@
 #include <algorithm>
 #include <map>
 
-#include "layers/change/host_contents.hpp"
 #include "layers/change/source_tree.hpp"
+#include "layers/content/host_contents.hpp"
 #include "layers/files/file_type.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "layers/change/content.hpp"
+#include "layers/content/content.hpp"
 #include "layers/files/layer_tree.hpp"
 #include "support/digest.hpp"
 

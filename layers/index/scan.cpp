@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "layers/archive/tar_reader.hpp"
-#include "layers/change/spool.hpp"
 #include "layers/codec/limits.hpp"
+#include "layers/content/spool.hpp"
 #include "layers/files/merged_view.hpp"
 #include "layers/index/kept_files.hpp"
 #include "support/error.hpp"

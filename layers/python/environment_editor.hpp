@@ -1,6 +1,6 @@
 #pragma once
 
-#include "layers/change/spool.hpp"
+#include "layers/content/spool.hpp"
 #include "layers/python/hiding.hpp"
 #include "layers/python/uninstall.hpp"
 #include "layers/python/wheel.hpp"

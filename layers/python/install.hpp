@@ -4,7 +4,7 @@
 
 #include "layers/change/change_set.hpp"
 #include "layers/change/source_tree.hpp"
-#include "layers/change/spool.hpp"
+#include "layers/content/spool.hpp"
 #include "layers/python/wheel.hpp"
 
 namespace graft {

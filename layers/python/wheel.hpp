@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "layers/archive/zip_member.hpp"
-#include "layers/change/pinned_file.hpp"
-#include "layers/change/zip_contents.hpp"
+#include "layers/content/pinned_file.hpp"
+#include "layers/content/zip_contents.hpp"
 #include "layers/files/image_path.hpp"
 #include "layers/files/metadata.hpp"
 #include "layers/python/wheel_name.hpp"

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "layers/change/git_credentials.hpp"
-#include "layers/change/host_contents.hpp"
+#include "layers/content/host_contents.hpp"
 #include "layers/files/file_type.hpp"
 
 namespace graft {

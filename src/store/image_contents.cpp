@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "layers/archive/tar_reader.hpp"
-#include "layers/change/spool.hpp"
+#include "layers/content/spool.hpp"
 #include "store/intake.hpp"
 #include "support/http/retry.hpp"
 #include "support/text_arena.hpp"

@@ -5,7 +5,7 @@
 #include <variant>
 
 #include "layers/archive/zip_member.hpp"
-#include "layers/change/pinned_file.hpp"
+#include "layers/content/pinned_file.hpp"
 #include "store/workspace.hpp"
 #include "support/text.hpp"
 

@@ -1,4 +1,4 @@
-#include "layers/change/host_contents.hpp"
+#include "layers/content/host_contents.hpp"
 
 #include "support/digest.hpp"
 #include "support/encoding.hpp"

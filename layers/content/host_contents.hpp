@@ -3,7 +3,7 @@
 #include <array>
 #include <deque>
 
-#include "layers/change/content.hpp"
+#include "layers/content/content.hpp"
 #include "support/file.hpp"
 #include "support/text_arena.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "layers/change/content.hpp"
+#include "layers/content/content.hpp"
 #include "support/atomic_file.hpp"
 
 namespace graft {

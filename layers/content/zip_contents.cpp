@@ -1,4 +1,4 @@
-#include "layers/change/zip_contents.hpp"
+#include "layers/content/zip_contents.hpp"
 
 #include <fmt/format.h>
 

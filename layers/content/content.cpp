@@ -1,4 +1,4 @@
-#include "layers/change/content.hpp"
+#include "layers/content/content.hpp"
 
 #include "support/digest.hpp"
 

@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "layers/archive/zip_directory.hpp"
-#include "layers/change/content.hpp"
-#include "layers/change/pinned_file.hpp"
+#include "layers/content/content.hpp"
+#include "layers/content/pinned_file.hpp"
 
 namespace graft {
 

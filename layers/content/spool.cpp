@@ -1,4 +1,4 @@
-#include "layers/change/spool.hpp"
+#include "layers/content/spool.hpp"
 
 #include <fcntl.h>
 
