@@ -31,8 +31,8 @@ steps:
       ref: ${{ params.commit }}
       uncommitted: true
       to: /app/ATOM
-      keep: [atom/_version.py, atom/mesh/target, "*.egg-info"]
-      built-from: [pyproject.toml, setup.py, "atom/mesh/**/*.rs", "atom/mesh/**/Cargo.toml"]
+      keep: [atom/_version.py, atom/mesh/target, atom/mesh/Cargo.lock, "*.egg-info"]
+      built-from: [pyproject.toml, setup.py, "atom/mesh/**/*.rs", "atom/mesh/**/Cargo.toml", atom/mesh/Cargo.lock]
       stale: ${{ params.stale }}
 
 container:

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "support/json.hpp"
+#include "support/stream.hpp"
 #include "support/text.hpp"
 
 namespace graft {
@@ -48,6 +49,63 @@ Json history_matching(const Json& history, std::size_t layers) {
     return matching;
 }
 
+/// Removes the text up to the brace that closes one which is open, and returns it.
+std::string_view consume_braced(std::string_view& text) {
+    std::size_t size = 0;
+    for (int depth = 1; size < text.size(); ++size) {
+        depth += text[size] == '{' ? 1 : 0;
+        if (text[size] == '}' && --depth == 0) {
+            break;
+        }
+    }
+    const std::string_view inside = take_front(text, size);
+    consume_prefix(text, "}");
+    return inside;
+}
+
+/// Puts `earlier` for each mention of the variable itself, in the forms that a shell has for that.
+std::string extended(const std::string& name, std::string_view value, const std::string& earlier) {
+    std::string result;
+    for (Cut dollar = cut(value, "$"); dollar.found; dollar = cut(value, "$")) {
+        result += dollar.before;
+        value = dollar.after;
+        std::string_view after = value;
+        const bool is_default = consume_prefix(value, "{" + name + ":-");
+        if (is_default || consume_prefix(value, "{" + name + ":+")) {
+            const std::string_view word = consume_braced(value);
+            const std::string text =
+                replace_all(replace_all(word, "${" + name + "}", earlier), "$" + name, earlier);
+            result += is_default == earlier.empty() ? text : earlier;
+        } else if (consume_prefix(after, "{" + name + "}") || consume_word(after, "_") == name) {
+            value = after;
+            // An empty entry of a search path stands for the working directory.
+            if (earlier.empty() && !consume_prefix(value, ":") && result.ends_with(':')) {
+                result.pop_back();
+            }
+            result += earlier;
+        } else {
+            result += '$';
+        }
+    }
+    return result.append(value);
+}
+
+void require_no_other_variable(const std::string& name, std::string_view value) {
+    for (std::string_view entry : split(name.ends_with("PATH") ? value : "", ':')) {
+        if (!consume_prefix(entry, "${") && !consume_prefix(entry, "$")) {
+            continue;
+        }
+        // The dynamic loader expands these three.
+        if (const std::string_view other = consume_word(entry, "_");
+            !is_one_of(other, {name, "", "ORIGIN", "LIB", "PLATFORM"})) {
+            throw Error(
+                ErrorKind::BadInput,
+                fmt::format("{} has ${}, and only a variable's own name is expanded", name, other),
+                "write that directory out");
+        }
+    }
+}
+
 }  // namespace
 
 EnvList overlay_env(EnvList env, const EnvList& changes) {
@@ -72,16 +130,8 @@ EnvList extend_env(EnvList env, const EnvList& changes) {
         for (const auto& variable : env) {
             earlier = variable.first == name ? variable.second : earlier;
         }
-        std::string extended;
-        std::string_view rest = value;
-        for (Cut dollar = cut(rest, "$"); dollar.found; dollar = cut(rest, "$")) {
-            std::string_view after = dollar.after;
-            const bool is_own =
-                consume_prefix(after, "{" + name + "}") || consume_word(after, "_") == name;
-            extended.append(dollar.before).append(is_own ? earlier : "$");
-            rest = is_own ? after : dollar.after;
-        }
-        env = overlay_env(std::move(env), {{name, extended.append(rest)}});
+        require_no_other_variable(name, value);
+        env = overlay_env(std::move(env), {{name, extended(name, value, earlier)}});
     }
     return env;
 }

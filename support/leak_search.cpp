@@ -69,6 +69,45 @@ std::string body_of_key(std::string_view text) {
     return text.starts_with("-----BEGIN") ? body : "";
 }
 
+/// The secrets in a line of a file of variables, or of INI, TOML, YAML or JSON.
+std::vector<std::string_view> secret_settings_in(std::string_view line) {
+    std::vector<std::string_view> values;
+    while (!line.empty()) {
+        const std::string_view name = consume_word(line, "_-");
+        take_front(line, line.find_first_not_of(" \t\"'"));
+        if (!consume_prefix(line, "=") && !consume_prefix(line, ":")) {
+            take_front(line, name.empty() && !line.empty() && !is_alphanumeric(line[0]) ? 1 : 0);
+            continue;
+        }
+        line = trim(line);
+        const bool is_quoted = line.starts_with('"') || line.starts_with('\'');
+        const std::string_view value =
+            is_quoted ? cut(line.substr(1), line.substr(0, 1)).before : cut(line, " #").before;
+        const std::string_view first_word = cut(value, " ").before;
+        if (!value.starts_with('{') && looks_secret(name, first_word)) {
+            values.insert(values.end(), {value, is_quoted ? value : first_word});
+            line.remove_prefix(first_word.size());
+        }
+    }
+    return values;
+}
+
+/// The passwords of a .netrc. Empty for other text.
+std::vector<std::string> netrc_passwords(std::string_view text) {
+    std::vector<std::string> words;
+    for (const std::string_view line : split_lines(text)) {
+        std::ranges::move(split_fields(trim(line).starts_with('#') ? "" : line),
+                          std::back_inserter(words));
+    }
+    std::vector<std::string> passwords;
+    for (std::size_t i = 1; i < words.size() && is_one_of(words[0], {"machine", "default"}); ++i) {
+        if (words[i - 1] == "password") {
+            passwords.push_back(words[i]);
+        }
+    }
+    return passwords;
+}
+
 }  // namespace
 
 void LeakSearch::add(const std::string& name, std::string_view secret) {
@@ -83,14 +122,12 @@ void LeakSearch::add(const std::string& name, std::string_view secret) {
         add_spellings(name, percent_decode(found.secret));
     }
     for (const std::string_view line : split_lines(secret)) {
-        const Cut setting = cut(line, "=");
-        const auto words = split_fields(setting.before);
-        if (const auto value = trim(setting.after);
-            !words.empty() && looks_secret(words.back(), value)) {
+        for (const std::string_view value : secret_settings_in(line)) {
             add_spellings(name, value);
         }
-        const auto netrc = split_fields(cut(line, "password ").after);
-        add_spellings(name, netrc.empty() ? std::string_view() : netrc.front());
+    }
+    for (const std::string& password : netrc_passwords(secret)) {
+        add_spellings(name, password);
     }
 }
 
@@ -101,6 +138,13 @@ void LeakSearch::add_logins_in(const std::string& name, std::string_view text) {
             add(name, found.secret.size() < kNoWord ? found.login : found.secret);
         }
     }
+}
+
+void LeakSearch::add_if_secret(const std::string& name, std::string_view value) {
+    if (looks_secret(name, value) && value.size() >= kShortestSecret) {
+        add(name, value);
+    }
+    add_logins_in("of the URL in " + name, value);
 }
 
 void LeakSearch::add_spellings(const std::string& name, std::string_view secret) {

@@ -17,6 +17,8 @@ public:
     void add(const std::string& name, std::string_view secret);
     /// Looks for the logins of the http URLs in text that is no secret otherwise.
     void add_logins_in(const std::string& name, std::string_view text);
+    /// Looks for a variable's value if it looks secret, and for the logins in it.
+    void add_if_secret(const std::string& name, std::string_view value);
 
     [[nodiscard]] bool empty() const { return literal_.empty(); }
     /// Hides all that is looked for.

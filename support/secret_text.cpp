@@ -15,21 +15,59 @@ std::string json_spelling(std::string_view text, bool ascii_only) {
     return quoted.substr(1, quoted.size() - 2);
 }
 
-bool has_secret_name(std::string_view name) {
+/// Names are words with separators between them. A token has a long run with neither.
+bool looks_random(std::string_view text) {
+    constexpr std::size_t kShortestRun = 16;
+    for (; !text.empty(); take_front(text, 1)) {
+        const std::string_view run = consume_word(text, "");
+        if (run.size() >= kShortestRun && std::ranges::any_of(run, is_digit)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool has_token_prefix(std::string_view value) {
+    constexpr std::size_t kShortestWithPrefix = 24;
+    constexpr std::array kPrefixes{"hf_",         "ghp_",   "gho_",  "ghs_",
+                                   "github_pat_", "glpat-", "dckr_", "pypi-"};
+    return value.size() >= kShortestWithPrefix &&
+           std::ranges::any_of(kPrefixes,
+                               [&](const char* prefix) { return value.starts_with(prefix); }) &&
+           is_word(value, "_-");
+}
+
+/// "Key" has many meanings, so the word before it decides, or else the value.
+bool is_secret_key(std::string_view kind, std::string_view value) {
+    return is_one_of(kind, {"access", "account", "api", "app", "auth", "client", "deploy",
+                            "encryption", "license", "master", "private", "signing", "ssh"}) ||
+           (!is_one_of(kind, {"cache", "gpg", "public"}) && looks_random(value));
+}
+
+bool has_secret_name(std::string_view name, std::string_view value) {
     const std::string lower = replace_all(to_lower(name), "-", "_");
     const auto words = split(lower, '_');
-    if (is_one_of(words.back(), {"file", "path", "dir", "id", "url", "name", "sock"})) {
+    if (is_one_of(words.back(), {"dir", "file", "helper", "id", "method", "mode", "name", "path",
+                                 "process", "provider", "sock", "source", "type", "uri", "url"})) {
         return false;
     }
-    return is_one_of(words.back(), {"key", "pass", "pat", "auth", "sig", "signature"}) ||
+    return is_one_of(words.back(), {"pass", "pat", "auth", "sig", "signature"}) ||
+           (words.back() == "key" &&
+            is_secret_key(words.size() > 1 ? words[words.size() - 2] : "", value)) ||
            std::ranges::any_of(words, [](std::string_view word) {
                return word.ends_with("token") || word.ends_with("password") ||
                       is_one_of(word, {"secret", "passwd", "apikey", "credential", "credentials"});
            });
 }
 
+/// A switch or a count, as in ENABLE_PER_TOKEN_QUANT=1, is no secret whatever its name.
+bool is_setting(std::string_view value) {
+    return value.size() < kShortestSecret &&
+           (is_one_of(to_lower(value), {"", "true", "false", "on", "off", "yes", "no"}) ||
+            parse_number(value));
+}
+
 void add_secrets_of(std::string_view url, bool is_http, std::vector<UrlSecret>& found) {
-    constexpr std::size_t kShortestToken = 16;  // a shorter user is just a name
     const auto add = [&](std::string_view secret, std::string_view login) {
         if (!secret.empty() && !secret.starts_with('$') && !secret.starts_with('{')) {
             found.push_back({.secret = secret, .login = login, .is_http = is_http});
@@ -39,7 +77,7 @@ void add_secrets_of(std::string_view url, bool is_http, std::vector<UrlSecret>& 
         const Cut login = cut(authority.before, ":");
         if (!login.after.empty() && login.after != "x-oauth-basic") {
             add(login.after, authority.before);
-        } else if (is_http && login.before.size() >= kShortestToken) {
+        } else if (is_http && (looks_random(login.before) || has_token_prefix(login.before))) {
             add(login.before, login.before);
         }
     }
@@ -53,18 +91,7 @@ void add_secrets_of(std::string_view url, bool is_http, std::vector<UrlSecret>& 
 }  // namespace
 
 bool looks_secret(std::string_view name, std::string_view value) {
-    constexpr std::size_t kShortestWithPrefix = 24;
-    constexpr std::array kPrefixes{"hf_",         "ghp_",   "gho_",  "ghs_",
-                                   "github_pat_", "glpat-", "dckr_", "pypi-"};
-    const bool is_token = value.size() >= kShortestWithPrefix && is_word(value, "_-") &&
-                          std::ranges::any_of(kPrefixes, [&](const char* prefix) {
-                              return value.starts_with(prefix);
-                          });
-    // A switch or a count, as in ENABLE_PER_TOKEN_QUANT=1, is no secret whatever its name.
-    const bool is_setting =
-        value.empty() || is_one_of(to_lower(value), {"true", "false", "on", "off", "yes", "no"}) ||
-        (value.size() < kShortestSecret && parse_number(value));
-    return is_token || (!is_setting && has_secret_name(name));
+    return has_token_prefix(value) || (!is_setting(value) && has_secret_name(name, value));
 }
 
 bool is_surely_secret(std::string_view name, std::string_view value) {

@@ -12,6 +12,11 @@ bool is_in_git_directory(const ImagePath& path) {
     return contains(path.str(), "/.git/");
 }
 
+/// A reflog quotes the command line of a pull.
+bool is_reflog(const ImagePath& path) {
+    return path.str().ends_with("/logs/HEAD") || contains(path.str(), "/logs/refs/");
+}
+
 /// git's other files with URLs, such as FETCH_HEAD, have no section and so lose only their logins.
 std::string without_logins(std::string_view text) {
     std::vector<std::string> kept;
@@ -47,7 +52,8 @@ void remove_git_credentials(SourceTree& tree, std::string_view top) {
         const SourceFile file = tree[i];
         if (file.entry.type == EntryType::File &&
             (top == ".git" || is_in_git_directory(file.path)) &&
-            is_one_of(file.path.name(), {"config", "config.worktree", "FETCH_HEAD"})) {
+            (is_one_of(file.path.name(), {"config", "config.worktree", "FETCH_HEAD"}) ||
+             is_reflog(file.path))) {
             const std::string text = read_all(*file.content.open(), kMaxReadableFile);
             if (std::string open = without_logins(text); open != text) {
                 tree.set_content(i, Content::of_bytes(std::move(open)));

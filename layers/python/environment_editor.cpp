@@ -48,7 +48,7 @@ ProvidedModules EnvironmentEditor::install(const Wheel& wheel, std::optional<Own
         }
     }
     report(project, removal);
-    return ProvidedModules::of(project, files, python_);
+    return ProvidedModules::of(project, files, python_, changes_->view());
 }
 
 bool EnvironmentEditor::uninstall(std::string_view name) {

@@ -20,8 +20,10 @@ std::vector<std::string> module_suffixes(const PythonEnvironment& python) {
 /// Many wheels ship these by accident, and as many checkouts have their own.
 bool is_packed_by_accident(std::string_view top, const std::string& project) {
     return normalize_project_name(top) != project &&
-           is_one_of(top, {"benchmarks", "build", "conftest", "doc", "docs", "example", "examples",
-                           "scripts", "setup", "test", "testing", "tests", "tools"});
+           is_one_of(top, {"app",   "benchmarks", "build", "common",  "config",   "conftest",
+                           "data",  "doc",        "docs",  "example", "examples", "lib",
+                           "main",  "scripts",    "setup", "src",     "test",     "testing",
+                           "tests", "tools",      "util",  "utils"});
 }
 
 /// "a.b" for `SITE/a/b.py`, and "a.__init__" for `SITE/a/__init__.py`. Empty if it is no module.
@@ -138,7 +140,7 @@ private:
 }  // namespace
 
 ProvidedModules ProvidedModules::of(std::string project, const SourceTree& installed,
-                                    const PythonEnvironment& python) {
+                                    const PythonEnvironment& python, const MergedView& image) {
     constexpr std::size_t kMostOfANamespace = 100;  // a copy that hides any would hide these
     const std::vector<std::string> suffixes = module_suffixes(python);
     std::set<std::string, std::less<>> packages;
@@ -159,10 +161,20 @@ ProvidedModules ProvidedModules::of(std::string project, const SourceTree& insta
             is_in_package = is_in_package || packages.contains(parent.before);
         }
         const std::string top(cut(name, ".").before);
-        if (!name.empty() && !is_in_package && !is_packed_by_accident(top, provided.project) &&
+        // Within a package, only a directory of the same name can come before a module.
+        const bool has_rival =
+            is_in_package && !packages.contains(name) &&
+            image.is_directory(file.path.parent() / cut(file.path.name(), ".").before);
+        if (!name.empty() && (!is_in_package || has_rival) &&
             (provided.files.contains(std::string(name)) || ++counts[top] <= kMostOfANamespace)) {
             provided.files[std::string(name)].push_back(file.path);
         }
+    }
+    const auto is_stray = [&](const auto& module) {
+        return is_packed_by_accident(cut(module.first, ".").before, provided.project);
+    };
+    if (!std::ranges::all_of(provided.files, is_stray)) {
+        std::erase_if(provided.files, is_stray);
     }
     return provided;
 }

@@ -9,8 +9,8 @@ namespace graft {
 
 // Whether Python would import a wheel that was installed, judged from an image's files alone.
 
-/// The modules of an installed wheel that Python looks for along sys.path: those that are in none
-/// of its own regular packages.
+/// The modules of an installed wheel that something else could hide: those that are in none of its
+/// own regular packages, and those beside a directory of their name.
 struct ProvidedModules {
     std::string project;
     PythonEnvironment python;
@@ -18,7 +18,7 @@ struct ProvidedModules {
     std::map<std::string, std::vector<ImagePath>> files;
 
     static ProvidedModules of(std::string project, const SourceTree& installed,
-                              const PythonEnvironment& python);
+                              const PythonEnvironment& python, const MergedView& image);
 };
 
 /// How a container of the image would start Python.

@@ -223,7 +223,9 @@ Error RegistrySession::failure(const HttpResponse& response) {
     if (complaint.is_of_a_spoiled_upload && error.kind() == ErrorKind::Failed) {
         return {ErrorKind::Transient, error.what()};
     }
-    if (complaint.is_of_a_missing_blob && error.kind() == ErrorKind::Failed) {
+    // Some registries give that code for a range that they do not understand.
+    if (complaint.is_of_a_missing_blob && response.status != 416 &&
+        error.kind() == ErrorKind::Failed) {
         return {ErrorKind::NotFound, error.what()};
     }
     if (response.status == 429 &&

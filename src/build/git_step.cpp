@@ -12,6 +12,9 @@
 namespace graft {
 namespace {
 
+/// Tells a later build that what was kept is older than the sources beside it.
+constexpr std::string_view kStaleMarker = ".graft-stale";
+
 void remove_all_but(const ImagePath& path, const std::vector<ImagePath>& kept, ChangeSet& changes) {
     if (std::ranges::count(kept, path) > 0) {
         return;
@@ -44,14 +47,17 @@ std::map<ImagePath, SourceFile> old_sources(const GitStep& step, const ImagePath
     const MergedView& files = context.changes->lower();
     const ContentFinder find_content =
         contents_of_image(*context.finished, context.trees, workspace);
-    const Exclusions built(step.keep);
+    std::vector<std::string> patterns = step.built_from;
+    for (const std::string& directory_pattern : step.built_from) {
+        patterns.push_back(directory_pattern + "/**/*");
+    }
     std::map<ImagePath, SourceFile> sources;
-    for (const std::string& pattern : step.built_from) {
+    for (const std::string& pattern : patterns) {
         for (const std::string& match : expand_glob(pattern, glob_tree_of(files, directory))) {
             const ImagePath real = files.resolve_parent(directory / match);
             SourceFile file{.path = ImagePath() / match,
                             .entry = files.lstat(real).value_or(Entry::directory({}))};
-            if (file.entry.type != EntryType::File || built.excludes(file.path)) {
+            if (file.entry.type != EntryType::File) {
                 continue;
             }
             if (context.finished->has(*files.origin(real).layer)) {
@@ -70,11 +76,10 @@ std::vector<std::string> changed_sources(const GitStep& step, const SourceTree& 
                                          std::map<ImagePath, SourceFile> old, const Store& store) {
     std::vector<std::string> changed;
     std::vector<std::pair<SourceFile, Content>> of_same_size;
+    const Exclusions watched(step.built_from);
+    const Exclusions built(step.keep);
     for (const SourceFile& file : tree) {
-        const auto matches = [&](const std::string& glob) {
-            return glob_matches(glob, file.path.relative());
-        };
-        if (file.entry.type != EntryType::File || std::ranges::none_of(step.built_from, matches)) {
+        if (file.entry.type != EntryType::File || !watched.excludes(file.path)) {
             continue;
         }
         const auto earlier = old.extract(file.path);
@@ -85,7 +90,9 @@ std::vector<std::string> changed_sources(const GitStep& step, const SourceTree& 
         }
     }
     for (const auto& [removed, file] : old) {
-        changed.emplace_back(removed.relative());
+        if (!built.excludes(removed)) {
+            changed.emplace_back(removed.relative());
+        }
     }
     if (changed.empty()) {
         for (const auto& [file, earlier] : of_same_size) {
@@ -97,21 +104,27 @@ std::vector<std::string> changed_sources(const GitStep& step, const SourceTree& 
     return changed;
 }
 
-void require_nothing_stale(const GitStep& step, const SourceTree& tree, const ImagePath& directory,
-                           const StepContext& context, Workspace& workspace) {
-    if (step.built_from.empty() || step.accepts_stale ||
-        context.changes->lower().list(directory).empty()) {
-        return;
+/// The sources that are not those of what the step keeps. Throws unless the step accepts that.
+std::vector<std::string> stale_sources(const GitStep& step, const SourceTree& tree,
+                                       const ImagePath& directory, const StepContext& context,
+                                       Workspace& workspace) {
+    const MergedView& base = context.changes->lower();
+    if (step.built_from.empty() || base.list(directory).empty()) {
+        return {};
     }
-    const std::vector<std::string> changed = changed_sources(
+    std::vector<std::string> changed = changed_sources(
         step, tree, old_sources(step, directory, context, workspace), workspace.store());
-    if (!changed.empty()) {
+    if (changed.empty() && base.exists(directory / kStaleMarker)) {
+        changed = split_fields(base.read(directory / kStaleMarker).value_or(""));
+    }
+    if (!changed.empty() && !step.accepts_stale) {
         throw Error(
             ErrorKind::BadInput,
             fmt::format("what the base built in {} would be stale, since these have changed: {}",
                         directory.str(), list_briefly(changed)),
             "use a base that was built from them, or go on with the old build: 'stale: true' in the step, or --set stale=true for atom-source");
     }
+    return changed;
 }
 
 }  // namespace
@@ -143,9 +156,13 @@ PlannedStep plan_git(const GitStep& step, const PinnedCommit& pinned, BuildRules
                     ChangeSet& changes = *context.changes;
                     const Owner owner = resolve_owner(changes.view(), step.owner);
                     const ImagePath destination = changes.view().resolve(step.to);
-                    require_nothing_stale(step, tree, destination, context, workspace);
+                    const auto stale = stale_sources(step, tree, destination, context, workspace);
                     clear_except(destination, step.keep, changes);
                     merge_tree(tree, destination, owner, changes);
+                    if (!stale.empty()) {
+                        changes.add_file(destination / kStaleMarker, kPlainMode, owner,
+                                         Content::of_bytes(join(stale, "\n") + "\n"));
+                    }
                 },
             .destination = step.to,
             .may_hold_secrets = !edits.touched.empty(),

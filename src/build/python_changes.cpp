@@ -9,10 +9,6 @@
 namespace graft {
 namespace {
 
-bool is_untouched(const ImagePath& file, const MergedView& before, const MergedView& after) {
-    return before.lstat(file) && before.origin(file).layer == after.origin(file).layer;
-}
-
 Error hidden_wheel(const ProvidedModules& wheel, const HiddenModule& module, std::string_view when,
                    std::string hint) {
     return {ErrorKind::BadInput,
@@ -32,8 +28,7 @@ void PythonChanges::warn_of_unmet_requirements(const MergedView& before, const M
     }
 }
 
-void PythonChanges::require_wheels_found(const MergedView& before, const MergedView& after,
-                                         const RunSettings& image) const {
+void PythonChanges::require_wheels_found(const MergedView& after, const RunSettings& image) const {
     PythonStart start{.workdir = ImagePath().navigate(image.workdir)};
     for (const auto& [name, value] : image.env) {
         start.variables[name] = value;
@@ -50,15 +45,13 @@ void PythonChanges::require_wheels_found(const MergedView& before, const MergedV
                 wheel, *hidden, "",
                 "clear that copy with a 'remove' step, or take its directory off PYTHONPATH with a 'config' step");
         }
-        // `python -c` and `python -m` look in the working directory first. What the build itself
-        // put there is meant to be there.
+        // `python -c` and `python -m` look in the working directory first.
         path.insert(path.begin(), start.workdir);
         if (const auto hidden = find_hidden_module(wheel, path, after);
-            hidden && start.variables["PYTHONSAFEPATH"].empty() &&
-            is_untouched(hidden->hidden_by, before, after)) {
+            hidden && start.variables["PYTHONSAFEPATH"].empty()) {
             throw hidden_wheel(
                 wheel, *hidden, "in the image's working directory, ",
-                "clear that copy with a 'remove' step, or choose another 'workdir' in 'config'");
+                "clear that copy with a 'remove' step, or give 'config' another 'workdir' or PYTHONSAFEPATH=1");
         }
     }
 }

@@ -19,8 +19,7 @@ public:
     void warn_of_unmet_requirements(const MergedView& before, const MergedView& after,
                                     Reporter& reporter) const;
     /// Throws if Python would import something else in a wheel's place.
-    void require_wheels_found(const MergedView& before, const MergedView& after,
-                              const RunSettings& image) const;
+    void require_wheels_found(const MergedView& after, const RunSettings& image) const;
 
 private:
     /// By interpreter.

@@ -90,7 +90,7 @@ public:
         if (first_view_ && !pythons_.empty()) {
             pythons_.warn_of_unmet_requirements(*first_view_, view(), workspace_->reporter());
             if (options_->rules > BuildRules::First) {
-                pythons_.require_wheels_found(*first_view_, view(), result_.config.settings());
+                pythons_.require_wheels_found(view(), result_.config.settings());
             }
         }
         await_pending();

@@ -231,6 +231,8 @@ void CommandTable::add_prune_command() {
         .add_option("--older-than", arguments_->older_than,
                     "Keep those that are not this old, as in 14d")
         ->option_text("AGE");
+    prune.add_flag("--by-created", arguments_->by_created,
+                   "Where a push has no date, go by when another tool built the image");
     prune.add_flag("-y,--yes", arguments_->yes, "Carry out the plan, and do not just show it");
     prune
         .add_option("--hub-api", arguments_->hub_api,

@@ -35,6 +35,7 @@ struct Arguments {
     std::vector<std::string> patterns;
     std::string keep;
     std::string older_than;
+    bool by_created = false;
     std::string hub_api;
     std::string max_size;
     std::vector<std::string> filters;

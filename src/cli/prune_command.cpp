@@ -26,7 +26,7 @@ RetentionPolicy retention_policy_from(const Arguments& arguments) {
         throw Error(ErrorKind::BadInput, "prune needs --match, and --keep or --older-than or both",
                     "for example: --match 'nightly-*' --keep 10 --older-than 30d");
     }
-    RetentionPolicy policy{.patterns = arguments.patterns};
+    RetentionPolicy policy{.patterns = arguments.patterns, .by_created = arguments.by_created};
     const auto keep = parse_unsigned(arguments.keep.empty() ? "0" : arguments.keep);
     if (!keep) {
         throw Error(ErrorKind::BadInput,
@@ -90,6 +90,11 @@ ExitStatus prune_command(const Arguments& arguments, Console& console) {
         Json json = plan_as_json(plan);
         json.update({{"repository", name.str()}, {"done", arguments.yes}});
         console.result(pretty_json(json));
+    }
+    if (!policy.by_created &&
+        std::ranges::count(plan.tags, kAgeIsUnknown, &PlannedTag::reason) > 0) {
+        console.note(
+            "nothing says when some tags were pushed; --by-created dates those of other tools' images by their build");
     }
     const auto count = std::ranges::count(plan.tags, true, &PlannedTag::remove);
     const std::string summary =

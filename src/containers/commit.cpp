@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "build/record.hpp"
+#include "containers/given_secrets.hpp"
 #include "containers/pause.hpp"
 #include "layers/change/leaks.hpp"
 #include "layers/change/upper_directory.hpp"
@@ -23,16 +24,15 @@ EnvList given_variables(const ContainerRecord& record, const RunSettings& image)
     return given;
 }
 
-LeakSearch secrets_of(const ContainerRecord& record, const RunSettings& image) {
+LeakSearch secrets_of(const Container& container, const RunSettings& image) {
+    const ContainerRecord& record = container.record();
     LeakSearch secrets;
+    GivenSecrets(container).add_to(secrets);
     for (const auto& [name, value] : secret_variables(record.settings.secrets)) {
         secrets.add(name, value);
     }
     for (const auto& [name, value] : given_variables(record, image)) {
-        if (looks_secret(name, value) && value.size() >= kShortestSecret) {
-            secrets.add(name, value);
-        }
-        secrets.add_logins_in("of the URL in " + name, value);
+        secrets.add_if_secret(name, value);
     }
     return secrets;
 }
@@ -87,7 +87,7 @@ Image commit(const Container& container, const CommitRequest& request, const San
         [](const Error& /*the user is not in the image*/) {});
 
     const std::string summary = request.message.empty() ? "commit" : "commit: " + request.message;
-    const LeakSearch secrets = secrets_of(record, base.config.settings());
+    const LeakSearch secrets = secrets_of(container, base.config.settings());
     std::vector<Layer> layers = base.layers;
     {
         resume_if_left_paused(container);

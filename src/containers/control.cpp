@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "containers/given_secrets.hpp"
 #include "containers/pause.hpp"
 #include "runtime/discard.hpp"
 
@@ -36,6 +37,7 @@ HostProcess require_running(const Container& container) {
 Outcome exec(const Container& container, const ExecRequest& request,
              const std::optional<Attachment>& attachment) {
     const HostProcess first = require_running(container);
+    GivenSecrets(container).note_variables(ProcessDefaults().overridden(request.options).env);
     const Sandbox sandbox = Sandbox::join(first.pid());
     resume_if_left_paused(container);
     const ProcessDefaults& usual = container.record().process;

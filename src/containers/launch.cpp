@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "containers/given_secrets.hpp"
 #include "containers/log.hpp"
 #include "runtime/bundle.hpp"
 #include "support/cancel.hpp"
@@ -162,6 +163,7 @@ void Launch::configure(const RunRequest& request, const DeviceSet& devices, Repo
     }
     container_.update(std::move(record));
     secrets_ = request.secrets;
+    GivenSecrets(container_).note_declared(secrets_);
 }
 
 Outcome Launch::run(const Attachment& attachment) {

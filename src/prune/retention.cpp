@@ -21,7 +21,8 @@ bool is_older(const Date& date, std::chrono::milliseconds age) {
 
 class TagDates {
 public:
-    TagDates(const std::vector<PlannedTag>& all, Contents& contents) : contents_(&contents) {
+    TagDates(const std::vector<PlannedTag>& all, bool by_created, Contents& contents)
+        : by_created_(by_created), contents_(&contents) {
         for (const PlannedTag& tag : all) {
             if (!is_stage_tag(tag.name)) {
                 by_image_[tag.digest].push_back(&tag);
@@ -57,8 +58,10 @@ public:
         if (is_recorded(tag.digest) || is_stage_tag(tag.name)) {
             return named;  // somebody else added it, at any time since
         }
-        return std::max(
-            {named, published.checked, in_milliseconds(contents_->of(tag.digest).built)});
+        const Date known = std::max(named, published.checked);
+        return known || by_created_
+                   ? std::max(known, in_milliseconds(contents_->of(tag.digest).built))
+                   : std::nullopt;
     }
 
     /// Whether the image has got a tag of its own since it was staged.
@@ -73,6 +76,7 @@ private:
 
     bool is_recorded(const Digest& image) { return !contents_->publications(image).tags.empty(); }
 
+    bool by_created_;
     Contents* contents_;
     std::map<Digest, Tags> by_image_;
     std::map<Digest, Date> newest_dated_;
@@ -83,7 +87,7 @@ void choose(const RetentionPolicy& policy, std::vector<PlannedTag>& tags) {
     for (std::size_t i = 0; i < tags.size(); ++i) {
         PlannedTag& tag = tags[i];
         if (!tag.date && (policy.keep > 0 || policy.older_than)) {
-            tag.reason = "its age is unknown";
+            tag.reason = kAgeIsUnknown;
         } else if (i < policy.keep) {
             tag.reason = fmt::format("among the newest {}", policy.keep);
         } else if (policy.keep > 0 && tag.date == tags[policy.keep - 1].date) {
@@ -121,7 +125,7 @@ bool RetentionPolicy::matches(const std::string& tag) const {
 
 std::vector<PlannedTag> apply_policy(const RetentionPolicy& policy,
                                      const std::vector<PlannedTag>& all, Contents& contents) {
-    TagDates dates(all, contents);
+    TagDates dates(all, policy.by_created, contents);
     std::vector<PlannedTag> tags;
     for (const PlannedTag& tag : all) {
         if (!is_stage_tag(tag.name) && policy.matches(tag.name)) {

@@ -13,9 +13,14 @@ struct RetentionPolicy {
     /// How many of the newest matching tags are kept, whatever their age.
     std::size_t keep = 0;
     std::optional<std::chrono::seconds> older_than;
+    /// Whether an image's `created` may date a tag that nothing else dates. The push may have come
+    /// at any time after it.
+    bool by_created = false;
 
     [[nodiscard]] bool matches(const std::string& tag) const;
 };
+
+inline constexpr std::string_view kAgeIsUnknown = "its age is unknown";
 
 struct PlannedTag {
     std::string name;

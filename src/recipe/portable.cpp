@@ -36,15 +36,17 @@ Json settings_of(const UninstallStep& step) {
 
 /// The keys that are left out here only stop a build, or show in the step's pin.
 Json settings_of(const GitStep& step) {
-    return without_defaults({{"url", step.url},
-                             {"ref", step.ref},
-                             {"to", step.to.str()},
-                             {"owner", step.owner},
-                             {"submodules", step.submodules},
-                             {"history", kGitHistories.at(static_cast<std::size_t>(step.history))},
-                             {"lfs", step.accepts_lfs_pointers ? "pointers" : ""},
-                             {"keep", step.keep},
-                             {"stale", step.accepts_stale}});
+    return without_defaults(
+        {{"url", step.url},
+         {"ref", step.ref},
+         {"to", step.to.str()},
+         {"owner", step.owner},
+         {"submodules", step.submodules},
+         {"history", kGitHistories.at(static_cast<std::size_t>(step.history))},
+         {"lfs", step.accepts_lfs_pointers ? "pointers" : ""},
+         {"keep", step.keep},
+         {"built-from", step.accepts_stale ? step.built_from : std::vector<std::string>()},
+         {"stale", step.accepts_stale}});
 }
 
 Json settings_of(const TreeSettings& tree, std::string_view suffix) {

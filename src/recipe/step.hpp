@@ -106,6 +106,8 @@ struct RunStep {
     /// Names of the host's variables.
     std::vector<std::string> secrets;
     std::vector<SecretMount> secret_mounts;
+    /// The recipe's parameters that look secret, since `command` or `env` may spell them out.
+    EnvList secret_parameters;
     /// Empty for the image's.
     std::string user;
     std::string workdir;

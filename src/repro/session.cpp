@@ -8,6 +8,7 @@
 #include "checks/site/mount_sources.hpp"
 #include "checks/site/tools.hpp"
 #include "containers/control.hpp"
+#include "containers/given_secrets.hpp"
 #include "runtime/devices/gpus.hpp"
 #include "runtime/secrets.hpp"
 #include "store/docker/hand_over.hpp"
@@ -95,7 +96,9 @@ Outcome join_running(const Container& container, const ReproSubject& subject,
                      const ReproRequest& request, Reporter& reporter,
                      const std::function<Attachment()>& connect) {
     ContainerOptions options;
-    for (const auto& [name, value] : secret_variables(subject.settings.secrets)) {
+    const EnvList secrets = secret_variables(subject.settings.secrets);
+    GivenSecrets(container).note_declared(secrets);
+    for (const auto& [name, value] : secrets) {
         options.process.env.push_back(name);
     }
     apply_container_flags(request.flags, ".", options);

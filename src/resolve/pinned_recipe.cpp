@@ -6,6 +6,7 @@
 
 #include "recipe/portable.hpp"
 #include "support/secret_text.hpp"
+#include "support/text.hpp"
 
 namespace graft {
 namespace {
@@ -33,10 +34,21 @@ std::string carried_git_url(const std::string& url) {
 }
 
 /// A digest stands for each, since it may be what tells two builds apart.
-void withhold_secrets(EnvList& env) {
-    for (auto& [name, value] : env) {
+void withhold_secrets(RunStep& run) {
+    const auto withhold = [](std::string& text, const std::string& secret) {
+        text = replace_all(text, secret, fmt::format("{} {}", kMask, Digest::of(secret).brief()));
+    };
+    for (auto& [name, value] : run.env) {
         if (looks_secret(name, value)) {
-            value = fmt::format("{} {}", kMask, Digest::of(value).brief());
+            withhold(value, value);
+        }
+    }
+    for (const auto& [parameter, secret] : run.secret_parameters) {
+        for (std::string& argument : run.command) {
+            withhold(argument, secret);
+        }
+        for (auto& [name, value] : run.env) {
+            withhold(value, secret);
         }
     }
 }
@@ -65,7 +77,7 @@ std::string carried_recipe(const PinnedRecipe& pinned) {
             git->url = carried_git_url(git->url);
             git->ref = std::get<PinnedCommit>(sources).commit;
         } else if (auto* run = std::get_if<RunStep>(&action)) {
-            withhold_secrets(run->env);
+            withhold_secrets(*run);
         }
     }
     return portable_recipe(carried_base(pinned), steps);

@@ -10,6 +10,7 @@
 #include "resolve/pin_base.hpp"
 #include "resolve/pin_steps.hpp"
 #include "support/secret_text.hpp"
+#include "support/text.hpp"
 
 namespace graft {
 namespace {
@@ -21,6 +22,17 @@ std::string lockable(const std::string& name, const std::string& parameter) {
     const std::string open =
         is_surely_secret(name, parameter) ? std::string(kMask) : without_secrets(parameter);
     return open == parameter ? open : open + std::string(kWithheld);
+}
+
+Step with_secret_parameters(Step step, const Parameters& parameters) {
+    auto* run = std::get_if<RunStep>(&step.action);
+    for (const auto& [name, value] : parameters) {
+        if (run != nullptr && is_surely_secret(name, value)) {
+            run->secret_parameters.emplace_back(name, value);
+            run->text = replace_all(run->text, value, kMask);
+        }
+    }
+    return step;
 }
 
 class Resolver final : SuiteFiles {
@@ -87,8 +99,8 @@ public:
         std::vector<LockedStep>& locked = pinned.lock.steps;
         for (const Step& step : recipe.steps) {
             in_context(step.where, [&] {
-                locked.push_back(
-                    lock_of(own.steps.emplace_back(pin_step(step, own_paths, sources_))));
+                locked.push_back(lock_of(own.steps.emplace_back(pin_step(
+                    with_secret_parameters(step, recipe.parameters), own_paths, sources_))));
                 if (given) {
                     require_as_locked(locked.back(), locked.size() - 1, *given);
                 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "support/atomic_file.hpp"
 #include "support/error.hpp"
@@ -23,6 +24,12 @@ bool is_in_an_empty_directory(const std::string& name) {
 bool is_of_a_store(const std::string& name) {
     return is_in_an_empty_directory(name) || std::ranges::count(kDirectories, name) > 0 ||
            is_one_of(name, {"claims", "format", "images.json", "lease"});
+}
+
+bool is_ours(const fs::path& directory) {
+    struct stat status{};
+    checked(stat(directory.c_str(), &status), "examine", directory.native());
+    return status.st_uid == geteuid();
 }
 
 void close_to_others(const fs::path& directory) {
@@ -62,7 +69,7 @@ fs::path prepare_home(const fs::path& home) {
         const std::vector<std::string> names = list_directory(home);
         const auto format = read_file_if_present(home / "format");
         require_store_or_nothing(home, names, format);
-        if (std::ranges::all_of(names, is_of_a_store)) {
+        if (std::ranges::all_of(names, is_of_a_store) && is_ours(home)) {
             close_to_others(home);
         } else {  // the directory is not the store's alone, so it keeps its mode
             for (const char* name : kDirectories) {

@@ -27,7 +27,9 @@ def nights(target):
 
 def test_the_plan_is_shown_and_nothing_goes_without_yes(graft, target, nights):
     before = target.all_tags()
-    result = graft.run("prune", target.name, "--match", "nightly-*", "--keep", "3", "--older-than", "35d")
+    result = graft.run(
+        "prune", target.name, "--by-created", "--match", "nightly-*", "--keep", "3", "--older-than", "35d"
+    )
     assert [line.split()[:2] for line in result.stdout.splitlines()] == [
         *[["keep", f"nightly-{age}"] for age in (1, 2, 20, 30)],
         ["remove", "nightly-40"],
@@ -48,7 +50,7 @@ def test_the_plan_is_shown_and_nothing_goes_without_yes(graft, target, nights):
 )
 def test_tags_and_their_manifests_go(graft, target, nights, options, kept):
     put(target, "release", 99)
-    assert graft.json("prune", target.name, "--match", "nightly-*", *options, "--yes")["done"]
+    assert graft.json("prune", target.name, "--by-created", "--match", "nightly-*", *options, "--yes")["done"]
     assert set(target.tags()) == {"release", *[f"nightly-{age}" for age in kept]}
     assert [age for age, digest in nights.items() if target.has(digest)] == kept
 
@@ -63,7 +65,7 @@ def test_nothing_goes_that_a_kept_tag_needs(graft, target):
     lonely = put(target, None, 50, "lonely")
     index("kept-index", member)
     doomed = index("old-index", member, lonely)
-    graft.run("prune", target.name, "--match", "old-*", "--older-than", "1d", "--yes")
+    graft.run("prune", target.name, "--by-created", "--match", "old-*", "--older-than", "1d", "--yes")
     assert set(target.tags()) == {"stable", "kept-index"} and target.tags()["stable"] == shared["digest"]
     assert [target.has(each["digest"]) for each in (member, lonely, doomed)] == [True, False, False]
 
@@ -76,7 +78,7 @@ def test_index_tags_go_with_the_last_image_that_needs_them(graft, make_base, tar
             base.name, {"symlink": {"path": "/l", "target": "t"}}, config={"user": user}, publish={"to": target.name}
         )
         digests[user] = digest_of(graft.run("publish", recipe, "-t", f"n-2025010{day}"))
-    graft.run("prune", target.name, "--match", "*", "--keep", "1", "--yes")
+    graft.run("prune", target.name, "--by-created", "--match", "*", "--keep", "1", "--yes")
     assert set(target.all_tags()) == {
         "n-20250103",
         f"sha256-{digests['c'][7:]}",
@@ -91,15 +93,15 @@ def test_a_tag_is_as_young_as_its_name_or_its_image_says(graft, target):
     put(target, today, 400)
     put(target, "n-20200101", 0)
     target.put_image([tar(file("a"))], "n-undated", created="1970-01-01T00:00:00Z")
-    plan = graft.json("prune", target.name, "--match", "n-*", "--older-than", "2d", "--yes")
+    plan = graft.json("prune", target.name, "--by-created", "--match", "n-*", "--older-than", "2d", "--yes")
     assert len(target.tags()) == 3 and plan["tags"][-1]["reason"] == "its age is unknown"
 
 
 def test_an_image_with_its_bases_time_goes_by_when_it_was_published(graft, base, target):
     for tag in ("n-9", "n-10", "n-11"):
         graft.run("publish", graft.recipe(base.name, config={"user": tag}, publish={"to": target.name}), "-t", tag)
-    graft.run("prune", target.name, "--match", "n-*", "--older-than", "1d", "--yes")
-    graft.run("prune", target.name, "--match", "n-*", "--keep", "2", "--yes")
+    graft.run("prune", target.name, "--by-created", "--match", "n-*", "--older-than", "1d", "--yes")
+    graft.run("prune", target.name, "--by-created", "--match", "n-*", "--keep", "2", "--yes")
     assert set(target.tags()) == {"n-10", "n-11"}
 
 
@@ -109,7 +111,7 @@ def test_a_floating_tag_and_a_signature_follow_their_image(graft, target):
     for tag in signatures:
         put(target, tag, 400)
     put(target, "n", 400, today)
-    graft.run("prune", target.name, "--match", "*", "--older-than", "9d", "--yes")
+    graft.run("prune", target.name, "--by-created", "--match", "*", "--older-than", "9d", "--yes")
     assert set(target.tags()) == {today, "n", signatures[0]}
 
 
@@ -128,7 +130,7 @@ def test_a_failure_strands_no_manifest(graft, hub, target, nights, serve):
     proxy.rules.append(
         lambda request: request.method == "DELETE" and request.path.endswith("/nightly-40") and Reply(403)
     )
-    graft.run("prune", proxy.name(target), "--match", "nightly-*", "--keep", "3", "--yes", status=2)
+    graft.run("prune", proxy.name(target), "--by-created", "--match", "nightly-*", "--keep", "3", "--yes", status=2)
     assert [age for age, digest in nights.items() if target.has(digest)] == [1, 2, 20, 40]
 
 
@@ -161,7 +163,9 @@ def test_a_tag_that_moves_meanwhile_is_spared(graft, hub, target, serve):
     proxy.rules.append(Once(lambda request: "/blobs/" in request.path, lambda _: put(target, "old", 0, "new") and None))
     assert (
         "has moved"
-        in graft.run("prune", proxy.name(target), "--match", "old", "--older-than", "9d", "--yes", status=1).stderr
+        in graft.run(
+            "prune", proxy.name(target), "--by-created", "--match", "old", "--older-than", "9d", "--yes", status=1
+        ).stderr
     )
     assert "old" in target.tags()
 

@@ -24,7 +24,7 @@ StepSecrets::StepSecrets(const RunStep& step, const std::map<std::string, std::s
                          const fs::path& directory, const Sandbox& sandbox, Reporter& reporter)
     : variables_(secret_variables(step.secrets)) {
     warn_of_unset_secrets(step.secrets, reporter);
-    for (const auto& [name, value] : variables_) {
+    for (const auto& [name, value] : overlay_env(step.secret_parameters, variables_)) {
         values_.add(name, value);
     }
     for (const auto& [name, value] : overlay_env(step.proxies, step.env)) {

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import os
 import random
 import stat
 import textwrap
@@ -13,6 +14,7 @@ import pytest
 from helpers.archives import layer_members
 from helpers.checks import check
 from helpers.git import commit, git
+from helpers.machine import Machine, eventually
 
 TOKEN = "s3cr3t/T0ken+&<q>"
 BODY = base64.b64encode(random.Random(1).randbytes(600)).decode()
@@ -37,6 +39,11 @@ LEAKS = {
     "wrapped-base64": (KEY, base64.encodebytes(KEY.encode()).decode()),
     "password": (URL, "machine packages.example.org password pa55@word-x"),
     "setting": ("REGION=eu\nexport API_TOKEN=tok-12345678\n", "tok-12345678"),
+    "yaml": ("github.com:\n  user: me\n  oauth_token: tok-12345678  # mine\n", "tok-12345678"),
+    "json-setting": ('{"auth":{"user":"me","token":"tok-12345678"},"a":1}', "tok-12345678"),
+    "npmrc": ("//registry.example.org/:_authToken=tok-12345678\n", "tok-12345678"),
+    "netrc": ("# mine\nmachine example.org\nlogin me\npassword tok-12345678\n", "tok-12345678"),
+    "phrase": ("A=1\nDB_PASSWORD=my long phrase\n", "my long phrase"),
     "across-buffers": (TOKEN, "." * ((256 << 10) - 9) + urllib.parse.quote(TOKEN)),
 }
 
@@ -70,8 +77,10 @@ def test_a_layer_that_holds_a_secret_is_neither_pushed_nor_cached(graft, base, t
         (KEY, "-----BEGIN PRIVATE KEY-----"),
         (URL, "index-url = https://packages.example.org/simple"),
         ("short", "short"),
+        ("[default]\ncredential_source = Environment\nTOKEN_TYPE=personal", "Environment, personal"),
+        ("# use password authentication\nmachine a login b password c", "authentication"),
     ],
-    ids=["header", "host", "short"],
+    ids=["header", "host", "short", "settings", "comment"],
 )
 def test_what_others_have_too_is_no_leak(graft, base, secret, text):
     assert graft.run("build", *writer(graft, base, "recipe", text), env={"T": secret}).stdout
@@ -130,6 +139,7 @@ def test_git_credentials_are_left_out(graft, base, buildah, target, kind):
     git(repo, "config", "http.https://example.org/.extraheader", "AUTHORIZATION: basic HUSH")
     git(repo, "config", "credential.helper", "!echo password=HUSH")
     git(repo, "config", "url.https://HUSH@example.org/.insteadOf", "git@example.org:")
+    git(repo, "update-ref", "-m", "pull https://x-access-token:HUSH@example.org/a main", "refs/heads/pulled", head)
     graft.write("repo/.git/modules/lib/config", "[http]\n\textraHeader = HUSH\n")
     graft.write("repo/.git-credentials", "https://me:HUSH@example.org").chmod(0o600)
     (repo / "own").chmod(0o600 if kind == "dockerfile" else 0o644)
@@ -159,6 +169,20 @@ def test_a_store_in_a_shared_directory_closes_only_what_is_its_own(graft):
     assert {stat.S_IMODE(path.stat().st_mode) for path in graft.store.iterdir() if path.is_dir()} == {0o700}
 
 
+def test_a_store_in_a_volume_that_root_owns_closes_its_own_directories():
+    machine = Machine("single")
+    try:
+        volume = machine.directory / "volume"
+        volume.mkdir()
+        machine.update()
+        os.chown(volume, 0, 0)
+        volume.chmod(0o777)
+        machine.run("images", env={"GRAFT_HOME": str(volume)})
+        assert modes(volume)["blobs"] == modes(volume)["containers"] == 0o700
+    finally:
+        machine.close()
+
+
 def test_commit_keeps_no_secret(graft, base, target):
     flags = ["-e", "HF_TOKEN", "-e", f"INDEX={URL}", "-e", "MAX_TOKENS=many", "-e", "USE_TOKEN=1"]
     graft.run("run", "--name", "a", *flags, base.name, "echo", URL, env={"HF_TOKEN": TOKEN})
@@ -173,6 +197,44 @@ def test_commit_keeps_no_secret(graft, base, target):
     ]
     graft.run("run", "--name", "b", *flags, base.name, "sh", "-c", "echo $HF_TOKEN > /token", env={"HF_TOKEN": TOKEN})
     graft.fails("commit", "b", saying=["HF_TOKEN", "/token"], status=1)
+
+
+def test_commit_looks_for_a_secret_that_exec_gave(graft, base):
+    graft.run("run", "-d", "--name", "c", base.name, "sh", "-c", "until [ -e /token ]; do sleep 0.1; done")
+    try:
+        graft.run("exec", "-e", "HF_TOKEN", "c", "true", env={"HF_TOKEN": TOKEN})
+        graft.run("commit", "c")
+        graft.run("exec", "-d", "-e", f"T={TOKEN}", "c", "sh", "-c", "echo $T > /t; busybox mv /t /token")
+        eventually(lambda: not graft.out("ps", "-q"))
+    finally:
+        graft.run("stop", "c")
+    graft.fails("commit", "c", saying=["HF_TOKEN", "/token"], status=1)
+
+
+def test_commit_needs_a_declared_secret_in_order_to_look_for_it(graft, base):
+    recipe = graft.recipe(base.name, container={"secrets": ["T"]})
+    graft.run("repro", recipe, "--name", "c", "--", "sh", "-c", "echo $T > /token", env={"T": TOKEN})
+    for env in ({}, {"T": "a later token"}):
+        graft.fails("commit", "c", saying=["secret T", "set that variable"], env=env)
+    graft.fails("commit", "c", saying="/token", status=1, env={"T": TOKEN})
+    (noted,) = graft.store.glob("containers/*/secrets/*")
+    assert noted.read_text() == "T"
+
+
+def test_a_key_of_another_kind_is_no_secret(graft, base, target):
+    env = {"MODEL_KEY": "DeepSeek-R1-0528", "SORT_KEY": "throughput", "CACHE_KEY": "0123456789abcdef" * 2}
+    cell = {"name": "c", "run": "echo $MODEL_KEY $SORT_KEY $CACHE_KEY", "env": env}
+    graft.run("publish", graft.recipe(base.name, checks=[cell], publish={"to": target.name}), "--stage")
+    check(graft, base.name, cell)
+    assert " ".join(env.values()) in graft.log("c")
+
+
+def test_a_long_user_name_in_a_url_is_no_token(graft, base):
+    def recipe(user):
+        return graft.recipe(base.name, {"run": f"echo https://{user}@example.org/a > /origin"})
+
+    graft.run("build", recipe("contoso-research-lab"))
+    graft.fails("build", recipe("0123456789abcdef" * 2), saying="/origin", status=1)
 
 
 def test_results_keep_no_secret(graft, base):
@@ -195,6 +257,16 @@ def test_a_token_in_a_parameter_reaches_no_lock_and_no_label(graft, base, target
     graft.fails("build", recipe, "--lock", "lock.json", saying="--set token=")
     graft.run("build", recipe, "--lock", "lock.json", "--set", f"token={SHAPED}", "--push", "-t", target.name)
     assert "HUSH" not in (graft.directory / "lock.json").read_text() + str(target.config())
+
+
+def test_a_token_among_a_commands_arguments_reaches_no_label_log_or_layer(graft, base, target):
+    def arguments(script):
+        step = {"run": ["sh", "-c", script, "--token=${{ params.token }}"]}
+        return ["build", graft.recipe(base.name, step, params={"token": ""}), "--set", "token=HUSH-HUSH-HUSH-HUSH"]
+
+    built = graft.run(*arguments("echo $0"), "--push", "-t", target.name)
+    assert "HUSH" not in built.stderr + str(target.config()) and "--token=***" in built.stderr
+    assert "HUSH" not in graft.fails(*arguments("echo $0 > /leak"), saying="/leak", status=1).stderr
 
 
 def test_a_token_in_a_build_argument_reaches_no_layer(graft, base):

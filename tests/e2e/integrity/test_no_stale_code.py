@@ -154,6 +154,7 @@ HIDERS = {
     "inserting-pth": ("src/p/__init__.py", [file(f"{SITE}/x.pth", "import sys; sys.path.insert(0, '/src')")], {}),
     "workdir": ("src/p/__init__.py", [], {"WorkingDir": "/src"}),
     "package-beside": (f"{SITE}/p/__init__.py", [], {"files": {"p.py": ""}}),
+    "in-package": (f"{SITE}/p/m/__init__.py", [], {"files": {"p/__init__.py": "", "p/m.py": ""}}),
     "over-namespace": ("src/n/__init__.py", [file(f"{SITE}/x.pth", "/src")], {"files": {"n/p/__init__.py": ""}}),
 }
 
@@ -165,9 +166,17 @@ def test_a_wheel_that_python_would_not_import_stops_the_build(graft, make_base, 
     graft.run("build", upgrade(graft, make_base, file(hider), *members, **settings, steps=[{"remove": f"/{hider}"}]))
 
 
+def test_a_checkout_that_the_build_puts_in_the_working_directory_hides_a_wheel(graft, make_base):
+    graft.write("src/p/__init__.py", "")
+    steps = [{"copy": {"from": "src", "to": "/src"}}, {"config": {"workdir": "/src"}}]
+    graft.fails("build", upgrade(graft, make_base, steps=steps), saying=["hidden", "/src/p/__init__.py"])
+    graft.run("build", upgrade(graft, make_base, steps=[*steps, {"config": {"env": {"PYTHONSAFEPATH": "1"}}}]))
+
+
 @pytest.mark.parametrize(
     "members, settings",
     [
+        ([file("app/utils.py")], {"WorkingDir": "/app", "files": {"p.py": "", "utils/__init__.py": ""}}),
         ([file("src/p/data.txt")], {"env": ["PYTHONPATH=/src"]}),
         ([file("src/p/__init__.py"), file(f"{SITE}/later.pth", "/src")], {}),
         ([file(f"{USER_SITE}/p.py")], {"env": ["PYTHONNOUSERSITE=1"]}),
@@ -178,7 +187,7 @@ def test_a_wheel_that_python_would_not_import_stops_the_build(graft, make_base, 
             {"env": ["PYTHONPATH=/src"], "files": {"n/p.py": ""}},
         ),
     ],
-    ids=["no-package", "later", "no-user-site", "stray-tests", "namespace", "old-namespace"],
+    ids=["stray-utils", "no-package", "later", "no-user-site", "stray-tests", "namespace", "old-namespace"],
 )
 def test_what_does_not_hide_a_wheel_stops_nothing(graft, make_base, members, settings):
     assert "hidden" not in graft.run("build", upgrade(graft, make_base, *members, **settings)).stderr
@@ -214,6 +223,27 @@ def test_a_variable_that_names_itself_is_extended(graft, make_base):
     cell = {"run": "echo $PATH", "env": {"PATH": "/c:$PATH"}}
     check(graft, "app", cell, container={"env": {"PATH": "$PATH:/z"}})
     assert "/c:/x:/bin:/y:/z" in graft.log("c")
+
+
+def test_extending_a_path_adds_no_empty_entry_and_leaves_no_dollar(graft, make_base):
+    base = make_base(config={"Env": ["PATH=/bin", "C=c"]})
+    env = {"A": "/a:$A", "B": "${B}:/b", "C": "/x${C:+:$C}", "D": "/x${D:+:${D}}", "E": "${E:-e}", "L_PATH": "$ORIGIN"}
+    graft.run("build", graft.recipe(base.name, {"config": {"env": env}}))
+    assert graft.out("run", "--rm", "app", "sh", "-c", "echo $A $B $C $D $E $L_PATH") == "/a /b /x:c /x e $ORIGIN"
+    graft.fails("build", graft.recipe(base.name, {"config": {"env": {"PATH": "$C/bin:$PATH"}}}), saying="PATH has $C")
+
+
+@pytest.mark.parametrize("sources", ["src", "src/"])
+def test_what_was_kept_stale_stays_stale_for_the_next_build(graft, make_base, sources):
+    base = make_base(tar(file("app/src/deep/a.c", "1"), file("app/out"), file("app/src/lock")))
+    step = {"url": "repo", "to": "/app", "keep": ["out", "src/lock"], "built-from": [sources]}
+    commit(graft.directory / "repo", {"src/deep/a.c": "1"})
+    graft.run("build", graft.recipe(base.name, {"git": {**step, "stale": True}}))
+    graft.run("build", graft.recipe("local:app", {"git": step}))
+    commit(graft.directory / "repo", {"src/deep/a.c": "2"})
+    graft.fails("build", graft.recipe(base.name, {"git": step}), saying="changed: src/deep/a.c")
+    graft.run("build", graft.recipe(base.name, {"git": {**step, "stale": True}}))
+    graft.fails("build", graft.recipe("local:app", {"git": step}), saying="changed: src/deep/a.c")
 
 
 @pytest.mark.parametrize(

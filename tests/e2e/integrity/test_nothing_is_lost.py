@@ -59,7 +59,15 @@ def test_prune_spares_what_it_cannot_order(graft, base, target):
     for tag in ("a-1", "a-2", "a-3"):
         publish(graft, base, target, tag, "-t", tag, "--no-attest")
         target.put_image([tar(file(tag))], tag.replace("a", "b"))  # all with one time
-    assert len(prune(graft, target, "[ab]-*", "--keep", "1")) == 6
+    assert len(prune(graft, target, "[ab]-*", "--keep", "1", "--by-created")) == 6
+
+
+def test_when_another_tool_built_an_image_says_nothing_of_when_it_was_pushed(graft, target):
+    for tag, created in [("pr-1", "2025-12-01T00:00:00Z"), ("pr-2", "2025-01-01T00:00:00Z")]:
+        target.put_image([tar(file(tag))], tag, created=created)
+    assert "--by-created" in graft.run("prune", target.name, "--match", "pr-*", "--keep", "1", "--yes").stderr
+    assert prune(graft, target, "pr-*", "--older-than", "1d") == {"pr-1", "pr-2"}
+    assert prune(graft, target, "pr-*", "--keep", "1", "--by-created") == {"pr-1"}
 
 
 def test_a_floating_tag_is_as_new_as_its_dated_twin(graft, base, target):
