@@ -1,7 +1,7 @@
 #pragma once
 
 #include "registry/manifest.hpp"
-#include "support/atomic_file.hpp"
+#include "support/os/atomic_file.hpp"
 
 namespace graft {
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 

@@ -7,7 +7,7 @@
 #include "registry/media_type.hpp"
 #include "support/error.hpp"
 #include "support/limits.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "support/error.hpp"
 #include "support/overloaded.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
@@ -42,7 +42,7 @@ Location parse_archive(std::string_view text, const std::filesystem::path& worki
 
 }  // namespace
 
-bool is_dockers(const Place& place) {
+bool is_docker_place(const Place& place) {
     return std::holds_alternative<InArchive>(place) || std::holds_alternative<InDaemon>(place);
 }
 

@@ -29,7 +29,7 @@ struct InDaemon {
 using Place = std::variant<InRegistry, InStore, InLayout, InArchive, InDaemon>;
 
 /// Such a place is read and written whole, and is no `Repository`.
-bool is_dockers(const Place& place);
+bool is_docker_place(const Place& place);
 
 /// "image" for a place that has no name.
 RepositoryName name_in(const Place& place);

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "support/error.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -12,7 +12,7 @@ namespace graft {
 
 /// Where images live: a registry's repository, an OCI layout, or a name in the local store.
 /// Safe to use from several threads.
-class Repository : Pinned {
+class Repository : NonMovable {
 public:
     virtual ~Repository() = default;
 

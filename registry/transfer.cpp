@@ -7,8 +7,8 @@
 
 #include "support/http/retry.hpp"
 #include "support/limits.hpp"
-#include "support/parallel.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/parallel.hpp"
 
 namespace graft {
 namespace {

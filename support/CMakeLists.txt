@@ -1,6 +1,6 @@
 graft_library(support
     USES fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-    PRIVATE CURL::libcurl OpenSSL::Crypto PkgConfig::re2)
+    PRIVATE CURL::libcurl OpenSSL::Crypto PkgConfig::re2 PkgConfig::yaml)
 
 add_custom_target(graft_commit BYPRODUCTS commit.inc
     COMMAND "${CMAKE_COMMAND}" -P "${PROJECT_SOURCE_DIR}/cmake/write_commit.cmake")

@@ -5,9 +5,10 @@
 
 #include <array>
 
-#include "support/encoding.hpp"
 #include "support/error.hpp"
-#include "support/text.hpp"
+#include "support/json.hpp"
+#include "support/text/encoding.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
@@ -132,6 +133,14 @@ SourcePtr verified(SourcePtr source, const Digest& digest, std::uint64_t size, s
                    std::string hint) {
     return std::make_unique<VerifiedSource>(std::move(source), digest, size, std::move(what),
                                             std::move(hint));
+}
+
+void from_json(const Json& json, Digest& digest) {
+    digest = Digest::parse(json.get<std::string>());
+}
+
+void to_json(Json& json, const Digest& digest) {
+    json = digest.str();
 }
 
 }  // namespace graft

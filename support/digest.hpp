@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include <compare>
 #include <cstdint>
 #include <optional>
@@ -56,5 +58,8 @@ private:
 /// The last bytes are held back on a mismatch, so no reader ever sees wrong content whole.
 SourcePtr verified(SourcePtr source, const Digest& digest, std::uint64_t size, std::string what,
                    std::string hint = {});
+
+void from_json(const nlohmann::json& json, Digest& digest);
+void to_json(nlohmann::json& json, const Digest& digest);
 
 }  // namespace graft

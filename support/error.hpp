@@ -12,14 +12,13 @@ namespace graft {
 
 /// What went wrong, as far as a caller can act on it. Code decides by kind, never by message.
 enum class ErrorKind : std::uint8_t {
-    BadInput,     ///< Something the user supplied is wrong.
-    NotFound,     ///< An image, file or ref does not exist.
-    Denied,       ///< A server refused the credentials, or wants some.
-    Transient,    ///< Trying again may work.
-    Throttled,    ///< Trying again may work, after a longer wait.
-    Damaged,      ///< Bytes differ from their digest, or break their format.
-    Failed,       ///< The system, a server or a program said no.
-    Interrupted,  ///< The user, or a sibling task's failure, stopped the work.
+    BadInput,   ///< Something the user supplied is wrong.
+    NotFound,   ///< An image, file or ref does not exist.
+    Denied,     ///< A server refused the credentials, or wants some.
+    Transient,  ///< Trying again may work.
+    Throttled,  ///< Trying again may work, after a longer wait.
+    Damaged,    ///< Bytes differ from their digest, or break their format.
+    Failed,     ///< The system, a server or a program said no.
 };
 
 struct FileLine {
@@ -27,7 +26,7 @@ struct FileLine {
     int line = 0;
 };
 
-/// The one exception type: a cause, what was being done, and what the user can do about it.
+/// A failure: its cause, what was being done, and what the user can do about it.
 class Error : public std::exception {
 public:
     Error(ErrorKind kind, std::string cause, std::string hint = {}, FileLine origin = {});
@@ -53,7 +52,14 @@ private:
     std::chrono::seconds retry_after_{};
 };
 
-/// Its message and any hint, on one line.
+/// The user, or a sibling task's failure, stopped the work. It is no `Error`, so code that recovers
+/// from errors cannot swallow it.
+class Interrupted : public std::exception {
+public:
+    [[nodiscard]] const char* what() const noexcept override { return "interrupted"; }
+};
+
+/// The error's message and any hint, on one line.
 std::string with_hint(const Error& error);
 
 /// Throws "cannot <action> <subject>: <system reason>".
@@ -87,9 +93,6 @@ void best_effort(Work&& work, Handler&& on_failure) {
     try {
         std::forward<Work>(work)();
     } catch (const Error& error) {
-        if (error.kind() == ErrorKind::Interrupted) {
-            throw;
-        }
         std::forward<Handler>(on_failure)(error);
     }
 }

@@ -6,16 +6,16 @@
 namespace graft {
 
 /// Base for objects with an identity: interfaces, and owners that threads or C callbacks point to.
-class Pinned {
+class NonMovable {
 public:
-    Pinned(const Pinned&) = delete;
-    Pinned(Pinned&&) = delete;
-    Pinned& operator=(const Pinned&) = delete;
-    Pinned& operator=(Pinned&&) = delete;
+    NonMovable(const NonMovable&) = delete;
+    NonMovable(NonMovable&&) = delete;
+    NonMovable& operator=(const NonMovable&) = delete;
+    NonMovable& operator=(NonMovable&&) = delete;
 
 protected:
-    Pinned() = default;
-    ~Pinned() = default;
+    NonMovable() = default;
+    ~NonMovable() = default;
 };
 
 template <auto Free>

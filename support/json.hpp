@@ -56,33 +56,6 @@ std::optional<Value> member_if_given(const Json& object, const std::string& key)
     return value.is_null() ? std::nullopt : std::optional(value.get<Value>());
 }
 
-/// With these two, one list of `visit(key, field)` calls both reads a struct and writes it.
-class ReadMembers {
-public:
-    explicit ReadMembers(const Json& object) : object_(&object) {}
-
-    template <typename Field>
-    void operator()(const char* key, Field& field) const {
-        object_->at(key).get_to(field);
-    }
-
-private:
-    const Json* object_;
-};
-
-class WriteMembers {
-public:
-    explicit WriteMembers(Json& object) : object_(&object) {}
-
-    template <typename Field>
-    void operator()(const char* key, const Field& field) const {
-        (*object_)[key] = field;
-    }
-
-private:
-    Json* object_;
-};
-
 /// Python writes NaN and Infinity, which JSON lacks. They become null.
 std::string with_non_finite_as_null(std::string_view text);
 
@@ -91,3 +64,14 @@ std::string compact_json(const Json& value);
 std::string pretty_json(const Json& value);
 
 }  // namespace graft
+
+/// An absent value is null.
+template <typename Value>
+struct nlohmann::adl_serializer<std::optional<Value>> {
+    static void to_json(json& target, const std::optional<Value>& value) {
+        target = value ? json(*value) : json();
+    }
+    static void from_json(const json& source, std::optional<Value>& value) {
+        value = source.is_null() ? std::nullopt : std::optional(source.get<Value>());
+    }
+};

@@ -19,7 +19,7 @@ struct Activity {
 };
 
 /// How the libraries tell the user what is happening. Safe to call from any thread.
-class Reporter : Pinned {
+class Reporter : NonMovable {
 public:
     virtual ~Reporter() = default;
 
@@ -41,7 +41,7 @@ private:
 };
 
 /// What is reported while this lives belongs together, and a log may fold it. Phases do not nest.
-class Phase : Pinned {
+class Phase : NonMovable {
 public:
     Phase(Reporter& reporter, std::string_view title) : reporter_(&reporter) {
         reporter.enter_phase(title);

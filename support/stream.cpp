@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "support/cancel.hpp"
 #include "support/error.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 
-std::size_t Lender::read(std::span<char> buffer) {
+std::size_t ZeroCopySource::read(std::span<char> buffer) {
     const std::string_view bytes = lend(buffer);
     return bytes.data() == buffer.data() ? bytes.size() : bytes.copy(buffer.data(), buffer.size());
 }

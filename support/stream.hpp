@@ -19,7 +19,7 @@ inline constexpr std::size_t kMiB = 1024 * kKiB;
 inline constexpr std::size_t kBufferSize = 256 * kKiB;
 
 /// Bytes to be pulled.
-class Source : Pinned {
+class Source : NonMovable {
 public:
     virtual ~Source() = default;
     /// Blocks until it has some bytes for a non-empty `buffer`. Returns 0 only at the end.
@@ -29,14 +29,14 @@ public:
 };
 
 /// A source that may have its bytes in memory anyway, and can then spare its reader a copy.
-class Lender : public Source {
+class ZeroCopySource : public Source {
 public:
     std::string_view lend(std::span<char> spare) override = 0;
     std::size_t read(std::span<char> buffer) final;
 };
 
 /// A place to push bytes.
-class Sink : Pinned {
+class Sink : NonMovable {
 public:
     virtual ~Sink() = default;
     virtual void write(std::string_view bytes) = 0;

@@ -7,7 +7,7 @@
 #include <ctime>
 
 #include "support/error.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 

@@ -15,7 +15,7 @@ struct TarMember {
 };
 
 /// Reads a tar stream. As a Source, it gives the content of the current member.
-class TarReader final : public Lender {
+class TarReader final : public ZeroCopySource {
 public:
     explicit TarReader(Source& tar);
 
@@ -28,7 +28,7 @@ private:
     void require_within_limits(const TarMember& member, bool is_sparse);
 
     /// Fills up a last block that is short. umoci writes such layers, and Go's reader takes them.
-    class Padded final : public Lender {
+    class Padded final : public ZeroCopySource {
     public:
         explicit Padded(Source& tar) : tar_(&tar) {}
         std::string_view lend(std::span<char> spare) override;

@@ -6,7 +6,7 @@
 
 #include "layers/codec/inflate.hpp"
 #include "layers/codec/limits.hpp"
-#include "support/encoding.hpp"
+#include "support/text/encoding.hpp"
 
 namespace graft {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "layers/codec/inflate.hpp"
-#include "support/encoding.hpp"
+#include "support/text/encoding.hpp"
 
 namespace graft {
 namespace {

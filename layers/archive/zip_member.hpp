@@ -5,7 +5,7 @@
 #include <string>
 
 #include "support/error.hpp"
-#include "support/file.hpp"
+#include "support/os/file.hpp"
 
 namespace graft {
 

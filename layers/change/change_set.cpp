@@ -5,7 +5,7 @@
 #include "layers/change/layer_parts.hpp"
 #include "support/digest.hpp"
 #include "support/error.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

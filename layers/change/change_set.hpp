@@ -19,7 +19,7 @@ using LayerMembers = std::function<void(const MemberVisitor&)>;
 
 /// What one step does to an image's files. Steps say what they want by any path; this class alone
 /// deals with symlinked destinations, parents, duplicates, whiteouts and stale bytecode.
-class ChangeSet : Pinned {
+class ChangeSet : NonMovable {
 public:
     explicit ChangeSet(MergedView lower);
 

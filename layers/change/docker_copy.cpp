@@ -6,9 +6,9 @@
 #include <unordered_set>
 
 #include "layers/files/accounts.hpp"
-#include "support/cancel.hpp"
-#include "support/glob.hpp"
-#include "support/text.hpp"
+#include "support/text/glob.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {

@@ -1,7 +1,7 @@
 #include "layers/change/git_credentials.hpp"
 
 #include "support/http/url.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

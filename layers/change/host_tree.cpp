@@ -9,8 +9,8 @@
 #include "layers/change/git_credentials.hpp"
 #include "layers/content/host_contents.hpp"
 #include "layers/content/spool.hpp"
-#include "support/glob.hpp"
-#include "support/text.hpp"
+#include "support/text/glob.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "layers/archive/tar_header.hpp"
-#include "support/glob.hpp"
+#include "support/text/glob.hpp"
 
 namespace graft {
 

@@ -13,7 +13,7 @@
 #include "layers/content/host_contents.hpp"
 #include "layers/files/file_type.hpp"
 #include "support/limits.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

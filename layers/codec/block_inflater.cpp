@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <new>
 
-#include "support/cancel.hpp"
 #include "support/error.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {
@@ -20,7 +20,7 @@ constexpr std::size_t kWindow = 32 * kKiB;
 
 /// ISA-L accepts incomplete Huffman codes, which zlib and Go refuse. A layer with one would pass
 /// its checks and then fail every pull, so zlib reads each block's header too.
-class HeaderJudge : Pinned {
+class HeaderJudge : NonMovable {
 public:
     HeaderJudge() {
         if (inflateInit2(&stream_, -MAX_WBITS) != Z_OK) {

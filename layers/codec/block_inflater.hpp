@@ -14,7 +14,7 @@ namespace graft {
 ///
 /// zlib can do that too, at half the speed. ISA-L stops only at the end of a stream, so it is given
 /// each block as a stream of its own: marked as final, with the output so far as its dictionary.
-class BlockInflater : Pinned {
+class BlockInflater : NonMovable {
 public:
     /// The most bytes that a block's header can take.
     static constexpr std::size_t kLongestHeader = 320;

@@ -36,7 +36,7 @@ private:
     LibarchiveStream stream_;
 };
 
-class CountedSource final : public Lender {
+class CountedSource final : public ZeroCopySource {
 public:
     CountedSource(SourcePtr source, std::uint64_t& count)
         : source_(std::move(source)), count_(&count) {}

@@ -2,7 +2,7 @@
 
 #include "layers/codec/inflate.hpp"
 #include "layers/codec/joinable_deflate.hpp"
-#include "support/encoding.hpp"
+#include "support/text/encoding.hpp"
 
 namespace graft {
 namespace {

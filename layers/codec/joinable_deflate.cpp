@@ -18,7 +18,7 @@ constexpr int kRawDeflate = -MAX_WBITS;
 /// Part of every new layer's digest. Higher levels take far longer for a few percent.
 constexpr int kLevel = 2;
 
-class Deflater : Pinned {
+class Deflater : NonMovable {
 public:
     Deflater() {
         if (deflateInit2(&stream_, kLevel, Z_DEFLATED, kRawDeflate, 8, Z_DEFAULT_STRATEGY) !=
@@ -48,7 +48,7 @@ private:
 };
 
 /// Copies a stream while it is inflated, which is the only way to learn where its blocks lie.
-class Splicer : Pinned {
+class Splicer : NonMovable {
 public:
     Splicer(Source& deflated, Sink& joinable, Sink& plain)
         : deflated_(&deflated), joinable_(&joinable), inflater_(plain) {}

@@ -4,8 +4,8 @@
 #include <archive_entry.h>
 #include <fmt/core.h>
 
-#include "support/cancel.hpp"
 #include "support/error.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 

@@ -12,7 +12,7 @@ struct archive_entry;
 namespace graft {
 
 /// A libarchive reader over a Source. As a Source itself, it gives the current member's content.
-class LibarchiveStream final : public Lender {
+class LibarchiveStream final : public ZeroCopySource {
 public:
     /// `configure` turns on formats and filters. `what` is what the input should be, for messages.
     LibarchiveStream(Source& input, void (*configure)(archive*), std::string what);

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "support/error.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 

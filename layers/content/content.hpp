@@ -13,7 +13,7 @@ struct Content;
 
 /// Where the bytes of many contents are: a zip, a directory of the host, a spool. It knows each by
 /// its key, so that a content itself stays small.
-class ContentOrigin : Pinned {
+class ContentOrigin : NonMovable {
 public:
     virtual ~ContentOrigin() = default;
     [[nodiscard]] virtual std::string identity(const Content& content) const = 0;

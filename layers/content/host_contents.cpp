@@ -1,8 +1,8 @@
 #include "layers/content/host_contents.hpp"
 
 #include "support/digest.hpp"
-#include "support/encoding.hpp"
-#include "support/parallel.hpp"
+#include "support/text/encoding.hpp"
+#include "support/threads/parallel.hpp"
 
 namespace graft {
 

@@ -4,8 +4,8 @@
 #include <deque>
 
 #include "layers/content/content.hpp"
-#include "support/file.hpp"
-#include "support/text_arena.hpp"
+#include "support/os/file.hpp"
+#include "support/text/text_arena.hpp"
 
 namespace graft {
 

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "layers/content/content.hpp"
-#include "support/atomic_file.hpp"
+#include "support/os/atomic_file.hpp"
 
 namespace graft {
 

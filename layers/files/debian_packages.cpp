@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "layers/files/metadata.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 

@@ -5,8 +5,9 @@
 #include <algorithm>
 
 #include "support/error.hpp"
+#include "support/json.hpp"
 #include "support/limits.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 
@@ -85,6 +86,14 @@ bool ImagePath::is_below(const ImagePath& directory) const {
     const std::size_t length = directory.text_.size();
     return text_.size() > length && text_.starts_with(directory.text_) &&
            (directory.is_root() || text_[length] == '/');
+}
+
+void from_json(const Json& json, ImagePath& path) {
+    path = ImagePath::parse(json.get<std::string>());
+}
+
+void to_json(Json& json, const ImagePath& path) {
+    json = path.str();
 }
 
 }  // namespace graft

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include <compare>
 #include <string>
 #include <string_view>
@@ -39,5 +41,8 @@ private:
 
     std::string text_ = "/";
 };
+
+void from_json(const nlohmann::json& json, ImagePath& path);
+void to_json(nlohmann::json& json, const ImagePath& path);
 
 }  // namespace graft

@@ -15,7 +15,7 @@ namespace graft {
 using NodeId = std::uint32_t;
 
 /// The files of a single layer, whiteouts included, as the tree that overlayfs would be given.
-class LayerFiles : Pinned {
+class LayerFiles : NonMovable {
 public:
     virtual ~LayerFiles() = default;
 

@@ -6,7 +6,7 @@
 #include "layers/files/entry_pool.hpp"
 #include "layers/files/image_path.hpp"
 #include "layers/files/layer_files.hpp"
-#include "support/text_arena.hpp"
+#include "support/text/text_arena.hpp"
 
 namespace graft {
 

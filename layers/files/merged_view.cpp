@@ -6,9 +6,9 @@
 #include <map>
 #include <set>
 
-#include "support/cancel.hpp"
 #include "support/error.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 

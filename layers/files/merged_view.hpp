@@ -6,7 +6,7 @@
 
 #include "layers/files/image_path.hpp"
 #include "layers/files/layer_files.hpp"
-#include "support/glob.hpp"
+#include "support/text/glob.hpp"
 
 namespace graft {
 

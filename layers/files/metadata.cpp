@@ -1,6 +1,6 @@
 #include "layers/files/metadata.hpp"
 
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 

@@ -7,8 +7,8 @@
 
 #include "layers/files/file_type.hpp"
 #include "layers/files/image_path.hpp"
-#include "support/cancel.hpp"
-#include "support/file.hpp"
+#include "support/os/file.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {

@@ -7,9 +7,9 @@
 #include "layers/archive/tar_reader.hpp"
 #include "layers/codec/limits.hpp"
 #include "layers/codec/zstd.hpp"
-#include "support/encoding.hpp"
 #include "support/error.hpp"
-#include "support/text.hpp"
+#include "support/text/encoding.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -8,7 +8,7 @@
 #include "layers/files/merged_view.hpp"
 #include "layers/index/kept_files.hpp"
 #include "support/error.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
@@ -19,7 +19,7 @@ ImagePath member_path(const std::string& name) {
     return ImagePath::parse("/" + name);
 }
 
-class HashedTar final : public Lender {
+class HashedTar final : public ZeroCopySource {
 public:
     explicit HashedTar(Source& tar) : tar_(&tar) {}
 
@@ -46,7 +46,7 @@ private:
 };
 
 /// Applies a tar's members, in order, to the tree and to the disk.
-class Scanner : Pinned {
+class Scanner : NonMovable {
 public:
     Scanner(const fs::path& scratch, Unpacker* unpacker) : unpacker_(unpacker), spool_(scratch) {}
 

@@ -10,7 +10,7 @@
 #include <array>
 
 #include "support/error.hpp"
-#include "support/file.hpp"
+#include "support/os/file.hpp"
 
 namespace graft {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "layers/python/install.hpp"
 #include "layers/python/requirement.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -10,7 +10,7 @@ namespace graft {
 
 /// Installs and uninstalls the projects of one step. It reads what the environment has once for all
 /// of them.
-class EnvironmentEditor : Pinned {
+class EnvironmentEditor : NonMovable {
 public:
     enum class Removing : std::uint8_t {
         ListedFiles,  ///< As pip does.

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "layers/python/requirement.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -11,7 +11,7 @@
 #include "layers/python/version.hpp"
 #include "support/json.hpp"
 #include "support/limits.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

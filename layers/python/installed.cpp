@@ -2,7 +2,7 @@
 
 #include "layers/python/record.hpp"
 #include "layers/python/requirement.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

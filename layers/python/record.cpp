@@ -6,8 +6,8 @@
 
 #include "layers/codec/limits.hpp"
 #include "support/digest.hpp"
-#include "support/encoding.hpp"
-#include "support/text.hpp"
+#include "support/text/encoding.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "support/stream.hpp"
-#include "support/text_arena.hpp"
+#include "support/text/text_arena.hpp"
 
 namespace graft {
 

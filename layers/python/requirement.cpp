@@ -6,7 +6,7 @@
 
 #include "layers/python/version.hpp"
 #include "support/error.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

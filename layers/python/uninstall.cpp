@@ -10,7 +10,7 @@
 #include "layers/python/entry_points.hpp"
 #include "layers/python/installed.hpp"
 #include "layers/python/requirement.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

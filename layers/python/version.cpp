@@ -8,7 +8,7 @@
 #include <tuple>
 
 #include "support/error.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

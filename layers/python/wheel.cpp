@@ -8,8 +8,8 @@
 
 #include "layers/archive/zip_directory.hpp"
 #include "layers/python/requirement.hpp"
-#include "support/encoding.hpp"
-#include "support/text.hpp"
+#include "support/text/encoding.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "support/cancel.hpp"
 #include "support/error.hpp"
 #include "support/http/retry.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {

@@ -5,11 +5,11 @@
 #include <sstream>
 
 #include "registry/reference.hpp"
-#include "support/atomic_file.hpp"
-#include "support/encoding.hpp"
 #include "support/json.hpp"
-#include "support/process.hpp"
-#include "support/text.hpp"
+#include "support/os/atomic_file.hpp"
+#include "support/os/process.hpp"
+#include "support/text/encoding.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -1,9 +1,9 @@
 #include "registry/remote/fetch_cache.hpp"
 
-#include "support/atomic_file.hpp"
-#include "support/claim.hpp"
 #include "support/error.hpp"
 #include "support/http/retry.hpp"
+#include "support/os/atomic_file.hpp"
+#include "support/os/claim.hpp"
 
 namespace graft {
 

@@ -15,7 +15,7 @@
 #include "support/http/retry.hpp"
 #include "support/json.hpp"
 #include "support/limits.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

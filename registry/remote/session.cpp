@@ -7,8 +7,8 @@
 #include "registry/reference.hpp"
 #include "support/http/retry.hpp"
 #include "support/json.hpp"
-#include "support/masking.hpp"
-#include "support/text.hpp"
+#include "support/secrets/masking.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "registry/reference.hpp"
 #include "registry/remote/token.hpp"
-#include "support/masking.hpp"
 #include "support/progress.hpp"
+#include "support/secrets/masking.hpp"
 
 namespace graft {
 
@@ -16,7 +16,7 @@ namespace graft {
 std::string scope_for(const RepositoryName& name, std::string_view actions);
 
 /// Authenticated requests to one registry. Safe to use from several threads.
-class RegistrySession : Pinned {
+class RegistrySession : NonMovable {
 public:
     /// Without `credentials`, Docker's are looked up once the registry asks for some.
     RegistrySession(std::string registry, HttpClient& http, Reporter& reporter,

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "support/encoding.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/text/encoding.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -1,1 +1,1 @@
-graft_library(build USES graft_resolve graft_runtime)
+graft_library(build USES graft_resolve)

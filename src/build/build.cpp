@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "build/prepare.hpp"
-#include "build/record.hpp"
 #include "build/stage.hpp"
+#include "resolve/build_record.hpp"
 #include "runtime/secrets.hpp"
-#include "support/parallel.hpp"
+#include "support/threads/parallel.hpp"
 #include "upstream/fetch.hpp"
 
 namespace graft {

@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
-#include "build/commands/command.hpp"
-#include "build/source_labels.hpp"
+#include "build/run/command.hpp"
 #include "resolve/pinned_recipe.hpp"
+#include "resolve/source_labels.hpp"
 #include "store/growing_layer.hpp"
 
 namespace graft {

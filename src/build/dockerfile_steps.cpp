@@ -4,7 +4,7 @@
 #include "layers/change/archive_tree.hpp"
 #include "layers/files/accounts.hpp"
 #include "store/image_contents.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -1,6 +1,6 @@
 #include "build/file_dates.hpp"
 
-#include "support/cancel.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {

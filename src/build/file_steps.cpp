@@ -7,8 +7,8 @@
 #include "layers/change/archive_tree.hpp"
 #include "layers/change/host_tree.hpp"
 #include "layers/files/accounts.hpp"
-#include "support/glob.hpp"
-#include "support/text.hpp"
+#include "support/text/glob.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

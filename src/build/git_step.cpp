@@ -6,8 +6,8 @@
 #include "layers/files/accounts.hpp"
 #include "store/file_cache.hpp"
 #include "store/image_contents.hpp"
-#include "support/text.hpp"
-#include "upstream/git_checkout.hpp"
+#include "support/text/strings.hpp"
+#include "upstream/git/checkout.hpp"
 
 namespace graft {
 namespace {

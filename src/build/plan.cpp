@@ -5,8 +5,8 @@
 #include "build/step_planning.hpp"
 #include "registry/transfer.hpp"
 #include "support/overloaded.hpp"
-#include "support/parallel.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/parallel.hpp"
 
 namespace graft {
 namespace {

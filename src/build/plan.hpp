@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "build/python_changes.hpp"
-#include "build/source_labels.hpp"
 #include "layers/change/change_set.hpp"
 #include "layers/python/environment.hpp"
 #include "resolve/pinned_recipe.hpp"
+#include "resolve/source_labels.hpp"
 #include "store/image_files.hpp"
-#include "support/tasks.hpp"
+#include "support/threads/tasks.hpp"
 
 namespace graft {
 

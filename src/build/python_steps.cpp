@@ -5,8 +5,8 @@
 #include "layers/files/accounts.hpp"
 #include "layers/python/environment_editor.hpp"
 #include "layers/python/requirement.hpp"
-#include "support/glob.hpp"
-#include "support/text.hpp"
+#include "support/text/glob.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

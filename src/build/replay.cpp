@@ -7,7 +7,7 @@
 #include "recipe/portable.hpp"
 #include "resolve/resolve.hpp"
 #include "support/overloaded.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

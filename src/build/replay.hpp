@@ -1,7 +1,7 @@
 #pragma once
 
 #include "build/build.hpp"
-#include "build/record.hpp"
+#include "resolve/build_record.hpp"
 
 namespace graft {
 

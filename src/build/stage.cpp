@@ -6,14 +6,14 @@
 #include <deque>
 #include <ranges>
 
-#include "build/commands/bytecode.hpp"
 #include "build/file_dates.hpp"
+#include "build/run/bytecode.hpp"
 #include "layers/change/layer_parts.hpp"
 #include "layers/change/leaks.hpp"
 #include "store/image_files.hpp"
 #include "store/new_layer.hpp"
-#include "support/parallel.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/parallel.hpp"
 
 namespace graft {
 namespace {
@@ -50,7 +50,7 @@ std::vector<std::size_t> largest_first(const std::vector<LayerMembers>& parts) {
 
 /// A step's changes are known without reading any content, so later steps go on while its layers
 /// are being written. Only a command has to wait for them.
-class StageBuilder : Pinned {
+class StageBuilder : NonMovable {
 public:
     StageBuilder(StageResult start, const StageOptions& options, Workspace& workspace)
         : result_(std::move(start)),

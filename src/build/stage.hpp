@@ -1,9 +1,9 @@
 #pragma once
 
-#include "build/commands/command.hpp"
 #include "build/plan.hpp"
+#include "build/run/command.hpp"
 #include "store/growing_layer.hpp"
-#include "support/leak_search.hpp"
+#include "support/secrets/leak_search.hpp"
 
 namespace graft {
 

@@ -1,2 +1,2 @@
-graft_library(checks USES graft_build PRIVATE pugixml::pugixml)
-graft_embed(graft_checks site/tools.cpp graft-smoke)
+graft_library(checks USES graft_resolve PRIVATE pugixml::pugixml)
+graft_embed(graft_checks runner/tools.cpp graft-smoke)

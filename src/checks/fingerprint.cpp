@@ -6,7 +6,7 @@
 
 #include "runtime/process_spec.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 #include "support/version.hpp"
 
 namespace graft {

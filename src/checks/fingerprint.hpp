@@ -1,7 +1,7 @@
 #pragma once
 
+#include "checks/runner/mount_sources.hpp"
 #include "checks/selection.hpp"
-#include "checks/site/mount_sources.hpp"
 
 // Digests that tell whether two runs judge an image in the same way, on whichever hosts.
 namespace graft {

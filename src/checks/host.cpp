@@ -8,10 +8,10 @@
 
 #include "runtime/devices/gpus.hpp"
 #include "support/error.hpp"
-#include "support/file.hpp"
-#include "support/parallel.hpp"
-#include "support/process.hpp"
-#include "support/text.hpp"
+#include "support/os/file.hpp"
+#include "support/os/process.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/parallel.hpp"
 
 namespace graft {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recipe/container_options.hpp"
+#include "runtime/container_options.hpp"
 
 namespace graft {
 

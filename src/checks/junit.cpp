@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <sstream>
 
-#include "support/glob.hpp"
 #include "support/json.hpp"
+#include "support/text/glob.hpp"
 
 namespace graft {
 namespace {

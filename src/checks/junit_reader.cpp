@@ -8,7 +8,7 @@
 #include "checks/junit.hpp"
 #include "support/error.hpp"
 #include "support/limits.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "runtime/process_spec.hpp"
 #include "support/error.hpp"
-#include "support/secret_text.hpp"
-#include "support/text.hpp"
+#include "support/secrets/secret_text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

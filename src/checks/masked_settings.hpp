@@ -1,7 +1,7 @@
 #pragma once
 
 #include "recipe/checks/suite.hpp"
-#include "support/masking.hpp"
+#include "support/secrets/masking.hpp"
 
 namespace graft {
 

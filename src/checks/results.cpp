@@ -7,7 +7,7 @@
 #include <set>
 
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
@@ -191,7 +191,7 @@ Results Results::parse(const Json& json, const fs::path& file) {
         Results results{
             .image_name = std::string(parts.before),
             .digest = Digest::parse(parts.after),
-            .is_callers_word = member(json, "digest_source") == "caller",
+            .digest_unverified = member(json, "digest_source") == "caller",
             .container = optional_member<ContainerSettings>(json, "container"),
             .record = BuildRecord::read_from(json),
             .host = decode_host(json),
@@ -273,7 +273,7 @@ void to_json(Json& json, const Results& results) {
     json = {{"format", kResultFormat},
             {"image", results.image()},
             {"digest", results.digest.str()},
-            {"digest_source", results.is_callers_word ? "caller" : "graft"},
+            {"digest_source", results.digest_unverified ? "caller" : "graft"},
             {"passed", results.passed()},
             {"unproven", results.unproven},
             {"counts", count_statuses(results.checks)},

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "build/record.hpp"
 #include "checks/host.hpp"
 #include "checks/junit.hpp"
 #include "recipe/checks/suite.hpp"
+#include "resolve/build_record.hpp"
 
 namespace graft {
 
@@ -63,7 +63,7 @@ struct Results {
     std::string image_name;
     Digest digest;
     /// With `--here` nothing proves that the checks ran in that image.
-    bool is_callers_word = false;
+    bool digest_unverified = false;
     /// With these two, `repro` can start the same thing.
     ContainerSettings container;
     std::optional<BuildRecord> record;

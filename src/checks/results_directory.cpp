@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "support/encoding.hpp"
 #include "support/json.hpp"
+#include "support/text/encoding.hpp"
 
 namespace graft {
 namespace {

@@ -9,7 +9,7 @@
 #include "checks/fingerprint.hpp"
 #include "checks/masked_settings.hpp"
 #include "runtime/secrets.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
@@ -111,7 +111,7 @@ void summarise(const Results& results, Reporter& reporter) {
 
 }  // namespace
 
-void run_checks(Suite suite, const CheckOptions& options, const SiteMaker& sites,
+void run_checks(Suite suite, const CheckOptions& options, const RunnerMaker& sites,
                 const ResultsDirectory& directory, Results& results, Workspace& workspace) {
     Reporter& reporter = workspace.reporter();
     const Stopwatch stopwatch;

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "support/error.hpp"
-#include "support/glob.hpp"
-#include "support/text.hpp"
+#include "support/text/glob.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

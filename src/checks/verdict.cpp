@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "checks/fingerprint.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
@@ -87,7 +87,7 @@ private:
                 "the check '{}' did not pass{}: {}", check.label(),
                 source.file.empty() ? "" : " in " + source.file.native(), result.reason));
         }
-        verdict_.rests_on_callers_word = verdict_.rests_on_callers_word || source.is_callers_word;
+        verdict_.rests_on_callers_word = verdict_.rests_on_callers_word || source.digest_unverified;
         verdict_.is_complete = verdict_.is_complete && result.status != CheckStatus::Error;
         result.gpu_name = source.host.gpu_name();
         verdict_.checks.push_back(std::move(result));

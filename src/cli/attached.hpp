@@ -23,7 +23,7 @@ void add_stream_flags(StreamsWanted& streams, std::vector<Flag>& flags);
 void add_image_flags(Arguments& arguments, std::vector<Flag>& flags);
 
 /// This process's own streams and signals.
-class OwnStreams : Pinned {
+class OwnStreams : NonMovable {
 public:
     explicit OwnStreams(Console& console);
     [[nodiscard]] Attachment attachment();

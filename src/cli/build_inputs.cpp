@@ -6,7 +6,7 @@
 
 #include "dockerfile/values.hpp"
 #include "recipe/shipped.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "checks/job_matrix.hpp"
-#include "checks/site/guardian.hpp"
+#include "checks/runner/guardian.hpp"
 #include "cli/actions/step_results.hpp"
 #include "cli/inputs.hpp"
 #include "cli/output.hpp"
@@ -21,12 +21,12 @@ std::optional<Sandbox> sandbox_for(const Suite& suite, const Arguments& argument
 }
 
 ExitStatus run_and_report(const Suite& suite, Results results,
-                          const std::function<SiteMaker()>& sites, const Arguments& arguments,
+                          const std::function<RunnerMaker()>& sites, const Arguments& arguments,
                           Workspace& workspace, Console& console) {
     const CheckOptions options = check_options_from(arguments);
     options.selection.require_matches(suite.checks);
     const ResultsDirectory directory(arguments.results);
-    results.is_callers_word = arguments.here;
+    results.digest_unverified = arguments.here;
     run_checks(suite, options, sites(), directory, results, workspace);
     directory.write(results);
 
@@ -54,7 +54,7 @@ ExitStatus run_and_report(const Suite& suite, Results results,
 }
 
 ExitStatus check_stage(const Arguments& arguments, Console& console) {
-    const StagedImage stage = stage_from(arguments.image, arguments);
+    const Candidate stage = stage_from(arguments.image, arguments);
     require_checks(stage.suite, arguments.image);
     const std::optional<Sandbox> sandbox = sandbox_for(stage.suite, arguments);
     Workspace workspace(Store::default_home(), console);
@@ -64,7 +64,7 @@ ExitStatus check_stage(const Arguments& arguments, Console& console) {
             return in_this_process_tree(stage.workdir);
         }
         image = workspace.load(stage.location(), std::nullopt);
-        SiteMaker containers = in_containers(*image, *sandbox, workspace);
+        RunnerMaker containers = in_containers(*image, *sandbox, workspace);
         stage.require_true_indexes(*image, workspace);
         return containers;
     };
@@ -150,7 +150,7 @@ ExitStatus matrix_command(const Arguments& arguments, Console& console) {
 }
 
 ExitStatus promote_command(const Arguments& arguments, Console& console) {
-    const StagedImage stage = StagedImage::load(arguments.image);
+    const Candidate stage = Candidate::load(arguments.image);
     const std::vector<Results> results = load_results(arguments.files);
     Workspace workspace(Store::default_home(), console);
     const auto [verdict, tags] = promote(stage, results, arguments.force, workspace);

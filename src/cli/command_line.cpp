@@ -7,13 +7,13 @@
 #include "cli/command_table.hpp"
 #include "containers/launch.hpp"
 #include "support/error.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 #include "support/version.hpp"
 
 namespace graft {
 namespace {
 
-class CommandLine : Pinned {
+class CommandLine : NonMovable {
 public:
     explicit CommandLine(Arguments& arguments) : table_(app_, arguments) {
         app_.set_version_flag("--version",

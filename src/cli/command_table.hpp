@@ -7,7 +7,7 @@
 namespace graft {
 
 /// Every command with its flags, as CLI11 has them. Parsing fills in the arguments.
-class CommandTable : Pinned {
+class CommandTable : NonMovable {
 public:
     CommandTable(CLI::App& app, Arguments& arguments);
 

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "support/file.hpp"
-#include "support/text.hpp"
+#include "support/os/file.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -12,7 +12,7 @@
 #include "registry/transfer.hpp"
 #include "runtime/bundle.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -6,7 +6,7 @@
 #include "publish/verdict_referrer.hpp"
 #include "store/remove_image.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

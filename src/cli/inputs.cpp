@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "recipe/shipped.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 
@@ -52,14 +52,14 @@ bool names_a_json_file(const std::string& name) {
     return to_lower(name).ends_with(".json");
 }
 
-StagedImage stage_from(const std::string& file, const Arguments& arguments) {
+Candidate stage_from(const std::string& file, const Arguments& arguments) {
     if ((!arguments.recipe.empty() && arguments.recipe != file) || !arguments.assignments.empty() ||
         !arguments.lock.empty()) {
         throw Error(ErrorKind::BadInput,
                     "a stage has its checks, so it takes no --recipe, --set or --lock",
                     "give those to 'publish --stage'");
     }
-    return StagedImage::load(file);
+    return Candidate::load(file);
 }
 
 Suite suite_for(RecipeRequest request, const std::optional<BuildRecord>& record,

@@ -22,7 +22,7 @@ RecipeRequest recipe_from(const Arguments& arguments, std::string_view fallback 
 /// A stage or a result.
 bool names_a_json_file(const std::string& name);
 /// Throws if flags that go with a recipe are given too.
-StagedImage stage_from(const std::string& file, const Arguments& arguments);
+Candidate stage_from(const std::string& file, const Arguments& arguments);
 
 /// The suite that is about this image: its own inputs count, and not today's.
 Suite suite_for(RecipeRequest request, const std::optional<BuildRecord>& record,

@@ -2,16 +2,16 @@
 
 #include <fmt/core.h>
 
-#include "build/record.hpp"
 #include "checks/run_checks.hpp"
 #include "cli/actions/step_results.hpp"
 #include "cli/build_inputs.hpp"
 #include "cli/output.hpp"
 #include "publish/copy_image.hpp"
 #include "publish/verify.hpp"
+#include "resolve/build_record.hpp"
 #include "support/json.hpp"
 #include "support/overloaded.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -6,9 +6,9 @@
 #include "cli/commands.hpp"
 #include "registry/reference.hpp"
 #include "registry/remote/session.hpp"
-#include "support/cancel.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {
@@ -26,7 +26,7 @@ public:
 };
 
 /// Keeps the terminal from showing what is typed, for as long as it lives.
-class HiddenTyping : Pinned {
+class HiddenTyping : NonMovable {
 public:
     HiddenTyping() {
         tcgetattr(STDIN_FILENO, &original_);

@@ -4,8 +4,8 @@
 
 #include "cli/actions/step_results.hpp"
 #include "cli/command_line.hpp"
-#include "support/cancel.hpp"
 #include "support/json.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {
@@ -26,8 +26,6 @@ ErrorCode code_for(ErrorKind kind) {
             return {.name = "denied", .status = ExitStatus::BadInput};
         case ErrorKind::Damaged:
             return {.name = "damaged", .status = ExitStatus::Failed};
-        case ErrorKind::Interrupted:
-            return {.name = "interrupted", .status = ExitStatus::Interrupted};
         case ErrorKind::Transient:
         case ErrorKind::Throttled:
         case ErrorKind::Failed:
@@ -38,12 +36,8 @@ ErrorCode code_for(ErrorKind kind) {
 
 ExitStatus report(Error error, const Arguments& arguments, Console& console) {
     // Ctrl-C also reaches git and runc, whose failure may be noticed first.
-    try {
-        throw_if_cancelled();
-    } catch (const Error& interrupt) {
-        error = interrupt;
-    }
-    const ErrorCode code = code_for(error.kind());
+    const ErrorCode code =
+        is_cancelled() ? ErrorCode{"interrupted", ExitStatus::Interrupted} : code_for(error.kind());
     console.error(error.what(), error.hint(), error.origin());
     if (!arguments.passes_status_on && code.status != ExitStatus::Interrupted) {
         summarise_error(error, console);

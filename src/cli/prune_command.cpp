@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "cli/inputs.hpp"
-#include "prune/carry_out.hpp"
+#include "publish/prune/carry_out.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -5,9 +5,9 @@
 #include "cli/commands.hpp"
 #include "containers/container.hpp"
 #include "support/json.hpp"
-#include "support/pattern.hpp"
-#include "support/shell_words.hpp"
-#include "support/text.hpp"
+#include "support/text/pattern.hpp"
+#include "support/text/shell_words.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -10,7 +10,7 @@
 #include "report/output/output.hpp"
 #include "report/output/sections.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

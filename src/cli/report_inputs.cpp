@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "report/history/history_file.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 

@@ -3,9 +3,9 @@
 
 #include "cli/attached.hpp"
 #include "cli/inputs.hpp"
-#include "repro/session.hpp"
-#include "support/shell_words.hpp"
-#include "support/text.hpp"
+#include "repro/reproduce.hpp"
+#include "support/text/shell_words.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
@@ -37,7 +37,7 @@ ReproSubject subject_of_job(Arguments given, bool may_resume, Workspace& workspa
 }
 
 ReproSubject subject_of_stage(const Arguments& given, Workspace& workspace) {
-    const StagedImage stage = stage_from(given.image, given);
+    const Candidate stage = stage_from(given.image, given);
     ReproSubject subject = ReproSubject::of_image(stage.location(), std::nullopt, workspace);
     subject.settings = stage.suite.container;
     subject.cells = stage.suite.checks;
@@ -47,7 +47,7 @@ ReproSubject subject_of_stage(const Arguments& given, Workspace& workspace) {
 ReproSubject subject_from(Arguments given, bool may_resume, Workspace& workspace) {
     const std::string& what = given.image;
     const bool is_result = names_a_json_file(what);
-    if (is_result && !Url::is_http(what) && StagedImage::is_in(what)) {
+    if (is_result && !Url::is_http(what) && Candidate::is_in(what)) {
         return subject_of_stage(given, workspace);
     }
     const bool is_recipe = names_a_recipe(what) && !is_result;

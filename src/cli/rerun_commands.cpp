@@ -9,9 +9,9 @@
 #include "cli/build_inputs.hpp"
 #include "cli/report_inputs.hpp"
 #include "report/output/output.hpp"
-#include "rerun/atom_matrix.hpp"
-#include "rerun/bisect.hpp"
-#include "rerun/rerun.hpp"
+#include "report/rerun/atom_matrix.hpp"
+#include "report/rerun/bisect.hpp"
+#include "report/rerun/rerun.hpp"
 #include "support/json.hpp"
 
 namespace graft {

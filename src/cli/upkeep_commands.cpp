@@ -10,7 +10,7 @@
 #include "runtime/idle_container.hpp"
 #include "store/collect_garbage.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -1,1 +1,1 @@
-graft_library(containers USES graft_build)
+graft_library(containers USES graft_resolve)

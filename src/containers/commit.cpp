@@ -2,16 +2,16 @@
 
 #include <fmt/core.h>
 
-#include "build/record.hpp"
 #include "containers/given_secrets.hpp"
 #include "containers/pause.hpp"
 #include "layers/change/leaks.hpp"
 #include "layers/change/upper_directory.hpp"
+#include "resolve/build_record.hpp"
 #include "runtime/secrets.hpp"
 #include "store/image_files.hpp"
 #include "store/new_layer.hpp"
 #include "support/http/url.hpp"
-#include "support/secret_text.hpp"
+#include "support/secrets/secret_text.hpp"
 
 namespace graft {
 namespace {

@@ -6,10 +6,10 @@
 #include <algorithm>
 
 #include "containers/pause.hpp"
-#include "support/cancel.hpp"
-#include "support/encoding.hpp"
-#include "support/leftovers.hpp"
-#include "support/text.hpp"
+#include "support/os/leftovers.hpp"
+#include "support/text/encoding.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {

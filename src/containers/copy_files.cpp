@@ -8,10 +8,10 @@
 
 #include <array>
 
-#include "support/atomic_file.hpp"
-#include "support/cancel.hpp"
 #include "support/error.hpp"
-#include "support/text.hpp"
+#include "support/os/atomic_file.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {

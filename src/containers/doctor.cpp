@@ -6,9 +6,9 @@
 #include "containers/launch.hpp"
 #include "runtime/devices/gpus.hpp"
 #include "runtime/idle_container.hpp"
-#include "store/holdings.hpp"
 #include "store/mend_store.hpp"
-#include "support/text.hpp"
+#include "store/store_usage.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
@@ -82,7 +82,7 @@ std::string try_container(const fs::path& home, Reporter& reporter) {
     return "namespaces, overlayfs and runc work";
 }
 
-Holdings held_by_running_containers(const Store& store) {
+StoreUsage held_by_running_containers(const Store& store) {
     std::vector<CatalogEntry> images;
     for (const Container& container : Container::list(store.home())) {
         if (container.process()) {
@@ -90,7 +90,7 @@ Holdings held_by_running_containers(const Store& store) {
                               std::back_inserter(images));
         }
     }
-    return Holdings::of(images, store);
+    return StoreUsage::of(images, store);
 }
 
 std::vector<Diagnosis> mend(const Store& store, Reporter& reporter) {
@@ -99,7 +99,7 @@ std::vector<Diagnosis> mend(const Store& store, Reporter& reporter) {
     TreeUsers users;
     std::vector<Diagnosis> findings{examine("containers", Level::Broken, [&] {
         users = {.running = held_by_running_containers(store),
-                 .all = Holdings::of(store.images_of_containers(), store)};
+                 .all = StoreUsage::of(store.images_of_containers(), store)};
         return fmt::format("{} examined", Container::list(store.home()).size());
     })};
     for (const auto& [name, examined, faults] : mend_store(store, users, reporter)) {

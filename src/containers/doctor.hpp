@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/file.hpp"
+#include "support/os/file.hpp"
 #include "support/progress.hpp"
 
 namespace graft {

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "support/atomic_file.hpp"
 #include "support/error.hpp"
-#include "support/secret_text.hpp"
-#include "support/text.hpp"
+#include "support/os/atomic_file.hpp"
+#include "support/secrets/secret_text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "containers/container.hpp"
-#include "support/leak_search.hpp"
+#include "support/secrets/leak_search.hpp"
 
 namespace graft {
 

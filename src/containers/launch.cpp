@@ -8,8 +8,8 @@
 #include "containers/given_secrets.hpp"
 #include "containers/log.hpp"
 #include "runtime/bundle.hpp"
-#include "support/cancel.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {

@@ -23,7 +23,7 @@ using Outcome = std::variant<int, StartFailure>;
 
 /// A container with its files mounted, on its way to being started. A new one that does not get
 /// that far is removed. It needs the workspace only while it is being made.
-class Launch : Pinned {
+class Launch : NonMovable {
 public:
     Launch(ContainerRecord record, const Image& image, Sandbox sandbox, Workspace& workspace);
     /// For one that has stopped. `start_lock` is from `Container::lock_start`.
@@ -45,7 +45,7 @@ private:
     void mount(const Image& image, Workspace& workspace);
 
     /// Removes a new container unless it is let go.
-    struct Discard : Pinned {
+    struct Discard : NonMovable {
         ~Discard();
         const Container* container = nullptr;
     };

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "support/cancel.hpp"
-#include "support/encoding.hpp"
-#include "support/text.hpp"
+#include "support/text/encoding.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {

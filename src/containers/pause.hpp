@@ -7,7 +7,7 @@
 namespace graft {
 
 /// Freezes a running container for as long as this lives.
-class Pause : Pinned {
+class Pause : NonMovable {
 public:
     /// Goes on without it, and says so, where there is no freezer.
     Pause(const Container& container, Reporter& reporter);

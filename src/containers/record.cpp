@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "support/json.hpp"
+#include "support/json_fields.hpp"
 
 namespace graft {
 namespace {
@@ -42,7 +42,7 @@ ContainerRecord ContainerRecord::parse(std::string_view text, std::string_view w
                         "use a newer graft");
         }
         ContainerRecord record;
-        for_each_field(record, ReadMembers(json));
+        for_each_field(record, FieldReader(json));
         for (const Json& path : json.at("mount_points")) {
             record.mount_points.push_back(ImagePath::parse(path.get<std::string>()));
         }
@@ -52,7 +52,7 @@ ContainerRecord ContainerRecord::parse(std::string_view text, std::string_view w
 
 std::string ContainerRecord::str() const {
     Json json = {{"format", kContainerFormat}, {"mount_points", Json::array()}};
-    for_each_field(*this, WriteMembers(json));
+    for_each_field(*this, FieldWriter(json));
     for (const ImagePath& path : mount_points) {
         json["mount_points"].push_back(path.str());
     }

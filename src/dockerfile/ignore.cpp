@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <ranges>
 
-#include "support/glob.hpp"
 #include "support/limits.hpp"
-#include "support/text.hpp"
+#include "support/text/glob.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 

@@ -9,7 +9,7 @@
 #include "dockerfile/values.hpp"
 #include "dockerfile/words.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

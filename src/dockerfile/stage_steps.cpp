@@ -7,8 +7,8 @@
 #include "dockerfile/values.hpp"
 #include "dockerfile/words.hpp"
 #include "support/http/url.hpp"
-#include "support/shell_words.hpp"
-#include "support/text.hpp"
+#include "support/text/shell_words.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

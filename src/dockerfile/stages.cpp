@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "dockerfile/stage_steps.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

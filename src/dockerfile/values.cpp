@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -18,7 +18,7 @@ Digest build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& n
     std::vector<std::pair<RepositoryPtr, std::string>> tags;
     std::deque<Uploads> uploads;
     for (const Location& name : names) {
-        if (is_dockers(name.place)) {
+        if (is_docker_place(name.place)) {
             continue;
         }
         const auto& [destination, tag] =
@@ -45,7 +45,7 @@ Digest build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& n
         }
     }
     for (const Location& name : names) {
-        if (is_dockers(name.place)) {
+        if (is_docker_place(name.place)) {
             export_to_docker(
                 image, name,
                 {.repository = name_in(names.front().place), .selector = names.front().selector},

@@ -9,7 +9,7 @@
 #include "store/docker/hand_over.hpp"
 #include "store/intake.hpp"
 #include "store/shared_indexes.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
@@ -34,7 +34,7 @@ void put_copy(const Manifest& manifest, const Location& to, Repository& destinat
 Digest copy_with_docker(const Location& from, const Location& to, const CopyOptions& options,
                         Workspace& workspace) {
     const RepositoryPtr destination =
-        is_dockers(to.place) ? nullptr : workspace.open(to.place, RemoteLayers::Fetch);
+        is_docker_place(to.place) ? nullptr : workspace.open(to.place, RemoteLayers::Fetch);
     if (destination) {
         destination->prove_writable();
     }
@@ -54,7 +54,7 @@ Digest copy_with_docker(const Location& from, const Location& to, const CopyOpti
 
 Digest copy_image(const Location& from, const Location& to, const CopyOptions& options,
                   Workspace& workspace) {
-    if (is_dockers(from.place) || is_dockers(to.place)) {
+    if (is_docker_place(from.place) || is_docker_place(to.place)) {
         return copy_with_docker(from, to, options, workspace);
     }
     const RepositoryPtr source = workspace.open(from.place);

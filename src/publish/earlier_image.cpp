@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "build/record.hpp"
+#include "resolve/build_record.hpp"
 
 namespace graft {
 

@@ -7,7 +7,7 @@
 
 namespace graft {
 
-Promotion promote(const StagedImage& stage, const std::vector<Results>& results, bool force,
+Promotion promote(const Candidate& stage, const std::vector<Results>& results, bool force,
                   Workspace& workspace) {
     Promotion done{.verdict = judge_results(stage.suite, stage.digest, results)};
     const RepositoryPtr destination = workspace.open(stage.destination);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "checks/stage.hpp"
+#include "checks/candidate.hpp"
 #include "checks/verdict.hpp"
 
 namespace graft {
@@ -12,7 +12,7 @@ struct Promotion {
 };
 
 /// `force` lifts the rules for tags, and never the need for results.
-Promotion promote(const StagedImage& stage, const std::vector<Results>& results, bool force,
+Promotion promote(const Candidate& stage, const std::vector<Results>& results, bool force,
                   Workspace& workspace);
 
 }  // namespace graft

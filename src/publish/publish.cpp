@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "attest/attest.hpp"
 #include "build/build.hpp"
 #include "checks/fingerprint.hpp"
 #include "checks/masked_settings.hpp"
+#include "publish/attest/attest.hpp"
 #include "publish/earlier_image.hpp"
 #include "publish/tags/move_tags.hpp"
 #include "publish/tags/publication.hpp"
@@ -17,7 +17,7 @@
 #include "store/local_repository.hpp"
 #include "store/shared_indexes.hpp"
 #include "support/json.hpp"
-#include "support/parallel.hpp"
+#include "support/threads/parallel.hpp"
 
 namespace graft {
 namespace {
@@ -102,13 +102,13 @@ public:
         hold_staged(image);
         share(image);
         describe(image);
-        const StagedImage staged{.destination = settings_.to,
-                                 .digest = image.digest(),
-                                 .workdir = image.config.settings().workdir,
-                                 .record = BuildRecord::carried_by(image.config),
-                                 .tags = pending_tags(built),
-                                 .suite = suite_,
-                                 .trusted_indexes = trusted};
+        const Candidate staged{.destination = settings_.to,
+                               .digest = image.digest(),
+                               .workdir = image.config.settings().workdir,
+                               .record = BuildRecord::carried_by(image.config),
+                               .tags = pending_tags(built),
+                               .suite = suite_,
+                               .trusted_indexes = trusted};
         replace_file(directory_.path() / ResultsDirectory::kStageFile, pretty_json(staged),
                      Durability::Synced);
         return {.stage = staged, .unchanged = earlier_ == image.digest()};

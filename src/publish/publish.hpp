@@ -1,8 +1,8 @@
 #pragma once
 
-#include "build/commands/command.hpp"
+#include "build/run/command.hpp"
+#include "checks/candidate.hpp"
 #include "checks/run_checks.hpp"
-#include "checks/stage.hpp"
 #include "resolve/pinned_recipe.hpp"
 
 namespace graft {
@@ -47,7 +47,7 @@ Publication publish(const PinnedRecipe& pinned, const Suite& suite, const Publis
                     Workspace& workspace);
 
 struct Staging {
-    StagedImage stage;
+    Candidate stage;
     bool unchanged = false;
 };
 

@@ -5,7 +5,7 @@
 
 #include "registry/transfer.hpp"
 #include "store/growing_layer.hpp"
-#include "support/tasks.hpp"
+#include "support/threads/tasks.hpp"
 
 namespace graft {
 

@@ -6,7 +6,7 @@
 
 #include "registry/referrers.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

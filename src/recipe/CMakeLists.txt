@@ -1,4 +1,4 @@
-graft_library(recipe USES graft_layers graft_registry PRIVATE PkgConfig::yaml)
+graft_library(recipe USES graft_runtime)
 
 # Each file becomes an initialiser, which shipped.cpp includes. `part` of its path is its name.
 function(embed output pattern part)

@@ -5,7 +5,7 @@
 
 #include "recipe/sections.hpp"
 #include "support/http/url.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
@@ -71,7 +71,7 @@ Input::Request parse_image(const Value& value, const Fields& fields) {
     const Value name = value.is_map() ? fields.require("name") : value;
     const Location location =
         name.parsed([](const std::string& text) { return Location::parse(text); });
-    if (is_dockers(location.place) || std::holds_alternative<InLayout>(location.place)) {
+    if (is_docker_place(location.place) || std::holds_alternative<InLayout>(location.place)) {
         throw name.error("an 'image' input must be in a registry or in the store",
                          "give this name to 'base' directly");
     }

@@ -2,7 +2,7 @@
 
 #include "support/http/url.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

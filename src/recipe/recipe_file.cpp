@@ -6,8 +6,8 @@
 
 #include "recipe/checks/parsers.hpp"
 #include "recipe/sections.hpp"
-#include "support/file.hpp"
-#include "support/text.hpp"
+#include "support/os/file.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "recipe/recipe.hpp"
-#include "recipe/yaml.hpp"
+#include "support/text/yaml.hpp"
 
 namespace graft {
 

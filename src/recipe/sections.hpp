@@ -1,7 +1,7 @@
 #pragma once
 
 #include "recipe/recipe.hpp"
-#include "recipe/value.hpp"
+#include "support/text/value.hpp"
 
 // The parsers for a recipe's parts.
 namespace graft {

@@ -4,8 +4,8 @@
 #include <variant>
 
 #include "layers/change/docker_copy.hpp"
-#include "recipe/container_options.hpp"
 #include "registry/image_config.hpp"
+#include "runtime/container_options.hpp"
 
 // What recipes and Dockerfiles are made of. An owner is `USER[:GROUP]` as typed, since only the
 // image can give it a meaning; empty stands for the step's default.

@@ -5,8 +5,8 @@
 
 #include "recipe/sections.hpp"
 #include "support/http/url.hpp"
-#include "support/shell_words.hpp"
-#include "support/text.hpp"
+#include "support/text/shell_words.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -1,1 +1,1 @@
-graft_library(report USES graft_checks graft_diff)
+graft_library(report USES graft_build graft_checks)

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "support/glob.hpp"
-#include "support/text.hpp"
+#include "support/text/glob.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
@@ -57,7 +57,7 @@ double Tolerance::typical(std::vector<double> values) const {
     return std::midpoint(values.at((values.size() - 1) / 2), values.at(values.size() / 2));
 }
 
-void apply_overrides(const ToleranceOverrides& overrides, Gauge& gauge) {
+void apply_overrides(const ToleranceOverrides& overrides, MetricSpec& gauge) {
     for (const auto& [glob, share] : overrides) {
         if (gauge.id.matches(glob)) {
             gauge.tolerance.share = share;

@@ -38,7 +38,7 @@ struct MeasurementId {
 /// The GPU types and the formats that were reported together.
 struct ReportScope {
     std::set<std::string> gpus;
-    /// See `Gauge::format`.
+    /// See `MetricSpec::format`.
     std::set<std::string> formats;
     /// Whether the command line says that the report is of one GPU type.
     bool is_of_one_gpu = false;
@@ -64,7 +64,7 @@ struct Tolerance {
 };
 
 /// What stays the same from night to night.
-struct Gauge {
+struct MetricSpec {
     MeasurementId id;
     /// "graft", "junit" or "atom".
     std::string format;
@@ -90,7 +90,7 @@ struct AtomConfiguration {
 };
 
 struct Measurement {
-    Gauge gauge;
+    MetricSpec gauge;
     double value = 0;
     Origin origin;
     /// The label of the cell that gave it, if one did.
@@ -106,6 +106,6 @@ struct Measurement {
 /// `--tolerance`. Of those that match, the last holds.
 using ToleranceOverrides = std::vector<std::pair<std::string, double>>;
 
-void apply_overrides(const ToleranceOverrides& overrides, Gauge& gauge);
+void apply_overrides(const ToleranceOverrides& overrides, MetricSpec& gauge);
 
 }  // namespace graft

@@ -6,10 +6,10 @@
 
 #include "checks/results_directory.hpp"
 #include "report/formats/formats.hpp"
-#include "support/cancel.hpp"
 #include "support/json.hpp"
-#include "support/pattern.hpp"
-#include "support/text.hpp"
+#include "support/text/pattern.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

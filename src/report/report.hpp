@@ -1,6 +1,6 @@
 #pragma once
 
-#include "diff/image_diff.hpp"
+#include "report/diff/image_diff.hpp"
 #include "report/history/history.hpp"
 #include "report/night.hpp"
 

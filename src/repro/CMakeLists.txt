@@ -1,1 +1,1 @@
-graft_library(repro USES graft_checks graft_containers)
+graft_library(repro USES graft_build graft_checks graft_containers)

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "resolve/inputs/ci_workflow.hpp"
-#include "support/parallel.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/parallel.hpp"
 
 namespace graft {
 namespace {

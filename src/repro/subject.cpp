@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "build/replay.hpp"
+#include "checks/runner/tools.hpp"
 #include "checks/selection.hpp"
-#include "checks/site/tools.hpp"
 #include "recipe/shipped.hpp"
-#include "support/shell_words.hpp"
-#include "support/text.hpp"
+#include "support/text/shell_words.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
@@ -33,7 +33,7 @@ Image find_or_rebuild(const Results& results, const BuildOptions& options, Works
     try {
         return workspace.find(Location::parse(results.image()));
     } catch (const Error& error) {
-        if (!record || error.kind() == ErrorKind::Interrupted) {
+        if (!record) {
             throw;
         }
         workspace.reporter().note(fmt::format("building it again, since {}", error.what()));

@@ -4,9 +4,9 @@
 
 #include "support/json.hpp"
 #include "support/overloaded.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 #include "upstream/artifact.hpp"
-#include "upstream/git_repository.hpp"
+#include "upstream/git/repository.hpp"
 
 namespace graft {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "recipe/build_rules.hpp"
 #include "recipe/recipe.hpp"
-#include "upstream/git_tag.hpp"
+#include "upstream/git/tag.hpp"
 
 // What a recipe resolved to, as plain data. It holds no secret.
 namespace graft {

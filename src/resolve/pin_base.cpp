@@ -5,7 +5,7 @@
 #include "dockerfile/context.hpp"
 #include "dockerfile/stages.hpp"
 #include "recipe/portable.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "recipe/portable.hpp"
-#include "support/secret_text.hpp"
-#include "support/text.hpp"
+#include "support/secrets/secret_text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "resolve/lock.hpp"
 #include "upstream/artifact.hpp"
-#include "upstream/git_edits.hpp"
+#include "upstream/git/edits.hpp"
 
 namespace graft {
 

@@ -9,8 +9,8 @@
 #include "resolve/inputs/inputs.hpp"
 #include "resolve/pin_base.hpp"
 #include "resolve/pin_steps.hpp"
-#include "support/secret_text.hpp"
-#include "support/text.hpp"
+#include "support/secrets/secret_text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "layers/change/host_tree.hpp"
-#include "support/text.hpp"
-#include "upstream/git_checkout.hpp"
-#include "upstream/git_lfs.hpp"
+#include "support/text/strings.hpp"
+#include "upstream/git/checkout.hpp"
+#include "upstream/git/lfs.hpp"
 #include "upstream/github/api.hpp"
 
 namespace graft {

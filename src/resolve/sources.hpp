@@ -5,7 +5,7 @@
 
 #include "resolve/lock.hpp"
 #include "upstream/artifact.hpp"
-#include "upstream/git_repository.hpp"
+#include "upstream/git/repository.hpp"
 
 namespace graft {
 

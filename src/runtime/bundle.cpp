@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <set>
 
+#include "runtime/capabilities.hpp"
 #include "runtime/mounts.hpp"
-#include "support/atomic_file.hpp"
-#include "support/capabilities.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/os/atomic_file.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -34,7 +34,7 @@ void mount_volumes(const fs::path& bundle, const RootedDirectory& root);
 std::string describe_process(const ProcessSpec& process, const fs::path& bundle);
 
 /// Gives a bundle's first process more variables, for as long as it takes to start it.
-class TemporaryVariables : Pinned {
+class TemporaryVariables : NonMovable {
 public:
     TemporaryVariables(const fs::path& bundle, const EnvList& variables);
     ~TemporaryVariables();

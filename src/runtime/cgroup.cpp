@@ -5,8 +5,8 @@
 #include <sys/vfs.h>
 
 #include "support/error.hpp"
-#include "support/file.hpp"
-#include "support/text.hpp"
+#include "support/os/file.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 

@@ -9,12 +9,12 @@
 #include <csignal>
 #include <cstring>
 
-#include "support/cancel.hpp"
 #include "support/error.hpp"
-#include "support/file.hpp"
-#include "support/leftovers.hpp"
-#include "support/process.hpp"
-#include "support/text.hpp"
+#include "support/os/file.hpp"
+#include "support/os/leftovers.hpp"
+#include "support/os/process.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {

@@ -5,7 +5,7 @@
 #include "init/as_user.hpp"
 #include "support/embed.hpp"
 #include "support/error.hpp"
-#include "support/leftovers.hpp"
+#include "support/os/leftovers.hpp"
 
 // ccache:disable, since it cannot see the embedded file change.
 GRAFT_EMBED(init_program)

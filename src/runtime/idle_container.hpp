@@ -9,7 +9,7 @@ namespace graft {
 
 /// A container whose first process only waits, and in which commands are run one after another.
 /// A process may outlive its command, but neither this object nor graft.
-class IdleContainer : Pinned {
+class IdleContainer : NonMovable {
 public:
     /// `spec.process` is what each command starts from. With `rights`, commands run as that user.
     IdleContainer(ContainerSpec spec, const fs::path& root, const Sandbox& sandbox,

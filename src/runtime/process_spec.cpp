@@ -6,8 +6,8 @@
 
 #include "support/error.hpp"
 #include "support/limits.hpp"
-#include "support/process.hpp"
-#include "support/text.hpp"
+#include "support/os/process.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "recipe/container_options.hpp"
 #include "registry/image_config.hpp"
+#include "runtime/container_options.hpp"
 #include "runtime/rooted_directory.hpp"
 #include "runtime/sandbox.hpp"
 

@@ -9,9 +9,9 @@
 
 #include "runtime/discard.hpp"
 #include "runtime/terminal.hpp"
-#include "support/cancel.hpp"
 #include "support/error.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {
@@ -22,7 +22,7 @@ using namespace std::chrono_literals;
 constexpr char kControlC = 3;
 constexpr char kControlD = 4;
 
-class Relay : Pinned {
+class Relay : NonMovable {
 public:
     Relay(ContainerProcess process, const Attachment& attachment)
         : target_(std::move(process)),

@@ -9,7 +9,7 @@
 #include <set>
 
 #include "store/intake.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -9,7 +9,7 @@ namespace graft {
 
 /// An image's files as a directory of the host. A container that has started keeps them, even
 /// after this object is gone.
-class RootFilesystem : Pinned {
+class RootFilesystem : NonMovable {
 public:
     virtual ~RootFilesystem() = default;
     [[nodiscard]] virtual fs::path path() const = 0;

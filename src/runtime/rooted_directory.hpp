@@ -2,7 +2,7 @@
 
 #include "layers/files/accounts.hpp"
 #include "runtime/host_process.hpp"
-#include "support/file.hpp"
+#include "support/os/file.hpp"
 
 namespace graft {
 

@@ -6,9 +6,9 @@
 
 #include "runtime/bundle.hpp"
 #include "runtime/terminal.hpp"
-#include "support/atomic_file.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/os/atomic_file.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "runtime/host_process.hpp"
 #include "runtime/process_spec.hpp"
-#include "support/process.hpp"
+#include "support/os/process.hpp"
 
 namespace graft {
 

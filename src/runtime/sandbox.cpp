@@ -11,9 +11,9 @@
 #include "runtime/cgroup.hpp"
 #include "support/digest.hpp"
 #include "support/error.hpp"
-#include "support/file.hpp"
-#include "support/process.hpp"
-#include "support/text.hpp"
+#include "support/os/file.hpp"
+#include "support/os/process.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 

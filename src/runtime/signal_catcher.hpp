@@ -4,13 +4,13 @@
 #include <map>
 #include <vector>
 
-#include "support/file.hpp"
+#include "support/os/file.hpp"
 
 namespace graft {
 
 /// While it lives, the signals that a user may send are queued, and do not act on this process.
 /// There can be one at a time.
-class SignalCatcher : Pinned {
+class SignalCatcher : NonMovable {
 public:
     SignalCatcher();
     ~SignalCatcher();

@@ -2,7 +2,7 @@
 
 #include <termios.h>
 
-#include "support/file.hpp"
+#include "support/os/file.hpp"
 
 namespace graft {
 
@@ -22,7 +22,7 @@ private:
 };
 
 /// Passes every key on unread while it lives. It does nothing unless `fd` is a terminal.
-class RawTerminal : Pinned {
+class RawTerminal : NonMovable {
 public:
     explicit RawTerminal(int fd);
     ~RawTerminal();

@@ -8,11 +8,11 @@
 
 #include <array>
 
-#include "support/cancel.hpp"
 #include "support/error.hpp"
-#include "support/file.hpp"
-#include "support/process.hpp"
-#include "support/text.hpp"
+#include "support/os/file.hpp"
+#include "support/os/process.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {

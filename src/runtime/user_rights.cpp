@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "support/cancel.hpp"
 #include "support/error.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {

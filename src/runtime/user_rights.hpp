@@ -1,7 +1,7 @@
 #pragma once
 
 #include "layers/files/accounts.hpp"
-#include "support/file.hpp"
+#include "support/os/file.hpp"
 
 namespace graft {
 

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "support/error.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 

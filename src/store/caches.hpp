@@ -5,7 +5,7 @@
 
 #include "layers/index/layer_index.hpp"
 #include "layers/index/unpacker.hpp"
-#include "support/atomic_file.hpp"
+#include "support/os/atomic_file.hpp"
 
 // The parts of the store that can be made again. A damaged entry counts as a missing one.
 namespace graft {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
-#include "support/atomic_file.hpp"
 #include "support/json.hpp"
+#include "support/os/atomic_file.hpp"
 
 namespace graft {
 namespace {

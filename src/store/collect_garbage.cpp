@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "store/holdings.hpp"
 #include "store/home.hpp"
-#include "support/cancel.hpp"
+#include "store/store_usage.hpp"
 #include "support/error.hpp"
-#include "support/leftovers.hpp"
-#include "support/text.hpp"
+#include "support/os/leftovers.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/cancel.hpp"
 #include "support/time.hpp"
 
 namespace graft {
@@ -111,9 +111,9 @@ Collection collect(const GarbagePolicy& policy, Workspace& workspace) {
     }
 
     std::vector<Item> items;
-    const Holdings mounted = Holdings::of(in_use, store);
+    const StoreUsage mounted = StoreUsage::of(in_use, store);
     const fs::path& home = store.home();
-    add_entries(home / "blobs/sha256", Holdings::of(kept, store).blobs, false, items);
+    add_entries(home / "blobs/sha256", StoreUsage::of(kept, store).blobs, false, items);
     if (mounted.is_complete) {
         for (const std::string& mapping : list_directory_if_present(home / "trees")) {
             add_entries(home / "trees" / mapping, mounted.diff_ids, true, items);

@@ -4,7 +4,7 @@
 
 #include "registry/remote/fetch_cache.hpp"
 #include "store/store.hpp"
-#include "support/claim.hpp"
+#include "support/os/claim.hpp"
 
 namespace graft {
 

@@ -5,8 +5,8 @@
 
 #include "layers/codec/limits.hpp"
 #include "support/error.hpp"
-#include "support/leftovers.hpp"
-#include "support/text.hpp"
+#include "support/os/leftovers.hpp"
+#include "support/text/strings.hpp"
 #include "support/time.hpp"
 
 namespace graft {

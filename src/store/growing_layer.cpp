@@ -1,7 +1,7 @@
 #include "store/growing_layer.hpp"
 
 #include "support/error.hpp"
-#include "support/tasks.hpp"
+#include "support/threads/tasks.hpp"
 
 namespace graft {
 

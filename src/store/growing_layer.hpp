@@ -6,12 +6,12 @@
 #include <optional>
 
 #include "registry/image.hpp"
-#include "support/file.hpp"
+#include "support/os/file.hpp"
 
 namespace graft {
 
 /// A new layer that other threads may read while it is being written.
-class GrowingLayer : Pinned {
+class GrowingLayer : NonMovable {
 public:
     explicit GrowingLayer(InputFile blob) : blob_(std::move(blob)) {}
 
@@ -41,7 +41,7 @@ private:
 };
 
 /// Is told of an image's new layers, on any thread.
-class LayerListener : Pinned {
+class LayerListener : NonMovable {
 public:
     virtual ~LayerListener() = default;
 

@@ -4,10 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "support/atomic_file.hpp"
 #include "support/error.hpp"
-#include "support/leftovers.hpp"
-#include "support/text.hpp"
+#include "support/os/atomic_file.hpp"
+#include "support/os/leftovers.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

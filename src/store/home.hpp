@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "support/digest.hpp"
-#include "support/file.hpp"
+#include "support/os/file.hpp"
 
 namespace graft {
 

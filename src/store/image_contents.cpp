@@ -9,13 +9,13 @@
 #include "layers/content/spool.hpp"
 #include "store/intake.hpp"
 #include "support/http/retry.hpp"
-#include "support/text_arena.hpp"
+#include "support/text/text_arena.hpp"
 
 namespace graft {
 namespace {
 
 /// Some members of one layer's tar, by position. All are named before any is opened.
-class Extract : Pinned {
+class Extract : NonMovable {
 public:
     Extract(Layer layer, Workspace& workspace) : layer_(std::move(layer)), workspace_(&workspace) {}
 

@@ -11,16 +11,16 @@
 #include "registry/transfer.hpp"
 #include "store/fetching.hpp"
 #include "support/http/retry.hpp"
-#include "support/parallel.hpp"
-#include "support/pipeline.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/parallel.hpp"
+#include "support/threads/pipeline.hpp"
 #include "support/time.hpp"
 
 namespace graft {
 namespace {
 
 /// For an adapter that wants to own its source.
-class Borrowed final : public Lender {
+class Borrowed final : public ZeroCopySource {
 public:
     explicit Borrowed(Source& source) : source_(&source) {}
     std::string_view lend(std::span<char> spare) override { return source_->lend(spare); }
@@ -38,7 +38,7 @@ void absorb_blob(Source& blob, const Layer& layer, const std::optional<TreeForma
         try {
             const SourcePtr inflated = decompress(std::make_unique<Borrowed>(received));
             ReadAhead tar(*inflated);
-            absorb_tar(tar, layer.diff_id, tree, store);
+            index_and_unpack(tar, layer.diff_id, tree, store);
         } catch (const Error& error) {
             if (error.kind() != ErrorKind::Damaged) {
                 throw;
@@ -175,8 +175,8 @@ private:
 
 }  // namespace
 
-Digest absorb_tar(Source& tar, const std::optional<Digest>& expected,
-                  const std::optional<TreeFormat>& tree, const Store& store) {
+Digest index_and_unpack(Source& tar, const std::optional<Digest>& expected,
+                        const std::optional<TreeFormat>& tree, const Store& store) {
     const TempPath directory = TempPath::directory(store.scratch());
     std::optional<Unpacker> unpacker;
     if (tree) {

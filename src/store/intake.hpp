@@ -31,8 +31,8 @@ SourcePtr open_layer(const Layer& layer, Workspace& workspace);
 SourcePtr open_tar(const Layer& layer, Workspace& workspace);
 
 /// Indexes a tar and, given a format, unpacks it. Nothing is kept unless all of it was right.
-Digest absorb_tar(Source& tar, const std::optional<Digest>& expected,
-                  const std::optional<TreeFormat>& tree, const Store& store);
+Digest index_and_unpack(Source& tar, const std::optional<Digest>& expected,
+                        const std::optional<TreeFormat>& tree, const Store& store);
 
 /// Whether the layer is unpacked. Trees are not synced, so at its first use after the host has
 /// restarted, one is compared with its index, and removed if it differs.

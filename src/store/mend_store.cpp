@@ -7,8 +7,8 @@
 #include "layers/index/compare_tree.hpp"
 #include "store/home.hpp"
 #include "support/error.hpp"
-#include "support/leftovers.hpp"
-#include "support/text.hpp"
+#include "support/os/leftovers.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

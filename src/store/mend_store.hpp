@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "store/holdings.hpp"
 #include "store/store.hpp"
+#include "store/store_usage.hpp"
 #include "support/progress.hpp"
 
 namespace graft {
@@ -23,8 +23,8 @@ struct StorePart {
 
 /// What containers need. Until that is known, it may be anything.
 struct TreeUsers {
-    Holdings running{.is_complete = false};
-    Holdings all{.is_complete = false};
+    StoreUsage running{.is_complete = false};
+    StoreUsage all{.is_complete = false};
 };
 
 /// Reads all that the store holds, and removes what is damaged, to be made or fetched again when it

@@ -5,9 +5,9 @@
 #include "layers/change/layer_writer.hpp"
 #include "registry/media_type.hpp"
 #include "store/intake.hpp"
-#include "support/parallel.hpp"
-#include "support/pipeline.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/parallel.hpp"
+#include "support/threads/pipeline.hpp"
 
 namespace graft {
 namespace {
@@ -25,7 +25,7 @@ LayerCache::Made write_to_store(const LayerMembers& members, const std::optional
         made.blob = hash.finish();
     });
     BackgroundSink tar(
-        [&](Source& bytes) { made.diff_id = absorb_tar(bytes, std::nullopt, tree, store); });
+        [&](Source& bytes) { made.diff_id = index_and_unpack(bytes, std::nullopt, tree, store); });
     CallbackSink counted([&](std::string_view part) {
         tar.write(part);
         activity.done += part.size();

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "store/holdings.hpp"
+#include "store/store_usage.hpp"
 
 namespace graft {
 namespace {
@@ -12,8 +12,8 @@ namespace {
 void delete_unneeded(const std::vector<CatalogEntry>& removed, const Store& store) {
     std::vector<CatalogEntry> remaining = store.catalog().entries();
     std::ranges::copy(store.images_of_containers(), std::back_inserter(remaining));
-    const Holdings doomed = Holdings::of(removed, store);
-    const Holdings needed = Holdings::of(remaining, store);
+    const StoreUsage doomed = StoreUsage::of(removed, store);
+    const StoreUsage needed = StoreUsage::of(remaining, store);
     for (const Digest& blob : doomed.blobs) {
         if (!needed.blobs.contains(blob)) {
             remove_tree(store.blobs().path_of(blob));

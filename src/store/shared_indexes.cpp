@@ -10,8 +10,8 @@
 #include "registry/transfer.hpp"
 #include "store/fetching.hpp"
 #include "store/intake.hpp"
-#include "support/parallel.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/parallel.hpp"
 
 namespace graft {
 namespace {

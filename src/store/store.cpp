@@ -8,16 +8,16 @@
 
 #include "store/home.hpp"
 #include "support/error.hpp"
-#include "support/free_room.hpp"
-#include "support/leftovers.hpp"
-#include "support/text.hpp"
+#include "support/os/free_room.hpp"
+#include "support/os/leftovers.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
 
 /// Even `gc` and `rmi` have to write a little before they can free anything. So a little room is
 /// held back while there is plenty, and given up when there is none.
-void tend_reserve(const fs::path& reserve) {
+void keep_disk_reserve(const fs::path& reserve) {
     constexpr std::size_t kReserve = 512 * kKiB;
     constexpr std::size_t kPlenty = 64;
     const FreeRoom room = free_room(reserve.parent_path());
@@ -61,7 +61,7 @@ TempPath fresh_scratch(const fs::path& parent, FileLock& lease) {
             }
         }
     });
-    tend_reserve(parent.parent_path() / "reserve");
+    keep_disk_reserve(parent.parent_path() / "reserve");
     return TempPath::directory(parent);
 }
 

@@ -10,7 +10,7 @@ namespace graft {
 
 /// `$GRAFT_HOME`. Everything in it appears by an atomic rename, so any number of processes can
 /// share it. While this object lives it holds a lease, and nothing is deleted from under it.
-class Store : Pinned {
+class Store : NonMovable {
 public:
     /// Where downloads are kept, below `home`: for `FileCache`, and for `FetchCache`.
     static constexpr std::string_view kFiles = "files/1";

@@ -41,7 +41,7 @@ RepositoryPtr Workspace::open(const Place& place, RemoteLayers remote_layers) {
 }
 
 Image Workspace::load(const Location& location, const std::optional<Platform>& platform) {
-    if (is_dockers(location.place)) {
+    if (is_docker_place(location.place)) {
         return import_from_docker(location, *this);
     }
     const RepositoryPtr repository = open(location.place);

@@ -15,7 +15,7 @@ namespace graft {
 class RegistrySession;
 
 /// What one run of graft works with: the store, the network, and someone to report to.
-class Workspace : Pinned {
+class Workspace : NonMovable {
 public:
     Workspace(const fs::path& home, Reporter& reporter) : store_(home), reporter_(&reporter) {}
 

@@ -1,1 +1,1 @@
-graft_library(upstream USES graft_recipe graft_store)
+graft_library(upstream USES graft_recipe)

@@ -4,9 +4,9 @@
 
 #include "layers/archive/zip_directory.hpp"
 #include "store/file_cache.hpp"
-#include "support/glob.hpp"
 #include "support/http/retry.hpp"
-#include "support/text.hpp"
+#include "support/text/glob.hpp"
+#include "support/text/strings.hpp"
 #include "upstream/fetch.hpp"
 
 namespace graft {

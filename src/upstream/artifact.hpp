@@ -7,7 +7,7 @@
 #include "layers/archive/zip_member.hpp"
 #include "layers/content/pinned_file.hpp"
 #include "store/workspace.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 

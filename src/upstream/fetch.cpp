@@ -9,8 +9,8 @@
 #include "support/http/lasting_download.hpp"
 #include "support/http/parallel_download.hpp"
 #include "support/http/retry.hpp"
-#include "support/leftovers.hpp"
-#include "support/text.hpp"
+#include "support/os/leftovers.hpp"
+#include "support/text/strings.hpp"
 #include "upstream/github/api.hpp"
 
 namespace graft {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "support/error.hpp"
-#include "support/file.hpp"
-#include "support/text.hpp"
+#include "support/os/file.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

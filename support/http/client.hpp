@@ -9,7 +9,7 @@ namespace graft {
 class ConnectionPool;
 
 /// Sends HTTP requests over reused connections, from any number of threads.
-class HttpClient : Pinned {
+class HttpClient : NonMovable {
 public:
     HttpClient();
     ~HttpClient();

@@ -6,11 +6,11 @@
 #include <chrono>
 #include <exception>
 
-#include "support/cancel.hpp"
-#include "support/file.hpp"
 #include "support/http/certificates.hpp"
 #include "support/http/retry.hpp"
-#include "support/text.hpp"
+#include "support/os/file.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {

@@ -13,7 +13,7 @@ namespace graft {
 /// A multi handle keeps its connections open, and lets a body be pulled rather than pushed.
 using Connection = Handle<CURLM, curl_multi_cleanup>;
 
-class ConnectionPool : Pinned {
+class ConnectionPool : NonMovable {
 public:
     ConnectionPool();
     Connection take();

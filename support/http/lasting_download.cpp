@@ -6,11 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "support/cancel.hpp"
 #include "support/error.hpp"
-#include "support/file.hpp"
 #include "support/http/parallel_download.hpp"
-#include "support/text.hpp"
+#include "support/os/file.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {
@@ -20,7 +20,7 @@ constexpr std::uint64_t kWorthKeeping = 32 * kMiB;
 constexpr std::uint64_t kShareOfFreeSpace = 8;
 
 /// The start of a body, locked against other downloads.
-class PartialFile : Pinned {
+class PartialFile : NonMovable {
 public:
     PartialFile(fs::path path, std::uint64_t whole_size) : path_(std::move(path)) {
         make_directories(path_.parent_path());

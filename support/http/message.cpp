@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 #include "support/time.hpp"
 
 namespace graft {

@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "support/http/retry.hpp"
-#include "support/tasks.hpp"
+#include "support/threads/tasks.hpp"
 
 namespace graft {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "support/cancel.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/cancel.hpp"
 #include "support/time.hpp"
 
 namespace graft {

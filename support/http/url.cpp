@@ -4,10 +4,10 @@
 #include <curl/curl.h>
 #include <fmt/core.h>
 
-#include "support/encoding.hpp"
 #include "support/error.hpp"
 #include "support/handle.hpp"
-#include "support/text.hpp"
+#include "support/text/encoding.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

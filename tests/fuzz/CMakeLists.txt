@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(graft_fuzz_targets OBJECT ${sources})
 graft_compile_in_batches(graft_fuzz_targets)
-target_link_libraries(graft_fuzz_targets PUBLIC graft_containers graft_rerun ZLIB::ZLIB)
+target_link_libraries(graft_fuzz_targets PUBLIC graft_containers graft_report ZLIB::ZLIB)
 
 if(GRAFT_SANITIZER STREQUAL address)
     add_executable(graft-fuzz)

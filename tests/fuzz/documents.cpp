@@ -1,8 +1,8 @@
 #include <cstdlib>
 
+#include "checks/candidate.hpp"
 #include "checks/cell/smoke_report.hpp"
 #include "checks/shell/shell_script.hpp"
-#include "checks/stage.hpp"
 #include "containers/record.hpp"
 #include "harness.hpp"
 #include "recipe/checks/catalogue.hpp"
@@ -10,10 +10,10 @@
 #include "report/history/history_file.hpp"
 #include "report/output/output.hpp"
 #include "report/report.hpp"
-#include "rerun/atom_matrix.hpp"
+#include "report/rerun/atom_matrix.hpp"
 #include "store/catalog.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft::fuzz {
 namespace {
@@ -43,7 +43,7 @@ void documents(const std::string& input) {
         const std::string lock = Lock::parse(input, "lock").pretty();
         require(Lock::parse(lock, "lock").pretty() == lock, "a lock is read as it was written");
     });
-    accepts([&] { compact_json(StagedImage::load(file)); });
+    accepts([&] { compact_json(Candidate::load(file)); });
     accepts([&] { static_cast<void>(ContainerRecord::parse(input, "record").str()); });
     accepts([&] { static_cast<void>(Catalog(file).entries()); });
     accepts([&] { Catalogue::parse(input, "catalogue", {}); });

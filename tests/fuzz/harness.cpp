@@ -4,9 +4,9 @@
 #include <map>
 #include <stdexcept>
 
-#include "support/atomic_file.hpp"
 #include "support/error.hpp"
-#include "support/text.hpp"
+#include "support/os/atomic_file.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft::fuzz {
 

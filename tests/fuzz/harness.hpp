@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "support/file.hpp"
+#include "support/os/file.hpp"
 #include "support/progress.hpp"
 
 namespace graft::fuzz {

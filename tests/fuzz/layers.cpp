@@ -19,8 +19,8 @@
 #include "layers/python/requirement.hpp"
 #include "layers/python/unmet.hpp"
 #include "layers/python/version.hpp"
-#include "support/encoding.hpp"
-#include "support/text.hpp"
+#include "support/text/encoding.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft::fuzz {
 namespace {

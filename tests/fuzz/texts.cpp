@@ -7,12 +7,12 @@
 #include "registry/remote/challenge.hpp"
 #include "resolve/inputs/ci_workflow.hpp"
 #include "runtime/process_spec.hpp"
-#include "support/encoding.hpp"
-#include "support/glob.hpp"
 #include "support/http/message.hpp"
-#include "support/masking.hpp"
-#include "support/shell_words.hpp"
-#include "support/text.hpp"
+#include "support/secrets/masking.hpp"
+#include "support/text/encoding.hpp"
+#include "support/text/glob.hpp"
+#include "support/text/shell_words.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft::fuzz {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 #include "testing.hpp"
 
 namespace graft::testing {

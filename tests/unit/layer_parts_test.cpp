@@ -1,6 +1,6 @@
 #include "layers/change/layer_parts.hpp"
 
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 #include "testing.hpp"
 
 namespace graft::testing {

@@ -3,7 +3,7 @@
 #include "registry/remote/challenge.hpp"
 #include "support/http/url.hpp"
 #include "testing.hpp"
-#include "upstream/git_repository.hpp"
+#include "upstream/git/repository.hpp"
 
 namespace graft::testing {
 namespace {

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "report/report.hpp"
-#include "rerun/finding.hpp"
+#include "report/rerun/finding.hpp"
 #include "testing.hpp"
 
 namespace graft {

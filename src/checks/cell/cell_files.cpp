@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include "support/glob.hpp"
+#include "support/text/glob.hpp"
 
 namespace graft {
 namespace {
@@ -28,7 +28,7 @@ GlobTree tree_of(const RootedDirectory& root) {
 
 }  // namespace
 
-CellFiles::CellFiles(const Check& check, Site& site) : site_(&site) {
+CellFiles::CellFiles(const Check& check, CheckRunner& site) : site_(&site) {
     for (const std::string& glob : check.junit) {
         before_.merge(find(glob));
     }

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "checks/site/site.hpp"
-#include "support/masking.hpp"
+#include "checks/runner/check_runner.hpp"
+#include "support/secrets/masking.hpp"
 
 namespace graft {
 
@@ -12,7 +12,7 @@ namespace graft {
 class CellFiles {
 public:
     /// Notes what the check's globs match before any command has run.
-    CellFiles(const Check& check, Site& site);
+    CellFiles(const Check& check, CheckRunner& site);
 
     /// The regular files that match. Throws if there are none, or if this run did not write one.
     [[nodiscard]] std::vector<std::string> written(const std::string& glob) const;
@@ -27,7 +27,7 @@ private:
 
     [[nodiscard]] Stamps find(const std::string& glob) const;
 
-    Site* site_;
+    CheckRunner* site_;
     Stamps before_;
 };
 

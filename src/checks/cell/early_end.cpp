@@ -7,8 +7,8 @@
 
 #include "checks/cell/planned_commands.hpp"
 #include "checks/cell/test_cases.hpp"
-#include "support/pattern.hpp"
-#include "support/text.hpp"
+#include "support/text/pattern.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
@@ -78,7 +78,7 @@ void EarlyEnd::see_output(std::string_view line) {
 }
 
 std::optional<std::string> EarlyEnd::doubt(const CheckCommand& command, const CheckResult& result,
-                                           Site& site) const {
+                                           CheckRunner& site) const {
     constexpr std::string_view kSkipIt = "or skip the tests that $GRAFT_KNOWN_BAD lists";
     const auto stopped_by = [&](std::string_view cause) {
         return fmt::format(

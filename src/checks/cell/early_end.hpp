@@ -1,7 +1,7 @@
 #pragma once
 
 #include "checks/results.hpp"
-#include "checks/site/site.hpp"
+#include "checks/runner/check_runner.hpp"
 
 namespace graft {
 
@@ -14,7 +14,8 @@ public:
     /// Returns what may not have run and how to mend the check, or nothing if all of it ran.
     /// `result` is that of `command`, with which nothing else is wrong.
     [[nodiscard]] std::optional<std::string> doubt(const CheckCommand& command,
-                                                   const CheckResult& result, Site& site) const;
+                                                   const CheckResult& result,
+                                                   CheckRunner& site) const;
 
 private:
     /// The text of the last line, if that was a banner such as "!!! stopping after 1 failures !!!".

@@ -2,7 +2,7 @@
 
 #include "checks/cell/cell_files.hpp"
 #include "checks/results.hpp"
-#include "support/pattern.hpp"
+#include "support/text/pattern.hpp"
 
 namespace graft {
 

@@ -4,7 +4,7 @@
 
 #include "checks/shell/shell_call.hpp"
 #include "checks/shell/shell_script.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
@@ -59,7 +59,7 @@ Role role_of(const Words& words) {
 
 class CommandLister {
 public:
-    explicit CommandLister(Site& site) : root_(site.root()), directory_(site.workdir()) {}
+    explicit CommandLister(CheckRunner& site) : root_(site.root()), directory_(site.workdir()) {}
 
     std::vector<PlannedCommand> list(const Words& command) && {
         add({.words = command});
@@ -155,7 +155,7 @@ bool PlannedCommand::is_pytest() const {
     return names_pytest(tool);
 }
 
-std::vector<PlannedCommand> plan_commands(const CheckCommand& command, Site& site) {
+std::vector<PlannedCommand> plan_commands(const CheckCommand& command, CheckRunner& site) {
     return CommandLister(site).list(command.arguments);
 }
 

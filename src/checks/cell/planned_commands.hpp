@@ -1,6 +1,6 @@
 #pragma once
 
-#include "checks/site/site.hpp"
+#include "checks/runner/check_runner.hpp"
 
 namespace graft {
 
@@ -25,6 +25,6 @@ struct PlannedCommand {
 };
 
 /// Lists the simple commands behind one command, looking into the shell scripts that it runs.
-std::vector<PlannedCommand> plan_commands(const CheckCommand& command, Site& site);
+std::vector<PlannedCommand> plan_commands(const CheckCommand& command, CheckRunner& site);
 
 }  // namespace graft

@@ -6,12 +6,12 @@
 #include "checks/cell/measurements.hpp"
 #include "checks/cell/smoke_report.hpp"
 #include "checks/cell/test_cases.hpp"
+#include "checks/runner/tools.hpp"
 #include "checks/shell/pipes.hpp"
-#include "checks/site/tools.hpp"
 #include "runtime/secrets.hpp"
-#include "support/cancel.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {
@@ -51,7 +51,7 @@ private:
     LineSink lines_;
 };
 
-class CellRun : Pinned {
+class CellRun : NonMovable {
 public:
     CellRun(const Check& check, std::vector<KnownBad> known_bad, const CellContext& context)
         : check_(&check),
@@ -74,7 +74,7 @@ public:
     }
 
 private:
-    std::unique_ptr<Site> open_site() {
+    std::unique_ptr<CheckRunner> open_site() {
         const fs::path tools = scratch_.path() / "tools";
         write_tools(tools, pretty_json(context_->retries_known_bad ? Json::array()
                                                                    : Json(result_.known_bad)));
@@ -93,7 +93,7 @@ private:
         result_.reason = "it could not start: " + with_hint(error);
     }
 
-    void run_at(Site& site) {
+    void run_at(CheckRunner& site) {
         const CellFiles files(*check_, site);
         try {
             const auto run_main = [&] {
@@ -113,7 +113,7 @@ private:
 
     /// Returns why one of them failed. A teardown goes on after that.
     std::string run_all(const std::string& phase, const std::vector<CheckCommand>& commands,
-                        Site& site) {
+                        CheckRunner& site) {
         const auto ignore = [](std::string_view /*line*/) {};
         std::vector<std::string> failures;
         for (std::size_t i = 0; i < commands.size() && (failures.empty() || phase == "teardown");
@@ -133,7 +133,7 @@ private:
         return join(failures, "; ");
     }
 
-    ProcessExit execute(const std::string& phase, CheckCommand command, Site& site,
+    ProcessExit execute(const std::string& phase, CheckCommand command, CheckRunner& site,
                         const LineReader& on_output, const LineReader& on_errors) {
         CallbackSink shown([&](std::string_view bytes) {
             log_.write(bytes);
@@ -150,7 +150,7 @@ private:
         return exit;
     }
 
-    void judge(Site& site, const CellFiles& files) {
+    void judge(CheckRunner& site, const CellFiles& files) {
         CheckCommand command = check_->run;
         if (check_->is_smoke) {
             command.arguments.insert(command.arguments.begin(), site.tools() / kSmokeProgram);
@@ -194,7 +194,7 @@ private:
     }
 
     /// Nothing here changes the verdict.
-    void finish(Site& site, const CellFiles& files) {
+    void finish(CheckRunner& site, const CellFiles& files) {
         const Uninterruptible shield;
         const auto warn = [&](std::string_view problem) {
             reporter_->warn(

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "checks/results_directory.hpp"
-#include "checks/site/site.hpp"
-#include "support/masking.hpp"
+#include "checks/runner/check_runner.hpp"
+#include "support/secrets/masking.hpp"
 
 namespace graft {
 
@@ -13,7 +13,7 @@ struct CellContext {
     const Secrets* secrets = nullptr;
     MountSources* mounts = nullptr;
     Workspace* workspace = nullptr;
-    SiteMaker make_site;
+    RunnerMaker make_site;
     /// How many of the GPUs that the driver names a cell is given.
     std::size_t driver_gpus = 0;
     /// The harness is then told of no known-bad test, so that it runs them all.

@@ -6,7 +6,7 @@
 
 #include "checks/shell/shell_call.hpp"
 #include "checks/shell/shell_script.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
@@ -62,7 +62,7 @@ void refuse_pipes_of_inner_shells(const std::vector<ShellCommand>& commands) {
     }
 }
 
-bool has_pipefail(std::vector<std::string> shell, const EnvList& env, Site& site) {
+bool has_pipefail(std::vector<std::string> shell, const EnvList& env, CheckRunner& site) {
     shell.insert(shell.end(), {"-c", "set -o pipefail"});
     CallbackSink nowhere([](std::string_view /*bytes*/) {});
     bool has_it = false;
@@ -74,7 +74,7 @@ bool has_pipefail(std::vector<std::string> shell, const EnvList& env, Site& site
 
 }  // namespace
 
-CheckCommand with_strict_pipes(CheckCommand command, Site& site) {
+CheckCommand with_strict_pipes(CheckCommand command, CheckRunner& site) {
     std::vector<std::string>& arguments = command.arguments;
     const auto call = ShellCall::find_in(arguments);
     if (!call || !call->is_text) {

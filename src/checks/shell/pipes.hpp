@@ -1,12 +1,12 @@
 #pragma once
 
-#include "checks/site/site.hpp"
+#include "checks/runner/check_runner.hpp"
 
 namespace graft {
 
 /// Rewrites a command's shell text so that a pipeline fails if any of its commands does, unless
 /// SIGPIPE ended that command. The site's bash stands in for a shell that has no `pipefail`.
 /// Throws if there is a pipe that cannot be made strict.
-CheckCommand with_strict_pipes(CheckCommand command, Site& site);
+CheckCommand with_strict_pipes(CheckCommand command, CheckRunner& site);
 
 }  // namespace graft

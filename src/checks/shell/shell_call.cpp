@@ -1,6 +1,6 @@
 #include "checks/shell/shell_call.hpp"
 
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 

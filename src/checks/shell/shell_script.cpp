@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -6,7 +6,7 @@
 #include "cli/actions/workflow_commands.hpp"
 #include "cli/console.hpp"
 #include "report/output/output.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "cli/plain_text.hpp"
-#include "support/file.hpp"
-#include "support/text.hpp"
+#include "support/os/file.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "support/encoding.hpp"
 #include "support/error.hpp"
+#include "support/text/encoding.hpp"
 
 namespace graft {
 

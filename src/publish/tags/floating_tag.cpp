@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "registry/transfer.hpp"
-#include "support/cancel.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 
@@ -86,7 +86,7 @@ TagClaim FloatingTag::claim_of(const Digest& image) const {
         }
     } catch (const Error& error) {
         throw Error(
-            error.kind() == ErrorKind::Interrupted ? error.kind() : ErrorKind::Failed,
+            ErrorKind::Failed,
             fmt::format("cannot tell which commit the tag '{}' has: {}", name_, error.what()),
             "try again, or move it all the same with --force");
     }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <compare>
 
-#include "checks/stage.hpp"
+#include "checks/candidate.hpp"
 
 namespace graft {
 

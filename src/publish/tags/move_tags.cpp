@@ -5,7 +5,7 @@
 #include "publish/tags/floating_tag.hpp"
 #include "publish/tags/publication.hpp"
 #include "registry/transfer.hpp"
-#include "support/cancel.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 

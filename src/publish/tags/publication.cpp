@@ -5,7 +5,7 @@
 #include "publish/verdict_referrer.hpp"
 #include "registry/referrers.hpp"
 #include "support/error.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "registry/media_type.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

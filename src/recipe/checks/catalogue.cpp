@@ -6,7 +6,7 @@
 
 #include "support/json.hpp"
 #include "support/limits.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "support/glob.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/text/glob.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

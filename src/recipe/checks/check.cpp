@@ -4,7 +4,7 @@
 
 #include "recipe/checks/parsers.hpp"
 #include "smoke/metrics.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "recipe/checks/parsers.hpp"
 #include "recipe/shipped.hpp"
-#include "support/shell_words.hpp"
-#include "support/text.hpp"
+#include "support/text/shell_words.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "recipe/checks/parsers.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

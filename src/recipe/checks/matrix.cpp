@@ -4,8 +4,8 @@
 
 #include "recipe/checks/catalogue.hpp"
 #include "recipe/checks/parsers.hpp"
-#include "support/glob.hpp"
-#include "support/text.hpp"
+#include "support/text/glob.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "recipe/checks/parsers.hpp"
-#include "support/pattern.hpp"
-#include "support/text.hpp"
+#include "support/text/pattern.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -8,7 +8,7 @@ namespace graft {
 namespace {
 
 /// Puts a cell's fields in scope while it lives.
-class CellScope : Pinned {
+class CellScope : NonMovable {
 public:
     CellScope(Scope& scope, const std::string& id, const CellFields& fields, const FieldNames& all)
         : scope_(&scope) {

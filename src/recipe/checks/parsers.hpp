@@ -9,7 +9,7 @@
 namespace graft {
 
 /// Gives a suite the files that it names.
-class SuiteFiles : Pinned {
+class SuiteFiles : NonMovable {
 public:
     virtual ~SuiteFiles() = default;
 

@@ -7,8 +7,8 @@
 
 #include "recipe/checks/cell.hpp"
 #include "recipe/checks/direction.hpp"
-#include "recipe/container_options.hpp"
 #include "registry/image_config.hpp"
+#include "runtime/container_options.hpp"
 #include "support/time.hpp"
 
 // All that a recipe says about proving an image. Its JSON stands by itself, for a stage or a

@@ -5,7 +5,7 @@
 
 #include "recipe/checks/suite.hpp"
 #include "support/http/url.hpp"
-#include "support/json.hpp"
+#include "support/json_fields.hpp"
 
 namespace graft {
 namespace {
@@ -99,7 +99,7 @@ void suite_fields(Whole& suite, const Visit& visit) {
 // NOLINTBEGIN(misc-use-anonymous-namespace)
 
 static void from_json(const Json& json, CheckMount& mount) {
-    mount_fields(mount, ReadMembers(json));
+    mount_fields(mount, FieldReader(json));
     const auto* kind = std::ranges::find(kMountKinds, json.at("kind").get<std::string>());
     if (kind == kMountKinds.end() || mount.paths.empty()) {
         throw Error(ErrorKind::BadInput, "a mount has an unknown kind, or no path");
@@ -109,7 +109,7 @@ static void from_json(const Json& json, CheckMount& mount) {
 }
 
 static void to_json(Json& json, const CheckMount& mount) {
-    mount_fields(mount, WriteMembers(json));
+    mount_fields(mount, FieldWriter(json));
     json.update({{"kind", kMountKinds.at(static_cast<std::size_t>(mount.kind))},
                  {"repository", without_secrets(mount.repository)},
                  {"to", mount.to.str()}});
@@ -130,12 +130,12 @@ static void to_json(Json& json, const CheckCommand& command) {
 
 static void from_json(const Json& json, MetricRule& rule) {
     json.get_to(rule.scale);
-    metric_fields(rule, ReadMembers(json));
+    metric_fields(rule, FieldReader(json));
 }
 
 static void to_json(Json& json, const MetricRule& rule) {
     json = rule.scale;
-    metric_fields(rule, WriteMembers(json));
+    metric_fields(rule, FieldWriter(json));
 }
 
 // NOLINTEND(misc-use-anonymous-namespace)
@@ -180,7 +180,7 @@ void to_json(Json& json, const MetricScale& scale) {
 }
 
 void from_json(const Json& json, Check& check) {
-    check_fields(check, ReadMembers(json));
+    check_fields(check, FieldReader(json));
     if (const Json& profile = member(json, "profile"); !profile.is_null()) {
         check.profile_env = env_in(profile);
         profile.at("keep").get_to(check.profile_keep);
@@ -195,7 +195,7 @@ void from_json(const Json& json, Check& check) {
 }
 
 void to_json(Json& json, const Check& check) {
-    check_fields(check, WriteMembers(json));
+    check_fields(check, FieldWriter(json));
     json["env"] = encode(check.env);
     if (!check.profile_env.empty() || !check.profile_keep.empty()) {
         json["profile"] = {{"env", encode(check.profile_env)}, {"keep", check.profile_keep}};
@@ -203,19 +203,19 @@ void to_json(Json& json, const Check& check) {
 }
 
 void from_json(const Json& json, KnownBad& entry) {
-    known_bad_fields(entry, ReadMembers(json));
+    known_bad_fields(entry, FieldReader(json));
 }
 
 void to_json(Json& json, const KnownBad& entry) {
-    known_bad_fields(entry, WriteMembers(json));
+    known_bad_fields(entry, FieldWriter(json));
 }
 
 void from_json(const Json& json, Suite& suite) {
-    suite_fields(suite, ReadMembers(json));
+    suite_fields(suite, FieldReader(json));
 }
 
 void to_json(Json& json, const Suite& suite) {
-    suite_fields(suite, WriteMembers(json));
+    suite_fields(suite, FieldWriter(json));
 }
 
 }  // namespace graft

@@ -2,8 +2,8 @@
 
 #include "report/formats/formats.hpp"
 #include "support/json.hpp"
-#include "support/pattern.hpp"
-#include "support/text.hpp"
+#include "support/text/pattern.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -13,7 +13,7 @@ void add_junit(std::vector<TestCase> tests, const std::string& file, Night& nigh
 std::optional<Measurement> take_tileops_measurement(TestCase& test);
 /// Notes that a test gave no measurement, by its name alone if it never got to say its op.
 void account_for(const TestCase& test, const std::string& gpu, Night& night);
-Gauge tileops_gauge(std::string gpu, const std::string& op, const std::string& test);
+MetricSpec tileops_gauge(std::string gpu, const std::string& op, const std::string& test);
 
 /// By its keys, or by its name, so that an empty one is not passed over.
 bool is_atom_result(const nlohmann::json& json, const fs::path& file);

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "build/source_labels.hpp"
 #include "checks/results_directory.hpp"
 #include "report/formats/formats.hpp"
-#include "support/text.hpp"
+#include "resolve/source_labels.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

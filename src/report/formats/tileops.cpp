@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "report/formats/formats.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
@@ -51,7 +51,7 @@ std::optional<UnixTime> parse_timestamp(const std::string& text) {
 
 }  // namespace
 
-Gauge tileops_gauge(std::string gpu, const std::string& op, const std::string& test) {
+MetricSpec tileops_gauge(std::string gpu, const std::string& op, const std::string& test) {
     return {.id = {.gpu = std::move(gpu),
                    .subject = fmt::format("{}/{}", op, test),
                    .metric = "latency"},

@@ -17,7 +17,7 @@ struct History {
     };
 
     struct Series {
-        Gauge gauge;
+        MetricSpec gauge;
         /// The label of the cell that gives it, if one does.
         std::string cell;
         /// That of the report which last recorded it. A later one for any part of it must have it.

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "report/formats/formats.hpp"
-#include "support/json.hpp"
+#include "support/json_fields.hpp"
 
 namespace graft {
 namespace {
@@ -70,7 +70,7 @@ History decode(const Json& json) {
     }
     for (const Json& item : list_in(json, "measurements")) {
         History::Series series;
-        series_fields(series, ReadMembers(item));
+        series_fields(series, FieldReader(item));
         series.gauge.tolerance.better = direction_in(item);
         series.cell = optional_member<std::string>(item, "cell");
         series.scope = {.gpus = optional_member<std::set<std::string>>(item, "with_gpus"),
@@ -143,7 +143,7 @@ std::string encode_history(const History& history) {
     for (const auto& [id, series] : history.series) {
         Json item = {
             {"runs", Json::array()}, {"values", Json::array()}, {"accepted", Json::array()}};
-        series_fields(series, WriteMembers(item));
+        series_fields(series, FieldWriter(item));
         const Direction better = series.gauge.tolerance.better;
         item.update({{"lower_is_better", better == Direction::Lower},
                      {"has_no_direction", better == Direction::Unknown},

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "report/history/history.hpp"
-#include "support/atomic_file.hpp"
+#include "support/os/atomic_file.hpp"
 #include "support/progress.hpp"
 
 namespace graft {
@@ -10,7 +10,7 @@ namespace graft {
 History load_history(const fs::path& file);
 
 /// Keeps other writers out from before the file is read until after it is written.
-class HistoryUpdate : Pinned {
+class HistoryUpdate : NonMovable {
 public:
     /// A file that is not there is an empty history.
     explicit HistoryUpdate(const fs::path& file);

@@ -4,7 +4,7 @@
 
 #include "report/output/output.hpp"
 #include "report/output/sections.hpp"
-#include "support/encoding.hpp"
+#include "support/text/encoding.hpp"
 
 namespace graft {
 namespace {
@@ -91,7 +91,7 @@ std::string plots(std::string_view title, std::span<const Comparison> all, bool 
     const std::span shown = all.first(std::min(all.size(), kMostRows));
     std::string html = heading(title, all.size(), is_folded) + "<div class=\"plots\">\n";
     for (const Comparison& each : shown) {
-        const Gauge& gauge = each.measurement.gauge;
+        const MetricSpec& gauge = each.measurement.gauge;
         html += fmt::format(
             "<figure><figcaption>{}{}{}<br><b class=\"{}\">{}, {}</b></figcaption>{}</figure>\n",
             escape_html(gauge.id.name()), gauge.id.gpu.empty() ? "" : " on ",

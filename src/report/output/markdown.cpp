@@ -5,7 +5,7 @@
 #include "report/output/output.hpp"
 #include "report/output/sections.hpp"
 #include "support/http/url.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "report/output/output.hpp"
 #include "report/output/sections.hpp"
-#include "support/encoding.hpp"
+#include "support/text/encoding.hpp"
 
 namespace graft {
 namespace {
@@ -49,7 +49,7 @@ std::string describe(const Dot& dot, const std::string& unit) {
 }  // namespace
 
 std::string plot_trend(const Comparison& comparison, const History& history, std::size_t nights) {
-    const Gauge& gauge = comparison.measurement.gauge;
+    const MetricSpec& gauge = comparison.measurement.gauge;
     const std::vector<Dot> dots = dots_of(comparison.measurement, history, nights);
     const double baseline = comparison.expected.baseline.value_or(comparison.measurement.value);
     const double margin =

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
@@ -28,7 +28,7 @@ Section tests_with(const Report& report, std::string title,
 }
 
 Row row_of(const Comparison& each) {
-    const Gauge& gauge = each.measurement.gauge;
+    const MetricSpec& gauge = each.measurement.gauge;
     const std::optional<double>& baseline = each.expected.baseline;
     return {gauge.id.name(), gauge.id.gpu, baseline ? format_value(*baseline, gauge.unit) : "",
             format_value(each.measurement.value, gauge.unit), format_change(each)};
@@ -48,7 +48,7 @@ Section measurements_with(const Report& report, std::string title, Trend trend) 
 Section slower_than_peers(const Report& report) {
     std::multimap<double, Row> rows;
     for (const Comparison& each : report.measurements) {
-        const Gauge& gauge = each.measurement.gauge;
+        const MetricSpec& gauge = each.measurement.gauge;
         for (const auto& [name, ratio] : each.faster_peers()) {
             rows.emplace(
                 ratio, Row{gauge.id.name(), format_value(each.measurement.value, gauge.unit), name,

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "recipe/value.hpp"
 #include "resolve/inputs/inputs.hpp"
-#include "support/encoding.hpp"
-#include "support/glob.hpp"
-#include "support/text.hpp"
+#include "support/text/encoding.hpp"
+#include "support/text/glob.hpp"
+#include "support/text/strings.hpp"
+#include "support/text/value.hpp"
 
 namespace graft {
 namespace {

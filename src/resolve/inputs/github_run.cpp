@@ -6,8 +6,8 @@
 
 #include "resolve/inputs/inputs.hpp"
 #include "resolve/inputs/run_search.hpp"
-#include "support/glob.hpp"
-#include "support/text.hpp"
+#include "support/text/glob.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 

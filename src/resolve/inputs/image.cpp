@@ -4,8 +4,8 @@
 
 #include "registry/transfer.hpp"
 #include "resolve/inputs/inputs.hpp"
-#include "support/glob.hpp"
-#include "support/parallel.hpp"
+#include "support/text/glob.hpp"
+#include "support/threads/parallel.hpp"
 
 namespace graft {
 namespace {

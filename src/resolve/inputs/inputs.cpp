@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "support/overloaded.hpp"
-#include "support/text.hpp"
-#include "upstream/git_checkout.hpp"
+#include "support/text/strings.hpp"
+#include "upstream/git/checkout.hpp"
 
 namespace graft {
 namespace {

@@ -6,8 +6,8 @@
 #include "resolve/inputs/github_run.hpp"
 #include "resolve/inputs/inputs.hpp"
 #include "resolve/inputs/run_search.hpp"
-#include "support/encoding.hpp"
-#include "support/text.hpp"
+#include "support/text/encoding.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -2,10 +2,10 @@
 
 #include "resolve/inputs/github_run.hpp"
 #include "resolve/inputs/inputs.hpp"
-#include "support/encoding.hpp"
 #include "support/http/retry.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/text/encoding.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

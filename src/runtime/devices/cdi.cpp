@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "recipe/value.hpp"
-#include "support/file.hpp"
-#include "support/text.hpp"
+#include "support/os/file.hpp"
+#include "support/text/strings.hpp"
+#include "support/text/value.hpp"
 
 namespace graft {
 namespace {

@@ -10,8 +10,8 @@
 #include "runtime/devices/cdi.hpp"
 #include "runtime/devices/gpus.hpp"
 #include "support/error.hpp"
-#include "support/file.hpp"
-#include "support/text.hpp"
+#include "support/os/file.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -8,9 +8,9 @@
 
 #include "runtime/devices/cdi.hpp"
 #include "support/error.hpp"
-#include "support/file.hpp"
-#include "support/shell_words.hpp"
-#include "support/text.hpp"
+#include "support/os/file.hpp"
+#include "support/text/shell_words.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

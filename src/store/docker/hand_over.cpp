@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "store/docker/archive.hpp"
-#include "support/parallel.hpp"
-#include "support/process.hpp"
-#include "support/text.hpp"
+#include "support/os/process.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/parallel.hpp"
 
 namespace graft {
 namespace {

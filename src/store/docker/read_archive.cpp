@@ -8,7 +8,7 @@
 #include "registry/media_type.hpp"
 #include "store/docker/archive.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "support/glob.hpp"
 #include "support/http/retry.hpp"
 #include "support/json.hpp"
-#include "support/text.hpp"
+#include "support/text/glob.hpp"
+#include "support/text/strings.hpp"
 #include "support/time.hpp"
 
 namespace graft {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
-#include "support/encoding.hpp"
 #include "support/json.hpp"
 #include "support/limits.hpp"
-#include "support/text.hpp"
-#include "upstream/git_repository.hpp"
+#include "support/text/encoding.hpp"
+#include "support/text/strings.hpp"
+#include "upstream/git/repository.hpp"
 
 namespace graft {
 namespace {

@@ -1,1 +1,0 @@
-graft_library(attest USES graft_build)

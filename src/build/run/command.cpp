@@ -1,0 +1,161 @@
+#include "build/run/command.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "build/run/step_secrets.hpp"
+#include "layers/change/leaks.hpp"
+#include "recipe/build_rules.hpp"
+#include "recipe/portable.hpp"
+#include "runtime/idle_container.hpp"
+#include "runtime/root_filesystem.hpp"
+#include "runtime/secrets.hpp"
+#include "support/json.hpp"
+#include "support/text/strings.hpp"
+
+namespace graft {
+namespace {
+
+/// Shows whole lines, so that those of two stages never mix, and remembers the last.
+class Output : NonMovable {
+public:
+    Output(std::string prefix, Reporter& reporter)
+        : prefix_(std::move(prefix)), reporter_(&reporter) {}
+
+    void add(std::string_view line) {
+        constexpr std::size_t kLines = 5;
+        constexpr std::size_t kLongest = 300;
+        if (!trim(line).empty()) {
+            reporter_->echo(fmt::format("{}{}\n", prefix_, line));
+            last_.emplace_back(trim(line).substr(0, kLongest));
+        }
+        if (last_.size() > kLines) {
+            last_.pop_front();
+        }
+    }
+
+    [[nodiscard]] std::string describe() const {
+        return last_.empty() ? "it printed nothing" : "its last output: " + join(last_, " | ");
+    }
+
+private:
+    std::string prefix_;
+    Reporter* reporter_;
+    std::deque<std::string> last_;
+};
+
+ProcessDefaults settings_of(const RunStep& step, const RunSettings& image) {
+    ProcessDefaults settings = ProcessDefaults::of(image);
+    settings.env = (step.extends_env ? extend_env : overlay_env)(settings.env, step.env);
+    settings.user = step.user.empty() ? image.user : step.user;
+    settings.workdir = ImagePath().navigate(image.workdir).navigate(step.workdir).str();
+    return settings;
+}
+
+void execute(const CommandRun& run, const StepSecrets& secrets, IdleContainer& container,
+             Reporter& reporter) {
+    Output output(run.prefix, reporter);
+    const auto show = [&](std::string_view line) { output.add(line); };
+    std::array<LineSink, 2> lines{LineSink(show), LineSink(show)};
+    std::array<MaskingSink, 2> masked{MaskingSink(secrets.values().masks(), lines[0]),
+                                      MaskingSink(secrets.values().masks(), lines[1])};
+    const std::string shown =
+        secrets.values().masks().mask(join(split_fields(run.step->text), " "));
+    const ProcessExit exit = in_context("cannot run " + shown, [&] {
+        return container.run(
+            run.step->command, overlay_env(run.step->proxies, secrets.variables()),
+            {.output = {.sink = &masked.front()}, .errors = {.sink = &masked.back()}});
+    });
+    std::ranges::for_each(masked, &MaskingSink::finish);
+    std::ranges::for_each(lines, &LineSink::finish);
+    if (exit.status != 0) {
+        throw Error(ErrorKind::Failed, fmt::format("the command exited with status {}: {}; {}",
+                                                   exit.status, shown, output.describe()));
+    }
+}
+
+/// With a single id every file seems to be root's, so giving one to root succeeds and leaves no
+/// trace. Giving it to anybody else fails.
+void require_no_lost_owner(const RunStep& step, const LayerMembers& members) {
+    const auto changes_owners = [](const std::string& word) {
+        return contains(word, "chown") || contains(word, "chgrp");
+    };
+    if (std::ranges::none_of(step.command, changes_owners)) {
+        return;
+    }
+    members([](std::string_view name, const Entry& entry, const Content* /*content*/) {
+        if (entry.owner != Owner()) {
+            throw Error(
+                ErrorKind::Failed,
+                fmt::format(
+                    "with a single id, graft cannot tell whether the command changed the owner of /{}",
+                    name),
+                "build as root or with subordinate ids; with GPU checks, use --stage and 'graft check'");
+        }
+    });
+}
+
+}  // namespace
+
+const Sandbox& CommandOptions::require_sandbox() const {
+    if (!sandbox) {
+        throw Error(ErrorKind::Failed, "this build runs commands, and cannot do so here",
+                    "use 'graft build'");
+    }
+    return *sandbox;
+}
+
+std::string describe_for_cache(const RunStep& step, const RunSettings& image,
+                               const CommandOptions& options) {
+    const ProcessDefaults settings = settings_of(step, image);
+    std::vector<std::string> secrets_at_hand;
+    for (const auto& [name, value] : secret_variables(step.secrets)) {
+        secrets_at_hand.push_back(name);
+    }
+    for (const SecretMount& mount : step.secret_mounts) {
+        secrets_at_hand.push_back(options.secrets.contains(mount.id) ? mount.id : "");
+    }
+    // With a single id, owners come out differently.
+    return compact_json({kCurrentRules, portable_recipe("", {{.action = step}}), secrets_at_hand,
+                         has_network(step, options), settings.user, settings.workdir,
+                         ProcessDefaults::of(image).env,
+                         options.require_sandbox().has_single_id()});
+}
+
+LayerMembers run_in_image(const CommandRun& run, const fs::path& directory,
+                          const CommandOptions& options, Workspace& workspace) {
+    const RunStep& step = *run.step;
+    const Sandbox& sandbox = options.require_sandbox();
+    const StepSecrets secrets(step, options.secrets, directory / "secrets", sandbox,
+                              workspace.reporter());
+    const WritableLayer changes{.directory = directory, .is_throw_away = true};
+    UpperDirectory upper{.path = changes.upper(), .format = sandbox.tree_format()};
+    {
+        const auto root = mount_image(*run.layers, changes, sandbox, workspace);
+        const RootedDirectory files(root->path());
+        const ProcessDefaults settings = settings_of(step, *run.image);
+        ContainerSpec spec{.process = plan_process({}, settings, false, files, sandbox),
+                           .options = {.volumes = run.volumes},
+                           .hostname = "graft",
+                           .host_network = has_network(step, options)};
+        std::ranges::copy(secrets.volumes(), std::back_inserter(spec.options.volumes));
+        IdleContainer container(spec, root->path(), sandbox, workspace);
+        upper.mount_points = container.mount_points();
+        upper.user = resolve_account(files.accounts(), settings.user).owner;
+        execute(run, secrets, container, workspace.reporter());
+    }
+    LayerMembers members = read_upper_directory(upper, run.files);
+    if (sandbox.has_single_id()) {
+        require_no_lost_owner(step, members);
+    }
+    require_no_secret_in(members, secrets.values(), "remove it from there in the same step");
+    return members;
+}
+
+bool has_network(const RunStep& step, const CommandOptions& options) {
+    return (step.network == Network::Default ? options.network : step.network) != Network::None;
+}
+
+}  // namespace graft

@@ -1,0 +1,130 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <deque>
+
+#include "checks/host.hpp"
+#include "checks/runner/check_runner.hpp"
+#include "checks/runner/descendants.hpp"
+#include "support/text/strings.hpp"
+
+namespace graft {
+namespace {
+
+/// Stands in for a mount, which needs rights that a job's container rarely has.
+class Link : NonMovable {
+public:
+    explicit Link(const Volume& volume) : path_(volume.target.str()) {
+        make_directories(path_.parent_path());
+        checked(symlink(fs::absolute(volume.host).c_str(), path_.c_str()), "make the link",
+                path_.native());
+    }
+    ~Link() { unlink(path_.c_str()); }
+
+private:
+    fs::path path_;
+};
+
+class HereRunner final : public CheckRunner {
+public:
+    HereRunner(const RunnerRequest& request, const std::string& workdir,
+               const std::vector<Volume>& mounts)
+        : tools_(request.tools) {
+        const Check& check = *request.check;
+        const Variables ours = host_environment();
+        const std::string start = path_exists(workdir) ? workdir : fs::current_path().string();
+        settings_ =
+            ProcessDefaults{.env = extend_env({ours.begin(), ours.end()}, request.container->env),
+                            .workdir = start}
+                .overridden(request.container->options.process);
+        settings_.env = extend_env(settings_.env, check.env);
+        workdir_ = ImagePath().navigate(settings_.workdir).navigate(check.workdir);
+        link(mounts);
+        make_directories(workdir_.str());
+    }
+
+    ProcessExit run(const CheckCommand& command, Sink& output, Sink& errors) override {
+        try {
+            const ProcessExit exit = relay(start(command), {.output = {.sink = &output},
+                                                            .errors = {.sink = &errors},
+                                                            .timeout = command.timeout});
+            if (exit.timed_out) {
+                processes_.kill_all();
+            }
+            return exit;
+        } catch (const Interrupted&) {
+            processes_.kill_all();
+            throw;
+        }
+    }
+
+    [[nodiscard]] RootedDirectory root() override { return RootedDirectory("/"); }
+    [[nodiscard]] ImagePath workdir() const override { return workdir_; }
+    [[nodiscard]] fs::path tools() const override { return tools_; }
+
+private:
+    void link(const std::vector<Volume>& mounts) {
+        std::map<ImagePath, Volume> volumes;  // a parent before what is in it; of two, the later
+        for (const Volume& volume : mounts) {
+            volumes[volume.target] = volume;
+        }
+        for (const auto& [target, volume] : volumes) {
+            if (std::error_code no_link;
+                contains(fs::read_symlink(target.str(), no_link).native(), TempPath::kPrefix)) {
+                remove_tree(target.str());  // a run that was killed has left it
+            }
+            if (path_exists(target.str())) {
+                throw Error(ErrorKind::BadInput,
+                            fmt::format("with --here nothing can be mounted over {}, which exists",
+                                        target.str()),
+                            "give the mount another 'to'");
+            }
+            links_.emplace_back(volume);
+        }
+    }
+
+    ContainerProcess start(const CheckCommand& wanted) {
+        const RunSettings settings{.env = overlay_env(settings_.env, wanted.env)};
+        Command command{.arguments = wanted.arguments,
+                        .environment = Variables(settings.env.begin(), settings.env.end()),
+                        .directory = workdir_.str()};
+        if (std::string& program = command.arguments.front(); !contains(program, '/')) {
+            program = find_program(program, settings.search_path()).value_or(program);
+        }
+        Pipe output = make_pipe();
+        Pipe errors = make_pipe();
+        const Fd nothing = open_file("/dev/null", O_RDONLY);
+        const pid_t pid =
+            processes_.start(command, {nothing.get(), output.writer.get(), errors.writer.get()});
+        return {.process = HostProcess(pid),
+                .output = std::move(output.reader),
+                .errors = std::move(errors.reader)};
+    }
+
+    fs::path tools_;
+    ProcessDefaults settings_;
+    ImagePath workdir_;
+    std::deque<Link> links_;
+    Descendants processes_;
+};
+
+}  // namespace
+
+RunnerMaker in_this_process_tree(std::string workdir) {
+    return [workdir = std::move(workdir)](const RunnerRequest& request) {
+        if (request.check->gpu) {
+            require_gpu_device();
+        }
+        std::vector<CheckMount> mounts = request.check->within(*request.container).mounts;
+        // The job's container has mounted that one itself.
+        std::erase_if(mounts, [](const CheckMount& mount) {
+            return mount.kind == CheckMount::Kind::Host && path_exists(mount.to.str());
+        });
+        return std::make_unique<HereRunner>(
+            request, workdir,
+            request.mounts->place(mounts, request.directory / "mounts", std::nullopt));
+    };
+}
+
+}  // namespace graft

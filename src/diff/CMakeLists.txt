@@ -1,1 +1,0 @@
-graft_library(diff USES graft_build)

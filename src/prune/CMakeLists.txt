@@ -1,1 +1,0 @@
-graft_library(prune USES graft_publish)

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "publish/prune/retention.hpp"
+#include "registry/remote/docker_hub.hpp"
+#include "store/workspace.hpp"
+
+namespace graft {
+
+struct PrunePlan {
+    /// The matching tags, newest first, and then the indexes and signatures that go with them.
+    std::vector<PlannedTag> tags;
+    /// Those that nothing will need any more, each index before its members.
+    std::vector<Digest> manifests;
+    /// For each of them that goes because it refers to another, that other.
+    std::map<Digest, Digest> subjects;
+    /// Every tag that was to stay.
+    std::map<std::string, Digest> kept;
+};
+
+/// Changes nothing. `hub` is null for any registry but Docker Hub.
+PrunePlan plan_pruning(const RepositoryName& name, const RetentionPolicy& policy, DockerHub* hub,
+                       Workspace& workspace);
+
+/// The plan's manifests, without those that have come to be needed since. The tags in `expected`
+/// are ignored while they have those digests.
+std::vector<Digest> still_unneeded(const PrunePlan& plan,
+                                   const std::map<std::string, Digest>& expected,
+                                   const RepositoryName& name, DockerHub* hub,
+                                   Workspace& workspace);
+
+}  // namespace graft

@@ -1,0 +1,218 @@
+#include "report/diff/image_diff.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "layers/files/debian_packages.hpp"
+#include "layers/python/installed.hpp"
+#include "resolve/source_labels.hpp"
+#include "store/image_files.hpp"
+#include "store/shared_indexes.hpp"
+#include "support/http/url.hpp"
+#include "support/json.hpp"
+#include "support/text/strings.hpp"
+#include "support/threads/cancel.hpp"
+
+namespace graft {
+namespace {
+
+using Values = std::map<std::string, std::string>;
+
+std::vector<ValueChange> changes_between(Values before, Values after) {
+    for (const auto& [name, value] : after) {
+        before.try_emplace(name);
+    }
+    std::vector<ValueChange> changes;
+    for (const auto& [name, value] : before) {
+        if (after[name] != value) {
+            changes.push_back({.name = name, .before = value, .after = after[name]});
+        }
+    }
+    return changes;
+}
+
+std::vector<ValueChange> commit_changes(const ImageConfig& from, const ImageConfig& to) {
+    const auto by_path = [](const ImageConfig& config, std::string SourceCommit::* field) {
+        Values values;
+        for (const SourceCommit& commit : labelled_commits(config)) {
+            values[commit.path] = commit.*field;
+        }
+        return values;
+    };
+    Values urls = by_path(to, &SourceCommit::url);
+    std::vector<ValueChange> changes =
+        changes_between(by_path(from, &SourceCommit::commit), by_path(to, &SourceCommit::commit));
+    for (ValueChange& change : changes) {
+        std::string_view url = urls[change.name];
+        consume_suffix(url, ".git");
+        if (Url::is_http(url) && is_word(change.before, "") && is_word(change.after, "")) {
+            change.link = fmt::format("{}/compare/{}...{}", url, change.before, change.after);
+        }
+    }
+    return changes;
+}
+
+/// Without the labels in which graft keeps its own records.
+Values settings_of(const ImageConfig& config) {
+    Values values{{"Platform", config.platform().str()}};
+    for (const auto& [name, value] : config.settings().env) {
+        values["Env " + name] = value.empty() ? "\"\"" : value;
+    }
+    for (const auto& [name, value] : config.settings().labels) {
+        if (!name.starts_with("graft.")) {
+            values["Label " + name] = value.empty() ? "\"\"" : value;
+        }
+    }
+    const Json document = parse_json(config.bytes());
+    for (const auto& [key, value] : member(document, "config").items()) {
+        if (key != "Env" && key != "Labels" && value != Json(value.type())) {
+            values[key] = value.is_string() ? value.get<std::string>() : compact_json(value);
+        }
+    }
+    return values;
+}
+
+Values debian_versions(const MergedView& files) {
+    Values versions;
+    for (const DebianPackage& package : debian_packages(files)) {
+        std::string& all = versions[package.name];  // one for each architecture
+        all += (all.empty() ? "" : ", ") + package.version;
+    }
+    return versions;
+}
+
+/// A project that several environments have gets all its versions.
+Values python_versions(const MergedView& files) {
+    std::map<std::string, std::set<std::string>> found;
+    for (const InstalledProject& project : all_installed_projects(files)) {
+        const std::string version = project.metadata(files).get("Version");
+        found[project.name].insert(version.empty() ? "unknown" : version);
+    }
+    Values versions;
+    for (const auto& [name, all] : found) {
+        versions[name] = join(all, ", ");
+    }
+    return versions;
+}
+
+class TreeWalk {
+public:
+    TreeWalk(const ImageFiles& from, const ImageFiles& to, ImageDiff& diff)
+        : sides_{&from, &to}, diff_(&diff) {}
+
+    /// `is_there` says on which sides it is a real directory.
+    void visit(const ImagePath& directory, std::array<bool, 2> is_there) {
+        throw_if_cancelled();
+        std::map<std::string, std::array<std::optional<Found>, 2>> children;
+        for (std::size_t side = 0; side < sides_.size(); ++side) {
+            const ImageFiles& files = *sides_.at(side);
+            for (const std::string& name :
+                 is_there.at(side) ? files.view().list(directory) : std::vector<std::string>()) {
+                const MergedView::LayerNode node = files.view().origin(directory / name);
+                children[name].at(side) = {.entry = node.entry(),
+                                           .layer = &files.layer_of(*node.layer).diff_id};
+            }
+        }
+        for (auto& [name, found] : children) {
+            const std::array<bool, 2> is_directory{take_directory(found[0]),
+                                                   take_directory(found[1])};
+            compare(directory / name, found[0], found[1]);
+            if (is_directory[0] || is_directory[1]) {
+                visit(directory / name, is_directory);
+            }
+        }
+    }
+
+private:
+    struct Found {
+        Entry entry;
+        const Digest* layer = nullptr;
+    };
+
+    static bool take_directory(std::optional<Found>& found) {
+        const bool is_directory = found && found->entry.is_directory();
+        if (is_directory) {
+            found.reset();
+        }
+        return is_directory;
+    }
+
+    void compare(const ImagePath& path, const std::optional<Found>& before,
+                 const std::optional<Found>& after) {
+        if (before && after) {
+            Entry timeless = before->entry;
+            timeless.mtime = after->entry.mtime;
+            if (timeless == after->entry) {
+                diff_->rewritten += *before->layer != *after->layer && timeless.size > 0 ? 1U : 0U;
+                return;
+            }
+        }
+        if (before || after) {
+            diff_->files.push_back(
+                {.path = path.str(),
+                 .before = before ? std::optional(before->entry.size) : std::nullopt,
+                 .after = after ? std::optional(after->entry.size) : std::nullopt});
+        }
+    }
+
+    std::array<const ImageFiles*, 2> sides_;
+    ImageDiff* diff_;
+};
+
+Json encode(const std::vector<ValueChange>& changes) {
+    const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+    Json list = Json::array();
+    for (const auto& [name, before, after, link] : changes) {
+        list.push_back({{"name", name}, {"before", or_null(before)}, {"after", or_null(after)}});
+        if (!link.empty()) {
+            list.back()["link"] = link;
+        }
+    }
+    return list;
+}
+
+}  // namespace
+
+ImageDiff diff_images(const NamedImage& from, const NamedImage& to, MissingIndexes missing,
+                      Workspace& workspace) {
+    const bool has_first = gather_indexes(from.image, workspace);
+    const bool has_second = gather_indexes(to.image, workspace);
+    ImageDiff diff{
+        .from = from.name,
+        .to = to.name,
+        .commits = commit_changes(from.image.config, to.image.config),
+        .config = changes_between(settings_of(from.image.config), settings_of(to.image.config)),
+        .has_files = (has_first && has_second) || missing == MissingIndexes::ReadLayers};
+    if (!diff.has_files) {
+        return diff;
+    }
+    const ImageFiles before(from.image.layers, workspace);
+    const ImageFiles after(to.image.layers, workspace);
+    TreeWalk(before, after, diff).visit({}, {true, true});
+    std::ranges::sort(diff.files, {}, [](const FileChange& file) {
+        return std::pair(-std::abs(file.growth()), std::string_view(file.path));
+    });
+    diff.python = changes_between(python_versions(before.view()), python_versions(after.view()));
+    diff.debian = changes_between(debian_versions(before.view()), debian_versions(after.view()));
+    return diff;
+}
+
+void to_json(Json& json, const ImageDiff& diff) {
+    json = {{"from", diff.from},
+            {"to", diff.to},
+            {"commits", encode(diff.commits)},
+            {"python", encode(diff.python)},
+            {"debian", encode(diff.debian)},
+            {"config", encode(diff.config)},
+            {"files", Json::array()},
+            {"rewritten", diff.rewritten},
+            {"has_files", diff.has_files}};
+    for (const auto& [path, before, after] : diff.files) {
+        json["files"].push_back(
+            {{"path", path}, {"before", nullable(before)}, {"after", nullable(after)}});
+    }
+}
+
+}  // namespace graft

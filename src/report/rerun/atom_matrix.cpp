@@ -1,0 +1,116 @@
+#include "report/rerun/atom_matrix.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/json.hpp"
+#include "support/text/strings.hpp"
+
+namespace graft {
+namespace {
+
+struct Regression {
+    CellFields variant;
+    Json load;
+};
+
+/// The largest loss in percent. ATOM writes Infinity where the baseline was zero.
+double severity_of(const Json& entry) {
+    double worst = 0;
+    for (const auto& [metric, figures] : member(entry, "metrics").items()) {
+        const double percent = figures.contains("pct")
+                                   ? member_if_given<double>(figures, "pct").value_or(HUGE_VAL)
+                                   : 0;
+        worst = std::max(worst, metric.ends_with("_ms") ? percent : -percent);
+    }
+    return worst;
+}
+
+/// A report names a model by its display name, or else by the end of its path and its suffix.
+int likeness(CellFields variant, const std::string& model, const std::string& model_id) {
+    const std::string path = variant["model_path"].text;
+    const bool has_path = model_id == path || model_id.ends_with("/" + path);
+    const std::string suffix = to_lower(variant["suffix"].text);
+    if (to_lower(variant["display"].text) == to_lower(model)) {
+        return has_path ? 4 : 3;
+    }
+    if (to_lower(split(path, '/').back()) + suffix == to_lower(model)) {
+        return has_path ? 2 : 1;
+    }
+    return 0;
+}
+
+std::optional<Regression> match(const Json& entry, const std::vector<CellFields>& variants) {
+    const auto score = [&](const CellFields& variant) {
+        return likeness(variant, optional_member<std::string>(entry, "model"),
+                        optional_member<std::string>(entry, "model_id"));
+    };
+    const auto best = std::ranges::max_element(variants, {}, score);
+    Json load;
+    for (const char* key : {"isl", "osl", "conc"}) {
+        load[key] = member(entry, key);
+    }
+    if (score(*best) == 0 || !std::ranges::all_of(load, &Json::is_number)) {
+        return std::nullopt;
+    }
+    return Regression{.variant = *best, .load = load};
+}
+
+Json jobs_for(std::vector<Regression> chosen) {
+    std::map<std::array<std::string, 3>, Json> jobs;
+    for (auto& [variant, load] : chosen) {
+        const auto field = [&variant](const char* name) { return variant[name].text; };
+        Json& job = jobs[{field("model_path"), field("server_args"), field("env_vars")}];
+        if (job.is_null()) {
+            for (const char* name : {"model_path", "server_args", "env_vars", "runner", "prefix"}) {
+                job[name] = field(name);
+            }
+        }
+        load.update({{"bench_args", field("bench_args")}, {"prefix", field("prefix")}});
+        job["configs"].push_back(load);
+    }
+    Json list = Json::array();
+    for (auto& [server, job] : jobs) {
+        job["configs"] = compact_json(job["configs"]);  // the workflow takes it as text
+        list.push_back(job);
+    }
+    return list;
+}
+
+}  // namespace
+
+Json atom_rerun_matrix(const fs::path& regressions, const Catalogue& catalogue, std::size_t top,
+                       Reporter& reporter) {
+    if (catalogue.variants.empty()) {
+        throw Error(ErrorKind::BadInput, "--catalog: it has no models to benchmark",
+                    "name ATOM's .github/benchmark/models.json");
+    }
+    return decode_json(
+        with_non_finite_as_null(read_text_file(regressions)), regressions.native(),
+        ErrorKind::BadInput, [&](const Json& report) {
+            if (!member(report, "regressions").is_array() || report.contains("measurements")) {
+                throw Error(ErrorKind::BadInput,
+                            fmt::format("{} is not a regression report", regressions.native()),
+                            "'graft report --regressions FILE' writes one");
+            }
+            std::multimap<double, const Json*, std::greater<>> ranked;
+            for (const Json& entry : report.at("regressions")) {
+                ranked.emplace(severity_of(entry), &entry);
+            }
+            std::vector<Regression> chosen;
+            for (auto each = ranked.begin(); each != ranked.end() && chosen.size() < top; ++each) {
+                if (auto regression = match(*each->second, catalogue.variants)) {
+                    chosen.push_back(*std::move(regression));
+                } else {
+                    reporter.warn(fmt::format(
+                        "passing over '{}': the catalogue has no such model, or it lacks isl, osl or conc",
+                        optional_member<std::string>(*each->second, "model")));
+                }
+            }
+            return jobs_for(std::move(chosen));
+        });
+}
+
+}  // namespace graft

@@ -1,0 +1,229 @@
+#include "report/rerun/rerun.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "checks/candidate.hpp"
+#include "report/output/sections.hpp"
+#include "support/json.hpp"
+#include "support/text/strings.hpp"
+
+namespace graft {
+namespace {
+
+/// A cell to look into.
+struct Suspicion {
+    const CheckResult* night = nullptr;
+    bool has_failed = false;
+    std::vector<const Comparison*> measurements;
+    std::optional<Origin> last_good;
+};
+
+std::vector<Suspicion> find_suspicions(const RerunRequest& request) {
+    std::vector<Suspicion> suspicions;
+    const Trial night = Trial::of(request.results);
+    for (const CheckResult& check : request.results.checks) {
+        Suspicion suspicion{.night = &check,
+                            .has_failed = night.cells.contains(check.label()) &&
+                                          is_failure(night.cells.at(check.label()).status)};
+        for (const Comparison& each : request.report.measurements) {
+            if (each.measurement.cell != check.label()) {
+                continue;
+            }
+            if (each.trend == Trend::Regressed || (each.trend == Trend::New && request.against)) {
+                suspicion.measurements.push_back(&each);
+            }
+            if (!suspicion.last_good) {  // the worst comes first
+                suspicion.last_good = each.expected.last_good;
+            }
+        }
+        if (!suspicion.last_good && suspicion.has_failed) {
+            suspicion.last_good =
+                request.history.last_measured(check.label(), request.results.image());
+        }
+        if ((suspicion.has_failed || !suspicion.measurements.empty()) &&
+            request.selection.selects(
+                {.name = check.name, .cell = check.cell, .fields = check.fields})) {
+            suspicions.push_back(suspicion);
+        }
+    }
+    return suspicions;
+}
+
+std::vector<CheckStatus> statuses_in(const std::vector<Trial>& trials, const std::string& label) {
+    std::vector<CheckStatus> statuses;
+    std::ranges::transform(trials, std::back_inserter(statuses),
+                           [&](const Trial& trial) { return trial.cells.at(label).status; });
+    return statuses;
+}
+
+NamedImage find_image(const Location& location, Workspace& workspace) {
+    return {.name = display_name(location.place), .image = workspace.find(location)};
+}
+
+class CellRerun {
+public:
+    CellRerun(const Suspicion& suspicion, const RerunRequest& request, const Sandbox& sandbox,
+              Workspace& workspace)
+        : suspicion_(&suspicion),
+          request_(&request),
+          sandbox_(&sandbox),
+          workspace_(&workspace),
+          suite_(request.suite) {
+        suite_.checks = {find_cell(suspicion.night->label(), suite_.checks)};
+        directory_ = request.directory / file_name_of(suite_.checks.front());
+        remove_tree(directory_);
+    }
+
+    void run(const NamedImage& suspect, const std::optional<NamedImage>& against, RerunCell& cell) {
+        const std::optional<NamedImage> good = against ? against : find_last_good_image();
+        if (good) {
+            cell.good_image = fmt::format("{}@{}", good->name, good->image.digest().str());
+        }
+        for (std::size_t i = 1; i <= request_->repeats; ++i) {
+            suspect_.push_back(run_once(suspect, fmt::format("suspect-{}", i)));
+            if (good) {
+                good_.push_back(run_once(*good, fmt::format("good-{}", i)));
+            }
+        }
+        judge_failure(cell);
+        for (const Comparison* each : suspicion_->measurements) {
+            judge_measurement(*each, cell);
+        }
+        if (request_->profile) {
+            profile(suspect, cell);
+        }
+    }
+
+private:
+    Trial run_once(const NamedImage& image, const std::string& name) {
+        workspace_->reporter().note(
+            fmt::format("rerun {}: {}", suite_.checks.front().label(), name));
+        return Trial::run(suite_, image, directory_ / name, *sandbox_, *workspace_);
+    }
+
+    std::optional<NamedImage> find_last_good_image() {
+        std::optional<NamedImage> good;
+        if (const std::optional<Origin>& origin = suspicion_->last_good) {
+            best_effort([&] { good = find_image(Location::parse(origin->image), *workspace_); },
+                        [&](const Error& error) {
+                            workspace_->reporter().warn(fmt::format(
+                                "going on without the last good image: {}", error.what()));
+                        });
+        }
+        return good;
+    }
+
+    void judge_failure(RerunCell& cell) const {
+        cell.statuses = statuses_in(suspect_, cell.label);
+        cell.finding =
+            judge_statuses(suspicion_->has_failed, cell.statuses, statuses_in(good_, cell.label));
+        if (cell.finding == Finding::Noise) {
+            return;
+        }
+        const auto passes = [&](const std::vector<Trial>& trials) {
+            return fmt::format(
+                "passed {} of {} times",
+                std::ranges::count(statuses_in(trials, cell.label), CheckStatus::Passed),
+                trials.size());
+        };
+        const std::string& reason = suspect_.back().cells.at(cell.label).reason;
+        cell.reason = fmt::format("it {}{}{}{}", passes(suspect_),
+                                  good_.empty() ? "" : ", and the good image " + passes(good_),
+                                  reason.empty() ? "" : ": ", reason);
+    }
+
+    void judge_measurement(const Comparison& comparison, RerunCell& cell) const {
+        const MetricSpec& gauge = comparison.measurement.gauge;
+        const std::string name = gauge.id.name();
+        const bool is_same_gpu = std::ranges::all_of(suspect_, [&](const Trial& trial) {
+            return !trial.measurements.contains(name) ||
+                   trial.measurements.at(name).gauge.id.gpu == gauge.id.gpu ||
+                   trial.measurements.at(name).gauge.id.gpu.empty();
+        });
+        const Samples& samples = cell.measurements[name] = {
+            .tolerance = gauge.tolerance,
+            .baseline = is_same_gpu ? comparison.expected.baseline : std::nullopt,
+            .suspect = values_in(suspect_, name),
+            .good = values_in(good_, name)};
+        const Finding finding = samples.judge();
+        if (finding <= cell.finding && !cell.reason.empty()) {
+            return;
+        }
+        const std::optional<double> bar = samples.reference();
+        cell.finding = finding;
+        cell.reason =
+            !bar || samples.suspect.empty()
+                ? fmt::format("{} has no value, or nothing on this GPU to be compared with", name)
+                : fmt::format("{} is {}, against {}", name,
+                              format_value(gauge.tolerance.typical(samples.suspect), gauge.unit),
+                              format_value(*bar, gauge.unit));
+    }
+
+    /// Its figures do not count, since a profiler slows things down.
+    void profile(const NamedImage& image, RerunCell& cell) {
+        Check& check = suite_.checks.front();
+        if (check.profile_env.empty() && check.profile_keep.empty()) {
+            workspace_->reporter().warn(fmt::format("the check {} has no 'profile'", check.name));
+            return;
+        }
+        check.env = overlay_env(check.env, check.profile_env);
+        std::ranges::copy(check.profile_keep, std::back_inserter(check.keep));
+        run_once(image, "profile");
+        cell.profile = directory_ / "profile";
+    }
+
+    const Suspicion* suspicion_;
+    const RerunRequest* request_;
+    const Sandbox* sandbox_;
+    Workspace* workspace_;
+    Suite suite_;
+    fs::path directory_;
+    std::vector<Trial> suspect_;
+    std::vector<Trial> good_;
+};
+
+}  // namespace
+
+std::vector<RerunCell> rerun(const RerunRequest& request, const Sandbox& sandbox,
+                             Workspace& workspace) {
+    const std::vector<Suspicion> suspicions = find_suspicions(request);
+    std::vector<RerunCell> cells;
+    if (suspicions.empty()) {
+        return cells;
+    }
+    const NamedImage suspect{.name = request.results.image_name,
+                             .image = workspace.find(Location::parse(request.results.image()))};
+    const auto against =
+        request.against ? std::optional(find_image(*request.against, workspace)) : std::nullopt;
+    for (const Suspicion& suspicion : suspicions) {
+        RerunCell& cell = cells.emplace_back(RerunCell{.label = suspicion.night->label()});
+        best_effort(
+            [&] { CellRerun(suspicion, request, sandbox, workspace).run(suspect, against, cell); },
+            [&](const Error& error) {
+                cell.finding = Finding::Error;
+                cell.reason = error.what();
+            });
+    }
+    return cells;
+}
+
+void to_json(Json& json, const RerunCell& cell) {
+    json = {{"cell", cell.label},           {"verdict", to_string(cell.finding)},
+            {"reason", cell.reason},        {"good_image", cell.good_image},
+            {"profile", cell.profile},      {"statuses", Json::array()},
+            {"measurements", Json::array()}};
+    for (const CheckStatus status : cell.statuses) {
+        json["statuses"].push_back(to_string(status));
+    }
+    for (const auto& [name, samples] : cell.measurements) {
+        json["measurements"].push_back({{"name", name},
+                                        {"verdict", to_string(samples.judge())},
+                                        {"baseline", nullable(samples.baseline)},
+                                        {"suspect", samples.suspect},
+                                        {"good", samples.good}});
+    }
+}
+
+}  // namespace graft

@@ -1,1 +1,0 @@
-graft_library(rerun USES graft_report)

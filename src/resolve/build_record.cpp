@@ -1,0 +1,113 @@
+#include "resolve/build_record.hpp"
+
+#include "support/json.hpp"
+#include "support/text/strings.hpp"
+
+namespace graft {
+namespace {
+
+constexpr const char* kRecipeLabel = "graft.recipe";
+constexpr const char* kLockLabel = "graft.lock";
+constexpr const char* kEpochLabel = "graft.source-date-epoch";
+
+std::string seal_of(const ImageConfig& config) {
+    return Digest::of(config.edited({.labels = {{kSealLabel, std::nullopt}}}).bytes()).str();
+}
+
+/// An ETag holds for one URL, and a query makes another. S3's are hashes, which hold for any.
+bool is_vouched_for(const LockedUrl& download) {
+    constexpr std::size_t kMd5Digits = 32;
+    const std::string etag = replace_all(download.etag, "\"", "");
+    const std::string_view hash = cut(etag, "-").before;
+    return download.has_query ? hash.size() == kMd5Digits && is_lower_hex(hash) : !etag.empty();
+}
+
+std::vector<LockedUrl*> downloads_of(Lock& lock) {
+    std::vector<LockedUrl*> downloads;
+    for (LockedStep& step : lock.steps) {
+        for (Pin& pin : step.pins) {
+            if (auto* url = std::get_if<LockedUrl>(&pin)) {
+                downloads.push_back(url);
+            }
+        }
+    }
+    return downloads;
+}
+
+}  // namespace
+
+BuildRecord BuildRecord::of(const PinnedRecipe& pinned, const std::optional<UnixTime>& epoch) {
+    return {.recipe = carried_recipe(pinned), .lock = carried_lock(pinned), .epoch = epoch};
+}
+
+BuildRecord BuildRecord::carried_by(const ImageConfig& config) {
+    Annotations labels = config.settings().labels;
+    if (!labels.contains(kRecipeLabel) || !labels.contains(kLockLabel)) {
+        throw Error(ErrorKind::BadInput, "it carries no recipe and lock, so graft did not build it",
+                    "name an image that 'graft publish' or 'graft build' made");
+    }
+    if (labels[kSealLabel] != seal_of(config)) {
+        throw Error(
+            ErrorKind::Failed,
+            "it is not the image that its recipe and lock describe: its config or its layers "
+            "were changed after graft built it",
+            "an image that another tool builds on one of graft's inherits its labels");
+    }
+    const auto epoch = parse_unsigned(labels[kEpochLabel]);
+    return {.recipe = labels[kRecipeLabel],
+            .lock = Lock::parse(labels[kLockLabel], kLockLabel),
+            .epoch = epoch ? std::optional(static_cast<UnixTime>(*epoch)) : std::nullopt};
+}
+
+std::optional<BuildRecord> BuildRecord::find_in(const ImageConfig& config) {
+    std::optional<BuildRecord> record;
+    best_effort([&] { record = carried_by(config); },
+                [](const Error& /*another tool built it*/) {});
+    return record;
+}
+
+ImageConfig BuildRecord::attached_to(const ImageConfig& config) const {
+    const ImageConfig labelled = config.edited(
+        {.labels = {{kRecipeLabel, recipe},
+                    {kLockLabel, lock.compact()},
+                    {kEpochLabel, epoch ? std::optional(std::to_string(*epoch)) : std::nullopt}}});
+    return labelled.edited({.labels = {{kSealLabel, seal_of(labelled)}}});
+}
+
+ConfigEdit BuildRecord::removal() {
+    ConfigEdit edit;
+    for (const char* label : {kRecipeLabel, kLockLabel, kEpochLabel, kSealLabel}) {
+        edit.labels[label] = std::nullopt;
+    }
+    return edit;
+}
+
+std::optional<BuildRecord> BuildRecord::read_from(const Json& object) {
+    if (!object.contains("recipe")) {
+        return std::nullopt;
+    }
+    return BuildRecord{.recipe = compact_json(object.at("recipe")),
+                       .lock = Lock::parse(compact_json(object.at("lock")), "its lock"),
+                       .epoch = member_if_given<UnixTime>(object, "source_date_epoch")};
+}
+
+void BuildRecord::write_to(Json& object) const {
+    object["recipe"] = parse_json(recipe);
+    object["lock"] = parse_json(lock.compact());
+    set_if_given(object, "source_date_epoch", epoch);
+}
+
+bool BuildRecord::repeats(const BuildRecord& earlier) const {
+    Lock ours = lock;
+    Lock theirs = earlier.lock;
+    const std::vector<LockedUrl*> planned = downloads_of(ours);
+    const std::vector<LockedUrl*> done = downloads_of(theirs);
+    for (std::size_t i = 0; i < std::min(planned.size(), done.size()); ++i) {
+        if (!planned[i]->digest && is_vouched_for(*planned[i])) {
+            planned[i]->digest = done[i]->digest;
+        }
+    }
+    return recipe == earlier.recipe && epoch == earlier.epoch && ours.compact() == theirs.compact();
+}
+
+}  // namespace graft

@@ -1,0 +1,84 @@
+#include "resolve/source_labels.hpp"
+
+#include <algorithm>
+
+#include "recipe/portable.hpp"
+#include "support/json.hpp"
+
+namespace graft {
+namespace {
+
+constexpr const char* kBaseName = "org.opencontainers.image.base.name";
+constexpr const char* kBaseDigest = "org.opencontainers.image.base.digest";
+constexpr const char* kRevision = "org.opencontainers.image.revision";
+constexpr const char* kSource = "org.opencontainers.image.source";
+/// A JSON list, since OCI's own labels have room for one commit only.
+constexpr const char* kCommits = "graft.commits";
+
+}  // namespace
+
+void from_json(const Json& json, SourceCommit& commit) {
+    commit = {.path = json.at("path").get<std::string>(),
+              .url = json.at("url").get<std::string>(),
+              .commit = json.at("commit").get<std::string>(),
+              .time = json.at("time").get<UnixTime>()};
+}
+
+void to_json(Json& json, const SourceCommit& commit) {
+    json = {{"path", commit.path},
+            {"url", commit.url},
+            {"commit", commit.commit},
+            {"time", commit.time}};
+}
+
+std::vector<SourceCommit> labelled_commits(const ImageConfig& config) {
+    const Annotations& labels = config.settings().labels;
+    std::vector<SourceCommit> commits;
+    const auto decode = [&](const Json& list) { list.get_to(commits); };
+    if (labels.contains(kCommits)) {
+        best_effort([&] { decode_json(labels.at(kCommits), kCommits, ErrorKind::Damaged, decode); },
+                    [](const Error& /*somebody else's label*/) {});
+    }
+    return commits;
+}
+
+std::optional<Digest> labelled_base(const ImageConfig& config) {
+    const Annotations& labels = config.settings().labels;
+    return labels.contains(kBaseDigest) ? Digest::try_parse(labels.at(kBaseDigest)) : std::nullopt;
+}
+
+void add_input_commits(const Lock& lock, std::vector<SourceCommit>& commits) {
+    for (const auto& [name, input] : lock.inputs) {
+        InputFields fields = input.fields;
+        const auto time = parse_rfc3339(fields["committed"]);
+        if (time && std::ranges::count(commits, fields["commit"], &SourceCommit::commit) == 0) {
+            commits.push_back({.path = "inputs." + name,
+                               .url = fields["url"] == kLocalSource ? "" : fields["url"],
+                               .commit = fields["commit"],
+                               .time = *time});
+        }
+    }
+}
+
+ConfigEdit source_labels(const std::optional<Location>& base_location, const Image& base,
+                         const std::vector<SourceCommit>& commits) {
+    ConfigEdit edit;
+    edit.labels[kBaseName] = public_name(base_location);
+    edit.labels[kBaseDigest] = base_location ? std::optional(base.digest().str()) : std::nullopt;
+    if (commits.empty()) {
+        return edit;
+    }
+    const SourceCommit& first = commits.front();
+    edit.labels[kRevision] = first.commit;
+    edit.labels[kSource] = first.url.empty() ? std::nullopt : std::optional(first.url);
+
+    std::vector<SourceCommit> all = labelled_commits(base.config);
+    for (const SourceCommit& commit : commits) {
+        std::erase_if(all, [&](const SourceCommit& old) { return old.path == commit.path; });
+        all.push_back(commit);
+    }
+    edit.labels[kCommits] = compact_json(all);
+    return edit;
+}
+
+}  // namespace graft

@@ -1,0 +1,216 @@
+#include "runtime/container_options.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "runtime/capabilities.hpp"
+#include "support/error.hpp"
+#include "support/os/file.hpp"
+#include "support/text/strings.hpp"
+
+namespace graft {
+namespace {
+
+Error refused(std::string_view text, std::string hint) {
+    return {ErrorKind::BadInput, fmt::format("graft cannot honour '{}'", text), std::move(hint)};
+}
+
+Volume parse_volume(const std::string& text, const fs::path& directory) {
+    const auto parts = split(text, ':');
+    if (parts.size() < 2 || parts.size() > 3 ||
+        (!parts[0].starts_with('/') && !parts[0].starts_with('.'))) {
+        throw refused(
+            text,
+            "write HOST:CONTAINER[:ro], where HOST starts with / or .; there are no named volumes");
+    }
+    Volume volume{.host = fs::absolute(directory / parts[0]).lexically_normal(),
+                  .target = ImagePath::parse(parts[1])};
+    const std::vector<std::string_view> harmless{"ro",     "rw",        "rprivate",
+                                                 "cached", "delegated", "consistent"};
+    for (const std::string_view option :
+         parts.size() == 3 ? split(parts[2], ',') : std::vector<std::string_view>()) {
+        if (std::ranges::count(harmless, option) == 0) {
+            throw refused(option, "a volume takes ro or rw");
+        }
+        volume.read_only = volume.read_only || option == "ro";
+    }
+    if (volume.target.is_root()) {
+        throw refused(text, "a volume cannot replace /");
+    }
+    return volume;
+}
+
+void add_device(const std::string& text, ContainerOptions& options) {
+    if (!text.starts_with('/') && contains(text, '=')) {
+        options.cdi_devices.push_back(text);
+        return;
+    }
+    auto parts = split(text, ':');
+    DeviceRequest device{.host = parts.front()};
+    if (parts.size() > 1 && !parts.back().empty() &&
+        parts.back().find_first_not_of("rwm") == std::string_view::npos) {
+        device.permissions = parts.back();
+        parts.pop_back();
+    }
+    if (parts.size() > 2 || !text.starts_with('/')) {
+        throw refused(
+            text, "write /dev/HOST[:/dev/CONTAINER][:rwm], or a CDI name such as nvidia.com/gpu=0");
+    }
+    device.target = ImagePath::parse(parts.back());
+    options.devices.push_back(std::move(device));
+}
+
+GpuRequest parse_gpus(const std::string& quoted) {
+    const std::string text = replace_all(quoted, "\"", "");
+    std::string_view rest = text;
+    const bool is_list = consume_prefix(rest, "device=");
+    const bool is_count = !is_list && consume_prefix(rest, "count=");
+    if (rest == "all") {
+        return {};
+    }
+    if (const auto count = parse_unsigned(rest); count > 0 && !is_list) {
+        return {.count = count};
+    }
+    GpuRequest request;
+    for (const std::string_view id : split(rest, ',')) {
+        if (is_count || !is_word(id, "-_:.")) {
+            throw refused(text, "write all, a count, or a list such as device=0,1");
+        }
+        request.ids.emplace_back(id);
+    }
+    return request;
+}
+
+Ulimit parse_ulimit(const std::string& text) {
+    // In the order of their numbers.
+    const auto names = split(
+        "cpu fsize data stack core rss nproc nofile memlock as locks sigpending msgqueue nice rtprio rttime",
+        ' ');
+    const Cut parts = cut(text, "=");
+    const auto found = std::ranges::find(names, parts.before);
+    if (found == names.end()) {
+        throw refused(text, suggest(parts.before, names));
+    }
+    const auto number = [](std::string_view limit) {
+        return limit == "-1" || limit == "unlimited" ? Ulimit::kUnlimited : parse_unsigned(limit);
+    };
+    const Cut limits = cut(parts.after, ":");
+    const auto soft = number(limits.before);
+    const auto hard = limits.found ? number(limits.after) : soft;
+    if (!soft || !hard || *soft > *hard) {
+        throw refused(text, "write NAME=SOFT[:HARD], with -1 for no limit");
+    }
+    return {.name = std::string(parts.before),
+            .resource = static_cast<int>(found - names.begin()),
+            .soft = *soft,
+            .hard = *hard};
+}
+
+void apply_security_option(const std::string& text, ContainerOptions& options) {
+    const std::string option = replace_all(text, ":", "=");
+    if (option == "no-new-privileges" || option == "no-new-privileges=true" ||
+        option == "no-new-privileges=false") {
+        options.no_new_privileges = !option.ends_with("false");
+    } else if (option == "systempaths=unconfined") {
+        options.unmasked_paths = true;
+    } else if (option != "seccomp=unconfined" && option != "apparmor=unconfined" &&
+               option != "label=disable") {
+        throw refused(text, "graft applies no seccomp, AppArmor or SELinux profile");
+    }
+}
+
+Network parse_network(const std::string& text) {
+    if (text != "host" && text != "none") {
+        throw refused(text, "use host or none; without the flag there is outbound access");
+    }
+    return text == "host" ? Network::Host : Network::None;
+}
+
+bool is_host_ipc(const std::string& text) {
+    if (text != "host" && text != "private") {
+        throw refused(text, "use host or private");
+    }
+    return text == "host";
+}
+
+}  // namespace
+
+std::vector<Flag> process_flags(ProcessOptions& options, const fs::path& directory) {
+    return {
+        Flag::list("env", 'e', "NAME[=VALUE]", "Set a variable, or pass on the host's",
+                   options.env),
+        {.name = "env-file",
+         .value = "FILE",
+         .help = "The same, one a line",
+         .apply = [&options, directory](
+                      const std::string& file) { options.env_files.push_back(directory / file); }},
+        Flag::text("user", 'u', "USER[:GROUP]", "By name or number", options.user),
+        {.name = "workdir",
+         .letter = 'w',
+         .value = "DIR",
+         .help = "The working directory",
+         .apply = [&options](const std::string& path) {
+             options.workdir = ImagePath::parse(path).str();
+         }}};
+}
+
+std::vector<Flag> container_flags(ContainerOptions& options, const fs::path& directory) {
+    std::vector<Flag> flags = process_flags(options.process, directory);
+    const auto add = [&](std::string_view name, char letter, std::string_view value,
+                         std::string_view help, std::function<void(const std::string&)> apply) {
+        flags.push_back({.name = name,
+                         .letter = letter,
+                         .value = value,
+                         .help = help,
+                         .apply = std::move(apply)});
+    };
+    const auto set_network = [&](const std::string& text) {
+        options.network = parse_network(text);
+    };
+    add("volume", 'v', "HOST:DIR[:ro]", "Mount a file or directory of the host",
+        [&options, directory](const std::string& text) {
+            options.volumes.push_back(parse_volume(text, directory));
+        });
+    add("device", '\0', "HOST[:PATH][:rwm]", "Add a device, a directory of them, or a CDI name",
+        [&](const std::string& text) { add_device(text, options); });
+    add("gpus", '\0', "all|COUNT|LIST", "Add GPUs, with the groups that may use them",
+        [&](const std::string& text) { options.gpus = parse_gpus(text); });
+    flags.push_back(
+        Flag::list("group-add", '\0', "GROUP", "Join a group, by name or number", options.groups));
+    add("network", '\0', "host|none", "The host's network, or a loopback alone", set_network);
+    add("net", '\0', "host|none", "The same", set_network);
+    flags.push_back(
+        Flag::text("hostname", 'h', "NAME", "The container's host name", options.hostname));
+    add("ipc", '\0', "host|private", "Whether to share the host's IPC and /dev/shm",
+        [&](const std::string& text) { options.host_ipc = is_host_ipc(text); });
+    add("shm-size", '\0', "SIZE", "The size of a private /dev/shm",
+        [&](const std::string& text) { options.shm_size = parse_size(text); });
+    flags.push_back(
+        Flag::toggle("privileged", '\0', "All capabilities and devices", options.privileged));
+    add("cap-add", '\0', "NAME", "Add a capability", [&](const std::string& text) {
+        options.added_capabilities.push_back(parse_capability(text));
+    });
+    add("cap-drop", '\0', "NAME", "Drop a capability", [&](const std::string& text) {
+        options.dropped_capabilities.push_back(parse_capability(text));
+    });
+    add("security-opt", '\0', "OPTION", "Such as seccomp=unconfined or no-new-privileges",
+        [&](const std::string& text) { apply_security_option(text, options); });
+    add("ulimit", '\0', "NAME=SOFT[:HARD]", "Set a resource limit", [&](const std::string& text) {
+        const Ulimit limit = parse_ulimit(text);
+        std::erase_if(options.ulimits, [&](const Ulimit& old) { return old.name == limit.name; });
+        options.ulimits.push_back(limit);
+    });
+    return flags;
+}
+
+void apply_container_flags(const std::vector<std::string>& words, const fs::path& directory,
+                           ContainerOptions& options) {
+    const Operands operands =
+        parse_flags(words, container_flags(options, directory), FlagsEnd::AtFirstOperand);
+    if (!operands.words.empty()) {
+        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a flag", operands.words.front()));
+    }
+}
+
+}  // namespace graft

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "layers/files/image_path.hpp"
+#include "support/stream.hpp"
+#include "support/text/flags.hpp"
+
+// The flags of `docker run`, for a command line or for a recipe's `options`.
+namespace graft {
+
+/// Those that `exec` has too.
+struct ProcessOptions {
+    /// `NAME=VALUE`, or `NAME` for the host's value.
+    std::vector<std::string> env;
+    std::vector<std::filesystem::path> env_files;
+    std::string user;
+    std::string workdir;
+};
+
+enum class Network : std::uint8_t { Default, Host, None };
+
+struct Volume {
+    std::filesystem::path host;
+    ImagePath target;
+    bool read_only = false;
+};
+
+struct DeviceRequest {
+    /// A device, or a directory of them.
+    std::filesystem::path host;
+    ImagePath target;
+    std::string permissions = "rwm";
+};
+
+struct GpuRequest {
+    /// Indexes or names. With none, the first `count`; with neither, all.
+    std::vector<std::string> ids;
+    std::optional<std::size_t> count;
+};
+
+struct Ulimit {
+    static constexpr std::uint64_t kUnlimited = UINT64_MAX;
+
+    /// Such as "memlock".
+    std::string name;
+    int resource = 0;
+    std::uint64_t soft = 0;
+    std::uint64_t hard = 0;
+};
+
+struct ContainerOptions {
+    ProcessOptions process;
+    std::vector<Volume> volumes;
+    std::vector<DeviceRequest> devices;
+    /// Such as "nvidia.com/gpu=0".
+    std::vector<std::string> cdi_devices;
+    std::optional<GpuRequest> gpus;
+    std::vector<std::string> groups;
+    std::string hostname;
+    Network network = Network::Default;
+    bool host_ipc = false;
+    std::uint64_t shm_size = 64 * kMiB;
+    bool privileged = false;
+    /// Such as "CAP_SYS_PTRACE", or "ALL".
+    std::vector<std::string> added_capabilities;
+    std::vector<std::string> dropped_capabilities;
+    bool no_new_privileges = false;
+    bool unmasked_paths = false;
+    std::vector<Ulimit> ulimits;
+};
+
+/// The flags refer to `options`. Relative paths of the host start in `directory`.
+std::vector<Flag> process_flags(ProcessOptions& options, const std::filesystem::path& directory);
+std::vector<Flag> container_flags(ContainerOptions& options,
+                                  const std::filesystem::path& directory);
+
+/// `words` must be nothing but flags.
+void apply_container_flags(const std::vector<std::string>& words,
+                           const std::filesystem::path& directory, ContainerOptions& options);
+
+}  // namespace graft

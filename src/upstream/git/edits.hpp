@@ -1,0 +1,27 @@
+#pragma once
+
+#include <set>
+
+#include "layers/change/host_tree.hpp"
+#include "upstream/git/repository.hpp"
+
+namespace graft {
+
+/// How a checkout on this host differs from its HEAD, apart from the files that git ignores.
+struct GitEdits {
+    /// Every path that was changed, added or deleted.
+    std::set<ImagePath> touched;
+    /// Those of them that exist.
+    SourceTree files;
+
+    [[nodiscard]] Digest digest() const;
+    /// `tree` holds the files of that HEAD.
+    void apply_to(SourceTree& tree) const;
+};
+
+/// None unless `url` is a checkout on this host. A submodule's edits are its differences from the
+/// commit that HEAD has for it.
+GitEdits read_git_edits(const GitUrl& url, const HostFilter& filter, bool with_submodules,
+                        Reporter& reporter);
+
+}  // namespace graft

@@ -1,0 +1,37 @@
+#include "support/text/pattern.hpp"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+
+#include "support/error.hpp"
+
+namespace graft {
+
+Pattern::Pattern(const std::string& text) : expression_(std::make_shared<RE2>(text, RE2::Quiet)) {
+    if (!expression_->ok()) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("'{}' is not a regular expression: {}", text, expression_->error()),
+                    "the syntax is RE2's, with no look-around or back-references");
+    }
+}
+
+std::optional<std::string> Pattern::last_match(std::string_view text) const {
+    const re2::StringPiece subject(text.data(), text.size());
+    const int count = std::min(expression_->NumberOfCapturingGroups(), 1) + 1;
+    std::array<re2::StringPiece, 2> groups;
+    std::optional<std::string> last;
+    for (std::size_t start = 0;
+         start < text.size() &&
+         expression_->Match(subject, start, text.size(), RE2::UNANCHORED, groups.data(), count);) {
+        const re2::StringPiece& wanted = groups.at(static_cast<std::size_t>(count - 1));
+        last.emplace(wanted.begin(), wanted.end());
+        start = std::max(
+            start + 1, static_cast<std::size_t>(groups[0].data() - text.data()) + groups[0].size());
+    }
+    return last;
+}
+
+}  // namespace graft

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "support/error.hpp"
+#include "support/text/yaml.hpp"
+
+namespace graft {
+
+/// The file that values come from, and what `${{ }}` can name in this part of it.
+struct Scope {
+    std::string file;
+    std::map<std::string, std::string, std::less<>> names;
+    /// Inside a matrix: the cell's name, and the fields that only other cells have.
+    std::string cell;
+    std::set<std::string, std::less<>> absent;
+    /// Those that have been looked up.
+    mutable std::set<std::string> used;
+    /// The size of all the text that has been read, over all cells.
+    mutable std::size_t expanded = 0;
+};
+
+class Fields;
+
+/// A node of a recipe, read as one type or another. Every error names the file and the line.
+class Value {
+public:
+    Value(const YamlNode& node, std::string key, const Scope& scope)
+        : node_(&node), key_(std::move(key)), scope_(&scope), line_(node.line) {}
+
+    [[nodiscard]] const std::string& key() const { return key_; }
+    [[nodiscard]] std::string where() const;
+    [[nodiscard]] Error error(std::string_view problem, std::string hint = {}) const;
+
+    [[nodiscard]] bool is_map() const { return node_->kind == YamlNode::Kind::Map; }
+    [[nodiscard]] bool is_list() const { return node_->kind == YamlNode::Kind::List; }
+
+    /// As typed, with no look-ups done.
+    [[nodiscard]] const std::string& raw_text() const;
+    /// Does the look-ups in some of this value's text. What they give is never looked into again.
+    [[nodiscard]] std::string expand(std::string_view text) const;
+    [[nodiscard]] std::string text() const { return expand(raw_text()); }
+    [[nodiscard]] std::string nonempty_text() const;
+    /// Refuses look-ups, whose values would become code.
+    [[nodiscard]] std::string shell_text() const;
+    [[nodiscard]] std::string text_or(std::string_view fallback) const;
+    [[nodiscard]] bool flag() const;
+    [[nodiscard]] double number() const;
+    /// Whether `text` is anywhere in it, as typed.
+    [[nodiscard]] bool mentions(std::string_view text) const;
+    /// The position of its text among `names`. Empty text means the first.
+    [[nodiscard]] std::size_t choice(const std::vector<std::string_view>& names) const;
+
+    /// Gives the text to `parse`, adding the line to its errors.
+    template <typename Parse>
+    auto parsed(const Parse& parse) const {
+        const std::string value = nonempty_text();
+        return in_context(where(), [&] { return parse(value); });
+    }
+
+    /// A list's items. Nothing counts as an empty list, and anything else as a list of one.
+    [[nodiscard]] std::vector<Value> items() const;
+    /// The text of each item, none of which may be empty.
+    [[nodiscard]] std::vector<std::string> texts() const;
+    /// The same, but an item may be empty, and `{split: TEXT}` is cut into words as a shell would.
+    [[nodiscard]] std::vector<std::string> words() const;
+    /// A map's values, each knowing its key.
+    [[nodiscard]] std::vector<Value> entries() const;
+    /// A map that may have only `keys`.
+    [[nodiscard]] Fields fields(const std::vector<std::string_view>& keys) const;
+
+    /// A map whose keys are not checked: another tool's, or one that is checked elsewhere.
+    [[nodiscard]] Fields any_fields() const;
+
+private:
+    friend class Fields;
+
+    [[nodiscard]] std::string look_up(std::string_view name) const;
+    [[nodiscard]] Value absent(std::string_view key) const;
+
+    const YamlNode* node_;
+    std::string key_;
+    const Scope* scope_;
+    int line_;
+};
+
+class Fields {
+public:
+    Fields(Value map, std::vector<Value> entries)
+        : map_(std::move(map)), entries_(std::move(entries)) {}
+
+    [[nodiscard]] const std::vector<Value>& all() const { return entries_; }
+    [[nodiscard]] std::optional<Value> find(std::string_view key) const;
+    [[nodiscard]] Value require(std::string_view key) const;
+    /// An absent key reads as nothing: empty text, an empty list or an empty map.
+    [[nodiscard]] Value operator[](std::string_view key) const;
+    [[nodiscard]] bool flag_or(std::string_view key, bool fallback) const;
+    /// False if there is an `if` that is empty or `false`.
+    [[nodiscard]] bool enabled() const;
+
+private:
+    Value map_;
+    std::vector<Value> entries_;
+};
+
+}  // namespace graft
