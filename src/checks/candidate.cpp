@@ -5,18 +5,23 @@
 #include <algorithm>
 
 #include "checks/fingerprint.hpp"
-#include "support/json.hpp"
+#include "support/json_fields.hpp"
 
 namespace graft {
+
+void for_each_field(Is<Candidate> auto& candidate, const auto& visit) {
+    visit("digest", candidate.digest);
+    visit("workdir", candidate.workdir);
+    visit("tags", candidate.tags.fixed);
+    visit("floating", candidate.tags.floating);
+    visit("commits", candidate.tags.commits);
+    visit.added("started_ms", candidate.tags.started);
+    visit.added("record_tags", candidate.tags.is_recorded);
+}
+
 namespace {
 
 constexpr int kStageFormat = 1;
-
-std::vector<std::string> tags_at(const Json& json, const char* key) {
-    auto tags = json.at(key).get<std::vector<std::string>>();
-    std::ranges::for_each(tags, require_valid_tag);
-    return tags;
-}
 
 IndexDigests indexes_in(const Json& json) {
     IndexDigests indexes;
@@ -33,17 +38,13 @@ Candidate decode(const Json& json) {
                     fmt::format("it is not a stage of format {}", kStageFormat),
                     "name the stage.json of 'graft publish --stage'");
     }
-    return {.destination = Location::parse(json.at("to").get<std::string>()).place,
-            .digest = Digest::parse(json.at("digest").get<std::string>()),
-            .workdir = json.at("workdir").get<std::string>(),
-            .record = BuildRecord::read_from(json),
-            .tags = {.fixed = tags_at(json, "tags"),
-                     .floating = tags_at(json, "floating"),
-                     .commits = json.at("commits").get<std::vector<SourceCommit>>(),
-                     .started = optional_member<UnixMilliseconds>(json, "started_ms"),
-                     .is_recorded = json.value("record_tags", true)},
-            .suite = json.get<Suite>(),
-            .trusted_indexes = indexes_in(json)};
+    Candidate candidate{.destination = Location::parse(json.at("to").get<std::string>()).place,
+                        .record = BuildRecord::read_from(json),
+                        .suite = json.get<Suite>(),
+                        .trusted_indexes = indexes_in(json)};
+    read_fields(json, candidate);
+    std::ranges::for_each(candidate.tags.all(), require_valid_tag);
+    return candidate;
 }
 
 }  // namespace
@@ -77,17 +78,11 @@ void Candidate::require_true_indexes(const Image& image, Workspace& workspace) c
 
 void to_json(Json& json, const Candidate& stage) {
     json = stage.suite;
+    write_fields(json, stage);
     json.update(
         {{"format", kStageFormat},
          {"image", fmt::format("{}@{}", display_name(stage.destination), stage.digest.str())},
          {"to", to_string(stage.destination)},
-         {"digest", stage.digest.str()},
-         {"workdir", stage.workdir},
-         {"tags", stage.tags.fixed},
-         {"floating", stage.tags.floating},
-         {"commits", stage.tags.commits},
-         {"started_ms", stage.tags.started},
-         {"record_tags", stage.tags.is_recorded},
          {"fingerprint", fingerprint_suite(stage.suite).str()}});
     for (const auto& [diff_id, digest] : stage.trusted_indexes) {
         json["indexes"][diff_id.str()] = digest.str();

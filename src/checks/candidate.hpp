@@ -11,7 +11,7 @@ struct PendingTags {
     std::vector<std::string> fixed;
     std::vector<std::string> floating;
     std::vector<SourceCommit> commits;
-    /// When its `publish` started. That orders the images which their commits do not.
+    /// When the image's `publish` started. That orders the images which their commits do not.
     UnixMilliseconds started = 0;
     /// Whether that time is to be stored beside the floating tags.
     bool is_recorded = true;
@@ -19,12 +19,12 @@ struct PendingTags {
     [[nodiscard]] std::vector<std::string> all() const;
 };
 
-/// An image that has been pushed without its tags, and all that is needed to check it and then tag
+/// An image that has no tags yet, and all that is needed to check it and then tag
 /// it.
 struct Candidate {
     Place destination;
     Digest digest;
-    /// The image's, for `--here`.
+    /// The image's working directory, for `--here`.
     std::string workdir;
     std::optional<BuildRecord> record;
     PendingTags tags;
@@ -33,7 +33,7 @@ struct Candidate {
     IndexDigests trusted_indexes;
 
     static Candidate load(const fs::path& file);
-    /// Otherwise it may be a result.
+    /// Whether the JSON file is a stage rather than a result.
     static bool is_in(const fs::path& file);
 
     /// Throws if the image was built from an index that differs from its layer.

@@ -1,1 +1,1 @@
-graft_library(cli USES graft_publish graft_repro graft_report PRIVATE CLI11::CLI11)
+graft_library(cli USES graft_publish graft_repro graft_report)

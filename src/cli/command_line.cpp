@@ -2,85 +2,191 @@
 
 #include <fmt/core.h>
 
-#include <sstream>
-
-#include "cli/command_table.hpp"
-#include "containers/launch.hpp"
-#include "support/error.hpp"
 #include "support/text/strings.hpp"
-#include "support/version.hpp"
 
 namespace graft {
 namespace {
 
-class CommandLine : NonMovable {
-public:
-    explicit CommandLine(Arguments& arguments) : table_(app_, arguments) {
-        app_.set_version_flag("--version",
-                              fmt::format("graft {} (commit {})", own_version(), own_commit()),
-                              "Print the version and the commit");
-        app_.add_flag("--json", arguments.json, "Print the result as one JSON document");
-        app_.require_subcommand(0, 1);
-        app_.footer(
-            "Exit status: 0 done, 1 failed, 2 bad usage or input, 3 the checks did not pass or something\ngot worse, 130 interrupted. 'graft COMMAND --help' lists a command's flags.");
-    }
-
-    CommandFunction parse(int argc, char** argv, Console& console) {
-        try {
-            app_.parse(argc, argv);
-        } catch (const CLI::Success& request) {
-            std::ostringstream text;
-            app_.exit(request, text, text);
-            console.result(text.str());
-            return nullptr;
-        } catch (const CLI::ParseError& error) {
-            throw usage_error(error.what());
-        }
-        if (table_.chosen() == nullptr) {
-            throw usage_error("a command is needed");
-        }
-        return table_.chosen();
-    }
-
-private:
-    [[nodiscard]] Error usage_error(const std::string& problem) const {
-        if (const auto commands = app_.get_subcommands(); !commands.empty()) {
-            return {ErrorKind::BadInput, problem,
-                    fmt::format("see 'graft {} --help'", commands.front()->get_name())};
-        }
-        if (const auto words = app_.remaining();
-            !words.empty() && !words.front().starts_with('-')) {
-            return {ErrorKind::BadInput, fmt::format("unknown command '{}'", words.front()),
-                    suggest(words.front(), table_.names())};
-        }
-        return {ErrorKind::BadInput, problem, "see 'graft --help'"};
-    }
-
-    CLI::App app_{
-        "Adds wheels and source trees to a huge image as new layers, checks it, and tags it.",
-        "graft"};
-    CommandTable table_;
-};
+/// "--tag" for "-t,--tag NAME".
+std::string_view long_name(std::string_view spelling) {
+    return cut(spelling.substr(spelling.find("--")), " ").before;
+}
 
 }  // namespace
 
-CommandFunction parse_command_line(int argc, char** argv, Arguments& arguments, Console& console) {
-    const std::map<std::string_view, CommandFunction> read_their_own_flags{
-        {"run", run_container_command},
-        {"exec", exec_command},
-        {"repro", repro_command},
-        {kSuperviseCommand, supervise_command}};
-    std::span<char*> words = std::span(argv, static_cast<std::size_t>(argc)).subspan(1);
-    if (words.size() > 1 && std::string_view(words.front()) == "--json") {
-        arguments.json = true;
-        words = words.subspan(1);
+CommandLine::CommandLine(std::string_view name, std::string_view summary, Dialect dialect,
+                         std::span<const std::string> words, Console& console)
+    : name_(name), summary_(summary), dialect_(dialect), words_(words), console_(&console) {
+    // In Docker, -h is --hostname.
+    flag(dialect == Dialect::Graft ? "-h,--help" : "--help", "Print this help", wants_help_);
+    if (dialect == Dialect::Graft) {
+        declare("--json", "Print the result as one JSON document", true,
+                [&console](const std::string& text) { console.use_json(text == "true"); });
     }
-    if (!words.empty() && read_their_own_flags.contains(words.front())) {
-        arguments.words.assign(std::next(words.begin()), words.end());
-        arguments.passes_status_on = true;
-        return read_their_own_flags.at(words.front());
+}
+
+void CommandLine::operand(std::string_view name, std::string_view help, std::string& target,
+                          Presence presence) {
+    operands_.push_back(
+        {.name = name, .help = help, .presence = presence, .store = into(target, std::identity())});
+}
+
+void CommandLine::operands(std::string_view name, std::string_view help,
+                           std::vector<std::string>& target, Presence presence) {
+    operands_.push_back({.name = name,
+                         .help = help,
+                         .presence = presence,
+                         .repeats = true,
+                         .store = [&target](const std::string& text) { target.push_back(text); }});
+}
+
+void CommandLine::flag(std::string_view spelling, std::string_view help, bool& target) {
+    declare(spelling, help, true, [&target](const std::string& text) { target = text == "true"; });
+}
+
+void CommandLine::negation(std::string_view spelling, std::string_view help, bool& target) {
+    declare(spelling, help, true, [&target](const std::string& text) { target = text != "true"; });
+}
+
+void CommandLine::flag(std::string_view spelling, std::string_view help, std::string& target) {
+    declare(spelling, help, false, into(target, std::identity()));
+}
+
+void CommandLine::flag(std::string_view spelling, std::string_view help,
+                       std::vector<std::string>& target) {
+    declare(spelling, help, true, [&target](const std::string& text) { target.push_back(text); });
+}
+
+void CommandLine::flag(std::string_view spelling, std::string_view help, Parser parse) {
+    declare(spelling, help, false,
+            deferred(spelling, [parse = std::move(parse)](const std::string& text) {
+                if (!text.empty()) {
+                    parse(text);
+                }
+            }));
+}
+
+void CommandLine::repeatable(std::string_view spelling, std::string_view help, Parser parse) {
+    declare(spelling, help, true, deferred(spelling, std::move(parse)));
+}
+
+void CommandLine::add(std::vector<Flag> flags) {
+    std::ranges::move(flags, std::back_inserter(flags_));
+}
+
+void CommandLine::declare(std::string_view spelling, std::string_view help, bool repeats,
+                          Parser store) {
+    const std::string_view name = long_name(spelling);
+    flags_.push_back(
+        {.name = name.substr(2),
+         .letter = spelling.starts_with("--") ? '\0' : spelling[1],
+         .value = cut(spelling, " ").after,
+         .help = help,
+         .apply = [this, name, repeats, store = std::move(store)](const std::string& text) {
+             if (++times_given_[name] > 1 && !repeats && dialect_ == Dialect::Graft) {
+                 throw Error(ErrorKind::BadInput, "it may be given only once");
+             }
+             store(text);
+         }});
+}
+
+CommandLine::Parser CommandLine::deferred(std::string_view spelling, Parser parse) {
+    return [this, name = long_name(spelling), parse = std::move(parse)](const std::string& text) {
+        deferred_.emplace_back([=] { in_context(name, [&] { parse(text); }); });
+    };
+}
+
+void CommandLine::parse(const std::function<void()>& before_parsers) {
+    wants_help_ = words_.size() == 1 && words_.front() == "-h";
+    Operands found = wants_help_ ? Operands() : read_flags();
+    if (wants_help_) {
+        console_->result(help());
+        throw HelpShown();
     }
-    return CommandLine(arguments).parse(argc, argv, console);
+    std::ranges::move(found.rest,
+                      std::back_inserter(dialect_ == Dialect::Graft ? found.words : rest_));
+    assign_operands(found.words);
+    before_parsers();
+    for (const auto& parser : deferred_) {
+        parser();
+    }
+}
+
+Operands CommandLine::read_flags() {
+    try {
+        return parse_flags(
+            words_, flags_,
+            dialect_ == Dialect::Docker ? FlagsEnd::AtFirstOperand : FlagsEnd::AtDoubleDash);
+    } catch (const Error& error) {
+        if (dialect_ != Dialect::Graft) {
+            throw;
+        }
+        if (std::ranges::count(words_, "--json") > 0) {
+            console_->use_json(true);
+        }
+        throw usage_error(with_hint(error));
+    }
+}
+
+void CommandLine::assign_operands(std::span<const std::string> words) const {
+    for (const Operand& operand : operands_) {
+        if (words.empty() && operand.presence == Presence::Required) {
+            throw Error(ErrorKind::BadInput,
+                        fmt::format("an argument is missing: {}", operand.name),
+                        "write " + synopsis());
+        }
+        const std::size_t count =
+            operand.repeats ? words.size() : std::min<std::size_t>(words.size(), 1);
+        std::ranges::for_each(words.first(count), operand.store);
+        words = words.subspan(count);
+    }
+    if (!words.empty()) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("'{}' is one argument too many", words.front()),
+                    "write " + synopsis());
+    }
+}
+
+bool CommandLine::has(std::string_view flag) const {
+    return times_given_.contains(flag);
+}
+
+void CommandLine::exclude(std::string_view flag,
+                          std::initializer_list<std::string_view> others) const {
+    for (const std::string_view other : others) {
+        if (has(flag) && has(other)) {
+            throw usage_error(fmt::format("{} excludes {}", flag, other));
+        }
+    }
+}
+
+void CommandLine::require(std::string_view flag, std::string_view needed) const {
+    if (has(flag) && !has(needed)) {
+        throw usage_error(fmt::format("{} requires {}", flag, needed));
+    }
+}
+
+Error CommandLine::usage_error(std::string problem) const {
+    return {ErrorKind::BadInput, std::move(problem), fmt::format("see 'graft {} --help'", name_)};
+}
+
+std::string CommandLine::synopsis() const {
+    constexpr std::array kEndings{"", " [COMMAND...]", " [-- COMMAND...]"};
+    std::string text = fmt::format("graft {} [OPTIONS]", name_);
+    for (const Operand& operand : operands_) {
+        const std::string name = std::string(operand.name) + (operand.repeats ? "..." : "");
+        text += operand.presence == Presence::Required ? " " + name : " [" + name + "]";
+    }
+    return text + kEndings.at(static_cast<std::size_t>(dialect_));
+}
+
+std::string CommandLine::help() const {
+    std::string text = fmt::format("{}\nUsage: {}\n{}", summary_, synopsis(),
+                                   operands_.empty() ? "" : "\nPositionals:\n");
+    for (const Operand& operand : operands_) {
+        text += fmt::format("  {:<32}{}\n", operand.name, operand.help);
+    }
+    return fmt::format("{}\nOptions:\n{}", text, describe_flags(flags_));
 }
 
 }  // namespace graft

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "support/json.hpp"
 #include "support/os/file.hpp"
 #include "support/text/strings.hpp"
 
@@ -61,6 +62,10 @@ void Console::result(std::string_view text) {
     const std::scoped_lock lock(mutex_);
     write_stderr(erase_bars());
     write_all(STDOUT_FILENO, harmless_output(text, actions_.has_value()), "the result");
+}
+
+void Console::result(const Json& json, std::string_view text) {
+    result(wants_json_ ? pretty_json(json) : std::string(text));
 }
 
 void Console::error(std::string_view message, std::string_view hint, const FileLine& origin) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -21,7 +23,12 @@ public:
     Console();
     ~Console() override;
 
+    void use_json(bool wanted) { wants_json_ = wanted; }
+    [[nodiscard]] bool wants_json() const { return wants_json_; }
+
     void result(std::string_view text);
+    /// Prints `json` with --json, and `text` without.
+    void result(const nlohmann::json& json, std::string_view text);
     void error(std::string_view message, std::string_view hint, const FileLine& origin = {});
     void note(std::string_view message) override;
     void warn(std::string_view message) override;
@@ -35,20 +42,22 @@ private:
     void animate(const std::stop_token& stop);
     [[nodiscard]] std::vector<std::string> activity_lines();
     [[nodiscard]] std::string label(std::string_view text, std::string_view colour) const;
-    /// These two need the lock.
+    /// `as_line` and `print_lines` need the mutex held.
     [[nodiscard]] std::string as_line(std::string_view text);
     void print_lines(const std::string& lines);
     [[nodiscard]] std::string erase_bars();
 
     bool terminal_;
     bool colour_;
+    bool wants_json_ = false;
     std::mutex mutex_;
     std::optional<WorkflowCommands> actions_;
     std::condition_variable_any never_;
     std::vector<std::weak_ptr<const Activity>> activities_;
     std::size_t bars_drawn_ = 0;
     bool in_mid_line_ = false;
-    /// Started by the first activity, since a sandbox must be entered before any thread exists.
+    /// The thread starts with the first activity, since a sandbox must be entered before any thread
+    /// exists.
     std::jthread animator_;
 };
 

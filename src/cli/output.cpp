@@ -8,18 +8,16 @@
 namespace graft {
 
 ExitStatus print_image(const std::string& name, const Digest& digest, Json details,
-                       const Arguments& arguments, Console& console) {
+                       Console& console) {
     const std::string image = fmt::format("{}@{}", name, digest.str());
     details["image"] = image;
     details["digest"] = digest.str();
-    console.result(arguments.json ? pretty_json(details) : image + "\n");
+    console.result(details, image + "\n");
     return ExitStatus::Done;
 }
 
-void print_names(const std::vector<std::string>& names, const Arguments& arguments,
-                 Console& console) {
-    console.result(arguments.json ? pretty_json(names)
-                                  : join(names, "\n").append(names.empty() ? "" : "\n"));
+void print_names(const std::vector<std::string>& names, Console& console) {
+    console.result(names, join(names, "\n").append(names.empty() ? "" : "\n"));
 }
 
 ExitStatus report_failed_checks(const std::vector<std::string>& problems,
@@ -34,14 +32,30 @@ ExitStatus report_failed_checks(const std::vector<std::string>& problems,
     return ExitStatus::ChecksFailed;
 }
 
-std::string logs_hint(const Results& results, const Arguments& arguments) {
+std::string logs_hint(const Results& results, const fs::path& directory) {
     std::vector<std::string> logs;
     for (const CheckResult& check : results.blockers()) {
-        logs.push_back(fs::path(arguments.results) / check.log);
+        logs.push_back(directory / check.log);
     }
     return logs.empty()
                ? "for checks on several runners, use 'publish --stage', 'check' and 'promote'"
                : "see " + list_briefly(logs);
+}
+
+std::string as_terminal_text(const Section& section, bool is_whole) {
+    constexpr std::size_t kMostRows = 20;
+    const std::size_t most = is_whole ? SIZE_MAX : kMostRows;
+    Rows rows{section.header};
+    for (const auto& row : std::span(section.rows).first(std::min(most, section.rows.size()))) {
+        std::ranges::transform(row, std::back_inserter(rows.emplace_back()), brief_cell);
+    }
+    return fmt::format(
+        "\n{} ({})\n{}{}", section.title, section.rows.size(), format_table(rows),
+        section.rows.size() > most ? fmt::format("and {} more\n", section.rows.size() - most) : "");
+}
+
+Json entry_as_json(const CatalogEntry& entry) {
+    return {{"name", entry.name.familiar()}, {"tag", entry.tag}, {"digest", entry.digest.str()}};
 }
 
 }  // namespace graft

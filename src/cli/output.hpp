@@ -1,28 +1,30 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "checks/results.hpp"
 #include "cli/commands.hpp"
-#include "support/digest.hpp"
+#include "report/output/sections.hpp"
 
 // Results that several commands print alike.
 namespace graft {
 
-/// Prints `NAME@sha256:...`, or that and `details` as JSON.
+/// Prints `NAME@sha256:...`, or with --json that and `details`.
 ExitStatus print_image(const std::string& name, const Digest& digest, nlohmann::json details,
-                       const Arguments& arguments, Console& console);
+                       Console& console);
 
-/// Of the containers that a command dealt with, as Docker prints them.
-void print_names(const std::vector<std::string>& names, const Arguments& arguments,
-                 Console& console);
+/// Prints the names of the containers that a command dealt with, as Docker does.
+void print_names(const std::vector<std::string>& names, Console& console);
 
 /// Says why the checks did not pass.
 ExitStatus report_failed_checks(const std::vector<std::string>& problems,
                                 std::string_view consequence, std::string_view hint,
                                 Console& console);
 
-/// Where to read on about the checks that failed.
-std::string logs_hint(const Results& results, const Arguments& arguments);
+/// Names the logs of the checks that failed.
+std::string logs_hint(const Results& results, const fs::path& directory);
+
+/// Shows at most 20 rows of the section, unless `is_whole`.
+std::string as_terminal_text(const Section& section, bool is_whole);
+
+nlohmann::json entry_as_json(const CatalogEntry& entry);
 
 }  // namespace graft

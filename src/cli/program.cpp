@@ -1,17 +1,20 @@
 #include "cli/program.hpp"
 
+#include <fmt/core.h>
 #include <malloc.h>
 
 #include "cli/actions/step_results.hpp"
-#include "cli/command_line.hpp"
+#include "cli/commands.hpp"
 #include "support/json.hpp"
+#include "support/text/strings.hpp"
 #include "support/threads/cancel.hpp"
+#include "support/version.hpp"
 
 namespace graft {
 namespace {
 
 struct ErrorCode {
-    /// For --json.
+    /// The `kind` in the output of --json.
     const char* name;
     ExitStatus status;
 };
@@ -34,23 +37,25 @@ ErrorCode code_for(ErrorKind kind) {
     return {.name = "failed", .status = ExitStatus::Failed};
 }
 
-ExitStatus report(Error error, const Arguments& arguments, Console& console) {
+ExitStatus report_failure(const Error& cause, Dialect dialect, Console& console) {
     // Ctrl-C also reaches git and runc, whose failure may be noticed first.
-    const ErrorCode code =
-        is_cancelled() ? ErrorCode{"interrupted", ExitStatus::Interrupted} : code_for(error.kind());
+    const bool is_interrupted = is_cancelled();
+    const Error error = is_interrupted ? Error(ErrorKind::Failed, Interrupted().what()) : cause;
+    const ErrorCode code = is_interrupted
+                               ? ErrorCode{.name = "interrupted", .status = ExitStatus::Interrupted}
+                               : code_for(error.kind());
     console.error(error.what(), error.hint(), error.origin());
-    if (!arguments.passes_status_on && code.status != ExitStatus::Interrupted) {
+    if (dialect == Dialect::Graft && !is_interrupted) {
         summarise_error(error, console);
     }
-    if (arguments.json) {
+    try {
         const Json details = {
             {"kind", code.name}, {"message", error.what()}, {"hint", error.hint()}};
-        best_effort([&] { console.result(pretty_json({{"error", details}})); },
-                    [](const Error& /*stdout is closed*/) {});
+        console.result(Json{{"error", details}}, "");
+    } catch (const Error&) {
+        // Ignored: stdout is closed.
     }
-    const bool is_own_failure =
-        arguments.passes_status_on && code.status != ExitStatus::Interrupted;
-    return is_own_failure ? ExitStatus::CouldNotRun : code.status;
+    return dialect == Dialect::Graft || is_interrupted ? code.status : ExitStatus::CouldNotRun;
 }
 
 /// Left to itself, glibc keeps freed buffers of up to 32 MiB in each of many threads' heaps.
@@ -62,16 +67,34 @@ void limit_idle_memory() {
     // NOLINTEND(concurrency-mt-unsafe)
 }
 
-ExitStatus run(int argc, char** argv) {
+ExitStatus run_command_line(std::span<const std::string> words) {
     Console console;
-    Arguments arguments;
+    Dialect dialect = Dialect::Graft;
     try {
-        const CommandFunction command = parse_command_line(argc, argv, arguments, console);
-        return command == nullptr ? ExitStatus::Done : command(arguments, console);
+        if (!words.empty() && words.front() == "--json") {
+            console.use_json(true);
+            words = words.subspan(1);
+        }
+        if (words.empty()) {
+            throw Error(ErrorKind::BadInput, "a command is needed", "see 'graft --help'");
+        }
+        if (is_one_of(words.front(), {"-h", "--help"})) {
+            console.result(program_help());
+        } else if (words.front() == "--version") {
+            console.result(fmt::format("graft {} (commit {})\n", own_version(), own_commit()));
+        } else {
+            const Command& command = command_named(words.front());
+            dialect = command.dialect;
+            CommandLine line(command.name, command.summary, dialect, words.subspan(1), console);
+            return command.run(line, console);
+        }
+        return ExitStatus::Done;
+    } catch (const HelpShown&) {
+        return ExitStatus::Done;
     } catch (const Error& error) {
-        return report(error, arguments, console);
+        return report_failure(error, dialect, console);
     } catch (const std::exception& error) {
-        return report(Error(ErrorKind::Failed, error.what()), arguments, console);
+        return report_failure(Error(ErrorKind::Failed, error.what()), dialect, console);
     }
 }
 
@@ -80,7 +103,8 @@ ExitStatus run(int argc, char** argv) {
 int run_program(int argc, char** argv) {
     limit_idle_memory();
     cancel_on_signals();
-    return static_cast<int>(run(argc, argv));
+    const std::vector<std::string> words(argv + 1, argv + argc);
+    return static_cast<int>(run_command_line(words));
 }
 
 }  // namespace graft

@@ -1,7 +1,8 @@
+#include "publish/build_and_name.hpp"
+
 #include <deque>
 
 #include "build/build.hpp"
-#include "publish/publish.hpp"
 #include "publish/tags/move_tags.hpp"
 #include "publish/tags/publication.hpp"
 #include "publish/uploads.hpp"

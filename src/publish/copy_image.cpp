@@ -64,12 +64,13 @@ Digest copy_image(const Location& from, const Location& to, const CopyOptions& o
 
     // What is copied whole need not hold an image for this machine, or be an image at all.
     std::optional<Image> image;
-    best_effort([&] { image = workspace.load(source, named, options.platform); },
-                [&](const Error& error) {
-                    if (one_image) {
-                        throw error;
-                    }
-                });
+    try {
+        image = workspace.load(source, named, options.platform);
+    } catch (const Error&) {
+        if (one_image) {
+            throw;
+        }
+    }
     const Manifest& manifest = image && one_image ? image->manifest : named;
     require_digest(to, manifest.digest());
 

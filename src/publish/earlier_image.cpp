@@ -12,19 +12,20 @@ std::optional<EarlierImage> EarlierImage::find(const PinnedRecipe& pinned,
                                                const RepositoryPtr& destination,
                                                Workspace& workspace) {
     const BuildRecord planned = BuildRecord::of(pinned, created);
-    std::optional<EarlierImage> found;
-    for (auto tag = tags.begin(); tag != tags.end() && !found; ++tag) {
-        const auto compare = [&] {
+    for (const std::string& tag : tags) {
+        try {
             const Image image =
-                workspace.load(destination, destination->manifest({.tag = *tag}), std::nullopt);
+                workspace.load(destination, destination->manifest({.tag = tag}), std::nullopt);
             if (planned.repeats(BuildRecord::carried_by(image.config))) {
-                found = {.built = {.image = image, .commits = labelled_commits(image.config)},
-                         .tag = *tag};
+                return EarlierImage{
+                    .built = {.image = image, .commits = labelled_commits(image.config)},
+                    .tag = tag};
             }
-        };
-        best_effort(compare, [](const Error& /*no such tag, or somebody else's image*/) {});
+        } catch (const Error&) {
+            continue;  // there is no such tag, or its image is somebody else's
+        }
     }
-    return found;
+    return std::nullopt;
 }
 
 bool has_networked_command(const PinnedRecipe& pinned, const CommandOptions& options) {

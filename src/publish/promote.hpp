@@ -7,12 +7,12 @@ namespace graft {
 
 struct Promotion {
     Verdict verdict;
-    /// Those that now name the image; none unless it passed.
+    /// The tags that now name the image; none unless the verdict is a pass.
     std::vector<std::string> tags;
 };
 
 /// `force` lifts the rules for tags, and never the need for results.
-Promotion promote(const Candidate& stage, const std::vector<Results>& results, bool force,
+Promotion promote(const Candidate& candidate, const std::vector<Results>& results, bool force,
                   Workspace& workspace);
 
 }  // namespace graft

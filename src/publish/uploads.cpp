@@ -38,18 +38,16 @@ void stream_layer(const GrowingLayer& growing, Repository& destination, Reporter
                               "send a new layer", 0);
     };
     const auto describe = [&] { return growing.await().value_or(Layer()).blob; };
-    best_effort(
-        [&] {
-            if (destination.stream_blob(content, describe)) {
-                note_sent(describe(), reporter);
-            }
-        },
-        [&](const Error& error) {
-            if (growing.await() && !destination.has_blob(describe())) {
-                reporter.note(fmt::format("{}; sending what is missing of {}", error.what(),
-                                          describe().digest.brief()));
-            }
-        });
+    try {
+        if (destination.stream_blob(content, describe)) {
+            note_sent(describe(), reporter);
+        }
+    } catch (const Error& error) {
+        if (growing.await() && !destination.has_blob(describe())) {
+            reporter.note(fmt::format("{}; sending what is missing of {}", error.what(),
+                                      describe().digest.brief()));
+        }
+    }
 }
 
 }  // namespace

@@ -70,7 +70,7 @@ void attach_verdict(const Verdict& verdict, const std::optional<Digest>& key, co
     const bool has_failure = std::ranges::any_of(verdict.checks, [](const CheckResult& check) {
         return check.gate && check.status == CheckStatus::Failed;
     });
-    const auto write = [&] {
+    try {
         if (verdict.checks.empty() ||
             (!verdict.passed() &&
              (!has_failure || !repository.find_manifest({.digest = image.digest()})))) {
@@ -84,10 +84,9 @@ void attach_verdict(const Verdict& verdict, const std::optional<Digest>& key, co
                                 {kNumber, std::to_string(number)},
                                 {kPassed, passed_annotation(verdict, key)}}},
                image.manifest, repository);
-    };
-    best_effort(write, [&](const Error& error) {
+    } catch (const Error& error) {
         reporter.warn(fmt::format("cannot attach the verdict: {}", error.what()));
-    });
+    }
 }
 
 std::optional<std::string> find_verdict(const Digest& image, Repository& repository) {
@@ -97,17 +96,17 @@ std::optional<std::string> find_verdict(const Digest& image, Repository& reposit
 
 std::optional<std::vector<CheckResult>> find_standing_pass(const Digest& image, const Digest& key,
                                                            Repository& repository) {
-    std::optional<std::vector<CheckResult>> rows;
-    const auto read = [&] {
-        if (auto latest = latest_verdict(image, repository);
-            latest && latest->annotations[kPassed] == key.str()) {
-            rows = decode_json(
-                read_attachment(*latest, repository), "the verdict", ErrorKind::Damaged,
-                [](const Json& json) { return json.at("checks").get<std::vector<CheckResult>>(); });
+    try {
+        auto latest = latest_verdict(image, repository);
+        if (!latest || latest->annotations[kPassed] != key.str()) {
+            return std::nullopt;
         }
-    };
-    best_effort(read, [](const Error& /*then the checks run again*/) {});
-    return rows;
+        return decode_json(
+            read_attachment(*latest, repository), "the verdict", ErrorKind::Damaged,
+            [](const Json& json) { return json.at("checks").get<std::vector<CheckResult>>(); });
+    } catch (const Error&) {
+        return std::nullopt;  // so the checks run again
+    }
 }
 
 std::optional<UnixTime> time_of_verdict(Descriptor referrer) {

@@ -8,7 +8,7 @@
 namespace graft {
 
 struct Verification {
-    /// It may differ from the image's with no difference in content, if the compressor does.
+    /// Another compressor gives another digest, even where the content is the same.
     Digest rebuilt;
     std::vector<std::string> differences;
 };

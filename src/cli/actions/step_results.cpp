@@ -15,11 +15,11 @@ namespace {
 void append_to_step_file(const char* variable, std::string_view text, Reporter& reporter) {
     const auto path = environment_variable(variable);
     if (path && is_in_github_actions()) {
-        best_effort(
-            [&] { write_all(open_file(*path, O_WRONLY | O_APPEND | O_CREAT).get(), text, *path); },
-            [&](const Error& error) {
-                reporter.warn(fmt::format("{}: {}", variable, error.what()));
-            });
+        try {
+            write_all(open_file(*path, O_WRONLY | O_APPEND | O_CREAT).get(), text, *path);
+        } catch (const Error& error) {
+            reporter.warn(fmt::format("{}: {}", variable, error.what()));
+        }
     }
 }
 

@@ -14,7 +14,7 @@ struct ImageOutcome {
     Digest digest;
     std::vector<std::string> tags;
     std::vector<CheckResult> checks;
-    /// With any, the image is not fit to be an output.
+    /// An image with any problem is not set as the step's output.
     std::vector<std::string> problems;
 };
 

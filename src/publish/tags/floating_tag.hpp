@@ -24,7 +24,7 @@ public:
     FloatingTag(std::string name, TagClaim ours, bool is_recorded, const CommitUrls& urls,
                 RepositoryPtr repository, Workspace& workspace);
 
-    /// Returns whether the tag now names our image, which this is. Otherwise it warns.
+    /// Returns whether the tag now names `ours`, and warns if it does not.
     bool settle(const Image& ours, bool renews_record);
 
     /// Before `settle`: whether the tag names our image already.
@@ -36,7 +36,7 @@ private:
     [[nodiscard]] TagClaim claim_of(const Digest& image) const;
     /// Takes the image for the newest if it is newer. Returns whether the two could be ordered.
     bool consider(const Digest& image);
-    /// Returns whether it wrote one.
+    /// Returns whether a record was written.
     bool update_record();
 
     std::string name_;

@@ -34,16 +34,12 @@ bool is_ahead(const SourceCommit& commit, const SourceCommit& other, const Commi
     }
     const auto url =
         urls.contains(other.commit) ? urls.find(other.commit) : urls.find(commit.commit);
-    bool descends = false;
-    if (url != urls.end()) {
-        best_effort(
-            [&] {
-                descends =
-                    is_ancestor(url->second, other.commit, other.time, commit.commit, workspace);
-            },
-            [](const Error& /*one of the commits is gone*/) {});
+    try {
+        return url != urls.end() &&
+               is_ancestor(url->second, other.commit, other.time, commit.commit, workspace);
+    } catch (const Error&) {
+        return false;  // one of the commits is gone
     }
-    return descends;
 }
 
 }  // namespace

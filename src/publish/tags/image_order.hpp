@@ -9,7 +9,7 @@ namespace graft {
 /// Where commits can be fetched, by their ids.
 using CommitUrls = std::map<std::string, GitUrl>;
 
-/// Of the repositories that two images were both made from, one in which each image is ahead.
+/// For each of two images, a commit that is ahead of the other's in a repository that both use.
 struct CommitLeads {
     std::optional<SourceCommit> left;
     std::optional<SourceCommit> right;

@@ -24,8 +24,8 @@ struct TagRules {
 std::vector<std::string> move_tags(const Image& image, const PendingTags& tags, TagRules rules,
                                    const RepositoryPtr& repository, Workspace& workspace);
 
-/// Whether a registry's tag names the digest. One whose tags are immutable refuses to have even
-/// that written again.
+/// Whether a registry's tag names the digest. A registry whose tags are immutable refuses to have
+/// even that written again.
 bool has_tag_already(const Digest& digest, const std::string& tag, Repository& repository);
 
 /// Writes one tag, with no rule applied. Returns false if there was no need.

@@ -24,18 +24,15 @@ void record_publication(const Manifest& manifest, const std::vector<std::string>
     if (remote == nullptr || remote->name.registry == kDockerHub || tags.empty()) {
         return;
     }
-    best_effort(
-        [&] {
-            attach({.type = kPublicationType,
-                    .content = "{}",
-                    .annotations = {{kPublishedTags, join(tags, " ")},
-                                    {kPublishedAt, std::to_string(now_in_milliseconds())}}},
-                   manifest, repository);
-        },
-        [&](const Error& error) {
-            reporter.warn(
-                fmt::format("cannot record when the image was published: {}", error.what()));
-        });
+    try {
+        attach({.type = kPublicationType,
+                .content = "{}",
+                .annotations = {{kPublishedTags, join(tags, " ")},
+                                {kPublishedAt, std::to_string(now_in_milliseconds())}}},
+               manifest, repository);
+    } catch (const Error& error) {
+        reporter.warn(fmt::format("cannot record when the image was published: {}", error.what()));
+    }
 }
 
 Publications Publications::of(const Digest& image, Repository& repository) {

@@ -20,7 +20,7 @@ void record_publication(const Manifest& manifest, const std::vector<std::string>
 struct Publications {
     /// The latest time for each tag.
     std::map<std::string, UnixMilliseconds> tags;
-    /// Of the image's latest verdict, which is attached when tags are moved.
+    /// The time of the image's latest verdict, which is attached when tags are moved.
     std::optional<UnixMilliseconds> checked;
 
     static Publications of(const Digest& image, Repository& repository);

@@ -46,14 +46,13 @@ std::optional<TagRecord> TagRecordSlot::read() const {
 }
 
 bool TagRecordSlot::write(const TagRecord& record, Reporter& reporter) const {
-    bool is_written = true;
-    best_effort(
-        [&] { store(record); },
-        [&](const Error& error) {
-            is_written = false;
-            reporter.warn(fmt::format("cannot record when a tag was moved: {}", error.what()));
-        });
-    return is_written;
+    try {
+        store(record);
+        return true;
+    } catch (const Error& error) {
+        reporter.warn(fmt::format("cannot record when a tag was moved: {}", error.what()));
+        return false;
+    }
 }
 
 void TagRecordSlot::store(const TagRecord& record) const {

@@ -22,7 +22,8 @@ public:
 
     /// Returns nothing if there is no record, or if it is damaged.
     [[nodiscard]] std::optional<TagRecord> read() const;
-    /// Returns whether it could. The tag has moved by then, so a refusal is a warning.
+    /// Returns whether the record was written. The tag has moved by then, so a refusal is a
+    /// warning.
     bool write(const TagRecord& record, Reporter& reporter) const;
 
     /// The directory of the records that are files.

@@ -1,0 +1,182 @@
+#include <fmt/core.h>
+
+#include "cli/actions/step_results.hpp"
+#include "cli/build_workspace.hpp"
+#include "cli/commands.hpp"
+#include "cli/flags/recipe_flags.hpp"
+#include "cli/flags/values.hpp"
+#include "cli/output.hpp"
+#include "dockerfile/variables.hpp"
+#include "publish/build_and_name.hpp"
+#include "recipe/shipped.hpp"
+#include "support/json.hpp"
+#include "support/overloaded.hpp"
+#include "support/text/strings.hpp"
+
+namespace graft {
+namespace {
+
+struct BuildArguments {
+    explicit BuildArguments(CommandLine& line) : recipe(line), pull(line) {
+        line.operand(
+            "RECIPE",
+            "A shipped recipe, a file ending in .yaml or .yml, or a directory with a Dockerfile",
+            recipe.name);
+        line.flag("-f,--file FILE", "The Dockerfile (default: the one in the directory)",
+                  dockerfile);
+        line.flag("--build-arg NAME[=VALUE]", "Give a value to one of its ARGs (repeatable)",
+                  build_arguments);
+        line.flag("--target STAGE", "Its stage to build (default: the last)", target);
+        declare_command_options(line, job.commands);
+        line.flag("-t,--tag NAME", "A name for the image (repeatable; default: the recipe's name)",
+                  names);
+        line.flag("--push", "Also send it to the registry of each name", push);
+        line.flag("-o,--output DEST", "Also export it, as to oci:DIR[:TAG]", output);
+        declare_sharing(line, job.share_indexes);
+        line.parse();
+    }
+
+    RecipeFlags recipe;
+    PullFlag pull;
+    std::string dockerfile;
+    std::vector<std::string> build_arguments;
+    std::string target;
+    std::vector<std::string> names;
+    bool push = false;
+    std::string output;
+    JobOptions job;
+};
+
+bool names_a_context(const BuildArguments& arguments) {
+    const std::string& name = arguments.recipe.name;
+    return !arguments.dockerfile.empty() ||
+           (fs::is_directory(name) &&
+            std::ranges::count(shipped_recipes(), name, &ShippedRecipe::name) == 0);
+}
+
+Parameters build_arguments_from(const std::vector<std::string>& assignments) {
+    const Variables host = host_environment();
+    Parameters values;
+    for (const std::string& assignment : assignments) {
+        const Cut parts = cut(assignment, "=");
+        const std::string name(parts.before);
+        if (name.empty()) {
+            throw Error(ErrorKind::BadInput,
+                        "--build-arg takes NAME=VALUE, or the NAME of a variable");
+        }
+        if (parts.found || host.contains(name)) {
+            values[name] = parts.found ? std::string(parts.after) : host.at(name);
+        }
+    }
+    return values;
+}
+
+/// The recipe that is just a Dockerfile, if the arguments name a context.
+std::optional<Recipe> dockerfile_recipe_from(const BuildArguments& arguments) {
+    if (!names_a_context(arguments)) {
+        if (!arguments.build_arguments.empty() || !arguments.target.empty()) {
+            throw Error(
+                ErrorKind::BadInput,
+                fmt::format("--build-arg and --target are for a Dockerfile, and {} is no directory",
+                            arguments.recipe.name),
+                "a recipe takes --set");
+        }
+        return std::nullopt;
+    }
+    if (arguments.recipe.has_set_or_lock()) {
+        throw Error(ErrorKind::BadInput, "--set and --lock are for a recipe",
+                    "a Dockerfile takes --build-arg, and can be a recipe's base");
+    }
+    const fs::path context = arguments.recipe.name;
+    return Recipe{.name = image_name_after(
+                      fs::weakly_canonical(fs::absolute(context / ".")).filename().native()),
+                  .directory = ".",
+                  .dockerfile = DockerfileBase{
+                      .file = arguments.dockerfile.empty() ? (context / "Dockerfile").native()
+                                                           : arguments.dockerfile,
+                      .context = context,
+                      .target = arguments.target,
+                      .arguments = build_arguments_from(arguments.build_arguments),
+                      .prefers_local = !arguments.pull.is_set()}};
+}
+
+/// "-o out" looks like a path, and must not become a push to Docker Hub.
+Location export_location(const std::string& text) {
+    Location location = Location::parse(text);
+    const auto* remote = std::get_if<InRegistry>(&location.place);
+    if (remote != nullptr && !text.starts_with(remote->name.registry + "/")) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("-o: '{}' names neither a layout nor a registry", text),
+                    fmt::format("write oci:{} for a directory", text));
+    }
+    require_no_digest(location.selector, text);
+    return location;
+}
+
+/// The layout or archive that is written, if any. An earlier one in the context is no source.
+fs::path exported_path(const Location& destination) {
+    return std::visit(Overloaded{[](const InLayout& in) { return in.directory; },
+                                 [](const InArchive& in) { return in.file; },
+                                 [](const auto& /*elsewhere*/) { return fs::path(); }},
+                      destination.place);
+}
+
+std::vector<Location> names_for_build(const std::string& fallback,
+                                      const BuildArguments& arguments) {
+    if (arguments.push && arguments.names.empty()) {
+        throw Error(ErrorKind::BadInput, "--push needs to know where to",
+                    "add -t REGISTRY/NAME:TAG");
+    }
+    std::vector<Location> names;
+    for (const std::string& text :
+         arguments.names.empty() ? std::vector{fallback} : arguments.names) {
+        const auto [repository, selector] = parse_local_name(text);
+        require_no_digest(selector, text);
+        if (arguments.push && !text.starts_with("local:")) {
+            names.push_back({.place = InRegistry{repository}, .selector = selector});
+        }
+        names.push_back({.place = InStore{repository}, .selector = selector});
+    }
+    if (!arguments.output.empty()) {
+        names.push_back(export_location(arguments.output));
+    }
+    return names;
+}
+
+}  // namespace
+
+ExitStatus build_command(CommandLine& line, Console& console) {
+    BuildArguments arguments(line);
+    const std::optional<Recipe> dockerfile = dockerfile_recipe_from(arguments);
+    const auto request = dockerfile ? std::nullopt : std::optional(arguments.recipe.load());
+    RecipeOutline outline =
+        request ? request->outline
+                : RecipeOutline{.name = dockerfile.value_or(Recipe()).name, .has_dockerfile = true};
+    outline.suite = {};
+    const std::vector<Location> names = names_for_build(outline.name, arguments);
+    arguments.job.created = source_date_epoch();
+
+    BuildWorkspace opened(outline, console);
+    Workspace& workspace = opened.workspace();
+    const ResolveOptions for_dockerfile{.platform = arguments.recipe.platform,
+                                        .own_paths = {exported_path(names.back())}};
+    const PinnedRecipe pinned =
+        request ? resolve_recipe(request->file, request->options, workspace)
+                : pin_recipe(dockerfile.value_or(Recipe()), for_dockerfile, workspace);
+    arguments.job.commands.sandbox = opened.sandbox_for(pinned);
+    const Digest digest = build_and_name(pinned, names, arguments.job, workspace);
+    Json written = Json::array();
+    ImageOutcome outcome{
+        .title = "Built", .name = display_name(names.front().place), .digest = digest};
+    for (const Location& name : names) {
+        if (to_string(name.place) == to_string(names.front().place)) {
+            outcome.tags.push_back(name.selector.tag_or_latest());
+        }
+        written.push_back(
+            fmt::format("{}:{}", to_string(name.place), name.selector.tag_or_latest()));
+    }
+    report_to_step(outcome, console);
+    return print_image(outcome.name, digest, {{"names", written}}, console);
+}
+
+}  // namespace graft

@@ -1,0 +1,145 @@
+#include <fmt/core.h>
+
+#include "checks/runner/guardian.hpp"
+#include "cli/actions/step_results.hpp"
+#include "cli/commands.hpp"
+#include "cli/flags/recipe_flags.hpp"
+#include "cli/flags/values.hpp"
+#include "cli/output.hpp"
+#include "runtime/sandboxed_workspace.hpp"
+#include "support/json.hpp"
+
+namespace graft {
+namespace {
+
+constexpr std::string_view kSmokeRecipe =
+    "{graft: 1, base: scratch, checks: [{name: smoke, smoke: {}}]}";
+
+struct CheckArguments {
+    explicit CheckArguments(CommandLine& line) : recipe(line), pull(line) {
+        line.operand("IMAGE", "NAME, local:NAME, oci:DIR[:TAG], or a stage.json", image);
+        line.flag("--recipe RECIPE", RecipeFlags::kHelp, recipe.name);
+        declare_check_options(line, checks);
+        line.flag("--here", "This job is already inside the image: start no container", here);
+        declare_results(line, results);
+        line.parse([&] {  // so that no failure leaves an earlier result to pass for this one
+            if (std::error_code absent;
+                !fs::equivalent(image, fs::path(results) / ResultsDirectory::kResultFile, absent)) {
+                ResultsDirectory::discard_verdict(results);
+            }
+        });
+    }
+
+    [[nodiscard]] std::optional<IdMapping> mapping_for(const Suite& suite) const {
+        return here ? std::nullopt : std::optional(mapping_for_checks(suite));
+    }
+
+    RecipeFlags recipe;
+    PullFlag pull;
+    std::string image;
+    CheckOptions checks;
+    bool here = false;
+    std::string results;
+};
+
+ExitStatus run_and_report(const Suite& suite, Results results,
+                          const std::function<RunnerMaker()>& runners,
+                          const CheckArguments& arguments, Workspace& workspace, Console& console) {
+    arguments.checks.selection.require_matches(suite.checks);
+    const ResultsDirectory directory(arguments.results);
+    results.digest_unverified = arguments.here;
+    run_checks(suite, arguments.checks, runners(), directory, results, workspace);
+    directory.write(results);
+
+    Rows rows;
+    std::vector<std::string> problems;
+    for (const CheckResult& check : results.checks) {
+        if (check.status != CheckStatus::Skipped) {
+            rows.push_back({std::string(to_string(check.status)), check.label()});
+        }
+    }
+    for (const CheckResult& check : results.blockers()) {
+        problems.push_back(
+            fmt::format("the check '{}' did not pass: {}", check.label(), check.reason));
+    }
+    report_to_step({.title = "Checked",
+                    .name = results.image_name,
+                    .digest = results.digest,
+                    .checks = results.checks,
+                    .problems = problems},
+                   console);
+    console.result(results, format_table(rows));
+    return problems.empty()
+               ? ExitStatus::Done
+               : report_failed_checks(problems, "", logs_hint(results, arguments.results), console);
+}
+
+ExitStatus check_stage(const CheckArguments& arguments, Console& console) {
+    const Candidate stage = arguments.recipe.load_stage(arguments.image);
+    require_checks(stage.suite, arguments.image);
+    SandboxedWorkspace opened(arguments.mapping_for(stage.suite), Store::default_home(), console);
+    const std::optional<Sandbox>& sandbox = opened.sandbox();
+    Workspace& workspace = opened.workspace();
+    std::optional<Image> image;
+    const auto runners = [&] {
+        if (!sandbox) {
+            return in_this_process_tree(stage.workdir);
+        }
+        image = workspace.load(stage.location(), std::nullopt);
+        RunnerMaker containers = in_containers(*image, *sandbox, workspace);
+        stage.require_true_indexes(*image, workspace);
+        return containers;
+    };
+    return run_and_report(stage.suite,
+                          {.image_name = display_name(stage.destination),
+                           .digest = stage.digest,
+                           .record = stage.record},
+                          runners, arguments, workspace, console);
+}
+
+ExitStatus check_image(const CheckArguments& arguments, Console& console) {
+    const RecipeFlags& recipe = arguments.recipe;
+    const RecipeRequest request =
+        recipe.request_for(recipe.name.empty() ? RecipeFile(kSmokeRecipe, "the default recipe")
+                                               : recipe_file_named(recipe.name),
+                           arguments.results);
+    require_checks(request.outline.suite, recipe.name);
+    SandboxedWorkspace opened(arguments.mapping_for(request.outline.suite), Store::default_home(),
+                              console);
+    const std::optional<Sandbox>& sandbox = opened.sandbox();
+    Workspace& workspace = opened.workspace();
+    const Location location = arguments.pull.locate(arguments.image, workspace);
+    Results results{.image_name = display_name(location.place),
+                    .digest = location.selector.digest.value_or(Digest())};
+    std::optional<Image> image;
+    try {
+        image = workspace.load(location, recipe.platform);
+        results = Results::about(results.image_name, *image);
+    } catch (const Error& error) {
+        if (!arguments.here || !location.selector.digest) {
+            throw;
+        }
+        console.warn(fmt::format("going on without the image's lock and working directory: {}",
+                                 error.what()));
+    }
+    const auto runners = [&] {
+        return sandbox && image
+                   ? in_containers(*image, *sandbox, workspace)
+                   : in_this_process_tree(image ? image->config.settings().workdir : "");
+    };
+    return run_and_report(request.suite_for(results.record, workspace), results, runners, arguments,
+                          workspace, console);
+}
+
+}  // namespace
+
+ExitStatus check_command(CommandLine& line, Console& console) {
+    const CheckArguments arguments(line);
+    if (arguments.here) {
+        continue_under_guardian();
+    }
+    return names_a_json_file(arguments.image) ? check_stage(arguments, console)
+                                              : check_image(arguments, console);
+}
+
+}  // namespace graft

@@ -1,0 +1,35 @@
+#include "cli/actions/step_results.hpp"
+#include "cli/commands.hpp"
+#include "cli/flags/shared.hpp"
+#include "cli/output.hpp"
+#include "publish/copy_image.hpp"
+#include "support/json.hpp"
+
+namespace graft {
+
+ExitStatus copy_command(CommandLine& line, Console& console) {
+    std::string source;
+    std::string destination;
+    CopyOptions options;
+    line.operand(
+        "SOURCE",
+        "NAME (in a registry), local:NAME, oci:DIR[:TAG], docker-daemon:NAME or docker-archive:FILE",
+        source);
+    line.operand("DEST", "The same forms", destination);
+    declare_platform(line, options.platform);
+    declare_sharing(line, options.share_indexes);
+    line.parse();
+    const Location from = Location::parse(source);
+    const Location to = Location::parse(destination);
+    Workspace workspace(Store::default_home(), console);
+    ImageOutcome outcome{.title = "Copied",
+                         .name = to_string(to.place),
+                         .digest = copy_image(from, to, options, workspace)};
+    if (!to.selector.tag.empty()) {
+        outcome.tags = {to.selector.tag};
+    }
+    report_to_step(outcome, console);
+    return print_image(outcome.name, outcome.digest, {}, console);
+}
+
+}  // namespace graft

@@ -1,0 +1,68 @@
+#include "publish/promote.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/actions/step_results.hpp"
+#include "cli/commands.hpp"
+#include "cli/flags/shared.hpp"
+#include "cli/output.hpp"
+#include "support/json.hpp"
+
+namespace graft {
+namespace {
+
+std::vector<Results> load_results(const std::vector<std::string>& names) {
+    std::vector<Results> results;
+    for (const std::string& name : names) {
+        const std::string anywhere = fmt::format("**/{}", ResultsDirectory::kResultFile);
+        for (const fs::path& file : fs::is_directory(name) ? match_host_paths(name, anywhere)
+                                                           : std::vector<fs::path>{name}) {
+            results.push_back(Results::load(file));
+        }
+    }
+    return results;
+}
+
+}  // namespace
+
+ExitStatus promote_command(CommandLine& line, Console& console) {
+    std::string stage_file;
+    std::vector<std::string> result_files;
+    bool force = false;
+    line.operand("STAGE", "The stage.json of 'publish --stage'", stage_file);
+    line.operands("RESULT", "A result.json, or a directory to search for them", result_files,
+                  CommandLine::Presence::Optional);
+    declare_force(line, force);
+    line.parse();
+    const Candidate stage = Candidate::load(stage_file);
+    const std::vector<Results> results = load_results(result_files);
+    Workspace workspace(Store::default_home(), console);
+    const auto [verdict, tags] = promote(stage, results, force, workspace);
+    std::vector<std::string> problems = verdict.failures;
+    std::ranges::copy(verdict.unproven, std::back_inserter(problems));
+    for (const CheckResult& check : verdict.checks) {
+        if (check.status == CheckStatus::KnownBad) {
+            console.note(fmt::format("check {}: known-bad: {}", check.label(), check.reason));
+        }
+    }
+    report_to_step({.title = "Promoted",
+                    .name = display_name(stage.destination),
+                    .digest = stage.digest,
+                    .tags = tags,
+                    .checks = verdict.checks,
+                    .problems = problems},
+                   console);
+    if (verdict.passed() || console.wants_json()) {
+        print_image(display_name(stage.destination), stage.digest,
+                    {{"passed", verdict.passed()}, {"problems", problems}, {"tags", tags}},
+                    console);
+    }
+    return verdict.passed()
+               ? ExitStatus::Done
+               : report_failed_checks(
+                     problems, "; no tag was moved",
+                     "run each with 'graft check STAGE --cell ID', then promote again with the new results in place of the failed ones",
+                     console);
+}
+
+}  // namespace graft

@@ -1,0 +1,129 @@
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/flags/values.hpp"
+#include "publish/prune/carry_out.hpp"
+#include "support/json.hpp"
+#include "support/text/strings.hpp"
+
+namespace graft {
+namespace {
+
+RepositoryName parse_repository(const std::string& text) {
+    const Location location = Location::parse(text);
+    const auto* remote = std::get_if<InRegistry>(&location.place);
+    if (remote == nullptr || !location.selector.empty()) {
+        throw Error(ErrorKind::BadInput,
+                    fmt::format("'{}' is not a repository in a registry", text),
+                    "leave out any tag, and choose tags with --match; 'rmi' removes local images");
+    }
+    return remote->name;
+}
+
+std::size_t parse_number_of_tags(const std::string& text) {
+    if (const auto number = parse_unsigned(text)) {
+        return *number;
+    }
+    throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a number of tags", text));
+}
+
+struct PruneArguments {
+    explicit PruneArguments(CommandLine& line) {
+        std::string name;
+        std::optional<std::size_t> keep;
+        line.operand("REPOSITORY", "A name without a tag", name);
+        line.flag("--match GLOB", "The tags that may go (repeatable; required)", policy.patterns);
+        line.flag("--keep N", "Keep this many of the newest that match",
+                  into(keep, parse_number_of_tags));
+        line.flag("--older-than AGE", "Keep those that are not this old, as in 14d",
+                  into(policy.older_than, parse_age));
+        line.flag("--by-created",
+                  "Where a push has no date, go by when another tool built the image",
+                  policy.by_created);
+        line.flag("-y,--yes", "Carry out the plan, and do not just show it", yes);
+        line.flag("--hub-api URL",
+                  "Docker Hub's own API (default for docker.io: https://hub.docker.com)",
+                  into(hub_api, Url::parse));
+        line.parse();
+        repository = parse_repository(name);
+        if (policy.patterns.empty() || (!keep && !policy.older_than)) {
+            throw Error(ErrorKind::BadInput,
+                        "prune needs --match, and --keep or --older-than or both",
+                        "for example: --match 'nightly-*' --keep 10 --older-than 30d");
+        }
+        policy.keep = keep.value_or(0);
+    }
+
+    RepositoryName repository;
+    RetentionPolicy policy;
+    bool yes = false;
+    std::optional<Url> hub_api;
+};
+
+Json plan_as_json(const PrunePlan& plan) {
+    Json json = {{"tags", Json::array()}, {"manifests", plan.manifests}};
+    for (const PlannedTag& tag : plan.tags) {
+        json["tags"].push_back({{"tag", tag.name},
+                                {"digest", tag.digest},
+                                {"date", tag.date ? Json(to_rfc3339(*tag.date / 1000)) : Json()},
+                                {"action", tag.remove ? "remove" : "keep"},
+                                {"reason", tag.reason}});
+    }
+    return json;
+}
+
+Rows prune_plan_as_rows(const PrunePlan& plan) {
+    Rows rows;
+    for (const PlannedTag& tag : plan.tags) {
+        rows.push_back({tag.remove ? "remove" : "keep", tag.name,
+                        tag.date ? format_time(*tag.date / 1000, "%F") : "-", tag.reason});
+    }
+    for (const Digest& digest : plan.manifests) {
+        rows.push_back({"delete", digest.str(), "-", "no kept tag needs this manifest"});
+    }
+    return rows;
+}
+
+}  // namespace
+
+ExitStatus prune_command(CommandLine& line, Console& console) {
+    const PruneArguments arguments(line);
+    const RepositoryName& name = arguments.repository;
+    const RetentionPolicy& policy = arguments.policy;
+    Workspace workspace(Store::default_home(), console);
+    std::unique_ptr<DockerHub> hub;
+    if (name.registry == kDockerHub || arguments.hub_api) {
+        hub = std::make_unique<DockerHub>(arguments.hub_api.value_or(Url::parse(kDockerHubApi)),
+                                          name, workspace.http(), console);
+    }
+
+    const PrunePlan plan = plan_pruning(name, policy, hub.get(), workspace);
+    if (!console.wants_json()) {
+        console.result(format_table(prune_plan_as_rows(plan)));
+    }
+    if (arguments.yes) {
+        carry_out(plan, name, hub.get(), workspace);
+    }
+    if (console.wants_json()) {
+        Json json = plan_as_json(plan);
+        json.update({{"repository", name.str()}, {"done", arguments.yes}});
+        console.result(pretty_json(json));
+    }
+    if (!policy.by_created &&
+        std::ranges::count(plan.tags, kAgeIsUnknown, &PlannedTag::reason) > 0) {
+        console.note(
+            "nothing says when some tags were pushed; --by-created dates those of other tools' images by their build");
+    }
+    const auto count = std::ranges::count(plan.tags, true, &PlannedTag::remove);
+    const std::string summary =
+        fmt::format("tags: {}, manifests: {}", count, plan.manifests.size());
+    if (count == 0) {
+        console.note("there is nothing to remove");
+    } else {
+        console.note((arguments.yes ? "removed " : "nothing was removed; --yes would remove ") +
+                     summary);
+    }
+    return ExitStatus::Done;
+}
+
+}  // namespace graft

@@ -1,0 +1,90 @@
+#include "publish/publish.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/actions/step_results.hpp"
+#include "cli/build_workspace.hpp"
+#include "cli/commands.hpp"
+#include "cli/flags/recipe_flags.hpp"
+#include "cli/flags/values.hpp"
+#include "cli/output.hpp"
+#include "support/json.hpp"
+
+namespace graft {
+namespace {
+
+ExitStatus report_staging(const Staging& staging, const fs::path& file, Console& console) {
+    const std::string name = display_name(staging.candidate.destination);
+    console.note(fmt::format("staged, with no tag moved: {}", file.native()));
+    report_to_step({.title = "Staged", .name = name, .digest = staging.candidate.digest}, console);
+    return print_image(name, staging.candidate.digest,
+                       {{"stage", file.native()}, {"unchanged", staging.unchanged}}, console);
+}
+
+ExitStatus report_publication(const Publication& publication, const fs::path& directory,
+                              Console& console) {
+    const auto& [results, problems, tags, unchanged] = publication;
+    report_to_step({.title = unchanged ? "Nothing is new" : "Published",
+                    .name = results.image_name,
+                    .digest = results.digest,
+                    .tags = tags,
+                    .checks = results.checks,
+                    .problems = problems},
+                   console);
+    Json details = results;
+    details.update({{"tags", tags}, {"unchanged", unchanged}});
+    if (problems.empty() || console.wants_json()) {
+        print_image(results.image_name, results.digest, details, console);
+    }
+    return problems.empty() ? ExitStatus::Done
+                            : report_failed_checks(problems, "; no tag was moved",
+                                                   logs_hint(results, directory), console);
+}
+
+}  // namespace
+
+ExitStatus publish_command(CommandLine& line, Console& console) {
+    RecipeFlags recipe(line);
+    PublishOptions options;
+    std::string results;
+    bool only_stages = false;
+    line.operand("RECIPE", RecipeFlags::kHelp, recipe.name);
+    line.flag("-t,--tag TAG", "A fixed tag, in place of all the recipe's tags (repeatable)",
+              options.tags);
+    declare_force(line, options.force);
+    line.flag("--rebuild", "Build and check even if nothing is new", options.rebuild);
+    declare_check_options(line, options.checks);
+    line.flag("--stage", "Push by digest and write stage.json, leaving checks and tags for later",
+              only_stages);
+    declare_results(line, results);
+    declare_sharing(line, options.job.share_indexes);
+    line.negation("--no-attest", "Attach neither provenance nor an SBOM", options.attest);
+    declare_command_options(line, options.job.commands);
+    line.parse([&] {  // so that no failure leaves an earlier run's files to pass for this one's
+        line.exclude("--stage", {"--only", "--cell", "--where", "--retry-known-bad"});
+        options.results = results;
+        ResultsDirectory::discard_verdict(options.results);
+        if (only_stages) {
+            remove_tree(options.stage_file());
+        }
+    });
+    RecipeRequest request = recipe.load(options.results);
+    std::ranges::for_each(options.tags, require_valid_tag);
+    options.rebuild = options.rebuild || !options.job.commands.use_cache;
+    options.job.created = source_date_epoch();
+    if (only_stages) {
+        request.outline.suite = {};
+    }
+
+    BuildWorkspace opened(request.outline, console);
+    Workspace& workspace = opened.workspace();
+    const ResolvedRecipe resolved = resolve_with_suite(request.file, request.options, workspace);
+    options.job.commands.sandbox = opened.sandbox_for(resolved.pinned);
+    options.checks.selection.require_matches(resolved.suite.checks);
+    return only_stages ? report_staging(stage_image(resolved, options, workspace),
+                                        options.stage_file(), console)
+                       : report_publication(publish(resolved, options, workspace), options.results,
+                                            console);
+}
+
+}  // namespace graft

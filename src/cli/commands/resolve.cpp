@@ -1,0 +1,89 @@
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/flags/recipe_flags.hpp"
+
+namespace graft {
+namespace {
+
+void add_dockerfile_rows(const PinnedRecipe& pinned, const LockedDockerfile& locked, Rows& rows) {
+    for (const LockedBase& image : locked.images) {
+        rows.push_back({"image", image.image});
+    }
+    for (const PinnedStage& stage : std::span(pinned.stages).first(pinned.stages.size() - 1)) {
+        if (const auto* parent = std::get_if<std::size_t>(&stage.start)) {
+            rows.push_back(
+                {"stage", fmt::format("{}, from {}", stage.name, pinned.stages[*parent].name)});
+        }
+        for (const PinnedStep& each : stage.steps) {
+            if (each.step.count_layers() > 0) {
+                rows.push_back({each.step.kind, each.step.where});
+            }
+        }
+    }
+}
+
+Rows plan_as_rows(const PinnedRecipe& pinned, const Suite& suite) {
+    const auto& [recipe, stages, lock, rules] = pinned;
+    const std::vector<PinnedStep>& steps = pinned.steps();
+    Rows rows;
+    for (const auto& [name, input] : lock.inputs) {
+        for (const auto& [field, value] : input.fields) {
+            if (!value.empty()) {
+                rows.push_back({"input", fmt::format("{}.{} = {}", name, field, value)});
+            }
+        }
+    }
+    rows.push_back({"base", lock.base.image});
+    if (lock.dockerfile) {
+        add_dockerfile_rows(pinned, *lock.dockerfile, rows);
+    }
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+        const auto& [kind, pins] = lock.steps[i];
+        for (const Pin& pin : pins) {
+            rows.push_back({kind, describe(pin)});
+        }
+        if (pins.empty()) {
+            rows.push_back({kind, steps[i].step.where});
+        }
+    }
+    for (const Check& check : suite.checks) {
+        rows.push_back({"check", check.label()});
+    }
+    rows.push_back({"to", to_string(recipe.publish.to)});
+    for (const std::string& tag : recipe.publish.tags) {
+        rows.push_back({"tag", tag});
+    }
+    for (const std::string& tag : recipe.publish.floating) {
+        rows.push_back({"floating", tag});
+    }
+    return rows;
+}
+
+}  // namespace
+
+ExitStatus resolve_command(CommandLine& line, Console& console) {
+    RecipeFlags recipe(line);
+    std::string output;
+    line.operand("RECIPE", RecipeFlags::kHelp, recipe.name);
+    line.flag("-o,--output FILE", "Write the lock to this file", output);
+    line.parse();
+    RecipeRequest request = recipe.load();
+    if (std::error_code absent; fs::equivalent(output, recipe.name, absent)) {
+        throw Error(ErrorKind::BadInput, "-o names the recipe itself",
+                    "name a new file, such as recipe.lock.json");
+    }
+    request.options.is_for_later = !output.empty() || console.wants_json();
+    request.options.own_paths.emplace_back(output);
+    Workspace workspace(Store::default_home(), console);
+    const auto [pinned, suite] = resolve_with_suite(request.file, request.options, workspace);
+    const std::string lock = pinned.lock.pretty();
+    if (!output.empty()) {
+        in_context("writing the lock",
+                   [&] { replace_file(fs::absolute(output), lock, Durability::Synced); });
+    }
+    console.result(console.wants_json() ? lock : format_table(plan_as_rows(pinned, suite)));
+    return ExitStatus::Done;
+}
+
+}  // namespace graft

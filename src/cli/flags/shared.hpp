@@ -1,0 +1,35 @@
+#pragma once
+
+#include "build/run/command.hpp"
+#include "checks/run_checks.hpp"
+#include "cli/command_line.hpp"
+
+// Flags that several commands have. Each is declared here, and only here.
+namespace graft {
+
+inline constexpr const char* kDefaultResults = "graft-results";
+
+/// `--pull`. Without it, a name that was made locally wins over the registry's.
+class PullFlag : NonMovable {
+public:
+    explicit PullFlag(CommandLine& line);
+
+    [[nodiscard]] bool is_set() const { return is_set_; }
+    [[nodiscard]] Location locate(const std::string& image, Workspace& workspace) const;
+
+private:
+    bool is_set_ = false;
+};
+
+void declare_platform(CommandLine& line, std::optional<Platform>& platform);
+void declare_results(CommandLine& line, std::string& directory);
+void declare_sharing(CommandLine& line, bool& shares_indexes);
+void declare_force(CommandLine& line, bool& force);
+/// Declares `--only`, `--cell` and `--where`.
+void declare_selection(CommandLine& line, Selection& selection);
+/// Declares the selection and `--retry-known-bad`.
+void declare_check_options(CommandLine& line, CheckOptions& options);
+/// Declares `--no-cache`, `--network` and `--secret`.
+void declare_command_options(CommandLine& line, CommandOptions& options);
+
+}  // namespace graft

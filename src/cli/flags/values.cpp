@@ -1,0 +1,84 @@
+#include "cli/flags/values.hpp"
+
+#include <fmt/core.h>
+
+#include "support/text/strings.hpp"
+
+namespace graft {
+
+std::chrono::seconds parse_age(const std::string& text) {
+    if (is_digit(text.back())) {  // "30" meant as days would remove nearly everything
+        throw Error(ErrorKind::BadInput, fmt::format("'{}' needs a unit", text),
+                    "write one such as 12h, 30d or 4w");
+    }
+    return parse_duration(text);
+}
+
+std::size_t parse_count(const std::string& text, std::size_t least, std::size_t most) {
+    if (const auto number = parse_unsigned(text); number && *number >= least && *number <= most) {
+        return *number;
+    }
+    throw Error(ErrorKind::BadInput,
+                fmt::format("'{}' is not a whole number from {} to {}", text, least, most));
+}
+
+CommandLine::Parser count_into(std::size_t& target, std::size_t least, std::size_t most) {
+    return into(target, [=](const std::string& text) { return parse_count(text, least, most); });
+}
+
+std::pair<std::string, std::string> parse_assignment(const std::string& text,
+                                                     std::string_view form) {
+    const Cut parts = cut(text, "=");
+    if (!parts.found) {
+        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not {}", text, form));
+    }
+    return {std::string(parts.before), std::string(parts.after)};
+}
+
+Reference parse_local_name(const std::string& text) {
+    std::string_view name = text;
+    if (name.starts_with("oci:") || name.starts_with("docker-archive:") ||
+        name.starts_with("docker-daemon:")) {
+        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a name in the local store", text),
+                    "write NAME[:TAG]; 'build -o' and 'copy' write to other places");
+    }
+    consume_prefix(name, "local:");
+    return Reference::parse(name);
+}
+
+void require_no_digest(const Selector& selector, const std::string& name) {
+    if (selector.digest) {
+        throw Error(ErrorKind::BadInput, fmt::format("a new image cannot be named {}", name),
+                    "leave out the digest");
+    }
+}
+
+bool names_a_yaml_file(const std::string& name) {
+    const std::string lower = to_lower(name);
+    return lower.ends_with(".yaml") || lower.ends_with(".yml");
+}
+
+bool names_a_recipe(const std::string& name) {
+    return names_a_yaml_file(name) ||
+           (name.find_first_of("/:@") == std::string::npos && name != "." && name != "..");
+}
+
+bool names_a_json_file(const std::string& name) {
+    return to_lower(name).ends_with(".json");
+}
+
+std::optional<UnixTime> source_date_epoch() {
+    constexpr std::uint64_t kEndOfYear9999 = 253'402'300'799;
+    const auto text = environment_variable("SOURCE_DATE_EPOCH");
+    if (!text) {
+        return std::nullopt;
+    }
+    const auto seconds = parse_unsigned(trim(*text));
+    if (!seconds || *seconds > kEndOfYear9999) {
+        throw Error(ErrorKind::BadInput, fmt::format("SOURCE_DATE_EPOCH is '{}'", *text),
+                    "set it to a number of seconds since 1970, or unset it");
+    }
+    return static_cast<UnixTime>(*seconds);
+}
+
+}  // namespace graft

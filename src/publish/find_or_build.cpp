@@ -1,0 +1,167 @@
+#include "publish/find_or_build.hpp"
+
+#include <fmt/core.h>
+
+#include "checks/fingerprint.hpp"
+#include "publish/earlier_image.hpp"
+#include "publish/tags/move_tags.hpp"
+#include "publish/verdict_referrer.hpp"
+#include "store/intake.hpp"
+#include "store/shared_indexes.hpp"
+
+namespace graft {
+namespace {
+
+/// The destination's image of the same recipe and lock, if it has one.
+struct Predecessor {
+    std::optional<Digest> digest;
+    /// Set if a build is sure to give that image again.
+    std::optional<BuiltImage> reusable;
+};
+
+Predecessor find_predecessor(const PublishJob& job) {
+    const std::vector<std::string>& fixed = job.tags.fixed;
+    std::vector<std::string> tags = job.pinned->recipe.publish.floating;
+    const bool is_networked = has_networked_command(*job.pinned, job.options->job.commands);
+    tags.insert(is_networked ? tags.begin() : tags.end(), fixed.begin(), fixed.end());
+    const auto earlier = EarlierImage::find(*job.pinned, job.options->job.created, tags,
+                                            job.destination, *job.workspace);
+    if (!earlier) {
+        return {};
+    }
+    const Digest digest = earlier->built.image.digest();
+    // If the image has the fixed tags already, this is the same job again and not another night.
+    const auto names_it = [&](const std::string& tag) {
+        return job.destination->resolve_tag(tag) == digest;
+    };
+    if (is_networked && (fixed.empty() || !std::ranges::all_of(fixed, names_it))) {
+        return {.digest = digest};
+    }
+    job.workspace->reporter().note(fmt::format(
+        "nothing is new: {}:{} has the same base, steps and inputs; --rebuild would build it again",
+        job.destination->name(), earlier->tag));
+    return {.digest = digest, .reusable = earlier->built};
+}
+
+std::optional<std::vector<CheckResult>> standing_pass_of(const Image& image,
+                                                         const PublishJob& job) {
+    if (job.suite.checks.empty()) {
+        return std::vector<CheckResult>();
+    }
+    return job.verdict_key && !job.options->checks.retry_known_bad
+               ? find_standing_pass(image.digest(), *job.verdict_key, *job.destination)
+               : std::nullopt;
+}
+
+/// Unpacks the image for its checks, which shows whether the indexes that it was built from were
+/// true.
+bool has_true_indexes(const Image& image, const TreeFormat& format, const PublishJob& job) {
+    Workspace& workspace = *job.workspace;
+    prepare_layers(image.layers, {.tree = format}, workspace);
+    if (find_false_index(indexes_shared_with(image, *job.destination, workspace), image,
+                         workspace)) {
+        workspace.reporter().warn("a shared index does not fit its layer, so the steps run again");
+        return false;
+    }
+    return true;
+}
+
+BuiltImage build_for(const PublishJob& job, const std::optional<TreeFormat>& unpack,
+                     Uploads& uploads) {
+    const JobOptions& options = job.options->job;
+    return build_image(*job.pinned,
+                       {.created = options.created,
+                        .unpack = unpack,
+                        .destination = job.destination.get(),
+                        .related_tags = job.pinned->recipe.publish.floating,
+                        .use_shared_indexes = options.share_indexes,
+                        .commands = options.commands,
+                        .listener = &uploads},
+                       *job.workspace);
+}
+
+/// `was_rebuilt` says that the destination has an image of the same inputs, which was not reused.
+void require_tags_free(const Digest& digest, bool was_rebuilt, const PublishJob& job) {
+    try {
+        require_fixed_tags_free(job.tags.fixed, digest, *job.destination);
+    } catch (const Error& error) {
+        if (error.kind() != ErrorKind::Failed || !was_rebuilt) {
+            throw;
+        }
+        throw Error(
+            error.kind(), error.what(),
+            "the same inputs gave another image, as a command with the network can; put the date in each fixed tag, or add --network=none or --force");
+    }
+}
+
+Candidate candidate_of(const BuiltImage& built, const PublishJob& job) {
+    Candidate candidate{.destination = job.pinned->recipe.publish.to,
+                        .digest = built.image.digest(),
+                        .workdir = built.image.config.settings().workdir,
+                        .record = BuildRecord::carried_by(built.image.config),
+                        .tags = job.tags,
+                        .suite = job.suite};
+    candidate.tags.commits = built.commits;
+    return candidate;
+}
+
+}  // namespace
+
+PublishJob::PublishJob(const ResolvedRecipe& recipe, const PublishOptions& given, Workspace& opened)
+    : pinned(&recipe.pinned),
+      options(&given),
+      workspace(&opened),
+      suite(recipe.suite),
+      tags{.fixed = given.tags, .started = given.started, .is_recorded = given.attest},
+      results(given.results),
+      destination(opened.open(pinned->recipe.publish.to)) {
+    if (given.tags.empty()) {
+        tags.fixed = pinned->recipe.publish.tags;
+        tags.floating = pinned->recipe.publish.floating;
+    }
+    MountSources mounts({given.results}, opened);
+    pin_copies(suite, {}, mounts);
+}
+
+void CandidateImage::finish_uploads(const PublishJob& job) const {
+    if (uploads) {
+        uploads->finish(image);
+    } else if (std::holds_alternative<InStore>(candidate.destination)) {
+        // Each local name keeps its own list of the layers that it borrows.
+        push_blobs(image, *job.destination, job.workspace->reporter());
+    }
+}
+
+CandidateImage find_or_build(const PublishJob& job, ChecksRun checks) {
+    auto [earlier, reusable] = job.options->rebuild ? Predecessor() : find_predecessor(job);
+    const bool checks_here = checks == ChecksRun::Here;
+    std::optional<TreeFormat> unpack;
+    if (checks_here && !job.suite.checks.empty()) {
+        unpack = job.options->job.commands.require_sandbox().tree_format();
+    }
+    auto standing = checks_here && reusable ? standing_pass_of(reusable->image, job) : std::nullopt;
+    if (!standing) {
+        job.destination->prove_writable();  // before any long work, so a wrong login costs seconds
+        if (reusable && unpack && !has_true_indexes(reusable->image, *unpack, job)) {
+            reusable.reset();
+        }
+    }
+
+    auto uploads =
+        reusable ? nullptr : std::make_unique<Uploads>(job.destination, job.workspace->reporter());
+    const BuiltImage built = reusable ? *reusable : build_for(job, unpack, *uploads);
+    const bool is_unchanged = earlier == built.image.digest();
+    if (!job.options->force) {
+        require_tags_free(built.image.digest(), earlier && !reusable, job);
+    }
+    if (checks_here && is_unchanged && !reusable) {
+        standing = standing_pass_of(built.image, job);
+    }
+    return {.candidate = candidate_of(built, job),
+            .image = built.image,
+            .is_unchanged = is_unchanged,
+            .uploads = std::move(uploads),
+            .standing_pass = std::move(standing)};
+}
+
+}  // namespace graft
