@@ -6,20 +6,19 @@
 // Digests that tell whether two runs judge an image in the same way, on whichever hosts.
 namespace graft {
 
-/// Notes the contents of what the chosen cells copy. Throws if other contents were noted before.
+/// Records a digest of what each chosen cell copies. Throws if another digest was recorded before.
 void pin_copies(Suite& suite, const Selection& selection, MountSources& mounts);
 
 Digest fingerprint_cell(Check cell, ContainerSettings container);
-/// It also changes when a known-bad entry expires.
+/// A suite's fingerprint also changes when a known-bad entry expires.
 Digest fingerprint_suite(Suite suite);
 
 /// Where the checks of a verdict run.
 enum class Runners : std::uint8_t { ThisHost, Others };
 
-/// A digest of all that the checks depend on besides the image: the suite, graft itself, and the
-/// variables that they take from the host. A verdict may be used again while this stays the same.
-/// There is none if they depend on something that it cannot cover: the network, a secret, a mount
-/// of the host's own files, or any of these inputs on other runners.
+/// A digest of all that the checks depend on besides the image: the suite, graft itself and the
+/// host's variables. A verdict may be reused while this key stays the same. There is no key if the
+/// checks use the network, a secret or the host's files, or may do so on other runners.
 std::optional<Digest> reuse_key(const Suite& suite, Runners runners);
 
 }  // namespace graft

@@ -21,8 +21,11 @@ std::vector<HostGpu> amd_gpus() {
     for (const auto& [node, architecture] : find_amd_gpus()) {
         HostGpu& gpu = gpus.emplace_back(HostGpu{.architecture = architecture});
         const fs::path name_file = "/sys/class/drm" / node.filename() / "device/product_name";
-        best_effort([&] { gpu.name = trim(read_file(name_file)); },
-                    [](const Error& /*not every card says*/) {});
+        try {
+            gpu.name = trim(read_file(name_file));
+        } catch (const Error&) {
+            // Ignored: not every card has a product name.
+        }
     }
     return gpus;
 }
@@ -44,7 +47,7 @@ std::vector<HostGpu> nvidia_gpus() {
     return gpus;
 }
 
-std::vector<HostGpu> picked(const std::vector<HostGpu>& all, const GpuRequest& wanted) {
+std::vector<HostGpu> select_gpus(const std::vector<HostGpu>& all, const GpuRequest& wanted) {
     std::vector<HostGpu> gpus;
     for (std::size_t i = 0; i < std::min(all.size(), wanted.count.value_or(all.size())); ++i) {
         const auto may_mean = [&](const std::string& id) {
@@ -70,12 +73,7 @@ Host Host::examine(const std::optional<GpuRequest>& wanted) {
     return {.name = std::data(system.nodename),
             .kernel = std::data(system.release),
             .cpus = cpu_count(),
-            .gpus = picked(amd.empty() ? nvidia_gpus() : amd, wanted.value_or(GpuRequest()))};
-}
-
-std::size_t Host::count_known_gpus() const {
-    return gpus.size() -
-           static_cast<std::size_t>(std::ranges::count(gpus, "", &HostGpu::architecture));
+            .gpus = select_gpus(amd.empty() ? nvidia_gpus() : amd, wanted.value_or(GpuRequest()))};
 }
 
 std::string common_architecture(const std::vector<HostGpu>& gpus) {

@@ -5,7 +5,7 @@
 namespace graft {
 
 struct HostGpu {
-    /// Such as "gfx942" or "sm_90". Either may be empty.
+    /// The architecture is such as "gfx942" or "sm_90". An unknown architecture or name is empty.
     std::string architecture;
     std::string name;
 };
@@ -17,16 +17,13 @@ struct Host {
     std::size_t cpus = 0;
     std::vector<HostGpu> gpus;
 
-    /// With those GPUs alone that `wanted` picks.
+    /// Describes this machine, with only the GPUs that `wanted` selects.
     static Host examine(const std::optional<GpuRequest>& wanted);
 
-    /// How many of the GPUs have a known architecture.
-    [[nodiscard]] std::size_t count_known_gpus() const;
-    /// The model of its first GPU, or nothing.
     [[nodiscard]] std::string gpu_name() const { return gpus.empty() ? "" : gpus.front().name; }
 };
 
-/// Empty unless all have the same, since a check may have used any of them.
+/// The result is empty unless all the GPUs agree, since a check may have used any of them.
 std::string common_architecture(const std::vector<HostGpu>& gpus);
 
 void require_gpu_device();

@@ -6,16 +6,15 @@
 #include <algorithm>
 #include <sstream>
 
-#include "support/json.hpp"
+#include "support/text/encoding.hpp"
 #include "support/text/glob.hpp"
 
 namespace graft {
 namespace {
 
 /// XML has no spelling for most control characters, or for bytes that are not UTF-8.
-void set(pugi::xml_node node, const char* attribute, const std::string& text) {
-    const bool is_ascii = std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
-    std::string valid = is_ascii ? text : parse_json(compact_json(text)).get<std::string>();
+void set_attribute(pugi::xml_node node, const char* attribute, std::string_view text) {
+    std::string valid = as_valid_utf8(text);
     std::ranges::replace_if(
         valid, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; }, ' ');
     node.append_attribute(attribute) = valid.c_str();
@@ -23,22 +22,22 @@ void set(pugi::xml_node node, const char* attribute, const std::string& text) {
 
 void add_case(const TestCase& test, pugi::xml_node suite) {
     pugi::xml_node node = suite.append_child("testcase");
-    set(node, "classname", test.group);
-    set(node, "name", test.name);
-    set(node, "time", fmt::format("{:.3f}", test.seconds));
+    set_attribute(node, "classname", test.group);
+    set_attribute(node, "name", test.name);
+    set_attribute(node, "time", fmt::format("{:.3f}", test.seconds));
     pugi::xml_node properties =
         test.properties.empty() ? pugi::xml_node() : node.append_child("properties");
     for (const auto& [name, value] : test.properties) {
         const pugi::xml_node property = properties.append_child("property");
-        set(property, "name", name);
-        set(property, "value", value);
+        set_attribute(property, "name", name);
+        set_attribute(property, "value", value);
     }
     if (test.status != CheckStatus::Passed) {
         constexpr std::array kTags{"", "failure", "error", "skipped", "skipped"};
         const pugi::xml_node outcome =
             node.append_child(kTags.at(static_cast<std::size_t>(test.status)));
-        set(outcome, "type", std::string(to_string(test.status)));
-        set(outcome, "message", test.message);
+        set_attribute(outcome, "type", to_string(test.status));
+        set_attribute(outcome, "message", test.message);
     }
 }
 
@@ -61,7 +60,7 @@ std::string format_junit(const std::vector<TestSuite>& suites) {
         const auto count = [&](CheckStatus status) {
             return std::ranges::count(cases, status, &TestCase::status);
         };
-        set(suite, "name", name);
+        set_attribute(suite, "name", name);
         suite.append_attribute("tests") = cases.size();
         suite.append_attribute("failures") = count(CheckStatus::Failed);
         suite.append_attribute("errors") = count(CheckStatus::Error);

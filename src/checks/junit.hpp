@@ -19,17 +19,17 @@ struct TestCase {
     std::string message;
     double seconds = 0;
     std::map<std::string, std::string> properties;
-    /// The `name` and `timestamp` of the suite that it was read from.
+    /// The `name` and `timestamp` of the enclosing `<testsuite>`.
     std::string suite;
     std::string started;
-    /// Whether it stands for a fault of the whole run, which no known-bad entry can excuse.
+    /// Whether the case stands for a fault of the whole run, which no known-bad entry can excuse.
     bool is_about_run = false;
-    /// Whether it was skipped only because an earlier test had failed.
+    /// Whether the test was skipped only because an earlier one had failed.
     bool was_cut_off = false;
 
     /// "GROUP::NAME"
     [[nodiscard]] std::string label() const;
-    /// By its name, with or without its group.
+    /// The glob may give the test's name with or without its group.
     [[nodiscard]] bool matches(std::string_view glob) const;
 };
 

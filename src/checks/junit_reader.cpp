@@ -65,7 +65,7 @@ TestCase case_of(const pugi::xml_node& node) {
                   .seconds = parse_number(node.attribute("time").value()).value_or(0),
                   .suite = node.parent().attribute("name").value(),
                   .started = node.parent().attribute("timestamp").value()};
-    // The gravest is last: a test that was skipped can still fail in its teardown.
+    // The gravest outcome comes last: a test that was skipped can still fail in its teardown.
     for (const auto& [tag, status] :
          {std::pair("skipped", CheckStatus::Skipped), std::pair("error", CheckStatus::Error),
           std::pair("failure", CheckStatus::Failed)}) {
@@ -113,7 +113,7 @@ struct CaseTally {
     }
 };
 
-/// Says how the suite's totals hide a failure or a test that never ran. Empty if they do not.
+/// Says how the suite's totals hide a failure or a test that never ran, or returns "".
 std::string contradiction_in(const pugi::xml_node& suite, const CaseTally& found) {
     const auto tests = declared(suite, "tests");
     const std::uint64_t failures =
@@ -159,7 +159,7 @@ private:
     struct OpenSuite {
         pugi::xml_node node;
         int depth = 0;
-        /// The position of its first case.
+        /// The position in `cases_` of the suite's first case.
         std::size_t first = 0;
         CaseTally found;
     };

@@ -12,7 +12,7 @@
 namespace graft {
 namespace {
 
-/// Gets a text that it may change, and the name of its variable if it is the value of one.
+/// The visitor may change `text`. `name` is empty unless the text is a variable's value.
 using TextVisitor = std::function<void(std::string_view name, std::string& text)>;
 
 void visit_texts(EnvList& env, const TextVisitor& visit) {
@@ -68,7 +68,7 @@ ContainerSettings masked(ContainerSettings container, const Secrets& secrets) {
     return with_masks(std::move(container), secrets);
 }
 
-void add_undeclared_secrets(const Suite& suite, Secrets& secrets) {
+void add_undeclared_secrets(Suite suite, Secrets& secrets) {
     std::set<std::string> found;
     const TextVisitor add = [&](std::string_view name, std::string& text) {
         if (!name.empty() && looks_secret(name, text)) {
@@ -78,11 +78,10 @@ void add_undeclared_secrets(const Suite& suite, Secrets& secrets) {
             found.emplace(each.secret.size() < kShortestSecret ? each.login : each.secret);
         }
     };
-    ContainerSettings container = suite.container;
-    visit_texts(container, add);
-    EnvList from_host = ProcessDefaults().overridden(container.options.process).env;
+    visit_texts(suite.container, add);
+    EnvList from_host = ProcessDefaults().overridden(suite.container.options.process).env;
     visit_texts(from_host, add);
-    for (Check check : suite.checks) {
+    for (Check& check : suite.checks) {
         visit_texts(check, add);
     }
     for (const std::string& secret : found) {
@@ -90,7 +89,7 @@ void add_undeclared_secrets(const Suite& suite, Secrets& secrets) {
     }
 }
 
-void require_no_secret_in(const Suite& suite) {
+void require_no_secret_in(Suite suite) {
     const TextVisitor refuse = [](std::string_view name, std::string& text) {
         const auto is_real = [](const UrlSecret& each) {
             return each.is_http && each.secret.size() >= kShortestSecret;
@@ -102,24 +101,21 @@ void require_no_secret_in(const Suite& suite) {
                         "set it as a variable on the runners, and name that under 'secrets'");
         }
     };
-    ContainerSettings container = suite.container;
-    visit_texts(container, refuse);
-    for (Check check : suite.checks) {
+    visit_texts(suite.container, refuse);
+    for (Check& check : suite.checks) {
         in_context("the check " + check.label(), [&] { visit_texts(check, refuse); });
     }
 }
 
-bool lacks_a_secret(const Check& check, const ContainerSettings& container) {
+bool lacks_a_secret(Check check, ContainerSettings container) {
     bool lacks = false;
     const TextVisitor look = [&](std::string_view name, std::string& text) {
         const auto is_masked = [](const UrlSecret& each) { return each.secret == kMask; };
         lacks = lacks || (!name.empty() && text == kMask) || contains(text, "://***@") ||
                 std::ranges::any_of(find_url_secrets(text), is_masked);
     };
-    Check cell = check;
-    ContainerSettings settings = container;
-    visit_texts(cell, look);
-    visit_texts(settings, look);
+    visit_texts(check, look);
+    visit_texts(container, look);
     return lacks;
 }
 

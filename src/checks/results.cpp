@@ -6,100 +6,84 @@
 #include <cmath>
 #include <set>
 
-#include "support/json.hpp"
+#include "support/json_fields.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
+
+void for_each_field(Is<TestCase> auto& test, const auto& visit) {
+    visit("classname", test.group);
+    visit("name", test.name);
+    visit("status", test.status);
+    visit("message", test.message);
+}
+
+void for_each_field(Is<HostGpu> auto& gpu, const auto& visit) {
+    visit("architecture", gpu.architecture);
+    visit("name", gpu.name);
+}
+
+void for_each_field(Is<Host> auto& host, const auto& visit) {
+    visit("name", host.name);
+    visit("kernel", host.kernel);
+    visit("cpus", host.cpus);
+}
+
 namespace {
 
-using Strings = std::vector<std::string>;
-
 constexpr int kResultFormat = 1;
-/// It sorts after every other key, so a reader can stop there.
+/// This key sorts after every other, so a reader can stop there.
 constexpr const char* kWholeSuite = "whole_suite";
 constexpr const char* kUnchosenReason = "it was not selected";
 
-double to_milliseconds(double seconds) {
-    return std::round(seconds * 1000) / 1000;
+void whole_suite_row_fields(Is<CheckResult> auto& check, const auto& visit) {
+    visit("name", check.name);
+    visit("cell", check.cell);
+    visit("fields", check.fields);
+    visit("gate", check.gate);
+    visit.added("needed_on", check.needed_on);
 }
 
-CheckStatus status_in(const Json& json) {
-    const auto name = json.at("status").get<std::string>();
-    const auto* found = std::ranges::find(kStatusNames, name);
-    if (found == kStatusNames.end()) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a status", name));
-    }
-    return static_cast<CheckStatus>(found - kStatusNames.begin());
+void outcome_fields(Is<CheckResult> auto& check, const auto& visit) {
+    visit("status", check.status);
+    visit("architecture", check.architecture);
+    visit("metrics", check.metrics);
+    visit("known_bad", check.known_bad);
 }
 
-template <typename Item>
-Json count_statuses(const std::vector<Item>& items) {
-    Json counts;
-    for (std::size_t i = 0; i < kStatusNames.size(); ++i) {
-        counts[std::string(kStatusNames.at(i))] =
-            std::ranges::count(items, static_cast<CheckStatus>(i), &Item::status);
-    }
-    return counts;
+void verdict_row_fields(Is<CheckResult> auto& check, const auto& visit) {
+    visit("name", check.name);
+    visit("cell", check.cell);
+    visit.added("gpu_name", check.gpu_name);
+    outcome_fields(check, visit);
 }
 
-Json encode(const std::vector<TestCase>& tests) {
-    Json json = {{"counts", count_statuses(tests)}, {"cases", Json::array()}};
-    for (const TestCase& test : tests) {
-        if (test.status != CheckStatus::Passed && test.status != CheckStatus::Skipped) {
-            json["cases"].push_back({{"classname", test.group},
-                                     {"name", test.name},
-                                     {"status", to_string(test.status)},
-                                     {"message", test.message}});
-        }
-    }
-    return json;
+void result_row_fields(Is<CheckResult> auto& check, const auto& visit) {
+    whole_suite_row_fields(check, visit);
+    outcome_fields(check, visit);
+    visit("reason", check.reason);
+    visit("exit_code", check.exit_code);
+    visit("seconds", check.seconds);
+    visit("timings", check.timings);
+    visit("log", check.log);
+    visit("kept", check.kept);
+    visit("passing_again", check.passing_again);
+    visit.if_set("gpu_name", check.gpu_name);
+    visit.if_set("definition", check.definition);
 }
 
-Json encode(const CheckResult& check) {
-    Json json = {{"name", check.name},
-                 {"cell", check.cell},
-                 {"fields", check.fields},
-                 {"status", to_string(check.status)},
-                 {"reason", check.reason},
-                 {"gate", check.gate},
-                 {"architecture", check.architecture},
-                 {"needed_on", check.needed_on},
-                 {"exit_code", nullable(check.exit_code)},
-                 {"seconds", to_milliseconds(check.seconds)},
-                 {"timings", Json::object()},
-                 {"log", check.log},
-                 {"kept", check.kept},
-                 {"metrics", check.metrics},
-                 {"known_bad", check.known_bad},
-                 {"passing_again", check.passing_again},
-                 {"fingerprint", check.fingerprint}};
-    for (const auto& [phase, seconds] : check.timings) {
-        json["timings"][phase] = to_milliseconds(seconds);
-    }
-    if (!check.tests.empty()) {
-        json["tests"] = encode(check.tests);
-        json["tests"]["have_properties"] = check.has_test_properties;
-    }
-    if (!check.gpu_name.empty()) {
-        json["gpu_name"] = check.gpu_name;
-    }
-    if (!check.smoke_report.empty()) {
-        json["smoke"] = parse_json(check.smoke_report);
-    }
-    set_if_given(json, "definition", check.definition);
-    return json;
+void results_fields(Is<Results> auto& results, const auto& visit) {
+    visit("digest", results.digest);
+    visit("container", results.container);
+    visit("host", results.host);
+    visit("gpus", results.host.gpus);
+    visit("seconds", results.seconds);
+    visit("unproven", results.unproven);
+    visit.if_set("standing", results.standing);
 }
 
-void write_whole_suite(const std::vector<CheckResult>& checks, Json& json) {
-    Json& cells = json[kWholeSuite];
-    for (const CheckResult& check : checks) {
-        cells.push_back({{"name", check.name},
-                         {"cell", check.cell},
-                         {"fields", check.fields},
-                         {"gate", check.gate},
-                         {"needed_on", check.needed_on}});
-    }
-    json["suite_digest"] = Digest::of(compact_json(cells)).str();
+void round_to_milliseconds(Json& seconds) {
+    seconds = std::round(seconds.get<double>() * 1000) / 1000;
 }
 
 void read_whole_suite(const Json& json, Results& results) {
@@ -111,24 +95,13 @@ void read_whole_suite(const Json& json, Results& results) {
     for (const CheckResult& check : results.checks) {
         chosen.insert(check.label());
     }
-    for (Json cell : json.at(kWholeSuite)) {
-        cell.update({{"status", to_string(CheckStatus::Skipped)}, {"reason", kUnchosenReason}});
-        if (auto check = cell.get<CheckResult>(); !chosen.contains(check.label())) {
+    for (const Json& row : json.at(kWholeSuite)) {
+        CheckResult check = CheckResult::unchosen({});
+        whole_suite_row_fields(check, FieldReader(row));
+        if (!chosen.contains(check.label())) {
             results.checks.push_back(std::move(check));
         }
     }
-}
-
-Host decode_host(const Json& json) {
-    const Json& machine = member(json, "host");
-    Host host{.name = optional_member<std::string>(machine, "name"),
-              .kernel = optional_member<std::string>(machine, "kernel"),
-              .cpus = optional_member<std::size_t>(machine, "cpus")};
-    for (const Json& gpu : member(json, "gpus")) {
-        host.gpus.push_back({.architecture = optional_member<std::string>(gpu, "architecture"),
-                             .name = optional_member<std::string>(gpu, "name")});
-    }
-    return host;
 }
 
 }  // namespace
@@ -188,20 +161,14 @@ Results Results::parse(const Json& json, const fs::path& file) {
     return in_context(file.native(), [&] {
         const auto image = json.at("image").get<std::string>();
         const Cut parts = cut_last(image, "@");
-        Results results{
-            .image_name = std::string(parts.before),
-            .digest = Digest::parse(parts.after),
-            .digest_unverified = member(json, "digest_source") == "caller",
-            .container = optional_member<ContainerSettings>(json, "container"),
-            .record = BuildRecord::read_from(json),
-            .host = decode_host(json),
-            .started = parse_rfc3339(optional_member<std::string>(json, "started")).value_or(0),
-            .seconds = optional_member<double>(json, "seconds"),
-            .checks = json.at("checks").get<std::vector<CheckResult>>(),
-            .standing = optional_member<std::vector<CheckResult>>(json, "standing"),
-            .unproven = optional_member<Strings>(json, "unproven"),
-            .file = file};
-        if (json.value("digest", results.digest.str()) != results.digest.str()) {
+        Results results{.image_name = std::string(parts.before),
+                        .digest_unverified = json.at("digest_source") == "caller",
+                        .record = BuildRecord::read_from(json),
+                        .started = parse_rfc3339(json.at("started").get<std::string>()).value_or(0),
+                        .checks = json.at("checks").get<std::vector<CheckResult>>(),
+                        .file = file};
+        results_fields(results, FieldReader(json));
+        if (results.digest != Digest::parse(parts.after)) {
             throw Error(ErrorKind::BadInput, "its 'image' and its 'digest' name different digests");
         }
         read_whole_suite(json, results);
@@ -232,75 +199,97 @@ std::vector<CheckResult> Results::blockers() const {
     return blockers;
 }
 
-void from_json(const Json& json, CheckResult& check) {
-    check = {.name = json.at("name").get<std::string>(),
-             .cell = optional_member<std::string>(json, "cell"),
-             .fields = optional_member<CellFields>(json, "fields"),
-             .status = status_in(json),
-             .reason = optional_member<std::string>(json, "reason"),
-             .gate = json.value("gate", true),
-             .architecture = optional_member<std::string>(json, "architecture"),
-             .gpu_name = optional_member<std::string>(json, "gpu_name"),
-             .needed_on = json.value("needed_on", CheckResult().needed_on),
-             .exit_code = member_if_given<int>(json, "exit_code"),
-             .seconds = optional_member<double>(json, "seconds"),
-             .log = optional_member<std::string>(json, "log"),
-             .has_test_properties = optional_member<bool>(member(json, "tests"), "have_properties"),
-             .known_bad = optional_member<std::vector<KnownBad>>(json, "known_bad"),
-             .passing_again = optional_member<Strings>(json, "passing_again"),
-             .definition = member_if_given<Check>(json, "definition"),
-             .fingerprint = optional_member<std::string>(json, "fingerprint")};
-    for (const Json& metric : member(json, "metrics")) {
-        check.metrics.push_back({.name = metric.at("name").get<std::string>(),
-                                 .value = member_if_given<double>(metric, "value"),
-                                 .scale = metric.get<MetricScale>()});
+void from_json(const Json& json, CheckStatus& status) {
+    const auto name = json.get<std::string>();
+    const auto* found = std::ranges::find(kStatusNames, name);
+    if (found == kStatusNames.end()) {
+        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a status", name));
     }
-    for (const Json& test : member(member(json, "tests"), "cases")) {
-        check.tests.push_back({.group = test.at("classname").get<std::string>(),
-                               .name = test.at("name").get<std::string>(),
-                               .status = status_in(test),
-                               .message = test.at("message").get<std::string>()});
-    }
+    status = static_cast<CheckStatus>(found - kStatusNames.begin());
+}
+
+void to_json(Json& json, CheckStatus status) {
+    json = to_string(status);
+}
+
+void from_json(const Json& json, MetricValue& metric) {
+    metric = {.name = json.at("name"),
+              .value = json.at("value").get<std::optional<double>>(),
+              .scale = json.get<MetricScale>()};
 }
 
 void to_json(Json& json, const MetricValue& metric) {
     json = metric.scale;
-    json.update({{"name", metric.name}, {"value", nullable(metric.value)}});
+    json.update({{"name", metric.name}, {"value", metric.value}});
+}
+
+void from_json(const Json& json, CheckResult& check) {
+    result_row_fields(check, FieldReader(json));
+    check.fingerprint = Digest::try_parse(optional_member<std::string>(json, "fingerprint"));
+    check.tests = optional_member<std::vector<TestCase>>(member(json, "tests"), "cases");
+    check.has_test_properties = optional_member<bool>(member(json, "tests"), "have_properties");
+    check.smoke_report = json.contains("smoke") ? compact_json(json.at("smoke")) : "";
+}
+
+void to_json(Json& json, const CheckResult& check) {
+    result_row_fields(check, FieldWriter(json));
+    round_to_milliseconds(json["seconds"]);
+    std::ranges::for_each(json["timings"], round_to_milliseconds);
+    json["fingerprint"] = check.fingerprint ? check.fingerprint->str() : "";
+    if (!check.tests.empty()) {
+        Json cases = Json::array();
+        std::copy_if(check.tests.begin(), check.tests.end(), std::back_inserter(cases),
+                     [](const TestCase& test) { return is_problem(test.status); });
+        json["tests"] = {{"counts", count_statuses(check.tests)},
+                         {"cases", std::move(cases)},
+                         {"have_properties", check.has_test_properties}};
+    }
+    if (!check.smoke_report.empty()) {
+        json["smoke"] = parse_json(check.smoke_report);
+    }
 }
 
 void to_json(Json& json, const Results& results) {
-    const Host& host = results.host;
     json = {{"format", kResultFormat},
             {"image", results.image()},
-            {"digest", results.digest.str()},
             {"digest_source", results.digest_unverified ? "caller" : "graft"},
             {"passed", results.passed()},
-            {"unproven", results.unproven},
             {"counts", count_statuses(results.checks)},
             {"started", to_rfc3339(results.started)},
-            {"seconds", to_milliseconds(results.seconds)},
-            {"host", {{"name", host.name}, {"kernel", host.kernel}, {"cpus", host.cpus}}},
-            {"gpus", Json::array()},
-            {"container", results.container},
             {"checks", Json::array()}};
-    for (const auto& [architecture, name] : host.gpus) {
-        json["gpus"].push_back({{"architecture", architecture}, {"name", name}});
-    }
+    results_fields(results, FieldWriter(json));
+    round_to_milliseconds(json["seconds"]);
     const bool is_apart = results.lists_suite_apart();
     for (const CheckResult& check : results.checks) {
         if (!is_apart || !check.is_unchosen()) {
-            json["checks"].push_back(encode(check));
+            json["checks"].push_back(check);
+        }
+        if (is_apart) {
+            whole_suite_row_fields(check, FieldWriter(json[kWholeSuite].emplace_back()));
         }
     }
     if (is_apart) {
-        write_whole_suite(results.checks, json);
-    }
-    for (const CheckResult& check : results.standing) {
-        json["standing"].push_back(encode(check));
+        json["suite_digest"] = Digest::of(compact_json(json.at(kWholeSuite)));
     }
     if (results.record) {
         results.record->write_to(json);
     }
+}
+
+std::vector<CheckResult> read_verdict_rows(const Json& rows) {
+    std::vector<CheckResult> checks;
+    for (const Json& row : rows.get_ref<const Json::array_t&>()) {
+        verdict_row_fields(checks.emplace_back(), FieldReader(row));
+    }
+    return checks;
+}
+
+Json write_verdict_rows(const std::vector<CheckResult>& checks) {
+    Json rows = Json::array();
+    for (const CheckResult& check : checks) {
+        verdict_row_fields(check, FieldWriter(rows.emplace_back()));
+    }
+    return rows;
 }
 
 }  // namespace graft

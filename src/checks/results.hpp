@@ -9,7 +9,7 @@ namespace graft {
 
 struct MetricValue {
     std::string name;
-    /// Nothing if it could not be read.
+    /// The value is absent if it could not be read.
     std::optional<double> value;
     MetricScale scale;
 };
@@ -19,10 +19,9 @@ struct CheckResult {
     std::string cell;
     CellFields fields;
     CheckStatus status = CheckStatus::Error;
-    /// Why it did not pass.
     std::string reason;
     bool gate = true;
-    /// Of its GPUs: see `common_architecture`.
+    /// The `common_architecture` of the runner's GPUs.
     std::string architecture;
     /// The model of the runner's GPUs. Only a verdict's rows have it, since they have no host.
     std::string gpu_name;
@@ -30,24 +29,24 @@ struct CheckResult {
     std::vector<std::string> needed_on{""};
     std::optional<int> exit_code;
     double seconds = 0;
-    /// Of "setup", "run" and "teardown".
+    /// The seconds spent in "setup", "run" and "teardown".
     std::map<std::string, double> timings;
-    /// From the results directory.
+    /// The log and the kept files, relative to the results directory.
     std::string log;
     std::vector<std::string> kept;
     std::vector<MetricValue> metrics;
-    /// `result.json` counts all, and lists those that neither passed nor were skipped.
+    /// `result.json` counts all tests, but lists only those whose status `is_problem`.
     std::vector<TestCase> tests;
     /// Whether some test has properties, which may hold measurements.
     bool has_test_properties = false;
-    /// The entries that applied to it, and of those the cells or tests that passed all the same.
+    /// The known-bad entries that applied, and the cells or tests that passed in spite of them.
     std::vector<KnownBad> known_bad;
     std::vector<std::string> passing_again;
     /// The JSON of `graft-smoke`, if this check ran that.
     std::string smoke_report;
-    /// Of a cell that was chosen: what it is, with secrets masked, and its `fingerprint_cell`.
+    /// A chosen cell has its definition, with secrets masked, and its `fingerprint_cell`.
     std::optional<Check> definition;
-    std::string fingerprint;
+    std::optional<Digest> fingerprint;
 
     static CheckResult of(const Check& check, CheckStatus status, std::string reason = {});
     /// The row of a cell that the command line left to another run.
@@ -59,50 +58,52 @@ struct CheckResult {
 
 /// What the checks said of one digest, on one machine.
 struct Results {
-    /// Without a tag or digest.
+    /// The image's name has no tag or digest.
     std::string image_name;
     Digest digest;
     /// With `--here` nothing proves that the checks ran in that image.
     bool digest_unverified = false;
-    /// With these two, `repro` can start the same thing.
+    /// `repro` starts the same container again from the settings and the build record.
     ContainerSettings container;
     std::optional<BuildRecord> record;
     Host host;
     UnixTime started = 0;
     double seconds = 0;
     std::vector<CheckResult> checks;
-    /// On a night with nothing new: the rows of the verdict that the digest already has.
+    /// A night with nothing new has the rows of the digest's earlier verdict here.
     std::vector<CheckResult> standing;
-    /// What else kept `publish` from moving the tags.
+    /// The reasons besides failed checks that kept `publish` from moving the tags.
     std::vector<std::string> unproven;
-    /// Set if it was loaded without the cells that were not chosen: the digest of their list.
+    /// The `suite_digest` of a file whose list of unchosen cells was left unread.
     std::string unread_suite;
-    /// Where it was loaded from, if it was.
+    /// The path is empty unless the results were loaded from a file.
     fs::path file;
 
-    /// With no checks yet.
     static Results about(std::string image_name, const Image& image);
-    /// Without the list of a large suite's cells.
+    /// Leaves a large suite's list of cells unread.
     static Results load(const fs::path& file);
-    /// The JSON in a file, but of a result only what comes before that list.
+    /// Returns a file's JSON text, cut off before a large suite's list of cells.
     static std::string read_briefly(const fs::path& file);
     static Results parse(const nlohmann::json& json, const fs::path& file);
 
-    /// NAME@DIGEST
     [[nodiscard]] std::string image() const { return image_name + "@" + digest.str(); }
-    /// Of the cells that were chosen.
     [[nodiscard]] std::vector<Check> definitions() const;
-    /// Whether it has so many cells that were not chosen that it lists them apart from `checks`.
-    /// Each of a night's results has the same list, so reading them all would take quadratic time.
+    /// Whether so many cells were not chosen that the file lists them apart from `checks`. Each of
+    /// a night's results has the same list, so reading them all would take quadratic time.
     [[nodiscard]] bool lists_suite_apart() const;
     /// The gates that ran and did not pass.
     [[nodiscard]] std::vector<CheckResult> blockers() const;
     [[nodiscard]] bool passed() const { return blockers().empty() && unproven.empty(); }
 };
 
-/// Reads a row of a result or of a verdict.
-void from_json(const nlohmann::json& json, CheckResult& check);
+void from_json(const nlohmann::json& json, MetricValue& metric);
 void to_json(nlohmann::json& json, const MetricValue& metric);
+void from_json(const nlohmann::json& json, CheckResult& check);
+void to_json(nlohmann::json& json, const CheckResult& check);
 void to_json(nlohmann::json& json, const Results& results);
+
+/// Anybody may read a published verdict, so its rows name no host and no path.
+nlohmann::json write_verdict_rows(const std::vector<CheckResult>& checks);
+std::vector<CheckResult> read_verdict_rows(const nlohmann::json& rows);
 
 }  // namespace graft

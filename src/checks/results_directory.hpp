@@ -11,14 +11,12 @@ public:
     static constexpr std::string_view kJunitFile = "junit.xml";
     static constexpr std::string_view kStageFile = "stage.json";
 
-    /// To be called before anything can fail: an earlier run's pass must not be taken for this
-    /// one's.
+    /// Call this before anything can fail, or an earlier run's pass could be taken for this one's.
     static void discard_verdict(const fs::path& path);
-    /// Makes it.
     explicit ResultsDirectory(fs::path path);
 
     [[nodiscard]] const fs::path& path() const { return path_; }
-    /// Both are names from this directory. The log's parent exists, and no earlier run's files do.
+    /// Both return relative paths. The log's parent is created, and earlier kept files are removed.
     [[nodiscard]] std::string log_for(const Check& check) const;
     [[nodiscard]] std::string kept_for(const Check& check) const;
 
@@ -28,7 +26,7 @@ private:
     fs::path path_;
 };
 
-/// A name for a cell's files, whatever characters its own has.
+/// A safe file name for a cell, whatever characters its label has.
 std::string file_name_of(const Check& check);
 
 }  // namespace graft

@@ -14,7 +14,7 @@
 namespace graft {
 namespace {
 
-/// Every log is masked for all of them, since cells can share files of the host.
+/// Every log is masked for the secrets of all cells, since cells can share the host's files.
 Secrets secrets_of(const Suite& suite, const Selection& selection, Reporter& reporter) {
     std::vector<std::string> names = suite.container.secrets;
     for (const Check& check : suite.checks) {
@@ -32,8 +32,8 @@ Secrets secrets_of(const Suite& suite, const Selection& selection, Reporter& rep
     return secrets;
 }
 
-void warn_of_entries(const Suite& suite, const Check& check, const Host& host, Reporter& reporter) {
-    const std::string architecture = common_architecture(host.gpus);
+void warn_of_expired_entries(const Suite& suite, const Check& check,
+                             const std::string& architecture, Reporter& reporter) {
     for (const KnownBad& entry : suite.known_bad) {
         if (entry.has_expired() && entry.is_about(check, architecture)) {
             reporter.warn(
@@ -58,14 +58,14 @@ CheckResult run_unless_excused(const Suite& suite, const Check& check, const Cel
                                Host& host) {
     Reporter& reporter = context.workspace->reporter();
     std::string architecture = common_architecture(host.gpus);
-    warn_of_entries(suite, check, host, reporter);
+    warn_of_expired_entries(suite, check, architecture, reporter);
     CheckResult result = CheckResult::of(check, CheckStatus::KnownBad);
     if (context.retries_known_bad || !suite.excuse_for(check, architecture)) {
         const Phase phase(reporter, "Check " + check.label());
         reporter.note(fmt::format("check {}: running", check.label()));
         result = run_cell(check, suite.known_bad_for(check, architecture), context);
     }
-    // The image can make its runtime say anything, so that counts only where the driver is silent.
+    // The image can make its GPU runtime say anything, so the host's driver is believed first.
     if (const std::vector<HostGpu> seen = gpus_in_smoke_report(result);
         !seen.empty() && context.driver_gpus == 0) {
         architecture = common_architecture(seen);
@@ -73,7 +73,7 @@ CheckResult run_unless_excused(const Suite& suite, const Check& check, const Cel
     }
     result.architecture = architecture;
     result.definition = masked(check, *context.secrets);
-    result.fingerprint = fingerprint_cell(check, suite.container).str();
+    result.fingerprint = fingerprint_cell(check, suite.container);
     if (const auto entry = suite.excuse_for(check, architecture)) {
         excuse_cell(*entry, result);
     }
@@ -94,11 +94,10 @@ void announce(const CheckResult& result, Reporter& reporter) {
 
 void summarise(const Results& results, Reporter& reporter) {
     std::vector<std::string> counts;
-    for (std::size_t i = 0; i < kStatusNames.size(); ++i) {
-        if (const auto count = std::ranges::count(results.checks, static_cast<CheckStatus>(i),
-                                                  &CheckResult::status);
-            count > 0) {
-            counts.push_back(fmt::format("{} {}", count, kStatusNames.at(i)));
+    const auto by_status = count_statuses(results.checks);
+    for (const std::string_view name : kStatusNames) {
+        if (const auto count = by_status.at(std::string(name)); count > 0) {
+            counts.push_back(fmt::format("{} {}", count, name));
         }
     }
     reporter.note("checks: " + join(counts, ", "));
@@ -111,7 +110,7 @@ void summarise(const Results& results, Reporter& reporter) {
 
 }  // namespace
 
-void run_checks(Suite suite, const CheckOptions& options, const RunnerMaker& sites,
+void run_checks(Suite suite, const CheckOptions& options, const RunnerMaker& make_runner,
                 const ResultsDirectory& directory, Results& results, Workspace& workspace) {
     Reporter& reporter = workspace.reporter();
     const Stopwatch stopwatch;
@@ -119,13 +118,15 @@ void run_checks(Suite suite, const CheckOptions& options, const RunnerMaker& sit
     MountSources mounts({directory.path()}, workspace);
     pin_copies(suite, options.selection, mounts);
     results.host = Host::examine(suite.container.options.gpus);
+    const auto known_gpus = std::ranges::count_if(
+        results.host.gpus, [](const HostGpu& gpu) { return !gpu.architecture.empty(); });
     const CellContext context{.container = &suite.container,
                               .directory = &directory,
                               .secrets = &secrets,
                               .mounts = &mounts,
                               .workspace = &workspace,
-                              .make_site = sites,
-                              .driver_gpus = results.host.count_known_gpus(),
+                              .make_site = make_runner,
+                              .driver_gpus = static_cast<std::size_t>(known_gpus),
                               .retries_known_bad = options.retry_known_bad};
     results.container = masked(suite.container, secrets);
     results.started = now();

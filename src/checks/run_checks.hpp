@@ -8,12 +8,12 @@ namespace graft {
 
 struct CheckOptions {
     Selection selection;
-    /// Runs known-bad cells, whose failure then does not gate.
+    /// Also runs the known-bad cells. Their failures do not gate.
     bool retry_known_bad = false;
 };
 
 /// Runs the chosen cells in order, and fills in `results`, which it does not write.
-void run_checks(Suite suite, const CheckOptions& options, const RunnerMaker& sites,
+void run_checks(Suite suite, const CheckOptions& options, const RunnerMaker& make_runner,
                 const ResultsDirectory& directory, Results& results, Workspace& workspace);
 
 }  // namespace graft

@@ -12,7 +12,7 @@
 namespace graft {
 namespace {
 
-bool goes_by(const Check& check, const std::string& id) {
+bool has_id(const Check& check, const std::string& id) {
     return id == check.label() || (!id.empty() && id == check.cell);
 }
 
@@ -23,14 +23,9 @@ CellFields all_fields(const Check& check, const std::string& id) {
     return fields;
 }
 
-template <typename Item, typename Test>
-bool is_open_or(const std::vector<Item>& items, const Test& test) {
-    return items.empty() || std::ranges::any_of(items, test);
-}
-
-void require_some(const Selection& part, const std::vector<Check>& checks, std::string_view flag,
-                  const std::string& word,
-                  const std::function<std::string(const Check&)>& name_of) {
+void require_match(const Selection& part, const std::vector<Check>& checks, std::string_view flag,
+                   const std::string& word,
+                   const std::function<std::string(const Check&)>& name_of) {
     if (std::ranges::none_of(checks, [&](const Check& check) { return part.selects(check); })) {
         std::set<std::string> names;
         std::ranges::transform(checks, std::inserter(names, names.end()), name_of);
@@ -46,28 +41,28 @@ void require_some(const Selection& part, const std::vector<Check>& checks, std::
 }  // namespace
 
 bool Selection::selects(const Check& check) const {
-    return is_open_or(only,
-                      [&](const std::string& glob) {
-                          return name_matches(glob, check.name) ||
-                                 name_matches(glob, check.label());
-                      }) &&
-           is_open_or(cells, [&](const std::string& id) { return goes_by(check, id); }) &&
+    const auto matches = [&](const std::string& glob) {
+        return name_matches(glob, check.name) || name_matches(glob, check.label());
+    };
+    const auto is_id = [&](const std::string& id) { return has_id(check, id); };
+    return (only.empty() || std::ranges::any_of(only, matches)) &&
+           (cells.empty() || std::ranges::any_of(cells, is_id)) &&
            (filter_selects(where, all_fields(check, check.label())) ||
             filter_selects(where, all_fields(check, check.cell)));
 }
 
 void Selection::require_matches(const std::vector<Check>& checks) const {
     for (const std::string& glob : only) {
-        require_some({.only = {glob}}, checks, "--only ", glob, &Check::name);
+        require_match({.only = {glob}}, checks, "--only ", glob, &Check::name);
     }
     for (const std::string& id : cells) {
-        require_some({.cells = {id}}, checks, "--cell ", id,
-                     [&](const Check& check) { return shortest_id(check, checks); });
+        require_match({.cells = {id}}, checks, "--cell ", id,
+                      [&](const Check& check) { return shortest_id(check, checks); });
     }
     for (const auto& condition : where) {
         const std::string& field = condition.first;
         for (const std::string& glob : condition.second) {
-            require_some(
+            require_match(
                 {.where = {{field, {glob}}}}, checks, fmt::format("--where {}=", field), glob,
                 [&](const Check& check) { return all_fields(check, check.label())[field].text; });
         }
@@ -81,7 +76,7 @@ void Selection::require_matches(const std::vector<Check>& checks) const {
 
 std::string shortest_id(const Check& cell, const std::vector<Check>& checks) {
     const auto namesakes =
-        std::ranges::count_if(checks, [&](const Check& each) { return goes_by(each, cell.cell); });
+        std::ranges::count_if(checks, [&](const Check& each) { return has_id(each, cell.cell); });
     return namesakes == 1 ? cell.cell : cell.label();
 }
 
@@ -93,7 +88,7 @@ Check find_cell(const std::string& id, const std::vector<Check>& checks) {
         if (check.label() == id) {
             return check;
         }
-        if (goes_by(check, id)) {
+        if (has_id(check, id)) {
             found = &check;
             labels.push_back(check.label());
         }

@@ -4,13 +4,13 @@
 
 namespace graft {
 
-/// Which cells to run. Of each part that is given, one item must match.
+/// Which cells to run. A cell must match one item of each list that is not empty.
 struct Selection {
     /// Globs for a check's name, or for "NAME/CELL".
     std::vector<std::string> only;
     /// A cell's id, or "NAME/CELL", or the name of a check without a matrix.
     std::vector<std::string> cells;
-    /// It also knows the fields `check` and `cell`.
+    /// The filter may also use the fields `check` and `cell`.
     FieldFilter where;
 
     [[nodiscard]] bool selects(const Check& check) const;

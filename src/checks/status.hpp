@@ -1,12 +1,16 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
+#include <algorithm>
 #include <array>
 #include <cstdint>
-#include <string_view>
+#include <map>
+#include <string>
 
 namespace graft {
 
-/// Of a cell, or of one test inside it.
+/// The outcome of a cell, or of one test inside it.
 enum class CheckStatus : std::uint8_t {
     Passed,
     Failed,
@@ -15,7 +19,6 @@ enum class CheckStatus : std::uint8_t {
     Skipped,
 };
 
-/// In the same order.
 inline constexpr std::array<std::string_view, 5> kStatusNames{"passed", "failed", "error",
                                                               "known-bad", "skipped"};
 
@@ -26,5 +29,22 @@ constexpr std::string_view to_string(CheckStatus status) {
 constexpr bool is_failure(CheckStatus status) {
     return status == CheckStatus::Failed || status == CheckStatus::Error;
 }
+
+constexpr bool is_problem(CheckStatus status) {
+    return is_failure(status) || status == CheckStatus::KnownBad;
+}
+
+/// Counts cells or tests by the name of their status. Every status has an entry.
+std::map<std::string, std::ptrdiff_t> count_statuses(const auto& items) {
+    std::map<std::string, std::ptrdiff_t> counts;
+    for (const std::string_view name : kStatusNames) {
+        counts[std::string(name)] = std::ranges::count(
+            items, name, [](const auto& item) { return to_string(item.status); });
+    }
+    return counts;
+}
+
+void from_json(const nlohmann::json& json, CheckStatus& status);
+void to_json(nlohmann::json& json, CheckStatus status);
 
 }  // namespace graft

@@ -10,16 +10,14 @@
 namespace graft {
 namespace {
 
-/// A result that says `passed` is not taken at its word.
+/// Checks a row that says `passed` against the suite, and returns what is wrong or "".
 std::string flaw_in_pass(const Suite& suite, const Check& check, const CheckResult& result) {
     const std::vector<KnownBad> entries = suite.known_bad_for(check, result.architecture);
     for (const TestCase& test : result.tests) {
-        if (std::ranges::none_of(entries,
-                                 [&](const KnownBad& entry) {
-                                     return entry.test_case.empty() ||
-                                            test.matches(entry.test_case);
-                                 }) &&
-            test.status != CheckStatus::Passed && test.status != CheckStatus::Skipped) {
+        const auto excuses = [&](const KnownBad& entry) {
+            return entry.test_case.empty() || test.matches(entry.test_case);
+        };
+        if (is_problem(test.status) && std::ranges::none_of(entries, excuses)) {
             return fmt::format("the test {} did not pass, and is not known-bad now", test.label());
         }
     }
@@ -32,116 +30,74 @@ std::string flaw_in_pass(const Suite& suite, const Check& check, const CheckResu
             return fmt::format("the metric '{}' is {}", rule.name, breach);
         }
     }
-    return result.fingerprint == fingerprint_cell(check, suite.container).str()
+    return result.fingerprint == fingerprint_cell(check, suite.container)
                ? ""
                : "it ran with other settings than those that were staged";
 }
 
-class Judge {
-public:
-    Judge(const Suite& suite, const std::vector<Results>& results) : suite_(&suite) {
-        for (const Results& source : results) {
-            for (const CheckResult& row : source.checks) {
-                rows_[{row.name, row.cell}].emplace_back(&row, &source);
-            }
-        }
+void add_verdict_row(const Suite& suite, const Check& check, CheckResult result,
+                     const Results& source, Verdict& verdict) {
+    if (const std::string flaw =
+            result.status == CheckStatus::Passed ? flaw_in_pass(suite, check, result) : "";
+        !flaw.empty()) {
+        result.status = CheckStatus::Error;
+        result.reason = flaw;
     }
-
-    Verdict judge() && {
-        for (const Check& check : suite_->checks) {
-            const std::vector<CheckResult> heard = hear(check);
-            for (const std::string& architecture : suite_->architectures_for(check)) {
-                require_answer(check, architecture, heard);
-            }
-        }
-        return std::move(verdict_);
+    if (check.gate && is_failure(result.status)) {
+        verdict.failures.push_back(
+            fmt::format("the check '{}' did not pass{}: {}", check.label(),
+                        source.file.empty() ? "" : " in " + source.file.native(), result.reason));
     }
+    verdict.digest_unverified = verdict.digest_unverified || source.digest_unverified;
+    verdict.is_complete = verdict.is_complete && result.status != CheckStatus::Error;
+    result.gpu_name = source.host.gpu_name();
+    verdict.checks.push_back(std::move(result));
+}
 
-private:
-    std::vector<CheckResult> hear(const Check& check) {
-        std::vector<CheckResult> heard;
-        for (const auto& [row, source] : rows_[{check.name, check.cell}]) {
-            if (counts(check, *row)) {
-                take(check, heard.emplace_back(*row), *source);
-            }
-        }
-        return heard;
-    }
+/// A cell that needs no GPU type may run anywhere, but a known-bad row answers for it only if
+/// the cell is known-bad on every architecture.
+bool speaks_for_all(const Suite& suite, const Check& check, const CheckResult& result) {
+    return result.status != CheckStatus::KnownBad ||
+           std::ranges::all_of(suite.architectures, [&](const std::string& each) {
+               return suite.excuse_for(check, each).has_value();
+           });
+}
 
-    /// An entry that has expired since the run excuses nothing.
-    [[nodiscard]] bool counts(const Check& check, const CheckResult& result) const {
-        return result.status != CheckStatus::Skipped &&
-               (result.status != CheckStatus::KnownBad ||
-                suite_->excuse_for(check, result.architecture));
-    }
-
-    void take(const Check& check, CheckResult result, const Results& source) {
-        if (const std::string flaw =
-                result.status == CheckStatus::Passed ? flaw_in_pass(*suite_, check, result) : "";
-            !flaw.empty()) {
-            result.status = CheckStatus::Error;
-            result.reason = flaw;
-        }
-        if (check.gate && is_failure(result.status)) {
-            verdict_.failures.push_back(fmt::format(
-                "the check '{}' did not pass{}: {}", check.label(),
-                source.file.empty() ? "" : " in " + source.file.native(), result.reason));
-        }
-        verdict_.rests_on_callers_word = verdict_.rests_on_callers_word || source.digest_unverified;
-        verdict_.is_complete = verdict_.is_complete && result.status != CheckStatus::Error;
-        result.gpu_name = source.host.gpu_name();
-        verdict_.checks.push_back(std::move(result));
-    }
-
-    /// Any runner will do for this cell, but one that skipped it may have skipped it for itself
-    /// alone.
-    [[nodiscard]] bool speaks_for_all(const Check& check, const CheckResult& result) const {
-        return result.status != CheckStatus::KnownBad ||
-               std::ranges::all_of(suite_->architectures, [&](const std::string& each) {
-                   return suite_->excuse_for(check, each).has_value();
-               });
-    }
-
-    void require_answer(const Check& check, const std::string& architecture,
-                        const std::vector<CheckResult>& heard) {
-        std::vector<std::string> others;
-        for (const CheckResult& result : heard) {
-            if (architecture.empty() ? speaks_for_all(check, result)
-                                     : result.architecture == architecture) {
-                return;
-            }
-            others.push_back(result.architecture.empty() ? "no GPU of one known architecture"
-                                                         : result.architecture);
-        }
-        if (const auto entry = suite_->excuse_for(check, architecture)) {
-            verdict_.checks.push_back(
-                CheckResult::of(check, CheckStatus::KnownBad, entry->describe()));
-            verdict_.checks.back().architecture = architecture;
-            verdict_.checks.back().known_bad = {*entry};
+void require_answer(const Suite& suite, const Check& check, const std::string& architecture,
+                    const std::vector<CheckResult>& answers, Verdict& verdict) {
+    std::vector<std::string> others;
+    for (const CheckResult& result : answers) {
+        if (architecture.empty() ? speaks_for_all(suite, check, result)
+                                 : result.architecture == architecture) {
             return;
         }
-        verdict_.is_complete = false;
-        if (!check.gate) {
-            return;
-        }
-        verdict_.unproven.push_back(
+        others.push_back(result.architecture.empty() ? "no GPU of one known architecture"
+                                                     : result.architecture);
+    }
+    if (const auto entry = suite.excuse_for(check, architecture)) {
+        CheckResult& row = verdict.checks.emplace_back(
+            CheckResult::of(check, CheckStatus::KnownBad, entry->describe()));
+        row.architecture = architecture;
+        row.known_bad = {*entry};
+        return;
+    }
+    verdict.is_complete = false;
+    if (check.gate) {
+        verdict.unproven.push_back(
             fmt::format("the check '{}' has no result{}{}", check.label(),
                         architecture.empty() ? "" : " on " + architecture,
                         others.empty() ? "" : ", only on " + join(others, " and ")));
     }
-
-    const Suite* suite_;
-    /// By the names of their check and their cell, each with the results that it is from.
-    std::map<std::pair<std::string, std::string>,
-             std::vector<std::pair<const CheckResult*, const Results*>>>
-        rows_;
-    Verdict verdict_;
-};
+}
 
 }  // namespace
 
 Verdict judge_results(const Suite& suite, const Digest& digest,
                       const std::vector<Results>& results) {
+    // Each row and the results that it is from, by the names of its check and its cell.
+    std::map<std::pair<std::string, std::string>,
+             std::vector<std::pair<const CheckResult*, const Results*>>>
+        rows;
     for (const Results& each : results) {
         if (each.digest != digest) {
             throw Error(ErrorKind::BadInput,
@@ -149,8 +105,26 @@ Verdict judge_results(const Suite& suite, const Digest& digest,
                                     each.file.native(), each.digest.str(), digest.str()),
                         "leave it out, or run 'graft check' on this stage");
         }
+        for (const CheckResult& row : each.checks) {
+            rows[{row.name, row.cell}].emplace_back(&row, &each);
+        }
     }
-    return Judge(suite, results).judge();
+    Verdict verdict;
+    for (const Check& check : suite.checks) {
+        std::vector<CheckResult> answers;
+        for (const auto& [row, source] : rows[{check.name, check.cell}]) {
+            // A known-bad entry that has expired since the run excuses nothing.
+            if (row->status != CheckStatus::Skipped &&
+                (row->status != CheckStatus::KnownBad ||
+                 suite.excuse_for(check, row->architecture))) {
+                add_verdict_row(suite, check, answers.emplace_back(*row), *source, verdict);
+            }
+        }
+        for (const std::string& architecture : suite.architectures_for(check)) {
+            require_answer(suite, check, architecture, answers, verdict);
+        }
+    }
+    return verdict;
 }
 
 }  // namespace graft

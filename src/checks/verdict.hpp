@@ -8,11 +8,11 @@ namespace graft {
 struct Verdict {
     /// What every runner said of each cell, and the known-bad cells that none was asked about.
     std::vector<CheckResult> checks;
-    /// The gates that some runner saw fail.
+    /// A message for each gate that some runner saw fail.
     std::vector<std::string> failures;
-    /// Those for which there is no result to go by.
+    /// A message for each gate that has no result.
     std::vector<std::string> unproven;
-    bool rests_on_callers_word = false;
+    bool digest_unverified = false;
     /// Whether every cell, with a gate or not, was tried on each architecture that it needs.
     bool is_complete = true;
 

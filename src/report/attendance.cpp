@@ -23,27 +23,29 @@ void Attendance::add(const Results& results) {
     }
 }
 
-std::vector<Attendance::Absence> Attendance::absences(const Selection& expected,
-                                                      const std::string& gpu) const {
+std::vector<TestCase> Attendance::absences(const Selection& expected,
+                                           const std::string& gpu) const {
     std::vector<Check> checks;
-    std::vector<Absence> absent;
+    std::vector<TestCase> absent;
     for (const auto& [key, cell] : cells_) {
         checks.push_back(cell.check);
-        const std::string one(cut(gpu, " ").before);
+        const std::string reported(cut(gpu, " ").before);
         std::vector<std::string> lacking;
-        std::ranges::set_difference(
-            !one.empty() && cell.needed_on.contains(one) ? std::set{one} : cell.needed_on,
-            cell.answered_on, std::back_inserter(lacking));
+        std::ranges::set_difference(!reported.empty() && cell.needed_on.contains(reported)
+                                        ? std::set{reported}
+                                        : cell.needed_on,
+                                    cell.answered_on, std::back_inserter(lacking));
+        TestCase test{
+            .group = cell.check.name, .name = cell.check.cell, .status = CheckStatus::Skipped};
         if (!lacking.empty() && expected.selects(cell.check)) {
             std::erase(lacking, "");
-            absent.push_back(
-                {.name = cell.check.name,
-                 .cell = cell.check.cell,
-                 .problem =
-                     "no result has it" + (lacking.empty() ? "" : " on " + join(lacking, " or ")) +
-                     "; if it was not to run, name those that were with --only, --cell or --where"});
+            test.status = CheckStatus::Error;
+            test.message =
+                "no result has it" + (lacking.empty() ? "" : " on " + join(lacking, " or ")) +
+                "; if it was not to run, name those that were with --only, --cell or --where";
+            absent.push_back(test);
         } else if (cell.answered_on.empty()) {
-            absent.push_back({.name = cell.check.name, .cell = cell.check.cell});
+            absent.push_back(test);
         }
     }
     expected.require_matches(checks);

@@ -4,11 +4,14 @@
 #include <cmath>
 #include <numeric>
 
+#include "support/json_fields.hpp"
 #include "support/text/glob.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
+
+constexpr std::array<std::string_view, 3> kInputFormatNames{"atom", "graft", "junit"};
 
 bool exceeds(const Tolerance& tolerance, double share, double amount) {
     constexpr double kRounding = 1e-9;  // 1.1 is not quite 10% above 1
@@ -24,6 +27,19 @@ bool Origin::is_rerun_of(const Origin& other) const {
     return time / kDay == other.time / kDay &&
            (is_same_digest ||
             (commit == other.commit && (!commit.empty() || image == other.image)));
+}
+
+void to_json(Json& json, const Origin& origin) {
+    json = {{"time", to_rfc3339(origin.time)}, {"image", origin.image}, {"commit", origin.commit}};
+}
+
+void from_json(const Json& json, InputFormat& format) {
+    Named named(format, kInputFormatNames);
+    json.get_to(named);
+}
+
+void to_json(Json& json, InputFormat format) {
+    json = Named(format, kInputFormatNames);
 }
 
 bool MeasurementId::matches(std::string_view glob) const {
@@ -57,10 +73,10 @@ double Tolerance::typical(std::vector<double> values) const {
     return std::midpoint(values.at((values.size() - 1) / 2), values.at(values.size() / 2));
 }
 
-void apply_overrides(const ToleranceOverrides& overrides, MetricSpec& gauge) {
+void apply_overrides(const ToleranceOverrides& overrides, MetricSpec& spec) {
     for (const auto& [glob, share] : overrides) {
-        if (gauge.id.matches(glob)) {
-            gauge.tolerance.share = share;
+        if (spec.id.matches(glob)) {
+            spec.tolerance.share = share;
         }
     }
 }

@@ -1,52 +1,61 @@
 #pragma once
 
-#include <optional>
+#include <nlohmann/json_fwd.hpp>
+
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "recipe/checks/cell.hpp"
 #include "recipe/checks/direction.hpp"
 #include "support/time.hpp"
 
 namespace graft {
 
-/// When a value was measured, and of what. Either text may be empty.
+/// When a value was measured, and on what. The image and the commit may be empty.
 struct Origin {
     UnixTime time = 0;
     std::string image;
     std::string commit;
 
     [[nodiscard]] std::string day() const { return format_time(time, "%F"); }
-    /// On one day in UTC, and of one digest or one commit or, where none is known, one image.
+    /// Reruns share a day in UTC, and a digest, a commit or, if no commit is known, an image name.
     [[nodiscard]] bool is_rerun_of(const Origin& other) const;
+    bool operator==(const Origin&) const = default;
 };
 
+void to_json(nlohmann::json& json, const Origin& origin);
+
 struct MeasurementId {
-    /// Empty if it is not known.
+    /// The GPU type is empty if it is not known.
     std::string gpu;
     /// The configuration or the cell.
     std::string subject;
     std::string metric;
 
     [[nodiscard]] std::string name() const { return subject + "/" + metric; }
-    /// By its name, its subject or its metric.
+    /// The glob may match the whole name, the subject or the metric.
     [[nodiscard]] bool matches(std::string_view glob) const;
 
     auto operator<=>(const MeasurementId&) const = default;
 };
 
+enum class InputFormat : std::uint8_t { Atom, Graft, Junit };
+void from_json(const nlohmann::json& json, InputFormat& format);
+void to_json(nlohmann::json& json, InputFormat format);
+
 /// The GPU types and the formats that were reported together.
 struct ReportScope {
     std::set<std::string> gpus;
-    /// See `MetricSpec::format`.
-    std::set<std::string> formats;
+    std::set<InputFormat> formats;
     /// Whether the command line says that the report is of one GPU type.
     bool is_of_one_gpu = false;
 };
 
-/// What counts as a change: it must be beyond both a share of the baseline and an amount.
+/// A change counts only if it exceeds both `share` of the baseline and the amount `floor`.
 struct Tolerance {
-    /// If it is unknown, a change either way is for the worse.
+    /// With an unknown direction, a change either way is for the worse.
     Direction better = Direction::Higher;
     double share = 0.05;
     double floor = 0;
@@ -58,54 +67,39 @@ struct Tolerance {
     [[nodiscard]] double loss(double value, double baseline) const;
     [[nodiscard]] bool is_worse(double value, double baseline) const;
     [[nodiscard]] bool is_better(double value, double baseline) const;
-    /// The median, but of two values the worse, so that one lucky value is never taken. There must
-    /// be some.
+    /// The median of a non-empty list. The worse of two is taken, so a lucky value never is.
     [[nodiscard]] double typical(std::vector<double> values) const;
 };
 
-/// What stays the same from night to night.
+/// The parts of a measurement that stay the same from night to night.
 struct MetricSpec {
     MeasurementId id;
-    /// "graft", "junit" or "atom".
-    std::string format;
+    InputFormat format = InputFormat::Graft;
     std::string unit;
     Tolerance tolerance;
 };
 
-/// Another implementation of the same thing.
-struct Peer {
-    std::string name;
-    /// Its latency divided by ours.
-    double ratio = 0;
-};
-
-/// How ATOM's own reports name a configuration.
-struct AtomConfiguration {
-    std::string backend;
-    std::string model;
-    std::string model_id;
-    std::uint64_t isl = 0;
-    std::uint64_t osl = 0;
-    std::uint64_t conc = 0;
-};
+/// The latency of each other implementation of the same thing, divided by ours.
+using PeerRatios = std::map<std::string, double>;
 
 struct Measurement {
-    MetricSpec gauge;
+    MetricSpec spec;
     double value = 0;
     Origin origin;
-    /// The label of the cell that gave it, if one did.
+    /// The label of the cell that gave the value, if one did.
     std::string cell;
-    /// If so it is shown, but sets no bar.
+    /// A failed cell's value is shown, but never becomes a baseline.
     bool is_of_failed_cell = false;
-    /// Whether it is the digest's earlier value, on a night with nothing new.
+    /// Whether the value is taken from the digest's earlier verdict, on a night with nothing new.
     bool is_standing = false;
-    std::vector<Peer> peers;
-    std::optional<AtomConfiguration> atom;
+    PeerRatios peers;
+    /// The settings that were measured, as the fields of a matrix.
+    CellFields fields;
 };
 
-/// `--tolerance`. Of those that match, the last holds.
+/// The globs and shares of `--tolerance`. The last glob that matches wins.
 using ToleranceOverrides = std::vector<std::pair<std::string, double>>;
 
-void apply_overrides(const ToleranceOverrides& overrides, MetricSpec& gauge);
+void apply_overrides(const ToleranceOverrides& overrides, MetricSpec& spec);
 
 }  // namespace graft

@@ -16,39 +16,42 @@ namespace {
 
 /// The first result of a large suite is read again, for its list of cells.
 Results with_whole_suite(Results results, Night& night) {
-    if (results.unread_suite.empty() || night.attendance.knows_suite(results)) {
+    const std::pair suite(results.digest, results.unread_suite);
+    if (results.unread_suite.empty() || night.known_suites.contains(suite)) {
         return results;
     }
     Results whole = Results::parse(parse_json(read_text_file(results.file)), results.file);
-    night.attendance.note_suite(results);
+    night.known_suites.insert(suite);
     return whole;
 }
 
-/// Says whether it is of a known format. A file that cannot be read is a failure, so that the
-/// others are still reported.
+bool add_json(const Json& json, const fs::path& file, Night& night) {
+    if (json.contains("checks") && json.contains("image")) {
+        add_graft_results(with_whole_suite(Results::parse(json, file), night), night);
+    } else if (is_atom_result(json, file)) {
+        add_atom_result(json, file, night);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/// Returns whether the file has a known format. An unreadable file becomes a failed test, so that
+/// the others are still reported.
 bool add_file(const fs::path& file, Night& night) {
     throw_if_cancelled();
-    bool is_known = true;
-    const auto add_json = [&](const Json& json) {
-        if (json.contains("checks") && json.contains("image")) {
-            add_graft_results(with_whole_suite(Results::parse(json, file), night), night);
-        } else if (is_atom_result(json, file)) {
-            add_atom_result(json, file, night);
-        } else {
-            is_known = false;
+    try {
+        if (to_lower(file.extension().native()) != ".xml") {
+            return decode_json(with_non_finite_as_null(Results::read_briefly(file)), "it",
+                               ErrorKind::BadInput,
+                               [&](const Json& json) { return add_json(json, file, night); });
         }
-    };
-    const auto add = [&] {
-        if (to_lower(file.extension().native()) == ".xml") {
-            add_junit(parse_junit(read_all(*InputFile(file).open(), kMaxResultFile), "it"), file,
-                      night);
-        } else {
-            decode_json(with_non_finite_as_null(Results::read_briefly(file)), "it",
-                        ErrorKind::BadInput, add_json);
-        }
-    };
-    best_effort(add, [&](const Error& error) { night.add_failure("input", file, error.what()); });
-    return is_known;
+        add_junit(parse_junit(read_all(*InputFile(file).open(), kMaxResultFile), "it"), file,
+                  night);
+    } catch (const Error& error) {
+        night.add_failure("input", file, error.what());
+    }
+    return true;
 }
 
 /// Whether `rerun` or `bisect` made the directory at this relative path, for one of its own runs.
@@ -58,15 +61,15 @@ bool is_trial(const fs::path& directory) {
     return kTrial.last_match(directory.native()).has_value();
 }
 
-/// What else is in a results directory is told by its result.json, or is no result of that run.
+/// A results directory's junit.xml repeats its result.json, and its kept files are no results.
 void find_files(const fs::path& top, const fs::path& below, std::vector<fs::path>& files) {
     const fs::path directory = top / below;
-    const bool is_grafts = path_exists(directory / ResultsDirectory::kResultFile) &&
-                           path_exists(directory / ResultsDirectory::kJunitFile);
+    const bool is_results_directory = path_exists(directory / ResultsDirectory::kResultFile) &&
+                                      path_exists(directory / ResultsDirectory::kJunitFile);
     for (const std::string& name : list_directory(directory)) {
         const std::string extension = to_lower(fs::path(name).extension().native());
         if (is_trial(below / name) ||
-            (is_grafts && (name == "kept" || name == ResultsDirectory::kJunitFile))) {
+            (is_results_directory && (name == "kept" || name == ResultsDirectory::kJunitFile))) {
             continue;
         }
         if (fs::is_directory(fs::symlink_status(directory / name))) {
@@ -97,40 +100,25 @@ void add_path(const fs::path& path, std::set<fs::path>& seen, Night& night) {
     }
 }
 
-void add_absences(const NightSettings& settings, Night& night) {
-    for (const auto& [name, cell, problem] :
-         night.attendance.absences(settings.expected, settings.gpu)) {
-        night.tests.push_back(
-            {.group = name,
-             .name = cell,
-             .status = problem.empty() ? CheckStatus::Skipped : CheckStatus::Error,
-             .message = problem});
-        night.accounted_for[Check::cell_label(name, cell)].insert("");
-    }
-}
-
 void merge_repeats(Night& night, Reporter& reporter) {
     std::map<MeasurementId, std::vector<double>> values;
-    std::vector<Measurement> merged;
-    for (Measurement& each : night.measurements) {
-        std::vector<double>& all = values[each.gauge.id];
-        all.push_back(each.value);
-        if (all.size() == 1) {
-            merged.push_back(std::move(each));
-        }
+    for (const Measurement& each : night.measurements) {
+        values[each.spec.id].push_back(each.value);
     }
+    std::set<MeasurementId> seen;
+    std::erase_if(night.measurements,
+                  [&](const Measurement& each) { return !seen.insert(each.spec.id).second; });
     std::vector<std::string> repeated;
-    for (Measurement& each : merged) {
-        if (const std::vector<double>& all = values[each.gauge.id]; all.size() > 1) {
-            each.value = each.gauge.tolerance.typical(all);
-            repeated.push_back(each.gauge.id.name());
+    for (Measurement& each : night.measurements) {
+        if (const std::vector<double>& all = values[each.spec.id]; all.size() > 1) {
+            each.value = each.spec.tolerance.typical(all);
+            repeated.push_back(each.spec.id.name());
         }
     }
     if (!repeated.empty()) {
         reporter.warn(fmt::format("taking the median of what the inputs have more than once: {}",
                                   list_briefly(repeated)));
     }
-    night.measurements = std::move(merged);
 }
 
 }  // namespace
@@ -140,12 +128,6 @@ void Night::add_failure(std::string group, std::string name, std::string message
                      .name = std::move(name),
                      .status = CheckStatus::Error,
                      .message = std::move(message)});
-}
-
-bool Night::accounts_for(const std::string& subject, const std::string& gpu) const {
-    const auto found = accounted_for.find(subject);
-    return found != accounted_for.end() &&
-           (found->second.contains("") || found->second.contains(gpu));
 }
 
 void Night::note_origin(const Origin& of_input) {
@@ -162,8 +144,11 @@ Night read_night(const std::vector<std::string>& paths, const NightSettings& set
     for (const std::string& path : paths) {
         add_path(path, seen, night);
     }
-    add_absences(settings, night);
-    // One time for all, since a night's jobs may end on both sides of midnight.
+    for (const TestCase& absent : night.attendance.absences(settings.expected, settings.gpu)) {
+        night.tests.push_back(absent);
+        night.accounted_for[Check::cell_label(absent.group, absent.name)].insert("");
+    }
+    // All measurements get one time, since a night's jobs may end on both sides of midnight.
     const UnixTime time = settings.time.value_or(night.origin.time > 0 ? night.origin.time : now());
     const auto settle = [&](Origin& origin) {
         origin.time = time;
@@ -176,8 +161,8 @@ Night read_night(const std::vector<std::string>& paths, const NightSettings& set
     }
     for (Measurement& each : night.measurements) {
         settle(each.origin);
-        each.gauge.id.gpu = each.gauge.id.gpu.empty() ? settings.gpu : each.gauge.id.gpu;
-        apply_overrides(settings.tolerances, each.gauge);
+        each.spec.id.gpu = each.spec.id.gpu.empty() ? settings.gpu : each.spec.id.gpu;
+        apply_overrides(settings.tolerances, each.spec);
     }
     merge_repeats(night, reporter);
     return night;

@@ -13,25 +13,25 @@ struct Night {
     /// Whatever is wrong with an input is a failed test too.
     std::vector<TestCase> tests;
     std::vector<Measurement> measurements;
-    /// Subjects and cells that were not measured, and of which the inputs say why. Each has the GPU
-    /// types on which that holds, where "" stands for all.
+    /// The subjects and cells whose lack of measurements the inputs explain, each with the GPU
+    /// types on which that holds. "" stands for all types.
     std::map<std::string, std::set<std::string>> accounted_for;
-    /// It includes the GPU types that it ran on and measured nothing on.
+    /// The scope includes GPU types on which nothing was measured.
     ReportScope scope;
     Attendance attendance;
+    /// The large suites whose lists of cells have been read, by image and `suite_digest`.
+    std::set<std::pair<Digest, std::string>> known_suites;
     /// The latest time of any input, and the first image and commit.
     Origin origin;
 
     void add_failure(std::string group, std::string name, std::string message);
-    [[nodiscard]] bool accounts_for(const std::string& subject, const std::string& gpu) const;
     void note_origin(const Origin& of_input);
 };
 
-/// What the command line says of the inputs.
 struct NightSettings {
-    /// For those that name none.
+    /// The GPU type of inputs that name none.
     std::string gpu;
-    /// In place of theirs.
+    /// A commit or a time that is given replaces the inputs' own.
     std::string commit;
     std::optional<UnixTime> time;
     ToleranceOverrides tolerances;
@@ -39,7 +39,7 @@ struct NightSettings {
     Selection expected;
 };
 
-/// Directories are searched. Throws if a path is missing or holds no results.
+/// Reads files, and searches directories. Throws if a path is missing or holds no results.
 Night read_night(const std::vector<std::string>& paths, const NightSettings& settings,
                  Reporter& reporter);
 

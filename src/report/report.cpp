@@ -10,34 +10,12 @@
 namespace graft {
 namespace {
 
-class Acceptance {
-public:
-    explicit Acceptance(const std::vector<std::string>& globs)
-        : globs_(&globs), unused_(globs.begin(), globs.end()) {}
-
-    bool covers(const MeasurementId& id) {
-        return std::ranges::count_if(*globs_, [&](const std::string& glob) {
-                   const bool matches = id.matches(glob);
-                   if (matches) {
-                       unused_.erase(glob);
-                   }
-                   return matches;
-               }) > 0;
-    }
-
-    [[nodiscard]] const std::set<std::string>& unused() const { return unused_; }
-
-private:
-    const std::vector<std::string>* globs_;
-    std::set<std::string> unused_;
-};
-
 Trend trend_of(const Measurement& measurement, const std::optional<double>& baseline,
                bool is_accepted) {
     if (!baseline) {
         return Trend::New;
     }
-    const Tolerance& tolerance = measurement.gauge.tolerance;
+    const Tolerance& tolerance = measurement.spec.tolerance;
     if (tolerance.is_worse(measurement.value, *baseline)) {
         return is_accepted ? Trend::Accepted : Trend::Regressed;
     }
@@ -50,22 +28,20 @@ Trend trend_of(const Measurement& measurement, const std::optional<double>& base
 ReportScope scope_of(const Night& night) {
     ReportScope scope = night.scope;
     for (const Measurement& each : night.measurements) {
-        scope.gpus.insert(each.gauge.id.gpu);
+        scope.gpus.insert(each.spec.id.gpu);
     }
     return scope;
 }
 
-/// One history may serve several jobs and GPU types, each reported by itself. A night answers for
+/// A history may serve several jobs and GPU types, each reported by itself. A night answers for
 /// a series if it has the series' GPU type and format, or those that the series was reported with.
 bool answers_for(const ReportScope& tonight, const History::Series& series) {
-    const auto overlap = [](const std::set<std::string>& some,
-                            const std::set<std::string>& others) {
-        return std::ranges::any_of(some,
-                                   [&](const std::string& each) { return others.contains(each); });
+    const auto overlap = [](const auto& some, const auto& others) {
+        return std::ranges::any_of(some, [&](const auto& each) { return others.contains(each); });
     };
-    return (tonight.formats.contains(series.gauge.format) ||
+    return (tonight.formats.contains(series.spec.format) ||
             overlap(tonight.formats, series.scope.formats)) &&
-           (tonight.gpus.empty() || tonight.gpus.contains(series.gauge.id.gpu) ||
+           (tonight.gpus.empty() || tonight.gpus.contains(series.spec.id.gpu) ||
             (!tonight.is_of_one_gpu && overlap(tonight.gpus, series.scope.gpus)));
 }
 
@@ -73,16 +49,20 @@ std::vector<MeasurementId> find_vanished(const Night& night, const ReportScope& 
                                          const History& history) {
     std::set<MeasurementId> present;
     for (const Measurement& each : night.measurements) {
-        present.insert(each.gauge.id);
+        present.insert(each.spec.id);
     }
     std::vector<MeasurementId> vanished;
     for (const auto& [id, series] : history.series) {
-        // A test that never ran does not know its op.
-        const bool is_explained =
-            night.accounts_for(id.subject, id.gpu) ||
-            (!series.cell.empty() && night.accounts_for(series.cell, id.gpu)) ||
-            (series.gauge.format == "junit" &&
-             night.accounts_for(std::string(cut(id.subject, "/").after), id.gpu));
+        const auto is_accounted_for = [&night, gpu = id.gpu](const std::string& name) {
+            const auto found = night.accounted_for.find(name);
+            return found != night.accounted_for.end() &&
+                   (found->second.contains("") || found->second.contains(gpu));
+        };
+        // A JUnit test that never ran is known by its name alone, without its group.
+        const bool is_explained = is_accounted_for(id.subject) ||
+                                  (!series.cell.empty() && is_accounted_for(series.cell)) ||
+                                  (series.spec.format == InputFormat::Junit &&
+                                   is_accounted_for(std::string(cut(id.subject, "/").after)));
         if (!present.contains(id) && !is_explained && answers_for(scope, series)) {
             vanished.push_back(id);
         }
@@ -100,39 +80,39 @@ std::string gpus_in(const History& history) {
 
 }  // namespace
 
-double Comparison::loss() const {
-    return measurement.gauge.tolerance.loss(measurement.value,
-                                            expected.baseline.value_or(measurement.value));
-}
-
 std::optional<double> Comparison::percent() const {
     const double baseline = expected.baseline.value_or(0);
     return baseline == 0 ? std::nullopt
                          : std::optional(100 * (measurement.value - baseline) / std::abs(baseline));
 }
 
-std::vector<Peer> Comparison::faster_peers() const {
+PeerRatios Comparison::faster_peers() const {
     constexpr double kAlertRatio = 0.8;
-    std::vector<Peer> peers = measurement.peers;
-    std::erase_if(peers, [](const Peer& peer) { return peer.ratio >= kAlertRatio; });
+    PeerRatios peers = measurement.peers;
+    std::erase_if(peers, [](const auto& peer) { return peer.second >= kAlertRatio; });
     return peers;
 }
 
 Report Report::compare(Night night, const History& history,
                        const std::vector<std::string>& accepted) {
-    Acceptance acceptance(accepted);
+    std::set<std::string> unused(accepted.begin(), accepted.end());
+    const auto is_accepted = [&](const MeasurementId& id) {
+        const auto matches = [&](const std::string& glob) { return id.matches(glob); };
+        std::erase_if(unused, matches);
+        return std::ranges::any_of(accepted, matches);
+    };
     Report report{
         .origin = night.origin, .scope = scope_of(night), .tests = std::move(night.tests)};
     for (const MeasurementId& id : find_vanished(night, report.scope, history)) {
-        (acceptance.covers(id) ? report.retired : report.vanished).push_back(id);
+        (is_accepted(id) ? report.retired : report.vanished).push_back(id);
     }
     for (Measurement& each : night.measurements) {
         History::Expectation expected = history.expect(each);
-        const Trend trend = trend_of(each, expected.baseline, acceptance.covers(each.gauge.id));
+        const Trend trend = trend_of(each, expected.baseline, is_accepted(each.spec.id));
         report.measurements.push_back(
             {.measurement = std::move(each), .expected = std::move(expected), .trend = trend});
     }
-    for (const std::string& glob : acceptance.unused()) {
+    for (const std::string& glob : unused) {
         report.warnings.push_back(fmt::format("--accept '{}' matches no measurement", glob));
     }
     if (!history.series.empty() && !report.measurements.empty() &&
@@ -142,9 +122,11 @@ Report Report::compare(Night night, const History& history,
             gpus_in(history));
     }
     std::ranges::sort(report.measurements, {}, [](const Comparison& each) {
+        const Measurement& latest = each.measurement;
+        const double loss =
+            latest.spec.tolerance.loss(latest.value, each.expected.baseline.value_or(latest.value));
         return std::tuple<Trend, double, const MeasurementId&>(
-            each.trend, each.trend < Trend::Steady ? -std::abs(each.loss()) : 0,
-            each.measurement.gauge.id);
+            each.trend, each.trend < Trend::Steady ? -std::abs(loss) : 0, latest.spec.id);
     });
     return report;
 }
@@ -181,10 +163,10 @@ History history_of(const Night& night) {
 }
 
 void assume_gpu(Night& night, const History& history, Reporter& reporter) {
-    std::set<std::string> unplaced;
-    for (const Measurement& each : night.measurements) {
-        if (each.gauge.id.gpu.empty() && each.cell.empty()) {
-            unplaced.insert(each.gauge.id.name());
+    std::multimap<std::string, MeasurementId*> unplaced;
+    for (Measurement& each : night.measurements) {
+        if (each.spec.id.gpu.empty() && each.cell.empty()) {
+            unplaced.emplace(each.spec.id.name(), &each.spec.id);
         }
     }
     std::set<std::string> gpus;
@@ -205,10 +187,8 @@ void assume_gpu(Night& night, const History& history, Reporter& reporter) {
     reporter.warn(
         fmt::format("the inputs do not name their GPU; taking it to be {}, as on earlier nights",
                     *gpus.begin()));
-    for (Measurement& each : night.measurements) {
-        if (each.gauge.id.gpu.empty() && each.cell.empty()) {
-            each.gauge.id.gpu = *gpus.begin();
-        }
+    for (const auto& [name, id] : unplaced) {
+        id->gpu = *gpus.begin();
     }
 }
 

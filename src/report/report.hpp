@@ -7,12 +7,10 @@
 namespace graft {
 
 enum class Trend : std::uint8_t { Regressed, Improved, Accepted, Steady, New };
-/// In the same order.
-inline constexpr std::array<std::string_view, 5> kTrendNames{"regressed", "improved", "accepted",
-                                                             "steady", "new"};
 
 constexpr std::string_view to_string(Trend trend) {
-    return kTrendNames.at(static_cast<std::size_t>(trend));
+    constexpr std::array kNames{"regressed", "improved", "accepted", "steady", "new"};
+    return kNames.at(static_cast<std::size_t>(trend));
 }
 
 struct Comparison {
@@ -20,29 +18,26 @@ struct Comparison {
     History::Expectation expected;
     Trend trend = Trend::New;
 
-    /// See `Tolerance::loss`.
-    [[nodiscard]] double loss() const;
-    /// Nothing without a baseline, or with one of zero.
+    /// There is no percentage without a baseline, or with a baseline of zero.
     [[nodiscard]] std::optional<double> percent() const;
-    /// Those that are more than a quarter faster.
-    [[nodiscard]] std::vector<Peer> faster_peers() const;
+    /// The peers that are more than a quarter faster.
+    [[nodiscard]] PeerRatios faster_peers() const;
 };
 
 struct Report {
     Origin origin;
     ReportScope scope;
     std::vector<TestCase> tests;
-    /// By trend, and then the largest change first.
+    /// The comparisons are sorted by trend, and then with the largest change first.
     std::vector<Comparison> measurements;
-    /// Those of earlier nights that this one lacks without saying why, and those of them that were
-    /// accepted.
+    /// Earlier nights' measurements that are missing unexplained. `--accept` makes them retired.
     std::vector<MeasurementId> vanished;
     std::vector<MeasurementId> retired;
-    /// From the last good image, if there is a regression.
+    /// The changes since the last good image, if there is a regression.
     std::optional<ImageDiff> diff;
     std::vector<std::string> warnings;
 
-    /// `accepted` is globs for intended changes.
+    /// `accepted` has globs for the measurements whose change is intended.
     static Report compare(Night night, const History& history,
                           const std::vector<std::string>& accepted);
 
@@ -58,11 +53,10 @@ struct Report {
     }
 };
 
-/// A history of one night. Throws if some of that could not be read.
+/// Makes a history of one night. Throws if one of the night's inputs could not be read.
 History history_of(const Night& night);
 
-/// Measurements of no known GPU are taken to be of the history's, with a warning. Throws if that
-/// has several.
+/// Gives the history's GPU type to measurements that name none. Throws if there are several.
 void assume_gpu(Night& night, const History& history, Reporter& reporter);
 
 }  // namespace graft

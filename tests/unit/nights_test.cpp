@@ -24,7 +24,7 @@ public:
         for (int i = 0; i < kMeasurements; ++i) {
             const Tolerance tolerance{.better = i % 2 == 0 ? Direction::Lower : Direction::Higher};
             night.measurements.push_back(
-                {.gauge = {.id = {.subject = fmt::format("{:03}", i)}, .tolerance = tolerance},
+                {.spec = {.id = {.subject = fmt::format("{:03}", i)}, .tolerance = tolerance},
                  .value = measure(i % 2 == 0 ? 1 + loss(i) : 1 - loss(i)),
                  .origin = night.origin});
         }
@@ -36,7 +36,7 @@ public:
 
     /// Where nothing has really changed.
     bool survives_a_rerun(const Comparison& each) {
-        Samples samples{.tolerance = each.measurement.gauge.tolerance,
+        Samples samples{.tolerance = each.measurement.spec.tolerance,
                         .baseline = each.expected.baseline};
         for (int i = 0; i < 3; ++i) {
             samples.suspect.push_back(measure(1));
@@ -69,7 +69,7 @@ std::map<int, std::set<int>> flagged_nights(unsigned seed,
             return night < onset_of(i) ? 0 : loss_after(night - onset_of(i));
         };
         for (const Comparison& each : simulation.next_night(loss).measurements) {
-            const int i = std::stoi(each.measurement.gauge.id.subject);
+            const int i = std::stoi(each.measurement.spec.id.subject);
             flagged[i].insert(each.trend == Trend::Regressed ? night - onset_of(i) : -1);
         }
     }

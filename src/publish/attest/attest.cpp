@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "publish/attest/sbom.hpp"
 #include "registry/referrers.hpp"
 #include "store/image_files.hpp"
 #include "store/shared_indexes.hpp"
@@ -43,7 +42,7 @@ void attest(const Image& image, const Builder& builder, bool may_fetch_indexes,
             return referrer.artifact_type == document.type &&
                    referrer.annotations.contains(kMadeBy);
         };
-        const auto write = [&] {
+        try {
             if (!present) {
                 present = find_referrers(image.digest(), repository);
             }
@@ -53,10 +52,9 @@ void attest(const Image& image, const Builder& builder, bool may_fetch_indexes,
                 attach(document, image.manifest, repository);
                 workspace.reporter().note(fmt::format("attached the {}", what));
             }
-        };
-        best_effort(write, [&](const Error& error) {
+        } catch (const Error& error) {
             workspace.reporter().warn(fmt::format("cannot attach the {}: {}", what, error.what()));
-        });
+        }
     };
     add("provenance",
         {.type = "application/vnd.in-toto+json",

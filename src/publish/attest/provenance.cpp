@@ -1,7 +1,6 @@
-#include "publish/attest/provenance.hpp"
-
 #include <fmt/core.h>
 
+#include "publish/attest/attest.hpp"
 #include "recipe/portable.hpp"
 #include "resolve/build_record.hpp"
 #include "resolve/source_labels.hpp"
@@ -17,7 +16,7 @@ Json sha256_of(const Digest& digest) {
     return {{"sha256", digest.hex()}};
 }
 
-/// What was on the building host has a digest, but no address.
+/// A file from the building host has a digest, but no address.
 Json resource(const std::string& name, std::string_view scheme, const std::string& address,
               const Json& digest) {
     Json json = {{"name", name}};

@@ -1,9 +1,8 @@
-#include "publish/attest/sbom.hpp"
-
 #include <fmt/core.h>
 
 #include "layers/files/debian_packages.hpp"
 #include "layers/python/installed.hpp"
+#include "publish/attest/attest.hpp"
 #include "support/json.hpp"
 #include "support/text/encoding.hpp"
 #include "support/text/strings.hpp"
@@ -12,26 +11,26 @@
 namespace graft {
 namespace {
 
-/// By package URL, which also keeps them in order.
+/// The key is the package URL, which also keeps the components in order.
 using Components = std::map<std::string, Json>;
 
 struct Distribution {
     std::string id;
     std::string version;
-
-    static Distribution of(const MergedView& files) {
-        std::optional<std::string> release = files.read(ImagePath::parse("/etc/os-release"));
-        const std::string text =
-            release ? *std::move(release)
-                    : files.read(ImagePath::parse("/usr/lib/os-release")).value_or("");
-        std::map<std::string_view, std::string> fields;
-        for (const std::string_view line : split_lines(text)) {
-            const Cut field = cut(trim(line), "=");
-            fields[field.before] = replace_all(replace_all(field.after, "\"", ""), "'", "");
-        }
-        return {.id = fields["ID"], .version = fields["VERSION_ID"]};
-    }
 };
+
+Distribution distribution_of(const MergedView& files) {
+    std::optional<std::string> release = files.read(ImagePath::parse("/etc/os-release"));
+    const std::string text = release
+                                 ? *std::move(release)
+                                 : files.read(ImagePath::parse("/usr/lib/os-release")).value_or("");
+    std::map<std::string_view, std::string> fields;
+    for (const std::string_view line : split_lines(text)) {
+        const Cut field = cut(trim(line), "=");
+        fields[field.before] = replace_all(replace_all(field.after, "\"", ""), "'", "");
+    }
+    return {.id = fields["ID"], .version = fields["VERSION_ID"]};
+}
 
 /// In a package URL's canonical form, a colon stands for itself.
 std::string purl_part(std::string_view text) {
@@ -81,8 +80,7 @@ void add_python_projects(const MergedView& files, Components& components) {
     }
 }
 
-/// GitHub's signing action knows CycloneDX by it. It has the form of a UUID that is made from a
-/// name.
+/// GitHub's signing action recognises CycloneDX by this number, which is a name-based UUID.
 std::string serial_number(const Digest& image) {
     const std::string_view hex = image.hex();
     return fmt::format("urn:uuid:{}-{}-5{}-8{}-{}", hex.substr(0, 8), hex.substr(8, 4),
@@ -92,7 +90,7 @@ std::string serial_number(const Digest& image) {
 }  // namespace
 
 std::string cyclonedx_sbom(const std::string& name, const Digest& digest, const MergedView& files) {
-    const Distribution system = Distribution::of(files);
+    const Distribution system = distribution_of(files);
     Components packages;
     add_debian_packages(files, system, packages);
     add_python_projects(files, packages);

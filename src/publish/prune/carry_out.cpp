@@ -11,7 +11,7 @@
 namespace graft {
 namespace {
 
-/// For a registry that deletes by digest alone, which would take the manifest's other tags too:
+/// Some registries delete by digest alone, which would take the manifest's other tags too. There
 /// the tag is moved to a throw-away manifest, and that is deleted.
 void displace_tag(const std::string& tag, Repository& repository, const RemoteTags& tags) {
     const std::string bytes = compact_json({{"comment", "graft prune " + random_hex(16)}});
@@ -20,7 +20,7 @@ void displace_tag(const std::string& tag, Repository& repository, const RemoteTa
     // A registry that never deletes says so before it is left with a decoy.
     tags.delete_manifest(decoy.digest());
     repository.put_blob(config, string_opener(bytes));
-    // A trial without the tag, so that it is never stranded on a manifest that cannot be deleted.
+    // The first round has no tag, so the tag is never stranded on an undeletable manifest.
     for (const std::string& name : {std::string(), tag}) {
         repository.put_manifest(decoy, name);
         tags.delete_manifest(decoy.digest());
@@ -50,23 +50,24 @@ void carry_out(const PrunePlan& plan, const RepositoryName& name, DockerHub* hub
     std::optional<Error> failure;
     std::map<std::string, Digest> expected = plan.kept;
     for (const PlannedTag& tag : plan.tags) {
-        if (tag.remove && !failure) {
-            best_effort(
-                [&] {
-                    in_context(fmt::format("removing {}:{}", name.str(), tag.name),
-                               [&] { remove(tag); });
-                    expected[tag.name] = tag.digest;  // it may go only with its manifest
-                },
-                [&](const Error& error) { failure = error; });
+        try {
+            if (tag.remove && !failure) {
+                in_context(fmt::format("removing {}:{}", name.str(), tag.name),
+                           [&] { remove(tag); });
+                expected[tag.name] = tag.digest;  // the tag may go only with its manifest
+            }
+        } catch (const Error& error) {
+            failure = error;
         }
     }
     for (const Digest& digest : still_unneeded(plan, expected, name, hub, workspace)) {
-        best_effort([&] { tags.delete_manifest(digest, hub != nullptr); },
-                    [&](const Error& error) {
-                        workspace.reporter().warn(fmt::format("{}@{} is left: {}", name.str(),
-                                                              digest.str(), error.what()));
-                        failure = error;
-                    });
+        try {
+            tags.delete_manifest(digest, hub != nullptr);
+        } catch (const Error& error) {
+            workspace.reporter().warn(
+                fmt::format("{}@{} is left: {}", name.str(), digest.str(), error.what()));
+            failure = error;
+        }
     }
     if (failure) {
         throw Error(failure->kind(), fmt::format("not all was removed: {}", failure->what()),

@@ -72,7 +72,7 @@ Contents::Facts Contents::read(const Digest& digest) {
     }
     const std::string& type = manifest->config().media_type;
     if (type == media_type::kOciConfig || type == media_type::kDockerConfig) {
-        // It may be a signature or an attestation, so nothing is asked of its layers.
+        // The manifest may be a signature or an attestation, so its layers are not looked at.
         const auto config = ImageConfig::parse(
             read_all(*repository_->open_blob(manifest->config()), kMaxConfigSize));
         facts.base = labelled_base(config);

@@ -17,7 +17,7 @@ public:
         std::vector<Digest> members;
         /// The manifest of the image that this one was built on.
         std::optional<Digest> base;
-        /// When it was built. An image of graft's does not tell: its time follows from its inputs.
+        /// The time of the build, which graft's own images do not record.
         std::optional<UnixTime> built;
     };
 
@@ -27,9 +27,9 @@ public:
     const Publications& publications(const Digest& digest);
     /// A manifest, followed by all that it lists.
     std::vector<Digest> closure(const Digest& digest);
-    /// Those that the registry's referrers API lists for a manifest, and for them in turn.
+    /// The manifest's referrers, and theirs in turn, as the registry's referrers API lists them.
     std::vector<Digest> referrers(const Digest& digest);
-    /// A closure, and the bases of all in it.
+    /// The manifest's closure, and the base of each image in it.
     std::set<Digest> needed_by(const Digest& digest);
 
 private:

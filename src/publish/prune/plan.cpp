@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <ranges>
 #include <set>
 
@@ -38,10 +37,8 @@ std::vector<PlannedTag> list_tags(const RepositoryName& name, DockerHub* hub,
                          .date = pushed ? std::optional(*pushed * 1000) : std::nullopt};
         }
     }
-    std::vector<PlannedTag> all;
-    std::ranges::transform(tags, std::back_inserter(all),
-                           [](const auto& each) { return each.second; });
-    return all;
+    const auto all = std::views::values(tags);
+    return {all.begin(), all.end()};
 }
 
 /// Signatures and referrers are kept under `sha256-HEX[.SUFFIX]`.
@@ -50,7 +47,7 @@ std::optional<Digest> subject_of(std::string_view tag) {
                                           : std::nullopt;
 }
 
-/// Of a member that several indexes list, the last mention counts.
+/// A member that several indexes list is placed at its last mention, after them all.
 std::vector<Digest> unneeded(const std::vector<Digest>& untagged, std::set<Digest> needed) {
     std::vector<Digest> manifests;
     for (const Digest& digest : std::views::reverse(untagged)) {
@@ -145,9 +142,8 @@ std::vector<Digest> still_unneeded(const PrunePlan& plan,
         if (!expected.contains(tag.name) || expected.at(tag.name) != tag.digest) {
             const std::set<Digest> needed = contents.needed_by(tag.digest);
             std::erase_if(manifests, [&](const Digest& digest) {
-                return needed.contains(plan.subjects.contains(digest) ? plan.subjects.at(digest)
-                                                                      : digest) ||
-                       needed.contains(digest);
+                return needed.contains(digest) || (plan.subjects.contains(digest) &&
+                                                   needed.contains(plan.subjects.at(digest)));
             });
         }
     }

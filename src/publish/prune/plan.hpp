@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <string>
 #include <vector>
 
@@ -13,9 +12,9 @@ namespace graft {
 struct PrunePlan {
     /// The matching tags, newest first, and then the indexes and signatures that go with them.
     std::vector<PlannedTag> tags;
-    /// Those that nothing will need any more, each index before its members.
+    /// The manifests that nothing will need any more, each index before its members.
     std::vector<Digest> manifests;
-    /// For each of them that goes because it refers to another, that other.
+    /// Maps each referrer among those manifests to its subject.
     std::map<Digest, Digest> subjects;
     /// Every tag that was to stay.
     std::map<std::string, Digest> kept;

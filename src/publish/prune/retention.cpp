@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "support/text/glob.hpp"
@@ -44,8 +45,7 @@ public:
         return std::max(date, twins->second);
     }
 
-    /// The best evidence that there is for this very tag. An image's own time is only that of its
-    /// build.
+    /// The best date known for this very tag. An image's own time is only that of its build.
     Date own(const PlannedTag& tag) {
         if (tag.date) {
             return tag.date;
@@ -65,9 +65,9 @@ public:
     }
 
     /// Whether the image has got a tag of its own since it was staged.
-    bool is_promoted(const PlannedTag& stage) {
-        const Date staged = own(stage);
-        return std::ranges::any_of(by_image_[stage.digest],
+    bool is_promoted(const PlannedTag& staged_tag) {
+        const Date staged = own(staged_tag);
+        return std::ranges::any_of(by_image_[staged_tag.digest],
                                    [&](const PlannedTag* tag) { return own(*tag) >= staged; });
     }
 
@@ -102,16 +102,16 @@ void choose(const RetentionPolicy& policy, std::vector<PlannedTag>& tags) {
     }
 }
 
-/// Empty if the stage tag stays.
-std::string reason_to_unstage(const PlannedTag& stage, const RetentionPolicy& policy,
+/// Returns "" if the stage tag stays.
+std::string reason_to_unstage(const PlannedTag& staged_tag, const RetentionPolicy& policy,
                               TagDates& dates) {
     constexpr std::chrono::seconds kLongestWait = std::chrono::weeks(1);
-    if (dates.is_promoted(stage)) {
+    if (dates.is_promoted(staged_tag)) {
         return "it has been promoted";
     }
     const bool is_abandoned =
-        policy.matches(stage.name) &&
-        is_older(dates.own(stage),
+        policy.matches(staged_tag.name) &&
+        is_older(dates.own(staged_tag),
                  std::max(policy.older_than.value_or(kLongestWait), kLongestWait));
     return is_abandoned ? "it was never promoted" : "";
 }
@@ -136,15 +136,12 @@ std::vector<PlannedTag> apply_policy(const RetentionPolicy& policy,
         return a.date != b.date ? a.date > b.date : strverscmp(a.name.c_str(), b.name.c_str()) < 0;
     });
     choose(policy, tags);
-    for (const PlannedTag& tag : all) {
-        if (const std::string reason =
-                is_stage_tag(tag.name) ? reason_to_unstage(tag, policy, dates) : "";
-            !reason.empty()) {
-            tags.push_back({.name = tag.name,
-                            .digest = tag.digest,
-                            .date = dates.own(tag),
-                            .remove = true,
-                            .reason = reason});
+    for (PlannedTag tag : all) {
+        tag.reason = is_stage_tag(tag.name) ? reason_to_unstage(tag, policy, dates) : "";
+        if (!tag.reason.empty()) {
+            tag.date = dates.own(tag);
+            tag.remove = true;
+            tags.push_back(std::move(tag));
         }
     }
     return tags;

@@ -8,7 +8,7 @@
 namespace graft {
 
 struct RetentionPolicy {
-    /// Globs. A tag that matches none is kept.
+    /// A tag that matches none of these globs is kept.
     std::vector<std::string> patterns;
     /// How many of the newest matching tags are kept, whatever their age.
     std::size_t keep = 0;
@@ -25,14 +25,14 @@ inline constexpr std::string_view kAgeIsUnknown = "its age is unknown";
 struct PlannedTag {
     std::string name;
     Digest digest;
-    /// When it was published, if that can be told.
+    /// The time of publishing, if that can be told.
     std::optional<UnixMilliseconds> date;
     bool remove = false;
     std::string reason;
 };
 
-/// Says which of the tags that the policy matches stay and which go, newest first. After them come
-/// the stage tags that can go. Of `all`, only those that the registry has dated have a date.
+/// Decides which matching tags stay, and lists them newest first, followed by the stage tags that
+/// can go. A tag in `all` has a date only if the registry gave one.
 std::vector<PlannedTag> apply_policy(const RetentionPolicy& policy,
                                      const std::vector<PlannedTag>& all, Contents& contents);
 

@@ -11,7 +11,7 @@
 #include "store/image_files.hpp"
 #include "store/shared_indexes.hpp"
 #include "support/http/url.hpp"
-#include "support/json.hpp"
+#include "support/json_fields.hpp"
 #include "support/text/strings.hpp"
 #include "support/threads/cancel.hpp"
 
@@ -54,7 +54,7 @@ std::vector<ValueChange> commit_changes(const ImageConfig& from, const ImageConf
     return changes;
 }
 
-/// Without the labels in which graft keeps its own records.
+/// Leaves out the labels in which graft keeps its own records.
 Values settings_of(const ImageConfig& config) {
     Values values{{"Platform", config.platform().str()}};
     for (const auto& [name, value] : config.settings().env) {
@@ -97,80 +97,55 @@ Values python_versions(const MergedView& files) {
     return versions;
 }
 
-class TreeWalk {
-public:
-    TreeWalk(const ImageFiles& from, const ImageFiles& to, ImageDiff& diff)
-        : sides_{&from, &to}, diff_(&diff) {}
-
-    /// `is_there` says on which sides it is a real directory.
-    void visit(const ImagePath& directory, std::array<bool, 2> is_there) {
-        throw_if_cancelled();
-        std::map<std::string, std::array<std::optional<Found>, 2>> children;
-        for (std::size_t side = 0; side < sides_.size(); ++side) {
-            const ImageFiles& files = *sides_.at(side);
-            for (const std::string& name :
-                 is_there.at(side) ? files.view().list(directory) : std::vector<std::string>()) {
-                const MergedView::LayerNode node = files.view().origin(directory / name);
-                children[name].at(side) = {.entry = node.entry(),
-                                           .layer = &files.layer_of(*node.layer).diff_id};
-            }
-        }
-        for (auto& [name, found] : children) {
-            const std::array<bool, 2> is_directory{take_directory(found[0]),
-                                                   take_directory(found[1])};
-            compare(directory / name, found[0], found[1]);
-            if (is_directory[0] || is_directory[1]) {
-                visit(directory / name, is_directory);
-            }
-        }
-    }
-
-private:
-    struct Found {
-        Entry entry;
-        const Digest* layer = nullptr;
-    };
-
-    static bool take_directory(std::optional<Found>& found) {
-        const bool is_directory = found && found->entry.is_directory();
-        if (is_directory) {
-            found.reset();
-        }
-        return is_directory;
-    }
-
-    void compare(const ImagePath& path, const std::optional<Found>& before,
-                 const std::optional<Found>& after) {
-        if (before && after) {
-            Entry timeless = before->entry;
-            timeless.mtime = after->entry.mtime;
-            if (timeless == after->entry) {
-                diff_->rewritten += *before->layer != *after->layer && timeless.size > 0 ? 1U : 0U;
-                return;
-            }
-        }
-        if (before || after) {
-            diff_->files.push_back(
-                {.path = path.str(),
-                 .before = before ? std::optional(before->entry.size) : std::nullopt,
-                 .after = after ? std::optional(after->entry.size) : std::nullopt});
-        }
-    }
-
-    std::array<const ImageFiles*, 2> sides_;
-    ImageDiff* diff_;
+/// An entry that is no directory, and the diff ID of the layer that has it.
+struct FoundFile {
+    Entry entry;
+    const Digest* layer = nullptr;
 };
 
-Json encode(const std::vector<ValueChange>& changes) {
-    const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
-    Json list = Json::array();
-    for (const auto& [name, before, after, link] : changes) {
-        list.push_back({{"name", name}, {"before", or_null(before)}, {"after", or_null(after)}});
-        if (!link.empty()) {
-            list.back()["link"] = link;
+void compare_file(const ImagePath& path, const std::optional<FoundFile>& before,
+                  const std::optional<FoundFile>& after, ImageDiff& diff) {
+    if (before && after) {
+        Entry timeless = before->entry;
+        timeless.mtime = after->entry.mtime;
+        if (timeless == after->entry) {
+            diff.rewritten += *before->layer != *after->layer && timeless.size > 0 ? 1U : 0U;
+            return;
         }
     }
-    return list;
+    if (before || after) {
+        diff.files.push_back({.path = path.str(),
+                              .before = before ? std::optional(before->entry.size) : std::nullopt,
+                              .after = after ? std::optional(after->entry.size) : std::nullopt});
+    }
+}
+
+/// The old and the new image. A side is null where the path in hand is no directory.
+using Sides = std::array<const ImageFiles*, 2>;
+
+void compare_directory(const ImagePath& directory, const Sides& sides, ImageDiff& diff) {
+    throw_if_cancelled();
+    std::map<std::string, std::pair<std::array<std::optional<FoundFile>, 2>, Sides>> children;
+    for (std::size_t side = 0; side < sides.size(); ++side) {
+        const ImageFiles* image = sides.at(side);
+        for (const std::string& name :
+             image != nullptr ? image->view().list(directory) : std::vector<std::string>()) {
+            const MergedView::LayerNode node = image->view().origin(directory / name);
+            if (auto& [files, directories] = children[name]; node.entry().is_directory()) {
+                directories.at(side) = image;
+            } else {
+                files.at(side) = {.entry = node.entry(),
+                                  .layer = &image->layer_of(*node.layer).diff_id};
+            }
+        }
+    }
+    for (const auto& [name, child] : children) {
+        const auto& [files, directories] = child;
+        compare_file(directory / name, files[0], files[1], diff);
+        if (directories != Sides()) {
+            compare_directory(directory / name, directories, diff);
+        }
+    }
 }
 
 }  // namespace
@@ -190,7 +165,7 @@ ImageDiff diff_images(const NamedImage& from, const NamedImage& to, MissingIndex
     }
     const ImageFiles before(from.image.layers, workspace);
     const ImageFiles after(to.image.layers, workspace);
-    TreeWalk(before, after, diff).visit({}, {true, true});
+    compare_directory({}, {&before, &after}, diff);
     std::ranges::sort(diff.files, {}, [](const FileChange& file) {
         return std::pair(-std::abs(file.growth()), std::string_view(file.path));
     });
@@ -199,20 +174,25 @@ ImageDiff diff_images(const NamedImage& from, const NamedImage& to, MissingIndex
     return diff;
 }
 
+void for_each_field(Is<ValueChange> auto& change, const auto& visit) {
+    visit("name", change.name);
+    visit("before", change.before.empty() ? Json() : Json(change.before));
+    visit("after", change.after.empty() ? Json() : Json(change.after));
+    visit.if_set("link", change.link);
+}
+
+void for_each_field(Is<FileChange> auto& file, const auto& visit) {
+    visit("path", file.path);
+    visit("before", file.before);
+    visit("after", file.after);
+}
+
 void to_json(Json& json, const ImageDiff& diff) {
-    json = {{"from", diff.from},
-            {"to", diff.to},
-            {"commits", encode(diff.commits)},
-            {"python", encode(diff.python)},
-            {"debian", encode(diff.debian)},
-            {"config", encode(diff.config)},
-            {"files", Json::array()},
-            {"rewritten", diff.rewritten},
+    json = {{"from", diff.from},          {"to", diff.to},
+            {"commits", diff.commits},    {"python", diff.python},
+            {"debian", diff.debian},      {"config", diff.config},
+            {"files", diff.files},        {"rewritten", diff.rewritten},
             {"has_files", diff.has_files}};
-    for (const auto& [path, before, after] : diff.files) {
-        json["files"].push_back(
-            {{"path", path}, {"before", nullable(before)}, {"after", nullable(after)}});
-    }
 }
 
 }  // namespace graft

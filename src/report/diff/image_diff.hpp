@@ -6,18 +6,18 @@
 
 namespace graft {
 
-/// Either side is empty where the thing is absent.
+/// `before` or `after` is empty where the item is absent.
 struct ValueChange {
     std::string name;
     std::string before;
     std::string after;
-    /// For commits of one repository on the web: the page that compares them.
+    /// The web page that compares two commits, if there is one.
     std::string link;
 };
 
 struct FileChange {
     std::string path;
-    /// Sizes, where it exists. If they are equal, it is a link, owner or mode that differs.
+    /// The sizes where the file exists. With equal sizes, its link target, owner or mode differs.
     std::optional<std::uint64_t> before;
     std::optional<std::uint64_t> after;
 
@@ -33,12 +33,11 @@ struct ImageDiff {
     std::vector<ValueChange> python;
     std::vector<ValueChange> debian;
     std::vector<ValueChange> config;
-    /// The largest change first.
+    /// The largest change comes first.
     std::vector<FileChange> files;
-    /// Files of another layer with the same size. An index has no hashes, so they may or may not
-    /// differ.
+    /// Counts files that look the same but come from another layer. An index has no hashes to tell.
     std::size_t rewritten = 0;
-    /// If not, there are only commits and config.
+    /// Without the layers' indexes, only the commits and the config are compared.
     bool has_files = true;
 };
 

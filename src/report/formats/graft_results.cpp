@@ -8,7 +8,7 @@
 namespace graft {
 namespace {
 
-/// The first `git` step's, or else an input's, as in the image's labels.
+/// The commit of the first `git` step, or else of an input, as in the image's labels.
 std::string commit_of(const Lock& lock) {
     for (const LockedStep& step : lock.steps) {
         for (const Pin& pin : step.pins) {
@@ -28,23 +28,8 @@ std::string gpu_of(const CheckResult& check, const Host& host) {
     return std::string(trim(check.architecture + " " + name));
 }
 
-std::optional<AtomConfiguration> atom_configuration_of(CellFields fields) {
-    const auto isl = parse_unsigned(fields["isl"].text);
-    const auto osl = parse_unsigned(fields["osl"].text);
-    const auto conc = parse_unsigned(fields["conc"].text);
-    if (!isl || !osl || !conc) {
-        return std::nullopt;
-    }
-    return AtomConfiguration{.backend = "ATOM",
-                             .model = fields["display"].text,
-                             .model_id = fields["model_path"].text,
-                             .isl = *isl,
-                             .osl = *osl,
-                             .conc = *conc};
-}
-
-/// A cell that failed for its tests alone is no further failure.
-bool is_told_by_its_tests(const CheckResult& check) {
+/// Such a cell is not listed as a failure besides its tests.
+bool failed_only_for_its_tests(const CheckResult& check) {
     return check.status == CheckStatus::Failed &&
            std::ranges::any_of(check.tests, is_failure, &TestCase::status) &&
            std::ranges::all_of(check.metrics, [](const MetricValue& metric) {
@@ -53,8 +38,8 @@ bool is_told_by_its_tests(const CheckResult& check) {
 }
 
 void add_cell(const CheckResult& check, const Measurement& common, Night& night) {
-    const std::string& gpu = common.gauge.id.gpu;
-    if (!is_told_by_its_tests(check)) {
+    const std::string& gpu = common.spec.id.gpu;
+    if (!failed_only_for_its_tests(check)) {
         night.tests.push_back({.group = check.name,
                                .name = check.cell,
                                .status = check.status,
@@ -76,12 +61,12 @@ void add_cell(const CheckResult& check, const Measurement& common, Night& night)
         } else if (value && check.status != CheckStatus::KnownBad) {
             Measurement& measurement = night.measurements.emplace_back(common);
             measurement.value = *value;
-            measurement.gauge = {.id = {.gpu = gpu, .subject = check.label(), .metric = name},
-                                 .format = "graft",
-                                 .unit = scale.unit,
-                                 .tolerance = {.better = scale.better,
-                                               .share = scale.tolerance.value_or(Tolerance().share),
-                                               .floor = scale.floor.value_or(0)}};
+            measurement.spec = {.id = {.gpu = gpu, .subject = check.label(), .metric = name},
+                                .format = InputFormat::Graft,
+                                .unit = scale.unit,
+                                .tolerance = {.better = scale.better,
+                                              .share = scale.tolerance.value_or(Tolerance().share),
+                                              .floor = scale.floor.value_or(0)}};
         } else if (check.status == CheckStatus::Passed) {
             night.add_failure(check.label(), name, "the metric has no value");
         }
@@ -96,15 +81,15 @@ void add_inner_benchmarks(const fs::path& junit, const std::map<std::string, Mea
         }
         const Measurement& common = cells.at(test.suite);
         if (test.status != CheckStatus::Passed) {
-            account_for(test, common.gauge.id.gpu, night);
+            account_for(test, common.spec.id.gpu, night);
         } else if (auto measurement = take_tileops_measurement(test)) {
-            measurement->gauge.id.gpu = common.gauge.id.gpu;
+            measurement->spec.id.gpu = common.spec.id.gpu;
             measurement->origin = common.origin;
             measurement->cell = common.cell;
             night.measurements.push_back(*std::move(measurement));
-            night.scope.formats.insert("junit");
+            night.scope.formats.insert(InputFormat::Junit);
         } else if (is_failure(test.status)) {
-            account_for(test, common.gauge.id.gpu, night);
+            account_for(test, common.spec.id.gpu, night);
             night.tests.push_back(test);
         }
     }
@@ -117,7 +102,7 @@ void add_graft_results(const Results& results, Night& night) {
                         .image = results.image(),
                         .commit = results.record ? commit_of(results.record->lock) : ""};
     night.note_origin(origin);
-    night.scope.formats.insert("graft");
+    night.scope.formats.insert(InputFormat::Graft);
     std::map<std::string, Measurement> cells;
     night.attendance.add(results);
     const bool is_quiet = !results.standing.empty();
@@ -125,15 +110,15 @@ void add_graft_results(const Results& results, Night& night) {
         if (check.is_unchosen()) {
             continue;
         }
-        const Measurement common{.gauge = {.id = {.gpu = gpu_of(check, results.host)}},
+        const Measurement common{.spec = {.id = {.gpu = gpu_of(check, results.host)}},
                                  .origin = origin,
                                  .cell = check.label(),
                                  .is_of_failed_cell = is_failure(check.status),
                                  .is_standing = is_quiet,
-                                 .atom = atom_configuration_of(check.fields)};
+                                 .fields = check.fields};
         add_cell(check, common, night);
         cells[check.label()] = common;
-        night.scope.gpus.insert(common.gauge.id.gpu);
+        night.scope.gpus.insert(common.spec.id.gpu);
     }
     for (const std::string& problem : results.unproven) {
         night.add_failure("publish", "", problem);

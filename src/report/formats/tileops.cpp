@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "report/formats/formats.hpp"
+#include "report/history/history_file.hpp"
+#include "support/json.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
@@ -16,8 +18,8 @@ std::optional<double> numeric_property(const Properties& properties, const std::
     return properties.contains(name) ? parse_number(trim(properties.at(name))) : std::nullopt;
 }
 
-std::vector<Peer> peers_in(const Properties& properties, double latency) {
-    std::map<std::string, double> ratios;
+PeerRatios peers_in(const Properties& properties, double latency) {
+    PeerRatios ratios;
     for (const auto& [name, text] : properties) {
         std::string_view tag = name;
         if ((!consume_suffix(tag, "_ratio") && !consume_suffix(tag, "_latency_ms")) ||
@@ -36,29 +38,19 @@ std::vector<Peer> peers_in(const Properties& properties, double latency) {
                                ratio);
         }
     }
-    std::vector<Peer> peers;
-    std::ranges::transform(ratios, std::back_inserter(peers), [](const auto& each) {
-        return Peer{.name = each.first, .ratio = each.second};
-    });
-    return peers;
+    return ratios;
 }
 
-/// pytest writes local time, with a zone only in its newer versions.
-std::optional<UnixTime> parse_timestamp(const std::string& text) {
-    const auto time = parse_rfc3339(text);
-    return time ? time : parse_rfc3339(text + "Z");
-}
-
-}  // namespace
-
-MetricSpec tileops_gauge(std::string gpu, const std::string& op, const std::string& test) {
+MetricSpec tileops_spec(std::string gpu, const std::string& op, const std::string& test) {
     return {.id = {.gpu = std::move(gpu),
                    .subject = fmt::format("{}/{}", op, test),
                    .metric = "latency"},
-            .format = "junit",
+            .format = InputFormat::Junit,
             .unit = "ms",
             .tolerance = {.better = Direction::Lower, .share = 0.10, .floor = 0.01}};
 }
+
+}  // namespace
 
 std::optional<Measurement> take_tileops_measurement(TestCase& test) {
     const Properties& properties = test.properties;
@@ -87,7 +79,7 @@ std::optional<Measurement> take_tileops_measurement(TestCase& test) {
     if (latency <= 0) {
         return fail(kLatencyProperty);
     }
-    return Measurement{.gauge = tileops_gauge("", test.group, test.name),
+    return Measurement{.spec = tileops_spec("", test.group, test.name),
                        .value = latency,
                        .peers = peers_in(properties, latency)};
 }
@@ -96,17 +88,20 @@ void account_for(const TestCase& test, const std::string& gpu, Night& night) {
     const auto op = test.properties.find("op");
     const std::string subject = op == test.properties.end()
                                     ? test.name
-                                    : tileops_gauge("", op->second, test.name).id.subject;
+                                    : tileops_spec("", op->second, test.name).id.subject;
     night.accounted_for[subject].insert(gpu);
 }
 
 void add_junit(std::vector<TestCase> tests, const std::string& file, Night& night) {
-    night.scope.formats.insert("junit");
+    night.scope.formats.insert(InputFormat::Junit);
     if (std::ranges::all_of(
             tests, [](const TestCase& test) { return test.status == CheckStatus::Skipped; })) {
         night.add_failure("input", file, "no test ran");
     } else {
-        night.note_origin({.time = parse_timestamp(tests.front().started).value_or(0)});
+        // pytest writes local time, with a zone only in its newer versions.
+        const std::string& started = tests.front().started;
+        night.note_origin(
+            {.time = parse_rfc3339(started).value_or(parse_rfc3339(started + "Z").value_or(0))});
     }
     for (TestCase& test : tests) {
         if (auto measurement = take_tileops_measurement(test)) {
@@ -116,6 +111,26 @@ void add_junit(std::vector<TestCase> tests, const std::string& file, Night& nigh
         }
         night.tests.push_back(std::move(test));
     }
+}
+
+History read_tileops_history(const Json& json) {
+    History history;
+    for (const Json& run : json.at("runs").get_ref<const Json::array_t&>()) {
+        const auto day = run.at("date").get<std::string>();
+        const Origin origin{.time = parse_history_time(day + "T00:00:00Z"),
+                            .commit = optional_member<std::string>(run, "commit")};
+        const auto gpu = optional_member<std::string>(run, "gpu");
+        for (const auto& [op, tests] : run.at("ops").items()) {
+            for (const auto& [test, figures] : tests.items()) {
+                if (const Json& latency = member(member(figures, "tileops"), "latency_ms");
+                    latency.is_number()) {
+                    const MetricSpec spec = tileops_spec(gpu == "N/A" ? "" : gpu, op, test);
+                    history.record({.spec = spec, .value = latency, .origin = origin}, false);
+                }
+            }
+        }
+    }
+    return history;
 }
 
 }  // namespace graft

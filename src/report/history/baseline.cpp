@@ -5,9 +5,9 @@
 namespace graft {
 namespace {
 
-/// More would steady it little, and would hide more of a drift that starts at once.
+/// More nights would steady the baseline little, and would hide more of an early drift.
 constexpr std::size_t kNights = 20;
-/// Of fewer than three, nothing tells which is the odd one.
+/// With fewer than three values, nothing tells which is the odd one.
 constexpr std::size_t kMajority = 3;
 
 }  // namespace
@@ -21,8 +21,8 @@ std::optional<double> Baseline::value(const Tolerance& tolerance) const {
 
 bool Baseline::add(double night, bool is_accepted, const Tolerance& tolerance) {
     if (is_accepted) {
-        *this = {.values = std::vector(
-                     kMajority, night)};  // it is no lucky night, so two others cannot outvote it
+        // An accepted value counts three times, so that two other nights cannot outvote it.
+        *this = {.values = std::vector(kMajority, night)};
         return true;
     }
     remembered = value(tolerance);

@@ -4,8 +4,8 @@
 
 namespace graft {
 
-/// The bar for one measurement, as its nights come in. It is the median of its first twenty usual
-/// nights, and then stands still, so that neither drift nor a lasting regression can wear it down.
+/// The value that a measurement is compared with: the median of its first twenty usual nights. The
+/// baseline then stands still, so that neither drift nor a lasting regression can wear it down.
 /// Three better nights in a row start it afresh.
 struct Baseline {
     std::vector<double> values;
@@ -13,10 +13,10 @@ struct Baseline {
     std::vector<double> better;
 
     [[nodiscard]] std::optional<double> value(const Tolerance& tolerance) const;
-    /// Says whether the night was no regression. An accepted one starts it afresh.
+    /// Returns false for a regression. An accepted night starts the baseline afresh.
     bool add(double night, bool is_accepted, const Tolerance& tolerance);
 
-    /// `value`, once `add` has worked it out.
+    /// Caches `value` between calls of `add`.
     std::optional<double> remembered;
 };
 

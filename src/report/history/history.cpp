@@ -6,11 +6,11 @@
 namespace graft {
 
 History::Expectation History::expect(const Measurement& measurement) const {
-    const auto found = series.find(measurement.gauge.id);
+    const auto found = series.find(measurement.spec.id);
     if (found == series.end()) {
         return {};
     }
-    const Tolerance& tolerance = measurement.gauge.tolerance;
+    const Tolerance& tolerance = measurement.spec.tolerance;
     Baseline baseline = found->second.pruned;
     const Origin* last_good = nullptr;
     for (const auto& [run, value, is_accepted] : found->second.points) {
@@ -46,14 +46,14 @@ std::optional<Origin> History::last_measured(const std::string& subject,
 }
 
 void History::record(const Measurement& measurement, bool is_accepted, const ReportScope& scope) {
-    if (measurement.is_of_failed_cell) {  // it must never become a baseline
+    if (measurement.is_of_failed_cell) {  // its value must never become a baseline
         return;
     }
     const Origin& origin = measurement.origin;
-    Series& own = series[measurement.gauge.id];
-    own.gauge = measurement.gauge;
+    Series& own = series[measurement.spec.id];
+    own.spec = measurement.spec;
     own.cell = measurement.cell;
-    if (scope.is_of_one_gpu) {  // it says nothing of the other types
+    if (scope.is_of_one_gpu) {  // the report says nothing of the other types
         own.scope.formats = scope.formats;
     } else {
         own.scope = scope;
@@ -64,8 +64,7 @@ void History::record(const Measurement& measurement, bool is_accepted, const Rep
         })) {
         return;  // one measurement must not count as several nights
     }
-    if (runs.empty() || runs.back().time != origin.time || runs.back().image != origin.image ||
-        runs.back().commit != origin.commit) {
+    if (runs.empty() || runs.back() != origin) {
         runs.push_back(origin);
     }
     std::erase_if(own.points, [&](const Point& point) {
@@ -81,15 +80,15 @@ void History::record(const Measurement& measurement, bool is_accepted, const Rep
 void History::prune(std::chrono::seconds age) {
     UnixTime newest = 0;
     for (const Origin& run : runs) {
-        newest = std::max(newest,
-                          std::min(run.time, now()));  // a wrong clock must not age all the others
+        // A run that is dated in the future must not age all the others.
+        newest = std::max(newest, std::min(run.time, now()));
     }
     for (auto& [id, each] : series) {
         const auto kept = std::ranges::find_if(each.points, [&](const Point& point) {
             return runs[point.run].time >= newest - age.count();
         });
         for (auto point = each.points.begin(); point != kept; ++point) {
-            each.pruned.add(point->value, point->is_accepted, each.gauge.tolerance);
+            each.pruned.add(point->value, point->is_accepted, each.spec.tolerance);
         }
         each.points.erase(each.points.begin(), kept);
     }

@@ -7,31 +7,30 @@
 
 namespace graft {
 
-/// Earlier nights' measurements.
 struct History {
     struct Point {
-        /// In `runs`.
+        /// An index into `runs`.
         std::size_t run = 0;
         double value = 0;
         bool is_accepted = false;
     };
 
     struct Series {
-        MetricSpec gauge;
+        MetricSpec spec;
         /// The label of the cell that gives it, if one does.
         std::string cell;
-        /// That of the report which last recorded it. A later one for any part of it must have it.
+        /// The scope of the last report that recorded the series. A report of any part of that
+        /// scope is expected to have the series.
         ReportScope scope;
-        /// What the points that have been pruned came to.
+        /// The baseline that the pruned points came to.
         Baseline pruned;
-        /// Oldest first.
+        /// The oldest point comes first.
         std::vector<Point> points;
     };
 
-    /// What a series says of a new night.
     struct Expectation {
         std::optional<double> baseline;
-        /// How many nights that is the median of.
+        /// How many nights the baseline is the median of.
         std::size_t nights = 0;
         /// The latest night that was no regression, and whose image is known.
         std::optional<Origin> last_good;
@@ -40,8 +39,7 @@ struct History {
     std::vector<Origin> runs;
     std::map<MeasurementId, Series> series;
 
-    /// It leaves out later points and the one that `measurement` would replace, unless that is the
-    /// first.
+    /// Leaves out later points and the one that `measurement` reruns, unless that is the first.
     [[nodiscard]] Expectation expect(const Measurement& measurement) const;
 
     /// The latest night on which another image than this one gave a measurement of the subject.
@@ -50,8 +48,7 @@ struct History {
 
     /// A rerun takes the place of its earlier value, so that each night counts once.
     void record(const Measurement& measurement, bool is_accepted, const ReportScope& scope = {});
-    /// Drops the nights that are that much older than the newest, and keeps what they did to the
-    /// baselines.
+    /// Drops the nights that are `age` older than the newest, but keeps their effect on baselines.
     void prune(std::chrono::seconds age);
 };
 

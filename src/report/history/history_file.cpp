@@ -12,37 +12,37 @@ namespace {
 
 constexpr int kHistoryFormat = 1;
 
-template <typename Series, typename Visit>
-void series_fields(Series& series, const Visit& visit) {
-    visit("gpu", series.gauge.id.gpu);
-    visit("subject", series.gauge.id.subject);
-    visit("metric", series.gauge.id.metric);
-    visit("source", series.gauge.format);
-    visit("unit", series.gauge.unit);
-    visit("tolerance", series.gauge.tolerance.share);
-    visit("floor", series.gauge.tolerance.floor);
-    visit("inclusive", series.gauge.tolerance.is_inclusive);
-    visit("pruned", series.pruned.values);
-    visit("pruned_better", series.pruned.better);
-}
+/// A series as the file holds it, with its points in columns.
+struct StoredSeries {
+    History::Series series;
+    bool lower_is_better = false;
+    bool has_no_direction = false;
+    std::vector<std::size_t> runs;
+    std::vector<double> values;
+    /// Positions in `values`.
+    std::set<std::size_t> accepted;
+};
 
-UnixTime time_in(const std::string& text) {
-    if (const auto time = parse_rfc3339(text)) {
-        return *time;
-    }
-    throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a time", text));
-}
-
-const Json::array_t& list_in(const Json& json, const char* key) {
-    return json.at(key).get_ref<const Json::array_t&>();
-}
-
-Direction direction_in(const Json& series) {
-    if (series.at("lower_is_better").get<bool>()) {
-        return Direction::Lower;
-    }
-    return optional_member<bool>(series, "has_no_direction") ? Direction::Unknown
-                                                             : Direction::Higher;
+void series_fields(Is<StoredSeries> auto& stored, const auto& visit) {
+    auto& spec = stored.series.spec;
+    visit("gpu", spec.id.gpu);
+    visit("subject", spec.id.subject);
+    visit("metric", spec.id.metric);
+    visit("source", spec.format);
+    visit("unit", spec.unit);
+    visit("tolerance", spec.tolerance.share);
+    visit("floor", spec.tolerance.floor);
+    visit("inclusive", spec.tolerance.is_inclusive);
+    visit("pruned", stored.series.pruned.values);
+    visit("pruned_better", stored.series.pruned.better);
+    visit("lower_is_better", stored.lower_is_better);
+    visit("runs", stored.runs);
+    visit("values", stored.values);
+    visit("accepted", stored.accepted);
+    visit.added("has_no_direction", stored.has_no_direction);
+    visit.added("cell", stored.series.cell);
+    visit.added("with_gpus", stored.series.scope.gpus);
+    visit.added("with_sources", stored.series.scope.formats);
 }
 
 /// A series that states no scope was reported together with those that share its last run.
@@ -56,62 +56,37 @@ void infer_scopes(History& history) {
     for (auto& [id, series] : history.series) {
         if (series.scope.formats.empty() && !series.points.empty()) {
             series.scope = {.gpus = gpus_by_run[series.points.back().run],
-                            .formats = {series.gauge.format}};
+                            .formats = {series.spec.format}};
         }
     }
 }
 
-History decode(const Json& json) {
+History decode_history(const Json& json) {
     History history;
-    for (const Json& run : list_in(json, "runs")) {
-        history.runs.push_back({.time = time_in(run.at("time")),
+    for (const Json& run : json.at("runs").get_ref<const Json::array_t&>()) {
+        history.runs.push_back({.time = parse_history_time(run.at("time")),
                                 .image = run.at("image"),
                                 .commit = run.at("commit")});
     }
-    for (const Json& item : list_in(json, "measurements")) {
-        History::Series series;
-        series_fields(series, FieldReader(item));
-        series.gauge.tolerance.better = direction_in(item);
-        series.cell = optional_member<std::string>(item, "cell");
-        series.scope = {.gpus = optional_member<std::set<std::string>>(item, "with_gpus"),
-                        .formats = optional_member<std::set<std::string>>(item, "with_sources")};
-        const auto runs = item.at("runs").get<std::vector<std::size_t>>();
-        const auto values = item.at("values").get<std::vector<double>>();
-        const auto accepted = item.at("accepted").get<std::set<std::size_t>>();
-        if (runs.size() != values.size() || std::ranges::any_of(runs, [&](std::size_t run) {
-                return run >= history.runs.size();
-            })) {
-            throw Error(ErrorKind::BadInput, fmt::format("the values of {} do not fit its runs",
-                                                         series.gauge.id.name()));
+    for (const Json& item : json.at("measurements").get_ref<const Json::array_t&>()) {
+        StoredSeries stored;
+        series_fields(stored, FieldReader(item));
+        auto& [series, lower_is_better, has_no_direction, runs, values, accepted] = stored;
+        if (lower_is_better || has_no_direction) {
+            series.spec.tolerance.better = lower_is_better ? Direction::Lower : Direction::Unknown;
+        }
+        if (runs.size() != values.size() ||
+            (!runs.empty() && std::ranges::max(runs) >= history.runs.size())) {
+            throw Error(ErrorKind::BadInput,
+                        fmt::format("the values of {} do not fit its runs", series.spec.id.name()));
         }
         for (std::size_t i = 0; i < runs.size(); ++i) {
             series.points.push_back(
                 {.run = runs[i], .value = values[i], .is_accepted = accepted.contains(i)});
         }
-        history.series[series.gauge.id] = series;
+        history.series[series.spec.id] = series;
     }
     infer_scopes(history);
-    return history;
-}
-
-History decode_tileops(const Json& json) {
-    History history;
-    for (const Json& run : list_in(json, "runs")) {
-        const Origin origin{.time = time_in(run.at("date").get<std::string>() + "T00:00:00Z"),
-                            .commit = optional_member<std::string>(run, "commit")};
-        const auto gpu = optional_member<std::string>(run, "gpu");
-        for (const auto& [op, tests] : run.at("ops").items()) {
-            for (const auto& [test, figures] : tests.items()) {
-                if (const Json& latency = member(member(figures, "tileops"), "latency_ms");
-                    latency.is_number()) {
-                    history.record({.gauge = tileops_gauge(gpu == "N/A" ? "" : gpu, op, test),
-                                    .value = latency,
-                                    .origin = origin},
-                                   false);
-                }
-            }
-        }
-    }
     return history;
 }
 
@@ -126,7 +101,7 @@ History read_history(const fs::path& file, bool& is_foreign) {
                                 fmt::format("it has format {}, and this graft reads {}",
                                             compact_json(json.at("format")), kHistoryFormat));
                 }
-                return is_foreign ? decode_tileops(json) : decode(json);
+                return is_foreign ? read_tileops_history(json) : decode_history(json);
             });
     } catch (const Error& error) {
         throw Error(error.kind(),
@@ -135,35 +110,28 @@ History read_history(const fs::path& file, bool& is_foreign) {
     }
 }
 
-/// A line for each run and each measurement, and no run that no point needs.
+/// Writes a line for each run and each measurement, and leaves out runs that no point needs.
 std::string encode_history(const History& history) {
     std::map<std::size_t, std::size_t> numbers;
     std::string runs;
     std::string measurements;
     for (const auto& [id, series] : history.series) {
-        Json item = {
-            {"runs", Json::array()}, {"values", Json::array()}, {"accepted", Json::array()}};
-        series_fields(series, FieldWriter(item));
-        const Direction better = series.gauge.tolerance.better;
-        item.update({{"lower_is_better", better == Direction::Lower},
-                     {"has_no_direction", better == Direction::Unknown},
-                     {"cell", series.cell},
-                     {"with_gpus", series.scope.gpus},
-                     {"with_sources", series.scope.formats}});
+        StoredSeries stored{.series = series,
+                            .lower_is_better = series.spec.tolerance.better == Direction::Lower,
+                            .has_no_direction = series.spec.tolerance.better == Direction::Unknown};
         for (const auto& [run, value, is_accepted] : series.points) {
             const auto [number, is_new] = numbers.try_emplace(run, numbers.size());
-            if (const Origin& origin = history.runs[run]; is_new) {
-                runs +=
-                    (runs.empty() ? "\n" : ",\n") + compact_json({{"time", to_rfc3339(origin.time)},
-                                                                  {"image", origin.image},
-                                                                  {"commit", origin.commit}});
+            if (is_new) {
+                runs += (runs.empty() ? "\n" : ",\n") + compact_json(history.runs[run]);
             }
-            item["runs"].push_back(number->second);
-            item["values"].push_back(value);
             if (is_accepted) {
-                item["accepted"].push_back(item["values"].size() - 1);
+                stored.accepted.insert(stored.values.size());
             }
+            stored.runs.push_back(number->second);
+            stored.values.push_back(value);
         }
+        Json item;
+        series_fields(stored, FieldWriter(item));
         measurements += (measurements.empty() ? "\n" : ",\n") + compact_json(item);
     }
     return fmt::format("{{\"format\":{},\"runs\":[{}\n],\"measurements\":[{}\n]}}\n",
@@ -177,6 +145,13 @@ fs::path directory_for(const fs::path& file) {
 }
 
 }  // namespace
+
+UnixTime parse_history_time(const std::string& text) {
+    if (const auto time = parse_rfc3339(text)) {
+        return *time;
+    }
+    throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a time", text));
+}
 
 History load_history(const fs::path& file) {
     if (!path_exists(file)) {

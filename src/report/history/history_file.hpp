@@ -6,7 +6,9 @@
 
 namespace graft {
 
-/// In graft's format or in TileOPs'. Throws if it is missing or damaged.
+UnixTime parse_history_time(const std::string& text);
+
+/// Reads graft's format or TileOPs'. Throws if the file is missing or damaged.
 History load_history(const fs::path& file);
 
 /// Keeps other writers out from before the file is read until after it is written.
@@ -16,7 +18,7 @@ public:
     explicit HistoryUpdate(const fs::path& file);
 
     [[nodiscard]] History& history() { return history_; }
-    /// TileOPs' file is kept beside it, since it has more than graft takes from it.
+    /// Writes graft's format. A file in TileOPs' format holds more, so a copy of it is kept.
     void commit(Reporter& reporter) const;
 
 private:

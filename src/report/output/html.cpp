@@ -9,7 +9,7 @@
 namespace graft {
 namespace {
 
-/// Beyond these a browser is slow.
+/// A browser is slow beyond these limits.
 constexpr std::size_t kMostRows = 5'000;
 constexpr std::size_t kMostPoints = 50'000;
 
@@ -91,12 +91,12 @@ std::string plots(std::string_view title, std::span<const Comparison> all, bool 
     const std::span shown = all.first(std::min(all.size(), kMostRows));
     std::string html = heading(title, all.size(), is_folded) + "<div class=\"plots\">\n";
     for (const Comparison& each : shown) {
-        const MetricSpec& gauge = each.measurement.gauge;
+        const MetricSpec& spec = each.measurement.spec;
         html += fmt::format(
             "<figure><figcaption>{}{}{}<br><b class=\"{}\">{}, {}</b></figcaption>{}</figure>\n",
-            escape_html(gauge.id.name()), gauge.id.gpu.empty() ? "" : " on ",
-            escape_html(gauge.id.gpu), to_string(each.trend),
-            escape_html(format_value(each.measurement.value, gauge.unit)), format_change(each),
+            escape_html(spec.id.name()), spec.id.gpu.empty() ? "" : " on ",
+            escape_html(spec.id.gpu), to_string(each.trend),
+            escape_html(format_value(each.measurement.value, spec.unit)), format_change(each),
             plot_trend(each, history, kMostPoints / shown.size()));
     }
     return html + "</div>" + ending(all.size());

@@ -21,7 +21,7 @@ bool is_markup(std::string_view text, std::size_t i) {
            (text[i] == '_' && !(is_alphanumeric(before) && is_alphanumeric(after)));
 }
 
-/// As code, text mentions nobody and links to nothing.
+/// Text with markup is set as code, where it mentions nobody and links to nothing.
 std::string escape_markdown(std::string_view raw) {
     const std::string text = brief_cell(raw);
     std::string escaped;

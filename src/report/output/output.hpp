@@ -4,15 +4,13 @@
 
 namespace graft {
 
-/// Short enough for a GitHub issue, and so for a step's summary.
+/// The page is short enough for a GitHub issue, and so for a step's summary.
 std::string markdown_page(std::string_view title, const Facts& facts,
                           const std::vector<Section>& sections);
 std::string report_as_markdown(const Report& report);
-/// One page with no scripts, which loads nothing.
+/// The page has no scripts and loads nothing.
 std::string report_as_html(const Report& report, const History& history);
 std::string report_as_json(const Report& report);
-/// ATOM's regression_report.json.
-std::string regressions_as_json(const Report& report);
 
 /// An SVG of a measurement's last `nights`, of which the present one is the last.
 std::string plot_trend(const Comparison& comparison, const History& history, std::size_t nights);

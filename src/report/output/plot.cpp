@@ -23,7 +23,7 @@ struct Dot {
 std::vector<Dot> dots_of(const Measurement& measurement, const History& history,
                          std::size_t nights) {
     std::vector<Dot> dots;
-    if (const auto series = history.series.find(measurement.gauge.id);
+    if (const auto series = history.series.find(measurement.spec.id);
         series != history.series.end()) {
         for (const History::Point& point : series->second.points) {
             if (!history.runs[point.run].is_rerun_of(measurement.origin)) {
@@ -49,11 +49,10 @@ std::string describe(const Dot& dot, const std::string& unit) {
 }  // namespace
 
 std::string plot_trend(const Comparison& comparison, const History& history, std::size_t nights) {
-    const MetricSpec& gauge = comparison.measurement.gauge;
+    const MetricSpec& spec = comparison.measurement.spec;
     const std::vector<Dot> dots = dots_of(comparison.measurement, history, nights);
     const double baseline = comparison.expected.baseline.value_or(comparison.measurement.value);
-    const double margin =
-        std::max(std::abs(baseline) * gauge.tolerance.share, gauge.tolerance.floor);
+    const double margin = std::max(std::abs(baseline) * spec.tolerance.share, spec.tolerance.floor);
     const auto [least, most] = std::ranges::minmax(dots, {}, &Dot::value);
     const double low = std::min(least.value, baseline - margin);
     const double high = std::max(most.value, baseline + margin);
@@ -64,7 +63,7 @@ std::string plot_trend(const Comparison& comparison, const History& history, std
         (kRight - kLeft) / static_cast<double>(std::max<std::size_t>(dots.size() - 1, 1));
 
     std::string svg = fmt::format(R"(<svg viewBox="0 0 360 110" role="img" aria-label="{}">)",
-                                  escape_markup(brief_cell(gauge.id.name())));
+                                  escape_markup(brief_cell(spec.id.name())));
     if (comparison.expected.baseline) {
         svg += fmt::format(
             R"(<rect x="{0}" y="{2:.1f}" width="{1}" height="{3:.1f}"/><path class="baseline" d="M{0} {4:.1f}h{1}"/>)",
@@ -76,11 +75,11 @@ std::string plot_trend(const Comparison& comparison, const History& history, std
     for (std::size_t i = 0; i < dots.size(); ++i) {
         const double x = kRight - step * static_cast<double>(dots.size() - 1 - i);
         line += fmt::format("{:.1f},{:.1f} ", x, y(dots[i].value));
-        circles += fmt::format(
-            R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}"{}><title>{}</title></circle>)", x,
-            y(dots[i].value), i + 1 == dots.size() ? 4 : 2,
-            gauge.tolerance.is_worse(dots[i].value, baseline) ? R"( class="worse")" : "",
-            describe(dots[i], gauge.unit));
+        circles +=
+            fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}"{}><title>{}</title></circle>)", x,
+                        y(dots[i].value), i + 1 == dots.size() ? 4 : 2,
+                        spec.tolerance.is_worse(dots[i].value, baseline) ? R"( class="worse")" : "",
+                        describe(dots[i], spec.unit));
     }
     return svg +
            fmt::format(

@@ -12,15 +12,11 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-std::string counted(std::size_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 Section tests_with(const Report& report, std::string title,
-                   const std::function<bool(CheckStatus)>& is_wanted) {
+                   std::initializer_list<CheckStatus> statuses) {
     Section section{.title = std::move(title), .header = {"Test", "Reason"}};
     for (const TestCase& test : report.tests) {
-        if (is_wanted(test.status)) {
+        if (std::ranges::count(statuses, test.status) > 0) {
             section.rows.push_back({test.name.empty() ? test.group : test.label(), test.message});
         }
     }
@@ -28,10 +24,10 @@ Section tests_with(const Report& report, std::string title,
 }
 
 Row row_of(const Comparison& each) {
-    const MetricSpec& gauge = each.measurement.gauge;
+    const MetricSpec& spec = each.measurement.spec;
     const std::optional<double>& baseline = each.expected.baseline;
-    return {gauge.id.name(), gauge.id.gpu, baseline ? format_value(*baseline, gauge.unit) : "",
-            format_value(each.measurement.value, gauge.unit), format_change(each)};
+    return {spec.id.name(), spec.id.gpu, baseline ? format_value(*baseline, spec.unit) : "",
+            format_value(each.measurement.value, spec.unit), format_change(each)};
 }
 
 Section measurements_with(const Report& report, std::string title, Trend trend) {
@@ -48,11 +44,10 @@ Section measurements_with(const Report& report, std::string title, Trend trend) 
 Section slower_than_peers(const Report& report) {
     std::multimap<double, Row> rows;
     for (const Comparison& each : report.measurements) {
-        const MetricSpec& gauge = each.measurement.gauge;
+        const MetricSpec& spec = each.measurement.spec;
         for (const auto& [name, ratio] : each.faster_peers()) {
-            rows.emplace(
-                ratio, Row{gauge.id.name(), format_value(each.measurement.value, gauge.unit), name,
-                           fmt::format("{:.2f}", ratio)});
+            rows.emplace(ratio, Row{spec.id.name(), format_value(each.measurement.value, spec.unit),
+                                    name, fmt::format("{:.2f}", ratio)});
         }
     }
     Section section{.title = "Slower than a peer",
@@ -104,11 +99,11 @@ Section all_measurements(const Report& report) {
         .header = {"Measurement", "GPU", "Baseline", "Now", "Change", "Against the best peer"},
         .is_folded = true};
     for (const Comparison& each : report.measurements) {
-        const auto best = std::ranges::min_element(each.measurement.peers, {}, &Peer::ratio);
+        const PeerRatios& peers = each.measurement.peers;
+        const auto best = std::ranges::min_element(peers, {}, &PeerRatios::value_type::second);
         section.rows.emplace_back(row_of(each))
-            .push_back(best == each.measurement.peers.end()
-                           ? ""
-                           : fmt::format("{:.2f} of {}", best->ratio, best->name));
+            .push_back(
+                best == peers.end() ? "" : fmt::format("{:.2f} of {}", best->second, best->first));
     }
     return section;
 }
@@ -141,8 +136,9 @@ Section file_changes(const ImageDiff& diff) {
     return section;
 }
 
-void drop_empty(std::vector<Section>& sections) {
+std::vector<Section> without_empty(std::vector<Section> sections) {
     std::erase_if(sections, [](const Section& section) { return section.rows.empty(); });
+    return sections;
 }
 
 }  // namespace
@@ -153,7 +149,7 @@ std::string headline_of(const Report& report) {
                                       std::pair(report.count(Trend::Regressed), "regression"),
                                       std::pair(report.vanished.size(), "vanished measurement")}) {
         if (count > 0) {
-            parts.push_back(counted(count, noun));
+            parts.push_back(fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s"));
         }
     }
     return parts.empty() ? "No failures and no regressions" : join(parts, ", ");
@@ -162,55 +158,49 @@ std::string headline_of(const Report& report) {
 Facts facts_of(const Report& report) {
     std::set<std::string> gpus;
     for (const Comparison& each : report.measurements) {
-        gpus.insert(each.measurement.gauge.id.gpu);
+        gpus.insert(each.measurement.spec.id.gpu);
     }
     gpus.erase("");
-    std::vector<std::pair<std::string, std::string>> facts{
-        {"Time", format_time(report.origin.time, "%F %H:%M UTC")},
-        {"Image", report.origin.image},
-        {"Last good", report.diff ? report.diff->from : ""},
-        {"Commit", report.origin.commit},
-        {"GPU", join(gpus, ", ")},
-        {"Tests",
-         fmt::format("{} passed, {} failed, {} known-bad, {} skipped",
-                     report.count(CheckStatus::Passed), report.failures(),
-                     report.count(CheckStatus::KnownBad), report.count(CheckStatus::Skipped))},
-        {"Measurements", fmt::format("{} compared, {} with no baseline",
-                                     report.measurements.size() - report.count(Trend::New),
-                                     report.count(Trend::New))}};
-    facts.emplace_back("Warning", join(report.warnings, "; "));
+    Facts facts{{"Time", format_time(report.origin.time, "%F %H:%M UTC")},
+                {"Image", report.origin.image},
+                {"Last good", report.diff ? report.diff->from : ""},
+                {"Commit", report.origin.commit},
+                {"GPU", join(gpus, ", ")},
+                {"Tests", fmt::format("{} passed, {} failed, {} known-bad, {} skipped",
+                                      report.count(CheckStatus::Passed), report.failures(),
+                                      report.count(CheckStatus::KnownBad),
+                                      report.count(CheckStatus::Skipped))},
+                {"Measurements", fmt::format("{} compared, {} with no baseline",
+                                             report.measurements.size() - report.count(Trend::New),
+                                             report.count(Trend::New))},
+                {"Warning", join(report.warnings, "; ")}};
     std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
     return facts;
 }
 
 std::vector<Section> sections_of(const Report& report) {
-    std::vector<Section> sections{tests_with(report, "Failures", is_failure),
-                                  measurements_with(report, "Regressions", Trend::Regressed),
-                                  absent("Vanished", report.vanished),
-                                  measurements_with(report, "Improvements", Trend::Improved),
-                                  measurements_with(report, "Accepted changes", Trend::Accepted),
-                                  absent("Accepted as gone", report.retired),
-                                  slower_than_peers(report),
-                                  tests_with(report, "Known-bad", [](CheckStatus status) {
-                                      return status == CheckStatus::KnownBad;
-                                  })};
+    std::vector<Section> sections{
+        tests_with(report, "Failures", {CheckStatus::Failed, CheckStatus::Error}),
+        measurements_with(report, "Regressions", Trend::Regressed),
+        absent("Vanished", report.vanished),
+        measurements_with(report, "Improvements", Trend::Improved),
+        measurements_with(report, "Accepted changes", Trend::Accepted),
+        absent("Accepted as gone", report.retired),
+        slower_than_peers(report),
+        tests_with(report, "Known-bad", {CheckStatus::KnownBad})};
     for (Section& section : report.diff ? sections_of(*report.diff) : std::vector<Section>()) {
         sections.push_back(std::move(section));
     }
     sections.push_back(all_tests(report));
     sections.push_back(all_measurements(report));
-    drop_empty(sections);
-    return sections;
+    return without_empty(std::move(sections));
 }
 
 std::vector<Section> sections_of(const ImageDiff& diff) {
-    std::vector<Section> sections{changes("Changed commits", "Source", diff.commits),
-                                  changes("Changed Python packages", "Package", diff.python),
-                                  changes("Changed Debian packages", "Package", diff.debian),
-                                  changes("Changed config", "Setting", diff.config),
-                                  file_changes(diff)};
-    drop_empty(sections);
-    return sections;
+    return without_empty({changes("Changed commits", "Source", diff.commits),
+                          changes("Changed Python packages", "Package", diff.python),
+                          changes("Changed Debian packages", "Package", diff.debian),
+                          changes("Changed config", "Setting", diff.config), file_changes(diff)});
 }
 
 std::string format_value(double value, const std::string& unit) {

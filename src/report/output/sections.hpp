@@ -9,27 +9,26 @@ struct Section {
     std::string title;
     std::vector<std::string> header;
     std::vector<std::vector<std::string>> rows;
-    /// A full table, as against something to act on.
+    /// A folded section is for reference, and needs no action.
     bool is_folded = false;
 };
 
 using Facts = std::vector<std::pair<std::string, std::string>>;
 
-/// Such as "2 failures, 1 regression".
+/// Returns a line such as "2 failures, 1 regression".
 std::string headline_of(const Report& report);
-/// The time, image, commit and GPUs, and the counts.
 Facts facts_of(const Report& report);
 
-/// None is empty.
+/// Sections with no rows are left out.
 std::vector<Section> sections_of(const Report& report);
 std::vector<Section> sections_of(const ImageDiff& diff);
 
-/// To four or more digits, with its unit.
+/// Writes four or more digits, and the unit.
 std::string format_value(double value, const std::string& unit);
-/// Such as "-6.2%".
+/// Returns a text such as "-6.2%" or "new".
 std::string format_change(const Comparison& comparison);
 
-/// On one line, and no longer than people will read in a table.
+/// Puts text on one line, and cuts it to a length that people will read in a table.
 std::string brief_cell(std::string_view text);
 
 }  // namespace graft

@@ -13,13 +13,13 @@
 namespace graft {
 namespace {
 
-/// One commit's trials, or why there are none.
+/// A commit's trials, or why there are none.
 struct Evidence {
     std::string commit;
     std::vector<Trial> trials;
     std::string obstacle;
 
-    /// With `labels`, of those cells alone.
+    /// A non-empty `labels` limits the search to those cells.
     [[nodiscard]] std::vector<const CheckResult*> cells_with(
         CheckStatus status, const std::vector<std::string>& labels = {}) const {
         std::vector<const CheckResult*> found;
@@ -39,124 +39,112 @@ std::string describe(const CheckResult& cell) {
     return fmt::format("{}: {}", cell.label(), cell.reason);
 }
 
-/// Builds and checks commits.
-class Examiner {
-public:
-    Examiner(const RecipeFile& file, const BisectRequest& request, Workspace& workspace)
-        : file_(&file), request_(&request), workspace_(&workspace) {}
-
-    Evidence examine(const std::string& commit, const Selection& selection) const {
-        workspace_->reporter().note(fmt::format("bisect: trying {}", short_commit(commit)));
-        Evidence evidence{.commit = commit};
-        best_effort([&] { evidence.trials = trials_of(commit, selection); },
-                    [&](const Error& error) {
-                        // These say nothing of the commit, and would strike the next one too.
-                        if (error.kind() == ErrorKind::Transient ||
-                            error.kind() == ErrorKind::Throttled ||
-                            error.kind() == ErrorKind::Denied) {
-                            throw error;
-                        }
-                        evidence.obstacle = error.what();
-                    });
-        return evidence;
+/// The trial of an earlier run, if that built the same and ran the same cells to an end.
+std::optional<Trial> earlier_trial(const fs::path& directory, const PinnedRecipe& pinned,
+                                   const Suite& suite, const BisectRequest& request) {
+    Results results;
+    try {
+        results = Results::load(directory / ResultsDirectory::kResultFile);
+    } catch (const Error&) {
+        return std::nullopt;
     }
+    if (!results.record ||
+        !BuildRecord::of(pinned, request.build.created).repeats(*results.record)) {
+        return std::nullopt;
+    }
+    std::erase_if(results.checks, [&](const CheckResult& result) {
+        return result.status == CheckStatus::Error ||
+               std::ranges::none_of(suite.checks, [&](const Check& check) {
+                   return fingerprint_cell(check, suite.container) == result.fingerprint;
+               });
+    });
+    return results.checks.size() == suite.checks.size() ? std::optional(Trial::of(results))
+                                                        : std::nullopt;
+}
 
-private:
-    [[nodiscard]] std::vector<Trial> trials_of(const std::string& commit,
-                                               const Selection& selection) const {
-        ResolveOptions options = request_->resolve;
-        options.parameters[request_->range.parameter] = commit;
-        const PinnedRecipe pinned = resolve_recipe(*file_, options, *workspace_);
-        options.lock = pinned.lock;
-        Suite suite = resolve_suite(*file_, options, *workspace_);
-        selection.require_matches(suite.checks);
-        std::erase_if(suite.checks, [&](const Check& check) { return !selection.selects(check); });
-        MountSources mounts(options.own_paths, *workspace_);
-        pin_copies(suite, {}, mounts);
+std::vector<Trial> trials_of(const std::string& commit, const Selection& selection,
+                             const RecipeFile& file, const BisectRequest& request,
+                             Workspace& workspace) {
+    ResolveOptions options = request.resolve;
+    options.parameters[request.range.parameter] = commit;
+    const PinnedRecipe pinned = resolve_recipe(file, options, workspace);
+    options.lock = pinned.lock;
+    Suite suite = resolve_suite(file, options, workspace);
+    selection.require_matches(suite.checks);
+    std::erase_if(suite.checks, [&](const Check& check) { return !selection.selects(check); });
+    MountSources mounts(options.own_paths, workspace);
+    pin_copies(suite, {}, mounts);
 
-        std::vector<Trial> trials;
-        std::optional<NamedImage> image;
-        for (std::size_t i = 1; i <= request_->repeats; ++i) {
-            const fs::path directory = request_->directory / commit / std::to_string(i);
-            if (auto earlier = recall(directory, pinned, suite)) {
-                workspace_->reporter().note(
-                    fmt::format("bisect: taking the result in {}", directory.native()));
-                trials.push_back(*std::move(earlier));
-                continue;
-            }
-            if (!image) {
-                image = {.name = pinned.recipe.name,
-                         .image = build_image(pinned, request_->build, *workspace_).image};
-            }
-            trials.push_back(Trial::run(suite, *image, directory,
-                                        request_->build.commands.require_sandbox(), *workspace_));
+    std::vector<Trial> trials;
+    std::optional<NamedImage> image;
+    for (std::size_t i = 1; i <= request.repeats; ++i) {
+        const fs::path directory = request.directory / commit / std::to_string(i);
+        if (auto earlier = earlier_trial(directory, pinned, suite, request)) {
+            workspace.reporter().note(
+                fmt::format("bisect: taking the result in {}", directory.native()));
+            trials.push_back(*std::move(earlier));
+            continue;
         }
-        return trials;
-    }
-
-    /// The trial of an earlier run, if that built the same and ran the same cells to an end.
-    [[nodiscard]] std::optional<Trial> recall(const fs::path& directory, const PinnedRecipe& pinned,
-                                              const Suite& suite) const {
-        Results results;
-        best_effort([&] { results = Results::load(directory / ResultsDirectory::kResultFile); },
-                    [](const Error& /*there is none*/) {});
-        if (!results.record ||
-            !BuildRecord::of(pinned, request_->build.created).repeats(*results.record)) {
-            return std::nullopt;
+        if (!image) {
+            image = {.name = pinned.recipe.name,
+                     .image = build_image(pinned, request.build, workspace).image};
         }
-        std::erase_if(results.checks, [&](const CheckResult& result) {
-            return result.status == CheckStatus::Error ||
-                   std::ranges::none_of(suite.checks, [&](const Check& check) {
-                       return fingerprint_cell(check, suite.container).str() == result.fingerprint;
-                   });
-        });
-        return results.checks.size() == suite.checks.size() ? std::optional(Trial::of(results))
-                                                            : std::nullopt;
+        trials.push_back(Trial::run(suite, *image, directory,
+                                    request.build.commands.require_sandbox(), workspace));
     }
+    return trials;
+}
 
-    const RecipeFile* file_;
-    const BisectRequest* request_;
-    Workspace* workspace_;
-};
+Evidence examine_commit(const std::string& commit, const Selection& selection,
+                        const RecipeFile& file, const BisectRequest& request,
+                        Workspace& workspace) {
+    workspace.reporter().note(fmt::format("bisect: trying {}", short_commit(commit)));
+    try {
+        return {.commit = commit, .trials = trials_of(commit, selection, file, request, workspace)};
+    } catch (const Error& error) {
+        // A server's refusal says nothing of the commit, and would strike the next one too.
+        if (error.kind() == ErrorKind::Transient || error.kind() == ErrorKind::Throttled ||
+            error.kind() == ErrorKind::Denied) {
+            throw;
+        }
+        return {.commit = commit, .obstacle = error.what()};
+    }
+}
 
 /// What tells a bad commit from a good one.
 struct Criterion {
-    /// The cells that show it; empty for all that were chosen.
+    /// The cells that show the fault. An empty list stands for all chosen cells.
     std::vector<std::string> cells;
-    /// Without one, a commit is bad if a cell fails.
-    std::optional<MetricSpec> gauge;
+    /// Without a metric, a commit is bad if a cell fails.
+    std::optional<MetricSpec> spec;
     double threshold = 0;
     bool is_bad_above = false;
 
     [[nodiscard]] BisectStep judge(const Evidence& evidence) const {
-        const std::string& commit = evidence.commit;
+        const auto step = [&](CommitVerdict verdict, std::string reason) {
+            return BisectStep{
+                .commit = evidence.commit, .verdict = verdict, .reason = std::move(reason)};
+        };
         if (const std::vector<double> values =
-                gauge ? values_in(evidence.trials, gauge->id.name()) : std::vector<double>();
-            gauge && !values.empty()) {
-            const double value = gauge->tolerance.typical(values);
-            return {.commit = commit,
-                    .verdict = (value > threshold) == is_bad_above ? CommitVerdict::Bad
-                                                                   : CommitVerdict::Good,
-                    .reason = fmt::format("{} is {}", gauge->id.name(),
-                                          format_value(value, gauge->unit))};
+                spec ? values_in(evidence.trials, spec->id.name()) : std::vector<double>();
+            spec && !values.empty()) {
+            const double value = spec->tolerance.typical(values);
+            return step(
+                (value > threshold) == is_bad_above ? CommitVerdict::Bad : CommitVerdict::Good,
+                fmt::format("{} is {}", spec->id.name(), format_value(value, spec->unit)));
         }
         if (const auto failed = evidence.cells_with(CheckStatus::Failed, cells); !failed.empty()) {
-            return {.commit = commit,
-                    .verdict = gauge ? CommitVerdict::Skipped : CommitVerdict::Bad,
-                    .reason = describe(*failed.front())};
+            return step(spec ? CommitVerdict::Skipped : CommitVerdict::Bad,
+                        describe(*failed.front()));
         }
         if (const auto errors = evidence.cells_with(CheckStatus::Error, cells); !errors.empty()) {
-            return {.commit = commit,
-                    .verdict = CommitVerdict::Skipped,
-                    .reason = describe(*errors.front())};
+            return step(CommitVerdict::Skipped, describe(*errors.front()));
         }
-        if (gauge || evidence.cells_with(CheckStatus::Passed, cells).empty()) {
-            return {
-                .commit = commit,
-                .verdict = CommitVerdict::Skipped,
-                .reason = evidence.obstacle.empty() ? "nothing was measured" : evidence.obstacle};
+        if (spec || evidence.cells_with(CheckStatus::Passed, cells).empty()) {
+            return step(CommitVerdict::Skipped,
+                        evidence.obstacle.empty() ? "nothing was measured" : evidence.obstacle);
         }
-        return {.commit = commit, .verdict = CommitVerdict::Good, .reason = "it passed"};
+        return step(CommitVerdict::Good, "it passed");
     }
 };
 
@@ -165,15 +153,15 @@ std::optional<Criterion> worst_measurement(const Evidence& good, const Evidence&
     std::optional<Criterion> worst;
     double largest = 0;
     for (auto [name, measurement] : bad.trials.front().measurements) {
-        apply_overrides(tolerances, measurement.gauge);
-        const Tolerance& tolerance = measurement.gauge.tolerance;
+        apply_overrides(tolerances, measurement.spec);
+        const Tolerance& tolerance = measurement.spec.tolerance;
         const double after = tolerance.typical(values_in(bad.trials, name));
         const std::vector<double> earlier = values_in(good.trials, name);
         if (const double before = earlier.empty() ? after : tolerance.typical(earlier);
             tolerance.is_worse(after, before) && tolerance.loss(after, before) > largest) {
             largest = tolerance.loss(after, before);
             worst = {.cells = {measurement.cell},
-                     .gauge = measurement.gauge,
+                     .spec = measurement.spec,
                      .threshold = std::midpoint(before, after),
                      .is_bad_above = after > before};
         }
@@ -204,19 +192,20 @@ Criterion learn_criterion(const Evidence& good, const Evidence& bad, const Bisec
 
 /// Moves one end towards the other until it is on a commit that can be tried.
 Evidence examine_end(const std::vector<std::string>& commits, std::size_t& end, std::size_t other,
-                     const Examiner& examiner, const Selection& selection, Reporter& reporter) {
+                     const RecipeFile& file, const BisectRequest& request, Workspace& workspace) {
     constexpr int kMostTries = 20;
     std::string first_obstacle;
     for (int tries = 0; tries < kMostTries && end != other;
          ++tries, end = end < other ? end + 1 : end - 1) {
-        Evidence evidence = examiner.examine(commits[end], selection);
+        Evidence evidence =
+            examine_commit(commits[end], request.selection, file, request, workspace);
         if (!evidence.cells_with(CheckStatus::Passed).empty() ||
             !evidence.cells_with(CheckStatus::Failed).empty()) {
             return evidence;
         }
         const std::string obstacle =
             fmt::format("{}: {}", short_commit(commits[end]), Criterion().judge(evidence).reason);
-        reporter.warn("bisect: passing over the end " + obstacle);
+        workspace.reporter().warn("bisect: passing over the end " + obstacle);
         first_obstacle = tries == 0 ? obstacle : first_obstacle;
     }
     throw Error(ErrorKind::NotFound, "no commit near one end can be tried: " + first_obstacle,
@@ -246,13 +235,10 @@ std::string_view to_string(CommitVerdict verdict) {
 Bisection bisect(const RecipeFile& file, const BisectRequest& request, Workspace& workspace) {
     const std::vector<std::string> commits =
         commits_in(request.range, file, request.resolve.parameters, workspace);
-    const Examiner examiner(file, request, workspace);
     std::size_t good = 0;
     std::size_t bad = commits.size() - 1;
-    const Evidence at_good =
-        examine_end(commits, good, bad, examiner, request.selection, workspace.reporter());
-    const Evidence at_bad =
-        examine_end(commits, bad, good, examiner, request.selection, workspace.reporter());
+    const Evidence at_good = examine_end(commits, good, bad, file, request, workspace);
+    const Evidence at_bad = examine_end(commits, bad, good, file, request, workspace);
     const Criterion criterion = learn_criterion(at_good, at_bad, request);
 
     Bisection done;
@@ -267,8 +253,8 @@ Bisection bisect(const RecipeFile& file, const BisectRequest& request, Workspace
 
     std::set<std::size_t> skipped;
     while (const auto next = next_to_try(good, bad, skipped)) {
-        const CommitVerdict verdict =
-            judge(examiner.examine(commits[*next], {.cells = criterion.cells}));
+        const CommitVerdict verdict = judge(
+            examine_commit(commits[*next], {.cells = criterion.cells}, file, request, workspace));
         if (verdict == CommitVerdict::Skipped) {
             skipped.insert(*next);
         } else {

@@ -1,20 +1,33 @@
 #pragma once
 
 #include "build/build.hpp"
-#include "report/rerun/commit_range.hpp"
 #include "report/rerun/trial.hpp"
+#include "resolve/resolve.hpp"
 
 namespace graft {
+
+struct CommitRange {
+    /// The recipe's parameter that takes a commit.
+    std::string parameter;
+    std::string good;
+    std::string bad;
+    /// If the URL is empty, the repository is the one whose commit the parameter selects.
+    std::string repository;
+};
+
+/// Lists full commit ids, from the good commit to the bad one along first parents.
+std::vector<std::string> commits_in(const CommitRange& range, const RecipeFile& file,
+                                    Parameters parameters, Workspace& workspace);
 
 struct BisectRequest {
     CommitRange range;
     ResolveOptions resolve;
-    /// With a sandbox.
+    /// The build options must have a sandbox.
     BuildOptions build;
     Selection selection;
     ToleranceOverrides tolerances;
     std::size_t repeats = 1;
-    /// Each commit's results go in here, and are taken from here when they still fit.
+    /// Each commit's results are written here, and reused by a later run of the same build.
     fs::path directory;
 };
 
@@ -29,13 +42,12 @@ struct BisectStep {
 
 struct Bisection {
     std::string last_good;
-    /// The first bad commit is among these. All but the last could not be tried.
+    /// The first bad commit is one of the suspects. All but the last could not be tried.
     std::vector<std::string> suspects;
     std::vector<BisectStep> steps;
 };
 
-/// Tries both ends first, to learn what "bad" is: a cell that fails, or else the measurement that
-/// got worst.
+/// Tries both ends first, to learn what is "bad": a failing cell, or else the worst measurement.
 Bisection bisect(const RecipeFile& file, const BisectRequest& request, Workspace& workspace);
 
 }  // namespace graft

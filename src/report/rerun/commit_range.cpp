@@ -1,7 +1,6 @@
-#include "report/rerun/commit_range.hpp"
-
 #include <fmt/core.h>
 
+#include "report/rerun/bisect.hpp"
 #include "support/overloaded.hpp"
 #include "support/text/strings.hpp"
 #include "upstream/github/repository.hpp"
@@ -9,10 +8,10 @@
 namespace graft {
 namespace {
 
-/// Shows where the parameter ends up.
+/// A made-up commit, which shows where the recipe uses the parameter.
 constexpr std::string_view kMarker = "b15ec7b15ec7b15ec7b15ec7b15ec7b15ec7b15e";
 
-/// One of the two, or neither.
+/// Where the commits can be listed. Both fields are empty if that is not known.
 struct Upstream {
     std::string git_url;
     std::string github_name;

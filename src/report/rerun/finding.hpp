@@ -8,7 +8,7 @@
 // What repeated runs say of a failure or a regression.
 namespace graft {
 
-/// From the least grave to the gravest.
+/// The findings are ordered from the least grave to the gravest.
 enum class Finding : std::uint8_t {
     Noise,
     Flaky,
@@ -16,15 +16,13 @@ enum class Finding : std::uint8_t {
     Environment,  ///< The good image fails too, so the fault is not the suspect's.
     Confirmed,
 };
-inline constexpr std::array<std::string_view, 5> kFindingNames{"noise", "flaky", "error",
-                                                               "environment", "confirmed"};
 
 constexpr std::string_view to_string(Finding finding) {
-    return kFindingNames.at(static_cast<std::size_t>(finding));
+    constexpr std::array kNames{"noise", "flaky", "error", "environment", "confirmed"};
+    return kNames.at(static_cast<std::size_t>(finding));
 }
 
-/// Judges by the statuses of the suspect's repeats, and of the good image's if there is one. It is
-/// noise if the cell has never failed.
+/// Judges the suspect's repeats beside any of the good image. A cell that never failed is noise.
 Finding judge_statuses(bool failed_before, const std::vector<CheckStatus>& repeats,
                        const std::vector<CheckStatus>& good);
 
@@ -32,12 +30,11 @@ struct Samples {
     Tolerance tolerance;
     std::optional<double> baseline;
     std::vector<double> suspect;
-    /// Of the last good image, measured in turn with those.
+    /// The last good image's values, measured in turn with the suspect's.
     std::vector<double> good;
 
-    /// What the suspect is held against: the good image, unless that is no worse than it was on
-    /// earlier nights, and the baseline is better still. So a slow machine confirms nothing, and a
-    /// drift is not measured from its last step.
+    /// The value that the suspect is compared with: the good image's, or the baseline if the good
+    /// image is only a little worse. So a slow machine confirms nothing, and a drift still counts.
     [[nodiscard]] std::optional<double> reference() const;
     [[nodiscard]] Finding judge() const;
 };

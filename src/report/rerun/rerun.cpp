@@ -12,9 +12,9 @@
 namespace graft {
 namespace {
 
-/// A cell to look into.
+/// A cell that failed or regressed.
 struct Suspicion {
-    const CheckResult* night = nullptr;
+    const CheckResult* result = nullptr;
     bool has_failed = false;
     std::vector<const Comparison*> measurements;
     std::optional<Origin> last_good;
@@ -24,7 +24,7 @@ std::vector<Suspicion> find_suspicions(const RerunRequest& request) {
     std::vector<Suspicion> suspicions;
     const Trial night = Trial::of(request.results);
     for (const CheckResult& check : request.results.checks) {
-        Suspicion suspicion{.night = &check,
+        Suspicion suspicion{.result = &check,
                             .has_failed = night.cells.contains(check.label()) &&
                                           is_failure(night.cells.at(check.label()).status)};
         for (const Comparison& each : request.report.measurements) {
@@ -71,7 +71,7 @@ public:
           sandbox_(&sandbox),
           workspace_(&workspace),
           suite_(request.suite) {
-        suite_.checks = {find_cell(suspicion.night->label(), suite_.checks)};
+        suite_.checks = {find_cell(suspicion.result->label(), suite_.checks)};
         directory_ = request.directory / file_name_of(suite_.checks.front());
         remove_tree(directory_);
     }
@@ -104,15 +104,15 @@ private:
     }
 
     std::optional<NamedImage> find_last_good_image() {
-        std::optional<NamedImage> good;
-        if (const std::optional<Origin>& origin = suspicion_->last_good) {
-            best_effort([&] { good = find_image(Location::parse(origin->image), *workspace_); },
-                        [&](const Error& error) {
-                            workspace_->reporter().warn(fmt::format(
-                                "going on without the last good image: {}", error.what()));
-                        });
+        try {
+            if (const std::optional<Origin>& origin = suspicion_->last_good) {
+                return find_image(Location::parse(origin->image), *workspace_);
+            }
+        } catch (const Error& error) {
+            workspace_->reporter().warn(
+                fmt::format("going on without the last good image: {}", error.what()));
         }
-        return good;
+        return std::nullopt;
     }
 
     void judge_failure(RerunCell& cell) const {
@@ -135,15 +135,14 @@ private:
     }
 
     void judge_measurement(const Comparison& comparison, RerunCell& cell) const {
-        const MetricSpec& gauge = comparison.measurement.gauge;
-        const std::string name = gauge.id.name();
+        const MetricSpec& spec = comparison.measurement.spec;
+        const std::string name = spec.id.name();
         const bool is_same_gpu = std::ranges::all_of(suspect_, [&](const Trial& trial) {
             return !trial.measurements.contains(name) ||
-                   trial.measurements.at(name).gauge.id.gpu == gauge.id.gpu ||
-                   trial.measurements.at(name).gauge.id.gpu.empty();
+                   is_one_of(trial.measurements.at(name).spec.id.gpu, {spec.id.gpu, ""});
         });
         const Samples& samples = cell.measurements[name] = {
-            .tolerance = gauge.tolerance,
+            .tolerance = spec.tolerance,
             .baseline = is_same_gpu ? comparison.expected.baseline : std::nullopt,
             .suspect = values_in(suspect_, name),
             .good = values_in(good_, name)};
@@ -157,11 +156,11 @@ private:
             !bar || samples.suspect.empty()
                 ? fmt::format("{} has no value, or nothing on this GPU to be compared with", name)
                 : fmt::format("{} is {}, against {}", name,
-                              format_value(gauge.tolerance.typical(samples.suspect), gauge.unit),
-                              format_value(*bar, gauge.unit));
+                              format_value(spec.tolerance.typical(samples.suspect), spec.unit),
+                              format_value(*bar, spec.unit));
     }
 
-    /// Its figures do not count, since a profiler slows things down.
+    /// The profiled run's figures do not count, since a profiler slows things down.
     void profile(const NamedImage& image, RerunCell& cell) {
         Check& check = suite_.checks.front();
         if (check.profile_env.empty() && check.profile_keep.empty()) {
@@ -198,13 +197,13 @@ std::vector<RerunCell> rerun(const RerunRequest& request, const Sandbox& sandbox
     const auto against =
         request.against ? std::optional(find_image(*request.against, workspace)) : std::nullopt;
     for (const Suspicion& suspicion : suspicions) {
-        RerunCell& cell = cells.emplace_back(RerunCell{.label = suspicion.night->label()});
-        best_effort(
-            [&] { CellRerun(suspicion, request, sandbox, workspace).run(suspect, against, cell); },
-            [&](const Error& error) {
-                cell.finding = Finding::Error;
-                cell.reason = error.what();
-            });
+        RerunCell& cell = cells.emplace_back(RerunCell{.label = suspicion.result->label()});
+        try {
+            CellRerun(suspicion, request, sandbox, workspace).run(suspect, against, cell);
+        } catch (const Error& error) {
+            cell.finding = Finding::Error;
+            cell.reason = error.what();
+        }
     }
     return cells;
 }
@@ -212,15 +211,12 @@ std::vector<RerunCell> rerun(const RerunRequest& request, const Sandbox& sandbox
 void to_json(Json& json, const RerunCell& cell) {
     json = {{"cell", cell.label},           {"verdict", to_string(cell.finding)},
             {"reason", cell.reason},        {"good_image", cell.good_image},
-            {"profile", cell.profile},      {"statuses", Json::array()},
+            {"profile", cell.profile},      {"statuses", cell.statuses},
             {"measurements", Json::array()}};
-    for (const CheckStatus status : cell.statuses) {
-        json["statuses"].push_back(to_string(status));
-    }
     for (const auto& [name, samples] : cell.measurements) {
         json["measurements"].push_back({{"name", name},
                                         {"verdict", to_string(samples.judge())},
-                                        {"baseline", nullable(samples.baseline)},
+                                        {"baseline", samples.baseline},
                                         {"suspect", samples.suspect},
                                         {"good", samples.good}});
     }

@@ -10,15 +10,14 @@ struct RerunRequest {
     Results results;
     Suite suite;
     History history;
-    /// The results against that.
+    /// The comparison of `results` with `history`.
     Report report;
-    /// In place of each cell's last good image. Cells with no baseline are then measured against it
-    /// too.
+    /// Replaces each cell's last good image. Cells with no baseline are then rerun too.
     std::optional<Location> against;
     Selection selection;
     std::size_t repeats = 3;
     bool profile = false;
-    /// Each cell gets a directory in it.
+    /// Each cell gets a subdirectory here.
     fs::path directory;
 };
 
@@ -26,17 +25,15 @@ struct RerunCell {
     std::string label;
     Finding finding = Finding::Noise;
     std::string reason;
-    /// Empty if there was none.
     std::string good_image;
     std::vector<CheckStatus> statuses;
-    /// By name.
     std::map<std::string, Samples> measurements;
-    /// Where the profiled run's files are.
+    /// The directory of the profiled run.
     std::string profile;
 };
 
-/// Runs each failed or regressed cell again, in turn with the last good image. One's trouble does
-/// not stop the others.
+/// Reruns each failed or regressed cell, in turn with the last good image. An error in one cell
+/// does not stop the others.
 std::vector<RerunCell> rerun(const RerunRequest& request, const Sandbox& sandbox,
                              Workspace& workspace);
 

@@ -34,7 +34,7 @@ Trial Trial::of(const Results& results) {
         }
     }
     for (const Measurement& each : night.measurements) {
-        trial.measurements[each.gauge.id.name()] = each;
+        trial.measurements[each.spec.id.name()] = each;
     }
     return trial;
 }

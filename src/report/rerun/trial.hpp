@@ -6,14 +6,12 @@
 
 namespace graft {
 
-/// One run of some cells in one image.
+/// A run of some cells in one image. Cells are keyed by label, and measurements by name.
 struct Trial {
-    /// By label.
     std::map<std::string, CheckResult> cells;
-    /// By name.
     std::map<std::string, Measurement> measurements;
 
-    /// Writes its results into `directory`.
+    /// Also writes the results into `directory`.
     static Trial run(const Suite& suite, const NamedImage& image, const fs::path& directory,
                      const Sandbox& sandbox, Workspace& workspace);
     static Trial of(const Results& results);

@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "report/formats/formats.hpp"
 #include "support/json.hpp"
 #include "support/text/pattern.hpp"
@@ -28,7 +31,8 @@ std::optional<double> number_in_name(const std::string& stem, std::size_t positi
     return has_form ? parse_number(parts[parts.size() - position]) : std::nullopt;
 }
 
-AtomConfiguration configuration_of(const Json& json, const std::string& stem) {
+/// Gives a result the fields that a cell of ATOM's catalogue has, and its backend.
+CellFields configuration_of(const Json& json, const std::string& stem) {
     const auto count = [&](const char* key, std::size_t position) {
         constexpr double kLargest = 1e12;
         const double number =
@@ -36,22 +40,22 @@ AtomConfiguration configuration_of(const Json& json, const std::string& stem) {
         if (number < 0 || number > kLargest) {
             throw Error(ErrorKind::BadInput, fmt::format("it has no {}", key));
         }
-        return static_cast<std::uint64_t>(number);
+        return CellField{std::to_string(static_cast<std::uint64_t>(number))};
     };
     const std::string backend =
         member_if_given<std::string>(json, "benchmark_backend").value_or("ATOM");
-    AtomConfiguration configuration{
-        .backend = backend == "OOT" ? "ATOM-vLLM" : backend,
-        .model = optional_member<std::string>(json, "benchmark_model_name"),
-        .model_id = optional_member<std::string>(json, "model_id"),
-        .isl = count("random_input_len", 4),
-        .osl = count("random_output_len", 3),
-        .conc = count("max_concurrency", 2)};
-    if (configuration.model.empty()) {
-        configuration.model = std::string(split(configuration.model_id, '/').back()) +
-                              Pattern(R"((-mtp\d*)-)").last_match(stem).value_or("");
+    auto model = optional_member<std::string>(json, "benchmark_model_name");
+    const auto model_id = optional_member<std::string>(json, "model_id");
+    if (model.empty()) {
+        model = std::string(split(model_id, '/').back()) +
+                Pattern(R"((-mtp\d*)-)").last_match(stem).value_or("");
     }
-    return configuration;
+    return {{"backend", {backend == "OOT" ? "ATOM-vLLM" : backend}},
+            {"display", {model}},
+            {"model_path", {model_id}},
+            {"isl", count("random_input_len", 4)},
+            {"osl", count("random_output_len", 3)},
+            {"conc", count("max_concurrency", 2)}};
 }
 
 /// "YYYYMMDD-HHMMSS"
@@ -69,17 +73,18 @@ bool is_atom_result(const Json& json, const fs::path& file) {
 
 void add_atom_result(const Json& json, const fs::path& file, Night& night) {
     const std::string stem = file.stem();
-    const AtomConfiguration atom = configuration_of(json, stem);
+    CellFields fields = configuration_of(json, stem);
     const double ratio =
         number_in(json, "random_range_ratio").value_or(number_in_name(stem, 1).value_or(0.8));
-    const std::string group = fmt::format("{}/{}", atom.backend, atom.model);
-    const std::string load = fmt::format("{}-{}-{}-{}", atom.isl, atom.osl, atom.conc, ratio);
+    const std::string group = fmt::format("{}/{}", fields["backend"].text, fields["display"].text);
+    const std::string load = fmt::format("{}-{}-{}-{}", fields["isl"].text, fields["osl"].text,
+                                         fields["conc"].text, ratio);
     const MeasurementId id{.gpu = std::string(trim(optional_member<std::string>(json, "gpu_name"))),
                            .subject = fmt::format("{}/{}", group, load)};
     const Origin origin{.time = time_of(optional_member<std::string>(json, "date")),
                         .image = optional_member<std::string>(json, "docker_image")};
     night.note_origin(origin);
-    night.scope.formats.insert("atom");
+    night.scope.formats.insert(InputFormat::Atom);
     night.scope.gpus.insert(id.gpu);
 
     std::vector<std::string> problems;
@@ -96,13 +101,13 @@ void add_atom_result(const Json& json, const fs::path& file, Night& night) {
             problems.push_back(fmt::format("its {} is missing, zero or not a number", metric));
         } else if (completed >= asked) {
             night.measurements.push_back(
-                {.gauge = {.id = {.gpu = id.gpu, .subject = id.subject, .metric = metric},
-                           .format = "atom",
-                           .unit = is_latency ? "ms" : "tok/s",
-                           .tolerance = is_latency ? kLatencyTolerance : kThroughputTolerance},
+                {.spec = {.id = {.gpu = id.gpu, .subject = id.subject, .metric = metric},
+                          .format = InputFormat::Atom,
+                          .unit = is_latency ? "ms" : "tok/s",
+                          .tolerance = is_latency ? kLatencyTolerance : kThroughputTolerance},
                  .value = value,
                  .origin = origin,
-                 .atom = atom});
+                 .fields = fields});
         }
     }
     night.tests.push_back({.group = group,
@@ -112,6 +117,52 @@ void add_atom_result(const Json& json, const fs::path& file, Night& night) {
     if (!problems.empty()) {
         night.accounted_for[id.subject].insert(id.gpu);
     }
+}
+
+std::string regressions_as_json(const Report& report) {
+    // The key puts the configurations in the order that ATOM's own report has.
+    using Key = std::tuple<std::string, std::string, std::uint64_t, std::uint64_t, std::uint64_t,
+                           std::string, std::string>;
+    std::map<Key, Json> results;
+    std::map<Key, Json> details;
+    std::set<Key> regressed;
+    for (const Comparison& each : report.measurements) {
+        const MetricSpec& spec = each.measurement.spec;
+        CellFields fields = each.measurement.fields;
+        const auto isl = parse_unsigned(fields["isl"].text);
+        const auto osl = parse_unsigned(fields["osl"].text);
+        const auto conc = parse_unsigned(fields["conc"].text);
+        if (!isl || !osl || !conc) {
+            continue;
+        }
+        const std::string backend =
+            spec.format == InputFormat::Atom ? fields["backend"].text : "ATOM";
+        const std::string& model = fields["display"].text;
+        const Key key{backend, model, *isl, *osl, *conc, spec.id.subject, spec.id.gpu};
+        const Json name = {
+            {"backend", backend}, {"model", model}, {"isl", *isl}, {"osl", *osl}, {"conc", *conc}};
+        results.try_emplace(key, name).first->second[spec.id.metric] = each.measurement.value;
+        Json& detail = details.try_emplace(key, name).first->second;
+        detail["model_id"] = fields["model_path"].text;
+        detail["metrics"][spec.id.metric] = {
+            {"current", each.measurement.value},
+            {"baseline", each.expected.baseline},
+            {"pct", std::round(each.percent().value_or(0) * 100) / 100}};
+        if (each.trend == Trend::Regressed) {
+            regressed.insert(key);
+        }
+    }
+    Json json = {{"timestamp", to_rfc3339(now())},
+                 {"regression_count", regressed.size()},
+                 {"regressions", Json::array()},
+                 {"all_results", Json::array()}};
+    for (const auto& [key, result] : results) {
+        json["all_results"].push_back(result);
+        if (regressed.contains(key)) {
+            json["regressions"].push_back(details.at(key));
+        }
+    }
+    return pretty_json(json);
 }
 
 }  // namespace graft
