@@ -80,11 +80,11 @@ Image commit(const Container& container, const CommitRequest& request, const San
     UpperDirectory upper{.path = container.changes().upper(),
                          .format = sandbox.tree_format(),
                          .mount_points = record.mount_points};
-    best_effort(
-        [&] {
-            upper.user = resolve_account(AccountFiles::in(files.view()), record.process.user).owner;
-        },
-        [](const Error& /*the user is not in the image*/) {});
+    try {
+        upper.user = resolve_account(AccountFiles::in(files.view()), record.process.user).owner;
+    } catch (const Error&) {
+        // Ignored: a user who is not in the image counts as root.
+    }
 
     const std::string summary = request.message.empty() ? "commit" : "commit: " + request.message;
     const LeakSearch secrets = secrets_of(container, base.config.settings());

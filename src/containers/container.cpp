@@ -17,7 +17,7 @@ namespace {
 constexpr const char* kRecordFile = "container.json";
 constexpr const char* kProcessFile = "process";
 constexpr const char* kExitFile = "exit";
-constexpr const char* kMakerFile = "maker";
+constexpr const char* kCreatorFile = "maker";
 constexpr const char* kLockFile = "lock";
 constexpr const char* kStartLockFile = "starting";
 constexpr std::size_t kShortId = 12;
@@ -35,17 +35,18 @@ bool is_whole(const fs::path& directory) {
     return is_lower_hex(directory.filename().native()) && path_exists(directory / kRecordFile);
 }
 
-/// One that never ran, or was to go when it ended, and that nobody is in charge of any more.
+/// Whether a container that never ran, or was to be removed at its end, has nobody in charge.
 bool is_abandoned(const Container& container) {
     const fs::path& directory = container.directory();
-    // In this order, since a maker ends only after its supervisor has taken the lock.
-    const bool has_no_maker = has_ended(read_file_if_present(directory / kMakerFile).value_or(""));
+    // The order matters, since a creator ends only after its supervisor has taken the lock.
+    const bool creator_has_ended =
+        has_ended(read_file_if_present(directory / kCreatorFile).value_or(""));
     if (FileLock::is_held(directory / kLockFile)) {
         return false;
     }
     return path_exists(directory / kProcessFile)
                ? container.record().auto_remove && !container.process()
-               : has_no_maker;
+               : creator_has_ended;
 }
 
 }  // namespace
@@ -58,14 +59,16 @@ Container::Container(fs::path directory)
 std::vector<Container> Container::list(const fs::path& home) {
     std::vector<Container> containers;
     for (const fs::path& directory : directories_in(home)) {
-        best_effort([&] { containers.emplace_back(directory); },
-                    [&](const Error& error) {
-                        if (is_whole(directory)) {  // otherwise it is just coming or going
-                            throw error;
-                        }
-                    });
+        try {
+            if (is_whole(directory)) {
+                containers.emplace_back(directory);
+            }
+        } catch (const Error&) {
+            if (is_whole(directory)) {  // otherwise the container has just been removed
+                throw;
+            }
+        }
     }
-    std::erase_if(containers, [](const Container& each) { return !is_whole(each.directory()); });
     std::ranges::sort(containers, std::greater(), [](const Container& each) {
         return std::pair(each.record().created, each.id());
     });
@@ -129,7 +132,7 @@ Container Container::create(ContainerRecord record, const Image& image, const St
     }
     replace_file(staged.path() / kRecordFile, record.str(), Durability::Synced);
 
-    write_file(staged.path() / kMakerFile, process_mark());
+    write_file(staged.path() / kCreatorFile, process_mark());
     clear_remains(store.home());
     const FileLock names(parent, FileLock::Mode::Exclusive);
     require_free_name(store.home(), record.name);
@@ -139,7 +142,7 @@ Container Container::create(ContainerRecord record, const Image& image, const St
 
 void Container::clear_remains(const fs::path& home) {
     for (const fs::path& directory : directories_in(home)) {
-        const auto clear = [&] {
+        try {
             if (is_temporary(directory)) {
                 remove_tree(directory);
             } else if (is_whole(directory)) {
@@ -149,8 +152,9 @@ void Container::clear_remains(const fs::path& home) {
                     container.erase();
                 }
             }
-        };
-        best_effort(clear, [](const Error& /*it is being removed, or is not ours to remove*/) {});
+        } catch (const Error&) {
+            // Ignored: the directory is being removed, or is not ours to remove.
+        }
     }
 }
 
@@ -209,7 +213,7 @@ FileLock Container::lock() const {
 }
 
 void Container::await_clean_up() const {
-    // Not for ever: it may be suspended, or waiting for somebody to read its output.
+    // The wait is limited, since the supervisor may be suspended or blocked on its output.
     for (int pauses = 300; pauses > 0 && FileLock::is_held(directory_ / kLockFile); --pauses) {
         cancellable_sleep(std::chrono::milliseconds(10));
     }

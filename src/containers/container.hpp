@@ -11,13 +11,13 @@ class Container {
 public:
     explicit Container(fs::path directory);
 
-    /// Newest first.
+    /// Lists the newest container first.
     static std::vector<Container> list(const fs::path& home);
     static std::optional<Container> find_named(const fs::path& home, std::string_view name);
-    /// By its name, or by the start of its id.
+    /// Finds a container by its name or by the start of its id.
     static Container find(const fs::path& home, const std::string& name);
 
-    /// Throws if the name is taken or invalid. An empty one is fine.
+    /// Throws if the name is taken or invalid. An empty name is accepted.
     static void require_free_name(const fs::path& home, const std::string& name);
     /// A record without a name gets one. The container holds the image against `gc` and `rmi`.
     static Container create(ContainerRecord record, const Image& image, const Store& store);
@@ -35,23 +35,23 @@ public:
     [[nodiscard]] Image image(Workspace& workspace) const;
     void update(ContainerRecord record);
 
-    /// Its first process, while that runs.
+    /// Finds the container's first process, while that runs.
     [[nodiscard]] std::optional<HostProcess> process() const;
-    /// Nothing if it is running or has never run, and 255 if nobody saw it end.
+    /// There is no status while the container runs or if it never ran, and 255 if nobody saw it
+    /// end.
     [[nodiscard]] std::optional<int> exit_status() const;
     void note_start(const HostProcess& process) const;
     void note_exit(int status) const;
 
-    /// Changes with each start.
+    /// Returns text that changes with each start.
     [[nodiscard]] std::string last_start() const;
-    /// Held by whoever is starting it, until it runs, or has its files mounted for another reason.
-    /// Whether it runs cannot change to true while this is held.
+    /// Keeps others from starting the container. Hold it to start one, or to mount its files.
     [[nodiscard]] FileLock lock_start() const;
-    /// Held from before its files are mounted until it has ended and been cleared up.
+    /// This lock is held from before the files are mounted until the container has been cleared up.
     [[nodiscard]] FileLock lock() const;
-    /// After its process has ended: waits for its supervisor to note that.
+    /// Waits for the supervisor to record that the first process has ended.
     void await_clean_up() const;
-    /// It must not be running.
+    /// The container must not be running.
     void erase() const;
 
 private:

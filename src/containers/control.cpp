@@ -4,7 +4,6 @@
 
 #include "containers/given_secrets.hpp"
 #include "containers/pause.hpp"
-#include "runtime/discard.hpp"
 
 namespace graft {
 

@@ -2,10 +2,9 @@
 
 #include "containers/launch.hpp"
 
-// What is done to a container that exists.
 namespace graft {
 
-/// The sandbox that its files belong to: see `Sandbox`.
+/// Enters the sandbox that the container's files belong to. No thread may exist yet.
 Sandbox sandbox_of(const Container& container);
 
 struct ExecRequest {
@@ -14,14 +13,13 @@ struct ExecRequest {
     StreamsWanted streams;
 };
 
-/// Without an attachment it returns 0 at once, and the process's output is dropped.
+/// Without an attachment, this returns 0 at once and the process's output is dropped.
 Outcome exec(const Container& container, const ExecRequest& request,
              const std::optional<Attachment>& attachment);
 
-/// Sends its stop signal, and kills it after `grace`, or at once if it cannot get that signal.
+/// Sends the stop signal, and kills the container after `grace`, or at once if it has no handler.
 void stop(const Container& container, std::chrono::seconds grace);
 
-/// Throws unless it is running.
 HostProcess require_running(const Container& container);
 
 }  // namespace graft

@@ -96,7 +96,7 @@ private:
         }
     }
 
-    /// What has the name stays until its replacement is whole.
+    /// The old file stays until its replacement is whole.
     void replace(const Fd& source, const Fd& directory, const std::string& name,
                  const std::string& shown) const {
         const struct stat status = status_of(source, shown);
@@ -120,8 +120,8 @@ private:
         if (errno != EBUSY || !S_ISREG(status.st_mode)) {
             throw_system_error("replace", shown);
         }
-        overwrite(source, Fd(openat(directory.get(), name.c_str(), kNodeFlags)),
-                  shown);  // a mounted file
+        // A mounted file cannot be replaced, so it is overwritten.
+        overwrite(source, Fd(openat(directory.get(), name.c_str(), kNodeFlags)), shown);
     }
 
     void set_attributes(const Fd& made, const struct stat& status, const std::string& shown) const {
@@ -143,10 +143,6 @@ private:
     bool keep_owners_;
 };
 
-ImagePath tidied(const std::string& path) {
-    return ImagePath().navigate(path);
-}
-
 }  // namespace
 
 void copy_files(const FileSpot& from, const FileSpot& to, const CopyFilesOptions& options) {
@@ -156,7 +152,7 @@ void copy_files(const FileSpot& from, const FileSpot& to, const CopyFilesOptions
         throw Error(ErrorKind::NotFound, fmt::format("there is no {}", from.path));
     }
     const Copier copier(options.keep_owners);
-    const ImagePath shown = tidied(from.path);
+    const ImagePath shown = ImagePath().navigate(from.path);
     if (const Fd directory = to.root->open(to.path, O_PATH | O_DIRECTORY)) {
         if (from.path.ends_with("/.") || shown.is_root()) {
             copier.copy_contents(source, directory, shown.str());
@@ -173,7 +169,7 @@ void copy_files(const FileSpot& from, const FileSpot& to, const CopyFilesOptions
             return;
         }
     }
-    const ImagePath destination = tidied(to.path);
+    const ImagePath destination = ImagePath().navigate(to.path);
     const Fd parent = to.root->open(destination.parent().str(), O_PATH | O_DIRECTORY);
     if (!parent || (to.path.ends_with('/') && !S_ISDIR(status_of(source, from.path).st_mode))) {
         throw Error(ErrorKind::NotFound,

@@ -6,17 +6,17 @@ namespace graft {
 
 struct FileSpot {
     const RootedDirectory* root;
-    /// Absolute, and as it was typed: an ending of "/" or "/." has a meaning.
+    /// The path is absolute and not normalised, since an ending of "/" or "/." has a meaning.
     std::string path;
 };
 
 struct CopyFilesOptions {
-    /// If the source itself is a link.
+    /// Whether to follow the source if it is itself a link.
     bool follow_link = false;
     bool keep_owners = false;
 };
 
-/// As `docker cp`. No link on either side leads out of its root.
+/// Copies as `docker cp` does. No link on either side leads out of its root.
 void copy_files(const FileSpot& from, const FileSpot& to, const CopyFilesOptions& options);
 
 }  // namespace graft

@@ -16,16 +16,13 @@ namespace {
 using Level = Diagnosis::Level;
 
 /// `attempt` returns what it found, or throws.
-Diagnosis examine(std::string topic, Level if_failed, const std::function<std::string()>& attempt) {
-    Diagnosis finding{.topic = std::move(topic)};
-    best_effort([&] { finding.detail = attempt(); },
-                [&](const Error& error) {
-                    finding = {.topic = finding.topic,
-                               .level = if_failed,
-                               .detail = error.what(),
-                               .remedy = error.hint()};
-                });
-    return finding;
+Diagnosis examine(const std::string& topic, Level if_failed,
+                  const std::function<std::string()>& attempt) {
+    try {
+        return {.topic = topic, .detail = attempt()};
+    } catch (const Error& error) {
+        return {.topic = topic, .level = if_failed, .detail = error.what(), .remedy = error.hint()};
+    }
 }
 
 std::string version_of(const char* program) {
@@ -70,7 +67,7 @@ std::string try_container(const fs::path& home, Reporter& reporter) {
     const Volume tools{.host = workspace.store().scratch(),
                        .target = ImagePath::parse("/tools"),
                        .read_only = true};  // as every check has one
-    launch.configure({.options = {.volumes = {tools}}, .command = {"/absent"}}, {}, reporter);
+    launch.configure({{.options = {.volumes = {tools}}, .command = {"/absent"}}}, {}, reporter);
     const Outcome outcome = launch.run({});
     if (const auto* failure = std::get_if<StartFailure>(&outcome);
         failure != nullptr && failure->status != kNoSuchProgram) {

@@ -19,7 +19,7 @@ struct Diagnosis {
     std::string remedy;
 };
 
-/// Tries each thing for real, and so enters a sandbox: see there.
+/// Tries each requirement for real. This enters a sandbox, so no thread may exist yet.
 std::vector<Diagnosis> examine_machine(const fs::path& home, Reporter& reporter);
 
 /// Verifies the store, mends what can be made again, and clears what killed processes left. Throws

@@ -14,10 +14,10 @@ public:
 
     /// Keeps only names and digests, since a declared secret is never stored.
     void note_declared(const EnvList& secrets) const;
-    /// Keeps those of the variables that look secret, as the record keeps the first process's.
+    /// Keeps the variables that look secret, as the record keeps the first process's.
     void note_variables(const EnvList& variables) const;
 
-    /// Throws unless each declared one is set here, to the value that the container got.
+    /// Throws unless each declared secret is set here, to the value that the container got.
     void add_to(LeakSearch& search) const;
 
 private:

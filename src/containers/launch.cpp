@@ -16,23 +16,23 @@ namespace {
 
 constexpr int kOwnFailure = 125;
 
-std::string hostname_for(const ContainerOptions& options, const Container& container) {
-    if (!options.hostname.empty()) {
-        return options.hostname;
-    }
+std::string own_hostname() {
     utsname system{};
     uname(&system);
-    return options.network == Network::Host ? std::data(system.nodename) : container.short_id();
+    return std::data(system.nodename);
 }
 
 void clear_up(const Container& container, int status) {
-    if (container.record().auto_remove) {
-        best_effort([&] { container.erase(); }, [](const Error& /*`gc` clears what is left*/) {});
-    } else {
-        best_effort([&] { container.note_exit(status); },
-                    [](const Error& /*it has been removed*/) {});
-        Runc(container.directory()).remove();
+    try {
+        if (container.record().auto_remove) {
+            container.erase();
+            return;
+        }
+        container.note_exit(status);
+    } catch (const Error&) {
+        // Ignored: the container has been removed, or `gc` clears what is left.
     }
+    Runc(container.directory()).remove();
 }
 
 /// The caller holds the container's lock.
@@ -54,7 +54,7 @@ Outcome supervise(const Container& container, Attachment attachment,
         container.note_start(process.process);
         on_start();
         status = relay(std::move(process), attachment).status;
-    } catch (const Error&) {
+    } catch (...) {
         clear_up(container, 128 + SIGKILL);
         throw;
     }
@@ -65,9 +65,11 @@ Outcome supervise(const Container& container, Attachment attachment,
 /// Says "STATUS REASON" on `report`, or "0" once the container runs.
 [[noreturn]] void become_supervisor(const fs::path& directory, Fd report) {
     const auto say = [&](int status, std::string_view reason) {
-        best_effort(
-            [&] { write_all(report.get(), fmt::format("{} {}", status, reason), "a pipe"); },
-            [](const Error&) {});
+        try {
+            write_all(report.get(), fmt::format("{} {}", status, reason), "a pipe");
+        } catch (const Error&) {
+            // Ignored: the container runs on even if its starter has gone.
+        }
         report.close();
     };
     try {
@@ -130,16 +132,11 @@ void Launch::mount(const Image& image, Workspace& workspace) {
     root_ = mount_image(image.layers, container_.changes(), sandbox_, workspace);
 }
 
-void Launch::configure(const RunRequest& request, const DeviceSet& devices, Reporter& reporter) {
+void Launch::configure(RunRequest request, const DeviceSet& devices, Reporter& reporter) {
     const ContainerOptions& options = request.options;
-    ContainerSpec spec{.options = options,
-                       .devices = devices,
-                       .hostname = hostname_for(options, container_),
-                       .host_network = options.network != Network::None};
     ContainerRecord record = container_.record();
     record.streams = request.streams;
     record.stop_signal = image_settings_.stop_signal;
-    record.process = settings_for(image_settings_, request.env, spec);
     record.entrypoint = image_settings_.entrypoint;
     if (request.entrypoint) {
         record.entrypoint.assign(request.entrypoint->empty() ? 0 : 1, *request.entrypoint);
@@ -150,8 +147,12 @@ void Launch::configure(const RunRequest& request, const DeviceSet& devices, Repo
         throw Error(ErrorKind::BadInput, "there is no command to run", "name one after the image");
     }
     require_possible_user(options.process.user, image_settings_.user, root(), sandbox_);
-    spec.process =
-        plan_process(record.command(), record.process, request.streams.terminal, root(), sandbox_);
+    request.command = record.command();
+    request.devices = devices;
+    request.default_hostname =
+        options.network == Network::Host ? own_hostname() : container_.short_id();
+    const ContainerSpec spec = plan_container(image_settings_, request, root(), sandbox_);
+    record.process = spec.defaults;
     if (sandbox_.has_single_id() && (!record.process.user.empty() || !options.groups.empty())) {
         reporter.warn(
             "with a single id the container runs as root, who is you, with your groups and no others");

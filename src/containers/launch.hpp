@@ -1,50 +1,45 @@
 #pragma once
 
 #include "containers/container.hpp"
-#include "runtime/devices/devices.hpp"
+#include "runtime/container_spec.hpp"
 #include "runtime/relay.hpp"
 
 namespace graft {
 
-struct RunRequest {
-    ContainerOptions options;
-    /// Below the flags' own.
-    EnvList env;
-    /// For this start alone: they are not stored.
+/// The command follows the entrypoint, and if it is empty the image's is used.
+struct RunRequest : ContainerRequest {
+    /// The secrets serve this start alone, and are not stored.
     EnvList secrets;
-    /// Empty text removes the image's.
+    /// Empty text removes the image's entrypoint.
     std::optional<std::string> entrypoint;
-    std::vector<std::string> command;
-    StreamsWanted streams;
 };
 
 /// A process's exit status, or why there never was one.
 using Outcome = std::variant<int, StartFailure>;
 
-/// A container with its files mounted, on its way to being started. A new one that does not get
-/// that far is removed. It needs the workspace only while it is being made.
+/// A container whose files are mounted, on its way to being started. A new container that never
+/// starts is removed. Only the constructors need the workspace.
 class Launch : NonMovable {
 public:
     Launch(ContainerRecord record, const Image& image, Sandbox sandbox, Workspace& workspace);
-    /// For one that has stopped. `start_lock` is from `Container::lock_start`.
+    /// Prepares a stopped container. `start_lock` comes from `Container::lock_start`.
     Launch(Container container, FileLock start_lock, Sandbox sandbox, Workspace& workspace);
 
     [[nodiscard]] const Container& container() const { return container_; }
-    [[nodiscard]] const RunSettings& image_settings() const { return image_settings_; }
     [[nodiscard]] RootedDirectory root() const { return RootedDirectory(root_->path()); }
 
-    /// Without this, one that has stopped runs as it did before.
-    void configure(const RunRequest& request, const DeviceSet& devices, Reporter& reporter);
+    /// Writes the bundle. A stopped container that is not configured again runs as it did before.
+    void configure(RunRequest request, const DeviceSet& devices, Reporter& reporter);
 
-    /// Stays until it ends.
+    /// Starts the container and waits for it to end.
     Outcome run(const Attachment& attachment);
-    /// Leaves a process of its own in charge of it. The status is 0 once it runs.
+    /// Starts the container under a supervisor process. The status is 0 once the container runs.
     Outcome detach();
 
 private:
     void mount(const Image& image, Workspace& workspace);
 
-    /// Removes a new container unless it is let go.
+    /// Removes a new container, unless the pointer has been cleared.
     struct Discard : NonMovable {
         ~Discard();
         const Container* container = nullptr;
@@ -60,7 +55,7 @@ private:
     EnvList secrets_;
 };
 
-/// What `detach` runs, in a fresh process: it forks, and returns in the parent once the child has
+/// `detach` runs this in a fresh process, which forks the supervisor and returns once that has
 /// started the container or has failed to.
 Outcome supervise_in_background(const fs::path& directory);
 inline constexpr const char* kSuperviseCommand = "supervise";

@@ -55,8 +55,11 @@ LogSink::LogSink(const Container& container, Stream stream, Sink* next)
 void LogSink::write(std::string_view bytes) {
     std::string record(1, static_cast<char>(stream_));
     append_little_endian(record, static_cast<std::uint32_t>(bytes.size()));
-    best_effort([&] { write_all(file_.get(), record.append(bytes), "the log"); },
-                [](const Error& /*no room*/) {});
+    try {
+        write_all(file_.get(), record.append(bytes), "the log");
+    } catch (const Error&) {
+        // Ignored: a full disk must not stop the container.
+    }
     if (next_ != nullptr) {
         next_->write(bytes);
     }

@@ -20,7 +20,7 @@ private:
 };
 
 struct LogRequest {
-    /// Until the container ends.
+    /// Whether to go on printing until the container ends.
     bool follow = false;
     std::optional<std::uint64_t> last_lines;
 };

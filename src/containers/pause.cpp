@@ -5,10 +5,10 @@
 namespace graft {
 namespace {
 
-/// Held while somebody means the container to be frozen.
+/// This lock is held while somebody means the container to be frozen.
 constexpr const char* kPauseLockFile = "pausing";
 
-/// There while it may be.
+/// The marker exists while the container may be frozen.
 fs::path marker_in(const fs::path& directory) {
     return directory / "paused";
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "containers/container.hpp"
 
 namespace graft {
@@ -9,7 +7,7 @@ namespace graft {
 /// Freezes a running container for as long as this lives.
 class Pause : NonMovable {
 public:
-    /// Goes on without it, and says so, where there is no freezer.
+    /// Where there is no freezer, the container runs on and the user is told.
     Pause(const Container& container, Reporter& reporter);
     ~Pause();
 
@@ -18,7 +16,7 @@ private:
     FileLock lock_;
 };
 
-/// A process that was killed during a `Pause` has left the container frozen.
+/// Thaws a container that a process killed during a `Pause` has left frozen.
 void resume_if_left_paused(const Container& container);
 
 }  // namespace graft

@@ -7,13 +7,10 @@
 #include "support/json_fields.hpp"
 
 namespace graft {
-namespace {
 
 constexpr int kContainerFormat = 1;
 
-/// Calls `visit(key, field)` for each field that is stored as it is.
-template <typename Record, typename Visit>
-void for_each_field(Record& record, const Visit& visit) {
+void for_each_field(Is<ContainerRecord> auto& record, const auto& visit) {
     visit("name", record.name);
     visit("image", record.image);
     visit("created", record.created);
@@ -28,12 +25,11 @@ void for_each_field(Record& record, const Visit& visit) {
     visit("entrypoint", record.entrypoint);
     visit("cmd", record.cmd);
     visit("stop_signal", record.stop_signal);
+    visit("mount_points", record.mount_points);
     visit("subject", record.subject);
     visit("settings", record.settings);
     visit("notice", record.notice);
 }
-
-}  // namespace
 
 ContainerRecord ContainerRecord::parse(std::string_view text, std::string_view what) {
     return decode_json(text, what, ErrorKind::Damaged, [&](const Json& json) {
@@ -41,21 +37,13 @@ ContainerRecord ContainerRecord::parse(std::string_view text, std::string_view w
             throw Error(ErrorKind::Failed, fmt::format("{} has another format", what),
                         "use a newer graft");
         }
-        ContainerRecord record;
-        for_each_field(record, FieldReader(json));
-        for (const Json& path : json.at("mount_points")) {
-            record.mount_points.push_back(ImagePath::parse(path.get<std::string>()));
-        }
-        return record;
+        return json.get<ContainerRecord>();
     });
 }
 
 std::string ContainerRecord::str() const {
-    Json json = {{"format", kContainerFormat}, {"mount_points", Json::array()}};
-    for_each_field(*this, FieldWriter(json));
-    for (const ImagePath& path : mount_points) {
-        json["mount_points"].push_back(path.str());
-    }
+    Json json = {{"format", kContainerFormat}};
+    write_fields(json, *this);
     return pretty_json(json);
 }
 

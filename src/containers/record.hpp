@@ -6,10 +6,10 @@
 
 namespace graft {
 
-/// What is kept of how a container was made. The rest is in its bundle.
+/// The stored record of how a container was made. The rest is in its bundle.
 struct ContainerRecord {
     std::string name;
-    /// As the user named it.
+    /// The image's name, as the user wrote it.
     std::string image;
     UnixTime created = 0;
     std::string id_mapping;
@@ -20,9 +20,9 @@ struct ContainerRecord {
     std::vector<std::string> cmd;
     std::string stop_signal;
     std::vector<ImagePath> mount_points;
-    /// What `repro` made it for; empty if `repro` did not make it.
+    /// The name of the subject that `repro` made the container for, if it did.
     std::string subject;
-    /// What `repro` starts it with again, and tells the user each time.
+    /// `repro` starts the container with these settings again, and shows the notice each time.
     ContainerSettings settings;
     std::string notice;
 

@@ -5,7 +5,7 @@
 
 namespace graft {
 
-/// `https://HOST/OWNER/NAME/actions/runs/RUN/job/JOB`. Its host is never contacted.
+/// The address `https://HOST/OWNER/NAME/actions/runs/RUN/job/JOB`, whose host is never contacted.
 struct JobUrl {
     std::string repo;
     std::uint64_t job = 0;
@@ -13,13 +13,12 @@ struct JobUrl {
     static JobUrl parse(const std::string& text);
 };
 
-/// One of PyTorch's ROCm test jobs.
+/// A ROCm test job of PyTorch's CI.
 struct CiJob {
-    /// Those of `pytorch-nightly` that give the image and the wheel that it tested.
+    /// The parameters of `pytorch-nightly` that give the image and the wheel that the job tested.
     Parameters parameters;
-    /// What CI set for it.
+    /// The variables that CI set, and the shell text that it ran.
     EnvList env;
-    /// The shell text that it ran.
     std::string command;
 
     static CiJob look_up(const JobUrl& url, Workspace& workspace);

@@ -5,11 +5,12 @@
 
 #include <algorithm>
 
-#include "checks/runner/mount_sources.hpp"
+#include "checks/runner/check_runner.hpp"
 #include "checks/runner/tools.hpp"
 #include "containers/control.hpp"
 #include "containers/given_secrets.hpp"
 #include "runtime/devices/gpus.hpp"
+#include "runtime/sandboxed_workspace.hpp"
 #include "runtime/secrets.hpp"
 #include "store/docker/hand_over.hpp"
 #include "support/text/encoding.hpp"
@@ -21,39 +22,31 @@ namespace {
 
 using Strings = std::vector<std::string>;
 
-/// With all the GPUs, if no flag chooses and there are any to be had.
-ContainerOptions options_for(const ReproSubject& subject, const ReproRequest& request,
-                             Reporter& reporter) {
-    ContainerOptions options = subject.settings.options;
-    apply_container_flags(request.flags, ".", options);
-    if (!options.gpus) {
-        best_effort(
-            [&] {
-                find_devices({.gpus = GpuRequest()});
-                options.gpus.emplace();
-            },
-            [&](const Error& error) {
-                reporter.warn("going on without a GPU: " + with_hint(error));
-            });
+/// Asks for all the GPUs, if no flag chooses and the machine has any.
+RunRequest run_request_for(const ReproSubject& subject, const ReproRequest& request,
+                           Reporter& reporter) {
+    RunRequest run{request_for(subject.cell, subject.settings)};
+    run.secrets = secret_variables(subject.settings_with_cell().secrets);
+    run.entrypoint = request.entrypoint.value_or("");
+    run.streams = request.streams;
+    run.flags_win = true;
+    apply_container_flags(request.flags, ".", run.options);
+    if (run.options.process.workdir != subject.settings.options.process.workdir) {
+        run.workdir.clear();  // the user's own -w wins over a cell's directory
     }
-    return options;
+    try {
+        if (!run.options.gpus) {
+            find_devices({.gpus = GpuRequest()});
+            run.options.gpus.emplace();
+        }
+    } catch (const Error& error) {
+        reporter.warn("going on without a GPU: " + with_hint(error));
+    }
+    return run;
 }
 
 std::string container_name_for(const ReproSubject& subject, const ReproRequest& request) {
     return request.name.empty() ? subject.container_name : request.name;
-}
-
-/// Empty for the image's. The user's own `-w` wins over a cell's.
-std::string workdir_for(const ReproSubject& subject, const RunSettings& image,
-                        const ContainerOptions& options) {
-    const std::string& given = options.process.workdir;
-    if (subject.workdir.empty() || given != subject.settings.options.process.workdir) {
-        return given;
-    }
-    return ImagePath()
-        .navigate(given.empty() ? image.workdir : given)
-        .navigate(subject.workdir)
-        .str();
 }
 
 Strings command_for(const ReproRequest& request, const RootedDirectory& root) {
@@ -66,37 +59,19 @@ Strings command_for(const ReproRequest& request, const RootedDirectory& root) {
 std::vector<Volume> volumes_for(const ReproSubject& subject, const fs::path& directory,
                                 const std::optional<Owner>& owner, Workspace& workspace) {
     std::vector<Volume> volumes =
-        MountSources({}, workspace).place(subject.settings.mounts, directory, owner);
+        MountSources({}, workspace).place(subject.settings_with_cell().mounts, directory, owner);
     if (subject.is_cell) {
         write_tools(directory / "tools", "[]");  // a known-bad test may be the one to reproduce
-        volumes.push_back({.host = fs::absolute(directory / "tools"),
-                           .target = ImagePath::parse(kToolsDirectory),
-                           .read_only = true});
+        volumes.push_back(tools_volume(directory / "tools"));
     }
     return volumes;
-}
-
-/// The copies are part of the container, so edits to them last as long as it does.
-void add_mounts_and_workdir(const ReproSubject& subject, const Launch& launch,
-                            const Sandbox& sandbox, const fs::path& home, Reporter& reporter,
-                            ContainerOptions& options) {
-    const ProcessDefaults settings =
-        ProcessDefaults::of(launch.image_settings()).overridden({.user = options.process.user});
-    options.process.workdir = workdir_for(subject, launch.image_settings(), options);
-    if (subject.is_cell || !subject.settings.mounts.empty()) {
-        Workspace workspace(home, reporter);
-        const Owner owner = plan_process({}, settings, false, launch.root(), sandbox).account.owner;
-        const auto volumes =
-            volumes_for(subject, launch.container().directory() / "mounts", owner, workspace);
-        options.volumes.insert(options.volumes.begin(), volumes.begin(), volumes.end());
-    }
 }
 
 Outcome join_running(const Container& container, const ReproSubject& subject,
                      const ReproRequest& request, Reporter& reporter,
                      const std::function<Attachment()>& connect) {
     ContainerOptions options;
-    const EnvList secrets = secret_variables(subject.settings.secrets);
+    const EnvList secrets = secret_variables(subject.settings_with_cell().secrets);
     GivenSecrets(container).note_declared(secrets);
     for (const auto& [name, value] : secrets) {
         options.process.env.push_back(name);
@@ -110,6 +85,15 @@ Outcome join_running(const Container& container, const ReproSubject& subject,
                  .command = command_for(request, root_of(require_running(container))),
                  .streams = request.streams},
                 connect());
+}
+
+/// The container's files may be of another id mapping, and so out of reach.
+void erase_or_warn(const Container& container, Reporter& reporter) {
+    try {
+        container.erase();
+    } catch (const Error& error) {
+        reporter.warn(fmt::format("{}; 'graft gc' clears it", error.what()));
+    }
 }
 
 Strings without_gpus_flag(Strings flags) {
@@ -153,11 +137,7 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
     if (earlier && earlier->process() && !request.fresh) {
         return join_running(*earlier, subject, request, reporter, connect);
     }
-    RunRequest run{.options = options_for(subject, request, reporter),
-                   .env = subject.settings.env,
-                   .secrets = secret_variables(subject.settings.secrets),
-                   .entrypoint = request.entrypoint.value_or(""),
-                   .streams = request.streams};
+    RunRequest run = run_request_for(subject, request, reporter);
     const DeviceSet devices = find_devices(run.options);
     const bool resumes = earlier && !request.fresh;
     if (earlier) {
@@ -179,25 +159,27 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
         }
         const Image image = subject.obtain(
             {.unpack = sandbox.tree_format(), .commands = {.sandbox = sandbox}}, workspace);
-        if (earlier) {
-            // Only now is there something to take its place. Its files may be of another id
-            // mapping.
-            best_effort([&] { earlier->erase(); },
-                        [&](const Error& error) {
-                            reporter.warn(fmt::format("{}; 'graft gc' clears it", error.what()));
-                        });
+        if (earlier) {  // only now is there an image to take the old container's place
+            erase_or_warn(*earlier, reporter);
         }
         reporter.note(fmt::format("starting {} from {}", name, image.digest().str()));
         return Launch({.name = name,
                        .image = subject.image_name,
                        .auto_remove = request.auto_remove,
                        .subject = subject.container_name,
-                       .settings = subject.settings,
+                       .settings = subject.settings_with_cell(),
                        .notice = subject.notice},
                       image, sandbox, workspace);
     }();
     run.command = command_for(request, launch.root());
-    add_mounts_and_workdir(subject, launch, sandbox, home, reporter, run.options);
+    if (subject.is_cell || !subject.settings.mounts.empty()) {
+        // The copies are part of the container, so edits to them last as long as it does.
+        run.place_volumes = [&](const Owner& owner) {
+            Workspace workspace(home, reporter);
+            return volumes_for(subject, launch.container().directory() / "mounts", owner,
+                               workspace);
+        };
+    }
     launch.configure(run, devices, reporter);
     if (!subject.settings.flags.empty()) {
         reporter.note("with " + join_shell_words(subject.settings.flags));
@@ -210,11 +192,12 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
 
 Strings hand_to_docker(const ReproSubject& subject, const ReproRequest& request,
                        const fs::path& home, Reporter& reporter) {
-    const ContainerOptions options = options_for(subject, request, reporter);
-    const auto sandbox =
-        subject.runs_commands ? std::optional(Sandbox::enter(IdMapping::Widest)) : std::nullopt;
-    Workspace workspace(home, reporter);
-    const Image image = subject.obtain({.commands = {.sandbox = sandbox}}, workspace);
+    const RunRequest run = run_request_for(subject, request, reporter);
+    const ContainerSettings settings = subject.settings_with_cell();
+    SandboxedWorkspace entered(
+        subject.runs_commands ? std::optional(IdMapping::Widest) : std::nullopt, home, reporter);
+    Workspace& workspace = entered.workspace();
+    const Image image = subject.obtain({.commands = {.sandbox = entered.sandbox()}}, workspace);
     const Reference name = Reference::parse("graft-repro:" + image.digest().brief());
     export_to_docker(image, {.place = InDaemon{name.repository}, .selector = name.selector}, name,
                      workspace);
@@ -225,10 +208,10 @@ Strings hand_to_docker(const ReproSubject& subject, const ReproRequest& request,
     };
     add(request.auto_remove ? Strings{"--rm"}
                             : Strings{"--name", container_name_for(subject, request)});
-    for (const auto& [variable, value] : subject.settings.env) {
+    for (const auto& [variable, value] : settings.env) {
         add({"-e", fmt::format("{}={}", variable, value)});
     }
-    for (const std::string& secret : subject.settings.secrets) {
+    for (const std::string& secret : settings.secrets) {
         add({"-e", secret});
     }
     const fs::path copies = fs::temp_directory_path() / ("graft-repro-" + random_hex(6));
@@ -242,10 +225,10 @@ Strings hand_to_docker(const ReproSubject& subject, const ReproRequest& request,
     for (const Strings& flags : {subject.settings.flags, request.flags}) {
         add(without_gpus_flag(flags));
     }
-    add(subject.workdir.empty()
-            ? Strings()
-            : Strings{"-w", workdir_for(subject, image.config.settings(), options)});
-    add(options.gpus ? docker_flags_for(*options.gpus) : Strings());
+    if (!subject.cell.workdir.empty()) {
+        add({"-w", plan_workdir(image.config.settings().workdir, run)});
+    }
+    add(run.options.gpus ? docker_flags_for(*run.options.gpus) : Strings());
     add({"--entrypoint=" + request.entrypoint.value_or(""),
          name.repository.familiar() + name.selector.suffix()});
     add(request.command.empty() && !request.entrypoint

@@ -6,22 +6,21 @@
 namespace graft {
 
 struct ReproRequest {
-    /// Of the container; empty for the subject's own.
+    /// The container's name, if it is not to be the subject's own.
     std::string name;
-    /// Docker's, to go on top of the subject's.
+    /// Flags of `docker run`, which override the subject's.
     std::vector<std::string> flags;
     std::optional<std::string> entrypoint;
-    /// Empty for a shell.
+    /// An empty command opens a shell.
     std::vector<std::string> command;
     StreamsWanted streams;
-    /// Without the edits of an earlier time.
+    /// Whether to throw away the edits of an earlier run.
     bool fresh = false;
     bool auto_remove = false;
 };
 
-/// Runs the command in the subject's container, which is made if need be, and else started again,
-/// or joined if it is running. `connect` is called when the slow part is over.
-/// It enters a sandbox: see there.
+/// Runs the command in the subject's container, which is made, started again or joined. `connect`
+/// is called when the slow part is over. This enters a sandbox, so no thread may exist yet.
 Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, const fs::path& home,
                   Reporter& reporter, const std::function<Attachment()>& connect);
 

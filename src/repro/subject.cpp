@@ -121,22 +121,16 @@ void ReproSubject::enter_cell(const std::string& id) {
         throw Error(ErrorKind::BadInput, "--cell: there are no checks here",
                     "name a recipe, a stage or a result, or add --recipe");
     }
-    const Check cell = find_cell(id, cells);
-    settings = cell.within(settings);
-    workdir = cell.workdir;
+    cell = find_cell(id, cells);
     is_cell = true;
-    settings.env.emplace_back(kKnownBadVariable, fs::path(kToolsDirectory) / kKnownBadFile);
+    cell.env.emplace_back(kKnownBadVariable, fs::path(kToolsDirectory) / kKnownBadFile);
     container_name += "-" + Digest::of(cell.label()).brief().substr(0, 6);
     std::vector<std::string> commands;
     commands.reserve(cell.setup.size() + 1);
     for (const CheckCommand& command : cell.setup) {
         commands.push_back(join_shell_words(command.arguments));
     }
-    std::vector<std::string> run = cell.run.arguments;
-    if (cell.is_smoke) {
-        run.insert(run.begin(), fs::path(kToolsDirectory) / kSmokeProgram);
-    }
-    commands.push_back(join_shell_words(run));
+    commands.push_back(join_shell_words(main_command(cell, kToolsDirectory).arguments));
     notice = "the check runs: " + join(commands, " && ");
 }
 

@@ -7,29 +7,29 @@
 
 namespace graft {
 
-/// Something to reproduce. It outlives the workspace that it was worked out in.
+/// A recipe, image, result or CI job to reproduce. A subject outlives the workspace that found it.
 struct ReproSubject {
-    /// The same for the same subject, which is how the user's edits are found again.
+    /// A subject always gets the same name, which is how the user's edits are found again.
     std::string container_name;
     std::string image_name;
     ContainerSettings settings;
-    /// A cell's, from the image's.
-    std::string workdir;
+    /// The cell asks for nothing until `enter_cell` has chosen one.
+    Check cell;
     bool is_cell = false;
-    /// Then `obtain` needs a sandbox.
+    /// If set, `obtain` needs a sandbox.
     bool runs_commands = false;
-    /// Those that can be entered.
+    /// The cells that `enter_cell` chooses from.
     std::vector<Check> cells;
-    /// Of an image that exists already.
+    /// The build record of an image that exists already.
     std::optional<BuildRecord> record;
-    /// For the user.
+    /// The notice tells the user what CI or the check ran.
     std::string notice;
     /// Builds or fetches the image.
     std::function<Image(const BuildOptions&, Workspace&)> obtain;
 
     static ReproSubject of_recipe(const RecipeFile& file, ResolveOptions options,
                                   const std::optional<UnixTime>& epoch, Workspace& workspace);
-    /// An image carries no `container` settings. One of PyTorch's CI gets those of
+    /// An image has no `container` settings, but PyTorch's CI images get those of
     /// `pytorch-nightly`.
     static ReproSubject of_image(const Location& location, const std::optional<Platform>& platform,
                                  Workspace& workspace);
@@ -38,12 +38,12 @@ struct ReproSubject {
     /// `options` may have the parameters that the job does not decide, such as the hosts.
     static ReproSubject of_job(const JobUrl& url, ResolveOptions options, Workspace& workspace);
 
-    /// Known without asking anybody, so that a job's container can be found after its bundle has
-    /// expired.
+    /// The name needs no request, so a job's container is found even after its wheel has expired.
     static std::string container_name_for(const JobUrl& url);
 
     /// Takes on one cell's environment, mounts and directory, in a container of its own.
     void enter_cell(const std::string& id);
+    [[nodiscard]] ContainerSettings settings_with_cell() const { return cell.within(settings); }
 };
 
 }  // namespace graft

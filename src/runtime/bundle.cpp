@@ -18,7 +18,6 @@ namespace {
 using Strings = std::vector<std::string>;
 
 std::set<std::string> capabilities_of(const ContainerOptions& options) {
-    const Strings available = available_capabilities();
     const auto has = [](const Strings& list, const std::string& name) {
         return std::ranges::count(list, name) > 0;
     };
@@ -29,7 +28,7 @@ std::set<std::string> capabilities_of(const ContainerOptions& options) {
     const auto& added = options.added_capabilities;
     const auto& dropped = options.dropped_capabilities;
     std::set<std::string> chosen;
-    for (const std::string& name : available) {
+    for (const std::string& name : available_capabilities()) {
         const bool by_default = has(added, "ALL") || (has(usual, name) && !has(dropped, "ALL"));
         if (options.privileged || has(added, name) || (by_default && !has(dropped, name))) {
             chosen.insert(name);
@@ -102,8 +101,8 @@ void add_devices(const ContainerSpec& spec, Json& linux_settings) {
 Json linux_of(const ContainerSpec& spec, const Sandbox& sandbox) {
     Json settings;
     for (const std::string_view type : {"pid", "ipc", "uts", "mount", "network"}) {
-        const bool is_shared =
-            (type == "ipc" && spec.options.host_ipc) || (type == "network" && spec.host_network);
+        const bool is_shared = (type == "ipc" && spec.options.host_ipc) ||
+                               (type == "network" && spec.network == NetworkAccess::Host);
         if (!is_shared) {
             settings["namespaces"].push_back({{"type", type}});
         }
@@ -130,16 +129,12 @@ Json linux_of(const ContainerSpec& spec, const Sandbox& sandbox) {
     return settings;
 }
 
-}  // namespace
-
-ProcessDefaults settings_for(const RunSettings& image, const EnvList& env,
-                             const ContainerSpec& spec) {
-    ProcessDefaults settings = ProcessDefaults::of(image);
-    settings.env = extend_env(overlay_env(settings.env, spec.devices.env), env);
-    settings.groups = spec.options.groups;
-    std::ranges::copy(spec.devices.groups, std::back_inserter(settings.groups));
-    return settings.overridden(spec.options.process);
+auto decode_bundle(const fs::path& bundle, const auto& decode) {
+    return decode_json(read_file(bundle / "config.json"), "the container's bundle",
+                       ErrorKind::Damaged, decode);
 }
+
+}  // namespace
 
 std::vector<ImagePath> write_bundle(const ContainerSpec& spec, const fs::path& root,
                                     const fs::path& bundle, const Sandbox& sandbox,
@@ -171,29 +166,25 @@ std::vector<ImagePath> write_bundle(const ContainerSpec& spec, const fs::path& r
 }
 
 void mount_volumes(const fs::path& bundle, const RootedDirectory& root) {
-    const auto bind = [&](const Json& config) {
+    decode_bundle(bundle, [&](const Json& config) {
         for (const Json& volume : config.at("mounts")) {
             const auto target = volume.at("destination").get<std::string>();
             const auto options = volume.at("options").get<Strings>();
             const auto source = volume.at("source").get<std::string>();
-            const bool is_the_systems = target.starts_with("/dev/") || target == "/sys";
-            if (std::ranges::count(options, "rbind") > 0 && !is_the_systems) {
+            const bool is_system_mount = target.starts_with("/dev/") || target == "/sys";
+            if (std::ranges::count(options, "rbind") > 0 && !is_system_mount) {
                 bind_into(root, target, source, std::ranges::count(options, "ro") > 0);
             }
         }
-    };
-    decode_json(read_file(bundle / "config.json"), "the container's bundle", ErrorKind::Damaged,
-                bind);
+    });
 }
 
 std::string describe_process(const ProcessSpec& process, const fs::path& bundle) {
-    return decode_json(
-        read_file(bundle / "config.json"), "the container's bundle", ErrorKind::Damaged,
-        [&](const Json& config) {
-            Json document = config.at("process");
-            document.update(process_of(process, config.at("hostname").get<std::string>()));
-            return compact_json(document);
-        });
+    return decode_bundle(bundle, [&](const Json& config) {
+        Json document = config.at("process");
+        document.update(process_of(process, config.at("hostname").get<std::string>()));
+        return compact_json(document);
+    });
 }
 
 TemporaryVariables::TemporaryVariables(const fs::path& bundle, const EnvList& variables)

@@ -1,26 +1,10 @@
 #pragma once
 
-#include "runtime/devices/devices.hpp"
-#include "runtime/process_spec.hpp"
-#include "runtime/rooted_directory.hpp"
+#include "runtime/container_spec.hpp"
 #include "support/progress.hpp"
 
 // The OCI runtime bundle, with Docker's defaults for capabilities, mounts and masked paths.
 namespace graft {
-
-struct ContainerSpec {
-    ProcessSpec process;
-    ContainerOptions options;
-    DeviceSet devices;
-    std::string hostname;
-    /// Otherwise it has only a loopback of its own.
-    bool host_network = false;
-};
-
-/// The image's settings, then the devices', then `env`, then the flags'. `spec.process` is not
-/// read.
-ProcessDefaults settings_for(const RunSettings& image, const EnvList& env,
-                             const ContainerSpec& spec);
 
 /// Returns the paths in the container that something is mounted on.
 std::vector<ImagePath> write_bundle(const ContainerSpec& spec, const fs::path& root,
@@ -30,7 +14,7 @@ std::vector<ImagePath> write_bundle(const ContainerSpec& spec, const fs::path& r
 /// Binds a bundle's volumes onto its root, in this process's namespace, as its container has them.
 void mount_volumes(const fs::path& bundle, const RootedDirectory& root);
 
-/// The document for one more process, with the capabilities and limits of the bundle's first.
+/// Writes runc's JSON for one more process, with the capabilities and limits of the first.
 std::string describe_process(const ProcessSpec& process, const fs::path& bundle);
 
 /// Gives a bundle's first process more variables, for as long as it takes to start it.
@@ -41,7 +25,7 @@ public:
 
 private:
     fs::path file_;
-    /// Empty if nothing was changed.
+    /// The original text is empty if nothing was changed.
     std::string original_;
 };
 

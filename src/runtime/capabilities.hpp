@@ -10,7 +10,7 @@ namespace graft {
 /// "CAP_SYS_PTRACE", and "all" into "ALL". Throws for an unknown one, which a runtime would ignore.
 std::string parse_capability(std::string_view text);
 
-/// Those that this process can pass on.
+/// Lists the capabilities that this process can pass on.
 std::vector<std::string> available_capabilities();
 
 }  // namespace graft

@@ -26,11 +26,8 @@ Volume parse_volume(const std::string& text, const fs::path& directory) {
     }
     Volume volume{.host = fs::absolute(directory / parts[0]).lexically_normal(),
                   .target = ImagePath::parse(parts[1])};
-    const std::vector<std::string_view> harmless{"ro",     "rw",        "rprivate",
-                                                 "cached", "delegated", "consistent"};
-    for (const std::string_view option :
-         parts.size() == 3 ? split(parts[2], ',') : std::vector<std::string_view>()) {
-        if (std::ranges::count(harmless, option) == 0) {
+    for (const std::string_view option : split(parts.size() == 3 ? parts[2] : "rw", ',')) {
+        if (!is_one_of(option, {"ro", "rw", "rprivate", "cached", "delegated", "consistent"})) {
             throw refused(option, "a volume takes ro or rw");
         }
         volume.read_only = volume.read_only || option == "ro";
@@ -83,7 +80,7 @@ GpuRequest parse_gpus(const std::string& quoted) {
 }
 
 Ulimit parse_ulimit(const std::string& text) {
-    // In the order of their numbers.
+    // The resources are in the order of their numbers.
     const auto names = split(
         "cpu fsize data stack core rss nproc nofile memlock as locks sigpending msgqueue nice rtprio rttime",
         ' ');
@@ -135,6 +132,14 @@ bool is_host_ipc(const std::string& text) {
 }
 
 }  // namespace
+
+std::map<ImagePath, Volume> by_target(const std::vector<Volume>& volumes) {
+    std::map<ImagePath, Volume> ordered;
+    for (const Volume& volume : volumes) {
+        ordered[volume.target] = volume;
+    }
+    return ordered;
+}
 
 std::vector<Flag> process_flags(ProcessOptions& options, const fs::path& directory) {
     return {

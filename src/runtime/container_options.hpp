@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 
 #include "layers/files/image_path.hpp"
@@ -10,7 +11,7 @@
 // The flags of `docker run`, for a command line or for a recipe's `options`.
 namespace graft {
 
-/// Those that `exec` has too.
+/// The options that `exec` shares with `run`.
 struct ProcessOptions {
     /// `NAME=VALUE`, or `NAME` for the host's value.
     std::vector<std::string> env;
@@ -27,6 +28,9 @@ struct Volume {
     bool read_only = false;
 };
 
+/// Orders a parent before what is in it. The later of two volumes with one target wins.
+std::map<ImagePath, Volume> by_target(const std::vector<Volume>& volumes);
+
 struct DeviceRequest {
     /// A device, or a directory of them.
     std::filesystem::path host;
@@ -35,7 +39,7 @@ struct DeviceRequest {
 };
 
 struct GpuRequest {
-    /// Indexes or names. With none, the first `count`; with neither, all.
+    /// The GPUs' indexes or names. Without any, the first `count` are taken, or else all.
     std::vector<std::string> ids;
     std::optional<std::size_t> count;
 };

@@ -19,11 +19,12 @@
 namespace graft {
 namespace {
 
-std::string read_about(pid_t pid, std::string_view name) {
-    std::string text;
-    best_effort([&] { text = read_file(fmt::format("/proc/{}/{}", pid, name)); },
-                [](const Error& /*it has ended*/) {});
-    return text;
+std::string read_proc_file(pid_t pid, std::string_view name) {
+    try {
+        return read_file(fmt::format("/proc/{}/{}", pid, name));
+    } catch (const Error&) {
+        return "";  // the process has ended
+    }
 }
 
 }  // namespace
@@ -33,20 +34,19 @@ HostProcess::HostProcess(pid_t pid)
       handle_(static_cast<int>(checked(syscall(SYS_pidfd_open, pid, 0), "watch", "a process"))) {}
 
 std::optional<HostProcess> HostProcess::find(std::string_view identity) {
-    std::optional<HostProcess> process;
-    if (const auto pid = parse_unsigned(cut(identity, " ").before)) {
-        best_effort([&] { process.emplace(static_cast<pid_t>(*pid)); },
-                    [](const Error& /*it has ended*/) {});
+    const auto pid = parse_unsigned(cut(identity, " ").before);
+    try {
+        HostProcess process(static_cast<pid_t>(pid.value_or(0)));
+        const bool is_running = process.identity() == identity && !process.ends_within({});
+        return is_running ? std::optional(std::move(process)) : std::nullopt;
+    } catch (const Error&) {
+        return std::nullopt;  // there is no such process
     }
-    if (process && (process->identity() != identity || process->ends_within({}))) {
-        process.reset();
-    }
-    return process;
 }
 
 std::string HostProcess::identity() const {
     constexpr std::size_t kStartTime = 19;  // counted from the field after its name
-    const std::string status = read_about(pid_, "stat");
+    const std::string status = read_proc_file(pid_, "stat");
     const auto fields = split(cut_last(status, ") ").after, ' ');
     return fmt::format("{} {} {}", pid_, fields.size() > kStartTime ? fields[kStartTime] : "",
                        boot_id());
@@ -59,7 +59,7 @@ void HostProcess::signal(int number) const {
 }
 
 bool HostProcess::is_in_mask(std::string_view mask, int number) const {
-    const std::string status = read_about(pid_, "status");
+    const std::string status = read_proc_file(pid_, "status");
     const auto bits =
         parse_unsigned(trim(cut(cut(status, fmt::format("\n{}:", mask)).after, "\n").before), 16);
     return ((bits.value_or(0) >> static_cast<unsigned>(number - 1)) & 1U) != 0;
@@ -67,7 +67,7 @@ bool HostProcess::is_in_mask(std::string_view mask, int number) const {
 
 bool HostProcess::listens_for(int number) const {
     // While a process waits in sigtimedwait, as init programs do, its masks show nothing.
-    const auto is_waiting = [&] { return contains(read_about(pid_, "wchan"), "sigtimedwait"); };
+    const auto is_waiting = [&] { return contains(read_proc_file(pid_, "wchan"), "sigtimedwait"); };
     return is_waiting() || is_in_mask("SigCgt", number) || is_in_mask("SigBlk", number) ||
            is_waiting();
 }
@@ -98,6 +98,15 @@ int HostProcess::reap() const {
         }
     }
     return exit_status_of(status);
+}
+
+void HostProcess::kill_and_reap() const noexcept {
+    try {
+        signal(SIGKILL);
+        static_cast<void>(reap());
+    } catch (const std::exception&) {
+        // Ignored: nothing more can be done about the process.
+    }
 }
 
 int parse_signal(std::string_view text) {

@@ -13,15 +13,15 @@ namespace graft {
 /// A handle on a process, which can never come to mean another with the same id.
 class HostProcess {
 public:
-    /// For a child that has not been reaped.
+    /// The process must be a child that has not been reaped.
     explicit HostProcess(pid_t pid);
-    /// Nothing if it has ended.
+    /// Finds nothing if the process has ended.
     static std::optional<HostProcess> find(std::string_view identity);
 
     /// Text that names this process and no other, even after a reboot.
     [[nodiscard]] std::string identity() const;
     [[nodiscard]] pid_t pid() const { return pid_; }
-    /// Becomes readable when it ends.
+    /// The descriptor becomes readable when the process ends.
     [[nodiscard]] int fd() const { return handle_.get(); }
 
     void signal(int number) const;
@@ -32,6 +32,7 @@ public:
     [[nodiscard]] bool ends_within(std::chrono::milliseconds time) const;
     /// Waits for a child's status.
     [[nodiscard]] int reap() const;
+    void kill_and_reap() const noexcept;
 
 private:
     [[nodiscard]] bool is_in_mask(std::string_view mask, int number) const;
@@ -40,7 +41,7 @@ private:
     Fd handle_;
 };
 
-/// "SIGINT", "INT" or "2"; empty means SIGTERM.
+/// Accepts "SIGINT", "INT" or "2". Empty text means SIGTERM.
 int parse_signal(std::string_view text);
 
 }  // namespace graft

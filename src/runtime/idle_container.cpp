@@ -1,8 +1,7 @@
 #include "runtime/idle_container.hpp"
 
-#include <csignal>
-
 #include "init/as_user.hpp"
+#include "runtime/bundle.hpp"
 #include "support/embed.hpp"
 #include "support/error.hpp"
 #include "support/os/leftovers.hpp"
@@ -20,7 +19,7 @@ ContainerProcess started(Start start) {
     return std::get<ContainerProcess>(std::move(start));
 }
 
-/// Not in the scratch directory, which is cleared without a word to runc.
+/// Bundles stay out of the scratch directory, which is cleared without telling runc.
 fs::path bundles_in(const fs::path& home) {
     return home / "bundles";
 }
@@ -33,12 +32,19 @@ TempPath fresh_bundle(const fs::path& home) {
 
 }  // namespace
 
-IdleContainer::IdleContainer(ContainerSpec spec, const fs::path& root, const Sandbox& sandbox,
-                             Workspace& workspace, const UserRights* rights)
-    : bundle_(fresh_bundle(workspace.store().home())),
-      runc_(bundle_.path()),
-      process_(spec.process) {
-    // In /dev it leaves no trace among the container's own files.
+IdleContainer::IdleContainer(std::unique_ptr<RootFilesystem> files, const RunSettings& image,
+                             const ContainerRequest& request, const Sandbox& sandbox,
+                             Workspace& workspace, const RightsLookup& rights_of)
+    : files_(std::move(files)),
+      bundle_(fresh_bundle(workspace.store().home())),
+      runc_(bundle_.path()) {
+    const fs::path root = files_->path();
+    ContainerSpec spec = plan_container(image, request, RootedDirectory(root), sandbox);
+    process_ = spec.process;
+    const Account& user = process_.named_account;
+    const UserRights* rights =
+        rights_of && sandbox.has_single_id() && user.owner.uid != 0 ? &rights_of(user) : nullptr;
+    // In /dev, the init program leaves no trace among the container's own files.
     const Volume init{.host = bundle_.path() / "init",
                       .target = ImagePath::parse("/dev/graft-init"),
                       .read_only = true};
@@ -52,8 +58,8 @@ IdleContainer::IdleContainer(ContainerSpec spec, const fs::path& root, const San
         spec.options.volumes.push_back(
             {.host = list, .target = ImagePath::parse(init::kReadOnlyList), .read_only = true});
         spec.options.added_capabilities.emplace_back("CAP_SETFCAP");  // mapping root takes it
-        launcher_ = {init.target.str(), std::to_string(rights->owner().uid),
-                     std::to_string(rights->owner().gid)};
+        launcher_ = {init.target.str(), std::to_string(user.owner.uid),
+                     std::to_string(user.owner.gid)};
     }
     mount_points_ = write_bundle(spec, root, bundle_.path(), sandbox, workspace.reporter());
     if (rights != nullptr) {
@@ -82,26 +88,23 @@ ProcessExit IdleContainer::run(const std::vector<std::string>& command, const En
     ProcessExit exit;
     try {
         exit = relay(std::move(child), attachment);
-    } catch (const Error&) {
+    } catch (...) {
         end_processes();
         throw;
     }
     if (exit.timed_out) {
         end_processes();
     } else if (exit.status != 0 && !launcher_.empty()) {
-        require_launched();
+        const auto failure = root().open_regular(init::kStartFailure);
+        if (const std::string reason = failure ? failure->read_at(0, 4 * kKiB) : "";
+            !reason.empty()) {
+            throw Error(ErrorKind::Failed, reason);
+        }
     }
     return exit;
 }
 
-void IdleContainer::require_launched() {
-    const auto file = root().open_regular(init::kStartFailure);
-    if (const std::string reason = file ? file->read_at(0, 4 * kKiB) : ""; !reason.empty()) {
-        throw Error(ErrorKind::Failed, reason);
-    }
-}
-
-/// After a timeout, that starts the container again on the same files.
+/// After a timeout, this starts the container again on the same files.
 const HostProcess& IdleContainer::running_init() {
     if (!init_) {
         init_.emplace(started(runc_.run({.input = true})));
@@ -109,14 +112,10 @@ const HostProcess& IdleContainer::running_init() {
     return init_->process;
 }
 
-/// The kernel ends all the others with the first.
+/// The kernel ends all other processes with the first.
 void IdleContainer::end_processes() noexcept {
-    try {
-        if (const auto init = std::exchange(init_, std::nullopt)) {
-            init->process.signal(SIGKILL);
-            static_cast<void>(init->process.reap());
-        }
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): nothing more can be done
+    if (const auto init = std::exchange(init_, std::nullopt)) {
+        init->process.kill_and_reap();
     }
 }
 
@@ -129,7 +128,11 @@ void clear_abandoned_bundles(const fs::path& home, bool is_alone) {
     }
     for (const fs::path& bundle : bundles) {
         Runc(bundle).remove();
-        best_effort([&] { remove_tree(bundle); }, [](const Error& /*another process is at it*/) {});
+        try {
+            remove_tree(bundle);
+        } catch (const Error&) {
+            // Ignored: another process is removing the same bundle.
+        }
     }
 }
 

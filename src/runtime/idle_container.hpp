@@ -1,9 +1,9 @@
 #pragma once
 
-#include "runtime/bundle.hpp"
+#include "runtime/container_spec.hpp"
 #include "runtime/relay.hpp"
+#include "runtime/root_filesystem.hpp"
 #include "runtime/user_rights.hpp"
-#include "store/workspace.hpp"
 
 namespace graft {
 
@@ -11,9 +11,12 @@ namespace graft {
 /// A process may outlive its command, but neither this object nor graft.
 class IdleContainer : NonMovable {
 public:
-    /// `spec.process` is what each command starts from. With `rights`, commands run as that user.
-    IdleContainer(ContainerSpec spec, const fs::path& root, const Sandbox& sandbox,
-                  Workspace& workspace, const UserRights* rights = nullptr);
+    using RightsLookup = std::function<const UserRights&(const Account&)>;
+
+    /// With a single id commands run as root, unless `rights_of` gives their user's rights.
+    IdleContainer(std::unique_ptr<RootFilesystem> files, const RunSettings& image,
+                  const ContainerRequest& request, const Sandbox& sandbox, Workspace& workspace,
+                  const RightsLookup& rights_of = {});
     ~IdleContainer();
 
     /// Throws if the command never starts. A timeout or an interrupt ends every process, and leaves
@@ -22,14 +25,15 @@ public:
                     const Attachment& attachment);
 
     [[nodiscard]] RootedDirectory root() { return root_of(running_init()); }
-    [[nodiscard]] const ImagePath& workdir() const { return process_.workdir; }
+    /// Every command starts from this process.
+    [[nodiscard]] const ProcessSpec& process() const { return process_; }
     [[nodiscard]] const std::vector<ImagePath>& mount_points() const { return mount_points_; }
 
 private:
     const HostProcess& running_init();
-    void require_launched();
     void end_processes() noexcept;
 
+    std::unique_ptr<RootFilesystem> files_;
     TempPath bundle_;
     Runc runc_;
     ProcessSpec process_;
@@ -39,8 +43,8 @@ private:
     std::optional<ContainerProcess> init_;
 };
 
-/// Clears what runc keeps of the idle containers of killed processes, such as their cgroups. Those
-/// from before a restart can be told only by having the store to oneself.
+/// Clears what runc keeps of killed processes' idle containers, such as their cgroups. Bundles from
+/// before a reboot are cleared only if `is_alone` says that no other graft uses the store.
 void clear_abandoned_bundles(const fs::path& home, bool is_alone);
 
 }  // namespace graft

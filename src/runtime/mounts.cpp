@@ -6,7 +6,6 @@
 #include <sys/statvfs.h>
 
 #include <algorithm>
-#include <map>
 
 #include "support/error.hpp"
 
@@ -15,13 +14,13 @@ namespace {
 
 using Strings = std::vector<std::string>;
 
-Mount special(const char* target, const char* type, Strings options) {
+Mount virtual_mount(const char* target, const char* type, Strings options) {
     return {.source = type, .target = target, .type = type, .options = std::move(options)};
 }
 
 /// A mount keeps its source's flags unless it is given any, `rw` included. So a read-only one has
 /// to repeat them: without root the kernel refuses to drop them, and as root they would be lost.
-Mount bound(const fs::path& source, std::string target, bool read_only = false) {
+Mount bind_mount(const fs::path& source, std::string target, bool read_only = false) {
     constexpr std::array<std::pair<unsigned long, const char*>, 6> kFlags{
         {{ST_NOSUID, "nosuid"},
          {ST_NODEV, "nodev"},
@@ -52,39 +51,39 @@ Mount bound(const fs::path& source, std::string target, bool read_only = false) 
 std::vector<Mount> system_mounts(const ContainerSpec& spec, const Sandbox& sandbox) {
     const ContainerOptions& options = spec.options;
     std::vector<Mount> mounts{
-        special("/proc", "proc", {"nosuid", "noexec", "nodev"}),
-        special("/dev", "tmpfs", {"nosuid", "strictatime", "mode=755", "size=65536k"}),
-        special("/dev/pts", "devpts",
-                {"nosuid", "noexec", "newinstance", "ptmxmode=0666", "mode=0620"})};
+        virtual_mount("/proc", "proc", {"nosuid", "noexec", "nodev"}),
+        virtual_mount("/dev", "tmpfs", {"nosuid", "strictatime", "mode=755", "size=65536k"}),
+        virtual_mount("/dev/pts", "devpts",
+                      {"nosuid", "noexec", "newinstance", "ptmxmode=0666", "mode=0620"})};
     if (!sandbox.has_single_id()) {
         mounts.back().options.emplace_back("gid=5");
     }
     if (options.host_ipc) {
-        mounts.push_back(bound("/dev/shm", "/dev/shm"));
+        mounts.push_back(bind_mount("/dev/shm", "/dev/shm"));
         if (path_exists("/dev/mqueue")) {
-            mounts.push_back(bound("/dev/mqueue", "/dev/mqueue"));
+            mounts.push_back(bind_mount("/dev/mqueue", "/dev/mqueue"));
         }
     } else {
-        mounts.push_back(special(
+        mounts.push_back(virtual_mount(
             "/dev/shm", "tmpfs",
             {"nosuid", "noexec", "nodev", "mode=1777", fmt::format("size={}", options.shm_size)}));
-        mounts.push_back(special("/dev/mqueue", "mqueue", {"nosuid", "noexec", "nodev"}));
+        mounts.push_back(virtual_mount("/dev/mqueue", "mqueue", {"nosuid", "noexec", "nodev"}));
     }
     // Only the owner of a network namespace may mount a new sysfs for it.
-    if (sandbox.is_real_root() || !spec.host_network) {
-        mounts.push_back(special("/sys", "sysfs",
-                                 {"nosuid", "noexec", "nodev", options.privileged ? "rw" : "ro"}));
+    if (sandbox.is_real_root() || spec.network != NetworkAccess::Host) {
+        mounts.push_back(virtual_mount(
+            "/sys", "sysfs", {"nosuid", "noexec", "nodev", options.privileged ? "rw" : "ro"}));
     } else {
-        mounts.push_back(bound("/sys", "/sys", true));
+        mounts.push_back(bind_mount("/sys", "/sys", true));
         mounts.back().options.insert(mounts.back().options.end(), {"nosuid", "noexec", "nodev"});
     }
     return mounts;
 }
 
-/// Copies, so that the container cannot change the host's.
+/// The files are copies, so that the container cannot change the host's.
 void add_name_files(const ContainerSpec& spec, const fs::path& bundle, std::vector<Mount>& mounts) {
     const auto from_host = [&](const char* path) {
-        return spec.host_network ? read_file_if_present(path).value_or("") : "";
+        return spec.network == NetworkAccess::Host ? read_file_if_present(path).value_or("") : "";
     };
     const std::vector<std::pair<const char*, std::string>> files{
         {"/etc/hostname", spec.hostname + "\n"},
@@ -95,7 +94,7 @@ void add_name_files(const ContainerSpec& spec, const fs::path& bundle, std::vect
         const fs::path copy = bundle / fs::path(path).filename();
         write_file(copy, content);
         fs::permissions(copy, static_cast<fs::perms>(kPlainMode));
-        mounts.push_back(bound(copy, path));
+        mounts.push_back(bind_mount(copy, path));
     }
 }
 
@@ -136,20 +135,16 @@ std::vector<Mount> plan_mounts(const ContainerSpec& spec, const fs::path& bundle
     add_name_files(spec, bundle, mounts);
     if (!sandbox.is_real_root()) {  // then nodes cannot be made
         for (const DeviceNode& node : device_nodes(spec)) {
-            mounts.push_back(bound(node.host, node.target.str()));
+            mounts.push_back(bind_mount(node.host, node.target.str()));
         }
     }
     std::ranges::copy(spec.devices.mounts, std::back_inserter(mounts));
 
-    std::map<ImagePath, Volume> volumes;  // a parent before what is in it; of two, the later
-    for (const Volume& volume : spec.options.volumes) {
-        volumes[volume.target] = volume;
-    }
-    for (const auto& [target, volume] : volumes) {
+    for (const auto& [target, volume] : by_target(spec.options.volumes)) {
         if (!path_exists(volume.host)) {
             in_context("--volume", [&] { make_directories(volume.host); });
         }
-        mounts.push_back(bound(volume.host, volume.target.str(), volume.read_only));
+        mounts.push_back(bind_mount(volume.host, volume.target.str(), volume.read_only));
     }
     return mounts;
 }

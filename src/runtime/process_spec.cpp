@@ -62,19 +62,15 @@ ProcessDefaults ProcessDefaults::overridden(const ProcessOptions& options) const
     return changed;
 }
 
-Account account_for(const ProcessDefaults& settings, const RootedDirectory& root) {
-    const AccountFiles files = root.accounts();
-    Account account = in_context("the user", [&] { return resolve_account(files, settings.user); });
-    for (const std::string& group : settings.groups) {
-        account.groups.push_back(
-            in_context("--group-add", [&] { return resolve_group(files, group); }));
-    }
-    return account;
-}
-
 ProcessSpec plan_process(std::vector<std::string> command, const ProcessDefaults& settings,
                          bool terminal, const RootedDirectory& root, const Sandbox& sandbox) {
-    Account account = account_for(settings, root);
+    const AccountFiles files = root.accounts();
+    Account named = in_context("the user", [&] { return resolve_account(files, settings.user); });
+    for (const std::string& group : settings.groups) {
+        named.groups.push_back(
+            in_context("--group-add", [&] { return resolve_group(files, group); }));
+    }
+    Account account = named;
     const std::uint32_t limit = sandbox.tree_format().id_limit;
     if (sandbox.has_single_id()) {
         account = {.home = account.home};
@@ -94,6 +90,7 @@ ProcessSpec plan_process(std::vector<std::string> command, const ProcessDefaults
             .env = overlay_env(std::move(env), settings.env),
             .workdir = ImagePath().navigate(settings.workdir),
             .account = std::move(account),
+            .named_account = std::move(named),
             .terminal = terminal};
 }
 

@@ -7,17 +7,22 @@
 
 namespace graft {
 
-/// What every process of a container starts with, unless it is told otherwise.
+/// The settings that every process of a container starts with, unless it is told otherwise.
 struct ProcessDefaults {
     EnvList env;
     std::string user;
     std::string workdir;
-    /// Beyond the user's own, by name or number.
+    /// The groups to join beyond the user's own, by name or number.
     std::vector<std::string> groups;
 
     static ProcessDefaults of(const RunSettings& image);
     /// Reads the files and the host's variables that `options` names.
     [[nodiscard]] ProcessDefaults overridden(const ProcessOptions& options) const;
+};
+
+struct StreamsWanted {
+    bool terminal = false;
+    bool input = false;
 };
 
 /// A command to run in a container, with nothing left to look up.
@@ -26,11 +31,10 @@ struct ProcessSpec {
     EnvList env;
     ImagePath workdir;
     Account account;
+    /// The user whom the settings name. With a single id, `account` is root instead.
+    Account named_account;
     bool terminal = false;
 };
-
-/// The user and the groups that the settings name, whatever the id mapping.
-Account account_for(const ProcessDefaults& settings, const RootedDirectory& root);
 
 /// With a single id every process is root, with its user's HOME.
 ProcessSpec plan_process(std::vector<std::string> command, const ProcessDefaults& settings,

@@ -7,7 +7,6 @@
 #include <array>
 #include <climits>
 
-#include "runtime/discard.hpp"
 #include "runtime/terminal.hpp"
 #include "support/error.hpp"
 #include "support/text/strings.hpp"
@@ -38,12 +37,8 @@ public:
     }
 
     ~Relay() {
-        try {
-            if (!reaped_) {
-                target_.process.signal(SIGKILL);
-                static_cast<void>(target_.process.reap());
-            }
-        } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): nothing more can be done
+        if (!reaped_) {
+            target_.process.kill_and_reap();
         }
     }
 
@@ -109,12 +104,13 @@ private:
     bool deliver(std::string_view bytes, const Outlet& outlet) {
         while (!bytes.empty() && await_room(outlet.fd)) {
             const std::string_view part = bytes.substr(0, outlet.fd < 0 ? bytes.size() : PIPE_BUF);
-            best_effort([&] { outlet.sink->write(part); },
-                        [&](const Error& error) {
-                            if (await_room(outlet.fd)) {
-                                throw error;
-                            }
-                        });
+            try {
+                outlet.sink->write(part);
+            } catch (const Error&) {
+                if (await_room(outlet.fd)) {
+                    throw;
+                }
+            }
             bytes.remove_prefix(part.size());
         }
         return bytes.empty();
@@ -138,7 +134,7 @@ private:
 
     void hang_up(Fd& stream) {
         stream.close();
-        kill_if_deaf(SIGPIPE);
+        kill_if_unhandled(SIGPIPE);
         if (target_.has_terminal) {
             target_.input.close();
         }
@@ -151,7 +147,7 @@ private:
             in_mid_line_ = !pending_.ends_with('\n');
             if (target_.has_terminal && contains(pending_, kControlC) &&
                 interrupts_first_process()) {
-                kill_if_deaf(SIGINT);
+                kill_if_unhandled(SIGINT);
             }
         } else if (count == 0 || errno != EAGAIN) {
             source_ = -1;
@@ -197,15 +193,15 @@ private:
             copy_terminal_size(target_.output);
             return;
         }
-        kill_if_deaf(number);
+        kill_if_unhandled(number);
         target_.process.signal(number);
         if (number == SIGINT && ++interrupts_ == 3) {
             target_.process.signal(SIGKILL);
         }
     }
 
-    /// Any other process would die of the signal, so a first one does too.
-    void kill_if_deaf(int number) {
+    /// The kernel spares a first process a signal that it does not handle, so graft kills it.
+    void kill_if_unhandled(int number) {
         const HostProcess& process = target_.process;
         if (target_.is_first && number != SIGWINCH && !process.listens_for(number) &&
             !process.ignores(number)) {
@@ -214,7 +210,7 @@ private:
         }
     }
 
-    /// What it wrote is in the pipes by now. Processes that it started may write on for ever.
+    /// The process's output is in the pipes by now, but its children may write on for ever.
     void drain() {
         const Clock::time_point deadline = Clock::now() + 200ms;
         for (std::size_t drained = 0; target_.output || target_.errors;) {
@@ -249,6 +245,31 @@ private:
 
 ProcessExit relay(ContainerProcess process, const Attachment& attachment) {
     return Relay(std::move(process), attachment).run();
+}
+
+void discard_in_background(const Fd& output, const Fd& errors) {
+    if ((!output && !errors) || fork() != 0) {
+        return;
+    }
+    // There may have been other threads, so nothing but system calls from here on.
+    setsid();
+    std::array<pollfd, 2> polled{{{.fd = dup2(output.get(), 0), .events = POLLIN},
+                                  {.fd = dup2(errors.get(), 1), .events = POLLIN}}};
+    for (int fd = 0; const pollfd& stream : polled) {
+        close(stream.fd < 0 ? fd : -1);
+        ++fd;
+    }
+    closefrom(2);
+    std::array<char, 16 * kKiB> ignored{};
+    while (polled[0].fd >= 0 || polled[1].fd >= 0) {
+        poll(polled.data(), polled.size(), -1);
+        for (pollfd& stream : polled) {
+            if (stream.revents != 0 && read(stream.fd, ignored.data(), ignored.size()) <= 0) {
+                stream.fd = -1;
+            }
+        }
+    }
+    _exit(0);
 }
 
 }  // namespace graft

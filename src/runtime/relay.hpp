@@ -5,21 +5,20 @@
 
 namespace graft {
 
-/// Where one of a process's streams goes. If its reader has gone, the process finds it closed.
+/// The destination of an output stream. If its reader has gone, the process finds the stream
+/// closed.
 struct Outlet {
     Sink* sink = nullptr;
-    /// What the sink writes to, if that can block. Signals are then passed on while it is full.
+    /// The sink's descriptor, if that can block. Signals are passed on while it is full.
     int fd = -1;
 };
 
-/// What a container's process is connected to.
 struct Attachment {
-    /// Without it the process's input, if it has one, stays open and silent.
+    /// Without a descriptor, the process's input, if it has one, stays open and silent.
     std::optional<int> input;
     Outlet output;
     Outlet errors;
-    /// Those that it catches go to the process. Without it, an interrupt kills the process and
-    /// throws.
+    /// Caught signals go to the process. Without a catcher, an interrupt kills the process.
     const SignalCatcher* signals = nullptr;
     std::optional<std::chrono::seconds> timeout;
 };
@@ -30,7 +29,11 @@ struct ProcessExit {
     bool timed_out = false;
 };
 
-/// Moves bytes and signals until the process ends. It has ended whether this returns or throws.
+/// Moves bytes and signals until the process ends. The process is gone even if this throws.
 ProcessExit relay(ContainerProcess process, const Attachment& attachment);
+
+/// Leaves a process behind that reads these streams to their end. Otherwise a server that a command
+/// has left running would die of its next line of output.
+void discard_in_background(const Fd& output, const Fd& errors);
 
 }  // namespace graft

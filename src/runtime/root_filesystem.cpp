@@ -27,7 +27,7 @@ public:
         for (const fs::path& tree : lower) {
             lower_names.push_back(short_name(tree));
         }
-        // With those features on, the upper directory would not hold the changes whole.
+        // With index, metacopy or redirect_dir on, the upper directory would lack some changes.
         const std::string options =
             fmt::format("lowerdir={},upperdir={},workdir={},index=off,{}", join(lower_names, ":"),
                         short_name(make("upper")), short_name(make("work")),
@@ -85,10 +85,14 @@ private:
 
 }  // namespace
 
+void unpack_image(const std::vector<Layer>& layers, const Sandbox& sandbox, Workspace& workspace) {
+    prepare_layers(layers, {.tree = sandbox.tree_format()}, workspace);
+}
+
 std::unique_ptr<RootFilesystem> mount_image(const std::vector<Layer>& layers,
                                             const WritableLayer& changes, const Sandbox& sandbox,
                                             Workspace& workspace) {
-    prepare_layers(layers, {.tree = sandbox.tree_format()}, workspace);
+    unpack_image(layers, sandbox, workspace);
     // overlayfs refuses a directory twice. A repeated layer's top copy hides all of the others.
     std::vector<fs::path> lower;
     std::set<Digest> seen;

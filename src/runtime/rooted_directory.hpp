@@ -6,15 +6,13 @@
 
 namespace graft {
 
-/// Opens files as a process with this root would, so that no link of a container's leads to the
-/// host.
+/// Opens files as a process with this root would, so that no link leads out to the host.
 class RootedDirectory {
 public:
     explicit RootedDirectory(const fs::path& root);
 
-    /// An empty handle if there is no such file.
+    /// Returns an empty handle if there is no such file.
     [[nodiscard]] Fd open(const std::string& path, int flags) const;
-    /// Nothing unless it is a regular file.
     [[nodiscard]] std::optional<InputFile> open_regular(const std::string& path) const;
     [[nodiscard]] AccountFiles accounts() const;
 
@@ -22,7 +20,7 @@ private:
     Fd root_;
 };
 
-/// A container's files as its process sees them, volumes included.
+/// Opens a container's files as its process sees them, volumes included.
 RootedDirectory root_of(const HostProcess& process);
 
 }  // namespace graft

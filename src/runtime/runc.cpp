@@ -42,7 +42,7 @@ Command Runc::command(std::vector<std::string> arguments) const {
     Variables environment = host_environment();
     environment.erase("NOTIFY_SOCKET");
     environment.erase("LISTEN_FDS");
-    // Killed half-way, it would leave things that nothing knows of.
+    // If runc were killed half-way, it would leave cgroups and processes that nothing knows of.
     return {.arguments = std::move(arguments),
             .environment = std::move(environment),
             .timeout = kLongestCall,

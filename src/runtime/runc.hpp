@@ -12,7 +12,7 @@ namespace graft {
 struct ContainerProcess {
     HostProcess process;
     bool is_first = false;
-    /// Then `input` and `output` are both the terminal's master, and there is no `errors`.
+    /// If set, `input` and `output` are both the terminal's master, and there is no `errors`.
     bool has_terminal = false;
     Fd input;
     Fd output;
@@ -20,18 +20,12 @@ struct ContainerProcess {
 };
 
 struct StartFailure {
-    /// As Docker has it: 127 if there is no such program, 126 if it cannot be run, else 125.
+    /// As in Docker, the status is 127 for a missing program, 126 if it cannot be run, else 125.
     int status = 0;
-    /// In the runtime's words.
     std::string reason;
 };
 
 using Start = std::variant<ContainerProcess, StartFailure>;
-
-struct StreamsWanted {
-    bool terminal = false;
-    bool input = false;
-};
 
 /// The container of one bundle. runc only starts its processes: they become our children, so that
 /// their status and their signals go through nobody else.
@@ -41,7 +35,7 @@ public:
 
     [[nodiscard]] Start run(StreamsWanted streams) const;
     [[nodiscard]] Start exec(const ProcessSpec& process, bool with_input) const;
-    /// Says whether it could; that takes a freezer cgroup.
+    /// Returns false where there is no freezer cgroup.
     [[nodiscard]] bool pause() const;
     void resume() const noexcept;
     /// Kills whatever is left, and forgets the container.

@@ -2,13 +2,14 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/magic.h>
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <sstream>
 
-#include "runtime/cgroup.hpp"
 #include "support/digest.hpp"
 #include "support/error.hpp"
 #include "support/os/file.hpp"
@@ -18,7 +19,7 @@
 namespace graft {
 namespace {
 
-/// How many ids in a row are mapped, from root on.
+/// Counts the ids that are mapped without a gap, from root on.
 std::uint32_t count_ids(const std::string& map) {
     std::istringstream lines(map);
     std::uint32_t limit = 0;
@@ -38,6 +39,24 @@ IdMapping unless_overridden(IdMapping mapping) {
     return chosen ? IdMapping::Single : mapping;
 }
 
+/// A runner's limits must hold for containers, and stopping its unit must end them. On cgroup v2
+/// runc makes a container's cgroup a sibling of its caller's, so this process moves one level down.
+void keep_containers_in_own_cgroup() {
+    const fs::path top = "/sys/fs/cgroup";
+    struct statfs system{};
+    if (statfs(top.c_str(), &system) < 0 || system.f_type != CGROUP2_SUPER_MAGIC) {
+        return;
+    }
+    const std::string listing = "\n" + read_file("/proc/self/cgroup");
+    const fs::path own = top / cut(cut(listing, "\n0::/").after, "\n").before;
+    if (own.filename() != "graft") {
+        in_context("keeping containers in this process's cgroup", [&] {
+            make_directories(own / "graft");
+            write_all(open_file(own / "graft/cgroup.procs", O_WRONLY).get(), "0", "cgroup.procs");
+        });
+    }
+}
+
 }  // namespace
 
 Sandbox::Sandbox() {
@@ -45,8 +64,7 @@ Sandbox::Sandbox() {
     const std::string gids = read_file_if_present("/proc/self/gid_map").value_or(uids);
     const std::uint32_t limit = std::min(count_ids(uids), count_ids(gids));
     if (limit == UINT32_MAX) {
-        tree_format_ = {.id_mapping = std::string(kHostIds),
-                        .opaque_xattr = "trusted.overlay.opaque"};
+        tree_format_ = {.id_mapping = "host", .opaque_xattr = "trusted.overlay.opaque"};
     } else {
         tree_format_ = {.id_mapping = limit == 1 ? std::string(kSingleId)
                                                  : "range-" + Digest::of(uids + gids).brief(),
@@ -92,9 +110,12 @@ Sandbox Sandbox::join(pid_t container) {
 }
 
 void Sandbox::enter_for_deleting() {
-    if (geteuid() != 0) {
-        best_effort([] { enter_user_namespace(unless_overridden(IdMapping::Widest)); },
-                    [](const Error& /*then no container has left anything*/) {});
+    try {
+        if (geteuid() != 0) {
+            enter_user_namespace(unless_overridden(IdMapping::Widest));
+        }
+    } catch (const Error&) {
+        // Ignored: without user namespaces, no container has left anything.
     }
 }
 

@@ -16,7 +16,7 @@ class Sandbox {
 public:
     /// Throws if this machine or this user cannot run containers. Root ignores `mapping`.
     static Sandbox enter(IdMapping mapping);
-    /// That of a running container.
+    /// Enters the user namespace of a running container.
     static Sandbox join(pid_t container);
     /// Gains the right to delete what containers of any mapping left, as far as that can be done.
     static void enter_for_deleting();
@@ -25,8 +25,7 @@ public:
     [[nodiscard]] bool is_real_root() const { return tree_format_.has_devices; }
     [[nodiscard]] bool has_single_id() const { return tree_format_.id_limit == 1; }
 
-    /// What the id mapping is called for real root, and for a single id.
-    static constexpr std::string_view kHostIds = "host";
+    /// The name of the mapping that has a single id.
     static constexpr std::string_view kSingleId = "single";
 
 private:

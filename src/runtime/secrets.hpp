@@ -6,7 +6,7 @@
 // Variables of the host that a command gets, and that nothing may show or store.
 namespace graft {
 
-/// Those that are set.
+/// Returns the named variables that are set, with their values.
 EnvList secret_variables(const std::vector<std::string>& names);
 
 void warn_of_unset_secrets(const std::vector<std::string>& names, Reporter& reporter);

@@ -28,8 +28,8 @@ SignalCatcher::SignalCatcher() : queue_(make_pipe()) {
     action.sa_flags = SA_RESTART;
     for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH}) {
         sigaction(number, nullptr, &previous_[number]);
-        if (number != SIGHUP ||
-            previous_[number].sa_handler != SIG_IGN) {  // nohup must keep its effect
+        // nohup must keep its effect.
+        if (number != SIGHUP || previous_[number].sa_handler != SIG_IGN) {
             sigaction(number, &action, nullptr);
         }
     }

@@ -8,14 +8,14 @@
 
 namespace graft {
 
-/// While it lives, the signals that a user may send are queued, and do not act on this process.
-/// There can be one at a time.
+/// Queues the signals that a user may send, so that they do not act on this process. Only one
+/// catcher may exist at a time.
 class SignalCatcher : NonMovable {
 public:
     SignalCatcher();
     ~SignalCatcher();
 
-    /// Readable while some are queued.
+    /// The descriptor is readable while signals are queued.
     [[nodiscard]] int fd() const { return queue_.reader.get(); }
     [[nodiscard]] std::vector<int> take() const;
 

@@ -11,9 +11,9 @@ class TerminalReceiver {
 public:
     explicit TerminalReceiver(const fs::path& directory);
 
-    /// Short enough for a socket, however long the directory's path is.
+    /// The address is short enough for a socket, however long the directory's path is.
     [[nodiscard]] fs::path address() const { return path_of_descriptor(directory_) / "console"; }
-    /// Once runc has returned.
+    /// Call this only after runc has returned.
     [[nodiscard]] Fd receive() const;
 
 private:
@@ -21,7 +21,7 @@ private:
     Fd socket_;
 };
 
-/// Passes every key on unread while it lives. It does nothing unless `fd` is a terminal.
+/// Keeps `fd` in raw mode while this object lives, if `fd` is a terminal.
 class RawTerminal : NonMovable {
 public:
     explicit RawTerminal(int fd);

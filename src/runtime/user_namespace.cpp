@@ -54,7 +54,7 @@ void leave_namespace() {
     }
 }
 
-/// Returns what went wrong.
+/// Returns what went wrong, or empty text.
 std::string map_ranges(pid_t process) {
     for (const auto& [program, file, own] : {std::tuple("newuidmap", "/etc/subuid", getuid()),
                                              std::tuple("newgidmap", "/etc/subgid", getgid())}) {
@@ -98,17 +98,17 @@ void enter_with_ranges() {
     }
 }
 
-void enter_alone() {
+void enter_with_single_id() {
     const std::string uid_map = fmt::format("0 {} 1", geteuid());
     const std::string gid_map = fmt::format("0 {} 1", getegid());
     leave_namespace();
-    best_effort(
-        [&] {
-            write_file("/proc/self/setgroups", "deny");
-            write_file("/proc/self/uid_map", uid_map);
-            write_file("/proc/self/gid_map", gid_map);
-        },
-        [](const Error& error) { throw refusal(error.what()); });
+    try {
+        write_file("/proc/self/setgroups", "deny");
+        write_file("/proc/self/uid_map", uid_map);
+        write_file("/proc/self/gid_map", gid_map);
+    } catch (const Error& error) {
+        throw refusal(error.what());
+    }
 }
 
 }  // namespace
@@ -122,7 +122,7 @@ void enter_user_namespace(IdMapping mapping) {
     if (mapping == IdMapping::Widest && has_subordinate_ids()) {
         enter_with_ranges();
     } else {
-        enter_alone();
+        enter_with_single_id();
     }
 }
 

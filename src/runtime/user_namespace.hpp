@@ -9,7 +9,7 @@ namespace graft {
 enum class IdMapping : std::uint8_t {
     /// Root is the user, and the others are the user's subordinate ids, if there are any.
     Widest,
-    /// Root is the user, and there are no others. It keeps the user's groups, and so their devices.
+    /// Root is the user, and there are no other ids. The user's groups and their devices are kept.
     Single,
 };
 
@@ -19,7 +19,7 @@ bool has_subordinate_ids();
 /// Becomes root in a new user namespace. The process must have one thread.
 void enter_user_namespace(IdMapping mapping);
 
-/// What to do about a kernel that refuses one, or refuses to work in it.
+/// Says what to do about a kernel that refuses or restricts user namespaces.
 std::string user_namespace_advice();
 
 }  // namespace graft

@@ -16,8 +16,6 @@ public:
     /// `files` must outlive this object, and its indexes must have been read from their layers.
     UserRights(const MergedView& files, Account account);
 
-    [[nodiscard]] const Owner& owner() const { return account_.owner; }
-
     /// Changes the permission bits in `root`, which is a writable mount of the files.
     void apply_modes(const fs::path& root) const;
 

@@ -5,8 +5,8 @@ namespace {
 
 constexpr const char* kList = "/dev/graft-sources";
 
-/// A checked hash stays right whatever the files' times are. Like pip, it passes over a source that
-/// does not compile.
+/// A checked hash stays right whatever the files' times are. Like pip, the program skips a source
+/// that does not compile.
 constexpr const char* kProgram = R"(
 import functools, multiprocessing, os, py_compile, sys
 compile_one = functools.partial(py_compile.compile, quiet=2, invalidation_mode=py_compile.PycInvalidationMode.CHECKED_HASH)

@@ -10,7 +10,7 @@ public:
     BytecodeJob(const ImagePath& interpreter, const ChangeSet& installed, const fs::path& scratch);
 
     [[nodiscard]] const RunStep& step() const { return step_; }
-    /// What the command reads its list of files from.
+    /// The command reads its list of files from this volume.
     [[nodiscard]] Volume list() const;
 
     /// Takes the bytecode alone from what the command changed, with its sources' owner and the time

@@ -10,7 +10,6 @@
 #include "recipe/build_rules.hpp"
 #include "recipe/portable.hpp"
 #include "runtime/idle_container.hpp"
-#include "runtime/root_filesystem.hpp"
 #include "runtime/secrets.hpp"
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
@@ -46,12 +45,17 @@ private:
     std::deque<std::string> last_;
 };
 
-ProcessDefaults settings_of(const RunStep& step, const RunSettings& image) {
-    ProcessDefaults settings = ProcessDefaults::of(image);
-    settings.env = (step.extends_env ? extend_env : overlay_env)(settings.env, step.env);
+RunSettings settings_of(const RunStep& step, const RunSettings& image) {
+    RunSettings settings;
+    settings.env =
+        (step.extends_env ? extend_env : overlay_env)(ProcessDefaults::of(image).env, step.env);
     settings.user = step.user.empty() ? image.user : step.user;
     settings.workdir = ImagePath().navigate(image.workdir).navigate(step.workdir).str();
     return settings;
+}
+
+NetworkAccess default_network(const CommandOptions& options) {
+    return plan_network(options.network, NetworkAccess::Host);
 }
 
 void execute(const CommandRun& run, const StepSecrets& secrets, IdleContainer& container,
@@ -109,7 +113,7 @@ const Sandbox& CommandOptions::require_sandbox() const {
 
 std::string describe_for_cache(const RunStep& step, const RunSettings& image,
                                const CommandOptions& options) {
-    const ProcessDefaults settings = settings_of(step, image);
+    const RunSettings settings = settings_of(step, image);
     std::vector<std::string> secrets_at_hand;
     for (const auto& [name, value] : secret_variables(step.secrets)) {
         secrets_at_hand.push_back(name);
@@ -132,18 +136,14 @@ LayerMembers run_in_image(const CommandRun& run, const fs::path& directory,
                               workspace.reporter());
     const WritableLayer changes{.directory = directory, .is_throw_away = true};
     UpperDirectory upper{.path = changes.upper(), .format = sandbox.tree_format()};
+    ContainerRequest request{.options = {.volumes = run.volumes, .network = step.network},
+                             .default_network = default_network(options)};
+    std::ranges::copy(secrets.volumes(), std::back_inserter(request.options.volumes));
     {
-        const auto root = mount_image(*run.layers, changes, sandbox, workspace);
-        const RootedDirectory files(root->path());
-        const ProcessDefaults settings = settings_of(step, *run.image);
-        ContainerSpec spec{.process = plan_process({}, settings, false, files, sandbox),
-                           .options = {.volumes = run.volumes},
-                           .hostname = "graft",
-                           .host_network = has_network(step, options)};
-        std::ranges::copy(secrets.volumes(), std::back_inserter(spec.options.volumes));
-        IdleContainer container(spec, root->path(), sandbox, workspace);
+        IdleContainer container(mount_image(*run.layers, changes, sandbox, workspace),
+                                settings_of(step, *run.image), request, sandbox, workspace);
         upper.mount_points = container.mount_points();
-        upper.user = resolve_account(files.accounts(), settings.user).owner;
+        upper.user = container.process().named_account.owner;
         execute(run, secrets, container, workspace.reporter());
     }
     LayerMembers members = read_upper_directory(upper, run.files);
@@ -155,7 +155,7 @@ LayerMembers run_in_image(const CommandRun& run, const fs::path& directory,
 }
 
 bool has_network(const RunStep& step, const CommandOptions& options) {
-    return (step.network == Network::Default ? options.network : step.network) != Network::None;
+    return plan_network(step.network, default_network(options)) == NetworkAccess::Host;
 }
 
 }  // namespace graft

@@ -7,12 +7,11 @@
 
 namespace graft {
 
-/// How a build runs its commands.
 struct CommandOptions {
-    /// Only a build that runs none can do without.
+    /// A build that runs no command needs no sandbox.
     std::optional<Sandbox> sandbox;
     bool use_cache = true;
-    /// For a step that does not say. The default is the host's.
+    /// The network of steps that name none. The default is the host's.
     Network network = Network::Default;
     /// `--secret`, by id.
     std::map<std::string, std::string> secrets;
@@ -24,19 +23,19 @@ struct CommandRun {
     const RunStep* step = nullptr;
     const std::vector<Layer>* layers = nullptr;
     const RunSettings* image = nullptr;
-    /// The same layers.
+    /// The merged view of `layers`.
     MergedView files;
     std::vector<Volume> volumes;
-    /// Goes before each line of its output.
+    /// The prefix goes before each line of the command's output.
     std::string prefix;
 };
 
-/// All that its result depends on, but for the layers below it. No secret is in it.
+/// Describes all that the step's result depends on, except the layers below it and secrets' values.
 std::string describe_for_cache(const RunStep& step, const RunSettings& image,
                                const CommandOptions& options);
 
-/// Runs it in a container, and gives what it changed. That refers to `directory`, which starts
-/// empty. Throws if it fails.
+/// Runs the command in a container and returns its changes, whose contents stay in `directory`. The
+/// directory must start empty. Throws if the command fails.
 LayerMembers run_in_image(const CommandRun& run, const fs::path& directory,
                           const CommandOptions& options, Workspace& workspace);
 

@@ -8,7 +8,7 @@
 
 namespace graft {
 
-/// The secrets of one command. Those that are files are in memory, and only while this lives.
+/// The secrets of one command. Secret files are kept in a tmpfs while this object lives.
 class StepSecrets : NonMovable {
 public:
     /// `given` is `--secret`, by id. `directory` is made if it is needed.
@@ -17,7 +17,7 @@ public:
 
     [[nodiscard]] const EnvList& variables() const { return variables_; }
     [[nodiscard]] const std::vector<Volume>& volumes() const { return volumes_; }
-    /// They include the tokens and the logins of URLs that the command is given.
+    /// The values include any tokens and URL logins that the command is given.
     [[nodiscard]] const LeakSearch& values() const { return values_; }
 
 private:

@@ -9,26 +9,24 @@ namespace graft {
 namespace {
 
 GlobTree tree_of(const RootedDirectory& root) {
-    return {.list =
-                [&](const std::string& path) {
-                    std::vector<std::string> names;
-                    const auto list = [&] {
-                        if (const Fd directory = root.open(path, O_PATH | O_DIRECTORY)) {
-                            names = list_directory(path_of_descriptor(directory));
-                        }
-                    };
-                    best_effort(list, [](const Error& /*a loop of links, or another user's*/) {});
-                    return names;
-                },
-            .is_real_directory =
-                [&](const std::string& path) {
-                    return static_cast<bool>(root.open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW));
-                }};
+    const auto list = [&](const std::string& path) {
+        try {
+            const Fd directory = root.open(path, O_PATH | O_DIRECTORY);
+            return directory ? list_directory(path_of_descriptor(directory))
+                             : std::vector<std::string>();
+        } catch (const Error&) {
+            return std::vector<std::string>();  // a loop of links, or another user's directory
+        }
+    };
+    const auto is_real_directory = [&](const std::string& path) {
+        return static_cast<bool>(root.open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW));
+    };
+    return {.list = list, .is_real_directory = is_real_directory};
 }
 
 }  // namespace
 
-CellFiles::CellFiles(const Check& check, CheckRunner& site) : site_(&site) {
+CellFiles::CellFiles(const Check& check, CheckRunner& runner) : runner_(&runner) {
     for (const std::string& glob : check.junit) {
         before_.merge(find(glob));
     }
@@ -52,7 +50,7 @@ std::vector<std::string> CellFiles::written(const std::string& glob) const {
 }
 
 SourcePtr CellFiles::open(const std::string& path) const {
-    if (const auto file = site_->root().open_regular(path)) {
+    if (const auto file = runner_->root().open_regular(path)) {
         return file->open();
     }
     throw Error(ErrorKind::Failed, fmt::format("{} is gone", path));
@@ -75,18 +73,19 @@ std::vector<std::string> CellFiles::keep(const std::string& glob, const fs::path
 }
 
 CellFiles::Stamps CellFiles::find(const std::string& glob) const {
-    const RootedDirectory root = site_->root();
+    const RootedDirectory root = runner_->root();
     const ImagePath pattern =
-        ImagePath().navigate(escape_glob(site_->workdir().str())).navigate(glob);
+        ImagePath().navigate(escape_glob(runner_->workdir().str())).navigate(glob);
     Stamps found;
     for (const std::string& path : expand_glob(pattern.str(), tree_of(root))) {
-        const auto note = [&] {
+        try {
             if (const Fd file = root.open(path, O_PATH);
                 file && fs::is_regular_file(path_of_descriptor(file))) {
                 found[path] = fs::last_write_time(path_of_descriptor(file));
             }
-        };
-        best_effort(note, [](const Error& /*a loop of links*/) {});
+        } catch (const Error&) {
+            // Ignored: a loop of links is no file.
+        }
     }
     return found;
 }

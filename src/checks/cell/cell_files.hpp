@@ -12,13 +12,14 @@ namespace graft {
 class CellFiles {
 public:
     /// Notes what the check's globs match before any command has run.
-    CellFiles(const Check& check, CheckRunner& site);
+    CellFiles(const Check& check, CheckRunner& runner);
 
-    /// The regular files that match. Throws if there are none, or if this run did not write one.
+    /// Lists the matching regular files. Throws if there are none, or if this run did not write
+    /// one.
     [[nodiscard]] std::vector<std::string> written(const std::string& glob) const;
     [[nodiscard]] SourcePtr open(const std::string& path) const;
 
-    /// Copies what matches, directories whole, to the same paths below `directory`. Returns those.
+    /// Copies the matches, directories whole, below `directory`, and returns their paths in it.
     [[nodiscard]] std::vector<std::string> keep(const std::string& glob, const fs::path& directory,
                                                 const Secrets& secrets) const;
 
@@ -27,7 +28,7 @@ private:
 
     [[nodiscard]] Stamps find(const std::string& glob) const;
 
-    CheckRunner* site_;
+    CheckRunner* runner_;
     Stamps before_;
 };
 

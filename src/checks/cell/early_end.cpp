@@ -24,8 +24,7 @@ std::optional<std::string> fail_fast_flag(const PlannedCommand& command) {
     return flag == command.words.end() ? std::nullopt : std::optional(*flag);
 }
 
-/// The command that status 1 may have come from, or may have kept from running, besides one
-/// harness.
+/// Finds a command, besides one harness, that status 1 may have come from or kept from running.
 std::optional<std::string> other_command(std::vector<PlannedCommand> commands) {
     while (commands.size() > 1 && commands.back().reads_pipe &&
            is_one_of(commands.back().tool, {"tee", "tail", "cat"})) {
@@ -78,7 +77,7 @@ void EarlyEnd::see_output(std::string_view line) {
 }
 
 std::optional<std::string> EarlyEnd::doubt(const CheckCommand& command, const CheckResult& result,
-                                           CheckRunner& site) const {
+                                           CheckRunner& runner) const {
     constexpr std::string_view kSkipIt = "or skip the tests that $GRAFT_KNOWN_BAD lists";
     const auto stopped_by = [&](std::string_view cause) {
         return fmt::format(
@@ -91,7 +90,7 @@ std::optional<std::string> EarlyEnd::doubt(const CheckCommand& command, const Ch
                                    *pytest_ending_)
                    : std::nullopt;
     }
-    const std::vector<PlannedCommand> commands = plan_commands(command, site);
+    const std::vector<PlannedCommand> commands = plan_commands(command, runner);
     for (const PlannedCommand& each : commands) {
         if (const auto flag = fail_fast_flag(each)) {
             return stopped_by(*flag);

@@ -64,18 +64,15 @@ std::vector<std::string> Measurements::take(const CellFiles& files, CheckResult&
     for (Search& search : searches_) {
         MetricValue& metric = result.metrics.emplace_back(
             MetricValue{.name = search.rule->name, .scale = search.rule->scale});
-        best_effort(
-            [&] {
-                if (const std::string breach =
-                        metric.scale.breach(metric.value.emplace(search.read(files)));
-                    !breach.empty()) {
-                    problems.push_back(fmt::format("the metric '{}' is {}", metric.name, breach));
-                }
-            },
-            [&](const Error& error) {
-                problems.push_back(
-                    fmt::format("the metric '{}' is missing: {}", metric.name, error.what()));
-            });
+        try {
+            const double value = metric.value.emplace(search.read(files));
+            if (const std::string breach = metric.scale.breach(value); !breach.empty()) {
+                problems.push_back(fmt::format("the metric '{}' is {}", metric.name, breach));
+            }
+        } catch (const Error& error) {
+            problems.push_back(
+                fmt::format("the metric '{}' is missing: {}", metric.name, error.what()));
+        }
     }
     return problems;
 }

@@ -6,7 +6,7 @@
 
 namespace graft {
 
-/// A check's metrics, from its command's output and its files.
+/// Reads a check's metrics from its command's output and its files.
 class Measurements {
 public:
     explicit Measurements(const std::vector<MetricRule>& rules);

@@ -59,7 +59,8 @@ Role role_of(const Words& words) {
 
 class CommandLister {
 public:
-    explicit CommandLister(CheckRunner& site) : root_(site.root()), directory_(site.workdir()) {}
+    explicit CommandLister(CheckRunner& runner)
+        : root_(runner.root()), directory_(runner.workdir()) {}
 
     std::vector<PlannedCommand> list(const Words& command) && {
         add({.words = command});
@@ -113,7 +114,7 @@ private:
         return true;
     }
 
-    /// Such a file is usually a venv's `activate`, whose many commands run no test.
+    /// A sourced file is usually a venv's `activate`, whose many commands run no test.
     void add_sourced(const std::string& path) {
         const auto first = std::ssize(commands_);
         add_script(start_of(path));
@@ -131,16 +132,14 @@ private:
                std::ranges::any_of(split(cut(text, "\n").before, ' '), is_shell);
     }
 
-    /// The first mebibyte of a file, or nothing if it cannot be read.
+    /// Reads a file's first mebibyte, or nothing if the file cannot be read.
     [[nodiscard]] std::string start_of(const std::string& path) const {
-        std::string start;
-        const auto read = [&] {
-            if (const auto file = root_.open_regular(directory_.navigate(path).str())) {
-                start = file->read_at(0, kMiB);
-            }
-        };
-        best_effort(read, [](const Error& /*then the command stays unknown*/) {});
-        return start;
+        try {
+            const auto file = root_.open_regular(directory_.navigate(path).str());
+            return file ? file->read_at(0, kMiB) : "";
+        } catch (const Error&) {
+            return "";
+        }
     }
 
     RootedDirectory root_;
@@ -155,8 +154,8 @@ bool PlannedCommand::is_pytest() const {
     return names_pytest(tool);
 }
 
-std::vector<PlannedCommand> plan_commands(const CheckCommand& command, CheckRunner& site) {
-    return CommandLister(site).list(command.arguments);
+std::vector<PlannedCommand> plan_commands(const CheckCommand& command, CheckRunner& runner) {
+    return CommandLister(runner).list(command.arguments);
 }
 
 }  // namespace graft

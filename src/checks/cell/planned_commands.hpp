@@ -4,17 +4,15 @@
 
 namespace graft {
 
-/// One simple command that a check runs, by itself or from a shell script.
+/// A simple command that a check runs, by itself or from a shell script.
 struct PlannedCommand {
-    /// What the command can mean for the tests of its check.
     enum class Role : std::uint8_t {
-        Preparation,  ///< It runs no test, and its failure would have kept the harness from
-                      ///< starting.
-        Harness,      ///< Its status 1 means that tests failed, and nothing else.
+        Preparation,  ///< The command runs no test, and its failure would stop the harness.
+        Harness,      ///< The command's status 1 means that tests failed, and nothing else.
         Unknown,
     };
 
-    /// They start after wrappers such as `env` and `timeout`.
+    /// The words start after wrappers such as `env` and `timeout`.
     std::vector<std::string> words;
     /// The program's name, or the module's for `python -m MODULE`.
     std::string tool;
@@ -25,6 +23,6 @@ struct PlannedCommand {
 };
 
 /// Lists the simple commands behind one command, looking into the shell scripts that it runs.
-std::vector<PlannedCommand> plan_commands(const CheckCommand& command, CheckRunner& site);
+std::vector<PlannedCommand> plan_commands(const CheckCommand& command, CheckRunner& runner);
 
 }  // namespace graft

@@ -21,7 +21,7 @@ using LineReader = std::function<void(std::string_view)>;
 constexpr const char* kPipeAdvice =
     " (each command of a pipe counts; for one that may fail, write '{ COMMAND || true; } | ...')";
 
-/// Empty if it succeeded.
+/// Returns empty text if the command succeeded.
 std::string failure_of(const ProcessExit& exit, const CheckCommand& command) {
     if (exit.timed_out) {
         return fmt::format("timed out after {} s",
@@ -30,7 +30,7 @@ std::string failure_of(const ProcessExit& exit, const CheckCommand& command) {
     return exit.status == 0 ? "" : fmt::format("exited with status {}", exit.status);
 }
 
-/// One of a command's two streams. Its lines are read as they are, and logged masked.
+/// Reads the lines of one output stream unmasked, and logs them masked.
 class Stream final : public Sink {
 public:
     Stream(const Secrets& secrets, Sink& log, LineReader read_line)
@@ -67,25 +67,29 @@ public:
 
     CheckResult run() && {
         const Stopwatch stopwatch;
-        best_effort([&] { run_at(*open_site()); }, [&](const Error& error) { not_started(error); });
+        try {
+            run_phases(*open_runner());
+        } catch (const Error& error) {
+            not_started(error);
+        }
         result_.seconds = stopwatch.seconds();
         mask_result();
         return std::move(result_);
     }
 
 private:
-    std::unique_ptr<CheckRunner> open_site() {
+    std::unique_ptr<CheckRunner> open_runner() {
         const fs::path tools = scratch_.path() / "tools";
         write_tools(tools, pretty_json(context_->retries_known_bad ? Json::array()
                                                                    : Json(result_.known_bad)));
-        auto site = context_->make_site({.check = check_,
-                                         .container = context_->container,
-                                         .mounts = context_->mounts,
-                                         .directory = scratch_.path(),
-                                         .tools = tools});
+        auto runner = context_->make_runner({.check = check_,
+                                             .container = context_->container,
+                                             .mounts = context_->mounts,
+                                             .directory = scratch_.path(),
+                                             .tools = tools});
         env_ = secret_variables(check_->within(*context_->container).secrets);
-        env_.emplace_back(kKnownBadVariable, site->tools() / kKnownBadFile);
-        return site;
+        env_.emplace_back(kKnownBadVariable, runner->tools() / kKnownBadFile);
+        return runner;
     }
 
     void not_started(const Error& error) {
@@ -93,39 +97,38 @@ private:
         result_.reason = "it could not start: " + with_hint(error);
     }
 
-    void run_at(CheckRunner& site) {
-        const CellFiles files(*check_, site);
+    void run_phases(CheckRunner& runner) {
+        const CellFiles files(*check_, runner);
         try {
-            const auto run_main = [&] {
-                result_.reason = run_all("setup", check_->setup, site);
-                if (result_.reason.empty()) {
-                    judge(site, files);
-                }
-            };
-            best_effort(run_main, [&](const Error& error) { not_started(error); });
-        } catch (const Error&) {
-            finish(site, files);
+            result_.reason = run_all("setup", check_->setup, runner);
+            if (result_.reason.empty()) {
+                judge(runner, files);
+            }
+        } catch (const Error& error) {
+            not_started(error);
+        } catch (const Interrupted&) {
+            finish(runner, files);
             throw;
         }
-        finish(site, files);
+        finish(runner, files);
         throw_if_cancelled();
     }
 
-    /// Returns why one of them failed. A teardown goes on after that.
+    /// Returns why commands failed. Only a teardown goes on after a failure.
     std::string run_all(const std::string& phase, const std::vector<CheckCommand>& commands,
-                        CheckRunner& site) {
+                        CheckRunner& runner) {
         const auto ignore = [](std::string_view /*line*/) {};
         std::vector<std::string> failures;
         for (std::size_t i = 0; i < commands.size() && (failures.empty() || phase == "teardown");
              ++i) {
             std::string failure;
-            best_effort(
-                [&] {
-                    const CheckCommand command =
-                        phase == "setup" ? with_strict_pipes(commands[i], site) : commands[i];
-                    failure = failure_of(execute(phase, command, site, ignore, ignore), command);
-                },
-                [&](const Error& error) { failure = "could not start: " + with_hint(error); });
+            try {
+                const CheckCommand command =
+                    phase == "setup" ? with_strict_pipes(commands[i], runner) : commands[i];
+                failure = failure_of(execute(phase, command, runner, ignore, ignore), command);
+            } catch (const Error& error) {
+                failure = "could not start: " + with_hint(error);
+            }
             if (!failure.empty()) {
                 failures.push_back(fmt::format("command {} of its {} {}", i + 1, phase, failure));
             }
@@ -133,7 +136,7 @@ private:
         return join(failures, "; ");
     }
 
-    ProcessExit execute(const std::string& phase, CheckCommand command, CheckRunner& site,
+    ProcessExit execute(const std::string& phase, CheckCommand command, CheckRunner& runner,
                         const LineReader& on_output, const LineReader& on_errors) {
         CallbackSink shown([&](std::string_view bytes) {
             log_.write(bytes);
@@ -143,18 +146,15 @@ private:
         Stream errors(*context_->secrets, shown, on_errors);
         command.env = overlay_env(env_, command.env);
         const Stopwatch stopwatch;
-        const ProcessExit exit = site.run(command, output, errors);
+        const ProcessExit exit = runner.run(command, output, errors);
         result_.timings[phase] += stopwatch.seconds();
         output.finish();
         errors.finish();
         return exit;
     }
 
-    void judge(CheckRunner& site, const CellFiles& files) {
-        CheckCommand command = check_->run;
-        if (check_->is_smoke) {
-            command.arguments.insert(command.arguments.begin(), site.tools() / kSmokeProgram);
-        }
+    void judge(CheckRunner& runner, const CellFiles& files) {
+        const CheckCommand command = main_command(*check_, runner.tools());
         Measurements measurements(check_->metrics);
         std::string report;
         EarlyEnd early_end;
@@ -166,8 +166,8 @@ private:
             measure(line);
             report += check_->is_smoke ? line : "";
         };
-        const CheckCommand strict = with_strict_pipes(command, site);
-        const ProcessExit exit = execute("run", strict, site, also_report, measure);
+        const CheckCommand strict = with_strict_pipes(command, runner);
+        const ProcessExit exit = execute("run", strict, runner, also_report, measure);
         std::vector<std::string> problems;
         if (!exit.timed_out) {
             result_.exit_code = exit.status;
@@ -183,7 +183,7 @@ private:
             problems.insert(problems.begin(), "it " + failure + (may_be_a_pipe ? kPipeAdvice : ""));
         }
         if (const auto doubt =
-                problems.empty() ? early_end.doubt(command, result_, site) : std::nullopt) {
+                problems.empty() ? early_end.doubt(command, result_, runner) : std::nullopt) {
             problems.push_back(*doubt);
         }
         result_.status = problems.empty() ? CheckStatus::Passed : CheckStatus::Failed;
@@ -193,28 +193,27 @@ private:
         }
     }
 
-    /// Nothing here changes the verdict.
-    void finish(CheckRunner& site, const CellFiles& files) {
+    /// Runs the teardown and keeps files. Neither can change the verdict.
+    void finish(CheckRunner& runner, const CellFiles& files) {
         const Uninterruptible shield;
         const auto warn = [&](std::string_view problem) {
             reporter_->warn(
                 context_->secrets->mask(fmt::format("check {}: {}", check_->label(), problem)));
         };
-        if (const std::string failure = run_all("teardown", check_->teardown, site);
+        if (const std::string failure = run_all("teardown", check_->teardown, runner);
             !failure.empty()) {
             warn(failure);
         }
 
         for (const std::string& glob : check_->keep) {
-            const auto keep = [&] {
+            try {
                 for (const std::string& name :
                      files.keep(glob, context_->directory->path() / kept_, *context_->secrets)) {
                     result_.kept.push_back(kept_ / name);
                 }
-            };
-            best_effort(keep, [&](const Error& error) {
+            } catch (const Error& error) {
                 warn(fmt::format("cannot keep {}: {}", glob, error.what()));
-            });
+            }
         }
     }
 

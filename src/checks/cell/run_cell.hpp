@@ -6,21 +6,21 @@
 
 namespace graft {
 
-/// What the cells of one run have in common.
+/// The state that all cells of one run share.
 struct CellContext {
     const ContainerSettings* container = nullptr;
     const ResultsDirectory* directory = nullptr;
     const Secrets* secrets = nullptr;
     MountSources* mounts = nullptr;
     Workspace* workspace = nullptr;
-    RunnerMaker make_site;
-    /// How many of the GPUs that the driver names a cell is given.
+    RunnerMaker make_runner;
+    /// The number of GPUs that the driver lists and that a cell is given.
     std::size_t driver_gpus = 0;
-    /// The harness is then told of no known-bad test, so that it runs them all.
+    /// If set, the harness is told of no known-bad test, so that it runs them all.
     bool retries_known_bad = false;
 };
 
-/// Sets it up, runs it, judges it and tears it down. A failure is a result, not an error.
+/// Sets up, runs, judges and tears down one cell. A failure is a result, not an error.
 CheckResult run_cell(const Check& check, std::vector<KnownBad> known_bad,
                      const CellContext& context);
 

@@ -21,11 +21,11 @@ void take_report(const Json& report, std::size_t driver_gpus, CheckResult& resul
     result.smoke_report = compact_json(report);
     if (verdict != "passed") {
         // Where the driver has a GPU and the runtime sees none, the image is at fault.
-        const bool is_runners =
+        const bool is_hosts_fault =
             verdict == "no-permission" || (verdict == "no-gpu" && driver_gpus == 0);
-        result.status = is_runners ? CheckStatus::Error : CheckStatus::Failed;
+        result.status = is_hosts_fault ? CheckStatus::Error : CheckStatus::Failed;
         result.reason = fmt::format("{}: {}", verdict, report.at("reason").get<std::string>());
-        if (verdict == "no-gpu" && !is_runners) {
+        if (verdict == "no-gpu" && !is_hosts_fault) {
             result.reason += fmt::format(
                 "; the driver lists {}, so look at the image's runtime and variables", driver_gpus);
         }
@@ -41,16 +41,16 @@ void take_report(const Json& report, std::size_t driver_gpus, CheckResult& resul
 
 void judge_smoke_report(std::string_view report, std::size_t driver_gpus, CheckResult& result) {
     const auto take = [&](const Json& json) { take_report(json, driver_gpus, result); };
-    best_effort([&] { decode_json(report, "its report", ErrorKind::Failed, take); },
-                [&](const Error& /*error*/) {
-                    // runc exits with 1 or 255 if there is no loader, and a loader with 1 or 127.
-                    const int status = result.exit_code.value_or(0);
-                    const bool never_ran = status == 1 || status == 127 || status == 255;
-                    result.status = CheckStatus::Failed;
-                    result.reason =
-                        fmt::format("graft-smoke ended with status {} and no report{}", status,
+    try {
+        decode_json(report, "its report", ErrorKind::Failed, take);
+    } catch (const Error&) {
+        // runc exits with 1 or 255 if there is no loader, and a loader with 1 or 127.
+        const int status = result.exit_code.value_or(0);
+        const bool never_ran = status == 1 || status == 127 || status == 255;
+        result.status = CheckStatus::Failed;
+        result.reason = fmt::format("graft-smoke ended with status {} and no report{}", status,
                                     never_ran ? "; it needs glibc in the image" : "");
-                });
+    }
 }
 
 std::vector<HostGpu> gpus_in_smoke_report(const CheckResult& result) {

@@ -34,15 +34,14 @@ std::vector<std::string> take_test_cases(const Check& check, const CellFiles& fi
                                          CheckResult& result) {
     std::vector<std::string> problems;
     for (const std::string& glob : check.junit) {
-        const auto read = [&] {
+        try {
             for (const std::string& path : files.written(glob)) {
                 std::ranges::move(parse_junit(read_all(*files.open(path), kMaxResultFile), path),
                                   std::back_inserter(result.tests));
             }
-        };
-        best_effort(read, [&](const Error& error) {
+        } catch (const Error& error) {
             problems.push_back(fmt::format("junit: {}", error.what()));
-        });
+        }
     }
     const bool none_ran = std::ranges::all_of(
         result.tests, [](const TestCase& test) { return test.status == CheckStatus::Skipped; });

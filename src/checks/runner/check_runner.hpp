@@ -1,13 +1,12 @@
 #pragma once
 
 #include "checks/runner/mount_sources.hpp"
+#include "runtime/container_spec.hpp"
 #include "runtime/relay.hpp"
-#include "runtime/rooted_directory.hpp"
-#include "runtime/sandbox.hpp"
 
 namespace graft {
 
-/// Where one cell's commands run. A process may outlive its command, but not this object.
+/// Runs one cell's commands. A process may outlive its command, but not this object.
 class CheckRunner : NonMovable {
 public:
     virtual ~CheckRunner() = default;
@@ -16,33 +15,35 @@ public:
     /// cell, and leaves its files.
     virtual ProcessExit run(const CheckCommand& command, Sink& output, Sink& errors) = 0;
 
-    /// Its files as its commands see them.
+    /// Opens the file system as the cell's commands see it.
     [[nodiscard]] virtual RootedDirectory root() = 0;
     [[nodiscard]] virtual ImagePath workdir() const = 0;
-    /// Where its commands find `RunnerRequest::tools`.
+    /// The path at which the commands find `RunnerRequest::tools`.
     [[nodiscard]] virtual fs::path tools() const = 0;
 };
 
-/// All of it must outlive the site.
+/// The objects that a request points to must outlive the runner.
 struct RunnerRequest {
     const Check* check = nullptr;
     const ContainerSettings* container = nullptr;
     MountSources* mounts = nullptr;
-    /// An empty directory for the site's own use.
+    /// An empty directory for the runner's own use.
     fs::path directory;
     fs::path tools;
 };
 
-/// Throws if the cell cannot be run there.
+/// A maker throws if its kind of runner cannot run the cell.
 using RunnerMaker = std::function<std::unique_ptr<CheckRunner>(const RunnerRequest&)>;
 
-/// A fresh container for each cell, as the image's user and with its environment. The result refers
-/// to the arguments.
+/// Gives a cell's options, variables and directory. The caller adds the devices and the mounts.
+ContainerRequest request_for(const Check& cell, const ContainerSettings& container);
+
+/// Runs each cell in a fresh container of the image. The arguments must outlive the result.
 RunnerMaker in_containers(const Image& image, const Sandbox& sandbox, Workspace& workspace);
-/// The id mapping that those need, without root.
+/// Chooses the id mapping that the suite's containers need without root.
 IdMapping mapping_for_checks(const Suite& suite);
 
-/// Right here, for a job that is already inside the image, whose working directory is `workdir`.
+/// Runs cells in place, for a job that is already inside the image. `workdir` is the image's.
 RunnerMaker in_this_process_tree(std::string workdir);
 
 }  // namespace graft

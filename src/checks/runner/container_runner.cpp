@@ -1,9 +1,9 @@
 #include <algorithm>
+#include <functional>
 
 #include "checks/runner/check_runner.hpp"
 #include "checks/runner/tools.hpp"
 #include "runtime/idle_container.hpp"
-#include "runtime/root_filesystem.hpp"
 #include "store/image_files.hpp"
 #include "store/intake.hpp"
 
@@ -44,46 +44,29 @@ private:
     std::map<Ids, UserRights> planned_;
 };
 
-struct CellContainer {
-    ContainerSpec spec;
-    /// The user whom the commands stand for. With a single id, `spec` says root instead.
-    Account user;
-};
-
-CellContainer container_for(const RunnerRequest& request, const RunSettings& image,
-                            const RootedDirectory& files, const Sandbox& sandbox) {
-    const Check& check = *request.check;
-    const ContainerOptions options = options_for(*request.container, check.gpu);
-    ContainerSpec spec{.options = options,
-                       .devices = find_devices(options),
-                       .hostname = options.hostname.empty() ? "graft" : options.hostname,
-                       .host_network = options.network == Network::Host};
-    ProcessDefaults settings = settings_for(image, request.container->env, spec);
-    settings.env = extend_env(settings.env, check.env);
-    settings.workdir = ImagePath().navigate(settings.workdir).navigate(check.workdir).str();
-    spec.process = plan_process({}, settings, false, files, sandbox);
-
-    std::ranges::move(
-        request.mounts->place(check.within(*request.container).mounts, request.directory / "mounts",
-                              spec.process.account.owner),
-        std::back_inserter(spec.options.volumes));
-    spec.options.volumes.push_back(
-        {.host = request.tools, .target = ImagePath::parse(kToolsDirectory), .read_only = true});
-    return {.spec = std::move(spec), .user = account_for(settings, files)};
+ContainerRequest container_for(const RunnerRequest& request) {
+    ContainerRequest wanted = request_for(*request.check, *request.container);
+    wanted.options = options_for(*request.container, request.check->gpu);
+    wanted.devices = find_devices(wanted.options);
+    wanted.default_network = NetworkAccess::Loopback;
+    wanted.place_volumes = [&request](const Owner& owner) {
+        std::vector<Volume> volumes = request.mounts->place(
+            request.check->within(*request.container).mounts, request.directory / "mounts", owner);
+        volumes.push_back(tools_volume(request.tools));
+        return volumes;
+    };
+    return wanted;
 }
 
 class ContainerRunner final : public CheckRunner {
 public:
     ContainerRunner(const RunnerRequest& request, const Image& image, const Sandbox& sandbox,
                     RightsByUser& rights, Workspace& workspace)
-        : files_(mount_image(image.layers, {.directory = request.directory, .is_throw_away = true},
-                             sandbox, workspace)),
-          planned_(container_for(request, image.config.settings(), RootedDirectory(files_->path()),
-                                 sandbox)),
-          container_(planned_.spec, files_->path(), sandbox, workspace,
-                     sandbox.has_single_id() && planned_.user.owner.uid != 0
-                         ? &rights.of(planned_.user)
-                         : nullptr) {}
+        : container_(
+              mount_image(image.layers, {.directory = request.directory, .is_throw_away = true},
+                          sandbox, workspace),
+              image.config.settings(), container_for(request), sandbox, workspace,
+              std::bind_front(&RightsByUser::of, &rights)) {}
 
     ProcessExit run(const CheckCommand& command, Sink& output, Sink& errors) override {
         return container_.run(
@@ -92,20 +75,25 @@ public:
     }
 
     [[nodiscard]] RootedDirectory root() override { return container_.root(); }
-    [[nodiscard]] ImagePath workdir() const override { return container_.workdir(); }
+    [[nodiscard]] ImagePath workdir() const override { return container_.process().workdir; }
     [[nodiscard]] fs::path tools() const override { return kToolsDirectory; }
 
 private:
-    std::unique_ptr<RootFilesystem> files_;
-    CellContainer planned_;
     IdleContainer container_;
 };
 
 }  // namespace
 
+ContainerRequest request_for(const Check& cell, const ContainerSettings& container) {
+    return {.options = container.options,
+            .env = container.env,
+            .cell_env = cell.env,
+            .workdir = cell.workdir};
+}
+
 RunnerMaker in_containers(const Image& image, const Sandbox& sandbox, Workspace& workspace) {
-    // Now, so that a failed download is an error of the command, and not a result of each check.
-    prepare_layers(image.layers, {.tree = sandbox.tree_format()}, workspace);
+    // Unpacking now makes a failed download an error of the command, not a result of each check.
+    unpack_image(image.layers, sandbox, workspace);
     return [&, rights =
                    std::make_shared<RightsByUser>(image, workspace)](const RunnerRequest& request) {
         return std::make_unique<ContainerRunner>(request, image, sandbox, *rights, workspace);

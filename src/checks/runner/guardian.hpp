@@ -1,16 +1,38 @@
 #pragma once
 
-namespace graft {
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "support/handle.hpp"
+#include "support/os/process.hpp"
 
 // Outside a container, nothing ends a check's processes if graft is killed. So `check --here` is
 // two processes, and whichever of them survives ends the rest.
+namespace graft {
 
-/// Forks, and returns in the child, which does the work. The parent passes signals on, and exits as
-/// the child did once it has ended all that the child left. It must be called before any thread
-/// exists.
+/// Forks, and returns in the child, which does the work. The parent passes signals on, kills what
+/// the child leaves, and exits as the child did. No thread may exist yet.
 void continue_under_guardian();
 
-/// Whether there was a guardian, and it has been killed.
-bool is_guardian_gone();
+/// Does for commands outside a container what a container's first process would: it adopts their
+/// orphans, reaps them, and can end them all. Nothing else may start a process while it lives.
+class Descendants : NonMovable {
+public:
+    Descendants();
+    ~Descendants();
+
+    /// The caller must reap the process before it starts another.
+    pid_t start(const Command& command, const std::array<int, 3>& streams);
+    void kill_all() noexcept;
+
+private:
+    void reap_orphans();
+
+    std::mutex mutex_;
+    std::set<pid_t> earlier_;
+    pid_t current_ = 0;
+    std::jthread reaper_;
+};
 
 }  // namespace graft

@@ -6,7 +6,7 @@
 
 #include "checks/host.hpp"
 #include "checks/runner/check_runner.hpp"
-#include "checks/runner/descendants.hpp"
+#include "checks/runner/guardian.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
@@ -31,15 +31,11 @@ public:
     HereRunner(const RunnerRequest& request, const std::string& workdir,
                const std::vector<Volume>& mounts)
         : tools_(request.tools) {
-        const Check& check = *request.check;
         const Variables ours = host_environment();
         const std::string start = path_exists(workdir) ? workdir : fs::current_path().string();
-        settings_ =
-            ProcessDefaults{.env = extend_env({ours.begin(), ours.end()}, request.container->env),
-                            .workdir = start}
-                .overridden(request.container->options.process);
-        settings_.env = extend_env(settings_.env, check.env);
-        workdir_ = ImagePath().navigate(settings_.workdir).navigate(check.workdir);
+        settings_ = plan_defaults({.env = {ours.begin(), ours.end()}, .workdir = start},
+                                  request_for(*request.check, *request.container));
+        workdir_ = ImagePath().navigate(settings_.workdir);
         link(mounts);
         make_directories(workdir_.str());
     }
@@ -65,11 +61,7 @@ public:
 
 private:
     void link(const std::vector<Volume>& mounts) {
-        std::map<ImagePath, Volume> volumes;  // a parent before what is in it; of two, the later
-        for (const Volume& volume : mounts) {
-            volumes[volume.target] = volume;
-        }
-        for (const auto& [target, volume] : volumes) {
+        for (const auto& [target, volume] : by_target(mounts)) {
             if (std::error_code no_link;
                 contains(fs::read_symlink(target.str(), no_link).native(), TempPath::kPrefix)) {
                 remove_tree(target.str());  // a run that was killed has left it
@@ -117,7 +109,7 @@ RunnerMaker in_this_process_tree(std::string workdir) {
             require_gpu_device();
         }
         std::vector<CheckMount> mounts = request.check->within(*request.container).mounts;
-        // The job's container has mounted that one itself.
+        // The job's container already has the host mounts whose targets exist.
         std::erase_if(mounts, [](const CheckMount& mount) {
             return mount.kind == CheckMount::Kind::Host && path_exists(mount.to.str());
         });

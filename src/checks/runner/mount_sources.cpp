@@ -14,7 +14,7 @@
 namespace graft {
 namespace {
 
-/// With an old time, so that a file which a check writes can be told from one that it was given.
+/// The copy gets an old time, to tell it from a file that the check writes.
 void write_copy(const SourceFile& file, const fs::path& path, const std::optional<Owner>& owner) {
     if (file.entry.type == EntryType::Symlink) {
         fs::create_symlink(file.entry.link_target, path);

@@ -17,7 +17,7 @@ public:
     std::vector<Volume> place(const std::vector<CheckMount>& mounts, const fs::path& directory,
                               const std::optional<Owner>& owner);
 
-    /// Of what a copy would hold; nothing for the host's own files, or for a commit's.
+    /// Hashes what a copy would hold. Host mounts and git mounts have no digest.
     std::optional<Digest> digest_of_copy(const CheckMount& mount);
 
 private:

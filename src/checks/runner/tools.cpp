@@ -20,4 +20,18 @@ void write_tools(const fs::path& directory, std::string_view known_bad) {
     write(kKnownBadFile, known_bad, kPlainMode);
 }
 
+Volume tools_volume(const fs::path& directory) {
+    return {.host = fs::absolute(directory),
+            .target = ImagePath::parse(kToolsDirectory),
+            .read_only = true};
+}
+
+CheckCommand main_command(const Check& check, const fs::path& tools) {
+    CheckCommand command = check.run;
+    if (check.is_smoke) {
+        command.arguments.insert(command.arguments.begin(), tools / kSmokeProgram);
+    }
+    return command;
+}
+
 }  // namespace graft

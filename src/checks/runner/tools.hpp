@@ -1,5 +1,6 @@
 #pragma once
 
+#include "recipe/checks/suite.hpp"
 #include "support/os/file.hpp"
 
 // The files that graft gives a check, by their names in one directory.
@@ -8,11 +9,16 @@ namespace graft {
 inline constexpr std::string_view kSmokeProgram = "graft-smoke";
 inline constexpr std::string_view kKnownBadFile = "known-bad.json";
 
-/// Where a container has that directory, and the variable that names the last file.
+/// A container has the tools in this directory, and the known-bad file's path in this variable.
 inline constexpr std::string_view kToolsDirectory = "/.graft";
 inline constexpr std::string_view kKnownBadVariable = "GRAFT_KNOWN_BAD";
 
 /// Makes the directory, for any user to read.
 void write_tools(const fs::path& directory, std::string_view known_bad);
+
+Volume tools_volume(const fs::path& directory);
+
+/// Gives a check's main command, which for the smoke benchmark starts with a program in `tools`.
+CheckCommand main_command(const Check& check, const fs::path& tools);
 
 }  // namespace graft

@@ -34,7 +34,7 @@ public:
 
     /// A list or a compound command starts.
     void open(Scope scope);
-    /// Closes scopes until so many are left.
+    /// Closes scopes until `depth` of them are left.
     void close_to(std::size_t depth);
     [[nodiscard]] std::size_t depth() const { return frames_.size(); }
 
@@ -59,7 +59,7 @@ private:
         Pipeline current;
         /// The pipelines inside the current one whose status may yet be tested, by position.
         std::vector<std::size_t> inner;
-        /// The same for those that have ended in this scope.
+        /// The positions of such pipelines that have ended in this scope.
         std::vector<std::size_t> ended;
     };
 

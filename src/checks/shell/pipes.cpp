@@ -14,7 +14,7 @@ namespace {
 /// `pipefail` alone would fail `yes | head`. Each writer therefore runs in a subshell whose trap
 /// turns 141, the status for SIGPIPE, into 0.
 ///
-/// It would also turn `if crash | grep FAILED; then exit 1; fi` into a pass. In such a pipeline a
+/// `pipefail` would also make `if crash | grep FAILED; then exit 1; fi` pass. In such a pipeline a
 /// writer fails with 251, and if that is the status of the whole, the shell is ended with it.
 ///
 /// The prologue has no line end, so the shell's messages keep their line numbers.
@@ -62,19 +62,19 @@ void refuse_pipes_of_inner_shells(const std::vector<ShellCommand>& commands) {
     }
 }
 
-bool has_pipefail(std::vector<std::string> shell, const EnvList& env, CheckRunner& site) {
+bool has_pipefail(std::vector<std::string> shell, const EnvList& env, CheckRunner& runner) {
     shell.insert(shell.end(), {"-c", "set -o pipefail"});
     CallbackSink nowhere([](std::string_view /*bytes*/) {});
-    bool has_it = false;
-    best_effort(
-        [&] { has_it = site.run({.arguments = shell, .env = env}, nowhere, nowhere).status == 0; },
-        [](const Error& /*there is no such shell*/) {});
-    return has_it;
+    try {
+        return runner.run({.arguments = shell, .env = env}, nowhere, nowhere).status == 0;
+    } catch (const Error&) {
+        return false;  // there is no such shell
+    }
 }
 
 }  // namespace
 
-CheckCommand with_strict_pipes(CheckCommand command, CheckRunner& site) {
+CheckCommand with_strict_pipes(CheckCommand command, CheckRunner& runner) {
     std::vector<std::string>& arguments = command.arguments;
     const auto call = ShellCall::find_in(arguments);
     if (!call || !call->is_text) {
@@ -88,12 +88,12 @@ CheckCommand with_strict_pipes(CheckCommand command, CheckRunner& site) {
     }
     text = strict_text(text, script.pipelines);
     const auto shell = arguments.begin() + static_cast<std::ptrdiff_t>(call->shell);
-    if (has_pipefail({*shell}, command.env, site)) {
+    if (has_pipefail({*shell}, command.env, runner)) {
         return command;
     }
     // With these options bash treats `echo`, `$(...)` and braces as dash does.
     const std::vector<std::string> bash{"bash", "-O", "xpg_echo", "-O", "inherit_errexit", "+B"};
-    if (!has_pipefail(bash, command.env, site)) {
+    if (!has_pipefail(bash, command.env, runner)) {
         throw Error(ErrorKind::BadInput,
                     fmt::format("a failure inside a pipe would go unseen, since {} has no "
                                 "pipefail and the image has no bash",

@@ -5,8 +5,8 @@
 namespace graft {
 
 /// Rewrites a command's shell text so that a pipeline fails if any of its commands does, unless
-/// SIGPIPE ended that command. The site's bash stands in for a shell that has no `pipefail`.
+/// SIGPIPE ended that command. The runner's bash stands in for a shell that has no `pipefail`.
 /// Throws if there is a pipe that cannot be made strict.
-CheckCommand with_strict_pipes(CheckCommand command, CheckRunner& site);
+CheckCommand with_strict_pipes(CheckCommand command, CheckRunner& runner);
 
 }  // namespace graft

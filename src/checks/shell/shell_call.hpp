@@ -6,7 +6,7 @@
 
 namespace graft {
 
-/// Where a shell and what it runs stand in a list of arguments.
+/// The positions of a shell and its operand in a list of arguments.
 struct ShellCall {
     std::size_t shell = 0;
     std::size_t operand = 0;
@@ -17,7 +17,6 @@ struct ShellCall {
     static std::optional<ShellCall> find_in(const std::vector<std::string>& arguments);
 };
 
-/// The last part of a program's path.
 std::string_view program_name(std::string_view path);
 
 /// Whether the path names sh, bash or another shell of that family.

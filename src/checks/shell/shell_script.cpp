@@ -29,10 +29,10 @@ private:
 
     /// The state of one list of commands. Parentheses and substitutions start a new one.
     struct List {
-        /// The character that ends it, or zero for the whole text.
+        /// The character that ends the list, or zero for the whole text.
         char closer = '\0';
         ShellCommand command;
-        /// The depth of the scopes outside it.
+        /// The depth of the scopes outside the list.
         std::size_t depth = 0;
         /// The scope of the next `{` or `(`.
         Scope next_group = Scope::Plain;

@@ -18,7 +18,7 @@ std::vector<std::string> raw_texts(const Value& list) {
     return texts;
 }
 
-/// Those in /var/run come first, since they take precedence. JSON is read as the YAML that it is.
+/// The files in /var/run come first, since they take precedence. JSON is read as YAML.
 void for_each_spec(const std::function<void(const std::string& kind, const Fields& spec)>& visit) {
     for (const fs::path directory : {"/var/run/cdi", "/etc/cdi"}) {
         for (const std::string& name : list_directory_if_present(directory)) {

@@ -11,7 +11,7 @@ struct CdiKind {
     std::vector<std::string> names;
 };
 
-/// The first kind whose class is "gpu"; it has no names if there is none.
+/// Finds the first kind whose class is "gpu". The result has no names if there is none.
 CdiKind find_cdi_gpus();
 
 /// Each name is `KIND=NAME`.

@@ -88,14 +88,17 @@ std::vector<DeviceNode> all_host_devices() {
 
 IdMapping mapping_for(const ContainerOptions& options) {
     constexpr std::uint32_t kOpenToAll = S_IROTH | S_IWOTH;
-    std::vector<DeviceNode> nodes;
-    best_effort([&] { nodes = find_devices(options).nodes; },
-                [](const Error& /*it is reported later*/) {});
-    const bool needs_own_access = std::ranges::any_of(nodes, [](const DeviceNode& node) {
+    const auto needs_own_access = [](const DeviceNode& node) {
         return (node.mode & kOpenToAll) != kOpenToAll &&
                access(node.host.c_str(), R_OK | W_OK) == 0;
-    });
-    return needs_own_access ? IdMapping::Single : IdMapping::Widest;
+    };
+    try {
+        const DeviceSet devices = find_devices(options);
+        return std::ranges::any_of(devices.nodes, needs_own_access) ? IdMapping::Single
+                                                                    : IdMapping::Widest;
+    } catch (const Error&) {
+        return IdMapping::Widest;  // the missing device is reported when a container asks for it
+    }
 }
 
 }  // namespace graft

@@ -37,7 +37,7 @@ struct Hook {
 /// All that a container needs in order to use some devices.
 struct DeviceSet {
     std::vector<DeviceNode> nodes;
-    /// By name or number.
+    /// Each group is a name or a number.
     std::vector<std::string> groups;
     EnvList env;
     std::vector<Mount> mounts;
@@ -47,15 +47,14 @@ struct DeviceSet {
     void add(const DeviceRequest& request);
 };
 
-/// What `--device` and `--gpus` ask for. A missing device is `NotFound`, and a GPU that this user
-/// may not open is `Denied`.
+/// Finds what `--device` and `--gpus` ask for. A missing device is `NotFound`, and a GPU that this
+/// user may not open is `Denied`.
 DeviceSet find_devices(const ContainerOptions& options);
 
-/// What `--privileged` adds.
+/// Lists the devices that `--privileged` adds.
 std::vector<DeviceNode> all_host_devices();
 
-/// Subordinate ids lose the user's own access to a device, so one that is not open to everybody
-/// needs a single id.
+/// Subordinate ids lose the user's own access to devices, so a restricted device needs a single id.
 IdMapping mapping_for(const ContainerOptions& options);
 
 }  // namespace graft

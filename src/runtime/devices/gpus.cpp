@@ -17,7 +17,7 @@ namespace {
 
 constexpr const char* kComputeDevice = "/dev/kfd";
 constexpr const char* kTopology = "/sys/class/kfd/kfd/topology/nodes";
-/// On AMD's Kubernetes runners, it has the Docker flags for this job's share of the GPUs.
+/// On AMD's Kubernetes runners, this file has the Docker flags for the job's share of the GPUs.
 constexpr const char* kRunnerFlags = "/etc/podinfo/gha-render-devices";
 
 ContainerOptions runner_options() {
@@ -32,8 +32,11 @@ ContainerOptions runner_options() {
 
 std::optional<AmdGpu> read_node(const fs::path& directory) {
     std::string text;
-    best_effort([&] { text = read_file(directory / "properties"); },
-                [](const Error& /*another container's GPU*/) {});
+    try {
+        text = read_file(directory / "properties");
+    } catch (const Error&) {
+        return std::nullopt;  // the GPU is another container's
+    }
     std::map<std::string_view, std::uint64_t> properties;
     for (const std::string_view line : split_lines(text)) {
         const Cut parts = cut(trim(line), " ");
@@ -49,7 +52,7 @@ std::optional<AmdGpu> read_node(const fs::path& directory) {
                                                              version / 100 % 100, version % 100)};
 }
 
-/// The entries that are a prefix and a number, by that number.
+/// Maps each number to the directory entry whose name is `prefix` and that number.
 std::map<std::uint64_t, fs::path> numbered_entries(const fs::path& directory,
                                                    std::string_view prefix) {
     std::map<std::uint64_t, fs::path> entries;
@@ -63,7 +66,7 @@ std::map<std::uint64_t, fs::path> numbered_entries(const fs::path& directory,
     return entries;
 }
 
-/// Positions among `names`.
+/// Returns the positions in `names` of the GPUs that the request chooses.
 std::vector<std::size_t> choose(const GpuRequest& request, const std::vector<std::string>& names) {
     std::vector<std::string> ids = request.ids;
     for (std::size_t i = 0; request.ids.empty() &&
@@ -94,7 +97,7 @@ void add_gpu_node(const fs::path& path, DeviceSet& devices) {
                 "join the group that 'ls -l {}' shows, as with 'sudo usermod -aG render $USER', and log in again",
                 path.native()));
     }
-    // By number, since the name and the number differ from host to host and from the image's.
+    // The group is added by number, since its name may mean another one in the image.
     if (group != "0" && std::ranges::count(devices.groups, group) == 0) {
         devices.groups.push_back(group);
     }
@@ -147,8 +150,7 @@ void add_gpus(const GpuRequest& request, DeviceSet& devices) {
     }
     if (request.ids.empty() && !request.count && std::ranges::count(names, "all") > 0) {
         names = {"all"};
-    } else if (request.ids.empty() &&
-               std::ranges::any_of(names, [](const std::string& name) { return name == "0"; })) {
+    } else if (request.ids.empty() && std::ranges::count(names, "0") > 0) {
         std::erase_if(names, [](const std::string& name) { return !parse_unsigned(name); });
     }
     std::vector<std::string> wanted;

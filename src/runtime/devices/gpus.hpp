@@ -10,10 +10,10 @@ struct AmdGpu {
     std::string architecture;
 };
 
-/// Those that this process may use, in the runtime's order.
+/// Lists the AMD GPUs that this process may use, in ROCm's order.
 std::vector<AmdGpu> find_amd_gpus();
 
-/// AMD's if there are any, and else those that CDI describes.
+/// Adds AMD's GPUs if there are any, and otherwise those that CDI describes.
 void add_gpus(const GpuRequest& request, DeviceSet& devices);
 
 }  // namespace graft
