@@ -37,8 +37,7 @@ public:
 
     /// Finds the container's first process, while that runs.
     [[nodiscard]] std::optional<HostProcess> process() const;
-    /// There is no status while the container runs or if it never ran, and 255 if nobody saw it
-    /// end.
+    /// Only a container that has ended has a status, which is 255 if nobody saw it end.
     [[nodiscard]] std::optional<int> exit_status() const;
     void note_start(const HostProcess& process) const;
     void note_exit(int status) const;

@@ -5,7 +5,7 @@
 // A container's output, as records of a stream's number, a length and that many bytes.
 namespace graft {
 
-/// Appends one stream to the log, and passes it on. A full disk does not stop the container.
+/// Appends one stream to the log, and passes it on.
 class LogSink final : public Sink {
 public:
     enum class Stream : std::uint8_t { Output = 1, Errors = 2 };

@@ -8,15 +8,13 @@ namespace {
 /// This lock is held while somebody means the container to be frozen.
 constexpr const char* kPauseLockFile = "pausing";
 
-/// The marker exists while the container may be frozen.
-fs::path marker_in(const fs::path& directory) {
-    return directory / "paused";
-}
+/// This marker exists while the container may be frozen.
+constexpr const char* kPausedFile = "paused";
 
 void resume(const fs::path& directory) {
     Runc(directory).resume();
     std::error_code gone;
-    fs::remove(marker_in(directory), gone);
+    fs::remove(directory / kPausedFile, gone);
 }
 
 }  // namespace
@@ -24,7 +22,7 @@ void resume(const fs::path& directory) {
 Pause::Pause(const Container& container, Reporter& reporter)
     : directory_(container.directory()),
       lock_(directory_ / kPauseLockFile, FileLock::Mode::Exclusive) {
-    write_file(marker_in(directory_), "");
+    write_file(directory_ / kPausedFile, "");
     if (!Runc(directory_).pause()) {
         reporter.note("the container cannot be paused here, so it runs on while it is read");
     }
@@ -36,7 +34,7 @@ Pause::~Pause() {
 
 void resume_if_left_paused(const Container& container) {
     const fs::path& directory = container.directory();
-    if (path_exists(marker_in(directory)) && !FileLock::is_held(directory / kPauseLockFile)) {
+    if (path_exists(directory / kPausedFile) && !FileLock::is_held(directory / kPauseLockFile)) {
         resume(directory);
     }
 }

@@ -5,8 +5,7 @@
 
 namespace graft {
 
-/// The destination of an output stream. If its reader has gone, the process finds the stream
-/// closed.
+/// An output stream's destination. If its reader has gone, the process finds the stream closed.
 struct Outlet {
     Sink* sink = nullptr;
     /// The sink's descriptor, if that can block. Signals are passed on while it is full.

@@ -51,6 +51,7 @@ Command Runc::command(std::vector<std::string> arguments) const {
 
 Start Runc::start(std::vector<std::string> arguments, StreamsWanted streams) const {
     checked(prctl(PR_SET_CHILD_SUBREAPER, 1UL), "adopt", "the container");
+    const bool is_first = arguments.front() == "run";
     const TempPath call = TempPath::directory(bundle_);
     const fs::path log = call.path() / "log";
     const fs::path pid_file = call.path() / "pid";
@@ -73,6 +74,7 @@ Start Runc::start(std::vector<std::string> arguments, StreamsWanted streams) con
         return failure_in(log, status);
     }
     ContainerProcess started{.process = HostProcess(static_cast<pid_t>(*pid)),
+                             .is_first = is_first,
                              .has_terminal = streams.terminal};
     if (terminal) {
         started.output = terminal->receive();
@@ -87,11 +89,7 @@ Start Runc::start(std::vector<std::string> arguments, StreamsWanted streams) con
 
 Start Runc::run(StreamsWanted streams) const {
     remove();  // what a killed supervisor left
-    Start started = start({"run", "--bundle", bundle_}, streams);
-    if (auto* first = std::get_if<ContainerProcess>(&started)) {
-        first->is_first = true;
-    }
-    return started;
+    return start({"run", "--bundle", bundle_}, streams);
 }
 
 Start Runc::exec(const ProcessSpec& process, bool with_input) const {
@@ -103,14 +101,6 @@ Start Runc::exec(const ProcessSpec& process, bool with_input) const {
 
 bool Runc::pause() const {
     return run_command(command({"pause"})).status == 0;
-}
-
-void Runc::resume() const noexcept {
-    clean_up({"resume"});
-}
-
-void Runc::remove() const noexcept {
-    clean_up({"delete", "--force"});
 }
 
 void Runc::clean_up(std::vector<std::string> arguments) const noexcept {

@@ -37,9 +37,9 @@ public:
     [[nodiscard]] Start exec(const ProcessSpec& process, bool with_input) const;
     /// Returns false where there is no freezer cgroup.
     [[nodiscard]] bool pause() const;
-    void resume() const noexcept;
+    void resume() const noexcept { clean_up({"resume"}); }
     /// Kills whatever is left, and forgets the container.
-    void remove() const noexcept;
+    void remove() const noexcept { clean_up({"delete", "--force"}); }
 
 private:
     [[nodiscard]] Command command(std::vector<std::string> arguments) const;

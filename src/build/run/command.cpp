@@ -17,34 +17,6 @@
 namespace graft {
 namespace {
 
-/// Shows whole lines, so that those of two stages never mix, and remembers the last.
-class Output : NonMovable {
-public:
-    Output(std::string prefix, Reporter& reporter)
-        : prefix_(std::move(prefix)), reporter_(&reporter) {}
-
-    void add(std::string_view line) {
-        constexpr std::size_t kLines = 5;
-        constexpr std::size_t kLongest = 300;
-        if (!trim(line).empty()) {
-            reporter_->echo(fmt::format("{}{}\n", prefix_, line));
-            last_.emplace_back(trim(line).substr(0, kLongest));
-        }
-        if (last_.size() > kLines) {
-            last_.pop_front();
-        }
-    }
-
-    [[nodiscard]] std::string describe() const {
-        return last_.empty() ? "it printed nothing" : "its last output: " + join(last_, " | ");
-    }
-
-private:
-    std::string prefix_;
-    Reporter* reporter_;
-    std::deque<std::string> last_;
-};
-
 RunSettings settings_of(const RunStep& step, const RunSettings& image) {
     RunSettings settings;
     settings.env =
@@ -60,8 +32,19 @@ NetworkAccess default_network(const CommandOptions& options) {
 
 void execute(const CommandRun& run, const StepSecrets& secrets, IdleContainer& container,
              Reporter& reporter) {
-    Output output(run.prefix, reporter);
-    const auto show = [&](std::string_view line) { output.add(line); };
+    constexpr std::size_t kKeptLines = 5;
+    constexpr std::size_t kLongestKept = 300;
+    std::deque<std::string> last_lines;
+    // Only whole lines are shown, so that the output of two stages never mixes.
+    const auto show = [&](std::string_view line) {
+        if (!trim(line).empty()) {
+            reporter.echo(fmt::format("{}{}\n", run.prefix, line));
+            last_lines.emplace_back(trim(line).substr(0, kLongestKept));
+        }
+        if (last_lines.size() > kKeptLines) {
+            last_lines.pop_front();
+        }
+    };
     std::array<LineSink, 2> lines{LineSink(show), LineSink(show)};
     std::array<MaskingSink, 2> masked{MaskingSink(secrets.values().masks(), lines[0]),
                                       MaskingSink(secrets.values().masks(), lines[1])};
@@ -75,8 +58,11 @@ void execute(const CommandRun& run, const StepSecrets& secrets, IdleContainer& c
     std::ranges::for_each(masked, &MaskingSink::finish);
     std::ranges::for_each(lines, &LineSink::finish);
     if (exit.status != 0) {
+        const std::string output = last_lines.empty()
+                                       ? "it printed nothing"
+                                       : "its last output: " + join(last_lines, " | ");
         throw Error(ErrorKind::Failed, fmt::format("the command exited with status {}: {}; {}",
-                                                   exit.status, shown, output.describe()));
+                                                   exit.status, shown, output));
     }
 }
 

@@ -14,8 +14,7 @@ public:
     /// Notes what the check's globs match before any command has run.
     CellFiles(const Check& check, CheckRunner& runner);
 
-    /// Lists the matching regular files. Throws if there are none, or if this run did not write
-    /// one.
+    /// Lists the matching regular files. Throws if there are none, or if one is older than the run.
     [[nodiscard]] std::vector<std::string> written(const std::string& glob) const;
     [[nodiscard]] SourcePtr open(const std::string& path) const;
 

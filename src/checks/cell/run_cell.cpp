@@ -56,7 +56,6 @@ public:
     CellRun(const Check& check, std::vector<KnownBad> known_bad, const CellContext& context)
         : check_(&check),
           context_(&context),
-          reporter_(&context.workspace->reporter()),
           result_(CheckResult::of(check, CheckStatus::Error)),
           log_(context.directory->path() / context.directory->log_for(check)),
           kept_(context.directory->kept_for(check)),
@@ -140,7 +139,7 @@ private:
                         const LineReader& on_output, const LineReader& on_errors) {
         CallbackSink shown([&](std::string_view bytes) {
             log_.write(bytes);
-            reporter_->echo(bytes);
+            context_->workspace->reporter().echo(bytes);
         });
         Stream output(*context_->secrets, shown, on_output);
         Stream errors(*context_->secrets, shown, on_errors);
@@ -197,8 +196,8 @@ private:
     void finish(CheckRunner& runner, const CellFiles& files) {
         const Uninterruptible shield;
         const auto warn = [&](std::string_view problem) {
-            reporter_->warn(
-                context_->secrets->mask(fmt::format("check {}: {}", check_->label(), problem)));
+            const std::string text = fmt::format("check {}: {}", check_->label(), problem);
+            context_->workspace->reporter().warn(context_->secrets->mask(text));
         };
         if (const std::string failure = run_all("teardown", check_->teardown, runner);
             !failure.empty()) {
@@ -233,7 +232,6 @@ private:
 
     const Check* check_;
     const CellContext* context_;
-    Reporter* reporter_;
     CheckResult result_;
     FileSink log_;
     fs::path kept_;

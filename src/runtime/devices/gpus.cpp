@@ -69,10 +69,10 @@ std::map<std::uint64_t, fs::path> numbered_entries(const fs::path& directory,
 /// Returns the positions in `names` of the GPUs that the request chooses.
 std::vector<std::size_t> choose(const GpuRequest& request, const std::vector<std::string>& names) {
     std::vector<std::string> ids = request.ids;
-    for (std::size_t i = 0; request.ids.empty() &&
-                            i < std::min(request.count.value_or(names.size()), names.size() + 1);
-         ++i) {
-        ids.push_back(names.size() > i ? names[i] : std::to_string(i));
+    // A count that is too large asks for one GPU beyond the last, which is then reported.
+    const std::size_t count = std::min(request.count.value_or(names.size()), names.size() + 1);
+    for (std::size_t i = 0; request.ids.empty() && i < count; ++i) {
+        ids.push_back(i < names.size() ? names[i] : std::to_string(i));
     }
     std::vector<std::size_t> chosen;
     for (const std::string& id : ids) {
