@@ -11,7 +11,7 @@ namespace graft {
 
 inline constexpr std::size_t kTarBlockSize = 512;
 
-/// A ustar header for anything but a whiteout, after a PAX one if something does not fit.
+/// Returns a ustar header, after a PAX header if a value does not fit. Whiteouts are not allowed.
 std::string tar_header(std::string_view name, const Entry& entry);
 
 /// The zeros that follow content of this size.

@@ -19,13 +19,6 @@ std::string text_of(const char* text) {
     return text == nullptr ? "" : text;
 }
 
-EntryType type_in_header(archive_entry* header) {
-    if (archive_entry_hardlink(header) != nullptr) {
-        return EntryType::HardLink;
-    }
-    return entry_type_of(archive_entry_filetype(header));
-}
-
 std::uint32_t id_of(la_int64_t id) {
     if (id < 0 || std::cmp_greater_equal(id, UINT32_MAX)) {
         throw Error(ErrorKind::Damaged, fmt::format("{} is not a valid user or group id", id));
@@ -34,7 +27,9 @@ std::uint32_t id_of(la_int64_t id) {
 }
 
 Entry entry_of(archive_entry* header) {
-    const EntryType type = type_in_header(header);
+    const char* linked = archive_entry_hardlink(header);
+    const EntryType type =
+        linked != nullptr ? EntryType::HardLink : entry_type_of(archive_entry_filetype(header));
     std::map<std::string, std::string> xattrs;
     archive_entry_xattr_reset(header);
     const char* name = nullptr;
@@ -50,8 +45,7 @@ Entry entry_of(archive_entry* header) {
         .mtime = archive_entry_mtime(header),
         .size =
             type == EntryType::File ? static_cast<std::uint64_t>(archive_entry_size(header)) : 0,
-        .link_target = text_of(type == EntryType::HardLink ? archive_entry_hardlink(header)
-                                                           : archive_entry_symlink(header)),
+        .link_target = text_of(linked != nullptr ? linked : archive_entry_symlink(header)),
         .device_major = static_cast<std::uint32_t>(archive_entry_rdevmajor(header)),
         .device_minor = static_cast<std::uint32_t>(archive_entry_rdevminor(header)),
         .xattrs = {xattrs.begin(), xattrs.end()}};

@@ -9,7 +9,7 @@
 namespace graft {
 
 struct TarMember {
-    /// As the archive spells it, unchecked.
+    /// The name is as the archive spells it, and is not checked.
     std::string name;
     Entry entry;
 };
@@ -21,7 +21,7 @@ public:
 
     std::optional<TarMember> next();
     std::string_view lend(std::span<char> spare) override { return stream_.lend(spare); }
-    /// Once `next` has given nothing: whether the tar was closed, and did not just stop.
+    /// After the last member, tells whether the tar had an end marker or just stopped.
     [[nodiscard]] bool had_end_marker() const { return stream_.header_had_bytes(); }
 
 private:
@@ -32,7 +32,7 @@ private:
     public:
         explicit Padded(Source& tar) : tar_(&tar) {}
         std::string_view lend(std::span<char> spare) override;
-        /// How many bytes the tar itself has given.
+        /// Counts the tar's own bytes, without the padding.
         [[nodiscard]] std::uint64_t size() const { return size_; }
 
     private:

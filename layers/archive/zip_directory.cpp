@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "layers/codec/damage.hpp"
 #include "layers/codec/inflate.hpp"
 #include "layers/codec/limits.hpp"
 #include "support/text/encoding.hpp"
@@ -113,14 +114,8 @@ bool looks_like_zip(const InputFile& file) {
 
 ZipDirectory::ZipDirectory(InputFile file, std::string name)
     : zip_(std::make_shared<const ZipFile>(std::move(file), std::move(name))) {
-    try {
-        read_records();
-    } catch (const Error& error) {
-        if (error.kind() == ErrorKind::Damaged) {
-            throw zip_->damaged(error.what());
-        }
-        throw;
-    }
+    rewording_damage([&] { read_records(); },
+                     [&](const Error& error) { return zip_->damaged(error.what()); });
 }
 
 void ZipDirectory::read_records() {

@@ -5,7 +5,7 @@
 #include "layers/archive/zip_member.hpp"
 #include "support/position_iterator.hpp"
 
-// Own code, because libarchive does not tell where an entry's DEFLATE stream lies.
+// graft reads zips itself, because libarchive does not tell where an entry's DEFLATE stream lies.
 namespace graft {
 
 bool looks_like_zip(const InputFile& file);
@@ -30,7 +30,7 @@ private:
     struct Record {
         std::uint64_t offset = 0;
         std::uint32_t size = 0;
-        /// Of the record itself, to show that the file has not changed.
+        /// The CRC of the record itself shows whether the file has changed.
         std::uint32_t crc = 0;
     };
 

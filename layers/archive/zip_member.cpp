@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "layers/codec/damage.hpp"
 #include "layers/codec/inflate.hpp"
 #include "support/text/encoding.hpp"
 
@@ -11,14 +12,9 @@ namespace {
 /// Says which file is at fault when a decoder finds damage.
 template <typename Work>
 auto blaming(const ZipMember& member, const Work& work) {
-    try {
-        return work();
-    } catch (const Error& error) {
-        if (error.kind() == ErrorKind::Damaged) {
-            throw member.zip->damaged(fmt::format("{}: {}", member.name, error.what()));
-        }
-        throw;
-    }
+    return rewording_damage(work, [&](const Error& error) {
+        return member.zip->damaged(fmt::format("{}: {}", member.name, error.what()));
+    });
 }
 
 class ContentCheck {

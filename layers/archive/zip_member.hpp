@@ -9,20 +9,19 @@
 
 namespace graft {
 
-/// An open zip file.
 struct ZipFile {
     InputFile file;
-    /// What the user calls it.
+    /// The name is for messages.
     std::string name;
 
     /// A broken zip is the user's to replace, so it counts as bad input.
     [[nodiscard]] Error damaged(std::string_view problem) const;
 };
 
-/// One entry of a zip file's central directory.
+/// An entry of a zip file's central directory.
 struct ZipMember {
     std::shared_ptr<const ZipFile> zip;
-    /// As the archive spells it, unchecked.
+    /// The name is as the archive spells it, and is not checked.
     std::string name;
     bool deflated = false;
     std::uint32_t crc = 0;
@@ -34,7 +33,7 @@ struct ZipMember {
 
     [[nodiscard]] bool is_directory() const { return name.ends_with('/'); }
 
-    /// The content, checked against its size and CRC.
+    /// The stream checks the content against its size and CRC.
     [[nodiscard]] SourcePtr open() const;
     [[nodiscard]] std::string read() const;
 

@@ -7,6 +7,7 @@
 
 #include "layers/archive/tar_reader.hpp"
 #include "layers/archive/zip_directory.hpp"
+#include "layers/codec/damage.hpp"
 #include "layers/codec/decompress.hpp"
 #include "layers/codec/limits.hpp"
 #include "layers/content/spool.hpp"
@@ -30,7 +31,7 @@ struct Members {
         return found == positions.end() ? std::nullopt : std::optional(all[found->second]);
     }
 
-    /// By path, so that a directory comes before its contents. The root is left out.
+    /// Sorts by path, so that a directory comes before its contents. The root is left out.
     [[nodiscard]] SourceTree sorted() const {
         SourceTree tree;
         for (const auto& [path, position] : positions) {
@@ -56,15 +57,6 @@ SourceFile from_zip(const ZipMember& member, const Content& content) {
         file.content = content;
     }
     return file;
-}
-
-Members zip_members(const PinnedFile& archive) {
-    Members members;
-    std::make_shared<ZipContents>(archive)->for_each(
-        [&](const ZipMember& member, const Content& content) {
-            members.add(in_context(archive.name, [&] { return from_zip(member, content); }));
-        });
-    return members;
 }
 
 using PathReader = ImagePath (*)(const std::string& name);
@@ -99,19 +91,22 @@ Members tar_members(SourcePtr archive, PathReader path_of, const fs::path& scrat
 
 Members read_members(const PinnedFile& archive, const fs::path& scratch) {
     if (looks_like_zip(archive.file)) {
-        return zip_members(archive);
+        Members members;
+        std::make_shared<ZipContents>(archive)->for_each(
+            [&](const ZipMember& member, const Content& content) {
+                members.add(in_context(archive.name, [&] { return from_zip(member, content); }));
+            });
+        return members;
     }
-    try {
+    const auto read = [&] {
         const auto relative = [](const std::string& name) { return ImagePath() / name; };
         return in_context(archive.name,
                           [&] { return tar_members(archive.file.open(), relative, scratch); });
-    } catch (const Error& error) {
-        if (error.kind() == ErrorKind::Damaged) {
-            throw Error(ErrorKind::BadInput, error.what(),
-                        "'unpack' takes a zip or tar archive; download or build it again");
-        }
-        throw;
-    }
+    };
+    return rewording_damage(read, [](const Error& error) {
+        return Error(ErrorKind::BadInput, error.what(),
+                     "'unpack' takes a zip or tar archive; download or build it again");
+    });
 }
 
 void require_placeable(const SourceFile& file, const Members& members) {
@@ -146,10 +141,11 @@ SourceTree read_archive(const PinnedFile& archive, const Exclusions& exclusions,
 }
 
 std::optional<SourceTree> read_if_tar(const Content& file, const fs::path& scratch) {
-    bool is_tar = false;
-    best_effort([&] { is_tar = TarReader(*decompress(file.open())).next().has_value(); },
-                [](const Error& /*then it is none*/) {});
-    if (!is_tar) {
+    try {
+        if (!TarReader(*decompress(file.open())).next()) {
+            return std::nullopt;
+        }
+    } catch (const Error&) {
         return std::nullopt;
     }
     // Docker reads an absolute name as one in the destination.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "layers/change/source_tree.hpp"
-#include "layers/content/pinned_file.hpp"
+#include "layers/content/content.hpp"
 
 namespace graft {
 
@@ -11,7 +11,7 @@ namespace graft {
 SourceTree read_archive(const PinnedFile& archive, const Exclusions& exclusions,
                         const fs::path& scratch);
 
-/// A tar as it is, with owners, times, hard links and devices. Nothing if the file is no tar.
+/// Lists a tar with its owners, times, hard links and devices. Returns nothing for any other file.
 std::optional<SourceTree> read_if_tar(const Content& file, const fs::path& scratch);
 
 }  // namespace graft

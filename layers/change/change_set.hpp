@@ -34,9 +34,9 @@ public:
     /// Replaces a file or link, but never a directory.
     void add_file(const ImagePath& path, std::uint32_t mode, Owner owner, Content content);
     void add_symlink(const ImagePath& path, std::string target, Owner owner);
-    /// Anything, with all its attributes. A directory that exists takes them on.
+    /// Adds an entry of any type with all its attributes. An existing directory takes them on.
     void put(const ImagePath& path, Entry entry, Content content);
-    /// Another name for a file that was added here.
+    /// `file` must have been added by this change set.
     void add_hard_link(const ImagePath& path, const ImagePath& file);
     /// Removes a file, a link or a whole directory, if it is there.
     void remove(const ImagePath& path);
@@ -51,7 +51,7 @@ public:
     /// The paths that were given two different contents. The later one holds.
     [[nodiscard]] const std::vector<std::string>& collisions() const { return collisions_; }
 
-    /// They refer to this object.
+    /// The result refers to this object.
     [[nodiscard]] LayerMembers members() const;
 
 private:

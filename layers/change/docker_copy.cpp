@@ -39,7 +39,7 @@ std::vector<std::string> matches_of(const std::string& pattern, const MergedView
     return expand_glob(replace_all(path, "[!", "[\\!"), glob_tree_of(files, {}));  // only ^ negates
 }
 
-/// Those that have several names, each with no first name yet.
+/// Maps each inode that has several names to an empty slot for its first name.
 std::map<std::uint64_t, std::optional<ImagePath>> shared_inodes(const SourceTree& files) {
     std::unordered_set<std::uint64_t> seen;
     std::map<std::uint64_t, std::optional<ImagePath>> shared;

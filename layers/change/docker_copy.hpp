@@ -5,11 +5,10 @@
 // The rules of a Dockerfile's COPY, for files of a context and of an image alike.
 namespace graft {
 
-/// One match of a source.
+/// A file or directory that a source pattern matched.
 struct CopySource {
     /// A directory's contents, or else the one file under its name.
     SourceTree files;
-    /// The last part of its path.
     std::string name;
     bool is_directory = false;
     /// A tar's members keep their modes, and no link leads them out of the destination.
@@ -27,9 +26,9 @@ std::vector<CopySource> select_sources(const MergedView& files,
 
 struct CopyTarget {
     ImagePath path;
-    /// It ended in a slash, so a single file goes into it and does not become it.
+    /// True if the path ended in a slash, so that a single file goes into it.
     bool is_directory = false;
-    /// `--chown` and `--chmod`. Without them, files keep their own.
+    /// The values of `--chown` and `--chmod`. Without them, files keep their own.
     std::string owner;
     std::optional<std::uint32_t> mode;
 };

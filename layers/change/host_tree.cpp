@@ -15,7 +15,7 @@
 namespace graft {
 namespace {
 
-/// Whether its directory lets its group or the others read, and it does not.
+/// Whether a file denies its group or others the reading that its directory allows them.
 bool is_more_private(mode_t mode, mode_t directory) {
     return (directory & ~mode & (S_IRGRP | S_IROTH)) != 0;
 }
@@ -30,7 +30,7 @@ public:
     explicit Collector(const HostFilter& filter, Spool* spool = nullptr)
         : filter_(&filter), spool_(spool) {}
 
-    /// To name a private directory is no mistake. What is in it stays private if that is wanted.
+    /// The named directory may be private. Its contents stay private if the filter says so.
     void add_contents(const fs::path& directory) {
         const mode_t mode = host_mode(directory);
         add_children(directory, ImagePath(),
@@ -89,7 +89,7 @@ private:
         if (filter_->skips(host_path)) {
             return;
         }
-        // What is git's own is cleared of credentials instead.
+        // git's own files are cleared of credentials instead.
         const bool is_private =
             filter_->private_files != PrivateFiles::Ignore &&
             (parent.is_private || is_more_private(status.st_mode, parent.mode)) &&
@@ -195,17 +195,15 @@ std::vector<fs::path> match_host_paths(const fs::path& directory, const std::str
     if (path_exists(directory / pattern)) {
         return {directory / pattern};
     }
-    const GlobTree host{.list =
-                            [&](const std::string& path) {
-                                std::error_code ignored;
-                                return fs::is_directory(directory / path, ignored)
-                                           ? list_directory(directory / path)
-                                           : std::vector<std::string>();
-                            },
-                        .is_real_directory =
-                            [&](const std::string& path) {
-                                return fs::is_directory(fs::symlink_status(directory / path));
-                            }};
+    const auto list = [&](const std::string& path) {
+        std::error_code ignored;
+        return fs::is_directory(directory / path, ignored) ? list_directory(directory / path)
+                                                           : std::vector<std::string>();
+    };
+    const auto is_real_directory = [&](const std::string& path) {
+        return fs::is_directory(fs::symlink_status(directory / path));
+    };
+    const GlobTree host{.list = list, .is_real_directory = is_real_directory};
     std::vector<fs::path> paths;
     for (const std::string& match : expand_glob(pattern, host)) {
         paths.push_back(directory / match);

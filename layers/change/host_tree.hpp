@@ -9,38 +9,37 @@ namespace graft {
 
 /// What to do with a file or directory that is more private than the directory that it is in.
 enum class PrivateFiles : std::uint8_t {
-    Ignore,  ///< It gets the usual mode: the files are for no image, or are not the user's.
+    Ignore,  ///< Give it the usual mode: the files are for no image, or are not the user's.
     Refuse,
     Keep,  ///< Only its owner may read it.
 };
 
 struct HostFilter {
     Exclusions exclusions;
-    /// Left out wherever they are met.
+    /// The walk leaves these host paths out wherever it meets them.
     std::vector<fs::path> skipped;
     PrivateFiles private_files = PrivateFiles::Ignore;
 
     [[nodiscard]] bool skips(const fs::path& path) const;
-    /// For a path in the directory `top`.
+    /// `path` is relative to the directory `top`.
     [[nodiscard]] bool skips_parent_of(const fs::path& top, const ImagePath& path) const;
 };
 
-/// What is in a directory. Links inside it stay links.
+/// Links inside the directory stay links.
 SourceTree read_host_directory(const fs::path& directory, const HostFilter& filter = {});
 
-/// One file, under its own name. A link is followed.
+/// Lists one file under its own name. A link is followed.
 SourceTree read_host_file(const fs::path& file, const HostFilter& filter);
 
-/// Just these of what is in a directory.
+/// Lists only `paths`, which are relative to `directory`.
 SourceTree read_host_paths(const fs::path& directory, const std::vector<ImagePath>& paths,
                            const HostFilter& filter);
 
-/// What a glob matches, by the paths below its last directory without wildcards.
+/// Lists a glob's matches, by their paths below its last directory without wildcards.
 SourceTree read_host_glob(const fs::path& directory, const std::string& pattern,
                           const HostFilter& filter);
 
-/// The host's paths that match a glob, which starts in `directory` unless it is absolute.
-/// Throws if there are none.
+/// A relative glob starts in `directory`. Throws if nothing matches.
 std::vector<fs::path> match_host_paths(const fs::path& directory, const std::string& pattern);
 
 /// Like `read_host_directory`, but the contents are copied, so that the directory can go at once.

@@ -6,7 +6,7 @@
 
 namespace graft {
 
-/// Part of the digest of every image with a large wheel or archive.
+/// Changing this size changes the digest of every image with a large wheel or archive.
 inline constexpr std::uint64_t kLargeFile = 128 * kMiB;
 
 /// Cuts a layer into at most `limit` that have the same effect in turn, so that they can be hashed,

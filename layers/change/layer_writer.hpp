@@ -5,7 +5,7 @@
 
 namespace graft {
 
-/// Known without reading any content.
+/// The facts about a layer that are known without reading any content.
 struct LayerOutline {
     /// Members with the same key give the same layer.
     Digest key;

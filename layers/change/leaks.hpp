@@ -5,8 +5,7 @@
 
 namespace graft {
 
-/// Throws if a member's content, name, link target or attributes hold one of the secrets. `hint`
-/// says what to do about it.
+/// Throws, with `hint`, if a member's content, name, link target or attributes hold a secret.
 void require_no_secret_in(const LayerMembers& members, const LeakSearch& secrets,
                           const std::string& hint);
 

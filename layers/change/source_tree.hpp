@@ -12,17 +12,17 @@ namespace graft {
 
 /// A file, directory or symbolic link on its way into an image.
 struct SourceFile {
-    /// Rooted at the tree, not at the image.
+    /// The path is rooted at the tree, not at the image.
     ImagePath path;
-    /// For `merge_tree`, only the type, mode and link target count.
+    /// `merge_tree` uses only the type, mode and link target.
     Entry entry;
     Content content;
-    /// Unless it is zero, files that agree in it are hard links to each other.
+    /// Files with the same inode, other than zero, are hard links to each other.
     std::uint64_t inode = 0;
 };
 
-/// What `copy`, `unpack` and `git` bring, each directory before what is in it. It is a packed list
-/// of `SourceFile`, in which one takes about 70 bytes and its name.
+/// The files that `copy`, `unpack` and `git` bring, each directory before its contents. The list is
+/// packed, so that a `SourceFile` takes about 70 bytes and its name.
 class SourceTree {
 public:
     void push_back(const SourceFile& file);
@@ -56,7 +56,7 @@ private:
     std::deque<Item> items_;
     EntryPool entries_;
     std::vector<ImagePath> directories_;
-    /// Each ends in a NUL.
+    /// Each name ends in a NUL.
     std::string names_;
 };
 
@@ -72,7 +72,7 @@ private:
     std::vector<std::string> patterns_;
 };
 
-/// Covers names, modes, link targets and contents.
+/// The digest covers names, modes, link targets and contents.
 Digest digest_of(const SourceTree& tree);
 
 /// Merges a tree into a directory. Directories that exist keep their owner and mode.

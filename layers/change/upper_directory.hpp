@@ -9,9 +9,9 @@ namespace graft {
 struct UpperDirectory {
     fs::path path;
     TreeFormat format;
-    /// The runtime makes these if the image lacks them. They are no change of the user's.
+    /// The runtime makes any mount point that the image lacks, which is no change of the user's.
     std::vector<ImagePath> mount_points;
-    /// Whom the container ran as, for a format that cannot store that.
+    /// The user that the container ran as, which a format with a single id cannot store.
     Owner user;
 };
 

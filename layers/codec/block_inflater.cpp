@@ -20,14 +20,14 @@ constexpr std::size_t kWindow = 32 * kKiB;
 
 /// ISA-L accepts incomplete Huffman codes, which zlib and Go refuse. A layer with one would pass
 /// its checks and then fail every pull, so zlib reads each block's header too.
-class HeaderJudge : NonMovable {
+class BlockHeaderCheck : NonMovable {
 public:
-    HeaderJudge() {
+    BlockHeaderCheck() {
         if (inflateInit2(&stream_, -MAX_WBITS) != Z_OK) {
             throw std::bad_alloc();
         }
     }
-    ~HeaderJudge() { inflateEnd(&stream_); }
+    ~BlockHeaderCheck() { inflateEnd(&stream_); }
 
     bool refuses(unsigned first_bits, unsigned count, std::span<const char> rest) {
         inflateReset(&stream_);
@@ -57,8 +57,8 @@ BlockInflater::~BlockInflater() = default;
 
 void BlockInflater::begin(std::span<const char> input, unsigned bit) {
     const unsigned first_bits = (static_cast<unsigned char>(input.front()) >> bit) | 1U;
-    thread_local HeaderJudge judge;
-    if (judge.refuses(first_bits, 8 - bit, input.subspan(1))) {
+    thread_local BlockHeaderCheck checker;
+    if (checker.refuses(first_bits, 8 - bit, input.subspan(1))) {
         throw_corrupt();
     }
     isal_inflate_reset(state_.get());

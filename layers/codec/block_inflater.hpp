@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <span>
 
@@ -16,7 +15,6 @@ namespace graft {
 /// each block as a stream of its own: marked as final, with the output so far as its dictionary.
 class BlockInflater : NonMovable {
 public:
-    /// The most bytes that a block's header can take.
     static constexpr std::size_t kLongestHeader = 320;
     /// How many bytes past a block's end may have been taken.
     static constexpr std::size_t kOverrun = 8;
@@ -31,13 +29,13 @@ public:
     std::size_t inflate(std::span<char> input);
 
     [[nodiscard]] bool has_ended() const;
-    /// The bits that were taken, but come after the block.
+    /// Counts the bits that were taken, but come after the block.
     [[nodiscard]] std::size_t unused_bits() const;
 
 private:
     Sink* plain_;
     std::unique_ptr<inflate_state> state_;
-    /// Starts with earlier output, which later blocks may refer to.
+    /// The buffer starts with earlier output, which later blocks may refer to.
     std::unique_ptr<char[]> output_;
     std::size_t filled_ = 0;
 };

@@ -9,9 +9,9 @@ namespace {
 
 using namespace std::string_view_literals;
 
-/// Part of every new layer's digest.
+/// Changing the chunk size changes every new layer's digest.
 constexpr std::size_t kChunkSize = 512 * kKiB;
-/// No name, no time, and "unknown" for the system.
+/// The header has no name, no time, and "unknown" for the system.
 constexpr auto kHeader = "\x1f\x8b\x08\0\0\0\0\0\0\xff"sv;
 constexpr auto kEmptyFinalBlock = "\x03\0"sv;
 

@@ -24,7 +24,7 @@ std::string take(Source& input, std::size_t count) {
 void skip_gzip_header(Source& input) {
     constexpr unsigned kHeaderCrc = 2;
     constexpr unsigned kExtra = 4;
-    constexpr unsigned kCodecName = 8;
+    constexpr unsigned kFileName = 8;
     constexpr unsigned kComment = 16;
 
     const std::string fixed = take(input, 10);
@@ -35,7 +35,7 @@ void skip_gzip_header(Source& input) {
     if ((flags & kExtra) != 0) {
         take(input, ByteReader(take(input, 2)).little_endian<std::uint16_t>());
     }
-    for (const unsigned text_field : {kCodecName, kComment}) {
+    for (const unsigned text_field : {kFileName, kComment}) {
         while ((flags & text_field) != 0 && take(input, 1).front() != '\0') {
         }
     }

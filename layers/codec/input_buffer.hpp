@@ -11,7 +11,7 @@ class InputBuffer final : public Source {
 public:
     explicit InputBuffer(SourcePtr source) : source_(std::move(source)) {}
 
-    /// At least `wanted` bytes, unless the source ends first.
+    /// Returns at least `wanted` bytes, unless the source ends first.
     std::string_view peek(std::size_t wanted = 1);
     void consume(std::size_t count) { unread_.remove_prefix(count); }
     std::size_t read(std::span<char> buffer) override;
@@ -22,7 +22,6 @@ private:
     std::string_view unread_;
 };
 
-/// For a decoder whose input has ended too soon.
 [[noreturn]] void throw_cut_short();
 
 }  // namespace graft

@@ -15,7 +15,7 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr int kRawDeflate = -MAX_WBITS;
-/// Part of every new layer's digest. Higher levels take far longer for a few percent.
+/// Changing the level changes every new layer's digest. Higher ones cost much time and gain little.
 constexpr int kLevel = 2;
 
 class Deflater : NonMovable {
@@ -68,7 +68,7 @@ public:
     }
 
 private:
-    /// Says whether any was set.
+    /// Returns whether any of the bits was set.
     static bool clear_bits(char& byte, unsigned mask) {
         const auto before = static_cast<unsigned char>(byte);
         byte = static_cast<char>(before & ~mask);
@@ -128,7 +128,7 @@ private:
     std::unique_ptr<char[]> storage_ = std::make_unique_for_overwrite<char[]>(kBufferSize);
     std::size_t filled_ = 0;
     bool is_exhausted_ = false;
-    /// The first that the inflater has not taken, and where in it the next block starts.
+    /// The first byte that the inflater has not taken, and the bit at which the next block starts.
     std::size_t byte_ = 0;
     unsigned bit_ = 0;
 };

@@ -17,9 +17,9 @@ public:
     /// `configure` turns on formats and filters. `what` is what the input should be, for messages.
     LibarchiveStream(Source& input, void (*configure)(archive*), std::string what);
 
-    /// Null at the end. Valid until the next call.
+    /// Returns null at the end. The header is valid until the next call.
     archive_entry* next_header();
-    /// How many bytes of the input it has dealt with.
+    /// Counts the input bytes that libarchive has consumed.
     [[nodiscard]] std::uint64_t position() const;
     /// Whether the last `next_header` found any bytes, if only an end marker.
     [[nodiscard]] bool header_had_bytes() const;

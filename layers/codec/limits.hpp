@@ -10,7 +10,7 @@ namespace graft {
 
 inline constexpr std::uint64_t kMaxFiles = 5'000'000;
 inline constexpr std::uint64_t kMaxContent = 256 * kGiB;
-/// Linux's own.
+/// Linux allows no longer target.
 inline constexpr std::uint64_t kMaxLinkTarget = 4095;
 
 /// Refuses a compression bomb. A file of zeros is one too, so a good deal is allowed at any ratio.

@@ -13,7 +13,7 @@ SourcePtr decompress_zstd(std::unique_ptr<InputBuffer> input);
 /// The size that a frame claims for its content, or 0 if it claims none.
 std::uint64_t stated_zstd_size(std::string_view frame_start);
 
-/// One frame, with its size and a checksum. `write` is called twice, the first time to count.
+/// Makes one frame, with its size and a checksum. `write` is called twice, the first time to count.
 std::string compress_zstd(const std::function<void(Sink&)>& write);
 
 }  // namespace graft

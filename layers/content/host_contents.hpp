@@ -9,13 +9,12 @@
 
 namespace graft {
 
-/// Files of the host, as contents. Each must still have the same size and digest when it is read.
-/// It must be owned by a `shared_ptr`.
+/// Files of the host, as contents. A file must have the same size and digest when it is read. This
+/// object must be owned by a `shared_ptr`.
 class HostContents final : public ContentOrigin, public std::enable_shared_from_this<HostContents> {
 public:
     /// The content can be used once `hash_all` has been called.
     Content add(const fs::path& file, std::uint64_t size);
-    /// Hashes the files side by side.
     void hash_all();
 
     [[nodiscard]] std::string identity(const Content& content) const override;
@@ -23,7 +22,7 @@ public:
 
 private:
     struct File {
-        /// With its final slash.
+        /// The directory ends in a slash.
         const char* directory = nullptr;
         const char* name = nullptr;
         std::array<char, 32> digest{};

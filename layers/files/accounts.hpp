@@ -5,11 +5,10 @@
 
 #include "layers/files/merged_view.hpp"
 
-// `USER[:GROUP]`, by name or number, looked up in the image's /etc/passwd and /etc/group.
-// Empty text means root.
+// Looks up `USER[:GROUP]` by name or number in an image's files. Empty text means root.
 namespace graft {
 
-/// The text of the two files.
+/// The text of an image's /etc/passwd and /etc/group.
 struct AccountFiles {
     std::string passwd;
     std::string group;
@@ -17,7 +16,7 @@ struct AccountFiles {
     static AccountFiles in(const MergedView& files);
 };
 
-/// As `COPY --chown` reads it, except that a known user's own group is the default.
+/// Reads `text` as `COPY --chown` does, except that a known user's own group is the default.
 Owner resolve_owner(const MergedView& files, std::string_view text);
 
 struct Account {
@@ -26,7 +25,7 @@ struct Account {
     std::string home;
 };
 
-/// As `docker run --user` reads it.
+/// Reads `text` as `docker run --user` does.
 Account resolve_account(const AccountFiles& files, std::string_view text);
 std::uint32_t resolve_group(const AccountFiles& files, std::string_view text);
 

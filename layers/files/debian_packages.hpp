@@ -8,14 +8,14 @@ struct DebianPackage {
     std::string name;
     std::string version;
     std::string architecture;
-    /// The name of its source package, if that differs.
+    /// The name of the source package, if that differs.
     std::string source;
 };
 
-/// Those that dpkg's database has as installed.
+/// Lists the packages that dpkg's database marks as installed.
 std::vector<DebianPackage> debian_packages(const MergedView& files);
 
-/// Empty if it is not installed.
+/// Returns "" if the package is not installed.
 std::string debian_package_version(const MergedView& files, std::string_view name);
 
 }  // namespace graft

@@ -43,7 +43,7 @@ struct Owner {
 /// All that is known of a file but its name and its content.
 struct Entry {
     EntryType type = EntryType::File;
-    /// For a directory: it hides what the layers below have in it.
+    /// An opaque directory hides what the layers below have in it.
     bool opaque = false;
     /// Permissions, with the set-id and sticky bits.
     std::uint32_t mode = 0;

@@ -6,7 +6,7 @@
 
 namespace graft {
 
-/// From the type bits of a mode. What a layer cannot hold counts as a file.
+/// Reads the type bits of a mode. A type that a layer cannot hold counts as a file.
 constexpr EntryType entry_type_of(mode_t mode) {
     switch (mode & S_IFMT) {
         case S_IFDIR:

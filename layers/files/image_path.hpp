@@ -13,18 +13,18 @@ namespace graft {
 /// that it can never be handed to the host's file system by mistake.
 class ImagePath {
 public:
-    /// The root.
+    /// The default path is the root.
     ImagePath() = default;
     /// Throws unless `text` is absolute and stays inside the image.
     static ImagePath parse(std::string_view text);
 
-    /// A path at or below this one. Throws if `relative` is absolute or climbs out of it.
+    /// Appends a path. Throws if `relative` is absolute or climbs out of this directory.
     [[nodiscard]] ImagePath operator/(std::string_view relative) const;
     /// Goes where `path` leads from this directory, by its text alone. ".." stops at the root.
     [[nodiscard]] ImagePath navigate(std::string_view path) const;
 
     [[nodiscard]] const std::string& str() const { return text_; }
-    /// Without the leading slash.
+    /// Returns the path without its leading slash.
     [[nodiscard]] std::string_view relative() const { return std::string_view(text_).substr(1); }
     /// The path from `directory` to here, with ".." where it is needed.
     [[nodiscard]] std::string relative_to(const ImagePath& directory) const;

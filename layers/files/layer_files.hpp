@@ -24,9 +24,9 @@ public:
                                                       std::string_view name) const = 0;
     [[nodiscard]] virtual std::vector<std::string> names(NodeId directory) const = 0;
     [[nodiscard]] virtual Entry entry(NodeId node) const = 0;
-    /// Equal for the names of one file. In an index, it is the position of its member in the tar.
+    /// Hard links share this number. An index gives the file's position in the layer's tar.
     [[nodiscard]] virtual std::uint32_t content_of(NodeId file) const = 0;
-    /// May have to fetch the layer.
+    /// Reading a file may have to fetch the whole layer.
     [[nodiscard]] virtual std::string read(NodeId file) const = 0;
     /// Visits the time of each regular file, in any order.
     virtual void for_each_file_time(const std::function<void(UnixTime)>& visit) const;

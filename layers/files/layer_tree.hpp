@@ -26,11 +26,11 @@ public:
 
     /// Follows no links.
     [[nodiscard]] std::optional<NodeId> find(const ImagePath& path) const;
-    /// In the order of their names.
+    /// The children are sorted by name.
     [[nodiscard]] std::vector<NodeId> children(NodeId directory) const;
     [[nodiscard]] std::string_view name(NodeId id) const { return nodes_[id].name; }
 
-    /// For a node that has not been erased.
+    /// The node must not have been erased.
     [[nodiscard]] ImagePath path_of(NodeId id) const {
         return id == root() ? ImagePath() : path_of(nodes_[id].parent).navigate(name(id));
     }

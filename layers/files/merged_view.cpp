@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "support/error.hpp"
@@ -103,13 +102,17 @@ bool MergedView::is_real_directory(const ImagePath& path) const {
     return lstat(path).value_or(Entry{}).is_directory();
 }
 
-std::vector<MergedView::Found> MergedView::Found::children() const {
+std::vector<std::string> MergedView::names_in(const Stack& directory) {
     std::set<std::string> names;
-    for (const auto& [layer, id] : stack) {
+    for (const auto& [layer, id] : directory) {
         std::ranges::move(layer->names(id), std::inserter(names, names.end()));
     }
+    return {names.begin(), names.end()};
+}
+
+std::vector<MergedView::Found> MergedView::Found::children() const {
     std::vector<Found> found;
-    for (const std::string& name : names) {
+    for (const std::string& name : names_in(stack)) {
         if (Stack nodes = look_up(stack, name); !nodes.empty()) {
             found.push_back({.path = path / name, .stack = std::move(nodes)});
         }
@@ -138,20 +141,9 @@ std::vector<ImagePath> MergedView::find_directories(
 }
 
 std::vector<std::string> MergedView::list(const ImagePath& directory) const {
-    std::map<std::string, bool> visible;
-    for (const auto& [layer, id] : walk(directory, LastLink::Follow).stack) {
-        for (std::string& name : layer->names(id)) {
-            const auto child = layer->child(id, name);
-            const bool shown = child && layer->entry(*child).type != EntryType::Whiteout;
-            visible.try_emplace(std::move(name), shown);  // the topmost layer decides
-        }
-    }
-    std::vector<std::string> names;
-    for (const auto& [name, shown] : visible) {
-        if (shown) {
-            names.push_back(name);
-        }
-    }
+    const Stack stack = walk(directory, LastLink::Follow).stack;
+    std::vector<std::string> names = names_in(stack);
+    std::erase_if(names, [&](const std::string& name) { return look_up(stack, name).empty(); });
     return names;
 }
 
@@ -165,17 +157,17 @@ std::optional<std::string> MergedView::read(const ImagePath& path) const {
 }
 
 GlobTree glob_tree_of(const MergedView& view, const ImagePath& directory) {
-    return {.list =
-                [&view, directory](const std::string& path) {
-                    std::vector<std::string> names;
-                    best_effort([&] { names = view.list(directory.navigate(path)); },
-                                [](const Error& /*a loop of links*/) {});
-                    return names;
-                },
-            .is_real_directory =
-                [&view, directory](const std::string& path) {
-                    return view.is_real_directory(directory.navigate(path));
-                }};
+    const auto list = [&view, directory](const std::string& path) {
+        try {
+            return view.list(directory.navigate(path));
+        } catch (const Error&) {
+            return std::vector<std::string>();  // the path has a loop of links
+        }
+    };
+    const auto is_real_directory = [&view, directory](const std::string& path) {
+        return view.is_real_directory(directory.navigate(path));
+    };
+    return {.list = list, .is_real_directory = is_real_directory};
 }
 
 }  // namespace graft

@@ -21,34 +21,34 @@ public:
         [[nodiscard]] Entry entry() const { return layer->entry(id); }
     };
 
-    /// This view with one more layer on top.
+    /// Returns this view with one more layer on top.
     [[nodiscard]] MergedView with(const LayerFiles& layer) const;
 
-    /// What is in a directory, with that directory as the root for every link and "..".
+    /// Returns a view with `directory` as its root, which no link or ".." can leave.
     [[nodiscard]] MergedView confined_to(const ImagePath& directory) const;
 
-    /// Where a path really is. Parts that do not exist are kept as they are.
+    /// Follows every link in the path. Parts that do not exist are kept as they are.
     [[nodiscard]] ImagePath resolve(const ImagePath& path) const;
-    /// The same, but a link in the last part is not followed.
+    /// Like `resolve`, but a link in the last part is not followed.
     [[nodiscard]] ImagePath resolve_parent(const ImagePath& path) const;
 
     [[nodiscard]] std::optional<Entry> stat(const ImagePath& path) const;
     [[nodiscard]] std::optional<Entry> lstat(const ImagePath& path) const;
     [[nodiscard]] bool exists(const ImagePath& path) const { return stat(path).has_value(); }
     [[nodiscard]] bool is_directory(const ImagePath& path) const;
-    /// A directory, and not a link to one.
+    /// Unlike `is_directory`, this is false for a link to a directory.
     [[nodiscard]] bool is_real_directory(const ImagePath& path) const;
-    /// Sorted; empty if it is not a directory.
+    /// Returns the sorted names, or none if the path is not a directory.
     [[nodiscard]] std::vector<std::string> list(const ImagePath& directory) const;
-    /// Nothing if it is not a regular file. An index holds the files that builds usually read;
-    /// any other costs a pass over its layer.
+    /// Returns nothing unless the path is a regular file. An index holds the files that builds
+    /// usually read; any other costs a pass over its layer.
     [[nodiscard]] std::optional<std::string> read(const ImagePath& path) const;
 
     /// Every real directory that has one of these names, in the order of their paths.
     [[nodiscard]] std::vector<ImagePath> find_directories(
         const std::vector<std::string_view>& names) const;
 
-    /// Where something that exists comes from. A link in the last part is not followed.
+    /// Finds the layer that an existing path comes from. A link in the last part is not followed.
     [[nodiscard]] LayerNode origin(const ImagePath& path) const {
         return walk(path, LastLink::Keep).stack.at(0);
     }
@@ -60,9 +60,9 @@ public:
         ImagePath path;
         Stack stack;
 
-        /// For one that exists, other than the root of no layers.
+        /// The path must exist, and the view must have a layer.
         [[nodiscard]] Entry entry() const { return stack.front().entry(); }
-        /// What a directory holds, by name. Links are not followed.
+        /// Lists a directory by name. Links are not followed.
         [[nodiscard]] std::vector<Found> children() const;
     };
 
@@ -72,13 +72,14 @@ public:
 private:
     enum class LastLink : std::uint8_t { Follow, Keep };
 
+    static std::vector<std::string> names_in(const Stack& directory);
     static Stack look_up(const Stack& directory, std::string_view name);
     [[nodiscard]] Found walk(const ImagePath& path, LastLink last_link) const;
 
     Stack roots_;
 };
 
-/// For `expand_glob`: a relative pattern starts in `directory`. The view must outlive the result.
+/// Adapts a view, which must outlive the result, for globs that start in `directory`.
 GlobTree glob_tree_of(const MergedView& view, const ImagePath& directory);
 
 }  // namespace graft

@@ -7,13 +7,12 @@
 
 namespace graft {
 
-/// The e-mail style headers of METADATA, PKG-INFO, WHEEL and dpkg's status. Names are not
-/// case-sensitive.
+/// The e-mail style headers of METADATA, PKG-INFO, WHEEL and dpkg's status. Names ignore case.
 class Metadata {
 public:
     static Metadata parse(std::string_view text);
 
-    /// The first value; empty if there is none.
+    /// Returns the first value, or "" if there is none.
     [[nodiscard]] std::string get(std::string_view name) const;
     [[nodiscard]] std::vector<std::string> all(std::string_view name) const;
 

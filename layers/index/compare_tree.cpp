@@ -3,11 +3,8 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include <algorithm>
-
 #include "layers/files/file_type.hpp"
 #include "layers/files/image_path.hpp"
-#include "support/os/file.hpp"
 #include "support/threads/cancel.hpp"
 
 namespace graft {
@@ -62,8 +59,9 @@ std::optional<std::string> compare_directory(const LayerFiles& index, NodeId dir
 
 }  // namespace
 
-std::optional<std::string> first_difference(const LayerFiles& index, const fs::path& tree) {
-    return compare_directory(index, index.root(), tree, {});
+std::optional<std::string> first_difference(LayerIndex index, const fs::path& tree) {
+    const auto files = std::move(index).into_files(LayerReader(nullptr));  // no content is read
+    return compare_directory(*files, files->root(), tree, {});
 }
 
 }  // namespace graft

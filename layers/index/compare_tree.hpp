@@ -1,16 +1,12 @@
 #pragma once
 
-#include <filesystem>
-#include <optional>
-#include <string>
-
-#include "layers/files/layer_files.hpp"
+#include "layers/index/layer_index.hpp"
+#include "support/os/file.hpp"
 
 namespace graft {
 
-/// The first way in which an unpacked layer departs from its index, by names, types, permissions,
-/// link targets, and files' sizes and times. An index has nothing to check their bytes by.
-std::optional<std::string> first_difference(const LayerFiles& index,
-                                            const std::filesystem::path& tree);
+/// Describes the first difference between an unpacked layer and its index, in names, types,
+/// permissions, link targets, sizes or times. An index has nothing to check the files' bytes by.
+std::optional<std::string> first_difference(LayerIndex index, const fs::path& tree);
 
 }  // namespace graft

@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <ranges>
 
-#include "layers/archive/tar_reader.hpp"
 #include "layers/codec/limits.hpp"
 #include "layers/codec/zstd.hpp"
 #include "support/error.hpp"
 #include "support/text/encoding.hpp"
-#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
@@ -21,10 +21,6 @@ using std::uint8_t;
 
 constexpr std::size_t kMaxIndexSize = kGiB;
 
-std::string magic() {
-    return fmt::format("graft-index-{}\n", kIndexFormat);
-}
-
 void append_text(std::string& buffer, std::string_view text) {
     append_little_endian(buffer, static_cast<uint32_t>(text.size()));
     buffer += text;
@@ -35,7 +31,7 @@ std::string_view read_text(ByteReader& fields) {
 }
 
 std::string header_for(const Digest& diff_id) {
-    std::string header = magic();
+    std::string header = fmt::format("graft-index-{}\n", kIndexFormat);
     append_text(header, diff_id.str());
     return header;
 }
@@ -74,6 +70,22 @@ Entry read_entry(ByteReader& fields) {
         entry.xattrs.emplace_back(name, read_text(fields));
     }
     return entry;
+}
+
+struct IndexNode {
+    std::string_view name;
+    std::string_view children;
+    Entry entry;
+    uint32_t position = 0;
+    std::string_view kept;
+};
+
+IndexNode read_node(ByteReader& fields) {
+    return {.name = read_text(fields),
+            .children = read_text(fields),
+            .entry = read_entry(fields),
+            .position = fields.little_endian<uint32_t>(),
+            .kept = read_text(fields)};
 }
 
 class IndexWriter {
@@ -147,12 +159,10 @@ void require_tree(std::string_view buffer, std::size_t start) {
     ByteReader fields(buffer.substr(start));
     EntryType type = EntryType::File;
     for (uint64_t count = 0; fields.remaining() > sizeof(NodeId); ++count) {
-        const Orphan node{.offset = buffer.size() - fields.remaining(), .name = read_text(fields)};
-        ByteReader children(read_text(fields));
-        type = read_entry(fields).type;
-        fields.skip(sizeof(uint32_t));
-        read_text(fields);
-
+        const std::size_t offset = buffer.size() - fields.remaining();
+        const IndexNode node = read_node(fields);
+        ByteReader children(node.children);
+        type = node.entry.type;
         const std::size_t adopted = children.remaining() / sizeof(NodeId);
         require(count <= kMaxFiles && adopted <= orphans.size() && type <= EntryType::Whiteout &&
                 type != EntryType::HardLink && (adopted == 0 || type == EntryType::Directory));
@@ -162,7 +172,7 @@ void require_tree(std::string_view buffer, std::size_t start) {
             previous = child.name;
         }
         orphans.resize(orphans.size() - adopted);
-        orphans.push_back(node);
+        orphans.push_back({.offset = offset, .name = node.name});
     }
     require(orphans.size() == 1 && type == EntryType::Directory &&
             fields.little_endian<NodeId>() == orphans.front().offset);
@@ -170,8 +180,8 @@ void require_tree(std::string_view buffer, std::size_t start) {
 
 class IndexedFiles final : public LayerFiles {
 public:
-    IndexedFiles(std::string buffer, Opener open_tar)
-        : buffer_(std::move(buffer)), open_tar_(std::move(open_tar)) {}
+    IndexedFiles(std::string buffer, LayerReader reader)
+        : buffer_(std::move(buffer)), reader_(std::move(reader)) {}
 
     [[nodiscard]] NodeId root() const override {
         return at(buffer_.size() - sizeof(NodeId)).little_endian<NodeId>();
@@ -179,102 +189,78 @@ public:
 
     [[nodiscard]] std::optional<NodeId> child(NodeId directory,
                                               std::string_view name) const override {
-        const Record parent = record(directory);
-        for (std::size_t low = 0, high = parent.child_count(); low < high;) {
-            const std::size_t middle = (low + high) / 2;
-            const NodeId id = parent.child(middle);
-            const auto order = record(id).name <=> name;
-            if (std::is_eq(order)) {
-                return id;
-            }
-            if (std::is_lt(order)) {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
-        }
-        return std::nullopt;
+        const std::string_view ids = children_of(directory);
+        const auto id_at = [&](uint32_t i) {
+            return ByteReader(ids.substr(i * sizeof(NodeId))).little_endian<NodeId>();
+        };
+        const auto name_at = [&](uint32_t i) { return name_of(id_at(i)); };
+        const auto all = std::views::iota(0U, static_cast<uint32_t>(ids.size() / sizeof(NodeId)));
+        const auto found = std::ranges::lower_bound(all, name, {}, name_at);
+        return found != all.end() && name_at(*found) == name ? std::optional(id_at(*found))
+                                                             : std::nullopt;
     }
 
     [[nodiscard]] std::vector<std::string> names(NodeId directory) const override {
-        const Record parent = record(directory);
-        std::vector<std::string> names(parent.child_count());
-        for (std::size_t i = 0; i < names.size(); ++i) {
-            names[i] = record(parent.child(i)).name;
+        ByteReader ids(children_of(directory));
+        std::vector<std::string> names(ids.remaining() / sizeof(NodeId));
+        for (std::string& name : names) {
+            name = name_of(ids.little_endian<NodeId>());
         }
         return names;
     }
 
-    [[nodiscard]] Entry entry(NodeId node) const override {
-        ByteReader fields = record(node).rest;
-        return read_entry(fields);
-    }
-
-    [[nodiscard]] uint32_t content_of(NodeId file) const override {
-        ByteReader fields = record(file).rest;
-        static_cast<void>(read_entry(fields));
-        return fields.little_endian<uint32_t>();
-    }
+    [[nodiscard]] Entry entry(NodeId id) const override { return node(id).entry; }
+    [[nodiscard]] uint32_t content_of(NodeId file) const override { return node(file).position; }
 
     [[nodiscard]] std::string read(NodeId file) const override {
-        ByteReader fields = record(file).rest;
-        const uint64_t size = read_entry(fields).size;
-        const auto position = fields.little_endian<uint32_t>();
-        const std::string_view kept = read_text(fields);
-        return kept.size() == size ? std::string(kept) : read_from_layer(position);
+        const IndexNode found = node(file);
+        if (found.kept.size() == found.entry.size) {
+            return std::string(found.kept);
+        }
+        std::optional<std::string> bytes;
+        reader_.read(std::array{found.position}, [&](uint32_t /*position*/, Source& content) {
+            bytes = read_all(content, kMaxReadableFile);
+        });
+        if (!bytes) {
+            throw Error(ErrorKind::Damaged, "a layer has fewer files than its index");
+        }
+        return *std::move(bytes);
     }
 
-    /// One pass over the buffer, since every build that adds a file asks this of its whole base.
+    /// Makes a single pass, since every build that adds a file asks this of its whole base.
     void for_each_file_time(const std::function<void(UnixTime)>& visit) const override {
         for (ByteReader fields = at(header_for({}).size()); fields.remaining() > sizeof(NodeId);) {
-            read_text(fields);
-            read_text(fields);
-            if (const Entry entry = read_entry(fields); entry.type == EntryType::File) {
+            if (const Entry entry = read_node(fields).entry; entry.type == EntryType::File) {
                 visit(entry.mtime);
             }
-            fields.skip(sizeof(uint32_t));
-            read_text(fields);
         }
     }
 
 private:
-    struct Record {
-        std::string_view name;
-        std::string_view children;
-        ByteReader rest;
-
-        [[nodiscard]] std::size_t child_count() const { return children.size() / sizeof(NodeId); }
-        [[nodiscard]] NodeId child(std::size_t i) const {
-            return ByteReader(children.substr(i * sizeof(NodeId))).little_endian<NodeId>();
-        }
-    };
-
     [[nodiscard]] ByteReader at(std::size_t offset) const {
         ByteReader fields(buffer_);
         fields.skip(offset);
         return fields;
     }
 
-    [[nodiscard]] Record record(NodeId id) const {
+    [[nodiscard]] IndexNode node(NodeId id) const {
         ByteReader fields = at(id);
-        return {.name = read_text(fields), .children = read_text(fields), .rest = fields};
+        return read_node(fields);
     }
 
-    [[nodiscard]] std::string read_from_layer(uint32_t position) const {
-        const SourcePtr layer = open_tar_();
-        TarReader tar(*layer);
-        for (uint32_t i = 0; i <= position; ++i) {
-            if (!tar.next()) {
-                throw Error(ErrorKind::Damaged, "a layer has fewer files than its index");
-            }
-        }
-        std::string content = read_all(tar, kMaxReadableFile);
-        drain(*layer);  // only then is the layer's digest checked
-        return content;
+    [[nodiscard]] std::string_view name_of(NodeId id) const {
+        ByteReader fields = at(id);
+        return read_text(fields);
+    }
+
+    [[nodiscard]] std::string_view children_of(NodeId id) const {
+        ByteReader fields = at(id);
+        read_text(fields);  // the name
+        return read_text(fields);
     }
 
     std::string buffer_;
-    Opener open_tar_;
+    LayerReader reader_;
 };
 
 }  // namespace
@@ -303,8 +289,8 @@ LayerIndex LayerIndex::unpack(SourcePtr packed, const Digest& diff_id) {
     return LayerIndex(std::move(buffer));
 }
 
-std::unique_ptr<LayerFiles> LayerIndex::into_files(Opener open_tar) && {
-    return std::make_unique<IndexedFiles>(std::move(buffer_), std::move(open_tar));
+std::unique_ptr<LayerFiles> LayerIndex::into_files(LayerReader reader) && {
+    return std::make_unique<IndexedFiles>(std::move(buffer_), std::move(reader));
 }
 
 }  // namespace graft

@@ -5,11 +5,12 @@
 
 #include "layers/content/content.hpp"
 #include "layers/files/layer_tree.hpp"
+#include "layers/index/layer_reader.hpp"
 #include "support/digest.hpp"
 
 namespace graft {
 
-/// Raise it when the layout, or the choice of kept files, changes. Other versions are ignored.
+/// Raise the format when the layout or the choice of kept files changes. Other formats are ignored.
 inline constexpr int kIndexFormat = 1;
 
 /// File contents, by the position of their member in the layer's tar.
@@ -28,8 +29,8 @@ struct PackedIndex {
 
 /// A layer's file table, and the contents of the few files that builds read.
 ///
-/// It is one buffer that is searched in place, so loading costs no parsing, and a file takes about
-/// 80 bytes. Numbers are little-endian, and a text is a 32-bit length and its bytes.
+/// The index is one buffer that is searched in place, so loading costs no parsing. A file takes
+/// about 80 bytes. Numbers are little-endian, and a text is a 32-bit length and its bytes.
 ///
 ///     "graft-index-1\n", the diff ID as a text, the nodes (children first), the root's offset
 ///     node: name, its children's offsets (a text, in name order), entry, position, kept content
@@ -38,11 +39,11 @@ public:
     /// Throws a `Damaged` error for a damaged index, or one of another format or layer.
     static LayerIndex unpack(SourcePtr packed, const Digest& diff_id);
 
-    /// The digest of what it says, which unlike that of its packed form is the same on every host.
+    /// Hashes the unpacked index, which unlike the packed form is the same on every host.
     [[nodiscard]] Digest digest() const { return Digest::of(buffer_); }
 
-    /// `open_tar` serves the files that the index did not keep.
-    [[nodiscard]] std::unique_ptr<LayerFiles> into_files(Opener open_tar) &&;
+    /// `reader` serves the files that the index did not keep.
+    [[nodiscard]] std::unique_ptr<LayerFiles> into_files(LayerReader reader) &&;
 
 private:
     explicit LayerIndex(std::string buffer) : buffer_(std::move(buffer)) {}

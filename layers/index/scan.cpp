@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
 #include "layers/archive/tar_reader.hpp"
 #include "layers/codec/limits.hpp"
 #include "layers/content/spool.hpp"
 #include "layers/files/merged_view.hpp"
-#include "layers/index/kept_files.hpp"
 #include "support/error.hpp"
 #include "support/text/strings.hpp"
 
@@ -14,6 +16,38 @@ namespace graft {
 namespace {
 
 constexpr std::uint64_t kMaxKept = 256 * kMiB;
+
+/// Whether an index should hold this file's content. Builds read such files to find users, the C
+/// library, Python and its installed projects. Changing the choice needs a new `kIndexFormat`.
+bool worth_keeping(const ImagePath& path, std::uint64_t size) {
+    using namespace std::string_view_literals;
+    constexpr std::array kSystemFiles{"/etc/passwd"sv, "/etc/group"sv, "/etc/os-release"sv,
+                                      "/usr/lib/os-release"sv, "/var/lib/dpkg/status"sv};
+    constexpr std::array kProjectFiles{"METADATA"sv,
+                                       "RECORD"sv,
+                                       "PKG-INFO"sv,
+                                       "entry_points.txt"sv,
+                                       "direct_url.json"sv,
+                                       "top_level.txt"sv,
+                                       "installed-files.txt"sv,
+                                       "namespace_packages.txt"sv};
+
+    const std::string_view name = path.name();
+    const ImagePath parent = path.parent();
+    const std::string_view directory = parent.name();
+    if (size > 32 * kMiB) {
+        return false;
+    }
+    if (directory.ends_with(".dist-info") || directory.ends_with(".egg-info") ||
+        directory == "EGG-INFO") {
+        return std::ranges::count(kProjectFiles, name) > 0;
+    }
+    if (directory == "site-packages" || directory == "dist-packages") {
+        return name.ends_with(".pth") || name.ends_with(".egg-link") || name.ends_with(".egg-info");
+    }
+    return name == "pyvenv.cfg" || (name == "patchlevel.h" && directory.starts_with("python")) ||
+           std::ranges::count(kSystemFiles, path.str()) > 0;
+}
 
 ImagePath member_path(const std::string& name) {
     return ImagePath::parse("/" + name);
@@ -80,7 +114,7 @@ public:
 
     PackedIndex finish(const Digest& diff_id) {
         if (unpacker_ != nullptr) {
-            // Last, because making a file in a directory changes the directory's time.
+            // Directories come last, because making a file in one changes its time.
             tree_.walk([&](const ImagePath& path, NodeId node) {
                 if (const Entry entry = tree_.entry(node); entry.is_directory()) {
                     unpacker_->finish_directory(path, entry);
@@ -195,8 +229,7 @@ private:
     Unpacker* unpacker_;
     Spool spool_;
     KeptFiles kept_;
-    LayerTree tree_{
-        [this](std::uint32_t position) { return read_all(*kept_.at(position).open(), kMaxKept); }};
+    LayerTree tree_{nullptr};  // the scanner follows links, and reads no file
     MergedView view_ = MergedView().with(tree_);
     Directory directory_{.id = tree_.root()};
     std::uint32_t next_position_ = 0;

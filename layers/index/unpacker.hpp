@@ -17,7 +17,7 @@ struct TreeFormat {
     std::string opaque_xattr;
     /// Ids from here up cannot be stored, and root's stands in for them.
     std::uint32_t id_limit = UINT32_MAX;
-    /// If not, empty files stand in for device nodes.
+    /// If false, empty files stand in for device nodes.
     bool has_devices = true;
 
     [[nodiscard]] std::uint32_t storable(std::uint32_t id) const { return id < id_limit ? id : 0; }
@@ -32,7 +32,7 @@ public:
     void make_directory(const ImagePath& path);
     /// Gives a directory its attributes, once all is in it.
     void finish_directory(const ImagePath& path, const Entry& entry);
-    /// Anything but a directory or a hard link.
+    /// Makes anything but a directory or a hard link.
     void make_file(const ImagePath& path, const Entry& entry, Source& content);
     void make_hard_link(const ImagePath& path, const ImagePath& target);
     void remove(const ImagePath& path);

@@ -11,7 +11,6 @@ namespace graft {
 /// since a base has hundreds of thousands.
 class Claims {
 public:
-    /// Reads every project's list of files.
     Claims(const MergedView& files, const Scheme& scheme);
 
     void add(const std::string& project, const ImagePath& file);
@@ -21,7 +20,7 @@ public:
     [[nodiscard]] std::vector<std::string> on(const ImagePath& path) const;
 
 private:
-    /// By id. A project that comes back after it was forgotten gets a new one.
+    /// The project names, by id. A project that comes back after `forget` gets a new id.
     std::vector<std::string> names_;
     std::map<std::string, std::size_t> ids_;
     std::unordered_multimap<std::size_t, std::size_t> by_hash_;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "support/error.hpp"
 #include "support/text/strings.hpp"
@@ -11,10 +10,8 @@
 namespace graft {
 namespace {
 
-using Scripts = std::map<std::string, std::string>;
-
 /// pip's and setuptools' wheels have scripts named for the Python that built them.
-void rename_versioned(Scripts& scripts, const std::string& name,
+void rename_versioned(EntryPoints& scripts, const std::string& name,
                       const std::vector<std::string>& suffixes) {
     if (!scripts.contains(name)) {
         return;
@@ -29,7 +26,7 @@ void rename_versioned(Scripts& scripts, const std::string& name,
     }
 }
 
-/// These go into Python source, so nothing but names may pass.
+/// A target goes into Python source, so nothing but names may pass.
 bool is_dotted_name(std::string_view text) {
     return std::ranges::all_of(split(text, '.'), [](std::string_view name) {
         const auto allowed = [](char c) {
@@ -41,8 +38,8 @@ bool is_dotted_name(std::string_view text) {
 
 }  // namespace
 
-std::vector<EntryPoint> parse_entry_points(std::string_view text, std::uint64_t minor) {
-    Scripts scripts;
+EntryPoints parse_entry_points(std::string_view text, std::uint64_t minor) {
+    EntryPoints scripts;
     bool in_scripts = false;
     for (std::string_view line : split_lines(without_byte_order_mark(text))) {
         line = trim(line);
@@ -56,22 +53,18 @@ std::vector<EntryPoint> parse_entry_points(std::string_view text, std::uint64_t 
     rename_versioned(scripts, "pip", {"3", fmt::format("3.{}", minor)});
     rename_versioned(scripts, "easy_install", {fmt::format("-3.{}", minor)});
 
-    std::vector<EntryPoint> entry_points;
-    for (const auto& [name, target] : scripts) {
-        entry_points.push_back({.name = name, .target = target});
-    }
-    return entry_points;
+    return scripts;
 }
 
-std::string launcher_script(const EntryPoint& entry_point, const ImagePath& interpreter) {
-    const Cut target = cut(entry_point.target, ":");
-    const std::string_view module = trim(target.before);
-    const std::string_view object = trim(target.after);
-    if (entry_point.name.empty() || !is_dotted_name(module) || !is_dotted_name(object)) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("the entry point '{} = {}' is not NAME = MODULE:FUNCTION",
-                                entry_point.name, entry_point.target),
-                    "correct it in the project, and build the wheel again");
+std::string launcher_script(std::string_view name, std::string_view target,
+                            const ImagePath& interpreter) {
+    const std::string_view module = trim(cut(target, ":").before);
+    const std::string_view object = trim(cut(target, ":").after);
+    if (name.empty() || !is_dotted_name(module) || !is_dotted_name(object)) {
+        throw Error(
+            ErrorKind::BadInput,
+            fmt::format("the entry point '{} = {}' is not NAME = MODULE:FUNCTION", name, target),
+            "correct it in the project, and build the wheel again");
     }
     return fmt::format(R"({}import sys
 

@@ -143,15 +143,13 @@ Layout base_layout(const MergedView& files, const ImagePath& prefix, const std::
     const ImagePath local = prefix / "local";
     const std::string site = series + "/site-packages";
     const ImagePath headers = prefix / "include" / series;
-    if (prefix.str() != "/usr") {
-        return {.scheme = scheme_in(prefix, site, headers)};
-    }
-    if (files.exists(prefix / "lib/python3") ||
-        files.exists(prefix.navigate("/etc/debian_version"))) {
+    const bool is_system = prefix.str() == "/usr";
+    if (is_system && (files.exists(prefix / "lib/python3") ||
+                      files.exists(prefix.navigate("/etc/debian_version")))) {
         return {.scheme = scheme_in(local, series + "/dist-packages", headers),
                 .system_sites = {prefix / "lib/python3/dist-packages"}};
     }
-    if (files.exists(prefix.navigate("/etc/redhat-release"))) {
+    if (is_system && files.exists(prefix.navigate("/etc/redhat-release"))) {
         Scheme scheme = scheme_in(local, site, headers);
         scheme.platlib = local / "lib64" / site;
         return {.scheme = scheme, .system_sites = {prefix / "lib64" / site, prefix / "lib" / site}};

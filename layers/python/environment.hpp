@@ -4,37 +4,37 @@
 #include <string>
 #include <vector>
 
-#include "layers/python/libc.hpp"
+#include "layers/files/merged_view.hpp"
 
 namespace graft {
 
 /// Where pip would put each kind of file.
 struct Scheme {
-    /// Also where a wheel's `data` goes.
+    /// A wheel's `data` goes directly into the prefix.
     ImagePath prefix;
     ImagePath purelib;
     ImagePath platlib;
     ImagePath scripts;
     ImagePath headers;
 
-    /// purelib, and platlib if it differs.
+    /// Returns purelib, and platlib if it differs.
     [[nodiscard]] std::vector<ImagePath> site_directories() const;
 };
 
 /// A CPython 3 in an image, known from its files alone: nothing is run.
 struct PythonEnvironment {
-    /// As it was found, with links not followed, since a venv's is a link out of the venv.
+    /// Links in this path are not followed, since a venv's interpreter is a link out of the venv.
     ImagePath interpreter;
     std::uint64_t minor = 0;
     std::optional<std::uint64_t> patch;
     bool free_threaded = false;
     bool is_venv = false;
-    /// As uname gives it.
+    /// The architecture, as uname names it.
     std::string machine;
     Scheme scheme;
-    /// Later on sys.path. What is installed there is shadowed, and never removed.
+    /// The system sites come later on sys.path. Their projects are shadowed, and never removed.
     std::vector<ImagePath> system_sites;
-    /// That of the image's user, unless a venv shuts it out. Only a venv's own site comes earlier.
+    /// The image's user's site, unless a venv shuts it out. Only a venv's own site precedes it.
     std::vector<ImagePath> user_sites;
 
     /// "3.11.2", or "3.11" if the image does not tell the patch level.
@@ -49,9 +49,9 @@ struct PythonQuery {
     std::string search_path;
     /// OCI's name for the image's architecture.
     std::string architecture;
-    /// Of the image's user.
+    /// The home directory of the image's user.
     std::string home;
-    /// If not, only the interpreter's name tells whether it is free-threaded.
+    /// If false, only the interpreter's name tells whether it is free-threaded.
     bool goes_by_library = true;
 };
 

@@ -8,8 +8,7 @@
 
 namespace graft {
 
-/// Installs and uninstalls the projects of one step. It reads what the environment has once for all
-/// of them.
+/// Installs and uninstalls the projects of one step, reading the environment once for all of them.
 class EnvironmentEditor : NonMovable {
 public:
     enum class Removing : std::uint8_t {
@@ -37,9 +36,9 @@ private:
     ChangeSet* changes_;
     Reporter* reporter_;
     Spool spool_;
-    /// What was there at the start and has not been removed, by name.
+    /// The projects that were there at the start and have not been removed, by name.
     std::map<std::string, std::vector<InstalledProject>> installed_;
-    /// Read when a project is first replaced or overwritten.
+    /// The claims are read when a project is first replaced or overwritten.
     std::optional<Claims> claims_;
 };
 

@@ -10,7 +10,7 @@
 namespace graft {
 namespace {
 
-/// In the order in which Python tries them.
+/// The suffixes are in the order in which Python tries them.
 std::vector<std::string> module_suffixes(const PythonEnvironment& python) {
     return {fmt::format(".cpython-3{}{}-{}-linux-gnu.so", python.minor,
                         python.free_threaded ? "t" : "", python.machine),
@@ -75,23 +75,23 @@ public:
         const auto names = split(module, '.');
         std::optional<ImagePath> reached;
         for (std::size_t level = 0; level < names.size(); ++level) {
-            Step step = look_up(names[level], directories, level + 1 < names.size());
-            reached = step.file ? step.file : reached;
-            directories = std::move(step.directories);
+            Match match = look_up(names[level], directories, level + 1 < names.size());
+            reached = match.file ? match.file : reached;
+            directories = std::move(match.directories);
         }
         return reached;
     }
 
 private:
-    struct Step {
+    struct Match {
         std::optional<ImagePath> file;
         /// Where its submodules are looked for.
         std::vector<ImagePath> directories;
     };
 
-    [[nodiscard]] Step look_up(std::string_view name, const std::vector<ImagePath>& directories,
-                               bool is_parent) const {
-        Step name_space;
+    [[nodiscard]] Match look_up(std::string_view name, const std::vector<ImagePath>& directories,
+                                bool is_parent) const {
+        Match name_space;
         for (const ImagePath& directory : directories) {
             const ImagePath package = directory / name;
             const auto init = with_suffix(package / "__init__");

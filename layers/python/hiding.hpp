@@ -38,8 +38,7 @@ struct HiddenModule {
     ImagePath hidden_by;
 };
 
-/// The first of the modules for which Python would find something else. One that has been removed
-/// since is not looked for.
+/// Finds the first module for which Python would import another file. Deleted modules are skipped.
 std::optional<HiddenModule> find_hidden_module(const ProvidedModules& modules,
                                                const std::vector<ImagePath>& search_path,
                                                const MergedView& files);

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <map>
 
 #include "layers/python/entry_points.hpp"
@@ -18,17 +17,19 @@ namespace {
 
 using Area = WheelFile::Area;
 
+bool python_fits(const PythonEnvironment& python, const std::string& wanted) {
+    try {
+        // Where the patch level is unknown, a late one may be meant.
+        return satisfies(python.version(), wanted) ||
+               (!python.patch && satisfies(python.version() + ".99", wanted));
+    } catch (const Error&) {
+        return true;  // like pip, go on if the requirement is malformed
+    }
+}
+
 void require_python_version(const Wheel& wheel, const PythonEnvironment& python) {
-    const std::string wanted = wheel.metadata.get("Requires-Python");
-    bool fits = true;  // like pip, go on if the requirement makes no sense
-    best_effort(
-        [&] {
-            // Where the patch level is unknown, a late one may be meant.
-            fits = satisfies(python.version(), wanted) ||
-                   (!python.patch && satisfies(python.version() + ".99", wanted));
-        },
-        [](const Error& /*malformed*/) {});
-    if (!fits) {
+    if (const std::string wanted = wheel.metadata.get("Requires-Python");
+        !python_fits(python, wanted)) {
         throw Error(ErrorKind::BadInput,
                     fmt::format("it requires Python {}, but {} is {}", wanted,
                                 python.interpreter.str(), python.version()),
@@ -57,15 +58,18 @@ public:
           entry_points_(parse_entry_points(wheel.entry_points, python.minor)) {
         for_each_record_row(wheel.record.read(), [&](const RecordRow& row) { record_.put(row); });
         wheel.for_each_file([&](const WheelFile& file) { add_from_wheel(file); });
-        for (const EntryPoint& script : entry_points_) {
-            generate(python.scheme.scripts / script.name, kExecutableMode,
-                     launcher_script(script, python.interpreter));
+        for (const auto& [name, target] : entry_points_) {
+            generate(python.scheme.scripts / name, kExecutableMode,
+                     launcher_script(name, target, python.interpreter));
         }
         const ImagePath dist_info = site_ / wheel.dist_info;
         generate(dist_info / "INSTALLER", kPlainMode, "graft\n");
         generate(dist_info / "REQUESTED", kPlainMode, "");
         generate(dist_info / "direct_url.json", kPlainMode, direct_url_json(wheel));
-        add_record(dist_info / "RECORD", spool);
+        const ImagePath record = dist_info / "RECORD";
+        record_.put({.path = record.relative_to(site_)});
+        const Content csv = spool.add([&](Sink& sink) { record_.write_to(sink); });
+        generated_[record] = {.path = record, .entry = {.mode = kPlainMode}, .content = csv};
     }
 
     /// What is generated takes the place of any file that the wheel has there.
@@ -100,7 +104,7 @@ private:
         for (const std::string_view suffix : {".exe", "-script.py", ".pya"}) {
             consume_suffix(script, suffix);
         }
-        return std::ranges::count(entry_points_, script, &EntryPoint::name) > 0;
+        return entry_points_.contains(std::string(script));
     }
 
     void add_from_wheel(const WheelFile& file) {
@@ -139,20 +143,13 @@ private:
                             .content = Content::of_bytes(std::move(content))};
     }
 
-    void add_record(const ImagePath& path, Spool& spool) {
-        record_.put({.path = path.relative_to(site_)});
-        generated_[path] = {.path = path,
-                            .entry = {.mode = kPlainMode},
-                            .content = spool.add([&](Sink& csv) { record_.write_to(csv); })};
-    }
-
     const Wheel* wheel_;
     const PythonEnvironment* python_;
     ImagePath site_;
-    std::vector<EntryPoint> entry_points_;
+    EntryPoints entry_points_;
     Record record_;
     SourceTree files_;
-    /// These are held in memory.
+    /// Generated files are held in memory.
     std::map<ImagePath, SourceFile> generated_;
     std::uint64_t generated_files_ = 0;
     std::uint64_t generated_bytes_ = 0;

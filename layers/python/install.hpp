@@ -1,8 +1,5 @@
 #pragma once
 
-#include <optional>
-
-#include "layers/change/change_set.hpp"
 #include "layers/change/source_tree.hpp"
 #include "layers/content/spool.hpp"
 #include "layers/python/wheel.hpp"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -10,14 +8,13 @@
 
 namespace graft {
 
-/// A project as it is installed in an image.
 struct InstalledProject {
-    /// Normalised.
+    /// The name is normalised, as by `normalize_project_name`.
     std::string name;
-    /// Its `.dist-info`, `.egg-info`, `.egg` or `.egg-link`, in a site directory.
+    /// The project's `.dist-info`, `.egg-info`, `.egg` or `.egg-link`, in a site directory.
     ImagePath marker;
 
-    /// Where its metadata is: for an egg-link, in the source tree.
+    /// An egg-link's metadata is in the source tree, and any other's is at the marker.
     [[nodiscard]] ImagePath metadata_directory(const MergedView& files) const;
     [[nodiscard]] Metadata metadata(const MergedView& files) const;
     /// The first line of an egg-link: the directory that it puts on sys.path.
@@ -27,11 +24,11 @@ struct InstalledProject {
                               const std::function<void(const ImagePath&)>& visit) const;
 };
 
-/// In the order of `sites`.
+/// Lists the projects in the order of `sites`.
 std::vector<InstalledProject> installed_projects(const MergedView& files,
                                                  const std::vector<ImagePath>& sites);
 
-/// Those of every environment: whatever is in a `site-packages` or `dist-packages`.
+/// Lists the projects in every `site-packages` and `dist-packages` of the image.
 std::vector<InstalledProject> all_installed_projects(const MergedView& files);
 
 }  // namespace graft

@@ -5,7 +5,6 @@
 #include <map>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "support/stream.hpp"
 #include "support/text/text_arena.hpp"
@@ -14,7 +13,7 @@ namespace graft {
 
 /// A line of RECORD, the list of a project's installed files.
 struct RecordRow {
-    /// From the directory that holds the dist-info, or absolute.
+    /// The path is absolute, or relative to the directory that holds the dist-info.
     std::string path;
     std::string hash;
     std::string size;
@@ -29,10 +28,10 @@ void for_each_record_row(std::string_view csv, const std::function<void(const Re
 class Record {
 public:
     void put(const RecordRow& row);
-    /// Gives a row another path. One that is not there comes to be, with no hash and no size.
+    /// Gives a row another path. A missing row is created, with no hash and no size.
     void move(const std::string& from, const std::string& to);
     void erase(const std::string& path) { rows_.erase(path); }
-    /// Sorted, with CRLF, as pip writes it.
+    /// Writes the rows sorted and with CRLF, as pip does.
     void write_to(Sink& csv) const;
 
 private:

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "layers/python/version.hpp"
 #include "support/error.hpp"
 #include "support/text/strings.hpp"

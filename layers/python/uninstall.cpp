@@ -9,7 +9,6 @@
 
 #include "layers/python/entry_points.hpp"
 #include "layers/python/installed.hpp"
-#include "layers/python/requirement.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
@@ -22,9 +21,8 @@ bool is_compiled_module(std::string_view name) {
 
 class Uninstaller {
 public:
-    Uninstaller(const PythonEnvironment& python, const Claims* others, ChangeSet& changes,
-                Removal& removal)
-        : python_(&python), others_(others), changes_(&changes), removal_(&removal) {}
+    Uninstaller(const PythonEnvironment& python, const Claims* others, ChangeSet& changes)
+        : python_(&python), others_(others), changes_(&changes) {}
 
     void remove(const InstalledProject& project) {
         const ImagePath site = project.marker.parent();
@@ -38,13 +36,14 @@ public:
                        files(), [&](const ImagePath& path) { remove_file(path); })) {
             remove_top_level(project);
         }
-        for (const EntryPoint& script : parse_entry_points(entry_points, python_->minor)) {
-            remove_file(python_->scheme.scripts.navigate(script.name));
+        for (const auto& [name, target] : parse_entry_points(entry_points, python_->minor)) {
+            remove_file(python_->scheme.scripts.navigate(name));
         }
         changes_->remove(project.marker);  // whole: even an empty one would count as installed
     }
 
-    void tidy_directories() {
+    /// Clears the directories that the removals emptied.
+    Removal finish() && {
         const Scheme& scheme = python_->scheme;
         for (const ImagePath& cache : caches_) {
             if (files().list(cache).empty()) {
@@ -53,7 +52,7 @@ public:
         }
         for (const ImagePath& directory : touched_) {
             if (others_ != nullptr && is_in_site(directory) && !is_in_site(directory.parent())) {
-                sweep(directory, false);
+                sweep_unlisted(directory, false);
             }
         }
         for (const ImagePath& directory : std::views::reverse(touched_)) {  // children first
@@ -65,6 +64,7 @@ public:
                 remove_directory(directory);
             }
         }
+        return std::move(removal_);
     }
 
 private:
@@ -88,14 +88,14 @@ private:
 
     void remove_file(const ImagePath& path) {
         if (!is_in_environment(path)) {
-            removal_->outside.push_back(path.str());
+            removal_.outside.push_back(path.str());
             return;
         }
         if (files().is_real_directory(path)) {
             return;  // it may be shared, and goes below if it ends up empty
         }
         listed_in_.insert(path.parent());
-        if (is_anothers(path)) {
+        if (others_claim(path)) {
             return;
         }
         changes_->remove(path);
@@ -120,7 +120,7 @@ private:
         });
     }
 
-    [[nodiscard]] bool is_anothers(const ImagePath& path) const {
+    [[nodiscard]] bool others_claim(const ImagePath& path) const {
         return others_ != nullptr && !others_->on(path).empty();
     }
 
@@ -131,28 +131,28 @@ private:
     }
 
     /// A directory in which nobody lists a file is the project's if its parent is.
-    void sweep(const ImagePath& directory, bool is_in_own) {
+    void sweep_unlisted(const ImagePath& directory, bool is_in_own) {
         const bool is_own =
-            listed_in_.contains(directory) || (is_in_own && !is_anothers(directory));
+            listed_in_.contains(directory) || (is_in_own && !others_claim(directory));
         for (const std::string& name : files().list(directory)) {
             const ImagePath path = directory / name;
             const EntryType type = files().lstat(path).value_or(Entry()).type;
             if (type == EntryType::Directory) {
                 if (name != "__pycache__" && (is_own || touched_.contains(path))) {
-                    sweep(path, is_own);
+                    sweep_unlisted(path, is_own);
                 }
-            } else if (is_own && !is_anothers(path)) {
-                take_or_leave(path, type);
+            } else if (is_own && !others_claim(path)) {
+                remove_if_compiled(path, type);
             }
         }
     }
 
-    void take_or_leave(const ImagePath& unlisted, EntryType type) {
+    void remove_if_compiled(const ImagePath& unlisted, EntryType type) {
         if (type == EntryType::File && is_compiled_module(unlisted.name())) {
             changes_->remove(unlisted);
-            removal_->compiled.push_back(unlisted.str());
+            removal_.compiled.push_back(unlisted.str());
         } else {
-            removal_->remaining.push_back(unlisted);
+            removal_.remaining.push_back(unlisted);
         }
     }
 
@@ -195,7 +195,7 @@ private:
     const PythonEnvironment* python_;
     const Claims* others_;
     ChangeSet* changes_;
-    Removal* removal_;
+    Removal removal_;
     /// The directories of the listed files; those and their parents; and their `__pycache__`.
     std::set<ImagePath> listed_in_;
     std::set<ImagePath> touched_;
@@ -206,15 +206,13 @@ private:
 
 Removal uninstall(const std::vector<InstalledProject>& installations,
                   const PythonEnvironment& python, const Claims* others, ChangeSet& changes) {
-    Removal removal;
-    Uninstaller uninstaller(python, others, changes, removal);
+    Uninstaller uninstaller(python, others, changes);
     for (const InstalledProject& each : installations) {
         if (changes.view().lstat(each.marker)) {
             uninstaller.remove(each);
         }
     }
-    uninstaller.tidy_directories();
-    return removal;
+    return std::move(uninstaller).finish();
 }
 
 }  // namespace graft

@@ -1,22 +1,20 @@
 #pragma once
 
-#include <set>
 #include <string>
 
 #include "layers/change/change_set.hpp"
 #include "layers/python/claims.hpp"
 #include "layers/python/environment.hpp"
-#include "support/progress.hpp"
 
 namespace graft {
 
 /// What an uninstall found beyond the files that the project listed.
 struct Removal {
-    /// Modules that were compiled into its directories after it was installed. They are gone too.
+    /// The modules that were compiled into the project's directories, and were removed too.
     std::vector<std::string> compiled;
-    /// The other files in its directories that no project lists. They stay.
+    /// The other files in those directories that no project lists, which stay.
     std::vector<ImagePath> remaining;
-    /// Listed by the project, but outside the environment's prefix, and so left alone.
+    /// The listed files that are outside the environment's prefix, and so stay.
     std::vector<std::string> outside;
 };
 

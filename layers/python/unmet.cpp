@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
+#include <set>
 
 #include "layers/python/installed.hpp"
 #include "layers/python/requirement.hpp"
@@ -57,7 +59,7 @@ std::set<std::string> unmet_requirements(const PythonEnvironment& python, const 
     std::set<std::string> unmet;
     for (const auto& project : projects) {
         for (const std::string& text : project.second.all("Requires-Dist")) {
-            const auto judge = [&] {
+            try {
                 const auto requirement = Requirement::parse(text);
                 const std::string problem = problem_with(requirement, projects);
                 if (!problem.empty() && marker_holds(requirement.marker, values)) {
@@ -65,8 +67,9 @@ std::set<std::string> unmet_requirements(const PythonEnvironment& python, const 
                                              project.second.get("Version"), requirement.name,
                                              requirement.specifiers, problem));
                 }
-            };
-            best_effort(judge, [](const Error& /*cannot be judged*/) {});
+            } catch (const Error&) {
+                // Ignored: a malformed requirement cannot be judged.
+            }
         }
     }
     return unmet;

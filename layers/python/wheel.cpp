@@ -2,11 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 #include <set>
 
-#include "layers/archive/zip_directory.hpp"
 #include "layers/python/requirement.hpp"
 #include "support/text/encoding.hpp"
 #include "support/text/strings.hpp"
@@ -40,27 +38,21 @@ WheelFile place(const ZipMember& member, const Content& content, const Wheel& wh
                                                          {"scripts", Area::Scripts},
                                                          {"headers", Area::Headers},
                                                          {"data", Area::Data}};
-    const auto checked_path = [&](std::string_view relative) {
-        return in_context(fmt::format("{}: {}", wheel.name.file_name, member.name),
-                          [&] { return ImagePath() / relative; });
-    };
-    const Cut top = cut(member.name, "/");
-    if (!top.found || !top.before.ends_with(".data")) {
-        return {.member = member,
-                .content = content,
-                .area = wheel.root_area,
-                .path = checked_path(member.name)};
+    WheelFile file{.member = member, .content = content, .area = wheel.root_area};
+    std::string_view relative = member.name;
+    if (const Cut top = cut(member.name, "/"); top.found && top.before.ends_with(".data")) {
+        const Cut area = cut(top.after, "/");
+        if (!area.found || !kAreas.contains(area.before)) {
+            throw invalid(wheel.name,
+                          fmt::format("{} is not in purelib, platlib, scripts, headers or data",
+                                      member.name));
+        }
+        file.area = kAreas.at(area.before);
+        relative = area.after;
     }
-    const Cut area = cut(top.after, "/");
-    if (!area.found || !kAreas.contains(area.before)) {
-        throw invalid(
-            wheel.name,
-            fmt::format("{} is not in purelib, platlib, scripts, headers or data", member.name));
-    }
-    return {.member = member,
-            .content = content,
-            .area = kAreas.at(area.before),
-            .path = checked_path(area.after)};
+    file.path = in_context(fmt::format("{}: {}", wheel.name.file_name, member.name),
+                           [&] { return ImagePath() / relative; });
+    return file;
 }
 
 }  // namespace

@@ -2,10 +2,9 @@
 
 #include <cstdint>
 #include <string>
-#include <vector>
 
 #include "layers/archive/zip_member.hpp"
-#include "layers/content/pinned_file.hpp"
+#include "layers/content/content.hpp"
 #include "layers/content/zip_contents.hpp"
 #include "layers/files/image_path.hpp"
 #include "layers/files/metadata.hpp"
@@ -19,7 +18,7 @@ struct WheelFile {
     ZipMember member;
     Content content;
     Area area = Area::Purelib;
-    /// Rooted at the area's directory.
+    /// The path is rooted at the area's directory.
     ImagePath path;
 };
 
@@ -27,9 +26,8 @@ struct WheelFile {
 struct Wheel {
     WheelName name;
     Digest digest;
-    /// For direct_url.json. It holds nothing that is particular to this host.
+    /// The URL goes into direct_url.json, and holds nothing that is particular to this host.
     std::string url;
-    /// The name of its dist-info directory.
     std::string dist_info;
     WheelFile::Area root_area = WheelFile::Area::Purelib;
     Metadata metadata;

@@ -17,11 +17,11 @@ std::optional<LayerIndex> IndexCache::find(const Digest& diff_id) const {
 }
 
 std::optional<LayerIndex> IndexCache::find(const Digest& diff_id, Origin origin) const {
-    std::optional<LayerIndex> index;
-    best_effort(
-        [&] { index = LayerIndex::unpack(InputFile(path_of(diff_id, origin)).open(), diff_id); },
-        [](const Error& /*missing or damaged*/) {});
-    return index;
+    try {
+        return LayerIndex::unpack(InputFile(path_of(diff_id, origin)).open(), diff_id);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
 }
 
 std::string IndexCache::packed(const Digest& diff_id) const {
@@ -57,10 +57,8 @@ bool TreeCache::has(const Digest& diff_id, const TreeFormat& format) const {
 }
 
 bool TreeCache::has_any(const Digest& diff_id) const {
-    return std::ranges::any_of(list_directory_if_present(directory_),
-                               [&](const std::string& mapping) {
-                                   return path_exists(directory_ / mapping / diff_id.hex());
-                               });
+    const auto has_it = [&](const std::string& ids) { return has(diff_id, {.id_mapping = ids}); };
+    return std::ranges::any_of(list_directory_if_present(directory_), has_it);
 }
 
 void TreeCache::adopt(const TempPath& tree, const Digest& diff_id, const TreeFormat& format) const {

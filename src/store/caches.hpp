@@ -22,7 +22,7 @@ public:
 
     [[nodiscard]] std::optional<LayerIndex> find(const Digest& diff_id) const;
     [[nodiscard]] std::optional<LayerIndex> find(const Digest& diff_id, Origin origin) const;
-    /// What `find` would load, as it is stored. Empty if there is none.
+    /// Returns the stored bytes of the index that `find` would load; empty if there is none.
     [[nodiscard]] std::string packed(const Digest& diff_id) const;
     void save(const PackedIndex& index, Origin origin) const;
     void remove(const Digest& diff_id) const;
@@ -39,7 +39,7 @@ public:
 
     [[nodiscard]] fs::path path_of(const Digest& diff_id, const TreeFormat& format) const;
     [[nodiscard]] bool has(const Digest& diff_id, const TreeFormat& format) const;
-    /// Of any id mapping.
+    /// Whether the layer is unpacked for any id mapping.
     [[nodiscard]] bool has_any(const Digest& diff_id) const;
     /// Takes a finished tree. If another process was faster, its tree stays.
     void adopt(const TempPath& tree, const Digest& diff_id, const TreeFormat& format) const;
@@ -49,7 +49,7 @@ private:
     fs::path directory_;
 };
 
-/// Which blob and diff ID go together, and which of them a change set gave, by its key.
+/// Maps a change set's key, or a blob's digest, to the layer's blob and diff ID.
 class LayerCache {
 public:
     struct Made {

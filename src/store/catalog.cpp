@@ -14,7 +14,7 @@ using Texts = std::map<std::string, std::string>;
 CatalogEntry decode(const Json& json) {
     CatalogEntry entry{.name = RepositoryName::parse(json.at("name").get<std::string>()),
                        .tag = json.at("tag").get<std::string>(),
-                       .digest = Digest::parse(json.at("digest").get<std::string>())};
+                       .digest = json.at("digest").get<Digest>()};
     for (const auto& [digest, place] : json.at("borrowed").get<Texts>()) {
         entry.borrowed.emplace(Digest::parse(digest), Location::parse(place).place);
     }
@@ -28,7 +28,7 @@ Json encode(const CatalogEntry& entry) {
     }
     return {{"name", entry.name.str()},
             {"tag", entry.tag},
-            {"digest", entry.digest.str()},
+            {"digest", entry.digest},
             {"borrowed", borrowed}};
 }
 

@@ -10,19 +10,19 @@
 
 namespace graft {
 
-/// One name of an image in the store.
+/// A name of an image in the store.
 struct CatalogEntry {
     RepositoryName name;
     /// Empty once the tag has moved on. The image is then still known by its digest.
     std::string tag;
     Digest digest;
-    /// The layers that stayed where the base had them, and where that is.
+    /// The place of each layer that stayed with the base and is not in the store.
     std::map<Digest, Place> borrowed;
 
     [[nodiscard]] bool matches(const RepositoryName& wanted, const Selector& selector) const;
 };
 
-/// The store's named images: the one part of it that cannot be made again.
+/// The names of the store's images, which is the only part of the store that cannot be rebuilt.
 class Catalog {
 public:
     explicit Catalog(std::filesystem::path file) : file_(std::move(file)) {}

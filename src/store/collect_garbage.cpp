@@ -20,7 +20,7 @@ struct Item {
     UnixTime used = 0;
     std::uint64_t size = 0;
     bool is_spared = false;
-    /// For an unpacked layer or an index.
+    /// Set only if the item is an unpacked layer or an index.
     std::optional<Digest> diff_id;
 };
 
@@ -58,14 +58,14 @@ class LastCopies {
 public:
     explicit LastCopies(Workspace& workspace) : store_(&workspace.store()) {
         for (const CatalogEntry& entry : store_->catalog().entries()) {
-            best_effort(
-                [&] {
-                    for (Layer& layer :
-                         entry.tag.empty() ? std::vector<Layer>() : workspace.load(entry).layers) {
-                        layers_.emplace(layer.diff_id, std::move(layer));
-                    }
-                },
-                [](const Error& /*an image that has lost its manifest cannot run at all*/) {});
+            try {
+                for (Layer& layer :
+                     entry.tag.empty() ? std::vector<Layer>() : workspace.load(entry).layers) {
+                    layers_.emplace(layer.diff_id, std::move(layer));
+                }
+            } catch (const Error&) {
+                // Ignored: an image that has lost its manifest cannot run at all.
+            }
         }
     }
 
@@ -78,12 +78,12 @@ public:
 private:
     /// A place that cannot be reached is asked once.
     bool can_fetch(const Layer& layer) {
-        bool is_there = false;
-        if (!unreachable_.contains(layer.home->name())) {
-            best_effort([&] { is_there = layer.home->has_blob(layer.blob); },
-                        [&](const Error& /*error*/) { unreachable_.insert(layer.home->name()); });
+        try {
+            return !unreachable_.contains(layer.home->name()) && layer.home->has_blob(layer.blob);
+        } catch (const Error&) {
+            unreachable_.insert(layer.home->name());
+            return false;
         }
-        return is_there;
     }
 
     const Store* store_;
@@ -122,7 +122,7 @@ Collection collect(const GarbagePolicy& policy, Workspace& workspace) {
     }
     add_entries(home / Store::kFiles, {}, false, items);
     add_entries(home / Store::kFetched, {}, false, items);
-    // Of equals the largest first, since an index is small and saves reading its whole layer.
+    // Among equally old items the largest go first, since a small index saves reading a layer.
     std::ranges::sort(items, [](const Item& a, const Item& b) {
         return std::tie(a.used, b.size) < std::tie(b.used, a.size);
     });

@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "layers/content/content.hpp"
-#include "layers/content/pinned_file.hpp"
 #include "store/store.hpp"
 
 namespace graft {
@@ -17,14 +16,13 @@ public:
 
     explicit FileCache(const Store& store);
 
-    /// Opens a file of the host. It is hashed unless that was done since the host started, and
-    /// neither the file nor its inode has changed since.
+    /// Opens a host file, and hashes it unless it is unchanged since it was hashed in this boot.
     [[nodiscard]] PinnedFile pin(const fs::path& path) const;
 
-    /// The digest of a file in a layer. Reading it can take the whole layer, so that is done once.
+    /// Remembers the digest, since reading a file of a layer can take a pass over that layer.
     [[nodiscard]] Digest digest_of(const Content& content) const;
 
-    /// What was kept under `key`, if it is still whole.
+    /// Returns the file that was kept under `key`, if it is still intact.
     [[nodiscard]] std::optional<PinnedFile> find(const Digest& key, std::string name) const;
 
     /// Stores a stream in a file, which lasts at least until its last reader is gone. With a key it

@@ -15,21 +15,21 @@ class GrowingLayer : NonMovable {
 public:
     explicit GrowingLayer(InputFile blob) : blob_(std::move(blob)) {}
 
-    /// That many more bytes are in the file.
+    /// Tells readers that `count` more bytes are in the file.
     void grow(std::size_t count);
-    /// With the layer once it has passed every check, and with nothing if its writer has failed.
+    /// `layer` is the result once it has passed every check, or nothing if the writer failed.
     void finish(const std::optional<Layer>& layer);
 
     [[nodiscard]] std::optional<Layer> finished() const;
-    /// Nothing if its writer fails.
+    /// Waits for the finished layer. Returns nothing if the writer fails.
     [[nodiscard]] std::optional<Layer> await() const;
-    /// Its blob, from the start. The stream has a clean end only if it gave a finished layer.
+    /// Streams the blob from its start. The stream throws at its end unless the layer was finished.
     [[nodiscard]] SourcePtr follow() const;
 
 private:
     class Follower;
 
-    /// The size, once that is more than `seen` or the writer has ended.
+    /// Returns the size, once that is more than `seen` or the writer has ended.
     std::uint64_t await_more_than(std::uint64_t seen) const;
 
     InputFile blob_;
@@ -40,12 +40,12 @@ private:
     std::optional<Layer> layer_;
 };
 
-/// Is told of an image's new layers, on any thread.
+/// Receives news of an image's new layers, on any thread.
 class LayerListener : NonMovable {
 public:
     virtual ~LayerListener() = default;
 
-    /// Only for large ones.
+    /// Called only for a large layer.
     virtual void begun(std::shared_ptr<const GrowingLayer> layer) = 0;
     virtual void made(const Layer& layer) = 0;
 };

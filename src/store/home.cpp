@@ -65,7 +65,7 @@ void require_store_or_nothing(const fs::path& home, const std::vector<std::strin
 fs::path prepare_home(const fs::path& home) {
     return in_context("opening the store (GRAFT_HOME)", [&] {
         make_directories(home);
-        // In this order, since another process writes the format before anything else.
+        // The listing comes first, since another process writes the format before anything else.
         const std::vector<std::string> names = list_directory(home);
         const auto format = read_file_if_present(home / "format");
         require_store_or_nothing(home, names, format);

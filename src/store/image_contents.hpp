@@ -5,9 +5,8 @@
 
 namespace graft {
 
-/// Gives an image's files as contents for another layer, which are read only if that is written.
-/// They come from a layer's tree if the store has one of that format, and otherwise from one pass
-/// over its tar for all that were asked for. The result refers to `files`; the contents do not.
+/// Gives an image's files as lazy contents for another layer. A file is read from its layer's tree
+/// if the store has one in that format, or else from the tar. Only the finder refers to `files`.
 ContentFinder contents_of_image(const ImageFiles& files, const std::optional<TreeFormat>& trees,
                                 Workspace& workspace);
 

@@ -24,8 +24,7 @@ void ImageFiles::extend(const std::vector<Layer>& layers) {
                         "cannot read back the index of layer " + layer.blob.digest.brief(),
                         "run 'graft doctor --store', or set GRAFT_HOME to another directory");
         }
-        layers_.push_back(std::move(*index).into_files(
-            [layer, &workspace] { return open_tar(layer, workspace); }));
+        layers_.push_back(std::move(*index).into_files(reader_of(layer, workspace)));
         origins_.emplace(layers_.back().get(), layer);
         view_ = view_.with(*layers_.back());
     }

@@ -8,17 +8,16 @@
 
 namespace graft {
 
-/// An image's merged view, and the indexes behind it. Layers that have none are read for it.
+/// An image's merged view, and the indexes behind it. A layer without an index is indexed first.
 class ImageFiles {
 public:
     ImageFiles(const std::vector<Layer>& layers, Workspace& workspace);
 
-    /// Puts on top those of `layers` that follow the ones that it has. Earlier views stay valid.
+    /// Adds the layers of `layers` that follow those already in the view. Earlier views stay valid.
     void extend(const std::vector<Layer>& layers);
 
     [[nodiscard]] const MergedView& view() const { return view_; }
     [[nodiscard]] bool has(const LayerFiles& files) const { return origins_.contains(&files); }
-    /// The layer that some files of the view are of.
     [[nodiscard]] const Layer& layer_of(const LayerFiles& files) const {
         return origins_.at(&files);
     }

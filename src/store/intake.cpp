@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
+#include "layers/codec/damage.hpp"
 #include "layers/codec/decompress.hpp"
 #include "layers/index/compare_tree.hpp"
 #include "layers/index/scan.hpp"
 #include "registry/transfer.hpp"
-#include "store/fetching.hpp"
 #include "support/http/retry.hpp"
 #include "support/text/strings.hpp"
 #include "support/threads/parallel.hpp"
@@ -19,10 +19,10 @@
 namespace graft {
 namespace {
 
-/// For an adapter that wants to own its source.
-class Borrowed final : public ZeroCopySource {
+/// Lends a source to an adapter that wants to own one.
+class BorrowedSource final : public ZeroCopySource {
 public:
-    explicit Borrowed(Source& source) : source_(&source) {}
+    explicit BorrowedSource(Source& source) : source_(&source) {}
     std::string_view lend(std::span<char> spare) override { return source_->lend(spare); }
 
 private:
@@ -31,22 +31,20 @@ private:
 
 /// Receiving, inflating and unpacking each get a thread. Only a blob that did not arrive as its
 /// digest says is `Damaged`, and so worth fetching again.
-void absorb_blob(Source& blob, const Layer& layer, const std::optional<TreeFormat>& tree,
-                 const Store& store) {
+void index_blob(Source& blob, const Layer& layer, const std::optional<TreeFormat>& tree,
+                const Store& store) {
     in_context("layer " + layer.blob.digest.brief(), [&] {
         ReadAhead received(blob);
-        try {
-            const SourcePtr inflated = decompress(std::make_unique<Borrowed>(received));
+        const auto scan = [&] {
+            const SourcePtr inflated = decompress(std::make_unique<BorrowedSource>(received));
             ReadAhead tar(*inflated);
             index_and_unpack(tar, layer.diff_id, tree, store);
-        } catch (const Error& error) {
-            if (error.kind() != ErrorKind::Damaged) {
-                throw;
-            }
+        };
+        rewording_damage(scan, [&](const Error& error) {
             drain(received);
-            throw Error(ErrorKind::Failed, error.what(),
-                        "it was published like this; use another image");
-        }
+            return Error(ErrorKind::Failed, error.what(),
+                         "it was published like this; use another image");
+        });
         store.layers().note_proven({.blob = layer.blob.digest, .diff_id = layer.diff_id});
     });
 }
@@ -94,8 +92,8 @@ public:
 private:
     [[nodiscard]] Claim claim_layer(const std::string& purpose) const {
         const Digest& digest = layer_->blob.digest;
-        return claim_fetch(Digest::of(digest.hex() + purpose), digest.brief(), store(),
-                           workspace_->reporter());
+        return store().claim(Digest::of(digest.hex() + purpose), digest.brief(),
+                             workspace_->reporter());
     }
 
     void read() const {
@@ -105,7 +103,7 @@ private:
         const auto source =
             reporter.track(open_layer(*layer_, *workspace_),
                            (tree ? "unpack " : "index ") + blob.digest.brief(), blob.size);
-        absorb_blob(*source, *layer_, tree, store());
+        index_blob(*source, *layer_, tree, store());
         reporter.note(fmt::format("{} {} ({})", tree ? "unpacked" : "indexed", blob.digest.brief(),
                                   format_size(blob.size)));
     }
@@ -137,7 +135,7 @@ private:
         const Placement placement =
             place_without_transfer(blob, *layer_->home, destination, reporter);
         if (placement == Placement::Absent) {
-            // Those who need only its files should not wait for an upload that gives them none.
+            // A job that needs only the files should not wait for an upload that yields none.
             const Claim claim = claim_layer(must_read() ? "" : destination.name());
             if (!destination.has_blob(blob)) {
                 send_blob(blob, [&] { return open_for_sending(); }, destination, reporter);
@@ -155,17 +153,17 @@ private:
                           store().indexes().find(layer_->diff_id, IndexCache::Origin::Read))) {
             return blob;
         }
-        const auto absorb = [this, required](Source& copy) {
-            best_effort(
-                [&] { absorb_blob(copy, *layer_, missing_tree(), store()); },
-                [&](const Error& error) {
-                    if (required) {
-                        throw error;
-                    }
-                    workspace_->reporter().warn(fmt::format("cannot index {}", error.what()));
-                });
+        const auto index_copy = [this, required](Source& copy) {
+            try {
+                index_blob(copy, *layer_, missing_tree(), store());
+            } catch (const Error& error) {
+                if (required) {
+                    throw;
+                }
+                workspace_->reporter().warn(fmt::format("cannot index {}", error.what()));
+            }
         };
-        return std::make_unique<ObservedBlob>(std::move(blob), layer_->blob.size, absorb);
+        return std::make_unique<ObservedBlob>(std::move(blob), layer_->blob.size, index_copy);
     }
 
     const Layer* layer_;
@@ -206,7 +204,7 @@ bool has_sound_tree(const Digest& diff_id, const TreeFormat& format, const Store
         const FileLock lock(store.home() / "trees" / format.id_mapping, FileLock::Mode::Exclusive);
         if (is_in_doubt()) {
             const auto index = store.indexes().find(diff_id, IndexCache::Origin::Read);
-            if (!index || first_difference(*LayerIndex(*index).into_files({}), tree)) {
+            if (!index || first_difference(*index, tree)) {
                 remove_at_once(tree, store.scratch());
             }
             Store::note_use(tree);
@@ -244,9 +242,11 @@ SourcePtr open_layer(const Layer& layer, Workspace& workspace) {
     return blobs.has(layer.blob) ? blobs.open(layer.blob) : layer.home->open_blob(layer.blob);
 }
 
-SourcePtr open_tar(const Layer& layer, Workspace& workspace) {
-    return decompress(workspace.reporter().track(
-        open_layer(layer, workspace), "read " + layer.blob.digest.brief(), layer.blob.size));
+LayerReader reader_of(const Layer& layer, Workspace& workspace) {
+    return LayerReader([layer, &workspace] {
+        return decompress(workspace.reporter().track(
+            open_layer(layer, workspace), "read " + layer.blob.digest.brief(), layer.blob.size));
+    });
 }
 
 }  // namespace graft

@@ -15,20 +15,20 @@ struct LayerNeeds {
     /// Take nothing on trust: this store must have read this very blob, and indexed it itself.
     bool proof = false;
     std::optional<TreeFormat> tree;
-    /// Where its blob must end up. Nothing is stored on the way but an index and a tree.
+    /// The repository that must get the blob. Only an index and a tree are stored on the way.
     Repository* destination = nullptr;
     /// Whether to index a blob that passes by, even if nothing needs that yet.
     bool index_in_passing = true;
 };
 
-/// Reads only those layers that the needs cannot be met without, in parallel.
+/// Meets the needs in parallel, and reads a layer only if there is no other way.
 void prepare_layers(const std::vector<Layer>& layers, const LayerNeeds& needs,
                     Workspace& workspace);
 
-/// The layer's bytes, checked against its digest: from the store if it has them, else its home.
+/// Streams the blob, checked against its digest, from the store or else from the layer's home.
 SourcePtr open_layer(const Layer& layer, Workspace& workspace);
 
-SourcePtr open_tar(const Layer& layer, Workspace& workspace);
+LayerReader reader_of(const Layer& layer, Workspace& workspace);
 
 /// Indexes a tar and, given a format, unpacks it. Nothing is kept unless all of it was right.
 Digest index_and_unpack(Source& tar, const std::optional<Digest>& expected,
@@ -38,7 +38,7 @@ Digest index_and_unpack(Source& tar, const std::optional<Digest>& expected,
 /// restarted, one is compared with its index, and removed if it differs.
 bool has_sound_tree(const Digest& diff_id, const TreeFormat& format, const Store& store);
 
-/// Tells `gc` that what the store has of it is in use.
+/// Tells `gc` that the layer's blob, index and tree are in use.
 void note_use(const Layer& layer, const std::optional<TreeFormat>& tree, const Store& store);
 
 }  // namespace graft

@@ -5,7 +5,7 @@
 namespace graft {
 namespace {
 
-std::optional<Place> lender(const Repository& source) {
+std::optional<Place> place_to_borrow_from(const Repository& source) {
     Place origin = source.place();
     if (auto* layout = std::get_if<InLayout>(&origin)) {
         // The slash keeps a colon in the directory's name from being read as a tag.
@@ -49,7 +49,7 @@ public:
     }
 
     bool mount_blob(const Descriptor& blob, const Repository& source) override {
-        const auto origin = lender(source);
+        const auto origin = place_to_borrow_from(source);
         if (remote_layers_ == RemoteLayers::Fetch || !origin) {
             return false;
         }
@@ -84,7 +84,7 @@ CatalogEntry take_into_store(const Image& image, const RepositoryName& name, con
     store.blobs().put(image.manifest);
     CatalogEntry entry{.name = name, .digest = image.digest()};
     for (const Layer& layer : image.layers) {
-        if (const auto origin = lender(*layer.home)) {
+        if (const auto origin = place_to_borrow_from(*layer.home)) {
             entry.borrowed.emplace(layer.blob.digest, *origin);
         }
     }

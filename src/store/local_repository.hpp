@@ -14,13 +14,13 @@ enum class RemoteLayers : std::uint8_t {
     Fetch,
 };
 
-/// The images that have one name in the store.
+/// Opens the store's images of one name as a repository.
 RepositoryPtr open_local(const Store& store, RepositoryName name, RemoteLayers remote_layers);
 
-/// The store's blobs, for layers that belong to no named image yet.
+/// Opens the store's blobs, for layers that belong to no named image yet.
 RepositoryPtr open_local_blobs(const Store& store);
 
-/// Stores an image's two documents, and returns an untagged entry that no catalog has yet.
+/// Stores an image's manifest and config, and returns an untagged entry that no catalog has yet.
 CatalogEntry take_into_store(const Image& image, const RepositoryName& name, const Store& store);
 
 }  // namespace graft

@@ -17,7 +17,7 @@ Error damage(std::string cause) {
     return {ErrorKind::Damaged, std::move(cause)};
 }
 
-/// Any other entry that is examined is a temporary one.
+/// An examined entry with no digest in its name is a temporary file.
 Digest digest_in_name(const fs::path& entry) {
     if (const auto digest = digest_of_entry(entry)) {
         return *digest;
@@ -39,7 +39,11 @@ public:
                          LayerIndex::unpack(InputFile(index).open(), digest_in_name(index));
                      }),
                 sift("layer records", {"layers"},
-                     [&](const fs::path& record) { examine_record(record); }),
+                     [&](const fs::path& record) {
+                         if (!store_->layers().find(digest_in_name(record))) {
+                             throw damage("it is malformed");
+                         }
+                     }),
                 sift("downloads", {Store::kFiles, Store::kFetched},
                      [&](const fs::path& entry) { examine_download(entry); }),
                 examine_trees(),
@@ -57,15 +61,17 @@ private:
                     continue;  // graft did not write it
                 }
                 ++part.examined;
-                best_effort(
-                    [&] { examine(store_->home() / entry); },
-                    [&](const Error& error) { part.faults.push_back(discard(entry, error)); });
+                try {
+                    examine(store_->home() / entry);
+                } catch (const Error& error) {
+                    part.faults.push_back(discard(entry, error));
+                }
             }
         }
         return part;
     }
 
-    /// By their paths in the store.
+    /// The results are relative to the store.
     [[nodiscard]] std::vector<fs::path> entries_of(const fs::path& directory) const {
         std::vector<fs::path> entries;
         if (fs::is_directory(store_->home() / directory)) {
@@ -95,13 +101,7 @@ private:
         }
     }
 
-    void examine_record(const fs::path& record) const {
-        if (!store_->layers().find(digest_in_name(record))) {
-            throw damage("it is malformed");
-        }
-    }
-
-    /// A partial one can be checked only once it is whole.
+    /// A partial download can be checked only once it is whole.
     void examine_download(const fs::path& entry) const {
         const Digest name = digest_in_name(entry);
         if (fs::is_directory(entry)) {
@@ -132,8 +132,8 @@ private:
         const Digest diff_id = digest_in_name(tree);
 
         const auto index = store_->indexes().find(diff_id, IndexCache::Origin::Read);
-        const auto difference = index ? first_difference(*LayerIndex(*index).into_files({}), tree)
-                                      : "it has no index to be checked by";
+        const auto difference =
+            index ? first_difference(*index, tree) : "it has no index to be checked by";
         // A stopped container's layer may be gone from its registry, so a mere doubt is not enough.
         if (difference && (index ? users_->running : users_->all).may_need(diff_id)) {
             throw Error(ErrorKind::Failed, *difference,
@@ -159,35 +159,27 @@ private:
 
     [[nodiscard]] StorePart examine_images() const {
         StorePart part{.name = "images"};
+        const auto examine = [&](const char* remedy, const std::function<void()>& check) {
+            try {
+                check();
+            } catch (const Error& error) {
+                part.faults.push_back({.what = error.what(), .remedy = remedy});
+            }
+        };
         std::vector<CatalogEntry> entries;
-        best_effort(
-            [&] { entries = store_->catalog().entries(); },
-            [&](const Error& error) {
-                part.faults.push_back(
-                    {.what = error.what(),
-                     .remedy = "restore that file, or move it away to start with no names"});
-            });
-        best_effort(
-            [&] { std::ranges::copy(store_->images_of_containers(), std::back_inserter(entries)); },
-            [&](const Error& error) {
-                part.faults.push_back(
-                    {.what = error.what(),
-                     .remedy = "save what you need of that container's directory, and delete it"});
-            });
+        examine("restore that file, or move it away to start with no names",
+                [&] { entries = store_->catalog().entries(); });
+        examine("save what you need of that container's directory, and delete it", [&] {
+            std::ranges::copy(store_->images_of_containers(), std::back_inserter(entries));
+        });
         for (const CatalogEntry& entry : entries) {
             ++part.examined;
             const Selector selector{
                 .tag = entry.tag,
                 .digest = entry.tag.empty() ? std::optional(entry.digest) : std::nullopt};
-            best_effort(
-                [&] { require_whole(entry); },
-                [&](const Error& error) {
-                    part.faults.push_back(
-                        {.what = fmt::format("{}{}: {}", entry.name.familiar(), selector.suffix(),
-                                             error.what()),
-                         .remedy =
-                             "build or copy the image again, or remove it with 'graft rmi' or 'graft rm'"});
-                });
+            const std::string name = entry.name.familiar() + selector.suffix();
+            examine("build or copy the image again, or remove it with 'graft rmi' or 'graft rm'",
+                    [&] { in_context(name, [&] { require_whole(entry); }); });
         }
         return part;
     }

@@ -11,7 +11,7 @@ namespace graft {
 
 struct StoreFault {
     std::string what;
-    /// Empty if it was mended.
+    /// Empty if the fault was mended.
     std::string remedy;
 };
 
@@ -21,7 +21,7 @@ struct StorePart {
     std::vector<StoreFault> faults;
 };
 
-/// What containers need. Until that is known, it may be anything.
+/// The trees that containers need. By default they may need any.
 struct TreeUsers {
     StoreUsage running{.is_complete = false};
     StoreUsage all{.is_complete = false};

@@ -16,13 +16,8 @@ LayerCache::Made write_to_store(const LayerMembers& members, const std::optional
                                 Sink& file, Activity& activity, const Store& store) {
     LayerCache::Made made;
     BackgroundSink blob([&](Source& bytes) {
-        Sha256 hash;
-        CallbackSink both([&](std::string_view part) {
-            hash.write(part);
-            file.write(part);
-        });
-        copy_stream(bytes, both);
-        made.blob = hash.finish();
+        TeeSource stored(bytes, file);
+        made.blob = Digest::of(stored);
     });
     BackgroundSink tar(
         [&](Source& bytes) { made.diff_id = index_and_unpack(bytes, std::nullopt, tree, store); });

@@ -6,12 +6,12 @@
 
 namespace graft {
 
-/// The layer that the store's cache has under `key`, if its blob is still there and whole.
+/// Returns the layer that is cached under `key`, if its blob is still intact.
 std::optional<Layer> reuse_layer(const Digest& key, const std::optional<TreeFormat>& tree,
                                  const std::string& label, Workspace& workspace);
 
-/// Writes a layer into the store, with its index and, if wanted, its tree.
-/// One that was written before is reused. `listener` is told if a large one is begun.
+/// Writes a layer into the store, with its index and, if wanted, its tree. A layer that was written
+/// before is reused. `listener` is told when a large layer is begun.
 Layer make_layer(const LayerMembers& members, const std::optional<TreeFormat>& tree,
                  const std::string& label, Workspace& workspace, LayerListener* listener = nullptr);
 

@@ -19,8 +19,8 @@ void delete_unneeded(const std::vector<CatalogEntry>& removed, const Store& stor
             remove_tree(store.blobs().path_of(blob));
         }
     }
-    for (const Digest& diff_id :
-         doomed.own_diff_ids) {  // a borrowed base's trees are worth keeping
+    // The trees of a borrowed base are worth keeping.
+    for (const Digest& diff_id : doomed.own_diff_ids) {
         if (!needed.may_need(diff_id)) {
             store.trees().remove(diff_id, store.scratch());
             store.indexes().remove(diff_id);
@@ -37,8 +37,11 @@ std::vector<CatalogEntry> remove_images(const std::vector<Reference>& names, Wor
         workspace.reporter().warn(fmt::format("the image's files stay on disk: {}", reason));
     };
     const auto free_space = [&] {
-        best_effort([&] { delete_unneeded(removed, store); },
-                    [&](const Error& error) { keep_files(error.what()); });
+        try {
+            delete_unneeded(removed, store);
+        } catch (const Error& error) {
+            keep_files(error.what());
+        }
     };
     if (!store.run_if_alone(free_space)) {
         keep_files("another graft is using the store; 'graft gc --all' frees them later");

@@ -6,9 +6,8 @@
 
 namespace graft {
 
-/// Takes names out of the store, all or none, and returns what they named. The blobs that no other
-/// name needs are deleted too, with their indexes and trees, unless another process is using the
-/// store.
+/// Removes all of the names or none, and returns their entries. Unless another process is using the
+/// store, the blobs, indexes and trees that no other name needs are deleted too.
 std::vector<CatalogEntry> remove_images(const std::vector<Reference>& names, Workspace& workspace);
 
 }  // namespace graft

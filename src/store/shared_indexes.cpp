@@ -8,7 +8,6 @@
 
 #include "registry/media_type.hpp"
 #include "registry/transfer.hpp"
-#include "store/fetching.hpp"
 #include "store/intake.hpp"
 #include "support/text/strings.hpp"
 #include "support/threads/parallel.hpp"
@@ -42,8 +41,7 @@ std::set<Digest> distinct_diff_ids(const std::vector<Layer>& layers) {
 void fetch_index(const Digest& diff_id, const Descriptor& blob, Repository& repository,
                  Workspace& workspace) {
     const IndexCache& indexes = workspace.store().indexes();
-    const Claim claim =
-        claim_fetch(blob.digest, "an index", workspace.store(), workspace.reporter());
+    const Claim claim = workspace.store().claim(blob.digest, "an index", workspace.reporter());
     if (!indexes.find(diff_id)) {
         indexes.save(PackedIndex::read(*repository.open_blob(blob), diff_id),
                      IndexCache::Origin::Shared);
@@ -65,8 +63,11 @@ bool fetch_shared_indexes(const std::vector<Layer>& layers, Repository& reposito
         workspace.reporter().warn(fmt::format("ignoring a shared index: {}", error.what()));
     };
     std::optional<Manifest> shared;
-    best_effort([&] { shared = repository.find_manifest({.tag = tag_for(image)}); }, ignore);
-
+    try {
+        shared = repository.find_manifest({.tag = tag_for(image)});
+    } catch (const Error& error) {
+        ignore(error);
+    }
     const std::size_t wanted = missing.size();
     std::vector<std::pair<Digest, Descriptor>> offers;
     for (Descriptor blob : shared ? shared->layers() : std::vector<Descriptor>()) {
@@ -77,12 +78,12 @@ bool fetch_shared_indexes(const std::vector<Layer>& layers, Repository& reposito
     }
     std::atomic<std::size_t> fetched = 0;
     parallel_for(offers.size(), kParallelTransfers, [&](std::size_t i) {
-        best_effort(
-            [&] {
-                fetch_index(offers[i].first, offers[i].second, repository, workspace);
-                ++fetched;
-            },
-            ignore);
+        try {
+            fetch_index(offers[i].first, offers[i].second, repository, workspace);
+            ++fetched;
+        } catch (const Error& error) {
+            ignore(error);
+        }
     });
     if (fetched > 0) {
         workspace.reporter().note(
@@ -102,7 +103,7 @@ bool gather_indexes(const Image& image, Workspace& workspace) {
 
 void share_indexes(const Image& image, Repository& repository, Workspace& workspace) {
     const IndexCache& indexes = workspace.store().indexes();
-    const auto share = [&] {
+    try {
         const std::string tag = tag_for(image.digest());
         if (!can_share(repository) || image.layers.empty() || repository.resolve_tag(tag)) {
             return;
@@ -121,10 +122,9 @@ void share_indexes(const Image& image, Repository& repository, Workspace& worksp
         });
         const Descriptor config = repository.put_bytes(kConfigType, "{}");
         repository.put_manifest(Manifest::make(media_type::kOciManifest, config, blobs), tag);
-    };
-    best_effort(share, [&](const Error& error) {
+    } catch (const Error& error) {
         workspace.reporter().warn(fmt::format("cannot share layer indexes: {}", error.what()));
-    });
+    }
 }
 
 IndexDigests indexes_on_trust(const Image& image, const Store& store) {
@@ -140,25 +140,26 @@ IndexDigests indexes_on_trust(const Image& image, const Store& store) {
 IndexDigests indexes_shared_with(const Image& image, Repository& repository, Workspace& workspace) {
     const IndexCache& indexes = workspace.store().indexes();
     std::optional<Manifest> shared;
-    if (can_share(repository)) {
-        best_effort(
-            [&] { shared = repository.find_manifest({.tag = tag_for(image.digest())}); },
-            [&](const Error& error) {
-                if (error.kind() == ErrorKind::Transient || error.kind() == ErrorKind::Throttled) {
-                    throw error;  // any other answer means that the registry keeps no such tags
-                }
-            });
+    try {
+        if (can_share(repository)) {
+            shared = repository.find_manifest({.tag = tag_for(image.digest())});
+        }
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::Transient || error.kind() == ErrorKind::Throttled) {
+            throw;  // any other answer means that the registry keeps no such tags
+        }
     }
     IndexDigests trusted;
     for (Descriptor blob : shared ? shared->layers() : std::vector<Descriptor>()) {
-        const auto read = [&] {
+        try {
             const Digest diff_id = Digest::parse(blob.annotations[kDiffIdAnnotation]);
             if (!path_exists(indexes.path_of(diff_id, IndexCache::Origin::Read)) ||
                 Digest::of(indexes.packed(diff_id)) != blob.digest) {
                 trusted[diff_id] = LayerIndex::unpack(repository.open_blob(blob), diff_id).digest();
             }
-        };
-        best_effort(read, [](const Error& /*no build can have used a damaged one*/) {});
+        } catch (const Error&) {
+            // Ignored: no build can have used a damaged index.
+        }
     }
     return trusted;
 }

@@ -13,28 +13,26 @@ namespace graft {
 bool fetch_shared_indexes(const std::vector<Layer>& layers, Repository& repository,
                           const Digest& image, Workspace& workspace);
 
-/// The same, from where the image itself is.
+/// Calls `fetch_shared_indexes` for each repository that the image's layers come from.
 bool gather_indexes(const Image& image, Workspace& workspace);
 
-/// Does nothing if they are shared already, or if the store lacks some.
+/// Does nothing if the indexes are shared already, or if the store lacks some.
 void share_indexes(const Image& image, Repository& repository, Workspace& workspace);
 
-/// What some indexes say: a `LayerIndex::digest` for each diff ID.
+/// Maps diff IDs to the `LayerIndex::digest` of their indexes.
 using IndexDigests = std::map<Digest, Digest>;
 
-/// The indexes of the image's layers that the store still holds on trust.
+/// Lists the indexes of the image's layers that the store still holds on trust.
 IndexDigests indexes_on_trust(const Image& image, const Store& store);
 
-/// The indexes that were shared with the image, and so those that it was built from. Any that equal
-/// the store's own are left out.
+/// Lists the shared indexes that the image was built from, except any that equal the store's own.
 IndexDigests indexes_shared_with(const Image& image, Repository& repository, Workspace& workspace);
 
-/// Reads the layers that `trusted` names, if the store has not, and returns one whose index
-/// differs.
+/// Reads any unread layers that `trusted` names, and returns one whose true index differs.
 std::optional<Layer> find_false_index(const IndexDigests& trusted, const Image& image,
                                       Workspace& workspace);
 
-/// The image that a tag holds indexes for, in any format; nothing for any other tag.
+/// Returns the image whose indexes a tag holds, in any format, or nothing for any other tag.
 std::optional<Digest> indexed_image(std::string_view tag);
 
 }  // namespace graft

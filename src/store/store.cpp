@@ -1,7 +1,6 @@
 #include "store/store.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -21,19 +20,19 @@ void keep_disk_reserve(const fs::path& reserve) {
     constexpr std::size_t kReserve = 512 * kKiB;
     constexpr std::size_t kPlenty = 64;
     const FreeRoom room = free_room(reserve.parent_path());
-    best_effort(
-        [&] {
-            if (room.bytes < kReserve || room.files < 2) {
-                remove_tree(reserve / "room");
-                std::error_code not_empty;
-                fs::remove(reserve, not_empty);
-            } else if (room.bytes > kPlenty * kReserve && room.files > kPlenty &&
-                       !path_exists(reserve / "room")) {
-                make_directories(reserve);
-                posix_fallocate(open_file(reserve / "room", O_WRONLY | O_CREAT).get(), 0, kReserve);
-            }
-        },
-        [](const Error& /*another process does it too*/) {});
+    try {
+        if (room.bytes < kReserve || room.files < 2) {
+            remove_tree(reserve / "room");
+            std::error_code not_empty;
+            fs::remove(reserve, not_empty);
+        } else if (room.bytes > kPlenty * kReserve && room.files > kPlenty &&
+                   !path_exists(reserve / "room")) {
+            make_directories(reserve);
+            posix_fallocate(open_file(reserve / "room", O_WRONLY | O_CREAT).get(), 0, kReserve);
+        }
+    } catch (const Error&) {
+        // Ignored: another process may be doing the same.
+    }
 }
 
 /// Small files are staged beside their places, which the next job may never write to.
@@ -56,8 +55,12 @@ TempPath fresh_scratch(const fs::path& parent, FileLock& lease) {
     // What is from before a restart, or from another host, can go if nobody else is in the store.
     lease.run_if_alone([&] {
         for (const std::string& name : list_directory(parent)) {
-            if (is_temporary(name)) {
-                best_effort([&] { remove_tree(parent / name); }, [](const Error& /*in use*/) {});
+            try {
+                if (is_temporary(name)) {
+                    remove_tree(parent / name);
+                }
+            } catch (const Error&) {
+                // Ignored: the directory is still in use.
             }
         }
     });

@@ -3,8 +3,10 @@
 #include <functional>
 
 #include "registry/blob_directory.hpp"
+#include "registry/remote/fetch_cache.hpp"
 #include "store/caches.hpp"
 #include "store/catalog.hpp"
+#include "support/os/claim.hpp"
 
 namespace graft {
 
@@ -16,9 +18,8 @@ public:
     static constexpr std::string_view kFiles = "files/1";
     static constexpr std::string_view kFetched = "fetched/1";
 
-    /// Creates the store if there is none.
     explicit Store(const fs::path& home);
-    /// `$GRAFT_HOME`, or else `graft` in `$XDG_DATA_HOME`.
+    /// Returns `$GRAFT_HOME`, or else `graft` in `$XDG_DATA_HOME`.
     static fs::path default_home();
 
     [[nodiscard]] const fs::path& home() const { return home_; }
@@ -30,6 +31,14 @@ public:
     /// This process's own directory, on the store's file system. It goes when the store is closed.
     [[nodiscard]] const fs::path& scratch() const { return scratch_.path(); }
 
+    [[nodiscard]] FetchCache fetch_cache() const {
+        return {.directory = home_ / kFetched, .ledger = home_ / "claims"};
+    }
+    /// Waits until no other user of the store is fetching `key`, which may be here by then.
+    [[nodiscard]] Claim claim(const Digest& key, std::string_view what, Reporter& reporter) const {
+        return {fetch_cache().ledger, key, what, reporter};
+    }
+
     /// Each container has a directory here, with a catalog of the image that it needs.
     [[nodiscard]] static fs::path containers_in(const fs::path& home) {
         return home / "containers";
@@ -39,7 +48,7 @@ public:
     }
     [[nodiscard]] std::vector<CatalogEntry> images_of_containers() const;
 
-    /// `gc` goes by this.
+    /// Touches the path, since `gc` deletes the least recently used entries first.
     static void note_use(const fs::path& path);
 
     /// Runs `work`, which may delete things, unless another process has a lease. Says if it ran.

@@ -4,39 +4,32 @@
 
 namespace graft {
 
-namespace {
-
-void add(const Manifest& manifest, const Store& store, StoreUsage& held) {
-    held.blobs.insert(manifest.digest());
-    for (const Descriptor& blob : manifest.blobs()) {
-        if (store.blobs().has(blob)) {
-            held.blobs.insert(blob.digest);
-        }
-    }
-    if (!store.blobs().has(manifest.config())) {
-        held.is_complete = false;
-        return;
-    }
-    for (const Layer& layer : load_image(open_local_blobs(store), manifest).layers) {
-        held.diff_ids.insert(layer.diff_id);
-        if (store.blobs().has(layer.blob)) {
-            held.own_diff_ids.insert(layer.diff_id);
-        }
-    }
-}
-
-}  // namespace
-
 StoreUsage StoreUsage::of(const std::vector<CatalogEntry>& images, const Store& store) {
-    StoreUsage held;
+    StoreUsage usage;
     for (const CatalogEntry& entry : images) {
-        if (const auto manifest = store.blobs().find_manifest(entry.digest)) {
-            add(*manifest, store, held);
-        } else {
-            held.is_complete = false;
+        const auto manifest = store.blobs().find_manifest(entry.digest);
+        if (!manifest) {
+            usage.is_complete = false;
+            continue;
+        }
+        usage.blobs.insert(manifest->digest());
+        for (const Descriptor& blob : manifest->blobs()) {
+            if (store.blobs().has(blob)) {
+                usage.blobs.insert(blob.digest);
+            }
+        }
+        if (!store.blobs().has(manifest->config())) {
+            usage.is_complete = false;
+            continue;
+        }
+        for (const Layer& layer : load_image(open_local_blobs(store), *manifest).layers) {
+            usage.diff_ids.insert(layer.diff_id);
+            if (store.blobs().has(layer.blob)) {
+                usage.own_diff_ids.insert(layer.diff_id);
+            }
         }
     }
-    return held;
+    return usage;
 }
 
 }  // namespace graft

@@ -6,14 +6,14 @@
 
 namespace graft {
 
-/// What some images have in the store.
+/// The blobs and layers that a set of images needs from the store.
 struct StoreUsage {
     std::set<Digest> blobs;
-    /// Of all their layers, and of those whose blobs are here.
+    /// `own_diff_ids` has only the layers whose blobs are in the store.
     std::set<Digest> diff_ids;
     std::set<Digest> own_diff_ids;
 
-    /// If not, an image has lost its manifest or its config, and may need any tree.
+    /// False if an image has lost its manifest or its config, and so may need any tree.
     bool is_complete = true;
 
     [[nodiscard]] bool may_need(const Digest& diff_id) const {

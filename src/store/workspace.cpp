@@ -6,7 +6,6 @@
 #include "registry/remote/remote_repository.hpp"
 #include "registry/remote/session.hpp"
 #include "store/docker/hand_over.hpp"
-#include "store/fetching.hpp"
 #include "support/overloaded.hpp"
 
 namespace graft {
@@ -26,7 +25,7 @@ RemoteTags Workspace::open_tags(const RepositoryName& name) {
 
 RepositoryPtr Workspace::open(const Place& place, RemoteLayers remote_layers) {
     const auto in_registry = [&](const InRegistry& in) {
-        return open_remote(session(in.name.registry), in.name, fetch_cache_of(store_), *reporter_);
+        return open_remote(session(in.name.registry), in.name, store_.fetch_cache(), *reporter_);
     };
     return std::visit(
         Overloaded{in_registry,

@@ -28,7 +28,7 @@ public:
 
     RemoteTags open_tags(const RepositoryName& name);
 
-    /// The store's image in place of a registry's, if it has one of that name. It says so.
+    /// Swaps a registry's image for the store's image of that name, if any, and tells the user.
     Location prefer_local(const Location& location);
 
     /// Reads a manifest and a config, and no layer.
@@ -37,7 +37,7 @@ public:
                const std::optional<Platform>& platform);
 
     Image load(const CatalogEntry& entry);
-    /// One that is named by its digest is taken from the store if that has it, under any name.
+    /// Like `load`, but takes an image named by digest from the store, under whatever name.
     Image find(const Location& location, const std::optional<Platform>& platform = std::nullopt);
 
 private:

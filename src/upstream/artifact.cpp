@@ -6,7 +6,6 @@
 #include "store/file_cache.hpp"
 #include "support/http/retry.hpp"
 #include "support/text/glob.hpp"
-#include "support/text/strings.hpp"
 #include "upstream/fetch.hpp"
 
 namespace graft {
@@ -34,7 +33,7 @@ PinnedFile as_uploaded(PinnedFile file, const std::string& id, const Store& stor
     return is_wrapper ? extract(members[0], file.digest, store) : file;
 }
 
-/// The file's name in a Content-Disposition header.
+/// Reads the file's name from a Content-Disposition header.
 std::string offered_name(const HttpResponse& response) {
     const std::string header = response.header("content-disposition").value_or("");
     return replace_all(trim(cut(cut(header, "filename=").after, ";").before), "\"", "");
@@ -50,10 +49,11 @@ std::string bare_artifact_name(std::string_view name) {
 PinnedUrl pin_url(const Url& url, Workspace& workspace) {
     const auto send = sender_for(url, workspace);
     const HttpResponse response = with_retries(workspace.reporter(), [&] {
-        std::optional<HttpResponse> head;
-        best_effort([&] { head = send({.method = "HEAD", .url = url}); }, [](const Error&) {});
-        // A signed URL is good for GET alone. Its body is dropped unread.
-        return head ? *std::move(head) : send({.url = url});
+        try {
+            return send({.method = "HEAD", .url = url});
+        } catch (const Error&) {
+            return send({.url = url});  // a signed URL allows only GET; the body is dropped unread
+        }
     });
     // Some servers answer every HEAD with a length of zero, which no wheel or archive has.
     const auto size = parse_unsigned(response.header("content-length").value_or(""));

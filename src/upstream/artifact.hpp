@@ -5,7 +5,7 @@
 #include <variant>
 
 #include "layers/archive/zip_member.hpp"
-#include "layers/content/pinned_file.hpp"
+#include "layers/content/content.hpp"
 #include "store/workspace.hpp"
 #include "support/text/strings.hpp"
 
@@ -15,37 +15,34 @@ namespace graft {
 struct PinnedUrl {
     Url url;
     std::optional<std::uint64_t> size;
-    /// Or its Last-Modified, if it has none.
+    /// Holds the Last-Modified header if the server gave no ETag.
     std::string etag;
-    /// If it is known, it alone decides.
+    /// A known digest alone decides whether a download is the pinned one.
     std::optional<Digest> digest;
-    /// Whether it had a query when it was pinned. One that comes from an image has lost it.
+    /// Whether the URL had a query when it was pinned. An image's lock omits the query.
     bool has_query = contains(url.str(), '?');
-    /// For a GitHub artifact that is named as a wheel or a tar, and so may come with no zip around
-    /// it.
+    /// Set for a GitHub artifact named as a wheel or a tar, which may come without a zip around it.
     std::string name;
 };
 
-/// A wheel or an archive.
 using Artifact = std::variant<PinnedFile, PinnedUrl>;
 
-/// For `PinnedUrl::name`: the name if it is that of a wheel or a tar, or else nothing.
+/// Returns the value for `PinnedUrl::name`: `name` if it names a wheel or a tar, or else "".
 std::string bare_artifact_name(std::string_view name);
 
 PinnedUrl pin_url(const Url& url, Workspace& workspace);
 
-/// A member of a zip as a file of its own, in which one can seek.
+/// Copies a member of a zip into a file of its own, for readers that have to seek.
 PinnedFile extract(const ZipMember& member, const Digest& archive, const Store& store);
 
 struct Download {
-    /// Of the bytes that were sent.
+    /// The digest is of the bytes that were sent, which may be a zip around `file`.
     Digest digest;
-    /// GitHub usually puts a zip around what was uploaded. If that was a lone zip, this is the
-    /// inner one.
+    /// GitHub usually zips what was uploaded. If that was a lone zip, this is the inner one.
     PinnedFile file;
 };
 
-/// Fails if it is no longer what was pinned.
+/// Throws if the content is no longer what was pinned.
 Download download(const PinnedUrl& pinned, Workspace& workspace);
 
 }  // namespace graft

@@ -4,7 +4,6 @@
 
 #include "layers/archive/zip_directory.hpp"
 #include "layers/codec/decompress.hpp"
-#include "store/fetching.hpp"
 #include "store/file_cache.hpp"
 #include "support/http/lasting_download.hpp"
 #include "support/http/parallel_download.hpp"
@@ -16,13 +15,6 @@
 namespace graft {
 namespace {
 
-HttpResponse successful(HttpResponse response) {
-    if (!response.ok()) {
-        throw status_error(response, {}, "check the URL; it may have expired");
-    }
-    return response;
-}
-
 std::string name_of(const PinnedUrl& pinned) {
     const auto id = github_artifact_id(pinned.url);
     if (!id) {
@@ -31,7 +23,7 @@ std::string name_of(const PinnedUrl& pinned) {
     return pinned.name.empty() ? "artifact-" + *id : pinned.name;
 }
 
-/// Nothing if a change of its content would not show.
+/// Returns nothing if the server gives no way to notice a change of content.
 std::optional<Digest> version_key(const PinnedUrl& pinned) {
     if (pinned.etag.empty()) {
         return std::nullopt;
@@ -74,10 +66,9 @@ void require_as_pinned(const PinnedFile& file, const PinnedUrl& pinned) {
 
 enum class Scrutiny : std::uint8_t { Outline, EveryByte };
 
-/// By the checksums that an archive has of its own.
+/// Judges an archive by its own checksums.
 bool is_sound(const PinnedFile& archive, Scrutiny scrutiny) {
-    bool passes = true;
-    const auto examine = [&] {
+    try {
         if (looks_like_zip(archive.file) || archive.name.ends_with(".zip") ||
             archive.name.ends_with(".whl")) {
             for (const ZipMember& member : ZipDirectory(archive.file, archive.name)) {
@@ -88,9 +79,10 @@ bool is_sound(const PinnedFile& archive, Scrutiny scrutiny) {
         } else if (scrutiny == Scrutiny::EveryByte) {
             drain(*decompress(archive.file.open()));
         }
-    };
-    best_effort(examine, [&](const Error& /*error*/) { passes = false; });
-    return passes;
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
 }
 
 SourcePtr open_download(const PinnedUrl& pinned, Workspace& workspace) {
@@ -104,8 +96,8 @@ SourcePtr open_download(const PinnedUrl& pinned, Workspace& workspace) {
     };
     const std::uint64_t size = pinned.size.value_or(0);
     if (const auto key = key_to_resume(pinned)) {
-        return lasting_download(fetch_cache_of(workspace.store()).partial(*key),
-                                {.url = pinned.url}, size, send, workspace.reporter());
+        return lasting_download(workspace.store().fetch_cache().partial(*key), {.url = pinned.url},
+                                size, send, workspace.reporter());
     }
     return parallel_download({.url = pinned.url}, 0, size, send, workspace.reporter());
 }
@@ -113,11 +105,11 @@ SourcePtr open_download(const PinnedUrl& pinned, Workspace& workspace) {
 PinnedFile fetch(const PinnedUrl& pinned, Workspace& workspace) {
     const std::string name = name_of(pinned);
     Reporter& reporter = workspace.reporter();
-    std::optional<Digest> doubted;
+    std::optional<Digest> last_received;
     const auto approve = [&](const PinnedFile& file) {
         require_as_pinned(file, pinned);
-        // One that comes the same way twice is for its step to judge.
-        if (!pinned.digest && std::exchange(doubted, file.digest) != file.digest &&
+        // A file that arrives with the same damage twice is accepted, and its step reports that.
+        if (!pinned.digest && std::exchange(last_received, file.digest) != file.digest &&
             !is_sound(file, file.file.size() < FileCache::kWorthKeeping ? Scrutiny::EveryByte
                                                                         : Scrutiny::Outline)) {
             throw Error(ErrorKind::Damaged,
@@ -148,7 +140,11 @@ HttpSender sender_for(const Url& url, Workspace& workspace) {
         }
     }
     return [&workspace](HttpRequest request) {
-        return successful(workspace.http().send(std::move(request)));
+        HttpResponse response = workspace.http().send(std::move(request));
+        if (!response.ok()) {
+            throw status_error(response, {}, "check the URL; it may have expired");
+        }
+        return response;
     };
 }
 
@@ -162,7 +158,7 @@ PinnedFile find_or_fetch(const PinnedUrl& pinned, Workspace& workspace) {
     Reporter& reporter = workspace.reporter();
     std::optional<Claim> claim;
     if (const auto key = key_to_keep(pinned)) {
-        claim = claim_fetch(*key, name, workspace.store(), reporter);
+        claim = workspace.store().claim(*key, name, reporter);
         if (auto kept = FileCache(workspace.store()).find(*key, name);
             kept && pinned.digest.value_or(kept->digest) == kept->digest) {
             reporter.note(fmt::format("reused {} ({})", name, format_size(kept->file.size())));

@@ -28,7 +28,7 @@ namespace {
 /// Larger contents only slow the search.
 constexpr std::size_t kMostContent = 16 * kMiB;
 
-/// By zlib. Nothing unless it is exactly one valid member.
+/// Inflates with zlib. Returns nothing unless the input is exactly one valid member.
 std::optional<std::string> gunzip(const std::string& gzip, std::size_t size) {
     z_stream stream{};
     inflateInit2(&stream, MAX_WBITS + 16);
@@ -43,7 +43,7 @@ std::optional<std::string> gunzip(const std::string& gzip, std::size_t size) {
     return is_whole ? std::optional(plain) : std::nullopt;
 }
 
-/// Or else hardly a mutation of a header would get past libarchive.
+/// Without a valid checksum, hardly any mutation of a header would get past libarchive.
 std::string with_right_checksums(std::string tar) {
     for (std::size_t start = 0; start + 512 <= tar.size(); start += 512) {
         if (tar.compare(start + 257, 5, "ustar") == 0) {
@@ -142,7 +142,7 @@ void layer(const std::string& input) {
     std::unique_ptr<LayerFiles> files;
     const auto load = [&] {
         files = LayerIndex::unpack(std::make_unique<StringSource>(scanned.bytes), scanned.diff_id)
-                    .into_files(string_opener(tar));
+                    .into_files(LayerReader(string_opener(tar)));
     };
     require(accepts(load), "an index can be loaded");
     const MergedView view = MergedView().with(*files).with(*files);
@@ -161,7 +161,7 @@ void index(const std::string& input) {
         LayerIndex::unpack(std::make_unique<StringSource>(compress_zstd(
                                [&](Sink& sink) { sink.write(header + Digest().str() + input); })),
                            {})
-            .into_files(string_opener(""));
+            .into_files(LayerReader(string_opener("")));
     walk(MergedView().with(*files), {});
 }
 
@@ -197,8 +197,8 @@ void python(const std::string& input) {
     accepts([&] {
         marker_holds(Requirement::parse(input).marker, {{"python_version", "3.11"}, {"extra", ""}});
     });
-    for (const EntryPoint& script : parse_entry_points(input, 11)) {
-        accepts([&] { launcher_script(script, ImagePath::parse("/python")); });
+    for (const auto& script : parse_entry_points(input, 11)) {
+        accepts([&] { launcher_script(script.first, script.second, ImagePath::parse("/python")); });
     }
     const PythonImage image(input);
     accepts([&] { resolve_account(AccountFiles::in(image.view()), halves.before); });

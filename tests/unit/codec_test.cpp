@@ -44,7 +44,7 @@ std::string zlib_deflate(const std::vector<std::string>& parts, int framing, int
     return out;
 }
 
-/// Nothing unless `gzip` is exactly one valid member.
+/// Returns nothing unless `gzip` is exactly one valid member.
 std::optional<std::string> zlib_gunzip(const std::string& gzip) {
     z_stream stream{};
     inflateInit2(&stream, kGzip);

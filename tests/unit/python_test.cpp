@@ -66,9 +66,9 @@ TEST_CASE("RECORD quotes what CSV must") {
 
 TEST_CASE("pip's own scripts are named for the image's Python") {
     std::vector<std::string> names;
-    for (const auto& script :
+    for (const auto& [name, target] :
          parse_entry_points("[console_scripts]\npip=p:m\npip3.8=p:m\npipx=p:m", 12)) {
-        names.push_back(script.name);
+        names.push_back(name);
     }
     CHECK(join(names, " ") == "pip pip3 pip3.12 pipx");
 }

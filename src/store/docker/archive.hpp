@@ -2,14 +2,13 @@
 
 #include "store/workspace.hpp"
 
-// The tar of `docker save` and `docker load`.
 namespace graft {
 
-/// It is also an OCI layout, so a Docker that keeps manifests keeps the digest.
+/// Writes a tar for `docker load`. The tar is also an OCI layout, so Docker can keep the digest.
 void write_docker_archive(const Image& image, const Reference& name, Sink& out,
                           Workspace& workspace);
 
-/// Takes its blobs into the store. Without a name, it must hold one image.
+/// Takes a `docker save` tar into the store. Without a name, the tar must hold one image.
 Image read_docker_archive(SourcePtr archive, const std::optional<Reference>& name,
                           Workspace& workspace);
 

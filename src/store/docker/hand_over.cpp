@@ -42,8 +42,11 @@ void export_to_daemon(const Image& image, const Reference& name, Workspace& work
         [&] {
             const Fd writer = std::move(pipe.writer);
             DescriptorSink out(writer.get(), "to 'docker load'");
-            best_effort([&] { write_docker_archive(image, name, out, workspace); },
-                        [&](const Error& error) { failure = error; });
+            try {
+                write_docker_archive(image, name, out, workspace);
+            } catch (const Error& error) {
+                failure = error;
+            }
         });
     // Either side's failure makes the other fail too.
     in_context(failure ? failure->what() : "exporting", [&] { require_success(result, "load"); });

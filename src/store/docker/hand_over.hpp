@@ -8,7 +8,7 @@ namespace graft {
 
 Image import_from_docker(const Location& from, Workspace& workspace);
 
-/// `name` is for an archive that has none of its own.
+/// `name` names the image in an archive if `to` gives no name.
 void export_to_docker(const Image& image, const Location& to, const Reference& name,
                       Workspace& workspace);
 

@@ -64,25 +64,25 @@ public:
         return found;
     }
 
-    /// The archive's own manifest for these, if it has one, which keeps the image's digest.
+    /// Prefers a manifest that the archive has for these blobs, which keeps the image's digest.
     [[nodiscard]] Manifest manifest(Descriptor config,
                                     const std::vector<Descriptor>& layers) const {
-        std::optional<Manifest> own;
-        for (const auto& [path, candidate] : blobs_) {
-            best_effort(
-                [&, digest = candidate.digest, size = candidate.size] {
-                    const auto found =
-                        size < kMiB ? store_->blobs().find_manifest(digest) : std::nullopt;
-                    if (found && found->config().digest == config.digest &&
-                        std::ranges::equal(found->layers(), layers, {}, &Descriptor::digest,
-                                           &Descriptor::digest)) {
-                        own = found;
-                    }
-                },
-                [](const Error& /*it is something else*/) {});
-        }
         config.media_type = media_type::kOciConfig;
-        return own.value_or(Manifest::make(media_type::kOciManifest, config, layers));
+        Manifest chosen = Manifest::make(media_type::kOciManifest, config, layers);
+        for (const auto& [path, file] : blobs_) {
+            try {
+                const auto own =
+                    file.size < kMiB ? store_->blobs().find_manifest(file.digest) : std::nullopt;
+                if (own && own->config().digest == config.digest &&
+                    std::ranges::equal(own->layers(), layers, {}, &Descriptor::digest,
+                                       &Descriptor::digest)) {
+                    chosen = *own;
+                }
+            } catch (const Error&) {
+                // Ignored: the file is no manifest.
+            }
+        }
+        return chosen;
     }
 
 private:

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "support/error.hpp"
 #include "support/limits.hpp"
@@ -42,7 +41,7 @@ std::vector<GitRepository::Arguments> fetches_for(GitHistory history) {
     return fetches;
 }
 
-/// One repository of a checkout.
+/// Checks out the top repository or one submodule.
 class Checkout {
 public:
     /// `named` is the URL by which the repository is known. A submodule's commit may come from a
@@ -105,7 +104,7 @@ private:
         fetch_tags(repository_, {*tag});
     }
 
-    /// Then git knows that objects are missing on purpose, and fetches them when it needs them.
+    /// In a partial clone, git knows that objects are missing on purpose, and fetches them itself.
     [[nodiscard]] bool is_partial() const {
         return request_.history == GitHistory::Blobless || span_.commits.size() > 1;
     }
@@ -120,11 +119,10 @@ private:
             blobless && named_.is_local() ? request_.url.redacted() : named_.recordable();
         if (!url.empty() || is_partial()) {
             config += "[remote \"origin\"]\n";
-            config +=
-                url.empty()
-                    ? ""
-                    : fmt::format("\turl = {}\n\tfetch = +refs/heads/*:refs/remotes/origin/*\n",
-                                  config_text(url));
+            if (!url.empty()) {
+                config += fmt::format("\turl = {}\n", config_text(url));
+                config += "\tfetch = +refs/heads/*:refs/remotes/origin/*\n";
+            }
             config += is_partial() ? "\tpromisor = true\n" : "";
             config += blobless ? "\tpartialclonefilter = blob:none\n" : "";
         }
@@ -145,7 +143,7 @@ private:
         std::string objects = sorted_lines(
             repository_.run({"rev-list", "--objects", "--no-object-names", "--no-walk", commit}));
         if (has_history(request_.history)) {
-            // With their names and in history's order, which is what finds good deltas.
+            // Listing objects by name and in history's order lets git find good deltas.
             const char* filter =
                 request_.history == GitHistory::Full ? "--no-filter" : "--filter=blob:none";
             objects = repository_.run({"rev-list", "--objects", filter, commit}) + objects;
@@ -201,7 +199,7 @@ private:
     Workspace* workspace_;
     GitRepository repository_;
     std::vector<Submodule> submodules_;
-    /// What a shallow `.git` has of the history.
+    /// The commits that a shallow `.git` holds.
     CommitSpan span_;
 };
 

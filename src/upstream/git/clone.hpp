@@ -9,7 +9,7 @@ namespace graft {
 /// A repository on this host, bare or not. graft only reads it, with the host's configuration.
 class LocalClone {
 public:
-    /// Nothing unless the URL is the path of a repository's top.
+    /// Returns nothing unless the URL is the path of a repository's top directory.
     static std::optional<LocalClone> at(const GitUrl& url);
 
     [[nodiscard]] const fs::path& directory() const { return directory_; }
@@ -17,13 +17,12 @@ public:
 
     /// Returns git's output, or throws.
     [[nodiscard]] std::string run(const GitRepository::Arguments& arguments) const;
-    /// Its first line. Empty if git fails.
+    /// Returns the first line of git's output, or "" if git fails.
     [[nodiscard]] std::string ask(const GitRepository::Arguments& arguments) const;
 
-    /// A path in its `.git`, such as "lfs/objects", which all its work trees share.
+    /// Locates a path in the `.git` that all work trees share, such as "lfs/objects".
     [[nodiscard]] fs::path git_path(const std::string& name) const;
-    /// Where it was cloned from, as git sees it for a submodule's relative URL: the current
-    /// branch's remote, or else `origin`, or else the clone itself.
+    /// Returns git's base for relative submodule URLs: the branch's remote, `origin`, or the clone.
     [[nodiscard]] GitUrl upstream() const;
 
 private:

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "layers/change/git_credentials.hpp"
 #include "support/text/strings.hpp"
 #include "upstream/git/clone.hpp"

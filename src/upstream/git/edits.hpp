@@ -11,16 +11,16 @@ namespace graft {
 struct GitEdits {
     /// Every path that was changed, added or deleted.
     std::set<ImagePath> touched;
-    /// Those of them that exist.
+    /// The touched paths that still exist.
     SourceTree files;
 
     [[nodiscard]] Digest digest() const;
-    /// `tree` holds the files of that HEAD.
+    /// `tree` must hold the files of the same HEAD.
     void apply_to(SourceTree& tree) const;
 };
 
-/// None unless `url` is a checkout on this host. A submodule's edits are its differences from the
-/// commit that HEAD has for it.
+/// Finds no edits unless `url` is a checkout on this host. A submodule's edits are its differences
+/// from the commit that HEAD has for it.
 GitEdits read_git_edits(const GitUrl& url, const HostFilter& filter, bool with_submodules,
                         Reporter& reporter);
 

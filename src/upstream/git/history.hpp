@@ -10,9 +10,9 @@ namespace graft {
 /// The commits that `git describe` needs in order to count from an ancestor to a commit.
 struct CommitSpan {
     std::set<std::string> commits;
-    /// Those of them whose parents are left out.
+    /// The commits whose parents are left out.
     std::set<std::string> shallow;
-    /// If not, deeper history could show that the span is another.
+    /// False if deeper history could still change the span.
     bool is_certain = false;
 };
 
@@ -44,7 +44,7 @@ private:
     std::int64_t depth_ = 0;
     std::vector<std::string> order_;
     std::map<std::string, Commit> commits_;
-    /// Those whose parents have not been fetched.
+    /// The commits whose parents have not been fetched.
     std::set<std::string> boundary_;
 };
 

@@ -14,7 +14,7 @@ namespace graft {
 namespace {
 
 struct LfsPointer {
-    /// From the checkout's top.
+    /// The path is relative to the checkout's top.
     std::string path;
     std::string text;
     Digest content;
@@ -47,7 +47,7 @@ std::vector<LfsPointer> find_pointers(const GitRepository& repository, const fs:
         }
         return tops.contains(path) || tops.contains(".");
     };
-    // For each file it prints the path, the attribute's name and its value.
+    // check-attr prints each file's path, the attribute's name and its value.
     const std::string listing = run({"check-attr", "-z", "--stdin", "filter"},
                                     run({"ls-files", "-z", "--cached", "--others"}, {}));
     const auto fields = split(listing, '\0');
@@ -72,7 +72,7 @@ public:
         }
     }
 
-    /// Returns why it could not; empty if it did.
+    /// Returns the reason for a failure, or "" on success.
     [[nodiscard]] std::string fill(const LfsPointer& pointer) const {
         const fs::path file = checkout_ / pointer.path;
         const TempPath staged(file.parent_path());
@@ -96,7 +96,7 @@ private:
         if (!find_program("git-lfs")) {
             return "git-lfs is not installed";
         }
-        // In the checkout, where git-lfs finds a .lfsconfig.
+        // The command runs in the checkout, so that git-lfs finds a .lfsconfig.
         Command smudge = repository_->contact_command(
             {"-C", checkout_, "--work-tree=.", "-c", "remote.origin.url=" + remote_.str(), "-c",
              "lfs.fetchinclude=", "-c", "lfs.fetchexclude=", "lfs", "smudge", "--", pointer.path});

@@ -65,12 +65,6 @@ void throw_if_disk_was_full(const fs::path& directory) {
     }
 }
 
-Variables isolated_environment() {
-    return {{"PATH", environment_variable("PATH").value_or("/usr/bin:/bin")},
-            {"GIT_CONFIG_NOSYSTEM", "1"},
-            {"GIT_ATTR_NOSYSTEM", "1"}};
-}
-
 }  // namespace
 
 GitUrl::GitUrl(std::string url, const fs::path& directory)
@@ -137,7 +131,10 @@ Command GitRepository::command(const Arguments& arguments) const {
 
 CommandResult GitRepository::try_run(const Arguments& arguments, std::string input) const {
     Command isolated = command(arguments);
-    isolated.environment = isolated_environment();
+    isolated.environment =
+        Variables{{"PATH", environment_variable("PATH").value_or("/usr/bin:/bin")},
+                  {"GIT_CONFIG_NOSYSTEM", "1"},
+                  {"GIT_ATTR_NOSYSTEM", "1"}};
     isolated.input = std::move(input);
     return run_command(isolated);
 }
@@ -189,7 +186,7 @@ void GitRepository::fetch(Arguments options, const Arguments& refspecs) const {
 }
 
 void GitRepository::fetch_all_refs(Arguments options) const {
-    // Not under refs/tags, where they would change the order of a pack.
+    // Under refs/tags, the tags would change the order of a pack.
     fetch(std::move(options), {"+refs/heads/*:refs/all/heads/*", "+refs/tags/*:refs/all/tags/*"});
 }
 

@@ -10,20 +10,19 @@
 
 namespace graft {
 
-/// Where a git repository is.
 class GitUrl {
 public:
     /// A relative path starts in `directory`.
     GitUrl(std::string url, const fs::path& directory);
 
-    /// Where a submodule is, whose URL may be relative to this one.
+    /// Resolves a submodule's URL, which may be relative to this one.
     [[nodiscard]] GitUrl submodule(std::string_view url) const;
 
-    /// May hold credentials: for git only.
+    /// The full URL may hold credentials, so give it only to git.
     [[nodiscard]] const std::string& str() const { return url_; }
     [[nodiscard]] std::string redacted() const;
     [[nodiscard]] bool is_local() const;
-    /// What an image may say of it: neither credentials, nor a path of this host.
+    /// The form that an image may record: no credentials, and no path of this host.
     [[nodiscard]] std::string recordable() const { return is_local() ? "" : redacted(); }
 
 private:
@@ -53,11 +52,11 @@ public:
     void fetch_all_refs(Arguments options) const;
     /// Each of `fetches` is the options for one `git fetch`. Throws if there is no such commit.
     void fetch_commit(const std::string& commit, const std::vector<Arguments>& fetches) const;
-    /// The command for `contact`, for a caller that needs its streams.
+    /// Returns the command that `contact` would run, for a caller that needs its streams.
     [[nodiscard]] Command contact_command(const Arguments& arguments) const;
 
     [[nodiscard]] UnixTime commit_time(const std::string& commit) const;
-    /// The full id of a commit that has been fetched; empty if there is no such commit.
+    /// Returns the full id of a fetched commit, or "" if there is no such commit.
     [[nodiscard]] std::string find_commit(const std::string& revision) const;
 
 private:
@@ -68,7 +67,7 @@ private:
     Reporter* reporter_;
 };
 
-/// Forty hex digits in lower case.
+/// A full commit id is forty hex digits in lower case.
 bool is_commit_id(std::string_view text);
 
 /// The host's environment, but with no prompts, and without the variables that would point git at
@@ -78,18 +77,16 @@ Variables host_git_environment();
 /// Turns a branch, a tag, or a full or short commit id into a full id.
 std::string resolve_git_ref(const GitUrl& url, const std::string& ref, Workspace& workspace);
 
-/// Empty if its HEAD is on none.
+/// Returns "" if the remote's HEAD is on no branch.
 std::string default_branch(const GitUrl& url, Workspace& workspace);
 
 /// Whether `later` descends from `commit`, whose commit time is `time`.
 bool is_ancestor(const GitUrl& url, const std::string& commit, UnixTime time,
                  const std::string& later, Workspace& workspace);
 
-/// The commits from `first` to `last`, along the first parents of `last`. Throws unless it descends
-/// from `first`.
+/// Lists `first` to `last` along first parents. Throws unless `last` descends from `first`.
 std::vector<std::string> list_commits(const GitUrl& url, const std::string& first,
                                       const std::string& last, Workspace& workspace);
-/// The error for two commits that have no such range.
 Error not_an_ancestor(const std::string& first, const std::string& last);
 
 }  // namespace graft

@@ -51,8 +51,7 @@ GitUrl source_of(const Submodule& submodule, const GitUrl& parent) {
     if (!clone) {
         return parent.submodule(submodule.url);
     }
-    // The last is for a directory of mirrors, in which a relative URL holds as it does on the
-    // server.
+    // The last place serves a directory of mirrors, where a relative URL holds as on the server.
     for (const GitUrl& url : {GitUrl(clone->directory() / submodule.path, "/"),
                               GitUrl(clone->git_path("modules/" + submodule.name), "/"),
                               parent.submodule(submodule.url)}) {

@@ -8,13 +8,13 @@ struct Submodule {
     std::string name;
     std::string path;
     std::string commit;
-    /// As `.gitmodules` spells it.
+    /// The URL is as `.gitmodules` spells it, and may be relative.
     std::string url;
-    /// `update = none`
+    /// True if `.gitmodules` says `update = none`.
     bool is_turned_off = false;
 };
 
-/// Those of a commit that `.gitmodules` lists. Like `git clone`, it passes over any other.
+/// Lists a commit's submodules. Like `git clone`, it skips any that `.gitmodules` does not name.
 std::vector<Submodule> list_submodules(const GitRepository& repository, const std::string& commit);
 
 /// Where to fetch a submodule's commit. A local clone's own copy is best, since it needs no network

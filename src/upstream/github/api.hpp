@@ -20,15 +20,15 @@ public:
 
     /// `path` starts with a slash.
     [[nodiscard]] Url url(const std::string& path) const;
-    /// Whether it is this API's address for downloading an artifact.
+    /// Whether `url` is this API's address for downloading an artifact.
     [[nodiscard]] bool serves_artifact(const Url& url) const;
 
     [[nodiscard]] bool has_token() const { return !token_.empty(); }
 
-    /// One attempt, which throws unless it succeeds. A rate limit's error says how long to wait.
+    /// Makes one attempt, and throws if it fails. A rate limit's error says how long to wait.
     HttpResponse send(HttpRequest request);
 
-    /// These two retry, and wait out a rate limit that ends within minutes.
+    /// `get_text` and `get_json` retry, and wait out a rate limit that ends within minutes.
     std::string get_text(const Url& url, const std::string& media_type);
     /// Returns where the next page is, if there is one.
     std::optional<Url> get_json(const Url& url, const Decoder& decode);

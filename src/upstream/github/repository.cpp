@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "support/json.hpp"
@@ -211,12 +212,8 @@ std::vector<RunArtifact> GitHubRepository::artifacts(std::uint64_t run) {
                                               .expired = optional_member<bool>(item, "expired"),
                                               .download = std::move(download)});
         });
-    std::vector<RunArtifact> artifacts;
-    artifacts.reserve(by_id.size());
-    for (auto& [id, artifact] : by_id) {
-        artifacts.push_back(std::move(artifact));
-    }
-    return artifacts;
+    const auto newest_first = std::views::values(by_id);
+    return {newest_first.begin(), newest_first.end()};
 }
 
 std::vector<std::string> GitHubRepository::commits(const std::string& first,

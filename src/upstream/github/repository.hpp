@@ -12,19 +12,19 @@ struct WorkflowRun {
     std::uint64_t id = 0;
     std::string commit;
     std::string branch;
-    /// As in ".github/workflows/trunk.yml".
+    /// The workflow's path, such as ".github/workflows/trunk.yml".
     std::string workflow;
     std::string event;
-    /// Its conclusion, or its status until it has one: "success", "failure", "queued"...
+    /// The run's conclusion, or its status until it has one: "success", "failure", "queued"...
     std::string state;
     bool completed = false;
     UnixTime created = 0;
-    /// The reusable workflows that it called, as "OWNER/NAME/PATH@REF".
+    /// The reusable workflows that the run called, as "OWNER/NAME/PATH@REF".
     std::vector<std::string> called_workflows;
 };
 
 struct WorkflowJob {
-    /// As in "linux-jammy-rocm / build".
+    /// The name includes any calling job, as in "linux-jammy-rocm / build".
     std::string name;
     std::string state;
     std::uint64_t run = 0;
@@ -37,7 +37,7 @@ struct RunArtifact {
 };
 
 struct RunFilter {
-    /// Each is left out when it is empty.
+    /// An empty field does not filter.
     std::string workflow;
     std::string branch;
     std::string commit;
@@ -53,10 +53,10 @@ public:
 
     [[nodiscard]] const std::string& name() const { return name_; }
 
-    /// The full id of a branch, a tag or a commit.
+    /// Resolves a branch, a tag or a commit to a full commit id.
     std::string commit_id(const std::string& ref);
     UnixTime commit_time(const std::string& commit);
-    /// As `list_commits` gives them.
+    /// Gives the same commits as `list_commits`, without git.
     std::vector<std::string> commits(const std::string& first, const std::string& last);
     std::string file(const std::string& path, const std::string& commit);
     /// The id of the git tree `folder`, which is in `parent`.
@@ -68,9 +68,9 @@ public:
     void search_runs(const RunFilter& filter, const std::function<bool(const WorkflowRun&)>& visit);
     WorkflowRun run(std::uint64_t id);
     WorkflowJob job(std::uint64_t id);
-    /// Of each job, the latest attempt.
+    /// Lists the latest attempt of each job.
     std::vector<WorkflowJob> jobs(std::uint64_t run);
-    /// Newest first.
+    /// Lists the newest artifact first.
     std::vector<RunArtifact> artifacts(std::uint64_t run);
 
 private:
