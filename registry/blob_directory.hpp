@@ -20,8 +20,8 @@ public:
     /// `content` must verify its own bytes.
     void put(const Digest& digest, Source& content) const;
     void put(const Manifest& manifest) const;
-    /// Puts on disk what a manifest needs. Blobs are written without waiting for the disk, because
-    /// most are only passing through; this comes before anything names them.
+    /// Flushes a manifest and its blobs to disk, which must precede naming it. `put` does not wait
+    /// for the disk, because most blobs are only passing through.
     void sync(const Manifest& manifest) const;
 
 private:

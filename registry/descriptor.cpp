@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "support/json.hpp"
+#include "support/json_fields.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
@@ -41,44 +41,38 @@ Descriptor Descriptor::of(std::string_view media_type, std::string_view bytes) {
         .media_type = std::string(media_type), .digest = Digest::of(bytes), .size = bytes.size()};
 }
 
+void for_each_field(Is<Platform> auto& platform, const auto& visit) {
+    visit.added("os", platform.os);
+    visit.added("architecture", platform.architecture);
+    visit.if_set("variant", platform.variant);
+}
+
+void for_each_field(Is<Descriptor> auto& descriptor, const auto& visit) {
+    visit.added("mediaType", descriptor.media_type);
+    visit("digest", descriptor.digest);
+    visit("size", descriptor.size);
+    visit.if_set("annotations", descriptor.annotations);
+    visit.if_set("artifactType", descriptor.artifact_type);
+    visit.if_set("platform", descriptor.platform);
+}
+
 void from_json(const Json& json, Platform& platform) {
-    platform = {.os = optional_member<std::string>(json, "os"),
-                .architecture = optional_member<std::string>(json, "architecture"),
-                .variant = optional_member<std::string>(json, "variant")};
+    read_fields(json, platform);
 }
 
 void to_json(Json& json, const Platform& platform) {
-    json = {{"os", platform.os}, {"architecture", platform.architecture}};
-    if (!platform.variant.empty()) {
-        json["variant"] = platform.variant;
-    }
+    write_fields(json, platform);
 }
 
 void from_json(const Json& json, Descriptor& descriptor) {
     if (!json.at("size").is_number_unsigned()) {
         throw Error(ErrorKind::Damaged, "a descriptor's size is not a whole number of bytes");
     }
-    descriptor = {.media_type = optional_member<std::string>(json, "mediaType"),
-                  .digest = Digest::parse(json.at("digest").get<std::string>()),
-                  .size = json.at("size").get<std::uint64_t>(),
-                  .annotations = optional_member<Annotations>(json, "annotations"),
-                  .artifact_type = optional_member<std::string>(json, "artifactType")};
-    if (const Json& platform = member(json, "platform"); !platform.is_null()) {
-        descriptor.platform = platform.get<Platform>();
-    }
+    read_fields(json, descriptor);
 }
 
 void to_json(Json& json, const Descriptor& descriptor) {
-    json = {{"mediaType", descriptor.media_type},
-            {"digest", descriptor.digest.str()},
-            {"size", descriptor.size}};
-    if (!descriptor.annotations.empty()) {
-        json["annotations"] = descriptor.annotations;
-    }
-    set_if_given(json, "platform", descriptor.platform);
-    if (!descriptor.artifact_type.empty()) {
-        json["artifactType"] = descriptor.artifact_type;
-    }
+    write_fields(json, descriptor);
 }
 
 }  // namespace graft

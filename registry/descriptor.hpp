@@ -18,7 +18,7 @@ struct Platform {
     std::string architecture;
     std::string variant;
 
-    /// `os/architecture[/variant]`
+    /// Parses `os/architecture[/variant]`.
     static Platform parse(std::string_view text);
     static Platform host();
     [[nodiscard]] std::string str() const;
@@ -31,7 +31,7 @@ struct Descriptor {
     std::uint64_t size = 0;
     Annotations annotations;
     std::optional<Platform> platform;
-    /// Of a manifest that is not an image.
+    /// Only a manifest that is not an image has an artifact type.
     std::string artifact_type;
 
     static Descriptor of(std::string_view media_type, std::string_view bytes);

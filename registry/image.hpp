@@ -8,14 +8,14 @@
 
 namespace graft {
 
-/// Docker cannot pull an image with more.
+/// Docker cannot pull an image with more layers.
 inline constexpr std::size_t kMaxLayers = 125;
 
 struct Layer {
     Descriptor blob;
-    /// The digest of its uncompressed tar.
+    /// The digest of the uncompressed tar.
     Digest diff_id;
-    /// Where its bytes can be had.
+    /// The repository that holds the blob.
     RepositoryPtr home;
 };
 
@@ -23,7 +23,7 @@ struct Layer {
 struct Image {
     Manifest manifest;
     ImageConfig config;
-    /// Bottom first.
+    /// The bottom layer comes first.
     std::vector<Layer> layers;
 
     [[nodiscard]] const Digest& digest() const { return manifest.digest(); }
@@ -35,7 +35,6 @@ struct Image {
 Image load_image(const RepositoryPtr& repository, const Manifest& manifest,
                  const std::optional<Platform>& wanted = std::nullopt);
 
-/// The image with no layers.
 Image scratch_image(const Platform& platform);
 
 /// Writes a manifest for `config` and `layers` in one family of media types, since podman and CRI-O

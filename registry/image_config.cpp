@@ -90,6 +90,16 @@ std::string extended(const std::string& name, std::string_view value, const std:
     return result.append(value);
 }
 
+/// Returns a variable's last value. An unset PATH is Docker's default.
+std::string value_in(const EnvList& env, const std::string& name) {
+    const auto last =
+        std::ranges::find(env.rbegin(), env.rend(), name, &EnvList::value_type::first);
+    if (last != env.rend()) {
+        return last->second;
+    }
+    return name == "PATH" ? "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin" : "";
+}
+
 void require_no_other_variable(const std::string& name, std::string_view value) {
     for (std::string_view entry : split(name.ends_with("PATH") ? value : "", ':')) {
         if (!consume_prefix(entry, "${") && !consume_prefix(entry, "$")) {
@@ -126,24 +136,15 @@ EnvList overlay_env(EnvList env, const EnvList& changes) {
 
 EnvList extend_env(EnvList env, const EnvList& changes) {
     for (const auto& [name, value] : changes) {
-        std::string earlier = name == "PATH" ? RunSettings().search_path() : "";
-        for (const auto& variable : env) {
-            earlier = variable.first == name ? variable.second : earlier;
-        }
         require_no_other_variable(name, value);
+        const std::string earlier = value_in(env, name);
         env = overlay_env(std::move(env), {{name, extended(name, value, earlier)}});
     }
     return env;
 }
 
 std::string RunSettings::search_path() const {
-    std::string path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
-    for (const auto& [name, value] : env) {
-        if (name == "PATH") {
-            path = value;
-        }
-    }
-    return path;
+    return value_in(env, "PATH");
 }
 
 ImageConfig ImageConfig::parse(std::string bytes) {
@@ -152,9 +153,7 @@ ImageConfig ImageConfig::parse(std::string bytes) {
         config.platform_ = json.get<Platform>();
         config.created_ = optional_member<std::string>(json, "created");
         config.settings_ = settings_of(member(json, "config"));
-        for (const std::string& id : optional_member<Strings>(json.at("rootfs"), "diff_ids")) {
-            config.diff_ids_.push_back(Digest::parse(id));
-        }
+        config.diff_ids_ = optional_member<std::vector<Digest>>(json.at("rootfs"), "diff_ids");
     });
     config.bytes_ = std::move(bytes);
     return config;

@@ -18,8 +18,8 @@ using EnvList = std::vector<std::pair<std::string, std::string>>;
 /// Sets each of `changes` in `env`, replacing a variable where it stands.
 EnvList overlay_env(EnvList env, const EnvList& changes);
 
-/// The same, but where a value names its own variable, as in `PATH=/x:$PATH`, that stands for the
-/// value so far. An unset PATH is Docker's default, and any other is empty.
+/// Like `overlay_env`, but a variable's own name, as in `PATH=/x:$PATH`, stands for its value so
+/// far. An unset PATH is Docker's default, and any other unset variable is empty.
 EnvList extend_env(EnvList env, const EnvList& changes);
 
 /// How a container of an image starts.
@@ -30,11 +30,11 @@ struct RunSettings {
     std::vector<std::string> entrypoint;
     std::vector<std::string> cmd;
     Annotations labels;
-    /// Such as "SIGINT"; empty for SIGTERM.
+    /// A signal's name such as "SIGINT"; empty for SIGTERM.
     std::string stop_signal;
     /// What runs a Dockerfile's shell text; empty for /bin/sh.
     std::vector<std::string> shell;
-    /// Whether it has ONBUILD instructions.
+    /// Whether the image has ONBUILD instructions.
     bool has_triggers = false;
 
     /// The image's PATH, or the one that Docker gives an image without.
@@ -52,12 +52,12 @@ struct ConfigEdit {
     std::optional<std::vector<std::string>> cmd;
     std::optional<std::vector<std::string>> shell;
     std::optional<std::string> stop_signal;
-    /// Added to the image's. A port is like "80/tcp".
+    /// Ports, such as "80/tcp", and volumes are added to the image's.
     std::vector<std::string> ports;
     std::vector<std::string> volumes;
 };
 
-/// One line of an image's history, and the layer that came with it.
+/// An entry of an image's history, with the layer that it made, if any.
 struct HistoryEntry {
     std::string created_by;
     std::optional<Digest> diff_id;
@@ -70,13 +70,13 @@ public:
     static ImageConfig empty(const Platform& platform);
 
     [[nodiscard]] ImageConfig edited(const ConfigEdit& edit) const;
-    /// Appends layers and history, and sets the time of both them and the image.
+    /// Appends layers and history. `created` becomes the time of the new entries and of the image.
     [[nodiscard]] ImageConfig extended(const std::vector<HistoryEntry>& entries,
                                        const std::string& created) const;
 
     [[nodiscard]] const std::string& bytes() const { return bytes_; }
     [[nodiscard]] const Platform& platform() const { return platform_; }
-    /// RFC 3339; empty if the image does not say.
+    /// The time is in RFC 3339 form, or empty if the image gives none.
     [[nodiscard]] const std::string& created() const { return created_; }
     [[nodiscard]] const RunSettings& settings() const { return settings_; }
     [[nodiscard]] const std::vector<Digest>& diff_ids() const { return diff_ids_; }

@@ -6,8 +6,7 @@
 
 namespace graft {
 
-/// An OCI image layout. The directory is made when `prove_writable` is called, which must come
-/// before any write.
+/// Opens an OCI image layout. `prove_writable` creates the directory, and must precede any write.
 RepositoryPtr open_layout(const std::filesystem::path& directory);
 
 }  // namespace graft

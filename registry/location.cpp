@@ -1,7 +1,5 @@
 #include "registry/location.hpp"
 
-#include <fmt/core.h>
-
 #include "support/error.hpp"
 #include "support/overloaded.hpp"
 #include "support/text/strings.hpp"
@@ -32,12 +30,12 @@ Location parse_archive(std::string_view text, const std::filesystem::path& worki
         throw Error(ErrorKind::BadInput, "'docker-archive:' needs a file",
                     "write docker-archive:FILE[:NAME[:TAG]]");
     }
+    const std::filesystem::path file = working_directory / parts.before;
     if (!parts.found) {
-        return {.place = InArchive{.file = working_directory / parts.before}};
+        return {.place = InArchive{.file = file}};
     }
     const auto [name, selector] = Reference::parse(parts.after);
-    return {.place = InArchive{.file = working_directory / parts.before, .name = name},
-            .selector = selector};
+    return {.place = InArchive{.file = file, .name = name}, .selector = selector};
 }
 
 }  // namespace

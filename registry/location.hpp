@@ -20,7 +20,7 @@ struct InLayout {
 /// What `docker save` writes, and `docker load` reads.
 struct InArchive {
     std::filesystem::path file;
-    /// Of the image in it.
+    /// The name of the image in the archive.
     std::optional<RepositoryName> name;
 };
 struct InDaemon {
@@ -28,13 +28,13 @@ struct InDaemon {
 };
 using Place = std::variant<InRegistry, InStore, InLayout, InArchive, InDaemon>;
 
-/// Such a place is read and written whole, and is no `Repository`.
+/// Docker's archives and its daemon are read and written whole, and are no `Repository`.
 bool is_docker_place(const Place& place);
 
-/// "image" for a place that has no name.
+/// Returns "image" for a place that has no name.
 RepositoryName name_in(const Place& place);
 
-/// As the user would write it: "ghcr.io/a/b", "local:b" or "oci:/some/dir".
+/// Spells a place as the user would: "ghcr.io/a/b", "local:b" or "oci:/some/dir".
 std::string to_string(const Place& place);
 
 /// An image's name: a plain reference, `local:NAME`, `oci:DIR[:TAG]`, `docker-archive:FILE[:NAME]`

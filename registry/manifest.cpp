@@ -11,7 +11,8 @@ namespace graft {
 namespace {
 
 bool is_known(std::string_view type) {
-    return media_type::is_index(type) || media_type::is_manifest(type);
+    return media_type::is_index(type) || type == media_type::kOciManifest ||
+           type == media_type::kDockerManifest;
 }
 
 std::string media_type_of(const Json& json, std::string_view declared) {

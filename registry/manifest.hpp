@@ -10,10 +10,10 @@ namespace graft {
 
 inline constexpr std::size_t kMaxManifestSize = 8 * kMiB;
 
-/// An image manifest or an index of manifests. It keeps its bytes, since they are its identity.
+/// An image manifest or an index of manifests. The bytes are kept, since the digest is theirs.
 class Manifest {
 public:
-    /// `declared_type` is the media type that it came with, if any.
+    /// `declared_type` is the media type that the bytes came with, if any.
     static Manifest parse(std::string bytes, std::string_view declared_type = {});
     static Manifest make(std::string_view media_type, const Descriptor& config,
                          const std::vector<Descriptor>& layers);
@@ -23,13 +23,13 @@ public:
     [[nodiscard]] const Digest& digest() const { return descriptor_.digest; }
     [[nodiscard]] bool is_index() const;
 
-    /// For an image manifest.
+    /// Only an image manifest has a config and layers.
     [[nodiscard]] const Descriptor& config() const { return config_; }
     [[nodiscard]] const std::vector<Descriptor>& layers() const { return layers_; }
     /// The config and the layers, each once; none for an index.
     [[nodiscard]] std::vector<Descriptor> blobs() const;
 
-    /// For an index.
+    /// Only an index has members.
     [[nodiscard]] const std::vector<Descriptor>& members() const { return members_; }
     [[nodiscard]] std::optional<Descriptor> member_for(const Platform& platform) const;
 

@@ -25,10 +25,6 @@ constexpr bool is_index(std::string_view type) {
     return type == kOciIndex || type == kDockerIndex;
 }
 
-constexpr bool is_manifest(std::string_view type) {
-    return type == kOciManifest || type == kDockerManifest;
-}
-
 /// The OCI name for a layer of either family; empty if `type` is not a layer's.
 constexpr std::string_view oci_layer(std::string_view type) {
     if (type == kOciGzip || type == kDockerGzip) {

@@ -27,7 +27,7 @@ struct RepositoryName {
 
     static RepositoryName parse(std::string_view text);
     [[nodiscard]] std::string str() const { return registry + "/" + path; }
-    /// Without what Docker's rules would add.
+    /// Returns the name without what Docker's rules would add.
     [[nodiscard]] std::string familiar() const;
 
     bool operator==(const RepositoryName&) const = default;
@@ -40,7 +40,7 @@ struct Selector {
 
     [[nodiscard]] bool empty() const { return tag.empty() && !digest; }
     [[nodiscard]] std::string tag_or_latest() const { return tag.empty() ? "latest" : tag; }
-    /// ":tag@digest", or as much of it as there is.
+    /// Returns ":tag@digest", or as much of that as is set.
     [[nodiscard]] std::string suffix() const;
 };
 

@@ -3,8 +3,8 @@
 #include "registry/repository.hpp"
 #include "support/progress.hpp"
 
-// Manifests that say something about another one. A registry without the referrers API gets the
-// list of them under the tag `sha256-HEX`. Other places than registries have none.
+// A referrer is a manifest about another manifest. Only registries have referrers, and one without
+// the referrers API lists them under the tag `sha256-HEX`.
 namespace graft {
 
 std::vector<Descriptor> find_referrers(const Digest& subject, Repository& repository);
@@ -19,7 +19,7 @@ struct Attachable {
 void attach(const Attachable& document, const Manifest& subject, Repository& repository);
 std::string read_attachment(const Descriptor& referrer, Repository& repository);
 
-/// Those of a manifest that both have, of its members, and of the referrers themselves.
+/// Copies the referrers of `subject` and of its members, and their own referrers in turn.
 void copy_referrers(const Manifest& subject, Repository& source, Repository& destination,
                     Reporter& reporter);
 

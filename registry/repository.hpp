@@ -23,27 +23,25 @@ public:
     virtual void prove_writable() = 0;
 
     virtual std::optional<Manifest> find_manifest(const Selector& selector) = 0;
-    /// Throws a `NotFound` error instead of returning nothing.
+    /// Like `find_manifest`, but throws a `NotFound` error if there is none.
     Manifest manifest(const Selector& selector);
     virtual std::optional<Digest> resolve_tag(const std::string& tag);
-    /// What the manifest points to must be here already, or it is `NotFound`. An empty tag stores
-    /// it by digest alone.
+    /// Throws `NotFound` if what the manifest points to is absent. An empty tag stores by digest.
     virtual void put_manifest(const Manifest& manifest, const std::string& tag) = 0;
     /// Stores a manifest that an index is about to point to.
     virtual void put_member(const Manifest& manifest) { put_manifest(manifest, ""); }
 
-    /// Nothing unless this is a registry with the referrers API. Use `find_referrers`.
+    /// Returns nothing unless this is a registry with the referrers API. Use `find_referrers`.
     virtual std::optional<std::vector<Descriptor>> native_referrers(const Digest& /*subject*/) {
         return std::nullopt;
     }
 
     virtual bool has_blob(const Descriptor& blob) = 0;
-    /// For a document. Does nothing if it is here.
+    /// Stores a small blob, unless it is here already.
     Descriptor put_bytes(std::string_view media_type, const std::string& bytes);
     /// The stream checks the blob's size and digest.
     virtual SourcePtr open_blob(const Descriptor& blob) = 0;
-    /// `content` must verify its own bytes, as those from `open_blob` do. It may be opened any
-    /// number of times.
+    /// `content` may be opened many times, and must verify its bytes as `open_blob` does.
     virtual void put_blob(const Descriptor& blob, const Opener& content) = 0;
     /// Makes one attempt to send a blob whose size and digest are not known yet. Only a registry
     /// tries, and not every one allows it. `describe` is called once `content` has ended, or the

@@ -11,18 +11,17 @@ inline constexpr std::size_t kParallelTransfers = 4;
 
 enum class Placement : std::uint8_t { Present, Mounted, Absent };
 
-/// Makes sure that `destination` has a blob without moving its bytes, if that can be done: it may
-/// be there already, or be mounted from `home`.
+/// Finds a blob at `destination`, or else tries to mount it from `home`. No bytes are moved.
 Placement place_without_transfer(const Descriptor& blob, const Repository& home,
                                  Repository& destination, Reporter& reporter);
 
 void note_sent(const Descriptor& blob, Reporter& reporter);
 
-/// Streams a blob to `destination`, and says so.
+/// Streams a blob to `destination`, and reports it as sent.
 void send_blob(const Descriptor& blob, const Opener& content, Repository& destination,
                Reporter& reporter);
 
-/// Sends a blob from its home, unless it can be placed without that.
+/// Sends a blob from its home, unless `destination` has it or can mount it.
 void copy_blob(const Descriptor& blob, Repository& home, Repository& destination,
                Reporter& reporter);
 

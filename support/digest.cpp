@@ -1,6 +1,7 @@
 #include "support/digest.hpp"
 
 #include <fmt/core.h>
+#include <openssl/crypto.h>
 #include <openssl/evp.h>
 
 #include <array>
@@ -108,7 +109,10 @@ Digest Digest::of(Source& source) {
 }
 
 std::string Digest::raw() const {
-    return from_hex(hex_);
+    std::string bytes(kDigestBytes, '\0');
+    require_openssl(OPENSSL_hexstr2buf_ex(as_unsigned(bytes.data()), bytes.size(), nullptr,
+                                          hex_.c_str(), '\0'));
+    return bytes;
 }
 
 Sha256::Sha256() : context_(EVP_MD_CTX_new()) {

@@ -14,10 +14,10 @@ struct evp_md_ctx_st;
 
 namespace graft {
 
-/// A SHA-256 digest. It is always well-formed, so its hex form is safe as a file name.
+/// A SHA-256 digest that is always well-formed, so its hex form is safe as a file name.
 class Digest {
 public:
-    /// All zeros: the digest of nothing known.
+    /// The default digest is all zeros, and matches no content.
     Digest() = default;
     /// Parses "sha256:<64 lower-case hex digits>", or throws.
     static Digest parse(std::string_view text);
@@ -30,7 +30,7 @@ public:
     [[nodiscard]] const std::string& hex() const { return hex_; }
     /// The first twelve hex digits, for people.
     [[nodiscard]] std::string brief() const { return hex_.substr(0, 12); }
-    /// The 32 bytes themselves.
+    /// The 32 bytes, not in hex.
     [[nodiscard]] std::string raw() const;
 
     auto operator<=>(const Digest&) const = default;
@@ -46,7 +46,7 @@ class Sha256 final : public Sink {
 public:
     Sha256();
     void write(std::string_view bytes) override;
-    /// May be called once.
+    /// The hash cannot be used after this call.
     Digest finish();
 
 private:

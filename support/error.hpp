@@ -38,7 +38,7 @@ public:
     /// How long the server asked us to wait; zero if it did not say.
     [[nodiscard]] std::chrono::seconds retry_after() const { return retry_after_; }
 
-    /// The line at fault, of a file that people edit. Its name is empty if there is none.
+    /// The line at fault in a file that people edit. The file's name is empty if there is none.
     [[nodiscard]] const FileLine& origin() const { return origin_; }
 
     void add_context(std::string_view context);
@@ -52,8 +52,8 @@ private:
     std::chrono::seconds retry_after_{};
 };
 
-/// The user, or a sibling task's failure, stopped the work. It is no `Error`, so code that recovers
-/// from errors cannot swallow it.
+/// The user, or a sibling task's failure, stopped the work. This type is no `Error`, so code that
+/// recovers from errors cannot swallow it.
 class Interrupted : public std::exception {
 public:
     [[nodiscard]] const char* what() const noexcept override { return "interrupted"; }

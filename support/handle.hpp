@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <memory>
 #include <utility>
 
@@ -9,9 +11,7 @@ namespace graft {
 class NonMovable {
 public:
     NonMovable(const NonMovable&) = delete;
-    NonMovable(NonMovable&&) = delete;
     NonMovable& operator=(const NonMovable&) = delete;
-    NonMovable& operator=(NonMovable&&) = delete;
 
 protected:
     NonMovable() = default;
@@ -30,14 +30,12 @@ struct FreeWith {
 template <typename Object, auto Free>
 using Handle = std::unique_ptr<Object, FreeWith<Free>>;
 
-/// Owns a file descriptor.
+/// Owns a file descriptor, and can be moved but not copied.
 class Fd {
 public:
     Fd() = default;
     explicit Fd(int fd) : fd_(fd) {}
-    Fd(const Fd&) = delete;
     Fd(Fd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
-    Fd& operator=(const Fd&) = delete;
     Fd& operator=(Fd&& other) noexcept {
         std::swap(fd_, other.fd_);
         return *this;
@@ -46,7 +44,11 @@ public:
 
     [[nodiscard]] int get() const { return fd_; }
     explicit operator bool() const { return fd_ >= 0; }
-    void close() noexcept;
+    void close() noexcept {
+        if (fd_ >= 0) {
+            ::close(std::exchange(fd_, -1));
+        }
+    }
 
 private:
     int fd_ = -1;

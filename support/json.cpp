@@ -8,37 +8,58 @@
 namespace graft {
 namespace {
 
-/// Copying and printing a value recurse, and even `{}` takes 64 bytes. The library's own callback
-/// could count too, but with one it takes quadratic time over a list of objects.
-void require_within_limits(std::string_view text) {
-    constexpr std::uint64_t kMaxDepth = 100;
-    constexpr std::uint64_t kMaxValues = 20'000'000;
-    std::uint64_t depth = 0;
-    std::uint64_t deepest = 0;
-    std::uint64_t values = 0;
-    bool in_string = false;
-    for (std::size_t i = 0; i < text.size(); ++i) {
-        const char c = text[i];
-        if (in_string || c == '"') {
-            in_string = in_string != (c == '"');
-            i += c == '\\' ? 1 : 0;
-        } else if (c == '[' || c == '{') {
-            deepest = std::max(deepest, ++depth);
-            ++values;
-        } else if ((c == ']' || c == '}') && depth > 0) {
-            --depth;
-        } else if (c == ',') {
-            ++values;
-        }
+/// Enforces the limits before a document is built, since copying a value recurses and even `{}`
+/// takes 64 bytes. The parser's callback would take quadratic time over a list of objects.
+class JsonLimits final : public Json::json_sax_t {
+public:
+    bool null() override { return count(); }
+    bool boolean(bool /*value*/) override { return count(); }
+    bool number_integer(std::int64_t /*value*/) override { return count(); }
+    bool number_unsigned(std::uint64_t /*value*/) override { return count(); }
+    bool number_float(double /*value*/, const std::string& /*text*/) override { return count(); }
+    bool string(std::string& /*value*/) override { return count(); }
+    bool binary(Json::binary_t& /*value*/) override { return count(); }
+    bool key(std::string& /*name*/) override { return true; }
+    bool start_object(std::size_t /*size*/) override { return open(); }
+    bool start_array(std::size_t /*size*/) override { return open(); }
+    bool end_object() override { return close(); }
+    bool end_array() override { return close(); }
+    bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
+                     const Json::exception& /*error*/) override {
+        return false;  // `Json::parse` reports the error
     }
-    require_count_within(deepest, kMaxDepth, "levels of nested JSON");
-    require_count_within(values, kMaxValues, "JSON values");
-}
+
+private:
+    static constexpr std::uint64_t kMaxDepth = 100;
+    static constexpr std::uint64_t kMaxValues = 20'000'000;
+
+    bool count() {
+        require_count_within(++values_, kMaxValues, "JSON values");
+        return true;
+    }
+
+    bool open() {
+        require_count_within(++depth_, kMaxDepth, "levels of nested JSON");
+        last_opened_ = values_ + 1;
+        return count();
+    }
+
+    /// An empty list or object counts twice, because it allocates as if it had a member.
+    bool close() {
+        --depth_;
+        return values_ != last_opened_ || count();
+    }
+
+    std::uint64_t depth_ = 0;
+    std::uint64_t values_ = 0;
+    std::uint64_t last_opened_ = 0;
+};
 
 }  // namespace
 
 Json parse_json(std::string_view text) {
-    require_within_limits(text);
+    JsonLimits limits;
+    Json::sax_parse(text, &limits);
     return Json::parse(text);
 }
 

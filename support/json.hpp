@@ -28,10 +28,10 @@ auto decode_json(std::string_view text, std::string_view what, ErrorKind kind,
     }
 }
 
-/// A member of an object; null if it is absent. Iterating over null gives nothing.
+/// Returns an object's member, or null if it is absent. Iterating over null gives nothing.
 const Json& member(const Json& object, const std::string& key);
 
-/// A member that may be absent or null, which gives an empty value.
+/// An absent or null member gives an empty value.
 template <typename Value>
 Value optional_member(const Json& object, const std::string& key) {
     const Json& value = member(object, key);
@@ -56,7 +56,7 @@ std::optional<Value> member_if_given(const Json& object, const std::string& key)
     return value.is_null() ? std::nullopt : std::optional(value.get<Value>());
 }
 
-/// Python writes NaN and Infinity, which JSON lacks. They become null.
+/// Replaces NaN and Infinity, which Python writes and JSON lacks, with null.
 std::string with_non_finite_as_null(std::string_view text);
 
 /// Keys are sorted, and bytes that are not UTF-8 are replaced.

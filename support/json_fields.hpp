@@ -6,7 +6,7 @@
 
 #include "support/json.hpp"
 
-// One list of fields both writes a struct as JSON and reads it back:
+// A single list of fields both writes a struct as JSON and reads it back:
 //
 //     void for_each_field(Is<Pin> auto& pin, const auto& visit) {
 //         visit("url", pin.url);
@@ -50,14 +50,14 @@ public:
     explicit FieldWriter(Json& object) : object_(&object) {}
 
     void operator()(const char* key, const auto& field) const { (*object_)[key] = field; }
-    /// For a key that is left out while its field has the type's default value.
+    /// Leaves the key out while its field has the type's default value.
     template <typename Field>
     void if_set(const char* key, const Field& field) const {
         if (Json value = field; value != Json(Field{})) {
             (*object_)[key] = std::move(value);
         }
     }
-    /// For a key that is always written, and that an earlier release did not write.
+    /// Always writes the key, which a document from an earlier release or another tool may lack.
     void added(const char* key, const auto& field) const { (*this)(key, field); }
 
 private:

@@ -11,9 +11,9 @@ namespace graft {
 
 inline constexpr std::uint64_t kGiB = 1024 * kMiB;
 
-/// "it has more than 100 <things>"
+/// Throws "it has more than 100 <things>".
 void require_count_within(std::uint64_t count, std::uint64_t limit, std::string_view things);
-/// "<what> is larger than 4 MiB"
+/// Throws "<what> is larger than 4 MiB".
 void require_size_within(std::uint64_t size, std::uint64_t limit, std::string_view what);
 
 /// Counts the pages of a listing, which a server could make endless.

@@ -10,10 +10,10 @@
 
 namespace graft {
 
-/// A long job that moves bytes. It is shown for as long as its worker holds it.
+/// A long job that moves bytes, which is shown for as long as its worker holds it.
 struct Activity {
     std::string label;
-    /// Zero if unknown.
+    /// The total is zero if it is unknown.
     std::uint64_t total = 0;
     std::atomic<std::uint64_t> done = 0;
 };
@@ -36,11 +36,11 @@ private:
     friend class Phase;
 
     virtual void show(std::weak_ptr<const Activity> activity) = 0;
-    /// An empty title ends the last one.
+    /// An empty title ends the current phase.
     virtual void enter_phase(std::string_view /*title*/) {}
 };
 
-/// What is reported while this lives belongs together, and a log may fold it. Phases do not nest.
+/// Groups what is reported during its lifetime, so that a log can fold it. Phases do not nest.
 class Phase : NonMovable {
 public:
     Phase(Reporter& reporter, std::string_view title) : reporter_(&reporter) {

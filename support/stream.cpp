@@ -39,7 +39,7 @@ std::string read_all(Source& source, std::size_t limit, std::size_t expected) {
 }
 
 std::uint64_t copy_stream(Source& source, Sink& sink) {
-    // Left uninitialised: this runs once for each of a layer's many small files.
+    // The buffer is left uninitialised, since this runs for each of a layer's many small files.
     const auto buffer = std::make_unique_for_overwrite<char[]>(kBufferSize);
     std::uint64_t total = 0;
     while (true) {

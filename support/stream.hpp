@@ -18,7 +18,6 @@ inline constexpr std::size_t kMiB = 1024 * kKiB;
 /// Large enough to amortise a system call, small enough to stay in a core's cache.
 inline constexpr std::size_t kBufferSize = 256 * kKiB;
 
-/// Bytes to be pulled.
 class Source : NonMovable {
 public:
     virtual ~Source() = default;
@@ -35,7 +34,6 @@ public:
     std::size_t read(std::span<char> buffer) final;
 };
 
-/// A place to push bytes.
 class Sink : NonMovable {
 public:
     virtual ~Sink() = default;
@@ -48,8 +46,7 @@ using Opener = std::function<SourcePtr()>;
 
 /// Fills `buffer` unless the source ends first.
 std::size_t read_fully(Source& source, std::span<char> buffer);
-/// Throws a `Damaged` error if the source holds more than `limit` bytes. With the size
-/// that is `expected`, a large text is not copied as it grows.
+/// Throws a `Damaged` error past `limit` bytes. Memory for `expected` bytes is reserved at once.
 std::string read_all(Source& source, std::size_t limit, std::size_t expected = 0);
 /// Returns the number of bytes moved.
 std::uint64_t copy_stream(Source& source, Sink& sink);
@@ -114,7 +111,7 @@ public:
     explicit LineSink(std::function<void(std::string_view)> on_line)
         : on_line_(std::move(on_line)) {}
 
-    /// Of a line longer than a mebibyte, the start may be lost.
+    /// A line that is longer than a mebibyte may lose its start.
     void write(std::string_view bytes) override;
     void finish() { on_line_(std::exchange(line_, {})); }
 

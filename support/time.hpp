@@ -15,7 +15,6 @@ using UnixMilliseconds = std::int64_t;
 
 UnixTime now();
 UnixMilliseconds now_in_milliseconds();
-/// When the host started.
 UnixTime boot_time();
 /// `format` is strftime's; the time zone is UTC.
 std::string format_time(UnixTime time, const char* format);
@@ -24,10 +23,10 @@ std::string to_rfc3339(UnixTime time);
 /// Fractions of a second are dropped.
 std::optional<UnixTime> parse_rfc3339(std::string_view text);
 
-/// Throws unless it is a real YYYY-MM-DD, which it gives back.
+/// Returns `text` if it is a real date in the form YYYY-MM-DD, and throws otherwise.
 std::string parse_day(const std::string& text);
 
-/// "90", "45s", "1h30m", "14d" or "2w".
+/// Parses a duration such as "90", "45s", "1h30m", "14d" or "2w".
 std::chrono::seconds parse_duration(std::string_view text);
 
 class Stopwatch {

@@ -5,7 +5,7 @@
 namespace graft {
 
 std::string_view own_version();
-/// Of the sources that were built: with "-dirty" after edits, and "unknown" if they do not tell.
+/// The commit that was built, with "-dirty" after edits, or "unknown".
 std::string_view own_commit();
 
 }  // namespace graft

@@ -36,7 +36,8 @@ BlobUpload::BlobUpload(RegistrySession& session, const RepositoryName& name, Rep
 
 const Url& BlobUpload::location() {
     const auto open = [&] {
-        return expect({.method = "POST", .url = session_->url(path_)}).location();
+        return session_->expect({.method = "POST", .url = session_->url(path_)}, scopes_)
+            .location();
     };
     return location_ ? *location_ : location_.emplace(with_retries(*reporter_, open));
 }
@@ -46,8 +47,7 @@ bool BlobUpload::mount(const Digest& blob, const RepositoryName& from) {
     both.push_back(scope_for(from, "pull"));
     const Url target =
         session_->url(path_).with_query("mount", blob.str()).with_query("from", from.path);
-    const HttpResponse response =
-        session_->successful(session_->send({.method = "POST", .url = target}, both));
+    const HttpResponse response = session_->expect({.method = "POST", .url = target}, both);
     if (response.status != 201) {
         location_ = response.location();
         cancel();
@@ -57,18 +57,21 @@ bool BlobUpload::mount(const Digest& blob, const RepositoryName& from) {
 
 void BlobUpload::cancel() {
     if (const auto location = std::exchange(location_, std::nullopt)) {
-        best_effort([&] { send({.method = "DELETE", .url = *location}); },
-                    [](const Error& /*error*/) {});
+        try {
+            send({.method = "DELETE", .url = *location});
+        } catch (const Error&) {
+            // Ignored: every registry clears unused uploads in time.
+        }
     }
 }
 
 void BlobUpload::stream(const Opener& content, const std::function<Descriptor()>& describe) {
-    location_ = expect({.method = "PATCH",
-                        .url = location(),
-                        .headers = {{"Content-Type", kBytes}},
-                        .body = content,
-                        .body_size = std::nullopt})
-                    .location();
+    const HttpRequest patch{.method = "PATCH",
+                            .url = location(),
+                            .headers = {{"Content-Type", kBytes}},
+                            .body = content,
+                            .body_size = std::nullopt};
+    location_ = session_->expect(patch, scopes_).location();
     close(describe().digest, string_opener(""), 0);
 }
 
@@ -105,10 +108,6 @@ HttpResponse BlobUpload::send(HttpRequest request) {
     return session_->send(std::move(request), scopes_);
 }
 
-HttpResponse BlobUpload::expect(HttpRequest request) {
-    return session_->successful(send(std::move(request)));
-}
-
 std::uint64_t BlobUpload::ask_offset(std::uint64_t size) {
     if (!location_ || refusals_left_ == 0) {
         return 0;
@@ -116,7 +115,7 @@ std::uint64_t BlobUpload::ask_offset(std::uint64_t size) {
     // GHCR has no such status, and redirects to a web page instead.
     const HttpResponse status = send({.url = *location_, .follows_redirects = false});
     if (!status.ok()) {
-        throw_if_passing(status);
+        throw_if_transient(status);
         return 0;
     }
     if (status.header("location")) {
@@ -140,12 +139,12 @@ void BlobUpload::send_rest(const Descriptor& blob, const Opener& content, std::u
         location_ = response.location();
         return;
     }
-    throw_if_passing(response);
+    throw_if_transient(response);
     --refusals_left_;
     throw Error(ErrorKind::Transient, session_->failure(response).what());
 }
 
-void BlobUpload::throw_if_passing(const HttpResponse& response) {
+void BlobUpload::throw_if_transient(const HttpResponse& response) {
     const Error error = status_error(response);
     if (error.kind() == ErrorKind::Transient || error.kind() == ErrorKind::Throttled) {
         refusals_left_ -= response.status == 500 ? 1 : 0;  // it may be how this registry says no

@@ -9,34 +9,32 @@
 
 namespace graft {
 
-/// One blob's way into a repository, over as many attempts as that takes.
+/// Uploads one blob to a repository, over as many attempts as that takes.
 class BlobUpload {
 public:
     BlobUpload(RegistrySession& session, const RepositoryName& name, Reporter& reporter);
 
     /// Opens the upload, if that has not been done.
     const Url& location();
-    /// False if the registry opened an upload instead, which is then cancelled.
+    /// Returns false if the registry opened an upload instead, which is then cancelled.
     bool mount(const Digest& blob, const RepositoryName& from);
-    /// Not every registry allows it, and all of them clear unused uploads in time.
+    /// A failure to cancel is ignored, since not every registry allows it.
     void cancel();
 
-    /// One PATCH with no range and an empty PUT, as Docker does it; chunks fail on GHCR and ECR.
-    /// It makes one attempt, after which `finish` can take over.
+    /// Sends one PATCH with no range and an empty PUT, as Docker does; chunks fail on GHCR and ECR.
+    /// If this single attempt fails, `finish` can take over.
     void stream(const Opener& content, const std::function<Descriptor()>& describe);
-    /// One PUT, the form that registries support most widely. After a break it goes on from the
-    /// registry's offset, or else in a new upload: the old one may hold some of the bytes.
-    /// But first it asks `has_arrived`, since it may be only the reply that was lost.
+    /// Sends one PUT, the most widely supported form. After a break it asks `has_arrived`, in case
+    /// only the reply was lost, and then resumes at the registry's offset or starts a new upload.
     void finish(const Descriptor& blob, const Opener& content,
                 const std::function<bool()>& has_arrived);
 
 private:
     HttpResponse send(HttpRequest request);
-    HttpResponse expect(HttpRequest request);
-    /// How many bytes of an earlier attempt can be built on.
+    /// Returns how many bytes the registry has kept from an earlier attempt.
     std::uint64_t ask_offset(std::uint64_t size);
     void send_rest(const Descriptor& blob, const Opener& content, std::uint64_t offset);
-    void throw_if_passing(const HttpResponse& response);
+    void throw_if_transient(const HttpResponse& response);
     void close(const Digest& digest, Opener content, std::uint64_t size);
 
     RegistrySession* session_;

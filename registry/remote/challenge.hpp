@@ -7,14 +7,14 @@
 
 namespace graft {
 
-/// How a registry asks to be authenticated to.
+/// A registry's demand for authentication.
 struct Challenge {
     enum class Scheme : std::uint8_t { Basic, Bearer };
 
     Scheme scheme = Scheme::Basic;
     std::string realm;
     std::string service;
-    /// Separated by spaces.
+    /// Several scopes are separated by spaces.
     std::string scope;
 };
 

@@ -14,6 +14,12 @@
 namespace graft {
 namespace {
 
+fs::path docker_config_path() {
+    const fs::path home = environment_variable("HOME").value_or("/");
+    const fs::path directory = environment_variable("DOCKER_CONFIG").value_or(home / ".docker");
+    return directory / "config.json";
+}
+
 /// The key under which Docker files a registry's login.
 std::string docker_key(const std::string& registry) {
     return registry == kDockerHub ? "https://index.docker.io/v1/" : registry;
@@ -90,6 +96,16 @@ Error helper_failure(const std::string& helper, const CommandResult& result) {
             fmt::format("mend that helper, or remove it from {}", docker_config_path().native())};
 }
 
+std::optional<Credentials> from_helper_reply(const Json& reply) {
+    const auto user = text_field(reply, "Username");
+    const auto secret = text_field(reply, "Secret");
+    if (secret.empty()) {
+        return std::nullopt;
+    }
+    return user == "<token>" ? Credentials{.identity_token = secret}
+                             : Credentials{.username = user, .password = secret};
+}
+
 std::optional<Credentials> from_helper(const std::string& helper, const std::string& registry) {
     const auto result = run_command({.arguments = {helper, "get"}, .input = docker_key(registry)});
     if (result.status != 0) {
@@ -98,17 +114,7 @@ std::optional<Credentials> from_helper(const std::string& helper, const std::str
         }
         throw helper_failure(helper, result);
     }
-    return decode_json(result.out, "the reply of " + helper, ErrorKind::Failed,
-                       [](const Json& reply) -> std::optional<Credentials> {
-                           const auto user = text_field(reply, "Username");
-                           const auto secret = text_field(reply, "Secret");
-                           if (secret.empty()) {
-                               return std::nullopt;
-                           }
-                           return user == "<token>"
-                                      ? Credentials{.identity_token = secret}
-                                      : Credentials{.username = user, .password = secret};
-                       });
+    return decode_json(result.out, "the reply of " + helper, ErrorKind::Failed, from_helper_reply);
 }
 
 template <typename Use>
@@ -128,12 +134,6 @@ auto with_docker_config(const Use& use) {
 
 std::string Credentials::basic() const {
     return "Basic " + to_base64(username + ":" + password);
-}
-
-fs::path docker_config_path() {
-    const auto home = fs::path(environment_variable("HOME").value_or("/"));
-    return fs::path(environment_variable("DOCKER_CONFIG").value_or(home / ".docker")) /
-           "config.json";
 }
 
 std::optional<Credentials> find_credentials(const std::string& registry) {

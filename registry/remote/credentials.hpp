@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -21,10 +20,7 @@ struct Credentials {
     bool operator==(const Credentials&) const = default;
 };
 
-/// `$DOCKER_CONFIG/config.json`, by default in `~/.docker`.
-std::filesystem::path docker_config_path();
-
-/// Looks where Docker does: `DOCKER_AUTH_CONFIG`, a credential helper, then the file's `auths`.
+/// Looks where Docker does: `DOCKER_AUTH_CONFIG`, a credential helper, then config.json's `auths`.
 std::optional<Credentials> find_credentials(const std::string& registry);
 
 /// Stores a login as `docker login` would, keeping the rest of the file. Returns where it went.

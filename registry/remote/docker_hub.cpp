@@ -91,19 +91,16 @@ Url DockerHub::tags_in_namespace() const {
 
 std::vector<HubTag> DockerHub::tags() {
     std::vector<HubTag> tags;
-    PageCounter pages;
-    for (std::string next = tags_in_namespace().str() + "?page_size=100"; !next.empty();
-         pages.add()) {
-        next = with_refetches(*reporter_, [&] {
-            return decode_reply(
-                successful(send({.url = api_.resolve(next)})), [&](const Json& page) {
-                    std::vector<HubTag> listed;  // apart, since a page may be fetched again
-                    std::ranges::transform(page.at("results"), std::back_inserter(listed),
-                                           decode_hub_tag);
-                    auto following = optional_member<std::string>(page, "next");
-                    tags.insert(tags.end(), listed.begin(), listed.end());
-                    return following;
-                });
+    std::string next = tags_in_namespace().str() + "?page_size=100";
+    const auto add_page = [&](const Json& page) {
+        std::vector<HubTag> listed;  // kept apart, since a damaged page is fetched again
+        std::ranges::transform(page.at("results"), std::back_inserter(listed), decode_hub_tag);
+        next = optional_member<std::string>(page, "next");
+        tags.insert(tags.end(), listed.begin(), listed.end());
+    };
+    for (PageCounter pages; !next.empty(); pages.add()) {
+        with_refetches(*reporter_, [&] {
+            decode_reply(successful(send({.url = api_.resolve(next)})), add_page);
         });
     }
     return tags;

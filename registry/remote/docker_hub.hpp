@@ -14,12 +14,12 @@ inline constexpr std::string_view kDockerHubApi = "https://hub.docker.com";
 
 struct HubTag {
     std::string name;
-    /// Hub does not know it for some old tags.
+    /// Docker Hub has no digest for some old tags.
     std::optional<Digest> digest;
     std::optional<UnixTime> pushed;
 };
 
-/// One repository through Docker Hub's own API. Its registry can neither date nor delete a tag.
+/// Docker Hub's own API for a repository, since its registry can neither date nor delete a tag.
 class DockerHub {
 public:
     /// Uses the login of the repository's registry, if there is one.
@@ -31,7 +31,7 @@ public:
 private:
     [[nodiscard]] Url tags_in_namespace() const;
     void log_in();
-    /// One attempt, whatever its status.
+    /// Makes one attempt, and returns the response whatever its status.
     HttpResponse send(HttpRequest request);
 
     Url api_;

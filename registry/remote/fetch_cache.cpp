@@ -1,6 +1,5 @@
 #include "registry/remote/fetch_cache.hpp"
 
-#include "support/error.hpp"
 #include "support/http/retry.hpp"
 #include "support/os/atomic_file.hpp"
 #include "support/os/claim.hpp"

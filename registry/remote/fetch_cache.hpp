@@ -9,15 +9,15 @@
 
 namespace graft {
 
-/// What stays on disk of things that are otherwise only streamed.
+/// Keeps small blobs and unfinished downloads on disk.
 struct FetchCache {
     std::filesystem::path directory;
-    /// For a `Claim`.
+    /// The file that each `Claim` locks.
     std::filesystem::path ledger;
 
-    /// For a `lasting_download`.
+    /// Returns the file from which a `lasting_download` resumes.
     [[nodiscard]] std::filesystem::path partial(const Digest& key) const;
-    /// A small blob, which `fetch` is asked for only if it is not here.
+    /// Returns a small blob, and calls `fetch` only if it is not cached.
     [[nodiscard]] std::string document(const Descriptor& blob, const Opener& fetch,
                                        Reporter& reporter) const;
 };

@@ -27,8 +27,8 @@ std::optional<Digest> stated_digest(const HttpResponse& response) {
 /// The specification names 404. The others come from proxies in front of registries.
 constexpr std::array kNoSuchApi{400, 403, 404, 405, 406, 501};
 
-/// An index that was damaged on its way is neither a web page nor JSON, and is fetched again.
-bool is_other_than_an_index(std::string_view body) {
+/// Whether a proxy has answered with a page of its own. A damaged index is no such page.
+bool is_foreign_page(std::string_view body) {
     return trim(body).empty() || trim(body).starts_with('<') ||
            (Json::accept(body) && !parse_json(body).contains("manifests"));
 }
@@ -59,7 +59,7 @@ public:
         });
     }
 
-    /// By HEAD, which Docker Hub does not count against the pull quota.
+    /// Uses HEAD, which Docker Hub does not count against the pull quota.
     std::optional<Digest> resolve_tag(const std::string& tag) override {
         const auto response =
             with_retries(*reporter_, [&] { return look_up(manifest_request("HEAD", tag)); });
@@ -101,13 +101,15 @@ public:
             const HttpRequest request{.url = *page};
             pages.add();
             const bool is_offered = with_refetches(*reporter_, [&] {
-                HttpResponse response = session_->send(request, scopes());
+                const HttpResponse response = session_->send(request, scopes());
                 if (std::ranges::count(kNoSuchApi, response.status) > 0) {
                     return false;
                 }
-                response = session_->successful(std::move(response));
+                if (!response.ok()) {
+                    throw session_->failure(response);
+                }
                 const std::string body = read_all(*response.body, kMaxManifestSize);
-                if (is_other_than_an_index(body)) {
+                if (is_foreign_page(body)) {
                     return false;
                 }
                 const auto index = Manifest::parse(body);
@@ -150,17 +152,18 @@ public:
 
     bool stream_blob(const Opener& content, const std::function<Descriptor()>& describe) override {
         BlobUpload upload = new_upload();
-        best_effort([&] { upload.stream(content, describe); },
-                    [&](const Error& error) {
-                        if (error.kind() == ErrorKind::Transient) {
-                            const Digest digest = describe().digest;
-                            const std::scoped_lock lock(mutex_);
-                            broken_.insert_or_assign(digest, upload);
-                        } else {
-                            upload.cancel();
-                        }
-                        throw error;
-                    });
+        try {
+            upload.stream(content, describe);
+        } catch (const Error& error) {
+            if (error.kind() == ErrorKind::Transient) {
+                const Digest digest = describe().digest;
+                const std::scoped_lock lock(mutex_);
+                broken_.insert_or_assign(digest, upload);
+            } else {
+                upload.cancel();
+            }
+            throw;
+        }
         remember(describe());
         return true;
     }
@@ -171,15 +174,12 @@ public:
         if (from == nullptr || from->name.registry != name_.registry) {
             return false;
         }
-        bool mounted = false;
-        // Registries refuse a mount in many ways, and an upload remains possible after each.
-        best_effort(
-            [&] {
-                mounted = with_retries(*reporter_,
-                                       [&] { return new_upload().mount(blob.digest, from->name); });
-            },
-            [](const Error& /*refusal*/) {});
-        return mounted && remember(blob);
+        const auto mount = [&] { return new_upload().mount(blob.digest, from->name); };
+        try {
+            return with_retries(*reporter_, mount) && remember(blob);
+        } catch (const Error&) {
+            return false;  // registries refuse a mount in many ways, and an upload may still work
+        }
     }
 
 private:
@@ -195,19 +195,17 @@ private:
         return {scope_for(name_, writing_ ? "pull,push" : "pull")};
     }
 
-    HttpResponse expect(const HttpRequest& request) {
-        return session_->successful(session_->send(request, scopes()));
-    }
+    HttpResponse expect(const HttpRequest& request) { return session_->expect(request, scopes()); }
 
     std::optional<HttpResponse> look_up(const HttpRequest& request) {
         return unless_absent(session_->send(request, scopes()));
     }
 
     std::optional<HttpResponse> unless_absent(HttpResponse response) {
-        if (response.status == 404) {
-            return std::nullopt;
+        if (!response.ok() && response.status != 404) {
+            throw session_->failure(response);
         }
-        return session_->successful(std::move(response));
+        return response.ok() ? std::optional(std::move(response)) : std::nullopt;
     }
 
     HttpRequest manifest_request(std::string method, const std::string& reference) {
@@ -240,7 +238,7 @@ private:
         HttpRequest request{.method = "HEAD", .url = blob_url(blob)};
         HttpResponse response = session_->send(request, scopes());
         if (response.status == 403 && response.url.origin() != request.url.origin()) {
-            // We were sent to a URL that is signed for GET alone. Its body is dropped unread.
+            // The redirect led to a URL that is signed for GET alone. The body is dropped unread.
             request.method = "GET";
             response = session_->send(request, scopes());
         }

@@ -21,8 +21,7 @@ std::vector<std::string> RemoteTags::list() const {
     constexpr std::size_t kMaxTags = 1'000'000;
     std::set<std::string> tags;
     const auto read_page = [&](const Url& page) {
-        const HttpResponse response =
-            session_->successful(session_->send({.url = page}, {scope_for(name_, "pull")}));
+        const HttpResponse response = session_->expect({.url = page}, {scope_for(name_, "pull")});
         decode_json(read_all(*response.body, kLargestPage), "the list", ErrorKind::Damaged,
                     [&](const Json& reply) {
                         tags.merge(optional_member<std::set<std::string>>(reply, "tags"));
@@ -59,8 +58,8 @@ bool RemoteTags::try_delete_tag(const std::string& tag) const {
 
 void RemoteTags::delete_manifest(const Digest& digest, bool is_hub) const {
     // Docker Hub may answer 500, and then finishes the deletion by itself.
-    if (send_delete(digest.str(), is_hub ? std::vector{404, 405, 500} : std::vector{404, 405}) ==
-        405) {
+    const auto tolerated = is_hub ? std::vector{404, 405, 500} : std::vector{404, 405};
+    if (send_delete(digest.str(), tolerated) == 405) {
         throw Error(
             ErrorKind::Failed, fmt::format("{} does not allow deleting images", name_.registry),
             "use the registry's own tools, such as GitHub's packages API for GHCR or a lifecycle policy for ECR; distribution needs 'storage.delete.enabled'");

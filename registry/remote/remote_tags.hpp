@@ -18,11 +18,11 @@ public:
     RemoteTags(std::shared_ptr<RegistrySession> session, RepositoryName name, Reporter& reporter)
         : session_(std::move(session)), name_(std::move(name)), reporter_(&reporter) {}
 
-    /// Sorted.
+    /// The tags are sorted.
     [[nodiscard]] std::vector<std::string> list() const;
-    /// Leaves the manifest. False if this registry cannot delete a tag by itself.
+    /// Deletes a tag but not its manifest. Returns false if this registry cannot do that.
     [[nodiscard]] bool try_delete_tag(const std::string& tag) const;
-    /// Takes every tag of that manifest with it. One that is gone already counts as deleted.
+    /// Deletes a manifest with all its tags. A manifest that is gone already counts as deleted.
     void delete_manifest(const Digest& digest, bool is_hub = false) const;
 
 private:

@@ -4,10 +4,8 @@
 
 #include <algorithm>
 
-#include "registry/reference.hpp"
 #include "support/http/retry.hpp"
 #include "support/json.hpp"
-#include "support/secrets/masking.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
@@ -16,9 +14,9 @@ namespace {
 /// What a JSON error body says. Any other body says nothing worth showing.
 struct Complaint {
     std::string text;
-    /// graft checks what it sends, so the bytes were harmed on their way or at the registry.
-    bool is_of_a_spoiled_upload = false;
-    bool is_of_a_missing_blob = false;
+    /// graft verifies what it sends, so the damage happened on the way or at the registry.
+    bool is_damaged_upload = false;
+    bool is_missing_blob = false;
 };
 
 Complaint complaint_in(const HttpResponse& response) {
@@ -32,10 +30,10 @@ Complaint complaint_in(const HttpResponse& response) {
                                           message.get<std::string>(), code.get<std::string>());
         }
         if (code == "DIGEST_INVALID" || code == "SIZE_INVALID" || code == "BLOB_UPLOAD_INVALID") {
-            complaint.is_of_a_spoiled_upload = true;
+            complaint.is_damaged_upload = true;
         }
         if (code == "MANIFEST_BLOB_UNKNOWN" || code == "BLOB_UNKNOWN") {
-            complaint.is_of_a_missing_blob = true;
+            complaint.is_missing_blob = true;
         }
     }
     return complaint;
@@ -68,9 +66,13 @@ Url RegistrySession::connect() {
     Url root = Url::parse(fmt::format("https://{}/v2/", host));
     std::optional<HttpResponse> response;
     if (root.is_loopback()) {
-        // It may speak plain HTTP. One that wants TLS answers this with 400, or hangs up.
+        // A local registry may speak plain HTTP. A server that wants TLS answers 400, or hangs up.
         const Url plain = Url::parse(fmt::format("http://{}/v2/", host));
-        best_effort([&] { response = http_->send({.url = plain}); }, [](const Error&) {});
+        try {
+            response = http_->send({.url = plain});
+        } catch (const Error&) {
+            // Ignored: HTTPS is tried next.
+        }
         if (response && response->status != 400) {
             root = plain;
         }
@@ -220,12 +222,11 @@ Error RegistrySession::refusal(const Error& cause) const {
 Error RegistrySession::failure(const HttpResponse& response) {
     const Complaint complaint = complaint_in(response);
     Error error = status_error(response, secrets().mask(complaint.text));
-    if (complaint.is_of_a_spoiled_upload && error.kind() == ErrorKind::Failed) {
+    if (complaint.is_damaged_upload && error.kind() == ErrorKind::Failed) {
         return {ErrorKind::Transient, error.what()};
     }
     // Some registries give that code for a range that they do not understand.
-    if (complaint.is_of_a_missing_blob && response.status != 416 &&
-        error.kind() == ErrorKind::Failed) {
+    if (complaint.is_missing_blob && response.status != 416 && error.kind() == ErrorKind::Failed) {
         return {ErrorKind::NotFound, error.what()};
     }
     if (response.status == 429 &&
@@ -261,7 +262,8 @@ Secrets RegistrySession::secrets() {
     return secrets;
 }
 
-HttpResponse RegistrySession::successful(HttpResponse response) {
+HttpResponse RegistrySession::expect(HttpRequest request, const Scopes& scopes) {
+    HttpResponse response = send(std::move(request), scopes);
     if (!response.ok()) {
         throw failure(response);
     }
@@ -269,7 +271,7 @@ HttpResponse RegistrySession::successful(HttpResponse response) {
 }
 
 void RegistrySession::verify_login() {
-    with_retries(*reporter_, [&] { successful(send({.url = url("/v2/")}, {})); });
+    with_retries(*reporter_, [&] { expect({.url = url("/v2/")}, {}); });
 }
 
 }  // namespace graft

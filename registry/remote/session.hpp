@@ -22,17 +22,17 @@ public:
     RegistrySession(std::string registry, HttpClient& http, Reporter& reporter,
                     std::optional<Credentials> credentials = std::nullopt);
 
-    /// The URL for an absolute path. The first call finds out how to talk to the registry.
+    /// Returns the URL for an absolute path. The first call finds the registry's scheme and login.
     Url url(const std::string& path);
 
     /// Sends a request, answering a challenge or renewing a token as needed. Credentials go to the
     /// registry's own origin only. Other failures are the caller's to retry.
     HttpResponse send(HttpRequest request, const Scopes& scopes);
+    /// Like `send`, but throws unless the status is a success.
+    HttpResponse expect(HttpRequest request, const Scopes& scopes);
 
     /// The error for a response that the caller did not want, in the registry's words.
     Error failure(const HttpResponse& response);
-    /// Gives back a success, and throws the failure of anything else.
-    HttpResponse successful(HttpResponse response);
 
     /// Throws unless the registry accepts the credentials.
     void verify_login();

@@ -42,12 +42,10 @@ HttpRequest plain_request(const Challenge& challenge, const Scopes& scopes,
 
 Token token_from(const Json& reply) {
     constexpr int kDefaultLifeSeconds = 60;
-    const Json& stated_life = member(reply, "expires_in");
     constexpr double kLongestLifeSeconds = 86'400;
-    const int life =
-        stated_life.is_number()
-            ? static_cast<int>(std::clamp(stated_life.get<double>(), 0.0, kLongestLifeSeconds))
-            : 0;
+    const Json& expires_in = member(reply, "expires_in");
+    const double stated = expires_in.is_number() ? expires_in.get<double>() : 0;
+    const int life = static_cast<int>(std::clamp(stated, 0.0, kLongestLifeSeconds));
     Token token{
         .value = optional_member<std::string>(reply, "token"),
         .renew_at = std::chrono::steady_clock::now() +

@@ -11,12 +11,12 @@
 
 namespace graft {
 
-/// Such as "repository:a/b:pull,push". The push scope goes first: some servers read only one.
+/// A scope is like "repository:a/b:pull,push". The push scope goes first: some servers read one.
 using Scopes = std::vector<std::string>;
 
 struct Token {
     std::string value;
-    /// Half-way through its life, so that no request sets out with a token about to expire.
+    /// A token is renewed half-way through its life, so that it cannot expire during a request.
     std::chrono::steady_clock::time_point renew_at;
     /// Replaces the identity token, if the server sent a new one.
     std::string refresh_token;

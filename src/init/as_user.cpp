@@ -92,8 +92,7 @@ private:
         if (statvfs(path, &status) < 0 && errno == ENOENT) {
             return;  // an earlier command has moved a directory of its own
         }
-        // A remount in a user namespace must repeat these flags, which have their mount flags'
-        // bits.
+        // A remount in a user namespace must repeat these flags, whose bits equal mount's own.
         const unsigned long kept = status.f_flag & (ST_NOSUID | ST_NODEV | ST_NOEXEC);
         const std::string source = std::string(".") + path;
         require(mount(source.c_str(), path, nullptr, MS_BIND | MS_REC, nullptr) == 0 &&

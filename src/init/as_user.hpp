@@ -9,8 +9,8 @@ inline constexpr const char* kReadOnlyList = "/dev/graft-read-only";
 /// Holds the reason if the last command could not be started, and is empty otherwise.
 inline constexpr const char* kStartFailure = "/dev/graft-failure";
 
-/// Runs a command as another user, in a container that has a single id. The arguments are a user
-/// id, a group id and the command. It never returns.
+/// Runs a command as another user, in a container that has a single id, and never returns. The
+/// arguments are a user id, a group id and the command.
 [[noreturn]] void run_as_user(std::span<char*> arguments);
 
 }  // namespace graft::init

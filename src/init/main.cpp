@@ -1,5 +1,5 @@
-// The first process of a container for a check or a build. It keeps the container alive between
-// commands, and ends it when graft's end of its input closes, however graft has ended.
+// graft-init is the first process of a container for a check or a build. It keeps the container
+// alive between commands, and ends it when graft's end of its input closes, however graft ends.
 // Given arguments, it starts a command as another user instead.
 
 #include <unistd.h>

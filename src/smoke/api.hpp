@@ -79,7 +79,7 @@ struct CompilerCalls {
 };
 
 struct HipCalls {
-    /// The call of this name fills in HIP 5's layout in every version. Later headers rename it.
+    /// The unversioned properties call fills in HIP 5's layout in every version of HIP.
     static constexpr std::size_t kArchitectureOffset = 396;
     static constexpr std::size_t kLargestProperties = 4096;
 
@@ -113,7 +113,7 @@ struct CudaCalls {
     }
 };
 
-/// Both have this number for it.
+/// HIP and CUDA give this error the same number.
 inline constexpr int kNoDevice = 100;
 
 }  // namespace graft::smoke

@@ -51,7 +51,7 @@ public:
           b_(gpu.allocate(words_ * sizeof(Word))),
           out_(gpu.allocate(words_ * sizeof(Word))) {}
 
-    /// First, since every other check relies on them.
+    /// Transfers are checked first, since every other check relies on them.
     void transfers() {
         begin("transfers");
         const Noise data(seed_, 0);
@@ -189,7 +189,7 @@ private:
             .median = median, .spread = (rates[3 * kSamples / 4] - rates[kSamples / 4]) / median};
     }
 
-    /// Several launches to a sample, so that the first one's latency does not count for much.
+    /// A sample has several launches, so that the first one's latency does not count for much.
     [[nodiscard]] Word repeats() const { return findings_->memory >= 1024 * kMiB ? 10 : 1; }
     [[nodiscard]] Word launch_count() const { return repeats() * Word{kWarmUps + kSamples}; }
 
@@ -205,7 +205,7 @@ private:
     const Gpu* gpu_;
     Findings* findings_;
     Word seed_;
-    /// In each of the three buffers on the GPU.
+    /// The number of words in each of the three buffers on the GPU.
     std::size_t words_;
     std::span<Word> staging_;
     Opaque a_;

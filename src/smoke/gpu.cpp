@@ -105,7 +105,7 @@ Gpu::Gpu(const Libraries& libraries, Findings& findings)
                                                "." + std::to_string(version % 100'000)
                                          : dotted(version / 1000, version / 10 % 100));
     }
-    // HIP's start fails in other words than its count does when there is no GPU.
+    // With no GPU, HIP's initialisation and its device count fail with different errors.
     const int counted = calls_.count_devices(&findings.gpu_count);
     if (started == kNoDevice || counted == kNoDevice || (counted == 0 && findings.gpu_count <= 0)) {
         findings.fail(Verdict::NoGpu, "the runtime sees no GPU");

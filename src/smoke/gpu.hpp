@@ -13,7 +13,7 @@ class Compiler {
 public:
     Compiler(const Libraries& libraries, Findings& findings);
 
-    /// The kernels' machine code. It takes no GPU.
+    /// Returns the kernels' machine code. Compiling needs no GPU.
     [[nodiscard]] std::string compile_for(const std::string& architecture) const;
 
 private:
@@ -26,7 +26,7 @@ public:
     /// Starts the runtime, and notes its version and how many GPUs it sees.
     Gpu(const Libraries& libraries, Findings& findings);
 
-    /// Makes one the current GPU, and notes what it is. Returns what to compile for.
+    /// Makes a GPU the current one, and notes its model. Returns the architecture to compile for.
     std::string select(int index);
     void load(const std::string& code);
 
@@ -36,11 +36,11 @@ public:
     void copy_to_host(void* to, Opaque from, std::size_t offset, std::size_t bytes) const;
 
     [[nodiscard]] Opaque kernel(const char* name) const;
-    /// Each argument is the address of one.
+    /// `arguments` holds the address of each of the kernel's arguments.
     void launch(Opaque kernel, std::size_t blocks, std::span<void*> arguments) const;
 
     void start_timer() const;
-    /// By the GPU's clock, once all that was queued has ended.
+    /// Waits for all queued work, and reads the GPU's own clock.
     [[nodiscard]] double seconds_on_timer() const;
 
 private:

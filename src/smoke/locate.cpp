@@ -16,7 +16,7 @@ using Strings = std::vector<std::string>;
 constexpr const char* kAmdDevice = "/dev/kfd";
 constexpr const char* kNvidiaDevice = "/dev/nvidiactl";
 
-/// The highest version first.
+/// The match with the highest version comes first.
 Strings matching(const std::string& pattern) {
     glob_t found{};
     glob(pattern.c_str(), GLOB_BRACE | GLOB_NOSORT, nullptr, &found);

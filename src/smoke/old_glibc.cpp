@@ -1,5 +1,5 @@
-// What lets a program that was built on a new system start on glibc 2.31 with no libstdc++. A test
-// runs it on an even older one, and so finds any new call that needs a line here.
+// This file lets a program built on a new system start on glibc 2.31 with no libstdc++. A test runs
+// the program on an even older glibc, and so finds any new call that needs a line here.
 
 #include "smoke/old_glibc.hpp"
 
@@ -27,7 +27,7 @@ void* old_dlsym(void* library, const char* name);
 char* old_dlerror();
 int old___libc_start_main(void*, int, char**, void*, void*, void*, void*);
 
-// The old one is given no constructors to run, so this program must have no global that needs one.
+// The old start-up function runs no constructors, so no global of this program may need one.
 int __wrap___libc_start_main(void* main, int argc, char** argv, void* init, void* fini,
                              void* loader_fini, void* stack_end) {
     return old___libc_start_main(main, argc, argv, init, fini, loader_fini, stack_end);

@@ -10,14 +10,14 @@ namespace graft::smoke {
 
 struct Floor {
     std::string architecture;
-    /// Its position in `kMetrics`.
+    /// The metric's position in `kMetrics`.
     std::size_t metric = 0;
     double value = 0;
 };
 
 struct Options {
     std::string runtime_directory;
-    /// If it is set, no GPU is used.
+    /// With an architecture to compile for, no GPU is used.
     std::string compile_for;
     std::vector<Floor> floors;
     /// The share of its siblings' speed that each GPU must reach.

@@ -31,17 +31,17 @@ private:
 };
 
 struct Measurement {
-    /// Zero until it has been measured.
+    /// The median is zero until it has been measured.
     double median = 0;
-    /// From the first quartile to the third, as a share of the median.
+    /// The interquartile range, as a share of the median.
     double spread = 0;
 };
 
-/// What one worker process has found. It fills this in as it goes, so a crash loses nothing.
+/// A worker process fills in its findings as it goes, so a crash loses nothing.
 struct Findings {
     Verdict verdict = Verdict::Unknown;
     Text reason;
-    /// What it is doing, as in "running matmul".
+    /// What the worker is doing, as in "running matmul".
     Text activity;
 
     Text runtime_version;
@@ -64,7 +64,7 @@ struct Libraries {
     std::string api;
     std::string runtime;
     std::string compiler;
-    /// hiprtc asks for it by a versioned name, which torch's copy does not have as a file.
+    /// hiprtc loads its back end by a versioned name, which torch's copy does not have as a file.
     std::string back_end;
 };
 
@@ -72,7 +72,7 @@ struct Libraries {
 std::string report_as_json(const Findings& overall, const Libraries& libraries,
                            std::span<const Findings> gpus);
 
-/// With four significant digits.
+/// Formats a number with four significant digits.
 std::string number_text(double value);
 
 }  // namespace graft::smoke

@@ -16,7 +16,7 @@ void require_at_least(double least, const std::string& standard, std::size_t met
     }
 }
 
-/// The median among the others of its model and size; zero if there are none.
+/// Returns the median among the other GPUs of this model and size, or zero if there are none.
 double siblings_speed(const Findings& gpu, std::size_t metric, std::span<const Findings> gpus) {
     std::vector<double> speeds;
     for (const Findings& other : gpus) {

@@ -5,7 +5,7 @@
 
 namespace graft::smoke {
 
-/// Of the GPUs that have passed so far, fails those below a floor or far behind their siblings.
+/// Fails each GPU that has passed so far but is below a floor or far behind its siblings.
 void judge_speed(const Options& options, std::span<Findings> gpus);
 
 }  // namespace graft::smoke

@@ -12,7 +12,7 @@ namespace graft::smoke {
 /// process that meets it, and a hung one never returns, so none of that work is done here.
 class Workers {
 public:
-    /// Each calls `work(index, findings)`, and has passed if that returns.
+    /// Each worker calls `work(index, findings)`, and has passed if that returns.
     template <typename Work>
     static std::vector<Findings> run(std::size_t count, double timeout, const Work& work) {
         Workers workers(count);

@@ -12,7 +12,20 @@
 namespace graft {
 namespace {
 
-/// The user's own come first.
+struct ServerCertificates {
+    std::string authorities;
+    fs::path client_certificate;
+    fs::path client_key;
+};
+
+std::string system_authorities() {
+    const char* built_in = curl_version_info(CURLVERSION_NOW)->cainfo;
+    const std::string file =
+        environment_variable("SSL_CERT_FILE").value_or(built_in != nullptr ? built_in : "");
+    return read_file_if_present(file).value_or("");
+}
+
+/// The user's own directories come first.
 std::vector<fs::path> parent_directories() {
     const fs::path home = environment_variable("HOME").value_or("/");
     const fs::path config = environment_variable("XDG_CONFIG_HOME").value_or(home / ".config");
@@ -35,9 +48,7 @@ void add_file(const fs::path& file, ServerCertificates& found) {
     }
 }
 
-}  // namespace
-
-ServerCertificates ServerCertificates::of(const Url& url) {
+ServerCertificates certificates_for(const Url& url) {
     ServerCertificates found;
     for (const fs::path& parent : parent_directories()) {
         const fs::path directory = parent / "certs.d" / certificate_directory_name(url);
@@ -48,6 +59,25 @@ ServerCertificates ServerCertificates::of(const Url& url) {
         }
     }
     return found;
+}
+
+}  // namespace
+
+void set_certificates(CURL* transfer, const Url& url) {
+    if (const auto file = environment_variable("SSL_CERT_FILE")) {
+        curl_easy_setopt(transfer, CURLOPT_CAINFO, file->c_str());
+        curl_easy_setopt(transfer, CURLOPT_PROXY_CAINFO, file->c_str());
+    }
+    const auto own = url.is_secure() ? certificates_for(url) : ServerCertificates();
+    if (!own.authorities.empty()) {
+        std::string all = own.authorities + system_authorities();
+        curl_blob blob{.data = all.data(), .len = all.size(), .flags = CURL_BLOB_COPY};
+        curl_easy_setopt(transfer, CURLOPT_CAINFO_BLOB, &blob);
+    }
+    if (!own.client_certificate.empty()) {
+        curl_easy_setopt(transfer, CURLOPT_SSLCERT, own.client_certificate.c_str());
+        curl_easy_setopt(transfer, CURLOPT_SSLKEY, own.client_key.c_str());
+    }
 }
 
 std::string certificate_directory_name(const Url& url) {

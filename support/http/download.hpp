@@ -13,13 +13,13 @@ using HttpSender = std::function<HttpResponse(HttpRequest)>;
 
 struct ByteRange {
     std::uint64_t begin = 0;
-    /// Exclusive. Without it, the range goes to the end of the body.
+    /// The end is exclusive. Without one, the range goes to the end of the body.
     std::optional<std::uint64_t> end;
 
     [[nodiscard]] bool is_everything() const { return begin == 0 && !end; }
 };
 
-/// Nothing if the server refuses ranges. It may also ignore them, and answer with 200.
+/// Returns nothing if the server refuses ranges. A server that ignores them answers with 200.
 std::optional<HttpResponse> request_range(HttpRequest request, const ByteRange& range,
                                           const HttpSender& send);
 

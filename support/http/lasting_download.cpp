@@ -55,8 +55,11 @@ public:
 
     void append(std::string_view bytes) {
         if (file_ && is_growing_) {
-            best_effort([&] { write_all(file_.get(), bytes, path_.native()); },
-                        [&](const Error& /*no room*/) { remove(); });
+            try {
+                write_all(file_.get(), bytes, path_.native());
+            } catch (const Error&) {
+                remove();  // the download goes on without the file
+            }
             size_ += bytes.size();
         }
     }

@@ -39,10 +39,7 @@ std::chrono::seconds parse_retry_after(const std::string& text) {
 
 std::optional<std::string> HttpResponse::header(const std::string& name) const {
     const auto found = headers.find(name);
-    if (found == headers.end()) {
-        return std::nullopt;
-    }
-    return found->second;
+    return found == headers.end() ? std::nullopt : std::optional(found->second);
 }
 
 Url HttpResponse::location() const {
@@ -71,8 +68,11 @@ std::optional<Url> HttpResponse::next_page() const {
 
 std::string HttpResponse::body_excerpt() const {
     std::string text(4 * kKiB, '\0');
-    best_effort([&] { text.resize(read_fully(*body, text)); },
-                [&](const Error& /*error*/) { text.clear(); });
+    try {
+        text.resize(read_fully(*body, text));
+    } catch (const Error&) {
+        return {};
+    }
     return text;
 }
 

@@ -12,7 +12,7 @@ namespace graft {
 namespace {
 
 constexpr std::size_t kPieceSize = 4 * kMiB;
-/// Shared among all downloads, which bounds their memory. At 20 MB/s each they fill 1 Gbit/s.
+/// All downloads share the connections, which bounds memory. At 20 MB/s each they fill 1 Gbit/s.
 constexpr std::size_t kConnections = 8;
 constexpr std::size_t kLeastConnections = 2;
 constexpr std::uint64_t kWorthRanges = kConnections * kPieceSize;
@@ -22,8 +22,7 @@ constexpr std::chrono::milliseconds kTrial{500};
 
 std::atomic<std::size_t> ranged_downloads = 0;
 
-/// Goes straight to where a request was last redirected, which saves a round trip and spares the
-/// first server's rate limit. Once that address has expired, the first gives a new one.
+/// Reuses the last redirect's target, to save a round trip and the first server's rate limit.
 HttpSender remembering_redirects(HttpSender send) {
     struct Memory {
         std::mutex mutex;
@@ -35,12 +34,12 @@ HttpSender remembering_redirects(HttpSender send) {
             if (const std::scoped_lock lock(memory->mutex); memory->target) {
                 direct.url = *memory->target;
             }
-            std::optional<HttpResponse> shortcut;
             if (direct.url.str() != request.url.str()) {
-                best_effort([&] { shortcut = send(direct); }, [](const Error& /*expired*/) {});
-            }
-            if (shortcut) {
-                return *std::move(shortcut);
+                try {
+                    return send(direct);
+                } catch (const Error&) {
+                    // Ignored: the address has expired, and the first server gives a new one.
+                }
             }
             HttpResponse response = send(request);
             const std::scoped_lock lock(memory->mutex);
@@ -125,7 +124,7 @@ private:
     std::deque<std::future<std::string>> pieces_;  // last, so that their threads end first
 };
 
-/// Starts on one connection. It changes to pieces at most once, and back if one of them fails.
+/// Starts on one connection, changes to pieces at most once, and changes back if a piece fails.
 class ParallelDownload final : public Source {
 public:
     ParallelDownload(HttpRequest request, std::uint64_t begin, std::uint64_t size, HttpSender send,
@@ -143,8 +142,11 @@ public:
                             *reporter_);
         }
         std::size_t count = 0;
-        best_effort([&] { count = pieces_ ? pieces_->read(buffer) : 0; },
-                    [&](const Error& /*one connection may still work*/) { pieces_.reset(); });
+        try {
+            count = pieces_ ? pieces_->read(buffer) : 0;
+        } catch (const Error&) {
+            pieces_.reset();  // a single connection may still work
+        }
         if (!pieces_) {
             count = read_stream(buffer);
         }
@@ -163,7 +165,7 @@ private:
         return count;
     }
 
-    /// By the time spent waiting for it, so a slow reader does not count.
+    /// Only the time spent waiting for the server counts, and not a slow reader's.
     [[nodiscard]] bool is_slow() const {
         return waited_ >= kTrial && offset_ + kWorthRanges <= size_ &&
                static_cast<double>(offset_ - begin_) < kFastBytesPerSecond * waited_.count();
@@ -171,11 +173,13 @@ private:
 
     bool serves_ranges() {
         const auto probe = [&] { return request_range(request_, {.begin = 0, .end = 1}, send_); };
-        std::optional<HttpResponse> reply;
-        best_effort([&] { reply = with_retries(*reporter_, probe); },
-                    [](const Error& /*the one connection still works*/) {});
-        return reply && reply->status == 206 &&
-               reply->header("content-range") == "bytes 0-0/" + std::to_string(size_);
+        try {
+            const auto reply = with_retries(*reporter_, probe);
+            return reply && reply->status == 206 &&
+                   reply->header("content-range") == "bytes 0-0/" + std::to_string(size_);
+        } catch (const Error&) {
+            return false;
+        }
     }
 
     HttpRequest request_;
@@ -187,7 +191,7 @@ private:
     std::chrono::duration<double> waited_{};
     bool has_asked_ = false;
     SourcePtr stream_;
-    /// Made by the thread that opens the download, since one that only reads it may end first.
+    /// The thread that opens the download makes the scope, since a reading thread may end first.
     CancelScope scope_;
     std::optional<Pieces> pieces_;
 };

@@ -10,7 +10,7 @@ inline constexpr std::chrono::minutes kLongestRetryDelay{5};
 
 /// How long a connection may carry nothing before it counts as broken: `GRAFT_STALL_TIMEOUT`.
 std::chrono::seconds stall_timeout();
-/// That many times as long for a server that has work to do first, such as storing a large blob.
+/// Multiplies the stall timeout while a server has work to do, such as storing a large blob.
 inline constexpr int kPatienceForWork = 5;
 
 /// Counts the failures of one operation, and waits longer after each.
@@ -40,10 +40,10 @@ auto with_retries(Reporter& reporter, const Attempt& attempt) {
     }
 }
 
-/// Throws `error`, unless it is damage that another fetch may be free of.
+/// Throws `error`, unless the bytes were damaged and another fetch is allowed.
 void allow_refetch(const Error& error, unsigned fetches, Reporter& reporter);
 
-/// `with_retries`, for an attempt that checks what it receives.
+/// Like `with_retries`, but also repeats an attempt that finds what it receives damaged.
 template <typename Attempt>
 auto with_refetches(Reporter& reporter, const Attempt& attempt) {
     for (unsigned fetches = 1;; ++fetches) {

@@ -19,6 +19,15 @@ std::string part_of(CURLU* url, CURLUPart part, unsigned flags = 0) {
     return text == nullptr ? "" : text;
 }
 
+std::string without_userinfo(std::string_view url) {
+    const auto [scheme, rest, has_scheme] = cut(url, "://");
+    const Cut authority = cut_last(cut(rest, "/").before, "@");
+    if (!has_scheme || !authority.found) {
+        return std::string(url);
+    }
+    return fmt::format("{}://{}", scheme, rest.substr(authority.before.size() + 1));
+}
+
 }  // namespace
 
 Url::Url(std::string_view base, std::string_view reference) {
@@ -79,15 +88,6 @@ bool Url::is_loopback() const {
         return host_.starts_with("127.");
     }
     return host_ == "localhost" || host_ == "[::1]";
-}
-
-std::string without_userinfo(std::string_view url) {
-    const auto [scheme, rest, has_scheme] = cut(url, "://");
-    const Cut authority = cut_last(cut(rest, "/").before, "@");
-    if (!has_scheme || !authority.found) {
-        return std::string(url);
-    }
-    return fmt::format("{}://{}", scheme, rest.substr(authority.before.size() + 1));
 }
 
 std::string without_secrets(std::string_view url) {

@@ -16,13 +16,13 @@ public:
     /// Adds a parameter, keeping the query that is there.
     [[nodiscard]] Url with_query(std::string_view name, std::string_view value) const;
 
-    /// May hold secrets: for the wire only.
+    /// The full text may hold secrets, so it is only for requests.
     [[nodiscard]] const std::string& str() const { return text_; }
-    /// Without user, password, query and fragment: for messages and for what is stored.
+    /// Omits the user, password, query and fragment, so it is safe to show and to store.
     [[nodiscard]] const std::string& redacted() const { return redacted_; }
     /// Scheme, host and port. Credentials never cross from one origin to another.
     [[nodiscard]] const std::string& origin() const { return origin_; }
-    /// With each part of the path escaped exactly once, as S3 needs for a `+`.
+    /// Escapes each part of the path exactly once, as S3 needs for a `+`.
     [[nodiscard]] Url with_escaped_path() const;
     /// The last part of the path, decoded.
     [[nodiscard]] std::string file_name() const;
@@ -38,13 +38,10 @@ private:
     std::string host_;
 };
 
-/// Removes "user:password@" from a URL of any scheme. Other text is returned as it is.
-std::string without_userinfo(std::string_view url);
-
-/// Also removes an http URL's query, which may hold a signature.
+/// Removes a URL's "user:password@", and an http URL's query, which may hold a signature.
 std::string without_secrets(std::string_view url);
 
-/// The same for every URL in any text, such as a shell script.
+/// Removes the login and the query of every URL in a text, such as a shell script.
 std::string without_secrets_in(std::string_view text);
 
 }  // namespace graft

@@ -102,7 +102,7 @@ bool FileLock::try_lock(Mode mode) {
 }
 
 void FileLock::lock(Mode mode) {
-    // Polled, because a blocked flock would not notice a cancellation.
+    // The lock is polled, because a blocked flock would not notice a cancellation.
     while (!try_lock(mode)) {
         cancellable_sleep(std::chrono::milliseconds(20));
     }

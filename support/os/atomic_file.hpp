@@ -18,13 +18,10 @@ public:
     static constexpr std::string_view kPrefix = ".tmp-";
 
     explicit TempPath(const fs::path& directory);
-    TempPath(const TempPath&) = delete;
     TempPath(TempPath&& other) noexcept;
-    TempPath& operator=(const TempPath&) = delete;
-    TempPath& operator=(TempPath&&) = delete;
     ~TempPath();
 
-    /// Also creates it, as a directory that only this user can enter.
+    /// Creates a temporary directory that only this user can enter.
     static TempPath directory(const fs::path& parent);
 
     [[nodiscard]] const fs::path& path() const { return path_; }
@@ -50,8 +47,8 @@ private:
 void replace_file(const fs::path& path, std::string_view bytes, Durability durability,
                   mode_t mode = 0666);
 
-/// Removes a file or tree, if there is one. It is first moved into `staging`, on the same file
-/// system, so that it is never found half deleted.
+/// Moves any file or tree at `path` into `staging` to remove it, so it is never seen half deleted.
+/// `staging` must be on the same file system.
 void remove_at_once(const fs::path& path, const fs::path& staging);
 
 /// An advisory lock on a file or directory, which the kernel drops if the process dies.
@@ -62,10 +59,9 @@ public:
     /// Waits for the lock. Creates `path` as a file if it is absent.
     FileLock(const fs::path& path, Mode mode);
 
-    /// Whether anybody has a lock on `path`.
     static bool is_held(const fs::path& path);
 
-    /// For a shared lock: runs `work` with it exclusive, if nobody else holds it. Says if it did.
+    /// Makes a shared lock exclusive while `work` runs. Returns false if others hold it too.
     bool run_if_alone(const std::function<void()>& work);
 
 private:

@@ -14,7 +14,7 @@ Claim::Claim(const fs::path& ledger, const Digest& key, std::string_view what, R
     : file_(open_file(ledger, O_RDWR | O_CREAT, 0600)) {
     constexpr std::chrono::milliseconds kPause{20};
     constexpr int kPausesBeforeNote = 100;
-    // One byte for each key, far past the file's end, so that nothing is ever left to clear up.
+    // Each key locks one byte far past the file's end, so nothing is ever left to clear up.
     struct flock byte{};
     byte.l_type = F_WRLCK;
     byte.l_start = static_cast<off_t>(parse_unsigned(key.hex().substr(0, 15), 16).value_or(0));

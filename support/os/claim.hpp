@@ -9,11 +9,11 @@
 
 namespace graft {
 
-/// The right to fetch one thing, which others wait for, so that they find it done. It holds among
+/// A lock on fetching one thing, so that others wait and then find it done. The lock works among
 /// threads and processes alike, and the kernel drops it if its process dies.
 class Claim {
 public:
-    /// `ledger` is an empty file that all claims share. `what` is for telling the user of a wait.
+    /// `ledger` is an empty file that all claims share. A note about waiting names `what`.
     Claim(const std::filesystem::path& ledger, const Digest& key, std::string_view what,
           Reporter& reporter);
 

@@ -23,8 +23,7 @@ struct Pipe {
 };
 Pipe make_pipe();
 
-/// A path to what a descriptor has open, for calls that take no descriptor. Children can use it
-/// too.
+/// Returns a path to an open file, for calls that take no descriptor and for child processes.
 fs::path path_of_descriptor(const Fd& fd);
 
 /// Writes to a descriptor that it does not own.
@@ -55,7 +54,7 @@ public:
     explicit InputFile(fs::path path);
 
     [[nodiscard]] const fs::path& path() const { return path_; }
-    /// The size when it was opened.
+    /// The size is measured when the file is opened.
     [[nodiscard]] std::uint64_t size() const { return size_; }
     /// Fewer bytes than asked for mean that the file ends there.
     [[nodiscard]] std::string read_at(std::uint64_t offset, std::size_t length) const;
@@ -82,9 +81,9 @@ private:
     Fd fd_;
 };
 
-/// For documents; anything of unbounded size is streamed.
+/// Reads a document of up to 512 MiB. Anything of unbounded size must be streamed.
 std::string read_file(const fs::path& path);
-/// For files that people edit: see `decode_text_file`.
+/// Reads a file that people edit, through `decode_text_file`.
 std::string read_text_file(const fs::path& path);
 std::optional<std::string> read_file_if_present(const fs::path& path);
 void write_file(const fs::path& path, std::string_view bytes);
@@ -92,7 +91,7 @@ void write_file(const fs::path& path, std::string_view bytes);
 /// Follows links. A path that cannot be examined counts as absent.
 bool path_exists(const fs::path& path);
 void make_directories(const fs::path& path);
-/// Sorted bytewise.
+/// The names are sorted bytewise.
 std::vector<std::string> list_directory(const fs::path& path);
 std::vector<std::string> list_directory_if_present(const fs::path& path);
 void sync_directory(const fs::path& path);

@@ -13,7 +13,7 @@
 namespace graft {
 namespace {
 
-/// Stands for the processes that a process id could name.
+/// Identifies the boot and the PID namespace, within which a process id has its meaning.
 const std::string& process_table() {
     static const std::string kTable = [] {
         std::error_code unknown;

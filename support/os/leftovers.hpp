@@ -7,20 +7,19 @@
 
 namespace graft {
 
-// A `TempPath` has its process's mark in its name. So what a killed one left can be told from what
-// another is still using, without any lock.
+// A `TempPath` has its process's mark in its name, so the files of a killed process can be told
+// from those in use without any lock.
 
-/// Changes when the host restarts.
 const std::string& boot_id();
 /// Names this process among all others, on any host.
 std::string process_mark();
-/// False if that cannot be told from here: after a restart, or in another container or host.
+/// Returns false if it cannot tell, as for a mark from another boot, container or host.
 bool has_ended(std::string_view mark);
 
 bool is_temporary(const std::filesystem::path& path);
-/// The temporary paths in a directory whose processes have ended. Never fails.
+/// Lists the temporary paths whose processes have ended. An unreadable directory has none.
 std::vector<std::filesystem::path> leftovers_in(const std::filesystem::path& directory);
-/// As far as this user can.
+/// Skips what this user cannot remove.
 void remove_leftovers_in(const std::filesystem::path& directory);
 
 }  // namespace graft

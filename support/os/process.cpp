@@ -8,7 +8,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 
 #include "support/error.hpp"
@@ -52,7 +51,7 @@ public:
         }
     }
 
-    /// Its status, once it has ended.
+    /// Returns nothing while the child runs.
     std::optional<int> status() {
         int raw = 0;
         if (!status_ && checked(waitpid(pid_, &raw, WNOHANG), "wait for", "a program") == pid_) {

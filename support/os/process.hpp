@@ -21,18 +21,17 @@ Variables host_environment();
 /// A program to run. No shell is involved, so arguments are never interpreted.
 struct Command {
     std::vector<std::string> arguments;
-    /// The whole environment; ours if absent.
+    /// The program's whole environment. Without one, it inherits graft's.
     std::optional<Variables> environment;
-    /// Where it starts; ours if empty.
+    /// An empty working directory means graft's own.
     std::filesystem::path directory;
     std::string input;
-    /// Descriptors that it gets as they are, in place of `input`, and of stdout and stderr in the
-    /// result.
+    /// Descriptors for stdin, stdout and stderr, which replace `input` and the captured output.
     std::array<std::optional<int>, 3> streams;
     /// Receives stdout and stderr as they come, in place of the result.
     Sink* output = nullptr;
     std::optional<std::chrono::seconds> timeout;
-    /// False for a clean-up, which has to run after an interrupt too.
+    /// A clean-up sets this to false, since it has to run after an interrupt too.
     bool cancellable = true;
 };
 
@@ -52,7 +51,7 @@ CommandResult run_command(const Command& command);
 /// command's arguments, environment and directory count.
 pid_t spawn(const Command& command, const std::array<int, 3>& streams);
 
-/// From waitpid's form to that of `CommandResult::status`.
+/// Converts waitpid's status to the form of `CommandResult::status`.
 int exit_status_of(int wait_status);
 
 /// Searches `search_path`, or else PATH.

@@ -43,8 +43,8 @@ char consume_unescaped(std::string_view& text) {
     return take_front(text, 1).front();
 }
 
-/// Moves text to `bare` with its escapes undone, and without what wrapping and quoting add. It
-/// leaves the last `spared` bytes, which may be the start of an escape.
+/// Moves text to `bare` with its escapes undone, and without what wrapping and quoting add. The
+/// last `spared` bytes stay, since they may be the start of an escape.
 void strip_into(std::string& bare, std::string_view& text, std::size_t spared) {
     while (text.size() > spared) {
         char c = text.front();

@@ -8,12 +8,12 @@
 
 namespace graft {
 
-/// Finds secrets in files: whole, wrapped anew, escaped, or in base64. Where masking errs towards
-/// hiding, this stops a build, so a part that others have too, such as a key's header, is no find.
+/// Finds secrets in files: whole, wrapped anew, escaped, or in base64. A match stops a build, so a
+/// part that is not secret by itself, such as a key's header, does not count.
 class LeakSearch {
 public:
-    /// Also looks for what is the secret of it: a URL's password, a key without its header, a token
-    /// in a file of settings. `name` is what the user calls it.
+    /// Looks for the secret and for its secret parts: a URL's password, a key without its header,
+    /// or a token in a file of settings. `name` is the user's name for the secret.
     void add(const std::string& name, std::string_view secret);
     /// Looks for the logins of the http URLs in text that is no secret otherwise.
     void add_logins_in(const std::string& name, std::string_view text);
@@ -23,7 +23,7 @@ public:
     [[nodiscard]] bool empty() const { return literal_.empty(); }
     /// Hides all that is looked for.
     [[nodiscard]] const Secrets& masks() const { return masks_; }
-    /// The name of a secret that the bytes hold.
+    /// Returns the name of a secret that the bytes hold, if any.
     [[nodiscard]] std::optional<std::string> find_in(Source& bytes) const;
 
 private:
@@ -33,7 +33,7 @@ private:
     void add_spellings(const std::string& name, std::string_view secret);
 
     Needles literal_;
-    /// For text from which escapes, quotes and white space have been taken.
+    /// The bare needles match text that is stripped of escapes, quotes and white space.
     Needles bare_;
     std::size_t longest_ = 0;
     Secrets masks_;

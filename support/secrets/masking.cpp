@@ -14,7 +14,7 @@ std::size_t first_two(std::string_view text) {
            static_cast<unsigned char>(text[1]);
 }
 
-/// However its other characters are escaped, these stay as they are.
+/// Adds a secret's long runs of plain characters, which no escaping changes.
 void add_plain_runs(std::string_view secret, std::vector<std::string>& forms) {
     while (!secret.empty()) {
         const std::string_view run = consume_word(secret, "_-");
@@ -23,7 +23,7 @@ void add_plain_runs(std::string_view secret, std::vector<std::string>& forms) {
     }
 }
 
-/// As base64(1) wraps it.
+/// Adds the lines into which base64(1) wraps a secret.
 void add_base64_lines(std::string_view secret, std::vector<std::string>& forms) {
     constexpr std::size_t kLineLength = 76;
     const std::string whole = to_base64(secret.substr(0, secret.size() / 3 * 3));
@@ -55,14 +55,12 @@ void Secrets::add(std::string_view secret) {
 }
 
 void Secrets::add_spelling(std::string spelling) {
-    if (spelling.size() > 1) {
-        may_start_[first_two(spelling)] = true;
-    } else if (!spelling.empty()) {
-        std::fill_n(may_start_.begin() + static_cast<std::ptrdiff_t>(first_two(spelling + '\0')),
-                    1U << 8U, true);
-    } else {
+    if (spelling.empty()) {
         return;
     }
+    const auto first = static_cast<std::ptrdiff_t>(first_two(spelling + '\0'));
+    const unsigned count = spelling.size() == 1 ? 256 : 1;  // any byte may follow a single one
+    std::fill_n(may_start_.begin() + first, count, true);
     spellings_.insert(std::move(spelling));
 }
 

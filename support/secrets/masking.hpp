@@ -11,8 +11,7 @@ namespace graft {
 /// Text that must not be shown or stored.
 class Secrets {
 public:
-    /// Also hides each of its lines, the password of a URL in it, and how JSON, XML, URLs and
-    /// base64 spell it.
+    /// Hides the secret, its lines, any URL's password in it, and its escaped and base64 forms.
     void add(std::string_view secret);
 
     [[nodiscard]] std::string mask(std::string_view text) const;
@@ -20,18 +19,18 @@ public:
 private:
     friend class MaskingSink;
 
-    /// Unless `is_whole`, it leaves in `text` an end that may be the start of a secret.
+    /// Masks and removes `text`. Unless `is_whole`, an end that may start a secret stays there.
     [[nodiscard]] std::string consume(std::string_view& text, bool is_whole) const;
 
     void add_spelling(std::string spelling);
     [[nodiscard]] std::size_t longest_at_start_of(std::string_view text) const;
 
     std::set<std::string, std::less<>> spellings_;
-    /// By the first two bytes of a spelling, so that most places in a text cost one look-up.
+    /// The index is a spelling's first two bytes, so most places in a text cost one look-up.
     std::vector<bool> may_start_ = std::vector<bool>(1U << 16U);
 };
 
-/// Masks a secret however the writes cut it.
+/// Masks secrets in a stream, even those that are split between writes.
 class MaskingSink final : public Sink {
 public:
     MaskingSink(const Secrets& secrets, Sink& next) : secrets_(&secrets), next_(&next) {}

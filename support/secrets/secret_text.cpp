@@ -127,7 +127,7 @@ std::vector<std::string> escaped_spellings(std::string_view secret) {
 std::vector<std::string> base64_spellings(std::string_view secret) {
     std::vector<std::string> spellings;
     for (std::size_t offset = 0; offset < 3 && secret.size() >= kShortestSecret; ++offset) {
-        // A character has six bits. Those at either end that hold a neighbour's bits are left out.
+        // A character has six bits, so the first and last may hold a neighbour's and are left out.
         const std::size_t first = (8 * offset + 5) / 6;
         const std::size_t end = 8 * (offset + secret.size()) / 6;
         spellings.push_back(

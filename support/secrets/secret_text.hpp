@@ -10,18 +10,14 @@ namespace graft {
 
 /// Shorter text turns up by chance, so it is not searched for.
 inline constexpr std::size_t kShortestSecret = 8;
-/// What stands in a secret's place.
 inline constexpr std::string_view kMask = "***";
 
-/// Whether a variable holds a secret, going by a name such as HF_TOKEN or a value such as
-/// "ghp_...".
+/// Judges a variable by a name such as HF_TOKEN, or by a value such as "ghp_...".
 bool looks_secret(std::string_view name, std::string_view value);
-/// The same, where being wrong would stop a job. It passes over a short value, such as the "dummy"
-/// that tests give as an API key.
+/// A stricter test for when a mistake would stop a job: a short value such as "dummy" is no secret.
 bool is_surely_secret(std::string_view name, std::string_view value);
 
-/// A password, a token in a user's place, or a signature in a query. Both views are of the text
-/// that was searched.
+/// A URL's password, token or signature. Both views point into the text that was searched.
 struct UrlSecret {
     std::string_view secret;
     /// `USER:PASSWORD` for a password, or else the secret again.
@@ -29,13 +25,13 @@ struct UrlSecret {
     bool is_http = false;
 };
 
-/// Those of every URL in any text, in order. A reference such as $TOKEN is none.
+/// Finds the secrets of every URL in a text, in order. A reference such as $TOKEN is no secret.
 std::vector<UrlSecret> find_url_secrets(std::string_view text);
 std::string mask_url_secrets(std::string_view text);
 
-/// The secret as it is, and as JSON, XML and URLs escape it.
+/// Returns the secret as it is, and as JSON, XML and URLs escape it.
 std::vector<std::string> escaped_spellings(std::string_view secret);
-/// What base64 makes of it at each of the three offsets that it can have in longer text.
+/// Returns the secret's base64 at each of the three offsets that it can have in a longer text.
 std::vector<std::string> base64_spellings(std::string_view secret);
 
 }  // namespace graft

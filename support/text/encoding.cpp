@@ -1,33 +1,22 @@
 #include "support/text/encoding.hpp"
 
-#include <fmt/core.h>
+#include <curl/curl.h>
+#include <fmt/ranges.h>
 #include <iconv.h>
 #include <openssl/evp.h>
 #include <sys/random.h>
 
+#include <span>
+
 #include "support/error.hpp"
+#include "support/json.hpp"
 #include "support/stream.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
 
 std::string to_hex(std::string_view bytes) {
-    constexpr std::string_view kHexDigits = "0123456789abcdef";
-    std::string hex;
-    for (const char c : bytes) {
-        const auto byte = static_cast<unsigned char>(c);
-        hex += kHexDigits[byte / 16];
-        hex += kHexDigits[byte % 16];
-    }
-    return hex;
-}
-
-std::string from_hex(std::string_view hex) {
-    std::string bytes;
-    for (std::size_t i = 0; i + 1 < hex.size(); i += 2) {
-        bytes += static_cast<char>(parse_unsigned(hex.substr(i, 2), 16).value_or(0));
-    }
-    return bytes;
+    return fmt::format("{:02x}", fmt::join(std::span(as_unsigned(bytes.data()), bytes.size()), ""));
 }
 
 std::string random_hex(std::size_t bytes) {
@@ -55,36 +44,30 @@ std::optional<std::string> from_base64(std::string_view text) {
     return bytes;
 }
 
+// curl measures text of length 0 with strlen, so both functions give it a terminated copy.
 std::string percent_encode(std::string_view text) {
-    std::string encoded;
-    for (const char c : text) {
-        if (is_alphanumeric(c) || contains("-._~", c)) {
-            encoded += c;
-        } else {
-            encoded += fmt::format("%{:02X}", static_cast<unsigned char>(c));
-        }
+    const Handle<char, curl_free> encoded(
+        curl_easy_escape(nullptr, std::string(text).c_str(), static_cast<int>(text.size())));
+    if (!encoded) {
+        throw Error(ErrorKind::BadInput, "a text is too long to be escaped for a URL");
     }
-    return encoded;
+    return encoded.get();
 }
 
 std::string percent_decode(std::string_view text) {
-    std::string decoded;
-    while (!text.empty()) {
-        const bool escape = text.front() == '%' && text.size() >= 3;
-        const auto byte = escape ? parse_unsigned(text.substr(1, 2), 16) : std::nullopt;
-        decoded += byte ? static_cast<char>(*byte) : text.front();
-        text.remove_prefix(byte ? 3 : 1);
-    }
-    return decoded;
+    int size = 0;
+    const Handle<char, curl_free> decoded(curl_easy_unescape(nullptr, std::string(text).c_str(),
+                                                             static_cast<int>(text.size()), &size));
+    return {decoded.get(), static_cast<std::size_t>(size)};
+}
+
+std::string as_valid_utf8(std::string_view text) {
+    return Json::parse(compact_json(text)).get<std::string>();
 }
 
 std::string decode_text_file(std::string_view bytes) {
-    if (contains(bytes.substr(0, 2), '\0')) {
-        throw Error(ErrorKind::BadInput, "it is not text, or is UTF-16 with no byte-order mark",
-                    "save the file as UTF-8");
-    }
-    const bool wide = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
-    const char* encoding = wide ? "UTF-16" : "UTF-8";
+    const bool has_utf16_mark = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+    const char* encoding = has_utf16_mark ? "UTF-16" : "UTF-8";
     iconv_t opened = iconv_open("UTF-8", encoding);
     checked(reinterpret_cast<std::intptr_t>(opened), "convert from", encoding);
     const Handle<void, iconv_close> converter(opened);
@@ -96,12 +79,20 @@ std::string decode_text_file(std::string_view bytes) {
     std::size_t out_left = text.size();
     const bool valid = iconv(converter.get(), &in, &in_left, &out, &out_left) == 0;
     text.resize(text.size() - out_left);
+    if (contains(text, '\0')) {
+        throw Error(ErrorKind::BadInput, "it is not text, or is UTF-16 with no byte-order mark",
+                    "save the file as UTF-8");
+    }
     if (!valid) {
         throw Error(ErrorKind::BadInput,
                     fmt::format("line {} is not valid {}", split(text, '\n').size(), encoding),
                     "save the file as UTF-8");
     }
-    return contains(text, '\n') ? text : replace_all(text, "\r", "\n");
+    if (contains(text, '\r') && !contains(text, '\n')) {
+        throw Error(ErrorKind::BadInput, "its lines end in CR alone",
+                    "save the file with LF or CRLF line ends");
+    }
+    return text;
 }
 
 std::string_view ByteReader::bytes(std::size_t count) {

@@ -9,9 +9,7 @@
 namespace graft {
 
 std::string to_hex(std::string_view bytes);
-/// `hex` must consist of pairs of hex digits.
-std::string from_hex(std::string_view hex);
-/// `bytes` random bytes in hex, for names that must not collide.
+/// Returns `bytes` random bytes in hex, for names that must not collide.
 std::string random_hex(std::size_t bytes);
 
 std::string to_base64(std::string_view bytes);
@@ -21,11 +19,14 @@ std::optional<std::string> from_base64(std::string_view text);
 std::string percent_encode(std::string_view text);
 std::string percent_decode(std::string_view text);
 
-/// For XML or HTML, between tags or in double quotes.
+/// Escapes text for XML or HTML, between tags or in double quotes.
 std::string escape_markup(std::string_view text);
 
-/// A text file as UTF-8 without a byte-order mark. Windows tools often save UTF-16 with one.
-/// Any other encoding is refused, and lines that end in CR alone get LF.
+/// Replaces each sequence of bytes that is not UTF-8 with U+FFFD.
+std::string as_valid_utf8(std::string_view text);
+
+/// Returns a file's text as UTF-8 with no byte-order mark. The file must be UTF-8, or UTF-16 with a
+/// mark. NULs and lines that end in CR alone are refused.
 std::string decode_text_file(std::string_view bytes);
 
 template <std::unsigned_integral Number>

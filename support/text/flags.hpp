@@ -11,10 +11,10 @@
 namespace graft {
 
 struct Flag {
-    /// Without dashes.
+    /// The long name, without its dashes.
     std::string_view name;
     char letter = '\0';
-    /// What its value is called in the help; empty for a switch.
+    /// The value's name in the help; empty for a switch.
     std::string_view value;
     std::string_view help;
     /// A switch gets "true" or "false".
@@ -40,7 +40,7 @@ struct Operands {
 Operands parse_flags(std::span<const std::string> words, const std::vector<Flag>& flags,
                      FlagsEnd end);
 
-/// One flag a line.
+/// Returns help text with one line for each flag.
 std::string describe_flags(const std::vector<Flag>& flags);
 
 }  // namespace graft

@@ -2,7 +2,6 @@
 
 #include <fnmatch.h>
 
-#include <algorithm>
 #include <set>
 #include <span>
 
@@ -49,45 +48,36 @@ std::string child_path(const std::string& directory, std::string_view name) {
     return directory + (needs_slash ? "/" : "") + std::string(name);
 }
 
-class Expansion {
-public:
-    explicit Expansion(const GlobTree& tree) : tree_(&tree) {}
+void expand_recursively(const GlobTree& tree, const std::string& directory,
+                        const std::string& relative, Names pattern, std::set<std::string>& found) {
+    for (const std::string& name : tree.list(directory)) {
+        const std::string path = child_path(directory, name);
+        const std::string below = child_path(relative, name);
+        if (names_match(pattern, split(below, '/'))) {
+            found.insert(path);
+        }
+        if (tree.is_real_directory(path)) {
+            expand_recursively(tree, path, below, pattern, found);
+        }
+    }
+}
 
-    void search(const std::string& directory, Names pattern) {
-        if (pattern.empty()) {
-            found_.insert(directory);
-        } else if (contains(pattern.front(), "**")) {
-            search_deep(directory, "", pattern);
-        } else if (pattern.size() > 1 && !has_wildcards(pattern.front())) {
-            search(child_path(directory, pattern.front()), pattern.subspan(1));
-        } else {
-            for (const std::string& name : tree_->list(directory)) {
-                if (part_matches(pattern.front(), name)) {
-                    search(child_path(directory, name), pattern.subspan(1));
-                }
+void expand_in(const GlobTree& tree, const std::string& directory, Names pattern,
+               std::set<std::string>& found) {
+    if (pattern.empty()) {
+        found.insert(directory);
+    } else if (contains(pattern.front(), "**")) {
+        expand_recursively(tree, directory, "", pattern, found);
+    } else if (pattern.size() > 1 && !has_wildcards(pattern.front())) {
+        expand_in(tree, child_path(directory, pattern.front()), pattern.subspan(1), found);
+    } else {
+        for (const std::string& name : tree.list(directory)) {
+            if (part_matches(pattern.front(), name)) {
+                expand_in(tree, child_path(directory, name), pattern.subspan(1), found);
             }
         }
     }
-
-    [[nodiscard]] std::vector<std::string> found() const { return {found_.begin(), found_.end()}; }
-
-private:
-    void search_deep(const std::string& directory, const std::string& relative, Names pattern) {
-        for (const std::string& name : tree_->list(directory)) {
-            const std::string path = child_path(directory, name);
-            const std::string below = child_path(relative, name);
-            if (names_match(pattern, split(below, '/'))) {
-                found_.insert(path);
-            }
-            if (tree_->is_real_directory(path)) {
-                search_deep(path, below, pattern);
-            }
-        }
-    }
-
-    const GlobTree* tree_;
-    std::set<std::string> found_;
-};
+}
 
 std::vector<std::string_view> names_of(std::string_view path) {
     auto names = split(path, '/');
@@ -107,9 +97,9 @@ bool glob_matches(std::string_view pattern, std::string_view path) {
 
 std::vector<std::string> expand_glob(std::string_view pattern, const GlobTree& tree) {
     require_size_within(pattern.size(), 4 * kKiB, "a glob");
-    Expansion expansion(tree);
-    expansion.search(pattern.starts_with('/') ? "/" : "", names_of(pattern));
-    return expansion.found();
+    std::set<std::string> found;
+    expand_in(tree, pattern.starts_with('/') ? "/" : "", names_of(pattern), found);
+    return {found.begin(), found.end()};
 }
 
 bool name_matches(std::string_view pattern, std::string_view name) {

@@ -12,9 +12,9 @@ namespace graft {
 bool has_wildcards(std::string_view pattern);
 bool glob_matches(std::string_view pattern, std::string_view path);
 
-/// For names that are not paths: `*` crosses a slash too, and every name matches itself.
+/// Matches a name that is no path: `*` crosses a slash too, and every name matches itself.
 bool name_matches(std::string_view pattern, std::string_view name);
-/// A pattern that matches `text` alone.
+/// Returns a pattern that matches only `text`.
 std::string escape_glob(std::string_view text);
 
 /// A tree for `expand_glob` to search. Its paths are spelled as in the pattern; "" is where a
@@ -26,7 +26,7 @@ struct GlobTree {
     std::function<bool(const std::string&)> is_real_directory;
 };
 
-/// The paths that match `pattern`, sorted.
+/// The paths are sorted.
 std::vector<std::string> expand_glob(std::string_view pattern, const GlobTree& tree);
 
 }  // namespace graft

@@ -13,10 +13,10 @@ namespace graft {
 /// A regular expression in RE2's syntax, which takes linear time on any text.
 class Pattern {
 public:
-    /// Throws if it is malformed.
+    /// Throws if the expression is malformed.
     explicit Pattern(const std::string& text);
 
-    /// The first group of its last match, or all of that match if it has no group.
+    /// Returns the first group of the last match, or the whole match if there is no group.
     [[nodiscard]] std::optional<std::string> last_match(std::string_view text) const;
 
 private:

@@ -9,7 +9,7 @@ namespace graft {
 /// Cuts `text` into words by the shell's quoting rules, expanding nothing. Throws on an open quote.
 std::vector<std::string> split_shell_words(std::string_view text);
 
-/// The reverse: a line that a shell would cut into these words.
+/// Quotes `words` as a line that a shell would split into the same words.
 std::string join_shell_words(const std::vector<std::string>& words);
 
 }  // namespace graft

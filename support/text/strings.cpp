@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+#include <iterator>
 #include <memory>
 #include <numeric>
 #include <span>
@@ -18,7 +18,7 @@
 namespace graft {
 namespace {
 
-/// From the alphabet that starts at `from` to the one that starts at `to`.
+/// Maps the alphabet that starts at `from` to the one that starts at `to`.
 std::string with_letters_moved(std::string_view text, char from, char to) {
     std::string moved(text);
     for (char& c : moved) {
@@ -134,11 +134,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 
 std::vector<std::string> split_fields(std::string_view text) {
     std::istringstream stream{std::string(text)};
-    std::vector<std::string> fields;
-    for (std::string field; stream >> field;) {
-        fields.push_back(field);
-    }
-    return fields;
+    return {std::istream_iterator<std::string>(stream), std::istream_iterator<std::string>()};
 }
 
 std::vector<std::string_view> split_lines(std::string_view text) {

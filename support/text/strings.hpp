@@ -59,9 +59,9 @@ Cut cut_last(std::string_view text, std::string_view separator);
 
 /// Keeps empty parts.
 std::vector<std::string_view> split(std::string_view text, char separator);
-/// At every run of white space.
+/// Splits at every run of white space.
 std::vector<std::string> split_fields(std::string_view text);
-/// Lines without their LF or CRLF.
+/// Returns the lines without their LF or CRLF.
 std::vector<std::string_view> split_lines(std::string_view text);
 
 template <typename Range>
@@ -75,28 +75,28 @@ std::string join(const Range& parts, std::string_view separator) {
     return text;
 }
 
-/// "a, b, c and 4 more".
+/// Formats a list as "a, b, c and 4 more".
 std::string list_briefly(const std::vector<std::string>& items);
 
-/// The whole of `text` as a number without a sign.
+/// Returns nothing unless all of `text` is the number.
 std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base = 10);
 
-/// "1.5 GB", in powers of 1000.
+/// Formats a size such as "1.5 GB", in powers of 1000.
 std::string format_size(std::uint64_t bytes);
 
-/// As Docker reads one: "64m" or "1.5G", in powers of 1024.
+/// Parses a size such as "64m" or "1.5G" in powers of 1024, as Docker does.
 std::uint64_t parse_size(std::string_view text);
 
-/// "did you mean 'x'?" if a choice is close to `word`, else the list of choices.
+/// Returns a hint: "did you mean 'x'?" if a choice is close to `word`, or else all the choices.
 std::string suggest(std::string_view word, const std::vector<std::string_view>& choices);
 
-/// An environment variable's value; nothing if it is unset or empty.
+/// An empty variable counts as unset.
 std::optional<std::string> environment_variable(const char* name);
 
-/// The whole of `text` as a finite number.
+/// Returns nothing unless all of `text` is a finite number.
 std::optional<double> parse_number(std::string_view text);
 
-/// "5%" or "0.05".
+/// Parses a fraction such as "5%" or "0.05".
 double parse_share(std::string_view text);
 
 }  // namespace graft

@@ -208,13 +208,6 @@ Fields Value::any_fields() const {
     return {*this, entries()};
 }
 
-Value Value::absent(std::string_view key) const {
-    static const YamlNode kNothing;
-    Value value(kNothing, std::string(key), *scope_);
-    value.line_ = line_;
-    return value;
-}
-
 std::optional<Value> Fields::find(std::string_view key) const {
     const auto found = std::ranges::find(entries_, key, &Value::key);
     return found == entries_.end() ? std::nullopt : std::optional(*found);
@@ -228,7 +221,10 @@ Value Fields::require(std::string_view key) const {
 }
 
 Value Fields::operator[](std::string_view key) const {
-    return find(key).value_or(map_.absent(key));
+    static const YamlNode kNothing;
+    Value absent(kNothing, std::string(key), *map_.scope_);
+    absent.line_ = map_.line_;
+    return find(key).value_or(absent);
 }
 
 bool Fields::flag_or(std::string_view key, bool fallback) const {

@@ -18,7 +18,7 @@ struct Scope {
     /// Inside a matrix: the cell's name, and the fields that only other cells have.
     std::string cell;
     std::set<std::string, std::less<>> absent;
-    /// Those that have been looked up.
+    /// The names that have been looked up.
     mutable std::set<std::string> used;
     /// The size of all the text that has been read, over all cells.
     mutable std::size_t expanded = 0;
@@ -39,9 +39,9 @@ public:
     [[nodiscard]] bool is_map() const { return node_->kind == YamlNode::Kind::Map; }
     [[nodiscard]] bool is_list() const { return node_->kind == YamlNode::Kind::List; }
 
-    /// As typed, with no look-ups done.
+    /// Returns the text as typed, with no look-ups done.
     [[nodiscard]] const std::string& raw_text() const;
-    /// Does the look-ups in some of this value's text. What they give is never looked into again.
+    /// Expands the look-ups in a part of this value's text. Their results are not expanded again.
     [[nodiscard]] std::string expand(std::string_view text) const;
     [[nodiscard]] std::string text() const { return expand(raw_text()); }
     [[nodiscard]] std::string nonempty_text() const;
@@ -50,9 +50,9 @@ public:
     [[nodiscard]] std::string text_or(std::string_view fallback) const;
     [[nodiscard]] bool flag() const;
     [[nodiscard]] double number() const;
-    /// Whether `text` is anywhere in it, as typed.
+    /// Whether `text` occurs in this node or below it, before any look-up.
     [[nodiscard]] bool mentions(std::string_view text) const;
-    /// The position of its text among `names`. Empty text means the first.
+    /// Returns the position of the text among `names`. Empty text selects the first.
     [[nodiscard]] std::size_t choice(const std::vector<std::string_view>& names) const;
 
     /// Gives the text to `parse`, adding the line to its errors.
@@ -62,25 +62,24 @@ public:
         return in_context(where(), [&] { return parse(value); });
     }
 
-    /// A list's items. Nothing counts as an empty list, and anything else as a list of one.
+    /// Returns a list's items. A null counts as an empty list, and any other node as a list of one.
     [[nodiscard]] std::vector<Value> items() const;
     /// The text of each item, none of which may be empty.
     [[nodiscard]] std::vector<std::string> texts() const;
-    /// The same, but an item may be empty, and `{split: TEXT}` is cut into words as a shell would.
+    /// Like `texts`, but an item may be empty, and `{split: TEXT}` is split as a shell would.
     [[nodiscard]] std::vector<std::string> words() const;
-    /// A map's values, each knowing its key.
+    /// Returns a map's values, each with its key.
     [[nodiscard]] std::vector<Value> entries() const;
-    /// A map that may have only `keys`.
+    /// Reads a map, and refuses any key that is not in `keys`.
     [[nodiscard]] Fields fields(const std::vector<std::string_view>& keys) const;
 
-    /// A map whose keys are not checked: another tool's, or one that is checked elsewhere.
+    /// Reads a map without checking its keys.
     [[nodiscard]] Fields any_fields() const;
 
 private:
     friend class Fields;
 
     [[nodiscard]] std::string look_up(std::string_view name) const;
-    [[nodiscard]] Value absent(std::string_view key) const;
 
     const YamlNode* node_;
     std::string key_;
@@ -96,7 +95,7 @@ public:
     [[nodiscard]] const std::vector<Value>& all() const { return entries_; }
     [[nodiscard]] std::optional<Value> find(std::string_view key) const;
     [[nodiscard]] Value require(std::string_view key) const;
-    /// An absent key reads as nothing: empty text, an empty list or an empty map.
+    /// An absent key reads as empty text, an empty list or an empty map.
     [[nodiscard]] Value operator[](std::string_view key) const;
     [[nodiscard]] bool flag_or(std::string_view key, bool fallback) const;
     /// False if there is an `if` that is empty or `false`.

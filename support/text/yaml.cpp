@@ -29,7 +29,6 @@ class TreeBuilder final : public YAML::EventHandler {
 public:
     explicit TreeBuilder(std::string_view source) : source_(source) {}
 
-    /// The documents so far.
     std::vector<YamlNode>& documents() { return open_.front().node.children; }
 
     void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
@@ -48,7 +47,7 @@ public:
 
     void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                   const std::string& value) override {
-        // YAML would drop it as a tag, and so turn the check `! grep x` into its opposite.
+        // YAML drops a leading `!` as a tag, which would turn `! grep x` into its opposite.
         const std::string_view spelled = text_at(mark);
         const bool anchored = spelled.starts_with('&');
         if ((anchored ? trim(cut(spelled, " ").after) : spelled).starts_with('!') &&
@@ -151,23 +150,20 @@ std::string hint_for(std::string_view source, int line_index) {
 YamlNode parse_yaml(std::string_view source, const std::string& file) {
     require_size_within(source.size(), 2 * kMiB, file);
     TreeBuilder builder(source);
-    std::vector<YamlNode> documents;
     try {
         std::istringstream stream{std::string(source)};
         YAML::Parser parser(stream);
-        // Bounded, because a stray bracket makes the parser yield empty documents for ever.
-        for (int count = 0;
-             count < 3 && in_context(
-                              file, [&] { return parser.HandleNextDocument(builder); });
-             ++count) {
+        const auto parse_next = [&] { return parser.HandleNextDocument(builder); };
+        // The loop is bounded, because a stray bracket yields empty documents for ever.
+        for (int count = 0; count < 3 && in_context(file, parse_next); ++count) {
         }
-        documents = std::move(builder.documents());
     } catch (const YAML::Exception& error) {
         throw Error(ErrorKind::BadInput,
                     fmt::format("{}:{}: {}", file, error.mark.line + 1, error.msg),
                     hint_for(source, error.mark.line),
                     {.file = std::string(file), .line = error.mark.line + 1});
     }
+    std::vector<YamlNode>& documents = builder.documents();
     if (documents.size() == 2 && documents.back().kind == Kind::Null) {
         documents.pop_back();  // a closing "---"
     }

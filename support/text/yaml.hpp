@@ -12,7 +12,7 @@ struct YamlNode {
 
     Kind kind = Kind::Null;
     int line = 1;
-    /// For a null, how it was spelled, if at all.
+    /// A scalar's text, or the spelling of a null.
     std::string text;
     /// A list's items, or a map's keys and values in turn.
     std::vector<YamlNode> children;

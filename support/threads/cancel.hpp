@@ -17,7 +17,7 @@ void throw_if_cancelled();
 
 void cancellable_sleep(std::chrono::milliseconds duration);
 
-/// Lets one thread stop the workers that it started. It is also cancelled when its maker is.
+/// Lets a thread stop the workers that it started. Cancelling that thread cancels the scope too.
 class CancelScope : NonMovable {
 public:
     CancelScope();
@@ -32,7 +32,7 @@ private:
     std::atomic<bool> cancelled_ = false;
 };
 
-/// While it lives, this thread's work goes on after an interrupt. For a clean-up that must run.
+/// Shields this thread from interrupts during its lifetime, so that a clean-up can finish.
 class Uninterruptible : NonMovable {
 public:
     Uninterruptible();

@@ -107,11 +107,11 @@ private:
 };
 
 ReadAhead::ReadAhead(Source& source)
-    : thread_(std::make_unique<PipeThread>([&source](PipeThread& stage) {
-          while (stage.produce([&](std::span<char> room) { return source.read(room); }) > 0) {
+    : thread_(std::make_unique<PipeThread>([&source](PipeThread& pipe) {
+          while (pipe.produce([&](std::span<char> room) { return source.read(room); }) > 0) {
               throw_if_cancelled();
           }
-          stage.close();
+          pipe.close();
       })) {}
 
 ReadAhead::~ReadAhead() = default;
@@ -121,9 +121,9 @@ std::string_view ReadAhead::lend(std::span<char> spare) {
 }
 
 BackgroundSink::BackgroundSink(std::function<void(Source&)> consumer)
-    : thread_(std::make_unique<PipeThread>([consumer = std::move(consumer)](PipeThread& stage) {
-          consumer(stage);
-          drain(stage);  // a consumer that stops early must not block the writer
+    : thread_(std::make_unique<PipeThread>([consumer = std::move(consumer)](PipeThread& pipe) {
+          consumer(pipe);
+          drain(pipe);  // a consumer that stops early must not block the writer
       })) {}
 
 BackgroundSink::~BackgroundSink() = default;

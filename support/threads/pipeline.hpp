@@ -5,12 +5,12 @@
 
 #include "support/stream.hpp"
 
-// Stream adapters that put a stage on its own thread, behind a bounded buffer.
+// Stream adapters that put a reader or a writer on its own thread, behind a bounded buffer.
 namespace graft {
 
 class PipeThread;
 
-/// Reads `source` on another thread, a little ahead of the reader. Its errors surface in `read`.
+/// Reads `source` on another thread, a little ahead of the reader. Errors surface in `read`.
 class ReadAhead final : public ZeroCopySource {
 public:
     explicit ReadAhead(Source& source);

@@ -12,10 +12,10 @@
 
 #include "support/threads/cancel.hpp"
 
-// For work that becomes known bit by bit. Where it is all known at the start, use `parallel_for`.
+// Tasks are added as they become known. If all are known at the start, use `parallel_for`.
 namespace graft {
 
-/// How often a thread that waits for another looks whether it is still wanted.
+/// How often a waiting thread checks for cancellation.
 inline constexpr std::chrono::milliseconds kWaitSlice{50};
 
 template <typename Future>
@@ -32,11 +32,10 @@ public:
     explicit TaskGroup(std::size_t threads) : limit_(threads) {}
     ~TaskGroup() { scope_.cancel(); }
 
-    /// May be called from any thread.
+    /// Any thread may add tasks.
     void add(std::function<void()> task);
-    /// Returns once all that were added have ended, or throws the first failure.
+    /// Returns once all tasks have ended, or throws the first failure.
     void wait();
-    /// Does not wait.
     void throw_if_failed();
 
 private:

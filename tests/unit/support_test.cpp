@@ -43,6 +43,16 @@ TEST_CASE("words are cut by the shell's quoting, and nothing is expanded") {
     CHECK_THROWS_AS(split_shell_words("'open"), Error);
 }
 
+TEST_CASE("percent coding takes empty text, NULs and stray percent signs") {
+    CHECK(percent_encode(std::string_view("abc").substr(0, 0)).empty());
+    CHECK(percent_encode(std::string_view("a\0~/", 4)) == "a%00~%2F");
+    CHECK(percent_decode("a%00%2f%zz+%4") == std::string("a\0/%zz+%4", 9));
+}
+
+TEST_CASE("bytes that are not UTF-8 are replaced") {
+    CHECK(as_valid_utf8("caf\xC3\xA9 \xFF\n") == "caf\xC3\xA9 \xEF\xBF\xBD\n");
+}
+
 TEST_CASE("base64 gives back every length") {
     for (const std::string_view bytes : {"", "a", "ab", "abc", "abcd"}) {
         CHECK(from_base64(to_base64(bytes)) == bytes);
@@ -60,7 +70,7 @@ TEST_CASE("a verified stream never gives all of a wrong blob") {
     }
 }
 
-TEST_CASE("pipeline stages pass on every byte") {
+TEST_CASE("pipe threads pass on every byte") {
     std::string bytes;
     for (int i = 0; i < 1'000'000; ++i) {
         bytes += std::to_string(i);
@@ -74,7 +84,7 @@ TEST_CASE("pipeline stages pass on every byte") {
     CHECK(received == Digest::of(bytes));
 }
 
-TEST_CASE("a stage's failure reaches the writer, and an abandoned stream has no clean end") {
+TEST_CASE("a consumer's failure reaches the writer, and an abandoned stream has no clean end") {
     BackgroundSink failing([](Source& /*bytes*/) { throw Error(ErrorKind::Failed, "no room"); });
     CHECK(error_of([&] { failing.write(std::string(16 * kMiB, 'x')); }) == "no room");
 

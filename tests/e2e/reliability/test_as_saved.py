@@ -10,12 +10,15 @@ from helpers import nights
 FORMS = {
     "byte-order mark": lambda text: codecs.BOM_UTF8 + text.encode(),
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
-    "CR": lambda text: text.replace("\n", "\r").encode(),
     "UTF-16 LE": lambda text: codecs.BOM_UTF16_LE + text.replace("\n", "\r\n").encode("utf-16-le"),
     "UTF-16 BE": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
     "blank lines": lambda text: ("\n" + text.replace("\n", "\n\n")).encode(),
     "trailing space": lambda text: text.replace("\n", "  \t\n").encode(),
     "no last line end": lambda text: text.rstrip().encode(),
+}
+REFUSED_FORMS = {
+    "UTF-16 with no byte-order mark": lambda text: text.encode("utf-16-le"),
+    "lines end in CR alone": lambda text: text.replace("\n", "\r").encode(),
 }
 RECIPE = (
     "graft: 1\nbase: scratch\nsteps:\n  - symlink:\n      path: /café\n"
@@ -89,7 +92,7 @@ def kinds(graft, base):
         "history.json",
     ],
 )
-def test_a_file_gives_the_same_result_unless_it_hides_its_encoding(graft, kinds, name):
+def test_a_file_gives_the_same_result_or_is_refused_by_name(graft, kinds, name):
     make, arguments = kinds[name]
     make()
     text = (graft.directory / name).read_text()
@@ -98,12 +101,13 @@ def test_a_file_gives_the_same_result_unless_it_hides_its_encoding(graft, kinds,
     for form, save in FORMS.items():
         graft.write(name, save(text))
         assert graft.out(*arguments) == expected, form
-    graft.write(name, text.encode("utf-16-le"))  # with no mark to say so
-    if name == "night.xml":  # XML's first character tells its encoding
-        assert graft.out(*arguments) == expected
-    else:
-        # To `report`, a result that it cannot read is a failure of the night.
-        refused = graft.run(
-            *arguments, status={"env": 125, "graft-results/result.json": 3, "atom.json": 3}.get(name, 2)
-        )
-        assert "UTF-16 with no byte-order mark" in refused.stdout + refused.stderr
+    for saying, save in REFUSED_FORMS.items():
+        graft.write(name, save(text))
+        if name == "night.xml":  # XML's own rules cover both forms
+            assert graft.out(*arguments) == expected, saying
+        else:
+            # To `report`, a result that it cannot read is a failure of the night.
+            refused = graft.run(
+                *arguments, status={"env": 125, "graft-results/result.json": 3, "atom.json": 3}.get(name, 2)
+            )
+            assert saying in refused.stdout + refused.stderr
