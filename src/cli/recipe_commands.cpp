@@ -71,7 +71,7 @@ ExitStatus resolve_command(const Arguments& arguments, Console& console) {
         throw Error(ErrorKind::BadInput, "-o names the recipe itself",
                     "name a new file, such as recipe.lock.json");
     }
-    request.options.is_for_later = true;
+    request.options.is_for_later = !arguments.lock_output.empty() || arguments.json;
     Workspace workspace(Store::default_home(), console);
     const PinnedRecipe pinned = resolve_recipe(request.file, request.options, workspace);
     request.options.lock = pinned.lock;

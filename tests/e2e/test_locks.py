@@ -360,11 +360,11 @@ def test_a_lock_is_neither_a_source_nor_written_over_the_recipe(graft):
     graft.run("build", recipe, "--lock", "lock.json")
 
 
-def test_without_an_etag_a_lock_goes_by_the_date_or_warns(graft, serve):
+def test_without_an_etag_a_lock_goes_by_the_date_or_the_content(graft, serve):
     server, headers = serve(), {}
     server.rules.append(lambda _: Reply(200, headers, tar(file("a"))))
     recipe = graft.recipe("scratch", {"unpack": {"from": f"http://{server.host}/a.tar", "to": "/u"}})
-    assert "pinned by its size" in graft.run("resolve", recipe, "-o", "lock.json").stderr
+    assert graft.json("resolve", recipe)["steps"][0]["pins"][0]["sha256"]
     headers["Last-Modified"] = "Monday"
     assert graft.run("resolve", recipe, "-o", "lock.json").stderr == ""
     headers["Last-Modified"] = "Tuesday"

@@ -27,7 +27,7 @@ def prune(graft, target, pattern, *flags):
 
 
 @pytest.mark.parametrize("command", ["publish", "build", "copy"])
-def test_prune_keeps_what_was_published_last(graft, base, target, command):
+def test_prune_keeps_what_was_published_last(graft, base, upstream, target, command):
     for tag in ("build-f3a9c01", "build-c81b7de", "build-9e02aa4", "build-1b44f70"):
         recipe = graft.recipe(base.name, config={"user": tag}, publish={"to": target.name})
         if command == "publish":
@@ -35,8 +35,9 @@ def test_prune_keeps_what_was_published_last(graft, base, target, command):
         elif command == "build":
             graft.run("build", recipe, "--push", "-t", f"{target.name}:{tag}")
         else:
-            base.put_image([tar(file(tag))], tag)
-            graft.run("copy", f"{base.name}:{tag}", f"{target.name}:{tag}")
+            source = upstream.repository()
+            source.put_image([tar(file(tag))], tag)
+            graft.run("copy", f"{source.name}:{tag}", f"{target.name}:{tag}")
     assert len(prune(graft, target, "build-*", "--older-than", "1d")) == 4
     assert prune(graft, target, "build-*", "--keep", "2") == {"build-9e02aa4", "build-1b44f70"}
 
