@@ -205,13 +205,15 @@ def test_a_streamed_layer_goes_on_from_the_registrys_offset(graft, hub, target, 
 
 
 @pytest.mark.first_registry
-@pytest.mark.parametrize("profile", ["plain", "ghcr", "ecr"])
+@pytest.mark.parametrize("profile", ["plain", "ghcr", "ghcr with a status", "ecr"])
 def test_case_13_an_upload_that_cannot_go_on_starts_again_in_one_piece(graft, noisy, hub, target, profile):
-    proxy = PROFILES[profile](hub)
+    proxy = PROFILES[profile.split()[0]](hub)
+    if profile == "ghcr with a status":  # graft learns the offset, and then its chunk is refused twice
+        proxy.rules[-1] = Resumable(proxy)
     if hasattr(proxy, "login"):
         graft.run("login", proxy.host, "-u", proxy.login[0], "--password-stdin", input=proxy.login[1])
     sizes = break_uploads(proxy, times=1, share=0.5)
     graft.run("copy", noisy.name, proxy.name(target))
     proxy.close()
-    assert sizes[-1] == sizes[0] and len(sizes) == (4 if profile == "ghcr" else 2)
+    assert sizes[-1] == sizes[0] and len(sizes) == (4 if profile == "ghcr with a status" else 2)
     assert target.blob(target.manifest()["layers"][0])
