@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <future>
 
 #include "build/prepare.hpp"
 #include "build/stage.hpp"
@@ -20,12 +22,12 @@ std::size_t count_new_layers(const PinnedRecipe& pinned, std::size_t stage) {
     const auto* parent = std::get_if<std::size_t>(&pinned.stages[stage].start);
     std::size_t count = parent != nullptr ? count_new_layers(pinned, *parent) : 0;
     for (const PinnedStep& each : pinned.stages[stage].steps) {
-        count += each.step.count_layers();
+        count += each.step().count_layers();
     }
     return count;
 }
 
-/// Returns how many more would fit.
+/// Returns how many more layers would fit.
 std::size_t require_room_for_layers(const PinnedRecipe& pinned) {
     const std::size_t base = pinned.base().layers.size();
     const std::size_t added = count_new_layers(pinned, pinned.stages.size() - 1);
@@ -41,10 +43,10 @@ std::size_t require_room_for_layers(const PinnedRecipe& pinned) {
 }
 
 void require_secrets(const PinnedStage& stage, const CommandOptions& options) {
-    for (const auto& [step, sources] : stage.steps) {
-        const auto* run = std::get_if<RunStep>(&step.action);
+    for (const PinnedStep& step : stage.steps) {
+        const auto* run = std::get_if<Pinned<RunStep>>(&step.action);
         for (const SecretMount& mount :
-             run != nullptr ? run->secret_mounts : std::vector<SecretMount>()) {
+             run != nullptr ? run->step.secret_mounts : std::vector<SecretMount>()) {
             if (mount.required && !options.secrets.contains(mount.id)) {
                 throw Error(ErrorKind::BadInput,
                             fmt::format("{}: the secret '{}' is required", step.where, mount.id),
@@ -59,9 +61,9 @@ LeakSearch all_secrets(const PinnedRecipe& pinned, const CommandOptions& options
     for (const auto& [id, value] : options.secrets) {
         secrets.add(id, value);
     }
-    for (const auto& [step, sources] : pinned.steps()) {
-        if (const auto* run = std::get_if<RunStep>(&step.action)) {
-            for (const auto& [name, value] : secret_variables(run->secrets)) {
+    for (const PinnedStep& step : pinned.steps()) {
+        if (const auto* run = std::get_if<Pinned<RunStep>>(&step.action)) {
+            for (const auto& [name, value] : secret_variables(run->step.secrets)) {
                 secrets.add(name, value);
             }
         }
@@ -104,6 +106,8 @@ StageResult build_stages(const PinnedRecipe& pinned, const Plan& plan, std::size
                          const BuildOptions& options, Workspace& workspace) {
     std::vector<Awaited<StageResult>> results(plan.size());
     const bool needs_names = std::ranges::count_if(pinned.stages, &PinnedStage::runs_commands) > 1;
+    const auto trees =
+        pinned.runs_commands() ? options.commands.require_sandbox().tree_format() : options.unpack;
     const LeakSearch secrets = all_secrets(pinned, options.commands);
     parallel_for(plan.size(), plan.size(), [&](std::size_t i) {
         const PinnedStage& stage = pinned.stages[i];
@@ -116,8 +120,7 @@ StageResult build_stages(const PinnedRecipe& pinned, const Plan& plan, std::size
             {.rules = pinned.rules,
              .commands = &options.commands,
              .secrets = &secrets,
-             .trees = pinned.runs_commands() ? options.commands.require_sandbox().tree_format()
-                                             : options.unpack,
+             .trees = trees,
              .prefix = needs_names && !stage.name.empty() ? fmt::format("[{}] ", stage.name) : "",
              .layers_of_stage = [&](std::size_t other) { return results[other].get().layers; },
              // The other half is left for images that are built on this one.
@@ -134,46 +137,43 @@ StageResult plan_and_build(const PinnedRecipe& pinned, Plan& plan, const BuildOp
     const std::size_t room = require_room_for_layers(pinned);
     Awaited<bool> may_start;
     bool indexes_held = true;
-    std::optional<StageResult> result;
-    std::exception_ptr failure;
+    std::promise<StageResult> outcome;
+    const auto fetch = [&] { plan_steps(pinned, plan, workspace); };
+    const auto prepare = [&] {
+        indexes_held = prepare_images(pinned, options, [&] { may_start.set(true); }, workspace);
+    };
     const auto build = [&] {
         static_cast<void>(may_start.get());
-        best_effort([&] { result = build_stages(pinned, plan, room, options, workspace); },
-                    [&](const Error& error) {
-                        if (!options.unpack) {
-                            throw error;
-                        }
-                        failure = std::current_exception();  // unpacking may yet blame an index
-                    });
+        try {
+            outcome.set_value(build_stages(pinned, plan, room, options, workspace));
+        } catch (const Error&) {
+            if (!options.unpack) {
+                throw;
+            }
+            // A wrong shared index may be the cause, which only unpacking the base will show.
+            outcome.set_exception(std::current_exception());
+        }
     };
-    run_together([&] { plan_steps(pinned, plan, workspace); },
-                 [&] {
-                     run_together(
-                         [&] {
-                             indexes_held = prepare_images(
-                                 pinned, options, [&] { may_start.set(true); }, workspace);
-                         },
-                         build);
-                 });
-    if (!indexes_held) {
-        workspace.reporter().warn("a shared index does not fit its layer, so the steps run again");
-        return build_stages(pinned, plan, room, options, workspace);
+    const std::array<std::function<void()>, 3> jobs{fetch, prepare, build};
+    parallel_for(jobs.size(), jobs.size(), [&](std::size_t i) { jobs.at(i)(); });
+    if (indexes_held) {
+        return outcome.get_future().get();
     }
-    if (!result) {
-        std::rethrow_exception(failure);
-    }
-    return *std::move(result);
+    workspace.reporter().warn("a shared index does not fit its layer, so the steps run again");
+    return build_stages(pinned, plan, room, options, workspace);
 }
 
 void discard_damaged_downloads(const PinnedRecipe& pinned, Workspace& workspace) {
-    for (const PinnedStep& step : pinned.steps()) {
-        const auto* artifacts = std::get_if<std::vector<Artifact>>(&step.sources);
-        for (const Artifact& artifact :
-             artifacts != nullptr ? *artifacts : std::vector<Artifact>()) {
-            if (const auto* url = std::get_if<PinnedUrl>(&artifact)) {
-                discard_if_damaged(*url, workspace);
+    try {
+        for (const PinnedStep& step : pinned.steps()) {
+            for (const Artifact& artifact : step.artifacts()) {
+                if (const auto* url = std::get_if<PinnedUrl>(&artifact)) {
+                    discard_if_damaged(*url, workspace);
+                }
             }
         }
+    } catch (const Error&) {
+        // Ignored: the build's own error is the one to report.
     }
 }
 
@@ -183,8 +183,7 @@ StageResult build_or_clean_up(const PinnedRecipe& pinned, Plan& plan, const Buil
         return plan_and_build(pinned, plan, options, workspace);
     } catch (const Error& error) {
         if (error.kind() == ErrorKind::BadInput) {
-            best_effort([&] { discard_damaged_downloads(pinned, workspace); },
-                        [](const Error& /*the first error is the one to tell*/) {});
+            discard_damaged_downloads(pinned, workspace);
         }
         throw;
     }
@@ -204,8 +203,9 @@ BuiltImage build_image(const PinnedRecipe& pinned, const BuildOptions& options,
 
     std::vector<SourceCommit> commits;
     for (const Awaited<PlannedStep>& step : plan.back()) {
-        if (const auto& commit = step.get().commit) {
-            commits.push_back(*commit);
+        const auto* work = std::get_if<FileWork>(&step.get().work);
+        if (work != nullptr && work->commit) {
+            commits.push_back(*work->commit);
         }
     }
     BuildRecord record = BuildRecord::of(pinned, options.created);

@@ -11,26 +11,26 @@
 namespace graft {
 
 struct BuildOptions {
-    /// `SOURCE_DATE_EPOCH`
+    /// The value of `SOURCE_DATE_EPOCH`.
     std::optional<UnixTime> created;
-    /// Set if the image is about to be run: every layer is then unpacked as it passes by.
+    /// If set, every layer is unpacked as it is read or written, since the image is about to run.
     std::optional<TreeFormat> unpack;
     /// Where the image is bound. Base blobs that it lacks are sent as they pass by, and indexes
     /// that were shared there are used.
     Repository* destination = nullptr;
-    /// Tags there whose images probably have layers in common with the base.
+    /// Tags at the destination whose images probably share layers with the base.
     std::vector<std::string> related_tags;
-    /// If not, those that an earlier run took into the store are not used either.
+    /// If false, even the shared indexes that are in the store already are not used.
     bool use_shared_indexes = true;
     CommandOptions commands;
-    /// If set, it is told of the new layers that the image will have.
+    /// An optional listener, which is told of each new layer of the final image.
     LayerListener* listener = nullptr;
 };
 
 struct BuiltImage {
-    /// Its new layers are in the store.
+    /// The image's new layers are in the store.
     Image image;
-    /// Those of its steps and its inputs, without the base's.
+    /// The commits of the steps and the inputs, without the base's.
     std::vector<SourceCommit> commits;
 };
 

@@ -25,7 +25,7 @@ public:
 private:
     void take_in(const LayerFiles& layer);
 
-    /// Times after this one are in the future.
+    /// A time after the horizon counts as being in the future.
     UnixTime horizon_;
     bool has_future_files_ = false;
     std::size_t layers_seen_ = 0;

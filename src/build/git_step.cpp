@@ -104,7 +104,7 @@ std::vector<std::string> changed_sources(const GitStep& step, const SourceTree& 
     return changed;
 }
 
-/// The sources that are not those of what the step keeps. Throws unless the step accepts that.
+/// Gives the sources that changed since the kept files were built. Throws unless `stale` is set.
 std::vector<std::string> stale_sources(const GitStep& step, const SourceTree& tree,
                                        const ImagePath& directory, const StepContext& context,
                                        Workspace& workspace) {
@@ -129,9 +129,10 @@ std::vector<std::string> stale_sources(const GitStep& step, const SourceTree& tr
 
 }  // namespace
 
-PlannedStep plan_git(const GitStep& step, const PinnedCommit& pinned, BuildRules rules,
-                     Workspace& workspace) {
-    const auto& [url, commit, tag, edits] = pinned;
+PlannedStep plan_kind(const Pinned<GitStep>& pinned, const PlanContext& planning) {
+    const GitStep& step = pinned.step;
+    const auto& [url, commit, tag, edits] = pinned.source;
+    Workspace& workspace = *planning.workspace;
     const fs::path& scratch = workspace.store().scratch();
     TempPath directory = TempPath::directory(scratch);
     const auto activity = workspace.reporter().begin("fetch " + url.redacted(), 0);
@@ -141,33 +142,35 @@ PlannedStep plan_git(const GitStep& step, const PinnedCommit& pinned, BuildRules
                                      .submodules = step.submodules,
                                      .tag = tag,
                                      .accepts_lfs_pointers = step.accepts_lfs_pointers,
-                                     .rules = rules},
+                                     .rules = planning.rules},
                                     directory.path(), workspace);
     SourceTree tree = spool_host_directory(directory.path(), scratch);
-    // Later, when they have reached the disk, removing so many files would take seconds.
+    // The checkout is removed now, since that takes seconds once its files have reached the disk.
     const std::shared_future<void> removal = std::async(
         std::launch::async,
         [doomed = std::move(directory)]() mutable { const TempPath gone(std::move(doomed)); });
     edits.apply_to(tree);
+    FileWork work{
+        .destination = step.to,
+        .may_hold_secrets = !edits.touched.empty(),
+        .commit = SourceCommit{
+            .path = step.to.str(), .url = url.recordable(), .commit = commit, .time = time}};
+    work.apply = [&step, &workspace, removal, tree = std::move(tree)](const StepContext& context) {
+        ChangeSet& changes = *context.changes;
+        const Owner owner = resolve_owner(changes.view(), step.owner);
+        const ImagePath destination = changes.view().resolve(step.to);
+        const auto stale = stale_sources(step, tree, destination, context, workspace);
+        clear_except(destination, step.keep, changes);
+        merge_tree(tree, destination, owner, changes);
+        if (!stale.empty()) {
+            changes.add_file(destination / kStaleMarker, kPlainMode, owner,
+                             Content::of_bytes(join(stale, "\n") + "\n"));
+        }
+        return StepEffects();
+    };
     return {.summary = fmt::format("git {}{} to {}", commit,
                                    edits.touched.empty() ? "" : " with edits", step.to.str()),
-            .change_files =
-                [&step, &workspace, removal, tree = std::move(tree)](const StepContext& context) {
-                    ChangeSet& changes = *context.changes;
-                    const Owner owner = resolve_owner(changes.view(), step.owner);
-                    const ImagePath destination = changes.view().resolve(step.to);
-                    const auto stale = stale_sources(step, tree, destination, context, workspace);
-                    clear_except(destination, step.keep, changes);
-                    merge_tree(tree, destination, owner, changes);
-                    if (!stale.empty()) {
-                        changes.add_file(destination / kStaleMarker, kPlainMode, owner,
-                                         Content::of_bytes(join(stale, "\n") + "\n"));
-                    }
-                },
-            .destination = step.to,
-            .may_hold_secrets = !edits.touched.empty(),
-            .commit = SourceCommit{
-                .path = step.to.str(), .url = url.recordable(), .commit = commit, .time = time}};
+            .work = std::move(work)};
 }
 
 }  // namespace graft

@@ -1,54 +1,10 @@
 #include "build/plan.hpp"
 
-#include <fmt/core.h>
-
 #include "build/step_planning.hpp"
 #include "registry/transfer.hpp"
-#include "support/overloaded.hpp"
-#include "support/text/strings.hpp"
 #include "support/threads/parallel.hpp"
 
 namespace graft {
-namespace {
-
-PlannedStep plan_step(const PinnedStep& each, BuildRules rules, ArtifactFiles& files,
-                      Workspace& workspace) {
-    using Artifacts = std::vector<Artifact>;
-    const PinnedStep::Sources& pins = each.sources;
-    return std::visit(
-        Overloaded{
-            [&](const WheelStep& step) {
-                return plan_wheel(step, std::get<Artifacts>(pins), files, workspace);
-            },
-            [&](const UninstallStep& step) { return plan_uninstall(step, workspace); },
-            [&](const GitStep& step) {
-                return plan_git(step, std::get<PinnedCommit>(pins), rules, workspace);
-            },
-            [&](const CopyStep& step) { return plan_copy(step, std::get<PinnedTree>(pins)); },
-            [&](const UnpackStep& step) {
-                return plan_unpack(step, std::get<Artifacts>(pins), files, workspace);
-            },
-            [](const SymlinkStep& step) { return plan_symlink(step); },
-            [](const RemoveStep& step) { return plan_remove(step); },
-            [&](const RunStep& step) {
-                return PlannedStep{.summary = fmt::format("{} {}", each.step.kind,
-                                                          join(split_fields(step.text), " ")),
-                                   .command = &step};
-            },
-            [&](const AddStep& step) {
-                return plan_add(step, std::get_if<std::vector<CopySource>>(&pins), workspace);
-            },
-            [](const DirectoryStep& step) { return plan_directory(step); },
-            [&](const ConfigEdit& edit) {
-                return PlannedStep{
-                    .summary = each.step.kind,
-                    .edit = edit,
-                    .extends_env = each.step.kind == "config" && rules > BuildRules::First};
-            }},
-        each.step.action);
-}
-
-}  // namespace
 
 Download ArtifactFiles::obtain(const Artifact& artifact) {
     const auto* pinned = std::get_if<PinnedUrl>(&artifact);
@@ -83,29 +39,23 @@ void plan_steps(const PinnedRecipe& pinned, std::vector<PlannedSteps>& plan, Wor
         }
     }
     ArtifactFiles files(workspace);
+    const PlanContext planning{.rules = pinned.rules, .files = &files, .workspace = &workspace};
     parallel_for(jobs.size(), kParallelTransfers, [&](std::size_t i) {
         const PinnedStep& each = *jobs[i].first;
-        PlannedStep planned;
-        best_effort(
-            [&] {
-                planned = in_context(each.step.where, [&] {
-                    return plan_step(each, pinned.rules, files, workspace);
-                });
-            },
-            [&](const Error& error) {
-                // So that the first step that fails is blamed, and not the fastest.
-                for (std::size_t earlier = 0; earlier < i; ++earlier) {
-                    static_cast<void>(jobs[earlier].second->get());
-                }
-                throw error;
-            });
-        planned.where = each.step.where;
-        if (const auto* artifacts = std::get_if<std::vector<Artifact>>(&each.sources)) {
-            for (const Artifact& artifact : *artifacts) {
+        try {
+            PlannedStep planned = in_context(each.where, [&] { return plan_step(each, planning); });
+            planned.where = each.where;
+            for (const Artifact& artifact : each.artifacts()) {
                 planned.artifact_digests.push_back(files.obtain(artifact).digest);
             }
+            jobs[i].second->set(std::move(planned));
+        } catch (const Error&) {
+            // Wait for the earlier steps, so that the first failing one is blamed, not the fastest.
+            for (std::size_t earlier = 0; earlier < i; ++earlier) {
+                static_cast<void>(jobs[earlier].second->get());
+            }
+            throw;
         }
-        jobs[i].second->set(std::move(planned));
     });
 }
 

@@ -1,14 +1,13 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
-#include "build/python_changes.hpp"
 #include "layers/change/change_set.hpp"
-#include "layers/python/environment.hpp"
+#include "layers/python/hiding.hpp"
 #include "resolve/pinned_recipe.hpp"
 #include "resolve/source_labels.hpp"
 #include "store/image_files.hpp"
@@ -16,49 +15,55 @@
 
 namespace graft {
 
-/// The image as a step finds it.
+/// The image as a step finds it, and the change set that the step fills.
 struct StepContext {
     const ImageConfig* config;
     ChangeSet* changes;
     BuildRules rules;
-    PythonChanges* pythons;
-    /// Where a step names the interpreter that is to compile the sources which it adds.
-    std::optional<ImagePath>* compiler;
-    /// Waits for another stage, and gives its layers.
+    /// Waits for another stage, and gives that stage's layers.
     std::function<std::vector<Layer>(std::size_t)> layers_of_stage;
-    /// The layers that are written. `changes` may have others over them.
+    /// The layers that are written. `changes` may see later ones too.
     const ImageFiles* finished;
-    /// Of the trees that the build may read.
+    /// The format of the unpacked layers that a step may read.
     std::optional<TreeFormat> trees;
+};
+
+/// What a step leaves for its stage to do, besides writing the changed files.
+struct StepEffects {
+    /// An environment to check after the last step.
+    std::optional<PythonEnvironment> python;
+    /// Wheels that Python must find after the last step.
+    std::vector<ProvidedModules> wheels;
+    /// An interpreter that is to compile the new sources.
+    std::optional<ImagePath> compiler;
+};
+
+/// A step that changes files without running a command.
+struct FileWork {
+    std::function<StepEffects(const StepContext&)> apply;
+    /// Where sources go, which decides their date.
+    std::optional<ImagePath> destination;
+    /// Whether the files come from this host or another stage.
+    bool may_hold_secrets = false;
+    /// Whether large files may become several layers.
+    bool may_be_cut = false;
+    std::optional<SourceCommit> commit;
 };
 
 /// A step whose inputs are at hand.
 struct PlannedStep {
-    /// For the image's history, so it has no path of this host in it.
+    /// The line for the image's history, so it names no path of this host.
     std::string summary;
-    /// For errors.
+    std::variant<FileWork, RunStep, ConfigStep> work;
     std::string where;
-    /// Absent if the step changes no file.
-    std::function<void(const StepContext&)> change_files;
-    /// Where it puts sources, if it does.
-    std::optional<ImagePath> destination;
-    /// Whether its files come from this host or another stage, and so may hold a secret.
-    bool may_hold_secrets = false;
-    /// Whether its files may become several layers, if they are large.
-    bool may_be_cut = false;
-    const RunStep* command = nullptr;
-    std::optional<ConfigEdit> edit;
-    /// Whether a value in `edit` may name its own variable. A Dockerfile's are expanded already.
-    bool extends_env = false;
-    std::optional<SourceCommit> commit;
-    /// Of the step's artifacts, in order.
+    /// The digests are in the order of `PinnedStep::artifacts`.
     std::vector<Digest> artifact_digests;
 };
 
 using PlannedSteps = std::vector<Awaited<PlannedStep>>;
 
 /// Downloads, checks out and opens what the steps need, side by side, and gives each step to `plan`
-/// as soon as it is ready. It does not look at the base. The steps refer to `pinned`.
+/// as soon as it is ready. The base is not needed for this. The planned steps refer to `pinned`.
 void plan_steps(const PinnedRecipe& pinned, std::vector<PlannedSteps>& plan, Workspace& workspace);
 
 }  // namespace graft

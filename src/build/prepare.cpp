@@ -8,6 +8,14 @@
 namespace graft {
 namespace {
 
+std::optional<Digest> try_resolve(const std::string& tag, Repository& repository) {
+    try {
+        return repository.resolve_tag(tag);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
 /// Says whether all of the base's layers have an index now.
 bool look_for_shared_indexes(const Image& base, const BuildOptions& options, Workspace& workspace) {
     const auto found_in = [&](Repository& repository, const Digest& image) {
@@ -20,8 +28,7 @@ bool look_for_shared_indexes(const Image& base, const BuildOptions& options, Wor
     }
     return destination != nullptr &&
            std::ranges::any_of(options.related_tags, [&](const std::string& tag) {
-               std::optional<Digest> related;
-               best_effort([&] { related = destination->resolve_tag(tag); }, [](const Error&) {});
+               const std::optional<Digest> related = try_resolve(tag, *destination);
                return related && found_in(*destination, *related);
            });
 }
@@ -35,7 +42,7 @@ Digest fingerprint_indexes(const Image& image, const Store& store) {
     return hash.finish();
 }
 
-/// By the number of the stage that is the image.
+/// Gives what is needed of each image's layers, by the number of the image's stage.
 std::map<std::size_t, LayerNeeds> needs_of(const PinnedRecipe& pinned,
                                            const BuildOptions& options) {
     const std::size_t base = pinned.root_of(pinned.stages.size() - 1);
@@ -43,8 +50,9 @@ std::map<std::size_t, LayerNeeds> needs_of(const PinnedRecipe& pinned,
         {base, {.tree = options.unpack, .destination = options.destination}}};
     for (std::size_t i = 0; i < pinned.stages.size(); ++i) {
         const PinnedStage& stage = pinned.stages[i];
-        if (std::ranges::any_of(
-                stage.steps, [](const PinnedStep& each) { return each.step.count_layers() > 0; })) {
+        if (std::ranges::any_of(stage.steps, [](const PinnedStep& each) {
+                return each.step().count_layers() > 0;
+            })) {
             LayerNeeds& wanted = needs[pinned.root_of(i)];
             wanted.index = true;
             wanted.proof = !options.use_shared_indexes;
@@ -61,7 +69,7 @@ bool prepare_images(const PinnedRecipe& pinned, const BuildOptions& options,
                     const std::function<void()>& start_steps, Workspace& workspace) {
     const std::map<std::size_t, LayerNeeds> needs = needs_of(pinned, options);
     const bool steps_need_only_indexes = needs.size() == 1 && !pinned.runs_commands();
-    // One after another, since they may have layers in common.
+    // The images are prepared in turn, since they may have layers in common.
     for (const auto& [root, wanted] : needs) {
         const auto& image = std::get<Image>(pinned.stages[root].start);
         // Unpacking gives the indexes too, so look for them only if the steps can start sooner.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "layers/python/hiding.hpp"
@@ -12,8 +13,10 @@ namespace graft {
 /// one may bring what an earlier one needs, or remove what is in its way.
 class PythonChanges {
 public:
-    void note(const PythonEnvironment& python) { pythons_.try_emplace(python.interpreter, python); }
-    void note(ProvidedModules wheel) { wheels_.push_back(std::move(wheel)); }
+    void note(const PythonEnvironment& python, std::vector<ProvidedModules> wheels) {
+        pythons_.try_emplace(python.interpreter, python);
+        std::ranges::move(wheels, std::back_inserter(wheels_));
+    }
 
     [[nodiscard]] bool empty() const { return pythons_.empty(); }
     void warn_of_unmet_requirements(const MergedView& before, const MergedView& after,
@@ -22,7 +25,7 @@ public:
     void require_wheels_found(const MergedView& after, const RunSettings& image) const;
 
 private:
-    /// By interpreter.
+    /// The key is the interpreter's path.
     std::map<ImagePath, PythonEnvironment> pythons_;
     std::vector<ProvidedModules> wheels_;
 };

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "build/python_changes.hpp"
 #include "build/step_planning.hpp"
 #include "layers/archive/zip_directory.hpp"
 #include "layers/files/accounts.hpp"
@@ -14,14 +15,11 @@ namespace {
 PythonEnvironment python_for(const std::string& interpreter, const StepContext& context) {
     const MergedView& files = context.changes->view();
     const RunSettings& image = context.config->settings();
-    PythonEnvironment python =
-        find_python(files, {.interpreter = interpreter,
-                            .search_path = image.search_path(),
-                            .architecture = context.config->platform().architecture,
-                            .home = home_in(files, image),
-                            .goes_by_library = context.rules > BuildRules::First});
-    context.pythons->note(python);
-    return python;
+    return find_python(files, {.interpreter = interpreter,
+                               .search_path = image.search_path(),
+                               .architecture = context.config->platform().architecture,
+                               .home = home_in(files, image),
+                               .goes_by_library = context.rules > BuildRules::First});
 }
 
 EnvironmentEditor editor_for(const PythonEnvironment& python, const StepContext& context,
@@ -72,11 +70,12 @@ void open_bundled_wheels(const PinnedFile& bundle, const std::string& match, con
 
 }  // namespace
 
-PlannedStep plan_wheel(const WheelStep& step, const std::vector<Artifact>& artifacts,
-                       ArtifactFiles& files, Workspace& workspace) {
+PlannedStep plan_kind(const Pinned<WheelStep>& pinned, const PlanContext& planning) {
+    const WheelStep& step = pinned.step;
+    Workspace& workspace = *planning.workspace;
     std::vector<Wheel> wheels;
-    for (const Artifact& artifact : artifacts) {
-        const PinnedFile file = files.obtain(artifact).file;
+    for (const Artifact& artifact : pinned.source.artifacts) {
+        const PinnedFile file = planning.files->obtain(artifact).file;
         const auto* remote = std::get_if<PinnedUrl>(&artifact);
         if (file.name.ends_with(".whl") || (step.match.empty() && !file.name.ends_with(".zip"))) {
             require_match(file.name, step.match);
@@ -91,38 +90,39 @@ PlannedStep plan_wheel(const WheelStep& step, const std::vector<Artifact>& artif
     for (const Wheel& wheel : wheels) {
         summary += " " + wheel.name.file_name;
     }
-    return {.summary = summary,
-            .change_files =
-                [&step, wheels = std::move(wheels), &workspace](const StepContext& context) {
-                    const PythonEnvironment python = python_for(step.python, context);
-                    if (step.compile) {
-                        *context.compiler = python.interpreter;
-                    }
-                    std::optional<Owner> owner;
-                    if (!step.owner.empty()) {
-                        owner = resolve_owner(context.changes->view(), step.owner);
-                    }
-                    EnvironmentEditor editor = editor_for(python, context, workspace);
-                    for (const Wheel& wheel : wheels) {
-                        in_context(wheel.name.file_name,
-                                   [&] { context.pythons->note(editor.install(wheel, owner)); });
-                    }
-                },
-            .may_be_cut = true};
+    auto apply = [&step, wheels = std::move(wheels), &workspace](const StepContext& context) {
+        const PythonEnvironment python = python_for(step.python, context);
+        StepEffects effects{
+            .python = python,
+            .compiler = step.compile ? std::optional(python.interpreter) : std::nullopt};
+        std::optional<Owner> owner;
+        if (!step.owner.empty()) {
+            owner = resolve_owner(context.changes->view(), step.owner);
+        }
+        EnvironmentEditor editor = editor_for(python, context, workspace);
+        for (const Wheel& wheel : wheels) {
+            in_context(wheel.name.file_name,
+                       [&] { effects.wheels.push_back(editor.install(wheel, owner)); });
+        }
+        return effects;
+    };
+    return {.summary = summary, .work = FileWork{.apply = std::move(apply), .may_be_cut = true}};
 }
 
-PlannedStep plan_uninstall(const UninstallStep& step, Workspace& workspace) {
-    return {.summary = "uninstall " + join(step.projects, " "),
-            .change_files = [&step, &workspace](const StepContext& context) {
-                const PythonEnvironment python = python_for(step.python, context);
-                EnvironmentEditor editor = editor_for(python, context, workspace);
-                for (const std::string& project : step.projects) {
-                    if (!editor.uninstall(project)) {
-                        workspace.reporter().warn(fmt::format("{} is not installed in {}", project,
-                                                              python.scheme.purelib.str()));
-                    }
-                }
-            }};
+PlannedStep plan_kind(const Pinned<UninstallStep>& pinned, const PlanContext& planning) {
+    const UninstallStep& step = pinned.step;
+    const auto apply = [&step, &workspace = *planning.workspace](const StepContext& context) {
+        const PythonEnvironment python = python_for(step.python, context);
+        EnvironmentEditor editor = editor_for(python, context, workspace);
+        for (const std::string& project : step.projects) {
+            if (!editor.uninstall(project)) {
+                workspace.reporter().warn(
+                    fmt::format("{} is not installed in {}", project, python.scheme.purelib.str()));
+            }
+        }
+        return StepEffects{.python = python};
+    };
+    return {.summary = "uninstall " + join(step.projects, " "), .work = FileWork{.apply = apply}};
 }
 
 }  // namespace graft

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "recipe/portable.hpp"
+#include "resolve/pin_steps.hpp"
 #include "resolve/resolve.hpp"
-#include "support/overloaded.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
@@ -17,34 +17,6 @@ Error not_replayable(const std::vector<std::string>& sources) {
             "it cannot be built again, since these were on the building host only: " +
                 join(sources, "; "),
             "where they are, build the same recipe and compare the digests"};
-}
-
-bool is_local_git(const std::string& url) {
-    return GitUrl(url, "/").is_local();
-}
-
-bool is_local_source(const std::string& from, const Lock& lock) {
-    std::string_view tree = from;
-    if (!consume_prefix(tree, kInputTreePrefix)) {
-        return !Url::is_http(from);
-    }
-    const auto input = lock.inputs.find(std::string(cut(tree, "/").before));
-    return input == lock.inputs.end() || !input->second.fields.contains("url") ||
-           is_local_git(input->second.fields.at("url"));
-}
-
-/// Judged by the step and not by its pins: an image may come from anybody, and must not get this
-/// host's files read.
-bool needs_the_host(const Step& step, const Lock& lock) {
-    const auto is_local = [&](const std::string& from) { return is_local_source(from, lock); };
-    return std::visit(
-        Overloaded{
-            [&](const WheelStep& wheel) { return std::ranges::any_of(wheel.from, is_local); },
-            [&](const CopyStep& copy) { return is_local(copy.tree.from); },
-            [&](const UnpackStep& unpack) { return is_local(unpack.tree.from); },
-            [](const GitStep& git) { return is_local_git(git.url); },
-            [](const auto& /*other*/) { return false; }},
-        step.action);
 }
 
 Recipe replayable_recipe(const BuildRecord& record) {
@@ -60,14 +32,14 @@ Recipe replayable_recipe(const BuildRecord& record) {
     if (lock.base.image == kLocalSource) {
         throw not_replayable({local_base});
     }
-    Recipe recipe = RecipeFile(record.recipe, "graft.recipe").outline({});
+    Recipe recipe = RecipeFile(record.recipe, "graft.recipe").expand({});
     std::vector<std::string> local;
     if (recipe.base && !public_name(recipe.base)) {
         local.push_back(local_base);
     }
     for (std::size_t i = 0; i < recipe.steps.size(); ++i) {
         Step& step = recipe.steps[i];
-        step.where = fmt::format("step {} ({})", i + 1, step.kind);
+        step.where = fmt::format("step {} ({})", i + 1, step.name());
         if (step.runs_a_command()) {
             throw Error(
                 ErrorKind::Failed,

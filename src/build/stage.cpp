@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "build/file_dates.hpp"
+#include "build/python_changes.hpp"
 #include "build/run/bytecode.hpp"
 #include "layers/change/layer_parts.hpp"
 #include "layers/change/leaks.hpp"
@@ -18,10 +19,10 @@
 namespace graft {
 namespace {
 
-/// Part of the digest of every image with a very large wheel or archive.
+/// Changing this limit changes the digest of every image with a very large wheel or archive.
 constexpr std::size_t kMostPartsOfAStep = 12;
 
-/// Each keeps two cores busy. More at once would only put off the first upload.
+/// Writing a layer keeps two cores busy. More layers at once would only delay the first upload.
 std::size_t parallel_layers() {
     return std::clamp<std::size_t>(cpu_count() / 2, 1, 4);
 }
@@ -60,27 +61,30 @@ public:
           dates_(result_.config),
           spare_layers_(options.spare_layers) {}
 
-    void apply(const PlannedStep& step) {
-        if (step.command != nullptr) {
-            await_pending();
-            in_context(step.where, [&] { run(*step.command, step.summary, nullptr); });
-            return;
+    void apply(const PlannedStep& step, const RunStep& command) {
+        await_pending();
+        in_context(step.where, [&] { run(command, step.summary, nullptr); });
+    }
+
+    void apply(const PlannedStep& step, const ConfigStep& config) {
+        pending_.push_back({.step = &step});
+        ConfigEdit& edit = result_.edits.emplace_back(config.edit);
+        if (config.extends_env && options_->rules > BuildRules::First && !edit.env.empty()) {
+            edit.env = extend_env(result_.config.settings().env, edit.env);
         }
-        std::optional<ImagePath> compiler;
+        result_.config = result_.config.edited(edit);
+    }
+
+    void apply(const PlannedStep& step, const FileWork& work) {
         Pending& pending = pending_.emplace_back(Pending{.step = &step});
-        if (step.change_files) {
-            pending.changes = in_context(step.where, [&] { return changes_of(step, compiler); });
-            start_writing(pending);
+        StepEffects effects = in_context(step.where, [&] { return change_files(work, pending); });
+        start_writing(work, pending);
+        if (effects.python) {
+            pythons_.note(*effects.python, std::move(effects.wheels));
         }
-        if (step.edit) {
-            ConfigEdit& edit = result_.edits.emplace_back(*step.edit);
-            if (step.extends_env && !edit.env.empty()) {
-                edit.env = extend_env(result_.config.settings().env, edit.env);
-            }
-            result_.config = result_.config.edited(edit);
-        }
-        if (compiler) {
-            const BytecodeJob job(*compiler, *pending.changes, workspace_->store().scratch());
+        if (effects.compiler) {
+            const BytecodeJob job(*effects.compiler, *pending.changes,
+                                  workspace_->store().scratch());
             await_pending();
             in_context(step.where, [&] { run(job.step(), job.step().text, &job); });
         }
@@ -127,41 +131,39 @@ private:
         return files_.view();
     }
 
-    std::unique_ptr<ChangeSet> changes_of(const PlannedStep& step,
-                                          std::optional<ImagePath>& compiler) {
-        auto changes = std::make_unique<ChangeSet>(view());
-        step.change_files({.config = &result_.config,
-                           .changes = changes.get(),
-                           .rules = options_->rules,
-                           .pythons = &pythons_,
-                           .compiler = &compiler,
-                           .layers_of_stage = options_->layers_of_stage,
-                           .finished = &files_,
-                           .trees = options_->trees});
+    StepEffects change_files(const FileWork& work, Pending& pending) {
+        pending.changes = std::make_unique<ChangeSet>(view());
+        ChangeSet* changes = pending.changes.get();
+        StepEffects effects = work.apply({.config = &result_.config,
+                                          .changes = changes,
+                                          .rules = options_->rules,
+                                          .layers_of_stage = options_->layers_of_stage,
+                                          .finished = &files_,
+                                          .trees = options_->trees});
         if (options_->rules > BuildRules::First) {
-            dates_.apply(*changes, files_.view(), step.destination);
+            dates_.apply(*changes, files_.view(), work.destination);
         }
         if (!changes->collisions().empty()) {
             workspace_->reporter().warn(
                 fmt::format("one step gives a path two contents, and the later one holds: {}",
                             list_briefly(changes->collisions())));
         }
-        return changes;
+        return effects;
     }
 
-    void start_writing(Pending& pending) {
+    void start_writing(const FileWork& work, Pending& pending) {
         if (pending.changes->empty()) {
             return;
         }
-        const std::vector<LayerMembers> parts = cut_into_parts(
-            pending.changes->members(),
-            pending.step->may_be_cut ? std::min(1 + spare_layers_, kMostPartsOfAStep) : 1);
+        const std::vector<LayerMembers> parts =
+            cut_into_parts(pending.changes->members(),
+                           work.may_be_cut ? std::min(1 + spare_layers_, kMostPartsOfAStep) : 1);
         spare_layers_ -= parts.size() - 1;
         pending.layers.resize(parts.size());
         for (const std::size_t part : largest_first(parts)) {
-            writers_.add([this, &pending, part, members = parts[part]] {
+            writers_.add([this, &work, &pending, part, members = parts[part]] {
                 const Layer layer = in_context(pending.step->where, [&] {
-                    if (pending.step->may_hold_secrets) {
+                    if (work.may_hold_secrets) {
                         require_no_secret_in(
                             members, *options_->secrets,
                             "leave that file out, with 'exclude' or .dockerignore");
@@ -283,8 +285,9 @@ StageResult StageResult::of(const Image& image) {
 StageResult build_stage(StageResult start, const PlannedSteps& steps, const StageOptions& options,
                         Workspace& workspace) {
     StageBuilder builder(std::move(start), options, workspace);
-    for (const Awaited<PlannedStep>& step : steps) {
-        builder.apply(step.get());
+    for (const Awaited<PlannedStep>& awaited : steps) {
+        const PlannedStep& step = awaited.get();
+        std::visit([&](const auto& work) { builder.apply(step, work); }, step.work);
     }
     return std::move(builder).finish();
 }

@@ -10,12 +10,12 @@ namespace graft {
 /// An image in the making.
 struct StageResult {
     std::vector<Layer> layers;
-    /// It lists only the base's layers. The others are in `history`.
+    /// The config lists only the base's layers. The new layers are in `history`.
     ImageConfig config;
-    /// Those that led from the base's config to this one.
+    /// The edits that led from the base's config to `config`.
     std::vector<ConfigEdit> edits;
     std::vector<HistoryEntry> history;
-    /// Stands for the base's files and all that was done since. It keys the cache of commands.
+    /// A hash of the base's files and of every step since, which keys the cache of commands.
     Digest lineage;
 
     static StageResult of(const Image& image);
@@ -24,17 +24,17 @@ struct StageResult {
 struct StageOptions {
     BuildRules rules = kCurrentRules;
     const CommandOptions* commands = nullptr;
-    /// All of the build's, which no copied file may hold.
+    /// All of the build's secrets, which no copied file may hold.
     const LeakSearch* secrets = nullptr;
     /// Set if new layers are to be unpacked as they are written.
     std::optional<TreeFormat> trees;
     /// Goes before each line that a command prints.
     std::string prefix;
-    /// Waits for another stage.
+    /// Waits for another stage, and gives that stage's layers.
     std::function<std::vector<Layer>(std::size_t)> layers_of_stage;
-    /// How many more layers than one a step there may be, in all.
+    /// How many extra layers the stage may make by cutting large steps into parts.
     std::size_t spare_layers = 0;
-    /// If set, it is told of the new layers that the image will have.
+    /// An optional listener, which is told of each new layer of the final image.
     LayerListener* listener = nullptr;
 };
 

@@ -6,7 +6,6 @@
 
 #include "build/plan.hpp"
 
-// How each kind of step is planned. The results refer to their arguments.
 namespace graft {
 
 /// Gives artifacts as files. A URL that several steps use is downloaded once. Safe to use from
@@ -31,21 +30,19 @@ private:
     std::map<std::string, Attempt> attempts_;
 };
 
-PlannedStep plan_wheel(const WheelStep& step, const std::vector<Artifact>& artifacts,
-                       ArtifactFiles& files, Workspace& workspace);
-PlannedStep plan_uninstall(const UninstallStep& step, Workspace& workspace);
+struct PlanContext {
+    BuildRules rules;
+    ArtifactFiles* files;
+    Workspace* workspace;
+};
 
-PlannedStep plan_git(const GitStep& step, const PinnedCommit& pinned, BuildRules rules,
-                     Workspace& workspace);
-PlannedStep plan_copy(const CopyStep& step, const PinnedTree& pinned);
-PlannedStep plan_unpack(const UnpackStep& step, const std::vector<Artifact>& artifacts,
-                        ArtifactFiles& files, Workspace& workspace);
-PlannedStep plan_symlink(const SymlinkStep& step);
-PlannedStep plan_remove(const RemoveStep& step);
+/// Picks the planner for the step's kind. The result refers to `pinned` and to the workspace.
+PlannedStep plan_step(const PinnedStep& pinned, const PlanContext& planning);
 
-/// `from_context` is null if it copies from a stage.
-PlannedStep plan_add(const AddStep& step, const std::vector<CopySource>* from_context,
-                     Workspace& workspace);
-PlannedStep plan_directory(const DirectoryStep& step);
+// The short planners are beside `plan_step`, and these have files of their own.
+PlannedStep plan_kind(const Pinned<WheelStep>& pinned, const PlanContext& planning);
+PlannedStep plan_kind(const Pinned<UninstallStep>& pinned, const PlanContext& planning);
+PlannedStep plan_kind(const Pinned<GitStep>& pinned, const PlanContext& planning);
+PlannedStep plan_kind(const Pinned<AddStep>& pinned, const PlanContext& planning);
 
 }  // namespace graft

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <deque>
-#include <map>
-
 #include "dockerfile/ignore.hpp"
 #include "layers/change/docker_copy.hpp"
 #include "layers/change/host_tree.hpp"
@@ -10,15 +7,15 @@
 
 namespace graft {
 
-/// A build's directory as the one layer of a view, so that no link leads out of it. It is looked at
-/// only as far as COPY asks. All in it is root's, and has the time of a new file.
+/// A build's directory as the one layer of a view, so that no link leads out of it. Files are
+/// examined only when COPY asks for them. Each belongs to root, and has the time of a new file.
 class BuildContext final : LayerFiles {
 public:
     struct Settings {
         fs::path directory;
         IgnoreRules ignored;
         HostFilter filter;
-        /// For a checkout of graft's own, whose modes would otherwise depend on the umask.
+        /// Set for graft's own checkouts, whose modes would otherwise depend on the umask.
         bool has_git_modes = false;
     };
 
@@ -44,7 +41,7 @@ private:
     [[nodiscard]] std::optional<NodeId> examine(NodeId directory, std::string_view name) const;
 
     Settings settings_;
-    /// What has been looked at and is part of the context.
+    /// The entries of the context that have been examined so far.
     mutable LayerTree seen_{nullptr};
 };
 

@@ -8,7 +8,7 @@ namespace graft {
 struct Dockerfile {
     struct Stage {
         Instruction from;
-        /// In lower case; empty if it has none.
+        /// The name is in lower case, or empty if the stage has none.
         std::string name;
         std::vector<Instruction> instructions;
     };
@@ -16,10 +16,11 @@ struct Dockerfile {
     char escape = '\\';
     /// The ARGs before the first FROM.
     std::vector<Instruction> arguments;
-    /// At least one.
+    /// A parsed Dockerfile has at least one stage.
     std::vector<Stage> stages;
 
-    /// `file` is for messages. Whatever graft lacks is refused, in any stage.
+    /// `file` is for messages. An unsupported feature is refused, even in a stage that is not
+    /// built.
     static Dockerfile parse(std::string_view text, const std::string& file);
 };
 

@@ -23,7 +23,7 @@ struct Syntax {
     std::string_view name;
     Keyword keyword;
     Form form;
-    /// Separated by spaces.
+    /// The flags that the instruction takes, separated by spaces.
     std::string_view flags;
 };
 
@@ -187,7 +187,16 @@ void require_right_words(const Instruction& instruction) {
         case Keyword::Run:
             require(!words.empty(), "a command");
             break;
-        default:
+        case Keyword::Arg:
+        case Keyword::Cmd:
+        case Keyword::Entrypoint:
+        case Keyword::Env:
+        case Keyword::Expose:
+        case Keyword::Label:
+        case Keyword::StopSignal:
+        case Keyword::User:
+        case Keyword::Volume:
+        case Keyword::Workdir:
             break;
     }
 }
@@ -209,7 +218,7 @@ Instruction parse_line(std::string_view rest, char escape) {
         refuse_here_documents(rest, escape);
     }
     require_right_words(instruction);
-    // Now, so that a quote that is never closed is found before any work.
+    // A trial expansion finds an unclosed quote before any work is done.
     for (const std::string& word :
          syntax.form == Form::ListOrShell ? Strings() : instruction.words) {
         expand_word(word, escape, [](const std::string& name) { return name; });

@@ -25,23 +25,23 @@ enum class Keyword : std::uint8_t {
     Workdir
 };
 
-/// One instruction, with its quotes and variables still in its words.
+/// An instruction whose words still have their quotes and variables.
 struct Instruction {
     Keyword keyword = Keyword::From;
-    /// In capitals.
+    /// The keyword, in capitals.
     std::string name;
-    /// "Dockerfile:12"
+    /// The instruction's file and line, such as "Dockerfile:12".
     std::string where;
     std::multimap<std::string, std::string> flags;
-    /// For ENV and LABEL, names and values in turn. Shell text is one word.
+    /// ENV and LABEL have names and values in turn. Shell text is one word.
     std::vector<std::string> words;
-    /// They were a JSON list.
+    /// Whether the words were written as a JSON list.
     bool is_list = false;
 
-    /// `line` has its continuations joined. Throws for whatever graft lacks.
+    /// `line` has its continuations joined. Throws for a feature that graft does not support.
     static Instruction parse(std::string_view line, char escape, std::string where);
 
-    /// Empty if it is absent.
+    /// Gives "" for an absent flag.
     [[nodiscard]] std::string flag(const std::string& key) const;
 };
 

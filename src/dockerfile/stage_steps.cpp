@@ -16,7 +16,7 @@ namespace {
 using Strings = std::vector<std::string>;
 
 /// In Docker, a number alone is the group's too.
-std::string with_numbers_group(const std::string& owner) {
+std::string with_numeric_group(const std::string& owner) {
     return parse_unsigned(owner) ? fmt::format("{0}:{0}", owner) : owner;
 }
 
@@ -26,26 +26,10 @@ public:
         : scope_(&scope), arguments_(&arguments), find_source_(&find_source) {}
 
     void translate(const Instruction& instruction) {
-        const auto add = [&](Step::Action action) {
-            steps_.push_back({.kind = instruction.name,
-                              .where = instruction.where,
-                              .action = std::move(action)});
-        };
-        if (instruction.keyword == Keyword::Arg) {
-            scope_->arguments =
-                overlay_env(scope_->arguments, arguments_->declare(instruction, variables()));
-        } else if (instruction.keyword == Keyword::Run) {
-            add(run_step(instruction));
-        } else if (instruction.keyword == Keyword::Copy || instruction.keyword == Keyword::Add) {
-            add(add_step(instruction));
-        } else {
-            const ConfigEdit edit = edit_of(instruction);
-            if (edit.workdir) {
-                add(DirectoryStep{.path = ImagePath::parse(*edit.workdir),
-                                  .owner = with_numbers_group(settings().user)});
-            }
-            add(edit);
-            apply(edit);
+        for (Step::Action& action : actions_of(instruction)) {
+            steps_.push_back({.where = instruction.where,
+                              .action = std::move(action),
+                              .instruction = instruction.name});
         }
     }
 
@@ -61,13 +45,15 @@ private:
         return arguments_->expand(word, variables());
     }
 
-    void apply(const ConfigEdit& edit) {
+    /// Later instructions see the edit, so it is also applied to the scope.
+    ConfigStep configure(const ConfigEdit& edit) {
         scope_->config = scope_->config.edited(edit);
         for (const auto& variable : edit.env) {
             std::erase_if(scope_->arguments,
                           [&](const auto& each) { return each.first == variable.first; });
         }
         has_own_cmd_ = has_own_cmd_ || edit.cmd;
+        return {.edit = edit};
     }
 
     [[nodiscard]] Strings command_of(const Instruction& instruction) const {
@@ -105,7 +91,7 @@ private:
         step.target = {
             .path = workdir().navigate(to),
             .is_directory = to.empty() || to == "." || to.ends_with('/') || to.ends_with("/."),
-            .owner = with_numbers_group(expand(copy.flag("chown")))};
+            .owner = with_numeric_group(expand(copy.flag("chown")))};
         if (const std::string mode = expand(copy.flag("chmod")); !mode.empty()) {
             step.target.mode = parse_file_mode(mode);
         }
@@ -115,7 +101,7 @@ private:
         return step;
     }
 
-    /// All see the variables as they were before the instruction.
+    /// Every pair sees the variables as they were before the instruction.
     [[nodiscard]] EnvList pairs_of(const Instruction& instruction) const {
         EnvList pairs;
         for (std::size_t i = 0; i < instruction.words.size(); i += 2) {
@@ -141,37 +127,54 @@ private:
         return ports;
     }
 
-    [[nodiscard]] ConfigEdit edit_of(const Instruction& instruction) const {
+    std::vector<Step::Action> actions_of(const Instruction& instruction) {
         const Strings& words = instruction.words;
         ConfigEdit edit;
         switch (instruction.keyword) {
+            case Keyword::Add:
+            case Keyword::Copy:
+                return {add_step(instruction)};
+            case Keyword::Arg:
+                scope_->arguments =
+                    overlay_env(scope_->arguments, arguments_->declare(instruction, variables()));
+                break;
             case Keyword::Cmd:
-                return {.cmd = command_of(instruction)};
-            case Keyword::Entrypoint:  // it clears only a CMD that the stage inherited
-                return {.entrypoint = command_of(instruction),
-                        .cmd = has_own_cmd_ ? std::optional(settings().cmd) : std::nullopt};
+                return {configure({.cmd = command_of(instruction)})};
+            case Keyword::Entrypoint:  // ENTRYPOINT clears only a CMD that the stage inherited
+                return {configure(
+                    {.entrypoint = command_of(instruction),
+                     .cmd = has_own_cmd_ ? std::optional(settings().cmd) : std::nullopt})};
             case Keyword::Env:
-                return {.env = pairs_of(instruction)};
+                return {configure({.env = pairs_of(instruction)})};
             case Keyword::Expose:
-                return {.ports = ports_of(instruction)};
+                return {configure({.ports = ports_of(instruction)})};
+            case Keyword::From:  // FROM starts a stage, so it is never inside one
+                break;
             case Keyword::Label:
                 for (const auto& [name, value] : pairs_of(instruction)) {
                     edit.labels[name] = value;
                 }
-                return edit;
+                return {configure(edit)};
+            case Keyword::Run:
+                return {run_step(instruction)};
             case Keyword::Shell:
-                return {.shell = words};
+                return {configure({.shell = words})};
             case Keyword::StopSignal:
-                return {.stop_signal = nonempty(words.front())};
+                return {configure({.stop_signal = nonempty(words.front())})};
             case Keyword::User:
-                return {.user = expand(words.front())};
+                return {configure({.user = expand(words.front())})};
             case Keyword::Volume:
                 std::ranges::transform(words, std::back_inserter(edit.volumes),
                                        [&](const std::string& word) { return nonempty(word); });
-                return edit;
-            default:
-                return {.workdir = workdir().navigate(expand(words.front())).str()};
+                return {configure(edit)};
+            case Keyword::Workdir: {
+                const std::string path = workdir().navigate(expand(words.front())).str();
+                const DirectoryStep directory{.path = ImagePath::parse(path),
+                                              .owner = with_numeric_group(settings().user)};
+                return {directory, configure({.workdir = path})};
+            }
         }
+        return {};
     }
 
     StageScope* scope_;

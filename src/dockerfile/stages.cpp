@@ -15,7 +15,7 @@ public:
     Planner(const Dockerfile& dockerfile, BuildArguments& arguments, const ImageLoader& load)
         : stages_(&dockerfile.stages), arguments_(&arguments), load_(&load) {}
 
-    /// The number in the file, which may be past its end.
+    /// Gives the named stage's number in the file, or the count of stages if there is none.
     [[nodiscard]] std::size_t find(const std::string& name) const {
         return name.empty() ? stages_->size()
                             : static_cast<std::size_t>(std::ranges::find(*stages_, to_lower(name),
@@ -102,7 +102,7 @@ private:
     BuildArguments* arguments_;
     const ImageLoader* load_;
     std::vector<StagePlan> plan_;
-    /// In the same order.
+    /// The scope at the end of each stage of `plan_`.
     std::vector<StageScope> scopes_;
     std::map<std::size_t, std::size_t> planned_;
     std::map<std::pair<std::string, std::string>, std::size_t> images_;

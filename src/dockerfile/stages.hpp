@@ -9,7 +9,6 @@ namespace graft {
 
 /// An image that is there already, or steps on top of an earlier stage.
 struct StagePlan {
-    /// For people.
     std::string name;
     std::variant<Image, std::size_t> start;
     std::vector<Step> steps;

@@ -13,8 +13,8 @@ namespace graft {
 namespace {
 
 bool is_proxy(const std::string& name) {
-    return std::ranges::count(split("http_proxy https_proxy ftp_proxy no_proxy all_proxy", ' '),
-                              to_lower(name)) > 0;
+    return is_one_of(to_lower(name),
+                     {"http_proxy", "https_proxy", "ftp_proxy", "no_proxy", "all_proxy"});
 }
 
 std::optional<std::string> value_of(const std::string& name, const EnvList& variables) {

@@ -13,7 +13,7 @@ class BuildArguments {
 public:
     BuildArguments(Parameters given, const Platform& platform, char escape);
 
-    /// `variables` is what is in scope. A later one wins.
+    /// If `variables` has a name twice, the later value wins.
     [[nodiscard]] std::string expand(const std::string& word, const EnvList& variables) const;
     [[nodiscard]] std::string expand_global(const std::string& word) const {
         return expand(word, globals_);
@@ -25,9 +25,9 @@ public:
         globals_ = overlay_env(globals_, declare(arg, globals_));
     }
 
-    /// RUN gets these with no ARG.
+    /// The proxy arguments, which RUN gets even without an ARG.
     [[nodiscard]] EnvList proxies() const;
-    /// Those that were given, and that no ARG has asked for.
+    /// The names of the given arguments that no ARG has declared.
     [[nodiscard]] std::vector<std::string> unused() const;
 
 private:

@@ -13,7 +13,7 @@ public:
     Expander(std::string_view word, char escape, const VariableLookUp& look_up)
         : word_(word), rest_(word), escape_(escape), look_up_(&look_up) {}
 
-    /// Up to `end`, or else all of it.
+    /// Expands up to the character `end`, or else the whole rest of the word.
     std::string expand(std::optional<char> end) {
         std::string text;
         while (!rest_.empty() || end) {

@@ -8,7 +8,7 @@
 // The quoting and the variables of a Dockerfile. `escape` is its escape character.
 namespace graft {
 
-/// Nothing if it is unset.
+/// Gives a variable's value, or nothing if the variable is unset.
 using VariableLookUp = std::function<std::optional<std::string>(const std::string&)>;
 
 /// Removes quotes, and replaces `$A`, `${A}` and the forms with `-`, `+`, `?`, `:-`, `:+` and `:?`.

@@ -36,7 +36,7 @@ EnvList parse_env(const Value& value) {
             continue;
         }
         for (const std::string_view line : split_lines(item.raw_text())) {
-            // A look-up after "KEY=" stays one value. One by itself may bring many assignments.
+            // A look-up after "KEY=" stays one value, but a lone one may give many assignments.
             const std::string expanded = item.expand(line);
             const bool names_key = contains(line, '=');
             for (const auto assignment :
@@ -59,7 +59,7 @@ std::vector<std::string> parse_command(const Value& value, std::vector<std::stri
 std::vector<std::string> parse_secrets(const Value& list) {
     std::vector<std::string> names = list.texts();
     if (!std::ranges::all_of(names, [](const std::string& name) { return is_word(name, "_"); })) {
-        // It is not quoted, since it may be the secret itself.
+        // The entry is not quoted, since it may be the secret itself.
         throw list.error("'secrets' takes names of the host's variables",
                          "write a list such as [HF_TOKEN]");
     }

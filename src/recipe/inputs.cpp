@@ -16,7 +16,7 @@ std::string checked_url(const std::string& text) {
     return Url::parse(text).str();
 }
 
-/// These become parts of a URL's path.
+/// Names of repositories and workflows become parts of a URL's path.
 bool is_plain_name(std::string_view text) {
     return is_word(text, "-_.") && text != "." && text != "..";
 }
@@ -137,38 +137,39 @@ Input::Request parse_pytorch_ci(const Value& /*value*/, const Fields& fields) {
 
 struct InputSyntax {
     std::string_view kind;
-    /// Both separated by spaces.
+    /// The keys of the input's map, separated by spaces.
     std::string_view keys;
+    /// The fields that a recipe can look up, separated by spaces.
     std::string_view gives;
-    /// Whether it may be text instead of a map.
+    /// Whether text may replace the map.
     bool has_short_form = false;
     Input::Request (*parse)(const Value&, const Fields&) = nullptr;
 };
 
 constexpr std::array<InputSyntax, 6> kInputs{{
-    {.kind = "git",
+    {.kind = GitInput::kKey,
      .keys = "url ref branch",
      .gives = "url commit short committed tree on_default_branch branch_suffix",
      .parse = parse_git_input},
-    {.kind = "url",
+    {.kind = UrlInput::kKey,
      .keys = "url sha256",
      .gives = "url file size etag sha256",
      .has_short_form = true,
      .parse = parse_url},
-    {.kind = "image",
+    {.kind = ImageInput::kKey,
      .keys = "name dated",
      .gives = "image name tag digest short",
      .has_short_form = true,
      .parse = parse_image},
-    {.kind = "github-run",
+    {.kind = GitHubRunInput::kKey,
      .keys = "repo workflow artifact event require branch commit",
      .gives = "commit short committed run artifact artifact_name",
      .parse = parse_github_run},
-    {.kind = "wheel-manifest",
+    {.kind = WheelManifestInput::kKey,
      .keys = "url python branch commit fallback",
      .gives = "commit short committed artifact source",
      .parse = parse_wheel_manifest},
-    {.kind = "pytorch-ci",
+    {.kind = PytorchCiInput::kKey,
      .keys = "repo workflow branch commit run job require images artifacts",
      .gives = "commit short committed run build_environment image artifact",
      .parse = parse_pytorch_ci},
@@ -210,7 +211,6 @@ Input parse_input(const Value& entry) {
                               ? Fields(value, {})
                               : value.fields(split(syntax.keys, ' '));
     return {.name = entry.key(),
-            .kind = value.key(),
             .where = entry.where(),
             .request = syntax.parse(value, fields),
             .settings = settings_as_text(value)};
@@ -218,7 +218,7 @@ Input parse_input(const Value& entry) {
 
 InputFields placeholder_fields(const Input& input) {
     InputFields fields;
-    for (const std::string_view field : split(input_syntax_of(input.kind).gives, ' ')) {
+    for (const std::string_view field : split(input_syntax_of(input.key()).gives, ' ')) {
         const Digest unique = Digest::of(fmt::format("{}.{}", input.name, field));
         std::string& value = fields[std::string(field)] = unique.brief();
         if (field == "url" || field == "artifact") {

@@ -16,15 +16,15 @@ namespace graft {
 
 using Parameters = std::map<std::string, std::string>;
 
-/// A base that is built first.
+/// A base that is built from a Dockerfile first.
 struct DockerfileBase {
-    /// Paths from the recipe's directory, or in an input's tree.
+    /// Both paths start in the recipe's directory, or in an input's tree.
     std::string file;
     std::string context;
     /// Empty for the last stage.
     std::string target;
     Parameters arguments;
-    /// Whether FROM takes an image of the store before the registry's.
+    /// Whether FROM takes the store's image before the registry's.
     bool prefers_local = false;
 };
 
@@ -32,25 +32,22 @@ struct PublishSettings {
     Place to;
     std::vector<std::string> tags;
     std::vector<std::string> floating;
-    /// `date` and `time`, as far as they were looked up.
+    /// The values of `date` and `time`, if the tags use them.
     Parameters stamps;
 };
 
+/// What to build and where to publish it. The checks are apart, in a `Suite`.
 struct Recipe {
-    /// Valid as an image's name.
+    /// The name is always valid for an image.
     std::string name;
-    /// Where relative paths start.
     std::filesystem::path directory;
     Parameters parameters;
     std::vector<Input> inputs;
-    /// Nothing for `scratch`, and for a Dockerfile that is not pinned yet.
+    /// The base is absent for `scratch`, and for a Dockerfile that is not pinned yet.
     std::optional<Location> base;
     std::optional<DockerfileBase> dockerfile;
-    /// The top-level `config` is the last of them.
+    /// The top-level `config` is the last step.
     std::vector<Step> steps;
-    Suite suite;
-    /// Whether the suite may look up an input.
-    bool checks_use_inputs = false;
     PublishSettings publish;
 };
 

@@ -12,7 +12,7 @@
 namespace graft {
 namespace {
 
-/// Before any other key is judged: a later format may have more of them.
+/// The format is checked before the other keys, since a later format may have more keys.
 void require_known_format(const Value& root) {
     const auto entries = root.entries();
     const auto version = std::ranges::find(entries, "graft", &Value::key);
@@ -105,11 +105,10 @@ std::vector<std::string> parse_tags(const Value& list) {
     return tags;
 }
 
-PublishSettings parse_publish(const Value& map, Recipe& recipe) {
+PublishSettings parse_publish(const Value& map, const Recipe& recipe, Suite& suite) {
     const Fields fields = map.fields({"to", "tags", "floating", "require-gpus"});
-    recipe.suite.architectures = parse_architectures(fields["require-gpus"]);
-    if (!recipe.suite.architectures.empty() &&
-        std::ranges::none_of(recipe.suite.checks, &Check::gate)) {
+    suite.architectures = parse_architectures(fields["require-gpus"]);
+    if (!suite.architectures.empty() && std::ranges::none_of(suite.checks, &Check::gate)) {
         throw fields["require-gpus"].error("GPUs are required, but no check gates the tags",
                                            "add one, such as {name: gpu, smoke: {}}");
     }
@@ -167,7 +166,7 @@ Parameters RecipeFile::defaults() const {
     return parse_parameters(top_level(Value(document_, "the recipe", scope))["params"]);
 }
 
-Recipe RecipeFile::expand(const LookUps& look_ups) const {
+std::pair<Recipe, Suite> RecipeFile::parse(const LookUps& look_ups, SuiteFiles* files) const {
     Scope scope{.file = file_};
     const Fields fields = top_level(Value(document_, "the recipe", scope));
     Recipe recipe{.directory = directory(),
@@ -177,7 +176,8 @@ Recipe RecipeFile::expand(const LookUps& look_ups) const {
                                       : image_name_after(file_.stem().native());
     for (const Value& entry : fields["inputs"].entries()) {
         const Input& input = recipe.inputs.emplace_back(parse_input(entry));
-        declare(fmt::format("inputs.{}.", input.name), look_ups.input(input), scope);
+        declare(fmt::format("inputs.{}.", input.name),
+                look_ups.input ? look_ups.input(input) : placeholder_fields(input), scope);
     }
     if (const Value base = fields.require("base"); base.is_map()) {
         recipe.dockerfile = parse_dockerfile_base(base);
@@ -189,26 +189,45 @@ Recipe RecipeFile::expand(const LookUps& look_ups) const {
         recipe.steps.push_back(parse_step(*config));
     }
 
-    recipe.suite = parse_suite(
-        fields, {.scope = &scope, .directory = recipe.directory, .files = look_ups.files});
-    recipe.checks_use_inputs =
-        std::ranges::any_of(std::array{"container", "checks", "known-bad"}, [&](const char* key) {
-            return fields[key].mentions("inputs.") || fields[key].mentions(kInputTreePrefix);
-        });
+    Suite suite =
+        parse_suite(fields, {.scope = &scope, .directory = recipe.directory, .files = files});
 
     const UnixTime moment = now();
     Parameters stamps = look_ups.stamps;
     stamps.try_emplace("date", format_time(moment, "%Y%m%d"));
     stamps.try_emplace("time", format_time(moment, "%H%M"));
     declare("", stamps, scope);
-    recipe.publish = parse_publish(fields["publish"], recipe);
+    recipe.publish = parse_publish(fields["publish"], recipe, suite);
     std::erase_if(stamps, [&](const auto& stamp) { return !scope.used.contains(stamp.first); });
     recipe.publish.stamps = std::move(stamps);
-    return recipe;
+    return {std::move(recipe), std::move(suite)};
 }
 
-Recipe RecipeFile::outline(const Parameters& parameters) const {
-    return expand({.parameters = parameters, .input = placeholder_fields});
+RecipeOutline RecipeFile::outline(const Parameters& parameters) const {
+    auto [recipe, suite] = parse({.parameters = parameters}, nullptr);
+    const Scope scope{.file = file_};
+    const Fields fields = top_level(Value(document_, "the recipe", scope));
+    const auto uses_inputs = [&](const char* key) {
+        return fields[key].mentions("inputs.") || fields[key].mentions(kInputTreePrefix);
+    };
+    return {.name = recipe.name,
+            .parameters = recipe.parameters,
+            .inputs = recipe.inputs,
+            .steps = recipe.steps,
+            .has_dockerfile = recipe.dockerfile.has_value(),
+            .has_command_step = std::ranges::any_of(recipe.steps, &Step::runs_a_command),
+            .suite = std::move(suite),
+            .publish = recipe.publish,
+            .checks_use_inputs =
+                uses_inputs("container") || uses_inputs("checks") || uses_inputs("known-bad")};
+}
+
+Recipe RecipeFile::expand(const LookUps& look_ups) const {
+    return parse(look_ups, nullptr).first;
+}
+
+Suite RecipeFile::expand_suite(const LookUps& look_ups, SuiteFiles& files) const {
+    return parse(look_ups, &files).second;
 }
 
 }  // namespace graft

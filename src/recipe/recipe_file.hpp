@@ -9,16 +9,28 @@ namespace graft {
 
 class SuiteFiles;
 
-/// What a recipe's look-ups are answered with.
+/// The answers to a recipe's look-ups.
 struct LookUps {
-    /// In place of the defaults.
     Parameters parameters;
-    /// Asked for each input in turn, so one may use those before it.
+    /// Answers each input in turn, so that one may use those before it. Without this function,
+    /// the inputs get placeholders.
     std::function<InputFields(const Input&)> input;
-    /// `date` and `time`. What is absent comes from the clock.
+    /// `date` and `time`. An absent one comes from the clock.
     Parameters stamps;
-    /// Without them the suite is only an outline: see `SuiteContext`.
-    SuiteFiles* files = nullptr;
+};
+
+/// What a recipe tells before any server is asked or any other file is read. A value that comes
+/// from an input is a placeholder, and a matrix that comes from a file has no cells.
+struct RecipeOutline {
+    std::string name;
+    Parameters parameters;
+    std::vector<Input> inputs;
+    std::vector<Step> steps;
+    bool has_dockerfile = false;
+    bool has_command_step = false;
+    Suite suite;
+    PublishSettings publish;
+    bool checks_use_inputs = false;
 };
 
 /// A recipe as it was written.
@@ -30,11 +42,14 @@ public:
 
     [[nodiscard]] std::filesystem::path directory() const;
     [[nodiscard]] Parameters defaults() const;
+    /// Each of these three parses the whole recipe, and throws for a mistake in any part.
+    [[nodiscard]] RecipeOutline outline(const Parameters& parameters) const;
     [[nodiscard]] Recipe expand(const LookUps& look_ups) const;
-    /// With placeholders for its inputs. That finds a mistake before anything is asked of a server.
-    [[nodiscard]] Recipe outline(const Parameters& parameters) const;
+    [[nodiscard]] Suite expand_suite(const LookUps& look_ups, SuiteFiles& files) const;
 
 private:
+    [[nodiscard]] std::pair<Recipe, Suite> parse(const LookUps& look_ups, SuiteFiles* files) const;
+
     std::filesystem::path file_;
     YamlNode document_;
 };

@@ -1,18 +1,30 @@
 #pragma once
 
 #include <array>
+#include <type_traits>
 #include <variant>
 
 #include "layers/change/docker_copy.hpp"
 #include "registry/image_config.hpp"
 #include "runtime/container_options.hpp"
 
-// What recipes and Dockerfiles are made of. An owner is `USER[:GROUP]` as typed, since only the
-// image can give it a meaning; empty stands for the step's default.
+// The kinds of step that recipes and Dockerfiles are made of. Each states its `kKey` in a recipe,
+// and the `Source` outside the image that must be pinned for it. An `owner` is `USER[:GROUP]` as
+// typed, since only the image can give it a meaning; empty stands for the step's default.
 namespace graft {
 
+/// The source of a step that depends on nothing but the image.
+struct NoSource {};
+// The other sources are defined in resolve/pinned_recipe.hpp.
+struct PinnedArtifacts;
+struct PinnedCommit;
+struct PinnedTree;
+struct PinnedContext;
+
 struct WheelStep {
-    /// Paths, globs or URLs: of wheels or, with `match`, of zips or directories that hold some.
+    static constexpr std::string_view kKey = "wheel";
+    using Source = PinnedArtifacts;
+    /// Paths, globs or URLs of wheels or, with `match`, of zips or directories that hold wheels.
     std::vector<std::string> from;
     std::string match;
     std::string python;
@@ -21,16 +33,19 @@ struct WheelStep {
 };
 
 struct UninstallStep {
+    static constexpr std::string_view kKey = "uninstall";
+    using Source = NoSource;
     std::vector<std::string> projects;
     std::string python;
 };
 
 enum class GitHistory : std::uint8_t { Shallow, Blobless, Full, None };
-/// Their names in a recipe, in the same order.
 inline constexpr std::array<std::string_view, 4> kGitHistories{"shallow", "blobless", "full",
                                                                "none"};
 
 struct GitStep {
+    static constexpr std::string_view kKey = "git";
+    using Source = PinnedCommit;
     std::string url;
     std::string ref;
     ImagePath to;
@@ -39,20 +54,19 @@ struct GitStep {
     GitHistory history = GitHistory::Shallow;
     /// Whether a local checkout's edits come along with its HEAD.
     bool uncommitted = false;
-    /// For the edits alone, as in `copy`.
+    /// `exclude` and `keeps_private` work as in `copy`, but on the edits alone.
     std::vector<std::string> exclude;
     bool keeps_private = false;
-    /// Whether the nearest version tag comes along.
+    /// Whether the nearest version tag is checked out too.
     bool tags = true;
     bool accepts_lfs_pointers = false;
-    /// Globs for what survives in `to`.
+    /// Globs for the files in `to` that the checkout leaves in place.
     std::vector<std::string> keep;
-    /// Globs for the sources of what survives. Unless `accepts_stale`, they must not change.
+    /// Globs for the sources of the kept files. Unless `accepts_stale`, they must not change.
     std::vector<std::string> built_from;
     bool accepts_stale = false;
 };
 
-/// What `copy` and `unpack` have in common.
 struct TreeSettings {
     std::string from;
     ImagePath to;
@@ -61,24 +75,32 @@ struct TreeSettings {
 };
 
 struct CopyStep {
+    static constexpr std::string_view kKey = "copy";
+    using Source = PinnedTree;
     TreeSettings tree;
-    /// `to` ended in a slash, so a single file goes into it and does not become it.
+    /// Whether `to` ended in a slash, so that a single file is copied into it.
     bool to_directory = false;
-    /// Private files go in, and stay private. Otherwise one stops the step.
+    /// If true, private files are copied with their modes. If false, such a file stops the step.
     bool keeps_private = false;
 };
 
 struct UnpackStep {
+    static constexpr std::string_view kKey = "unpack";
+    using Source = PinnedArtifacts;
     TreeSettings tree;
 };
 
 struct SymlinkStep {
+    static constexpr std::string_view kKey = "symlink";
+    using Source = NoSource;
     ImagePath path;
     std::string target;
     std::string owner;
 };
 
 struct RemoveStep {
+    static constexpr std::string_view kKey = "remove";
+    using Source = NoSource;
     /// Paths or globs.
     std::vector<ImagePath> paths;
 };
@@ -94,21 +116,23 @@ struct SecretMount {
 };
 
 struct RunStep {
+    static constexpr std::string_view kKey = "run";
+    using Source = NoSource;
     std::vector<std::string> command;
-    /// For people: its shell text, or its arguments.
+    /// The command as messages and the image's history show it.
     std::string text;
-    /// On top of the image's, for this command alone.
+    /// Variables that add to the image's, for this command alone.
     EnvList env;
     /// Whether a value in `env` may name its own variable. A Dockerfile's are expanded already.
     bool extends_env = false;
-    /// Like `env`, but they have no bearing on the cache.
+    /// Proxy variables are set like `env`, but are no part of the cache key.
     EnvList proxies;
     /// Names of the host's variables.
     std::vector<std::string> secrets;
     std::vector<SecretMount> secret_mounts;
     /// The recipe's parameters that look secret, since `command` or `env` may spell them out.
     EnvList secret_parameters;
-    /// Empty for the image's.
+    /// An empty `user` or `workdir` means the image's.
     std::string user;
     std::string workdir;
     Network network = Network::Default;
@@ -116,32 +140,50 @@ struct RunStep {
 
 /// A Dockerfile's COPY or ADD.
 struct AddStep {
-    /// Nothing for the context.
+    static constexpr std::string_view kKey = "COPY";
+    using Source = PinnedContext;
+    /// The stage to copy from; absent for the build context.
     std::optional<std::size_t> stage;
     std::vector<std::string> sources;
     CopyTarget target;
     bool unpacks_tars = false;
 };
 
-/// What a Dockerfile's WORKDIR does to files.
+/// Creates the directory of a Dockerfile's WORKDIR.
 struct DirectoryStep {
+    static constexpr std::string_view kKey = "WORKDIR";
+    using Source = NoSource;
     ImagePath path;
     std::string owner;
 };
 
-struct Step {
-    using Action =
-        std::variant<WheelStep, UninstallStep, GitStep, CopyStep, UnpackStep, SymlinkStep,
-                     RemoveStep, RunStep, AddStep, DirectoryStep, ConfigEdit>;
+struct ConfigStep {
+    static constexpr std::string_view kKey = "config";
+    using Source = NoSource;
+    ConfigEdit edit;
+    /// Whether a value in `edit.env` may name its own variable, as in `RunStep`.
+    bool extends_env = false;
+};
 
-    /// The step's key in the recipe, such as "wheel", or its instruction.
-    std::string kind;
-    /// "recipe.yaml:12"
+/// Lists every kind of step once, for both `Step` and `PinnedStep`.
+template <template <typename> class Form>
+using AnyStep = std::variant<Form<WheelStep>, Form<UninstallStep>, Form<GitStep>, Form<CopyStep>,
+                             Form<UnpackStep>, Form<SymlinkStep>, Form<RemoveStep>, Form<RunStep>,
+                             Form<AddStep>, Form<DirectoryStep>, Form<ConfigStep>>;
+
+struct Step {
+    using Action = AnyStep<std::type_identity_t>;
+
+    /// The step's file and line, such as "recipe.yaml:12".
     std::string where;
     Action action;
+    /// The Dockerfile instruction that gave the step, if one did.
+    std::string instruction;
 
+    /// The instruction, or else the key in the recipe. Messages and locks call the step by this.
+    [[nodiscard]] std::string name() const;
     [[nodiscard]] bool runs_a_command() const;
-    /// The most that it adds, unless a large layer is cut into parts.
+    /// The most layers that the step adds, unless a large one is cut into parts.
     [[nodiscard]] std::size_t count_layers() const;
 };
 

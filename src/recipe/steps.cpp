@@ -1,10 +1,15 @@
+// How each kind of step is read from a recipe, and written into the recipe that an image carries.
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 
+#include "recipe/portable.hpp"
 #include "recipe/sections.hpp"
 #include "support/http/url.hpp"
+#include "support/json.hpp"
+#include "support/overloaded.hpp"
 #include "support/text/shell_words.hpp"
 #include "support/text/strings.hpp"
 
@@ -19,26 +24,41 @@ std::vector<std::string> at_least_one(const Value& value) {
     return texts;
 }
 
-Step::Action parse_wheel(const Value& value, const Fields& fields) {
-    if (!value.is_map()) {
-        return WheelStep{.from = at_least_one(value)};
+/// Leaves out what has its default value, so that adding a key to graft changes no digest.
+Json without_defaults(const Json& settings) {
+    Json kept = Json::object();
+    for (const auto& [key, value] : settings.items()) {
+        if (value != Json(value.type())) {  // an empty text or list, or false
+            kept[key] = value;
+        }
     }
+    return kept;
+}
 
-    return WheelStep{.from = at_least_one(fields.require("from")),
+Step::Action parse_wheel(const Value& value, const Fields& fields) {
+    return WheelStep{.from = at_least_one(value.is_map() ? fields.require("from") : value),
                      .match = fields["match"].text(),
                      .python = fields["python"].text(),
                      .owner = fields["owner"].text(),
                      .compile = fields.flag_or("compile", false)};
 }
 
-Step::Action parse_uninstall(const Value& value, const Fields& fields) {
-    UninstallStep step;
-    if (value.is_map()) {
-        step = {.projects = at_least_one(fields.require("projects")),
-                .python = fields["python"].text()};
-    } else {
-        step.projects = at_least_one(value);
+Json settings_of(const WheelStep& step) {
+    Json from = Json::array();
+    for (const std::string& source : step.from) {
+        from.push_back(portable_source(source));
     }
+    return without_defaults({{"from", from},
+                             {"match", step.match},
+                             {"python", step.python},
+                             {"owner", step.owner},
+                             {"compile", step.compile}});
+}
+
+Step::Action parse_uninstall(const Value& value, const Fields& fields) {
+    UninstallStep step{
+        .projects = at_least_one(value.is_map() ? fields.require("projects") : value),
+        .python = fields["python"].text()};
     for (const std::string& project : step.projects) {
         if (!is_word(project, "-_.")) {
             throw value.error(fmt::format("'{}' is not a project's name", project),
@@ -46,6 +66,10 @@ Step::Action parse_uninstall(const Value& value, const Fields& fields) {
         }
     }
     return step;
+}
+
+Json settings_of(const UninstallStep& step) {
+    return without_defaults({{"projects", step.projects}, {"python", step.python}});
 }
 
 Step::Action parse_git(const Value& /*value*/, const Fields& fields) {
@@ -67,11 +91,33 @@ Step::Action parse_git(const Value& /*value*/, const Fields& fields) {
                    .accepts_stale = fields.flag_or("stale", false)};
 }
 
+/// The keys that are left out can only stop a build, or show in the step's pin.
+Json settings_of(const GitStep& step) {
+    return without_defaults(
+        {{"url", step.url},
+         {"ref", step.ref},
+         {"to", step.to.str()},
+         {"owner", step.owner},
+         {"submodules", step.submodules},
+         {"history", kGitHistories.at(static_cast<std::size_t>(step.history))},
+         {"lfs", step.accepts_lfs_pointers ? "pointers" : ""},
+         {"keep", step.keep},
+         {"built-from", step.accepts_stale ? step.built_from : std::vector<std::string>()},
+         {"stale", step.accepts_stale}});
+}
+
 TreeSettings parse_tree(const Fields& fields) {
     return {.from = fields.require("from").nonempty_text(),
             .to = fields.require("to").parsed(ImagePath::parse),
             .owner = fields["owner"].text(),
             .exclude = fields["exclude"].texts()};
+}
+
+Json settings_of(const TreeSettings& tree, std::string_view suffix) {
+    return without_defaults({{"from", portable_source(tree.from)},
+                             {"to", tree.to.str() + std::string(suffix)},
+                             {"owner", tree.owner},
+                             {"exclude", tree.exclude}});
 }
 
 Step::Action parse_copy(const Value& /*value*/, const Fields& fields) {
@@ -85,8 +131,16 @@ Step::Action parse_copy(const Value& /*value*/, const Fields& fields) {
     return step;
 }
 
+Json settings_of(const CopyStep& step) {
+    return settings_of(step.tree, step.to_directory && !step.tree.to.is_root() ? "/" : "");
+}
+
 Step::Action parse_unpack(const Value& /*value*/, const Fields& fields) {
     return UnpackStep{.tree = parse_tree(fields)};
+}
+
+Json settings_of(const UnpackStep& step) {
+    return settings_of(step.tree, "");
 }
 
 Step::Action parse_symlink(const Value& /*value*/, const Fields& fields) {
@@ -95,12 +149,21 @@ Step::Action parse_symlink(const Value& /*value*/, const Fields& fields) {
                        .owner = fields["owner"].text()};
 }
 
+Json settings_of(const SymlinkStep& step) {
+    return without_defaults(
+        {{"path", step.path.str()}, {"target", step.target}, {"owner", step.owner}});
+}
+
 Step::Action parse_remove(const Value& value, const Fields& /*fields*/) {
     RemoveStep step;
     for (const std::string& path : at_least_one(value)) {
         step.paths.push_back(in_context(value.where(), [&] { return ImagePath::parse(path); }));
     }
     return step;
+}
+
+Json settings_of(const RemoveStep& step) {
+    return step.paths;
 }
 
 Step::Action parse_config(const Value& /*value*/, const Fields& fields) {
@@ -120,10 +183,28 @@ Step::Action parse_config(const Value& /*value*/, const Fields& fields) {
     if (const auto cmd = fields.find("cmd")) {
         edit.cmd = parse_command(*cmd, {"/bin/sh", "-c"});
     }
-    return edit;
+    return ConfigStep{.edit = std::move(edit), .extends_env = true};
 }
 
-/// Its keys stand beside `run`, as in a check.
+Json settings_of(const ConfigStep& step) {
+    const ConfigEdit& edit = step.edit;
+    Json settings = without_defaults({{"ports", edit.ports}, {"volumes", edit.volumes}});
+    for (const auto& [name, value] : edit.env) {
+        settings["env"].push_back(Json::object({{name, value}}));
+    }
+    for (const auto& [name, value] : edit.labels) {
+        settings["labels"][name] = value.value_or("");
+    }
+    set_if_given(settings, "user", edit.user);
+    set_if_given(settings, "workdir", edit.workdir);
+    set_if_given(settings, "entrypoint", edit.entrypoint);
+    set_if_given(settings, "cmd", edit.cmd);
+    set_if_given(settings, "shell", edit.shell);
+    set_if_given(settings, "stop-signal", edit.stop_signal);
+    return settings;
+}
+
+/// The keys of a `run` step stand beside `run`, as in a check.
 Step parse_run(const Value& run, const Fields& fields) {
     RunStep step{.command = parse_command(run, {"/bin/sh", "-ec"}),
                  .env = parse_env(fields["env"]),
@@ -136,37 +217,81 @@ Step parse_run(const Value& run, const Fields& fields) {
     }
     step.text =
         without_secrets_in(run.is_list() ? join_shell_words(step.command) : step.command.back());
-    return {.kind = run.key(), .where = run.where(), .action = std::move(step)};
+    return {.where = run.where(), .action = std::move(step)};
+}
+
+Json settings_of(const RunStep& step) {
+    Json settings = without_defaults({{"secrets", step.secrets},
+                                      {"user", step.user},
+                                      {"workdir", step.workdir},
+                                      {"offline", step.network == Network::None}});
+    for (const std::string& argument : step.command) {
+        settings["run"].push_back(without_secrets_in(argument));
+    }
+    for (const auto& [name, value] : step.env) {
+        settings["env"].push_back(Json::object({{name, without_secrets_in(value)}}));
+    }
+    // The text that was left out may be what tells two builds apart, so its digest is kept.
+    const auto has_secret = [](const std::string& text) {
+        return without_secrets_in(text) != text;
+    };
+    if (std::ranges::any_of(step.command, has_secret) ||
+        std::ranges::any_of(step.env, has_secret, &EnvList::value_type::second)) {
+        settings["env"].push_back(Json::object(
+            {{"GRAFT_WITHHELD", Digest::of(compact_json({step.command, step.env})).hex()}}));
+    }
+    for (const auto& [id, file, variable, required, mode, owner] : step.secret_mounts) {
+        settings["mounts"].push_back(
+            {id, file.value_or(ImagePath()).str(), variable, required, mode, owner.uid, owner.gid});
+    }
+    return settings;
+}
+
+Json settings_of(const AddStep& step) {
+    const CopyTarget& target = step.target;
+    Json settings = {{"from", step.sources},
+                     {"to", target.path.str()},
+                     {"into", target.is_directory},
+                     {"owner", target.owner}};
+    set_if_given(settings, "stage", step.stage);
+    set_if_given(settings, "mode", target.mode);
+    return settings;
+}
+
+Json settings_of(const DirectoryStep& step) {
+    return {{"path", step.path.str()}, {"owner", step.owner}};
 }
 
 struct StepSyntax {
     std::string_view kind;
-    /// Those that it may have as a map, separated by spaces.
+    /// The keys of the step's map, separated by spaces.
     std::string_view keys;
-    /// Whether it may be text, or a list of texts, instead.
+    /// Whether text, or a list of texts, may replace the map.
     bool has_short_form = false;
     Step::Action (*parse)(const Value&, const Fields&) = nullptr;
 };
 
-constexpr std::array<StepSyntax, 8> kSteps{{
-    {.kind = "wheel",
+constexpr auto kSteps = std::to_array<StepSyntax>({
+    {.kind = WheelStep::kKey,
      .keys = "from match python owner compile",
      .has_short_form = true,
      .parse = parse_wheel},
-    {.kind = "uninstall",
+    {.kind = UninstallStep::kKey,
      .keys = "projects python",
      .has_short_form = true,
      .parse = parse_uninstall},
-    {.kind = "git",
+    {.kind = GitStep::kKey,
      .keys =
          "url ref to owner submodules history uncommitted exclude private tags lfs keep built-from stale",
      .parse = parse_git},
-    {.kind = "copy", .keys = "from to owner exclude private", .parse = parse_copy},
-    {.kind = "unpack", .keys = "from to owner exclude", .parse = parse_unpack},
-    {.kind = "symlink", .keys = "path target owner", .parse = parse_symlink},
-    {.kind = "remove", .keys = "", .has_short_form = true, .parse = parse_remove},
-    {.kind = "config", .keys = "env labels user workdir entrypoint cmd", .parse = parse_config},
-}};
+    {.kind = CopyStep::kKey, .keys = "from to owner exclude private", .parse = parse_copy},
+    {.kind = UnpackStep::kKey, .keys = "from to owner exclude", .parse = parse_unpack},
+    {.kind = SymlinkStep::kKey, .keys = "path target owner", .parse = parse_symlink},
+    {.kind = RemoveStep::kKey, .keys = "", .has_short_form = true, .parse = parse_remove},
+    {.kind = ConfigStep::kKey,
+     .keys = "env labels user workdir entrypoint cmd",
+     .parse = parse_config},
+});
 
 const StepSyntax& syntax_of(const Value& step) {
     return *std::ranges::find(kSteps, step.key(), &StepSyntax::kind);
@@ -178,12 +303,46 @@ Fields fields_of(const Value& step) {
     return short_form ? Fields(step, {}) : step.fields(split(syntax.keys, ' '));
 }
 
+template <typename Kind, typename... Kinds>
+concept OneOfSteps = (std::same_as<Kind, Kinds> || ...);
+
+template <typename Kind>
+concept OnlyChangesFiles = OneOfSteps<Kind, UninstallStep, GitStep, CopyStep, UnpackStep,
+                                      SymlinkStep, RemoveStep, AddStep, DirectoryStep>;
+
 }  // namespace
 
+std::string Step::name() const {
+    const auto key =
+        std::visit([]<typename Kind>(const Kind& /*step*/) { return Kind::kKey; }, action);
+    return instruction.empty() ? std::string(key) : instruction;
+}
+
+bool Step::runs_a_command() const {
+    return std::visit(Overloaded{[](const RunStep& /*run*/) { return true; },
+                                 [](const WheelStep& wheel) { return wheel.compile; },
+                                 [](const ConfigStep& /*config*/) { return false; },
+                                 [](const OnlyChangesFiles auto& /*other*/) { return false; }},
+                      action);
+}
+
+std::size_t Step::count_layers() const {
+    return std::visit(Overloaded{[](const RunStep& /*run*/) { return 1U; },
+                                 [](const WheelStep& wheel) { return wheel.compile ? 2U : 1U; },
+                                 [](const ConfigStep& /*config*/) { return 0U; },
+                                 [](const OnlyChangesFiles auto& /*other*/) { return 1U; }},
+                      action);
+}
+
+Json portable_step(const Step& step) {
+    const Json settings =
+        std::visit([](const auto& kind) { return settings_of(kind); }, step.action);
+    return std::holds_alternative<RunStep>(step.action) ? settings
+                                                        : Json::object({{step.name(), settings}});
+}
+
 Step parse_step(const Value& step) {
-    return {.kind = step.key(),
-            .where = step.where(),
-            .action = syntax_of(step).parse(step, fields_of(step))};
+    return {.where = step.where(), .action = syntax_of(step).parse(step, fields_of(step))};
 }
 
 std::vector<Step> parse_steps(const Value& list) {
@@ -209,7 +368,7 @@ std::vector<Step> parse_steps(const Value& list) {
         if (enabled) {
             steps.push_back(parse_step(actions.front()));
         } else {
-            fields_of(actions.front());  // its values may be empty, but its keys must be right
+            fields_of(actions.front());  // a disabled step's keys must still be right
         }
     }
     return steps;

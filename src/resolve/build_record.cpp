@@ -60,10 +60,11 @@ BuildRecord BuildRecord::carried_by(const ImageConfig& config) {
 }
 
 std::optional<BuildRecord> BuildRecord::find_in(const ImageConfig& config) {
-    std::optional<BuildRecord> record;
-    best_effort([&] { record = carried_by(config); },
-                [](const Error& /*another tool built it*/) {});
-    return record;
+    try {
+        return carried_by(config);
+    } catch (const Error&) {
+        return std::nullopt;  // another tool built the image
+    }
 }
 
 ImageConfig BuildRecord::attached_to(const ImageConfig& config) const {

@@ -8,24 +8,25 @@ namespace graft {
 struct BuildRecord {
     std::string recipe;
     Lock lock;
-    /// `SOURCE_DATE_EPOCH`
+    /// The value of `SOURCE_DATE_EPOCH`.
     std::optional<UnixTime> epoch;
 
-    /// Of the build that is about to start, so the downloads' digests may still be missing.
+    /// Records a build that is about to start, so the downloads' digests may still be missing.
     static BuildRecord of(const PinnedRecipe& pinned, const std::optional<UnixTime>& epoch);
-    /// Throws if the image has none, or has only inherited one from its base.
+    /// Throws if the image has no record, or has only inherited its base's.
     static BuildRecord carried_by(const ImageConfig& config);
     static std::optional<BuildRecord> find_in(const ImageConfig& config);
 
     /// `config` must be complete: the record is sealed with its digest.
     [[nodiscard]] ImageConfig attached_to(const ImageConfig& config) const;
-    /// For an image that is made from one of ours in another way.
+    /// The edit that removes the record, for an image that is derived from a built one.
     static ConfigEdit removal();
-    /// As the members `recipe`, `lock` and `source_date_epoch` of a result or a stage.
+    /// Results and candidates hold a record as the members `recipe`, `lock` and
+    /// `source_date_epoch`.
     static std::optional<BuildRecord> read_from(const nlohmann::json& object);
     void write_to(nlohmann::json& object) const;
 
-    /// Whether this build is sure to give what that one gave, without downloading anything.
+    /// Whether this build is sure to give the same image as `earlier`, judged without a download.
     [[nodiscard]] bool repeats(const BuildRecord& earlier) const;
 };
 

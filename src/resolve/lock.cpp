@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "support/json.hpp"
+#include "support/json_fields.hpp"
 #include "support/overloaded.hpp"
 #include "support/text/strings.hpp"
 #include "upstream/artifact.hpp"
@@ -13,167 +13,156 @@ namespace {
 
 constexpr int kLockFormat = 1;
 
-using Strings = std::vector<std::string>;
+/// Spells a digest, which may be optional, without its "sha256:".
+template <typename Field>
+struct BareDigest {
+    Field* field = nullptr;
 
-std::string text_at(const Json& object, const char* key) {
-    return object.at(key).get<std::string>();
-}
+    friend void to_json(Json& json, const BareDigest& bare) {
+        const auto digest =
+            bare.field != nullptr ? std::optional<Digest>(*bare.field) : std::nullopt;
+        json = digest ? Json(digest->hex()) : Json();
+    }
+    friend void from_json(const Json& json, BareDigest& bare) {
+        *bare.field = Digest::parse("sha256:" + json.get<std::string>());
+    }
+};
 
-Digest sha256_at(const Json& object, const char* key) {
-    return Digest::parse("sha256:" + text_at(object, key));
-}
+template <typename Field>
+BareDigest(Field*) -> BareDigest<Field>;
 
-std::optional<Digest> optional_sha256_at(const Json& object, const char* key) {
-    return member(object, key).is_null() ? std::nullopt : std::optional(sha256_at(object, key));
-}
-
-/// It is handed to git.
-std::string checked_commit(std::string commit) {
+/// A lock may come from anybody, and its commits are handed to git.
+void require_commit_id(const std::string& commit) {
     if (!is_commit_id(commit)) {
         throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a full commit id", commit));
     }
-    return commit;
 }
 
-Json encode(const LockedFile& file) {
-    return {{"file", file.name}, {"size", file.size}, {"sha256", file.digest.hex()}};
+void require_safe_for_git(const LockedCommit& git) {
+    require_commit_id(git.commit);
+    if (const auto& tag = git.tag) {
+        if (!is_version_tag(tag->name)) {  // the name becomes a file's
+            throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a version tag", tag->name));
+        }
+        require_commit_id(tag->object);
+        require_commit_id(tag->commit);
+    }
 }
 
-Json encode(const LockedUrl& url) {
-    Json json = {{"url", url.url}, {"size", nullable(url.size)}, {"etag", url.etag}};
-    if (url.has_query) {
+}  // namespace
+
+void for_each_field(Is<LockedFile> auto& file, const auto& visit) {
+    visit("file", file.name);
+    visit("size", file.size);
+    visit("sha256", BareDigest{&file.digest});
+}
+
+void for_each_field(Is<LockedUrl> auto& url, const auto& visit) {
+    visit("url", url.url);
+    visit("size", url.size);
+    visit("etag", url.etag);
+    visit.if_set("sha256", BareDigest{&url.digest});
+    visit.if_set("name", url.name);
+}
+
+void for_each_field(Is<GitTag> auto& tag, const auto& visit) {
+    visit("name", tag.name);
+    visit("object", tag.object);
+    visit("commit", tag.commit);
+}
+
+void for_each_field(Is<LockedCommit> auto& git, const auto& visit) {
+    visit("url", git.url);
+    visit("ref", git.ref);
+    visit("commit", git.commit);
+    visit.if_set("edits", BareDigest{&git.edits});
+    visit.if_set("tag", git.tag);
+}
+
+void for_each_field(Is<LockedTree> auto& tree, const auto& visit) {
+    visit("tree", tree.from);
+    visit("sha256", BareDigest{&tree.digest});
+}
+
+void for_each_field(Is<LockedStep> auto& step, const auto& visit) {
+    visit("step", step.kind);
+    visit("pins", step.pins);
+}
+
+void for_each_field(Is<LockedDockerfile> auto& dockerfile, const auto& visit) {
+    visit("sha256", BareDigest{&dockerfile.plan});
+    visit("images", dockerfile.images);
+}
+
+void for_each_field(Is<LockedPublish> auto& publish, const auto& visit) {
+    visit("to", publish.to);
+    visit("tags", publish.tags);
+    visit("floating", publish.floating);
+}
+
+void for_each_field(Is<LockedRequest> auto& request, const auto& visit) {
+    visit("name", request.name);
+    visit("recipe", request.recipe);
+    visit("params", request.parameters);
+    visit("publish", request.publish);
+}
+
+void for_each_field(Is<Lock> auto& lock, const auto& visit) {
+    visit("base", lock.base);
+    visit.if_set("dockerfile", lock.dockerfile);
+    visit("inputs", lock.inputs);
+    visit("steps", lock.steps);
+}
+
+// The JSON library finds these functions by their arguments' namespace.
+// NOLINTBEGIN(misc-use-anonymous-namespace)
+
+static void from_json(const Json& json, Pin& pin) {
+    if (json.contains("file")) {
+        pin = json.get<LockedFile>();
+    } else if (json.contains("tree")) {
+        pin = json.get<LockedTree>();
+    } else if (json.contains("commit")) {
+        require_safe_for_git(pin.emplace<LockedCommit>(json.get<LockedCommit>()));
+    } else {
+        LockedUrl& url = pin.emplace<LockedUrl>(json.get<LockedUrl>());
+        url.has_query = json.contains("query");
+        url.name = bare_artifact_name(url.name);
+    }
+}
+
+static void to_json(Json& json, const Pin& pin) {
+    std::visit([&](const auto& each) { write_fields(json, each); }, pin);
+    if (const auto* url = std::get_if<LockedUrl>(&pin); url != nullptr && url->has_query) {
         json["query"] = "withheld";
     }
-    if (url.digest) {
-        json["sha256"] = url.digest->hex();
-    }
-    if (!url.name.empty()) {
-        json["name"] = url.name;
-    }
-    return json;
 }
 
-Json encode(const LockedCommit& commit) {
-    Json json = {{"url", commit.url}, {"ref", commit.ref}, {"commit", commit.commit}};
-    if (commit.edits) {
-        json["edits"] = commit.edits->hex();
-    }
-    if (const auto& tag = commit.tag) {
-        json["tag"] = {{"name", tag->name}, {"object", tag->object}, {"commit", tag->commit}};
-    }
-    return json;
+static void from_json(const Json& json, LockedBase& base) {
+    json.at("image").get_to(base.image);
+    json.at("digest").get_to(base.digest);
+    base.platform = Platform::parse(json.at("platform").get<std::string>());
 }
 
-Json encode(const LockedTree& tree) {
-    return {{"tree", tree.from}, {"sha256", tree.digest.hex()}};
+static void to_json(Json& json, const LockedBase& base) {
+    json = {{"image", base.image}, {"digest", base.digest}, {"platform", base.platform.str()}};
 }
 
-std::optional<GitTag> decode_tag(const Json& json) {
-    if (json.is_null()) {
-        return std::nullopt;
+static void from_json(const Json& json, LockedInput& input) {
+    json.get_to(input.fields);
+    input.kind = input.fields["kind"];
+    input.fields.erase("kind");
+    if (input.fields.contains("commit")) {
+        require_commit_id(input.fields["commit"]);
     }
-    const std::string name = text_at(json, "name");
-    if (!is_version_tag(name)) {  // it becomes the name of a file
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a version tag", name));
-    }
-    return GitTag{.name = name,
-                  .object = checked_commit(text_at(json, "object")),
-                  .commit = checked_commit(text_at(json, "commit"))};
 }
 
-Pin decode_pin(const Json& json) {
-    if (json.contains("file")) {
-        return LockedFile{.name = text_at(json, "file"),
-                          .size = json.at("size").get<std::uint64_t>(),
-                          .digest = sha256_at(json, "sha256")};
-    }
-    if (json.contains("tree")) {
-        return LockedTree{.from = text_at(json, "tree"), .digest = sha256_at(json, "sha256")};
-    }
-    if (json.contains("commit")) {
-        return LockedCommit{.url = text_at(json, "url"),
-                            .ref = text_at(json, "ref"),
-                            .commit = checked_commit(text_at(json, "commit")),
-                            .edits = optional_sha256_at(json, "edits"),
-                            .tag = decode_tag(member(json, "tag"))};
-    }
-    const Json& size = json.at("size");
-    return LockedUrl{
-        .url = text_at(json, "url"),
-        .has_query = json.contains("query"),
-        .size = size.is_null() ? std::nullopt : std::optional(size.get<std::uint64_t>()),
-        .etag = text_at(json, "etag"),
-        .digest = optional_sha256_at(json, "sha256"),
-        .name = bare_artifact_name(optional_member<std::string>(json, "name"))};
+static void to_json(Json& json, const LockedInput& input) {
+    json = input.fields;
+    json["kind"] = input.kind;
 }
 
-Json encode(const LockedBase& base) {
-    return {{"image", base.image},
-            {"digest", base.digest ? Json(base.digest->str()) : Json()},
-            {"platform", base.platform.str()}};
-}
-
-LockedBase decode_base(const Json& json) {
-    return {.image = text_at(json, "image"),
-            .digest = json.at("digest").is_null()
-                          ? std::nullopt
-                          : std::optional(Digest::parse(text_at(json, "digest"))),
-            .platform = Platform::parse(text_at(json, "platform"))};
-}
-
-Json encode(const Lock& lock) {
-    Json json = {{"format", kLockFormat},
-                 {"inputs", Json::object()},
-                 {"base", encode(lock.base)},
-                 {"steps", Json::array()}};
-    if (lock.rules != BuildRules::First) {
-        json["rules"] = lock.rules;
-    }
-    if (lock.dockerfile) {
-        json["dockerfile"] = {{"sha256", lock.dockerfile->plan.hex()}, {"images", Json::array()}};
-        for (const LockedBase& image : lock.dockerfile->images) {
-            json["dockerfile"]["images"].push_back(encode(image));
-        }
-    }
-    for (const auto& [name, input] : lock.inputs) {
-        json["inputs"][name] = input.fields;
-        json["inputs"][name]["kind"] = input.kind;
-    }
-    for (const LockedStep& step : lock.steps) {
-        Json pins = Json::array();
-        for (const Pin& pin : step.pins) {
-            pins.push_back(std::visit([](const auto& each) { return encode(each); }, pin));
-        }
-        json["steps"].push_back({{"step", step.kind}, {"pins", pins}});
-    }
-    if (const auto& request = lock.request) {
-        json["name"] = request->name;
-        json["recipe"] = request->recipe.str();
-        json["params"] = request->parameters;
-        json["publish"] = request->stamps;
-        json["publish"].update(
-            {{"to", request->to}, {"tags", request->tags}, {"floating", request->floating}});
-    }
-    return json;
-}
-
-LockedRequest decode_request(const Json& json) {
-    const Json& publish = json.at("publish");
-    LockedRequest request{.name = text_at(json, "name"),
-                          .recipe = Digest::parse(text_at(json, "recipe")),
-                          .parameters = json.at("params").get<Parameters>(),
-                          .to = text_at(publish, "to"),
-                          .tags = publish.at("tags").get<Strings>(),
-                          .floating = publish.at("floating").get<Strings>()};
-    for (const char* stamp : {"date", "time"}) {
-        if (publish.contains(stamp)) {
-            request.stamps[stamp] = text_at(publish, stamp);
-        }
-    }
-    return request;
-}
-
-Lock decode_lock(const Json& json) {
+static void from_json(const Json& json, Lock& lock) {
     if (const Json& format = member(json, "format"); format != kLockFormat) {
         throw format.is_null()
             ? Error(ErrorKind::BadInput, "it has no 'format', so it is not a lock",
@@ -181,32 +170,31 @@ Lock decode_lock(const Json& json) {
             : Error(ErrorKind::BadInput, "it has format " + compact_json(format),
                     "this graft reads format 1; a later one needs a newer graft");
     }
-    Lock lock{.base = decode_base(json.at("base")),
-              .rules = json.value("rules", BuildRules::First)};
-    if (const Json& dockerfile = member(json, "dockerfile"); !dockerfile.is_null()) {
-        lock.dockerfile = {.plan = sha256_at(dockerfile, "sha256")};
-        std::ranges::transform(dockerfile.at("images"), std::back_inserter(lock.dockerfile->images),
-                               decode_base);
-    }
-    for (auto [name, fields] : json.at("inputs").get<std::map<std::string, InputFields>>()) {
-        const std::string kind = fields["kind"];
-        fields.erase("kind");
-        if (fields.contains("commit")) {
-            checked_commit(fields["commit"]);
-        }
-        lock.inputs[name] = {.kind = kind, .fields = fields};
-    }
-    for (const Json& step : json.at("steps")) {
-        LockedStep& locked = lock.steps.emplace_back(LockedStep{.kind = text_at(step, "step")});
-        std::ranges::transform(step.at("pins"), std::back_inserter(locked.pins), decode_pin);
-    }
+    read_fields(json, lock);
+    lock.rules = json.value("rules", BuildRules::First);
     if (json.contains("recipe")) {
-        lock.request = decode_request(json);
+        Parameters& stamps = lock.request.emplace(json.get<LockedRequest>()).publish.stamps;
+        for (const char* stamp : {"date", "time"}) {
+            if (json.at("publish").contains(stamp)) {
+                json.at("publish").at(stamp).get_to(stamps[stamp]);
+            }
+        }
     }
-    return lock;
 }
 
-}  // namespace
+static void to_json(Json& json, const Lock& lock) {
+    write_fields(json, lock);
+    json["format"] = kLockFormat;
+    if (lock.rules != BuildRules::First) {
+        json["rules"] = lock.rules;
+    }
+    if (lock.request) {
+        write_fields(json, *lock.request);
+        json["publish"].update(Json(lock.request->publish.stamps));
+    }
+}
+
+// NOLINTEND(misc-use-anonymous-namespace)
 
 std::string describe(const Pin& pin) {
     return std::visit(
@@ -231,16 +219,17 @@ std::string describe(const Pin& pin) {
 }
 
 Lock Lock::parse(std::string_view text, std::string_view what) {
-    return in_context(
-        what, [&] { return decode_json(text, "the lock", ErrorKind::BadInput, decode_lock); });
+    const auto decode = [](const Json& json) { return json.get<Lock>(); };
+    return in_context(what,
+                      [&] { return decode_json(text, "the lock", ErrorKind::BadInput, decode); });
 }
 
 std::string Lock::pretty() const {
-    return pretty_json(encode(*this));
+    return pretty_json(*this);
 }
 
 std::string Lock::compact() const {
-    return compact_json(encode(*this));
+    return compact_json(*this);
 }
 
 }  // namespace graft

@@ -6,7 +6,7 @@
 #include "recipe/recipe.hpp"
 #include "upstream/git/tag.hpp"
 
-// What a recipe resolved to, as plain data. It holds no secret.
+// What a recipe resolved to, as plain data that holds no secret.
 namespace graft {
 
 struct LockedInput {
@@ -24,13 +24,13 @@ struct LockedFile {
 
 struct LockedUrl {
     std::string url;
-    /// It is left out of `url`, since it may be a secret.
+    /// A query is left out of `url`, since it may be a secret.
     bool has_query = false;
     std::optional<std::uint64_t> size;
     std::string etag;
-    /// Known once it has been downloaded, or if an input gave it.
+    /// The digest is known after the download, or if an input gave it.
     std::optional<Digest> digest;
-    /// See `PinnedUrl`.
+    /// The file's name, as in `PinnedUrl`.
     std::string name;
 
     bool operator==(const LockedUrl&) const = default;
@@ -40,7 +40,7 @@ struct LockedCommit {
     std::string url;
     std::string ref;
     std::string commit;
-    /// Of a local checkout's uncommitted edits.
+    /// The digest of a local checkout's uncommitted edits.
     std::optional<Digest> edits;
     std::optional<GitTag> tag;
 
@@ -56,7 +56,6 @@ struct LockedTree {
 
 using Pin = std::variant<LockedFile, LockedUrl, LockedCommit, LockedTree>;
 
-/// For people.
 std::string describe(const Pin& pin);
 
 struct LockedStep {
@@ -65,44 +64,47 @@ struct LockedStep {
 };
 
 struct LockedBase {
-    /// With its digest, or "scratch".
+    /// The image's name with its digest, or "scratch".
     std::string image;
     std::optional<Digest> digest;
     Platform platform;
 };
 
 struct LockedDockerfile {
-    /// Covers its instructions with their arguments' values, and the files that they copy.
+    /// Covers the instructions with their arguments' values, and the files that they copy.
     Digest plan;
-    /// Those of FROM and `COPY --from`, in the order of use.
+    /// The images of FROM and `COPY --from`, in the order of use.
     std::vector<LockedBase> images;
 };
 
-/// What the lock was made for. An image does not carry it, since it must not affect the digest.
+struct LockedPublish {
+    std::string to;
+    std::vector<std::string> tags;
+    std::vector<std::string> floating;
+    /// The values of `date` and `time`, if the tags use them.
+    Parameters stamps;
+};
+
+/// What the lock was made for. An image does not carry this, since it must not affect the digest.
 struct LockedRequest {
     std::string name;
     /// Covers the inputs' settings, the base, the steps and the config.
     Digest recipe;
     Parameters parameters;
-    /// `date` and `time`, if the tags use them.
-    Parameters stamps;
-    std::string to;
-    std::vector<std::string> tags;
-    std::vector<std::string> floating;
+    LockedPublish publish;
 };
 
 struct Lock {
     std::map<std::string, LockedInput> inputs;
-    /// For a Dockerfile, the image that its target rests on.
+    /// With a Dockerfile, the base is the image that the target starts from.
     LockedBase base;
     std::optional<LockedDockerfile> dockerfile;
     std::vector<LockedStep> steps;
     std::optional<LockedRequest> request;
-    /// Only the lock that an image carries states them. A new build always goes by the current
-    /// ones.
+    /// Only an image's own lock states its rules. A new build always uses the current rules.
     BuildRules rules = BuildRules::First;
 
-    /// `what` names it in errors.
+    /// `what` names the lock in errors.
     static Lock parse(std::string_view text, std::string_view what);
     /// JSON with sorted keys: indented for a file, or on one line for a label.
     [[nodiscard]] std::string pretty() const;

@@ -5,6 +5,7 @@
 #include "dockerfile/context.hpp"
 #include "dockerfile/stages.hpp"
 #include "recipe/portable.hpp"
+#include "resolve/pin_steps.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
@@ -131,16 +132,14 @@ private:
         plan_.write(portable_recipe(parent != nullptr ? std::to_string(*parent) : "", stage.steps));
         PinnedStage pinned{.name = std::move(stage.name), .start = std::move(stage.start)};
         for (const Step& step : stage.steps) {
-            PinnedStep& each = pinned.steps.emplace_back(PinnedStep{.step = step});
-            if (const auto* add = std::get_if<AddStep>(&step.action);
-                add != nullptr && !add->stage) {
-                std::vector<CopySource> sources =
-                    in_context(step.where, [&] { return context_.select(add->sources); });
-                for (const CopySource& source : sources) {
+            const PinnedStep& each = pinned.steps.emplace_back(in_context(step.where, [&] {
+                return pin_step(step, request_->own_paths, *sources_, &context_);
+            }));
+            if (const auto* add = std::get_if<Pinned<AddStep>>(&each.action)) {
+                for (const CopySource& source : add->source.matches) {
                     plan_.write(digest_of(source.files).raw() +
                                 (source.is_directory ? "directory" : "file"));
                 }
-                each.sources = std::move(sources);
             }
         }
         return pinned;
@@ -154,7 +153,7 @@ private:
     BuildContext context_;
     const LockedDockerfile* given_ = nullptr;
     LockedDockerfile locked_;
-    /// Of the locked images.
+    /// The location of each image in `locked_`.
     std::vector<std::optional<Location>> locations_;
     Sha256 plan_;
 };

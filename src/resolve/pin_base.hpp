@@ -6,10 +6,10 @@
 namespace graft {
 
 struct BaseRequest {
-    /// Then it must fit.
+    /// If set, the base must match this lock's.
     const Lock* lock = nullptr;
     std::optional<Platform> platform;
-    /// Never taken from a context.
+    /// graft's own files, which are never taken from a build context.
     std::vector<fs::path> own_paths;
 };
 

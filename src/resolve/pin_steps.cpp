@@ -1,32 +1,39 @@
 #include "resolve/pin_steps.hpp"
 
+#include <algorithm>
+
 #include "layers/change/git_credentials.hpp"
 #include "store/file_cache.hpp"
 #include "support/overloaded.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
 
+template <typename Kind>
+concept HasNoSource = std::same_as<typename Kind::Source, NoSource>;
+
+/// Finds the source of each kind of step.
 class Pinner {
 public:
-    Pinner(std::vector<fs::path> own_paths, Sources& sources)
-        : own_paths_(std::move(own_paths)), sources_(&sources) {}
+    Pinner(const std::vector<fs::path>& own_paths, Sources& sources, const BuildContext* context)
+        : own_paths_(&own_paths), sources_(&sources), context_(context) {}
 
-    PinnedStep::Sources operator()(const WheelStep& step) const {
-        std::vector<Artifact> artifacts;
-        for (const std::string& from : step.from) {
-            add_artifacts(from, step.match, artifacts);
-        }
-        return artifacts;
+    NoSource operator()(const HasNoSource auto& /*step*/) const { return {}; }
+
+    PinnedArtifacts operator()(const WheelStep& step) const {
+        return find_artifacts(step.from, step.match);
     }
 
-    PinnedStep::Sources operator()(const UnpackStep& step) const {
-        std::vector<Artifact> artifacts;
-        add_artifacts(step.tree.from, "", artifacts);
-        return artifacts;
+    PinnedArtifacts operator()(const UnpackStep& step) const {
+        return find_artifacts({step.tree.from}, "");
     }
 
-    PinnedStep::Sources operator()(const GitStep& step) const {
+    PinnedContext operator()(const AddStep& step) const {
+        return step.stage ? PinnedContext() : PinnedContext{context_->select(step.sources)};
+    }
+
+    PinnedCommit operator()(const GitStep& step) const {
         PinnedCommit pinned{.url = sources_->git_url(step.url),
                             .commit = sources_->commit(step.url, step.ref)};
         pinned.tag = sources_->tag(step, pinned.commit);
@@ -37,7 +44,7 @@ public:
         return pinned;
     }
 
-    PinnedStep::Sources operator()(const CopyStep& step) const {
+    PinnedTree operator()(const CopyStep& step) const {
         const HostFilter filter = filter_for(step.tree.exclude, step.keeps_private);
         const auto [directory, pattern] = sources_->locate(step.tree.from);
         const fs::path literal = directory / pattern;
@@ -57,45 +64,39 @@ public:
         return pinned;
     }
 
-    /// The other steps depend on nothing but the image.
-    template <typename Other>
-    PinnedStep::Sources operator()(const Other& /*step*/) const {
-        return {};
-    }
-
 private:
     [[nodiscard]] HostFilter filter_for(const std::vector<std::string>& exclude,
                                         bool keeps_private) const {
         return {.exclusions = Exclusions(exclude),
-                .skipped = own_paths_,
+                .skipped = *own_paths_,
                 .private_files = keeps_private ? PrivateFiles::Keep : PrivateFiles::Refuse};
     }
 
     /// A directory stands for the files in it that `match` matches.
-    void add_artifacts(const std::string& from, const std::string& match,
-                       std::vector<Artifact>& artifacts) const {
-        if (Url::is_http(from)) {
-            artifacts.emplace_back(sources_->pin(Url::parse(from)));
-            return;
-        }
-        const auto [directory, pattern] = sources_->locate(from);
-        for (const fs::path& path : match_host_paths(directory, pattern)) {
-            const bool search = !match.empty() && fs::is_directory(path);
-            for (const fs::path& file :
-                 search ? match_host_paths(path, match) : std::vector{path}) {
-                artifacts.emplace_back(FileCache(sources_->workspace().store()).pin(file));
+    [[nodiscard]] PinnedArtifacts find_artifacts(const std::vector<std::string>& places,
+                                                 const std::string& match) const {
+        std::vector<Artifact> artifacts;
+        for (const std::string& from : places) {
+            if (Url::is_http(from)) {
+                artifacts.emplace_back(sources_->pin(Url::parse(from)));
+                continue;
+            }
+            const auto [directory, pattern] = sources_->locate(from);
+            for (const fs::path& path : match_host_paths(directory, pattern)) {
+                const bool search = !match.empty() && fs::is_directory(path);
+                for (const fs::path& file :
+                     search ? match_host_paths(path, match) : std::vector{path}) {
+                    artifacts.emplace_back(FileCache(sources_->workspace().store()).pin(file));
+                }
             }
         }
+        return {std::move(artifacts)};
     }
 
-    std::vector<fs::path> own_paths_;
+    const std::vector<fs::path>* own_paths_;
     Sources* sources_;
+    const BuildContext* context_;
 };
-
-/// One file is copied to another place than a directory that holds just that file.
-Digest fingerprint(const PinnedTree& tree) {
-    return Digest::of(digest_of(tree.files).raw() + (tree.is_single_file ? "file" : "tree"));
-}
 
 Pin pin_of(const PinnedFile& file) {
     return LockedFile{.name = file.name, .size = file.file.size(), .digest = file.digest};
@@ -110,40 +111,80 @@ Pin pin_of(const PinnedUrl& url) {
                      .name = url.name};
 }
 
+std::vector<Pin> pins_of(const auto& /*step*/, const PinnedArtifacts& source) {
+    std::vector<Pin> pins;
+    for (const Artifact& artifact : source.artifacts) {
+        pins.push_back(std::visit([](const auto& each) { return pin_of(each); }, artifact));
+    }
+    return pins;
+}
+
+std::vector<Pin> pins_of(const GitStep& step, const PinnedCommit& git) {
+    return {LockedCommit{
+        .url = without_secrets(step.url),
+        .ref = step.ref,
+        .commit = git.commit,
+        .edits = git.edits.touched.empty() ? std::nullopt : std::optional(git.edits.digest()),
+        .tag = git.tag}};
+}
+
+std::vector<Pin> pins_of(const CopyStep& step, const PinnedTree& tree) {
+    // A single file is copied to another place than a directory that holds just that file.
+    const char* form = tree.is_single_file ? "file" : "tree";
+    return {LockedTree{.from = step.tree.from,
+                       .digest = Digest::of(digest_of(tree.files).raw() + form)}};
+}
+
+/// A context has no pins of its own, since `LockedDockerfile::plan` covers it.
+template <typename Source>
+    requires std::same_as<Source, NoSource> || std::same_as<Source, PinnedContext>
+std::vector<Pin> pins_of(const auto& /*step*/, const Source& /*source*/) {
+    return {};
+}
+
+bool is_local_git(const std::string& url) {
+    return GitUrl(url, "/").is_local();
+}
+
+bool is_local_source(const std::string& from, const Lock& lock) {
+    std::string_view tree = from;
+    if (!consume_prefix(tree, kInputTreePrefix)) {
+        return !Url::is_http(from);
+    }
+    const auto input = lock.inputs.find(std::string(cut(tree, "/").before));
+    return input == lock.inputs.end() || !input->second.fields.contains("url") ||
+           is_local_git(input->second.fields.at("url"));
+}
+
 }  // namespace
 
-PinnedStep pin_step(const Step& step, const std::vector<fs::path>& own_paths, Sources& sources) {
-    return {.step = step, .sources = std::visit(Pinner(own_paths, sources), step.action)};
+PinnedStep pin_step(const Step& step, const std::vector<fs::path>& own_paths, Sources& sources,
+                    const BuildContext* context) {
+    const Pinner pinner(own_paths, sources, context);
+    const auto pin = [&]<typename Kind>(const Kind& kind) -> AnyStep<Pinned> {
+        return Pinned<Kind>{.step = kind, .source = pinner(kind)};
+    };
+    return {.where = step.where,
+            .action = std::visit(pin, step.action),
+            .instruction = step.instruction};
 }
 
 LockedStep lock_of(const PinnedStep& pinned) {
-    std::vector<Pin> pins;
-    std::visit(
-        Overloaded{[](std::monostate) {},
-                   [](const std::vector<CopySource>& /*in the Dockerfile's own pin*/) {},
-                   [&](const std::vector<Artifact>& artifacts) {
-                       for (const Artifact& artifact : artifacts) {
-                           pins.push_back(
-                               std::visit([](const auto& each) { return pin_of(each); }, artifact));
-                       }
-                   },
-                   [&](const PinnedCommit& git) {
-                       const auto& step = std::get<GitStep>(pinned.step.action);
-                       pins.emplace_back(LockedCommit{
-                           .url = without_secrets(step.url),
-                           .ref = step.ref,
-                           .commit = git.commit,
-                           .edits = git.edits.touched.empty() ? std::nullopt
-                                                              : std::optional(git.edits.digest()),
-                           .tag = git.tag});
-                   },
-                   [&](const PinnedTree& tree) {
-                       pins.emplace_back(
-                           LockedTree{.from = std::get<CopyStep>(pinned.step.action).tree.from,
-                                      .digest = fingerprint(tree)});
-                   }},
-        pinned.sources);
-    return {.kind = pinned.step.kind, .pins = std::move(pins)};
+    const auto pins = [](const auto& action) { return pins_of(action.step, action.source); };
+    return {.kind = pinned.step().name(), .pins = std::visit(pins, pinned.action)};
+}
+
+bool needs_the_host(const Step& step, const Lock& lock) {
+    const auto is_local = [&](const std::string& from) { return is_local_source(from, lock); };
+    return std::visit(
+        Overloaded{
+            [&](const WheelStep& wheel) { return std::ranges::any_of(wheel.from, is_local); },
+            [&](const CopyStep& copy) { return is_local(copy.tree.from); },
+            [&](const UnpackStep& unpack) { return is_local(unpack.tree.from); },
+            [](const GitStep& git) { return is_local_git(git.url); },
+            [](const AddStep& add) { return !add.stage; },
+            [](const HasNoSource auto& /*other*/) { return false; }},
+        step.action);
 }
 
 }  // namespace graft

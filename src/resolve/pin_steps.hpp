@@ -1,14 +1,20 @@
 #pragma once
 
-#include "layers/change/host_tree.hpp"
+#include "dockerfile/context.hpp"
 #include "resolve/pinned_recipe.hpp"
 #include "resolve/sources.hpp"
 
 namespace graft {
 
-/// `own_paths` change with every run, so they are never taken as sources.
-PinnedStep pin_step(const Step& step, const std::vector<fs::path>& own_paths, Sources& sources);
+/// `own_paths` change with every run, so they are never taken as sources. Only a Dockerfile's steps
+/// need a `context`.
+PinnedStep pin_step(const Step& step, const std::vector<fs::path>& own_paths, Sources& sources,
+                    const BuildContext* context = nullptr);
 
 LockedStep lock_of(const PinnedStep& pinned);
+
+/// Whether pinning the step would read this host's files. The step is judged, and not its pins,
+/// since an image's lock may come from anybody.
+bool needs_the_host(const Step& step, const Lock& lock);
 
 }  // namespace graft

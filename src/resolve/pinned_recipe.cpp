@@ -33,7 +33,7 @@ std::string carried_git_url(const std::string& url) {
     return parsed.is_local() ? std::string(kLocalSource) : parsed.redacted();
 }
 
-/// A digest stands for each, since it may be what tells two builds apart.
+/// Replaces each secret by a digest, since a secret may be what tells two builds apart.
 void withhold_secrets(RunStep& run) {
     const auto withhold = [](std::string& text, const std::string& secret) {
         text = replace_all(text, secret, fmt::format("{} {}", kMask, Digest::of(secret).brief()));
@@ -55,9 +55,27 @@ void withhold_secrets(RunStep& run) {
 
 }  // namespace
 
+Step PinnedStep::step() const {
+    return {
+        .where = where,
+        .action = std::visit([](const auto& pinned) { return Step::Action(pinned.step); }, action),
+        .instruction = instruction};
+}
+
+std::span<const Artifact> PinnedStep::artifacts() const {
+    const auto artifacts_of =
+        []<typename Kind>(const Pinned<Kind>& pinned) -> std::span<const Artifact> {
+        if constexpr (std::same_as<typename Kind::Source, PinnedArtifacts>) {
+            return pinned.source.artifacts;
+        }
+        return {};
+    };
+    return std::visit(artifacts_of, action);
+}
+
 bool PinnedStage::runs_commands() const {
     return std::ranges::any_of(steps,
-                               [](const PinnedStep& each) { return each.step.runs_a_command(); });
+                               [](const PinnedStep& each) { return each.step().runs_a_command(); });
 }
 
 std::size_t PinnedRecipe::root_of(std::size_t stage) const {
@@ -71,11 +89,13 @@ bool PinnedRecipe::runs_commands() const {
 
 std::string carried_recipe(const PinnedRecipe& pinned) {
     std::vector<Step> steps;
-    for (const auto& [step, sources] : pinned.steps()) {
-        Step::Action& action = steps.emplace_back(step).action;
-        if (auto* git = std::get_if<GitStep>(&action)) {
-            git->url = carried_git_url(git->url);
-            git->ref = std::get<PinnedCommit>(sources).commit;
+    for (const PinnedStep& each : pinned.steps()) {
+        Step::Action& action = steps.emplace_back(each.step()).action;
+        if (const auto* git = std::get_if<Pinned<GitStep>>(&each.action)) {
+            GitStep carried = git->step;
+            carried.url = carried_git_url(carried.url);
+            carried.ref = git->source.commit;
+            action = carried;
         } else if (auto* run = std::get_if<RunStep>(&action)) {
             withhold_secrets(*run);
         }
@@ -94,7 +114,7 @@ Lock carried_lock(const PinnedRecipe& pinned) {
         }
     }
     for (auto& [name, input] : lock.inputs) {
-        if (input.kind == "git") {
+        if (input.kind == GitInput::kKey) {
             input.fields["url"] = carried_git_url(input.fields["url"]);
         }
     }

@@ -1,10 +1,17 @@
 #pragma once
 
+#include <span>
+
 #include "resolve/lock.hpp"
 #include "upstream/artifact.hpp"
 #include "upstream/git/edits.hpp"
 
 namespace graft {
+
+/// The files or downloads of a `wheel` or `unpack` step.
+struct PinnedArtifacts {
+    std::vector<Artifact> artifacts;
+};
 
 struct PinnedCommit {
     GitUrl url;
@@ -16,18 +23,31 @@ struct PinnedCommit {
 /// The host's files for a `copy`.
 struct PinnedTree {
     SourceTree files;
-    /// `from` named one file, and not a directory or a glob.
+    /// Whether `from` named one file, and not a directory or a glob.
     bool is_single_file = false;
 };
 
-struct PinnedStep {
-    /// Artifacts for `wheel` and `unpack`, a commit for `git`, a tree for `copy`, and what COPY and
-    /// ADD take from the context.
-    using Sources = std::variant<std::monostate, std::vector<Artifact>, PinnedCommit, PinnedTree,
-                                 std::vector<CopySource>>;
+/// What COPY or ADD takes from the build context, which is nothing if it copies from a stage.
+struct PinnedContext {
+    std::vector<CopySource> matches;
+};
 
-    Step step;
-    Sources sources;
+template <typename Kind>
+struct Pinned {
+    Kind step;
+    Kind::Source source;
+};
+
+/// A `Step` whose action has its source beside it.
+struct PinnedStep {
+    std::string where;
+    AnyStep<Pinned> action;
+    std::string instruction;
+
+    /// A copy of the step without its source.
+    [[nodiscard]] Step step() const;
+    /// Empty unless the step's source is `PinnedArtifacts`.
+    [[nodiscard]] std::span<const Artifact> artifacts() const;
 };
 
 /// An image that is there already, or steps on top of an earlier stage.
@@ -42,15 +62,14 @@ struct PinnedStage {
 /// All that a build depends on, with everything that can move pinned down. The lock is its record.
 struct PinnedRecipe {
     Recipe recipe;
-    /// Each comes after those that it uses. The last has the recipe's own steps.
+    /// Each stage comes after the stages that it uses. The last has the recipe's own steps.
     std::vector<PinnedStage> stages;
     Lock lock;
     BuildRules rules = kCurrentRules;
 
     [[nodiscard]] const std::vector<PinnedStep>& steps() const { return stages.back().steps; }
-    /// The stage, itself an image, that this one rests on.
+    /// Follows `start` down to the stage that is an image, and gives that stage's number.
     [[nodiscard]] std::size_t root_of(std::size_t stage) const;
-    /// The image that the result rests on.
     [[nodiscard]] const Image& base() const {
         return std::get<Image>(stages[root_of(stages.size() - 1)].start);
     }
@@ -59,7 +78,7 @@ struct PinnedRecipe {
 
 /// The recipe that the image carries: see `portable_recipe`. Refs are replaced by their commits.
 std::string carried_recipe(const PinnedRecipe& pinned);
-/// The lock that goes with it.
+/// The lock that the image carries, which has no path of this host.
 Lock carried_lock(const PinnedRecipe& pinned);
 
 }  // namespace graft

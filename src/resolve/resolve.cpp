@@ -43,7 +43,7 @@ public:
             sources_.hash_unversioned();
         }
         if (const auto& given = options.lock) {
-            lock_.inputs = given->inputs;
+            inputs_ = given->inputs;
             sources_.follow(*given);
             for (const auto& [name, input] : given->inputs) {
                 offer_tree(name, input.kind, input.fields);
@@ -52,13 +52,11 @@ public:
     }
 
     Suite expand_suite(const RecipeFile& file) {
-        const Parameters parameters = parameters_for(file, *options_);
-        Suite suite =
-            file.outline(parameters).checks_use_inputs
-                ? expand(file, this).suite
-                : file.expand(
-                          {.parameters = parameters, .input = placeholder_fields, .files = this})
-                      .suite;
+        LookUps answers = look_ups(file);
+        if (!file.outline(answers.parameters).checks_use_inputs) {
+            answers = {.parameters = answers.parameters};  // so that no server is asked
+        }
+        Suite suite = file.expand_suite(answers, *this);
         const auto anchor = [&](std::vector<CheckMount>& mounts) {
             for (CheckMount& mount : mounts) {
                 if (mount.kind == CheckMount::Kind::Git) {
@@ -73,21 +71,18 @@ public:
         return suite;
     }
 
-    Recipe expand(const RecipeFile& file, SuiteFiles* files = nullptr) {
-        const auto& given = options_->lock;
-        return file.expand(
-            {.parameters = parameters_for(file, *options_),
-             .input = [this](const Input& input) { return answer(input); },
-             .stamps = given && given->request ? given->request->stamps : Parameters(),
-             .files = files});
+    PinnedRecipe resolve(const RecipeFile& file) {
+        const Phase phase(sources_.workspace().reporter(), "Resolve");
+        return pin(file.expand(look_ups(file)));
     }
 
-    PinnedRecipe pin(const Recipe& recipe) && {
+    PinnedRecipe pin(const Recipe& recipe) {
         const auto& given = options_->lock;
         if (given && given->request && given->request->recipe != fingerprint(recipe)) {
             throw stale_lock("its inputs, base, steps or config have changed");
         }
-        PinnedRecipe pinned{.recipe = recipe, .lock = std::move(lock_), .rules = options_->rules};
+        PinnedRecipe pinned{
+            .recipe = recipe, .lock = {.inputs = inputs_}, .rules = options_->rules};
         std::vector<fs::path> own_paths = options_->own_paths;
         own_paths.push_back(sources_.workspace().store().home());
         pin_base({.lock = given ? &*given : nullptr,
@@ -121,16 +116,24 @@ private:
         sources_.workspace().reporter().warn(message);
     }
 
+    LookUps look_ups(const RecipeFile& file) {
+        const auto& given = options_->lock;
+        return {.parameters = parameters_for(file, *options_),
+                .input = [this](const Input& input) { return answer(input); },
+                .stamps = given && given->request ? given->request->publish.stamps : Parameters()};
+    }
+
+    /// Resolves an input only once, so that the suite sees the same answer as the steps.
     InputFields answer(const Input& input) {
-        if (!options_->lock) {
-            lock_.inputs[input.name] = {
-                .kind = input.kind,
+        if (!options_->lock && !inputs_.contains(input.name)) {
+            inputs_[input.name] = {
+                .kind = std::string(input.key()),
                 .fields = in_context(fmt::format("{}: input '{}'", input.where, input.name),
                                      [&] { return resolve_input(input, sources_); })};
         }
-        LockedInput& locked = lock_.inputs[input.name];
-        if (locked.kind != input.kind) {
-            throw stale_lock(fmt::format("it has no {} input '{}'", input.kind, input.name));
+        LockedInput& locked = inputs_[input.name];
+        if (locked.kind != input.key()) {
+            throw stale_lock(fmt::format("it has no {} input '{}'", input.key(), input.name));
         }
         // Steps get URLs whole, and the lock gets them without their secrets.
         InputFields fields = locked.fields;
@@ -142,12 +145,12 @@ private:
         for (auto& [name, value] : locked.fields) {
             value = without_secrets(value);
         }
-        offer_tree(input.name, input.kind, fields);
+        offer_tree(input.name, locked.kind, fields);
         return fields;
     }
 
     void offer_tree(const std::string& name, const std::string& kind, const InputFields& fields) {
-        if (kind == "git" && fields.contains("url") && fields.contains("commit")) {
+        if (kind == GitInput::kKey && fields.contains("url") && fields.contains("commit")) {
             sources_.add_tree(name, fields.at("url"), fields.at("commit"));
         }
     }
@@ -181,7 +184,7 @@ private:
             text += recipe.base->selector.suffix();
         }
         for (const Input& input : recipe.inputs) {
-            text += fmt::format("\n{} {} {}", input.name, input.kind, input.settings);
+            text += fmt::format("\n{} {} {}", input.name, input.key(), input.settings);
         }
         return Digest::of(text);
     }
@@ -189,10 +192,10 @@ private:
     static LockedRequest request_of(const Recipe& recipe) {
         LockedRequest request{.name = recipe.name,
                               .recipe = fingerprint(recipe),
-                              .stamps = recipe.publish.stamps,
-                              .to = to_string(recipe.publish.to),
-                              .tags = recipe.publish.tags,
-                              .floating = recipe.publish.floating};
+                              .publish = {.to = to_string(recipe.publish.to),
+                                          .tags = recipe.publish.tags,
+                                          .floating = recipe.publish.floating,
+                                          .stamps = recipe.publish.stamps}};
         for (const auto& [name, value] : recipe.parameters) {
             request.parameters[name] = lockable(name, value);
         }
@@ -201,7 +204,7 @@ private:
 
     const ResolveOptions* options_;
     Sources sources_;
-    Lock lock_;
+    std::map<std::string, LockedInput> inputs_;
 };
 
 }  // namespace
@@ -241,10 +244,14 @@ Suite resolve_suite(const RecipeFile& file, const ResolveOptions& options, Works
 
 PinnedRecipe resolve_recipe(const RecipeFile& file, const ResolveOptions& options,
                             Workspace& workspace) {
-    const Phase phase(workspace.reporter(), "Resolve");
+    return Resolver(file.directory(), options, workspace).resolve(file);
+}
+
+ResolvedRecipe resolve_with_suite(const RecipeFile& file, const ResolveOptions& options,
+                                  Workspace& workspace) {
     Resolver resolver(file.directory(), options, workspace);
-    const Recipe recipe = resolver.expand(file);
-    return std::move(resolver).pin(recipe);
+    PinnedRecipe pinned = resolver.resolve(file);
+    return {.pinned = std::move(pinned), .suite = resolver.expand_suite(file)};
 }
 
 PinnedRecipe pin_recipe(const Recipe& recipe, const ResolveOptions& options, Workspace& workspace) {

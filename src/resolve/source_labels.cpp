@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "recipe/portable.hpp"
-#include "support/json.hpp"
+#include "support/json_fields.hpp"
 
 namespace graft {
 namespace {
@@ -17,29 +17,30 @@ constexpr const char* kCommits = "graft.commits";
 
 }  // namespace
 
+void for_each_field(Is<SourceCommit> auto& commit, const auto& visit) {
+    visit("path", commit.path);
+    visit("url", commit.url);
+    visit("commit", commit.commit);
+    visit("time", commit.time);
+}
+
 void from_json(const Json& json, SourceCommit& commit) {
-    commit = {.path = json.at("path").get<std::string>(),
-              .url = json.at("url").get<std::string>(),
-              .commit = json.at("commit").get<std::string>(),
-              .time = json.at("time").get<UnixTime>()};
+    read_fields(json, commit);
 }
 
 void to_json(Json& json, const SourceCommit& commit) {
-    json = {{"path", commit.path},
-            {"url", commit.url},
-            {"commit", commit.commit},
-            {"time", commit.time}};
+    write_fields(json, commit);
 }
 
 std::vector<SourceCommit> labelled_commits(const ImageConfig& config) {
     const Annotations& labels = config.settings().labels;
-    std::vector<SourceCommit> commits;
-    const auto decode = [&](const Json& list) { list.get_to(commits); };
-    if (labels.contains(kCommits)) {
-        best_effort([&] { decode_json(labels.at(kCommits), kCommits, ErrorKind::Damaged, decode); },
-                    [](const Error& /*somebody else's label*/) {});
+    const auto decode = [](const Json& list) { return list.get<std::vector<SourceCommit>>(); };
+    try {
+        return decode_json(labels.contains(kCommits) ? labels.at(kCommits) : "[]", kCommits,
+                           ErrorKind::Damaged, decode);
+    } catch (const Error&) {
+        return {};  // another tool wrote the label
     }
-    return commits;
 }
 
 std::optional<Digest> labelled_base(const ImageConfig& config) {

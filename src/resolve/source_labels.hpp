@@ -11,9 +11,9 @@ namespace graft {
 
 /// A git commit that an image was made from.
 struct SourceCommit {
-    /// Where it is checked out in the image, or else "inputs.NAME".
+    /// Where the commit is checked out in the image, or else "inputs.NAME".
     std::string path;
-    /// Empty for a repository on the building host.
+    /// The URL is empty for a repository on the building host.
     std::string url;
     std::string commit;
     UnixTime time = 0;
@@ -27,7 +27,7 @@ std::vector<SourceCommit> labelled_commits(const ImageConfig& config);
 
 std::optional<Digest> labelled_base(const ImageConfig& config);
 
-/// Adds those that no step checked out, such as the one that a wheel was built from.
+/// Adds the inputs' commits that no step checked out, such as the one a wheel was built from.
 void add_input_commits(const Lock& lock, std::vector<SourceCommit>& commits);
 
 ConfigEdit source_labels(const std::optional<Location>& base_location, const Image& base,

@@ -29,7 +29,7 @@ public:
     PinnedUrl pin(const Url& url);
     void remember(const PinnedUrl& pinned);
 
-    /// `url` is as the recipe has it.
+    /// Resolves a ref to a commit id. `url` is spelled as in the recipe.
     std::string commit(const std::string& url, const std::string& ref);
 
     /// The version tag for a `git` step's commit. Each such step must ask once, in order.
@@ -39,7 +39,7 @@ public:
 
     struct HostPath {
         fs::path directory;
-        /// A path or a glob, which starts there unless it is absolute.
+        /// A path or a glob, which starts in `directory` unless it is absolute.
         std::string pattern;
     };
     /// Checks an input's tree out if that has not been done. Its Git LFS files may be pointers.
@@ -55,7 +55,8 @@ private:
     bool follows_lock_ = false;
     bool hashes_unversioned_ = false;
     std::map<std::string, PinnedUrl> urls_;
-    /// In the order of use, since those that differ in their queries alone look alike in a lock.
+    /// URLs are matched by order, since a lock cannot tell apart URLs that differ only in the
+    /// query.
     std::deque<LockedUrl> locked_urls_;
     std::deque<std::optional<GitTag>> locked_tags_;
     /// The `from`s that have been looked at in an input's tree.

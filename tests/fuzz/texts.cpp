@@ -101,9 +101,9 @@ void recipe(const std::string& input) {
     const std::string text = decode_text_file(parts.before);
     accepts([&] { choose_build(CiWorkflow::parse(text, "w.yml").builds, "*"); });
     Attached files(parts.after);
-    portable_recipe(
-        "scratch",
-        RecipeFile(text, "r.yaml").expand({.input = placeholder_fields, .files = &files}).steps);
+    const RecipeFile file(text, "r.yaml");
+    portable_recipe("scratch", file.expand({}).steps);
+    static_cast<void>(file.expand_suite({}, files));
 }
 
 void dockerfile(const std::string& input) {

@@ -19,11 +19,11 @@ struct Scenario {
 
 struct Catalogue {
     std::vector<CellFields> rows;
-    /// The field that names a row; empty for a list of anybody's.
+    /// The field that names a row; empty unless the catalogue is one of ATOM's.
     std::string id;
     /// Fields that a row may lack.
     std::vector<std::string> optional_fields;
-    /// Of a benchmark catalogue: each way to serve a model, without any load.
+    /// A benchmark catalogue's ways to serve a model, without any load.
     std::vector<CellFields> variants;
     /// The conditions that hold wherever `where` does not name their field.
     FieldFilter usual;

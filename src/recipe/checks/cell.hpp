@@ -10,16 +10,16 @@ namespace graft {
 
 struct CellField {
     std::string text;
-    /// As a catalogue had it, so that it is one again in JSON.
+    /// Whether the catalogue had a number, which is then written as a number again.
     bool is_number = false;
 
     bool operator==(const CellField&) const = default;
 };
 
-/// One row of a matrix.
+/// A row of a matrix.
 using CellFields = std::map<std::string, CellField>;
 
-/// For each field, globs of which one must match.
+/// Maps a field to globs, one of which must match the field's value.
 using FieldFilter = std::map<std::string, std::vector<std::string>>;
 
 bool filter_matches(const FieldFilter& filter, const CellFields& fields);
@@ -32,7 +32,7 @@ std::string canonical_value(std::string_view text);
 /// cells apart, so they must match as they are.
 bool filter_selects(const FieldFilter& filter, const CellFields& fields);
 
-/// What is neither text nor a number becomes its JSON.
+/// A value that is neither text nor a number is kept as its JSON text.
 void from_json(const nlohmann::json& json, CellField& field);
 void to_json(nlohmann::json& json, const CellField& field);
 

@@ -10,7 +10,7 @@
 namespace graft {
 namespace {
 
-/// Cut into words before look-up, so that a value can never become another option.
+/// Options are cut into words before look-up, so that a value can never become another option.
 std::vector<std::string> option_words(const Value& options) {
     std::string text;
     std::string_view rest = options.raw_text();
@@ -30,7 +30,7 @@ Fields container_fields(const Value& map) {
     return map.fields({"options", "env", "shell", "secrets", "mounts"});
 }
 
-/// A stage's runner may have the same checkout in another place, or be this very machine.
+/// A candidate's runner may have the same checkout in another place, or be this very machine.
 void add_host_path(const std::string& text, const SuiteContext& context, CheckMount& mount) {
     const std::filesystem::path path = (context.directory / text).lexically_normal();
     mount.paths.push_back(path);

@@ -1,6 +1,6 @@
 #include "recipe/checks/direction.hpp"
 
-#include <array>
+#include <algorithm>
 
 #include "support/text/strings.hpp"
 
@@ -24,8 +24,7 @@ Direction direction_of_unit(std::string_view spelling) {
 }  // namespace
 
 std::string_view to_string(Direction direction) {
-    constexpr std::array<std::string_view, 3> kNames{"higher", "lower", "unknown"};
-    return kNames.at(static_cast<std::size_t>(direction));
+    return kDirections.at(static_cast<std::size_t>(direction));
 }
 
 bool is_time_unit(std::string_view unit) {

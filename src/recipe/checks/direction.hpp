@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -7,10 +8,10 @@ namespace graft {
 
 /// Which way a metric improves.
 enum class Direction : std::uint8_t { Higher, Lower, Unknown };
+inline constexpr std::array<std::string_view, 3> kDirections{"higher", "lower", "unknown"};
 
 std::string_view to_string(Direction direction);
 
-/// Whether the unit is one of time, such as "ms".
 bool is_time_unit(std::string_view unit);
 
 /// A time is better when lower and a rate when higher. A metric with one bound improves away from

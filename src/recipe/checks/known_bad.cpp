@@ -34,7 +34,7 @@ KnownBad parse_entry(const Value& item, const DeclaredChecks& declared) {
             .test_case = fields.find("case") ? fields["case"].nonempty_text() : "",
             .reason = fields.require("reason").nonempty_text(),
             .link = fields["link"].text(),
-            .until = fields.require("until").parsed(parse_day)};
+            .until = fields.require("until").parsed(Day::parse)};
 }
 
 std::vector<KnownBad> parse_entries(const Value& list, const DeclaredChecks& declared,

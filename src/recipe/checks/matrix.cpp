@@ -212,7 +212,7 @@ private:
                 is_one_of(field, {"model_name", "model_path", "display", "prefix"}));
     }
 
-    /// Nor must a model that upstream has moved to another kind or cadence.
+    /// A model that upstream has moved to another kind or cadence must not drop out unnoticed.
     void require_names_stay(const FieldFilter& filter, const Value& source) const {
         FieldFilter kinds = filter;
         std::erase_if(kinds,

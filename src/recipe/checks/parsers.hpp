@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <set>
 
 #include "recipe/checks/suite.hpp"
@@ -13,45 +12,44 @@ class SuiteFiles : NonMovable {
 public:
     virtual ~SuiteFiles() = default;
 
-    /// `from` is as the recipe has it.
+    /// `from` is spelled as in the recipe.
     virtual std::string read(const std::string& from) = 0;
     virtual void warn(const std::string& message) = 0;
 };
 
-/// What the parts of a suite are parsed with.
 struct SuiteContext {
-    /// That of the recipe's values.
+    /// The scope of the recipe's look-ups, to which each cell adds its fields.
     Scope* scope = nullptr;
     std::filesystem::path directory;
     std::vector<std::string> shell;
-    /// Without them, a check whose matrix is in a file has just its name, and `gpu`.
+    /// If `files` is null, a check whose matrix is in a file gets just its name and `gpu`.
     SuiteFiles* files = nullptr;
 
     void warn(const Value& about, std::string_view message) const;
 };
 
-/// All but `architectures`.
+/// Fills in everything but `Suite::architectures`.
 Suite parse_suite(const Fields& recipe, SuiteContext context);
-/// Without what follows a colon, as in "gfx942:xnack-".
+/// Drops the features that follow a colon, as in "gfx942:xnack-".
 std::vector<std::string> parse_architectures(const Value& list);
 
 std::vector<std::string> parse_shell(const Value& container);
 ContainerSettings parse_container(const Value& map, const SuiteContext& context);
 std::vector<CheckMount> parse_mounts(const Value& list, const SuiteContext& context);
-/// One cell, whose fields are in the scope.
+/// Parses one cell, whose fields must be in the scope.
 Check parse_check(const Fields& fields, const SuiteContext& context);
 std::vector<MetricRule> parse_metrics(const Value& list);
 
 using FieldNames = std::set<std::string>;
 
 struct Matrix {
-    /// By id, in order.
+    /// Each cell's id and fields.
     std::vector<std::pair<std::string, CellFields>> cells;
-    /// Also those of the rows that were not chosen.
+    /// The names come from all rows, even those that were not chosen.
     FieldNames field_names;
 };
 
-/// Nothing if it is in a file that cannot be read yet.
+/// Gives nothing if the matrix is in a file and the context has no `files`.
 std::optional<Matrix> parse_matrix(const Value& value, const SuiteContext& context);
 /// `known` is null if the fields are not known yet.
 FieldFilter parse_filter(const Value& map, const FieldNames* known);

@@ -18,14 +18,18 @@ std::string Check::cell_label(const std::string& name, const std::string& cell) 
 }
 
 ContainerSettings Check::within(ContainerSettings container) const {
-    container.env.insert(container.env.end(), env.begin(), env.end());  // it may extend them
+    container.env.insert(container.env.end(), env.begin(), env.end());
     container.secrets.insert(container.secrets.end(), secrets.begin(), secrets.end());
     container.mounts.insert(container.mounts.end(), mounts.begin(), mounts.end());
     return container;
 }
 
+Day Day::parse(const std::string& text) {
+    return {.start = parse_rfc3339(parse_day(text) + "T00:00:00Z").value_or(0)};
+}
+
 bool KnownBad::has_expired() const {
-    return format_time(now(), "%F") > until;
+    return std::chrono::seconds(now() - until.start) >= std::chrono::days(1);
 }
 
 bool KnownBad::is_about(const Check& cell, const std::string& architecture) const {
@@ -34,7 +38,7 @@ bool KnownBad::is_about(const Check& cell, const std::string& architecture) cons
 }
 
 std::string KnownBad::describe() const {
-    return fmt::format("{} ({}{}until {})", reason, link, link.empty() ? "" : ", ", until);
+    return fmt::format("{} ({}{}until {})", reason, link, link.empty() ? "" : ", ", until.str());
 }
 
 std::vector<KnownBad> Suite::known_bad_for(const Check& cell,

@@ -11,7 +11,7 @@
 #include "runtime/container_options.hpp"
 #include "support/time.hpp"
 
-// All that a recipe says about proving an image. Its JSON stands by itself, for a stage or a
+// All that a recipe says about proving an image. A suite's JSON is complete, for a candidate or a
 // result.
 namespace graft {
 
@@ -19,16 +19,16 @@ struct CheckMount {
     enum class Kind : std::uint8_t {
         Host,  ///< The host's own file or directory. The others are throw-away copies.
         Copy,
-        Git,      ///< Of a path in `repository` at `commit`.
-        Shipped,  ///< Of a file that graft carries.
+        Git,      ///< A copy of a path in `repository` at `commit`.
+        Shipped,  ///< A copy of a file that graft carries.
     };
 
     Kind kind = Kind::Host;
-    /// The first that exists counts.
+    /// The first path that exists is used.
     std::vector<std::string> paths;
     std::string repository;
     std::string commit;
-    /// A digest of what a `Copy` or `Shipped` brings, once that has been looked at.
+    /// The digest of the files of a `Copy` or `Shipped` mount, once they have been hashed.
     std::string contents;
     ImagePath to;
     bool optional = false;
@@ -41,7 +41,7 @@ struct ContainerSettings {
     /// Names of the host's variables.
     std::vector<std::string> secrets;
     std::vector<CheckMount> mounts;
-    /// As they were written, where their relative paths start, and what they mean.
+    /// `options` is parsed from `flags`, whose relative paths start in `directory`.
     std::vector<std::string> flags;
     std::string directory = ".";
     ContainerOptions options;
@@ -63,13 +63,13 @@ struct MetricScale {
     std::optional<double> tolerance;
     std::optional<double> floor;
 
-    /// Such as "0.5, below the minimum of 0.9"; empty if it is within bounds.
+    /// Gives text such as "0.5, below the minimum of 0.9", or "" for a value within bounds.
     [[nodiscard]] std::string breach(double value) const;
 };
 
 struct MetricRule {
     std::string name;
-    /// A glob. If it is empty, `pattern` searches the command's output.
+    /// A glob for the file to read. If empty, `pattern` searches the command's output.
     std::string file;
     /// A JSON Pointer, unless there is a `pattern`.
     std::string at;
@@ -81,53 +81,60 @@ struct MetricRule {
 /// A check without a matrix, or one cell of a check with one.
 struct Check {
     std::string name;
-    /// Empty without a matrix.
+    /// The cell's id; empty for a check without a matrix.
     std::string cell;
     CellFields fields;
     std::vector<CheckCommand> setup;
-    /// For the smoke benchmark, only what follows the program's name.
+    /// The smoke benchmark's command holds only the arguments after the program's name.
     CheckCommand run;
     std::vector<CheckCommand> teardown;
     EnvList env;
     std::vector<std::string> secrets;
     std::vector<CheckMount> mounts;
-    /// From the image's own working directory, unless it is absolute.
+    /// A relative path starts in the image's working directory.
     std::string workdir;
     std::vector<MetricRule> metrics;
-    /// Globs.
+    /// `junit` and `keep` hold globs.
     std::vector<std::string> junit;
     std::vector<std::string> keep;
     /// What `rerun --profile` adds to `env` and `keep`.
     EnvList profile_env;
     std::vector<std::string> profile_keep;
-    /// Whether its failure keeps tags from moving.
+    /// Whether the check's failure keeps tags from moving.
     bool gate = true;
     bool gpu = false;
     bool is_smoke = false;
 
     [[nodiscard]] std::string label() const { return cell_label(name, cell); }
-    /// `container`, with this check's variables, secrets and mounts on top.
+    /// `container`, with this check's variables, secrets and mounts added after its own.
     [[nodiscard]] ContainerSettings within(ContainerSettings container) const;
 
     /// "NAME" or "NAME/CELL".
     static std::string cell_label(const std::string& name, const std::string& cell);
 };
 
+/// A day in UTC, which is written as YYYY-MM-DD.
+struct Day {
+    UnixTime start = 0;
+
+    static Day parse(const std::string& text);
+    [[nodiscard]] std::string str() const { return format_time(start, "%F"); }
+};
+
 struct KnownBad {
     std::string check;
-    /// Empty for all.
+    /// An empty list means every architecture.
     std::vector<std::string> architectures;
     FieldFilter where;
     /// A glob for tests inside the check; empty for the whole cell.
     std::string test_case;
     std::string reason;
     std::string link;
-    /// Its last day in UTC, as YYYY-MM-DD.
-    std::string until;
+    /// The last day on which the entry holds.
+    Day until;
 
     [[nodiscard]] bool has_expired() const;
     [[nodiscard]] bool is_about(const Check& cell, const std::string& architecture) const;
-    /// The reason, the link and the expiry.
     [[nodiscard]] std::string describe() const;
 };
 
@@ -135,18 +142,18 @@ struct Suite {
     ContainerSettings container;
     std::vector<Check> checks;
     std::vector<KnownBad> known_bad;
-    /// `require-gpus`
+    /// The architectures that `require-gpus` names.
     std::vector<std::string> architectures;
 
-    /// The entries that have not expired.
+    /// Gives the entries that are about the cell and have not expired.
     [[nodiscard]] std::vector<KnownBad> known_bad_for(const Check& cell,
                                                       const std::string& architecture) const;
-    /// The one that excuses the whole cell.
+    /// Gives the entry that excuses the whole cell, and not just some of its tests.
     [[nodiscard]] std::optional<KnownBad> excuse_for(const Check& cell,
                                                      const std::string& architecture) const;
-    /// Those on which the cell must pass; just "" if any runner will do.
+    /// Gives the architectures on which the cell must pass, or just "" if any runner will do.
     [[nodiscard]] std::vector<std::string> architectures_for(const Check& cell) const;
-    /// Those of them on which it is not known-bad.
+    /// Like `architectures_for`, without the architectures on which the cell is known-bad.
     [[nodiscard]] std::vector<std::string> unexcused_architectures_for(const Check& cell) const;
 };
 

@@ -14,11 +14,11 @@ struct RocmBuild {
     /// The API names its job "<name> / build".
     std::string name;
     std::string environment;
-    /// `docker-image-name`
+    /// The job's `docker-image-name`.
     std::string image;
-    /// What its bundle is uploaded under.
+    /// The name under which the job uploads its bundle of wheels.
     std::string artifact;
-    /// Empty for the usual one.
+    /// The S3 bucket; empty for PyTorch's default.
     std::string bucket;
 
     /// `docker_tree` is the git tree id of `.ci/docker`.
@@ -32,19 +32,19 @@ struct CiTest {
     std::string name;
     /// The ids of the jobs that it waits for.
     std::vector<std::string> needs;
-    /// `tests-to-include` and `tests-to-exclude`
+    /// The job's `tests-to-include` and `tests-to-exclude`.
     std::string selection;
     std::string exclusion;
 };
 
 struct CiWorkflow {
-    /// Without those that are turned off.
+    /// Builds that the workflow turns off are left out.
     std::vector<RocmBuild> builds;
     std::vector<CiTest> tests;
     /// The paths of the repository's other workflows that it calls, apart from the building blocks
     /// whose names start with `_`.
     std::vector<std::string> calls;
-    /// Whether other workflows can call it.
+    /// Whether other workflows can call this one.
     bool is_reusable = false;
 
     /// `file` is for messages.

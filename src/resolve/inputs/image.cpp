@@ -10,7 +10,7 @@
 namespace graft {
 namespace {
 
-/// Newest first.
+/// Gives the matching tags, newest first.
 std::vector<std::string> dated_tags(const ImageInput& input, Workspace& workspace) {
     const auto* remote = std::get_if<InRegistry>(&input.name.place);
     if (remote == nullptr) {
@@ -26,7 +26,7 @@ std::vector<std::string> dated_tags(const ImageInput& input, Workspace& workspac
     return tags;
 }
 
-/// The first is usually the one, so it is asked for alone.
+/// The newest tag usually matches, so it is asked for alone.
 std::optional<std::string> first_with_digest(std::span<const std::string> tags,
                                              const Digest& digest, Repository& repository) {
     for (std::size_t batch = 1; !tags.empty(); batch = 2 * kParallelTransfers) {
@@ -50,15 +50,12 @@ Selector pin_tag(const ImageInput& input, Workspace& workspace) {
                     fmt::format("the image {}:{} was not found", repository->name(), tag),
                     "check its name and tag");
     }
-    best_effort(
-        [&] {
-            tag =
-                first_with_digest(dated_tags(input, workspace), *digest, *repository).value_or(tag);
-        },
-        [&](const Error& error) {
-            workspace.reporter().warn(
-                fmt::format("cannot tell which dated tag '{}' is: {}", tag, error.what()));
-        });
+    try {
+        tag = first_with_digest(dated_tags(input, workspace), *digest, *repository).value_or(tag);
+    } catch (const Error& error) {
+        workspace.reporter().warn(
+            fmt::format("cannot tell which dated tag '{}' is: {}", tag, error.what()));
+    }
     return {.tag = tag, .digest = digest};
 }
 

@@ -13,7 +13,7 @@ InputFields resolve_wheel_manifest(const WheelManifestInput& input, Sources& sou
 InputFields resolve_pytorch_ci(const PytorchCiInput& input, Sources& sources);
 
 std::string short_commit(const std::string& commit);
-/// `fields`, and with them `commit`, `short` and `committed`.
+/// Adds the fields `commit`, `short` and `committed`.
 InputFields with_commit(InputFields fields, const std::string& commit, UnixTime time);
 
 }  // namespace graft

@@ -163,7 +163,7 @@ private:
             if (job.state == "success") {
                 return;
             }
-            // Of 'build' and 'build-osdc', one is always skipped.
+            // CI always skips either 'build' or 'build-osdc'.
             state = job.state == "skipped" && state != "absent" ? state : job.state;
         }
         throw Error(

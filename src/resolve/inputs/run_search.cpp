@@ -7,7 +7,7 @@
 namespace graft {
 namespace {
 
-/// Each costs requests, and once artifacts have expired, the older ones have too.
+/// Judging a run costs requests, and once one run's artifacts have expired, older runs' have too.
 constexpr std::size_t kMostRunsJudged = 25;
 
 }  // namespace

@@ -20,7 +20,7 @@ public:
     std::optional<WorkflowRun> find(const RunFilter& filter,
                                     const std::function<bool(const WorkflowRun&)>& is_relevant);
 
-    /// For when nothing was found.
+    /// The error to throw if `find` gave nothing.
     [[nodiscard]] Error failure(const RunFilter& filter) const;
 
 private:
@@ -33,7 +33,7 @@ private:
     bool saw_pull_request_ = false;
     std::size_t seen_ = 0;
     std::size_t judged_ = 0;
-    /// The reason that tells most: that of the first run to be judged, or else of the first seen.
+    /// Why the first judged run was refused, or else the first run that was seen.
     std::optional<Error> reason_;
 };
 

@@ -132,10 +132,10 @@ InputFields resolve_wheel_manifest(const WheelManifestInput& input, Sources& sou
     };
 
     std::optional<WheelManifest> manifest;
-    std::string problem;
-    best_effort([&] { manifest = read_manifest(input, commit, sources); },
-                [&](const Error& error) { problem = error.what(); });
-    if (!manifest) {
+    try {
+        manifest = read_manifest(input, commit, sources);
+    } catch (const Error& error) {
+        const std::string problem = error.what();
         workspace.reporter().warn(
             fmt::format("looking for a workflow artifact instead: {}", problem));
         return from_run(in_context(fmt::format("the manifest will not do ({})", problem),

@@ -2,7 +2,6 @@
 
 #include "build/step_planning.hpp"
 #include "layers/change/archive_tree.hpp"
-#include "layers/files/accounts.hpp"
 #include "store/image_contents.hpp"
 #include "support/text/strings.hpp"
 
@@ -37,35 +36,23 @@ void place_matches(const AddStep& step, const std::vector<CopySource>& matches, 
 
 }  // namespace
 
-PlannedStep plan_add(const AddStep& step, const std::vector<CopySource>* from_context,
-                     Workspace& workspace) {
+PlannedStep plan_kind(const Pinned<AddStep>& pinned, const PlanContext& planning) {
+    const AddStep& step = pinned.step;
+    Workspace& workspace = *planning.workspace;
+    const auto apply = [&step, &source = pinned.source, &workspace](const StepContext& context) {
+        std::vector<CopySource> from_stage;
+        if (step.stage) {
+            const ImageFiles files(context.layers_of_stage(*step.stage), workspace);
+            from_stage = select_sources(files.view(), step.sources,
+                                        contents_of_image(files, context.trees, workspace));
+        }
+        place_matches(step, step.stage ? from_stage : source.matches, *context.changes, workspace);
+        return StepEffects();
+    };
     return {.summary = fmt::format("{} {} {}", step.unpacks_tars ? "ADD" : "COPY",
                                    join(step.sources, " "), step.target.path.str()),
-            .change_files =
-                [&step, from_context, &workspace](const StepContext& context) {
-                    std::vector<CopySource> from_stage;
-                    if (step.stage) {
-                        const ImageFiles files(context.layers_of_stage(*step.stage), workspace);
-                        from_stage =
-                            select_sources(files.view(), step.sources,
-                                           contents_of_image(files, context.trees, workspace));
-                    }
-                    place_matches(step, step.stage ? from_stage : *from_context, *context.changes,
-                                  workspace);
-                },
-            .destination = step.target.path,
-            .may_hold_secrets = true};
-}
-
-PlannedStep plan_directory(const DirectoryStep& step) {
-    return {.summary = "WORKDIR " + step.path.str(),
-            .change_files = [&step](const StepContext& context) {
-                const MergedView& files = context.changes->view();
-                if (!step.path.is_root() && !files.is_directory(step.path)) {
-                    context.changes->add_directory(
-                        step.path, Entry::directory(resolve_owner(files, step.owner)));
-                }
-            }};
+            .work = FileWork{
+                .apply = apply, .destination = step.target.path, .may_hold_secrets = true}};
 }
 
 }  // namespace graft
