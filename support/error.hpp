@@ -86,15 +86,4 @@ decltype(auto) in_context(std::string_view context, Work&& work) {
     }
 }
 
-/// Runs work that may fail without harm, and hands its error to `on_failure`.
-/// An interrupt is never swallowed.
-template <typename Work, typename Handler>
-void best_effort(Work&& work, Handler&& on_failure) {
-    try {
-        std::forward<Work>(work)();
-    } catch (const Error& error) {
-        std::forward<Handler>(on_failure)(error);
-    }
-}
-
 }  // namespace graft

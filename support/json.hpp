@@ -46,11 +46,6 @@ void set_if_given(Json& object, const char* key, const std::optional<Value>& val
 }
 
 template <typename Value>
-Json nullable(const std::optional<Value>& value) {
-    return value ? Json(*value) : Json();
-}
-
-template <typename Value>
 std::optional<Value> member_if_given(const Json& object, const std::string& key) {
     const Json& value = member(object, key);
     return value.is_null() ? std::nullopt : std::optional(value.get<Value>());

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <map>
+#include <memory_resource>
 
 #include "layers/archive/tar_reader.hpp"
 #include "layers/archive/zip_directory.hpp"
@@ -19,15 +20,18 @@ namespace {
 /// An archive's members in its own order, and the last one for each path.
 struct Members {
     SourceTree all;
-    std::map<ImagePath, std::size_t> positions;
+    /// The arena goes back to the system whole. Freed one by one, the paths would leave holes.
+    std::unique_ptr<std::pmr::monotonic_buffer_resource> arena =
+        std::make_unique<std::pmr::monotonic_buffer_resource>();
+    std::pmr::map<std::pmr::string, std::size_t, std::less<>> positions{arena.get()};
 
     void add(const SourceFile& file) {
-        positions[file.path] = all.size();
+        positions[std::pmr::string(file.path.str())] = all.size();
         all.push_back(file);
     }
 
     [[nodiscard]] std::optional<SourceFile> find(const ImagePath& path) const {
-        const auto found = positions.find(path);
+        const auto found = positions.find(std::string_view(path.str()));
         return found == positions.end() ? std::nullopt : std::optional(all[found->second]);
     }
 
@@ -35,7 +39,7 @@ struct Members {
     [[nodiscard]] SourceTree sorted() const {
         SourceTree tree;
         for (const auto& [path, position] : positions) {
-            if (!path.is_root()) {
+            if (path != "/") {
                 tree.push_back(all[position]);
             }
         }

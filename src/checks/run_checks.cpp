@@ -125,7 +125,7 @@ void run_checks(Suite suite, const CheckOptions& options, const RunnerMaker& mak
                               .secrets = &secrets,
                               .mounts = &mounts,
                               .workspace = &workspace,
-                              .make_site = make_runner,
+                              .make_runner = make_runner,
                               .driver_gpus = static_cast<std::size_t>(known_gpus),
                               .retries_known_bad = options.retry_known_bad};
     results.container = masked(suite.container, secrets);

@@ -12,7 +12,7 @@ namespace {
 
 // NOLINTBEGIN(modernize-use-designated-initializers): one command a line
 // clang-format off
-constexpr std::array kCommands = std::to_array<Command>({
+constexpr std::array kCommands = std::to_array<Subcommand>({
     {"publish", "Resolve, build, check, push and tag", publish_command},
     {"build", "Make the image in the local store, with no checks", build_command},
     {"resolve", "Pin every input and show what would be built", resolve_command},
@@ -50,9 +50,9 @@ constexpr std::array kCommands = std::to_array<Command>({
 
 }  // namespace
 
-const Command& command_named(std::string_view name) {
+const Subcommand& command_named(std::string_view name) {
     std::vector<std::string_view> listed;
-    for (const Command& command : kCommands) {
+    for (const Subcommand& command : kCommands) {
         if (command.name == name) {
             return command;
         }
@@ -66,7 +66,7 @@ const Command& command_named(std::string_view name) {
 
 std::string program_help() {
     std::string commands;
-    for (const Command& command : kCommands) {
+    for (const Subcommand& command : kCommands) {
         if (!command.summary.empty()) {
             commands += fmt::format("  {:<28}{}\n", command.name, command.summary);
         }

@@ -48,7 +48,7 @@ CommandFunction stop_command;
 CommandFunction supervise_command;
 CommandFunction verify_command;
 
-struct Command {
+struct Subcommand {
     std::string_view name;
     /// Empty for a command that the help does not list.
     std::string_view summary;
@@ -58,7 +58,7 @@ struct Command {
 };
 
 /// Throws for a name that is no command's, and suggests one.
-const Command& command_named(std::string_view name);
+const Subcommand& command_named(std::string_view name);
 std::string program_help();
 
 }  // namespace graft

@@ -83,7 +83,7 @@ ExitStatus run_command_line(std::span<const std::string> words) {
         } else if (words.front() == "--version") {
             console.result(fmt::format("graft {} (commit {})\n", own_version(), own_commit()));
         } else {
-            const Command& command = command_named(words.front());
+            const Subcommand& command = command_named(words.front());
             dialect = command.dialect;
             CommandLine line(command.name, command.summary, dialect, words.subspan(1), console);
             return command.run(line, console);

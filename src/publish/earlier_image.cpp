@@ -31,8 +31,8 @@ std::optional<EarlierImage> EarlierImage::find(const PinnedRecipe& pinned,
 bool has_networked_command(const PinnedRecipe& pinned, const CommandOptions& options) {
     return std::ranges::any_of(pinned.stages, [&](const PinnedStage& stage) {
         return std::ranges::any_of(stage.steps, [&](const PinnedStep& each) {
-            const auto* run = std::get_if<RunStep>(&each.step.action);
-            return run != nullptr && has_network(*run, options);
+            const auto* run = std::get_if<Pinned<RunStep>>(&each.action);
+            return run != nullptr && has_network(run->step, options);
         });
     });
 }

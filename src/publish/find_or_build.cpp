@@ -6,7 +6,7 @@
 #include "publish/earlier_image.hpp"
 #include "publish/tags/move_tags.hpp"
 #include "publish/verdict_referrer.hpp"
-#include "store/intake.hpp"
+#include "runtime/root_filesystem.hpp"
 #include "store/shared_indexes.hpp"
 
 namespace graft {
@@ -55,9 +55,9 @@ std::optional<std::vector<CheckResult>> standing_pass_of(const Image& image,
 
 /// Unpacks the image for its checks, which shows whether the indexes that it was built from were
 /// true.
-bool has_true_indexes(const Image& image, const TreeFormat& format, const PublishJob& job) {
+bool has_true_indexes(const Image& image, const PublishJob& job) {
     Workspace& workspace = *job.workspace;
-    prepare_layers(image.layers, {.tree = format}, workspace);
+    unpack_image(image.layers, job.options->job.commands.require_sandbox(), workspace);
     if (find_false_index(indexes_shared_with(image, *job.destination, workspace), image,
                          workspace)) {
         workspace.reporter().warn("a shared index does not fit its layer, so the steps run again");
@@ -142,7 +142,7 @@ CandidateImage find_or_build(const PublishJob& job, ChecksRun checks) {
     auto standing = checks_here && reusable ? standing_pass_of(reusable->image, job) : std::nullopt;
     if (!standing) {
         job.destination->prove_writable();  // before any long work, so a wrong login costs seconds
-        if (reusable && unpack && !has_true_indexes(reusable->image, *unpack, job)) {
+        if (reusable && unpack && !has_true_indexes(reusable->image, job)) {
             reusable.reset();
         }
     }

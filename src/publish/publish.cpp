@@ -70,8 +70,8 @@ std::vector<std::string> write_tags(const CandidateImage& made, const PublishJob
                    .moves_back = job.options->force || is_local,
                    .renews_records = !made.was_found()};
     for (const PinnedStep& step : job.pinned->steps()) {
-        if (const auto* git = std::get_if<PinnedCommit>(&step.sources)) {
-            rules.urls.emplace(git->commit, git->url);
+        if (const auto* git = std::get_if<Pinned<GitStep>>(&step.action)) {
+            rules.urls.emplace(git->source.commit, git->source.url);
         }
     }
     std::vector<std::string> tags = move_tags(made.image, made.candidate.tags, std::move(rules),

@@ -34,22 +34,12 @@ std::optional<Descriptor> latest_verdict(const Digest& image, Repository& reposi
 
 /// Anybody may read it, so it names no host and no path.
 Json document_of(const Verdict& verdict, const Digest& image) {
-    Json checks = Json::array();
-    for (const CheckResult& check : verdict.checks) {
-        checks.push_back({{"name", check.name},
-                          {"cell", check.cell},
-                          {"architecture", check.architecture},
-                          {"gpu_name", check.gpu_name},
-                          {"status", to_string(check.status)},
-                          {"metrics", check.metrics},
-                          {"known_bad", check.known_bad}});
-    }
     return {{"format", kVerdictFormat},
             {"digest", image.str()},
             {"passed", verdict.passed()},
             {"created", to_rfc3339(now())},
-            {"digest_source", verdict.rests_on_callers_word ? "caller" : "graft"},
-            {"checks", checks}};
+            {"digest_source", verdict.digest_unverified ? "caller" : "graft"},
+            {"checks", write_verdict_rows(verdict.checks)}};
 }
 
 /// A quiet night is reported from the verdict alone, so that must hold all that the run found.
@@ -57,7 +47,7 @@ std::string passed_annotation(const Verdict& verdict, const std::optional<Digest
     if (!verdict.passed()) {
         return "no";
     }
-    return key && verdict.is_complete && !verdict.rests_on_callers_word &&
+    return key && verdict.is_complete && !verdict.digest_unverified &&
                    std::ranges::none_of(verdict.checks, &CheckResult::has_test_properties)
                ? key->str()
                : "once";
@@ -101,9 +91,8 @@ std::optional<std::vector<CheckResult>> find_standing_pass(const Digest& image, 
         if (!latest || latest->annotations[kPassed] != key.str()) {
             return std::nullopt;
         }
-        return decode_json(
-            read_attachment(*latest, repository), "the verdict", ErrorKind::Damaged,
-            [](const Json& json) { return json.at("checks").get<std::vector<CheckResult>>(); });
+        return decode_json(read_attachment(*latest, repository), "the verdict", ErrorKind::Damaged,
+                           [](const Json& json) { return read_verdict_rows(json.at("checks")); });
     } catch (const Error&) {
         return std::nullopt;  // so the checks run again
     }

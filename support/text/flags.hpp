@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-// Flags as Docker reads them: `-dt`, `-eA=B`, `--name x`, `--name=x`, `--rm=false`. CLI11 cannot
-// serve here, since a recipe has them too, and all that follows an image's name is not ours.
+// Flags as Docker reads them: `-dt`, `-eA=B`, `--name x`, `--name=x`, `--rm=false`. They serve the
+// command line and a recipe's `options`.
 namespace graft {
 
 struct Flag {

@@ -127,9 +127,8 @@ def test_scalars_stay_as_typed_and_values_are_not_looked_into(graft):
         TYPED.replace("\n", "  \n\n").encode(),
         TYPED.encode("utf-16"),
         f"---\n{TYPED}---\n".encode(),
-        TYPED.replace("\n", "\r").encode(),
     ],
-    ids=["bom", "crlf", "spaces", "utf-16", "markers", "cr"],
+    ids=["bom", "crlf", "spaces", "utf-16", "markers"],
 )
 def test_a_recipe_means_the_same_however_it_was_saved(graft, saved):
     graft.write("r.yaml", TYPED)

@@ -7,6 +7,7 @@
 #include "harness.hpp"
 #include "recipe/checks/catalogue.hpp"
 #include "registry/remote/credentials.hpp"
+#include "report/formats/formats.hpp"
 #include "report/history/history_file.hpp"
 #include "report/output/output.hpp"
 #include "report/report.hpp"

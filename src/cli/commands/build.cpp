@@ -16,8 +16,8 @@
 namespace graft {
 namespace {
 
-struct BuildArguments {
-    explicit BuildArguments(CommandLine& line) : recipe(line), pull(line) {
+struct BuildFlags {
+    explicit BuildFlags(CommandLine& line) : recipe(line), pull(line) {
         line.operand(
             "RECIPE",
             "A shipped recipe, a file ending in .yaml or .yml, or a directory with a Dockerfile",
@@ -47,7 +47,7 @@ struct BuildArguments {
     JobOptions job;
 };
 
-bool names_a_context(const BuildArguments& arguments) {
+bool names_a_context(const BuildFlags& arguments) {
     const std::string& name = arguments.recipe.name;
     return !arguments.dockerfile.empty() ||
            (fs::is_directory(name) &&
@@ -72,7 +72,7 @@ Parameters build_arguments_from(const std::vector<std::string>& assignments) {
 }
 
 /// The recipe that is just a Dockerfile, if the arguments name a context.
-std::optional<Recipe> dockerfile_recipe_from(const BuildArguments& arguments) {
+std::optional<Recipe> dockerfile_recipe_from(const BuildFlags& arguments) {
     if (!names_a_context(arguments)) {
         if (!arguments.build_arguments.empty() || !arguments.target.empty()) {
             throw Error(
@@ -121,8 +121,7 @@ fs::path exported_path(const Location& destination) {
                       destination.place);
 }
 
-std::vector<Location> names_for_build(const std::string& fallback,
-                                      const BuildArguments& arguments) {
+std::vector<Location> names_for_build(const std::string& fallback, const BuildFlags& arguments) {
     if (arguments.push && arguments.names.empty()) {
         throw Error(ErrorKind::BadInput, "--push needs to know where to",
                     "add -t REGISTRY/NAME:TAG");
@@ -146,7 +145,7 @@ std::vector<Location> names_for_build(const std::string& fallback,
 }  // namespace
 
 ExitStatus build_command(CommandLine& line, Console& console) {
-    BuildArguments arguments(line);
+    BuildFlags arguments(line);
     const std::optional<Recipe> dockerfile = dockerfile_recipe_from(arguments);
     const auto request = dockerfile ? std::nullopt : std::optional(arguments.recipe.load());
     RecipeOutline outline =

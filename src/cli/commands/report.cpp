@@ -5,6 +5,7 @@
 #include "cli/flags/night_flags.hpp"
 #include "cli/flags/values.hpp"
 #include "cli/output.hpp"
+#include "report/formats/formats.hpp"
 #include "report/history/history_file.hpp"
 #include "report/output/output.hpp"
 #include "support/json.hpp"

@@ -71,7 +71,7 @@ void require_secrets_known(const RerunRequest& request) {
 ExitStatus rerun_command(CommandLine& line, Console& console) {
     const RerunArguments arguments(line);
     if (!arguments.catalog.empty()) {
-        return print_atom_matrix(console);
+        return print_atom_matrix(arguments, console);
     }
     arguments.recipe.refuse_strays();
     const fs::path file = fs::is_directory(arguments.result)

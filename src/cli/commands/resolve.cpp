@@ -16,8 +16,8 @@ void add_dockerfile_rows(const PinnedRecipe& pinned, const LockedDockerfile& loc
                 {"stage", fmt::format("{}, from {}", stage.name, pinned.stages[*parent].name)});
         }
         for (const PinnedStep& each : stage.steps) {
-            if (each.step.count_layers() > 0) {
-                rows.push_back({each.step.kind, each.step.where});
+            if (each.step().count_layers() > 0) {
+                rows.push_back({each.step().name(), each.where});
             }
         }
     }
@@ -44,7 +44,7 @@ Rows plan_as_rows(const PinnedRecipe& pinned, const Suite& suite) {
             rows.push_back({kind, describe(pin)});
         }
         if (pins.empty()) {
-            rows.push_back({kind, steps[i].step.where});
+            rows.push_back({kind, steps[i].where});
         }
     }
     for (const Check& check : suite.checks) {

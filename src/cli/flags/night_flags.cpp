@@ -34,7 +34,7 @@ Report NightFlags::report_on(const std::vector<std::string>& paths, const Histor
     Night night = read_night(paths, settings, reporter);
     for (const auto& setting : settings.tolerances) {
         if (std::ranges::none_of(night.measurements, [&](const Measurement& each) {
-                return each.gauge.id.matches(setting.first);
+                return each.spec.id.matches(setting.first);
             })) {
             reporter.warn(fmt::format("--tolerance '{}' matches no measurement", setting.first));
         }

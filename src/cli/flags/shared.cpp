@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/flags/values.hpp"
+#include "dockerfile/values.hpp"
 #include "dockerfile/variables.hpp"
 #include "support/text/strings.hpp"
 
