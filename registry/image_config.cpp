@@ -63,7 +63,7 @@ std::string_view consume_braced(std::string_view& text) {
     return inside;
 }
 
-/// Puts `earlier` for each mention of the variable itself, in the forms that a shell has for that.
+/// Expands $NAME, ${NAME}, ${NAME:-WORD} and ${NAME:+WORD}, with `earlier` as the value of NAME.
 std::string extended(const std::string& name, std::string_view value, const std::string& earlier) {
     std::string result;
     for (Cut dollar = cut(value, "$"); dollar.found; dollar = cut(value, "$")) {
@@ -120,14 +120,9 @@ void require_no_other_variable(const std::string& name, std::string_view value) 
 
 EnvList overlay_env(EnvList env, const EnvList& changes) {
     for (const auto& change : changes) {
-        bool replaced = false;
-        for (auto& variable : env) {
-            if (variable.first == change.first) {
-                variable = change;
-                replaced = true;
-            }
-        }
-        if (!replaced) {
+        const auto has_name = [&](const auto& variable) { return variable.first == change.first; };
+        std::ranges::replace_if(env, has_name, change);
+        if (std::ranges::none_of(env, has_name)) {
             env.push_back(change);
         }
     }
@@ -137,8 +132,7 @@ EnvList overlay_env(EnvList env, const EnvList& changes) {
 EnvList extend_env(EnvList env, const EnvList& changes) {
     for (const auto& [name, value] : changes) {
         require_no_other_variable(name, value);
-        const std::string earlier = value_in(env, name);
-        env = overlay_env(std::move(env), {{name, extended(name, value, earlier)}});
+        env = overlay_env(env, {{name, extended(name, value, value_in(env, name))}});
     }
     return env;
 }
@@ -204,7 +198,7 @@ ImageConfig ImageConfig::extended(const std::vector<HistoryEntry>& entries,
         for (const HistoryEntry& entry : entries) {
             Json line = {{"created", created}, {"created_by", entry.created_by}};
             if (entry.diff_id) {
-                json["rootfs"]["diff_ids"].push_back(entry.diff_id->str());
+                json["rootfs"]["diff_ids"].push_back(*entry.diff_id);
             } else {
                 line["empty_layer"] = true;
             }

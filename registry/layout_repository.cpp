@@ -30,18 +30,17 @@ public:
         if (selector.digest) {
             return blobs_.find_manifest(*selector.digest);
         }
-        const auto entry = with_index([&](const Json& index) -> std::optional<Descriptor> {
+        return with_index([&](const Json& index) -> std::optional<Manifest> {
             const Json& entries = member(index, "manifests");
             for (const Json& candidate : entries) {
                 if (tag_of(candidate) == selector.tag_or_latest() ||
                     (selector.tag.empty() && entries.size() == 1)) {
-                    return in_context(index_path().native(),
-                                      [&] { return candidate.get<Descriptor>(); });
+                    const auto decode = [&] { return candidate.get<Descriptor>(); };
+                    return blobs_.find_manifest(in_context(index_path().native(), decode).digest);
                 }
             }
             return std::nullopt;
         });
-        return entry ? blobs_.find_manifest(entry->digest) : std::nullopt;
     }
 
     void put_manifest(const Manifest& manifest, const std::string& tag) override {

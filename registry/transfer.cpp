@@ -13,7 +13,7 @@
 namespace graft {
 namespace {
 
-/// Indexes may share members, and lead to any number of them.
+/// `members` holds the manifests copied so far, since nested indexes may share them.
 void copy_below(const Manifest& manifest, Repository& source, Repository& destination,
                 std::set<Digest>& members, Reporter& reporter) {
     constexpr std::size_t kMaxMembers = 1000;

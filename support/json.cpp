@@ -91,10 +91,9 @@ std::string with_non_finite_as_null(std::string_view text) {
             json += "null";
             continue;
         }
-        const std::string_view next = text.substr(0, text.front() == '\\' ? 2 : 1);
+        const std::string_view next = take_front(text, text.front() == '\\' ? 2 : 1);
         in_string = in_string != (next == "\"");
         json += next;
-        text.remove_prefix(next.size());
     }
     return json;
 }

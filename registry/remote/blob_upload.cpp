@@ -147,7 +147,7 @@ void BlobUpload::send_rest(const Descriptor& blob, const Opener& content, std::u
 void BlobUpload::throw_if_transient(const HttpResponse& response) {
     const Error error = status_error(response);
     if (error.kind() == ErrorKind::Transient || error.kind() == ErrorKind::Throttled) {
-        refusals_left_ -= response.status == 500 ? 1 : 0;  // it may be how this registry says no
+        refusals_left_ -= response.status == 500 ? 1 : 0;  // a 500 may be a refusal too
         throw Error(error);
     }
 }
@@ -163,7 +163,7 @@ void BlobUpload::close(const Digest& digest, Opener content, std::uint64_t size)
     }
     const Error error = session_->failure(response);
     if (response.status == 400 || response.status == 404) {
-        location_.reset();  // what it holds is wrong, or the registry has lost it
+        location_.reset();  // the upload's bytes are wrong, or the registry has lost them
     }
     throw response.status == 404 ? Error(ErrorKind::Transient, error.what()) : Error(error);
 }

@@ -61,8 +61,7 @@ public:
 
     /// Uses HEAD, which Docker Hub does not count against the pull quota.
     std::optional<Digest> resolve_tag(const std::string& tag) override {
-        const auto response =
-            with_retries(*reporter_, [&] { return look_up(manifest_request("HEAD", tag)); });
+        const auto response = with_retries(*reporter_, [&] { return ask_manifest("HEAD", tag); });
         if (!response) {
             return std::nullopt;
         }
@@ -197,10 +196,6 @@ private:
 
     HttpResponse expect(const HttpRequest& request) { return session_->expect(request, scopes()); }
 
-    std::optional<HttpResponse> look_up(const HttpRequest& request) {
-        return unless_absent(session_->send(request, scopes()));
-    }
-
     std::optional<HttpResponse> unless_absent(HttpResponse response) {
         if (!response.ok() && response.status != 404) {
             throw session_->failure(response);
@@ -208,17 +203,18 @@ private:
         return response.ok() ? std::optional(std::move(response)) : std::nullopt;
     }
 
-    HttpRequest manifest_request(std::string method, const std::string& reference) {
+    std::optional<HttpResponse> ask_manifest(std::string method, const std::string& reference) {
         constexpr std::array kAccepted{media_type::kOciIndex, media_type::kOciManifest,
                                        media_type::kDockerIndex, media_type::kDockerManifest};
-        return {.method = std::move(method),
-                .url = url("manifests/" + reference),
-                .headers = {{"Accept", join(kAccepted, ", ")}}};
+        const HttpRequest request{.method = std::move(method),
+                                  .url = url("manifests/" + reference),
+                                  .headers = {{"Accept", join(kAccepted, ", ")}}};
+        return unless_absent(session_->send(request, scopes()));
     }
 
     std::optional<Manifest> fetch_manifest(const Selector& selector) {
-        const auto response = look_up(manifest_request(
-            "GET", selector.digest ? selector.digest->str() : selector.tag_or_latest()));
+        const auto response = ask_manifest(
+            "GET", selector.digest ? selector.digest->str() : selector.tag_or_latest());
         if (!response) {
             return std::nullopt;
         }

@@ -104,8 +104,8 @@ HttpResponse RegistrySession::send(HttpRequest request, const Scopes& scopes) {
         HttpResponse response = http_->send(request);
         // A challenge from wherever a redirect led is not the registry's, and gets no answer.
         const bool may_repeat = response.url.origin() == origin && renewals < kMaxRenewals;
-        if (!may_repeat || !((response.status == 401 && prepare_retry(response, scopes, header)) ||
-                             (response.status == 403 && has_newer_login(header)))) {
+        const bool is_refused = response.status == 401 || response.status == 403;
+        if (!may_repeat || !is_refused || !prepare_retry(response, scopes, header)) {
             return response;
         }
     }
@@ -153,13 +153,16 @@ std::optional<std::string> RegistrySession::authorization(const Scopes& scopes) 
 bool RegistrySession::prepare_retry(const HttpResponse& response, const Scopes& scopes,
                                     const std::optional<std::string>& refused) {
     const std::scoped_lock lock(mutex_);
-    accept_challenge(response);
-    if (!challenge_) {
-        return false;
+    if (response.status == 401) {
+        accept_challenge(response);
     }
-    if (challenge_->scheme == Challenge::Scheme::Basic) {
+    // ECR answers an expired password with 403 and no challenge.
+    if (challenge_ && challenge_->scheme == Challenge::Scheme::Basic) {
         reload_credentials();
         return credentials_ && refused != credentials_->basic();
+    }
+    if (!challenge_ || response.status != 401) {
+        return false;
     }
     Grant& grant = grants_[scopes];
     if (grant.token && refused == "Bearer " + grant.token->value) {
@@ -173,16 +176,6 @@ bool RegistrySession::prepare_retry(const HttpResponse& response, const Scopes& 
         }
     }
     return true;
-}
-
-/// ECR answers an expired password with 403 and no challenge.
-bool RegistrySession::has_newer_login(const std::optional<std::string>& refused) {
-    const std::scoped_lock lock(mutex_);
-    if (!challenge_ || challenge_->scheme != Challenge::Scheme::Basic) {
-        return false;
-    }
-    reload_credentials();
-    return credentials_ && refused != credentials_->basic();
 }
 
 /// A helper's password can expire during a long job. Returns whether there is another now.
@@ -225,7 +218,7 @@ Error RegistrySession::failure(const HttpResponse& response) {
     if (complaint.is_damaged_upload && error.kind() == ErrorKind::Failed) {
         return {ErrorKind::Transient, error.what()};
     }
-    // Some registries give that code for a range that they do not understand.
+    // Some registries report a missing blob for a range that they do not understand.
     if (complaint.is_missing_blob && response.status != 416 && error.kind() == ErrorKind::Failed) {
         return {ErrorKind::NotFound, error.what()};
     }
@@ -250,11 +243,10 @@ Secrets RegistrySession::secrets() {
     const std::scoped_lock lock(mutex_);
     Secrets secrets;
     if (credentials_) {
-        for (const std::string& secret :
-             {credentials_->password, credentials_->basic(), credentials_->identity_token,
-              credentials_->registry_token}) {
-            secrets.add(secret);
-        }
+        secrets.add(credentials_->password);
+        secrets.add(credentials_->basic());
+        secrets.add(credentials_->identity_token);
+        secrets.add(credentials_->registry_token);
     }
     for (const auto& [scopes, grant] : grants_) {
         secrets.add(grant.token ? grant.token->value : "");

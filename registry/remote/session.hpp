@@ -49,7 +49,6 @@ private:
     std::optional<std::string> authorization(const Scopes& scopes);
     bool prepare_retry(const HttpResponse& response, const Scopes& scopes,
                        const std::optional<std::string>& refused);
-    bool has_newer_login(const std::optional<std::string>& refused);
     bool reload_credentials();
     Token new_token(const Challenge& challenge, const Scopes& scopes);
     Secrets secrets();

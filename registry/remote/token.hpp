@@ -11,7 +11,7 @@
 
 namespace graft {
 
-/// A scope is like "repository:a/b:pull,push". The push scope goes first: some servers read one.
+/// A scope is like "repository:a/b:pull,push". Some servers read only the first, so push leads.
 using Scopes = std::vector<std::string>;
 
 struct Token {

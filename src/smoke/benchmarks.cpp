@@ -44,7 +44,7 @@ public:
         : gpu_(&gpu),
           findings_(&findings),
           seed_(seed),
-          // Far beyond any cache, and little beside a model that is already loaded.
+          // The buffers exceed any cache, but fit beside a model that is already loaded.
           words_(std::bit_floor(std::clamp(findings.memory / 16, kMiB, 512 * kMiB)) / sizeof(Word)),
           staging_(static_cast<Word*>(gpu.allocate_pinned(words_ / 8 * sizeof(Word))), words_ / 8),
           a_(gpu.allocate(words_ * sizeof(Word))),

@@ -148,7 +148,7 @@ void restart_with_search_path(const Libraries& libraries, char** argv) {
     const std::string rest = searched.empty() ? "" : ":" + variable("LD_LIBRARY_PATH");
     setenv("LD_LIBRARY_PATH", (directory + ":" + directory + "/rocm_sysdeps/lib" + rest).c_str(),
            1);
-    execv("/proc/self/exe", argv);  // if that fails, they may be found all the same
+    execv("/proc/self/exe", argv);  // on failure, the libraries may be found all the same
 }
 
 void judge_device_files(Findings& findings) {

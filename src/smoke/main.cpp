@@ -20,7 +20,7 @@ Findings survey(const Options& options, const Libraries& libraries) {
                 : "there is no libamdhip64 or libnvrtc for this GPU in " +
                       options.runtime_directory);
     } else {
-        findings = Workers::run(1, options.timeout, [&](std::size_t /*index*/, Findings& own) {
+        findings = run_workers(1, options.timeout, [&](std::size_t /*index*/, Findings& own) {
                        const Compiler compiler(libraries, own);
                        if (options.compile_for.empty()) {
                            const Gpu gpu(libraries, own);
@@ -38,7 +38,7 @@ Findings survey(const Options& options, const Libraries& libraries) {
 std::vector<Findings> try_gpus(std::size_t count, const Options& options,
                                const Libraries& libraries) {
     std::vector<Findings> gpus =
-        Workers::run(count, options.timeout, [&](std::size_t index, Findings& own) {
+        run_workers(count, options.timeout, [&](std::size_t index, Findings& own) {
             Gpu gpu(libraries, own);
             const std::string target = gpu.select(static_cast<int>(index));
             const std::string code = Compiler(libraries, own).compile_for(target);

@@ -6,7 +6,6 @@
 #include <dlfcn.h>
 
 #include <cstdlib>
-#include <string>
 
 // NOLINTBEGIN: these names and signatures are the C and C++ libraries' own.
 
@@ -50,6 +49,9 @@ void __throw_bad_alloc() {
     abort();
 }
 void __throw_bad_array_new_length() {
+    abort();
+}
+void __throw_bad_function_call() {
     abort();
 }
 void __throw_length_error(const char*) {

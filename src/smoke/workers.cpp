@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -32,54 +33,62 @@ void judge_unless_known(Findings& findings, Verdict verdict, const std::string& 
     }
 }
 
-}  // namespace
-
-Workers::Workers(std::size_t count) : running_(count) {
+std::span<Findings> shared_findings(std::size_t count) {
     void* memory = mmap(nullptr, count * sizeof(Findings), PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) {
         give_up("error: cannot share memory");
     }
-    findings_ = {static_cast<Findings*>(memory), count};
-    std::ranges::uninitialized_value_construct(findings_);
+    const std::span findings(static_cast<Findings*>(memory), count);
+    std::ranges::uninitialized_value_construct(findings);
+    return findings;
 }
 
-bool Workers::start(std::size_t index) {
-    running_[index] = fork();
-    if (running_[index] < 0) {
-        give_up("error: cannot start a worker");
-    }
-    if (running_[index] == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        dup2(STDERR_FILENO, STDOUT_FILENO);  // runtimes log there, and it is for the report alone
-    }
-    return running_[index] == 0;
-}
-
-std::vector<Findings> Workers::await(double timeout) {
+void await_workers(std::span<pid_t> running, std::span<Findings> findings, double timeout) {
     constexpr unsigned kPauseMicroseconds = 5000;
     const double deadline = seconds() + timeout;
-    while (std::ranges::max(running_) > 0) {
+    while (std::ranges::max(running) > 0) {
         usleep(kPauseMicroseconds);
-        for (std::size_t i = 0; i < running_.size(); ++i) {
-            if (running_[i] == 0) {
+        for (std::size_t i = 0; i < running.size(); ++i) {
+            if (running[i] == 0) {
                 continue;
             }
-            if (int status = 0; waitpid(running_[i], &status, WNOHANG) != 0) {
-                judge_unless_known(findings_[i], Verdict::Fault,
+            if (int status = 0; waitpid(running[i], &status, WNOHANG) != 0) {
+                judge_unless_known(findings[i], Verdict::Fault,
                                    WIFSIGNALED(status) ? std::string("it crashed (") +
                                                              strsignal(WTERMSIG(status)) + ")"
                                                        : "it ended");
-                running_[i] = 0;
+                running[i] = 0;
             } else if (seconds() > deadline) {
-                kill(running_[i], SIGKILL);  // not waited for: a stuck driver may never let it go
-                judge_unless_known(findings_[i], Verdict::Hang,
+                kill(running[i], SIGKILL);  // not waited for: a stuck driver may never let it go
+                judge_unless_known(findings[i], Verdict::Hang,
                                    "there was no answer after " + number_text(timeout) + " s");
-                running_[i] = 0;
+                running[i] = 0;
             }
         }
     }
-    return {findings_.begin(), findings_.end()};
+}
+
+}  // namespace
+
+std::vector<Findings> run_workers(std::size_t count, double timeout,
+                                  const std::function<void(std::size_t, Findings&)>& work) {
+    const std::span<Findings> findings = shared_findings(count);
+    std::vector<pid_t> running(count);
+    for (std::size_t i = 0; i < count; ++i) {
+        running[i] = fork();
+        if (running[i] < 0) {
+            give_up("error: cannot start a worker");
+        }
+        if (running[i] == 0) {
+            prctl(PR_SET_PDEATHSIG, SIGKILL);
+            dup2(STDERR_FILENO, STDOUT_FILENO);  // runtimes log to stdout, which is for the report
+            work(i, findings[i]);
+            findings[i].fail(Verdict::Passed, "");
+        }
+    }
+    await_workers(running, findings, timeout);
+    return {findings.begin(), findings.end()};
 }
 
 }  // namespace graft::smoke

@@ -252,7 +252,7 @@ private:
         }
         const std::string_view line(data, size);
         if (line.starts_with("HTTP/")) {
-            self->headers_.clear();  // those were an interim response's
+            self->headers_.clear();  // the headers so far were an interim response's
         } else if (const Cut field = cut(line, ":"); field.found) {
             std::string& value = self->headers_[to_lower(field.before)];
             value.append(value.empty() ? "" : ", ").append(trim(field.after));
@@ -296,7 +296,7 @@ private:
     std::size_t position_ = 0;
     bool is_paused_ = false;
     std::optional<CURLcode> result_;
-    Handle<CURL, curl_easy_cleanup> easy_{curl_easy_init()};  // last: it points into the rest
+    Handle<CURL, curl_easy_cleanup> easy_{curl_easy_init()};  // last, as it uses the others
 };
 
 }  // namespace

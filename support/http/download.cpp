@@ -45,7 +45,8 @@ private:
     }
 
     void connect(std::span<char> scratch) {
-        auto ranged = rest_.is_everything() ? std::nullopt : request_range(request_, rest_, send_);
+        const bool is_whole = rest_.begin == 0 && !rest_.end;
+        auto ranged = is_whole ? std::nullopt : request_range(request_, rest_, send_);
         HttpResponse response = ranged ? *std::move(ranged) : send_(request_);
         const bool partial = response.status == 206;
         const std::string range = response.header("content-range").value_or("");

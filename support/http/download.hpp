@@ -15,8 +15,6 @@ struct ByteRange {
     std::uint64_t begin = 0;
     /// The end is exclusive. Without one, the range goes to the end of the body.
     std::optional<std::uint64_t> end;
-
-    [[nodiscard]] bool is_everything() const { return begin == 0 && !end; }
 };
 
 /// Returns nothing if the server refuses ranges. A server that ignores them answers with 200.

@@ -32,7 +32,7 @@ public:
         }
         file_ = std::move(file);
         size_ = static_cast<std::uint64_t>(status.st_size);
-        if (size_ >= whole_size) {  // the last bytes are never written, so it is not ours
+        if (size_ >= whole_size) {  // graft never writes the last bytes, so the file is foreign
             size_ = 0;
             remove();
         }
@@ -112,7 +112,7 @@ public:
         }
         offset_ += count;
         if (count == 0 || offset_ >= size_) {
-            partial_.remove();  // it is now either used or wrong
+            partial_.remove();  // the file has been used up, or is wrong
         } else if (is_new) {
             partial_.append({buffer.data(), count});
         }

@@ -16,14 +16,6 @@ std::chrono::seconds stall_timeout() {
     });
 }
 
-void allow_refetch(const Error& error, unsigned fetches, Reporter& reporter) {
-    constexpr unsigned kFetches = 4;
-    if (error.kind() != ErrorKind::Damaged || fetches == kFetches) {
-        throw error;
-    }
-    reporter.note(fmt::format("{}; fetching it again", error.what()));
-}
-
 void Backoff::wait_or_throw(const Error& error) {
     using std::chrono::milliseconds;
     constexpr unsigned kAttempts = 8;

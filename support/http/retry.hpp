@@ -40,17 +40,18 @@ auto with_retries(Reporter& reporter, const Attempt& attempt) {
     }
 }
 
-/// Throws `error`, unless the bytes were damaged and another fetch is allowed.
-void allow_refetch(const Error& error, unsigned fetches, Reporter& reporter);
-
 /// Like `with_retries`, but also repeats an attempt that finds what it receives damaged.
 template <typename Attempt>
 auto with_refetches(Reporter& reporter, const Attempt& attempt) {
+    constexpr unsigned kFetches = 4;
     for (unsigned fetches = 1;; ++fetches) {
         try {
             return with_retries(reporter, attempt);
         } catch (const Error& error) {
-            allow_refetch(error, fetches, reporter);
+            if (error.kind() != ErrorKind::Damaged || fetches == kFetches) {
+                throw;
+            }
+            reporter.note(std::string(error.what()) + "; fetching it again");
         }
     }
 }

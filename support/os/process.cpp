@@ -161,7 +161,7 @@ CommandResult run_command(const Command& command) {
         Channel{.fd = std::move(out.reader), .sink = merged ? command.output : &out_text},
         Channel{.fd = std::move(err.reader), .sink = &err_text}};
     while (true) {
-        // The end of the pipes is not awaited: a daemon that it started may hold them for good.
+        // The end of the pipes is not awaited: a daemon that the child starts may keep them open.
         const std::optional<int> status = child.status();
         const bool had_output = forward_output(channels);
         if (command.cancellable) {

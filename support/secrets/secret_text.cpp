@@ -111,10 +111,8 @@ std::vector<UrlSecret> find_url_secrets(std::string_view text) {
 std::string mask_url_secrets(std::string_view text) {
     std::string masked;
     for (const UrlSecret& found : find_url_secrets(text)) {
-        masked.append(
-            take_front(text, static_cast<std::size_t>(found.secret.data() - text.data())));
-        masked.append(kMask);
-        text.remove_prefix(found.secret.size());
+        masked.append(text.data(), found.secret.data()).append(kMask);
+        text = {found.secret.end(), text.end()};
     }
     return masked.append(text);
 }

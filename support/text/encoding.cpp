@@ -99,9 +99,7 @@ std::string_view ByteReader::bytes(std::size_t count) {
     if (count > rest_.size()) {
         throw Error(ErrorKind::Damaged, "a record is cut short");
     }
-    const std::string_view field = rest_.substr(0, count);
-    rest_.remove_prefix(count);
-    return field;
+    return take_front(rest_, count);
 }
 
 std::string escape_markup(std::string_view text) {

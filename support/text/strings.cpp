@@ -222,10 +222,9 @@ std::uint64_t parse_size(std::string_view text) {
 std::optional<double> parse_number(std::string_view text) {
     consume_prefix(text, "+");
     double number = 0;
-    const char* end = std::to_address(text.end());
-    const auto [stop, error] = std::from_chars(text.data(), end, number);
-    return stop == end && error == std::errc() && std::isfinite(number) ? std::optional(number)
-                                                                        : std::nullopt;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    const bool is_valid = error == std::errc() && end == text.end() && std::isfinite(number);
+    return is_valid ? std::optional(number) : std::nullopt;
 }
 
 double parse_share(std::string_view text) {

@@ -47,10 +47,9 @@ void throw_if_cancelled() {
 }
 
 void cancellable_sleep(std::chrono::milliseconds duration) {
-    constexpr std::chrono::milliseconds kSlice{50};
-    for (; duration.count() > 0; duration -= kSlice) {
+    for (; duration.count() > 0; duration -= kWaitSlice) {
         throw_if_cancelled();
-        std::this_thread::sleep_for(std::min(duration, kSlice));
+        std::this_thread::sleep_for(std::min(duration, kWaitSlice));
     }
 }
 

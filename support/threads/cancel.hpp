@@ -7,6 +7,9 @@
 
 namespace graft {
 
+/// How often a waiting thread checks for cancellation.
+inline constexpr std::chrono::milliseconds kWaitSlice{50};
+
 /// Makes SIGINT, SIGTERM and SIGHUP cancel all work. A second signal ends the process at once.
 void cancel_on_signals();
 

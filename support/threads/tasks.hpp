@@ -15,9 +15,6 @@
 // Tasks are added as they become known. If all are known at the start, use `parallel_for`.
 namespace graft {
 
-/// How often a waiting thread checks for cancellation.
-inline constexpr std::chrono::milliseconds kWaitSlice{50};
-
 template <typename Future>
 void wait_cancellably(const Future& future) {
     while (future.wait_for(kWaitSlice) != std::future_status::ready) {
