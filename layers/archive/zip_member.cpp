@@ -19,28 +19,27 @@ auto blaming(const ZipMember& member, const Work& work) {
 
 class ContentCheck {
 public:
-    explicit ContentCheck(const ZipMember& member) : size_(member.size), crc_(member.crc) {}
+    explicit ContentCheck(const ZipMember& member) : member_(&member) {}
 
     void add(std::string_view bytes) {
         seen_ += bytes.size();
-        if (seen_ > size_) {
+        if (seen_ > member_->size) {
             throw Error(ErrorKind::Damaged, "it is longer than its stated size");
         }
         running_crc_ = update_crc32(running_crc_, bytes);
     }
 
     void finish() const {
-        if (seen_ < size_) {
+        if (seen_ < member_->size) {
             throw Error(ErrorKind::Damaged, "it is shorter than its stated size");
         }
-        if (running_crc_ != crc_) {
+        if (running_crc_ != member_->crc) {
             throw Error(ErrorKind::Damaged, "it fails its CRC check");
         }
     }
 
 private:
-    std::uint64_t size_;
-    std::uint32_t crc_;
+    const ZipMember* member_;
     std::uint64_t seen_ = 0;
     std::uint32_t running_crc_ = 0;
 };
@@ -67,8 +66,7 @@ class MemberSource final : public Source {
 public:
     explicit MemberSource(const ZipMember& member)
         : member_(member),
-          content_(member.deflated ? inflate_raw(open_stored(member)) : open_stored(member)),
-          check_(member) {}
+          content_(member.deflated ? inflate_raw(open_stored(member)) : open_stored(member)) {}
 
     std::size_t read(std::span<char> buffer) override {
         return blaming(member_, [&] {
@@ -84,7 +82,7 @@ public:
 private:
     ZipMember member_;
     SourcePtr content_;
-    ContentCheck check_;
+    ContentCheck check_{member_};
 };
 
 }  // namespace

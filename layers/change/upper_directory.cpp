@@ -31,11 +31,6 @@ void require_no_vast_hole(const ImagePath& path, const struct stat& status) {
     }
 }
 
-EntryType type_of(const struct stat& status) {
-    return S_ISCHR(status.st_mode) && status.st_rdev == 0 ? EntryType::Whiteout
-                                                          : entry_type_of(status.st_mode);
-}
-
 class UpperReader {
 public:
     UpperReader(const UpperDirectory& upper, const MergedView& lower)
@@ -68,7 +63,8 @@ private:
     void add(const ImagePath& path, Owner parent_owner, const std::optional<Entry>& below) {
         struct stat status{};
         checked(lstat(host_path(path).c_str(), &status), "examine", path.str());
-        if (type_of(status) == EntryType::Whiteout || S_ISSOCK(status.st_mode)) {
+        const bool is_whiteout = S_ISCHR(status.st_mode) && status.st_rdev == 0;
+        if (is_whiteout || S_ISSOCK(status.st_mode)) {
             if (below) {
                 members_.push_back(
                     {.path = path.parent() / fmt::format("{}{}", kWhiteoutPrefix, path.name())});
@@ -112,7 +108,7 @@ private:
     [[nodiscard]] Entry describe(const ImagePath& path, const struct stat& status) const {
         const fs::path file = host_path(path);
         Entry entry{
-            .type = type_of(status),
+            .type = entry_type_of(status.st_mode),
             .mode = status.st_mode & ALLPERMS,
             .owner = {.uid = status.st_uid, .gid = status.st_gid},
             .mtime = status.st_mtime,
@@ -127,13 +123,14 @@ private:
         };
         const std::string names = filled(llistxattr(file.c_str(), buffer.data(), buffer.size()));
         for (const std::string_view name : split(names, '\0')) {
+            if (name.empty()) {
+                continue;
+            }
             const std::string key(name);
             const std::string value =
-                key.empty()
-                    ? ""
-                    : filled(lgetxattr(file.c_str(), key.c_str(), buffer.data(), buffer.size()));
+                filled(lgetxattr(file.c_str(), key.c_str(), buffer.data(), buffer.size()));
             entry.opaque = entry.opaque || (key == upper_->format.opaque_xattr && value == "y");
-            if (!key.empty() && !key.starts_with("trusted.") && !key.starts_with("user.overlay.") &&
+            if (!key.starts_with("trusted.") && !key.starts_with("user.overlay.") &&
                 key != "security.selinux") {
                 entry.xattrs.emplace_back(key, value);
             }

@@ -36,24 +36,7 @@ private:
     LibarchiveStream stream_;
 };
 
-class CountedSource final : public ZeroCopySource {
-public:
-    CountedSource(SourcePtr source, std::uint64_t& count)
-        : source_(std::move(source)), count_(&count) {}
-
-    std::string_view lend(std::span<char> spare) override {
-        const std::string_view bytes = source_->lend(spare);
-        *count_ += bytes.size();
-        return bytes;
-    }
-
-private:
-    SourcePtr source_;
-    std::uint64_t* count_;
-};
-
-SourcePtr open_decoder(SourcePtr source) {
-    auto input = std::make_unique<InputBuffer>(std::move(source));
+SourcePtr open_decoder(std::unique_ptr<InputBuffer> input) {
     const std::string_view magic = input->peek(10);
     if (magic.starts_with("\x1f\x8b\x08")) {
         return inflate_gzip(std::move(input));
@@ -73,17 +56,18 @@ SourcePtr open_decoder(SourcePtr source) {
 
 class Decompressed final : public Source {
 public:
-    explicit Decompressed(SourcePtr source)
-        : decoder_(open_decoder(std::make_unique<CountedSource>(std::move(source), compressed_))) {}
+    explicit Decompressed(std::unique_ptr<InputBuffer> input)
+        : input_(input.get()), decoder_(open_decoder(std::move(input))) {}
 
     std::size_t read(std::span<char> buffer) override {
         const std::size_t count = decoder_->read(buffer);
-        require_sane_expansion(compressed_, expanded_ += count);
+        require_sane_expansion(input_->received(), expanded_ += count);
         return count;
     }
 
 private:
-    std::uint64_t compressed_ = 0;
+    /// The decoder owns the input.
+    const InputBuffer* input_;
     std::uint64_t expanded_ = 0;
     SourcePtr decoder_;
 };
@@ -91,7 +75,7 @@ private:
 }  // namespace
 
 SourcePtr decompress(SourcePtr source) {
-    return std::make_unique<Decompressed>(std::move(source));
+    return std::make_unique<Decompressed>(std::make_unique<InputBuffer>(std::move(source)));
 }
 
 }  // namespace graft

@@ -19,8 +19,8 @@ std::string take(Source& input, std::size_t count) {
     return bytes;
 }
 
-/// RFC 1952, section 2.3. Done here because some versions of ISA-L lose their place in a header
-/// that spans two reads.
+/// Some versions of ISA-L lose their place in a header that spans two reads, so graft reads the
+/// header itself (RFC 1952, section 2.3).
 void skip_gzip_header(Source& input) {
     constexpr unsigned kHeaderCrc = 2;
     constexpr unsigned kExtra = 4;

@@ -15,11 +15,13 @@ public:
     std::string_view peek(std::size_t wanted = 1);
     void consume(std::size_t count) { unread_.remove_prefix(count); }
     std::size_t read(std::span<char> buffer) override;
+    [[nodiscard]] std::uint64_t received() const { return received_; }
 
 private:
     SourcePtr source_;
     std::unique_ptr<char[]> storage_ = std::make_unique_for_overwrite<char[]>(kBufferSize);
     std::string_view unread_;
+    std::uint64_t received_ = 0;
 };
 
 [[noreturn]] void throw_cut_short();

@@ -1,7 +1,5 @@
 #include "layers/content/content.hpp"
 
-#include "support/digest.hpp"
-
 namespace graft {
 namespace {
 

@@ -42,7 +42,7 @@ std::vector<Row> read_table(std::string_view text) {
     return rows;
 }
 
-/// A number needs no row, and gets one without a name. Neither does root.
+/// A number or "root" need not be in the table, and then gets a row without a name.
 Row find_row(std::string_view text, std::string_view table, std::string_view wanted) {
     const auto number = wanted.empty() || wanted == "root" ? 0 : parse_id(wanted);
     for (Row& row : read_table(text)) {

@@ -266,9 +266,8 @@ private:
 }  // namespace
 
 PackedIndex PackedIndex::of(const Digest& diff_id, const LayerTree& tree, const KeptFiles& kept) {
-    return {.diff_id = diff_id, .bytes = compress_zstd([&](Sink& sink) {
-                                    IndexWriter(tree, kept, sink).write(diff_id);
-                                })};
+    const auto write = [&](Sink& sink) { IndexWriter(tree, kept, sink).write(diff_id); };
+    return {.diff_id = diff_id, .bytes = compress_zstd(write)};
 }
 
 PackedIndex PackedIndex::read(Source& bytes, const Digest& diff_id) {

@@ -100,7 +100,7 @@ public:
         const bool is_null_device = entry.type == EntryType::CharacterDevice &&
                                     entry.device_major == 0 && entry.device_minor == 0;
         if (name == kOpaqueMarker) {
-            make_opaque(directory_.id, directory_.path);
+            make_opaque(directory_.id);
         } else if (consume_prefix(name, kWhiteoutPrefix) || is_null_device) {
             add_whiteout(name);
         } else if (entry.type == EntryType::HardLink) {
@@ -171,9 +171,9 @@ private:
         return id;
     }
 
-    void make_opaque(NodeId id, const ImagePath& path) {
+    void make_opaque(NodeId id) {
         Entry entry = tree_.entry(id);
-        entry.opaque = !path.is_root();  // overlayfs ignores it on a layer's root
+        entry.opaque = id != tree_.root();  // overlayfs ignores it on a layer's root
         tree_.set_entry(id, std::move(entry));
     }
 
@@ -184,7 +184,7 @@ private:
         // A whiteout acts on lower layers only, so what this layer has already put there stays.
         if (const auto existing = tree_.child(directory_.id, name)) {
             if (tree_.entry(*existing).is_directory()) {
-                make_opaque(*existing, directory_.path / name);
+                make_opaque(*existing);
             }
             return;
         }

@@ -57,7 +57,7 @@ ImagePath find_interpreter(const MergedView& files, const PythonQuery& query) {
                 kNameItHint);
 }
 
-/// Like CPython, look next to the unresolved interpreter's directory.
+/// As in CPython, `prefix` comes from the interpreter's path with no link followed.
 std::optional<VenvConfig> read_venv_config(const MergedView& files, const ImagePath& prefix) {
     const auto text = files.read(prefix / "pyvenv.cfg");
     if (!text) {
@@ -75,7 +75,7 @@ Series find_series(const MergedView& files, const ImagePath& interpreter, const 
     if (const auto series = Series::parse(files.resolve(interpreter).name())) {
         return *series;
     }
-    // A copy under a plain name. Links do not count: conda has one called python3.1.
+    // The interpreter is a copy under a plain name. conda's link python3.1 must not count.
     std::vector<Series> found;
     for (const std::string& name : files.list(prefix / "lib")) {
         const auto series = Series::parse(name);

@@ -34,11 +34,9 @@ EnvironmentEditor::EnvironmentEditor(PythonEnvironment python, Removing removing
 
 ProvidedModules EnvironmentEditor::install(const Wheel& wheel, std::optional<Owner> owner) {
     const std::string project = normalize_project_name(wheel.name.project);
-    const Scheme& scheme = python_.scheme;
     const SourceTree files = plan_installation(wheel, python_, changes_->view(), spool_);
-    const Owner chosen = owner.value_or(owner_of_nearest(
-        wheel.root_area == WheelFile::Area::Purelib ? scheme.purelib : scheme.platlib,
-        changes_->view()));
+    const Owner chosen =
+        owner.value_or(owner_of_nearest(python_.scheme.*wheel.root_area, changes_->view()));
     const Removal removal = remove(project);
     warn_of_overwriting(project, files);
     for (const SourceFile& file : files) {

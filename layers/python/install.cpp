@@ -15,8 +15,6 @@
 namespace graft {
 namespace {
 
-using Area = WheelFile::Area;
-
 bool python_fits(const PythonEnvironment& python, const std::string& wanted) {
     try {
         // Where the patch level is unknown, a late one may be meant.
@@ -82,21 +80,11 @@ public:
     }
 
 private:
-    [[nodiscard]] ImagePath directory_of(Area area) const {
+    [[nodiscard]] ImagePath directory_of(WheelArea area) const {
         const Scheme& scheme = python_->scheme;
-        switch (area) {
-            case Area::Purelib:
-                return scheme.purelib;
-            case Area::Platlib:
-                return scheme.platlib;
-            case Area::Scripts:
-                return scheme.scripts;
-            case Area::Headers:
-                return scheme.headers / replace_all(wheel_->name.project, "_", "-");
-            case Area::Data:
-                break;
-        }
-        return scheme.prefix;
+        return area == &Scheme::headers
+                   ? scheme.headers / replace_all(wheel_->name.project, "_", "-")
+                   : scheme.*area;
     }
 
     /// Old wheels ship ready-made launchers beside the entry points that replace them.
@@ -109,13 +97,13 @@ private:
 
     void add_from_wheel(const WheelFile& file) {
         const ImagePath path = directory_of(file.area) / file.path.relative();
-        if (file.area == Area::Scripts && is_superseded(path.name())) {
+        if (file.area == &Scheme::scripts && is_superseded(path.name())) {
             record_.erase(file.member.name);
             return;
         }
         // The wheel's own hashes are copied unchecked: PyTorch's reused wheels have stale ones.
         record_.move(file.member.name, path.relative_to(site_));
-        if (file.area == Area::Scripts && starts_with_placeholder(file.member)) {
+        if (file.area == &Scheme::scripts && starts_with_placeholder(file.member)) {
             const std::string body(cut(file.member.read(), "\n").after);
             generate(path, mode_of(file.member), shebang_for(python_->interpreter) + body);
             return;

@@ -44,7 +44,6 @@ public:
 
     /// Clears the directories that the removals emptied.
     Removal finish() && {
-        const Scheme& scheme = python_->scheme;
         for (const ImagePath& cache : caches_) {
             if (files().list(cache).empty()) {
                 remove_directory(cache);
@@ -56,11 +55,7 @@ public:
             }
         }
         for (const ImagePath& directory : std::views::reverse(touched_)) {  // children first
-            if (directory == scheme.prefix || directory == scheme.scripts ||
-                directory == scheme.purelib || directory == scheme.platlib) {
-                continue;
-            }
-            if (is_emptied(directory)) {
+            if (std::ranges::count(areas_, directory) == 0 && is_emptied(directory)) {
                 remove_directory(directory);
             }
         }
@@ -76,14 +71,13 @@ private:
         return path.is_below(python_->scheme.purelib) || path.is_below(python_->scheme.platlib);
     }
 
-    /// By its name, and by where the links on its way lead.
+    /// A path must be inside both by its name and by where the links on its way lead.
     [[nodiscard]] bool is_in_environment(const ImagePath& path) const {
-        const Scheme& scheme = python_->scheme;
         const ImagePath real = files().resolve_parent(path);
-        return path.is_below(scheme.prefix) &&
-               std::ranges::any_of(
-                   std::array{&scheme.prefix, &scheme.purelib, &scheme.platlib, &scheme.scripts},
-                   [&](const ImagePath* area) { return real.is_below(files().resolve(*area)); });
+        const auto holds_it = [&](const ImagePath& area) {
+            return real.is_below(files().resolve(area));
+        };
+        return path.is_below(python_->scheme.prefix) && std::ranges::any_of(areas_, holds_it);
     }
 
     void remove_file(const ImagePath& path) {
@@ -193,6 +187,9 @@ private:
     }
 
     const PythonEnvironment* python_;
+    /// The environment's own directories, which stay even when they are emptied.
+    std::array<ImagePath, 4> areas_{python_->scheme.prefix, python_->scheme.purelib,
+                                    python_->scheme.platlib, python_->scheme.scripts};
     const Claims* others_;
     ChangeSet* changes_;
     Removal removal_;

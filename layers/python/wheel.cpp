@@ -12,8 +12,6 @@
 namespace graft {
 namespace {
 
-using Area = WheelFile::Area;
-
 Error invalid(const WheelName& name, std::string_view problem) {
     return {ErrorKind::BadInput,
             fmt::format("{} is not a valid wheel: {}", name.file_name, problem), "build it again"};
@@ -33,11 +31,11 @@ std::string choose_dist_info(const WheelName& name, const std::set<std::string>&
 }
 
 WheelFile place(const ZipMember& member, const Content& content, const Wheel& wheel) {
-    static const std::map<std::string_view, Area> kAreas{{"purelib", Area::Purelib},
-                                                         {"platlib", Area::Platlib},
-                                                         {"scripts", Area::Scripts},
-                                                         {"headers", Area::Headers},
-                                                         {"data", Area::Data}};
+    static const std::map<std::string_view, WheelArea> kAreas{{"purelib", &Scheme::purelib},
+                                                              {"platlib", &Scheme::platlib},
+                                                              {"scripts", &Scheme::scripts},
+                                                              {"headers", &Scheme::headers},
+                                                              {"data", &Scheme::prefix}};
     WheelFile file{.member = member, .content = content, .area = wheel.root_area};
     std::string_view relative = member.name;
     if (const Cut top = cut(member.name, "/"); top.found && top.before.ends_with(".data")) {
@@ -85,7 +83,7 @@ Wheel Wheel::open(const PinnedFile& file, std::string url) {
         throw invalid(wheel.name, fmt::format("its Wheel-Version is '{}', not 1.x", version));
     }
     wheel.root_area =
-        to_lower(format.get("Root-Is-Purelib")) == "true" ? Area::Purelib : Area::Platlib;
+        to_lower(format.get("Root-Is-Purelib")) == "true" ? &Scheme::purelib : &Scheme::platlib;
     wheel.metadata = Metadata::parse(own_file("METADATA").read());
     wheel.record = own_file("RECORD");
     if (own_files.contains("entry_points.txt")) {

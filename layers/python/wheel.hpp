@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 
 #include "layers/archive/zip_member.hpp"
@@ -12,12 +11,13 @@
 
 namespace graft {
 
-struct WheelFile {
-    enum class Area : std::uint8_t { Purelib, Platlib, Scripts, Headers, Data };
+/// The directory of a scheme that a wheel's file belongs in.
+using WheelArea = ImagePath Scheme::*;
 
+struct WheelFile {
     ZipMember member;
     Content content;
-    Area area = Area::Purelib;
+    WheelArea area = &Scheme::purelib;
     /// The path is rooted at the area's directory.
     ImagePath path;
 };
@@ -29,7 +29,7 @@ struct Wheel {
     /// The URL goes into direct_url.json, and holds nothing that is particular to this host.
     std::string url;
     std::string dist_info;
-    WheelFile::Area root_area = WheelFile::Area::Purelib;
+    WheelArea root_area = &Scheme::purelib;
     Metadata metadata;
     ZipMember record;
     /// The text of entry_points.txt.

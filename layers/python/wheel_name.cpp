@@ -14,9 +14,9 @@ namespace {
 
 /// The image's C library, which decides what manylinux and musllinux wheels fit.
 struct Libc {
-    enum class Kind : std::uint8_t { Unknown, Glibc, Musl };
-    Kind kind = Kind::Unknown;
-    /// The N of glibc 2.N or musl 1.N.
+    /// "glibc 2" or "musl 1", or empty if the library is unknown.
+    std::string_view series;
+    std::string_view policy_prefix;
     std::uint64_t minor = 0;
 };
 
@@ -47,10 +47,11 @@ std::optional<std::uint64_t> glibc_minor(const MergedView& files, const std::str
 
 Libc find_libc(const MergedView& files, const std::string& machine) {
     if (const auto minor = glibc_minor(files, machine)) {
-        return {.kind = Libc::Kind::Glibc, .minor = *minor};
+        return {.series = "glibc 2", .policy_prefix = "manylinux_2_", .minor = *minor};
     }
     if (files.exists(ImagePath::parse("/lib") / fmt::format("ld-musl-{}.so.1", machine))) {
-        return {.kind = Libc::Kind::Musl, .minor = 2};  // the only series since 2020
+        // musl 1.2 has been the only series since 2020.
+        return {.series = "musl 1", .policy_prefix = "musllinux_1_", .minor = 2};
     }
     return {};
 }
@@ -78,16 +79,10 @@ bool libc_fits(std::string_view policy, const Libc& libc) {
         {"manylinux2010", "manylinux_2_12"},
         {"manylinux2014", "manylinux_2_17"}};
     policy = kAliases.contains(policy) ? kAliases.at(policy) : policy;
-    if (libc.kind == Libc::Kind::Unknown) {  // nothing to judge by; a check will tell
+    if (libc.series.empty()) {  // nothing to judge by; a check will tell
         return policy.starts_with("manylinux_");
     }
-    return is_up_to(policy, libc.kind == Libc::Kind::Glibc ? "manylinux_2_" : "musllinux_1_",
-                    libc.minor);
-}
-
-std::string describe(const Libc& libc) {
-    const char* series = libc.kind == Libc::Kind::Glibc ? "glibc 2" : "musl 1";
-    return libc.kind == Libc::Kind::Unknown ? "" : fmt::format(" with {}.{}", series, libc.minor);
+    return is_up_to(policy, libc.policy_prefix, libc.minor);
 }
 
 }  // namespace
@@ -111,7 +106,7 @@ WheelName WheelName::parse(const std::string& file_name) {
 
 void require_fitting_tags(const WheelName& wheel, const PythonEnvironment& python,
                           const MergedView& files) {
-    // Looked up only if it matters, since it can cost a pass over a layer.
+    // The C library is looked up only if it matters, since that can cost a pass over a layer.
     const bool names_libc =
         contains(wheel.platform_tags, "manylinux") || contains(wheel.platform_tags, "musllinux");
     const Libc libc = names_libc ? find_libc(files, python.machine) : Libc{};
@@ -136,7 +131,8 @@ void require_fitting_tags(const WheelName& wheel, const PythonEnvironment& pytho
         fmt::format("its tags {}-{}-{} do not fit {}, which is CPython 3.{}{} (cp3{}) on {}{}",
                     wheel.python_tags, wheel.abi_tags, wheel.platform_tags,
                     python.interpreter.str(), python.minor, python.free_threaded ? "t" : "",
-                    python.minor, python.machine, describe(libc)),
+                    python.minor, python.machine,
+                    libc.series.empty() ? "" : fmt::format(" with {}.{}", libc.series, libc.minor)),
         "use a wheel built for that Python, or choose another one with 'python:'");
 }
 

@@ -60,9 +60,7 @@ std::vector<CatalogEntry> Catalog::entries() const {
     std::vector<CatalogEntry> entries;
     if (const auto text = read_file_if_present(file_)) {
         decode_json(*text, file_.native(), ErrorKind::Damaged, [&](const Json& json) {
-            for (const Json& entry : json.at("images")) {
-                entries.push_back(decode(entry));
-            }
+            std::ranges::transform(json.at("images"), std::back_inserter(entries), decode);
         });
     }
     return entries;
@@ -115,9 +113,7 @@ void Catalog::update(const std::function<void(std::vector<CatalogEntry>&)>& chan
     change(changed);
     tidy(changed);
     Json images = Json::array();
-    for (const CatalogEntry& entry : changed) {
-        images.push_back(encode(entry));
-    }
+    std::ranges::transform(changed, std::back_inserter(images), encode);
     replace_file(file_, pretty_json({{"images", images}}), Durability::Synced);
 }
 

@@ -225,7 +225,7 @@ void note_use(const Layer& layer, const std::optional<TreeFormat>& tree, const S
 
 void prepare_layers(const std::vector<Layer>& layers, const LayerNeeds& needs,
                     Workspace& workspace) {
-    // The largest first, since the slowest one decides when all are done.
+    // The largest layers start first, since the slowest one decides when all are done.
     std::vector<Layer> queue = layers;
     const auto rank = [](const Layer& layer) {
         return std::tie(layer.blob.size, layer.blob.digest);

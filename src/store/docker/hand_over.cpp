@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "store/docker/archive.hpp"
 #include "support/os/process.hpp"
 #include "support/text/strings.hpp"
 #include "support/threads/parallel.hpp"
@@ -18,10 +17,16 @@ void require_success(const CommandResult& result, std::string_view action) {
     }
 }
 
-Image import_from_daemon(const Reference& name, Workspace& workspace) {
+std::optional<Reference> name_in(const InArchive& archive, const Selector& selector) {
+    return archive.name
+               ? std::optional(Reference{.repository = *archive.name, .selector = selector})
+               : std::nullopt;
+}
+
+Image import_from_daemon(const Location& from, Workspace& workspace) {
     const TempPath file(workspace.store().scratch());
-    const std::string tagged =
-        fmt::format("{}:{}", name.repository.familiar(), name.selector.tag_or_latest());
+    const std::string tagged = fmt::format("{}:{}", std::get<InDaemon>(from.place).name.familiar(),
+                                           from.selector.tag_or_latest());
     const auto activity = workspace.reporter().begin("docker save " + tagged, 0);
     require_success(
         run_command({.arguments = {"docker", "save", "--output", file.path(), "--", tagged}}),
@@ -60,16 +65,10 @@ void export_to_daemon(const Image& image, const Reference& name, Workspace& work
 Image import_from_docker(const Location& from, Workspace& workspace) {
     return in_context("reading " + from.str(), [&] {
         const auto* archive = std::get_if<InArchive>(&from.place);
-        const auto named = [&](const RepositoryName& name) {
-            return Reference{.repository = name, .selector = from.selector};
-        };
-        const auto wanted = [&](const InArchive& in) {
-            return in.name ? std::optional(named(*in.name)) : std::nullopt;
-        };
-        Image image =
-            archive == nullptr
-                ? import_from_daemon(named(std::get<InDaemon>(from.place).name), workspace)
-                : read_docker_archive(InputFile(archive->file).open(), wanted(*archive), workspace);
+        Image image = archive == nullptr
+                          ? import_from_daemon(from, workspace)
+                          : read_docker_archive(InputFile(archive->file).open(),
+                                                name_in(*archive, from.selector), workspace);
         if (from.selector.digest.value_or(image.digest()) != image.digest()) {
             throw Error(ErrorKind::NotFound, "it now has the digest " + image.digest().str());
         }
@@ -87,10 +86,7 @@ void export_to_docker(const Image& image, const Location& to, const Reference& n
     } else {
         const fs::path path = fs::absolute(archive->file);
         AtomicFile file(path.parent_path());
-        write_docker_archive(
-            image,
-            archive->name ? Reference{.repository = *archive->name, .selector = to.selector} : name,
-            file, workspace);
+        write_docker_archive(image, name_in(*archive, to.selector).value_or(name), file, workspace);
         file.commit(path, Durability::Synced);
     }
     workspace.reporter().note("exported to " + to.str());

@@ -6,7 +6,7 @@
 #include "layers/codec/decompress.hpp"
 #include "layers/files/image_path.hpp"
 #include "registry/media_type.hpp"
-#include "store/docker/archive.hpp"
+#include "store/docker/hand_over.hpp"
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "layers/archive/tar_header.hpp"
 #include "registry/media_type.hpp"
-#include "store/docker/archive.hpp"
+#include "store/docker/hand_over.hpp"
 #include "store/intake.hpp"
 #include "support/json.hpp"
 

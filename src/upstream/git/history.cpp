@@ -28,8 +28,8 @@ bool CommitHistory::deepen() {
     }
     boundary_.clear();
     const std::string shallow = read_file_if_present(repository_->path() / "shallow").value_or("");
-    for (const std::string_view id : split_lines(shallow)) {
-        if (commits_.contains(std::string(id))) {
+    for (const std::string& id : split_fields(shallow)) {
+        if (commits_.contains(id)) {
             boundary_.emplace(id);
         }
     }

@@ -298,11 +298,7 @@ std::vector<std::string> list_commits(const GitUrl& url, const std::string& firs
     }
     const std::string listing =
         repository.run({"rev-list", "--first-parent", "--reverse", "refs/wanted", "^" + from});
-    std::vector<std::string> commits{from};
-    for (const std::string_view line : split_lines(trim(listing))) {
-        commits.emplace_back(line);
-    }
-    return commits;
+    return split_fields(from + "\n" + listing);
 }
 
 Error not_an_ancestor(const std::string& first, const std::string& last) {

@@ -55,7 +55,7 @@ bool is_version_tag(std::string_view name) {
     if (!is_word(name, "._-+") || contains(name, "..")) {
         return false;
     }
-    // After a prefix it needs a dot, or "build-123" would be a version.
+    // A version after a prefix needs a dot, or "build-123" would be a version.
     for (Cut prefix = cut(name, "-"); prefix.found; prefix = cut(prefix.after, "-")) {
         if (contains(prefix.after, '.') && Version::parse(prefix.after)) {
             return true;
