@@ -22,6 +22,12 @@ namespace {
 
 using Strings = std::vector<std::string>;
 
+ContainerOptions typed_options(const ReproRequest& request) {
+    ContainerOptions options;
+    apply_container_flags(request.flags, ".", options);
+    return options;
+}
+
 /// Asks for all the GPUs, if no flag chooses and the machine has any.
 RunRequest run_request_for(const ReproSubject& subject, const ReproRequest& request,
                            Reporter& reporter) {
@@ -29,9 +35,12 @@ RunRequest run_request_for(const ReproSubject& subject, const ReproRequest& requ
     run.secrets = secret_variables(subject.settings_with_cell().secrets);
     run.entrypoint = request.entrypoint.value_or("");
     run.streams = request.streams;
-    run.flags_win = true;
     apply_container_flags(request.flags, ".", run.options);
-    if (run.options.process.workdir != subject.settings.options.process.workdir) {
+    // The recipe's variables go below the cell's, as in a check, and the user's go on top.
+    run.options.process.env = subject.settings.options.process.env;
+    run.options.process.env_files = subject.settings.options.process.env_files;
+    run.overrides = typed_options(request).process;
+    if (!run.overrides.workdir.empty()) {
         run.workdir.clear();  // the user's own -w wins over a cell's directory
     }
     try {
@@ -56,14 +65,17 @@ Strings command_for(const ReproRequest& request, const RootedDirectory& root) {
     return {root.open_regular("/bin/bash") ? "/bin/bash" : "/bin/sh"};
 }
 
-std::vector<Volume> volumes_for(const ReproSubject& subject, const fs::path& directory,
-                                const std::optional<Owner>& owner, Workspace& workspace) {
+/// Lists the volumes that override the recipe's `-v` flags. The user's own come last, and so win.
+std::vector<Volume> volumes_for(const ReproSubject& subject, const ReproRequest& request,
+                                const fs::path& directory, const std::optional<Owner>& owner,
+                                Workspace& workspace) {
     std::vector<Volume> volumes =
         MountSources({}, workspace).place(subject.settings_with_cell().mounts, directory, owner);
     if (subject.is_cell) {
         write_tools(directory / "tools", "[]");  // a known-bad test may be the one to reproduce
         volumes.push_back(tools_volume(directory / "tools"));
     }
+    std::ranges::copy(typed_options(request).volumes, std::back_inserter(volumes));
     return volumes;
 }
 
@@ -96,12 +108,20 @@ void erase_or_warn(const Container& container, Reporter& reporter) {
     }
 }
 
-Strings without_gpus_flag(Strings flags) {
-    for (auto flag = flags.begin(); flag != flags.end();) {
-        const std::ptrdiff_t words = *flag == "--gpus" ? 2 : 1;
-        flag = flag->starts_with("--gpus") ? flags.erase(flag, flag + words) : flag + 1;
+/// Spells each flag as `--NAME=VALUE`, leaving out those that `hand_to_docker` works out itself.
+Strings without_gpus_and_volumes(const Strings& words) {
+    Strings kept;
+    ContainerOptions unused;
+    std::vector<Flag> flags = container_flags(unused, ".");
+    for (Flag& flag : flags) {
+        flag.apply = [&kept, name = flag.name](const std::string& value) {
+            if (!is_one_of(name, {"gpus", "volume"})) {
+                kept.push_back(fmt::format("--{}={}", name, value));
+            }
+        };
     }
-    return flags;
+    parse_flags(words, flags, FlagsEnd::AtFirstOperand);
+    return kept;
 }
 
 /// Docker's own `--gpus` does not find AMD's.
@@ -176,7 +196,7 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
         // The copies are part of the container, so edits to them last as long as it does.
         run.place_volumes = [&](const Owner& owner) {
             Workspace workspace(home, reporter);
-            return volumes_for(subject, launch.container().directory() / "mounts", owner,
+            return volumes_for(subject, request, launch.container().directory() / "mounts", owner,
                                workspace);
         };
     }
@@ -193,7 +213,6 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
 Strings hand_to_docker(const ReproSubject& subject, const ReproRequest& request,
                        const fs::path& home, Reporter& reporter) {
     const RunRequest run = run_request_for(subject, request, reporter);
-    const ContainerSettings settings = subject.settings_with_cell();
     SandboxedWorkspace entered(
         subject.runs_commands ? std::optional(IdMapping::Widest) : std::nullopt, home, reporter);
     Workspace& workspace = entered.workspace();
@@ -208,22 +227,32 @@ Strings hand_to_docker(const ReproSubject& subject, const ReproRequest& request,
     };
     add(request.auto_remove ? Strings{"--rm"}
                             : Strings{"--name", container_name_for(subject, request)});
-    for (const auto& [variable, value] : settings.env) {
-        add({"-e", fmt::format("{}={}", variable, value)});
-    }
-    for (const std::string& secret : settings.secrets) {
+    // Docker puts every -e above every --env-file, so a variable that the user sets is left out.
+    const EnvList typed = ProcessDefaults().overridden(run.overrides).env;
+    const auto add_variables = [&](const EnvList& variables) {
+        for (const auto& [variable, value] : variables) {
+            if (std::ranges::count(typed, variable, &EnvList::value_type::first) == 0) {
+                add({"-e", fmt::format("{}={}", variable, value)});
+            }
+        }
+    };
+    add_variables(run.env);
+    add(without_gpus_and_volumes(subject.settings.flags));
+    add_variables(run.cell_env);
+    for (const std::string& secret : subject.settings_with_cell().secrets) {
         add({"-e", secret});
     }
+    add(without_gpus_and_volumes(request.flags));
     const fs::path copies = fs::temp_directory_path() / ("graft-repro-" + random_hex(6));
     if (subject.is_cell || !subject.settings.mounts.empty()) {
         checked(mkdir(copies.c_str(), 0700), "create", copies.native());
     }
-    for (const Volume& volume : volumes_for(subject, copies, std::nullopt, workspace)) {
-        add({"-v", fmt::format("{}:{}{}", volume.host.native(), volume.target.str(),
+    std::vector<Volume> volumes = run.options.volumes;
+    std::ranges::copy(volumes_for(subject, request, copies, std::nullopt, workspace),
+                      std::back_inserter(volumes));
+    for (const auto& [target, volume] : by_target(volumes)) {  // Docker refuses a target twice
+        add({"-v", fmt::format("{}:{}{}", volume.host.native(), target.str(),
                                volume.read_only ? ":ro" : "")});
-    }
-    for (const Strings& flags : {subject.settings.flags, request.flags}) {
-        add(without_gpus_flag(flags));
     }
     if (!subject.cell.workdir.empty()) {
         add({"-w", plan_workdir(image.config.settings().workdir, run)});

@@ -11,9 +11,8 @@ ContainerSpec plan_container(const RunSettings& image, const ContainerRequest& r
         plan_process(request.command, defaults, request.streams.terminal, root, sandbox);
     ContainerOptions options = request.options;
     if (request.place_volumes) {
-        const std::vector<Volume> placed = request.place_volumes(process.account.owner);
-        const auto at = request.flags_win ? options.volumes.begin() : options.volumes.end();
-        options.volumes.insert(at, placed.begin(), placed.end());
+        std::ranges::copy(request.place_volumes(process.account.owner),
+                          std::back_inserter(options.volumes));
     }
     return {.defaults = defaults,
             .process = process,
@@ -25,13 +24,12 @@ ContainerSpec plan_container(const RunSettings& image, const ContainerRequest& r
 
 ProcessDefaults plan_defaults(ProcessDefaults inherited, const ContainerRequest& request) {
     inherited.env = extend_env(overlay_env(inherited.env, request.devices.env), request.env);
-    inherited.env = extend_env(inherited.env, request.flags_win ? request.cell_env : EnvList());
     ProcessDefaults defaults = inherited.overridden(request.options.process);
-    defaults.env = extend_env(defaults.env, request.flags_win ? EnvList() : request.cell_env);
+    defaults.env = extend_env(defaults.env, request.cell_env);
     defaults.workdir = plan_workdir(inherited.workdir, request);
     defaults.groups = request.options.groups;
     std::ranges::copy(request.devices.groups, std::back_inserter(defaults.groups));
-    return defaults;
+    return defaults.overridden(request.overrides);
 }
 
 std::string plan_workdir(const std::string& inherited, const ContainerRequest& request) {

@@ -14,12 +14,12 @@ struct ContainerRequest {
     /// Variables apply in this order: the image's, the devices', `env`, the flags', `cell_env`.
     EnvList env;
     EnvList cell_env;
+    /// The overrides apply last of all, as flags that a user types on top of a cell must.
+    ProcessOptions overrides;
     /// A relative path starts in the directory that the flags or the image name.
     std::string workdir;
-    /// Gives more volumes, with any copies owned by the container's user.
+    /// Gives volumes that override the flags', with any copies owned by the container's user.
     std::function<std::vector<Volume>(const Owner&)> place_volumes;
-    /// Whether the flags override `cell_env` and `place_volumes`, as those typed by a user must.
-    bool flags_win = false;
     std::vector<std::string> command;
     StreamsWanted streams;
     NetworkAccess default_network = NetworkAccess::Host;

@@ -1,6 +1,7 @@
 """`repro`, from each kind of subject."""
 
 import json
+import shlex
 
 import pytest
 
@@ -199,3 +200,37 @@ def test_a_failed_result_leads_to_its_very_image_on_any_machine(machine, base, s
     machine.fails(*command, status=125, saying="has changed")
     machine.write("other.json", json.dumps({"format": 1}))
     machine.fails("repro", "other.json", status=125, saying="not a result")
+
+
+SHOW = ["--", "sh", "-c", "echo $A $B $C $(cat /m/f)"]
+TYPED = ["-e", "A=user", "--env-file", "user.env", "-v", "./user:/m"]
+
+
+def recipe_whose_cell_overrides_its_flags(graft, base):
+    for source in ("recipe", "cell", "user"):
+        graft.write(f"{source}/f", source)
+    graft.write("user.env", "B=user\n")
+    cell = {
+        "name": "c",
+        "run": 'test "$A $B $C $(cat /m/f)" = "cell cell recipe cell"',
+        "env": {"A": "cell", "B": "cell"},
+        "mounts": [{"from": "cell", "to": "/m"}],
+    }
+    options = f"--network none -e A=recipe -e C=recipe -v {graft.directory}/recipe:/m"
+    return graft.recipe(base.name, container={"options": options}, checks=[cell])
+
+
+@as_root
+def test_a_cell_overrides_the_recipes_flags_as_in_a_check_but_not_the_users(machine, base):
+    recipe = recipe_whose_cell_overrides_its_flags(machine, base)
+    machine.run("check", base.name, "--recipe", recipe)
+    repro = ["repro", recipe, "--cell", "c", "--rm"]
+    assert machine.out(*repro, *SHOW) == "cell cell recipe cell"
+    assert machine.out(*repro, *TYPED, *SHOW) == "user user recipe user"
+
+
+def test_the_line_for_docker_has_the_same_order_of_overrides(graft, base, docker):
+    repro = ["repro", recipe_whose_cell_overrides_its_flags(graft, base), "--cell", "c", "--rm", "--docker"]
+    for flags, expected in ([], "cell cell recipe cell"), (TYPED, "user user recipe user"):
+        line = graft.out(*repro, *flags, *SHOW)
+        assert docker(*shlex.split(line)[1:]) == expected
