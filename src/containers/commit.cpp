@@ -99,12 +99,11 @@ Image commit(const Container& container, const CommitRequest& request, const San
         require_no_secret_in(members, secrets, "remove it from there, and commit again");
         layers.push_back(make_layer(members, std::nullopt, summary, workspace));
     }
-    const ImageConfig config =
-        base.config
-            .edited(
-                settings_of(record, base.config.settings(), secrets.masks(), workspace.reporter()))
-            .extended({{.created_by = "graft " + summary, .diff_id = layers.back().diff_id}},
-                      to_rfc3339(request.created.value_or(now())));
+    const ConfigEdit edit =
+        settings_of(record, base.config.settings(), secrets.masks(), workspace.reporter());
+    const ImageConfig config = base.config.edited(edit).extended(
+        {{.created_by = "graft " + summary, .diff_id = layers.back().diff_id}},
+        to_rfc3339(request.created.value_or(now())));
     return assemble_image(base, config, std::move(layers));
 }
 

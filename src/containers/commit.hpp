@@ -8,7 +8,7 @@ struct CommitRequest {
     /// The message goes into the image's history.
     std::string message;
     bool pause = true;
-    /// `SOURCE_DATE_EPOCH`
+    /// The time from `SOURCE_DATE_EPOCH`, if that is set.
     std::optional<UnixTime> created;
 };
 

@@ -40,13 +40,11 @@ Outcome exec(const Container& container, const ExecRequest& request,
     const Sandbox sandbox = Sandbox::join(first.pid());
     resume_if_left_paused(container);
     const ProcessDefaults& usual = container.record().process;
-    const auto plan = [&] {
-        const RootedDirectory root = root_of(first);
-        require_possible_user(request.options.user, usual.user, root, sandbox);
-        return plan_process(request.command, usual.overridden(request.options),
-                            request.streams.terminal, root, sandbox);
-    };
-    Start start = Runc(container.directory()).exec(plan(), request.streams.input && attachment);
+    // The root is not held open, since that would keep the container's mount busy.
+    require_possible_user(request.options.user, usual.user, root_of(first), sandbox);
+    const ProcessSpec spec = plan_process(request.command, usual.overridden(request.options),
+                                          request.streams.terminal, root_of(first), sandbox);
+    Start start = Runc(container.directory()).exec(spec, request.streams.input && attachment);
     if (const auto* failure = std::get_if<StartFailure>(&start)) {
         return *failure;
     }

@@ -10,7 +10,6 @@
 
 #include "support/error.hpp"
 #include "support/os/atomic_file.hpp"
-#include "support/text/strings.hpp"
 #include "support/threads/cancel.hpp"
 
 namespace graft {
@@ -61,7 +60,7 @@ public:
                         fmt::format("{}: a directory and a file cannot replace each other", shown));
         }
         if (exists && existing.st_dev == status.st_dev && existing.st_ino == status.st_ino) {
-            return;  // a volume shows it on both sides
+            return;  // a volume shows the same file on both sides
         }
         if (is_device(status) || (exists && is_device(existing))) {
             throw Error(ErrorKind::BadInput,

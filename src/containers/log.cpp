@@ -15,7 +15,7 @@ using Visitor = std::function<void(LogSink::Stream, std::string_view)>;
 
 /// Returns where the first record that is not whole yet starts.
 std::uint64_t read_records(const Fd& log, std::uint64_t offset, const Visitor& visit) {
-    const InputFile file(path_of_descriptor(log));  // as long as it is by now
+    const InputFile file(path_of_descriptor(log));  // opened anew, since the log may have grown
     constexpr std::size_t kHeaderSize = 5;
     while (true) {
         throw_if_cancelled();

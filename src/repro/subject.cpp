@@ -9,7 +9,6 @@
 #include "checks/selection.hpp"
 #include "recipe/shipped.hpp"
 #include "support/text/shell_words.hpp"
-#include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
@@ -125,13 +124,11 @@ void ReproSubject::enter_cell(const std::string& id) {
     is_cell = true;
     cell.env.emplace_back(kKnownBadVariable, fs::path(kToolsDirectory) / kKnownBadFile);
     container_name += "-" + Digest::of(cell.label()).brief().substr(0, 6);
-    std::vector<std::string> commands;
-    commands.reserve(cell.setup.size() + 1);
+    notice = "the check runs: ";
     for (const CheckCommand& command : cell.setup) {
-        commands.push_back(join_shell_words(command.arguments));
+        notice += join_shell_words(command.arguments) + " && ";
     }
-    commands.push_back(join_shell_words(main_command(cell, kToolsDirectory).arguments));
-    notice = "the check runs: " + join(commands, " && ");
+    notice += join_shell_words(main_command(cell, kToolsDirectory).arguments);
 }
 
 }  // namespace graft

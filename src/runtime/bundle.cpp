@@ -71,7 +71,7 @@ Json process_of(const ProcessSpec& process, const std::string& hostname) {
     const Account& account = process.account;
     return {{"args", process.command},
             {"env", env},
-            {"cwd", process.workdir.str()},
+            {"cwd", process.workdir},
             {"terminal", process.terminal},
             {"user",
              {{"uid", account.owner.uid},
@@ -81,16 +81,14 @@ Json process_of(const ProcessSpec& process, const std::string& hostname) {
 }
 
 void add_devices(const ContainerSpec& spec, Json& linux_settings) {
-    // runc adds the harmless ones.
+    // runc adds rules for the harmless devices.
     Json rules = Json::array({{{"allow", spec.options.privileged}, {"access", "rwm"}}});
     for (const DeviceNode& node : device_nodes(spec)) {
         Json rule = {
             {"type", node.is_block ? "b" : "c"}, {"major", node.major}, {"minor", node.minor}};
         Json device = rule;
-        device.update({{"path", node.target.str()},
-                       {"fileMode", node.mode},
-                       {"uid", node.uid},
-                       {"gid", node.gid}});
+        device.update(
+            {{"path", node.target}, {"fileMode", node.mode}, {"uid", node.uid}, {"gid", node.gid}});
         linux_settings["devices"].push_back(std::move(device));
         rule.update({{"allow", true}, {"access", node.permissions}});
         rules.push_back(std::move(rule));

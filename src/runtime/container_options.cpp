@@ -106,27 +106,20 @@ Ulimit parse_ulimit(const std::string& text) {
 
 void apply_security_option(const std::string& text, ContainerOptions& options) {
     const std::string option = replace_all(text, ":", "=");
-    if (option == "no-new-privileges" || option == "no-new-privileges=true" ||
-        option == "no-new-privileges=false") {
+    if (is_one_of(option,
+                  {"no-new-privileges", "no-new-privileges=true", "no-new-privileges=false"})) {
         options.no_new_privileges = !option.ends_with("false");
     } else if (option == "systempaths=unconfined") {
         options.unmasked_paths = true;
-    } else if (option != "seccomp=unconfined" && option != "apparmor=unconfined" &&
-               option != "label=disable") {
+    } else if (!is_one_of(option, {"seccomp=unconfined", "apparmor=unconfined", "label=disable"})) {
         throw refused(text, "graft applies no seccomp, AppArmor or SELinux profile");
     }
 }
 
-Network parse_network(const std::string& text) {
-    if (text != "host" && text != "none") {
-        throw refused(text, "use host or none; without the flag there is outbound access");
-    }
-    return text == "host" ? Network::Host : Network::None;
-}
-
-bool is_host_ipc(const std::string& text) {
-    if (text != "host" && text != "private") {
-        throw refused(text, "use host or private");
+/// Whether a flag that takes "host" or `other` has chosen the host's namespace.
+bool is_host(const std::string& text, std::string_view other, const char* hint) {
+    if (text != "host" && text != other) {
+        throw refused(text, hint);
     }
     return text == "host";
 }
@@ -171,7 +164,8 @@ std::vector<Flag> container_flags(ContainerOptions& options, const fs::path& dir
                          .apply = std::move(apply)});
     };
     const auto set_network = [&](const std::string& text) {
-        options.network = parse_network(text);
+        const char* hint = "use host or none; without the flag there is outbound access";
+        options.network = is_host(text, "none", hint) ? Network::Host : Network::None;
     };
     add("volume", 'v', "HOST:DIR[:ro]", "Mount a file or directory of the host",
         [&options, directory](const std::string& text) {
@@ -188,7 +182,9 @@ std::vector<Flag> container_flags(ContainerOptions& options, const fs::path& dir
     flags.push_back(
         Flag::text("hostname", 'h', "NAME", "The container's host name", options.hostname));
     add("ipc", '\0', "host|private", "Whether to share the host's IPC and /dev/shm",
-        [&](const std::string& text) { options.host_ipc = is_host_ipc(text); });
+        [&](const std::string& text) {
+            options.host_ipc = is_host(text, "private", "use host or private");
+        });
     add("shm-size", '\0', "SIZE", "The size of a private /dev/shm",
         [&](const std::string& text) { options.shm_size = parse_size(text); });
     flags.push_back(

@@ -27,6 +27,13 @@ std::string read_proc_file(pid_t pid, std::string_view name) {
     }
 }
 
+bool is_in_mask(pid_t pid, std::string_view mask, int number) {
+    const std::string status = read_proc_file(pid, "status");
+    const auto bits =
+        parse_unsigned(trim(cut(cut(status, fmt::format("\n{}:", mask)).after, "\n").before), 16);
+    return ((bits.value_or(0) >> static_cast<unsigned>(number - 1)) & 1U) != 0;
+}
+
 }  // namespace
 
 HostProcess::HostProcess(pid_t pid)
@@ -58,22 +65,15 @@ void HostProcess::signal(int number) const {
     }
 }
 
-bool HostProcess::is_in_mask(std::string_view mask, int number) const {
-    const std::string status = read_proc_file(pid_, "status");
-    const auto bits =
-        parse_unsigned(trim(cut(cut(status, fmt::format("\n{}:", mask)).after, "\n").before), 16);
-    return ((bits.value_or(0) >> static_cast<unsigned>(number - 1)) & 1U) != 0;
-}
-
 bool HostProcess::listens_for(int number) const {
     // While a process waits in sigtimedwait, as init programs do, its masks show nothing.
     const auto is_waiting = [&] { return contains(read_proc_file(pid_, "wchan"), "sigtimedwait"); };
-    return is_waiting() || is_in_mask("SigCgt", number) || is_in_mask("SigBlk", number) ||
-           is_waiting();
+    return is_waiting() || is_in_mask(pid_, "SigCgt", number) ||
+           is_in_mask(pid_, "SigBlk", number) || is_waiting();
 }
 
 bool HostProcess::ignores(int number) const {
-    return is_in_mask("SigIgn", number);
+    return is_in_mask(pid_, "SigIgn", number);
 }
 
 bool HostProcess::ends_within(std::chrono::milliseconds time) const {

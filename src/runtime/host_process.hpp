@@ -35,8 +35,6 @@ public:
     void kill_and_reap() const noexcept;
 
 private:
-    [[nodiscard]] bool is_in_mask(std::string_view mask, int number) const;
-
     pid_t pid_;
     Fd handle_;
 };

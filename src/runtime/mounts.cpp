@@ -133,7 +133,7 @@ std::vector<Mount> plan_mounts(const ContainerSpec& spec, const fs::path& bundle
                                const Sandbox& sandbox) {
     std::vector<Mount> mounts = system_mounts(spec, sandbox);
     add_name_files(spec, bundle, mounts);
-    if (!sandbox.is_real_root()) {  // then nodes cannot be made
+    if (!sandbox.is_real_root()) {  // only root can make device nodes
         for (const DeviceNode& node : device_nodes(spec)) {
             mounts.push_back(bind_mount(node.host, node.target.str()));
         }

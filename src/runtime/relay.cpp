@@ -182,21 +182,17 @@ private:
     void forward_signals(const pollfd& polled) {
         for (const int number :
              polled.revents != 0 ? attachment_->signals->take() : std::vector<int>()) {
-            forward(number);
-        }
-    }
-
-    void forward(int number) {
-        was_told_to_end_ =
-            was_told_to_end_ || number == SIGINT || number == SIGTERM || number == SIGHUP;
-        if (number == SIGWINCH && target_.has_terminal) {
-            copy_terminal_size(target_.output);
-            return;
-        }
-        kill_if_unhandled(number);
-        target_.process.signal(number);
-        if (number == SIGINT && ++interrupts_ == 3) {
-            target_.process.signal(SIGKILL);
+            was_told_to_end_ =
+                was_told_to_end_ || number == SIGINT || number == SIGTERM || number == SIGHUP;
+            if (number == SIGWINCH && target_.has_terminal) {
+                copy_terminal_size(target_.output);
+                continue;
+            }
+            kill_if_unhandled(number);
+            target_.process.signal(number);
+            if (number == SIGINT && ++interrupts_ == 3) {
+                target_.process.signal(SIGKILL);
+            }
         }
     }
 

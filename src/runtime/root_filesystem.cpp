@@ -16,7 +16,7 @@ namespace {
 
 class Overlay final : public RootFilesystem {
 public:
-    /// `lower` is top first.
+    /// `lower` lists the top layer first.
     Overlay(std::vector<fs::path> lower, const WritableLayer& changes, const Sandbox& sandbox)
         : directory_(changes.directory), mount_point_(make("root")) {
         if (lower.empty()) {

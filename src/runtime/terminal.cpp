@@ -12,26 +12,23 @@
 #include "support/error.hpp"
 
 namespace graft {
-namespace {
 
-constexpr std::string_view kWhat = "the container's terminal";
-
-}  // namespace
+constexpr std::string_view kTerminal = "the container's terminal";
 
 TerminalReceiver::TerminalReceiver(const fs::path& directory)
     : directory_(open_file(directory, O_PATH | O_DIRECTORY)),
       socket_(checked(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "listen for",
-                      kWhat)) {
+                      kTerminal)) {
     sockaddr_un name{.sun_family = AF_UNIX};
     address().native().copy(std::data(name.sun_path), sizeof name.sun_path - 1);
     checked(bind(socket_.get(), reinterpret_cast<const sockaddr*>(&name), sizeof name),
-            "listen for", kWhat);
-    checked(listen(socket_.get(), 1), "listen for", kWhat);
+            "listen for", kTerminal);
+    checked(listen(socket_.get(), 1), "listen for", kTerminal);
 }
 
 Fd TerminalReceiver::receive() const {
     const Fd connection(
-        checked(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC), "receive", kWhat));
+        checked(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC), "receive", kTerminal));
     std::array<char, kKiB> name{};
     iovec data{.iov_base = name.data(), .iov_len = name.size()};
     alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
@@ -39,10 +36,10 @@ Fd TerminalReceiver::receive() const {
                    .msg_iovlen = 1,
                    .msg_control = control.data(),
                    .msg_controllen = control.size()};
-    checked(recvmsg(connection.get(), &message, MSG_CMSG_CLOEXEC), "receive", kWhat);
+    checked(recvmsg(connection.get(), &message, MSG_CMSG_CLOEXEC), "receive", kTerminal);
     const cmsghdr* header = CMSG_FIRSTHDR(&message);
     if (header == nullptr || header->cmsg_type != SCM_RIGHTS) {
-        throw_system_error("receive", kWhat, EBADMSG);
+        throw_system_error("receive", kTerminal, EBADMSG);
     }
     int master = -1;
     std::memcpy(&master, CMSG_DATA(header), sizeof master);

@@ -17,12 +17,8 @@
 namespace graft {
 namespace {
 
-struct IdRange {
-    std::string first;
-    std::string count;
-};
-
-std::optional<IdRange> range_in(const char* file) {
+/// Finds the first id and the count of this user's range.
+std::optional<std::pair<std::string, std::string>> range_in(const char* file) {
     const passwd* user = getpwuid(getuid());
     const std::string text = read_file_if_present(file).value_or("");
     for (const std::string_view line : split_lines(text)) {
@@ -30,7 +26,7 @@ std::optional<IdRange> range_in(const char* file) {
         if (user != nullptr && fields.size() == 3 && parse_unsigned(fields[1]) &&
             parse_unsigned(fields[2]) > 0 &&
             (fields[0] == user->pw_name || parse_unsigned(fields[0]) == user->pw_uid)) {
-            return IdRange{.first = std::string(fields[1]), .count = std::string(fields[2])};
+            return std::pair(std::string(fields[1]), std::string(fields[2]));
         }
     }
     return std::nullopt;
@@ -58,10 +54,10 @@ void leave_namespace() {
 std::string map_ranges(pid_t process) {
     for (const auto& [program, file, own] : {std::tuple("newuidmap", "/etc/subuid", getuid()),
                                              std::tuple("newgidmap", "/etc/subgid", getgid())}) {
-        const IdRange range = range_in(file).value_or(IdRange());
+        const auto [first, count] = range_in(file).value_or(std::pair("", ""));
         const CommandResult result =
             run_command({.arguments = {program, std::to_string(process), "0", std::to_string(own),
-                                       "1", "1", range.first, range.count}});
+                                       "1", "1", first, count}});
         if (result.status != 0) {
             return fmt::format("{} failed: {}", program, trim(result.err));
         }

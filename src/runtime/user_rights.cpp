@@ -99,7 +99,7 @@ bool UserRights::plan(const MergedView::Found& found, const Entry& entry) {
     }
     const std::uint32_t differences = rights ^ owner_bits(entry);
     if ((is_sealed ? differences & ~kMayWrite : differences) != 0) {
-        modes_.push_back({.path = found.path, .mode = (entry.mode & ~0700U) | rights << 6U});
+        modes_.emplace_back(found.path, (entry.mode & ~0700U) | rights << 6U);
     }
     return is_sealed;
 }

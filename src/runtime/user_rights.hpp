@@ -24,18 +24,13 @@ public:
                                                          const ImagePath& workdir) const;
 
 private:
-    struct ModeChange {
-        ImagePath path;
-        std::uint32_t mode = 0;
-    };
-
     [[nodiscard]] std::uint32_t rights_on(const Entry& entry) const;
     /// Returns whether the user can change nothing at or below this path.
     bool plan(const MergedView::Found& found, const Entry& entry);
 
     const MergedView* files_;
     Account account_;
-    std::vector<ModeChange> modes_;
+    std::vector<std::pair<ImagePath, std::uint32_t>> modes_;
     std::vector<ImagePath> read_only_;
 };
 

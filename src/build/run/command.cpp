@@ -18,16 +18,10 @@ namespace graft {
 namespace {
 
 RunSettings settings_of(const RunStep& step, const RunSettings& image) {
-    RunSettings settings;
-    settings.env =
-        (step.extends_env ? extend_env : overlay_env)(ProcessDefaults::of(image).env, step.env);
-    settings.user = step.user.empty() ? image.user : step.user;
-    settings.workdir = ImagePath().navigate(image.workdir).navigate(step.workdir).str();
-    return settings;
-}
-
-NetworkAccess default_network(const CommandOptions& options) {
-    return plan_network(options.network, NetworkAccess::Host);
+    const auto apply = step.extends_env ? extend_env : overlay_env;
+    return {.env = apply(ProcessDefaults::of(image).env, step.env),
+            .user = step.user.empty() ? image.user : step.user,
+            .workdir = ImagePath().navigate(image.workdir).navigate(step.workdir).str()};
 }
 
 void execute(const CommandRun& run, const StepSecrets& secrets, IdleContainer& container,
@@ -45,11 +39,10 @@ void execute(const CommandRun& run, const StepSecrets& secrets, IdleContainer& c
             last_lines.pop_front();
         }
     };
+    const Secrets& masks = secrets.values().masks();
     std::array<LineSink, 2> lines{LineSink(show), LineSink(show)};
-    std::array<MaskingSink, 2> masked{MaskingSink(secrets.values().masks(), lines[0]),
-                                      MaskingSink(secrets.values().masks(), lines[1])};
-    const std::string shown =
-        secrets.values().masks().mask(join(split_fields(run.step->text), " "));
+    std::array<MaskingSink, 2> masked{MaskingSink(masks, lines[0]), MaskingSink(masks, lines[1])};
+    const std::string shown = masks.mask(join(split_fields(run.step->text), " "));
     const ProcessExit exit = in_context("cannot run " + shown, [&] {
         return container.run(
             run.step->command, overlay_env(run.step->proxies, secrets.variables()),
@@ -123,7 +116,7 @@ LayerMembers run_in_image(const CommandRun& run, const fs::path& directory,
     const WritableLayer changes{.directory = directory, .is_throw_away = true};
     UpperDirectory upper{.path = changes.upper(), .format = sandbox.tree_format()};
     ContainerRequest request{.options = {.volumes = run.volumes, .network = step.network},
-                             .default_network = default_network(options)};
+                             .default_network = plan_network(options.network, NetworkAccess::Host)};
     std::ranges::copy(secrets.volumes(), std::back_inserter(request.options.volumes));
     {
         IdleContainer container(mount_image(*run.layers, changes, sandbox, workspace),
@@ -141,7 +134,7 @@ LayerMembers run_in_image(const CommandRun& run, const fs::path& directory,
 }
 
 bool has_network(const RunStep& step, const CommandOptions& options) {
-    return plan_network(step.network, default_network(options)) == NetworkAccess::Host;
+    return (step.network == Network::Default ? options.network : step.network) != Network::None;
 }
 
 }  // namespace graft

@@ -1,6 +1,5 @@
 #include "build/run/step_secrets.hpp"
 
-#include <fmt/core.h>
 #include <sys/mount.h>
 #include <unistd.h>
 

@@ -4,7 +4,6 @@
 #include "runtime/sandbox.hpp"
 #include "support/progress.hpp"
 #include "support/secrets/leak_search.hpp"
-#include "support/secrets/masking.hpp"
 
 namespace graft {
 

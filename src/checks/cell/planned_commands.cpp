@@ -12,10 +12,6 @@ namespace {
 using Words = std::vector<std::string>;
 using Role = PlannedCommand::Role;
 
-bool names_pytest(std::string_view tool) {
-    return is_one_of(tool, {"pytest", "py.test", "pytest-3"});
-}
-
 Words without_wrappers(Words words) {
     const auto is_wrapper = [](const std::string& word) {
         return is_one_of(program_name(word),
@@ -37,12 +33,12 @@ std::string_view tool_of(const Words& words) {
     return name.starts_with("python") && words.end() - flag > 1 ? *(flag + 1) : name;
 }
 
-Role role_of(const Words& words) {
-    const std::string_view tool = tool_of(words);
-    if (tool == "find" && contains(join(words, " "), " -exec")) {
+Role role_of(const PlannedCommand& command) {
+    const std::string& tool = command.tool;
+    if (tool == "find" && contains(join(command.words, " "), " -exec")) {
         return Role::Unknown;
     }
-    if (names_pytest(tool) || is_one_of(tool, {"xmlrunner", "exit", "false"})) {
+    if (command.is_pytest() || is_one_of(tool, {"xmlrunner", "exit", "false"})) {
         return Role::Harness;
     }
     const bool prepares = is_one_of(
@@ -75,31 +71,30 @@ private:
         if (words.empty() || join(command.words, " ").starts_with("command -v ")) {
             return;
         }
-        const std::string_view tool = tool_of(words);
-        Role role = role_of(words);
+        PlannedCommand planned{
+            .words = words, .tool = std::string(tool_of(words)), .reads_pipe = command.reads_pipe};
+        planned.role = role_of(planned);
         if (const auto call = ShellCall::find_in(words); call && call->shell == 0) {
             const std::string& operand = words[call->operand];
             if (add_script(call->is_text ? operand : start_of(operand))) {
                 return;
             }
-        } else if (role == Role::Unknown && contains(words.front(), '/') &&
+        } else if (planned.role == Role::Unknown && contains(words.front(), '/') &&
                    !program_name(words.front()).starts_with("python")) {
             const std::string start = start_of(words.front());
             if (has_shell_shebang(start) && add_script(start)) {
                 return;
             }
-            role = start.starts_with("\177ELF") ? Role::Harness : role;  // as GoogleTest makes
+            // A compiled program is taken for a GoogleTest one.
+            planned.role = start.starts_with("\177ELF") ? Role::Harness : Role::Unknown;
         }
-        if (is_one_of(tool, {".", "source"}) && words.size() > 1) {
+        if (is_one_of(planned.tool, {".", "source"}) && words.size() > 1) {
             add_sourced(words[1]);
         }
-        if (tool == "cd" && words.size() == 2) {
+        if (planned.tool == "cd" && words.size() == 2) {
             directory_ = directory_.navigate(words.back());
         }
-        commands_.push_back({.words = words,
-                             .tool = std::string(tool),
-                             .role = role,
-                             .reads_pipe = command.reads_pipe});
+        commands_.push_back(std::move(planned));
     }
 
     bool add_script(std::string_view text) {
@@ -151,7 +146,7 @@ private:
 }  // namespace
 
 bool PlannedCommand::is_pytest() const {
-    return names_pytest(tool);
+    return is_one_of(tool, {"pytest", "py.test", "pytest-3"});
 }
 
 std::vector<PlannedCommand> plan_commands(const CheckCommand& command, CheckRunner& runner) {

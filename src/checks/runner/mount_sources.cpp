@@ -111,7 +111,7 @@ std::optional<fs::path> MountSources::locate(const CheckMount& mount) {
     if (!path_exists(path)) {
         return std::nullopt;
     }
-    sources_.locate(top + escape_glob(mount.paths.front()));  // it must not lead out of the tree
+    sources_.locate(top + escape_glob(mount.paths.front()));  // throws if the path leaves the tree
     return path;
 }
 

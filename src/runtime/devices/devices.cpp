@@ -73,7 +73,7 @@ DeviceSet find_devices(const ContainerOptions& options) {
 }
 
 std::vector<DeviceNode> all_host_devices() {
-    // The container has its own of these.
+    // runc gives the container its own copy of these entries.
     const auto provided =
         split("console core fd full mqueue null ptmx pts random shm tty urandom zero", ' ');
     std::vector<DeviceNode> nodes;
