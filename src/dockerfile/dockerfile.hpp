@@ -19,8 +19,7 @@ struct Dockerfile {
     /// A parsed Dockerfile has at least one stage.
     std::vector<Stage> stages;
 
-    /// `file` is for messages. An unsupported feature is refused, even in a stage that is not
-    /// built.
+    /// `file` is for messages. An unsupported feature is refused, even in an unused stage.
     static Dockerfile parse(std::string_view text, const std::string& file);
 };
 

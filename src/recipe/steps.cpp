@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 
 #include "recipe/portable.hpp"
 #include "recipe/sections.hpp"

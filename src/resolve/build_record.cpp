@@ -15,7 +15,7 @@ std::string seal_of(const ImageConfig& config) {
 }
 
 /// An ETag holds for one URL, and a query makes another. S3's are hashes, which hold for any.
-bool is_vouched_for(const LockedUrl& download) {
+bool etag_identifies_content(const LockedUrl& download) {
     constexpr std::size_t kMd5Digits = 32;
     const std::string etag = replace_all(download.etag, "\"", "");
     const std::string_view hash = cut(etag, "-").before;
@@ -104,7 +104,7 @@ bool BuildRecord::repeats(const BuildRecord& earlier) const {
     const std::vector<LockedUrl*> planned = downloads_of(ours);
     const std::vector<LockedUrl*> done = downloads_of(theirs);
     for (std::size_t i = 0; i < std::min(planned.size(), done.size()); ++i) {
-        if (!planned[i]->digest && is_vouched_for(*planned[i])) {
+        if (!planned[i]->digest && etag_identifies_content(*planned[i])) {
             planned[i]->digest = done[i]->digest;
         }
     }

@@ -1,6 +1,7 @@
 #include "resolve/pin_steps.hpp"
 
 #include <algorithm>
+#include <concepts>
 
 #include "layers/change/git_credentials.hpp"
 #include "store/file_cache.hpp"

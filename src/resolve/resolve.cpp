@@ -18,7 +18,7 @@ namespace {
 /// Stands in a lock for a secret parameter, or for the user, password or query of a URL.
 constexpr std::string_view kWithheld = " (secret withheld)";
 
-std::string lockable(const std::string& name, const std::string& parameter) {
+std::string parameter_for_lock(const std::string& name, const std::string& parameter) {
     const std::string open =
         is_surely_secret(name, parameter) ? std::string(kMask) : without_secrets(parameter);
     return open == parameter ? open : open + std::string(kWithheld);
@@ -197,7 +197,7 @@ private:
                                           .floating = recipe.publish.floating,
                                           .stamps = recipe.publish.stamps}};
         for (const auto& [name, value] : recipe.parameters) {
-            request.parameters[name] = lockable(name, value);
+            request.parameters[name] = parameter_for_lock(name, value);
         }
         return request;
     }
@@ -223,7 +223,7 @@ Parameters parameters_for(const RecipeFile& file, const ResolveOptions& options)
         const std::string& value = found->second;
         const auto [given, is_unset] =
             parameters.try_emplace(name, value.ends_with(kWithheld) ? fallback : value);
-        if (given->second == value || lockable(name, given->second) == value) {
+        if (given->second == value || parameter_for_lock(name, given->second) == value) {
             continue;
         }
         if (is_unset) {

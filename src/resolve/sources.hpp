@@ -55,8 +55,7 @@ private:
     bool follows_lock_ = false;
     bool hashes_unversioned_ = false;
     std::map<std::string, PinnedUrl> urls_;
-    /// URLs are matched by order, since a lock cannot tell apart URLs that differ only in the
-    /// query.
+    /// URLs are matched by order, since two that differ only in the query look alike in a lock.
     std::deque<LockedUrl> locked_urls_;
     std::deque<std::optional<GitTag>> locked_tags_;
     /// The `from`s that have been looked at in an input's tree.

@@ -15,7 +15,7 @@ struct Job {
     std::string environment = "linux-rocm";
     std::string image = "ci-image:rocm-n";
     std::string uses = "./.github/workflows/_linux-build.yml";
-    /// One more of the job's own keys.
+    /// An extra key of the job itself.
     std::string line;
 };
 

@@ -5,7 +5,6 @@
 #include "resolve/inputs/ci_workflow.hpp"
 #include "resolve/inputs/github_run.hpp"
 #include "resolve/inputs/inputs.hpp"
-#include "resolve/inputs/run_search.hpp"
 #include "support/text/encoding.hpp"
 #include "support/text/strings.hpp"
 
