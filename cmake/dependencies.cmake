@@ -1,4 +1,3 @@
-find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -9,6 +8,7 @@ find_package(ZLIB REQUIRED)
 target_compile_definitions(ZLIB::ZLIB INTERFACE ZLIB_CONST)
 
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(cap REQUIRED IMPORTED_TARGET libcap)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)

@@ -34,22 +34,12 @@ std::optional<Descriptor> latest_verdict(const Digest& image, Repository& reposi
 
 /// Anybody may read it, so it names no host and no path.
 Json document_of(const Verdict& verdict, const Digest& image) {
-    Json checks = Json::array();
-    for (const CheckResult& check : verdict.checks) {
-        checks.push_back({{"name", check.name},
-                          {"cell", check.cell},
-                          {"architecture", check.architecture},
-                          {"gpu_name", check.gpu_name},
-                          {"status", to_string(check.status)},
-                          {"metrics", check.metrics},
-                          {"known_bad", check.known_bad}});
-    }
     return {{"format", kVerdictFormat},
             {"digest", image.str()},
             {"passed", verdict.passed()},
             {"created", to_rfc3339(now())},
-            {"digest_source", verdict.rests_on_callers_word ? "caller" : "graft"},
-            {"checks", checks}};
+            {"digest_source", verdict.digest_unverified ? "caller" : "graft"},
+            {"checks", write_verdict_rows(verdict.checks)}};
 }
 
 /// A quiet night is reported from the verdict alone, so that must hold all that the run found.
@@ -57,7 +47,7 @@ std::string passed_annotation(const Verdict& verdict, const std::optional<Digest
     if (!verdict.passed()) {
         return "no";
     }
-    return key && verdict.is_complete && !verdict.rests_on_callers_word &&
+    return key && verdict.is_complete && !verdict.digest_unverified &&
                    std::ranges::none_of(verdict.checks, &CheckResult::has_test_properties)
                ? key->str()
                : "once";
@@ -70,7 +60,7 @@ void attach_verdict(const Verdict& verdict, const std::optional<Digest>& key, co
     const bool has_failure = std::ranges::any_of(verdict.checks, [](const CheckResult& check) {
         return check.gate && check.status == CheckStatus::Failed;
     });
-    const auto write = [&] {
+    try {
         if (verdict.checks.empty() ||
             (!verdict.passed() &&
              (!has_failure || !repository.find_manifest({.digest = image.digest()})))) {
@@ -84,10 +74,9 @@ void attach_verdict(const Verdict& verdict, const std::optional<Digest>& key, co
                                 {kNumber, std::to_string(number)},
                                 {kPassed, passed_annotation(verdict, key)}}},
                image.manifest, repository);
-    };
-    best_effort(write, [&](const Error& error) {
+    } catch (const Error& error) {
         reporter.warn(fmt::format("cannot attach the verdict: {}", error.what()));
-    });
+    }
 }
 
 std::optional<std::string> find_verdict(const Digest& image, Repository& repository) {
@@ -97,17 +86,16 @@ std::optional<std::string> find_verdict(const Digest& image, Repository& reposit
 
 std::optional<std::vector<CheckResult>> find_standing_pass(const Digest& image, const Digest& key,
                                                            Repository& repository) {
-    std::optional<std::vector<CheckResult>> rows;
-    const auto read = [&] {
-        if (auto latest = latest_verdict(image, repository);
-            latest && latest->annotations[kPassed] == key.str()) {
-            rows = decode_json(
-                read_attachment(*latest, repository), "the verdict", ErrorKind::Damaged,
-                [](const Json& json) { return json.at("checks").get<std::vector<CheckResult>>(); });
+    try {
+        auto latest = latest_verdict(image, repository);
+        if (!latest || latest->annotations[kPassed] != key.str()) {
+            return std::nullopt;
         }
-    };
-    best_effort(read, [](const Error& /*then the checks run again*/) {});
-    return rows;
+        return decode_json(read_attachment(*latest, repository), "the verdict", ErrorKind::Damaged,
+                           [](const Json& json) { return read_verdict_rows(json.at("checks")); });
+    } catch (const Error&) {
+        return std::nullopt;  // so the checks run again
+    }
 }
 
 std::optional<UnixTime> time_of_verdict(Descriptor referrer) {
