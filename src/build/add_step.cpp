@@ -20,20 +20,6 @@ std::optional<CopySource> unpacked(const CopySource& source, const fs::path& scr
                    : std::nullopt;
 }
 
-void place_matches(const AddStep& step, const std::vector<CopySource>& matches, ChangeSet& changes,
-                   Workspace& workspace) {
-    if (matches.empty()) {
-        workspace.reporter().warn(fmt::format("nothing matches {}", join(step.sources, " or ")));
-    }
-    std::deque<CopySource> tars;
-    std::vector<const CopySource*> sources;
-    for (const CopySource& match : matches) {
-        auto tar = step.unpacks_tars ? unpacked(match, workspace.store().scratch()) : std::nullopt;
-        sources.push_back(tar ? &tars.emplace_back(*std::move(tar)) : &match);
-    }
-    place_sources(sources, step.target, changes);
-}
-
 }  // namespace
 
 PlannedStep plan_kind(const Pinned<AddStep>& pinned, const PlanContext& planning) {
@@ -46,7 +32,19 @@ PlannedStep plan_kind(const Pinned<AddStep>& pinned, const PlanContext& planning
             from_stage = select_sources(files.view(), step.sources,
                                         contents_of_image(files, context.trees, workspace));
         }
-        place_matches(step, step.stage ? from_stage : source.matches, *context.changes, workspace);
+        const std::vector<CopySource>& matches = step.stage ? from_stage : source.matches;
+        if (matches.empty()) {
+            workspace.reporter().warn(
+                fmt::format("nothing matches {}", join(step.sources, " or ")));
+        }
+        std::deque<CopySource> tars;
+        std::vector<const CopySource*> sources;
+        for (const CopySource& match : matches) {
+            auto tar =
+                step.unpacks_tars ? unpacked(match, workspace.store().scratch()) : std::nullopt;
+            sources.push_back(tar ? &tars.emplace_back(*std::move(tar)) : &match);
+        }
+        place_sources(sources, step.target, *context.changes);
         return StepEffects();
     };
     return {.summary = fmt::format("{} {} {}", step.unpacks_tars ? "ADD" : "COPY",

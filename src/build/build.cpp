@@ -18,19 +18,23 @@ namespace {
 
 using Plan = std::vector<PlannedSteps>;
 
-std::size_t count_new_layers(const PinnedRecipe& pinned, std::size_t stage) {
-    const auto* parent = std::get_if<std::size_t>(&pinned.stages[stage].start);
-    std::size_t count = parent != nullptr ? count_new_layers(pinned, *parent) : 0;
-    for (const PinnedStep& each : pinned.stages[stage].steps) {
-        count += each.step().count_layers();
+bool is_part_of_result(std::size_t stage, const PinnedRecipe& pinned) {
+    std::size_t reached = pinned.stages.size() - 1;
+    while (reached > stage && std::holds_alternative<std::size_t>(pinned.stages[reached].start)) {
+        reached = std::get<std::size_t>(pinned.stages[reached].start);
     }
-    return count;
+    return reached == stage;
 }
 
 /// Returns how many more layers would fit.
 std::size_t require_room_for_layers(const PinnedRecipe& pinned) {
     const std::size_t base = pinned.base().layers.size();
-    const std::size_t added = count_new_layers(pinned, pinned.stages.size() - 1);
+    std::size_t added = 0;
+    for (std::size_t i = 0; i < pinned.stages.size(); ++i) {
+        for (const PinnedStep& each : pinned.stages[i].steps) {
+            added += is_part_of_result(i, pinned) ? each.step().count_layers() : 0;
+        }
+    }
     if (base + added > kMaxLayers) {
         throw Error(
             ErrorKind::BadInput,
@@ -91,14 +95,6 @@ void note_downloads(const PlannedSteps& plan, Lock& lock) {
             }
         }
     }
-}
-
-bool is_part_of_result(std::size_t stage, const PinnedRecipe& pinned) {
-    std::size_t reached = pinned.stages.size() - 1;
-    while (reached > stage && std::holds_alternative<std::size_t>(pinned.stages[reached].start)) {
-        reached = std::get<std::size_t>(pinned.stages[reached].start);
-    }
-    return reached == stage;
 }
 
 /// Each stage has a thread, and waits where it first needs another.

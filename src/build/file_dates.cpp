@@ -28,19 +28,15 @@ UnixTime newest_time_in(const ImagePath& directory, const MergedView& files) {
 FileDates::FileDates(const ImageConfig& start)
     : horizon_(std::max(now(), parse_rfc3339(start.created()).value_or(0)) + kClockSlack) {}
 
-void FileDates::take_in(const LayerFiles& layer) {
-    layer.for_each_file_time([&](UnixTime time) {
-        has_future_files_ = has_future_files_ || time > horizon_;
-        next_ = time > horizon_ ? next_ : std::max(next_, time + 1);
-    });
-}
-
 void FileDates::apply(ChangeSet& changes, const MergedView& finished,
                       const std::optional<ImagePath>& destination) {
     constexpr UnixTime kLastInAZip = 4'354'732'800;          // 2107-12-31
     const MergedView::Stack layers = finished.root().stack;  // top first
     for (; layers_seen_ < layers.size(); ++layers_seen_) {
-        take_in(*layers[layers.size() - 1 - layers_seen_].layer);
+        layers[layers.size() - 1 - layers_seen_].layer->for_each_file_time([&](UnixTime time) {
+            has_future_files_ = has_future_files_ || time > horizon_;
+            next_ = time > horizon_ ? next_ : std::max(next_, time + 1);
+        });
     }
     UnixTime date = next_;
     if (has_future_files_ && destination) {
@@ -51,8 +47,7 @@ void FileDates::apply(ChangeSet& changes, const MergedView& finished,
                             std::min(newest_time_in(directory, changes.lower()), kLastInAZip) + 1);
         }
     }
-    // What keeps its own time, as from another stage, may have been built from the next step's
-    // files.
+    // A file that keeps its time, as from another stage, may be built from the next step's files.
     changes.own_files().for_each_file_time([&](UnixTime time) {
         next_ = time == kNewFileTime || time > horizon_ ? next_ : std::max(next_, time + 1);
     });

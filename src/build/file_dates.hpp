@@ -23,8 +23,6 @@ public:
     void await() const;
 
 private:
-    void take_in(const LayerFiles& layer);
-
     /// A time after the horizon counts as being in the future.
     UnixTime horizon_;
     bool has_future_files_ = false;

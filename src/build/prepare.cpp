@@ -33,7 +33,7 @@ bool look_for_shared_indexes(const Image& base, const BuildOptions& options, Wor
            });
 }
 
-/// Stands for what the indexes say, whatever their origin.
+/// Hashes the layers' indexes, to tell later whether one was replaced.
 Digest fingerprint_indexes(const Image& image, const Store& store) {
     Sha256 hash;
     for (const Layer& layer : image.layers) {

@@ -30,8 +30,7 @@ private:
     std::vector<ProvidedModules> wheels_;
 };
 
-/// The home directory of the image's user. Empty if there is no such user, as a later step may add
-/// it.
+/// Gives the home of the image's user, or "" if the user is missing, as a later step may add it.
 std::string home_in(const MergedView& files, const RunSettings& image);
 
 }  // namespace graft

@@ -35,7 +35,7 @@ bool is_empty(const LayerMembers& members) {
     return empty;
 }
 
-/// The slowest part decides when all are sent.
+/// The largest part starts first, since its upload would otherwise end last.
 std::vector<std::size_t> largest_first(const std::vector<LayerMembers>& parts) {
     std::vector<std::uint64_t> sizes(parts.size());
     std::vector<std::size_t> order(parts.size());

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "layers/change/archive_tree.hpp"
-#include "layers/change/host_tree.hpp"
 #include "layers/files/accounts.hpp"
 #include "support/overloaded.hpp"
 #include "support/text/glob.hpp"

@@ -58,7 +58,7 @@ const Syntax& syntax_of(std::string_view word) {
         found != kSyntax.end()) {
         return *found;
     }
-    if (name == "HEALTHCHECK" || name == "ONBUILD" || name == "MAINTAINER") {
+    if (is_one_of(name, {"HEALTHCHECK", "ONBUILD", "MAINTAINER"})) {
         throw unsupported(name, "remove it, or build this image with Docker and use it as a base");
     }
     std::vector<std::string_view> names;
@@ -100,7 +100,7 @@ void add_flag(std::string_view word, const Syntax& syntax, Instruction& instruct
     instruction.flags.emplace(key, parts.after);
 }
 
-/// What is not JSON is shell text, even in brackets.
+/// Text that is not JSON counts as shell text, even if it is in brackets.
 std::optional<Strings> list_in(std::string_view text) {
     Json json;
     try {
@@ -170,34 +170,17 @@ void require_right_words(const Instruction& instruction) {
             throw Error(ErrorKind::BadInput, fmt::format("{} takes {}", instruction.name, form));
         }
     };
-    switch (instruction.keyword) {
-        case Keyword::Add:
-        case Keyword::Copy:
-            require(words.size() > 1, "sources and a destination");
-            std::for_each(words.begin(), words.end() - 1, require_local_source);
-            break;
-        case Keyword::From:
-            require(words.size() == 1 || (words.size() == 3 && to_lower(words[1]) == "as"),
-                    "IMAGE or IMAGE AS NAME");
-            break;
-        case Keyword::Shell:
-            require(instruction.is_list && !words.empty(),
-                    R"(a JSON list, such as ["/bin/bash", "-c"])");
-            break;
-        case Keyword::Run:
-            require(!words.empty(), "a command");
-            break;
-        case Keyword::Arg:
-        case Keyword::Cmd:
-        case Keyword::Entrypoint:
-        case Keyword::Env:
-        case Keyword::Expose:
-        case Keyword::Label:
-        case Keyword::StopSignal:
-        case Keyword::User:
-        case Keyword::Volume:
-        case Keyword::Workdir:
-            break;
+    if (instruction.keyword == Keyword::Add || instruction.keyword == Keyword::Copy) {
+        require(words.size() > 1, "sources and a destination");
+        std::for_each(words.begin(), words.end() - 1, require_local_source);
+    } else if (instruction.keyword == Keyword::From) {
+        require(words.size() == 1 || (words.size() == 3 && to_lower(words[1]) == "as"),
+                "IMAGE or IMAGE AS NAME");
+    } else if (instruction.keyword == Keyword::Shell) {
+        require(instruction.is_list && !words.empty(),
+                R"(a JSON list, such as ["/bin/bash", "-c"])");
+    } else if (instruction.keyword == Keyword::Run) {
+        require(!words.empty(), "a command");
     }
 }
 

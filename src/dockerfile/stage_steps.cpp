@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "dockerfile/values.hpp"
-#include "dockerfile/words.hpp"
 #include "support/http/url.hpp"
 #include "support/text/shell_words.hpp"
 #include "support/text/strings.hpp"
@@ -15,7 +14,7 @@ namespace {
 
 using Strings = std::vector<std::string>;
 
-/// In Docker, a number alone is the group's too.
+/// In Docker, a numeric user without a group gets the group of the same number.
 std::string with_numeric_group(const std::string& owner) {
     return parse_unsigned(owner) ? fmt::format("{0}:{0}", owner) : owner;
 }

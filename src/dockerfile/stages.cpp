@@ -108,17 +108,6 @@ private:
     std::map<std::pair<std::string, std::string>, std::size_t> images_;
 };
 
-Error no_such_target(const Dockerfile& dockerfile, const DockerfileBase& settings) {
-    std::vector<std::string_view> names;
-    std::ranges::transform(
-        dockerfile.stages, std::back_inserter(names),
-        [](const Dockerfile::Stage& stage) { return std::string_view(stage.name); });
-    std::erase(names, "");
-    return {ErrorKind::BadInput,
-            fmt::format("{} has no stage '{}'", settings.file, settings.target),
-            names.empty() ? "name one with FROM IMAGE AS NAME" : suggest(settings.target, names)};
-}
-
 }  // namespace
 
 std::vector<StagePlan> plan_stages(const Dockerfile& dockerfile, const DockerfileBase& settings,
@@ -132,7 +121,14 @@ std::vector<StagePlan> plan_stages(const Dockerfile& dockerfile, const Dockerfil
     const std::size_t target =
         settings.target.empty() ? dockerfile.stages.size() - 1 : planner.find(settings.target);
     if (target == dockerfile.stages.size()) {
-        throw no_such_target(dockerfile, settings);
+        std::vector<std::string_view> names;
+        std::ranges::transform(dockerfile.stages, std::back_inserter(names),
+                               &Dockerfile::Stage::name);
+        std::erase(names, "");
+        throw Error(
+            ErrorKind::BadInput,
+            fmt::format("{} has no stage '{}'", settings.file, settings.target),
+            names.empty() ? "name one with FROM IMAGE AS NAME" : suggest(settings.target, names));
     }
     planner.plan_stage(target);
     if (const std::vector<std::string> unused = arguments.unused(); !unused.empty()) {

@@ -10,8 +10,6 @@
 namespace graft {
 namespace {
 
-constexpr std::string_view kRunKeys = "repo workflow artifact event require";
-
 std::string checked_url(const std::string& text) {
     return Url::parse(text).str();
 }
@@ -105,7 +103,8 @@ Input::Request parse_wheel_manifest(const Value& /*value*/, const Fields& fields
                              .branch = fields["branch"].text_or("main"),
                              .commit = fields["commit"].text()};
     if (const auto fallback = fields.find("fallback")) {
-        input.fallback = parse_workflow_run(fallback->fields(split(kRunKeys, ' ')), fields);
+        input.fallback = parse_workflow_run(
+            fallback->fields({"repo", "workflow", "artifact", "event", "require"}), fields);
     }
     return input;
 }

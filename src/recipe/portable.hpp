@@ -2,8 +2,7 @@
 
 #include "recipe/recipe.hpp"
 
-// A recipe's building part, in the form that an image carries: no secrets, and no paths of this
-// host.
+// The base and the steps in the form that an image carries, without secrets or this host's paths.
 namespace graft {
 
 /// Stands for a file, repository or image that was on the building host.
@@ -15,9 +14,8 @@ std::string portable_source(const std::string& from);
 /// A base's name without its digest. A layout or a local name means nothing on another host.
 std::optional<std::string> public_name(const std::optional<Location>& base);
 
-/// A recipe of its own, in JSON, with nothing left to look up. `base` and the URLs and refs of
-/// `git` steps are written as they are given. A Dockerfile's steps are written too, but cannot be
-/// read again.
+/// Writes a whole recipe as JSON, with nothing left to look up. `base` and a `git` step's ref and
+/// path are written as given. A Dockerfile's steps are written too, but cannot be read again.
 std::string portable_recipe(const std::string& base, const std::vector<Step>& steps);
 
 }  // namespace graft

@@ -11,7 +11,7 @@
 #include "recipe/step.hpp"
 #include "registry/location.hpp"
 
-// A recipe with its look-ups done, and with what `if` left out gone.
+// A recipe whose look-ups are done, without the parts that `if` turned off.
 namespace graft {
 
 using Parameters = std::map<std::string, std::string>;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "recipe/checks/parsers.hpp"
 #include "recipe/sections.hpp"
@@ -13,7 +14,7 @@ namespace graft {
 namespace {
 
 /// The format is checked before the other keys, since a later format may have more keys.
-void require_known_format(const Value& root) {
+Fields top_level(const Value& root) {
     const auto entries = root.entries();
     const auto version = std::ranges::find(entries, "graft", &Value::key);
     if (version == entries.end()) {
@@ -24,10 +25,6 @@ void require_known_format(const Value& root) {
         throw version->error(fmt::format("the recipe has format '{}'", version->raw_text()),
                              "this graft reads 'graft: 1'; a later format needs a newer graft");
     }
-}
-
-Fields top_level(const Value& root) {
-    require_known_format(root);
     return root.fields({"graft", "name", "params", "inputs", "base", "steps", "config", "container",
                         "checks", "known-bad", "publish"});
 }
@@ -45,15 +42,13 @@ Parameters parse_parameters(const Value& declared) {
 }
 
 Parameters overridden(Parameters values, const Parameters& overrides, const fs::path& file) {
-    std::vector<std::string_view> names;
-    for (const auto& [name, value] : values) {
-        names.emplace_back(name);
-    }
+    const auto names = std::views::keys(values);
     for (const auto& [name, value] : overrides) {
         if (!values.contains(name)) {
             throw Error(ErrorKind::BadInput,
                         fmt::format("--set: {} has no parameter '{}'", file.native(), name),
-                        names.empty() ? "declare it under 'params'" : suggest(name, names));
+                        values.empty() ? "declare it under 'params'"
+                                       : suggest(name, {names.begin(), names.end()}));
         }
         values[name] = value;
     }
@@ -82,11 +77,8 @@ DockerfileBase parse_dockerfile_base(const Value& base) {
     return parsed;
 }
 
-std::optional<Location> parse_base(const Value& base, const fs::path& directory) {
-    if (base.text() == "scratch") {
-        return std::nullopt;
-    }
-    return base.parsed([&](const std::string& name) { return Location::parse(name, directory); });
+Location parse_location(const Value& value, const fs::path& directory) {
+    return value.parsed([&](const std::string& name) { return Location::parse(name, directory); });
 }
 
 std::vector<std::string> parse_tags(const Value& list) {
@@ -116,8 +108,7 @@ PublishSettings parse_publish(const Value& map, const Recipe& recipe, Suite& sui
                             .tags = parse_tags(fields["tags"]),
                             .floating = parse_tags(fields["floating"])};
     if (const Value to = fields["to"]; !to.text().empty()) {
-        const Location location = to.parsed(
-            [&](const std::string& name) { return Location::parse(name, recipe.directory); });
+        const Location location = parse_location(to, recipe.directory);
         if (!location.selector.empty()) {
             throw to.error("'to' names a repository, without a tag or digest",
                            "put tags under 'tags' or 'floating'");
@@ -181,8 +172,8 @@ std::pair<Recipe, Suite> RecipeFile::parse(const LookUps& look_ups, SuiteFiles* 
     }
     if (const Value base = fields.require("base"); base.is_map()) {
         recipe.dockerfile = parse_dockerfile_base(base);
-    } else {
-        recipe.base = parse_base(base, recipe.directory);
+    } else if (base.text() != "scratch") {
+        recipe.base = parse_location(base, recipe.directory);
     }
     recipe.steps = parse_steps(fields["steps"]);
     if (const auto config = fields.find("config")) {

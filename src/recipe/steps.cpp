@@ -25,7 +25,7 @@ std::vector<std::string> at_least_one(const Value& value) {
     return texts;
 }
 
-/// Leaves out what has its default value, so that adding a key to graft changes no digest.
+/// Leaves out settings that have their default value, so that a new key changes no digest.
 Json without_defaults(const Json& settings) {
     Json kept = Json::object();
     for (const auto& [key, value] : settings.items()) {
@@ -95,9 +95,9 @@ Step::Action parse_git(const Value& /*value*/, const Fields& fields) {
 /// The keys that are left out can only stop a build, or show in the step's pin.
 Json settings_of(const GitStep& step) {
     return without_defaults(
-        {{"url", step.url},
+        {{"url", without_secrets(step.url)},
          {"ref", step.ref},
-         {"to", step.to.str()},
+         {"to", step.to},
          {"owner", step.owner},
          {"submodules", step.submodules},
          {"history", kGitHistories.at(static_cast<std::size_t>(step.history))},
@@ -151,8 +151,7 @@ Step::Action parse_symlink(const Value& /*value*/, const Fields& fields) {
 }
 
 Json settings_of(const SymlinkStep& step) {
-    return without_defaults(
-        {{"path", step.path.str()}, {"target", step.target}, {"owner", step.owner}});
+    return without_defaults({{"path", step.path}, {"target", step.target}, {"owner", step.owner}});
 }
 
 Step::Action parse_remove(const Value& value, const Fields& /*fields*/) {
@@ -243,7 +242,7 @@ Json settings_of(const RunStep& step) {
     }
     for (const auto& [id, file, variable, required, mode, owner] : step.secret_mounts) {
         settings["mounts"].push_back(
-            {id, file.value_or(ImagePath()).str(), variable, required, mode, owner.uid, owner.gid});
+            {id, file.value_or(ImagePath()), variable, required, mode, owner.uid, owner.gid});
     }
     return settings;
 }
@@ -251,7 +250,7 @@ Json settings_of(const RunStep& step) {
 Json settings_of(const AddStep& step) {
     const CopyTarget& target = step.target;
     Json settings = {{"from", step.sources},
-                     {"to", target.path.str()},
+                     {"to", target.path},
                      {"into", target.is_directory},
                      {"owner", target.owner}};
     set_if_given(settings, "stage", step.stage);
@@ -260,7 +259,7 @@ Json settings_of(const AddStep& step) {
 }
 
 Json settings_of(const DirectoryStep& step) {
-    return {{"path", step.path.str()}, {"owner", step.owner}};
+    return {{"path", step.path}, {"owner", step.owner}};
 }
 
 struct StepSyntax {

@@ -1,5 +1,9 @@
 #include "resolve/build_record.hpp"
 
+#include <algorithm>
+
+#include "recipe/portable.hpp"
+#include "resolve/pin_steps.hpp"
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
 
@@ -34,10 +38,56 @@ std::vector<LockedUrl*> downloads_of(Lock& lock) {
     return downloads;
 }
 
+std::string carried_name(const std::optional<Location>& image, const Digest& digest) {
+    const auto name = public_name(image);
+    return name ? *name + "@" + digest.str() : std::string(kLocalSource);
+}
+
+std::string carried_git_url(const std::string& url) {
+    const GitUrl parsed(url, "/");
+    return parsed.is_local() ? std::string(kLocalSource) : parsed.redacted();
+}
+
+/// Gives the lock that an image carries, which has no path of this host.
+Lock carried_lock(const PinnedRecipe& pinned, const std::string& base) {
+    Lock lock = pinned.lock;
+    lock.request.reset();
+    lock.rules = pinned.rules;
+    lock.base.image = base;
+    if (lock.dockerfile) {
+        for (LockedBase& image : lock.dockerfile->images) {
+            if (const auto& digest = image.digest) {
+                image.image = carried_name(Location::parse(image.image), *digest);
+            }
+        }
+    }
+    for (auto& [name, input] : lock.inputs) {
+        if (input.kind == GitInput::kKey) {
+            input.fields["url"] = carried_git_url(input.fields["url"]);
+        }
+    }
+    for (LockedStep& step : lock.steps) {
+        for (Pin& pin : step.pins) {
+            if (auto* git = std::get_if<LockedCommit>(&pin)) {
+                git->url = carried_git_url(git->url);
+                git->ref = git->commit;
+            } else if (auto* tree = std::get_if<LockedTree>(&pin)) {
+                tree->from = portable_source(tree->from);
+            }
+        }
+    }
+    return lock;
+}
+
 }  // namespace
 
 BuildRecord BuildRecord::of(const PinnedRecipe& pinned, const std::optional<UnixTime>& epoch) {
-    return {.recipe = carried_recipe(pinned), .lock = carried_lock(pinned), .epoch = epoch};
+    const std::string base =
+        pinned.recipe.base ? carried_name(pinned.recipe.base, pinned.base().digest()) : "scratch";
+    std::vector<Step> steps;
+    std::ranges::transform(pinned.steps(), std::back_inserter(steps), carried_step);
+    return {
+        .recipe = portable_recipe(base, steps), .lock = carried_lock(pinned, base), .epoch = epoch};
 }
 
 BuildRecord BuildRecord::carried_by(const ImageConfig& config) {

@@ -44,26 +44,28 @@ PinnedImage pin_image(std::optional<Location> location, const std::optional<Plat
 
 class DockerfilePinner {
 public:
-    DockerfilePinner(const DockerfileBase& settings, const BaseRequest& request, Sources& sources)
+    DockerfilePinner(const DockerfileBase& settings, const ResolveOptions& options,
+                     Sources& sources)
         : settings_(&settings),
-          request_(&request),
+          options_(&options),
           sources_(&sources),
           file_(host_path(settings.file)),
           dockerfile_(Dockerfile::parse(read_text_file(file_), display_name())),
           context_({.directory = host_path(settings.context),
                     .ignored = read_ignore_rules(),
-                    .filter = {.skipped = request.own_paths},
+                    .filter = {.skipped = options.own_paths},
                     .has_git_modes = settings.context.starts_with(kInputTreePrefix)}) {
-        if (request.lock != nullptr && request.lock->dockerfile) {
-            given_ = &*request.lock->dockerfile;
+        if (const auto& lock = options.lock; lock && lock->dockerfile) {
+            given_ = &*lock->dockerfile;
         }
     }
 
     void pin(PinnedRecipe& pinned) {
-        const Platform platform = request_->platform.value_or(
-            request_->lock != nullptr ? request_->lock->base.platform : Platform::host());
+        const auto& lock = options_->lock;
+        const Platform platform =
+            options_->platform.value_or(lock ? lock->base.platform : Platform::host());
         const auto load = [&](const std::string& name, const std::optional<Platform>& own) {
-            return load_image(name, own ? own : request_->platform, pinned.recipe.directory);
+            return load_image(name, own ? own : options_->platform, pinned.recipe.directory);
         };
         std::vector<std::size_t> image_numbers;
         std::size_t images = 0;
@@ -133,7 +135,7 @@ private:
         PinnedStage pinned{.name = std::move(stage.name), .start = std::move(stage.start)};
         for (const Step& step : stage.steps) {
             const PinnedStep& each = pinned.steps.emplace_back(in_context(step.where, [&] {
-                return pin_step(step, request_->own_paths, *sources_, &context_);
+                return pin_step(step, options_->own_paths, *sources_, &context_);
             }));
             if (const auto* add = std::get_if<Pinned<AddStep>>(&each.action)) {
                 for (const CopySource& source : add->source.matches) {
@@ -146,7 +148,7 @@ private:
     }
 
     const DockerfileBase* settings_;
-    const BaseRequest* request_;
+    const ResolveOptions* options_;
     Sources* sources_;
     fs::path file_;
     Dockerfile dockerfile_;
@@ -160,18 +162,18 @@ private:
 
 }  // namespace
 
-void pin_base(const BaseRequest& request, Sources& sources, PinnedRecipe& pinned) {
-    const Lock* given = request.lock;
+void pin_base(const ResolveOptions& options, Sources& sources, PinnedRecipe& pinned) {
+    const Lock* given = options.lock ? &*options.lock : nullptr;
     const std::optional<DockerfileBase>& dockerfile = pinned.recipe.dockerfile;
     if (given != nullptr && given->dockerfile.has_value() != dockerfile.has_value()) {
         throw stale_lock("it has another base");
     }
     if (dockerfile) {
-        DockerfilePinner(*dockerfile, request, sources).pin(pinned);
+        DockerfilePinner(*dockerfile, options, sources).pin(pinned);
         return;
     }
     const auto [image, locked] = in_context("the base", [&] {
-        return pin_image(pinned.recipe.base, request.platform,
+        return pin_image(pinned.recipe.base, options.platform,
                          given != nullptr ? &given->base : nullptr, sources.workspace());
     });
     pinned.stages.push_back({.start = image});

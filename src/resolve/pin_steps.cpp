@@ -1,11 +1,15 @@
 #include "resolve/pin_steps.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <concepts>
 
 #include "layers/change/git_credentials.hpp"
+#include "recipe/portable.hpp"
 #include "store/file_cache.hpp"
 #include "support/overloaded.hpp"
+#include "support/secrets/secret_text.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
@@ -157,6 +161,26 @@ bool is_local_source(const std::string& from, const Lock& lock) {
            is_local_git(input->second.fields.at("url"));
 }
 
+/// Replaces each secret by a digest, since a secret may be what tells two builds apart.
+void withhold_secrets(RunStep& run) {
+    const auto withhold = [](std::string& text, const std::string& secret) {
+        text = replace_all(text, secret, fmt::format("{} {}", kMask, Digest::of(secret).brief()));
+    };
+    for (auto& [name, value] : run.env) {
+        if (looks_secret(name, value)) {
+            withhold(value, value);
+        }
+    }
+    for (const auto& [parameter, secret] : run.secret_parameters) {
+        for (std::string& argument : run.command) {
+            withhold(argument, secret);
+        }
+        for (auto& [name, value] : run.env) {
+            withhold(value, secret);
+        }
+    }
+}
+
 }  // namespace
 
 PinnedStep pin_step(const Step& step, const std::vector<fs::path>& own_paths, Sources& sources,
@@ -173,6 +197,17 @@ PinnedStep pin_step(const Step& step, const std::vector<fs::path>& own_paths, So
 LockedStep lock_of(const PinnedStep& pinned) {
     const auto pins = [](const auto& action) { return pins_of(action.step, action.source); };
     return {.kind = pinned.step().name(), .pins = std::visit(pins, pinned.action)};
+}
+
+Step carried_step(const PinnedStep& pinned) {
+    Step step = pinned.step();
+    if (auto* git = std::get_if<GitStep>(&step.action)) {
+        git->url = is_local_git(git->url) ? std::string(kLocalSource) : git->url;
+        git->ref = std::get<Pinned<GitStep>>(pinned.action).source.commit;
+    } else if (auto* run = std::get_if<RunStep>(&step.action)) {
+        withhold_secrets(*run);
+    }
+    return step;
 }
 
 bool needs_the_host(const Step& step, const Lock& lock) {

@@ -13,6 +13,9 @@ PinnedStep pin_step(const Step& step, const std::vector<fs::path>& own_paths, So
 
 LockedStep lock_of(const PinnedStep& pinned);
 
+/// Gives the step as an image carries it, with a commit for a ref and with secrets withheld.
+Step carried_step(const PinnedStep& pinned);
+
 /// Whether pinning the step would read this host's files. The step is judged, and not its pins,
 /// since an image's lock may come from anybody.
 bool needs_the_host(const Step& step, const Lock& lock);

@@ -76,9 +76,4 @@ struct PinnedRecipe {
     [[nodiscard]] bool runs_commands() const;
 };
 
-/// The recipe that the image carries: see `portable_recipe`. Refs are replaced by their commits.
-std::string carried_recipe(const PinnedRecipe& pinned);
-/// The lock that the image carries, which has no path of this host.
-Lock carried_lock(const PinnedRecipe& pinned);
-
 }  // namespace graft

@@ -83,19 +83,17 @@ public:
         }
         PinnedRecipe pinned{
             .recipe = recipe, .lock = {.inputs = inputs_}, .rules = options_->rules};
-        std::vector<fs::path> own_paths = options_->own_paths;
-        own_paths.push_back(sources_.workspace().store().home());
-        pin_base({.lock = given ? &*given : nullptr,
-                  .platform = options_->platform,
-                  .own_paths = own_paths},
-                 sources_, pinned);
+        ResolveOptions options = *options_;
+        options.own_paths.push_back(sources_.workspace().store().home());
+        pin_base(options, sources_, pinned);
 
         PinnedStage own{.start = pinned.stages.size() - 1};
         std::vector<LockedStep>& locked = pinned.lock.steps;
         for (const Step& step : recipe.steps) {
             in_context(step.where, [&] {
-                locked.push_back(lock_of(own.steps.emplace_back(pin_step(
-                    with_secret_parameters(step, recipe.parameters), own_paths, sources_))));
+                own.steps.push_back(pin_step(with_secret_parameters(step, recipe.parameters),
+                                             options.own_paths, sources_));
+                locked.push_back(lock_of(own.steps.back()));
                 if (given) {
                     require_as_locked(locked.back(), locked.size() - 1, *given);
                 }
@@ -173,12 +171,7 @@ private:
         }
     }
 
-    static Digest fingerprint(Recipe recipe) {
-        for (Step& step : recipe.steps) {
-            if (auto* git = std::get_if<GitStep>(&step.action)) {
-                git->url = without_secrets(git->url);
-            }
-        }
+    static Digest fingerprint(const Recipe& recipe) {
         std::string text = portable_recipe(public_name(recipe.base).value_or(""), recipe.steps);
         if (recipe.base) {
             text += recipe.base->selector.suffix();

@@ -37,15 +37,15 @@ public:
 
     void add_tree(const std::string& input, const std::string& url, const std::string& commit);
 
+    /// Checks an input's tree out, once. The tree's Git LFS files may be pointers.
+    fs::path tree(std::string_view input);
+
     struct HostPath {
         fs::path directory;
         /// A path or a glob, which starts in `directory` unless it is absolute.
         std::string pattern;
     };
-    /// Checks an input's tree out if that has not been done. Its Git LFS files may be pointers.
-    fs::path tree(std::string_view input);
-    /// Where a step's `from` is. In an input's tree, the Git LFS files that it names get their
-    /// content.
+    /// Finds a step's `from`, and fetches the Git LFS files that it names in an input's tree.
     HostPath locate(const std::string& from);
 
 private:

@@ -7,31 +7,19 @@
 namespace graft {
 namespace {
 
-/// Puts a cell's fields in scope while it lives.
-class CellScope : NonMovable {
-public:
-    CellScope(Scope& scope, const std::string& id, const CellFields& fields, const FieldNames& all)
-        : scope_(&scope) {
-        scope.cell = id;
-        for (const std::string& name : all) {
-            if (fields.contains(name)) {
-                scope.names["matrix." + name] = fields.at(name).text;
-            } else {
-                scope.absent.insert("matrix." + name);
-            }
+/// Puts a cell's fields in scope, in place of the last cell's.
+void set_cell(Scope& scope, const std::string& id, const CellFields& row, const FieldNames& all) {
+    scope.cell = id;
+    scope.absent.clear();
+    std::erase_if(scope.names, [](const auto& name) { return name.first.starts_with("matrix."); });
+    for (const std::string& name : all) {
+        if (row.contains(name)) {
+            scope.names["matrix." + name] = row.at(name).text;
+        } else {
+            scope.absent.insert("matrix." + name);
         }
     }
-
-    ~CellScope() {
-        scope_->cell.clear();
-        scope_->absent.clear();
-        std::erase_if(scope_->names,
-                      [](const auto& name) { return name.first.starts_with("matrix."); });
-    }
-
-private:
-    Scope* scope_;
-};
+}
 
 /// Returns the names of the cells' fields, if they are known.
 std::optional<FieldNames> add_cells(const Fields& fields, const SuiteContext& context,
@@ -56,13 +44,14 @@ std::optional<FieldNames> add_cells(const Fields& fields, const SuiteContext& co
         }
     }
     for (const auto& [id, row] : matrix->cells) {
-        const CellScope scope(*context.scope, id, row, matrix->field_names);
+        set_cell(*context.scope, id, row, matrix->field_names);
         if (fields.enabled()) {
             Check& cell = cells.emplace_back(parse_check(fields, context));
             cell.cell = id;
             cell.fields = row;
         }
     }
+    set_cell(*context.scope, "", {}, {});
     return matrix->field_names;
 }
 

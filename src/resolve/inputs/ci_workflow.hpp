@@ -49,15 +49,14 @@ struct CiWorkflow {
 
     /// `file` is for messages.
     static CiWorkflow parse(std::string_view text, const std::string& file);
-    /// If it has no ROCm build itself, it gets the builds and tests of those that it calls. A
-    /// workflow that is missing or broken is `NotFound`.
+    /// A workflow with no ROCm build of its own gets the builds and tests of the workflows that it
+    /// calls. A missing or broken workflow is `NotFound`.
     static CiWorkflow fetch(GitHubRepository& repository, const std::string& path,
                             const std::string& commit);
 };
 
-/// The builds that `job` matches, by environment or else by id. They differ in nothing but their
-/// names: if there is a real choice, or an expression is in the way, it throws. If there are none,
-/// its error is `NotFound`.
+/// Gives the builds that `job` matches, by environment or else by id. Throws `NotFound` if there
+/// are none, and `BadInput` if they differ in more than their names or hold an expression.
 std::vector<RocmBuild> choose_build(const std::vector<RocmBuild>& builds, const std::string& job);
 
 }  // namespace graft

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <ranges>
 
 #include "resolve/inputs/inputs.hpp"
 #include "support/text/glob.hpp"
@@ -97,11 +97,9 @@ RunArtifact find_artifact(GitHubRepository& repository, std::uint64_t run,
         return usable.begin()->second;
     }
     if (!usable.empty()) {
-        std::vector<std::string> names;
-        std::ranges::transform(usable, std::back_inserter(names),
-                               [](const auto& each) { return each.first; });
         throw Error(ErrorKind::BadInput,
-                    fmt::format("several artifacts match '{}': {}", pattern, join(names, ", ")),
+                    fmt::format("several artifacts match '{}': {}", pattern,
+                                join(std::views::keys(usable), ", ")),
                     "narrow 'artifact' down to one");
     }
     if (!expired.empty()) {
@@ -142,7 +140,7 @@ InputFields take_artifact(const RunWithArtifact& found, const std::string& repo,
                        GitHubRepository(repo, sources.workspace()).commit_time(found.run.commit));
 }
 
-InputFields resolve_github_run(const GitHubRunInput& input, Sources& sources) {
+InputFields resolve_kind(const GitHubRunInput& input, Sources& sources) {
     const RunWithArtifact found = find_run_with_artifact(input, sources.workspace());
     InputFields fields = take_artifact(found, input.repo, sources);
     fields.insert({{"run", std::to_string(found.run.id)}, {"artifact_name", found.artifact.name}});

@@ -61,9 +61,9 @@ Selector pin_tag(const ImageInput& input, Workspace& workspace) {
 
 }  // namespace
 
-InputFields resolve_image(const ImageInput& input, Workspace& workspace) {
+InputFields resolve_kind(const ImageInput& input, Sources& sources) {
     const Selector pinned =
-        input.name.selector.digest ? input.name.selector : pin_tag(input, workspace);
+        input.name.selector.digest ? input.name.selector : pin_tag(input, sources.workspace());
     const Digest digest = pinned.digest.value_or(Digest());
     const std::string name = to_string(input.name.place);
     return {{"image", name + pinned.suffix()},

@@ -25,7 +25,7 @@ InputFields resolve_git(const std::string& name, const GitInput& input, Sources&
                        fetch_commit_time(sources.git_url(input.url), commit, sources.workspace()));
 }
 
-InputFields resolve_url(const UrlInput& input, Sources& sources) {
+InputFields resolve_kind(const UrlInput& input, Sources& sources) {
     PinnedUrl pinned = sources.pin(Url::parse(input.url));
     if (input.digest) {
         pinned.digest = input.digest;
@@ -42,15 +42,8 @@ InputFields resolve_url(const UrlInput& input, Sources& sources) {
 
 InputFields resolve_input(const Input& input, Sources& sources) {
     return std::visit(
-        Overloaded{
-            [&](const GitInput& git) { return resolve_git(input.name, git, sources); },
-            [&](const UrlInput& url) { return resolve_url(url, sources); },
-            [&](const ImageInput& image) { return resolve_image(image, sources.workspace()); },
-            [&](const GitHubRunInput& run) { return resolve_github_run(run, sources); },
-            [&](const WheelManifestInput& manifest) {
-                return resolve_wheel_manifest(manifest, sources);
-            },
-            [&](const PytorchCiInput& ci) { return resolve_pytorch_ci(ci, sources); }},
+        Overloaded{[&](const GitInput& git) { return resolve_git(input.name, git, sources); },
+                   [&](const auto& kind) { return resolve_kind(kind, sources); }},
         input.request);
 }
 

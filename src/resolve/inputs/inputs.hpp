@@ -7,10 +7,10 @@ namespace graft {
 
 InputFields resolve_input(const Input& input, Sources& sources);
 
-InputFields resolve_image(const ImageInput& input, Workspace& workspace);
-InputFields resolve_github_run(const GitHubRunInput& input, Sources& sources);
-InputFields resolve_wheel_manifest(const WheelManifestInput& input, Sources& sources);
-InputFields resolve_pytorch_ci(const PytorchCiInput& input, Sources& sources);
+InputFields resolve_kind(const ImageInput& input, Sources& sources);
+InputFields resolve_kind(const GitHubRunInput& input, Sources& sources);
+InputFields resolve_kind(const WheelManifestInput& input, Sources& sources);
+InputFields resolve_kind(const PytorchCiInput& input, Sources& sources);
 
 std::string short_commit(const std::string& commit);
 /// Adds the fields `commit`, `short` and `committed`.

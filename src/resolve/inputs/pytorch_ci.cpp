@@ -30,12 +30,6 @@ public:
     }
 
 private:
-    /// What the workflow was at one commit.
-    struct Revision {
-        std::vector<RocmBuild> builds;
-        bool is_reusable = false;
-    };
-
     [[nodiscard]] Reporter& reporter() const { return sources_->workspace().reporter(); }
 
     WorkflowRun find_newest(RunSearch& search) {
@@ -64,7 +58,7 @@ private:
     WorkflowRun find_given(RunSearch& search) {
         const RunFilter filter{.workflow = input_->workflow,
                                .commit = repository_.commit_id(input_->commit)};
-        const bool is_reusable = revision_at(filter.commit).is_reusable;
+        const bool is_reusable = workflow_at(filter.commit).is_reusable;
         const auto is_wanted = [&](const WorkflowRun& each) {
             return input_->run.empty() || input_->run == std::to_string(each.id);
         };
@@ -85,7 +79,7 @@ private:
 
     /// The checks that cost no API request come first.
     void judge(const WorkflowRun& run) {
-        const std::vector<RocmBuild>& builds = revision_at(run.commit).builds;
+        const std::vector<RocmBuild>& builds = workflow_at(run.commit).builds;
         const RocmBuild& build = builds.front();
         const PinnedUrl bundle = find_bundle(run, build);
         if (run.state != "success") {
@@ -98,15 +92,16 @@ private:
         sources_->remember(bundle);
     }
 
-    const Revision& revision_at(const std::string& commit) {
-        if (!revisions_.contains(commit)) {
-            const CiWorkflow workflow = CiWorkflow::fetch(repository_, path_, commit);
-            revisions_[commit] = {
-                .builds = in_context(fmt::format("{} at {}", path_, short_commit(commit)),
-                                     [&] { return choose_build(workflow.builds, input_->job); }),
-                .is_reusable = workflow.is_reusable};
+    /// Gives the workflow with only the builds that `job` chooses.
+    const CiWorkflow& workflow_at(const std::string& commit) {
+        if (!workflows_.contains(commit)) {
+            CiWorkflow workflow = CiWorkflow::fetch(repository_, path_, commit);
+            workflow.builds = in_context(fmt::format("{} at {}", path_, short_commit(commit)), [&] {
+                return choose_build(workflow.builds, input_->job);
+            });
+            workflows_[commit] = std::move(workflow);
         }
-        return revisions_[commit];
+        return workflows_[commit];
     }
 
     [[nodiscard]] Url bundle_url(const WorkflowRun& run, const RocmBuild& build) const {
@@ -196,13 +191,13 @@ private:
     Sources* sources_;
     GitHubRepository repository_;
     std::string path_;
-    std::map<std::string, Revision> revisions_;
+    std::map<std::string, CiWorkflow> workflows_;
     InputFields found_;
 };
 
 }  // namespace
 
-InputFields resolve_pytorch_ci(const PytorchCiInput& input, Sources& sources) {
+InputFields resolve_kind(const PytorchCiInput& input, Sources& sources) {
     return CiSearch(input, sources).find();
 }
 

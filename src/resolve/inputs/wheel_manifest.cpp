@@ -116,7 +116,7 @@ std::optional<RunWithArtifact> newer_run(const WheelManifest& manifest, const Gi
 
 }  // namespace
 
-InputFields resolve_wheel_manifest(const WheelManifestInput& input, Sources& sources) {
+InputFields resolve_kind(const WheelManifestInput& input, Sources& sources) {
     Workspace& workspace = sources.workspace();
     const std::string commit = full_commit(input, workspace);
     if (!input.fallback) {
