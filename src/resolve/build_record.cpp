@@ -1,5 +1,9 @@
 #include "resolve/build_record.hpp"
 
+#include <algorithm>
+
+#include "recipe/portable.hpp"
+#include "resolve/pin_steps.hpp"
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
 
@@ -15,7 +19,7 @@ std::string seal_of(const ImageConfig& config) {
 }
 
 /// An ETag holds for one URL, and a query makes another. S3's are hashes, which hold for any.
-bool is_vouched_for(const LockedUrl& download) {
+bool etag_identifies_content(const LockedUrl& download) {
     constexpr std::size_t kMd5Digits = 32;
     const std::string etag = replace_all(download.etag, "\"", "");
     const std::string_view hash = cut(etag, "-").before;
@@ -34,10 +38,56 @@ std::vector<LockedUrl*> downloads_of(Lock& lock) {
     return downloads;
 }
 
+std::string carried_name(const std::optional<Location>& image, const Digest& digest) {
+    const auto name = public_name(image);
+    return name ? *name + "@" + digest.str() : std::string(kLocalSource);
+}
+
+std::string carried_git_url(const std::string& url) {
+    const GitUrl parsed(url, "/");
+    return parsed.is_local() ? std::string(kLocalSource) : parsed.redacted();
+}
+
+/// Gives the lock that an image carries, which has no path of this host.
+Lock carried_lock(const PinnedRecipe& pinned, const std::string& base) {
+    Lock lock = pinned.lock;
+    lock.request.reset();
+    lock.rules = pinned.rules;
+    lock.base.image = base;
+    if (lock.dockerfile) {
+        for (LockedBase& image : lock.dockerfile->images) {
+            if (const auto& digest = image.digest) {
+                image.image = carried_name(Location::parse(image.image), *digest);
+            }
+        }
+    }
+    for (auto& [name, input] : lock.inputs) {
+        if (input.kind == GitInput::kKey) {
+            input.fields["url"] = carried_git_url(input.fields["url"]);
+        }
+    }
+    for (LockedStep& step : lock.steps) {
+        for (Pin& pin : step.pins) {
+            if (auto* git = std::get_if<LockedCommit>(&pin)) {
+                git->url = carried_git_url(git->url);
+                git->ref = git->commit;
+            } else if (auto* tree = std::get_if<LockedTree>(&pin)) {
+                tree->from = portable_source(tree->from);
+            }
+        }
+    }
+    return lock;
+}
+
 }  // namespace
 
 BuildRecord BuildRecord::of(const PinnedRecipe& pinned, const std::optional<UnixTime>& epoch) {
-    return {.recipe = carried_recipe(pinned), .lock = carried_lock(pinned), .epoch = epoch};
+    const std::string base =
+        pinned.recipe.base ? carried_name(pinned.recipe.base, pinned.base().digest()) : "scratch";
+    std::vector<Step> steps;
+    std::ranges::transform(pinned.steps(), std::back_inserter(steps), carried_step);
+    return {
+        .recipe = portable_recipe(base, steps), .lock = carried_lock(pinned, base), .epoch = epoch};
 }
 
 BuildRecord BuildRecord::carried_by(const ImageConfig& config) {
@@ -104,7 +154,7 @@ bool BuildRecord::repeats(const BuildRecord& earlier) const {
     const std::vector<LockedUrl*> planned = downloads_of(ours);
     const std::vector<LockedUrl*> done = downloads_of(theirs);
     for (std::size_t i = 0; i < std::min(planned.size(), done.size()); ++i) {
-        if (!planned[i]->digest && is_vouched_for(*planned[i])) {
+        if (!planned[i]->digest && etag_identifies_content(*planned[i])) {
             planned[i]->digest = done[i]->digest;
         }
     }

@@ -18,7 +18,7 @@ namespace {
 /// Stands in a lock for a secret parameter, or for the user, password or query of a URL.
 constexpr std::string_view kWithheld = " (secret withheld)";
 
-std::string lockable(const std::string& name, const std::string& parameter) {
+std::string parameter_for_lock(const std::string& name, const std::string& parameter) {
     const std::string open =
         is_surely_secret(name, parameter) ? std::string(kMask) : without_secrets(parameter);
     return open == parameter ? open : open + std::string(kWithheld);
@@ -83,19 +83,17 @@ public:
         }
         PinnedRecipe pinned{
             .recipe = recipe, .lock = {.inputs = inputs_}, .rules = options_->rules};
-        std::vector<fs::path> own_paths = options_->own_paths;
-        own_paths.push_back(sources_.workspace().store().home());
-        pin_base({.lock = given ? &*given : nullptr,
-                  .platform = options_->platform,
-                  .own_paths = own_paths},
-                 sources_, pinned);
+        ResolveOptions options = *options_;
+        options.own_paths.push_back(sources_.workspace().store().home());
+        pin_base(options, sources_, pinned);
 
         PinnedStage own{.start = pinned.stages.size() - 1};
         std::vector<LockedStep>& locked = pinned.lock.steps;
         for (const Step& step : recipe.steps) {
             in_context(step.where, [&] {
-                locked.push_back(lock_of(own.steps.emplace_back(pin_step(
-                    with_secret_parameters(step, recipe.parameters), own_paths, sources_))));
+                own.steps.push_back(pin_step(with_secret_parameters(step, recipe.parameters),
+                                             options.own_paths, sources_));
+                locked.push_back(lock_of(own.steps.back()));
                 if (given) {
                     require_as_locked(locked.back(), locked.size() - 1, *given);
                 }
@@ -173,12 +171,7 @@ private:
         }
     }
 
-    static Digest fingerprint(Recipe recipe) {
-        for (Step& step : recipe.steps) {
-            if (auto* git = std::get_if<GitStep>(&step.action)) {
-                git->url = without_secrets(git->url);
-            }
-        }
+    static Digest fingerprint(const Recipe& recipe) {
         std::string text = portable_recipe(public_name(recipe.base).value_or(""), recipe.steps);
         if (recipe.base) {
             text += recipe.base->selector.suffix();
@@ -197,7 +190,7 @@ private:
                                           .floating = recipe.publish.floating,
                                           .stamps = recipe.publish.stamps}};
         for (const auto& [name, value] : recipe.parameters) {
-            request.parameters[name] = lockable(name, value);
+            request.parameters[name] = parameter_for_lock(name, value);
         }
         return request;
     }
@@ -223,7 +216,7 @@ Parameters parameters_for(const RecipeFile& file, const ResolveOptions& options)
         const std::string& value = found->second;
         const auto [given, is_unset] =
             parameters.try_emplace(name, value.ends_with(kWithheld) ? fallback : value);
-        if (given->second == value || lockable(name, given->second) == value) {
+        if (given->second == value || parameter_for_lock(name, given->second) == value) {
             continue;
         }
         if (is_unset) {
