@@ -25,7 +25,7 @@ void forget_host_paths(std::vector<CheckMount>& mounts) {
 
 void pin_copies(Suite& suite, const Selection& selection, MountSources& mounts) {
     using Origin = std::pair<CheckMount::Kind, std::vector<std::string>>;
-    std::map<Origin, std::optional<Digest>> found;  // many cells copy the same
+    std::map<Origin, std::optional<Digest>> found;  // many cells copy the same files
     const auto pin = [&](CheckMount& mount) {
         const auto [entry, is_new] = found.try_emplace({mount.kind, mount.paths});
         if (is_new) {
@@ -59,7 +59,7 @@ Digest fingerprint_suite(Suite suite) {
     std::erase_if(suite.known_bad, [](const KnownBad& entry) { return entry.has_expired(); });
     Json whole = {{"known_bad", suite.known_bad}, {"architectures", suite.architectures}};
     for (const Check& cell : suite.checks) {
-        whole["cells"].push_back(fingerprint_cell(cell, suite.container).str());
+        whole["cells"].push_back(fingerprint_cell(cell, suite.container));
     }
     return Digest::of(compact_json(whole));
 }
@@ -92,7 +92,7 @@ std::optional<Digest> reuse_key(const Suite& suite, Runners runners) {
         (takes_variables && !is_here)) {
         return std::nullopt;
     }
-    return Digest::of(compact_json({{"suite", fingerprint_suite(suite).str()},
+    return Digest::of(compact_json({{"suite", fingerprint_suite(suite)},
                                     {"graft", fmt::format("{} {}", own_version(), own_commit())},
                                     {"env", ProcessDefaults().overridden(options.process).env}}));
 }

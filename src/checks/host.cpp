@@ -57,9 +57,9 @@ std::vector<HostGpu> select_gpus(const std::vector<HostGpu>& all, const GpuReque
             gpus.push_back(all[i]);
         }
     }
-    if (!wanted.ids.empty()) {  // a UUID may have stood for any of them
-        gpus.resize(common_architecture(gpus).empty() ? gpus.size()
-                                                      : std::min(gpus.size(), wanted.ids.size()));
+    // A UUID may have stood for any of the GPUs, so the list is cut only if they are alike.
+    if (!wanted.ids.empty() && !common_architecture(gpus).empty()) {
+        gpus.resize(std::min(gpus.size(), wanted.ids.size()));
     }
     return gpus;
 }

@@ -35,10 +35,9 @@ std::string group_key(const Json& job) {
 /// A group has the fields that all its cells agree on.
 void join_group(Json job, const std::string& field, Json& jobs) {
     const std::string id = job.at("cell");
-    job["where"] =
-        job.contains(field)
-            ? fmt::format("{}={}", field, escape_glob(job.at(field).get<CellField>().text))
-            : job.at("where").get<std::string>();
+    if (job.contains(field)) {
+        job["where"] = field + "=" + escape_glob(job.at(field).get<CellField>().text);
+    }
     const auto group = std::ranges::find_if(jobs, [&](const Json& each) {
         return group_key(each) == group_key(job) &&
                member(each, "require_gpu") == member(job, "require_gpu");

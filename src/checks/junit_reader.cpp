@@ -85,7 +85,7 @@ TestCase case_of(const pugi::xml_node& node) {
     // GoogleTest's fail-fast mode skips the later tests unstarted, which leaves them dated 1970.
     test.was_cut_off = is_skipped_by_googletest(node) &&
                        std::string_view(node.attribute("timestamp").value()).starts_with("19");
-    if (test.name.empty() && test.group.empty() && !is_failure(test.status)) {  // pytest's
+    if (test.name.empty() && test.group.empty() && !is_failure(test.status)) {  // pytest does this
         return fault_of_run(test.suite, "it was aborted in the middle of a test");
     }
     for (const pugi::xml_node property : node.child("properties").children("property")) {

@@ -16,7 +16,7 @@ public:
     explicit ResultsDirectory(fs::path path);
 
     [[nodiscard]] const fs::path& path() const { return path_; }
-    /// Both return relative paths. The log's parent is created, and earlier kept files are removed.
+    /// The paths are relative. The log's parent is created, and earlier kept files are removed.
     [[nodiscard]] std::string log_for(const Check& check) const;
     [[nodiscard]] std::string kept_for(const Check& check) const;
 

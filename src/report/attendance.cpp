@@ -10,7 +10,7 @@ void Attendance::add(const Results& results) {
     for (const CheckResult& row : results.checks) {
         Cell& cell = cells_[{results.digest, row.label()}];
         cell.check = {.name = row.name, .cell = row.cell, .fields = row.fields};
-        if (results.unproven.empty()) {  // otherwise that list has the absences already
+        if (results.unproven.empty()) {  // otherwise `unproven` names the absent cells
             cell.needed_on.insert(row.needed_on.begin(), row.needed_on.end());
         }
         if (row.status == CheckStatus::Error && row.architecture.empty()) {

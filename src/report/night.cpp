@@ -102,12 +102,10 @@ void add_path(const fs::path& path, std::set<fs::path>& seen, Night& night) {
 
 void merge_repeats(Night& night, Reporter& reporter) {
     std::map<MeasurementId, std::vector<double>> values;
-    for (const Measurement& each : night.measurements) {
+    std::erase_if(night.measurements, [&](const Measurement& each) {
         values[each.spec.id].push_back(each.value);
-    }
-    std::set<MeasurementId> seen;
-    std::erase_if(night.measurements,
-                  [&](const Measurement& each) { return !seen.insert(each.spec.id).second; });
+        return values[each.spec.id].size() > 1;
+    });
     std::vector<std::string> repeated;
     for (Measurement& each : night.measurements) {
         if (const std::vector<double>& all = values[each.spec.id]; all.size() > 1) {

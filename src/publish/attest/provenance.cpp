@@ -39,26 +39,26 @@ Json commit_resource(const std::string& name, const std::string& url, const std:
 }
 
 Json pin_resource(const std::string& name, const Pin& pin) {
-    return std::visit(
-        Overloaded{[&](const LockedFile& file) {
-                       return resource(fmt::format("{} {}", name, file.name), "", "",
-                                       sha256_of(file.digest));
-                   },
-                   [&](const LockedUrl& url) {
-                       return resource(name, "", url.url,
-                                       url.digest ? sha256_of(*url.digest) : Json());
-                   },
-                   [&](const LockedTree& tree) {
-                       return resource(name, "", "", {{"graftTree", tree.digest.hex()}});
-                   },
-                   [&](const LockedCommit& git) {
-                       Json json = commit_resource(name, git.url, git.commit);
-                       if (git.edits) {
-                           json["annotations"] = {{"uncommittedEdits", git.edits->str()}};
-                       }
-                       return json;
-                   }},
-        pin);
+    return std::visit(Overloaded{[&](const LockedFile& file) {
+                                     return resource(fmt::format("{} {}", name, file.name), "", "",
+                                                     sha256_of(file.digest));
+                                 },
+                                 [&](const LockedUrl& url) {
+                                     return resource(name, "", url.url,
+                                                     url.digest ? sha256_of(*url.digest) : Json());
+                                 },
+                                 [&](const LockedTree& tree) {
+                                     return resource(name, "", "",
+                                                     {{"graftTree", tree.digest.hex()}});
+                                 },
+                                 [&](const LockedCommit& git) {
+                                     Json json = commit_resource(name, git.url, git.commit);
+                                     if (git.edits) {
+                                         json["annotations"] = {{"uncommittedEdits", *git.edits}};
+                                     }
+                                     return json;
+                                 }},
+                      pin);
 }
 
 Json dependencies_of(const Lock& lock) {

@@ -76,7 +76,7 @@ void add_python_projects(const MergedView& files, Components& components) {
                          .try_emplace(purl("pypi", project.name, version),
                                       component("library", project.name, version))
                          .first->second;
-        json["evidence"]["occurrences"].push_back({{"location", project.marker.str()}});
+        json["evidence"]["occurrences"].push_back({{"location", project.marker}});
     }
 }
 

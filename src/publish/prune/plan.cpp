@@ -1,7 +1,5 @@
 #include "publish/prune/plan.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <ranges>
 #include <set>
@@ -78,7 +76,7 @@ void add_referrers(const std::set<Digest>& needed, Contents& contents,
     for (const Digest& subject : unneeded(untagged, needed)) {
         for (const Digest& referrer : contents.referrers(subject)) {
             plan.subjects[referrer] = subject;
-            untagged.insert(untagged.begin(), referrer);  // while it can still be found
+            untagged.insert(untagged.begin(), referrer);  // a referrer goes before its subject
         }
     }
 }
@@ -109,7 +107,7 @@ PrunePlan plan_pruning(const RepositoryName& name, const RetentionPolicy& policy
     }
     going.insert(untagged.begin(), untagged.end());
     for (const PlannedTag& tag : companions) {
-        // An index is a cache. What is said of an image must last as long as the image does.
+        // A layer index is a cache, but signatures and referrers must last as long as their image.
         const auto subject = subject_of(tag.name);
         const std::vector<Digest> manifests =
             subject ? contents.closure(tag.digest) : std::vector{tag.digest};

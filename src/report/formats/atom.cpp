@@ -21,7 +21,7 @@ std::optional<double> number_in(const Json& json, const char* key) {
                                                   : std::nullopt;
 }
 
-/// From a name like PREFIX-ISL-OSL-CONC-RATIO, counting from its end.
+/// Reads a number from a name like PREFIX-ISL-OSL-CONC-RATIO. `position` counts from the end.
 std::optional<double> number_in_name(const std::string& stem, std::size_t position) {
     const std::vector<std::string_view> parts = split(stem, '-');
     const bool has_form =
@@ -58,7 +58,6 @@ CellFields configuration_of(const Json& json, const std::string& stem) {
             {"conc", count("max_concurrency", 2)}};
 }
 
-/// "YYYYMMDD-HHMMSS"
 UnixTime time_of(const std::string& date) {
     std::tm fields{};
     return strptime(date.c_str(), "%Y%m%d-%H%M%S", &fields) != nullptr ? timegm(&fields) : 0;

@@ -28,7 +28,7 @@ std::string gpu_of(const CheckResult& check, const Host& host) {
     return std::string(trim(check.architecture + " " + name));
 }
 
-/// Such a cell is not listed as a failure besides its tests.
+/// A cell that failed only for its tests is not counted as one more failure.
 bool failed_only_for_its_tests(const CheckResult& check) {
     return check.status == CheckStatus::Failed &&
            std::ranges::any_of(check.tests, is_failure, &TestCase::status) &&

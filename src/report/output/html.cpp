@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "report/output/output.hpp"
-#include "report/output/sections.hpp"
 #include "support/text/encoding.hpp"
 
 namespace graft {

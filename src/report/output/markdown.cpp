@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "report/output/output.hpp"
-#include "report/output/sections.hpp"
-#include "support/http/url.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {

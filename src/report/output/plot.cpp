@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "report/output/output.hpp"
-#include "report/output/sections.hpp"
 #include "support/text/encoding.hpp"
 
 namespace graft {

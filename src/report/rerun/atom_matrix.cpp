@@ -11,10 +11,8 @@
 namespace graft {
 namespace {
 
-struct Regression {
-    CellFields variant;
-    Json load;
-};
+/// The key is a server's model, arguments and variables.
+using JobsByServer = std::map<std::array<std::string, 3>, Json>;
 
 /// The largest loss in percent. ATOM writes Infinity where the baseline was zero.
 double severity_of(const Json& entry) {
@@ -42,35 +40,30 @@ int likeness(CellFields variant, const std::string& model, const std::string& mo
     return 0;
 }
 
-std::optional<Regression> match(const Json& entry, const std::vector<CellFields>& variants) {
+/// Returns false if the entry matches no variant, or lacks its load.
+bool add_to_job(const Json& entry, const std::vector<CellFields>& variants, JobsByServer& jobs) {
     const auto score = [&](const CellFields& variant) {
         return likeness(variant, optional_member<std::string>(entry, "model"),
                         optional_member<std::string>(entry, "model_id"));
     };
-    const auto best = std::ranges::max_element(variants, {}, score);
+    CellFields best = *std::ranges::max_element(variants, {}, score);
     Json load;
     for (const char* key : {"isl", "osl", "conc"}) {
         load[key] = member(entry, key);
     }
-    if (score(*best) == 0 || !std::ranges::all_of(load, &Json::is_number)) {
-        return std::nullopt;
+    if (score(best) == 0 || !std::ranges::all_of(load, &Json::is_number)) {
+        return false;
     }
-    return Regression{.variant = *best, .load = load};
+    Json& job = jobs[{best["model_path"].text, best["server_args"].text, best["env_vars"].text}];
+    for (const char* name : {"model_path", "server_args", "env_vars", "runner", "prefix"}) {
+        job.emplace(name, best[name].text);  // the server's first regression sets these
+    }
+    load.update({{"bench_args", best["bench_args"].text}, {"prefix", best["prefix"].text}});
+    job["configs"].push_back(load);
+    return true;
 }
 
-Json jobs_for(std::vector<Regression> chosen) {
-    std::map<std::array<std::string, 3>, Json> jobs;
-    for (auto& [variant, load] : chosen) {
-        const auto field = [&variant](const char* name) { return variant[name].text; };
-        Json& job = jobs[{field("model_path"), field("server_args"), field("env_vars")}];
-        if (job.is_null()) {
-            for (const char* name : {"model_path", "server_args", "env_vars", "runner", "prefix"}) {
-                job[name] = field(name);
-            }
-        }
-        load.update({{"bench_args", field("bench_args")}, {"prefix", field("prefix")}});
-        job["configs"].push_back(load);
-    }
+Json list_of_jobs(JobsByServer jobs) {
     Json list = Json::array();
     for (auto& [server, job] : jobs) {
         job["configs"] = compact_json(job["configs"]);  // the workflow takes it as text
@@ -99,17 +92,18 @@ Json atom_rerun_matrix(const fs::path& regressions, const Catalogue& catalogue, 
             for (const Json& entry : report.at("regressions")) {
                 ranked.emplace(severity_of(entry), &entry);
             }
-            std::vector<Regression> chosen;
-            for (auto each = ranked.begin(); each != ranked.end() && chosen.size() < top; ++each) {
-                if (auto regression = match(*each->second, catalogue.variants)) {
-                    chosen.push_back(*std::move(regression));
+            JobsByServer jobs;
+            std::size_t chosen = 0;
+            for (auto each = ranked.begin(); each != ranked.end() && chosen < top; ++each) {
+                if (add_to_job(*each->second, catalogue.variants, jobs)) {
+                    ++chosen;
                 } else {
                     reporter.warn(fmt::format(
                         "passing over '{}': the catalogue has no such model, or it lacks isl, osl or conc",
                         optional_member<std::string>(*each->second, "model")));
                 }
             }
-            return jobs_for(std::move(chosen));
+            return list_of_jobs(std::move(jobs));
         });
 }
 

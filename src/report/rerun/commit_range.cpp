@@ -2,7 +2,6 @@
 
 #include "report/rerun/bisect.hpp"
 #include "support/overloaded.hpp"
-#include "support/text/strings.hpp"
 #include "upstream/github/repository.hpp"
 
 namespace graft {
@@ -35,7 +34,7 @@ Upstream upstream_of(const Input& input) {
 }
 
 /// git is preferred, since it has no limit of requests.
-Upstream find_upstream(const Recipe& recipe) {
+Upstream find_upstream(const RecipeOutline& recipe) {
     Upstream found;
     for (const Input& input : recipe.inputs) {
         if (found.git_url.empty() && found.github_name.empty()) {

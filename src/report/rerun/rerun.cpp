@@ -14,7 +14,7 @@ namespace {
 
 /// A cell that failed or regressed.
 struct Suspicion {
-    const CheckResult* result = nullptr;
+    std::string label;
     bool has_failed = false;
     std::vector<const Comparison*> measurements;
     std::optional<Origin> last_good;
@@ -24,7 +24,7 @@ std::vector<Suspicion> find_suspicions(const RerunRequest& request) {
     std::vector<Suspicion> suspicions;
     const Trial night = Trial::of(request.results);
     for (const CheckResult& check : request.results.checks) {
-        Suspicion suspicion{.result = &check,
+        Suspicion suspicion{.label = check.label(),
                             .has_failed = night.cells.contains(check.label()) &&
                                           is_failure(night.cells.at(check.label()).status)};
         for (const Comparison& each : request.report.measurements) {
@@ -34,7 +34,7 @@ std::vector<Suspicion> find_suspicions(const RerunRequest& request) {
             if (each.trend == Trend::Regressed || (each.trend == Trend::New && request.against)) {
                 suspicion.measurements.push_back(&each);
             }
-            if (!suspicion.last_good) {  // the worst comes first
+            if (!suspicion.last_good) {  // the worst measurement comes first
                 suspicion.last_good = each.expected.last_good;
             }
         }
@@ -62,126 +62,103 @@ NamedImage find_image(const Location& location, Workspace& workspace) {
     return {.name = display_name(location.place), .image = workspace.find(location)};
 }
 
-class CellRerun {
-public:
-    CellRerun(const Suspicion& suspicion, const RerunRequest& request, const Sandbox& sandbox,
-              Workspace& workspace)
-        : suspicion_(&suspicion),
-          request_(&request),
-          sandbox_(&sandbox),
-          workspace_(&workspace),
-          suite_(request.suite) {
-        suite_.checks = {find_cell(suspicion.result->label(), suite_.checks)};
-        directory_ = request.directory / file_name_of(suite_.checks.front());
-        remove_tree(directory_);
+std::optional<NamedImage> find_last_good_image(const Suspicion& suspicion, Workspace& workspace) {
+    try {
+        if (suspicion.last_good) {
+            return find_image(Location::parse(suspicion.last_good->image), workspace);
+        }
+    } catch (const Error& error) {
+        workspace.reporter().warn(
+            fmt::format("going on without the last good image: {}", error.what()));
     }
+    return std::nullopt;
+}
 
-    void run(const NamedImage& suspect, const std::optional<NamedImage>& against, RerunCell& cell) {
-        const std::optional<NamedImage> good = against ? against : find_last_good_image();
+void judge_failure(bool failed_before, const std::vector<Trial>& suspect,
+                   const std::vector<Trial>& good, RerunCell& cell) {
+    const std::vector<CheckStatus> of_good = statuses_in(good, cell.label);
+    cell.statuses = statuses_in(suspect, cell.label);
+    cell.finding = judge_statuses(failed_before, cell.statuses, of_good);
+    if (cell.finding == Finding::Noise) {
+        return;
+    }
+    const auto passes = [](const std::vector<CheckStatus>& statuses) {
+        return fmt::format("passed {} of {} times",
+                           std::ranges::count(statuses, CheckStatus::Passed), statuses.size());
+    };
+    const std::string& reason = suspect.back().cells.at(cell.label).reason;
+    cell.reason = fmt::format("it {}{}{}{}", passes(cell.statuses),
+                              good.empty() ? "" : ", and the good image " + passes(of_good),
+                              reason.empty() ? "" : ": ", reason);
+}
+
+void judge_measurement(const Comparison& comparison, const std::vector<Trial>& suspect,
+                       const std::vector<Trial>& good, RerunCell& cell) {
+    const MetricSpec& spec = comparison.measurement.spec;
+    const std::string name = spec.id.name();
+    const bool is_same_gpu = std::ranges::all_of(suspect, [&](const Trial& trial) {
+        return !trial.measurements.contains(name) ||
+               is_one_of(trial.measurements.at(name).spec.id.gpu, {spec.id.gpu, ""});
+    });
+    const Samples& samples = cell.measurements[name] = {
+        .tolerance = spec.tolerance,
+        .baseline = is_same_gpu ? comparison.expected.baseline : std::nullopt,
+        .suspect = values_in(suspect, name),
+        .good = values_in(good, name)};
+    const Finding finding = samples.judge();
+    if (finding <= cell.finding && !cell.reason.empty()) {
+        return;
+    }
+    const std::optional<double> bar = samples.reference();
+    cell.finding = finding;
+    cell.reason =
+        !bar || samples.suspect.empty()
+            ? fmt::format("{} has no value, or nothing on this GPU to be compared with", name)
+            : fmt::format("{} is {}, against {}", name,
+                          format_value(spec.tolerance.typical(samples.suspect), spec.unit),
+                          format_value(*bar, spec.unit));
+}
+
+void rerun_cell(const Suspicion& suspicion, const NamedImage& suspect,
+                const std::optional<NamedImage>& against, const RerunRequest& request,
+                const Sandbox& sandbox, Workspace& workspace, RerunCell& cell) {
+    Suite suite = request.suite;
+    suite.checks = {find_cell(cell.label, suite.checks)};
+    Check& check = suite.checks.front();
+    const fs::path directory = request.directory / file_name_of(check);
+    remove_tree(directory);
+    const auto run_once = [&](const NamedImage& image, const std::string& name) {
+        workspace.reporter().note(fmt::format("rerun {}: {}", check.label(), name));
+        return Trial::run(suite, image, directory / name, sandbox, workspace);
+    };
+
+    const auto good = against ? against : find_last_good_image(suspicion, workspace);
+    if (good) {
+        cell.good_image = fmt::format("{}@{}", good->name, good->image.digest().str());
+    }
+    std::vector<Trial> of_suspect;
+    std::vector<Trial> of_good;
+    for (std::size_t i = 1; i <= request.repeats; ++i) {
+        of_suspect.push_back(run_once(suspect, fmt::format("suspect-{}", i)));
         if (good) {
-            cell.good_image = fmt::format("{}@{}", good->name, good->image.digest().str());
-        }
-        for (std::size_t i = 1; i <= request_->repeats; ++i) {
-            suspect_.push_back(run_once(suspect, fmt::format("suspect-{}", i)));
-            if (good) {
-                good_.push_back(run_once(*good, fmt::format("good-{}", i)));
-            }
-        }
-        judge_failure(cell);
-        for (const Comparison* each : suspicion_->measurements) {
-            judge_measurement(*each, cell);
-        }
-        if (request_->profile) {
-            profile(suspect, cell);
+            of_good.push_back(run_once(*good, fmt::format("good-{}", i)));
         }
     }
-
-private:
-    Trial run_once(const NamedImage& image, const std::string& name) {
-        workspace_->reporter().note(
-            fmt::format("rerun {}: {}", suite_.checks.front().label(), name));
-        return Trial::run(suite_, image, directory_ / name, *sandbox_, *workspace_);
+    judge_failure(suspicion.has_failed, of_suspect, of_good, cell);
+    for (const Comparison* each : suspicion.measurements) {
+        judge_measurement(*each, of_suspect, of_good, cell);
     }
 
-    std::optional<NamedImage> find_last_good_image() {
-        try {
-            if (const std::optional<Origin>& origin = suspicion_->last_good) {
-                return find_image(Location::parse(origin->image), *workspace_);
-            }
-        } catch (const Error& error) {
-            workspace_->reporter().warn(
-                fmt::format("going on without the last good image: {}", error.what()));
-        }
-        return std::nullopt;
-    }
-
-    void judge_failure(RerunCell& cell) const {
-        cell.statuses = statuses_in(suspect_, cell.label);
-        cell.finding =
-            judge_statuses(suspicion_->has_failed, cell.statuses, statuses_in(good_, cell.label));
-        if (cell.finding == Finding::Noise) {
-            return;
-        }
-        const auto passes = [&](const std::vector<Trial>& trials) {
-            return fmt::format(
-                "passed {} of {} times",
-                std::ranges::count(statuses_in(trials, cell.label), CheckStatus::Passed),
-                trials.size());
-        };
-        const std::string& reason = suspect_.back().cells.at(cell.label).reason;
-        cell.reason = fmt::format("it {}{}{}{}", passes(suspect_),
-                                  good_.empty() ? "" : ", and the good image " + passes(good_),
-                                  reason.empty() ? "" : ": ", reason);
-    }
-
-    void judge_measurement(const Comparison& comparison, RerunCell& cell) const {
-        const MetricSpec& spec = comparison.measurement.spec;
-        const std::string name = spec.id.name();
-        const bool is_same_gpu = std::ranges::all_of(suspect_, [&](const Trial& trial) {
-            return !trial.measurements.contains(name) ||
-                   is_one_of(trial.measurements.at(name).spec.id.gpu, {spec.id.gpu, ""});
-        });
-        const Samples& samples = cell.measurements[name] = {
-            .tolerance = spec.tolerance,
-            .baseline = is_same_gpu ? comparison.expected.baseline : std::nullopt,
-            .suspect = values_in(suspect_, name),
-            .good = values_in(good_, name)};
-        const Finding finding = samples.judge();
-        if (finding <= cell.finding && !cell.reason.empty()) {
-            return;
-        }
-        const std::optional<double> bar = samples.reference();
-        cell.finding = finding;
-        cell.reason =
-            !bar || samples.suspect.empty()
-                ? fmt::format("{} has no value, or nothing on this GPU to be compared with", name)
-                : fmt::format("{} is {}, against {}", name,
-                              format_value(spec.tolerance.typical(samples.suspect), spec.unit),
-                              format_value(*bar, spec.unit));
-    }
-
-    /// The profiled run's figures do not count, since a profiler slows things down.
-    void profile(const NamedImage& image, RerunCell& cell) {
-        Check& check = suite_.checks.front();
-        if (check.profile_env.empty() && check.profile_keep.empty()) {
-            workspace_->reporter().warn(fmt::format("the check {} has no 'profile'", check.name));
-            return;
-        }
+    if (request.profile && check.profile_env.empty() && check.profile_keep.empty()) {
+        workspace.reporter().warn(fmt::format("the check {} has no 'profile'", check.name));
+    } else if (request.profile) {
+        // The profiled run's figures do not count, since a profiler slows things down.
         check.env = overlay_env(check.env, check.profile_env);
         std::ranges::copy(check.profile_keep, std::back_inserter(check.keep));
-        run_once(image, "profile");
-        cell.profile = directory_ / "profile";
+        run_once(suspect, "profile");
+        cell.profile = directory / "profile";
     }
-
-    const Suspicion* suspicion_;
-    const RerunRequest* request_;
-    const Sandbox* sandbox_;
-    Workspace* workspace_;
-    Suite suite_;
-    fs::path directory_;
-    std::vector<Trial> suspect_;
-    std::vector<Trial> good_;
-};
+}
 
 }  // namespace
 
@@ -197,9 +174,9 @@ std::vector<RerunCell> rerun(const RerunRequest& request, const Sandbox& sandbox
     const auto against =
         request.against ? std::optional(find_image(*request.against, workspace)) : std::nullopt;
     for (const Suspicion& suspicion : suspicions) {
-        RerunCell& cell = cells.emplace_back(RerunCell{.label = suspicion.result->label()});
+        RerunCell& cell = cells.emplace_back(RerunCell{.label = suspicion.label});
         try {
-            CellRerun(suspicion, request, sandbox, workspace).run(suspect, against, cell);
+            rerun_cell(suspicion, suspect, against, request, sandbox, workspace, cell);
         } catch (const Error& error) {
             cell.finding = Finding::Error;
             cell.reason = error.what();
