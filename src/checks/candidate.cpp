@@ -23,15 +23,6 @@ namespace {
 
 constexpr int kStageFormat = 1;
 
-IndexDigests indexes_in(const Json& json) {
-    IndexDigests indexes;
-    for (const auto& [diff_id, digest] :
-         optional_member<std::map<std::string, std::string>>(json, "indexes")) {
-        indexes[Digest::parse(diff_id)] = Digest::parse(digest);
-    }
-    return indexes;
-}
-
 Candidate decode(const Json& json) {
     if (member(json, "format") != kStageFormat || !json.contains("cells")) {
         throw Error(ErrorKind::BadInput,
@@ -40,8 +31,11 @@ Candidate decode(const Json& json) {
     }
     Candidate candidate{.destination = Location::parse(json.at("to").get<std::string>()).place,
                         .record = BuildRecord::read_from(json),
-                        .suite = json.get<Suite>(),
-                        .trusted_indexes = indexes_in(json)};
+                        .suite = json.get<Suite>()};
+    for (const auto& [diff_id, digest] :
+         optional_member<std::map<std::string, Digest>>(json, "indexes")) {
+        candidate.trusted_indexes[Digest::parse(diff_id)] = digest;
+    }
     read_fields(json, candidate);
     std::ranges::for_each(candidate.tags.all(), require_valid_tag);
     return candidate;
@@ -76,19 +70,19 @@ void Candidate::require_true_indexes(const Image& image, Workspace& workspace) c
     }
 }
 
-void to_json(Json& json, const Candidate& stage) {
-    json = stage.suite;
-    write_fields(json, stage);
-    json.update(
-        {{"format", kStageFormat},
-         {"image", fmt::format("{}@{}", display_name(stage.destination), stage.digest.str())},
-         {"to", to_string(stage.destination)},
-         {"fingerprint", fingerprint_suite(stage.suite).str()}});
-    for (const auto& [diff_id, digest] : stage.trusted_indexes) {
-        json["indexes"][diff_id.str()] = digest.str();
+void to_json(Json& json, const Candidate& candidate) {
+    json = candidate.suite;
+    write_fields(json, candidate);
+    json.update({{"format", kStageFormat},
+                 {"image", fmt::format("{}@{}", display_name(candidate.destination),
+                                       candidate.digest.str())},
+                 {"to", to_string(candidate.destination)},
+                 {"fingerprint", fingerprint_suite(candidate.suite)}});
+    for (const auto& [diff_id, digest] : candidate.trusted_indexes) {
+        json["indexes"][diff_id.str()] = digest;
     }
-    if (stage.record) {
-        stage.record->write_to(json);
+    if (candidate.record) {
+        candidate.record->write_to(json);
     }
 }
 

@@ -19,8 +19,7 @@ struct PendingTags {
     [[nodiscard]] std::vector<std::string> all() const;
 };
 
-/// An image that has no tags yet, and all that is needed to check it and then tag
-/// it.
+/// An image that has no tags yet, and all that is needed to check it and then tag it.
 struct Candidate {
     Place destination;
     Digest digest;
@@ -44,7 +43,7 @@ struct Candidate {
     }
 };
 
-void to_json(nlohmann::json& json, const Candidate& stage);
+void to_json(nlohmann::json& json, const Candidate& candidate);
 
 /// A place as results and output name it: the store's images go by their plain names.
 std::string display_name(const Place& place);

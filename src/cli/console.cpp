@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 
 #include "support/json.hpp"
@@ -121,24 +122,17 @@ void Console::animate(const std::stop_token& stop) {
             continue;  // a check is part-way through a line of its own
         }
         std::string frame = erase_bars();
-        for (const std::string& line : activity_lines()) {
-            frame += as_line(terminal_ ? line.substr(0, terminal_width() - 1) : line);
-            bars_drawn_ += terminal_ ? 1 : 0;
+        std::erase_if(activities_, [](const auto& activity) { return activity.expired(); });
+        for (const auto& weak : activities_) {
+            if (const auto activity = weak.lock()) {
+                const std::string line = describe(*activity, terminal_);
+                frame += as_line(terminal_ ? line.substr(0, terminal_width() - 1) : line);
+                bars_drawn_ += terminal_ ? 1 : 0;
+            }
         }
         write_stderr(frame);
     }
     write_stderr(erase_bars());
-}
-
-std::vector<std::string> Console::activity_lines() {
-    std::erase_if(activities_, [](const auto& activity) { return activity.expired(); });
-    std::vector<std::string> lines;
-    for (const auto& weak : activities_) {
-        if (const auto activity = weak.lock()) {
-            lines.push_back(describe(*activity, terminal_));
-        }
-    }
-    return lines;
 }
 
 std::string Console::label(std::string_view text, std::string_view colour) const {

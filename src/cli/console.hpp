@@ -2,7 +2,6 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include <chrono>
 #include <condition_variable>
 #include <mutex>
 #include <optional>
@@ -40,7 +39,6 @@ private:
     void show(std::weak_ptr<const Activity> activity) override;
     void enter_phase(std::string_view title) override;
     void animate(const std::stop_token& stop);
-    [[nodiscard]] std::vector<std::string> activity_lines();
     [[nodiscard]] std::string label(std::string_view text, std::string_view colour) const;
     /// `as_line` and `print_lines` need the mutex held.
     [[nodiscard]] std::string as_line(std::string_view text);
@@ -52,6 +50,7 @@ private:
     bool wants_json_ = false;
     std::mutex mutex_;
     std::optional<WorkflowCommands> actions_;
+    /// Nothing notifies this variable: it gives the animator a sleep that a stop request ends.
     std::condition_variable_any never_;
     std::vector<std::weak_ptr<const Activity>> activities_;
     std::size_t bars_drawn_ = 0;

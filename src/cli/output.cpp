@@ -11,8 +11,16 @@ ExitStatus print_image(const std::string& name, const Digest& digest, Json detai
                        Console& console) {
     const std::string image = fmt::format("{}@{}", name, digest.str());
     details["image"] = image;
-    details["digest"] = digest.str();
+    details["digest"] = digest;
     console.result(details, image + "\n");
+    return ExitStatus::Done;
+}
+
+ExitStatus report_image(const ImageOutcome& outcome, Json details, Console& console) {
+    report_to_step(outcome, console);
+    if (outcome.problems.empty() || console.wants_json()) {
+        print_image(outcome.name, outcome.digest, std::move(details), console);
+    }
     return ExitStatus::Done;
 }
 
@@ -20,9 +28,11 @@ void print_names(const std::vector<std::string>& names, Console& console) {
     console.result(names, join(names, "\n").append(names.empty() ? "" : "\n"));
 }
 
-ExitStatus report_failed_checks(const std::vector<std::string>& problems,
-                                std::string_view consequence, std::string_view hint,
-                                Console& console) {
+ExitStatus report_problems(const std::vector<std::string>& problems, std::string_view consequence,
+                           std::string_view hint, Console& console) {
+    if (problems.empty()) {
+        return ExitStatus::Done;
+    }
     constexpr std::size_t kMostShown = 20;
     const std::span shown(problems.begin(), std::min(problems.size(), kMostShown));
     const std::string more = problems.size() > shown.size()
@@ -55,7 +65,7 @@ std::string as_terminal_text(const Section& section, bool is_whole) {
 }
 
 Json entry_as_json(const CatalogEntry& entry) {
-    return {{"name", entry.name.familiar()}, {"tag", entry.tag}, {"digest", entry.digest.str()}};
+    return {{"name", entry.name.familiar()}, {"tag", entry.tag}, {"digest", entry.digest}};
 }
 
 }  // namespace graft

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "checks/results.hpp"
+#include "cli/actions/step_results.hpp"
 #include "cli/commands.hpp"
 #include "report/output/sections.hpp"
 
@@ -11,13 +11,15 @@ namespace graft {
 ExitStatus print_image(const std::string& name, const Digest& digest, nlohmann::json details,
                        Console& console);
 
+/// Reports to the step, and prints the image. Only --json prints an image that has problems.
+ExitStatus report_image(const ImageOutcome& outcome, nlohmann::json details, Console& console);
+
 /// Prints the names of the containers that a command dealt with, as Docker does.
 void print_names(const std::vector<std::string>& names, Console& console);
 
-/// Says why the checks did not pass.
-ExitStatus report_failed_checks(const std::vector<std::string>& problems,
-                                std::string_view consequence, std::string_view hint,
-                                Console& console);
+/// Says why the checks did not pass, if there are any problems.
+ExitStatus report_problems(const std::vector<std::string>& problems, std::string_view consequence,
+                           std::string_view hint, Console& console);
 
 /// Names the logs of the checks that failed.
 std::string logs_hint(const Results& results, const fs::path& directory);

@@ -2,7 +2,6 @@
 
 #include <deque>
 
-#include "build/build.hpp"
 #include "publish/tags/move_tags.hpp"
 #include "publish/tags/publication.hpp"
 #include "publish/uploads.hpp"
@@ -12,10 +11,7 @@
 namespace graft {
 
 Digest build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& names,
-                      const JobOptions& options, Workspace& workspace) {
-    BuildOptions build{.created = options.created,
-                       .use_shared_indexes = options.share_indexes,
-                       .commands = options.commands};
+                      BuildOptions build, Workspace& workspace) {
     std::vector<std::pair<RepositoryPtr, std::string>> tags;
     std::deque<Uploads> uploads;
     for (const Location& name : names) {
@@ -40,7 +36,7 @@ Digest build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& n
         if (write_tag(image, tag, *destination, workspace.reporter())) {
             record_publication(image.manifest, {tag}, *destination, workspace.reporter());
         }
-        if (options.share_indexes) {
+        if (build.use_shared_indexes) {
             share_indexes(pinned.base(), *destination, workspace);
             share_indexes(image, *destination, workspace);
         }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "checks/fingerprint.hpp"
-#include "publish/earlier_image.hpp"
 #include "publish/tags/move_tags.hpp"
 #include "publish/verdict_referrer.hpp"
 #include "runtime/root_filesystem.hpp"
@@ -19,28 +18,57 @@ struct Predecessor {
     std::optional<BuiltImage> reusable;
 };
 
+/// What a command fetches from the network is in no lock, so an earlier image then says nothing of
+/// what the build would give now.
+bool has_networked_command(const PinnedRecipe& pinned, const CommandOptions& options) {
+    return std::ranges::any_of(pinned.stages, [&](const PinnedStage& stage) {
+        return std::ranges::any_of(stage.steps, [&](const PinnedStep& each) {
+            const auto* run = std::get_if<Pinned<RunStep>>(&each.action);
+            return run != nullptr && has_network(run->step, options);
+        });
+    });
+}
+
+/// The tag's image, if it was built from the planned base, steps and inputs.
+std::optional<BuiltImage> find_as_planned(const std::string& tag, const BuildRecord& planned,
+                                          const PublishJob& job) {
+    try {
+        const Image image = job.workspace->load(
+            job.destination, job.destination->manifest({.tag = tag}), std::nullopt);
+        if (!planned.repeats(BuildRecord::carried_by(image.config))) {
+            return std::nullopt;
+        }
+        return BuiltImage{.image = image, .commits = labelled_commits(image.config)};
+    } catch (const Error&) {
+        return std::nullopt;  // there is no such tag, or its image is somebody else's
+    }
+}
+
 Predecessor find_predecessor(const PublishJob& job) {
     const std::vector<std::string>& fixed = job.tags.fixed;
     std::vector<std::string> tags = job.pinned->recipe.publish.floating;
-    const bool is_networked = has_networked_command(*job.pinned, job.options->job.commands);
+    const bool is_networked = has_networked_command(*job.pinned, job.options->build.commands);
     tags.insert(is_networked ? tags.begin() : tags.end(), fixed.begin(), fixed.end());
-    const auto earlier = EarlierImage::find(*job.pinned, job.options->job.created, tags,
-                                            job.destination, *job.workspace);
-    if (!earlier) {
-        return {};
+    const BuildRecord planned = BuildRecord::of(*job.pinned, job.options->build.created);
+    for (const std::string& tag : tags) {
+        const auto earlier = find_as_planned(tag, planned, job);
+        if (!earlier) {
+            continue;
+        }
+        const Digest digest = earlier->image.digest();
+        // If the image has the fixed tags already, this is the same job again, not another night.
+        const auto names_it = [&](const std::string& each) {
+            return job.destination->resolve_tag(each) == digest;
+        };
+        if (is_networked && (fixed.empty() || !std::ranges::all_of(fixed, names_it))) {
+            return {.digest = digest};
+        }
+        job.workspace->reporter().note(fmt::format(
+            "nothing is new: {}:{} has the same base, steps and inputs; --rebuild would build it again",
+            job.destination->name(), tag));
+        return {.digest = digest, .reusable = earlier};
     }
-    const Digest digest = earlier->built.image.digest();
-    // If the image has the fixed tags already, this is the same job again and not another night.
-    const auto names_it = [&](const std::string& tag) {
-        return job.destination->resolve_tag(tag) == digest;
-    };
-    if (is_networked && (fixed.empty() || !std::ranges::all_of(fixed, names_it))) {
-        return {.digest = digest};
-    }
-    job.workspace->reporter().note(fmt::format(
-        "nothing is new: {}:{} has the same base, steps and inputs; --rebuild would build it again",
-        job.destination->name(), earlier->tag));
-    return {.digest = digest, .reusable = earlier->built};
+    return {};
 }
 
 std::optional<std::vector<CheckResult>> standing_pass_of(const Image& image,
@@ -57,7 +85,7 @@ std::optional<std::vector<CheckResult>> standing_pass_of(const Image& image,
 /// true.
 bool has_true_indexes(const Image& image, const PublishJob& job) {
     Workspace& workspace = *job.workspace;
-    unpack_image(image.layers, job.options->job.commands.require_sandbox(), workspace);
+    unpack_image(image.layers, job.options->build.commands.require_sandbox(), workspace);
     if (find_false_index(indexes_shared_with(image, *job.destination, workspace), image,
                          workspace)) {
         workspace.reporter().warn("a shared index does not fit its layer, so the steps run again");
@@ -68,16 +96,12 @@ bool has_true_indexes(const Image& image, const PublishJob& job) {
 
 BuiltImage build_for(const PublishJob& job, const std::optional<TreeFormat>& unpack,
                      Uploads& uploads) {
-    const JobOptions& options = job.options->job;
-    return build_image(*job.pinned,
-                       {.created = options.created,
-                        .unpack = unpack,
-                        .destination = job.destination.get(),
-                        .related_tags = job.pinned->recipe.publish.floating,
-                        .use_shared_indexes = options.share_indexes,
-                        .commands = options.commands,
-                        .listener = &uploads},
-                       *job.workspace);
+    BuildOptions options = job.options->build;
+    options.unpack = unpack;
+    options.destination = job.destination.get();
+    options.related_tags = job.pinned->recipe.publish.floating;
+    options.listener = &uploads;
+    return build_image(*job.pinned, options, *job.workspace);
 }
 
 /// `was_rebuilt` says that the destination has an image of the same inputs, which was not reused.
@@ -137,7 +161,7 @@ CandidateImage find_or_build(const PublishJob& job, ChecksRun checks) {
     const bool checks_here = checks == ChecksRun::Here;
     std::optional<TreeFormat> unpack;
     if (checks_here && !job.suite.checks.empty()) {
-        unpack = job.options->job.commands.require_sandbox().tree_format();
+        unpack = job.options->build.commands.require_sandbox().tree_format();
     }
     auto standing = checks_here && reusable ? standing_pass_of(reusable->image, job) : std::nullopt;
     if (!standing) {

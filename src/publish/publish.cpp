@@ -41,7 +41,7 @@ Verdict run_or_skip_checks(const CandidateImage& made, const PublishJob& job, Re
         return {};
     }
     if (!job.suite.checks.empty()) {
-        const Sandbox& sandbox = job.options->job.commands.require_sandbox();
+        const Sandbox& sandbox = job.options->build.commands.require_sandbox();
         run_checks(job.suite, job.options->checks,
                    in_containers(made.image, sandbox, *job.workspace), job.results, results,
                    *job.workspace);
@@ -84,7 +84,7 @@ std::vector<std::string> write_tags(const CandidateImage& made, const PublishJob
 
 /// Shares the layers' indexes, and attaches provenance and an SBOM.
 void attach_extras(const CandidateImage& made, const PublishJob& job) {
-    const bool shares = job.options->job.share_indexes;
+    const bool shares = job.options->build.use_shared_indexes;
     if (shares && !made.standing_pass) {
         share_indexes(job.pinned->base(), *job.destination, *job.workspace);
         share_indexes(made.image, *job.destination, *job.workspace);

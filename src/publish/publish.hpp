@@ -1,14 +1,15 @@
 #pragma once
 
+#include "build/build.hpp"
 #include "checks/candidate.hpp"
 #include "checks/run_checks.hpp"
-#include "publish/build_and_name.hpp"
 #include "resolve/resolve.hpp"
 
 namespace graft {
 
 struct PublishOptions {
-    JobOptions job;
+    /// The sandbox in these options serves the checks too.
+    BuildOptions build;
     fs::path results;
     /// Fixed tags, in place of all the recipe's.
     std::vector<std::string> tags;

@@ -8,7 +8,7 @@
 namespace graft {
 namespace {
 
-/// A growing layer's blob. It breaks off if, once the digest is known, `destination` has it.
+/// Reads a growing layer's blob, and breaks off once `destination` turns out to have its digest.
 class UnlessPresent final : public Source {
 public:
     UnlessPresent(const GrowingLayer& layer, Repository& destination)

@@ -32,10 +32,10 @@ std::optional<Descriptor> latest_verdict(const Digest& image, Repository& reposi
                                                                 : std::optional(*latest);
 }
 
-/// Anybody may read it, so it names no host and no path.
+/// Anybody may read the document, so it names no host and no path.
 Json document_of(const Verdict& verdict, const Digest& image) {
     return {{"format", kVerdictFormat},
-            {"digest", image.str()},
+            {"digest", image},
             {"passed", verdict.passed()},
             {"created", to_rfc3339(now())},
             {"digest_source", verdict.digest_unverified ? "caller" : "graft"},

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "cli/actions/workflow_commands.hpp"
-#include "cli/console.hpp"
+#include "cli/plain_text.hpp"
 #include "report/output/output.hpp"
 #include "support/text/strings.hpp"
 

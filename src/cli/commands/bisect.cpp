@@ -27,7 +27,7 @@ void require_free_parameter(const RecipeRequest& recipe, const std::string& para
 
 ExitStatus bisect_command(CommandLine& line, Console& console) {
     RecipeFlags flags(line);
-    BisectRequest request{.range = {.parameter = "commit"}, .repeats = 1};
+    BisectRequest request{.range = {.parameter = "commit"}};
     std::string results;
     line.operand("RECIPE", RecipeFlags::kHelp, flags.name);
     line.flag("--param NAME", "The recipe's parameter that takes a commit (default: commit)",

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "cli/actions/step_results.hpp"
 #include "cli/build_workspace.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/recipe_flags.hpp"
@@ -27,12 +26,12 @@ struct BuildFlags {
         line.flag("--build-arg NAME[=VALUE]", "Give a value to one of its ARGs (repeatable)",
                   build_arguments);
         line.flag("--target STAGE", "Its stage to build (default: the last)", target);
-        declare_command_options(line, job.commands);
+        declare_command_options(line, build.commands);
         line.flag("-t,--tag NAME", "A name for the image (repeatable; default: the recipe's name)",
                   names);
         line.flag("--push", "Also send it to the registry of each name", push);
         line.flag("-o,--output DEST", "Also export it, as to oci:DIR[:TAG]", output);
-        declare_sharing(line, job.share_indexes);
+        declare_sharing(line, build.use_shared_indexes);
         line.parse();
     }
 
@@ -44,7 +43,7 @@ struct BuildFlags {
     std::vector<std::string> names;
     bool push = false;
     std::string output;
-    JobOptions job;
+    BuildOptions build;
 };
 
 bool names_a_context(const BuildFlags& arguments) {
@@ -153,7 +152,7 @@ ExitStatus build_command(CommandLine& line, Console& console) {
                 : RecipeOutline{.name = dockerfile.value_or(Recipe()).name, .has_dockerfile = true};
     outline.suite = {};
     const std::vector<Location> names = names_for_build(outline.name, arguments);
-    arguments.job.created = source_date_epoch();
+    arguments.build.created = source_date_epoch();
 
     BuildWorkspace opened(outline, console);
     Workspace& workspace = opened.workspace();
@@ -162,8 +161,8 @@ ExitStatus build_command(CommandLine& line, Console& console) {
     const PinnedRecipe pinned =
         request ? resolve_recipe(request->file, request->options, workspace)
                 : pin_recipe(dockerfile.value_or(Recipe()), for_dockerfile, workspace);
-    arguments.job.commands.sandbox = opened.sandbox_for(pinned);
-    const Digest digest = build_and_name(pinned, names, arguments.job, workspace);
+    arguments.build.commands.sandbox = opened.sandbox_for(pinned);
+    const Digest digest = build_and_name(pinned, names, arguments.build, workspace);
     Json written = Json::array();
     ImageOutcome outcome{
         .title = "Built", .name = display_name(names.front().place), .digest = digest};
@@ -174,8 +173,7 @@ ExitStatus build_command(CommandLine& line, Console& console) {
         written.push_back(
             fmt::format("{}:{}", to_string(name.place), name.selector.tag_or_latest()));
     }
-    report_to_step(outcome, console);
-    return print_image(outcome.name, digest, {{"names", written}}, console);
+    return report_image(outcome, {{"names", written}}, console);
 }
 
 }  // namespace graft

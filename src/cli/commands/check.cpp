@@ -69,9 +69,7 @@ ExitStatus run_and_report(const Suite& suite, Results results,
                     .problems = problems},
                    console);
     console.result(results, format_table(rows));
-    return problems.empty()
-               ? ExitStatus::Done
-               : report_failed_checks(problems, "", logs_hint(results, arguments.results), console);
+    return report_problems(problems, "", logs_hint(results, arguments.results), console);
 }
 
 ExitStatus check_stage(const CheckArguments& arguments, Console& console) {

@@ -1,4 +1,3 @@
-#include "cli/actions/step_results.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/shared.hpp"
 #include "cli/output.hpp"
@@ -28,8 +27,7 @@ ExitStatus copy_command(CommandLine& line, Console& console) {
     if (!to.selector.tag.empty()) {
         outcome.tags = {to.selector.tag};
     }
-    report_to_step(outcome, console);
-    return print_image(outcome.name, outcome.digest, {}, console);
+    return report_image(outcome, {}, console);
 }
 
 }  // namespace graft

@@ -9,9 +9,8 @@
 #include "support/text/strings.hpp"
 
 namespace graft {
-namespace {
 
-GarbagePolicy garbage_policy_from(CommandLine& line) {
+ExitStatus gc_command(CommandLine& line, Console& console) {
     GarbagePolicy policy;
     bool removes_all = false;
     line.flag("--older-than AGE", "Remove what was last used this long ago (default: 14d)",
@@ -27,13 +26,7 @@ GarbagePolicy garbage_policy_from(CommandLine& line) {
     } else if (!policy.older_than && !policy.max_size) {
         policy.older_than = std::chrono::days(14);
     }
-    return policy;
-}
 
-}  // namespace
-
-ExitStatus gc_command(CommandLine& line, Console& console) {
-    const GarbagePolicy policy = garbage_policy_from(line);
     Sandbox::enter_for_deleting();
     Workspace workspace(Store::default_home(), console);
     Store& store = workspace.store();

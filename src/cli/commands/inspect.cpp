@@ -19,7 +19,7 @@ Json image_as_json(const std::string& name, const Image& image) {
                           {"size", layer.blob.size}});
     }
     return {{"image", name},
-            {"digest", image.digest().str()},
+            {"digest", image.digest()},
             {"media_type", image.manifest.descriptor().media_type},
             {"platform", image.config.platform().str()},
             {"created", image.config.created()},

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "cli/actions/step_results.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/shared.hpp"
 #include "cli/output.hpp"
@@ -34,10 +33,10 @@ ExitStatus promote_command(CommandLine& line, Console& console) {
                   CommandLine::Presence::Optional);
     declare_force(line, force);
     line.parse();
-    const Candidate stage = Candidate::load(stage_file);
+    const Candidate candidate = Candidate::load(stage_file);
     const std::vector<Results> results = load_results(result_files);
     Workspace workspace(Store::default_home(), console);
-    const auto [verdict, tags] = promote(stage, results, force, workspace);
+    const auto [verdict, tags] = promote(candidate, results, force, workspace);
     std::vector<std::string> problems = verdict.failures;
     std::ranges::copy(verdict.unproven, std::back_inserter(problems));
     for (const CheckResult& check : verdict.checks) {
@@ -45,24 +44,17 @@ ExitStatus promote_command(CommandLine& line, Console& console) {
             console.note(fmt::format("check {}: known-bad: {}", check.label(), check.reason));
         }
     }
-    report_to_step({.title = "Promoted",
-                    .name = display_name(stage.destination),
-                    .digest = stage.digest,
-                    .tags = tags,
-                    .checks = verdict.checks,
-                    .problems = problems},
-                   console);
-    if (verdict.passed() || console.wants_json()) {
-        print_image(display_name(stage.destination), stage.digest,
-                    {{"passed", verdict.passed()}, {"problems", problems}, {"tags", tags}},
-                    console);
-    }
-    return verdict.passed()
-               ? ExitStatus::Done
-               : report_failed_checks(
-                     problems, "; no tag was moved",
-                     "run each with 'graft check STAGE --cell ID', then promote again with the new results in place of the failed ones",
-                     console);
+    report_image({.title = "Promoted",
+                  .name = display_name(candidate.destination),
+                  .digest = candidate.digest,
+                  .tags = tags,
+                  .checks = verdict.checks,
+                  .problems = problems},
+                 {{"passed", verdict.passed()}, {"problems", problems}, {"tags", tags}}, console);
+    return report_problems(
+        problems, "; no tag was moved",
+        "run each with 'graft check STAGE --cell ID', then promote again with the new results in place of the failed ones",
+        console);
 }
 
 }  // namespace graft

@@ -27,39 +27,6 @@ std::size_t parse_number_of_tags(const std::string& text) {
     throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a number of tags", text));
 }
 
-struct PruneArguments {
-    explicit PruneArguments(CommandLine& line) {
-        std::string name;
-        std::optional<std::size_t> keep;
-        line.operand("REPOSITORY", "A name without a tag", name);
-        line.flag("--match GLOB", "The tags that may go (repeatable; required)", policy.patterns);
-        line.flag("--keep N", "Keep this many of the newest that match",
-                  into(keep, parse_number_of_tags));
-        line.flag("--older-than AGE", "Keep those that are not this old, as in 14d",
-                  into(policy.older_than, parse_age));
-        line.flag("--by-created",
-                  "Where a push has no date, go by when another tool built the image",
-                  policy.by_created);
-        line.flag("-y,--yes", "Carry out the plan, and do not just show it", yes);
-        line.flag("--hub-api URL",
-                  "Docker Hub's own API (default for docker.io: https://hub.docker.com)",
-                  into(hub_api, Url::parse));
-        line.parse();
-        repository = parse_repository(name);
-        if (policy.patterns.empty() || (!keep && !policy.older_than)) {
-            throw Error(ErrorKind::BadInput,
-                        "prune needs --match, and --keep or --older-than or both",
-                        "for example: --match 'nightly-*' --keep 10 --older-than 30d");
-        }
-        policy.keep = keep.value_or(0);
-    }
-
-    RepositoryName repository;
-    RetentionPolicy policy;
-    bool yes = false;
-    std::optional<Url> hub_api;
-};
-
 Json plan_as_json(const PrunePlan& plan) {
     Json json = {{"tags", Json::array()}, {"manifests", plan.manifests}};
     for (const PlannedTag& tag : plan.tags) {
@@ -87,26 +54,48 @@ Rows prune_plan_as_rows(const PrunePlan& plan) {
 }  // namespace
 
 ExitStatus prune_command(CommandLine& line, Console& console) {
-    const PruneArguments arguments(line);
-    const RepositoryName& name = arguments.repository;
-    const RetentionPolicy& policy = arguments.policy;
+    std::string repository;
+    RetentionPolicy policy;
+    std::optional<std::size_t> keep;
+    bool yes = false;
+    std::optional<Url> hub_api;
+    line.operand("REPOSITORY", "A name without a tag", repository);
+    line.flag("--match GLOB", "The tags that may go (repeatable; required)", policy.patterns);
+    line.flag("--keep N", "Keep this many of the newest that match",
+              into(keep, parse_number_of_tags));
+    line.flag("--older-than AGE", "Keep those that are not this old, as in 14d",
+              into(policy.older_than, parse_age));
+    line.flag("--by-created", "Where a push has no date, go by when another tool built the image",
+              policy.by_created);
+    line.flag("-y,--yes", "Carry out the plan, and do not just show it", yes);
+    line.flag("--hub-api URL",
+              "Docker Hub's own API (default for docker.io: https://hub.docker.com)",
+              into(hub_api, Url::parse));
+    line.parse();
+    const RepositoryName name = parse_repository(repository);
+    if (policy.patterns.empty() || (!keep && !policy.older_than)) {
+        throw Error(ErrorKind::BadInput, "prune needs --match, and --keep or --older-than or both",
+                    "for example: --match 'nightly-*' --keep 10 --older-than 30d");
+    }
+    policy.keep = keep.value_or(0);
+
     Workspace workspace(Store::default_home(), console);
     std::unique_ptr<DockerHub> hub;
-    if (name.registry == kDockerHub || arguments.hub_api) {
-        hub = std::make_unique<DockerHub>(arguments.hub_api.value_or(Url::parse(kDockerHubApi)),
-                                          name, workspace.http(), console);
+    if (name.registry == kDockerHub || hub_api) {
+        hub = std::make_unique<DockerHub>(hub_api.value_or(Url::parse(kDockerHubApi)), name,
+                                          workspace.http(), console);
     }
 
     const PrunePlan plan = plan_pruning(name, policy, hub.get(), workspace);
     if (!console.wants_json()) {
         console.result(format_table(prune_plan_as_rows(plan)));
     }
-    if (arguments.yes) {
+    if (yes) {
         carry_out(plan, name, hub.get(), workspace);
     }
     if (console.wants_json()) {
         Json json = plan_as_json(plan);
-        json.update({{"repository", name.str()}, {"done", arguments.yes}});
+        json.update({{"repository", name.str()}, {"done", yes}});
         console.result(pretty_json(json));
     }
     if (!policy.by_created &&
@@ -115,13 +104,12 @@ ExitStatus prune_command(CommandLine& line, Console& console) {
             "nothing says when some tags were pushed; --by-created dates those of other tools' images by their build");
     }
     const auto count = std::ranges::count(plan.tags, true, &PlannedTag::remove);
-    const std::string summary =
-        fmt::format("tags: {}, manifests: {}", count, plan.manifests.size());
     if (count == 0) {
         console.note("there is nothing to remove");
     } else {
-        console.note((arguments.yes ? "removed " : "nothing was removed; --yes would remove ") +
-                     summary);
+        console.note(fmt::format("{} tags: {}, manifests: {}",
+                                 yes ? "removed" : "nothing was removed; --yes would remove", count,
+                                 plan.manifests.size()));
     }
     return ExitStatus::Done;
 }

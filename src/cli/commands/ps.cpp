@@ -22,40 +22,34 @@ bool pattern_finds(const std::string& pattern, const std::string& text) {
 }
 
 /// As in Docker, each key must be met, by any of its values.
-class Filters {
-public:
-    Filters(const std::vector<std::string>& filters, bool admits_stopped) {
-        const std::vector<std::string_view> keys{"name", "id", "status"};
-        for (const std::string& filter : filters) {
-            const Cut parts = cut(filter, "=");
-            if (!parts.found || std::ranges::count(keys, parts.before) == 0) {
-                throw Error(
-                    ErrorKind::BadInput, fmt::format("graft cannot honour the filter '{}'", filter),
-                    "use name=PATTERN, id=PREFIX, or status= with created, running or exited");
+using Filters = std::map<std::string, std::vector<std::string>>;
+
+Filters parse_filters(const std::vector<std::string>& conditions) {
+    Filters filters;
+    for (const std::string& condition : conditions) {
+        const Cut parts = cut(condition, "=");
+        if (!parts.found || !is_one_of(parts.before, {"name", "id", "status"})) {
+            throw Error(ErrorKind::BadInput,
+                        fmt::format("graft cannot honour the filter '{}'", condition),
+                        "use name=PATTERN, id=PREFIX, or status= with created, running or exited");
+        }
+        filters[std::string(parts.before)].emplace_back(parts.after);
+    }
+    return filters;
+}
+
+bool meets_filters(const Container& container, const Filters& filters) {
+    const std::string& name = container.record().name;
+    return std::ranges::all_of(filters, [&](const auto& filter) {
+        return std::ranges::any_of(filter.second, [&](const std::string& value) {
+            if (filter.first == "name") {  // Docker's names start with a slash
+                return pattern_finds(value, name) || pattern_finds(value, "/" + name);
             }
-            values_[std::string(parts.before)].emplace_back(parts.after);
-        }
-        if (!admits_stopped) {
-            values_.try_emplace("status", std::vector<std::string>{"running"});
-        }
-    }
-
-    [[nodiscard]] bool admit(const Container& container) const {
-        const std::string& name = container.record().name;
-        return std::ranges::all_of(values_, [&](const auto& filter) {
-            return std::ranges::any_of(filter.second, [&](const std::string& value) {
-                if (filter.first == "name") {  // Docker's names start with a slash
-                    return pattern_finds(value, name) || pattern_finds(value, "/" + name);
-                }
-                return filter.first == "id" ? container.id().starts_with(value)
-                                            : state_of(container) == value;
-            });
+            return filter.first == "id" ? container.id().starts_with(value)
+                                        : state_of(container) == value;
         });
-    }
-
-private:
-    std::map<std::string, std::vector<std::string>> values_;
-};
+    });
+}
 
 std::vector<std::string> row_of(const Container& container, bool whole) {
     constexpr std::size_t kCommandWidth = 24;
@@ -72,14 +66,13 @@ std::vector<std::string> row_of(const Container& container, bool whole) {
 
 Json json_of(const Container& container) {
     const ContainerRecord& record = container.record();
-    const auto exit = container.exit_status();
     return {{"id", container.id()},
             {"name", record.name},
             {"image", record.image},
             {"command", record.command()},
             {"created", to_rfc3339(record.created)},
             {"status", state_of(container)},
-            {"exit_code", exit}};
+            {"exit_code", container.exit_status()}};
 }
 
 }  // namespace
@@ -95,14 +88,17 @@ ExitStatus ps_command(CommandLine& line, Console& console) {
     line.flag("-f,--filter KEY=VALUE", "name=PATTERN, id=PREFIX or status=running|exited|created",
               conditions);
     line.parse();
-    const Filters filters(conditions, all);
+    Filters filters = parse_filters(conditions);
+    if (!all) {
+        filters.try_emplace("status", std::vector<std::string>{"running"});
+    }
     Json list = Json::array();
     Rows rows;
     if (!quiet) {
         rows.push_back({"CONTAINER ID", "IMAGE", "COMMAND", "CREATED", "STATUS", "NAMES"});
     }
     for (const Container& container : Container::list(Store::default_home())) {
-        if (filters.admit(container)) {
+        if (meets_filters(container, filters)) {
             list.push_back(json_of(container));
             auto& row = rows.emplace_back(row_of(container, whole));
             row.resize(quiet ? 1 : row.size());

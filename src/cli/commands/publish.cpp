@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "cli/actions/step_results.hpp"
 #include "cli/build_workspace.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/recipe_flags.hpp"
@@ -14,31 +13,27 @@ namespace graft {
 namespace {
 
 ExitStatus report_staging(const Staging& staging, const fs::path& file, Console& console) {
-    const std::string name = display_name(staging.candidate.destination);
+    const auto& [candidate, unchanged] = staging;
     console.note(fmt::format("staged, with no tag moved: {}", file.native()));
-    report_to_step({.title = "Staged", .name = name, .digest = staging.candidate.digest}, console);
-    return print_image(name, staging.candidate.digest,
-                       {{"stage", file.native()}, {"unchanged", staging.unchanged}}, console);
+    return report_image({.title = "Staged",
+                         .name = display_name(candidate.destination),
+                         .digest = candidate.digest},
+                        {{"stage", file.native()}, {"unchanged", unchanged}}, console);
 }
 
 ExitStatus report_publication(const Publication& publication, const fs::path& directory,
                               Console& console) {
     const auto& [results, problems, tags, unchanged] = publication;
-    report_to_step({.title = unchanged ? "Nothing is new" : "Published",
-                    .name = results.image_name,
-                    .digest = results.digest,
-                    .tags = tags,
-                    .checks = results.checks,
-                    .problems = problems},
-                   console);
     Json details = results;
     details.update({{"tags", tags}, {"unchanged", unchanged}});
-    if (problems.empty() || console.wants_json()) {
-        print_image(results.image_name, results.digest, details, console);
-    }
-    return problems.empty() ? ExitStatus::Done
-                            : report_failed_checks(problems, "; no tag was moved",
-                                                   logs_hint(results, directory), console);
+    report_image({.title = unchanged ? "Nothing is new" : "Published",
+                  .name = results.image_name,
+                  .digest = results.digest,
+                  .tags = tags,
+                  .checks = results.checks,
+                  .problems = problems},
+                 details, console);
+    return report_problems(problems, "; no tag was moved", logs_hint(results, directory), console);
 }
 
 }  // namespace
@@ -57,9 +52,9 @@ ExitStatus publish_command(CommandLine& line, Console& console) {
     line.flag("--stage", "Push by digest and write stage.json, leaving checks and tags for later",
               only_stages);
     declare_results(line, results);
-    declare_sharing(line, options.job.share_indexes);
+    declare_sharing(line, options.build.use_shared_indexes);
     line.negation("--no-attest", "Attach neither provenance nor an SBOM", options.attest);
-    declare_command_options(line, options.job.commands);
+    declare_command_options(line, options.build.commands);
     line.parse([&] {  // so that no failure leaves an earlier run's files to pass for this one's
         line.exclude("--stage", {"--only", "--cell", "--where", "--retry-known-bad"});
         options.results = results;
@@ -70,8 +65,8 @@ ExitStatus publish_command(CommandLine& line, Console& console) {
     });
     RecipeRequest request = recipe.load(options.results);
     std::ranges::for_each(options.tags, require_valid_tag);
-    options.rebuild = options.rebuild || !options.job.commands.use_cache;
-    options.job.created = source_date_epoch();
+    options.rebuild = options.rebuild || !options.build.commands.use_cache;
+    options.build.created = source_date_epoch();
     if (only_stages) {
         request.outline.suite = {};
     }
@@ -79,7 +74,7 @@ ExitStatus publish_command(CommandLine& line, Console& console) {
     BuildWorkspace opened(request.outline, console);
     Workspace& workspace = opened.workspace();
     const ResolvedRecipe resolved = resolve_with_suite(request.file, request.options, workspace);
-    options.job.commands.sandbox = opened.sandbox_for(resolved.pinned);
+    options.build.commands.sandbox = opened.sandbox_for(resolved.pinned);
     options.checks.selection.require_matches(resolved.suite.checks);
     return only_stages ? report_staging(stage_image(resolved, options, workspace),
                                         options.stage_file(), console)

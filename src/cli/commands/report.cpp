@@ -36,6 +36,7 @@ struct ReportArguments {
         line.negation("--no-diff", "Do not compare a regressed image with the last good one",
                       compares_images);
         line.parse();
+        line.exclude("--baseline", {"--history"});
         line.require("--record", "--history");
         line.require("--older-than", "--history");
     }

@@ -66,10 +66,9 @@ ReproSubject subject_of_job(const ReproArguments& arguments, Workspace& workspac
     return ReproSubject::of_job(url, nightly.options, workspace);
 }
 
-ReproSubject subject_of_stage(const Candidate& stage, Workspace& workspace) {
-    ReproSubject subject = ReproSubject::of_image(stage.location(), std::nullopt, workspace);
-    subject.settings = stage.suite.container;
-    subject.cells = stage.suite.checks;
+ReproSubject with_suite(ReproSubject subject, const Suite& suite) {
+    subject.settings = suite.container;
+    subject.cells = suite.checks;
     return subject;
 }
 
@@ -78,7 +77,9 @@ ReproSubject subject_from(const ReproArguments& arguments, Workspace& workspace)
     const RecipeFlags& recipe = arguments.recipe;
     const bool is_result = names_a_json_file(what);
     if (is_result && !Url::is_http(what) && Candidate::is_in(what)) {
-        return subject_of_stage(recipe.load_stage(what), workspace);
+        const Candidate candidate = recipe.load_stage(what);
+        return with_suite(ReproSubject::of_image(candidate.location(), std::nullopt, workspace),
+                          candidate.suite);
     }
     const bool is_recipe = names_a_recipe(what) && !is_result;
     if (!recipe.name.empty() && (is_recipe || Url::is_http(what))) {
@@ -97,12 +98,9 @@ ReproSubject subject_from(const ReproArguments& arguments, Workspace& workspace)
                                ? ReproSubject::of_results(Results::load(what))
                                : ReproSubject::of_image(arguments.pull.locate(what, workspace),
                                                         recipe.platform, workspace);
-    if (!recipe.name.empty()) {
-        const Suite suite = recipe.load().suite_for(subject.record, workspace);
-        subject.settings = suite.container;
-        subject.cells = suite.checks;
-    }
-    return subject;
+    return recipe.name.empty()
+               ? subject
+               : with_suite(subject, recipe.load().suite_for(subject.record, workspace));
 }
 
 }  // namespace

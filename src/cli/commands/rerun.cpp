@@ -28,6 +28,7 @@ struct RerunArguments {
                   "Only print the jobs of ATOM's rerun stage, from this models.json", catalog);
         line.flag("--top N", "For how many regressions (default: 3)", count_into(top, 1, 100'000));
         line.parse();
+        line.exclude("--baseline", {"--history"});
         line.exclude("--catalog", {"--recipe", "--history", "--baseline", "--against", "--repeat",
                                    "--profile", "--only", "--cell", "--where", "--tolerance"});
         line.require("--top", "--catalog");
@@ -80,10 +81,10 @@ ExitStatus rerun_command(CommandLine& line, Console& console) {
     RerunRequest request{.results = Results::load(file),
                          .history = arguments.night.earlier_nights(console),
                          .selection = arguments.night.settings.expected,
+                         .repeats = arguments.repeats,
                          .profile = arguments.profile,
                          .directory = fs::path(arguments.results) / "rerun"};
     request.report = arguments.night.report_on({file}, request.history, {}, console);
-    request.repeats = arguments.repeats;
     const auto recipe = arguments.recipe.name.empty()
                             ? std::nullopt
                             : std::optional(arguments.recipe.load(arguments.results));

@@ -23,11 +23,10 @@ ExitStatus verify_command(CommandLine& line, Console& console) {
     const auto [rebuilt, differences] =
         in_context("verifying " + name, [&] { return verify_image(image, workspace); });
     if (differences.empty() || console.wants_json()) {
-        print_image(display_name(location.place), image.digest(),
-                    {{"verified", differences.empty()},
-                     {"rebuilt", rebuilt.str()},
-                     {"differences", differences}},
-                    console);
+        print_image(
+            display_name(location.place), image.digest(),
+            {{"verified", differences.empty()}, {"rebuilt", rebuilt}, {"differences", differences}},
+            console);
     }
     if (!differences.empty()) {
         console.error(

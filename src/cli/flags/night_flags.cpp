@@ -10,11 +10,7 @@ namespace graft {
 
 NightFlags::NightFlags(CommandLine& line) {
     line.flag("--history FILE", "Compare with the nights in this file", history);
-    line.flag("--baseline DIR", "Compare with the results in this directory",
-              [&line, this](const std::string& directory) {
-                  line.exclude("--baseline", {"--history"});
-                  baseline = directory;
-              });
+    line.flag("--baseline DIR", "Compare with the results in this directory", baseline);
     line.flag("--gpu NAME", "The GPU type of inputs that name none", settings.gpu);
     declare_tolerances(line, settings.tolerances);
     declare_selection(line, settings.expected);

@@ -46,30 +46,26 @@ std::optional<TagRecord> TagRecordSlot::read() const {
 }
 
 bool TagRecordSlot::write(const TagRecord& record, Reporter& reporter) const {
+    Json json = {
+        {"annotations",
+         {{kRecordedImage, record.image}, {kRecordedStart, std::to_string(record.started)}}}};
     try {
-        store(record);
+        if (!file_.empty()) {
+            replace_file(file_, compact_json(json), Durability::Synced);
+            return true;
+        }
+        const Descriptor empty = repository_->put_bytes(media_type::kOciEmpty, "{}");
+        json.update({{"schemaVersion", 2},
+                     {"mediaType", media_type::kOciManifest},
+                     {"artifactType", kRecordType},
+                     {"config", empty},
+                     {"layers", std::vector{empty}}});
+        repository_->put_manifest(Manifest::parse(compact_json(json)), tag_);
         return true;
     } catch (const Error& error) {
         reporter.warn(fmt::format("cannot record when a tag was moved: {}", error.what()));
         return false;
     }
-}
-
-void TagRecordSlot::store(const TagRecord& record) const {
-    Json json = {
-        {"annotations",
-         {{kRecordedImage, record.image.str()}, {kRecordedStart, std::to_string(record.started)}}}};
-    if (!file_.empty()) {
-        replace_file(file_, compact_json(json), Durability::Synced);
-        return;
-    }
-    const Descriptor empty = repository_->put_bytes(media_type::kOciEmpty, "{}");
-    json.update({{"schemaVersion", 2},
-                 {"mediaType", media_type::kOciManifest},
-                 {"artifactType", kRecordType},
-                 {"config", empty},
-                 {"layers", std::vector{empty}}});
-    repository_->put_manifest(Manifest::parse(compact_json(json)), tag_);
 }
 
 fs::path TagRecordSlot::directory_in(const Store& store) {

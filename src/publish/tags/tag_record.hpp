@@ -30,8 +30,6 @@ public:
     static fs::path directory_in(const Store& store);
 
 private:
-    void store(const TagRecord& record) const;
-
     RepositoryPtr repository_;
     std::string tag_;
     /// Empty for a registry.
