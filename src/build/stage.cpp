@@ -1,6 +1,7 @@
 #include "build/stage.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <deque>
@@ -148,6 +149,7 @@ private:
                 fmt::format("one step gives a path two contents, and the later one holds: {}",
                             list_briefly(changes->collisions())));
         }
+        malloc_trim(0);  // the step's own lists leave holes that writing its layers cannot reuse
         return effects;
     }
 

@@ -87,7 +87,7 @@ std::optional<double> Comparison::percent() const {
 }
 
 PeerRatios Comparison::faster_peers() const {
-    constexpr double kAlertRatio = 0.8;
+    static constexpr double kAlertRatio = 0.8;
     PeerRatios peers = measurement.peers;
     std::erase_if(peers, [](const auto& peer) { return peer.second >= kAlertRatio; });
     return peers;
