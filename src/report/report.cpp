@@ -87,9 +87,10 @@ std::optional<double> Comparison::percent() const {
 }
 
 PeerRatios Comparison::faster_peers() const {
-    static constexpr double kAlertRatio = 0.8;
+    constexpr double kAlertRatio = 0.8;
     PeerRatios peers = measurement.peers;
-    std::erase_if(peers, [](const auto& peer) { return peer.second >= kAlertRatio; });
+    std::erase_if(peers,
+                  [](const PeerRatios::value_type& peer) { return peer.second >= kAlertRatio; });
     return peers;
 }
 
