@@ -88,9 +88,15 @@ TEST_CASE("a consumer's failure reaches the writer, and an abandoned stream has 
     BackgroundSink failing([](Source& /*bytes*/) { throw Error(ErrorKind::Failed, "no room"); });
     CHECK(error_of([&] { failing.write(std::string(16 * kMiB, 'x')); }) == "no room");
 
-    std::string seen = "nothing";
-    BackgroundSink([&](Source& bytes) { seen = error_of([&] { drain(bytes); }); }).write("half");
-    CHECK(seen == "the stream was abandoned");
+    bool was_interrupted = false;
+    BackgroundSink([&](Source& bytes) {
+        try {
+            drain(bytes);
+        } catch (const Interrupted&) {
+            was_interrupted = true;
+        }
+    }).write("half");
+    CHECK(was_interrupted);
 }
 
 TEST_CASE("the first failure cancels its siblings and is the one reported") {
