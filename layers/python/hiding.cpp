@@ -113,7 +113,7 @@ private:
 
     [[nodiscard]] std::optional<ImagePath> with_suffix(const ImagePath& stem) const {
         for (const std::string& suffix : suffixes_) {
-            const ImagePath file = ImagePath().navigate(stem.str() + suffix);
+            ImagePath file = ImagePath().navigate(stem.str() + suffix);
             if (const auto entry = files_->stat(file); entry && entry->type == EntryType::File) {
                 return file;
             }

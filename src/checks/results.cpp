@@ -238,8 +238,11 @@ void to_json(Json& json, const CheckResult& check) {
     json["fingerprint"] = check.fingerprint ? check.fingerprint->str() : "";
     if (!check.tests.empty()) {
         Json cases = Json::array();
-        std::copy_if(check.tests.begin(), check.tests.end(), std::back_inserter(cases),
-                     [](const TestCase& test) { return is_problem(test.status); });
+        for (const TestCase& test : check.tests) {
+            if (is_problem(test.status)) {
+                cases.push_back(test);
+            }
+        }
         json["tests"] = {{"counts", count_statuses(check.tests)},
                          {"cases", std::move(cases)},
                          {"have_properties", check.has_test_properties}};

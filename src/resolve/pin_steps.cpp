@@ -118,6 +118,7 @@ Pin pin_of(const PinnedUrl& url) {
 
 std::vector<Pin> pins_of(const auto& /*step*/, const PinnedArtifacts& source) {
     std::vector<Pin> pins;
+    pins.reserve(source.artifacts.size());
     for (const Artifact& artifact : source.artifacts) {
         pins.push_back(std::visit([](const auto& each) { return pin_of(each); }, artifact));
     }

@@ -40,7 +40,7 @@ CellFields configuration_of(const Json& json, const std::string& stem) {
         if (number < 0 || number > kLargest) {
             throw Error(ErrorKind::BadInput, fmt::format("it has no {}", key));
         }
-        return CellField{std::to_string(static_cast<std::uint64_t>(number))};
+        return CellField{.text = std::to_string(static_cast<std::uint64_t>(number))};
     };
     const std::string backend =
         member_if_given<std::string>(json, "benchmark_backend").value_or("ATOM");
@@ -50,9 +50,9 @@ CellFields configuration_of(const Json& json, const std::string& stem) {
         model = std::string(split(model_id, '/').back()) +
                 Pattern(R"((-mtp\d*)-)").last_match(stem).value_or("");
     }
-    return {{"backend", {backend == "OOT" ? "ATOM-vLLM" : backend}},
-            {"display", {model}},
-            {"model_path", {model_id}},
+    return {{"backend", {.text = backend == "OOT" ? "ATOM-vLLM" : backend}},
+            {"display", {.text = model}},
+            {"model_path", {.text = model_id}},
             {"isl", count("random_input_len", 4)},
             {"osl", count("random_output_len", 3)},
             {"conc", count("max_concurrency", 2)}};
