@@ -166,7 +166,7 @@ def uninstall(count: int) -> Arguments:
 
 
 def run(count: int) -> Arguments:
-    return build_over(count, {"run": "busybox cp -r /app /made"})
+    return build_over(count, {"run": "busybox mkdir /made; busybox tar -cf - app | busybox tar -xf - -C /made"})
 
 
 def dockerfile_copy(count: int) -> Arguments:

@@ -83,13 +83,15 @@ std::vector<NodeId> LayerTree::children(NodeId directory) const {
 }
 
 void LayerTree::walk_below(const ImagePath& path, NodeId directory, const Visitor& visit) const {
-    std::vector<NodeId> ids = children(directory);
-    std::ranges::stable_partition(ids,
-                                  [&](NodeId id) { return entry(id).type == EntryType::Whiteout; });
-    for (const NodeId id : ids) {
-        const ImagePath child_path = path / name(id);
-        visit(child_path, id);
-        walk_below(child_path, id, visit);
+    const std::vector<NodeId> ids = children(directory);
+    for (const bool wants_whiteouts : {true, false}) {
+        for (const NodeId id : ids) {
+            if ((entry(id).type == EntryType::Whiteout) == wants_whiteouts) {
+                const ImagePath child_path = path / name(id);
+                visit(child_path, id);
+                walk_below(child_path, id, visit);
+            }
+        }
     }
 }
 
