@@ -63,6 +63,10 @@ std::string_view consume_braced(std::string_view& text) {
     return inside;
 }
 
+bool is_search_path(std::string_view name) {
+    return name.ends_with("PATH") || name.ends_with("DIRS");
+}
+
 /// Expands $NAME, ${NAME}, ${NAME:-WORD} and ${NAME:+WORD}, with `earlier` as the value of NAME.
 std::string extended(const std::string& name, std::string_view value, const std::string& earlier) {
     std::string result;
@@ -73,13 +77,11 @@ std::string extended(const std::string& name, std::string_view value, const std:
         const bool is_default = consume_prefix(value, "{" + name + ":-");
         if (is_default || consume_prefix(value, "{" + name + ":+")) {
             const std::string_view word = consume_braced(value);
-            const std::string text =
-                replace_all(replace_all(word, "${" + name + "}", earlier), "$" + name, earlier);
-            result += is_default == earlier.empty() ? text : earlier;
+            result += is_default == earlier.empty() ? extended(name, word, earlier) : earlier;
         } else if (consume_prefix(after, "{" + name + "}") || consume_word(after, "_") == name) {
             value = after;
             // An empty entry of a search path stands for the working directory.
-            if (earlier.empty() && !consume_prefix(value, ":") && result.ends_with(':')) {
+            if (earlier.empty() && is_search_path(name) && !consume_prefix(value, ":") && result.ends_with(':')) {
                 result.pop_back();
             }
             result += earlier;
@@ -90,18 +92,13 @@ std::string extended(const std::string& name, std::string_view value, const std:
     return result.append(value);
 }
 
-/// Returns a variable's last value. An unset PATH is Docker's default.
+/// An unset PATH is Docker's default.
 std::string value_in(const EnvList& env, const std::string& name) {
-    const auto last =
-        std::ranges::find(env.rbegin(), env.rend(), name, &EnvList::value_type::first);
-    if (last != env.rend()) {
-        return last->second;
-    }
-    return name == "PATH" ? "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin" : "";
+    return find_variable(env, name).value_or(name == "PATH" ? "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin" : "");
 }
 
 void require_no_other_variable(const std::string& name, std::string_view value) {
-    for (std::string_view entry : split(name.ends_with("PATH") ? value : "", ':')) {
+    for (std::string_view entry : split(is_search_path(name) ? value : "", ':')) {
         if (!consume_prefix(entry, "${") && !consume_prefix(entry, "$")) {
             continue;
         }
@@ -117,6 +114,12 @@ void require_no_other_variable(const std::string& name, std::string_view value) 
 }
 
 }  // namespace
+
+std::optional<std::string> find_variable(const EnvList& env, std::string_view name) {
+    const auto last =
+        std::ranges::find(env.rbegin(), env.rend(), name, &EnvList::value_type::first);
+    return last == env.rend() ? std::nullopt : std::optional(last->second);
+}
 
 EnvList overlay_env(EnvList env, const EnvList& changes) {
     for (const auto& change : changes) {

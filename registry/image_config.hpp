@@ -15,6 +15,9 @@ inline constexpr std::size_t kMaxConfigSize = 32 * kMiB;
 /// Environment variables in order; a later one wins.
 using EnvList = std::vector<std::pair<std::string, std::string>>;
 
+/// Returns a variable's last value.
+std::optional<std::string> find_variable(const EnvList& env, std::string_view name);
+
 /// Sets each of `changes` in `env`, replacing a variable where it stands.
 EnvList overlay_env(EnvList env, const EnvList& changes);
 

@@ -133,11 +133,11 @@ void require_placeable(const SourceFile& file, const Members& members) {
 
 }  // namespace
 
-SourceTree read_archive(const PinnedFile& archive, const Exclusions& exclusions,
+SourceTree read_archive(const PinnedFile& archive, const PathPatterns& exclusions,
                         const fs::path& scratch) {
     const Members members = read_members(archive, scratch);
     SourceTree tree = members.sorted();
-    tree.remove_if([&](const SourceFile& file) { return exclusions.excludes(file.path); });
+    tree.remove_if([&](const SourceFile& file) { return exclusions.matches(file.path); });
     for (const SourceFile& file : tree) {
         in_context(archive.name, [&] { require_placeable(file, members); });
     }

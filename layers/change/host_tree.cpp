@@ -76,7 +76,7 @@ private:
     }
 
     void add(const fs::path& host_path, const ImagePath& path, Parent parent) {
-        if (filter_->exclusions.excludes(path)) {
+        if (filter_->exclusions.matches(path)) {
             return;
         }
         struct stat status{};

@@ -15,7 +15,7 @@ enum class PrivateFiles : std::uint8_t {
 };
 
 struct HostFilter {
-    Exclusions exclusions;
+    PathPatterns exclusions;
     /// The walk leaves these host paths out wherever it meets them.
     std::vector<fs::path> skipped;
     PrivateFiles private_files = PrivateFiles::Ignore;

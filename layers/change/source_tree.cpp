@@ -48,12 +48,12 @@ SourceFile SourceTree::operator[](std::size_t position) const {
             .inode = item.inode};
 }
 
-bool Exclusions::excludes(const ImagePath& path) const {
+bool PathPatterns::matches(const ImagePath& path) const {
     if (patterns_.empty() || path.is_root()) {
         return false;
     }
     const auto matches = [&](const std::string& glob) { return glob_matches(glob, path.str()); };
-    return std::ranges::any_of(patterns_, matches) || excludes(path.parent());
+    return std::ranges::any_of(patterns_, matches) || matches(path.parent());
 }
 
 Digest digest_of(const SourceTree& tree) {

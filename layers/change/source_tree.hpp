@@ -60,13 +60,13 @@ private:
     std::string names_;
 };
 
-/// Globs from the tree's root. What is below an excluded directory is excluded too.
-class Exclusions {
+/// Globs from the tree's root. What is below a matching directory matches too.
+class PathPatterns {
 public:
-    Exclusions() = default;
-    explicit Exclusions(std::vector<std::string> patterns) : patterns_(std::move(patterns)) {}
+    PathPatterns() = default;
+    explicit PathPatterns(std::vector<std::string> patterns) : patterns_(std::move(patterns)) {}
 
-    [[nodiscard]] bool excludes(const ImagePath& path) const;
+    [[nodiscard]] bool matches(const ImagePath& path) const;
 
 private:
     std::vector<std::string> patterns_;

@@ -76,10 +76,10 @@ std::vector<std::string> changed_sources(const GitStep& step, const SourceTree& 
                                          std::map<ImagePath, SourceFile> old, const Store& store) {
     std::vector<std::string> changed;
     std::vector<std::pair<SourceFile, Content>> of_same_size;
-    const Exclusions watched(step.built_from);
-    const Exclusions built(step.keep);
+    const PathPatterns watched(step.built_from);
+    const PathPatterns built(step.keep);
     for (const SourceFile& file : tree) {
-        if (file.entry.type != EntryType::File || !watched.excludes(file.path)) {
+        if (file.entry.type != EntryType::File || !watched.matches(file.path)) {
             continue;
         }
         const auto earlier = old.extract(file.path);
@@ -90,7 +90,7 @@ std::vector<std::string> changed_sources(const GitStep& step, const SourceTree& 
         }
     }
     for (const auto& [removed, file] : old) {
-        if (!built.excludes(removed)) {
+        if (!built.matches(removed)) {
             changed.emplace_back(removed.relative());
         }
     }
@@ -115,7 +115,8 @@ std::vector<std::string> stale_sources(const GitStep& step, const SourceTree& tr
     std::vector<std::string> changed = changed_sources(
         step, tree, old_sources(step, directory, context, workspace), workspace.store());
     if (changed.empty() && base.exists(directory / kStaleMarker)) {
-        changed = split_fields(base.read(directory / kStaleMarker).value_or(""));
+        const std::string listed = base.read(directory / kStaleMarker).value_or("");
+for (const std::string_view path : split_lines(trim(listed))) { changed.emplace_back(path); }
     }
     if (!changed.empty() && !step.accepts_stale) {
         throw Error(

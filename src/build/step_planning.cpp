@@ -54,7 +54,7 @@ PlannedStep plan_kind(const Pinned<UnpackStep>& pinned, const PlanContext& plann
     std::vector<std::string> names;
     for (const Artifact& artifact : pinned.source.artifacts) {
         const PinnedFile archive = planning.files->obtain(artifact).file;
-        tree.append(read_archive(archive, Exclusions(step.exclude), scratch));
+        tree.append(read_archive(archive, PathPatterns(step.exclude), scratch));
         names.push_back(archive.name);
         work.may_hold_secrets =
             work.may_hold_secrets || std::holds_alternative<PinnedFile>(artifact);

@@ -228,18 +228,20 @@ Strings hand_to_docker(const ReproSubject& subject, const ReproRequest& request,
     add(request.auto_remove ? Strings{"--rm"}
                             : Strings{"--name", container_name_for(subject, request)});
     // Docker puts every -e above every --env-file, so a variable that the user sets is left out.
+    // It expands nothing, so a variable that names itself is given the result.
     const EnvList typed = ProcessDefaults().overridden(run.overrides).env;
-    const auto add_variables = [&](const EnvList& variables) {
-        for (const auto& [variable, value] : variables) {
-            if (std::ranges::count(typed, variable, &EnvList::value_type::first) == 0) {
+    const auto add_variables = [&](const EnvList& wanted, const EnvList& expanded) {
+        for (const auto& [variable, value] : expanded) {
+            if (find_variable(wanted, variable) && !find_variable(typed, variable)) {
                 add({"-e", fmt::format("{}={}", variable, value)});
             }
         }
     };
-    add_variables(run.env);
+    const ProcessDefaults inherited = ProcessDefaults::of(image.config.settings());
+    add_variables(run.env, extend_env(inherited.env, run.env));
     add(without_gpus_and_volumes(subject.settings.flags));
-    add_variables(run.cell_env);
-    for (const std::string& secret : subject.settings_with_cell().secrets) {
+    add_variables(run.cell_env, plan_defaults(inherited, run).env);
+for (const std::string& secret : subject.settings_with_cell().secrets) {
         add({"-e", secret});
     }
     add(without_gpus_and_volumes(request.flags));

@@ -72,7 +72,7 @@ public:
 private:
     [[nodiscard]] HostFilter filter_for(const std::vector<std::string>& exclude,
                                         bool keeps_private) const {
-        return {.exclusions = Exclusions(exclude),
+        return {.exclusions = PathPatterns(exclude),
                 .skipped = *own_paths_,
                 .private_files = keeps_private ? PrivateFiles::Keep : PrivateFiles::Refuse};
     }

@@ -141,7 +141,7 @@ void LeakSearch::add_logins_in(const std::string& name, std::string_view text) {
 }
 
 void LeakSearch::add_if_secret(const std::string& name, std::string_view value) {
-    if (looks_secret(name, value) && value.size() >= kShortestSecret) {
+    if (is_surely_secret(name, value)) {
         add(name, value);
     }
     add_logins_in("of the URL in " + name, value);

@@ -95,7 +95,7 @@ bool looks_secret(std::string_view name, std::string_view value) {
 }
 
 bool is_surely_secret(std::string_view name, std::string_view value) {
-    return value.size() >= 2 * kShortestSecret && looks_secret(name, value);
+    return value.size() >= kShortestSecret && looks_secret(name, value);
 }
 
 std::vector<UrlSecret> find_url_secrets(std::string_view text) {

@@ -90,9 +90,9 @@ std::optional<Digest> MountSources::digest_of_copy(const CheckMount& mount) {
     if (!files) {
         return std::nullopt;
     }
-    const Exclusions differs_between_runners({"**/.git", "**/__pycache__"});
+    const PathPatterns differs_between_runners({"**/.git", "**/__pycache__"});
     files->tree.remove_if(
-        [&](const SourceFile& file) { return differs_between_runners.excludes(file.path); });
+        [&](const SourceFile& file) { return differs_between_runners.matches(file.path); });
     return digest_of(files->tree);
 }
 

@@ -96,6 +96,7 @@ private:
             return;
         }
         if (!has_history(request_.history) && tag->commit != request_.commit) {
+            repository_.fetch({"--filter=blob:none", "--depth=2"}, {request_.commit});
             for (CommitHistory history(repository_, request_.commit);
                  !span_.is_certain && history.deepen();) {
                 span_ = history.span_from(tag->commit);
@@ -114,6 +115,9 @@ private:
         std::string config = fmt::format(
             "[core]\n\trepositoryformatversion = {}\n\tfilemode = true\n\tbare = false\n",
             is_partial() ? 1 : 0);
+        if (span_.commits.size() > 1) {  // finding renames would need the parents' blobs
+            config += "[diff]\n\trenames = false\n";
+        }
         // A blobless repository is of no use without its remote, wherever that is.
         const std::string url =
             blobless && named_.is_local() ? request_.url.redacted() : named_.recordable();
@@ -147,6 +151,10 @@ private:
             const char* filter =
                 request_.history == GitHistory::Full ? "--no-filter" : "--filter=blob:none";
             objects = repository_.run({"rev-list", "--objects", filter, commit}) + objects;
+        } else if (span_.commits.size() > 1) {
+            // Even `git show --no-patch` compares a commit's trees with its parents'.
+            objects += sorted_lines(repository_.run({"rev-list", "--objects", "--no-object-names",
+                 "--no-walk", "--filter=blob:none", commit + "^@"}));
         }
         objects +=
             join(span_.commits, "\n") + "\n" + (request_.tag ? request_.tag->object + "\n" : "");

@@ -60,7 +60,7 @@ public:
 
 private:
     [[nodiscard]] bool is_left_out(const ImagePath& path) const {
-        return filter_->exclusions.excludes(path) || is_gits_own(path) ||
+        return filter_->exclusions.matches(path) || is_gits_own(path) ||
                filter_->skips(top_ / path.relative()) || filter_->skips_parent_of(top_, path);
     }
 

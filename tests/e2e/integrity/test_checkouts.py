@@ -63,6 +63,24 @@ def test_setuptools_scm_finds_the_real_version(host, checkout, history, source):
     assert git(checkout(url, history=history, tags=False), "tag") == ""
 
 
+@pytest.mark.parametrize("source", ["server", "clone"])
+def test_a_checkout_past_its_tag_answers_offline_and_holds_no_deleted_file(graft, host, checkout, source):
+    repo = host.root / "r"
+    commit(repo, {"kept": "1"})
+    git(repo, "tag", "v1.0")
+    commit(repo, {"deep/token": "deleted by the next commit"})
+    git(repo, "rm", "--quiet", "deep/token")
+    commit(repo, {"added": "2"})
+    app = checkout(f"http://{host.host}/r.git" if source == "server" else repo)
+    host.requests.clear()
+    for question in ["show", "--no-patch", "--format=%H %ct"], ["show", "--name-status", "--format="], ["describe", "--tags"]:
+        assert git(app, *question) == git(repo, *question)
+    git(graft.directory, "clone", "--quiet", "--depth=1", f"file://{app}", "again")
+    assert (graft.directory / "again/added").read_text() == "2" and not host.requests
+    held = git(app, "cat-file", "--batch-all-objects", "--batch-check")
+    assert git(repo, "rev-parse", "HEAD:added") in held and git(repo, "rev-parse", "HEAD~:deep/token") not in held
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_the_distance_is_gits_own_whatever_was_merged(host, checkout, seed):
     """Branches fork from before a tag, and are merged after it."""

@@ -250,19 +250,20 @@ def test_results_keep_no_secret(graft, base):
 SHAPED = "hf_" + "HUSH" * 8
 
 
-def test_a_token_in_a_parameter_reaches_no_lock_and_no_label(graft, base, target):
+@pytest.mark.parametrize("token", [SHAPED, "HUSHHUSH"])
+def test_a_token_in_a_parameter_reaches_no_lock_and_no_label(graft, base, target, token):
     step = {"run": "echo ${#HF_TOKEN} > /length", "env": {"HF_TOKEN": "${{ params.token }}"}}
     recipe = graft.recipe(base.name, step, params={"token": ""})
-    graft.run("resolve", recipe, "--set", f"token={SHAPED}", "-o", "lock.json")
+    graft.run("resolve", recipe, "--set", f"token={token}", "-o", "lock.json")
     graft.fails("build", recipe, "--lock", "lock.json", saying="--set token=")
-    graft.run("build", recipe, "--lock", "lock.json", "--set", f"token={SHAPED}", "--push", "-t", target.name)
+    graft.run("build", recipe, "--lock", "lock.json", "--set", f"token={token}", "--push", "-t", target.name)
     assert "HUSH" not in (graft.directory / "lock.json").read_text() + str(target.config())
 
 
 def test_a_token_among_a_commands_arguments_reaches_no_label_log_or_layer(graft, base, target):
     def arguments(script):
         step = {"run": ["sh", "-c", script, "--token=${{ params.token }}"]}
-        return ["build", graft.recipe(base.name, step, params={"token": ""}), "--set", "token=HUSH-HUSH-HUSH-HUSH"]
+        return ["build", graft.recipe(base.name, step, params={"token": ""}), "--set", "token=HUSHHUSH"]
 
     built = graft.run(*arguments("echo $0"), "--push", "-t", target.name)
     assert "HUSH" not in built.stderr + str(target.config()) and "--token=***" in built.stderr
@@ -274,7 +275,7 @@ def test_a_token_in_a_build_argument_reaches_no_layer(graft, base):
     graft.fails("build", ".", "--build-arg", f"T={SHAPED}", saying=["secret T", "/leak"], status=1)
 
 
-@pytest.mark.parametrize("env", [{"INDEX": URL}, {"HF_TOKEN": SHAPED}], ids=["url", "token"])
+@pytest.mark.parametrize("env", [{"INDEX": URL}, {"HF_TOKEN": SHAPED}, {"DB_PASSWORD": "HUSHHUSH"}], ids=["url", "token", "short"])
 def test_a_stage_keeps_no_secret(graft, base, target, env):
     def recipe(env):
         return graft.recipe(base.name, checks=[{"name": "c", "run": "true", "env": env}], publish={"to": target.name})

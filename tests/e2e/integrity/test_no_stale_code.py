@@ -227,9 +227,18 @@ def test_a_variable_that_names_itself_is_extended(graft, make_base):
 
 def test_extending_a_path_adds_no_empty_entry_and_leaves_no_dollar(graft, make_base):
     base = make_base(config={"Env": ["PATH=/bin", "C=c"]})
-    env = {"A": "/a:$A", "B": "${B}:/b", "C": "/x${C:+:$C}", "D": "/x${D:+:${D}}", "E": "${E:-e}", "L_PATH": "$ORIGIN"}
-    graft.run("build", graft.recipe(base.name, {"config": {"env": env}}))
-    assert graft.out("run", "--rm", "app", "sh", "-c", "echo $A $B $C $D $E $L_PATH") == "/a /b /x:c /x e $ORIGIN"
+    cases = {
+        "A_PATH": ("/a:$A_PATH", "/a"),
+        "B_DIRS": ("${B_DIRS}:/b", "/b"),
+        "C": ("/x${C:+:$C,$CX}", "/x:c,$CX"),
+        "D": ("/x${D:+:${D}}", "/x"),
+        "E": ("${E:-e}", "e"),
+        "L_PATH": ("$ORIGIN", "$ORIGIN"),
+        "LISTEN": ("${LISTEN}:8080", ":8080"),
+    }
+    graft.run("build", graft.recipe(base.name, {"config": {"env": {name: case[0] for name, case in cases.items()}}}))
+    seen = graft.out("run", "--rm", "app", "env").splitlines()
+    assert {f"{name}={case[1]}" for name, case in cases.items()} <= set(seen)
     graft.fails("build", graft.recipe(base.name, {"config": {"env": {"PATH": "$C/bin:$PATH"}}}), saying="PATH has $C")
 
 
