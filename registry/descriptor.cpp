@@ -14,8 +14,8 @@ Platform Platform::parse(std::string_view text) {
     const auto parts = split(text, '/');
     const bool words = std::ranges::all_of(parts, [](auto part) { return is_word(part, "._"); });
     if (parts.size() < 2 || parts.size() > 3 || !words) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a platform", text),
-                    "write OS/ARCHITECTURE[/VARIANT], such as linux/amd64");
+        throw Error::bad_input("'{}' is not a platform", text)
+            .with_hint("write OS/ARCHITECTURE[/VARIANT], such as linux/amd64");
     }
     return {.os = std::string(parts[0]),
             .architecture = std::string(parts[1]),
@@ -56,17 +56,11 @@ void for_each_field(Is<Descriptor> auto& descriptor, const auto& visit) {
     visit.if_set("platform", descriptor.platform);
 }
 
-void from_json(const Json& json, Platform& platform) {
-    read_fields(json, platform);
-}
-
-void to_json(Json& json, const Platform& platform) {
-    write_fields(json, platform);
-}
+GRAFT_JSON_BY_FIELDS(Platform)
 
 void from_json(const Json& json, Descriptor& descriptor) {
     if (!json.at("size").is_number_unsigned()) {
-        throw Error(ErrorKind::Damaged, "a descriptor's size is not a whole number of bytes");
+        throw Error::damaged("a descriptor's size is not a whole number of bytes");
     }
     read_fields(json, descriptor);
 }

@@ -1,7 +1,5 @@
 #include "registry/image.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "registry/media_type.hpp"
@@ -19,16 +17,15 @@ Manifest select_platform(Repository& repository, Manifest manifest, const Platfo
                    [&] { require_count_within(depth, kMaxDepth, "levels of indexes"); });
         const auto member = manifest.member_for(platform);
         if (!member) {
-            std::vector<std::string> offered;
+            Strings offered;
             for (const Descriptor& other : manifest.members()) {
                 if (other.platform && other.platform->os != "unknown") {
                     offered.push_back(other.platform->str());
                 }
             }
-            throw Error(ErrorKind::NotFound,
-                        fmt::format("{} has no image for {}", repository.name(), platform.str()),
-                        offered.empty() ? "its index names no platform; give one image's digest"
-                                        : "choose one with --platform: " + join(offered, ", "));
+            throw Error::not_found("{} has no image for {}", repository.name(), platform.str())
+                .with_hint(offered.empty() ? "its index names no platform; give one image's digest"
+                                           : "choose one with --platform: " + join(offered, ", "));
         }
         manifest = repository.manifest({.digest = member->digest});
     }
@@ -37,11 +34,10 @@ Manifest select_platform(Repository& repository, Manifest manifest, const Platfo
 
 void require_container_image(const Manifest& manifest) {
     const auto refuse = [](std::string_view part, std::string_view type) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("it is not a container image: its {} is '{}'", part, type));
+        throw Error::bad_input("it is not a container image: its {} is '{}'", part, type);
     };
     const std::string& config_type = manifest.config().media_type;
-    if (config_type != media_type::kOciConfig && config_type != media_type::kDockerConfig) {
+    if (!media_type::is_config(config_type)) {
         refuse("config", config_type);
     }
     for (const Descriptor& layer : manifest.layers()) {
@@ -73,14 +69,12 @@ Image load_image(const RepositoryPtr& repository, const Manifest& manifest,
             ImageConfig::parse(read_all(*repository->open_blob(selected.config()), kMaxConfigSize));
         if (const Platform& actual = config.platform();
             wanted && (actual.os != wanted->os || actual.architecture != wanted->architecture)) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("the image is for {}, not {}", actual.str(), wanted->str()),
-                        "correct --platform, or leave it out");
+            throw Error::bad_input("the image is for {}, not {}", actual.str(), wanted->str())
+                .with_hint("correct --platform, or leave it out");
         }
         if (config.diff_ids().size() != selected.layers().size()) {
-            throw Error(ErrorKind::Damaged,
-                        fmt::format("its manifest has {} layers but its config has {}",
-                                    selected.layers().size(), config.diff_ids().size()));
+            throw Error::damaged("its manifest has {} layers but its config has {}",
+                                 selected.layers().size(), config.diff_ids().size());
         }
         std::vector<Layer> layers;
         for (const Descriptor& blob : selected.layers()) {

@@ -5,13 +5,12 @@
 #include <algorithm>
 
 #include "support/json.hpp"
+#include "support/limits.hpp"
 #include "support/stream.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
-
-using Strings = std::vector<std::string>;
 
 constexpr std::string_view kWhat = "the image's config";
 
@@ -68,7 +67,10 @@ bool is_search_path(std::string_view name) {
 }
 
 /// Expands $NAME, ${NAME}, ${NAME:-WORD} and ${NAME:+WORD}, with `earlier` as the value of NAME.
-std::string extended(const std::string& name, std::string_view value, const std::string& earlier) {
+std::string extended(const std::string& name, std::string_view value, const std::string& earlier,
+                     std::size_t depth = 0) {
+    constexpr std::size_t kMaxDepth = 32;
+    require_count_within(depth, kMaxDepth, "levels of nested variables");
     std::string result;
     for (Cut dollar = cut(value, "$"); dollar.found; dollar = cut(value, "$")) {
         result += dollar.before;
@@ -77,11 +79,13 @@ std::string extended(const std::string& name, std::string_view value, const std:
         const bool is_default = consume_prefix(value, "{" + name + ":-");
         if (is_default || consume_prefix(value, "{" + name + ":+")) {
             const std::string_view word = consume_braced(value);
-            result += is_default == earlier.empty() ? extended(name, word, earlier) : earlier;
+            result +=
+                is_default == earlier.empty() ? extended(name, word, earlier, depth + 1) : earlier;
         } else if (consume_prefix(after, "{" + name + "}") || consume_word(after, "_") == name) {
             value = after;
             // An empty entry of a search path stands for the working directory.
-            if (earlier.empty() && is_search_path(name) && !consume_prefix(value, ":") && result.ends_with(':')) {
+            if (earlier.empty() && is_search_path(name) && !consume_prefix(value, ":") &&
+                result.ends_with(':')) {
                 result.pop_back();
             }
             result += earlier;
@@ -94,7 +98,8 @@ std::string extended(const std::string& name, std::string_view value, const std:
 
 /// An unset PATH is Docker's default.
 std::string value_in(const EnvList& env, const std::string& name) {
-    return find_variable(env, name).value_or(name == "PATH" ? "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin" : "");
+    return find_variable(env, name).value_or(
+        name == "PATH" ? "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin" : "");
 }
 
 void require_no_other_variable(const std::string& name, std::string_view value) {
@@ -105,10 +110,9 @@ void require_no_other_variable(const std::string& name, std::string_view value) 
         // The dynamic loader expands these three.
         if (const std::string_view other = consume_word(entry, "_");
             !is_one_of(other, {name, "", "ORIGIN", "LIB", "PLATFORM"})) {
-            throw Error(
-                ErrorKind::BadInput,
-                fmt::format("{} has ${}, and only a variable's own name is expanded", name, other),
-                "write that directory out");
+            throw Error::bad_input("{} has ${}, and only a variable's own name is expanded", name,
+                                   other)
+                .with_hint("write that directory out");
         }
     }
 }
@@ -167,10 +171,7 @@ ImageConfig ImageConfig::edited(const ConfigEdit& edit) const {
     return decode_json(bytes_, kWhat, ErrorKind::Damaged, [&](Json json) {
         Json& config = json["config"];
         if (!edit.env.empty()) {
-            Json& env = config["Env"] = Json::array();
-            for (const auto& [name, value] : overlay_env(settings_.env, edit.env)) {
-                env.push_back(fmt::format("{}={}", name, value));
-            }
+            config["Env"] = assignments_of(overlay_env(settings_.env, edit.env));
         }
         for (const auto& [name, value] : edit.labels) {
             if (value) {

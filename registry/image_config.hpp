@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "registry/descriptor.hpp"
+#include "support/types.hpp"
 
 namespace graft {
 
@@ -30,13 +31,13 @@ struct RunSettings {
     EnvList env;
     std::string user;
     std::string workdir;
-    std::vector<std::string> entrypoint;
-    std::vector<std::string> cmd;
+    Strings entrypoint;
+    Strings cmd;
     Annotations labels;
     /// A signal's name such as "SIGINT"; empty for SIGTERM.
     std::string stop_signal;
     /// What runs a Dockerfile's shell text; empty for /bin/sh.
-    std::vector<std::string> shell;
+    Strings shell;
     /// Whether the image has ONBUILD instructions.
     bool has_triggers = false;
 
@@ -51,13 +52,13 @@ struct ConfigEdit {
     std::map<std::string, std::optional<std::string>> labels;
     std::optional<std::string> user;
     std::optional<std::string> workdir;
-    std::optional<std::vector<std::string>> entrypoint;
-    std::optional<std::vector<std::string>> cmd;
-    std::optional<std::vector<std::string>> shell;
+    std::optional<Strings> entrypoint;
+    std::optional<Strings> cmd;
+    std::optional<Strings> shell;
     std::optional<std::string> stop_signal;
     /// Ports, such as "80/tcp", and volumes are added to the image's.
-    std::vector<std::string> ports;
-    std::vector<std::string> volumes;
+    Strings ports;
+    Strings volumes;
 };
 
 /// An entry of an image's history, with the layer that it made, if any.

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <filesystem>
-
 #include "registry/repository.hpp"
+#include "support/types.hpp"
 
 namespace graft {
 
 /// Opens an OCI image layout. `prove_writable` creates the directory, and must precede any write.
-RepositoryPtr open_layout(const std::filesystem::path& directory);
+RepositoryPtr open_layout(const fs::path& directory);
 
 }  // namespace graft

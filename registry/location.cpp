@@ -7,7 +7,7 @@
 namespace graft {
 namespace {
 
-Location parse_layout(std::string_view text, const std::filesystem::path& working_directory) {
+Location parse_layout(std::string_view text, const fs::path& working_directory) {
     Selector selector;
     if (const Cut pinned = cut_last(text, "@"); pinned.after.starts_with("sha256:")) {
         selector.digest = Digest::parse(pinned.after);
@@ -19,18 +19,18 @@ Location parse_layout(std::string_view text, const std::filesystem::path& workin
         text = tagged.before;
     }
     if (text.empty()) {
-        throw Error(ErrorKind::BadInput, "'oci:' needs a directory", "write oci:DIR[:TAG]");
+        throw Error::bad_input("'oci:' needs a directory").with_hint("write oci:DIR[:TAG]");
     }
     return {.place = InLayout{working_directory / text}, .selector = std::move(selector)};
 }
 
-Location parse_archive(std::string_view text, const std::filesystem::path& working_directory) {
+Location parse_archive(std::string_view text, const fs::path& working_directory) {
     const Cut parts = cut(text, ":");
     if (parts.before.empty()) {
-        throw Error(ErrorKind::BadInput, "'docker-archive:' needs a file",
-                    "write docker-archive:FILE[:NAME[:TAG]]");
+        throw Error::bad_input("'docker-archive:' needs a file")
+            .with_hint("write docker-archive:FILE[:NAME[:TAG]]");
     }
-    const std::filesystem::path file = working_directory / parts.before;
+    const fs::path file = working_directory / parts.before;
     if (!parts.found) {
         return {.place = InArchive{.file = file}};
     }
@@ -65,7 +65,7 @@ std::string to_string(const Place& place) {
         place);
 }
 
-Location Location::parse(std::string_view text, const std::filesystem::path& working_directory) {
+Location Location::parse(std::string_view text, const fs::path& working_directory) {
     if (consume_prefix(text, "docker-archive:")) {
         return parse_archive(text, working_directory);
     }

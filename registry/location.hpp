@@ -1,10 +1,10 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <variant>
 
 #include "registry/reference.hpp"
+#include "support/types.hpp"
 
 namespace graft {
 
@@ -15,11 +15,11 @@ struct InStore {
     RepositoryName name;
 };
 struct InLayout {
-    std::filesystem::path directory;
+    fs::path directory;
 };
 /// What `docker save` writes, and `docker load` reads.
 struct InArchive {
-    std::filesystem::path file;
+    fs::path file;
     /// The name of the image in the archive.
     std::optional<RepositoryName> name;
 };
@@ -44,8 +44,7 @@ struct Location {
     Selector selector;
 
     /// A relative layout or archive path is taken from `working_directory`.
-    static Location parse(std::string_view text,
-                          const std::filesystem::path& working_directory = {});
+    static Location parse(std::string_view text, const fs::path& working_directory = {});
     [[nodiscard]] std::string str() const { return to_string(place) + selector.suffix(); }
 };
 

@@ -1,7 +1,5 @@
 #include "registry/manifest.hpp"
 
-#include <fmt/core.h>
-
 #include <set>
 
 #include "registry/media_type.hpp"
@@ -17,19 +15,18 @@ bool is_known(std::string_view type) {
 
 std::string media_type_of(const Json& json, std::string_view declared) {
     if (member(json, "schemaVersion") != 2) {
-        throw Error(ErrorKind::BadInput, "the manifest is not of schema version 2",
-                    "push the image again with a current tool");
+        throw Error::bad_input("the manifest is not of schema version 2")
+            .with_hint("push the image again with a current tool");
     }
     auto stated = optional_member<std::string>(json, "mediaType");
     if (stated.empty()) {  // OCI leaves the field optional
         stated = json.contains("manifests") ? media_type::kOciIndex : media_type::kOciManifest;
     }
     if (!is_known(stated)) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a kind of image", stated));
+        throw Error::bad_input("'{}' is not a kind of image", stated);
     }
     if (is_known(declared) && declared != stated) {
-        throw Error(ErrorKind::Damaged,
-                    fmt::format("the manifest came as {} but is {}", declared, stated));
+        throw Error::damaged("the manifest came as {} but is {}", declared, stated);
     }
     return stated;
 }

@@ -25,6 +25,10 @@ constexpr bool is_index(std::string_view type) {
     return type == kOciIndex || type == kDockerIndex;
 }
 
+constexpr bool is_config(std::string_view type) {
+    return type == kOciConfig || type == kDockerConfig;
+}
+
 /// The OCI name for a layer of either family; empty if `type` is not a layer's.
 constexpr std::string_view oci_layer(std::string_view type) {
     if (type == kOciGzip || type == kDockerGzip) {

@@ -51,16 +51,17 @@ void require_valid_registry(std::string_view host) {
                            : !consume_word(rest, ".-").empty();
     const bool port_ok = !consume_prefix(rest, ":") || consume_number(rest).value_or(65536) < 65536;
     if (!named || !port_ok || !rest.empty()) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a registry's host", host),
-                    "write HOST or HOST:PORT, without a scheme");
+        throw Error::bad_input("'{}' is not a registry's host", host)
+            .with_hint("write HOST or HOST:PORT, without a scheme");
     }
 }
 
 void require_valid_tag(std::string_view tag) {
     if (!is_word(tag, "._-") || contains(".-", tag.front()) || tag.size() > kMaxTagLength) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a valid tag", tag),
-                    "a tag has up to 128 letters, digits, '_', '.' and '-', and does not start "
-                    "with '.' or '-'");
+        throw Error::bad_input("'{}' is not a valid tag", tag)
+            .with_hint(
+                "a tag has up to 128 letters, digits, '_', '.' and '-', and does not start "
+                "with '.' or '-'");
     }
 }
 
@@ -89,9 +90,10 @@ RepositoryName RepositoryName::parse(std::string_view text) {
     }
     if (!std::ranges::all_of(split(name.path, '/'), is_path_part) ||
         name.str().size() > kMaxNameLength) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a valid image name", text),
-                    "write [HOST/]PATH[:TAG], with lower-case letters, digits and single "
-                    "separators in the path");
+        throw Error::bad_input("'{}' is not a valid image name", text)
+            .with_hint(
+                "write [HOST/]PATH[:TAG], with lower-case letters, digits and single "
+                "separators in the path");
     }
     if (name.registry == kDockerHub && !contains(name.path, '/')) {
         name.path = "library/" + name.path;
@@ -115,8 +117,8 @@ std::string Selector::suffix() const {
 
 Reference Reference::parse(std::string_view text) {
     if (contains(text, "://")) {
-        throw Error(ErrorKind::BadInput, "an image name cannot be a URL",
-                    "write [HOST/]PATH[:TAG], without a scheme such as https://");
+        throw Error::bad_input("an image name cannot be a URL")
+            .with_hint("write [HOST/]PATH[:TAG], without a scheme such as https://");
     }
     auto [name, digest, has_digest] = cut(text, "@");
     Selector selector;

@@ -1,21 +1,15 @@
 #include "registry/referrers.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <set>
 
 #include "registry/media_type.hpp"
 #include "registry/transfer.hpp"
 #include "support/json.hpp"
 #include "support/limits.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
-
-bool is_registry(const Repository& repository) {
-    return std::holds_alternative<InRegistry>(repository.place());
-}
 
 std::string fallback_tag(const Digest& subject) {
     return "sha256-" + subject.hex();
@@ -33,7 +27,7 @@ void put_referrer(const Manifest& referrer, const Descriptor& listing, const Dig
         return;
     }
     std::vector<Descriptor> listed = listed_under_tag(subject, repository);
-    if (std::ranges::count(listed, listing.digest, &Descriptor::digest) == 0) {
+    if (!contains(listed, listing.digest, &Descriptor::digest)) {
         listed.push_back(listing);
         const Json index = {
             {"schemaVersion", 2}, {"mediaType", media_type::kOciIndex}, {"manifests", listed}};
@@ -44,7 +38,7 @@ void put_referrer(const Manifest& referrer, const Descriptor& listing, const Dig
 }  // namespace
 
 std::vector<Descriptor> find_referrers(const Digest& subject, Repository& repository) {
-    if (!is_registry(repository)) {
+    if (!repository.is_registry()) {
         return {};
     }
     // The tag may be from before the registry had the API.
@@ -53,7 +47,7 @@ std::vector<Descriptor> find_referrers(const Digest& subject, Repository& reposi
 }
 
 void attach(const Attachable& document, const Manifest& subject, Repository& repository) {
-    if (!is_registry(repository)) {
+    if (!repository.is_registry()) {
         return;
     }
     const Manifest referrer = Manifest::parse(compact_json(
@@ -73,8 +67,7 @@ void attach(const Attachable& document, const Manifest& subject, Repository& rep
 std::string read_attachment(const Descriptor& referrer, Repository& repository) {
     const Manifest manifest = repository.manifest({.digest = referrer.digest});
     if (manifest.layers().size() != 1) {
-        throw Error(ErrorKind::Damaged, fmt::format("the referrer {} does not hold one document",
-                                                    referrer.digest.str()));
+        throw Error::damaged("the referrer {} does not hold one document", referrer.digest.str());
     }
     return read_all(*repository.open_blob(manifest.layers().front()), kMaxConfigSize);
 }
@@ -82,8 +75,8 @@ std::string read_attachment(const Descriptor& referrer, Repository& repository) 
 void copy_referrers(const Manifest& subject, Repository& source, Repository& destination,
                     Reporter& reporter) {
     std::vector<Digest> pending{subject.digest()};
-    std::ranges::transform(subject.members(), std::back_inserter(pending), &Descriptor::digest);
-    for (std::set<Digest> seen; !pending.empty() && is_registry(destination);) {
+    append(pending, transformed(subject.members(), &Descriptor::digest));
+    for (std::set<Digest> seen; !pending.empty() && destination.is_registry();) {
         const Digest digest = pending.back();
         pending.pop_back();
         for (const Descriptor& listing : find_referrers(digest, source)) {

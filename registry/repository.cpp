@@ -1,7 +1,5 @@
 #include "registry/repository.hpp"
 
-#include <fmt/core.h>
-
 #include "support/error.hpp"
 
 namespace graft {
@@ -10,10 +8,9 @@ Manifest Repository::manifest(const Selector& selector) {
     if (auto found = find_manifest(selector)) {
         return *std::move(found);
     }
-    throw Error(ErrorKind::NotFound,
-                fmt::format("the image {}{} was not found", name(),
-                            selector.empty() ? ":latest" : selector.suffix()),
-                "check its name and tag");
+    throw Error::not_found("the image {}{} was not found", name(),
+                           selector.empty() ? ":latest" : selector.suffix())
+        .with_hint("check its name and tag");
 }
 
 std::optional<Digest> Repository::resolve_tag(const std::string& tag) {

@@ -18,6 +18,7 @@ public:
 
     [[nodiscard]] virtual Place place() const = 0;
     [[nodiscard]] std::string name() const { return to_string(place()); }
+    [[nodiscard]] bool is_registry() const { return std::holds_alternative<InRegistry>(place()); }
 
     /// Throws now if writing would be refused later.
     virtual void prove_writable() = 0;

@@ -1,14 +1,12 @@
 #include "registry/transfer.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 
 #include "support/http/retry.hpp"
 #include "support/limits.hpp"
 #include "support/text/strings.hpp"
-#include "support/threads/parallel.hpp"
+#include "support/threads/tasks.hpp"
 
 namespace graft {
 namespace {
@@ -43,13 +41,13 @@ Placement place_without_transfer(const Descriptor& blob, const Repository& home,
         return Placement::Absent;
     }
     const bool borrowed = std::holds_alternative<InStore>(destination.place());
-    reporter.note(fmt::format("{} {} ({}) from {}", borrowed ? "borrowed" : "mounted",
-                              blob.digest.brief(), format_size(blob.size), home.name()));
+    reporter.note("{} {} ({}) from {}", borrowed ? "borrowed" : "mounted", blob.digest.brief(),
+                  format_size(blob.size), home.name());
     return Placement::Mounted;
 }
 
 void note_sent(const Descriptor& blob, Reporter& reporter) {
-    reporter.note(fmt::format("sent {} ({})", blob.digest.brief(), format_size(blob.size)));
+    reporter.note("sent {} ({})", blob.digest.brief(), format_size(blob.size));
 }
 
 void send_blob(const Descriptor& blob, const Opener& content, Repository& destination,
@@ -91,8 +89,7 @@ void put_image(const Image& image, const std::string& tag, Repository& destinati
         if (error.kind() != ErrorKind::NotFound) {
             throw;
         }
-        reporter.note(
-            fmt::format("{} has dropped some blobs, which are sent again", destination.name()));
+        reporter.note("{} has dropped some blobs, which are sent again", destination.name());
         push_blobs(image, destination, reporter);
         destination.put_manifest(image.manifest, tag);
     }

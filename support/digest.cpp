@@ -18,7 +18,7 @@ constexpr std::size_t kDigestBytes = 32;
 
 void require_openssl(int result) {
     if (result != 1) {
-        throw Error(ErrorKind::Failed, "OpenSSL cannot compute SHA-256");
+        throw Error::failed("OpenSSL cannot compute SHA-256");
     }
 }
 
@@ -62,7 +62,7 @@ private:
     }
 
     [[noreturn]] void fail(std::string_view problem) const {
-        throw Error(ErrorKind::Damaged, fmt::format("{} {}", what_, problem), hint_);
+        throw Error::damaged("{} {}", what_, problem).with_hint(hint_);
     }
 
     SourcePtr source_;
@@ -88,8 +88,8 @@ Digest Digest::parse(std::string_view text) {
     if (auto digest = try_parse(text)) {
         return *std::move(digest);
     }
-    throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a digest that graft can use", text),
-                "a digest is sha256: followed by 64 lower-case hex digits");
+    throw Error::bad_input("'{}' is not a digest that graft can use", text)
+        .with_hint("a digest is sha256: followed by 64 lower-case hex digits");
 }
 
 std::optional<Digest> Digest::try_parse_hex(std::string_view hex) {
@@ -105,6 +105,16 @@ Digest Digest::of(std::string_view bytes) {
 Digest Digest::of(Source& source) {
     Sha256 hash;
     copy_stream(source, hash);
+    return hash.finish();
+}
+
+Digest Digest::of_copy(Source& source, Sink& copy) {
+    Sha256 hash;
+    CallbackSink both([&](std::string_view bytes) {
+        hash.write(bytes);
+        copy.write(bytes);
+    });
+    copy_stream(source, both);
     return hash.finish();
 }
 

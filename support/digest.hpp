@@ -25,6 +25,8 @@ public:
     static std::optional<Digest> try_parse_hex(std::string_view hex);
     static Digest of(std::string_view bytes);
     static Digest of(Source& source);
+    /// Copies a stream, and hashes it on the way.
+    static Digest of_copy(Source& source, Sink& copy);
 
     [[nodiscard]] std::string str() const { return "sha256:" + hex_; }
     [[nodiscard]] const std::string& hex() const { return hex_; }

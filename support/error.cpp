@@ -1,7 +1,5 @@
 #include "support/error.hpp"
 
-#include <fmt/core.h>
-
 #include <system_error>
 
 namespace graft {
@@ -9,11 +7,16 @@ namespace graft {
 Error::Error(ErrorKind kind, std::string cause, std::string hint, FileLine origin)
     : kind_(kind), message_(std::move(cause)), hint_(std::move(hint)), origin_(std::move(origin)) {}
 
+Error Error::with_hint(std::string hint) && {
+    hint_ = std::move(hint);
+    return std::move(*this);
+}
+
 void Error::add_context(std::string_view context) {
     message_ = fmt::format("{}: {}", context, message_);
 }
 
-std::string with_hint(const Error& error) {
+std::string describe_with_hint(const Error& error) {
     return fmt::format("{}{}{}", error.what(), error.hint().empty() ? "" : "; ", error.hint());
 }
 

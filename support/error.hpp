@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <cerrno>
 #include <chrono>
 #include <cstdint>
@@ -7,6 +9,8 @@
 #include <string>
 #include <string_view>
 #include <utility>
+
+#include "support/types.hpp"
 
 namespace graft {
 
@@ -30,6 +34,35 @@ struct FileLine {
 class Error : public std::exception {
 public:
     Error(ErrorKind kind, std::string cause, std::string hint = {}, FileLine origin = {});
+
+    // Each of these formats a cause, as in `Error::bad_input("'{}' is not a size", text)`.
+    template <typename... Args>
+    static Error bad_input(fmt::format_string<Args...> cause, Args&&... args) {
+        return {ErrorKind::BadInput, fmt::format(cause, std::forward<Args>(args)...)};
+    }
+    template <typename... Args>
+    static Error not_found(fmt::format_string<Args...> cause, Args&&... args) {
+        return {ErrorKind::NotFound, fmt::format(cause, std::forward<Args>(args)...)};
+    }
+    template <typename... Args>
+    static Error transient(fmt::format_string<Args...> cause, Args&&... args) {
+        return {ErrorKind::Transient, fmt::format(cause, std::forward<Args>(args)...)};
+    }
+    template <typename... Args>
+    static Error damaged(fmt::format_string<Args...> cause, Args&&... args) {
+        return {ErrorKind::Damaged, fmt::format(cause, std::forward<Args>(args)...)};
+    }
+    template <typename... Args>
+    static Error failed(fmt::format_string<Args...> cause, Args&&... args) {
+        return {ErrorKind::Failed, fmt::format(cause, std::forward<Args>(args)...)};
+    }
+
+    [[nodiscard]] Error with_hint(std::string hint) &&;
+    template <typename... Args>
+        requires(sizeof...(Args) > 0)
+    [[nodiscard]] Error with_hint(fmt::format_string<Args...> hint, Args&&... args) && {
+        return std::move(*this).with_hint(fmt::format(hint, std::forward<Args>(args)...));
+    }
 
     /// Reads "outer context: inner context: cause".
     [[nodiscard]] const char* what() const noexcept override { return message_.c_str(); }
@@ -60,7 +93,7 @@ public:
 };
 
 /// The error's message and any hint, on one line.
-std::string with_hint(const Error& error);
+std::string describe_with_hint(const Error& error);
 
 /// Throws "cannot <action> <subject>: <system reason>".
 [[noreturn]] void throw_system_error(std::string_view action, std::string_view subject,

@@ -45,12 +45,6 @@ void set_if_given(Json& object, const char* key, const std::optional<Value>& val
     }
 }
 
-template <typename Value>
-std::optional<Value> member_if_given(const Json& object, const std::string& key) {
-    const Json& value = member(object, key);
-    return value.is_null() ? std::nullopt : std::optional(value.get<Value>());
-}
-
 /// Replaces NaN and Infinity, which Python writes and JSON lacks, with null.
 std::string with_non_finite_as_null(std::string_view text);
 

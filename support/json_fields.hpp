@@ -16,7 +16,7 @@
 //
 // The function must be in the namespace `graft`, and come before the lists of the structs that hold
 // its struct. A header that offers the conversion declares `to_json` and `from_json`, and the
-// source defines them with `write_fields` and `read_fields`.
+// source defines them with `GRAFT_JSON_BY_FIELDS`, or with `write_fields` and `read_fields`.
 namespace graft {
 
 /// `Type`, const or not.
@@ -102,3 +102,13 @@ void from_json(const Json& json, HasFields auto& value) {
 }
 
 }  // namespace graft
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
+#define GRAFT_JSON_BY_FIELDS(Type)                  \
+    void from_json(const Json& json, Type& value) { \
+        read_fields(json, value);                   \
+    }                                               \
+    void to_json(Json& json, const Type& value) {   \
+        write_fields(json, value);                  \
+    }
+// NOLINTEND(bugprone-macro-parentheses)

@@ -22,15 +22,13 @@ std::string round_size(std::uint64_t size) {
 
 void require_count_within(std::uint64_t count, std::uint64_t limit, std::string_view things) {
     if (count > limit) {
-        throw Error(ErrorKind::BadInput, fmt::format("it has more than {} {}", limit, things),
-                    kHint);
+        throw Error::bad_input("it has more than {} {}", limit, things).with_hint(kHint);
     }
 }
 
 void require_size_within(std::uint64_t size, std::uint64_t limit, std::string_view what) {
     if (size > limit) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("{} is larger than {}", what, round_size(limit)), kHint);
+        throw Error::bad_input("{} is larger than {}", what, round_size(limit)).with_hint(kHint);
     }
 }
 

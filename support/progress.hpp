@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -25,6 +27,16 @@ public:
 
     virtual void note(std::string_view message) = 0;
     virtual void warn(std::string_view message) = 0;
+    template <typename... Args>
+        requires(sizeof...(Args) > 0)
+    void note(fmt::format_string<Args...> message, Args&&... args) {
+        note(fmt::format(message, std::forward<Args>(args)...));
+    }
+    template <typename... Args>
+        requires(sizeof...(Args) > 0)
+    void warn(fmt::format_string<Args...> message, Args&&... args) {
+        warn(fmt::format(message, std::forward<Args>(args)...));
+    }
     /// Passes on what a command in a container printed.
     virtual void echo(std::string_view output) = 0;
 

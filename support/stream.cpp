@@ -1,7 +1,5 @@
 #include "support/stream.hpp"
 
-#include <fmt/core.h>
-
 #include "support/error.hpp"
 #include "support/threads/cancel.hpp"
 
@@ -29,8 +27,7 @@ std::string read_all(Source& source, std::size_t limit, std::size_t expected) {
     text.reserve(std::min(expected, limit));
     CallbackSink sink([&](std::string_view bytes) {
         if (bytes.size() > limit - text.size()) {
-            throw Error(ErrorKind::Damaged,
-                        fmt::format("it is larger than the limit of {} bytes", limit));
+            throw Error::damaged("it is larger than the limit of {} bytes", limit);
         }
         text += bytes;
     });
@@ -72,12 +69,6 @@ std::size_t StringSource::read(std::span<char> buffer) {
 
 Opener string_opener(std::string bytes) {
     return [bytes = std::move(bytes)] { return std::make_unique<StringSource>(bytes); };
-}
-
-std::size_t TeeSource::read(std::span<char> buffer) {
-    const std::size_t count = source_->read(buffer);
-    copy_->write({buffer.data(), count});
-    return count;
 }
 
 void LineSink::write(std::string_view bytes) {

@@ -86,16 +86,20 @@ private:
     std::function<void(std::string_view)> callback_;
 };
 
-/// Writes whatever is read from `source` to `copy` as well.
-class TeeSource final : public Source {
-public:
-    TeeSource(Source& source, Sink& copy) : source_(&source), copy_(&copy) {}
-    std::size_t read(std::span<char> buffer) override;
+/// Makes a source of a function that does what `Source::read` does. It may own what it reads.
+template <typename Read>
+SourcePtr source_from(Read function) {
+    class Adapter final : public Source {
+    public:
+        explicit Adapter(Read&& given) : read_(std::move(given)) {}
 
-private:
-    Source* source_;
-    Sink* copy_;
-};
+        std::size_t read(std::span<char> buffer) override { return read_(buffer); }
+
+    private:
+        Read read_;
+    };
+    return std::make_unique<Adapter>(std::move(function));
+}
 
 /// C libraries take bytes as `unsigned char`.
 inline unsigned char* as_unsigned(char* bytes) {

@@ -1,7 +1,5 @@
 #include "support/time.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <ctime>
@@ -66,8 +64,8 @@ std::chrono::seconds parse_duration(std::string_view text) {
         total += std::min(*count, kLargest + 1) * (has_unit ? kSeconds.at(unit) : 1);
     }
     if (!rest.empty() || total == 0 || total > kLargest) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a duration", text),
-                    "write one such as 45s, 90m, 1h30m or 14d, up to 31 years");
+        throw Error::bad_input("'{}' is not a duration", text)
+            .with_hint("write one such as 45s, 90m, 1h30m or 14d, up to 31 years");
     }
     return std::chrono::seconds(total);
 }
@@ -75,8 +73,8 @@ std::chrono::seconds parse_duration(std::string_view text) {
 std::string parse_day(const std::string& text) {
     const auto time = parse_rfc3339(text + "T00:00:00Z");
     if (!time || format_time(*time, "%F") != text) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a date", text),
-                    "write one such as 2027-03-01");
+        throw Error::bad_input("'{}' is not a date", text)
+            .with_hint("write one such as 2027-03-01");
     }
     return text;
 }

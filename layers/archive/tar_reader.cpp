@@ -2,14 +2,12 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <fmt/core.h>
 
 #include <map>
 #include <utility>
 
 #include "layers/archive/tar_header.hpp"
 #include "layers/codec/limits.hpp"
-#include "layers/files/file_type.hpp"
 #include "support/error.hpp"
 
 namespace graft {
@@ -21,7 +19,7 @@ std::string text_of(const char* text) {
 
 std::uint32_t id_of(la_int64_t id) {
     if (id < 0 || std::cmp_greater_equal(id, UINT32_MAX)) {
-        throw Error(ErrorKind::Damaged, fmt::format("{} is not a valid user or group id", id));
+        throw Error::damaged("{} is not a valid user or group id", id);
     }
     return static_cast<std::uint32_t>(id);
 }
@@ -73,7 +71,7 @@ TarReader::TarReader(Source& tar)
 std::optional<TarMember> TarReader::next() {
     archive_entry* header = stream_.next_header();
     if (input_.size() < content_end_) {
-        throw Error(ErrorKind::Damaged, "it is not a valid tar archive: it is cut short");
+        throw Error::damaged("it is not a valid tar archive: it is cut short");
     }
     if (header == nullptr) {
         return std::nullopt;

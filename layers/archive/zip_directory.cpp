@@ -1,7 +1,5 @@
 #include "layers/archive/zip_directory.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "layers/codec/damage.hpp"
@@ -32,7 +30,7 @@ Extent zip64_extent(const InputFile& file, std::string_view locator) {
     const std::string record = file.read_at(offset, kZip64EndRecordSize);
     ByteReader fields(record);
     if (fields.bytes(4) != "PK\6\6") {
-        throw Error(ErrorKind::Damaged, "its zip64 end record is missing");
+        throw Error::damaged("its zip64 end record is missing");
     }
     fields.skip(36);
     return {.size = fields.little_endian<uint64_t>(), .offset = fields.little_endian<uint64_t>()};
@@ -46,7 +44,7 @@ Extent locate_directory(const InputFile& file) {
                                 ? std::string::npos
                                 : tail.rfind("PK\5\6", tail.size() - kEndRecordSize);
     if (end == std::string::npos) {
-        throw Error(ErrorKind::Damaged, "it is cut short, or is not a zip file");
+        throw Error::damaged("it is cut short, or is not a zip file");
     }
     const std::string_view before = std::string_view(tail).substr(0, end);
     if (end >= kZip64LocatorSize && before.substr(end - kZip64LocatorSize).starts_with("PK\6\7")) {
@@ -76,7 +74,7 @@ ZipMember read_member(ByteReader& fields, const std::shared_ptr<const ZipFile>& 
     constexpr unsigned kEncrypted = 1;
 
     if (fields.bytes(4) != "PK\1\2") {
-        throw Error(ErrorKind::Damaged, "it is cut short, or its directory is corrupt");
+        throw Error::damaged("it is cut short, or its directory is corrupt");
     }
     fields.skip(4);  // versions
     const auto flags = fields.little_endian<uint16_t>();
@@ -97,10 +95,9 @@ ZipMember read_member(ByteReader& fields, const std::shared_ptr<const ZipFile>& 
     fields.skip(comment_size);
 
     if ((flags & kEncrypted) != 0 || (method != kStored && method != kDeflated)) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("{}: {} is encrypted, or compressed by a method other than deflate",
-                                zip->name, member.name),
-                    "zip it again with the default settings");
+        throw Error::bad_input("{}: {} is encrypted, or compressed by a method other than deflate",
+                               zip->name, member.name)
+            .with_hint("zip it again with the default settings");
     }
     return member;
 }
@@ -125,7 +122,7 @@ void ZipDirectory::read_records() {
                [&] { require_size_within(extent.size, kMaxDirectorySize, "its directory"); });
     const std::string directory = file.read_at(extent.offset, extent.size);
     if (directory.size() != extent.size) {
-        throw Error(ErrorKind::Damaged, "its directory is cut short");
+        throw Error::damaged("its directory is cut short");
     }
     uint64_t stored = 0;
     uint64_t expanded = 0;
@@ -144,7 +141,7 @@ void ZipDirectory::read_records() {
     // No entry is read past its stated size, so this bounds the work before any is done.
     in_context(zip_->name, [&] { require_sane_expansion(file.size(), expanded); });
     if (stored > file.size()) {
-        throw Error(ErrorKind::Damaged, "its entries overlap");
+        throw Error::damaged("its entries overlap");
     }
 }
 

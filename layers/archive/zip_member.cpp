@@ -24,17 +24,17 @@ public:
     void add(std::string_view bytes) {
         seen_ += bytes.size();
         if (seen_ > member_->size) {
-            throw Error(ErrorKind::Damaged, "it is longer than its stated size");
+            throw Error::damaged("it is longer than its stated size");
         }
         running_crc_ = update_crc32(running_crc_, bytes);
     }
 
     void finish() const {
         if (seen_ < member_->size) {
-            throw Error(ErrorKind::Damaged, "it is shorter than its stated size");
+            throw Error::damaged("it is shorter than its stated size");
         }
         if (running_crc_ != member_->crc) {
-            throw Error(ErrorKind::Damaged, "it fails its CRC check");
+            throw Error::damaged("it fails its CRC check");
         }
     }
 
@@ -57,7 +57,7 @@ SourcePtr open_stored(const ZipMember& member) {
     const auto extra_size = fields.little_endian<std::uint16_t>();
     if (!signed_right || name_size != member.name.size() ||
         fields.bytes(name_size) != member.name) {
-        throw Error(ErrorKind::Damaged, "its header is not where the directory says");
+        throw Error::damaged("its header is not where the directory says");
     }
     return file.open(member.header_offset + header.size() + extra_size, member.stored_size);
 }
@@ -88,8 +88,8 @@ private:
 }  // namespace
 
 Error ZipFile::damaged(std::string_view problem) const {
-    return {ErrorKind::BadInput, fmt::format("{} is damaged: {}", name, problem),
-            "download or build it again"};
+    return Error::bad_input("{} is damaged: {}", name, problem)
+        .with_hint("download or build it again");
 }
 
 SourcePtr ZipMember::open() const {

@@ -1,9 +1,7 @@
 #include "layers/change/archive_tree.hpp"
 
-#include <fmt/core.h>
 #include <sys/stat.h>
 
-#include <map>
 #include <memory_resource>
 
 #include "layers/archive/tar_reader.hpp"
@@ -78,8 +76,7 @@ Members tar_members(SourcePtr archive, PathReader path_of, const fs::path& scrat
         } else if (entry.type == EntryType::HardLink) {
             const auto target = members.find(path_of(entry.link_target));
             if (!target || target->entry.is_directory()) {
-                throw Error(ErrorKind::Damaged,
-                            fmt::format("{} is a hard link to no file", member->name));
+                throw Error::damaged("{} is a hard link to no file", member->name);
             }
             file = *target;
         }
@@ -87,7 +84,7 @@ Members tar_members(SourcePtr archive, PathReader path_of, const fs::path& scrat
         members.add(file);
     }
     if (!tar.had_end_marker()) {
-        throw Error(ErrorKind::Damaged, "it is not a valid tar archive: it is cut short");
+        throw Error::damaged("it is not a valid tar archive: it is cut short");
     }
     drain(*stream);  // the CRC comes last
     return members;
@@ -116,17 +113,15 @@ Members read_members(const PinnedFile& archive, const fs::path& scratch) {
 void require_placeable(const SourceFile& file, const Members& members) {
     const EntryType type = file.entry.type;
     if (type != EntryType::File && type != EntryType::Directory && type != EntryType::Symlink) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("{} is not a file, directory or link", file.path.relative()),
-                    "leave it out with 'exclude'");
+        throw Error::bad_input("{} is not a file, directory or link", file.path.relative())
+            .with_hint("leave it out with 'exclude'");
     }
     for (ImagePath parent = file.path.parent(); !parent.is_root(); parent = parent.parent()) {
         if (const auto found = members.find(parent);
             found && found->entry.type == EntryType::Symlink) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("the path '{}' leaves its destination through the link '{}'",
-                                    file.path.relative(), parent.relative()),
-                        "correct the archive");
+            throw Error::bad_input("the path '{}' leaves its destination through the link '{}'",
+                                   file.path.relative(), parent.relative())
+                .with_hint("correct the archive");
         }
     }
 }

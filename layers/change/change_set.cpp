@@ -12,11 +12,11 @@ namespace {
 
 void require_storable(const ImagePath& path) {
     if (path.name().starts_with(kWhiteoutPrefix)) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("cannot add {}: in a layer, a name that starts with '{}' deletes "
-                                "a file",
-                                path.str(), kWhiteoutPrefix),
-                    "rename it, or leave it out with 'exclude'");
+        throw Error::bad_input(
+            "cannot add {}: in a layer, a name that starts with '{}' deletes "
+            "a file",
+            path.str(), kWhiteoutPrefix)
+            .with_hint("rename it, or leave it out with 'exclude'");
     }
 }
 
@@ -29,8 +29,8 @@ std::optional<Entry> file_at(const ImagePath& path, const MergedView& files) {
 }
 
 Error in_the_way(const ImagePath& path, std::string_view problem) {
-    return {ErrorKind::BadInput, fmt::format("{} {}", path.str(), problem),
-            "choose another destination, or clear it first with a 'remove' step"};
+    return Error::bad_input("{} {}", path.str(), problem)
+        .with_hint("choose another destination, or clear it first with a 'remove' step");
 }
 
 }  // namespace
@@ -72,8 +72,7 @@ void ChangeSet::add_hard_link(const ImagePath& path, const ImagePath& file) {
 
 void ChangeSet::add_symlink(const ImagePath& path, std::string target, Owner owner) {
     if (target.empty() || contains(target, '\0')) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("the link {} has no valid target", path.str()));
+        throw Error::bad_input("the link {} has no valid target", path.str());
     }
     stage(path, Entry::symlink(std::move(target), owner), 0);
 }
@@ -81,7 +80,7 @@ void ChangeSet::add_symlink(const ImagePath& path, std::string target, Owner own
 void ChangeSet::remove(const ImagePath& path) {
     const ImagePath resolved = view_.resolve_parent(path);
     if (resolved.is_root()) {
-        throw Error(ErrorKind::BadInput, "the root directory cannot be removed or replaced");
+        throw Error::bad_input("the root directory cannot be removed or replaced");
     }
     if (!view_.lstat(resolved)) {
         return;
@@ -146,7 +145,7 @@ void ChangeSet::remove_bytecode_of(const ImagePath& source) {
     if (is_new) {
         listing->second = lower_.list(cache);
     }
-    const std::vector<std::string>& names = listing->second;
+    const Strings& names = listing->second;
     for (auto name = std::ranges::lower_bound(names, prefix);
          name != names.end() && name->starts_with(prefix); ++name) {
         if (name->ends_with(".pyc") && !tree_.find(cache / *name)) {

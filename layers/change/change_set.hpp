@@ -3,7 +3,6 @@
 #include <functional>
 #include <map>
 #include <set>
-#include <vector>
 
 #include "layers/content/content.hpp"
 #include "layers/files/layer_tree.hpp"
@@ -49,7 +48,7 @@ public:
     [[nodiscard]] const LayerFiles& own_files() const { return tree_; }
     [[nodiscard]] bool empty() const { return tree_.children(tree_.root()).empty(); }
     /// The paths that were given two different contents. The later one holds.
-    [[nodiscard]] const std::vector<std::string>& collisions() const { return collisions_; }
+    [[nodiscard]] const Strings& collisions() const { return collisions_; }
 
     /// The result refers to this object.
     [[nodiscard]] LayerMembers members() const;
@@ -66,10 +65,10 @@ private:
     /// The positions of the contents that have several names.
     std::set<std::uint32_t> linked_;
     /// The sorted names in each `__pycache__` of the lower layers that has been looked at.
-    std::map<ImagePath, std::vector<std::string>> bytecode_;
+    std::map<ImagePath, Strings> bytecode_;
     LayerTree tree_;
     MergedView view_;
-    std::vector<std::string> collisions_;
+    Strings collisions_;
 };
 
 }  // namespace graft

@@ -1,7 +1,5 @@
 #include "layers/change/docker_copy.hpp"
 
-#include <fmt/core.h>
-
 #include <map>
 #include <unordered_set>
 
@@ -23,12 +21,12 @@ void collect(const MergedView& files, const ImagePath& real, const ImagePath& pa
     }
     const bool is_directory = file.entry.is_directory();
     tree.push_back(file);
-    for (const std::string& name : is_directory ? files.list(real) : std::vector<std::string>()) {
+    for (const std::string& name : is_directory ? files.list(real) : Strings()) {
         collect(files, real / name, path / name, find_content, tree);
     }
 }
 
-std::vector<std::string> matches_of(const std::string& pattern, const MergedView& files) {
+Strings matches_of(const std::string& pattern, const MergedView& files) {
     std::string path = ImagePath().navigate(pattern).str();
     if (!has_wildcards(path)) {
         return {path};
@@ -99,8 +97,7 @@ private:
 
 }  // namespace
 
-std::vector<CopySource> select_sources(const MergedView& files,
-                                       const std::vector<std::string>& patterns,
+std::vector<CopySource> select_sources(const MergedView& files, const Strings& patterns,
                                        const ContentFinder& find_content) {
     std::vector<CopySource> sources;
     for (const std::string& pattern : patterns) {
@@ -108,8 +105,8 @@ std::vector<CopySource> select_sources(const MergedView& files,
             const ImagePath named = ImagePath::parse(match);
             const ImagePath real = files.resolve(named);
             if (!real.is_root() && !files.exists(real)) {
-                throw Error(ErrorKind::NotFound, fmt::format("there is no {}", named.relative()),
-                            "check the path, any link on it, and .dockerignore");
+                throw Error::not_found("there is no {}", named.relative())
+                    .with_hint("check the path, any link on it, and .dockerignore");
             }
             CopySource& source = sources.emplace_back(
                 CopySource{.name = std::string(real.name()),
@@ -144,10 +141,9 @@ void place_sources(const std::vector<const CopySource*>& sources, const CopyTarg
         } else if (sources.size() == 1) {
             placement.place(source->files[0], destination);
         } else {
-            throw Error(
-                ErrorKind::BadInput,
-                fmt::format("there are several sources, and {} is no directory", target.path.str()),
-                "end it with a slash");
+            throw Error::bad_input("there are several sources, and {} is no directory",
+                                   target.path.str())
+                .with_hint("end it with a slash");
         }
     }
 }

@@ -20,8 +20,7 @@ using ContentFinder = std::function<void(const ImagePath&, SourceFile&)>;
 
 /// A link that is named or matched is followed, and never out of `files`. A wildcard may match
 /// nothing, but a plain name must exist.
-std::vector<CopySource> select_sources(const MergedView& files,
-                                       const std::vector<std::string>& patterns,
+std::vector<CopySource> select_sources(const MergedView& files, const Strings& patterns,
                                        const ContentFinder& find_content);
 
 struct CopyTarget {

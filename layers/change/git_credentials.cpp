@@ -19,7 +19,7 @@ bool is_reflog(const ImagePath& path) {
 
 /// git's other files with URLs, such as FETCH_HEAD, have no section and so lose only their logins.
 std::string without_logins(std::string_view text) {
-    std::vector<std::string> kept;
+    Strings kept;
     bool is_in_credentials = false;
     bool is_continued = false;
     for (const std::string_view line : split(text, '\n')) {

@@ -1,6 +1,5 @@
 #include "layers/change/host_tree.hpp"
 
-#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include "layers/content/spool.hpp"
 #include "support/text/glob.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -53,11 +53,10 @@ public:
 
     SourceTree finish() && {
         if (!refused_.empty()) {
-            throw Error(
-                ErrorKind::BadInput,
-                fmt::format("anybody with the image could read what is private here: {}",
-                            list_briefly(refused_)),
-                "leave it out with 'exclude', keep it private with 'private: true', or open it up with 'chmod go+r'");
+            throw Error::bad_input("anybody with the image could read what is private here: {}",
+                                   list_briefly(refused_))
+                .with_hint(
+                    "leave it out with 'exclude', keep it private with 'private: true', or open it up with 'chmod go+r'");
         }
         contents_->hash_all();
         return std::move(tree_);
@@ -107,9 +106,8 @@ private:
                              .entry = {.mode = mode},
                              .content = content_of(host_path, status.st_size)});
         } else {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("{} is not a file, directory or link", host_path.native()),
-                        "leave it out with 'exclude'");
+            throw Error::bad_input("{} is not a file, directory or link", host_path.native())
+                .with_hint("leave it out with 'exclude'");
         }
     }
 
@@ -122,7 +120,7 @@ private:
     Spool* spool_;
     std::shared_ptr<HostContents> contents_ = std::make_shared<HostContents>();
     SourceTree tree_;
-    std::vector<std::string> refused_;
+    Strings refused_;
 };
 
 }  // namespace
@@ -198,21 +196,18 @@ std::vector<fs::path> match_host_paths(const fs::path& directory, const std::str
     const auto list = [&](const std::string& path) {
         std::error_code ignored;
         return fs::is_directory(directory / path, ignored) ? list_directory(directory / path)
-                                                           : std::vector<std::string>();
+                                                           : Strings();
     };
     const auto is_real_directory = [&](const std::string& path) {
         return fs::is_directory(fs::symlink_status(directory / path));
     };
     const GlobTree host{.list = list, .is_real_directory = is_real_directory};
-    std::vector<fs::path> paths;
-    for (const std::string& match : expand_glob(pattern, host)) {
-        paths.push_back(directory / match);
-    }
+    auto paths = transformed(expand_glob(pattern, host),
+                             [&](const std::string& match) { return directory / match; });
     if (paths.empty()) {
-        throw Error(ErrorKind::NotFound,
-                    fmt::format("{} {}", (directory / pattern).lexically_normal().native(),
-                                has_wildcards(pattern) ? "matches nothing" : "does not exist"),
-                    "check the path; a relative one starts in the recipe's directory");
+        throw Error::not_found("{} {}", (directory / pattern).lexically_normal().native(),
+                               has_wildcards(pattern) ? "matches nothing" : "does not exist")
+            .with_hint("check the path; a relative one starts in the recipe's directory");
     }
     return paths;
 }

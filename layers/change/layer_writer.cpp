@@ -3,6 +3,7 @@
 #include "layers/archive/tar_header.hpp"
 #include "layers/codec/gzip_writer.hpp"
 #include "layers/codec/limits.hpp"
+#include "support/error.hpp"
 
 namespace graft {
 
@@ -52,6 +53,29 @@ void write_layer(const LayerMembers& members, Sink& blob, Sink& tar, std::size_t
     });
     both.write(tar_end());
     gzip.finish();
+}
+
+void require_no_secret_in(const LayerMembers& members, const LeakSearch& secrets,
+                          const std::string& hint) {
+    if (secrets.empty()) {
+        return;
+    }
+    members([&](std::string_view name, const Entry& entry, const Content* content) {
+        std::string header = fmt::format("/{}|{}", name, entry.link_target);
+        for (const auto& [key, value] : entry.xattrs) {
+            header += fmt::format("|{}|{}", key, value);
+        }
+        StringSource text(std::move(header));
+        auto found = secrets.find_in(text);
+        if (!found && content != nullptr) {
+            found = secrets.find_in(*content->open());
+        }
+        if (found) {
+            throw Error::failed("the layer would hold the secret {} in /{}", *found,
+                                secrets.masks().mask(name))
+                .with_hint(hint);
+        }
+    });
 }
 
 }  // namespace graft

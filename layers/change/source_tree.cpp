@@ -52,8 +52,8 @@ bool PathPatterns::matches(const ImagePath& path) const {
     if (patterns_.empty() || path.is_root()) {
         return false;
     }
-    const auto matches = [&](const std::string& glob) { return glob_matches(glob, path.str()); };
-    return std::ranges::any_of(patterns_, matches) || matches(path.parent());
+    const auto fits = [&](const std::string& glob) { return glob_matches(glob, path.str()); };
+    return std::ranges::any_of(patterns_, fits) || matches(path.parent());
 }
 
 Digest digest_of(const SourceTree& tree) {

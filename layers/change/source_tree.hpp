@@ -64,12 +64,12 @@ private:
 class PathPatterns {
 public:
     PathPatterns() = default;
-    explicit PathPatterns(std::vector<std::string> patterns) : patterns_(std::move(patterns)) {}
+    explicit PathPatterns(Strings patterns) : patterns_(std::move(patterns)) {}
 
     [[nodiscard]] bool matches(const ImagePath& path) const;
 
 private:
-    std::vector<std::string> patterns_;
+    Strings patterns_;
 };
 
 /// The digest covers names, modes, link targets and contents.

@@ -11,7 +11,6 @@
 
 #include "layers/change/source_tree.hpp"
 #include "layers/content/host_contents.hpp"
-#include "layers/files/file_type.hpp"
 #include "support/limits.hpp"
 #include "support/text/strings.hpp"
 
@@ -24,10 +23,10 @@ void require_no_vast_hole(const ImagePath& path, const struct stat& status) {
     constexpr auto kLargestHole = static_cast<std::int64_t>(16 * kGiB);
     if (const std::int64_t hole = status.st_size - status.st_blocks * kBlockSize;
         hole > kLargestHole) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("a layer cannot hold {}: it has {} of holes", path.str(),
-                                format_size(static_cast<std::uint64_t>(hole))),
-                    "remove it in the same step; 'useradd --no-log-init' leaves no such lastlog");
+        throw Error::bad_input("a layer cannot hold {}: it has {} of holes", path.str(),
+                               format_size(static_cast<std::uint64_t>(hole)))
+            .with_hint(
+                "remove it in the same step; 'useradd --no-log-init' leaves no such lastlog");
     }
 }
 
@@ -51,10 +50,9 @@ private:
         for (const std::string& name : list_directory(host_path(directory))) {
             const ImagePath path = directory / name;
             if (name.starts_with(kWhiteoutPrefix)) {
-                throw Error(
-                    ErrorKind::BadInput,
-                    fmt::format("a layer cannot hold {}: its name would delete a file", path.str()),
-                    "rename it in the container");
+                throw Error::bad_input("a layer cannot hold {}: its name would delete a file",
+                                       path.str())
+                    .with_hint("rename it in the container");
             }
             add(path, owner, is_below_too ? lower_->lstat(path) : std::nullopt);
         }

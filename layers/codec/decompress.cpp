@@ -54,28 +54,17 @@ SourcePtr open_decoder(std::unique_ptr<InputBuffer> input) {
     return input;
 }
 
-class Decompressed final : public Source {
-public:
-    explicit Decompressed(std::unique_ptr<InputBuffer> input)
-        : input_(input.get()), decoder_(open_decoder(std::move(input))) {}
-
-    std::size_t read(std::span<char> buffer) override {
-        const std::size_t count = decoder_->read(buffer);
-        require_sane_expansion(input_->received(), expanded_ += count);
-        return count;
-    }
-
-private:
-    /// The decoder owns the input.
-    const InputBuffer* input_;
-    std::uint64_t expanded_ = 0;
-    SourcePtr decoder_;
-};
-
 }  // namespace
 
 SourcePtr decompress(SourcePtr source) {
-    return std::make_unique<Decompressed>(std::make_unique<InputBuffer>(std::move(source)));
+    auto owned = std::make_unique<InputBuffer>(std::move(source));
+    const InputBuffer* input = owned.get();  // the decoder keeps it alive
+    return source_from([input, decoder = open_decoder(std::move(owned)),
+                        expanded = std::uint64_t{0}](std::span<char> buffer) mutable {
+        const std::size_t count = decoder->read(buffer);
+        require_sane_expansion(input->received(), expanded += count);
+        return count;
+    });
 }
 
 }  // namespace graft

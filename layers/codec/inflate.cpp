@@ -29,7 +29,7 @@ void skip_gzip_header(Source& input) {
 
     const std::string fixed = take(input, 10);
     if (!fixed.starts_with("\x1f\x8b\x08")) {
-        throw Error(ErrorKind::Damaged, "the gzip data is followed by something else");
+        throw Error::damaged("the gzip data is followed by something else");
     }
     const auto flags = static_cast<unsigned char>(fixed[3]);
     if ((flags & kExtra) != 0) {

@@ -34,7 +34,7 @@ std::size_t InputBuffer::read(std::span<char> buffer) {
 }
 
 void throw_cut_short() {
-    throw Error(ErrorKind::Damaged, "the compressed data is cut short");
+    throw Error::damaged("the compressed data is cut short");
 }
 
 }  // namespace graft

@@ -38,7 +38,7 @@ public:
         stream_.next_out = as_unsigned(out.data());
         stream_.avail_out = static_cast<uInt>(out.size());
         if (deflate(&stream_, Z_SYNC_FLUSH) != Z_OK || stream_.avail_out == 0) {
-            throw Error(ErrorKind::Failed, "zlib cannot compress");
+            throw Error::failed("zlib cannot compress");
         }
         out.resize(out.size() - stream_.avail_out);
         return out;
@@ -51,7 +51,7 @@ private:
 constexpr std::size_t kWindow = 32 * kKiB;
 
 [[noreturn]] void throw_corrupt() {
-    throw Error(ErrorKind::Damaged, "the compressed data is corrupt");
+    throw Error::damaged("the compressed data is corrupt");
 }
 
 /// ISA-L accepts incomplete Huffman codes, which zlib and Go refuse. A layer with one would pass
@@ -211,7 +211,7 @@ private:
     void finish() {
         refill();
         if (ahead().size() > (bit_ == 0 ? 0U : 1U)) {
-            throw Error(ErrorKind::Damaged, "the compressed data ends before its stated length");
+            throw Error::damaged("the compressed data ends before its stated length");
         }
         if (bit_ != 0) {
             clear_bits(ahead().front(), 0xFFU << bit_);

@@ -2,7 +2,6 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <fmt/core.h>
 
 #include "support/error.hpp"
 #include "support/threads/cancel.hpp"
@@ -84,8 +83,7 @@ void LibarchiveStream::fail() const {
         std::rethrow_exception(input_failure_);
     }
     const char* reason = archive_error_string(reader_.get());
-    throw Error(ErrorKind::Damaged, fmt::format("it is not {}: {}", what_,
-                                                reason != nullptr ? reason : "it is cut short"));
+    throw Error::damaged("it is not {}: {}", what_, reason != nullptr ? reason : "it is cut short");
 }
 
 }  // namespace graft

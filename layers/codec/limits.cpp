@@ -1,7 +1,5 @@
 #include "layers/codec/limits.hpp"
 
-#include <fmt/core.h>
-
 #include "support/error.hpp"
 #include "support/text/strings.hpp"
 
@@ -12,10 +10,9 @@ void require_sane_expansion(std::uint64_t compressed, std::uint64_t expanded) {
     constexpr std::uint64_t kMaxRatio = 200;
     require_size_within(expanded, kMaxContent, "its content");
     if (expanded > kAtAnyRatio && expanded / kMaxRatio > compressed) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("{} of it expand to {}, like a compression bomb",
-                                format_size(compressed), format_size(expanded)),
-                    "past 16 GiB, graft's limit is 200 times the compressed size");
+        throw Error::bad_input("{} of it expand to {}, like a compression bomb",
+                               format_size(compressed), format_size(expanded))
+            .with_hint("past 16 GiB, graft's limit is 200 times the compressed size");
     }
 }
 

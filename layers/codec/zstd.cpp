@@ -1,6 +1,5 @@
 #include "layers/codec/zstd.hpp"
 
-#include <fmt/core.h>
 #include <zstd.h>
 
 #include "support/error.hpp"
@@ -10,42 +9,32 @@ namespace {
 
 std::size_t checked_zstd(std::size_t result) {
     if (ZSTD_isError(result) != 0) {
-        throw Error(ErrorKind::Damaged, fmt::format("zstd: {}", ZSTD_getErrorName(result)));
+        throw Error::damaged("zstd: {}", ZSTD_getErrorName(result));
     }
     return result;
 }
 
-class ZstdSource final : public Source {
-public:
-    explicit ZstdSource(std::unique_ptr<InputBuffer> input) : input_(std::move(input)) {}
+}  // namespace
 
-    std::size_t read(std::span<char> buffer) override {
+SourcePtr decompress_zstd(std::unique_ptr<InputBuffer> input) {
+    return source_from([input = std::move(input),
+                        context = Handle<ZSTD_DCtx, ZSTD_freeDCtx>(ZSTD_createDCtx()),
+                        between_frames = true](std::span<char> buffer) mutable {
         ZSTD_outBuffer out{.dst = buffer.data(), .size = buffer.size(), .pos = 0};
         while (out.pos == 0) {
-            const std::string_view input = input_->peek();
-            if (input.empty() && between_frames_) {
+            const std::string_view bytes = input->peek();
+            if (bytes.empty() && between_frames) {
                 break;
             }
-            ZSTD_inBuffer in{.src = input.data(), .size = input.size(), .pos = 0};
-            between_frames_ = checked_zstd(ZSTD_decompressStream(context_.get(), &out, &in)) == 0;
-            input_->consume(in.pos);
-            if (input.empty() && out.pos == 0 && !between_frames_) {
+            ZSTD_inBuffer in{.src = bytes.data(), .size = bytes.size(), .pos = 0};
+            between_frames = checked_zstd(ZSTD_decompressStream(context.get(), &out, &in)) == 0;
+            input->consume(in.pos);
+            if (bytes.empty() && out.pos == 0 && !between_frames) {
                 throw_cut_short();
             }
         }
         return out.pos;
-    }
-
-private:
-    std::unique_ptr<InputBuffer> input_;
-    Handle<ZSTD_DCtx, ZSTD_freeDCtx> context_{ZSTD_createDCtx()};
-    bool between_frames_ = true;
-};
-
-}  // namespace
-
-SourcePtr decompress_zstd(std::unique_ptr<InputBuffer> input) {
-    return std::make_unique<ZstdSource>(std::move(input));
+    });
 }
 
 std::uint64_t stated_zstd_size(std::string_view frame_start) {

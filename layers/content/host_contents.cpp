@@ -2,7 +2,7 @@
 
 #include "support/digest.hpp"
 #include "support/text/encoding.hpp"
-#include "support/threads/parallel.hpp"
+#include "support/threads/tasks.hpp"
 
 namespace graft {
 

@@ -1,11 +1,8 @@
 #include "layers/files/accounts.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
 #include "support/error.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -51,9 +48,8 @@ Row find_row(std::string_view text, std::string_view table, std::string_view wan
         }
     }
     if (!number) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("'{}' is not in the image's {}", wanted, table),
-                    "use a name that the image has, or a number");
+        throw Error::bad_input("'{}' is not in the image's {}", wanted, table)
+            .with_hint("use a name that the image has, or a number");
     }
     return {.id = *number};
 }
@@ -95,7 +91,7 @@ Account resolve_account(const AccountFiles& files, std::string_view text) {
     if (parts.after.empty() && !user.name.empty()) {
         for (const Row& group : read_table(files.group)) {
             if (group.id != account.owner.gid &&
-                std::ranges::count(split(group.fourth_field, ','), user.name) > 0) {
+                contains(split(group.fourth_field, ','), user.name)) {
                 account.groups.push_back(group.id);
             }
         }

@@ -24,9 +24,9 @@ std::vector<DebianPackage> debian_packages(const MergedView& files) {
 }
 
 std::string debian_package_version(const MergedView& files, std::string_view name) {
-    const std::vector<DebianPackage> packages = debian_packages(files);
-    const auto found = std::ranges::find(packages, name, &DebianPackage::name);
-    return found == packages.end() ? "" : found->version;
+    return find_by(debian_packages(files), name, &DebianPackage::name)
+        .value_or(DebianPackage())
+        .version;
 }
 
 }  // namespace graft

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -21,6 +23,24 @@ enum class EntryType : std::uint8_t {
     Fifo,
     Whiteout,  ///< Deletes its path from the layers below.
 };
+
+/// Reads the type bits of a mode. A type that a layer cannot hold counts as a file.
+constexpr EntryType entry_type_of(mode_t mode) {
+    switch (mode & S_IFMT) {
+        case S_IFDIR:
+            return EntryType::Directory;
+        case S_IFLNK:
+            return EntryType::Symlink;
+        case S_IFCHR:
+            return EntryType::CharacterDevice;
+        case S_IFBLK:
+            return EntryType::BlockDevice;
+        case S_IFIFO:
+            return EntryType::Fifo;
+        default:
+            return EntryType::File;
+    }
+}
 
 /// How a layer's tar spells a whiteout, and an opaque directory.
 inline constexpr std::string_view kWhiteoutPrefix = ".wh.";

@@ -1,7 +1,5 @@
 #include "layers/files/image_path.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "support/error.hpp"
@@ -13,8 +11,8 @@ namespace graft {
 
 ImagePath ImagePath::parse(std::string_view text) {
     if (!text.starts_with('/')) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not an absolute path", text),
-                    "a path in the image starts with /");
+        throw Error::bad_input("'{}' is not an absolute path", text)
+            .with_hint("a path in the image starts with /");
     }
     return ImagePath() / text.substr(std::min(text.find_first_not_of('/'), text.size()));
 }
@@ -23,9 +21,8 @@ ImagePath ImagePath::operator/(std::string_view relative) const {
     constexpr std::size_t kMaxPath = 4095;
     constexpr std::size_t kMaxName = 255;
     const auto refuse = [&](std::string_view problem) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("the path '{}' {}", relative.substr(0, kMaxName), problem),
-                    "correct the path, or the archive that holds it");
+        throw Error::bad_input("the path '{}' {}", relative.substr(0, kMaxName), problem)
+            .with_hint("correct the path, or the archive that holds it");
     };
     ImagePath path = *this;
     for (const std::string_view name : split(relative, '/')) {

@@ -4,10 +4,10 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "layers/files/entry.hpp"
 #include "support/stream.hpp"
+#include "support/types.hpp"
 
 namespace graft {
 
@@ -22,7 +22,7 @@ public:
     [[nodiscard]] virtual NodeId root() const = 0;
     [[nodiscard]] virtual std::optional<NodeId> child(NodeId directory,
                                                       std::string_view name) const = 0;
-    [[nodiscard]] virtual std::vector<std::string> names(NodeId directory) const = 0;
+    [[nodiscard]] virtual Strings names(NodeId directory) const = 0;
     [[nodiscard]] virtual Entry entry(NodeId node) const = 0;
     /// Hard links share this number. An index gives the file's position in the layer's tar.
     [[nodiscard]] virtual std::uint32_t content_of(NodeId file) const = 0;

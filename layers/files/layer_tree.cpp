@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/vectors.hpp"
+
 namespace graft {
 
 LayerTree::LayerTree(ContentReader reader) : reader_(std::move(reader)) {
@@ -100,12 +102,8 @@ std::optional<NodeId> LayerTree::child(NodeId directory, std::string_view name) 
     return id == kNone || nodes_[id].state != State::Live ? std::nullopt : std::optional(id);
 }
 
-std::vector<std::string> LayerTree::names(NodeId directory) const {
-    std::vector<std::string> names;
-    for (const NodeId id : children(directory)) {
-        names.emplace_back(name(id));
-    }
-    return names;
+Strings LayerTree::names(NodeId directory) const {
+    return transformed<std::string>(children(directory), [&](NodeId id) { return name(id); });
 }
 
 std::string LayerTree::read(NodeId file) const {

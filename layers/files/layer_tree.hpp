@@ -42,7 +42,7 @@ public:
     [[nodiscard]] NodeId root() const override { return 0; }
     [[nodiscard]] std::optional<NodeId> child(NodeId directory,
                                               std::string_view name) const override;
-    [[nodiscard]] std::vector<std::string> names(NodeId directory) const override;
+    [[nodiscard]] Strings names(NodeId directory) const override;
     [[nodiscard]] Entry entry(NodeId id) const override {
         return entries_.unpack(nodes_[id].entry);
     }

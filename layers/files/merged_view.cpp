@@ -1,13 +1,12 @@
 #include "layers/files/merged_view.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 
 #include "support/error.hpp"
 #include "support/text/strings.hpp"
 #include "support/threads/cancel.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 
@@ -44,7 +43,7 @@ MergedView::Stack MergedView::look_up(const Stack& directory, std::string_view n
 MergedView::Found MergedView::walk(const ImagePath& path, LastLink last_link) const {
     constexpr int kMaxLinks = 40;  // as in Linux
     const auto parts = path.parts();
-    std::vector<std::string> ahead(parts.rbegin(), parts.rend());
+    Strings ahead(parts.rbegin(), parts.rend());
     std::vector<Stack> trail{roots_};
     ImagePath reached;
     for (int links = 0; !ahead.empty();) {
@@ -63,8 +62,7 @@ MergedView::Found MergedView::walk(const ImagePath& path, LastLink last_link) co
             continue;
         }
         if (++links > kMaxLinks) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("the symbolic links in {} form a loop", path.str()));
+            throw Error::bad_input("the symbolic links in {} form a loop", path.str());
         }
         if (entry.link_target.starts_with('/')) {
             trail.resize(1);
@@ -102,7 +100,7 @@ bool MergedView::is_real_directory(const ImagePath& path) const {
     return lstat(path).value_or(Entry{}).is_directory();
 }
 
-std::vector<std::string> MergedView::names_in(const Stack& directory) {
+Strings MergedView::names_in(const Stack& directory) {
     std::set<std::string> names;
     for (const auto& [layer, id] : directory) {
         std::ranges::move(layer->names(id), std::inserter(names, names.end()));
@@ -127,7 +125,7 @@ std::vector<ImagePath> MergedView::find_directories(
         throw_if_cancelled();
         const Found directory = std::move(pending.back());
         pending.pop_back();
-        if (std::ranges::count(names, directory.path.name()) > 0) {
+        if (contains(names, directory.path.name())) {
             found.push_back(directory.path);
         }
         for (Found& child : directory.children()) {
@@ -140,9 +138,9 @@ std::vector<ImagePath> MergedView::find_directories(
     return found;
 }
 
-std::vector<std::string> MergedView::list(const ImagePath& directory) const {
+Strings MergedView::list(const ImagePath& directory) const {
     const Stack stack = walk(directory, LastLink::Follow).stack;
-    std::vector<std::string> names = names_in(stack);
+    Strings names = names_in(stack);
     std::erase_if(names, [&](const std::string& name) { return look_up(stack, name).empty(); });
     return names;
 }
@@ -161,7 +159,7 @@ GlobTree glob_tree_of(const MergedView& view, const ImagePath& directory) {
         try {
             return view.list(directory.navigate(path));
         } catch (const Error&) {
-            return std::vector<std::string>();  // the path has a loop of links
+            return Strings();  // the path has a loop of links
         }
     };
     const auto is_real_directory = [&view, directory](const std::string& path) {

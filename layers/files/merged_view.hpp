@@ -39,7 +39,7 @@ public:
     /// Unlike `is_directory`, this is false for a link to a directory.
     [[nodiscard]] bool is_real_directory(const ImagePath& path) const;
     /// Returns the sorted names, or none if the path is not a directory.
-    [[nodiscard]] std::vector<std::string> list(const ImagePath& directory) const;
+    [[nodiscard]] Strings list(const ImagePath& directory) const;
     /// Returns nothing unless the path is a regular file. An index holds the files that builds
     /// usually read; any other costs a pass over its layer.
     [[nodiscard]] std::optional<std::string> read(const ImagePath& path) const;
@@ -72,7 +72,7 @@ public:
 private:
     enum class LastLink : std::uint8_t { Follow, Keep };
 
-    static std::vector<std::string> names_in(const Stack& directory);
+    static Strings names_in(const Stack& directory);
     static Stack look_up(const Stack& directory, std::string_view name);
     [[nodiscard]] Found walk(const ImagePath& path, LastLink last_link) const;
 

@@ -25,9 +25,9 @@ std::string Metadata::get(std::string_view name) const {
     return values.empty() ? "" : values.front();
 }
 
-std::vector<std::string> Metadata::all(std::string_view name) const {
+Strings Metadata::all(std::string_view name) const {
     const std::string wanted = to_lower(name);
-    std::vector<std::string> values;
+    Strings values;
     for (const auto& [key, value] : fields_) {
         if (key == wanted) {
             values.push_back(value);

@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "support/types.hpp"
+
 namespace graft {
 
 /// The e-mail style headers of METADATA, PKG-INFO, WHEEL and dpkg's status. Names ignore case.
@@ -14,7 +16,7 @@ public:
 
     /// Returns the first value, or "" if there is none.
     [[nodiscard]] std::string get(std::string_view name) const;
-    [[nodiscard]] std::vector<std::string> all(std::string_view name) const;
+    [[nodiscard]] Strings all(std::string_view name) const;
 
 private:
     std::vector<std::pair<std::string, std::string>> fields_;

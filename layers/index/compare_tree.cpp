@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include "layers/files/file_type.hpp"
+#include "layers/files/entry.hpp"
 #include "layers/files/image_path.hpp"
 #include "support/threads/cancel.hpp"
 

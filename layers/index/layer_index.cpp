@@ -152,7 +152,7 @@ void require_tree(std::string_view buffer, std::size_t start) {
     };
     const auto require = [](bool holds) {
         if (!holds) {
-            throw Error(ErrorKind::Damaged, "a layer index is corrupt");
+            throw Error::damaged("a layer index is corrupt");
         }
     };
     std::vector<Orphan> orphans;
@@ -200,9 +200,9 @@ public:
                                                              : std::nullopt;
     }
 
-    [[nodiscard]] std::vector<std::string> names(NodeId directory) const override {
+    [[nodiscard]] Strings names(NodeId directory) const override {
         ByteReader ids(children_of(directory));
-        std::vector<std::string> names(ids.remaining() / sizeof(NodeId));
+        Strings names(ids.remaining() / sizeof(NodeId));
         for (std::string& name : names) {
             name = name_of(ids.little_endian<NodeId>());
         }
@@ -222,7 +222,7 @@ public:
             bytes = read_all(content, kMaxReadableFile);
         });
         if (!bytes) {
-            throw Error(ErrorKind::Damaged, "a layer has fewer files than its index");
+            throw Error::damaged("a layer has fewer files than its index");
         }
         return *std::move(bytes);
     }
@@ -282,7 +282,7 @@ LayerIndex LayerIndex::unpack(SourcePtr packed, const Digest& diff_id) {
     const uint64_t size = std::min(stated_zstd_size(input->peek()), kLargestBelieved);
     std::string buffer = read_all(*decompress_zstd(std::move(input)), kMaxIndexSize, size);
     if (!buffer.starts_with(header_for(diff_id))) {
-        throw Error(ErrorKind::Damaged, "the index is of another format, or for another layer");
+        throw Error::damaged("the index is of another format, or for another layer");
     }
     require_tree(buffer, header_for(diff_id).size());
     return LayerIndex(std::move(buffer));

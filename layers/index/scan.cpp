@@ -1,8 +1,5 @@
 #include "layers/index/scan.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <array>
 
 #include "layers/archive/tar_reader.hpp"
@@ -11,6 +8,7 @@
 #include "layers/files/merged_view.hpp"
 #include "support/error.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -40,13 +38,13 @@ bool worth_keeping(const ImagePath& path, std::uint64_t size) {
     }
     if (directory.ends_with(".dist-info") || directory.ends_with(".egg-info") ||
         directory == "EGG-INFO") {
-        return std::ranges::count(kProjectFiles, name) > 0;
+        return contains(kProjectFiles, name);
     }
     if (directory == "site-packages" || directory == "dist-packages") {
         return name.ends_with(".pth") || name.ends_with(".egg-link") || name.ends_with(".egg-info");
     }
     return name == "pyvenv.cfg" || (name == "patchlevel.h" && directory.starts_with("python")) ||
-           std::ranges::count(kSystemFiles, path.str()) > 0;
+           contains(kSystemFiles, path.str());
 }
 
 ImagePath member_path(const std::string& name) {
@@ -140,8 +138,7 @@ private:
         for (const std::string_view name : resolved.parts()) {
             const auto existing = tree_.child(directory_.id, name);
             if (existing && !tree_.entry(*existing).is_directory()) {
-                throw Error(ErrorKind::Damaged,
-                            fmt::format("{} is not a directory", (directory_.path / name).str()));
+                throw Error::damaged("{} is not a directory", (directory_.path / name).str());
             }
             directory_.id = existing ? *existing : add_directory(name, Entry::directory({}));
             directory_.path = directory_.path / name;
@@ -179,7 +176,7 @@ private:
 
     void add_whiteout(std::string_view name) {
         if (name.empty() || name == "." || name == "..") {
-            throw Error(ErrorKind::Damaged, "it is a whiteout for nothing");
+            throw Error::damaged("it is a whiteout for nothing");
         }
         // A whiteout acts on lower layers only, so what this layer has already put there stays.
         if (const auto existing = tree_.child(directory_.id, name)) {
@@ -198,9 +195,8 @@ private:
         const auto id = tree_.find(target);
         if (!id || !view_.lstat(target) || view_.is_real_directory(target) ||
             target.is_below(path)) {
-            throw Error(ErrorKind::Damaged,
-                        fmt::format("it is a hard link to {}, which is not a file of this layer",
-                                    spelled_target.str()));
+            throw Error::damaged("it is a hard link to {}, which is not a file of this layer",
+                                 spelled_target.str());
         }
         if (target != path) {
             put(name, tree_.entry(*id), tree_.content_of(*id));

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 
 #include "layers/files/entry.hpp"
 #include "layers/files/image_path.hpp"
 #include "support/stream.hpp"
+#include "support/types.hpp"
 
 namespace graft {
 
@@ -27,7 +27,7 @@ struct TreeFormat {
 /// a link, so nothing lands outside. A path's parent must have been made, and the path be free.
 class Unpacker {
 public:
-    Unpacker(const std::filesystem::path& root, TreeFormat format);
+    Unpacker(const fs::path& root, TreeFormat format);
 
     void make_directory(const ImagePath& path);
     /// Gives a directory its attributes, once all is in it.

@@ -28,8 +28,8 @@ void Claims::add(const std::string& project, const ImagePath& file) {
     }
 }
 
-std::vector<std::string> Claims::on(const ImagePath& path) const {
-    std::vector<std::string> projects;
+Strings Claims::on(const ImagePath& path) const {
+    Strings projects;
     for (auto [claim, end] = by_hash_.equal_range(hash_of(path)); claim != end; ++claim) {
         const auto current = ids_.find(names_[claim->second]);
         if (current != ids_.end() && current->second == claim->second) {

@@ -17,11 +17,11 @@ public:
     void forget(const std::string& project) { ids_.erase(project); }
 
     /// The projects that list the file, or a file directly in the directory.
-    [[nodiscard]] std::vector<std::string> on(const ImagePath& path) const;
+    [[nodiscard]] Strings on(const ImagePath& path) const;
 
 private:
     /// The project names, by id. A project that comes back after `forget` gets a new id.
-    std::vector<std::string> names_;
+    Strings names_;
     std::map<std::string, std::size_t> ids_;
     std::unordered_multimap<std::size_t, std::size_t> by_hash_;
     /// The hash and the id of the last claim on a directory, which the next file likely repeats.

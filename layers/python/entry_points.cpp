@@ -11,8 +11,7 @@ namespace graft {
 namespace {
 
 /// pip's and setuptools' wheels have scripts named for the Python that built them.
-void rename_versioned(EntryPoints& scripts, const std::string& name,
-                      const std::vector<std::string>& suffixes) {
+void rename_versioned(EntryPoints& scripts, const std::string& name, const Strings& suffixes) {
     if (!scripts.contains(name)) {
         return;
     }
@@ -61,10 +60,9 @@ std::string launcher_script(std::string_view name, std::string_view target,
     const std::string_view module = trim(cut(target, ":").before);
     const std::string_view object = trim(cut(target, ":").after);
     if (name.empty() || !is_dotted_name(module) || !is_dotted_name(object)) {
-        throw Error(
-            ErrorKind::BadInput,
-            fmt::format("the entry point '{} = {}' is not NAME = MODULE:FUNCTION", name, target),
-            "correct it in the project, and build the wheel again");
+        throw Error::bad_input("the entry point '{} = {}' is not NAME = MODULE:FUNCTION", name,
+                               target)
+            .with_hint("correct it in the project, and build the wheel again");
     }
     return fmt::format(R"({}import sys
 
@@ -80,9 +78,8 @@ std::string shebang_for(const ImagePath& interpreter) {
     constexpr std::size_t kLongestPath = 124;  // older kernels read 127 bytes of the line
     const std::string& path = interpreter.str();
     if (path.find_first_of("'\\\r\n") != std::string::npos) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("a script cannot name the interpreter {}", path),
-                    "use a path without quotes, backslashes or line breaks");
+        throw Error::bad_input("a script cannot name the interpreter {}", path)
+            .with_hint("use a path without quotes, backslashes or line breaks");
     }
     if (path.size() <= kLongestPath && path.find_first_of(" \t") == std::string::npos) {
         return fmt::format("#!{}\n", path);

@@ -7,6 +7,7 @@
 #include "layers/files/debian_packages.hpp"
 #include "support/error.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -36,9 +37,8 @@ struct Series {
 
 ImagePath find_interpreter(const MergedView& files, const PythonQuery& query) {
     const bool is_path = contains(query.interpreter, '/');
-    const std::vector<std::string> names = query.interpreter.empty()
-                                               ? std::vector<std::string>{"python", "python3"}
-                                               : std::vector{query.interpreter};
+    const Strings names =
+        query.interpreter.empty() ? Strings{"python", "python3"} : std::vector{query.interpreter};
     for (const std::string_view directory : split(query.search_path, ':')) {
         for (const std::string& name : names) {
             ImagePath path =
@@ -80,15 +80,14 @@ Series find_series(const MergedView& files, const ImagePath& interpreter, const 
     for (const std::string& name : files.list(prefix / "lib")) {
         const auto series = Series::parse(name);
         if (series && files.is_real_directory(prefix / "lib" / name) &&
-            std::ranges::count(found, series->minor, &Series::minor) == 0) {
+            !contains(found, series->minor, &Series::minor)) {
             found.push_back(*series);
         }
     }
     if (found.size() != 1) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("cannot tell which CPython {} is; it may be a wrapper script",
-                                interpreter.str()),
-                    kNameItHint);
+        throw Error::bad_input("cannot tell which CPython {} is; it may be a wrapper script",
+                               interpreter.str())
+            .with_hint(kNameItHint);
     }
     return found.front();
 }
@@ -163,8 +162,7 @@ Layout venv_layout(const ImagePath& prefix, const std::string& series, VenvConfi
         .scheme = scheme_in(prefix, series + "/site-packages", prefix / "include/site" / series)};
     if (to_lower(config["include-system-site-packages"]) == "true") {
         layout.system_sites = base.scheme.site_directories();
-        layout.system_sites.insert(layout.system_sites.end(), base.system_sites.begin(),
-                                   base.system_sites.end());
+        append(layout.system_sites, base.system_sites);
     }
     return layout;
 }

@@ -1,7 +1,5 @@
 #include "layers/python/environment_editor.hpp"
 
-#include <fmt/format.h>
-
 #include "layers/python/install.hpp"
 #include "layers/python/requirement.hpp"
 #include "support/text/strings.hpp"
@@ -72,7 +70,7 @@ Removal EnvironmentEditor::remove(const std::string& project) {
 }
 
 void EnvironmentEditor::warn_of_overwriting(const std::string& project, const SourceTree& files) {
-    std::map<std::string, std::vector<std::string>> overwritten;
+    std::map<std::string, Strings> overwritten;
     for (const SourceFile& file : files) {
         if (changes_->view().lstat(file.path)) {
             for (const std::string& other : claims().on(file.path)) {
@@ -81,31 +79,31 @@ void EnvironmentEditor::warn_of_overwriting(const std::string& project, const So
         }
     }
     for (const auto& [other, paths] : overwritten) {
-        reporter_->warn(fmt::format(
+        reporter_->warn(
             "{} overwrites files of {}: {}; if it replaces that project, 'uninstall' it too",
-            project, other, list_briefly(paths)));
+            project, other, list_briefly(paths));
     }
 }
 
 void EnvironmentEditor::report(const std::string& project, const Removal& removal) const {
     if (!removal.compiled.empty()) {
-        reporter_->note(fmt::format("removed what the old {} had compiled: {}", project,
-                                    list_briefly(removal.compiled)));
+        reporter_->note("removed what the old {} had compiled: {}", project,
+                        list_briefly(removal.compiled));
     }
-    std::vector<std::string> unlisted;
+    Strings unlisted;
     for (const ImagePath& path : removal.remaining) {
         if (claims_ && claims_->on(path).empty()) {  // the new version may have brought it
             unlisted.push_back(path.str());
         }
     }
     if (!unlisted.empty()) {
-        reporter_->warn(fmt::format(
+        reporter_->warn(
             "the old {} leaves files that no RECORD lists: {}; a 'remove' step can clear them",
-            project, list_briefly(unlisted)));
+            project, list_briefly(unlisted));
     }
     if (!removal.outside.empty()) {
-        reporter_->warn(fmt::format("the old {} lists files outside {}, which stay: {}", project,
-                                    python_.scheme.prefix.str(), list_briefly(removal.outside)));
+        reporter_->warn("the old {} lists files outside {}, which stay: {}", project,
+                        python_.scheme.prefix.str(), list_briefly(removal.outside));
     }
 }
 

@@ -1,17 +1,18 @@
 #include "layers/python/hiding.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <set>
 
 #include "layers/python/requirement.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
 
 /// The suffixes are in the order in which Python tries them.
-std::vector<std::string> module_suffixes(const PythonEnvironment& python) {
+Strings module_suffixes(const PythonEnvironment& python) {
     return {fmt::format(".cpython-3{}{}-{}-linux-gnu.so", python.minor,
                         python.free_threaded ? "t" : "", python.machine),
             ".abi3.so", ".so", ".py", ".pyc"};
@@ -28,7 +29,7 @@ bool is_packed_by_accident(std::string_view top, const std::string& project) {
 
 /// "a.b" for `SITE/a/b.py`, and "a.__init__" for `SITE/a/__init__.py`. Empty if it is no module.
 std::string module_name_of(const ImagePath& file, const PythonEnvironment& python,
-                           const std::vector<std::string>& suffixes) {
+                           const Strings& suffixes) {
     for (const ImagePath* site : {&python.scheme.purelib, &python.scheme.platlib}) {
         for (const std::string& suffix : suffixes) {
             if (std::string_view name = file.str();
@@ -132,7 +133,7 @@ private:
         return known->second;
     }
 
-    std::vector<std::string> suffixes_;
+    Strings suffixes_;
     const MergedView* files_;
     mutable std::map<ImagePath, bool> shared_;
 };
@@ -142,7 +143,7 @@ private:
 ProvidedModules ProvidedModules::of(std::string project, const SourceTree& installed,
                                     const PythonEnvironment& python, const MergedView& image) {
     constexpr std::size_t kMostOfANamespace = 100;  // a copy that hides any would hide these
-    const std::vector<std::string> suffixes = module_suffixes(python);
+    const Strings suffixes = module_suffixes(python);
     std::set<std::string, std::less<>> packages;
     for (const SourceFile& file : installed) {
         if (file.path.name().starts_with("__init__.")) {
@@ -195,7 +196,7 @@ std::vector<ImagePath> module_search_path(const PythonEnvironment& python, const
                      ImagePath().navigate(base.empty() ? start.home + "/.local" : base) / "lib" /
                          python.series() / "site-packages");
     }
-    sites.insert(sites.end(), python.system_sites.begin(), python.system_sites.end());
+    append(sites, python.system_sites);
     for (const ImagePath& site : sites) {
         add_site(site, files, path);
     }

@@ -1,6 +1,5 @@
 #include "layers/python/install.hpp"
 
-#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <map>
@@ -28,10 +27,9 @@ bool python_fits(const PythonEnvironment& python, const std::string& wanted) {
 void require_python_version(const Wheel& wheel, const PythonEnvironment& python) {
     if (const std::string wanted = wheel.metadata.get("Requires-Python");
         !python_fits(python, wanted)) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("it requires Python {}, but {} is {}", wanted,
-                                python.interpreter.str(), python.version()),
-                    "use another version of the project, or another Python with 'python:'");
+        throw Error::bad_input("it requires Python {}, but {} is {}", wanted,
+                               python.interpreter.str(), python.version())
+            .with_hint("use another version of the project, or another Python with 'python:'");
     }
 }
 

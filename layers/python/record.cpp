@@ -48,7 +48,7 @@ void for_each_record_row(std::string_view csv, const std::function<void(const Re
     std::uint64_t rows = 0;
     csv = without_byte_order_mark(csv);
     while (!csv.empty()) {
-        std::vector<std::string> fields{consume_field(csv)};
+        Strings fields{consume_field(csv)};
         while (consume_prefix(csv, ",")) {
             fields.push_back(consume_field(csv));
             fields.resize(std::min<std::size_t>(fields.size(), 3));

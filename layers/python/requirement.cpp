@@ -1,7 +1,5 @@
 #include "layers/python/requirement.hpp"
 
-#include <fmt/core.h>
-
 #include "layers/python/version.hpp"
 #include "support/error.hpp"
 #include "support/text/strings.hpp"
@@ -91,7 +89,7 @@ private:
 
     void require(bool condition) const {
         if (!condition) {
-            throw Error(ErrorKind::BadInput, fmt::format("cannot evaluate the marker '{}'", text_));
+            throw Error::bad_input("cannot evaluate the marker '{}'", text_);
         }
     }
 
@@ -118,7 +116,7 @@ Requirement Requirement::parse(std::string_view text) {
     std::string_view rest = trim(text);
     const std::string_view name = consume_word(rest, "-_.");
     if (name.empty()) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a requirement", text));
+        throw Error::bad_input("'{}' is not a requirement", text);
     }
     if (trim(rest).starts_with('[')) {
         rest = cut(rest, "]").after;

@@ -10,6 +10,7 @@
 #include "layers/python/entry_points.hpp"
 #include "layers/python/installed.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -55,7 +56,7 @@ public:
             }
         }
         for (const ImagePath& directory : std::views::reverse(touched_)) {  // children first
-            if (std::ranges::count(areas_, directory) == 0 && is_emptied(directory)) {
+            if (!contains(areas_, directory) && is_emptied(directory)) {
                 remove_directory(directory);
             }
         }
@@ -154,15 +155,14 @@ private:
     void remove_top_level(const InstalledProject& project) {
         const auto top_level = files().read(project.marker / "top_level.txt");
         if (!top_level || project.marker.name().ends_with(".dist-info")) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("cannot uninstall {}: {} does not list its files", project.name,
-                                    project.marker.str()),
-                        "delete it and the project's files with a 'remove' step first");
+            throw Error::bad_input("cannot uninstall {}: {} does not list its files", project.name,
+                                   project.marker.str())
+                .with_hint("delete it and the project's files with a 'remove' step first");
         }
         const std::string shared = read(project.marker / "namespace_packages.txt");
         for (std::string_view name : split_lines(*top_level)) {
             name = trim(name);
-            if (is_word(name, "_-") && std::ranges::count(split_lines(shared), name) == 0) {
+            if (is_word(name, "_-") && !contains(split_lines(shared), name)) {
                 changes_->remove(project.marker.parent() / name);
                 remove_file(project.marker.parent() / fmt::format("{}.py", name));
             }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "layers/change/change_set.hpp"
 #include "layers/python/claims.hpp"
 #include "layers/python/environment.hpp"
@@ -11,11 +9,11 @@ namespace graft {
 /// What an uninstall found beyond the files that the project listed.
 struct Removal {
     /// The modules that were compiled into the project's directories, and were removed too.
-    std::vector<std::string> compiled;
+    Strings compiled;
     /// The other files in those directories that no project lists, which stay.
     std::vector<ImagePath> remaining;
     /// The listed files that are outside the environment's prefix, and so stay.
-    std::vector<std::string> outside;
+    Strings outside;
 };
 
 /// Removes the installations of one project: from a wheel, an egg, or editable in either style.

@@ -11,6 +11,7 @@
 #include "layers/python/requirement.hpp"
 #include "layers/python/version.hpp"
 #include "support/error.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -34,7 +35,7 @@ MarkerValues marker_values(const PythonEnvironment& python) {
 Projects importable_projects(const PythonEnvironment& python, const MergedView& files) {
     std::vector<ImagePath> sites = python.scheme.site_directories();
     sites.insert(sites.begin(), python.user_sites.begin(), python.user_sites.end());
-    sites.insert(sites.end(), python.system_sites.begin(), python.system_sites.end());
+    append(sites, python.system_sites);
     Projects projects;
     for (const InstalledProject& project : installed_projects(files, sites)) {
         projects.try_emplace(project.name, project.metadata(files));  // the first one shadows
@@ -77,10 +78,9 @@ std::set<std::string> unmet_requirements(const PythonEnvironment& python, const 
 
 }  // namespace
 
-std::vector<std::string> newly_unmet_requirements(const PythonEnvironment& python,
-                                                  const MergedView& before,
-                                                  const MergedView& after) {
-    std::vector<std::string> added;
+Strings newly_unmet_requirements(const PythonEnvironment& python, const MergedView& before,
+                                 const MergedView& after) {
+    Strings added;
     std::ranges::set_difference(unmet_requirements(python, after),
                                 unmet_requirements(python, before), std::back_inserter(added));
     return added;

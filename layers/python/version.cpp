@@ -1,7 +1,5 @@
 #include "layers/python/version.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <compare>
@@ -103,7 +101,7 @@ bool meets(std::string_view version_text, std::string_view specifier) {
     const bool wildcard = consume_suffix(rest, ".*");
     const auto wanted = Version::parse(rest);
     if (op.empty() || !wanted) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a version specifier", specifier));
+        throw Error::bad_input("'{}' is not a version specifier", specifier);
     }
     const auto version = Version::parse(version_text);
     if (version && wildcard && (op == "==" || op == "!=")) {

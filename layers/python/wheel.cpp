@@ -13,8 +13,8 @@ namespace graft {
 namespace {
 
 Error invalid(const WheelName& name, std::string_view problem) {
-    return {ErrorKind::BadInput,
-            fmt::format("{} is not a valid wheel: {}", name.file_name, problem), "build it again"};
+    return Error::bad_input("{} is not a valid wheel: {}", name.file_name, problem)
+        .with_hint("build it again");
 }
 
 /// `found` has every name at the top that ends in `.dist-info`.

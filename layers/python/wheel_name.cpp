@@ -94,8 +94,8 @@ WheelName WheelName::parse(const std::string& file_name) {
     const bool words = std::ranges::all_of(parts, [](auto part) { return is_word(part, "._+!"); });
     const bool has_build = words && parts.size() == 6 && is_digit(parts[2].front());
     if (!is_wheel || !words || (parts.size() != 5 && !has_build)) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a wheel's file name", file_name),
-                    "give it back its name, PROJECT-VERSION-PYTHON-ABI-PLATFORM.whl");
+        throw Error::bad_input("'{}' is not a wheel's file name", file_name)
+            .with_hint("give it back its name, PROJECT-VERSION-PYTHON-ABI-PLATFORM.whl");
     }
     return {.file_name = file_name,
             .project = std::string(parts[0]),
@@ -126,14 +126,12 @@ void require_fitting_tags(const WheelName& wheel, const PythonEnvironment& pytho
             }
         }
     }
-    throw Error(
-        ErrorKind::BadInput,
-        fmt::format("its tags {}-{}-{} do not fit {}, which is CPython 3.{}{} (cp3{}) on {}{}",
-                    wheel.python_tags, wheel.abi_tags, wheel.platform_tags,
-                    python.interpreter.str(), python.minor, python.free_threaded ? "t" : "",
-                    python.minor, python.machine,
-                    libc.series.empty() ? "" : fmt::format(" with {}.{}", libc.series, libc.minor)),
-        "use a wheel built for that Python, or choose another one with 'python:'");
+    throw Error::bad_input(
+        "its tags {}-{}-{} do not fit {}, which is CPython 3.{}{} (cp3{}) on {}{}",
+        wheel.python_tags, wheel.abi_tags, wheel.platform_tags, python.interpreter.str(),
+        python.minor, python.free_threaded ? "t" : "", python.minor, python.machine,
+        libc.series.empty() ? "" : fmt::format(" with {}.{}", libc.series, libc.minor))
+        .with_hint("use a wheel built for that Python, or choose another one with 'python:'");
 }
 
 }  // namespace graft

@@ -91,8 +91,8 @@ void BlobUpload::finish(const Descriptor& blob, const Opener& content,
                 furthest = offset;
                 backoff.reset();
             }
-            reporter_->note(fmt::format("the registry has {} of {} already", format_size(offset),
-                                        blob.digest.brief()));
+            reporter_->note("the registry has {} of {} already", format_size(offset),
+                            blob.digest.brief());
             if (offset < blob.size) {
                 send_rest(blob, content, offset);
             }

@@ -1,7 +1,5 @@
 #include "registry/remote/credentials.hpp"
 
-#include <fmt/core.h>
-
 #include <sstream>
 
 #include "registry/reference.hpp"
@@ -66,10 +64,9 @@ std::optional<Credentials> from_auths(const Json& config, const std::string& reg
         const std::string pair = from_base64(join(split_fields(encoded), "")).value_or("");
         const Cut parts = cut(pair, ":");
         if (!parts.found) {
-            throw Error(
-                ErrorKind::BadInput,
-                fmt::format("the stored login for {} is not USER:PASSWORD in base64", registry),
-                fmt::format("run 'graft login {}' to replace it", registry));
+            throw Error::bad_input("the stored login for {} is not USER:PASSWORD in base64",
+                                   registry)
+                .with_hint("run 'graft login {}' to replace it", registry);
         }
         found.username = parts.before;
         found.password = cut(parts.after, std::string(1, '\0')).before;
@@ -90,10 +87,9 @@ std::string helper_for(const Json& config, const std::string& registry) {
 Error helper_failure(const std::string& helper, const CommandResult& result) {
     // Helpers explain themselves on stdout, but a reply there would hold the secret.
     const std::string_view said = result.out.starts_with('{') ? std::string_view() : result.out;
-    return {ErrorKind::Failed,
-            fmt::format("{} failed with status {}: {}{}", helper, result.status, trim(said),
-                        trim(result.err)),
-            fmt::format("mend that helper, or remove it from {}", docker_config_path().native())};
+    return Error::failed("{} failed with status {}: {}{}", helper, result.status, trim(said),
+                         trim(result.err))
+        .with_hint("mend that helper, or remove it from {}", docker_config_path().native());
 }
 
 std::optional<Credentials> from_helper_reply(const Json& reply) {

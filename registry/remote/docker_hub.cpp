@@ -7,6 +7,7 @@
 #include "support/json.hpp"
 #include "support/limits.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -45,8 +46,7 @@ HubTag decode_hub_tag(const Json& item) {
 DockerHub::DockerHub(Url api, RepositoryName name, HttpClient& http, Reporter& reporter)
     : api_(std::move(api)), name_(std::move(name)), http_(&http), reporter_(&reporter) {
     if (!api_.is_secure() && !api_.is_loopback()) {
-        throw Error(ErrorKind::BadInput, fmt::format("{} would expose the login", api_.redacted()),
-                    "use https");
+        throw Error::bad_input("{} would expose the login", api_.redacted()).with_hint("use https");
     }
     with_retries(reporter, [&] { log_in(); });
 }
@@ -93,10 +93,10 @@ std::vector<HubTag> DockerHub::tags() {
     std::vector<HubTag> tags;
     std::string next = tags_in_namespace().str() + "?page_size=100";
     const auto add_page = [&](const Json& page) {
-        std::vector<HubTag> listed;  // kept apart, since a damaged page is fetched again
-        std::ranges::transform(page.at("results"), std::back_inserter(listed), decode_hub_tag);
+        // The page is decoded whole first, since a damaged one is fetched again.
+        const auto listed = transformed(page.at("results"), decode_hub_tag);
         next = optional_member<std::string>(page, "next");
-        tags.insert(tags.end(), listed.begin(), listed.end());
+        append(tags, listed);
     };
     for (PageCounter pages; !next.empty(); pages.add()) {
         with_refetches(*reporter_, [&] {

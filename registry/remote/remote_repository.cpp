@@ -16,6 +16,7 @@
 #include "support/json.hpp"
 #include "support/limits.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -86,8 +87,8 @@ public:
             throw;
         }
         if (stored && *stored != manifest.digest()) {
-            throw Error(ErrorKind::Damaged, fmt::format("{} stored the manifest {} as {}", name(),
-                                                        manifest.digest().str(), stored->str()));
+            throw Error::damaged("{} stored the manifest {} as {}", name(), manifest.digest().str(),
+                                 stored->str());
         }
     }
 
@@ -101,7 +102,7 @@ public:
             pages.add();
             const bool is_offered = with_refetches(*reporter_, [&] {
                 const HttpResponse response = session_->send(request, scopes());
-                if (std::ranges::count(kNoSuchApi, response.status) > 0) {
+                if (contains(kNoSuchApi, response.status)) {
                     return false;
                 }
                 if (!response.ok()) {
@@ -112,7 +113,7 @@ public:
                     return false;
                 }
                 const auto index = Manifest::parse(body);
-                found.insert(found.end(), index.members().begin(), index.members().end());
+                append(found, index.members());
                 page = response.next_page();
                 return true;
             });
@@ -131,9 +132,7 @@ public:
     }
 
     SourcePtr open_blob(const Descriptor& blob) override {
-        const bool is_config = blob.media_type == media_type::kOciConfig ||
-                               blob.media_type == media_type::kDockerConfig;
-        if (is_config && blob.size <= kMaxConfigSize) {
+        if (media_type::is_config(blob.media_type) && blob.size <= kMaxConfigSize) {
             return std::make_unique<StringSource>(
                 cache_.document(blob, [&] { return download(blob); }, *reporter_));
         }
@@ -223,9 +222,8 @@ private:
                                         trim(cut(type, ";").before));
         const auto expected = selector.digest ? selector.digest : stated_digest(*response);
         if (expected && *expected != manifest.digest()) {
-            throw Error(ErrorKind::Damaged,
-                        fmt::format("the manifest does not match its digest: expected {}, got {}",
-                                    expected->str(), manifest.digest().str()));
+            throw Error::damaged("the manifest does not match its digest: expected {}, got {}",
+                                 expected->str(), manifest.digest().str());
         }
         return manifest;
     }

@@ -9,6 +9,7 @@
 #include "support/http/retry.hpp"
 #include "support/json.hpp"
 #include "support/limits.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 
@@ -16,7 +17,7 @@ Url RemoteTags::url(std::string_view path) const {
     return session_->url(fmt::format("/v2/{}/{}", name_.path, path));
 }
 
-std::vector<std::string> RemoteTags::list() const {
+Strings RemoteTags::list() const {
     constexpr std::size_t kLargestPage = 32 * kMiB;
     constexpr std::size_t kMaxTags = 1'000'000;
     std::set<std::string> tags;
@@ -45,7 +46,7 @@ int RemoteTags::send_delete(const std::string& reference, const std::vector<int>
         const HttpResponse response =
             session_->send({.method = "DELETE", .url = url("manifests/" + reference)},
                            {scope_for(name_, "pull,push,delete")});
-        if (!response.ok() && std::ranges::count(tolerated, response.status) == 0) {
+        if (!response.ok() && !contains(tolerated, response.status)) {
             throw session_->failure(response);
         }
         return response.status;
@@ -60,9 +61,9 @@ void RemoteTags::delete_manifest(const Digest& digest, bool is_hub) const {
     // Docker Hub may answer 500, and then finishes the deletion by itself.
     const auto tolerated = is_hub ? std::vector{404, 405, 500} : std::vector{404, 405};
     if (send_delete(digest.str(), tolerated) == 405) {
-        throw Error(
-            ErrorKind::Failed, fmt::format("{} does not allow deleting images", name_.registry),
-            "use the registry's own tools, such as GitHub's packages API for GHCR or a lifecycle policy for ECR; distribution needs 'storage.delete.enabled'");
+        throw Error::failed("{} does not allow deleting images", name_.registry)
+            .with_hint(
+                "use the registry's own tools, such as GitHub's packages API for GHCR or a lifecycle policy for ECR; distribution needs 'storage.delete.enabled'");
     }
 }
 

@@ -19,7 +19,7 @@ public:
         : session_(std::move(session)), name_(std::move(name)), reporter_(&reporter) {}
 
     /// The tags are sorted.
-    [[nodiscard]] std::vector<std::string> list() const;
+    [[nodiscard]] Strings list() const;
     /// Deletes a tag but not its manifest. Returns false if this registry cannot do that.
     [[nodiscard]] bool try_delete_tag(const std::string& tag) const;
     /// Deletes a manifest with all its tags. A manifest that is gone already counts as deleted.

@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "support/http/retry.hpp"
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -119,9 +118,8 @@ void RegistrySession::accept_challenge(const HttpResponse& response) {
     if (challenge->scheme == Challenge::Scheme::Bearer) {
         const Url realm = Url::parse(challenge->realm);
         if (!realm.is_secure() && !(realm.is_loopback() && response.url.is_loopback())) {
-            throw Error(ErrorKind::Failed,
-                        fmt::format("{} wants logins sent to {}, which is not encrypted", registry_,
-                                    realm.redacted()));
+            throw Error::failed("{} wants logins sent to {}, which is not encrypted", registry_,
+                                realm.redacted());
         }
     }
     if (!challenge_) {
@@ -144,7 +142,7 @@ std::optional<std::string> RegistrySession::authorization(const Scopes& scopes) 
     Grant& grant = grants_[scopes];
     if (!grant.token || std::chrono::steady_clock::now() >= grant.token->renew_at) {
         Scopes wanted = scopes;
-        wanted.insert(wanted.end(), grant.extra_scopes.begin(), grant.extra_scopes.end());
+        append(wanted, grant.extra_scopes);
         grant.token = new_token(*challenge_, wanted);
     }
     return "Bearer " + grant.token->value;
@@ -169,8 +167,7 @@ bool RegistrySession::prepare_retry(const HttpResponse& response, const Scopes& 
         grant.token.reset();  // otherwise another thread has renewed it already
     }
     for (const std::string_view scope : split(challenge_->scope, ' ')) {
-        if (!scope.empty() && std::ranges::count(scopes, scope) == 0 &&
-            std::ranges::count(grant.extra_scopes, scope) == 0) {
+        if (!scope.empty() && !contains(scopes, scope) && !contains(grant.extra_scopes, scope)) {
             grant.extra_scopes.emplace_back(scope);
             grant.token.reset();
         }

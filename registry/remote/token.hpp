@@ -3,7 +3,6 @@
 #include <chrono>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "registry/remote/challenge.hpp"
 #include "registry/remote/credentials.hpp"
@@ -12,7 +11,7 @@
 namespace graft {
 
 /// A scope is like "repository:a/b:pull,push". Some servers read only the first, so push leads.
-using Scopes = std::vector<std::string>;
+using Scopes = Strings;
 
 struct Token {
     std::string value;

@@ -34,8 +34,7 @@ PlannedStep plan_kind(const Pinned<AddStep>& pinned, const PlanContext& planning
         }
         const std::vector<CopySource>& matches = step.stage ? from_stage : source.matches;
         if (matches.empty()) {
-            workspace.reporter().warn(
-                fmt::format("nothing matches {}", join(step.sources, " or ")));
+            workspace.reporter().warn("nothing matches {}", join(step.sources, " or "));
         }
         std::deque<CopySource> tars;
         std::vector<const CopySource*> sources;

@@ -10,8 +10,8 @@
 #include "build/stage.hpp"
 #include "resolve/build_record.hpp"
 #include "runtime/secrets.hpp"
-#include "support/threads/parallel.hpp"
-#include "upstream/fetch.hpp"
+#include "support/threads/tasks.hpp"
+#include "upstream/artifact.hpp"
 
 namespace graft {
 namespace {
@@ -36,12 +36,12 @@ std::size_t require_room_for_layers(const PinnedRecipe& pinned) {
         }
     }
     if (base + added > kMaxLayers) {
-        throw Error(
-            ErrorKind::BadInput,
-            fmt::format("the image would have {} layers ({} in the base, and {} from steps), "
-                        "and Docker cannot pull more than {}",
-                        base + added, base, added, kMaxLayers),
-            "use fewer steps (one 'wheel' step takes many wheels), or a base with fewer layers");
+        throw Error::bad_input(
+            "the image would have {} layers ({} in the base, and {} from steps), "
+            "and Docker cannot pull more than {}",
+            base + added, base, added, kMaxLayers)
+            .with_hint(
+                "use fewer steps (one 'wheel' step takes many wheels), or a base with fewer layers");
     }
     return kMaxLayers - base - added;
 }
@@ -52,9 +52,8 @@ void require_secrets(const PinnedStage& stage, const CommandOptions& options) {
         for (const SecretMount& mount :
              run != nullptr ? run->step.secret_mounts : std::vector<SecretMount>()) {
             if (mount.required && !options.secrets.contains(mount.id)) {
-                throw Error(ErrorKind::BadInput,
-                            fmt::format("{}: the secret '{}' is required", step.where, mount.id),
-                            fmt::format("give it with --secret id={},src=FILE", mount.id));
+                throw Error::bad_input("{}: the secret '{}' is required", step.where, mount.id)
+                    .with_hint("give it with --secret id={},src=FILE", mount.id);
             }
         }
     }

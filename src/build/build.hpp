@@ -19,7 +19,7 @@ struct BuildOptions {
     /// that were shared there are used.
     Repository* destination = nullptr;
     /// Tags at the destination whose images probably share layers with the base.
-    std::vector<std::string> related_tags;
+    Strings related_tags;
     /// If false, even the shared indexes that are in the store already are not used.
     bool use_shared_indexes = true;
     CommandOptions commands;

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <future>
 
@@ -7,6 +7,7 @@
 #include "store/file_cache.hpp"
 #include "store/image_contents.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 #include "upstream/git/checkout.hpp"
 
 namespace graft {
@@ -16,7 +17,7 @@ namespace {
 constexpr std::string_view kStaleMarker = ".graft-stale";
 
 void remove_all_but(const ImagePath& path, const std::vector<ImagePath>& kept, ChangeSet& changes) {
-    if (std::ranges::count(kept, path) > 0) {
+    if (contains(kept, path)) {
         return;
     }
     if (!changes.lower().is_real_directory(path) ||
@@ -29,8 +30,7 @@ void remove_all_but(const ImagePath& path, const std::vector<ImagePath>& kept, C
     }
 }
 
-void clear_except(const ImagePath& directory, const std::vector<std::string>& keep,
-                  ChangeSet& changes) {
+void clear_except(const ImagePath& directory, const Strings& keep, ChangeSet& changes) {
     std::vector<ImagePath> kept;
     for (const std::string& pattern : keep) {
         for (const std::string& path :
@@ -47,7 +47,7 @@ std::map<ImagePath, SourceFile> old_sources(const GitStep& step, const ImagePath
     const MergedView& files = context.changes->lower();
     const ContentFinder find_content =
         contents_of_image(*context.finished, context.trees, workspace);
-    std::vector<std::string> patterns = step.built_from;
+    Strings patterns = step.built_from;
     for (const std::string& directory_pattern : step.built_from) {
         patterns.push_back(directory_pattern + "/**/*");
     }
@@ -72,9 +72,9 @@ std::map<ImagePath, SourceFile> old_sources(const GitStep& step, const ImagePath
 }
 
 /// Sizes are compared first, since the old contents may take a download.
-std::vector<std::string> changed_sources(const GitStep& step, const SourceTree& tree,
-                                         std::map<ImagePath, SourceFile> old, const Store& store) {
-    std::vector<std::string> changed;
+Strings changed_sources(const GitStep& step, const SourceTree& tree,
+                        std::map<ImagePath, SourceFile> old, const Store& store) {
+    Strings changed;
     std::vector<std::pair<SourceFile, Content>> of_same_size;
     const PathPatterns watched(step.built_from);
     const PathPatterns built(step.keep);
@@ -105,25 +105,26 @@ std::vector<std::string> changed_sources(const GitStep& step, const SourceTree& 
 }
 
 /// Gives the sources that changed since the kept files were built. Throws unless `stale` is set.
-std::vector<std::string> stale_sources(const GitStep& step, const SourceTree& tree,
-                                       const ImagePath& directory, const StepContext& context,
-                                       Workspace& workspace) {
+Strings stale_sources(const GitStep& step, const SourceTree& tree, const ImagePath& directory,
+                      const StepContext& context, Workspace& workspace) {
     const MergedView& base = context.changes->lower();
     if (step.built_from.empty() || base.list(directory).empty()) {
         return {};
     }
-    std::vector<std::string> changed = changed_sources(
-        step, tree, old_sources(step, directory, context, workspace), workspace.store());
+    Strings changed = changed_sources(step, tree, old_sources(step, directory, context, workspace),
+                                      workspace.store());
     if (changed.empty() && base.exists(directory / kStaleMarker)) {
         const std::string listed = base.read(directory / kStaleMarker).value_or("");
-for (const std::string_view path : split_lines(trim(listed))) { changed.emplace_back(path); }
+        for (const std::string_view path : split_lines(trim(listed))) {
+            changed.emplace_back(path);
+        }
     }
     if (!changed.empty() && !step.accepts_stale) {
-        throw Error(
-            ErrorKind::BadInput,
-            fmt::format("what the base built in {} would be stale, since these have changed: {}",
-                        directory.str(), list_briefly(changed)),
-            "use a base that was built from them, or go on with the old build: 'stale: true' in the step, or --set stale=true for atom-source");
+        throw Error::bad_input(
+            "what the base built in {} would be stale, since these have changed: {}",
+            directory.str(), list_briefly(changed))
+            .with_hint(
+                "use a base that was built from them, or go on with the old build: 'stale: true' in the step, or --set stale=true for atom-source");
     }
     return changed;
 }

@@ -2,7 +2,7 @@
 
 #include "build/step_planning.hpp"
 #include "registry/transfer.hpp"
-#include "support/threads/parallel.hpp"
+#include "support/threads/tasks.hpp"
 
 namespace graft {
 

@@ -1,7 +1,5 @@
 #include "build/python_changes.hpp"
 
-#include <fmt/format.h>
-
 #include "layers/files/accounts.hpp"
 #include "layers/python/unmet.hpp"
 #include "support/error.hpp"
@@ -11,10 +9,9 @@ namespace {
 
 Error hidden_wheel(const ProvidedModules& wheel, const HiddenModule& module, std::string_view when,
                    std::string hint) {
-    return {ErrorKind::BadInput,
-            fmt::format("the wheel of {} is hidden: {}'import {}' finds {} first", wheel.project,
-                        when, module.name, module.hidden_by.str()),
-            std::move(hint)};
+    return Error::bad_input("the wheel of {} is hidden: {}'import {}' finds {} first",
+                            wheel.project, when, module.name, module.hidden_by.str())
+        .with_hint(std::move(hint));
 }
 
 }  // namespace

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <map>
 
 #include "layers/python/hiding.hpp"
 #include "registry/image_config.hpp"
 #include "support/progress.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 
@@ -15,7 +15,7 @@ class PythonChanges {
 public:
     void note(const PythonEnvironment& python, std::vector<ProvidedModules> wheels) {
         pythons_.try_emplace(python.interpreter, python);
-        std::ranges::move(wheels, std::back_inserter(wheels_));
+        append(wheels_, wheels);
     }
 
     [[nodiscard]] bool empty() const { return pythons_.empty(); }

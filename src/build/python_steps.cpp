@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include "build/python_changes.hpp"
 #include "build/step_planning.hpp"
@@ -35,10 +34,9 @@ void require_distinct_projects(const std::vector<Wheel>& wheels) {
         const auto [first, is_new] =
             seen.try_emplace(normalize_project_name(wheel.name.project), wheel.name.file_name);
         if (!is_new) {
-            throw Error(
-                ErrorKind::BadInput,
-                fmt::format("{} and {} are the same project", first->second, wheel.name.file_name),
-                "narrow the pattern down to one of them");
+            throw Error::bad_input("{} and {} are the same project", first->second,
+                                   wheel.name.file_name)
+                .with_hint("narrow the pattern down to one of them");
         }
     }
 }
@@ -46,9 +44,8 @@ void require_distinct_projects(const std::vector<Wheel>& wheels) {
 /// An input may give a wheel one day and a zip around it the next, so one `match` serves both.
 void require_match(const std::string& wheel, const std::string& match) {
     if (!match.empty() && !glob_matches(fs::path(match).filename().native(), wheel)) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("the wheel {} does not match {}", wheel, match),
-                    "correct 'from', or leave out 'match'");
+        throw Error::bad_input("the wheel {} does not match {}", wheel, match)
+            .with_hint("correct 'from', or leave out 'match'");
     }
 }
 
@@ -62,9 +59,8 @@ void open_bundled_wheels(const PinnedFile& bundle, const std::string& match, con
         }
     }
     if (wheels.size() == before) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("nothing in {} matches {}", bundle.name, match),
-                    "check 'match'; '*' does not cross '/', and '**' does");
+        throw Error::bad_input("nothing in {} matches {}", bundle.name, match)
+            .with_hint("check 'match'; '*' does not cross '/', and '**' does");
     }
 }
 
@@ -116,8 +112,8 @@ PlannedStep plan_kind(const Pinned<UninstallStep>& pinned, const PlanContext& pl
         EnvironmentEditor editor = editor_for(python, context, workspace);
         for (const std::string& project : step.projects) {
             if (!editor.uninstall(project)) {
-                workspace.reporter().warn(
-                    fmt::format("{} is not installed in {}", project, python.scheme.purelib.str()));
+                workspace.reporter().warn("{} is not installed in {}", project,
+                                          python.scheme.purelib.str());
             }
         }
         return StepEffects{.python = python};

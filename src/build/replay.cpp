@@ -2,17 +2,16 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "recipe/portable.hpp"
 #include "resolve/pin_steps.hpp"
 #include "resolve/resolve.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
 
-Error not_replayable(const std::vector<std::string>& sources) {
+Error not_replayable(const Strings& sources) {
     return {ErrorKind::Failed,
             "it cannot be built again, since these were on the building host only: " +
                 join(sources, "; "),
@@ -22,8 +21,8 @@ Error not_replayable(const std::vector<std::string>& sources) {
 Recipe replayable_recipe(const BuildRecord& record) {
     const Lock& lock = record.lock;
     if (lock.rules > kCurrentRules) {
-        throw Error(ErrorKind::Failed, "it was built by rules that this graft does not know",
-                    "use a newer graft");
+        throw Error::failed("it was built by rules that this graft does not know")
+            .with_hint("use a newer graft");
     }
     const std::string local_base = "the base " + lock.base.digest.value_or(Digest()).str();
     if (lock.dockerfile) {
@@ -33,7 +32,7 @@ Recipe replayable_recipe(const BuildRecord& record) {
         throw not_replayable({local_base});
     }
     Recipe recipe = RecipeFile(record.recipe, "graft.recipe").expand({});
-    std::vector<std::string> local;
+    Strings local;
     if (recipe.base && !public_name(recipe.base)) {
         local.push_back(local_base);
     }
@@ -41,16 +40,12 @@ Recipe replayable_recipe(const BuildRecord& record) {
         Step& step = recipe.steps[i];
         step.where = fmt::format("step {} ({})", i + 1, step.name());
         if (step.runs_a_command()) {
-            throw Error(
-                ErrorKind::Failed,
-                fmt::format("it cannot be built again to the same digest, since {} ran a command",
-                            step.where));
+            throw Error::failed(
+                "it cannot be built again to the same digest, since {} ran a command", step.where);
         }
         if (needs_the_host(step, lock)) {
-            std::vector<std::string> pins;
-            if (i < lock.steps.size()) {
-                std::ranges::transform(lock.steps[i].pins, std::back_inserter(pins), describe);
-            }
+            const auto pins = transformed(
+                i < lock.steps.size() ? lock.steps[i].pins : std::vector<Pin>(), describe);
             local.push_back(fmt::format("{}: {}", step.where, list_briefly(pins)));
         }
     }
@@ -75,11 +70,10 @@ Image replay(const BuildRecord& record, BuildOptions options, Workspace& workspa
             throw;
         }
         // S3 answers 403 for what it no longer has.
-        throw Error(
-            ErrorKind::Failed,
-            fmt::format("an input is gone{}: {}",
-                        error.kind() == ErrorKind::Denied ? " or out of reach" : "", error.what()),
-            error.hint());
+        throw Error::failed("an input is gone{}: {}",
+                            error.kind() == ErrorKind::Denied ? " or out of reach" : "",
+                            error.what())
+            .with_hint(error.hint());
     }
 }
 

@@ -11,11 +11,11 @@
 #include "build/python_changes.hpp"
 #include "build/run/bytecode.hpp"
 #include "layers/change/layer_parts.hpp"
-#include "layers/change/leaks.hpp"
+#include "layers/change/layer_writer.hpp"
 #include "store/image_files.hpp"
 #include "store/new_layer.hpp"
 #include "support/text/strings.hpp"
-#include "support/threads/parallel.hpp"
+#include "support/threads/tasks.hpp"
 
 namespace graft {
 namespace {
@@ -146,8 +146,8 @@ private:
         }
         if (!changes->collisions().empty()) {
             workspace_->reporter().warn(
-                fmt::format("one step gives a path two contents, and the later one holds: {}",
-                            list_briefly(changes->collisions())));
+                "one step gives a path two contents, and the later one holds: {}",
+                list_briefly(changes->collisions()));
         }
         malloc_trim(0);  // the step's own lists leave holes that writing its layers cannot reuse
         return effects;

@@ -18,9 +18,8 @@ void remove_matching(const ImagePath& pattern, ChangeSet& changes) {
                              ? std::vector{pattern.str()}
                              : expand_glob(pattern.str(), glob_tree_of(before, {}));
     if (matches.empty()) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("nothing in the image matches {}", pattern.str()),
-                    "check the path, or leave it out");
+        throw Error::bad_input("nothing in the image matches {}", pattern.str())
+            .with_hint("check the path, or leave it out");
     }
     for (const std::string& path : matches) {
         changes.remove(ImagePath::parse(path));
@@ -51,7 +50,7 @@ PlannedStep plan_kind(const Pinned<UnpackStep>& pinned, const PlanContext& plann
     const fs::path& scratch = planning.workspace->store().scratch();
     FileWork work{.destination = step.to, .may_be_cut = true};
     SourceTree tree;  // one for all, so that no archive's link can redirect another's files
-    std::vector<std::string> names;
+    Strings names;
     for (const Artifact& artifact : pinned.source.artifacts) {
         const PinnedFile archive = planning.files->obtain(artifact).file;
         tree.append(read_archive(archive, PathPatterns(step.exclude), scratch));

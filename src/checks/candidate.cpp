@@ -6,6 +6,7 @@
 
 #include "checks/fingerprint.hpp"
 #include "support/json_fields.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 
@@ -25,9 +26,8 @@ constexpr int kStageFormat = 1;
 
 Candidate decode(const Json& json) {
     if (member(json, "format") != kStageFormat || !json.contains("cells")) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("it is not a stage of format {}", kStageFormat),
-                    "name the stage.json of 'graft publish --stage'");
+        throw Error::bad_input("it is not a stage of format {}", kStageFormat)
+            .with_hint("name the stage.json of 'graft publish --stage'");
     }
     Candidate candidate{.destination = Location::parse(json.at("to").get<std::string>()).place,
                         .record = BuildRecord::read_from(json),
@@ -43,10 +43,8 @@ Candidate decode(const Json& json) {
 
 }  // namespace
 
-std::vector<std::string> PendingTags::all() const {
-    std::vector<std::string> tags = fixed;
-    tags.insert(tags.end(), floating.begin(), floating.end());
-    return tags;
+Strings PendingTags::all() const {
+    return concatenated(fixed, floating);
 }
 
 Candidate Candidate::load(const fs::path& file) {
@@ -62,11 +60,11 @@ bool Candidate::is_in(const fs::path& file) {
 
 void Candidate::require_true_indexes(const Image& image, Workspace& workspace) const {
     if (const auto layer = find_false_index(trusted_indexes, image, workspace)) {
-        throw Error(
-            ErrorKind::Failed,
-            fmt::format("the image was built from a shared index that does not fit the layer {}",
-                        layer->blob.digest.brief()),
-            "delete the repository's graft-index tags, and stage it again with --rebuild --no-share-index");
+        throw Error::failed(
+            "the image was built from a shared index that does not fit the layer {}",
+            layer->blob.digest.brief())
+            .with_hint(
+                "delete the repository's graft-index tags, and stage it again with --rebuild --no-share-index");
     }
 }
 

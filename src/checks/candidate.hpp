@@ -8,15 +8,15 @@ namespace graft {
 
 /// The tags that an image is to get, and what their rules go by.
 struct PendingTags {
-    std::vector<std::string> fixed;
-    std::vector<std::string> floating;
+    Strings fixed;
+    Strings floating;
     std::vector<SourceCommit> commits;
     /// When the image's `publish` started. That orders the images which their commits do not.
     UnixMilliseconds started = 0;
     /// Whether that time is to be stored beside the floating tags.
     bool is_recorded = true;
 
-    [[nodiscard]] std::vector<std::string> all() const;
+    [[nodiscard]] Strings all() const;
 };
 
 /// An image that has no tags yet, and all that is needed to check it and then tag it.

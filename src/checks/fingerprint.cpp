@@ -24,7 +24,7 @@ void forget_host_paths(std::vector<CheckMount>& mounts) {
 }  // namespace
 
 void pin_copies(Suite& suite, const Selection& selection, MountSources& mounts) {
-    using Origin = std::pair<CheckMount::Kind, std::vector<std::string>>;
+    using Origin = std::pair<CheckMount::Kind, Strings>;
     std::map<Origin, std::optional<Digest>> found;  // many cells copy the same files
     const auto pin = [&](CheckMount& mount) {
         const auto [entry, is_new] = found.try_emplace({mount.kind, mount.paths});
@@ -33,10 +33,9 @@ void pin_copies(Suite& suite, const Selection& selection, MountSources& mounts) 
         }
         const std::string contents = entry->second ? entry->second->str() : mount.contents;
         if (!mount.contents.empty() && contents != mount.contents) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("{}, which is mounted on {}, is not what was staged",
-                                    mount.paths.front(), mount.to.str()),
-                        "use the same files and the same graft as 'publish --stage' did");
+            throw Error::bad_input("{}, which is mounted on {}, is not what was staged",
+                                   mount.paths.front(), mount.to.str())
+                .with_hint("use the same files and the same graft as 'publish --stage' did");
         }
         mount.contents = contents;
     };

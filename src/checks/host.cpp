@@ -11,7 +11,7 @@
 #include "support/os/file.hpp"
 #include "support/os/process.hpp"
 #include "support/text/strings.hpp"
-#include "support/threads/parallel.hpp"
+#include "support/threads/tasks.hpp"
 
 namespace graft {
 namespace {
@@ -19,13 +19,9 @@ namespace {
 std::vector<HostGpu> amd_gpus() {
     std::vector<HostGpu> gpus;
     for (const auto& [node, architecture] : find_amd_gpus()) {
-        HostGpu& gpu = gpus.emplace_back(HostGpu{.architecture = architecture});
-        const fs::path name_file = "/sys/class/drm" / node.filename() / "device/product_name";
-        try {
-            gpu.name = trim(read_file(name_file));
-        } catch (const Error&) {
-            // Ignored: not every card has a product name.
-        }
+        const auto name = try_read_file("/sys/class/drm" / node.filename() / "device/product_name");
+        gpus.push_back(
+            {.architecture = architecture, .name = std::string(trim(name.value_or("")))});
     }
     return gpus;
 }
@@ -86,9 +82,9 @@ std::string common_architecture(const std::vector<HostGpu>& gpus) {
 void require_gpu_device() {
     const char* device = path_exists("/dev/kfd") ? "/dev/kfd" : "/dev/nvidiactl";
     if (!path_exists(device)) {
-        throw Error(
-            ErrorKind::NotFound, "no GPU was found: there is neither /dev/kfd nor /dev/nvidiactl",
-            "start the job's container with '--device /dev/kfd --device /dev/dri', or '--gpus all' for NVIDIA");
+        throw Error::not_found("no GPU was found: there is neither /dev/kfd nor /dev/nvidiactl")
+            .with_hint(
+                "start the job's container with '--device /dev/kfd --device /dev/dri', or '--gpus all' for NVIDIA");
     }
     if (access(device, R_OK | W_OK) < 0) {
         throw Error(ErrorKind::Denied, fmt::format("there is no permission to use {}", device),

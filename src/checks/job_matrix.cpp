@@ -58,15 +58,13 @@ void join_group(Json job, const std::string& field, Json& jobs) {
 Json job_matrix(const Suite& suite, const Selection& selection, const std::string& group_by) {
     const auto has_field = [&](const Check& check) { return check.fields.contains(group_by); };
     if (!group_by.empty() && group_by != "check" && std::ranges::none_of(suite.checks, has_field)) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("--group-by: no cell has the field '{}'", group_by),
-                    "name one of a matrix's fields, or 'check'");
+        throw Error::bad_input("--group-by: no cell has the field '{}'", group_by)
+            .with_hint("name one of a matrix's fields, or 'check'");
     }
     Json jobs = Json::array();
     for (const Check& check : suite.checks) {
-        for (const std::string& architecture : selection.selects(check)
-                                                   ? suite.architectures_for(check)
-                                                   : std::vector<std::string>()) {
+        for (const std::string& architecture :
+             selection.selects(check) ? suite.architectures_for(check) : Strings()) {
             if (group_by.empty()) {
                 jobs.push_back(job_for(check, architecture, suite));
             } else {
@@ -75,10 +73,9 @@ Json job_matrix(const Suite& suite, const Selection& selection, const std::strin
         }
     }
     if (jobs.size() > kMostJobs) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("that makes {} jobs, and GitHub Actions runs {} at most",
-                                jobs.size(), kMostJobs),
-                    "put cells together with --group-by FIELD, or choose fewer with --where");
+        throw Error::bad_input("that makes {} jobs, and GitHub Actions runs {} at most",
+                               jobs.size(), kMostJobs)
+            .with_hint("put cells together with --group-by FIELD, or choose fewer with --where");
     }
     return {{"include", jobs}};
 }

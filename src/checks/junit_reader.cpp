@@ -234,12 +234,11 @@ std::vector<TestCase> parse_junit(std::string xml, std::string_view what) {
     pugi::xml_document document;
     if (const pugi::xml_parse_result parsed = document.load_buffer_inplace(xml.data(), xml.size());
         parsed.status != pugi::status_ok) {
-        throw Error(ErrorKind::BadInput, fmt::format("{} is not XML, or is cut off: {}", what,
-                                                     to_lower(parsed.description())));
+        throw Error::bad_input("{} is not XML, or is cut off: {}", what,
+                               to_lower(parsed.description()));
     }
     if (!std::string_view(document.document_element().name()).starts_with("testsuite")) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("{} is not JUnit XML: it has no <testsuite>", what));
+        throw Error::bad_input("{} is not JUnit XML: it has no <testsuite>", what);
     }
     JunitReader reader;
     in_context(what, [&] { document.traverse(reader); });

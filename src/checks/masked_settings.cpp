@@ -1,7 +1,5 @@
 #include "checks/masked_settings.hpp"
 
-#include <fmt/core.h>
-
 #include <functional>
 
 #include "runtime/process_spec.hpp"
@@ -95,10 +93,9 @@ void require_no_secret_in(Suite suite) {
             return each.is_http && each.secret.size() >= kShortestSecret;
         };
         if (is_surely_secret(name, text) || std::ranges::any_of(find_url_secrets(text), is_real)) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("the stage would hold the secret in {}",
-                                    name.empty() ? "a command" : name),
-                        "set it as a variable on the runners, and name that under 'secrets'");
+            throw Error::bad_input("the stage would hold the secret in {}",
+                                   name.empty() ? "a command" : name)
+                .with_hint("set it as a variable on the runners, and name that under 'secrets'");
         }
     };
     visit_texts(suite.container, refuse);

@@ -8,6 +8,7 @@
 
 #include "support/json_fields.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 
@@ -91,10 +92,7 @@ void read_whole_suite(const Json& json, Results& results) {
         results.unread_suite = optional_member<std::string>(json, "suite_digest");
         return;
     }
-    std::set<std::string> chosen;
-    for (const CheckResult& check : results.checks) {
-        chosen.insert(check.label());
-    }
+    const auto chosen = set_of(results.checks, &CheckResult::label);
     for (const Json& row : json.at(kWholeSuite)) {
         CheckResult check = CheckResult::unchosen({});
         whole_suite_row_fields(check, FieldReader(row));
@@ -154,9 +152,8 @@ std::string Results::read_briefly(const fs::path& file) {
 
 Results Results::parse(const Json& json, const fs::path& file) {
     if (member(json, "format") != kResultFormat || !json.contains("checks")) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("{} is not a result of format {}", file.native(), kResultFormat),
-                    "name the result.json of 'graft publish' or 'graft check'");
+        throw Error::bad_input("{} is not a result of format {}", file.native(), kResultFormat)
+            .with_hint("name the result.json of 'graft publish' or 'graft check'");
     }
     return in_context(file.native(), [&] {
         const auto image = json.at("image").get<std::string>();
@@ -169,7 +166,7 @@ Results Results::parse(const Json& json, const fs::path& file) {
                         .file = file};
         results_fields(results, FieldReader(json));
         if (results.digest != Digest::parse(parts.after)) {
-            throw Error(ErrorKind::BadInput, "its 'image' and its 'digest' name different digests");
+            throw Error::bad_input("its 'image' and its 'digest' name different digests");
         }
         read_whole_suite(json, results);
         return results;
@@ -192,18 +189,15 @@ bool Results::lists_suite_apart() const {
 }
 
 std::vector<CheckResult> Results::blockers() const {
-    std::vector<CheckResult> blockers;
-    std::ranges::copy_if(checks, std::back_inserter(blockers), [](const CheckResult& check) {
-        return check.gate && is_failure(check.status);
-    });
-    return blockers;
+    return filtered(checks,
+                    [](const CheckResult& row) { return row.gate && is_failure(row.status); });
 }
 
 void from_json(const Json& json, CheckStatus& status) {
     const auto name = json.get<std::string>();
     const auto* found = std::ranges::find(kStatusNames, name);
     if (found == kStatusNames.end()) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a status", name));
+        throw Error::bad_input("'{}' is not a status", name);
     }
     status = static_cast<CheckStatus>(found - kStatusNames.begin());
 }
@@ -237,12 +231,8 @@ void to_json(Json& json, const CheckResult& check) {
     std::ranges::for_each(json["timings"], round_to_milliseconds);
     json["fingerprint"] = check.fingerprint ? check.fingerprint->str() : "";
     if (!check.tests.empty()) {
-        Json cases = Json::array();
-        for (const TestCase& test : check.tests) {
-            if (is_problem(test.status)) {
-                cases.push_back(test);
-            }
-        }
+        const Json cases =
+            filtered(check.tests, [](const auto& test) { return is_problem(test.status); });
         json["tests"] = {{"counts", count_statuses(check.tests)},
                          {"cases", std::move(cases)},
                          {"have_properties", check.has_test_properties}};

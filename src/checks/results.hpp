@@ -26,14 +26,14 @@ struct CheckResult {
     /// The model of the runner's GPUs. Only a verdict's rows have it, since they have no host.
     std::string gpu_name;
     /// The architectures on which a night must have an answer for the cell. "" stands for any.
-    std::vector<std::string> needed_on{""};
+    Strings needed_on{""};
     std::optional<int> exit_code;
     double seconds = 0;
     /// The seconds spent in "setup", "run" and "teardown".
     std::map<std::string, double> timings;
     /// The log and the kept files, relative to the results directory.
     std::string log;
-    std::vector<std::string> kept;
+    Strings kept;
     std::vector<MetricValue> metrics;
     /// `result.json` counts all tests, but lists only those whose status `is_problem`.
     std::vector<TestCase> tests;
@@ -41,7 +41,7 @@ struct CheckResult {
     bool has_test_properties = false;
     /// The known-bad entries that applied, and the cells or tests that passed in spite of them.
     std::vector<KnownBad> known_bad;
-    std::vector<std::string> passing_again;
+    Strings passing_again;
     /// The JSON of `graft-smoke`, if this check ran that.
     std::string smoke_report;
     /// A chosen cell has its definition, with secrets masked, and its `fingerprint_cell`.
@@ -73,7 +73,7 @@ struct Results {
     /// A night with nothing new has the rows of the digest's earlier verdict here.
     std::vector<CheckResult> standing;
     /// The reasons besides failed checks that kept `publish` from moving the tags.
-    std::vector<std::string> unproven;
+    Strings unproven;
     /// The `suite_digest` of a file whose list of unchosen cells was left unread.
     std::string unread_suite;
     /// The path is empty unless the results were loaded from a file.

@@ -4,6 +4,7 @@
 
 #include "support/json.hpp"
 #include "support/text/encoding.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -19,7 +20,7 @@ TestSuite as_suite(const CheckResult& check) {
         whole.properties[metric.name] = metric.value ? fmt::format("{}", *metric.value) : "";
     }
     TestSuite suite{.name = check.label(), .cases = {whole}};
-    suite.cases.insert(suite.cases.end(), check.tests.begin(), check.tests.end());
+    append(suite.cases, check.tests);
     return suite;
 }
 
@@ -27,8 +28,7 @@ TestSuite as_suite(const CheckResult& check) {
 
 void ResultsDirectory::discard_verdict(const fs::path& path) {
     if (path.empty() || (path_exists(path) && !fs::is_directory(path))) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("--results: '{}' is not a directory", path.native()));
+        throw Error::bad_input("--results: '{}' is not a directory", path.native());
     }
     remove_tree(path / kResultFile);
     remove_tree(path / kJunitFile);

@@ -16,7 +16,7 @@ namespace {
 
 /// Every log is masked for the secrets of all cells, since cells can share the host's files.
 Secrets secrets_of(const Suite& suite, const Selection& selection, Reporter& reporter) {
-    std::vector<std::string> names = suite.container.secrets;
+    Strings names = suite.container.secrets;
     for (const Check& check : suite.checks) {
         std::ranges::copy_if(
             check.secrets, std::back_inserter(names), [&](const std::string& name) {
@@ -36,9 +36,8 @@ void warn_of_expired_entries(const Suite& suite, const Check& check,
                              const std::string& architecture, Reporter& reporter) {
     for (const KnownBad& entry : suite.known_bad) {
         if (entry.has_expired() && entry.is_about(check, architecture)) {
-            reporter.warn(
-                fmt::format("check {}: a known-bad entry has expired, and no longer applies: {}",
-                            check.label(), entry.describe()));
+            reporter.warn("check {}: a known-bad entry has expired, and no longer applies: {}",
+                          check.label(), entry.describe());
         }
     }
 }
@@ -62,7 +61,7 @@ CheckResult run_unless_excused(const Suite& suite, const Check& check, const Cel
     CheckResult result = CheckResult::of(check, CheckStatus::KnownBad);
     if (context.retries_known_bad || !suite.excuse_for(check, architecture)) {
         const Phase phase(reporter, "Check " + check.label());
-        reporter.note(fmt::format("check {}: running", check.label()));
+        reporter.note("check {}: running", check.label());
         result = run_cell(check, suite.known_bad_for(check, architecture), context);
     }
     // The image can make its GPU runtime say anything, so the host's driver is believed first.
@@ -81,19 +80,19 @@ CheckResult run_unless_excused(const Suite& suite, const Check& check, const Cel
 }
 
 void announce(const CheckResult& result, Reporter& reporter) {
-    reporter.note(fmt::format("check {}: {}{}{}{}", result.label(), to_string(result.status),
-                              result.log.empty() ? "" : fmt::format(" in {:.1f} s", result.seconds),
-                              result.reason.empty() ? "" : ": ", result.reason));
+    reporter.note("check {}: {}{}{}{}", result.label(), to_string(result.status),
+                  result.log.empty() ? "" : fmt::format(" in {:.1f} s", result.seconds),
+                  result.reason.empty() ? "" : ": ", result.reason);
     for (const TestCase& test : result.tests) {
         if (test.status == CheckStatus::KnownBad) {
-            reporter.note(fmt::format("check {}: known-bad test {}: {}", result.label(),
-                                      test.label(), test.message));
+            reporter.note("check {}: known-bad test {}: {}", result.label(), test.label(),
+                          test.message);
         }
     }
 }
 
 void summarise(const Results& results, Reporter& reporter) {
-    std::vector<std::string> counts;
+    Strings counts;
     const auto by_status = count_statuses(results.checks);
     for (const std::string_view name : kStatusNames) {
         if (const auto count = by_status.at(std::string(name)); count > 0) {
@@ -103,7 +102,7 @@ void summarise(const Results& results, Reporter& reporter) {
     reporter.note("checks: " + join(counts, ", "));
     for (const CheckResult& check : results.checks) {
         for (const std::string& name : check.passing_again) {
-            reporter.warn(fmt::format("{} is listed as known-bad, but passes now", name));
+            reporter.warn("{} is listed as known-bad, but passes now", name);
         }
     }
 }

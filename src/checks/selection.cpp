@@ -31,10 +31,10 @@ void require_match(const Selection& part, const std::vector<Check>& checks, std:
         std::ranges::transform(checks, std::inserter(names, names.end()), name_of);
         names.erase("");
         constexpr std::size_t kMostListed = 40;
-        throw Error(ErrorKind::BadInput, fmt::format("{}'{}' matches no cell", flag, word),
-                    names.empty() || names.size() > kMostListed
-                        ? "'graft matrix' lists the cells"
-                        : suggest(word, {names.begin(), names.end()}));
+        throw Error::bad_input("{}'{}' matches no cell", flag, word)
+            .with_hint(names.empty() || names.size() > kMostListed
+                           ? "'graft matrix' lists the cells"
+                           : suggest(word, {names.begin(), names.end()}));
     }
 }
 
@@ -69,8 +69,8 @@ void Selection::require_matches(const std::vector<Check>& checks) const {
     }
     if (!checks.empty() &&
         std::ranges::none_of(checks, [&](const Check& check) { return selects(check); })) {
-        throw Error(ErrorKind::BadInput, "no cell matches all of --only, --cell and --where",
-                    "'graft matrix' lists the cells");
+        throw Error::bad_input("no cell matches all of --only, --cell and --where")
+            .with_hint("'graft matrix' lists the cells");
     }
 }
 
@@ -82,7 +82,7 @@ std::string shortest_id(const Check& cell, const std::vector<Check>& checks) {
 
 Check find_cell(const std::string& id, const std::vector<Check>& checks) {
     Selection{.cells = {id}}.require_matches(checks);
-    std::vector<std::string> labels;
+    Strings labels;
     const Check* found = nullptr;
     for (const Check& check : checks) {
         if (check.label() == id) {
@@ -94,8 +94,8 @@ Check find_cell(const std::string& id, const std::vector<Check>& checks) {
         }
     }
     if (labels.size() != 1) {
-        throw Error(ErrorKind::BadInput, fmt::format("--cell '{}' matches several cells", id),
-                    "name one of " + list_briefly(labels));
+        throw Error::bad_input("--cell '{}' matches several cells", id)
+            .with_hint("name one of " + list_briefly(labels));
     }
     return *found;
 }

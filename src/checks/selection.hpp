@@ -7,9 +7,9 @@ namespace graft {
 /// Which cells to run. A cell must match one item of each list that is not empty.
 struct Selection {
     /// Globs for a check's name, or for "NAME/CELL".
-    std::vector<std::string> only;
+    Strings only;
     /// A cell's id, or "NAME/CELL", or the name of a check without a matrix.
-    std::vector<std::string> cells;
+    Strings cells;
     /// The filter may also use the fields `check` and `cell`.
     FieldFilter where;
 

@@ -22,9 +22,8 @@ std::string flaw_in_pass(const Suite& suite, const Check& check, const CheckResu
         }
     }
     for (const MetricRule& rule : check.metrics) {
-        const auto found = std::ranges::find(result.metrics, rule.name, &MetricValue::name);
-        const std::optional<double> value =
-            found == result.metrics.end() ? std::nullopt : found->value;
+        const auto value =
+            find_by(result.metrics, rule.name, &MetricValue::name).value_or(MetricValue()).value;
         if (const std::string breach = value ? rule.scale.breach(*value) : "missing or null";
             !breach.empty()) {
             return fmt::format("the metric '{}' is {}", rule.name, breach);
@@ -65,7 +64,7 @@ bool speaks_for_all(const Suite& suite, const Check& check, const CheckResult& r
 
 void require_answer(const Suite& suite, const Check& check, const std::string& architecture,
                     const std::vector<CheckResult>& answers, Verdict& verdict) {
-    std::vector<std::string> others;
+    Strings others;
     for (const CheckResult& result : answers) {
         if (architecture.empty() ? speaks_for_all(suite, check, result)
                                  : result.architecture == architecture) {
@@ -100,10 +99,9 @@ Verdict judge_results(const Suite& suite, const Digest& digest,
         rows;
     for (const Results& each : results) {
         if (each.digest != digest) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("{} is a result for another digest, {}, and the stage is {}",
-                                    each.file.native(), each.digest.str(), digest.str()),
-                        "leave it out, or run 'graft check' on this stage");
+            throw Error::bad_input("{} is a result for another digest, {}, and the stage is {}",
+                                   each.file.native(), each.digest.str(), digest.str())
+                .with_hint("leave it out, or run 'graft check' on this stage");
         }
         for (const CheckResult& row : each.checks) {
             rows[{row.name, row.cell}].emplace_back(&row, &each);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "checks/results.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 
@@ -9,13 +10,14 @@ struct Verdict {
     /// What every runner said of each cell, and the known-bad cells that none was asked about.
     std::vector<CheckResult> checks;
     /// A message for each gate that some runner saw fail.
-    std::vector<std::string> failures;
+    Strings failures;
     /// A message for each gate that has no result.
-    std::vector<std::string> unproven;
+    Strings unproven;
     bool digest_unverified = false;
     /// Whether every cell, with a gate or not, was tried on each architecture that it needs.
     bool is_complete = true;
 
+    [[nodiscard]] Strings problems() const { return concatenated(failures, unproven); }
     [[nodiscard]] bool passed() const { return failures.empty() && unproven.empty(); }
 };
 

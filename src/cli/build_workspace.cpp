@@ -1,6 +1,6 @@
 #include "cli/build_workspace.hpp"
 
-#include "checks/run_checks.hpp"
+#include "checks/runner/check_runner.hpp"
 
 namespace graft {
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -31,8 +32,8 @@ void CommandLine::operand(std::string_view name, std::string_view help, std::str
         {.name = name, .help = help, .presence = presence, .store = into(target, std::identity())});
 }
 
-void CommandLine::operands(std::string_view name, std::string_view help,
-                           std::vector<std::string>& target, Presence presence) {
+void CommandLine::operands(std::string_view name, std::string_view help, Strings& target,
+                           Presence presence) {
     operands_.push_back({.name = name,
                          .help = help,
                          .presence = presence,
@@ -52,8 +53,7 @@ void CommandLine::flag(std::string_view spelling, std::string_view help, std::st
     declare(spelling, help, false, into(target, std::identity()));
 }
 
-void CommandLine::flag(std::string_view spelling, std::string_view help,
-                       std::vector<std::string>& target) {
+void CommandLine::flag(std::string_view spelling, std::string_view help, Strings& target) {
     declare(spelling, help, true, [&target](const std::string& text) { target.push_back(text); });
 }
 
@@ -71,7 +71,7 @@ void CommandLine::repeatable(std::string_view spelling, std::string_view help, P
 }
 
 void CommandLine::add(std::vector<Flag> flags) {
-    std::ranges::move(flags, std::back_inserter(flags_));
+    append(flags_, flags);
 }
 
 void CommandLine::declare(std::string_view spelling, std::string_view help, bool repeats,
@@ -84,7 +84,7 @@ void CommandLine::declare(std::string_view spelling, std::string_view help, bool
          .help = help,
          .apply = [this, name, repeats, store = std::move(store)](const std::string& text) {
              if (++times_given_[name] > 1 && !repeats && dialect_ == Dialect::Graft) {
-                 throw Error(ErrorKind::BadInput, "it may be given only once");
+                 throw Error::bad_input("it may be given only once");
              }
              store(text);
          }});
@@ -103,8 +103,7 @@ void CommandLine::parse(const std::function<void()>& before_parsers) {
         console_->result(help());
         throw HelpShown();
     }
-    std::ranges::move(found.rest,
-                      std::back_inserter(dialect_ == Dialect::Graft ? found.words : rest_));
+    append(dialect_ == Dialect::Graft ? found.words : rest_, found.rest);
     assign_operands(found.words);
     before_parsers();
     for (const auto& parser : deferred_) {
@@ -121,19 +120,18 @@ Operands CommandLine::read_flags() {
         if (dialect_ != Dialect::Graft) {
             throw;
         }
-        if (std::ranges::count(words_, "--json") > 0) {
+        if (contains(words_, "--json")) {
             console_->use_json(true);
         }
-        throw usage_error(with_hint(error));
+        throw usage_error(describe_with_hint(error));
     }
 }
 
 void CommandLine::assign_operands(std::span<const std::string> words) const {
     for (const Operand& operand : operands_) {
         if (words.empty() && operand.presence == Presence::Required) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("an argument is missing: {}", operand.name),
-                        "write " + synopsis());
+            throw Error::bad_input("an argument is missing: {}", operand.name)
+                .with_hint("write " + synopsis());
         }
         const std::size_t count =
             operand.repeats ? words.size() : std::min<std::size_t>(words.size(), 1);
@@ -141,9 +139,8 @@ void CommandLine::assign_operands(std::span<const std::string> words) const {
         words = words.subspan(count);
     }
     if (!words.empty()) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("'{}' is one argument too many", words.front()),
-                    "write " + synopsis());
+        throw Error::bad_input("'{}' is one argument too many", words.front())
+            .with_hint("write " + synopsis());
     }
 }
 

@@ -35,13 +35,13 @@ public:
     void operand(std::string_view name, std::string_view help, std::string& target,
                  Presence presence = Presence::Required);
     /// Takes all the operands that are left.
-    void operands(std::string_view name, std::string_view help, std::vector<std::string>& target,
+    void operands(std::string_view name, std::string_view help, Strings& target,
                   Presence presence = Presence::Required);
 
     /// `spelling` is as in the help: "--force", or "-t,--tag NAME" for a flag with a value.
     void flag(std::string_view spelling, std::string_view help, bool& target);
     void flag(std::string_view spelling, std::string_view help, std::string& target);
-    void flag(std::string_view spelling, std::string_view help, std::vector<std::string>& target);
+    void flag(std::string_view spelling, std::string_view help, Strings& target);
     /// An empty value counts as none, so that a script may pass a variable that is unset.
     void flag(std::string_view spelling, std::string_view help, Parser parse);
     void repeatable(std::string_view spelling, std::string_view help, Parser parse);
@@ -53,7 +53,7 @@ public:
     void parse(const std::function<void()>& before_parsers = [] {});
 
     /// The command to run, in Docker's dialects.
-    [[nodiscard]] const std::vector<std::string>& rest() const { return rest_; }
+    [[nodiscard]] const Strings& rest() const { return rest_; }
     /// Whether the flag was given, by its long name such as "--keep".
     [[nodiscard]] bool has(std::string_view flag) const;
     void exclude(std::string_view flag, std::initializer_list<std::string_view> others) const;
@@ -85,7 +85,7 @@ private:
     std::vector<Flag> flags_;
     std::map<std::string_view, int> times_given_;
     std::vector<std::function<void()>> deferred_;
-    std::vector<std::string> rest_;
+    Strings rest_;
     bool wants_help_ = false;
 };
 

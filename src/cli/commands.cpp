@@ -60,8 +60,8 @@ const Subcommand& command_named(std::string_view name) {
             listed.push_back(command.name);
         }
     }
-    throw Error(ErrorKind::BadInput, fmt::format("unknown command '{}'", name),
-                name.starts_with('-') ? "see 'graft --help'" : suggest(name, listed));
+    throw Error::bad_input("unknown command '{}'", name)
+        .with_hint(name.starts_with('-') ? "see 'graft --help'" : suggest(name, listed));
 }
 
 std::string program_help() {

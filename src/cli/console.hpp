@@ -29,6 +29,7 @@ public:
     /// Prints `json` with --json, and `text` without.
     void result(const nlohmann::json& json, std::string_view text);
     void error(std::string_view message, std::string_view hint, const FileLine& origin = {});
+    using Reporter::note, Reporter::warn;
     void note(std::string_view message) override;
     void warn(std::string_view message) override;
     void echo(std::string_view output) override;
@@ -60,7 +61,7 @@ private:
     std::jthread animator_;
 };
 
-using Rows = std::vector<std::vector<std::string>>;
+using Rows = std::vector<Strings>;
 
 /// Columns separated by spaces, one row a line.
 std::string format_table(const Rows& rows);

@@ -1,11 +1,11 @@
 #include "cli/container_batch.hpp"
 
 #include "cli/output.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 
-ContainerBatch::ContainerBatch(const std::vector<std::string>& names, bool ignores_absent,
-                               Console& console)
+ContainerBatch::ContainerBatch(const Strings& names, bool ignores_absent, Console& console)
     : console_(&console) {
     for (const std::string& name : names) {
         try {
@@ -30,9 +30,7 @@ void ContainerBatch::for_each(const std::function<void(const Container&)>& act) 
 }
 
 ExitStatus ContainerBatch::finish() const {
-    std::vector<std::string> names;
-    std::ranges::transform(remaining_, std::back_inserter(names),
-                           [](const auto& each) { return each.first; });
+    const auto names = transformed(remaining_, [](const auto& each) { return each.first; });
     if (!failure_ || !console_->wants_json()) {
         print_names(names, *console_);
     }

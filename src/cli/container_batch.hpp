@@ -9,7 +9,7 @@ namespace graft {
 /// others, and the first failure is thrown at the end.
 class ContainerBatch {
 public:
-    ContainerBatch(const std::vector<std::string>& names, bool ignores_absent, Console& console);
+    ContainerBatch(const Strings& names, bool ignores_absent, Console& console);
 
     /// A container for which `act` throws leaves the batch.
     void for_each(const std::function<void(const Container&)>& act);

@@ -4,6 +4,7 @@
 
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 
@@ -24,11 +25,11 @@ ExitStatus report_image(const ImageOutcome& outcome, Json details, Console& cons
     return ExitStatus::Done;
 }
 
-void print_names(const std::vector<std::string>& names, Console& console) {
+void print_names(const Strings& names, Console& console) {
     console.result(names, join(names, "\n").append(names.empty() ? "" : "\n"));
 }
 
-ExitStatus report_problems(const std::vector<std::string>& problems, std::string_view consequence,
+ExitStatus report_problems(const Strings& problems, std::string_view consequence,
                            std::string_view hint, Console& console) {
     if (problems.empty()) {
         return ExitStatus::Done;
@@ -43,10 +44,8 @@ ExitStatus report_problems(const std::vector<std::string>& problems, std::string
 }
 
 std::string logs_hint(const Results& results, const fs::path& directory) {
-    std::vector<std::string> logs;
-    for (const CheckResult& check : results.blockers()) {
-        logs.push_back(directory / check.log);
-    }
+    const Strings logs = transformed<std::string>(
+        results.blockers(), [&](const CheckResult& check) { return directory / check.log; });
     return logs.empty()
                ? "for checks on several runners, use 'publish --stage', 'check' and 'promote'"
                : "see " + list_briefly(logs);
@@ -57,7 +56,7 @@ std::string as_terminal_text(const Section& section, bool is_whole) {
     const std::size_t most = is_whole ? SIZE_MAX : kMostRows;
     Rows rows{section.header};
     for (const auto& row : std::span(section.rows).first(std::min(most, section.rows.size()))) {
-        std::ranges::transform(row, std::back_inserter(rows.emplace_back()), brief_cell);
+        rows.push_back(transformed(row, brief_cell));
     }
     return fmt::format(
         "\n{} ({})\n{}{}", section.title, section.rows.size(), format_table(rows),

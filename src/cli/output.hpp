@@ -15,10 +15,10 @@ ExitStatus print_image(const std::string& name, const Digest& digest, nlohmann::
 ExitStatus report_image(const ImageOutcome& outcome, nlohmann::json details, Console& console);
 
 /// Prints the names of the containers that a command dealt with, as Docker does.
-void print_names(const std::vector<std::string>& names, Console& console);
+void print_names(const Strings& names, Console& console);
 
 /// Says why the checks did not pass, if there are any problems.
-ExitStatus report_problems(const std::vector<std::string>& problems, std::string_view consequence,
+ExitStatus report_problems(const Strings& problems, std::string_view consequence,
                            std::string_view hint, Console& console);
 
 /// Names the logs of the checks that failed.

@@ -1,6 +1,6 @@
 #include "cli/plain_text.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <bit>
 
@@ -61,7 +61,7 @@ std::string with_escapes_for(std::string_view text, bool is_for_runner, bool is_
     if (!is_for_runner) {
         return shown;
     }
-    std::vector<std::string> lines;
+    Strings lines;
     for (const std::string_view line : split(shown, '\n')) {
         const Cut parts = cut(line, "::");
         lines.push_back(starts_with_colons(line)

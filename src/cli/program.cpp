@@ -76,7 +76,7 @@ ExitStatus run_command_line(std::span<const std::string> words) {
             words = words.subspan(1);
         }
         if (words.empty()) {
-            throw Error(ErrorKind::BadInput, "a command is needed", "see 'graft --help'");
+            throw Error::bad_input("a command is needed").with_hint("see 'graft --help'");
         }
         if (is_one_of(words.front(), {"-h", "--help"})) {
             console.result(program_help());
@@ -103,7 +103,7 @@ ExitStatus run_command_line(std::span<const std::string> words) {
 int run_program(int argc, char** argv) {
     limit_idle_memory();
     cancel_on_signals();
-    const std::vector<std::string> words(argv + 1, argv + argc);
+    const Strings words(argv + 1, argv + argc);
     return static_cast<int>(run_command_line(words));
 }
 

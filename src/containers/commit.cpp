@@ -1,10 +1,8 @@
 #include "containers/commit.hpp"
 
-#include <fmt/core.h>
-
 #include "containers/given_secrets.hpp"
 #include "containers/pause.hpp"
-#include "layers/change/leaks.hpp"
+#include "layers/change/layer_writer.hpp"
 #include "layers/change/upper_directory.hpp"
 #include "resolve/build_record.hpp"
 #include "runtime/secrets.hpp"
@@ -12,6 +10,7 @@
 #include "store/new_layer.hpp"
 #include "support/http/url.hpp"
 #include "support/secrets/secret_text.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -19,8 +18,7 @@ namespace {
 /// The variables that the container was given, apart from its image's own.
 EnvList given_variables(const ContainerRecord& record, const RunSettings& image) {
     EnvList given = record.process.env;
-    std::erase_if(
-        given, [&](const auto& variable) { return std::ranges::count(image.env, variable) > 0; });
+    std::erase_if(given, [&](const auto& variable) { return contains(image.env, variable); });
     return given;
 }
 
@@ -39,7 +37,7 @@ LeakSearch secrets_of(const Container& container, const RunSettings& image) {
 
 ConfigEdit settings_of(const ContainerRecord& record, const RunSettings& image,
                        const Secrets& secrets, Reporter& reporter) {
-    const auto masked = [&](std::vector<std::string> words) {
+    const auto masked = [&](Strings words) {
         for (std::string& word : words) {
             word = secrets.mask(mask_url_secrets(word));
         }
@@ -48,9 +46,9 @@ ConfigEdit settings_of(const ContainerRecord& record, const RunSettings& image,
     ConfigEdit edit = BuildRecord::removal();
     for (const auto& [name, value] : given_variables(record, image)) {
         if (looks_secret(name, value)) {
-            reporter.note(fmt::format("leaving out the variable {}, which looks secret", name));
+            reporter.note("leaving out the variable {}, which looks secret", name);
         } else if (!find_url_secrets(value).empty()) {
-            reporter.note(fmt::format("leaving the login out of the URL in {}", name));
+            reporter.note("leaving the login out of the URL in {}", name);
             edit.env.emplace_back(name, without_secrets_in(value));
         } else {
             edit.env.emplace_back(name, secrets.mask(value));
@@ -71,10 +69,10 @@ Image commit(const Container& container, const CommitRequest& request, const San
     const ContainerRecord& record = container.record();
     const Image base = container.image(workspace);
     if (base.layers.size() >= kMaxLayers) {
-        throw Error(
-            ErrorKind::BadInput,
-            fmt::format("the image has {} layers, and Docker cannot pull more", base.layers.size()),
-            "start from an image with fewer layers; 'docker export' and 'docker import' make one");
+        throw Error::bad_input("the image has {} layers, and Docker cannot pull more",
+                               base.layers.size())
+            .with_hint(
+                "start from an image with fewer layers; 'docker export' and 'docker import' make one");
     }
     const ImageFiles files(base.layers, workspace);
     UpperDirectory upper{.path = container.changes().upper(),

@@ -1,6 +1,5 @@
 #include "containers/container.hpp"
 
-#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include "support/text/encoding.hpp"
 #include "support/text/strings.hpp"
 #include "support/threads/cancel.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -23,12 +23,7 @@ constexpr const char* kStartLockFile = "starting";
 constexpr std::size_t kShortId = 12;
 
 std::vector<fs::path> directories_in(const fs::path& home) {
-    const fs::path parent = fs::absolute(Store::containers_in(home));
-    std::vector<fs::path> directories;
-    for (const std::string& name : list_directory_if_present(parent)) {
-        directories.push_back(parent / name);
-    }
-    return directories;
+    return paths_in(fs::absolute(Store::containers_in(home)));
 }
 
 bool is_whole(const fs::path& directory) {
@@ -77,9 +72,7 @@ std::vector<Container> Container::list(const fs::path& home) {
 
 std::optional<Container> Container::find_named(const fs::path& home, std::string_view name) {
     const std::vector<Container> all = list(home);
-    const auto found =
-        std::ranges::find(all, name, [](const Container& each) { return each.record().name; });
-    return found == all.end() ? std::nullopt : std::optional(*found);
+    return find_by(all, name, [](const Container& each) { return each.record().name; });
 }
 
 Container Container::find(const fs::path& home, const std::string& name) {
@@ -91,26 +84,24 @@ Container Container::find(const fs::path& home, const std::string& name) {
         return name.empty() || !each.id().starts_with(name);
     });
     if (matches.size() != 1) {
-        throw Error(ErrorKind::NotFound,
-                    fmt::format("{} '{}'",
-                                matches.empty() ? "there is no container"
-                                                : "several containers have an id that starts with",
-                                name),
-                    "'graft ps -a' lists them");
+        throw Error::not_found("{} '{}'",
+                               matches.empty() ? "there is no container"
+                                               : "several containers have an id that starts with",
+                               name)
+            .with_hint("'graft ps -a' lists them");
     }
     return matches.front();
 }
 
 void Container::require_free_name(const fs::path& home, const std::string& name) {
     if (!name.empty() && (!is_alphanumeric(name.front()) || !is_word(name, "_.-"))) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a container's name", name),
-                    "use letters, digits, '_', '.' and '-'");
+        throw Error::bad_input("'{}' is not a container's name", name)
+            .with_hint("use letters, digits, '_', '.' and '-'");
     }
     if (const auto other = find_named(home, name)) {
-        throw Error(
-            ErrorKind::BadInput,
-            fmt::format("the name '{}' is in use by the container {}", name, other->short_id()),
-            fmt::format("choose another, or run 'graft rm -f {}'", name));
+        throw Error::bad_input("the name '{}' is in use by the container {}", name,
+                               other->short_id())
+            .with_hint("choose another, or run 'graft rm -f {}'", name);
     }
 }
 
@@ -165,8 +156,7 @@ std::string Container::short_id() const {
 Image Container::image(Workspace& workspace) const {
     const std::vector<CatalogEntry> entries = Store::catalog_of_container(directory_).entries();
     if (entries.empty()) {
-        throw Error(ErrorKind::Damaged,
-                    fmt::format("the container {} has lost its image", record_.name));
+        throw Error::damaged("the container {} has lost its image", record_.name);
     }
     return workspace.load(entries.front());
 }

@@ -1,7 +1,5 @@
 #include "containers/control.hpp"
 
-#include <fmt/core.h>
-
 #include "containers/given_secrets.hpp"
 #include "containers/pause.hpp"
 
@@ -15,11 +13,9 @@ Sandbox sandbox_of(const Container& container) {
     Sandbox sandbox =
         Sandbox::enter(needed == Sandbox::kSingleId ? IdMapping::Single : IdMapping::Widest);
     if (sandbox.tree_format().id_mapping != needed) {
-        throw Error(
-            ErrorKind::Failed,
-            fmt::format("the container {} was made with the id mapping '{}', and this is '{}'",
-                        container.record().name, needed, sandbox.tree_format().id_mapping),
-            "run this as the user who made it, with the same subordinate ids");
+        throw Error::failed("the container {} was made with the id mapping '{}', and this is '{}'",
+                            container.record().name, needed, sandbox.tree_format().id_mapping)
+            .with_hint("run this as the user who made it, with the same subordinate ids");
     }
     return sandbox;
 }
@@ -28,9 +24,8 @@ HostProcess require_running(const Container& container) {
     if (auto process = container.process()) {
         return *std::move(process);
     }
-    throw Error(ErrorKind::BadInput,
-                fmt::format("the container {} is not running", container.record().name),
-                "'graft logs' shows what it said, and 'graft start' starts it again");
+    throw Error::bad_input("the container {} is not running", container.record().name)
+        .with_hint("'graft logs' shows what it said, and 'graft start' starts it again");
 }
 
 Outcome exec(const Container& container, const ExecRequest& request,
@@ -69,10 +64,9 @@ void stop(const Container& container, std::chrono::seconds grace) {
         }
         constexpr std::chrono::minutes kLongestDeath{2};
         if (!process->ends_within(kLongestDeath)) {
-            throw Error(
-                ErrorKind::Failed,
-                fmt::format("the container {} does not die", container.record().name),
-                "one of its processes is stuck in the kernel, as on a hung GPU or file server");
+            throw Error::failed("the container {} does not die", container.record().name)
+                .with_hint(
+                    "one of its processes is stuck in the kernel, as on a hung GPU or file server");
         }
     }
     container.await_clean_up();

@@ -9,7 +9,7 @@ Sandbox sandbox_of(const Container& container);
 
 struct ExecRequest {
     ProcessOptions options;
-    std::vector<std::string> command;
+    Strings command;
     StreamsWanted streams;
 };
 

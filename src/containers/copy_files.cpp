@@ -30,8 +30,7 @@ bool is_device(const struct stat& status) {
 void overwrite(const Fd& source, const Fd& destination, const std::string& shown) {
     checked(access(path_of_descriptor(source).c_str(), R_OK), "read", shown);
     if (!S_ISREG(status_of(destination, shown).st_mode)) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("{}: its destination is not a regular file", shown));
+        throw Error::bad_input("{}: its destination is not a regular file", shown);
     }
     const InputFile input(path_of_descriptor(source));
     const Fd output = open_file(path_of_descriptor(destination), O_WRONLY | O_TRUNC);
@@ -56,15 +55,13 @@ public:
             fstatat(directory.get(), name.c_str(), &existing, AT_SYMLINK_NOFOLLOW) == 0;
         if (exists && !S_ISLNK(existing.st_mode) &&
             S_ISDIR(existing.st_mode) != S_ISDIR(status.st_mode)) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("{}: a directory and a file cannot replace each other", shown));
+            throw Error::bad_input("{}: a directory and a file cannot replace each other", shown);
         }
         if (exists && existing.st_dev == status.st_dev && existing.st_ino == status.st_ino) {
             return;  // a volume shows the same file on both sides
         }
         if (is_device(status) || (exists && is_device(existing))) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("{}: a device is neither copied nor replaced", shown));
+            throw Error::bad_input("{}: a device is neither copied nor replaced", shown);
         }
         if (S_ISDIR(status.st_mode)) {
             merge(source, directory, name, shown, exists && S_ISDIR(existing.st_mode));
@@ -148,7 +145,7 @@ void copy_files(const FileSpot& from, const FileSpot& to, const CopyFilesOptions
     const Fd source =
         from.root->open(from.path, options.follow_link ? O_PATH : O_PATH | O_NOFOLLOW);
     if (!source) {
-        throw Error(ErrorKind::NotFound, fmt::format("there is no {}", from.path));
+        throw Error::not_found("there is no {}", from.path);
     }
     const Copier copier(options.keep_owners);
     const ImagePath shown = ImagePath().navigate(from.path);
@@ -171,10 +168,9 @@ void copy_files(const FileSpot& from, const FileSpot& to, const CopyFilesOptions
     const ImagePath destination = ImagePath().navigate(to.path);
     const Fd parent = to.root->open(destination.parent().str(), O_PATH | O_DIRECTORY);
     if (!parent || (to.path.ends_with('/') && !S_ISDIR(status_of(source, from.path).st_mode))) {
-        throw Error(ErrorKind::NotFound,
-                    fmt::format("there is no directory {}",
-                                (parent ? destination : destination.parent()).str()),
-                    "make it first");
+        throw Error::not_found("there is no directory {}",
+                               (parent ? destination : destination.parent()).str())
+            .with_hint("make it first");
     }
     copier.copy(source, parent, std::string(destination.name()), shown.str());
 }

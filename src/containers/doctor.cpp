@@ -9,6 +9,7 @@
 #include "store/mend_store.hpp"
 #include "store/store_usage.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -34,16 +35,16 @@ std::string describe_ids() {
         return "root has all of them";
     }
     if (!has_subordinate_ids()) {
-        throw Error(
-            ErrorKind::Failed, "you have a single id, so everything in a container runs as root",
-            "install uidmap, and run 'sudo usermod --add-subuids 100000-165535 --add-subgids 100000-165535 $USER'");
+        throw Error::failed("you have a single id, so everything in a container runs as root")
+            .with_hint(
+                "install uidmap, and run 'sudo usermod --add-subuids 100000-165535 --add-subgids 100000-165535 $USER'");
     }
     return "you have subordinate ids; a container with a GPU uses a single one, to keep your groups";
 }
 
 std::string describe_gpus() {
     const DeviceSet devices = find_devices({.gpus = GpuRequest()});
-    std::vector<std::string> found;
+    Strings found;
     for (const auto& [node, architecture] : find_amd_gpus()) {
         found.push_back(
             fmt::format("{} at {}", architecture.empty() ? "AMD" : architecture, node.native()));
@@ -83,8 +84,7 @@ StoreUsage held_by_running_containers(const Store& store) {
     std::vector<CatalogEntry> images;
     for (const Container& container : Container::list(store.home())) {
         if (container.process()) {
-            std::ranges::copy(Store::catalog_of_container(container.directory()).entries(),
-                              std::back_inserter(images));
+            append(images, Store::catalog_of_container(container.directory()).entries());
         }
     }
     return StoreUsage::of(images, store);
@@ -120,8 +120,8 @@ std::vector<Diagnosis> examine_store(const fs::path& home, Reporter& reporter) {
     Store store(home);
     std::vector<Diagnosis> findings;
     if (!store.run_if_alone([&] { findings = mend(store, reporter); })) {
-        throw Error(ErrorKind::Failed, "another graft is using the store",
-                    "run this again when it has ended");
+        throw Error::failed("another graft is using the store")
+            .with_hint("run this again when it has ended");
     }
     return findings;
 }

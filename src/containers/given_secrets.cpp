@@ -47,11 +47,10 @@ void GivenSecrets::add_to(LeakSearch& search) const {
                    value && Digest::of(*value) == *digest) {
             search.add(name, *value);
         } else {
-            throw Error(
-                ErrorKind::BadInput,
-                fmt::format("the container had the secret {}, so its files must be searched for it",
-                            name),
-                "set that variable to the value it had, or take files out with 'graft cp'");
+            throw Error::bad_input(
+                "the container had the secret {}, so its files must be searched for it", name)
+                .with_hint(
+                    "set that variable to the value it had, or take files out with 'graft cp'");
         }
     }
 }

@@ -124,8 +124,7 @@ Launch::Launch(Container container, FileLock start_lock, Sandbox sandbox, Worksp
 
 void Launch::mount(const Image& image, Workspace& workspace) {
     if (container_.process()) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("the container {} is running", container_.record().name));
+        throw Error::bad_input("the container {} is running", container_.record().name);
     }
     lock_.emplace(container_.lock());
     image_settings_ = image.config.settings();
@@ -144,7 +143,7 @@ void Launch::configure(RunRequest request, const DeviceSet& devices, Reporter& r
     record.cmd =
         request.command.empty() && !request.entrypoint ? image_settings_.cmd : request.command;
     if (record.command().empty()) {
-        throw Error(ErrorKind::BadInput, "there is no command to run", "name one after the image");
+        throw Error::bad_input("there is no command to run").with_hint("name one after the image");
     }
     require_possible_user(options.process.user, image_settings_.user, root(), sandbox_);
     request.command = record.command();

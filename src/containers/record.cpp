@@ -1,10 +1,7 @@
 #include "containers/record.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
 #include "support/json_fields.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 
@@ -34,8 +31,7 @@ void for_each_field(Is<ContainerRecord> auto& record, const auto& visit) {
 ContainerRecord ContainerRecord::parse(std::string_view text, std::string_view what) {
     return decode_json(text, what, ErrorKind::Damaged, [&](const Json& json) {
         if (json.at("format") != kContainerFormat) {
-            throw Error(ErrorKind::Failed, fmt::format("{} has another format", what),
-                        "use a newer graft");
+            throw Error::failed("{} has another format", what).with_hint("use a newer graft");
         }
         return json.get<ContainerRecord>();
     });
@@ -47,10 +43,8 @@ std::string ContainerRecord::str() const {
     return pretty_json(json);
 }
 
-std::vector<std::string> ContainerRecord::command() const {
-    std::vector<std::string> words = entrypoint;
-    std::ranges::copy(cmd, std::back_inserter(words));
-    return words;
+Strings ContainerRecord::command() const {
+    return concatenated(entrypoint, cmd);
 }
 
 }  // namespace graft

@@ -16,8 +16,8 @@ struct ContainerRecord {
     bool auto_remove = false;
     StreamsWanted streams;
     ProcessDefaults process;
-    std::vector<std::string> entrypoint;
-    std::vector<std::string> cmd;
+    Strings entrypoint;
+    Strings cmd;
     std::string stop_signal;
     std::vector<ImagePath> mount_points;
     /// The name of the subject that `repro` made the container for, if it did.
@@ -28,7 +28,7 @@ struct ContainerRecord {
 
     static ContainerRecord parse(std::string_view text, std::string_view what);
     [[nodiscard]] std::string str() const;
-    [[nodiscard]] std::vector<std::string> command() const;
+    [[nodiscard]] Strings command() const;
 };
 
 }  // namespace graft

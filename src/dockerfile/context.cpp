@@ -1,23 +1,20 @@
 #include "dockerfile/context.hpp"
 
-#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include "layers/change/git_credentials.hpp"
 #include "layers/content/host_contents.hpp"
-#include "layers/files/file_type.hpp"
 
 namespace graft {
 
 BuildContext::BuildContext(Settings settings) : settings_(std::move(settings)) {
     if (!fs::is_directory(settings_.directory)) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("the context {} is not a directory",
-                                settings_.directory.lexically_normal().native()));
+        throw Error::bad_input("the context {} is not a directory",
+                               settings_.directory.lexically_normal().native());
     }
 }
 
-std::vector<CopySource> BuildContext::select(const std::vector<std::string>& patterns) const {
+std::vector<CopySource> BuildContext::select(const Strings& patterns) const {
     const auto contents = std::make_shared<HostContents>();
     std::vector<CopySource> sources = select_sources(
         MergedView().with(*this), patterns, [&](const ImagePath& path, SourceFile& source) {
@@ -40,10 +37,10 @@ std::optional<NodeId> BuildContext::child(NodeId directory, std::string_view nam
     return known ? known : examine(directory, name);
 }
 
-std::vector<std::string> BuildContext::names(NodeId directory) const {
-    std::vector<std::string> names = entry(directory).is_directory()
-                                         ? list_directory(host_path(seen_.path_of(directory)))
-                                         : std::vector<std::string>();
+Strings BuildContext::names(NodeId directory) const {
+    Strings names = entry(directory).is_directory()
+                        ? list_directory(host_path(seen_.path_of(directory)))
+                        : Strings();
     std::erase_if(names, [&](const std::string& name) { return !child(directory, name); });
     return names;
 }

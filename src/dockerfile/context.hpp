@@ -22,13 +22,13 @@ public:
     explicit BuildContext(Settings settings);
 
     /// Hashes the files, which must be unchanged when they are read.
-    [[nodiscard]] std::vector<CopySource> select(const std::vector<std::string>& patterns) const;
+    [[nodiscard]] std::vector<CopySource> select(const Strings& patterns) const;
 
 private:
     [[nodiscard]] NodeId root() const override { return 0; }
     [[nodiscard]] std::optional<NodeId> child(NodeId directory,
                                               std::string_view name) const override;
-    [[nodiscard]] std::vector<std::string> names(NodeId directory) const override;
+    [[nodiscard]] Strings names(NodeId directory) const override;
     [[nodiscard]] Entry entry(NodeId node) const override { return seen_.entry(node); }
     [[nodiscard]] std::uint32_t content_of(NodeId file) const override { return file; }
     [[nodiscard]] std::string read(NodeId file) const override {

@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "support/error.hpp"
 #include "support/limits.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -19,12 +18,12 @@ bool take_directive(std::string_view line, Dockerfile& dockerfile) {
     const std::string_view value = trim(parts.after);
     if (name == "escape") {
         if (value != "\\" && value != "`") {
-            throw Error(ErrorKind::BadInput, "the escape character must be \\ or `");
+            throw Error::bad_input("the escape character must be \\ or `");
         }
         dockerfile.escape = value.front();
     } else if (name == "syntax" && !contains(value, "docker/dockerfile")) {
-        throw Error(ErrorKind::BadInput, fmt::format("graft does not support the syntax {}", value),
-                    "it reads only docker/dockerfile");
+        throw Error::bad_input("graft does not support the syntax {}", value)
+            .with_hint("it reads only docker/dockerfile");
     }
     return name == "escape" || name == "syntax" || name == "check";
 }
@@ -42,7 +41,7 @@ bool consume_continuation(std::string_view& line, char escape) {
 void add(Instruction instruction, Dockerfile& dockerfile) {
     std::vector<Dockerfile::Stage>& stages = dockerfile.stages;
     const auto error = [&](std::string_view problem) {
-        return Error(ErrorKind::BadInput, fmt::format("{}: {}", instruction.where, problem));
+        return Error::bad_input("{}: {}", instruction.where, problem);
     };
     if (instruction.keyword == Keyword::From) {
         const std::string name =
@@ -50,7 +49,7 @@ void add(Instruction instruction, Dockerfile& dockerfile) {
         if (!name.empty() && (!is_letter(name.front()) || !is_word(name, "-_."))) {
             throw error(fmt::format("'{}' cannot be a stage's name", name));
         }
-        if (!name.empty() && std::ranges::count(stages, name, &Dockerfile::Stage::name) > 0) {
+        if (!name.empty() && contains(stages, name, &Dockerfile::Stage::name)) {
             throw error(fmt::format("two stages are named '{}'", name));
         }
         stages.push_back({.from = std::move(instruction), .name = name});
@@ -98,8 +97,7 @@ Dockerfile Dockerfile::parse(std::string_view text, const std::string& file) {
     }
     finish();
     if (dockerfile.stages.empty()) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("{} has no FROM, so it is not a Dockerfile", file));
+        throw Error::bad_input("{} has no FROM, so it is not a Dockerfile", file);
     }
     return dockerfile;
 }

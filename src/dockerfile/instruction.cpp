@@ -10,11 +10,10 @@
 #include "dockerfile/words.hpp"
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
-
-using Strings = std::vector<std::string>;
 
 /// How what follows a keyword is cut into words.
 enum class Form : std::uint8_t { Whole, Fields, Quoted, Pairs, ListOrFields, ListOrShell };
@@ -49,7 +48,7 @@ constexpr std::array<Syntax, 15> kSyntax{{
 }};
 
 Error unsupported(std::string_view what, std::string hint) {
-    return {ErrorKind::BadInput, fmt::format("graft does not support {}", what), std::move(hint)};
+    return Error::bad_input("graft does not support {}", what).with_hint(std::move(hint));
 }
 
 const Syntax& syntax_of(std::string_view word) {
@@ -61,10 +60,8 @@ const Syntax& syntax_of(std::string_view word) {
     if (is_one_of(name, {"HEALTHCHECK", "ONBUILD", "MAINTAINER"})) {
         throw unsupported(name, "remove it, or build this image with Docker and use it as a base");
     }
-    std::vector<std::string_view> names;
-    std::ranges::transform(kSyntax, std::back_inserter(names), &Syntax::name);
-    throw Error(ErrorKind::BadInput, fmt::format("'{}' is not an instruction", word),
-                suggest(name, names));
+    const auto names = transformed<std::string_view>(kSyntax, &Syntax::name);
+    throw Error::bad_input("'{}' is not an instruction", word).with_hint(suggest(name, names));
 }
 
 void require_right_value(const std::string& flag, const std::string& value) {
@@ -80,18 +77,17 @@ void require_right_value(const std::string& flag, const std::string& value) {
 void add_flag(std::string_view word, const Syntax& syntax, Instruction& instruction) {
     const Cut parts = cut(word.substr(2), "=");
     const std::string key(parts.before);
-    if (key.empty() || std::ranges::count(split(syntax.flags, ' '), key) == 0) {
+    if (key.empty() || !contains(split(syntax.flags, ' '), key)) {
         throw unsupported(fmt::format("{} --{}", syntax.name, key),
                           syntax.flags.empty()
                               ? "remove it"
                               : "it knows --" + replace_all(syntax.flags, " ", ", --"));
     }
     if (parts.after.empty() || (key != "mount" && instruction.flags.contains(key))) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("--{0} takes one value, as in --{0}=VALUE", key));
+        throw Error::bad_input("--{0} takes one value, as in --{0}=VALUE", key);
     }
     if (key == "mount" &&
-        std::ranges::count(split(replace_all(parts.after, "\"", ""), ','), "type=secret") == 0) {
+        !contains(split(replace_all(parts.after, "\"", ""), ','), "type=secret")) {
         throw unsupported(fmt::format("RUN {}", word), "of mounts it knows only type=secret");
     }
     if (!contains(parts.after, '$')) {
@@ -110,8 +106,8 @@ std::optional<Strings> list_in(std::string_view text) {
         return std::nullopt;
     }
     if (!std::ranges::all_of(json, &Json::is_string)) {
-        throw Error(ErrorKind::BadInput, "a list may hold only strings",
-                    "put each item in double quotes");
+        throw Error::bad_input("a list may hold only strings")
+            .with_hint("put each item in double quotes");
     }
     return json.get<Strings>();
 }
@@ -126,8 +122,8 @@ Strings pairs_in(std::string_view text, char escape) {
     for (const std::string& word : split_quoted_words(text, escape)) {
         const Cut parts = cut(word, "=");
         if (!parts.found || parts.before.empty()) {
-            throw Error(ErrorKind::BadInput, fmt::format("'{}' is not NAME=VALUE", word),
-                        "put a value with spaces in quotes");
+            throw Error::bad_input("'{}' is not NAME=VALUE", word)
+                .with_hint("put a value with spaces in quotes");
         }
         pairs.emplace_back(parts.before);
         pairs.emplace_back(parts.after);
@@ -167,7 +163,7 @@ void require_right_words(const Instruction& instruction) {
     const Strings& words = instruction.words;
     const auto require = [&](bool holds, std::string_view form) {
         if (!holds) {
-            throw Error(ErrorKind::BadInput, fmt::format("{} takes {}", instruction.name, form));
+            throw Error::bad_input("{} takes {}", instruction.name, form);
         }
     };
     if (instruction.keyword == Keyword::Add || instruction.keyword == Keyword::Copy) {
@@ -191,7 +187,7 @@ Instruction parse_line(std::string_view rest, char escape) {
         add_flag(consume_quoted_word(rest, escape), syntax, instruction);
     }
     if (rest.empty()) {
-        throw Error(ErrorKind::BadInput, fmt::format("nothing follows {}", syntax.name));
+        throw Error::bad_input("nothing follows {}", syntax.name);
     }
     const bool may_be_list = syntax.form == Form::ListOrFields || syntax.form == Form::ListOrShell;
     const std::optional<Strings> list = may_be_list ? list_in(rest) : std::nullopt;

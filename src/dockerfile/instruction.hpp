@@ -3,7 +3,8 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <vector>
+
+#include "support/types.hpp"
 
 namespace graft {
 
@@ -34,7 +35,7 @@ struct Instruction {
     std::string where;
     std::multimap<std::string, std::string> flags;
     /// ENV and LABEL have names and values in turn. Shell text is one word.
-    std::vector<std::string> words;
+    Strings words;
     /// Whether the words were written as a JSON list.
     bool is_list = false;
 

@@ -8,11 +8,10 @@
 #include "support/http/url.hpp"
 #include "support/text/shell_words.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
-
-using Strings = std::vector<std::string>;
 
 /// In Docker, a numeric user without a group gets the group of the same number.
 std::string with_numeric_group(const std::string& owner) {
@@ -81,9 +80,7 @@ private:
 
     [[nodiscard]] AddStep add_step(const Instruction& copy) const {
         AddStep step{.unpacks_tars = copy.keyword == Keyword::Add};
-        for (const std::string& word : copy.words) {
-            step.sources.push_back(expand(word));
-        }
+        step.sources = transformed(copy.words, [&](const auto& word) { return expand(word); });
         const std::string to = step.sources.back();
         step.sources.pop_back();
         std::ranges::for_each(step.sources, require_local_source);
@@ -112,8 +109,8 @@ private:
     [[nodiscard]] std::string nonempty(const std::string& word) const {
         std::string text = expand(word);
         if (text.empty()) {
-            throw Error(ErrorKind::BadInput, fmt::format("{} is empty", word),
-                        "an ARG holds only in its stage, and in those that start from it");
+            throw Error::bad_input("{} is empty", word)
+                .with_hint("an ARG holds only in its stage, and in those that start from it");
         }
         return text;
     }
@@ -121,7 +118,7 @@ private:
     [[nodiscard]] Strings ports_of(const Instruction& expose) const {
         Strings ports;
         for (const std::string& field : split_fields(expand(join(expose.words, " ")))) {
-            std::ranges::move(parse_ports(field), std::back_inserter(ports));
+            append(ports, parse_ports(field));
         }
         return ports;
     }
@@ -163,9 +160,8 @@ private:
             case Keyword::User:
                 return {configure({.user = expand(words.front())})};
             case Keyword::Volume:
-                std::ranges::transform(words, std::back_inserter(edit.volumes),
-                                       [&](const std::string& word) { return nonempty(word); });
-                return {configure(edit)};
+                return {configure(
+                    {.volumes = transformed(words, std::bind_front(&Translator::nonempty, this))})};
             case Keyword::Workdir: {
                 const std::string path = workdir().navigate(expand(words.front())).str();
                 const DirectoryStep directory{.path = ImagePath::parse(path),
@@ -188,8 +184,7 @@ private:
 std::vector<Step> steps_of_stage(const std::vector<Instruction>& instructions, StageScope& scope,
                                  BuildArguments& arguments, const SourceFinder& find_source) {
     Translator translator(scope, arguments, find_source);
-    if (std::ranges::none_of(scope.config.settings().env,
-                             [](const auto& each) { return each.first == "PATH"; })) {
+    if (!find_variable(scope.config.settings().env, "PATH")) {
         translator.translate({.keyword = Keyword::Env,
                               .name = "ENV",
                               .where = "FROM",

@@ -6,6 +6,7 @@
 
 #include "dockerfile/stage_steps.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -61,14 +62,13 @@ private:
         const std::string platform = expand(from.flag("platform"));
         return in_context(from.where, [&] {
             if (name.empty()) {
-                throw Error(
-                    ErrorKind::BadInput, fmt::format("{} is empty", from.words.front()),
-                    "FROM sees only the ARGs before the first FROM; --build-arg gives one a value");
+                throw Error::bad_input("{} is empty", from.words.front())
+                    .with_hint(
+                        "FROM sees only the ARGs before the first FROM; --build-arg gives one a value");
             }
             const std::size_t image = plan_image(name, platform);
             if (scopes_[image].config.settings().has_triggers) {
-                throw Error(ErrorKind::BadInput,
-                            fmt::format("graft does not support ONBUILD, which {} has", name));
+                throw Error::bad_input("graft does not support ONBUILD, which {} has", name);
             }
             return image;
         });
@@ -81,8 +81,7 @@ private:
             return plan_stage(number);
         }
         if (position || name.empty() || number < stages_->size()) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("--from: '{}' is not an earlier stage", name));
+            throw Error::bad_input("--from: '{}' is not an earlier stage", name);
         }
         return in_context(fmt::format("no stage is named '{}', and as an image", name),
                           [&] { return plan_image(name, ""); });
@@ -121,19 +120,15 @@ std::vector<StagePlan> plan_stages(const Dockerfile& dockerfile, const Dockerfil
     const std::size_t target =
         settings.target.empty() ? dockerfile.stages.size() - 1 : planner.find(settings.target);
     if (target == dockerfile.stages.size()) {
-        std::vector<std::string_view> names;
-        std::ranges::transform(dockerfile.stages, std::back_inserter(names),
-                               &Dockerfile::Stage::name);
+        auto names = transformed<std::string_view>(dockerfile.stages, &Dockerfile::Stage::name);
         std::erase(names, "");
-        throw Error(
-            ErrorKind::BadInput,
-            fmt::format("{} has no stage '{}'", settings.file, settings.target),
-            names.empty() ? "name one with FROM IMAGE AS NAME" : suggest(settings.target, names));
+        throw Error::bad_input("{} has no stage '{}'", settings.file, settings.target)
+            .with_hint(names.empty() ? "name one with FROM IMAGE AS NAME"
+                                     : suggest(settings.target, names));
     }
     planner.plan_stage(target);
-    if (const std::vector<std::string> unused = arguments.unused(); !unused.empty()) {
-        reporter.warn(
-            fmt::format("no ARG of the stages that are built takes {}", join(unused, ", ")));
+    if (const Strings unused = arguments.unused(); !unused.empty()) {
+        reporter.warn("no ARG of the stages that are built takes {}", join(unused, ", "));
     }
     return planner.take();
 }

@@ -10,8 +10,7 @@ namespace {
 std::uint32_t parse_id(std::string_view text) {
     const auto id = parse_unsigned(text);
     if (!id || *id >= UINT32_MAX) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("'{}' is not a user's or a group's number", text));
+        throw Error::bad_input("'{}' is not a user's or a group's number", text);
     }
     return static_cast<std::uint32_t>(*id);
 }
@@ -33,9 +32,8 @@ void set_option(std::string_view option, const ImagePath& workdir, SecretMount& 
     } else if (key == "uid" || key == "gid") {
         (key == "uid" ? mount.owner.uid : mount.owner.gid) = parse_id(value);
     } else if (option != "type=secret") {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("graft does not support '{}' in a secret's mount", option),
-                    "it knows id, target, env, required, mode, uid and gid");
+        throw Error::bad_input("graft does not support '{}' in a secret's mount", option)
+            .with_hint("it knows id, target, env, required, mode, uid and gid");
     }
 }
 
@@ -44,13 +42,13 @@ void set_option(std::string_view option, const ImagePath& workdir, SecretMount& 
 std::uint32_t parse_file_mode(std::string_view text) {
     const auto mode = parse_unsigned(text, 8);
     if (!mode || *mode > 07777) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a mode in octal", text),
-                    "write one such as 755");
+        throw Error::bad_input("'{}' is not a mode in octal", text)
+            .with_hint("write one such as 755");
     }
     return static_cast<std::uint32_t>(*mode);
 }
 
-std::vector<std::string> parse_ports(std::string_view text) {
+Strings parse_ports(std::string_view text) {
     const Cut parts = cut(text, "/");
     const std::string protocol = parts.found ? to_lower(parts.after) : "tcp";
     const Cut range = cut(split(parts.before, ':').back(), "-");  // Docker ignores a host's port
@@ -58,10 +56,10 @@ std::vector<std::string> parse_ports(std::string_view text) {
     const auto last = range.found ? parse_unsigned(range.after) : first;
     if (!first || !last || *first > *last || *last > UINT16_MAX ||
         (protocol != "tcp" && protocol != "udp" && protocol != "sctp")) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a port", text),
-                    "write one such as 8000, 53/udp or 8000-8007");
+        throw Error::bad_input("'{}' is not a port", text)
+            .with_hint("write one such as 8000, 53/udp or 8000-8007");
     }
-    std::vector<std::string> ports;
+    Strings ports;
     for (std::uint64_t port = *first; port <= *last; ++port) {
         ports.push_back(fmt::format("{}/{}", port, protocol));
     }
@@ -77,7 +75,7 @@ SecretMount parse_secret_mount(std::string_view text, const ImagePath& workdir) 
         mount.id = mount.file->name();
     }
     if (mount.id.empty()) {
-        throw Error(ErrorKind::BadInput, "a secret's mount needs an id or a target");
+        throw Error::bad_input("a secret's mount needs an id or a target");
     }
     if (!mount.file && mount.variable.empty()) {
         mount.file = ImagePath::parse("/run/secrets") / mount.id;
@@ -90,8 +88,8 @@ Network parse_build_network(std::string_view text) {
         return Network::Default;
     }
     if (text != "host" && text != "none") {
-        throw Error(ErrorKind::BadInput, fmt::format("graft does not support --network={}", text),
-                    "it knows default, host and none");
+        throw Error::bad_input("graft does not support --network={}", text)
+            .with_hint("it knows default, host and none");
     }
     return text == "host" ? Network::Host : Network::None;
 }

@@ -1,13 +1,10 @@
 #include "dockerfile/variables.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
 #include "dockerfile/words.hpp"
 #include "support/error.hpp"
 #include "support/limits.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -15,14 +12,6 @@ namespace {
 bool is_proxy(const std::string& name) {
     return is_one_of(to_lower(name),
                      {"http_proxy", "https_proxy", "ftp_proxy", "no_proxy", "all_proxy"});
-}
-
-std::optional<std::string> value_of(const std::string& name, const EnvList& variables) {
-    std::optional<std::string> found;
-    for (const auto& [key, value] : variables) {
-        found = key == name ? value : found;
-    }
-    return found;
 }
 
 }  // namespace
@@ -41,7 +30,7 @@ BuildArguments::BuildArguments(Parameters given, const Platform& platform, char 
 
 std::string BuildArguments::expand(const std::string& word, const EnvList& variables) const {
     return expand_word(word, escape_, [&](const std::string& name) {
-        auto value = value_of(name, variables);
+        auto value = find_variable(variables, name);
         require_size_within(looked_up_ += value ? value->size() : 0, 4 * kMiB,
                             "what its variables expand to");
         return value;
@@ -54,14 +43,14 @@ EnvList BuildArguments::declare(const Instruction& arg, const EnvList& variables
         const Cut parts = cut(word, "=");
         const std::string name(parts.before);
         if (!is_word(name, "_.-")) {
-            throw Error(ErrorKind::BadInput, fmt::format("'{}' is not an argument's name", name));
+            throw Error::bad_input("'{}' is not an argument's name", name);
         }
         declared_.insert(name);
         if (given_.contains(name)) {
             set.emplace_back(name, given_.at(name));
         } else if (parts.found) {
             set.emplace_back(name, expand(std::string(parts.after), overlay_env(variables, set)));
-        } else if (const auto global = value_of(name, globals_)) {
+        } else if (const auto global = find_variable(globals_, name)) {
             set.emplace_back(name, *global);
         }
     }
@@ -69,14 +58,12 @@ EnvList BuildArguments::declare(const Instruction& arg, const EnvList& variables
 }
 
 EnvList BuildArguments::proxies() const {
-    EnvList proxies;
-    std::ranges::copy_if(given_, std::back_inserter(proxies),
-                         [](const auto& each) { return is_proxy(each.first); });
-    return proxies;
+    return filtered(EnvList(given_.begin(), given_.end()),
+                    [](const auto& each) { return is_proxy(each.first); });
 }
 
-std::vector<std::string> BuildArguments::unused() const {
-    std::vector<std::string> names;
+Strings BuildArguments::unused() const {
+    Strings names;
     for (const auto& [name, value] : given_) {
         if (!declared_.contains(name) && !is_proxy(name)) {
             names.push_back(name);

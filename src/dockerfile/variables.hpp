@@ -28,7 +28,7 @@ public:
     /// The proxy arguments, which RUN gets even without an ARG.
     [[nodiscard]] EnvList proxies() const;
     /// The names of the given arguments that no ARG has declared.
-    [[nodiscard]] std::vector<std::string> unused() const;
+    [[nodiscard]] Strings unused() const;
 
 private:
     Parameters given_;

@@ -1,7 +1,5 @@
 #include "dockerfile/words.hpp"
 
-#include <fmt/core.h>
-
 #include "support/error.hpp"
 #include "support/text/strings.hpp"
 
@@ -39,7 +37,7 @@ public:
 private:
     char take(char awaited) {
         if (rest_.empty()) {
-            throw Error(ErrorKind::BadInput, fmt::format("a {} is missing in: {}", awaited, word_));
+            throw Error::bad_input("a {} is missing in: {}", awaited, word_);
         }
         const char c = rest_.front();
         rest_.remove_prefix(1);
@@ -78,14 +76,14 @@ private:
         const char operation = take('}');
         constexpr int kDeepest = 32;
         if (name.empty() || !contains("-+?", operation) || ++depth_ > kDeepest) {
-            throw Error(ErrorKind::BadInput, fmt::format("graft cannot expand {}", word_),
-                        "it knows $A, ${A}, ${A:-word}, ${A:+word} and ${A:?message}");
+            throw Error::bad_input("graft cannot expand {}", word_)
+                .with_hint("it knows $A, ${A}, ${A:-word}, ${A:+word} and ${A:?message}");
         }
         const std::string word = expand('}');
         --depth_;
         if (operation == '?' && !value) {
-            throw Error(ErrorKind::BadInput, fmt::format("{} is not set: {}", name, word),
-                        "give it a value with --build-arg");
+            throw Error::bad_input("{} is not set: {}", name, word)
+                .with_hint("give it a value with --build-arg");
         }
         if (operation == '+') {
             return value ? word : "";
@@ -122,8 +120,8 @@ std::string_view consume_quoted_word(std::string_view& text, char escape) {
     return word;
 }
 
-std::vector<std::string> split_quoted_words(std::string_view text, char escape) {
-    std::vector<std::string> words;
+Strings split_quoted_words(std::string_view text, char escape) {
+    Strings words;
     for (text = trim(text); !text.empty();) {
         words.emplace_back(consume_quoted_word(text, escape));
     }

@@ -3,7 +3,8 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <vector>
+
+#include "support/types.hpp"
 
 // The quoting and the variables of a Dockerfile. `escape` is its escape character.
 namespace graft {
@@ -16,6 +17,6 @@ std::string expand_word(std::string_view word, char escape, const VariableLookUp
 
 /// Removes and returns the text up to the first white space outside quotes. The quotes stay in it.
 std::string_view consume_quoted_word(std::string_view& text, char escape);
-std::vector<std::string> split_quoted_words(std::string_view text, char escape);
+Strings split_quoted_words(std::string_view text, char escape);
 
 }  // namespace graft

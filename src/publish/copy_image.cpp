@@ -1,7 +1,5 @@
 #include "publish/copy_image.hpp"
 
-#include <fmt/core.h>
-
 #include "publish/tags/move_tags.hpp"
 #include "publish/tags/publication.hpp"
 #include "registry/referrers.hpp"
@@ -16,9 +14,8 @@ namespace {
 
 void require_digest(const Location& to, const Digest& digest) {
     if (to.selector.digest.value_or(digest) != digest) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("the image's digest is {}, not the destination's", digest.str()),
-                    "give the destination a tag");
+        throw Error::bad_input("the image's digest is {}, not the destination's", digest.str())
+            .with_hint("give the destination a tag");
     }
 }
 

@@ -1,7 +1,5 @@
 #include "publish/find_or_build.hpp"
 
-#include <fmt/core.h>
-
 #include "checks/fingerprint.hpp"
 #include "publish/tags/move_tags.hpp"
 #include "publish/verdict_referrer.hpp"
@@ -45,8 +43,8 @@ std::optional<BuiltImage> find_as_planned(const std::string& tag, const BuildRec
 }
 
 Predecessor find_predecessor(const PublishJob& job) {
-    const std::vector<std::string>& fixed = job.tags.fixed;
-    std::vector<std::string> tags = job.pinned->recipe.publish.floating;
+    const Strings& fixed = job.tags.fixed;
+    Strings tags = job.pinned->recipe.publish.floating;
     const bool is_networked = has_networked_command(*job.pinned, job.options->build.commands);
     tags.insert(is_networked ? tags.begin() : tags.end(), fixed.begin(), fixed.end());
     const BuildRecord planned = BuildRecord::of(*job.pinned, job.options->build.created);
@@ -63,9 +61,9 @@ Predecessor find_predecessor(const PublishJob& job) {
         if (is_networked && (fixed.empty() || !std::ranges::all_of(fixed, names_it))) {
             return {.digest = digest};
         }
-        job.workspace->reporter().note(fmt::format(
+        job.workspace->reporter().note(
             "nothing is new: {}:{} has the same base, steps and inputs; --rebuild would build it again",
-            job.destination->name(), tag));
+            job.destination->name(), tag);
         return {.digest = digest, .reusable = earlier};
     }
     return {};

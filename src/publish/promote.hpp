@@ -8,7 +8,7 @@ namespace graft {
 struct Promotion {
     Verdict verdict;
     /// The tags that now name the image; none unless the verdict is a pass.
-    std::vector<std::string> tags;
+    Strings tags;
 };
 
 /// `force` lifts the rules for tags, and never the need for results.

@@ -10,7 +10,8 @@
 #include "store/local_repository.hpp"
 #include "store/shared_indexes.hpp"
 #include "support/json.hpp"
-#include "support/threads/parallel.hpp"
+#include "support/threads/tasks.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -63,7 +64,7 @@ Verdict check_while_uploading(const CandidateImage& made, const PublishJob& job,
     return verdict;
 }
 
-std::vector<std::string> write_tags(const CandidateImage& made, const PublishJob& job) {
+Strings write_tags(const CandidateImage& made, const PublishJob& job) {
     // A local name follows its owner's checkout, to an older branch too.
     const bool is_local = std::holds_alternative<InStore>(made.candidate.destination);
     TagRules rules{.moves_fixed = job.options->force,
@@ -74,8 +75,8 @@ std::vector<std::string> write_tags(const CandidateImage& made, const PublishJob
             rules.urls.emplace(git->source.commit, git->source.url);
         }
     }
-    std::vector<std::string> tags = move_tags(made.image, made.candidate.tags, std::move(rules),
-                                              job.destination, *job.workspace);
+    Strings tags = move_tags(made.image, made.candidate.tags, std::move(rules), job.destination,
+                             *job.workspace);
     if (tags.empty()) {
         put_image(made.image, "", *job.destination, job.workspace->reporter());
     }
@@ -136,8 +137,7 @@ Publication publish(const ResolvedRecipe& recipe, const PublishOptions& options,
         attach_extras(made, job);
     } else {
         keep_for_repro(made.image, job);
-        done.problems = verdict.failures;
-        std::ranges::copy(verdict.unproven, std::back_inserter(done.problems));
+        done.problems = verdict.problems();
     }
     attach_verdict(verdict, job.verdict_key, made.image, *job.destination, workspace.reporter());
     return done;

@@ -12,7 +12,7 @@ struct PublishOptions {
     BuildOptions build;
     fs::path results;
     /// Fixed tags, in place of all the recipe's.
-    std::vector<std::string> tags;
+    Strings tags;
     /// Builds and checks even if nothing is new.
     bool rebuild = false;
     /// Lifts the rules for fixed and floating tags.
@@ -28,9 +28,9 @@ struct PublishOptions {
 struct Publication {
     Results results;
     /// Why no tag was moved.
-    std::vector<std::string> problems;
+    Strings problems;
     /// The tags that now name the image; none unless the checks passed.
-    std::vector<std::string> tags;
+    Strings tags;
     /// The destination had the image already.
     bool unchanged = false;
 };

@@ -1,7 +1,5 @@
 #include "publish/uploads.hpp"
 
-#include <fmt/core.h>
-
 #include "registry/media_type.hpp"
 #include "support/error.hpp"
 
@@ -9,33 +7,23 @@ namespace graft {
 namespace {
 
 /// Reads a growing layer's blob, and breaks off once `destination` turns out to have its digest.
-class UnlessPresent final : public Source {
-public:
-    UnlessPresent(const GrowingLayer& layer, Repository& destination)
-        : layer_(&layer), destination_(&destination), blob_(layer.follow()) {}
-
-    std::size_t read(std::span<char> buffer) override {
-        const std::size_t count = blob_->read(buffer);
-        if (const auto finished = has_asked_ ? std::nullopt : layer_->finished()) {
-            has_asked_ = true;
-            if (destination_->has_blob(finished->blob)) {
-                throw Error(ErrorKind::Failed, "the registry has it already");
+SourcePtr unless_present(const GrowingLayer& layer, Repository& destination) {
+    return source_from(
+        [&, blob = layer.follow(), has_asked = false](std::span<char> buffer) mutable {
+            const std::size_t count = blob->read(buffer);
+            if (const auto finished = has_asked ? std::nullopt : layer.finished()) {
+                has_asked = true;
+                if (destination.has_blob(finished->blob)) {
+                    throw Error::failed("the registry has it already");
+                }
             }
-        }
-        return count;
-    }
-
-private:
-    const GrowingLayer* layer_;
-    Repository* destination_;
-    SourcePtr blob_;
-    bool has_asked_ = false;
-};
+            return count;
+        });
+}
 
 void stream_layer(const GrowingLayer& growing, Repository& destination, Reporter& reporter) {
     const Opener content = [&] {
-        return reporter.track(std::make_unique<UnlessPresent>(growing, destination),
-                              "send a new layer", 0);
+        return reporter.track(unless_present(growing, destination), "send a new layer", 0);
     };
     const auto describe = [&] { return growing.await().value_or(Layer()).blob; };
     try {
@@ -44,8 +32,8 @@ void stream_layer(const GrowingLayer& growing, Repository& destination, Reporter
         }
     } catch (const Error& error) {
         if (growing.await() && !destination.has_blob(describe())) {
-            reporter.note(fmt::format("{}; sending what is missing of {}", error.what(),
-                                      describe().digest.brief()));
+            reporter.note("{}; sending what is missing of {}", error.what(),
+                          describe().digest.brief());
         }
     }
 }

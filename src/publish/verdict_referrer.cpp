@@ -1,7 +1,5 @@
 #include "publish/verdict_referrer.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "registry/referrers.hpp"
@@ -75,7 +73,7 @@ void attach_verdict(const Verdict& verdict, const std::optional<Digest>& key, co
                                 {kPassed, passed_annotation(verdict, key)}}},
                image.manifest, repository);
     } catch (const Error& error) {
-        reporter.warn(fmt::format("cannot attach the verdict: {}", error.what()));
+        reporter.warn("cannot attach the verdict: {}", error.what());
     }
 }
 

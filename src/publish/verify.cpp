@@ -9,7 +9,7 @@
 namespace graft {
 namespace {
 
-void compare_layers(const Image& image, const Image& rebuilt, std::vector<std::string>& differences,
+void compare_layers(const Image& image, const Image& rebuilt, Strings& differences,
                     Workspace& workspace) {
     if (image.layers.size() != rebuilt.layers.size()) {
         differences.push_back(fmt::format("it has {} layers, and the rebuild has {}",
@@ -30,8 +30,7 @@ void compare_layers(const Image& image, const Image& rebuilt, std::vector<std::s
     prepare_layers(compressed_otherwise, {.proof = true}, workspace);
 }
 
-void compare_configs(const Image& image, const Image& rebuilt,
-                     std::vector<std::string>& differences) {
+void compare_configs(const Image& image, const Image& rebuilt, Strings& differences) {
     const Json changes =
         Json::diff(parse_json(image.config.bytes()), parse_json(rebuilt.config.bytes()));
     for (const Json& change : changes) {

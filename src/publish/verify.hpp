@@ -1,8 +1,5 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "store/workspace.hpp"
 
 namespace graft {
@@ -10,7 +7,7 @@ namespace graft {
 struct Verification {
     /// Another compressor gives another digest, even where the content is the same.
     Digest rebuilt;
-    std::vector<std::string> differences;
+    Strings differences;
 };
 
 /// Builds an image again from the recipe and the lock that it carries, and compares diff IDs and

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -10,7 +9,7 @@ namespace {
 
 void add_variable(EnvList& env, std::string_view name, std::string value, const Value& source) {
     if (name.empty() || name.find_first_of("= \t") != std::string_view::npos) {
-        throw source.error(fmt::format("'{}' is not a variable's name", name));
+        throw source.error("'{}' is not a variable's name", name);
     }
     env.emplace_back(name, std::move(value));
 }
@@ -20,7 +19,7 @@ void add_assignment(EnvList& env, std::string_view line, const Value& source) {
     if (parts.found) {
         add_variable(env, trim(parts.before), std::string(parts.after), source);
     } else if (!trim(line).empty()) {
-        throw source.error(fmt::format("'{}' is not KEY=VALUE", line));
+        throw source.error("'{}' is not KEY=VALUE", line);
     }
 }
 
@@ -48,7 +47,7 @@ EnvList parse_env(const Value& value) {
     return env;
 }
 
-std::vector<std::string> parse_command(const Value& value, std::vector<std::string> shell) {
+Strings parse_command(const Value& value, Strings shell) {
     if (!value.is_list()) {
         shell.push_back(value.shell_text());
         return shell;
@@ -56,12 +55,12 @@ std::vector<std::string> parse_command(const Value& value, std::vector<std::stri
     return value.words();
 }
 
-std::vector<std::string> parse_secrets(const Value& list) {
-    std::vector<std::string> names = list.texts();
+Strings parse_secrets(const Value& list) {
+    Strings names = list.texts();
     if (!std::ranges::all_of(names, [](const std::string& name) { return is_word(name, "_"); })) {
         // The entry is not quoted, since it may be the secret itself.
-        throw list.error("'secrets' takes names of the host's variables",
-                         "write a list such as [HF_TOKEN]");
+        throw list.error("'secrets' takes names of the host's variables")
+            .with_hint("write a list such as [HF_TOKEN]");
     }
     return names;
 }

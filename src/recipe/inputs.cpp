@@ -6,6 +6,7 @@
 #include "recipe/sections.hpp"
 #include "support/http/url.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -22,7 +23,7 @@ bool is_plain_name(std::string_view text) {
 std::string checked_repo(const Value& value, const std::string& repo) {
     if (const Cut parts = cut(repo, "/");
         !is_plain_name(parts.before) || !is_plain_name(parts.after)) {
-        throw value.error(fmt::format("'{}' is not a GitHub repository", repo), "write OWNER/NAME");
+        throw value.error("'{}' is not a GitHub repository", repo).with_hint("write OWNER/NAME");
     }
     return repo;
 }
@@ -30,8 +31,8 @@ std::string checked_repo(const Value& value, const std::string& repo) {
 std::string checked_workflow(const Value& value, std::string_view name) {
     consume_prefix(name, ".github/workflows/");
     if (!is_plain_name(name)) {
-        throw value.error(fmt::format("'{}' is not a workflow", name),
-                          "name its file, as in trunk.yml");
+        throw value.error("'{}' is not a workflow", name)
+            .with_hint("name its file, as in trunk.yml");
     }
     const bool complete = name.ends_with(".yml") || name.ends_with(".yaml") || parse_unsigned(name);
     return std::string(name).append(complete ? "" : ".yml");
@@ -70,8 +71,8 @@ Input::Request parse_image(const Value& value, const Fields& fields) {
     const Location location =
         name.parsed([](const std::string& text) { return Location::parse(text); });
     if (is_docker_place(location.place) || std::holds_alternative<InLayout>(location.place)) {
-        throw name.error("an 'image' input must be in a registry or in the store",
-                         "give this name to 'base' directly");
+        throw name.error("an 'image' input must be in a registry or in the store")
+            .with_hint("give this name to 'base' directly");
     }
     return ImageInput{
         .name = location,
@@ -122,7 +123,9 @@ Input::Request parse_pytorch_ci(const Value& /*value*/, const Fields& fields) {
         .run_must_pass =
             require.text().empty() ? commit.empty() : require.choice({"run", "build"}) == 0};
     if (commit.empty() && !input.run.empty()) {
-        throw fields["run"].error("'run' picks one of a commit's runs", "give 'commit' too");
+        throw fields["run"]
+            .error("'run' picks one of a commit's runs")
+            .with_hint("give 'commit' too");
     }
     const std::string images = fields["images"].text_or("ghcr.io/pytorch/ci-image");
     input.images =
@@ -182,10 +185,9 @@ std::string settings_as_text(const Value& value) {
     if (!value.is_map()) {
         return without_secrets(value.text());
     }
-    std::vector<std::string> settings;
-    for (const Value& entry : value.entries()) {
-        settings.push_back(fmt::format("{}: {}", entry.key(), settings_as_text(entry)));
-    }
+    Strings settings = transformed(value.entries(), [](const Value& entry) {
+        return fmt::format("{}: {}", entry.key(), settings_as_text(entry));
+    });
     std::ranges::sort(settings);
     return fmt::format("{{{}}}", join(settings, ", "));
 }
@@ -194,15 +196,14 @@ std::string settings_as_text(const Value& value) {
 
 Input parse_input(const Value& entry) {
     if (!is_word(entry.key(), "_-")) {
-        throw entry.error(fmt::format("'{}' is not an input's name", entry.key()),
-                          "use letters, digits, '_' and '-'");
+        throw entry.error("'{}' is not an input's name", entry.key())
+            .with_hint("use letters, digits, '_' and '-'");
     }
-    std::vector<std::string_view> kinds;
-    std::ranges::transform(kInputs, std::back_inserter(kinds), &InputSyntax::kind);
+    const auto kinds = transformed<std::string_view>(kInputs, &InputSyntax::kind);
     const std::vector<Value> chosen = entry.fields(kinds).all();
     if (chosen.size() != 1) {
-        throw entry.error(fmt::format("the input '{}' must be of exactly one kind", entry.key()),
-                          "the kinds are " + join(kinds, ", "));
+        throw entry.error("the input '{}' must be of exactly one kind", entry.key())
+            .with_hint("the kinds are " + join(kinds, ", "));
     }
     const Value& value = chosen.front();
     const InputSyntax& syntax = input_syntax_of(value.key());

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
@@ -30,8 +29,8 @@ struct DockerfileBase {
 
 struct PublishSettings {
     Place to;
-    std::vector<std::string> tags;
-    std::vector<std::string> floating;
+    Strings tags;
+    Strings floating;
     /// The values of `date` and `time`, if the tags use them.
     Parameters stamps;
 };
@@ -40,7 +39,7 @@ struct PublishSettings {
 struct Recipe {
     /// The name is always valid for an image.
     std::string name;
-    std::filesystem::path directory;
+    fs::path directory;
     Parameters parameters;
     std::vector<Input> inputs;
     /// The base is absent for `scratch`, and for a Dockerfile that is not pinned yet.

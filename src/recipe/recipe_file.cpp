@@ -9,6 +9,7 @@
 #include "recipe/sections.hpp"
 #include "support/os/file.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -18,12 +19,12 @@ Fields top_level(const Value& root) {
     const auto entries = root.entries();
     const auto version = std::ranges::find(entries, "graft", &Value::key);
     if (version == entries.end()) {
-        throw root.error("it has no 'graft' key, so it is not a recipe",
-                         "a recipe starts with 'graft: 1'");
+        throw root.error("it has no 'graft' key, so it is not a recipe")
+            .with_hint("a recipe starts with 'graft: 1'");
     }
     if (version->raw_text() != "1") {
-        throw version->error(fmt::format("the recipe has format '{}'", version->raw_text()),
-                             "this graft reads 'graft: 1'; a later format needs a newer graft");
+        throw version->error("the recipe has format '{}'", version->raw_text())
+            .with_hint("this graft reads 'graft: 1'; a later format needs a newer graft");
     }
     return root.fields({"graft", "name", "params", "inputs", "base", "steps", "config", "container",
                         "checks", "known-bad", "publish"});
@@ -33,8 +34,8 @@ Parameters parse_parameters(const Value& declared) {
     Parameters values;
     for (const Value& parameter : declared.entries()) {
         if (!is_word(parameter.key(), "_-")) {
-            throw parameter.error(fmt::format("'{}' is not a parameter's name", parameter.key()),
-                                  "use letters, digits, '_' and '-'");
+            throw parameter.error("'{}' is not a parameter's name", parameter.key())
+                .with_hint("use letters, digits, '_' and '-'");
         }
         values[parameter.key()] = parameter.text();
     }
@@ -45,10 +46,9 @@ Parameters overridden(Parameters values, const Parameters& overrides, const fs::
     const auto names = std::views::keys(values);
     for (const auto& [name, value] : overrides) {
         if (!values.contains(name)) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("--set: {} has no parameter '{}'", file.native(), name),
-                        values.empty() ? "declare it under 'params'"
-                                       : suggest(name, {names.begin(), names.end()}));
+            throw Error::bad_input("--set: {} has no parameter '{}'", file.native(), name)
+                .with_hint(values.empty() ? "declare it under 'params'"
+                                          : suggest(name, {names.begin(), names.end()}));
         }
         values[name] = value;
     }
@@ -81,15 +81,15 @@ Location parse_location(const Value& value, const fs::path& directory) {
     return value.parsed([&](const std::string& name) { return Location::parse(name, directory); });
 }
 
-std::vector<std::string> parse_tags(const Value& list) {
-    std::vector<std::string> tags;
+Strings parse_tags(const Value& list) {
+    Strings tags;
     for (const Value& entry : list.items()) {
         if (entry.is_map() && !entry.fields({"tag", "if"}).enabled()) {
             continue;
         }
         const Value item = entry.is_map() ? entry.any_fields().require("tag") : entry;
         const std::string tag = item.text();
-        if (!tag.empty() && std::ranges::count(tags, tag) == 0) {
+        if (!tag.empty() && !contains(tags, tag)) {
             item.parsed(require_valid_tag);
             tags.push_back(tag);
         }
@@ -101,8 +101,9 @@ PublishSettings parse_publish(const Value& map, const Recipe& recipe, Suite& sui
     const Fields fields = map.fields({"to", "tags", "floating", "require-gpus"});
     suite.architectures = parse_architectures(fields["require-gpus"]);
     if (!suite.architectures.empty() && std::ranges::none_of(suite.checks, &Check::gate)) {
-        throw fields["require-gpus"].error("GPUs are required, but no check gates the tags",
-                                           "add one, such as {name: gpu, smoke: {}}");
+        throw fields["require-gpus"]
+            .error("GPUs are required, but no check gates the tags")
+            .with_hint("add one, such as {name: gpu, smoke: {}}");
     }
     PublishSettings publish{.to = InStore{RepositoryName::parse(recipe.name)},
                             .tags = parse_tags(fields["tags"]),
@@ -110,15 +111,14 @@ PublishSettings parse_publish(const Value& map, const Recipe& recipe, Suite& sui
     if (const Value to = fields["to"]; !to.text().empty()) {
         const Location location = parse_location(to, recipe.directory);
         if (!location.selector.empty()) {
-            throw to.error("'to' names a repository, without a tag or digest",
-                           "put tags under 'tags' or 'floating'");
+            throw to.error("'to' names a repository, without a tag or digest")
+                .with_hint("put tags under 'tags' or 'floating'");
         }
         publish.to = location.place;
     }
     for (const std::string& tag : publish.floating) {
-        if (std::ranges::count(publish.tags, tag) > 0) {
-            throw map.error(fmt::format("the tag '{}' is both fixed and floating", tag),
-                            "keep one");
+        if (contains(publish.tags, tag)) {
+            throw map.error("the tag '{}' is both fixed and floating", tag).with_hint("keep one");
         }
     }
     if (std::holds_alternative<InStore>(publish.to) && publish.tags.empty() &&

@@ -36,11 +36,11 @@ struct RecipeOutline {
 /// A recipe as it was written.
 class RecipeFile {
 public:
-    static RecipeFile load(const std::filesystem::path& file);
+    static RecipeFile load(const fs::path& file);
     /// `file` is for messages and the default name. Relative paths start in its directory.
-    RecipeFile(std::string_view text, std::filesystem::path file);
+    RecipeFile(std::string_view text, fs::path file);
 
-    [[nodiscard]] std::filesystem::path directory() const;
+    [[nodiscard]] fs::path directory() const;
     [[nodiscard]] Parameters defaults() const;
     /// Each of these three parses the whole recipe, and throws for a mistake in any part.
     [[nodiscard]] RecipeOutline outline(const Parameters& parameters) const;
@@ -50,7 +50,7 @@ public:
 private:
     [[nodiscard]] std::pair<Recipe, Suite> parse(const LookUps& look_ups, SuiteFiles* files) const;
 
-    std::filesystem::path file_;
+    fs::path file_;
     YamlNode document_;
 };
 

@@ -16,10 +16,10 @@ Step parse_step(const Value& step);
 /// The step as an entry of `portable_recipe`.
 nlohmann::json portable_step(const Step& step);
 
-std::vector<std::string> parse_secrets(const Value& list);
+Strings parse_secrets(const Value& list);
 /// Reads a map, or a list of maps and of `KEY=VALUE` lines.
 EnvList parse_env(const Value& value);
 /// Reads shell text, which is to run under `shell`, or a list of arguments.
-std::vector<std::string> parse_command(const Value& value, std::vector<std::string> shell);
+Strings parse_command(const Value& value, Strings shell);
 
 }  // namespace graft

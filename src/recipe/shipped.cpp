@@ -1,7 +1,5 @@
 #include "recipe/shipped.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
 
 #include "support/error.hpp"
@@ -21,31 +19,26 @@ std::span<const ShippedRecipe> shipped_recipes() {
 }
 
 const ShippedRecipe& shipped_recipe(std::string_view name) {
-    std::vector<std::string_view> names;
-    for (const ShippedRecipe& recipe : shipped_recipes()) {
-        if (recipe.name == name) {
-            return recipe;
-        }
-        names.push_back(recipe.name);
+    const auto recipes = shipped_recipes();
+    const auto found = std::ranges::find(recipes, name, &ShippedRecipe::name);
+    if (found == recipes.end()) {
+        throw Error::bad_input("'{}' is neither a shipped recipe nor a .yaml or .yml file", name)
+            .with_hint(suggest(name, transformed(recipes, &ShippedRecipe::name)));
     }
-    throw Error(ErrorKind::BadInput,
-                fmt::format("'{}' is neither a shipped recipe nor a .yaml or .yml file", name),
-                suggest(name, names));
+    return *found;
 }
 
 std::string_view shipped_file(std::string_view name) {
     static constexpr std::array kFiles{
 #include "shipped_files.inc"
+#include "support/vectors.hpp"
     };
-    std::vector<std::string_view> names;
-    for (const auto& file : kFiles) {
-        if (file.name == name) {
-            return file.text;
-        }
-        names.push_back(file.name);
+    const auto* found = std::ranges::find(kFiles, name, &ShippedRecipe::name);
+    if (found == kFiles.end()) {
+        throw Error::bad_input("graft ships no file '{}'", name)
+            .with_hint(suggest(name, transformed(kFiles, &ShippedRecipe::name)));
     }
-    throw Error(ErrorKind::BadInput, fmt::format("graft ships no file '{}'", name),
-                suggest(name, names));
+    return found->text;
 }
 
 }  // namespace graft

@@ -25,7 +25,7 @@ struct WheelStep {
     static constexpr std::string_view kKey = "wheel";
     using Source = PinnedArtifacts;
     /// Paths, globs or URLs of wheels or, with `match`, of zips or directories that hold wheels.
-    std::vector<std::string> from;
+    Strings from;
     std::string match;
     std::string python;
     std::string owner;
@@ -35,7 +35,7 @@ struct WheelStep {
 struct UninstallStep {
     static constexpr std::string_view kKey = "uninstall";
     using Source = NoSource;
-    std::vector<std::string> projects;
+    Strings projects;
     std::string python;
 };
 
@@ -55,15 +55,15 @@ struct GitStep {
     /// Whether a local checkout's edits come along with its HEAD.
     bool uncommitted = false;
     /// `exclude` and `keeps_private` work as in `copy`, but on the edits alone.
-    std::vector<std::string> exclude;
+    Strings exclude;
     bool keeps_private = false;
     /// Whether the nearest version tag is checked out too.
     bool tags = true;
     bool accepts_lfs_pointers = false;
     /// Globs for the files in `to` that the checkout leaves in place.
-    std::vector<std::string> keep;
+    Strings keep;
     /// Globs for the sources of the kept files. Unless `accepts_stale`, they must not change.
-    std::vector<std::string> built_from;
+    Strings built_from;
     bool accepts_stale = false;
 };
 
@@ -71,7 +71,7 @@ struct TreeSettings {
     std::string from;
     ImagePath to;
     std::string owner;
-    std::vector<std::string> exclude;
+    Strings exclude;
 };
 
 struct CopyStep {
@@ -118,7 +118,7 @@ struct SecretMount {
 struct RunStep {
     static constexpr std::string_view kKey = "run";
     using Source = NoSource;
-    std::vector<std::string> command;
+    Strings command;
     /// The command as messages and the image's history show it.
     std::string text;
     /// Variables that add to the image's, for this command alone.
@@ -128,7 +128,7 @@ struct RunStep {
     /// Proxy variables are set like `env`, but are no part of the cache key.
     EnvList proxies;
     /// Names of the host's variables.
-    std::vector<std::string> secrets;
+    Strings secrets;
     std::vector<SecretMount> secret_mounts;
     /// The recipe's parameters that look secret, since `command` or `env` may spell them out.
     EnvList secret_parameters;
@@ -144,7 +144,7 @@ struct AddStep {
     using Source = PinnedContext;
     /// The stage to copy from; absent for the build context.
     std::optional<std::size_t> stage;
-    std::vector<std::string> sources;
+    Strings sources;
     CopyTarget target;
     bool unpacks_tars = false;
 };

@@ -1,7 +1,5 @@
 // How each kind of step is read from a recipe, and written into the recipe that an image carries.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <concepts>
@@ -13,14 +11,15 @@
 #include "support/overloaded.hpp"
 #include "support/text/shell_words.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
 
-std::vector<std::string> at_least_one(const Value& value) {
+Strings at_least_one(const Value& value) {
     auto texts = value.texts();
     if (texts.empty()) {
-        throw value.error(fmt::format("'{}' is empty", value.key()), "give it a value");
+        throw value.error("'{}' is empty", value.key()).with_hint("give it a value");
     }
     return texts;
 }
@@ -45,10 +44,7 @@ Step::Action parse_wheel(const Value& value, const Fields& fields) {
 }
 
 Json settings_of(const WheelStep& step) {
-    Json from = Json::array();
-    for (const std::string& source : step.from) {
-        from.push_back(portable_source(source));
-    }
+    const Json from = transformed(step.from, portable_source);
     return without_defaults({{"from", from},
                              {"match", step.match},
                              {"python", step.python},
@@ -62,8 +58,8 @@ Step::Action parse_uninstall(const Value& value, const Fields& fields) {
         .python = fields["python"].text()};
     for (const std::string& project : step.projects) {
         if (!is_word(project, "-_.")) {
-            throw value.error(fmt::format("'{}' is not a project's name", project),
-                              "write several as a list, and without versions");
+            throw value.error("'{}' is not a project's name", project)
+                .with_hint("write several as a list, and without versions");
         }
     }
     return step;
@@ -94,17 +90,16 @@ Step::Action parse_git(const Value& /*value*/, const Fields& fields) {
 
 /// The keys that are left out can only stop a build, or show in the step's pin.
 Json settings_of(const GitStep& step) {
-    return without_defaults(
-        {{"url", without_secrets(step.url)},
-         {"ref", step.ref},
-         {"to", step.to},
-         {"owner", step.owner},
-         {"submodules", step.submodules},
-         {"history", kGitHistories.at(static_cast<std::size_t>(step.history))},
-         {"lfs", step.accepts_lfs_pointers ? "pointers" : ""},
-         {"keep", step.keep},
-         {"built-from", step.accepts_stale ? step.built_from : std::vector<std::string>()},
-         {"stale", step.accepts_stale}});
+    return without_defaults({{"url", without_secrets(step.url)},
+                             {"ref", step.ref},
+                             {"to", step.to},
+                             {"owner", step.owner},
+                             {"submodules", step.submodules},
+                             {"history", kGitHistories.at(static_cast<std::size_t>(step.history))},
+                             {"lfs", step.accepts_lfs_pointers ? "pointers" : ""},
+                             {"keep", step.keep},
+                             {"built-from", step.accepts_stale ? step.built_from : Strings()},
+                             {"stale", step.accepts_stale}});
 }
 
 TreeSettings parse_tree(const Fields& fields) {
@@ -126,8 +121,9 @@ Step::Action parse_copy(const Value& /*value*/, const Fields& fields) {
                   .to_directory = fields["to"].text().ends_with('/'),
                   .keeps_private = fields.flag_or("private", false)};
     if (Url::is_http(step.tree.from)) {
-        throw fields["from"].error("'copy' takes local files only",
-                                   "'unpack' and 'wheel' take URLs");
+        throw fields["from"]
+            .error("'copy' takes local files only")
+            .with_hint("'unpack' and 'wheel' take URLs");
     }
     return step;
 }
@@ -213,7 +209,7 @@ Step parse_run(const Value& run, const Fields& fields) {
                  .user = fields["user"].text(),
                  .workdir = fields["workdir"].text()};
     if (step.command.empty()) {
-        throw run.error("'run' is empty", "give it a command");
+        throw run.error("'run' is empty").with_hint("give it a command");
     }
     step.text =
         without_secrets_in(run.is_list() ? join_shell_words(step.command) : step.command.back());
@@ -347,7 +343,7 @@ Step parse_step(const Value& step) {
 
 std::vector<Step> parse_steps(const Value& list) {
     std::vector<std::string_view> keys{"if", "run"};
-    std::ranges::transform(kSteps, std::back_inserter(keys), &StepSyntax::kind);
+    append(keys, transformed(kSteps, &StepSyntax::kind));
     std::vector<Step> steps;
     for (const Value& item : list.items()) {
         if (const auto run = item.any_fields().find("run")) {
@@ -362,8 +358,8 @@ std::vector<Step> parse_steps(const Value& list) {
         std::vector<Value> actions = item.entries();
         std::erase_if(actions, [](const Value& entry) { return entry.key() == "if"; });
         if (actions.size() != 1) {
-            throw item.error("a step does exactly one thing",
-                             "start each step with its own '-', as in '- wheel: dist/*.whl'");
+            throw item.error("a step does exactly one thing")
+                .with_hint("start each step with its own '-', as in '- wheel: dist/*.whl'");
         }
         if (enabled) {
             steps.push_back(parse_step(actions.front()));

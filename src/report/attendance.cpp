@@ -30,7 +30,7 @@ std::vector<TestCase> Attendance::absences(const Selection& expected,
     for (const auto& [key, cell] : cells_) {
         checks.push_back(cell.check);
         const std::string reported(cut(gpu, " ").before);
-        std::vector<std::string> lacking;
+        Strings lacking;
         std::ranges::set_difference(!reported.empty() && cell.needed_on.contains(reported)
                                         ? std::set{reported}
                                         : cell.needed_on,

@@ -1,7 +1,5 @@
 #include "report/night.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "checks/results_directory.hpp"
@@ -82,8 +80,8 @@ void find_files(const fs::path& top, const fs::path& below, std::vector<fs::path
 
 void add_path(const fs::path& path, std::set<fs::path>& seen, Night& night) {
     if (!path_exists(path)) {
-        throw Error(ErrorKind::NotFound, fmt::format("there is no {}", path.native()),
-                    "the run that should have written it may have ended early");
+        throw Error::not_found("there is no {}", path.native())
+            .with_hint("the run that should have written it may have ended early");
     }
     std::vector<fs::path> files;
     if (fs::is_directory(path)) {
@@ -95,8 +93,8 @@ void add_path(const fs::path& path, std::set<fs::path>& seen, Night& night) {
         return !seen.insert(fs::weakly_canonical(file)).second || add_file(file, night);
     };
     if (std::ranges::count_if(files, add_once) == 0) {
-        throw Error(ErrorKind::BadInput, fmt::format("{} holds no results", path.native()),
-                    "graft reads its own result.json, JUnit XML and ATOM's benchmark JSON");
+        throw Error::bad_input("{} holds no results", path.native())
+            .with_hint("graft reads its own result.json, JUnit XML and ATOM's benchmark JSON");
     }
 }
 
@@ -106,7 +104,7 @@ void merge_repeats(Night& night, Reporter& reporter) {
         values[each.spec.id].push_back(each.value);
         return values[each.spec.id].size() > 1;
     });
-    std::vector<std::string> repeated;
+    Strings repeated;
     for (Measurement& each : night.measurements) {
         if (const std::vector<double>& all = values[each.spec.id]; all.size() > 1) {
             each.value = each.spec.tolerance.typical(all);
@@ -114,8 +112,8 @@ void merge_repeats(Night& night, Reporter& reporter) {
         }
     }
     if (!repeated.empty()) {
-        reporter.warn(fmt::format("taking the median of what the inputs have more than once: {}",
-                                  list_briefly(repeated)));
+        reporter.warn("taking the median of what the inputs have more than once: {}",
+                      list_briefly(repeated));
     }
 }
 
@@ -135,8 +133,7 @@ void Night::note_origin(const Origin& of_input) {
               .commit = origin.commit.empty() ? of_input.commit : origin.commit};
 }
 
-Night read_night(const std::vector<std::string>& paths, const NightSettings& settings,
-                 Reporter& reporter) {
+Night read_night(const Strings& paths, const NightSettings& settings, Reporter& reporter) {
     Night night;
     std::set<fs::path> seen;
     for (const std::string& path : paths) {

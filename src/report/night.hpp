@@ -40,7 +40,6 @@ struct NightSettings {
 };
 
 /// Reads files, and searches directories. Throws if a path is missing or holds no results.
-Night read_night(const std::vector<std::string>& paths, const NightSettings& settings,
-                 Reporter& reporter);
+Night read_night(const Strings& paths, const NightSettings& settings, Reporter& reporter);
 
 }  // namespace graft

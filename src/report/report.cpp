@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -47,10 +48,7 @@ bool answers_for(const ReportScope& tonight, const History::Series& series) {
 
 std::vector<MeasurementId> find_vanished(const Night& night, const ReportScope& scope,
                                          const History& history) {
-    std::set<MeasurementId> present;
-    for (const Measurement& each : night.measurements) {
-        present.insert(each.spec.id);
-    }
+    const auto present = set_of(night.measurements, [](const auto& each) { return each.spec.id; });
     std::vector<MeasurementId> vanished;
     for (const auto& [id, series] : history.series) {
         const auto is_accounted_for = [&night, gpu = id.gpu](const std::string& name) {
@@ -94,8 +92,7 @@ PeerRatios Comparison::faster_peers() const {
     return peers;
 }
 
-Report Report::compare(Night night, const History& history,
-                       const std::vector<std::string>& accepted) {
+Report Report::compare(Night night, const History& history, const Strings& accepted) {
     std::set<std::string> unused(accepted.begin(), accepted.end());
     const auto is_accepted = [&](const MeasurementId& id) {
         const auto matches = [&](const std::string& glob) { return id.matches(glob); };
@@ -152,7 +149,7 @@ std::size_t Report::count(CheckStatus status) const {
 History history_of(const Night& night) {
     for (const TestCase& test : night.tests) {
         if (test.group == "input" && test.status == CheckStatus::Error) {
-            throw Error(ErrorKind::BadInput, fmt::format("{}: {}", test.name, test.message));
+            throw Error::bad_input("{}: {}", test.name, test.message);
         }
     }
     History history;
@@ -180,14 +177,12 @@ void assume_gpu(Night& night, const History& history, Reporter& reporter) {
         return;
     }
     if (gpus.size() > 1) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("the inputs do not name their GPU, and earlier nights have {}",
-                                join(gpus, " and ")),
-                    "say which with --gpu");
+        throw Error::bad_input("the inputs do not name their GPU, and earlier nights have {}",
+                               join(gpus, " and "))
+            .with_hint("say which with --gpu");
     }
-    reporter.warn(
-        fmt::format("the inputs do not name their GPU; taking it to be {}, as on earlier nights",
-                    *gpus.begin()));
+    reporter.warn("the inputs do not name their GPU; taking it to be {}, as on earlier nights",
+                  *gpus.begin());
     for (const auto& [name, id] : unplaced) {
         id->gpu = *gpus.begin();
     }

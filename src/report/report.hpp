@@ -35,11 +35,10 @@ struct Report {
     std::vector<MeasurementId> retired;
     /// The changes since the last good image, if there is a regression.
     std::optional<ImageDiff> diff;
-    std::vector<std::string> warnings;
+    Strings warnings;
 
     /// `accepted` has globs for the measurements whose change is intended.
-    static Report compare(Night night, const History& history,
-                          const std::vector<std::string>& accepted);
+    static Report compare(Night night, const History& history, const Strings& accepted);
 
     void record_in(History& history) const;
 

@@ -6,7 +6,8 @@
 
 #include "resolve/inputs/ci_workflow.hpp"
 #include "support/text/strings.hpp"
-#include "support/threads/parallel.hpp"
+#include "support/threads/tasks.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 /// "[CALLER / ]NAME / test (CONFIG, SHARD, SHARDS, RUNNER[, MODE...])"
 struct TestName {
     std::string name;
-    std::vector<std::string> matrix;
+    Strings matrix;
 };
 
 TestName parse_test_name(const std::string& text) {
@@ -24,15 +25,12 @@ TestName parse_test_name(const std::string& text) {
     TestName parsed{.name = std::string(caller.found ? caller.after : last.before)};
     std::string_view values = call.after;
     consume_suffix(values, ")");
-    for (const std::string_view value : split(values, ',')) {
-        parsed.matrix.emplace_back(trim(value));
-    }
+    parsed.matrix = transformed<std::string>(split(values, ','), trim);
     if (!last.after.starts_with("test") || parsed.matrix.size() < 3 ||
         !parse_unsigned(parsed.matrix[1]) || !parse_unsigned(parsed.matrix[2])) {
-        throw Error(
-            ErrorKind::BadInput,
-            fmt::format("the job '{}' is not a shard of PyTorch's tests", text),
-            "paste the address of a job such as 'NAME / test (default, 1, 6, ...)'; a failed build leaves no wheel to try");
+        throw Error::bad_input("the job '{}' is not a shard of PyTorch's tests", text)
+            .with_hint(
+                "paste the address of a job such as 'NAME / test (default, 1, 6, ...)'; a failed build leaves no wheel to try");
     }
     return parsed;
 }
@@ -40,22 +38,19 @@ TestName parse_test_name(const std::string& text) {
 std::pair<CiTest, RocmBuild> find_test(const CiWorkflow& workflow, const std::string& name) {
     for (const CiTest& test : workflow.tests) {
         const auto build = std::ranges::find_if(workflow.builds, [&](const RocmBuild& each) {
-            return std::ranges::count(test.needs, each.job_id) > 0;
+            return contains(test.needs, each.job_id);
         });
         if (test.name == name && build != workflow.builds.end()) {
             return {test, *build};
         }
     }
-    throw Error(ErrorKind::BadInput,
-                fmt::format("the job '{}' does not test one of its workflow's ROCm builds", name),
-                "only ROCm jobs can be reproduced");
+    throw Error::bad_input("the job '{}' does not test one of its workflow's ROCm builds", name)
+        .with_hint("only ROCm jobs can be reproduced");
 }
 
 EnvList variables_of(const WorkflowRun& run, const TestName& shard, const CiTest& test,
                      const RocmBuild& build) {
-    const auto mode = [&](const char* name) {
-        return std::ranges::count(shard.matrix, name) > 0 ? "1" : "0";
-    };
+    const auto mode = [&](const char* name) { return contains(shard.matrix, name) ? "1" : "0"; };
     EnvList env{{"BUILD_ENVIRONMENT", build.environment},
                 {"TEST_CONFIG", shard.matrix[0]},
                 {"SHARD_NUMBER", shard.matrix[1]},
@@ -84,8 +79,8 @@ JobUrl JobUrl::parse(const std::string& text) {
                       parts[6] == "job" && is_word(parts[1], "-_.") && is_word(parts[2], "-_.");
     const auto job = fits ? parse_unsigned(parts[7]) : std::nullopt;
     if (!job) {
-        throw Error(ErrorKind::BadInput, fmt::format("{} is not the address of a job", address),
-                    "open the red job itself; its address ends in /actions/runs/RUN/job/JOB");
+        throw Error::bad_input("{} is not the address of a job", address)
+            .with_hint("open the red job itself; its address ends in /actions/runs/RUN/job/JOB");
     }
     return {.repo = fmt::format("{}/{}", parts[1], parts[2]), .job = *job};
 }

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include <algorithm>
-
 #include "checks/runner/check_runner.hpp"
 #include "checks/runner/tools.hpp"
 #include "containers/control.hpp"
@@ -16,11 +14,10 @@
 #include "support/text/encoding.hpp"
 #include "support/text/shell_words.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
-
-using Strings = std::vector<std::string>;
 
 ContainerOptions typed_options(const ReproRequest& request) {
     ContainerOptions options;
@@ -49,7 +46,7 @@ RunRequest run_request_for(const ReproSubject& subject, const ReproRequest& requ
             run.options.gpus.emplace();
         }
     } catch (const Error& error) {
-        reporter.warn("going on without a GPU: " + with_hint(error));
+        reporter.warn("going on without a GPU: " + describe_with_hint(error));
     }
     return run;
 }
@@ -75,7 +72,7 @@ std::vector<Volume> volumes_for(const ReproSubject& subject, const ReproRequest&
         write_tools(directory / "tools", "[]");  // a known-bad test may be the one to reproduce
         volumes.push_back(tools_volume(directory / "tools"));
     }
-    std::ranges::copy(typed_options(request).volumes, std::back_inserter(volumes));
+    append(volumes, typed_options(request).volumes);
     return volumes;
 }
 
@@ -89,9 +86,9 @@ Outcome join_running(const Container& container, const ReproSubject& subject,
         options.process.env.push_back(name);
     }
     apply_container_flags(request.flags, ".", options);
-    reporter.note(fmt::format(
+    reporter.note(
         "joining {}; this ends when its first shell does{}", container.record().name,
-        request.flags.empty() ? "" : "; of the flags, only -e, --env-file, -u and -w apply"));
+        request.flags.empty() ? "" : "; of the flags, only -e, --env-file, -u and -w apply");
     return exec(container,
                 {.options = options.process,
                  .command = command_for(request, root_of(require_running(container))),
@@ -104,7 +101,7 @@ void erase_or_warn(const Container& container, Reporter& reporter) {
     try {
         container.erase();
     } catch (const Error& error) {
-        reporter.warn(fmt::format("{}; 'graft gc' clears it", error.what()));
+        reporter.warn("{}; 'graft gc' clears it", error.what());
     }
 }
 
@@ -133,10 +130,8 @@ Strings docker_flags_for(const GpuRequest& request) {
                                  : fmt::format("\"device={}\"", join(request.ids, ",")))};
     }
     const DeviceSet devices = find_devices({.gpus = request});
-    Strings flags;
-    for (const DeviceNode& node : devices.nodes) {
-        flags.push_back("--device=" + node.host.native());
-    }
+    Strings flags = transformed(
+        devices.nodes, [](const DeviceNode& node) { return "--device=" + node.host.native(); });
     for (const std::string& group : devices.groups) {
         flags.push_back("--group-add=" + group);
     }
@@ -173,8 +168,7 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
     Launch launch = [&] {
         Workspace workspace(home, reporter);
         if (earlier && resumes) {
-            reporter.note(
-                fmt::format("returning to {}, with your edits; --fresh starts over", name));
+            reporter.note("returning to {}, with your edits; --fresh starts over", name);
             return Launch(*earlier, earlier->lock_start(), sandbox, workspace);
         }
         const Image image = subject.obtain(
@@ -182,7 +176,7 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
         if (earlier) {  // only now is there an image to take the old container's place
             erase_or_warn(*earlier, reporter);
         }
-        reporter.note(fmt::format("starting {} from {}", name, image.digest().str()));
+        reporter.note("starting {} from {}", name, image.digest().str());
         return Launch({.name = name,
                        .image = subject.image_name,
                        .auto_remove = request.auto_remove,
@@ -222,9 +216,7 @@ Strings hand_to_docker(const ReproSubject& subject, const ReproRequest& request,
                      workspace);
 
     Strings line{"docker", "run", request.command.empty() ? "-it" : "-i"};
-    const auto add = [&](const Strings& words) {
-        line.insert(line.end(), words.begin(), words.end());
-    };
+    const auto add = [&](const Strings& words) { append(line, words); };
     add(request.auto_remove ? Strings{"--rm"}
                             : Strings{"--name", container_name_for(subject, request)});
     // Docker puts every -e above every --env-file, so a variable that the user sets is left out.
@@ -241,7 +233,7 @@ Strings hand_to_docker(const ReproSubject& subject, const ReproRequest& request,
     add_variables(run.env, extend_env(inherited.env, run.env));
     add(without_gpus_and_volumes(subject.settings.flags));
     add_variables(run.cell_env, plan_defaults(inherited, run).env);
-for (const std::string& secret : subject.settings_with_cell().secrets) {
+    for (const std::string& secret : subject.settings_with_cell().secrets) {
         add({"-e", secret});
     }
     add(without_gpus_and_volumes(request.flags));
@@ -250,8 +242,7 @@ for (const std::string& secret : subject.settings_with_cell().secrets) {
         checked(mkdir(copies.c_str(), 0700), "create", copies.native());
     }
     std::vector<Volume> volumes = run.options.volumes;
-    std::ranges::copy(volumes_for(subject, request, copies, std::nullopt, workspace),
-                      std::back_inserter(volumes));
+    append(volumes, volumes_for(subject, request, copies, std::nullopt, workspace));
     for (const auto& [target, volume] : by_target(volumes)) {  // Docker refuses a target twice
         add({"-v", fmt::format("{}:{}{}", volume.host.native(), target.str(),
                                volume.read_only ? ":ro" : "")});

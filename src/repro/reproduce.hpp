@@ -9,10 +9,10 @@ struct ReproRequest {
     /// The container's name, if it is not to be the subject's own.
     std::string name;
     /// Flags of `docker run`, which override the subject's.
-    std::vector<std::string> flags;
+    Strings flags;
     std::optional<std::string> entrypoint;
     /// An empty command opens a shell.
-    std::vector<std::string> command;
+    Strings command;
     StreamsWanted streams;
     /// Whether to throw away the edits of an earlier run.
     bool fresh = false;
@@ -25,7 +25,7 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
                   Reporter& reporter, const std::function<Attachment()>& connect);
 
 /// Gives the image to Docker, and returns the `docker run` command that goes with it.
-std::vector<std::string> hand_to_docker(const ReproSubject& subject, const ReproRequest& request,
-                                        const fs::path& home, Reporter& reporter);
+Strings hand_to_docker(const ReproSubject& subject, const ReproRequest& request,
+                       const fs::path& home, Reporter& reporter);
 
 }  // namespace graft

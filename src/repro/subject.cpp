@@ -35,14 +35,13 @@ Image find_or_rebuild(const Results& results, const BuildOptions& options, Works
         if (!record) {
             throw;
         }
-        workspace.reporter().note(fmt::format("building it again, since {}", error.what()));
+        workspace.reporter().note("building it again, since {}", error.what());
     }
     Image image = replay(*record, options, workspace);
     if (image.digest() != results.digest) {
-        throw Error(ErrorKind::Failed,
-                    fmt::format("building it again gave {}, and the result is for {}",
-                                image.digest().str(), results.digest.str()),
-                    "use the versions of graft and git that made the result");
+        throw Error::failed("building it again gave {}, and the result is for {}",
+                            image.digest().str(), results.digest.str())
+            .with_hint("use the versions of graft and git that made the result");
     }
     return image;
 }
@@ -100,8 +99,8 @@ ReproSubject ReproSubject::of_job(const JobUrl& url, ResolveOptions options, Wor
     const CiJob job = CiJob::look_up(url, workspace);
     for (const auto& [name, value] : job.parameters) {
         if (!options.parameters.try_emplace(name, value).second) {
-            throw Error(ErrorKind::BadInput, fmt::format("--set {}: the job decides that", name),
-                        "leave it out");
+            throw Error::bad_input("--set {}: the job decides that", name)
+                .with_hint("leave it out");
         }
     }
     ReproSubject subject = of_recipe(pytorch_recipe(), std::move(options), std::nullopt, workspace);
@@ -117,8 +116,8 @@ std::string ReproSubject::container_name_for(const JobUrl& url) {
 
 void ReproSubject::enter_cell(const std::string& id) {
     if (cells.empty()) {
-        throw Error(ErrorKind::BadInput, "--cell: there are no checks here",
-                    "name a recipe, a stage or a result, or add --recipe");
+        throw Error::bad_input("--cell: there are no checks here")
+            .with_hint("name a recipe, a stage or a result, or add --recipe");
     }
     cell = find_cell(id, cells);
     is_cell = true;

@@ -6,6 +6,7 @@
 #include "resolve/pin_steps.hpp"
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -84,8 +85,7 @@ Lock carried_lock(const PinnedRecipe& pinned, const std::string& base) {
 BuildRecord BuildRecord::of(const PinnedRecipe& pinned, const std::optional<UnixTime>& epoch) {
     const std::string base =
         pinned.recipe.base ? carried_name(pinned.recipe.base, pinned.base().digest()) : "scratch";
-    std::vector<Step> steps;
-    std::ranges::transform(pinned.steps(), std::back_inserter(steps), carried_step);
+    const auto steps = transformed(pinned.steps(), carried_step);
     return {
         .recipe = portable_recipe(base, steps), .lock = carried_lock(pinned, base), .epoch = epoch};
 }
@@ -93,15 +93,14 @@ BuildRecord BuildRecord::of(const PinnedRecipe& pinned, const std::optional<Unix
 BuildRecord BuildRecord::carried_by(const ImageConfig& config) {
     Annotations labels = config.settings().labels;
     if (!labels.contains(kRecipeLabel) || !labels.contains(kLockLabel)) {
-        throw Error(ErrorKind::BadInput, "it carries no recipe and lock, so graft did not build it",
-                    "name an image that 'graft publish' or 'graft build' made");
+        throw Error::bad_input("it carries no recipe and lock, so graft did not build it")
+            .with_hint("name an image that 'graft publish' or 'graft build' made");
     }
     if (labels[kSealLabel] != seal_of(config)) {
-        throw Error(
-            ErrorKind::Failed,
+        throw Error::failed(
             "it is not the image that its recipe and lock describe: its config or its layers "
-            "were changed after graft built it",
-            "an image that another tool builds on one of graft's inherits its labels");
+            "were changed after graft built it")
+            .with_hint("an image that another tool builds on one of graft's inherits its labels");
     }
     const auto epoch = parse_unsigned(labels[kEpochLabel]);
     return {.recipe = labels[kRecipeLabel],
@@ -137,9 +136,10 @@ std::optional<BuildRecord> BuildRecord::read_from(const Json& object) {
     if (!object.contains("recipe")) {
         return std::nullopt;
     }
-    return BuildRecord{.recipe = compact_json(object.at("recipe")),
-                       .lock = Lock::parse(compact_json(object.at("lock")), "its lock"),
-                       .epoch = member_if_given<UnixTime>(object, "source_date_epoch")};
+    return BuildRecord{
+        .recipe = compact_json(object.at("recipe")),
+        .lock = Lock::parse(compact_json(object.at("lock")), "its lock"),
+        .epoch = optional_member<std::optional<UnixTime>>(object, "source_date_epoch")};
 }
 
 void BuildRecord::write_to(Json& object) const {

@@ -34,7 +34,7 @@ BareDigest(Field*) -> BareDigest<Field>;
 /// A lock may come from anybody, and its commits are handed to git.
 void require_commit_id(const std::string& commit) {
     if (!is_commit_id(commit)) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a full commit id", commit));
+        throw Error::bad_input("'{}' is not a full commit id", commit);
     }
 }
 
@@ -42,7 +42,7 @@ void require_safe_for_git(const LockedCommit& git) {
     require_commit_id(git.commit);
     if (const auto& tag = git.tag) {
         if (!is_version_tag(tag->name)) {  // the name becomes a file's
-            throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a version tag", tag->name));
+            throw Error::bad_input("'{}' is not a version tag", tag->name);
         }
         require_commit_id(tag->object);
         require_commit_id(tag->commit);
@@ -165,8 +165,8 @@ static void to_json(Json& json, const LockedInput& input) {
 static void from_json(const Json& json, Lock& lock) {
     if (const Json& format = member(json, "format"); format != kLockFormat) {
         throw format.is_null()
-            ? Error(ErrorKind::BadInput, "it has no 'format', so it is not a lock",
-                    "'graft resolve RECIPE -o FILE' writes one")
+            ? Error::bad_input("it has no 'format', so it is not a lock")
+                  .with_hint("'graft resolve RECIPE -o FILE' writes one")
             : Error(ErrorKind::BadInput, "it has format " + compact_json(format),
                     "this graft reads format 1; a later one needs a newer graft");
     }

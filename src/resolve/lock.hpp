@@ -79,8 +79,8 @@ struct LockedDockerfile {
 
 struct LockedPublish {
     std::string to;
-    std::vector<std::string> tags;
-    std::vector<std::string> floating;
+    Strings tags;
+    Strings floating;
     /// The values of `date` and `time`, if the tags use them.
     Parameters stamps;
 };

@@ -11,6 +11,7 @@
 #include "support/overloaded.hpp"
 #include "support/secrets/secret_text.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -70,15 +71,14 @@ public:
     }
 
 private:
-    [[nodiscard]] HostFilter filter_for(const std::vector<std::string>& exclude,
-                                        bool keeps_private) const {
+    [[nodiscard]] HostFilter filter_for(const Strings& exclude, bool keeps_private) const {
         return {.exclusions = PathPatterns(exclude),
                 .skipped = *own_paths_,
                 .private_files = keeps_private ? PrivateFiles::Keep : PrivateFiles::Refuse};
     }
 
     /// A directory stands for the files in it that `match` matches.
-    [[nodiscard]] PinnedArtifacts find_artifacts(const std::vector<std::string>& places,
+    [[nodiscard]] PinnedArtifacts find_artifacts(const Strings& places,
                                                  const std::string& match) const {
         std::vector<Artifact> artifacts;
         for (const std::string& from : places) {
@@ -117,12 +117,9 @@ Pin pin_of(const PinnedUrl& url) {
 }
 
 std::vector<Pin> pins_of(const auto& /*step*/, const PinnedArtifacts& source) {
-    std::vector<Pin> pins;
-    pins.reserve(source.artifacts.size());
-    for (const Artifact& artifact : source.artifacts) {
-        pins.push_back(std::visit([](const auto& each) { return pin_of(each); }, artifact));
-    }
-    return pins;
+    return transformed<Pin>(source.artifacts, [](const Artifact& artifact) {
+        return std::visit([](const auto& each) { return pin_of(each); }, artifact);
+    });
 }
 
 std::vector<Pin> pins_of(const GitStep& step, const PinnedCommit& git) {

@@ -161,13 +161,11 @@ private:
         const std::vector<Pin>& locked = given.steps[position].pins;
         const auto [was, is] = std::ranges::mismatch(locked, found.pins);
         if (was != locked.end() || is != found.pins.end()) {
-            throw Error(
-                ErrorKind::Failed,
-                fmt::format(
-                    "a source has changed since it was pinned: the lock has {}, and here is {}",
-                    was == locked.end() ? "nothing" : describe(*was),
-                    is == found.pins.end() ? "nothing" : describe(*is)),
-                "restore it, or make a new lock with 'graft resolve -o'");
+            throw Error::failed(
+                "a source has changed since it was pinned: the lock has {}, and here is {}",
+                was == locked.end() ? "nothing" : describe(*was),
+                is == found.pins.end() ? "nothing" : describe(*is))
+                .with_hint("restore it, or make a new lock with 'graft resolve -o'");
         }
     }
 
@@ -220,13 +218,11 @@ Parameters parameters_for(const RecipeFile& file, const ResolveOptions& options)
             continue;
         }
         if (is_unset) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("the lock has only a part of '{}': {}", name, value),
-                        fmt::format("give it whole with --set {}=...", name));
+            throw Error::bad_input("the lock has only a part of '{}': {}", name, value)
+                .with_hint("give it whole with --set {}=...", name);
         }
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("--set {} contradicts the lock, where it is '{}'", name, value),
-                    "leave it out, or make a new lock with 'graft resolve -o'");
+        throw Error::bad_input("--set {} contradicts the lock, where it is '{}'", name, value)
+            .with_hint("leave it out, or make a new lock with 'graft resolve -o'");
     }
     return parameters;
 }

@@ -1,9 +1,8 @@
 #include "resolve/source_labels.hpp"
 
-#include <algorithm>
-
 #include "recipe/portable.hpp"
 #include "support/json_fields.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -24,13 +23,7 @@ void for_each_field(Is<SourceCommit> auto& commit, const auto& visit) {
     visit("time", commit.time);
 }
 
-void from_json(const Json& json, SourceCommit& commit) {
-    read_fields(json, commit);
-}
-
-void to_json(Json& json, const SourceCommit& commit) {
-    write_fields(json, commit);
-}
+GRAFT_JSON_BY_FIELDS(SourceCommit)
 
 std::vector<SourceCommit> labelled_commits(const ImageConfig& config) {
     const Annotations& labels = config.settings().labels;
@@ -52,7 +45,7 @@ void add_input_commits(const Lock& lock, std::vector<SourceCommit>& commits) {
     for (const auto& [name, input] : lock.inputs) {
         InputFields fields = input.fields;
         const auto time = parse_rfc3339(fields["committed"]);
-        if (time && std::ranges::count(commits, fields["commit"], &SourceCommit::commit) == 0) {
+        if (time && !contains(commits, fields["commit"], &SourceCommit::commit)) {
             commits.push_back({.path = "inputs." + name,
                                .url = fields["url"] == kLocalSource ? "" : fields["url"],
                                .commit = fields["commit"],

@@ -12,13 +12,13 @@ namespace graft {
 namespace {
 
 /// The repository may be anybody's, so its links must not bring this host's files into an image.
-std::vector<std::string> matches_inside(const Sources::HostPath& path, const std::string& from) {
+Strings matches_inside(const Sources::HostPath& path, const std::string& from) {
     const fs::path top = fs::canonical(path.directory);
-    std::vector<std::string> matches;
+    Strings matches;
     for (const fs::path& match : match_host_paths(path.directory, path.pattern)) {
         const fs::path inside = fs::weakly_canonical(match).lexically_relative(top);
         if (*inside.begin() == "..") {
-            throw Error(ErrorKind::BadInput, fmt::format("{} leads out of the input's tree", from));
+            throw Error::bad_input("{} leads out of the input's tree", from);
         }
         matches.push_back(inside);
     }
@@ -67,8 +67,8 @@ PinnedUrl Sources::pin(const Url& url) {
 
 void Sources::remember(const PinnedUrl& pinned) {
     if (const GitHubApi api(*workspace_); api.serves_artifact(pinned.url) && !api.has_token()) {
-        workspace_->reporter().warn(
-            fmt::format("downloading {} needs GITHUB_TOKEN or GH_TOKEN", pinned.url.redacted()));
+        workspace_->reporter().warn("downloading {} needs GITHUB_TOKEN or GH_TOKEN",
+                                    pinned.url.redacted());
     }
     urls_.insert_or_assign(pinned.url.str(), pinned);
 }
@@ -106,7 +106,7 @@ void Sources::add_tree(const std::string& input, const std::string& url,
 fs::path Sources::tree(std::string_view input) {
     const auto found = trees_.find(input);
     if (found == trees_.end()) {
-        throw Error(ErrorKind::BadInput, fmt::format("there is no git input '{}'", input));
+        throw Error::bad_input("there is no git input '{}'", input);
     }
     const auto& [url, commit] = found->second;
     fs::path directory = workspace_->store().scratch() / ("tree-" + commit);
@@ -131,7 +131,7 @@ Sources::HostPath Sources::locate(const std::string& from) {
     const Cut parts = cut(rest, "/");
     HostPath path{.directory = tree(parts.before),
                   .pattern = parts.after.empty() ? "." : std::string(parts.after)};
-    const std::vector<std::string> matches = matches_inside(path, from);
+    const Strings matches = matches_inside(path, from);
     if (rules_ > BuildRules::First && !located_.contains(from)) {
         fill_lfs_files(GitRepository(trees_.find(parts.before)->second.first, *workspace_),
                        path.directory, matches);
@@ -141,8 +141,9 @@ Sources::HostPath Sources::locate(const std::string& from) {
 }
 
 Error stale_lock(std::string_view difference) {
-    return {ErrorKind::BadInput, fmt::format("the lock does not fit this recipe: {}", difference),
-            "use the recipe that it was made from, or make a new lock with 'graft resolve -o'"};
+    return Error::bad_input("the lock does not fit this recipe: {}", difference)
+        .with_hint(
+            "use the recipe that it was made from, or make a new lock with 'graft resolve -o'");
 }
 
 }  // namespace graft

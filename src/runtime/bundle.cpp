@@ -11,16 +11,12 @@
 #include "support/json.hpp"
 #include "support/os/atomic_file.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
 
-using Strings = std::vector<std::string>;
-
 std::set<std::string> capabilities_of(const ContainerOptions& options) {
-    const auto has = [](const Strings& list, const std::string& name) {
-        return std::ranges::count(list, name) > 0;
-    };
     const Strings usual{
         "CAP_AUDIT_WRITE", "CAP_CHOWN",   "CAP_DAC_OVERRIDE",     "CAP_FOWNER",    "CAP_FSETID",
         "CAP_KILL",        "CAP_MKNOD",   "CAP_NET_BIND_SERVICE", "CAP_NET_RAW",   "CAP_SETFCAP",
@@ -29,16 +25,16 @@ std::set<std::string> capabilities_of(const ContainerOptions& options) {
     const auto& dropped = options.dropped_capabilities;
     std::set<std::string> chosen;
     for (const std::string& name : available_capabilities()) {
-        const bool by_default = has(added, "ALL") || (has(usual, name) && !has(dropped, "ALL"));
-        if (options.privileged || has(added, name) || (by_default && !has(dropped, name))) {
+        const bool by_default =
+            contains(added, "ALL") || (contains(usual, name) && !contains(dropped, "ALL"));
+        if (options.privileged || contains(added, name) ||
+            (by_default && !contains(dropped, name))) {
             chosen.insert(name);
         }
     }
     for (const std::string& name : added) {
         if (name != "ALL" && !chosen.contains(name)) {
-            throw Error(
-                ErrorKind::BadInput,
-                fmt::format("graft cannot honour --cap-add {}: it lacks that itself", name));
+            throw Error::bad_input("graft cannot honour --cap-add {}: it lacks that itself", name);
         }
     }
     return chosen;
@@ -47,8 +43,8 @@ std::set<std::string> capabilities_of(const ContainerOptions& options) {
 Json limit_of(Ulimit limit, const Sandbox& sandbox, Reporter& reporter) {
     rlimit ours{};
     getrlimit(limit.resource, &ours);
-    const bool may_raise = sandbox.is_real_root() &&
-                           std::ranges::count(available_capabilities(), "CAP_SYS_RESOURCE") > 0;
+    const bool may_raise =
+        sandbox.is_real_root() && contains(available_capabilities(), "CAP_SYS_RESOURCE");
     if (limit.hard > ours.rlim_max && !may_raise) {
         const std::string cause =
             fmt::format("--ulimit {}: this user's hard limit is {}", limit.name, ours.rlim_max);
@@ -64,13 +60,9 @@ Json limit_of(Ulimit limit, const Sandbox& sandbox, Reporter& reporter) {
 }
 
 Json process_of(const ProcessSpec& process, const std::string& hostname) {
-    Strings env;
-    for (const auto& [name, value] : overlay_env({{"HOSTNAME", hostname}}, process.env)) {
-        env.push_back(fmt::format("{}={}", name, value));
-    }
     const Account& account = process.account;
     return {{"args", process.command},
-            {"env", env},
+            {"env", assignments_of(overlay_env({{"HOSTNAME", hostname}}, process.env))},
             {"cwd", process.workdir},
             {"terminal", process.terminal},
             {"user",
@@ -170,8 +162,8 @@ void mount_volumes(const fs::path& bundle, const RootedDirectory& root) {
             const auto options = volume.at("options").get<Strings>();
             const auto source = volume.at("source").get<std::string>();
             const bool is_system_mount = target.starts_with("/dev/") || target == "/sys";
-            if (std::ranges::count(options, "rbind") > 0 && !is_system_mount) {
-                bind_into(root, target, source, std::ranges::count(options, "ro") > 0);
+            if (contains(options, "rbind") && !is_system_mount) {
+                bind_into(root, target, source, contains(options, "ro"));
             }
         }
     });
@@ -189,9 +181,8 @@ TemporaryVariables::TemporaryVariables(const fs::path& bundle, const EnvList& va
     : file_(bundle / "config.json"), original_(variables.empty() ? "" : read_file(file_)) {
     if (!original_.empty()) {
         Json config = parse_json(original_);
-        for (const auto& [name, value] : variables) {
-            config["process"]["env"].push_back(fmt::format("{}={}", name, value));
-        }
+        Json& env = config["process"]["env"];
+        env = concatenated(env.get<Strings>(), assignments_of(variables));
         replace_file(file_, compact_json(config), Durability::Synced);
     }
 }

@@ -3,18 +3,17 @@
 #include <fmt/core.h>
 #include <sys/capability.h>
 
-#include <algorithm>
-
 #include "support/error.hpp"
 #include "support/handle.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
 
 /// Lists the names without "CAP_", in the order of their numbers.
-std::vector<std::string> known_capabilities() {
-    std::vector<std::string> names;
+Strings known_capabilities() {
+    Strings names;
     for (cap_value_t number = 0;; ++number) {
         const Handle<char, cap_free> spelled(cap_to_name(number));
         std::string_view name = spelled ? spelled.get() : "";
@@ -30,16 +29,16 @@ std::vector<std::string> known_capabilities() {
 std::string parse_capability(std::string_view text) {
     const std::string upper = to_upper(text);
     const std::string name = upper.substr(upper.starts_with("CAP_") ? 4 : 0);
-    const std::vector<std::string> known = known_capabilities();
-    if (upper != "ALL" && std::ranges::count(known, name) == 0) {
-        throw Error(ErrorKind::BadInput, fmt::format("unknown capability '{}'", text),
-                    suggest(name, {known.begin(), known.end()}));
+    const Strings known = known_capabilities();
+    if (upper != "ALL" && !contains(known, name)) {
+        throw Error::bad_input("unknown capability '{}'", text)
+            .with_hint(suggest(name, {known.begin(), known.end()}));
     }
     return upper == "ALL" ? upper : "CAP_" + name;
 }
 
-std::vector<std::string> available_capabilities() {
-    std::vector<std::string> available;
+Strings available_capabilities() {
+    Strings available;
     for (cap_value_t number = 0; const std::string& name : known_capabilities()) {
         if (cap_get_bound(number++) == 1) {
             available.push_back(fmt::format("CAP_{}", name));

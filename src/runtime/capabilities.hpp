@@ -2,7 +2,8 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "support/types.hpp"
 
 namespace graft {
 
@@ -11,6 +12,6 @@ namespace graft {
 std::string parse_capability(std::string_view text);
 
 /// Lists the capabilities that this process can pass on.
-std::vector<std::string> available_capabilities();
+Strings available_capabilities();
 
 }  // namespace graft

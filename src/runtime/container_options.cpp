@@ -1,19 +1,16 @@
 #include "runtime/container_options.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "runtime/capabilities.hpp"
 #include "support/error.hpp"
-#include "support/os/file.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
 
 Error refused(std::string_view text, std::string hint) {
-    return {ErrorKind::BadInput, fmt::format("graft cannot honour '{}'", text), std::move(hint)};
+    return Error::bad_input("graft cannot honour '{}'", text).with_hint(std::move(hint));
 }
 
 Volume parse_volume(const std::string& text, const fs::path& directory) {
@@ -124,6 +121,17 @@ bool is_host(const std::string& text, std::string_view other, const char* hint) 
     return text == "host";
 }
 
+auto adder_to(std::vector<Flag>& flags) {
+    return [&flags](std::string_view name, char letter, std::string_view value,
+                    std::string_view help, std::function<void(const std::string&)> apply) {
+        flags.push_back({.name = name,
+                         .letter = letter,
+                         .value = value,
+                         .help = help,
+                         .apply = std::move(apply)});
+    };
+}
+
 }  // namespace
 
 std::map<ImagePath, Volume> by_target(const std::vector<Volume>& volumes) {
@@ -135,34 +143,24 @@ std::map<ImagePath, Volume> by_target(const std::vector<Volume>& volumes) {
 }
 
 std::vector<Flag> process_flags(ProcessOptions& options, const fs::path& directory) {
-    return {
-        Flag::list("env", 'e', "NAME[=VALUE]", "Set a variable, or pass on the host's",
-                   options.env),
-        {.name = "env-file",
-         .value = "FILE",
-         .help = "The same, one a line",
-         .apply = [&options, directory](
-                      const std::string& file) { options.env_files.push_back(directory / file); }},
-        Flag::text("user", 'u', "USER[:GROUP]", "By name or number", options.user),
-        {.name = "workdir",
-         .letter = 'w',
-         .value = "DIR",
-         .help = "The working directory",
-         .apply = [&options](const std::string& path) {
-             options.workdir = ImagePath::parse(path).str();
-         }}};
+    std::vector<Flag> flags;
+    const auto add = adder_to(flags);
+    add("env", 'e', "NAME[=VALUE]", "Set a variable, or pass on the host's",
+        [&](const std::string& text) { options.env.push_back(text); });
+    add("env-file", '\0', "FILE", "The same, one a line",
+        [&options, directory](const std::string& file) {
+            options.env_files.push_back(directory / file);
+        });
+    add("user", 'u', "USER[:GROUP]", "By name or number",
+        [&](const std::string& text) { options.user = text; });
+    add("workdir", 'w', "DIR", "The working directory",
+        [&](const std::string& path) { options.workdir = ImagePath::parse(path).str(); });
+    return flags;
 }
 
 std::vector<Flag> container_flags(ContainerOptions& options, const fs::path& directory) {
     std::vector<Flag> flags = process_flags(options.process, directory);
-    const auto add = [&](std::string_view name, char letter, std::string_view value,
-                         std::string_view help, std::function<void(const std::string&)> apply) {
-        flags.push_back({.name = name,
-                         .letter = letter,
-                         .value = value,
-                         .help = help,
-                         .apply = std::move(apply)});
-    };
+    const auto add = adder_to(flags);
     const auto set_network = [&](const std::string& text) {
         const char* hint = "use host or none; without the flag there is outbound access";
         options.network = is_host(text, "none", hint) ? Network::Host : Network::None;
@@ -175,20 +173,20 @@ std::vector<Flag> container_flags(ContainerOptions& options, const fs::path& dir
         [&](const std::string& text) { add_device(text, options); });
     add("gpus", '\0', "all|COUNT|LIST", "Add GPUs, with the groups that may use them",
         [&](const std::string& text) { options.gpus = parse_gpus(text); });
-    flags.push_back(
-        Flag::list("group-add", '\0', "GROUP", "Join a group, by name or number", options.groups));
+    add("group-add", '\0', "GROUP", "Join a group, by name or number",
+        [&](const std::string& text) { options.groups.push_back(text); });
     add("network", '\0', "host|none", "The host's network, or a loopback alone", set_network);
     add("net", '\0', "host|none", "The same", set_network);
-    flags.push_back(
-        Flag::text("hostname", 'h', "NAME", "The container's host name", options.hostname));
+    add("hostname", 'h', "NAME", "The container's host name",
+        [&](const std::string& text) { options.hostname = text; });
     add("ipc", '\0', "host|private", "Whether to share the host's IPC and /dev/shm",
         [&](const std::string& text) {
             options.host_ipc = is_host(text, "private", "use host or private");
         });
     add("shm-size", '\0', "SIZE", "The size of a private /dev/shm",
         [&](const std::string& text) { options.shm_size = parse_size(text); });
-    flags.push_back(
-        Flag::toggle("privileged", '\0', "All capabilities and devices", options.privileged));
+    add("privileged", '\0', "", "All capabilities and devices",
+        [&](const std::string& text) { options.privileged = text == "true"; });
     add("cap-add", '\0', "NAME", "Add a capability", [&](const std::string& text) {
         options.added_capabilities.push_back(parse_capability(text));
     });
@@ -205,12 +203,12 @@ std::vector<Flag> container_flags(ContainerOptions& options, const fs::path& dir
     return flags;
 }
 
-void apply_container_flags(const std::vector<std::string>& words, const fs::path& directory,
+void apply_container_flags(const Strings& words, const fs::path& directory,
                            ContainerOptions& options) {
     const Operands operands =
         parse_flags(words, container_flags(options, directory), FlagsEnd::AtFirstOperand);
     if (!operands.words.empty()) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a flag", operands.words.front()));
+        throw Error::bad_input("'{}' is not a flag", operands.words.front());
     }
 }
 

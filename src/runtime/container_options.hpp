@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <optional>
 
@@ -14,8 +13,8 @@ namespace graft {
 /// The options that `exec` shares with `run`.
 struct ProcessOptions {
     /// `NAME=VALUE`, or `NAME` for the host's value.
-    std::vector<std::string> env;
-    std::vector<std::filesystem::path> env_files;
+    Strings env;
+    std::vector<fs::path> env_files;
     std::string user;
     std::string workdir;
 };
@@ -23,7 +22,7 @@ struct ProcessOptions {
 enum class Network : std::uint8_t { Default, Host, None };
 
 struct Volume {
-    std::filesystem::path host;
+    fs::path host;
     ImagePath target;
     bool read_only = false;
 };
@@ -33,14 +32,14 @@ std::map<ImagePath, Volume> by_target(const std::vector<Volume>& volumes);
 
 struct DeviceRequest {
     /// A device, or a directory of them.
-    std::filesystem::path host;
+    fs::path host;
     ImagePath target;
     std::string permissions = "rwm";
 };
 
 struct GpuRequest {
     /// The GPUs' indexes or names. Without any, the first `count` are taken, or else all.
-    std::vector<std::string> ids;
+    Strings ids;
     std::optional<std::size_t> count;
 };
 
@@ -59,29 +58,28 @@ struct ContainerOptions {
     std::vector<Volume> volumes;
     std::vector<DeviceRequest> devices;
     /// Such as "nvidia.com/gpu=0".
-    std::vector<std::string> cdi_devices;
+    Strings cdi_devices;
     std::optional<GpuRequest> gpus;
-    std::vector<std::string> groups;
+    Strings groups;
     std::string hostname;
     Network network = Network::Default;
     bool host_ipc = false;
     std::uint64_t shm_size = 64 * kMiB;
     bool privileged = false;
     /// Such as "CAP_SYS_PTRACE", or "ALL".
-    std::vector<std::string> added_capabilities;
-    std::vector<std::string> dropped_capabilities;
+    Strings added_capabilities;
+    Strings dropped_capabilities;
     bool no_new_privileges = false;
     bool unmasked_paths = false;
     std::vector<Ulimit> ulimits;
 };
 
 /// The flags refer to `options`. Relative paths of the host start in `directory`.
-std::vector<Flag> process_flags(ProcessOptions& options, const std::filesystem::path& directory);
-std::vector<Flag> container_flags(ContainerOptions& options,
-                                  const std::filesystem::path& directory);
+std::vector<Flag> process_flags(ProcessOptions& options, const fs::path& directory);
+std::vector<Flag> container_flags(ContainerOptions& options, const fs::path& directory);
 
 /// `words` must be nothing but flags.
-void apply_container_flags(const std::vector<std::string>& words,
-                           const std::filesystem::path& directory, ContainerOptions& options);
+void apply_container_flags(const Strings& words, const fs::path& directory,
+                           ContainerOptions& options);
 
 }  // namespace graft

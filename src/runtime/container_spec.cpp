@@ -1,6 +1,6 @@
 #include "runtime/container_spec.hpp"
 
-#include <algorithm>
+#include "support/vectors.hpp"
 
 namespace graft {
 
@@ -11,8 +11,7 @@ ContainerSpec plan_container(const RunSettings& image, const ContainerRequest& r
         plan_process(request.command, defaults, request.streams.terminal, root, sandbox);
     ContainerOptions options = request.options;
     if (request.place_volumes) {
-        std::ranges::copy(request.place_volumes(process.account.owner),
-                          std::back_inserter(options.volumes));
+        append(options.volumes, request.place_volumes(process.account.owner));
     }
     return {.defaults = defaults,
             .process = process,
@@ -28,7 +27,7 @@ ProcessDefaults plan_defaults(ProcessDefaults inherited, const ContainerRequest&
     defaults.env = extend_env(defaults.env, request.cell_env);
     defaults.workdir = plan_workdir(inherited.workdir, request);
     defaults.groups = request.options.groups;
-    std::ranges::copy(request.devices.groups, std::back_inserter(defaults.groups));
+    append(defaults.groups, request.devices.groups);
     return defaults.overridden(request.overrides);
 }
 

@@ -20,7 +20,7 @@ struct ContainerRequest {
     std::string workdir;
     /// Gives volumes that override the flags', with any copies owned by the container's user.
     std::function<std::vector<Volume>(const Owner&)> place_volumes;
-    std::vector<std::string> command;
+    Strings command;
     StreamsWanted streams;
     NetworkAccess default_network = NetworkAccess::Host;
     std::string default_hostname = "graft";

@@ -20,11 +20,7 @@ namespace graft {
 namespace {
 
 std::string read_proc_file(pid_t pid, std::string_view name) {
-    try {
-        return read_file(fmt::format("/proc/{}/{}", pid, name));
-    } catch (const Error&) {
-        return "";  // the process has ended
-    }
+    return try_read_file(fmt::format("/proc/{}/{}", pid, name)).value_or("");
 }
 
 bool is_in_mask(pid_t pid, std::string_view mask, int number) {
@@ -120,7 +116,7 @@ int parse_signal(std::string_view text) {
             return number;
         }
     }
-    throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a signal", text));
+    throw Error::bad_input("'{}' is not a signal", text);
 }
 
 }  // namespace graft

@@ -5,6 +5,7 @@
 #include "support/embed.hpp"
 #include "support/error.hpp"
 #include "support/os/leftovers.hpp"
+#include "support/vectors.hpp"
 
 // ccache:disable, since it cannot see the embedded file change.
 GRAFT_EMBED(init_program)
@@ -77,12 +78,12 @@ IdleContainer::~IdleContainer() {
     runc_.remove();
 }
 
-ProcessExit IdleContainer::run(const std::vector<std::string>& command, const EnvList& env,
+ProcessExit IdleContainer::run(const Strings& command, const EnvList& env,
                                const Attachment& attachment) {
     running_init();
     ProcessSpec process = process_;
     process.command = launcher_;
-    process.command.insert(process.command.end(), command.begin(), command.end());
+    append(process.command, command);
     process.env = overlay_env(process.env, env);
     ContainerProcess child = started(runc_.exec(process, false));
     ProcessExit exit;
@@ -121,12 +122,8 @@ void IdleContainer::end_processes() noexcept {
 
 void clear_abandoned_bundles(const fs::path& home, bool is_alone) {
     const fs::path parent = bundles_in(home);
-    std::vector<fs::path> bundles = leftovers_in(parent);
-    if (is_alone && path_exists(parent)) {
-        bundles.assign(fs::directory_iterator(parent), {});
-        std::erase_if(bundles, std::not_fn(is_temporary));
-    }
-    for (const fs::path& bundle : bundles) {
+    for (const fs::path& bundle :
+         is_alone ? filtered(paths_in(parent), is_temporary) : leftovers_in(parent)) {
         Runc(bundle).remove();
         try {
             remove_tree(bundle);

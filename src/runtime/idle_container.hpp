@@ -21,8 +21,7 @@ public:
 
     /// Throws if the command never starts. A timeout or an interrupt ends every process, and leaves
     /// the files.
-    ProcessExit run(const std::vector<std::string>& command, const EnvList& env,
-                    const Attachment& attachment);
+    ProcessExit run(const Strings& command, const EnvList& env, const Attachment& attachment);
 
     [[nodiscard]] RootedDirectory root() { return root_of(running_init()); }
     /// Every command starts from this process.
@@ -38,7 +37,7 @@ private:
     Runc runc_;
     ProcessSpec process_;
     /// The arguments that go before each command, if it runs through `graft-init`.
-    std::vector<std::string> launcher_;
+    Strings launcher_;
     std::vector<ImagePath> mount_points_;
     std::optional<ContainerProcess> init_;
 };

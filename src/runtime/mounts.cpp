@@ -5,14 +5,11 @@
 #include <sys/mount.h>
 #include <sys/statvfs.h>
 
-#include <algorithm>
-
 #include "support/error.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
-
-using Strings = std::vector<std::string>;
 
 Mount virtual_mount(const char* target, const char* type, Strings options) {
     return {.source = type, .target = target, .type = type, .options = std::move(options)};
@@ -122,7 +119,7 @@ std::vector<DeviceNode> device_nodes(const ContainerSpec& spec) {
     std::vector<DeviceNode> nodes = spec.devices.nodes;
     for (const DeviceNode& node :
          spec.options.privileged ? all_host_devices() : std::vector<DeviceNode>()) {
-        if (std::ranges::count(spec.devices.nodes, node.target, &DeviceNode::target) == 0) {
+        if (!contains(spec.devices.nodes, node.target, &DeviceNode::target)) {
             nodes.push_back(node);
         }
     }
@@ -138,7 +135,7 @@ std::vector<Mount> plan_mounts(const ContainerSpec& spec, const fs::path& bundle
             mounts.push_back(bind_mount(node.host, node.target.str()));
         }
     }
-    std::ranges::copy(spec.devices.mounts, std::back_inserter(mounts));
+    append(mounts, spec.devices.mounts);
 
     for (const auto& [target, volume] : by_target(spec.options.volumes)) {
         if (!path_exists(volume.host)) {

@@ -16,8 +16,7 @@ void assign(std::string_view text, EnvList& env) {
     const Cut parts = cut(text, "=");
     const std::string name(parts.before);
     if (name.empty() || name.find_first_of(" \t") != std::string::npos) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a variable's name", name),
-                    "write NAME=VALUE");
+        throw Error::bad_input("'{}' is not a variable's name", name).with_hint("write NAME=VALUE");
     }
     if (parts.found) {
         env = overlay_env(std::move(env), {{name, std::string(parts.after)}});
@@ -62,8 +61,8 @@ ProcessDefaults ProcessDefaults::overridden(const ProcessOptions& options) const
     return changed;
 }
 
-ProcessSpec plan_process(std::vector<std::string> command, const ProcessDefaults& settings,
-                         bool terminal, const RootedDirectory& root, const Sandbox& sandbox) {
+ProcessSpec plan_process(Strings command, const ProcessDefaults& settings, bool terminal,
+                         const RootedDirectory& root, const Sandbox& sandbox) {
     const AccountFiles files = root.accounts();
     Account named = in_context("the user", [&] { return resolve_account(files, settings.user); });
     for (const std::string& group : settings.groups) {
@@ -76,11 +75,10 @@ ProcessSpec plan_process(std::vector<std::string> command, const ProcessDefaults
         account = {.home = account.home};
     } else if (const auto highest = std::max(account.owner.uid, std::ranges::max(account.groups));
                highest >= limit) {
-        throw Error(
-            ErrorKind::BadInput,
-            fmt::format("the user or group {} is beyond your {} subordinate ids", highest,
-                        limit - 1),
-            "widen the ranges in /etc/subuid and /etc/subgid, or set GRAFT_ID_MAPPING=single");
+        throw Error::bad_input("the user or group {} is beyond your {} subordinate ids", highest,
+                               limit - 1)
+            .with_hint(
+                "widen the ranges in /etc/subuid and /etc/subgid, or set GRAFT_ID_MAPPING=single");
     }
     EnvList env{{"HOME", account.home}};
     if (terminal) {
@@ -103,10 +101,9 @@ void require_possible_user(const std::string& user, const std::string& usual,
     const std::uint32_t uid =
         in_context("the user", [&] { return resolve_account(files, user); }).owner.uid;
     if (uid != 0 && uid != resolve_account(files, usual).owner.uid) {
-        throw Error(
-            ErrorKind::BadInput,
-            fmt::format("graft cannot honour --user {} with a single id", user),
-            "leave it out: root in the container is you; 'graft doctor' says how to get more ids");
+        throw Error::bad_input("graft cannot honour --user {} with a single id", user)
+            .with_hint(
+                "leave it out: root in the container is you; 'graft doctor' says how to get more ids");
     }
 }
 

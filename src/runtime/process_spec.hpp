@@ -13,7 +13,7 @@ struct ProcessDefaults {
     std::string user;
     std::string workdir;
     /// The groups to join beyond the user's own, by name or number.
-    std::vector<std::string> groups;
+    Strings groups;
 
     static ProcessDefaults of(const RunSettings& image);
     /// Reads the files and the host's variables that `options` names.
@@ -27,7 +27,7 @@ struct StreamsWanted {
 
 /// A command to run in a container, with nothing left to look up.
 struct ProcessSpec {
-    std::vector<std::string> command;
+    Strings command;
     EnvList env;
     ImagePath workdir;
     Account account;
@@ -37,8 +37,8 @@ struct ProcessSpec {
 };
 
 /// With a single id every process is root, with its user's HOME.
-ProcessSpec plan_process(std::vector<std::string> command, const ProcessDefaults& settings,
-                         bool terminal, const RootedDirectory& root, const Sandbox& sandbox);
+ProcessSpec plan_process(Strings command, const ProcessDefaults& settings, bool terminal,
+                         const RootedDirectory& root, const Sandbox& sandbox);
 
 /// Throws if `user` cannot be honoured: with a single id, only root and the usual user can.
 void require_possible_user(const std::string& user, const std::string& usual,

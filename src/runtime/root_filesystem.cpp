@@ -10,6 +10,7 @@
 
 #include "store/intake.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -22,20 +23,16 @@ public:
         if (lower.empty()) {
             lower.push_back(make("empty"));
         }
-        std::vector<std::string> lower_names;
-        lower_names.reserve(lower.size());
-        for (const fs::path& tree : lower) {
-            lower_names.push_back(short_name(tree));
-        }
+        const auto lower_names = transformed(lower, std::bind_front(&Overlay::short_name, this));
         // With index, metacopy or redirect_dir on, the upper directory would lack some changes.
         const std::string options =
             fmt::format("lowerdir={},upperdir={},workdir={},index=off,{}", join(lower_names, ":"),
                         short_name(make("upper")), short_name(make("work")),
                         sandbox.is_real_root() ? "metacopy=off,redirect_dir=off" : "userxattr");
         if (options.size() >= kMaxOptionsLength) {
-            throw Error(
-                ErrorKind::BadInput, fmt::format("{} layers are too many to mount", lower.size()),
-                "use an image with fewer layers; 'docker export' and 'docker import' make one");
+            throw Error::bad_input("{} layers are too many to mount", lower.size())
+                .with_hint(
+                    "use an image with fewer layers; 'docker export' and 'docker import' make one");
         }
         // "volatile" spares the unmount a sync of the whole file system, for writes that are about
         // to be thrown away. Linux has it from 5.10.
@@ -43,11 +40,11 @@ public:
             (changes.is_throw_away && try_mount(options + ",volatile")) || try_mount(options);
         held_.clear();
         if (!mounted) {
-            throw Error(
-                ErrorKind::Failed,
-                fmt::format("cannot mount overlayfs: {}", std::generic_category().message(errno)),
-                "put GRAFT_HOME on a local file system such as ext4 or xfs, and not on overlayfs or NFS; "
-                "without root it also takes Linux 5.11");
+            throw Error::failed("cannot mount overlayfs: {}",
+                                std::generic_category().message(errno))
+                .with_hint(
+                    "put GRAFT_HOME on a local file system such as ext4 or xfs, and not on overlayfs or NFS; "
+                    "without root it also takes Linux 5.11");
         }
     }
 

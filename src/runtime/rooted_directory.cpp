@@ -21,7 +21,7 @@ Fd RootedDirectory::open(const std::string& path, int flags) const {
         fd = syscall(SYS_openat2, root_.get(), path.c_str(), &how, sizeof how);
     }
     if (fd < 0 && errno == ENOSYS) {
-        throw Error(ErrorKind::Failed, "containers need Linux 5.6 or later");
+        throw Error::failed("containers need Linux 5.6 or later");
     }
     if (fd < 0 && errno != ENOENT && errno != ENOTDIR) {
         throw_system_error("open", path);

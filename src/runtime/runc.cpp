@@ -35,7 +35,7 @@ StartFailure failure_in(const fs::path& log_file, int status) {
 
 }  // namespace
 
-Command Runc::command(std::vector<std::string> arguments) const {
+Command Runc::command(Strings arguments) const {
     arguments.insert(arguments.begin(), {"runc", "--root", bundle_ / "state"});
     arguments.push_back("graft-" + bundle_.filename().native());
     // Under systemd, runc would take these as meant for the container.
@@ -49,7 +49,7 @@ Command Runc::command(std::vector<std::string> arguments) const {
             .cancellable = false};
 }
 
-Start Runc::start(std::vector<std::string> arguments, StreamsWanted streams) const {
+Start Runc::start(Strings arguments, StreamsWanted streams) const {
     checked(prctl(PR_SET_CHILD_SUBREAPER, 1UL), "adopt", "the container");
     const bool is_first = arguments.front() == "run";
     const TempPath call = TempPath::directory(bundle_);
@@ -103,7 +103,7 @@ bool Runc::pause() const {
     return run_command(command({"pause"})).status == 0;
 }
 
-void Runc::clean_up(std::vector<std::string> arguments) const noexcept {
+void Runc::clean_up(Strings arguments) const noexcept {
     try {
         if (!list_directory_if_present(bundle_ / "state").empty()) {
             run_command(command(std::move(arguments)));

@@ -42,9 +42,9 @@ public:
     void remove() const noexcept { clean_up({"delete", "--force"}); }
 
 private:
-    [[nodiscard]] Command command(std::vector<std::string> arguments) const;
-    [[nodiscard]] Start start(std::vector<std::string> arguments, StreamsWanted streams) const;
-    void clean_up(std::vector<std::string> arguments) const noexcept;
+    [[nodiscard]] Command command(Strings arguments) const;
+    [[nodiscard]] Start start(Strings arguments, StreamsWanted streams) const;
+    void clean_up(Strings arguments) const noexcept;
 
     fs::path bundle_;
 };

@@ -33,8 +33,8 @@ std::uint32_t count_ids(const std::string& map) {
 IdMapping unless_overridden(IdMapping mapping) {
     const auto chosen = environment_variable("GRAFT_ID_MAPPING");
     if (chosen && *chosen != Sandbox::kSingleId) {
-        throw Error(ErrorKind::BadInput, fmt::format("GRAFT_ID_MAPPING is '{}'", *chosen),
-                    "set it to single, or unset it");
+        throw Error::bad_input("GRAFT_ID_MAPPING is '{}'", *chosen)
+            .with_hint("set it to single, or unset it");
     }
     return chosen ? IdMapping::Single : mapping;
 }
@@ -76,18 +76,17 @@ Sandbox::Sandbox() {
 
 Sandbox Sandbox::enter(IdMapping mapping) {
     if (!find_program("runc")) {
-        throw Error(ErrorKind::Failed, "containers need runc, which is not on PATH",
-                    "install it, as with 'apt-get install runc'; Debian puts it in /usr/sbin");
+        throw Error::failed("containers need runc, which is not on PATH")
+            .with_hint("install it, as with 'apt-get install runc'; Debian puts it in /usr/sbin");
     }
     const bool was_root = geteuid() == 0;
     if (!was_root) {
         enter_user_namespace(unless_overridden(mapping));
     }
     if (unshare(CLONE_NEWNS) < 0 || mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) < 0) {
-        throw Error(ErrorKind::Failed,
-                    "containers need a mount namespace, which the system refuses",
-                    was_root ? "inside a container, start that container with --privileged"
-                             : user_namespace_advice());
+        throw Error::failed("containers need a mount namespace, which the system refuses")
+            .with_hint(was_root ? "inside a container, start that container with --privileged"
+                                : user_namespace_advice());
     }
     Sandbox sandbox;
     if (sandbox.is_real_root()) {  // nobody else's containers get a cgroup of their own

@@ -1,14 +1,12 @@
 #include "runtime/secrets.hpp"
 
-#include <fmt/core.h>
-
 #include <set>
 
 #include "support/text/strings.hpp"
 
 namespace graft {
 
-EnvList secret_variables(const std::vector<std::string>& names) {
+EnvList secret_variables(const Strings& names) {
     EnvList variables;
     for (const std::string& name : names) {
         if (const auto value = environment_variable(name.c_str())) {
@@ -18,10 +16,10 @@ EnvList secret_variables(const std::vector<std::string>& names) {
     return variables;
 }
 
-void warn_of_unset_secrets(const std::vector<std::string>& names, Reporter& reporter) {
+void warn_of_unset_secrets(const Strings& names, Reporter& reporter) {
     for (const std::string& name : std::set(names.begin(), names.end())) {
         if (!environment_variable(name.c_str())) {
-            reporter.warn(fmt::format("the secret {} is not set here", name));
+            reporter.warn("the secret {} is not set here", name);
         }
     }
 }

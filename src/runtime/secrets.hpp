@@ -7,8 +7,8 @@
 namespace graft {
 
 /// Returns the named variables that are set, with their values.
-EnvList secret_variables(const std::vector<std::string>& names);
+EnvList secret_variables(const Strings& names);
 
-void warn_of_unset_secrets(const std::vector<std::string>& names, Reporter& reporter);
+void warn_of_unset_secrets(const Strings& names, Reporter& reporter);
 
 }  // namespace graft

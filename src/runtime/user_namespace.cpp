@@ -33,11 +33,10 @@ std::optional<std::pair<std::string, std::string>> range_in(const char* file) {
 }
 
 Error refusal(std::string_view reason) {
-    return {
-        ErrorKind::Failed,
-        fmt::format("without root, containers need a user namespace, which the system refuses: {}",
-                    reason),
-        user_namespace_advice()};
+    return Error::failed(
+               "without root, containers need a user namespace, which the system refuses: {}",
+               reason)
+        .with_hint(user_namespace_advice());
 }
 
 void leave_namespace() {
@@ -88,9 +87,9 @@ void enter_with_ranges() {
     const ssize_t size = read(complaint.reader.get(), text.data(), text.size() - 1);
     waitpid(child, nullptr, 0);
     if (size != 0 || geteuid() != 0) {
-        throw Error(
-            ErrorKind::Failed, fmt::format("cannot use your subordinate ids: {}", text.data()),
-            "mend /etc/subuid and /etc/subgid, or set GRAFT_ID_MAPPING=single to do without them");
+        throw Error::failed("cannot use your subordinate ids: {}", text.data())
+            .with_hint(
+                "mend /etc/subuid and /etc/subgid, or set GRAFT_ID_MAPPING=single to do without them");
     }
 }
 

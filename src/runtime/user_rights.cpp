@@ -6,6 +6,7 @@
 
 #include "support/error.hpp"
 #include "support/threads/cancel.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -24,10 +25,9 @@ UserRights::UserRights(const MergedView& files, Account account)
     plan(files.root(), Entry::directory({}));
     constexpr std::size_t kMostMounts = 20'000;
     if (read_only_.size() > kMostMounts) {
-        throw Error(
-            ErrorKind::Failed,
-            "with a single id, the image's owners are too mixed to give its user the right permissions",
-            "run as root, or with subordinate ids; 'graft doctor' says how to get them");
+        throw Error::failed(
+            "with a single id, the image's owners are too mixed to give its user the right permissions")
+            .with_hint("run as root, or with subordinate ids; 'graft doctor' says how to get them");
     }
 }
 
@@ -40,8 +40,7 @@ void UserRights::apply_modes(const fs::path& root) const {
 std::vector<ImagePath> UserRights::read_only_paths(const std::vector<ImagePath>& mount_points,
                                                    const ImagePath& workdir) const {
     const auto resolve = [&](const ImagePath& path) { return files_->resolve(path); };
-    std::vector<ImagePath> mounted;
-    std::ranges::transform(mount_points, std::back_inserter(mounted), resolve);
+    const auto mounted = transformed(mount_points, resolve);
 
     // The runtime makes the missing directories, and they would belong to root.
     std::vector<ImagePath> paths = read_only_;
@@ -70,8 +69,8 @@ std::uint32_t UserRights::rights_on(const Entry& entry) const {
     if (entry.owner.uid == account_.owner.uid) {
         return owner_bits(entry);
     }
-    const bool is_member = entry.owner.gid == account_.owner.gid ||
-                           std::ranges::count(account_.groups, entry.owner.gid) > 0;
+    const bool is_member =
+        entry.owner.gid == account_.owner.gid || contains(account_.groups, entry.owner.gid);
     return entry.mode >> (is_member ? 3U : 0U) & 7U;
 }
 
@@ -95,7 +94,7 @@ bool UserRights::plan(const MergedView::Found& found, const Entry& entry) {
         }
     }
     if (!is_sealed) {
-        std::ranges::move(sealed, std::back_inserter(read_only_));
+        append(read_only_, sealed);
     }
     const std::uint32_t differences = rights ^ owner_bits(entry);
     if ((is_sealed ? differences & ~kMayWrite : differences) != 0) {

@@ -78,8 +78,8 @@ void TreeCache::adopt(const TempPath& tree, const Digest& diff_id, const TreeFor
 }
 
 void TreeCache::remove(const Digest& diff_id, const fs::path& scratch) const {
-    for (const std::string& id_mapping : list_directory_if_present(directory_)) {
-        remove_at_once(directory_ / id_mapping / diff_id.hex(), scratch);
+    for (const fs::path& trees : paths_in(directory_)) {
+        remove_at_once(trees / diff_id.hex(), scratch);
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include "support/json.hpp"
 #include "support/os/atomic_file.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -57,23 +58,15 @@ bool CatalogEntry::matches(const RepositoryName& wanted, const Selector& selecto
 }
 
 std::vector<CatalogEntry> Catalog::entries() const {
-    std::vector<CatalogEntry> entries;
-    if (const auto text = read_file_if_present(file_)) {
-        decode_json(*text, file_.native(), ErrorKind::Damaged, [&](const Json& json) {
-            std::ranges::transform(json.at("images"), std::back_inserter(entries), decode);
-        });
-    }
-    return entries;
+    const std::string text = read_file_if_present(file_).value_or(R"({"images": []})");
+    return decode_json(text, file_.native(), ErrorKind::Damaged,
+                       [](const Json& json) { return transformed(json.at("images"), decode); });
 }
 
 std::optional<CatalogEntry> Catalog::find(const RepositoryName& name,
                                           const Selector& selector) const {
-    for (CatalogEntry& entry : entries()) {
-        if (entry.matches(name, selector)) {
-            return std::move(entry);
-        }
-    }
-    return std::nullopt;
+    return find_by(entries(), true,
+                   [&](const auto& entry) { return entry.matches(name, selector); });
 }
 
 void Catalog::add(const CatalogEntry& added) const {
@@ -94,7 +87,7 @@ std::vector<CatalogEntry> Catalog::remove(const std::vector<Reference>& names) c
             const auto matches = [&](const CatalogEntry& entry) {
                 return entry.matches(name.repository, name.selector);
             };
-            std::ranges::copy_if(entries, std::back_inserter(removed), matches);
+            append(removed, filtered(entries, matches));
             std::erase_if(entries, matches);
             if (std::ranges::none_of(removed, matches)) {
                 throw Error(
@@ -112,9 +105,8 @@ void Catalog::update(const std::function<void(std::vector<CatalogEntry>&)>& chan
     std::vector<CatalogEntry> changed = entries();
     change(changed);
     tidy(changed);
-    Json images = Json::array();
-    std::ranges::transform(changed, std::back_inserter(images), encode);
-    replace_file(file_, pretty_json({{"images", images}}), Durability::Synced);
+    replace_file(file_, pretty_json({{"images", transformed(changed, encode)}}),
+                 Durability::Synced);
 }
 
 }  // namespace graft

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <map>
 #include <string>
@@ -25,7 +24,7 @@ struct CatalogEntry {
 /// The names of the store's images, which is the only part of the store that cannot be rebuilt.
 class Catalog {
 public:
-    explicit Catalog(std::filesystem::path file) : file_(std::move(file)) {}
+    explicit Catalog(fs::path file) : file_(std::move(file)) {}
 
     [[nodiscard]] std::vector<CatalogEntry> entries() const;
     [[nodiscard]] std::optional<CatalogEntry> find(const RepositoryName& name,
@@ -38,7 +37,7 @@ public:
 private:
     void update(const std::function<void(std::vector<CatalogEntry>&)>& change) const;
 
-    std::filesystem::path file_;
+    fs::path file_;
 };
 
 }  // namespace graft

@@ -8,7 +8,6 @@
 #include "store/store_usage.hpp"
 #include "support/error.hpp"
 #include "support/os/leftovers.hpp"
-#include "support/text/strings.hpp"
 #include "support/threads/cancel.hpp"
 #include "support/time.hpp"
 
@@ -34,8 +33,7 @@ Item measure(const fs::path& path) {
     Item item{.path = path,
               .used = status.st_mtime,
               .size = static_cast<std::uint64_t>(status.st_blocks) * kBlockSize};
-    for (const std::string& name :
-         S_ISDIR(status.st_mode) ? list_directory(path) : std::vector<std::string>()) {
+    for (const std::string& name : S_ISDIR(status.st_mode) ? list_directory(path) : Strings()) {
         item.size += measure(path / name).size;
     }
     return item;
@@ -44,7 +42,7 @@ Item measure(const fs::path& path) {
 void add_entries(const fs::path& directory, const std::set<Digest>& spared, bool is_by_diff_id,
                  std::vector<Item>& items) {
     for (const std::string& name :
-         fs::is_directory(directory) ? list_directory(directory) : std::vector<std::string>()) {
+         fs::is_directory(directory) ? list_directory(directory) : Strings()) {
         if (const auto digest = digest_of_entry(name); digest || is_temporary(name)) {
             Item& item = items.emplace_back(measure(directory / name));
             item.is_spared = digest && spared.contains(*digest);
@@ -115,8 +113,8 @@ Collection collect(const GarbagePolicy& policy, Workspace& workspace) {
     const fs::path& home = store.home();
     add_entries(home / "blobs/sha256", StoreUsage::of(kept, store).blobs, false, items);
     if (mounted.is_complete) {
-        for (const std::string& mapping : list_directory_if_present(home / "trees")) {
-            add_entries(home / "trees" / mapping, mounted.diff_ids, true, items);
+        for (const fs::path& trees : paths_in(home / "trees")) {
+            add_entries(trees, mounted.diff_ids, true, items);
         }
         add_entries(home / "indexes" / std::to_string(kIndexFormat), mounted.diff_ids, true, items);
     }

@@ -91,8 +91,7 @@ PinnedFile FileCache::receive(Source& content, std::string name, const std::opti
         require_size_within(size += bytes.size(), kMaxContent, name);
         sink.write(bytes);
     });
-    TeeSource stored(content, limited);
-    const Digest digest = Digest::of(stored);
+    const Digest digest = Digest::of_copy(content, limited);
     PinnedFile file{.file = InputFile(path), .digest = digest, .name = std::move(name)};
     if (approve) {
         approve(file);

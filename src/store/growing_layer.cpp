@@ -1,38 +1,8 @@
 #include "store/growing_layer.hpp"
 
 #include "support/error.hpp"
-#include "support/threads/tasks.hpp"
 
 namespace graft {
-
-class GrowingLayer::Follower final : public Source {
-public:
-    explicit Follower(const GrowingLayer& layer) : layer_(&layer) {}
-
-    std::size_t read(std::span<char> buffer) override {
-        if (has_ended_) {
-            return 0;
-        }
-        const std::uint64_t size = layer_->await_more_than(offset_);
-        const std::size_t count = layer_->blob_.open(offset_, size - offset_)->read(buffer);
-        hash_.write({buffer.data(), count});
-        offset_ += count;
-        has_ended_ = count == 0;
-        if (has_ended_) {
-            if (const auto whole = layer_->finished();
-                !whole || hash_.finish() != whole->blob.digest) {
-                throw Error(ErrorKind::Damaged, "a new layer was not written whole");
-            }
-        }
-        return count;
-    }
-
-private:
-    const GrowingLayer* layer_;
-    Sha256 hash_;
-    std::uint64_t offset_ = 0;
-    bool has_ended_ = false;
-};
 
 void GrowingLayer::grow(std::size_t count) {
     const std::scoped_lock lock(mutex_);
@@ -58,7 +28,23 @@ std::optional<Layer> GrowingLayer::await() const {
 }
 
 SourcePtr GrowingLayer::follow() const {
-    return std::make_unique<Follower>(*this);
+    return source_from([this, hash = std::make_unique<Sha256>(),
+                        offset = std::uint64_t{0}](std::span<char> buffer) mutable -> std::size_t {
+        if (!hash) {
+            return 0;
+        }
+        const std::size_t count =
+            blob_.open(offset, await_more_than(offset) - offset)->read(buffer);
+        hash->write({buffer.data(), count});
+        offset += count;
+        if (count == 0) {
+            const Digest digest = std::exchange(hash, nullptr)->finish();
+            if (const auto whole = finished(); !whole || digest != whole->blob.digest) {
+                throw Error::damaged("a new layer was not written whole");
+            }
+        }
+        return count;
+    });
 }
 
 std::uint64_t GrowingLayer::await_more_than(std::uint64_t seen) const {

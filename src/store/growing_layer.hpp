@@ -27,8 +27,6 @@ public:
     [[nodiscard]] SourcePtr follow() const;
 
 private:
-    class Follower;
-
     /// Returns the size, once that is more than `seen` or the writer has ended.
     std::uint64_t await_more_than(std::uint64_t seen) const;
 

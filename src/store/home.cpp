@@ -1,6 +1,6 @@
 #include "store/home.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,6 +8,7 @@
 #include "support/os/atomic_file.hpp"
 #include "support/os/leftovers.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -22,7 +23,7 @@ bool is_in_an_empty_directory(const std::string& name) {
 }
 
 bool is_of_a_store(const std::string& name) {
-    return is_in_an_empty_directory(name) || std::ranges::count(kDirectories, name) > 0 ||
+    return is_in_an_empty_directory(name) || contains(kDirectories, name) ||
            is_one_of(name, {"claims", "format", "images.json", "lease"});
 }
 
@@ -35,28 +36,24 @@ bool is_ours(const fs::path& directory) {
 void close_to_others(const fs::path& directory) {
     const auto mode = static_cast<mode_t>(fs::status(directory).permissions());
     if ((mode & (S_IRWXG | S_IRWXO)) != 0 && chmod(directory.c_str(), mode & S_IRWXU) < 0) {
-        throw Error(
-            ErrorKind::BadInput,
-            fmt::format(
-                "cannot close {} to other users, who could read every image and secret in it",
-                directory.native()),
-            "set GRAFT_HOME to a directory that you own");
+        throw Error::bad_input(
+            "cannot close {} to other users, who could read every image and secret in it",
+            directory.native())
+            .with_hint("set GRAFT_HOME to a directory that you own");
     }
 }
 
-void require_store_or_nothing(const fs::path& home, const std::vector<std::string>& names,
+void require_store_or_nothing(const fs::path& home, const Strings& names,
                               const std::optional<std::string>& format) {
     if (format && trim(*format) != kStoreFormat) {
-        throw Error(ErrorKind::Failed,
-                    fmt::format("{} has format {}, and this graft knows format {}", home.native(),
-                                trim(*format), kStoreFormat),
-                    "use a newer graft, or set GRAFT_HOME to another directory");
+        throw Error::failed("{} has format {}, and this graft knows format {}", home.native(),
+                            trim(*format), kStoreFormat)
+            .with_hint("use a newer graft, or set GRAFT_HOME to another directory");
     }
     if (!format && !std::ranges::all_of(names, is_in_an_empty_directory)) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("{} is no store, and has other files: {}", home.native(),
-                                list_briefly(names)),
-                    "set GRAFT_HOME to a directory that is new or empty");
+        throw Error::bad_input("{} is no store, and has other files: {}", home.native(),
+                               list_briefly(names))
+            .with_hint("set GRAFT_HOME to a directory that is new or empty");
     }
 }
 
@@ -66,7 +63,7 @@ fs::path prepare_home(const fs::path& home) {
     return in_context("opening the store (GRAFT_HOME)", [&] {
         make_directories(home);
         // The listing comes first, since another process writes the format before anything else.
-        const std::vector<std::string> names = list_directory(home);
+        const Strings names = list_directory(home);
         const auto format = read_file_if_present(home / "format");
         require_store_or_nothing(home, names, format);
         if (std::ranges::all_of(names, is_of_a_store) && is_ours(home)) {

@@ -1,6 +1,5 @@
 #include "store/intake.hpp"
 
-#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -12,8 +11,8 @@
 #include "registry/transfer.hpp"
 #include "support/http/retry.hpp"
 #include "support/text/strings.hpp"
-#include "support/threads/parallel.hpp"
 #include "support/threads/pipeline.hpp"
+#include "support/threads/tasks.hpp"
 #include "support/time.hpp"
 
 namespace graft {
@@ -104,8 +103,8 @@ private:
             reporter.track(open_layer(*layer_, *workspace_),
                            (tree ? "unpack " : "index ") + blob.digest.brief(), blob.size);
         index_blob(*source, *layer_, tree, store());
-        reporter.note(fmt::format("{} {} ({})", tree ? "unpacked" : "indexed", blob.digest.brief(),
-                                  format_size(blob.size)));
+        reporter.note("{} {} ({})", tree ? "unpacked" : "indexed", blob.digest.brief(),
+                      format_size(blob.size));
     }
 
     [[nodiscard]] const Store& store() const { return workspace_->store(); }
@@ -141,8 +140,8 @@ private:
                 send_blob(blob, [&] { return open_for_sending(); }, destination, reporter);
             }
         } else if (placement == Placement::Present) {
-            reporter.note(fmt::format("skipped {} ({}): {} has it", blob.digest.brief(),
-                                      format_size(blob.size), destination.name()));
+            reporter.note("skipped {} ({}): {} has it", blob.digest.brief(), format_size(blob.size),
+                          destination.name());
         }
     }
 
@@ -160,7 +159,7 @@ private:
                 if (required) {
                     throw;
                 }
-                workspace_->reporter().warn(fmt::format("cannot index {}", error.what()));
+                workspace_->reporter().warn("cannot index {}", error.what());
             }
         };
         return std::make_unique<ObservedBlob>(std::move(blob), layer_->blob.size, index_copy);
@@ -183,9 +182,8 @@ Digest index_and_unpack(Source& tar, const std::optional<Digest>& expected,
     const PackedIndex index = scan_layer(tar, store.scratch(), unpacker ? &*unpacker : nullptr);
     Digest diff_id = index.diff_id;
     if (expected && diff_id != *expected) {
-        throw Error(ErrorKind::Damaged,
-                    fmt::format("its content has the diff ID {}, but the image's config says {}",
-                                diff_id.str(), expected->str()));
+        throw Error::damaged("its content has the diff ID {}, but the image's config says {}",
+                             diff_id.str(), expected->str());
     }
     store.indexes().save(index, IndexCache::Origin::Read);
     if (tree) {

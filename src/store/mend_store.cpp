@@ -9,6 +9,7 @@
 #include "support/error.hpp"
 #include "support/os/leftovers.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -73,13 +74,9 @@ private:
 
     /// The results are relative to the store.
     [[nodiscard]] std::vector<fs::path> entries_of(const fs::path& directory) const {
-        std::vector<fs::path> entries;
-        if (fs::is_directory(store_->home() / directory)) {
-            for (const std::string& name : list_directory(store_->home() / directory)) {
-                entries.push_back(directory / name);
-            }
-        }
-        return entries;
+        const fs::path path = store_->home() / directory;
+        return transformed(fs::is_directory(path) ? list_directory(path) : Strings(),
+                           [&](const std::string& name) { return directory / name; });
     }
 
     [[nodiscard]] StoreFault discard(const fs::path& entry, const Error& cause) const {
@@ -169,9 +166,8 @@ private:
         std::vector<CatalogEntry> entries;
         examine("restore that file, or move it away to start with no names",
                 [&] { entries = store_->catalog().entries(); });
-        examine("save what you need of that container's directory, and delete it", [&] {
-            std::ranges::copy(store_->images_of_containers(), std::back_inserter(entries));
-        });
+        examine("save what you need of that container's directory, and delete it",
+                [&] { append(entries, store_->images_of_containers()); });
         for (const CatalogEntry& entry : entries) {
             ++part.examined;
             const Selector selector{

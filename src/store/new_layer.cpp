@@ -1,13 +1,11 @@
 #include "store/new_layer.hpp"
 
-#include <fmt/core.h>
-
 #include "layers/change/layer_writer.hpp"
 #include "registry/media_type.hpp"
 #include "store/intake.hpp"
 #include "support/text/strings.hpp"
-#include "support/threads/parallel.hpp"
 #include "support/threads/pipeline.hpp"
+#include "support/threads/tasks.hpp"
 
 namespace graft {
 namespace {
@@ -15,10 +13,7 @@ namespace {
 LayerCache::Made write_to_store(const LayerMembers& members, const std::optional<TreeFormat>& tree,
                                 Sink& file, Activity& activity, const Store& store) {
     LayerCache::Made made;
-    BackgroundSink blob([&](Source& bytes) {
-        TeeSource stored(bytes, file);
-        made.blob = Digest::of(stored);
-    });
+    BackgroundSink blob([&](Source& bytes) { made.blob = Digest::of_copy(bytes, file); });
     BackgroundSink tar(
         [&](Source& bytes) { made.diff_id = index_and_unpack(bytes, std::nullopt, tree, store); });
     CallbackSink counted([&](std::string_view part) {
@@ -47,8 +42,8 @@ Layer announce(const LayerCache::Made& made, std::string_view verb,
                 .diff_id = made.diff_id,
                 .home = open_local_blobs(store)};
     note_use(layer, tree, store);
-    workspace.reporter().note(fmt::format("{} {} ({}): {}", verb, layer.blob.digest.brief(),
-                                          format_size(layer.blob.size), label));
+    workspace.reporter().note("{} {} ({}): {}", verb, layer.blob.digest.brief(),
+                              format_size(layer.blob.size), label);
     return layer;
 }
 

@@ -1,17 +1,14 @@
 #include "store/remove_image.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
 #include "store/store_usage.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
 
 void delete_unneeded(const std::vector<CatalogEntry>& removed, const Store& store) {
     std::vector<CatalogEntry> remaining = store.catalog().entries();
-    std::ranges::copy(store.images_of_containers(), std::back_inserter(remaining));
+    append(remaining, store.images_of_containers());
     const StoreUsage doomed = StoreUsage::of(removed, store);
     const StoreUsage needed = StoreUsage::of(remaining, store);
     for (const Digest& blob : doomed.blobs) {
@@ -34,7 +31,7 @@ std::vector<CatalogEntry> remove_images(const std::vector<Reference>& names, Wor
     Store& store = workspace.store();
     std::vector<CatalogEntry> removed = store.catalog().remove(names);
     const auto keep_files = [&](std::string_view reason) {
-        workspace.reporter().warn(fmt::format("the image's files stay on disk: {}", reason));
+        workspace.reporter().warn("the image's files stay on disk: {}", reason);
     };
     const auto free_space = [&] {
         try {

@@ -10,7 +10,8 @@
 #include "registry/transfer.hpp"
 #include "store/intake.hpp"
 #include "support/text/strings.hpp"
-#include "support/threads/parallel.hpp"
+#include "support/threads/tasks.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -23,19 +24,6 @@ constexpr std::string_view kTagPrefix = "graft-index-";
 
 std::string tag_for(const Digest& image) {
     return fmt::format("{}{}-{}", kTagPrefix, kIndexFormat, image.hex());
-}
-
-/// An extra tag in a layout would make `oci:DIR` ambiguous, and the store has the indexes anyway.
-bool can_share(const Repository& repository) {
-    return std::holds_alternative<InRegistry>(repository.place());
-}
-
-std::set<Digest> distinct_diff_ids(const std::vector<Layer>& layers) {
-    std::set<Digest> diff_ids;
-    for (const Layer& layer : layers) {
-        diff_ids.insert(layer.diff_id);
-    }
-    return diff_ids;
 }
 
 void fetch_index(const Digest& diff_id, const Descriptor& blob, Repository& repository,
@@ -53,14 +41,14 @@ void fetch_index(const Digest& diff_id, const Descriptor& blob, Repository& repo
 bool fetch_shared_indexes(const std::vector<Layer>& layers, Repository& repository,
                           const Digest& image, Workspace& workspace) {
     const IndexCache& indexes = workspace.store().indexes();
-    std::set<Digest> missing = distinct_diff_ids(layers);
+    std::set<Digest> missing = set_of(layers, &Layer::diff_id);
     std::erase_if(missing,
                   [&](const Digest& diff_id) { return indexes.find(diff_id).has_value(); });
-    if (missing.empty() || !can_share(repository)) {
+    if (missing.empty() || !repository.is_registry()) {
         return missing.empty();
     }
     const auto ignore = [&](const Error& error) {
-        workspace.reporter().warn(fmt::format("ignoring a shared index: {}", error.what()));
+        workspace.reporter().warn("ignoring a shared index: {}", error.what());
     };
     std::optional<Manifest> shared;
     try {
@@ -86,8 +74,7 @@ bool fetch_shared_indexes(const std::vector<Layer>& layers, Repository& reposito
         }
     });
     if (fetched > 0) {
-        workspace.reporter().note(
-            fmt::format("layer indexes: {} from {}", fetched.load(), repository.name()));
+        workspace.reporter().note("layer indexes: {} from {}", fetched.load(), repository.name());
     }
     return fetched == wanted;
 }
@@ -105,11 +92,11 @@ void share_indexes(const Image& image, Repository& repository, Workspace& worksp
     const IndexCache& indexes = workspace.store().indexes();
     try {
         const std::string tag = tag_for(image.digest());
-        if (!can_share(repository) || image.layers.empty() || repository.resolve_tag(tag)) {
+        if (!repository.is_registry() || image.layers.empty() || repository.resolve_tag(tag)) {
             return;
         }
         std::vector<std::pair<Digest, std::string>> packed;
-        for (const Digest& diff_id : distinct_diff_ids(image.layers)) {
+        for (const Digest& diff_id : set_of(image.layers, &Layer::diff_id)) {
             if (!indexes.find(diff_id)) {
                 return;  // the tag waits for a run that has them all
             }
@@ -123,13 +110,13 @@ void share_indexes(const Image& image, Repository& repository, Workspace& worksp
         const Descriptor config = repository.put_bytes(kConfigType, "{}");
         repository.put_manifest(Manifest::make(media_type::kOciManifest, config, blobs), tag);
     } catch (const Error& error) {
-        workspace.reporter().warn(fmt::format("cannot share layer indexes: {}", error.what()));
+        workspace.reporter().warn("cannot share layer indexes: {}", error.what());
     }
 }
 
 IndexDigests indexes_on_trust(const Image& image, const Store& store) {
     IndexDigests trusted;
-    for (const Digest& diff_id : distinct_diff_ids(image.layers)) {
+    for (const Digest& diff_id : set_of(image.layers, &Layer::diff_id)) {
         if (const auto index = store.indexes().find(diff_id, IndexCache::Origin::Shared)) {
             trusted[diff_id] = index->digest();
         }
@@ -141,7 +128,7 @@ IndexDigests indexes_shared_with(const Image& image, Repository& repository, Wor
     const IndexCache& indexes = workspace.store().indexes();
     std::optional<Manifest> shared;
     try {
-        if (can_share(repository)) {
+        if (repository.is_registry()) {
             shared = repository.find_manifest({.tag = tag_for(image.digest())});
         }
     } catch (const Error& error) {

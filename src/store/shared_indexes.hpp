@@ -5,7 +5,8 @@
 #include "store/workspace.hpp"
 
 // An image's layer indexes, kept in a registry under the tag `graft-index-<format>-<manifest hex>`
-// so that a fresh runner need not read the layers. Nothing here fails a build.
+// so that a fresh runner need not read the layers. Nothing here fails a build. A layout gets no
+// such tag, which would make `oci:DIR` ambiguous.
 namespace graft {
 
 /// Takes into the store whatever indexes `layers` lack from those shared for `image`, which may be

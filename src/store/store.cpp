@@ -3,13 +3,12 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <algorithm>
-
 #include "store/home.hpp"
 #include "support/error.hpp"
-#include "support/os/free_room.hpp"
+#include "support/os/file.hpp"
 #include "support/os/leftovers.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -90,16 +89,14 @@ fs::path Store::default_home() {
     if (const auto home = environment_variable("HOME")) {
         return fs::path(*home) / ".local/share/graft";
     }
-    throw Error(ErrorKind::BadInput, "there is no place for the store, since HOME is not set",
-                "set GRAFT_HOME to a directory");
+    throw Error::bad_input("there is no place for the store, since HOME is not set")
+        .with_hint("set GRAFT_HOME to a directory");
 }
 
 std::vector<CatalogEntry> Store::images_of_containers() const {
     std::vector<CatalogEntry> images;
-    const fs::path containers = containers_in(home_);
-    for (const std::string& id : list_directory_if_present(containers)) {
-        std::ranges::copy(catalog_of_container(containers / id).entries(),
-                          std::back_inserter(images));
+    for (const fs::path& container : paths_in(containers_in(home_))) {
+        append(images, catalog_of_container(container).entries());
     }
     return images;
 }

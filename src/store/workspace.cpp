@@ -1,7 +1,5 @@
 #include "store/workspace.hpp"
 
-#include <fmt/core.h>
-
 #include "registry/layout_repository.hpp"
 #include "registry/remote/remote_repository.hpp"
 #include "registry/remote/session.hpp"
@@ -32,9 +30,8 @@ RepositoryPtr Workspace::open(const Place& place, RemoteLayers remote_layers) {
                    [&](const InStore& in) { return open_local(store_, in.name, remote_layers); },
                    [](const InLayout& in) { return open_layout(in.directory); },
                    [&](const auto& /*Docker's*/) -> RepositoryPtr {
-                       throw Error(ErrorKind::BadInput,
-                                   fmt::format("{} cannot be used here", to_string(place)),
-                                   "'graft copy' and 'graft build -o' write to Docker");
+                       throw Error::bad_input("{} cannot be used here", to_string(place))
+                           .with_hint("'graft copy' and 'graft build -o' write to Docker");
                    }},
         place);
 }
@@ -83,8 +80,8 @@ Location Workspace::prefer_local(const Location& location) {
     if (plain == nullptr || !store_.catalog().find(plain->name, location.selector)) {
         return location;
     }
-    reporter_->note(fmt::format("using the local image {}{}; --pull would ask the registry",
-                                plain->name.familiar(), location.selector.suffix()));
+    reporter_->note("using the local image {}{}; --pull would ask the registry",
+                    plain->name.familiar(), location.selector.suffix());
     return {.place = InStore{plain->name}, .selector = location.selector};
 }
 

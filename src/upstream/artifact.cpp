@@ -6,7 +6,6 @@
 #include "store/file_cache.hpp"
 #include "support/http/retry.hpp"
 #include "support/text/glob.hpp"
-#include "upstream/fetch.hpp"
 
 namespace graft {
 namespace {

@@ -1,5 +1,3 @@
-#include "upstream/fetch.hpp"
-
 #include <fmt/core.h>
 
 #include "layers/archive/zip_directory.hpp"
@@ -10,6 +8,7 @@
 #include "support/http/retry.hpp"
 #include "support/os/leftovers.hpp"
 #include "support/text/strings.hpp"
+#include "upstream/artifact.hpp"
 #include "upstream/github/api.hpp"
 
 namespace graft {
@@ -112,8 +111,7 @@ PinnedFile fetch(const PinnedUrl& pinned, Workspace& workspace) {
         if (!pinned.digest && std::exchange(last_received, file.digest) != file.digest &&
             !is_sound(file, file.file.size() < FileCache::kWorthKeeping ? Scrutiny::EveryByte
                                                                         : Scrutiny::Outline)) {
-            throw Error(ErrorKind::Damaged,
-                        fmt::format("{} arrived damaged", pinned.url.redacted()));
+            throw Error::damaged("{} arrived damaged", pinned.url.redacted());
         }
     };
     return with_refetches(reporter, [&] {
@@ -161,7 +159,7 @@ PinnedFile find_or_fetch(const PinnedUrl& pinned, Workspace& workspace) {
         claim = workspace.store().claim(*key, name, reporter);
         if (auto kept = FileCache(workspace.store()).find(*key, name);
             kept && pinned.digest.value_or(kept->digest) == kept->digest) {
-            reporter.note(fmt::format("reused {} ({})", name, format_size(kept->file.size())));
+            reporter.note("reused {} ({})", name, format_size(kept->file.size()));
             return *std::move(kept);
         }
     }
@@ -169,7 +167,7 @@ PinnedFile find_or_fetch(const PinnedUrl& pinned, Workspace& workspace) {
                           ? in_context("without the query that was withheld from the lock",
                                        [&] { return fetch(pinned, workspace); })
                           : fetch(pinned, workspace);
-    reporter.note(fmt::format("downloaded {} ({})", name, format_size(file.file.size())));
+    reporter.note("downloaded {} ({})", name, format_size(file.file.size()));
     return file;
 }
 

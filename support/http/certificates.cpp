@@ -1,6 +1,5 @@
 #include "support/http/certificates.hpp"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <vector>
@@ -40,10 +39,10 @@ void add_file(const fs::path& file, ServerCertificates& found) {
         found.client_certificate = file;
         found.client_key = fs::path(file).replace_extension(".key");
         if (!path_exists(found.client_key)) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("the client certificate {} has no {}", file.native(),
-                                    found.client_key.filename().native()),
-                        "add its key; if it is an authority's certificate, end its name in .crt");
+            throw Error::bad_input("the client certificate {} has no {}", file.native(),
+                                   found.client_key.filename().native())
+                .with_hint(
+                    "add its key; if it is an authority's certificate, end its name in .crt");
         }
     }
 }

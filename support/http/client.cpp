@@ -3,7 +3,6 @@
 #include <curl/curl.h>
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 #include <chrono>
 #include <exception>
@@ -14,6 +13,7 @@
 #include "support/http/retry.hpp"
 #include "support/text/strings.hpp"
 #include "support/threads/cancel.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 
@@ -161,8 +161,7 @@ private:
         add_header("Expect:");
         for (const auto& [name, value] : request.headers) {
             if (value.find_first_of("\r\n") != std::string::npos) {
-                throw Error(ErrorKind::BadInput,
-                            fmt::format("the value for the {} header has a line break", name));
+                throw Error::bad_input("the value for the {} header has a line break", name);
             }
             add_header(fmt::format("{}: {}", name, value));
         }
@@ -199,7 +198,7 @@ private:
         }
         if (!has_bytes() && result_ && *result_ != CURLE_OK) {
             const char* reason = reason_[0] != '\0' ? reason_.data() : curl_easy_strerror(*result_);
-            const bool is_transient = std::ranges::count(kTransientCodes, *result_) > 0;
+            const bool is_transient = contains(kTransientCodes, *result_);
             throw Error(is_transient ? ErrorKind::Transient : ErrorKind::Failed,
                         fmt::format("{}: {}", description_, reason), hint_for(*result_, url_));
         }
@@ -209,8 +208,7 @@ private:
         int count = 0;
         if (const CURLMcode code = curl_multi_perform(connection_.get(), &count);
             code != CURLM_OK) {
-            throw Error(ErrorKind::Failed,
-                        fmt::format("{}: {}", description_, curl_multi_strerror(code)));
+            throw Error::failed("{}: {}", description_, curl_multi_strerror(code));
         }
         if (const CURLMsg* done = curl_multi_info_read(connection_.get(), &count)) {
             result_ = done->data.result;
@@ -224,9 +222,8 @@ private:
     void throw_if_stalled() const {
         const auto limit = patience_ * (is_body_sent_ ? kPatienceForWork : 1);
         if (Clock::now() - last_progress_ > limit) {
-            throw Error(ErrorKind::Transient,
-                        fmt::format("{}: nothing moved for {} s", description_, limit.count()),
-                        "check the network, or allow more time with GRAFT_STALL_TIMEOUT");
+            throw Error::transient("{}: nothing moved for {} s", description_, limit.count())
+                .with_hint("check the network, or allow more time with GRAFT_STALL_TIMEOUT");
         }
     }
 
@@ -304,8 +301,7 @@ private:
 HttpClient::HttpClient() : pool_(std::make_unique<ConnectionPool>()) {
     static const CURLcode kStarted = curl_global_init(CURL_GLOBAL_DEFAULT);
     if (kStarted != CURLE_OK) {
-        throw Error(ErrorKind::Failed,
-                    fmt::format("cannot start libcurl: {}", curl_easy_strerror(kStarted)));
+        throw Error::failed("cannot start libcurl: {}", curl_easy_strerror(kStarted));
     }
 }
 
@@ -329,7 +325,7 @@ HttpResponse HttpClient::send(HttpRequest request) {
         }
         request.url = std::move(next);
     }
-    throw Error(ErrorKind::Failed, fmt::format("{} redirects in a loop", request.url.redacted()));
+    throw Error::failed("{} redirects in a loop", request.url.redacted());
 }
 
 }  // namespace graft

@@ -38,8 +38,7 @@ private:
     std::size_t read_expected(std::span<char> buffer, std::uint64_t expected) {
         const std::size_t count = body_->read(buffer.first(std::min(expected, buffer.size())));
         if (count == 0) {
-            throw Error(ErrorKind::Transient,
-                        fmt::format("{} was cut short", request_.url.redacted()));
+            throw Error::transient("{} was cut short", request_.url.redacted());
         }
         return count;
     }

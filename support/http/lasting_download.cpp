@@ -1,7 +1,6 @@
 #include "support/http/lasting_download.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -84,13 +83,12 @@ public:
                     HttpSender send, Reporter& reporter)
         : partial_(partial, size), size_(size), earlier_(partial_.open()) {
         if (earlier_) {
-            reporter.note(fmt::format("{} of {} are here already", format_size(partial_.size()),
-                                      request.url.redacted()));
+            reporter.note("{} of {} are here already", format_size(partial_.size()),
+                          request.url.redacted());
         }
         if (partial_.lacks_room()) {
-            reporter.note(
-                fmt::format("there is little room, so {} would start again if graft were stopped",
-                            request.url.redacted()));
+            reporter.note("there is little room, so {} would start again if graft were stopped",
+                          request.url.redacted());
         }
         rest_ =
             parallel_download(std::move(request), partial_.size(), size, std::move(send), reporter);

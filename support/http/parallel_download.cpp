@@ -56,7 +56,7 @@ HttpSender insisting_on_ranges(HttpSender send) {
                 return response;
             }
         }
-        throw Error(ErrorKind::Failed, "the server does not send ranges");
+        throw Error::failed("the server does not send ranges");
     };
 }
 

@@ -32,16 +32,16 @@ void Backoff::wait_or_throw(const Error& error) {
             fmt::format("the server asks to try again in {} s", error.retry_after().count()));
     }
     if (++failures_ == kAttempts) {
-        throw Error(ErrorKind::Failed, fmt::format("{} (tried {} times)", error.what(), kAttempts),
-                    error.hint().empty() ? "try again later" : error.hint());
+        throw Error::failed("{} (tried {} times)", error.what(), kAttempts)
+            .with_hint(error.hint().empty() ? "try again later" : error.hint());
     }
     // The clock's low digits are jitter enough to keep parallel transfers out of step.
     const milliseconds base = first_delay * (1U << std::min(failures_ - 1, 5U));
     const milliseconds jitter(std::chrono::steady_clock::now().time_since_epoch().count() %
                               (base.count() / 2));
     const milliseconds delay = std::max<milliseconds>(base + jitter, error.retry_after());
-    reporter_->note(fmt::format("{}; trying again in {:.1f} s", error.what(),
-                                std::chrono::duration<double>(delay).count()));
+    reporter_->note("{}; trying again in {:.1f} s", error.what(),
+                    std::chrono::duration<double>(delay).count());
     cancellable_sleep(delay);
 }
 

@@ -38,8 +38,8 @@ Url::Url(std::string_view base, std::string_view reference) {
     };
     const bool parsed = (base.empty() || apply(base)) && apply(reference);
     if (!parsed || !is_http(part_of(url.get(), CURLUPART_URL))) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not an http or https URL",
-                                                     without_userinfo(cut(reference, "?").before)));
+        throw Error::bad_input("'{}' is not an http or https URL",
+                               without_userinfo(cut(reference, "?").before));
     }
     curl_url_set(url.get(), CURLUPART_FRAGMENT, nullptr, 0);
     text_ = part_of(url.get(), CURLUPART_URL);

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "support/os/file.hpp"
+#include "support/types.hpp"
 
 // Ways to change files that other processes may be using, and that a crash leaves whole.
 namespace graft {

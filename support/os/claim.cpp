@@ -1,7 +1,6 @@
 #include "support/os/claim.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 
 #include "support/error.hpp"
 #include "support/os/file.hpp"
@@ -24,7 +23,7 @@ Claim::Claim(const fs::path& ledger, const Digest& key, std::string_view what, R
             throw_system_error("lock", ledger.native());
         }
         if (pauses == kPausesBeforeNote) {
-            reporter.note(fmt::format("waiting for another job that is fetching {}", what));
+            reporter.note("waiting for another job that is fetching {}", what);
         }
         cancellable_sleep(kPause);
     }

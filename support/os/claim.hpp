@@ -1,11 +1,11 @@
 #pragma once
 
-#include <filesystem>
 #include <string_view>
 
 #include "support/digest.hpp"
 #include "support/handle.hpp"
 #include "support/progress.hpp"
+#include "support/types.hpp"
 
 namespace graft {
 
@@ -14,8 +14,7 @@ namespace graft {
 class Claim {
 public:
     /// `ledger` is an empty file that all claims share. A note about waiting names `what`.
-    Claim(const std::filesystem::path& ledger, const Digest& key, std::string_view what,
-          Reporter& reporter);
+    Claim(const fs::path& ledger, const Digest& key, std::string_view what, Reporter& reporter);
 
 private:
     Fd file_;

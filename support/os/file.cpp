@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,37 +13,12 @@
 #include "support/error.hpp"
 #include "support/limits.hpp"
 #include "support/text/encoding.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
 
 constexpr std::size_t kMaxDocumentSize = 512 * kMiB;
-
-class FileRange final : public Source {
-public:
-    FileRange(std::shared_ptr<const Fd> fd, std::string name, std::uint64_t offset,
-              std::uint64_t length)
-        : fd_(std::move(fd)), name_(std::move(name)), offset_(offset), remaining_(length) {}
-
-    std::size_t read(std::span<char> buffer) override {
-        if (remaining_ == 0) {
-            return 0;
-        }
-        const auto count = static_cast<std::size_t>(
-            checked(pread(fd_->get(), buffer.data(), std::min(buffer.size(), remaining_),
-                          static_cast<off_t>(offset_)),
-                    "read", name_));
-        offset_ += count;
-        remaining_ -= count;
-        return count;
-    }
-
-private:
-    std::shared_ptr<const Fd> fd_;
-    std::string name_;
-    std::uint64_t offset_;
-    std::uint64_t remaining_;
-};
 
 void require_success(const std::error_code& error, std::string_view action, const fs::path& path) {
     if (error) {
@@ -75,7 +51,7 @@ InputFile::InputFile(fs::path path)
     struct stat status{};
     checked(fstat(fd_->get(), &status), "examine", path_.native());
     if (!S_ISREG(status.st_mode)) {
-        throw Error(ErrorKind::BadInput, fmt::format("{} is not a regular file", path_.native()));
+        throw Error::bad_input("{} is not a regular file", path_.native());
     }
     size_ = static_cast<std::uint64_t>(status.st_size);
 }
@@ -87,7 +63,16 @@ std::string InputFile::read_at(std::uint64_t offset, std::size_t length) const {
 }
 
 SourcePtr InputFile::open(std::uint64_t offset, std::uint64_t length) const {
-    return std::make_unique<FileRange>(fd_, path_.native(), offset, length);
+    return source_from([fd = fd_, name = path_.native(), offset,
+                        length](std::span<char> buffer) mutable {
+        const std::size_t wanted = std::min(buffer.size(), length);
+        const ssize_t result =
+            wanted == 0 ? 0 : pread(fd->get(), buffer.data(), wanted, static_cast<off_t>(offset));
+        const auto count = static_cast<std::size_t>(checked(result, "read", name));
+        offset += count;
+        length -= count;
+        return count;
+    });
 }
 
 void InputFile::sync() const {
@@ -108,16 +93,16 @@ void FileSink::sync() {
 std::string read_file(const fs::path& path) {
     const InputFile file(path);
     require_size_within(file.size(), kMaxDocumentSize, path.native());
-    if (file.size() > 0) {
-        return file.read_at(0, file.size());
+    // A file in /proc has no size until it is read.
+    return read_all(*file.open(0, kMaxDocumentSize), kMaxDocumentSize, file.size());
+}
+
+std::optional<std::string> try_read_file(const fs::path& path) {
+    try {
+        return read_file(path);
+    } catch (const Error&) {
+        return std::nullopt;
     }
-    std::string text;  // files in /proc have no size until they are read
-    const SourcePtr source = file.open(0, kMaxDocumentSize);
-    std::array<char, 4 * kKiB> part{};
-    for (std::size_t count = source->read(part); count > 0; count = source->read(part)) {
-        text.append(part.data(), count);
-    }
-    return text;
 }
 
 std::string read_text_file(const fs::path& path) {
@@ -147,8 +132,8 @@ void make_directories(const fs::path& path) {
     require_success(error, "create the directory", path);
 }
 
-std::vector<std::string> list_directory(const fs::path& path) {
-    std::vector<std::string> names;
+Strings list_directory(const fs::path& path) {
+    Strings names;
     std::error_code error;
     for (fs::directory_iterator entry(path, error), end; !error && entry != end;
          entry.increment(error)) {
@@ -159,8 +144,13 @@ std::vector<std::string> list_directory(const fs::path& path) {
     return names;
 }
 
-std::vector<std::string> list_directory_if_present(const fs::path& path) {
-    return path_exists(path) ? list_directory(path) : std::vector<std::string>();
+Strings list_directory_if_present(const fs::path& path) {
+    return path_exists(path) ? list_directory(path) : Strings();
+}
+
+std::vector<fs::path> paths_in(const fs::path& path) {
+    return transformed(list_directory_if_present(path),
+                       [&](const auto& name) { return path / name; });
 }
 
 void sync_directory(const fs::path& path) {
@@ -176,6 +166,13 @@ void remove_tree(const fs::path& path) {
         fs::remove_all(path, error);
     }
     require_success(error, "remove", path);
+}
+
+FreeRoom free_room(const fs::path& directory) {
+    struct statvfs disk{};
+    checked(statvfs(directory.c_str(), &disk), "examine", directory.native());
+    return {.bytes = disk.f_bavail * disk.f_frsize,
+            .files = disk.f_files == 0 ? UINT64_MAX : disk.f_favail};  // btrfs has no count
 }
 
 void SparseSink::write(std::string_view bytes) {

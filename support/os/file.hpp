@@ -3,16 +3,14 @@
 #include <sys/types.h>
 
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "support/stream.hpp"
+#include "support/types.hpp"
 
 namespace graft {
-
-namespace fs = std::filesystem;
 
 Fd open_file(const fs::path& path, int flags, mode_t mode = 0666);
 void write_all(int fd, std::string_view bytes, std::string_view name);
@@ -86,16 +84,28 @@ std::string read_file(const fs::path& path);
 /// Reads a file that people edit, through `decode_text_file`.
 std::string read_text_file(const fs::path& path);
 std::optional<std::string> read_file_if_present(const fs::path& path);
+/// Gives nothing whatever the failure, as suits the files of a process or device that may be gone.
+std::optional<std::string> try_read_file(const fs::path& path);
 void write_file(const fs::path& path, std::string_view bytes);
 
 /// Follows links. A path that cannot be examined counts as absent.
 bool path_exists(const fs::path& path);
 void make_directories(const fs::path& path);
 /// The names are sorted bytewise.
-std::vector<std::string> list_directory(const fs::path& path);
-std::vector<std::string> list_directory_if_present(const fs::path& path);
+Strings list_directory(const fs::path& path);
+Strings list_directory_if_present(const fs::path& path);
+/// Like `list_directory_if_present`, but each name has `path` in front.
+std::vector<fs::path> paths_in(const fs::path& path);
 void sync_directory(const fs::path& path);
 /// Removes a file or tree, if there is one. Links are not followed.
 void remove_tree(const fs::path& path);
+
+/// What this user may still put on a disk.
+struct FreeRoom {
+    std::uint64_t bytes = 0;
+    std::uint64_t files = 0;
+};
+
+FreeRoom free_room(const fs::path& directory);
 
 }  // namespace graft

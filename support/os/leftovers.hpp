@@ -1,9 +1,10 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "support/types.hpp"
 
 namespace graft {
 
@@ -16,10 +17,10 @@ std::string process_mark();
 /// Returns false if it cannot tell, as for a mark from another boot, container or host.
 bool has_ended(std::string_view mark);
 
-bool is_temporary(const std::filesystem::path& path);
+bool is_temporary(const fs::path& path);
 /// Lists the temporary paths whose processes have ended. An unreadable directory has none.
-std::vector<std::filesystem::path> leftovers_in(const std::filesystem::path& directory);
+std::vector<fs::path> leftovers_in(const fs::path& directory);
 /// Skips what this user cannot remove.
-void remove_leftovers_in(const std::filesystem::path& directory);
+void remove_leftovers_in(const fs::path& directory);
 
 }  // namespace graft

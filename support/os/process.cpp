@@ -14,18 +14,17 @@
 #include "support/os/file.hpp"
 #include "support/text/strings.hpp"
 #include "support/threads/cancel.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-std::vector<char*> c_strings(std::vector<std::string>& strings) {
-    std::vector<char*> pointers;
-    pointers.reserve(strings.size() + 1);
-    for (std::string& text : strings) {
-        pointers.push_back(text.data());
-    }
+std::vector<char*> c_strings(Strings& strings) {
+    std::vector<char*> pointers(strings.size());
+    std::ranges::transform(strings, pointers.begin(),
+                           [](std::string& text) { return text.data(); });
     pointers.push_back(nullptr);
     return pointers;
 }
@@ -106,11 +105,8 @@ Variables host_environment() {
 }
 
 pid_t spawn(const Command& command, const std::array<int, 3>& streams) {
-    std::vector<std::string> arguments = command.arguments;
-    std::vector<std::string> variables;
-    for (const auto& [name, value] : command.environment.value_or(host_environment())) {
-        variables.push_back(fmt::format("{}={}", name, value));
-    }
+    Strings arguments = command.arguments;
+    Strings variables = assignments_of(command.environment.value_or(host_environment()));
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     for (int target = 0; const int fd : streams) {
@@ -133,9 +129,8 @@ pid_t spawn(const Command& command, const std::array<int, 3>& streams) {
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (error == ENOENT) {
-        throw Error(ErrorKind::Failed,
-                    fmt::format("the program '{}' was not found", arguments.front()),
-                    "install it, or add its directory to PATH");
+        throw Error::failed("the program '{}' was not found", arguments.front())
+            .with_hint("install it, or add its directory to PATH");
     }
     if (error != 0) {
         throw_system_error("run", arguments.front(), error);

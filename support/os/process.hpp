@@ -4,13 +4,12 @@
 
 #include <array>
 #include <chrono>
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "support/stream.hpp"
+#include "support/types.hpp"
 
 namespace graft {
 
@@ -20,11 +19,11 @@ Variables host_environment();
 
 /// A program to run. No shell is involved, so arguments are never interpreted.
 struct Command {
-    std::vector<std::string> arguments;
+    Strings arguments;
     /// The program's whole environment. Without one, it inherits graft's.
     std::optional<Variables> environment;
     /// An empty working directory means graft's own.
-    std::filesystem::path directory;
+    fs::path directory;
     std::string input;
     /// Descriptors for stdin, stdout and stderr, which replace `input` and the captured output.
     std::array<std::optional<int>, 3> streams;
@@ -55,7 +54,6 @@ pid_t spawn(const Command& command, const std::array<int, 3>& streams);
 int exit_status_of(int wait_status);
 
 /// Searches `search_path`, or else PATH.
-std::optional<std::filesystem::path> find_program(std::string_view name,
-                                                  std::string search_path = {});
+std::optional<fs::path> find_program(std::string_view name, std::string search_path = {});
 
 }  // namespace graft

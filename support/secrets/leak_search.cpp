@@ -6,6 +6,7 @@
 #include "support/secrets/secret_text.hpp"
 #include "support/text/encoding.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -93,13 +94,12 @@ std::vector<std::string_view> secret_settings_in(std::string_view line) {
 }
 
 /// The passwords of a .netrc. Empty for other text.
-std::vector<std::string> netrc_passwords(std::string_view text) {
-    std::vector<std::string> words;
+Strings netrc_passwords(std::string_view text) {
+    Strings words;
     for (const std::string_view line : split_lines(text)) {
-        std::ranges::move(split_fields(trim(line).starts_with('#') ? "" : line),
-                          std::back_inserter(words));
+        append(words, split_fields(trim(line).starts_with('#') ? "" : line));
     }
-    std::vector<std::string> passwords;
+    Strings passwords;
     for (std::size_t i = 1; i < words.size() && is_one_of(words[0], {"machine", "default"}); ++i) {
         if (words[i - 1] == "password") {
             passwords.push_back(words[i]);
@@ -152,7 +152,7 @@ void LeakSearch::add_spellings(const std::string& name, std::string_view secret)
         return;
     }
     literal_.emplace(secret, name);
-    std::vector<std::string> spellings = escaped_spellings(secret);
+    Strings spellings = escaped_spellings(secret);
     for (const std::string& encoded : base64_spellings(secret)) {
         spellings.push_back(encoded);
         spellings.push_back(replace_all(replace_all(encoded, "+", "-"), "/", "_"));

@@ -5,6 +5,7 @@
 #include "support/secrets/secret_text.hpp"
 #include "support/text/encoding.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -15,7 +16,7 @@ std::size_t first_two(std::string_view text) {
 }
 
 /// Adds a secret's long runs of plain characters, which no escaping changes.
-void add_plain_runs(std::string_view secret, std::vector<std::string>& forms) {
+void add_plain_runs(std::string_view secret, Strings& forms) {
     while (!secret.empty()) {
         const std::string_view run = consume_word(secret, "_-");
         forms.emplace_back(run.size() < 2 * kShortestSecret ? "" : run);
@@ -24,7 +25,7 @@ void add_plain_runs(std::string_view secret, std::vector<std::string>& forms) {
 }
 
 /// Adds the lines into which base64(1) wraps a secret.
-void add_base64_lines(std::string_view secret, std::vector<std::string>& forms) {
+void add_base64_lines(std::string_view secret, Strings& forms) {
     constexpr std::size_t kLineLength = 76;
     const std::string whole = to_base64(secret.substr(0, secret.size() / 3 * 3));
     for (std::size_t start = 0; start + kShortestSecret <= whole.size(); start += kLineLength) {
@@ -37,14 +38,14 @@ void add_base64_lines(std::string_view secret, std::vector<std::string>& forms) 
 void Secrets::add(std::string_view secret) {
     constexpr std::size_t kShortestLine = 4;  // or a JSON key file would hide every brace
     secret = trim(secret);
-    std::vector<std::string> forms = escaped_spellings(secret);
+    Strings forms = escaped_spellings(secret);
     forms.push_back(to_base64(secret));
     for (const std::string_view line : split_lines(secret)) {
         forms.emplace_back(trim(line).size() < kShortestLine ? "" : trim(line));
     }
     add_plain_runs(secret, forms);
     add_base64_lines(secret, forms);
-    std::ranges::move(base64_spellings(secret), std::back_inserter(forms));
+    append(forms, base64_spellings(secret));
     for (std::string& form : forms) {
         add_spelling(std::move(form));
     }

@@ -117,13 +117,13 @@ std::string mask_url_secrets(std::string_view text) {
     return masked.append(text);
 }
 
-std::vector<std::string> escaped_spellings(std::string_view secret) {
+Strings escaped_spellings(std::string_view secret) {
     return {std::string(secret), json_spelling(secret, false), json_spelling(secret, true),
             escape_markup(secret), percent_encode(secret)};
 }
 
-std::vector<std::string> base64_spellings(std::string_view secret) {
-    std::vector<std::string> spellings;
+Strings base64_spellings(std::string_view secret) {
+    Strings spellings;
     for (std::size_t offset = 0; offset < 3 && secret.size() >= kShortestSecret; ++offset) {
         // A character has six bits, so the first and last may hold a neighbour's and are left out.
         const std::size_t first = (8 * offset + 5) / 6;

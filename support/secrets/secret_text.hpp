@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/types.hpp"
+
 namespace graft {
 
 // How graft tells a secret that nobody has declared as one, and how a secret may be spelled.
@@ -30,8 +32,8 @@ std::vector<UrlSecret> find_url_secrets(std::string_view text);
 std::string mask_url_secrets(std::string_view text);
 
 /// Returns the secret as it is, and as JSON, XML and URLs escape it.
-std::vector<std::string> escaped_spellings(std::string_view secret);
+Strings escaped_spellings(std::string_view secret);
 /// Returns the secret's base64 at each of the three offsets that it can have in a longer text.
-std::vector<std::string> base64_spellings(std::string_view secret);
+Strings base64_spellings(std::string_view secret);
 
 }  // namespace graft

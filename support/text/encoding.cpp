@@ -1,7 +1,7 @@
 #include "support/text/encoding.hpp"
 
 #include <curl/curl.h>
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 #include <iconv.h>
 #include <openssl/evp.h>
 #include <sys/random.h>
@@ -49,7 +49,7 @@ std::string percent_encode(std::string_view text) {
     const Handle<char, curl_free> encoded(
         curl_easy_escape(nullptr, std::string(text).c_str(), static_cast<int>(text.size())));
     if (!encoded) {
-        throw Error(ErrorKind::BadInput, "a text is too long to be escaped for a URL");
+        throw Error::bad_input("a text is too long to be escaped for a URL");
     }
     return encoded.get();
 }
@@ -80,24 +80,23 @@ std::string decode_text_file(std::string_view bytes) {
     const bool valid = iconv(converter.get(), &in, &in_left, &out, &out_left) == 0;
     text.resize(text.size() - out_left);
     if (contains(text, '\0')) {
-        throw Error(ErrorKind::BadInput, "it is not text, or is UTF-16 with no byte-order mark",
-                    "save the file as UTF-8");
+        throw Error::bad_input("it is not text, or is UTF-16 with no byte-order mark")
+            .with_hint("save the file as UTF-8");
     }
     if (!valid) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("line {} is not valid {}", split(text, '\n').size(), encoding),
-                    "save the file as UTF-8");
+        throw Error::bad_input("line {} is not valid {}", split(text, '\n').size(), encoding)
+            .with_hint("save the file as UTF-8");
     }
     if (contains(text, '\r') && !contains(text, '\n')) {
-        throw Error(ErrorKind::BadInput, "its lines end in CR alone",
-                    "save the file with LF or CRLF line ends");
+        throw Error::bad_input("its lines end in CR alone")
+            .with_hint("save the file with LF or CRLF line ends");
     }
     return text;
 }
 
 std::string_view ByteReader::bytes(std::size_t count) {
     if (count > rest_.size()) {
-        throw Error(ErrorKind::Damaged, "a record is cut short");
+        throw Error::damaged("a record is cut short");
     }
     return take_front(rest_, count);
 }

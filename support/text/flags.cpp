@@ -7,6 +7,7 @@
 
 #include "support/error.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -43,11 +44,10 @@ private:
     const std::string& take() { return std::exchange(words_, words_.subspan(1)).front(); }
 
     [[nodiscard]] Error unknown(std::string_view spelled, std::string_view name) const {
-        std::vector<std::string_view> names;
-        std::ranges::transform(*flags_, std::back_inserter(names), &Flag::name);
-        return {ErrorKind::BadInput,
-                fmt::format("the flag '{}' is unknown, or graft cannot honour it", spelled),
-                name.empty() ? "use one of: --" + join(names, ", --") : suggest(name, names)};
+        const auto names = transformed<std::string_view>(*flags_, &Flag::name);
+        return Error::bad_input("the flag '{}' is unknown, or graft cannot honour it", spelled)
+            .with_hint(name.empty() ? "use one of: --" + join(names, ", --")
+                                    : suggest(name, names));
     }
 
     [[nodiscard]] const Flag& named(std::string_view name) const {
@@ -73,7 +73,7 @@ private:
 
     void apply(const Flag& flag, std::optional<std::string_view> value) {
         const auto is_optional = [&](std::string_view text) {
-            return std::ranges::count(flag.optional_values, text) > 0;
+            return contains(flag.optional_values, text);
         };
         if (!value && !words_.empty() && (!flag.value.empty() || is_optional(words_.front()))) {
             value = take();
@@ -81,10 +81,10 @@ private:
         const std::string text(value.value_or("true"));
         in_context(fmt::format("--{}", flag.name), [&] {
             if (!flag.value.empty() && !value) {
-                throw Error(ErrorKind::BadInput, fmt::format("it needs a value, {}", flag.value));
+                throw Error::bad_input("it needs a value, {}", flag.value);
             }
             if (flag.value.empty() && text != "true" && text != "false" && !is_optional(text)) {
-                throw Error(ErrorKind::BadInput, fmt::format("it cannot be '{}'", text));
+                throw Error::bad_input("it cannot be '{}'", text);
             }
             flag.apply(text);
         });
@@ -95,31 +95,6 @@ private:
 };
 
 }  // namespace
-
-Flag Flag::toggle(std::string_view name, char letter, std::string_view help, bool& target) {
-    return {
-        .name = name, .letter = letter, .help = help, .apply = [&target](const std::string& text) {
-            target = text == "true";
-        }};
-}
-
-Flag Flag::text(std::string_view name, char letter, std::string_view value, std::string_view help,
-                std::string& target) {
-    return {.name = name,
-            .letter = letter,
-            .value = value,
-            .help = help,
-            .apply = [&target](const std::string& text) { target = text; }};
-}
-
-Flag Flag::list(std::string_view name, char letter, std::string_view value, std::string_view help,
-                std::vector<std::string>& target) {
-    return {.name = name,
-            .letter = letter,
-            .value = value,
-            .help = help,
-            .apply = [&target](const std::string& text) { target.push_back(text); }};
-}
 
 Operands parse_flags(std::span<const std::string> words, const std::vector<Flag>& flags,
                      FlagsEnd end) {

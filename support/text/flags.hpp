@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "support/types.hpp"
+
 // Flags as Docker reads them: `-dt`, `-eA=B`, `--name x`, `--name=x`, `--rm=false`. They serve the
 // command line and a recipe's `options`.
 namespace graft {
@@ -21,20 +23,14 @@ struct Flag {
     std::function<void(const std::string&)> apply;
     /// Values that a switch also takes, even as the next word.
     std::vector<std::string_view> optional_values;
-
-    static Flag toggle(std::string_view name, char letter, std::string_view help, bool& target);
-    static Flag text(std::string_view name, char letter, std::string_view value,
-                     std::string_view help, std::string& target);
-    static Flag list(std::string_view name, char letter, std::string_view value,
-                     std::string_view help, std::vector<std::string>& target);
 };
 
 enum class FlagsEnd : std::uint8_t { AtFirstOperand, AtDoubleDash };
 
 struct Operands {
-    std::vector<std::string> words;
+    Strings words;
     /// What follows the end of the flags, untouched.
-    std::vector<std::string> rest;
+    Strings rest;
 };
 
 Operands parse_flags(std::span<const std::string> words, const std::vector<Flag>& flags,

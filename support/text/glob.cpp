@@ -95,7 +95,7 @@ bool glob_matches(std::string_view pattern, std::string_view path) {
     return names_match(names_of(pattern), names_of(path));
 }
 
-std::vector<std::string> expand_glob(std::string_view pattern, const GlobTree& tree) {
+Strings expand_glob(std::string_view pattern, const GlobTree& tree) {
     require_size_within(pattern.size(), 4 * kKiB, "a glob");
     std::set<std::string> found;
     expand_in(tree, pattern.starts_with('/') ? "/" : "", names_of(pattern), found);

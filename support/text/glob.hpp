@@ -3,7 +3,8 @@
 #include <functional>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "support/types.hpp"
 
 // Patterns over slash-separated paths: `*`, `?` and `[a-z]` stay within one name, `**` crosses
 // directories, and a backslash escapes. Wildcards match a leading dot.
@@ -21,12 +22,12 @@ std::string escape_glob(std::string_view text);
 /// relative pattern starts.
 struct GlobTree {
     /// The names in a directory, following links; none for anything else.
-    std::function<std::vector<std::string>(const std::string&)> list;
+    std::function<Strings(const std::string&)> list;
     /// Whether the path is a directory and not a link to one. `**` enters only those.
     std::function<bool(const std::string&)> is_real_directory;
 };
 
 /// The paths are sorted.
-std::vector<std::string> expand_glob(std::string_view pattern, const GlobTree& tree);
+Strings expand_glob(std::string_view pattern, const GlobTree& tree);
 
 }  // namespace graft

@@ -1,6 +1,5 @@
 #include "support/text/pattern.hpp"
 
-#include <fmt/core.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -12,9 +11,8 @@ namespace graft {
 
 Pattern::Pattern(const std::string& text) : expression_(std::make_shared<RE2>(text, RE2::Quiet)) {
     if (!expression_->ok()) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("'{}' is not a regular expression: {}", text, expression_->error()),
-                    "the syntax is RE2's, with no look-around or back-references");
+        throw Error::bad_input("'{}' is not a regular expression: {}", text, expression_->error())
+            .with_hint("the syntax is RE2's, with no look-around or back-references");
     }
 }
 

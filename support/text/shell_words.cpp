@@ -1,16 +1,15 @@
 #include "support/text/shell_words.hpp"
 
-#include <fmt/core.h>
-
 #include <utility>
 
 #include "support/error.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 
-std::vector<std::string> split_shell_words(std::string_view text) {
-    std::vector<std::string> words;
+Strings split_shell_words(std::string_view text) {
+    Strings words;
     bool in_word = false;
     const auto word = [&]() -> std::string& {
         return std::exchange(in_word, true) ? words.back() : words.emplace_back();
@@ -36,19 +35,16 @@ std::vector<std::string> split_shell_words(std::string_view text) {
         }
     }
     if (quote != '\0') {
-        throw Error(ErrorKind::BadInput, fmt::format("a {} quote is never closed", quote));
+        throw Error::bad_input("a {} quote is never closed", quote);
     }
     return words;
 }
 
-std::string join_shell_words(const std::vector<std::string>& words) {
-    std::vector<std::string> quoted;
-    quoted.reserve(words.size());
-    for (const std::string& word : words) {
-        quoted.push_back(is_word(word, "-_./:=@,+%") ? word
-                                                     : "'" + replace_all(word, "'", "'\\''") + "'");
-    }
-    return join(quoted, " ");
+std::string join_shell_words(const Strings& words) {
+    const auto quote = [](const std::string& word) {
+        return is_word(word, "-_./:=@,+%") ? word : "'" + replace_all(word, "'", "'\\''") + "'";
+    };
+    return join(transformed(words, quote), " ");
 }
 
 }  // namespace graft

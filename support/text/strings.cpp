@@ -7,7 +7,6 @@
 #include <cmath>
 #include <cstdlib>
 #include <iterator>
-#include <memory>
 #include <numeric>
 #include <span>
 #include <sstream>
@@ -132,7 +131,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
     return parts;
 }
 
-std::vector<std::string> split_fields(std::string_view text) {
+Strings split_fields(std::string_view text) {
     std::istringstream stream{std::string(text)};
     return {std::istream_iterator<std::string>(stream), std::istream_iterator<std::string>()};
 }
@@ -148,7 +147,7 @@ std::vector<std::string_view> split_lines(std::string_view text) {
     return lines;
 }
 
-std::string list_briefly(const std::vector<std::string>& items) {
+std::string list_briefly(const Strings& items) {
     constexpr std::size_t kShown = 3;
     if (items.size() <= kShown) {
         return join(items, ", ");
@@ -215,8 +214,7 @@ std::uint64_t parse_size(std::string_view text) {
     if (bytes >= 1 && bytes < kLargest && (power > 0 || unit.empty())) {
         return static_cast<std::uint64_t>(bytes);
     }
-    throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a size", text),
-                "write one such as 64m or 8g");
+    throw Error::bad_input("'{}' is not a size", text).with_hint("write one such as 64m or 8g");
 }
 
 std::optional<double> parse_number(std::string_view text) {
@@ -232,8 +230,7 @@ double parse_share(std::string_view text) {
     const bool is_percent = consume_suffix(digits, "%");
     const double number = parse_number(trim(digits)).value_or(-1);
     if (number < 0 || (!is_percent && number >= 1)) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a share", text),
-                    "write one such as 5%");
+        throw Error::bad_input("'{}' is not a share", text).with_hint("write one such as 5%");
     }
     return is_percent ? number / 100 : number;
 }

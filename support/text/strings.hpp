@@ -7,6 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "support/types.hpp"
+#include "support/vectors.hpp"
+
 // Text helpers. All work on ASCII and ignore the locale, which must never change a result.
 namespace graft {
 
@@ -60,7 +63,7 @@ Cut cut_last(std::string_view text, std::string_view separator);
 /// Keeps empty parts.
 std::vector<std::string_view> split(std::string_view text, char separator);
 /// Splits at every run of white space.
-std::vector<std::string> split_fields(std::string_view text);
+Strings split_fields(std::string_view text);
 /// Returns the lines without their LF or CRLF.
 std::vector<std::string_view> split_lines(std::string_view text);
 
@@ -76,7 +79,7 @@ std::string join(const Range& parts, std::string_view separator) {
 }
 
 /// Formats a list as "a, b, c and 4 more".
-std::string list_briefly(const std::vector<std::string>& items);
+std::string list_briefly(const Strings& items);
 
 /// Returns nothing unless all of `text` is the number.
 std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base = 10);
@@ -98,5 +101,10 @@ std::optional<double> parse_number(std::string_view text);
 
 /// Parses a fraction such as "5%" or "0.05".
 double parse_share(std::string_view text);
+
+/// Spells each pair as NAME=VALUE.
+Strings assignments_of(const auto& pairs) {
+    return transformed(pairs, [](const auto& pair) { return pair.first + "=" + pair.second; });
+}
 
 }  // namespace graft

@@ -7,6 +7,7 @@
 #include "support/limits.hpp"
 #include "support/text/shell_words.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 
@@ -18,20 +19,13 @@ std::string Value::where() const {
                        cell.empty() ? "" : fmt::format(": cell '{}'", cell));
 }
 
-Error Value::error(std::string_view problem, std::string hint) const {
-    return {ErrorKind::BadInput,
-            fmt::format("{}: {}", where(), problem),
-            std::move(hint),
-            {.file = scope_->file, .line = line_}};
-}
-
 const std::string& Value::raw_text() const {
     if (is_map() || is_list()) {
-        throw error(fmt::format("'{}' must be text, not a {}", key_, is_map() ? "map" : "list"),
-                    "quote text that has ': ' in it, or that starts with a bracket");
+        throw error("'{}' must be text, not a {}", key_, is_map() ? "map" : "list")
+            .with_hint("quote text that has ': ' in it, or that starts with a bracket");
     }
     if (contains(node_->text, '\0')) {
-        throw error(fmt::format("'{}' holds a NUL character", key_));
+        throw error("'{}' holds a NUL character", key_);
     }
     return node_->text;
 }
@@ -55,8 +49,8 @@ std::string Value::expand(std::string_view text) const {
         }
         const Cut close = cut(open.after, "}}");
         if (!close.found) {
-            throw error("'${{' is never closed",
-                        "end it with '}}', or write '$${{' for the text itself");
+            throw error("{}", "'${{' is never closed")
+                .with_hint("end it with '}}', or write '$${{' for the text itself");
         }
         result.append(open.before).append(charged(look_up(trim(close.before))));
         text = close.after;
@@ -70,37 +64,32 @@ std::string Value::look_up(std::string_view name) const {
         return found->second;
     }
     if (name == "date" || name == "time") {
-        throw error(fmt::format("'{}' can be used under 'publish' only", name),
-                    "anywhere else it would change the image's digest");
+        throw error("'{}' can be used under 'publish' only", name)
+            .with_hint("anywhere else it would change the image's digest");
     }
     if (scope_->absent.contains(name)) {
-        throw error(fmt::format("it has no '{}'", name),
-                    "give it one, or give the matrix 'defaults'");
+        throw error("it has no '{}'", name).with_hint("give it one, or give the matrix 'defaults'");
     }
-    std::vector<std::string_view> known;
-    known.reserve(scope_->names.size());
-    for (const auto& [known_name, value] : scope_->names) {
-        known.emplace_back(known_name);
-    }
-    throw error(fmt::format("there is no '{}' to look up", name),
-                known.empty() ? "declare parameters under 'params'" : suggest(name, known));
+    const auto known =
+        transformed<std::string_view>(scope_->names, &decltype(Scope::names)::value_type::first);
+    throw error("there is no '{}' to look up", name)
+        .with_hint(known.empty() ? "declare parameters under 'params'" : suggest(name, known));
 }
 
 std::string Value::nonempty_text() const {
     std::string value = text();
     if (value.empty()) {
-        throw error(fmt::format("'{}' is empty", key_),
-                    !contains(raw_text(), "params.") ? "give it a value"
-                                                     : "give the parameter a value with --set");
+        throw error("'{}' is empty", key_)
+            .with_hint(!contains(raw_text(), "params.") ? "give it a value"
+                                                        : "give the parameter a value with --set");
     }
     return value;
 }
 
 std::string Value::shell_text() const {
     if (contains(replace_all(raw_text(), "$${{", ""), "${{")) {
-        throw error(
-            "a look-up is not allowed in shell text, where its value could become code",
-            fmt::format("pass it through 'env', or write '{}' as a list of arguments", key_));
+        throw error("a look-up is not allowed in shell text, where its value could become code")
+            .with_hint("pass it through 'env', or write '{}' as a list of arguments", key_);
     }
     return nonempty_text();
 }
@@ -114,7 +103,7 @@ std::size_t Value::choice(const std::vector<std::string_view>& names) const {
     const std::string name = text_or(names.front());
     const auto found = std::ranges::find(names, name);
     if (found == names.end()) {
-        throw error(fmt::format("unknown {} '{}'", key_, name), suggest(name, names));
+        throw error("unknown {} '{}'", key_, name).with_hint(suggest(name, names));
     }
     return static_cast<std::size_t>(found - names.begin());
 }
@@ -122,7 +111,7 @@ std::size_t Value::choice(const std::vector<std::string_view>& names) const {
 bool Value::flag() const {
     const std::string value = to_lower(text());
     if (value != "true" && value != "false") {
-        throw error(fmt::format("'{}' must be true or false, not '{}'", key_, text()));
+        throw error("'{}' must be true or false, not '{}'", key_, text());
     }
     return value == "true";
 }
@@ -131,7 +120,7 @@ double Value::number() const {
     if (const auto value = parse_number(nonempty_text())) {
         return *value;
     }
-    throw error(fmt::format("'{}' must be a number, not '{}'", key_, text()));
+    throw error("'{}' must be a number, not '{}'", key_, text());
 }
 
 bool Value::mentions(std::string_view text) const {
@@ -145,29 +134,20 @@ std::vector<Value> Value::items() const {
     if (!is_list()) {
         return node_->kind == Kind::Null ? std::vector<Value>() : std::vector{*this};
     }
-    std::vector<Value> items;
-    items.reserve(node_->children.size());
-    for (const YamlNode& item : node_->children) {
-        items.emplace_back(item, key_, *scope_);
-    }
-    return items;
+    return transformed(node_->children,
+                       [&](const YamlNode& item) { return Value(item, key_, *scope_); });
 }
 
-std::vector<std::string> Value::texts() const {
-    std::vector<std::string> texts;
-    for (const Value& item : items()) {
-        texts.push_back(item.nonempty_text());
-    }
-    return texts;
+Strings Value::texts() const {
+    return transformed(items(), &Value::nonempty_text);
 }
 
-std::vector<std::string> Value::words() const {
-    std::vector<std::string> words;
+Strings Value::words() const {
+    Strings words;
     for (const Value& item : items()) {
         if (item.is_map()) {
             const std::string text = item.fields({"split"}).require("split").text();
-            std::ranges::move(in_context(item.where(), [&] { return split_shell_words(text); }),
-                              std::back_inserter(words));
+            append(words, in_context(item.where(), [&] { return split_shell_words(text); }));
         } else {
             words.push_back(item.text());
         }
@@ -177,15 +157,15 @@ std::vector<std::string> Value::words() const {
 
 std::vector<Value> Value::entries() const {
     if (!is_map() && node_->kind != Kind::Null) {
-        throw error(fmt::format("'{}' must be a map of keys and values", key_),
-                    "write 'KEY: VALUE'; if it is a list, each item is such a map");
+        throw error("'{}' must be a map of keys and values", key_)
+            .with_hint("write 'KEY: VALUE'; if it is a list, each item is such a map");
     }
     std::vector<Value> entries;
     for (std::size_t i = 0; i + 1 < node_->children.size(); i += 2) {
         const Value key(node_->children[i], "a key", *scope_);
-        if (std::ranges::count(entries, key.raw_text(), &Value::key) > 0) {
-            throw key.error(fmt::format("the key '{}' is repeated", key.raw_text()),
-                            "keep one of them");
+        if (contains(entries, key.raw_text(), &Value::key)) {
+            throw key.error("the key '{}' is repeated", key.raw_text())
+                .with_hint("keep one of them");
         }
         entries.emplace_back(node_->children[i + 1], key.raw_text(), *scope_);
         entries.back().line_ = key.line_;  // the value may start on a later one
@@ -196,9 +176,9 @@ std::vector<Value> Value::entries() const {
 Fields Value::fields(const std::vector<std::string_view>& keys) const {
     std::vector<Value> found = entries();
     for (const Value& entry : found) {
-        if (std::ranges::count(keys, entry.key()) == 0) {
-            throw entry.error(fmt::format("unknown key '{}' in '{}'", entry.key(), key_),
-                              suggest(entry.key(), keys));
+        if (!contains(keys, entry.key())) {
+            throw entry.error("unknown key '{}' in '{}'", entry.key(), key_)
+                .with_hint(suggest(entry.key(), keys));
         }
     }
     return {*this, std::move(found)};
@@ -209,15 +189,14 @@ Fields Value::any_fields() const {
 }
 
 std::optional<Value> Fields::find(std::string_view key) const {
-    const auto found = std::ranges::find(entries_, key, &Value::key);
-    return found == entries_.end() ? std::nullopt : std::optional(*found);
+    return find_by(entries_, key, &Value::key);
 }
 
 Value Fields::require(std::string_view key) const {
     if (auto value = find(key)) {
         return *std::move(value);
     }
-    throw map_.error(fmt::format("'{}' needs the key '{}'", map_.key(), key));
+    throw map_.error("'{}' needs the key '{}'", map_.key(), key);
 }
 
 Value Fields::operator[](std::string_view key) const {

@@ -34,7 +34,13 @@ public:
 
     [[nodiscard]] const std::string& key() const { return key_; }
     [[nodiscard]] std::string where() const;
-    [[nodiscard]] Error error(std::string_view problem, std::string hint = {}) const;
+    template <typename... Args>
+    [[nodiscard]] Error error(fmt::format_string<Args...> problem, Args&&... args) const {
+        return {ErrorKind::BadInput,
+                where() + ": " + fmt::format(problem, std::forward<Args>(args)...),
+                {},
+                {.file = scope_->file, .line = line_}};
+    }
 
     [[nodiscard]] bool is_map() const { return node_->kind == YamlNode::Kind::Map; }
     [[nodiscard]] bool is_list() const { return node_->kind == YamlNode::Kind::List; }
@@ -65,9 +71,9 @@ public:
     /// Returns a list's items. A null counts as an empty list, and any other node as a list of one.
     [[nodiscard]] std::vector<Value> items() const;
     /// The text of each item, none of which may be empty.
-    [[nodiscard]] std::vector<std::string> texts() const;
+    [[nodiscard]] Strings texts() const;
     /// Like `texts`, but an item may be empty, and `{split: TEXT}` is split as a shell would.
-    [[nodiscard]] std::vector<std::string> words() const;
+    [[nodiscard]] Strings words() const;
     /// Returns a map's values, each with its key.
     [[nodiscard]] std::vector<Value> entries() const;
     /// Reads a map, and refuses any key that is not in `keys`.

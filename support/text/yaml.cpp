@@ -168,10 +168,9 @@ YamlNode parse_yaml(std::string_view source, const std::string& file) {
         documents.pop_back();  // a closing "---"
     }
     if (documents.size() > 1) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("{}:{}: there is more after the end of the document", file,
-                                documents[1].line),
-                    "a file holds one YAML document");
+        throw Error::bad_input("{}:{}: there is more after the end of the document", file,
+                               documents[1].line)
+            .with_hint("a file holds one YAML document");
     }
     return documents.empty() ? YamlNode{} : std::move(documents.front());
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <exception>
@@ -12,8 +11,18 @@
 
 #include "support/threads/cancel.hpp"
 
-// Tasks are added as they become known. If all are known at the start, use `parallel_for`.
 namespace graft {
+
+/// The number of CPUs this process may run on.
+std::size_t cpu_count();
+
+/// Calls `work(0)` to `work(count - 1)` on up to `threads` threads. The first failure cancels the
+/// other calls, and is rethrown once they have ended.
+void parallel_for(std::size_t count, std::size_t threads,
+                  const std::function<void(std::size_t)>& work);
+
+/// Runs two jobs at once, failing as `parallel_for` does.
+void run_together(const std::function<void()>& first, const std::function<void()>& second);
 
 template <typename Future>
 void wait_cancellably(const Future& future) {
@@ -22,7 +31,7 @@ void wait_cancellably(const Future& future) {
     }
 }
 
-/// Runs tasks in the background, in the order in which they are added. The first failure cancels
+/// Runs tasks in the background, in order, as they become known. The first failure cancels
 /// the others, and so does the group's destruction.
 class TaskGroup : NonMovable {
 public:

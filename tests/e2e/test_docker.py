@@ -60,7 +60,9 @@ def test_repro_hands_over_a_line_that_works(graft, base, docker):
 
 def test_the_line_for_docker_extends_a_path(graft, base, docker):
     cell = {"name": "c", "run": "true", "env": {"PATH": "/cell:$PATH"}}
-    recipe = graft.recipe(base.name, container={"options": "--network none", "env": {"PATH": "$PATH:/all"}}, checks=[cell])
+    recipe = graft.recipe(
+        base.name, container={"options": "--network none", "env": {"PATH": "$PATH:/all"}}, checks=[cell]
+    )
     repro, show = ["repro", recipe, "--cell", "c", "--rm"], ["--", "sh", "-c", "echo $PATH"]
     seen = docker(*shlex.split(graft.out(*repro, "--docker", *show))[1:])
     assert seen == graft.out(*repro, *show) and seen.startswith("/cell:/") and seen.endswith("bin:/all")

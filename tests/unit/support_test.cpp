@@ -4,8 +4,8 @@
 #include "support/text/glob.hpp"
 #include "support/text/shell_words.hpp"
 #include "support/threads/cancel.hpp"
-#include "support/threads/parallel.hpp"
 #include "support/threads/pipeline.hpp"
+#include "support/threads/tasks.hpp"
 #include "support/time.hpp"
 #include "testing.hpp"
 

@@ -6,13 +6,14 @@
 #include <deque>
 
 #include "build/run/step_secrets.hpp"
-#include "layers/change/leaks.hpp"
+#include "layers/change/layer_writer.hpp"
 #include "recipe/build_rules.hpp"
 #include "recipe/portable.hpp"
 #include "runtime/idle_container.hpp"
 #include "runtime/secrets.hpp"
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -54,8 +55,8 @@ void execute(const CommandRun& run, const StepSecrets& secrets, IdleContainer& c
         const std::string output = last_lines.empty()
                                        ? "it printed nothing"
                                        : "its last output: " + join(last_lines, " | ");
-        throw Error(ErrorKind::Failed, fmt::format("the command exited with status {}: {}; {}",
-                                                   exit.status, shown, output));
+        throw Error::failed("the command exited with status {}: {}; {}", exit.status, shown,
+                            output);
     }
 }
 
@@ -70,12 +71,11 @@ void require_no_lost_owner(const RunStep& step, const LayerMembers& members) {
     }
     members([](std::string_view name, const Entry& entry, const Content* /*content*/) {
         if (entry.owner != Owner()) {
-            throw Error(
-                ErrorKind::Failed,
-                fmt::format(
-                    "with a single id, graft cannot tell whether the command changed the owner of /{}",
-                    name),
-                "build as root or with subordinate ids; with GPU checks, use --stage and 'graft check'");
+            throw Error::failed(
+                "with a single id, graft cannot tell whether the command changed the owner of /{}",
+                name)
+                .with_hint(
+                    "build as root or with subordinate ids; with GPU checks, use --stage and 'graft check'");
         }
     });
 }
@@ -84,8 +84,8 @@ void require_no_lost_owner(const RunStep& step, const LayerMembers& members) {
 
 const Sandbox& CommandOptions::require_sandbox() const {
     if (!sandbox) {
-        throw Error(ErrorKind::Failed, "this build runs commands, and cannot do so here",
-                    "use 'graft build'");
+        throw Error::failed("this build runs commands, and cannot do so here")
+            .with_hint("use 'graft build'");
     }
     return *sandbox;
 }
@@ -93,10 +93,7 @@ const Sandbox& CommandOptions::require_sandbox() const {
 std::string describe_for_cache(const RunStep& step, const RunSettings& image,
                                const CommandOptions& options) {
     const RunSettings settings = settings_of(step, image);
-    std::vector<std::string> secrets_at_hand;
-    for (const auto& [name, value] : secret_variables(step.secrets)) {
-        secrets_at_hand.push_back(name);
-    }
+    auto secrets_at_hand = transformed(secret_variables(step.secrets), &EnvList::value_type::first);
     for (const SecretMount& mount : step.secret_mounts) {
         secrets_at_hand.push_back(options.secrets.contains(mount.id) ? mount.id : "");
     }
@@ -117,7 +114,7 @@ LayerMembers run_in_image(const CommandRun& run, const fs::path& directory,
     UpperDirectory upper{.path = changes.upper(), .format = sandbox.tree_format()};
     ContainerRequest request{.options = {.volumes = run.volumes, .network = step.network},
                              .default_network = plan_network(options.network, NetworkAccess::Host)};
-    std::ranges::copy(secrets.volumes(), std::back_inserter(request.options.volumes));
+    append(request.options.volumes, secrets.volumes());
     {
         IdleContainer container(mount_image(*run.layers, changes, sandbox, workspace),
                                 settings_of(step, *run.image), request, sandbox, workspace);

@@ -1,7 +1,6 @@
 #include "checks/cell/cell_files.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 
 #include "support/text/glob.hpp"
 
@@ -12,10 +11,9 @@ GlobTree tree_of(const RootedDirectory& root) {
     const auto list = [&](const std::string& path) {
         try {
             const Fd directory = root.open(path, O_PATH | O_DIRECTORY);
-            return directory ? list_directory(path_of_descriptor(directory))
-                             : std::vector<std::string>();
+            return directory ? list_directory(path_of_descriptor(directory)) : Strings();
         } catch (const Error&) {
-            return std::vector<std::string>();  // a loop of links, or another user's directory
+            return Strings();  // a loop of links, or another user's directory
         }
     };
     const auto is_real_directory = [&](const std::string& path) {
@@ -35,16 +33,16 @@ CellFiles::CellFiles(const Check& check, CheckRunner& runner) : runner_(&runner)
     }
 }
 
-std::vector<std::string> CellFiles::written(const std::string& glob) const {
-    std::vector<std::string> paths;
+Strings CellFiles::written(const std::string& glob) const {
+    Strings paths;
     for (const auto& [path, time] : find(glob)) {
         if (before_.contains(path) && before_.at(path) == time) {
-            throw Error(ErrorKind::Failed, fmt::format("this run did not write {}", path));
+            throw Error::failed("this run did not write {}", path);
         }
         paths.push_back(path);
     }
     if (paths.empty()) {
-        throw Error(ErrorKind::Failed, fmt::format("no file matches {}", glob));
+        throw Error::failed("no file matches {}", glob);
     }
     return paths;
 }
@@ -53,14 +51,14 @@ SourcePtr CellFiles::open(const std::string& path) const {
     if (const auto file = runner_->root().open_regular(path)) {
         return file->open();
     }
-    throw Error(ErrorKind::Failed, fmt::format("{} is gone", path));
+    throw Error::failed("{} is gone", path);
 }
 
-std::vector<std::string> CellFiles::keep(const std::string& glob, const fs::path& directory,
-                                         const Secrets& secrets) const {
+Strings CellFiles::keep(const std::string& glob, const fs::path& directory,
+                        const Secrets& secrets) const {
     Stamps found = find(glob);
     found.merge(find(glob + "/**"));
-    std::vector<std::string> names;
+    Strings names;
     for (const auto& [path, time] : found) {
         const fs::path copy = directory / names.emplace_back(secrets.mask(path.substr(1)));
         make_directories(copy.parent_path());

@@ -15,12 +15,12 @@ public:
     CellFiles(const Check& check, CheckRunner& runner);
 
     /// Lists the matching regular files. Throws if there are none, or if one is older than the run.
-    [[nodiscard]] std::vector<std::string> written(const std::string& glob) const;
+    [[nodiscard]] Strings written(const std::string& glob) const;
     [[nodiscard]] SourcePtr open(const std::string& path) const;
 
     /// Copies the matches, directories whole, below `directory`, and returns their paths in it.
-    [[nodiscard]] std::vector<std::string> keep(const std::string& glob, const fs::path& directory,
-                                                const Secrets& secrets) const;
+    [[nodiscard]] Strings keep(const std::string& glob, const fs::path& directory,
+                               const Secrets& secrets) const;
 
 private:
     using Stamps = std::map<std::string, fs::file_time_type>;

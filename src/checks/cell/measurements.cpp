@@ -12,10 +12,9 @@ namespace graft {
 namespace {
 
 std::string only_file(const std::string& glob, const CellFiles& files) {
-    const std::vector<std::string> paths = files.written(glob);
+    const Strings paths = files.written(glob);
     if (paths.size() > 1) {
-        throw Error(ErrorKind::Failed,
-                    fmt::format("several files match {}: {}", glob, list_briefly(paths)));
+        throw Error::failed("several files match {}: {}", glob, list_briefly(paths));
     }
     return paths.front();
 }
@@ -27,14 +26,12 @@ std::string text_at(const std::string& pointer, const std::string& path, const C
         with_non_finite_as_null(text), path, ErrorKind::Failed, [&](const Json& json) {
             const Json::json_pointer place(pointer);
             if (!json.contains(place)) {
-                throw Error(ErrorKind::Failed, fmt::format("{} has nothing at {}", path, pointer));
+                throw Error::failed("{} has nothing at {}", path, pointer);
             }
             const Json& value = json.at(place);
             if (value.is_null() || value.is_structured()) {
-                throw Error(
-                    ErrorKind::Failed,
-                    fmt::format("it is {} in {}",
-                                value.is_null() ? "null or not finite" : "not a number", path));
+                throw Error::failed("it is {} in {}",
+                                    value.is_null() ? "null or not finite" : "not a number", path);
             }
             return value.get<CellField>().text;
         });
@@ -59,8 +56,8 @@ void Measurements::see_output(std::string_view line) {
     }
 }
 
-std::vector<std::string> Measurements::take(const CellFiles& files, CheckResult& result) {
-    std::vector<std::string> problems;
+Strings Measurements::take(const CellFiles& files, CheckResult& result) {
+    Strings problems;
     for (Search& search : searches_) {
         MetricValue& metric = result.metrics.emplace_back(
             MetricValue{.name = search.rule->name, .scale = search.rule->scale});
@@ -92,12 +89,12 @@ double Measurements::Search::read(const CellFiles& files) {
         lines.finish();
     }
     if (!last) {
-        throw Error(ErrorKind::Failed, fmt::format("no line of {} matches its pattern",
-                                                   rule->file.empty() ? "the output" : rule->file));
+        throw Error::failed("no line of {} matches its pattern",
+                            rule->file.empty() ? "the output" : rule->file);
     }
     const double value = parse_number(trim(*last)).value_or(NAN) * rule->factor;
     if (!std::isfinite(value)) {
-        throw Error(ErrorKind::Failed, fmt::format("'{}' is not a finite number", *last));
+        throw Error::failed("'{}' is not a finite number", *last);
     }
     return value;
 }

@@ -14,7 +14,7 @@ public:
     void see_output(std::string_view line);
 
     /// Adds every metric to the result, with or without a value. Returns what is wrong with them.
-    std::vector<std::string> take(const CellFiles& files, CheckResult& result);
+    Strings take(const CellFiles& files, CheckResult& result);
 
 private:
     struct Search {

@@ -9,10 +9,9 @@
 namespace graft {
 namespace {
 
-using Words = std::vector<std::string>;
 using Role = PlannedCommand::Role;
 
-Words without_wrappers(Words words) {
+Strings without_wrappers(Strings words) {
     const auto is_wrapper = [](const std::string& word) {
         return is_one_of(program_name(word),
                          {"exec", "env", "time", "timeout", "nice", "stdbuf", "command"});
@@ -27,7 +26,7 @@ Words without_wrappers(Words words) {
     return words;
 }
 
-std::string_view tool_of(const Words& words) {
+std::string_view tool_of(const Strings& words) {
     const std::string_view name = program_name(words.front());
     const auto flag = std::ranges::find(words, "-m");
     return name.starts_with("python") && words.end() - flag > 1 ? *(flag + 1) : name;
@@ -58,7 +57,7 @@ public:
     explicit CommandLister(CheckRunner& runner)
         : root_(runner.root()), directory_(runner.workdir()) {}
 
-    std::vector<PlannedCommand> list(const Words& command) && {
+    std::vector<PlannedCommand> list(const Strings& command) && {
         add({.words = command});
         return std::move(commands_);
     }
@@ -67,7 +66,7 @@ private:
     static constexpr int kMostScripts = 32;
 
     void add(const ShellCommand& command) {
-        const Words words = without_wrappers(command.words);
+        const Strings words = without_wrappers(command.words);
         if (words.empty() || join(command.words, " ").starts_with("command -v ")) {
             return;
         }

@@ -13,7 +13,7 @@ struct PlannedCommand {
     };
 
     /// The words start after wrappers such as `env` and `timeout`.
-    std::vector<std::string> words;
+    Strings words;
     /// The program's name, or the module's for `python -m MODULE`.
     std::string tool;
     Role role = Role::Unknown;

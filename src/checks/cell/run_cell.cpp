@@ -12,6 +12,7 @@
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
 #include "support/threads/cancel.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -93,7 +94,7 @@ private:
 
     void not_started(const Error& error) {
         result_.status = CheckStatus::Error;
-        result_.reason = "it could not start: " + with_hint(error);
+        result_.reason = "it could not start: " + describe_with_hint(error);
     }
 
     void run_phases(CheckRunner& runner) {
@@ -117,7 +118,7 @@ private:
     std::string run_all(const std::string& phase, const std::vector<CheckCommand>& commands,
                         CheckRunner& runner) {
         const auto ignore = [](std::string_view /*line*/) {};
-        std::vector<std::string> failures;
+        Strings failures;
         for (std::size_t i = 0; i < commands.size() && (failures.empty() || phase == "teardown");
              ++i) {
             std::string failure;
@@ -126,7 +127,7 @@ private:
                     phase == "setup" ? with_strict_pipes(commands[i], runner) : commands[i];
                 failure = failure_of(execute(phase, command, runner, ignore, ignore), command);
             } catch (const Error& error) {
-                failure = "could not start: " + with_hint(error);
+                failure = "could not start: " + describe_with_hint(error);
             }
             if (!failure.empty()) {
                 failures.push_back(fmt::format("command {} of its {} {}", i + 1, phase, failure));
@@ -167,11 +168,11 @@ private:
         };
         const CheckCommand strict = with_strict_pipes(command, runner);
         const ProcessExit exit = execute("run", strict, runner, also_report, measure);
-        std::vector<std::string> problems;
+        Strings problems;
         if (!exit.timed_out) {
             result_.exit_code = exit.status;
             problems = take_test_cases(*check_, files, result_);
-            std::ranges::move(measurements.take(files, result_), std::back_inserter(problems));
+            append(problems, measurements.take(files, result_));
         }
         // pytest, unittest and GoogleTest all exit with 1 for failed tests.
         const bool has_known_failure = std::ranges::any_of(result_.tests, failed_as_known);

@@ -30,9 +30,8 @@ void excuse_test(TestCase& test, CheckResult& result) {
 
 }  // namespace
 
-std::vector<std::string> take_test_cases(const Check& check, const CellFiles& files,
-                                         CheckResult& result) {
-    std::vector<std::string> problems;
+Strings take_test_cases(const Check& check, const CellFiles& files, CheckResult& result) {
+    Strings problems;
     for (const std::string& glob : check.junit) {
         try {
             for (const std::string& path : files.written(glob)) {
@@ -45,7 +44,7 @@ std::vector<std::string> take_test_cases(const Check& check, const CellFiles& fi
     }
     const bool none_ran = std::ranges::all_of(
         result.tests, [](const TestCase& test) { return test.status == CheckStatus::Skipped; });
-    std::vector<std::string> failed;
+    Strings failed;
     for (TestCase& test : result.tests) {
         result.has_test_properties = result.has_test_properties || !test.properties.empty();
         excuse_test(test, result);

@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <deque>
@@ -67,10 +66,9 @@ private:
                 remove_tree(target.str());  // a run that was killed has left it
             }
             if (path_exists(target.str())) {
-                throw Error(ErrorKind::BadInput,
-                            fmt::format("with --here nothing can be mounted over {}, which exists",
-                                        target.str()),
-                            "give the mount another 'to'");
+                throw Error::bad_input("with --here nothing can be mounted over {}, which exists",
+                                       target.str())
+                    .with_hint("give the mount another 'to'");
             }
             links_.emplace_back(volume);
         }

@@ -103,7 +103,7 @@ std::optional<fs::path> MountSources::locate(const CheckMount& mount) {
         return found == mount.paths.end() ? std::nullopt : std::optional<fs::path>(*found);
     }
     if (!is_commit_id(mount.commit)) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a full commit id", mount.commit));
+        throw Error::bad_input("'{}' is not a full commit id", mount.commit);
     }
     sources_.add_tree(mount.commit, mount.repository, mount.commit);
     const std::string top = fmt::format("{}{}/", kInputTreePrefix, mount.commit);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "support/limits.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 
@@ -19,7 +20,7 @@ void PipelineFinder::close_to(std::size_t depth) {
         frames_.pop_back();
         if (!frames_.empty() && closed.scope != Scope::Argument) {
             std::vector<std::size_t>& inner = frames_.back().inner;
-            inner.insert(inner.end(), closed.ended.begin(), closed.ended.end());
+            append(inner, closed.ended);
         }
     }
 }

@@ -1,7 +1,5 @@
 #include "checks/shell/pipes.hpp"
 
-#include <fmt/core.h>
-
 #include <map>
 
 #include "checks/shell/shell_call.hpp"
@@ -54,15 +52,15 @@ void refuse_pipes_of_inner_shells(const std::vector<ShellCommand>& commands) {
         const std::string inner = call && call->is_text ? words[call->operand] : "";
         if (!contains(whole, "pipefail") &&
             !ShellScript::parse(words.front() == "eval" ? whole : inner).pipelines.empty()) {
-            throw Error(
-                ErrorKind::BadInput,
-                fmt::format("a failure inside a pipe would go unseen in '{}'", whole.substr(0, 80)),
-                "take the pipe out of the inner shell, or start that text with 'set -o pipefail;'");
+            throw Error::bad_input("a failure inside a pipe would go unseen in '{}'",
+                                   whole.substr(0, 80))
+                .with_hint(
+                    "take the pipe out of the inner shell, or start that text with 'set -o pipefail;'");
         }
     }
 }
 
-bool has_pipefail(std::vector<std::string> shell, const EnvList& env, CheckRunner& runner) {
+bool has_pipefail(Strings shell, const EnvList& env, CheckRunner& runner) {
     shell.insert(shell.end(), {"-c", "set -o pipefail"});
     CallbackSink nowhere([](std::string_view /*bytes*/) {});
     try {
@@ -75,7 +73,7 @@ bool has_pipefail(std::vector<std::string> shell, const EnvList& env, CheckRunne
 }  // namespace
 
 CheckCommand with_strict_pipes(CheckCommand command, CheckRunner& runner) {
-    std::vector<std::string>& arguments = command.arguments;
+    Strings& arguments = command.arguments;
     const auto call = ShellCall::find_in(arguments);
     if (!call || !call->is_text) {
         return command;
@@ -92,13 +90,13 @@ CheckCommand with_strict_pipes(CheckCommand command, CheckRunner& runner) {
         return command;
     }
     // With these options bash treats `echo`, `$(...)` and braces as dash does.
-    const std::vector<std::string> bash{"bash", "-O", "xpg_echo", "-O", "inherit_errexit", "+B"};
+    const Strings bash{"bash", "-O", "xpg_echo", "-O", "inherit_errexit", "+B"};
     if (!has_pipefail(bash, command.env, runner)) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("a failure inside a pipe would go unseen, since {} has no "
-                                "pipefail and the image has no bash",
-                                *shell),
-                    "write to a file instead, as in 'COMMAND > log; cat log', or add bash");
+        throw Error::bad_input(
+            "a failure inside a pipe would go unseen, since {} has no "
+            "pipefail and the image has no bash",
+            *shell)
+            .with_hint("write to a file instead, as in 'COMMAND > log; cat log', or add bash");
     }
     arguments.insert(arguments.erase(shell), bash.begin(), bash.end());
     return command;

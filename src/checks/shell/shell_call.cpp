@@ -4,7 +4,7 @@
 
 namespace graft {
 
-std::optional<ShellCall> ShellCall::find_in(const std::vector<std::string>& arguments) {
+std::optional<ShellCall> ShellCall::find_in(const Strings& arguments) {
     const auto shell = std::ranges::find_if(arguments, is_shell);
     ShellCall call{.shell = static_cast<std::size_t>(shell - arguments.begin())};
     for (call.operand = call.shell + 1; call.operand < arguments.size(); ++call.operand) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <optional>
-#include <string>
-#include <vector>
+
+#include "support/types.hpp"
 
 namespace graft {
 
@@ -14,7 +14,7 @@ struct ShellCall {
     bool is_text = false;
 
     /// The shell may follow a wrapper, as in `env A=b bash -c TEXT`.
-    static std::optional<ShellCall> find_in(const std::vector<std::string>& arguments);
+    static std::optional<ShellCall> find_in(const Strings& arguments);
 };
 
 std::string_view program_name(std::string_view path);

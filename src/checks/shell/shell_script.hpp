@@ -1,9 +1,9 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "checks/shell/pipelines.hpp"
+#include "support/types.hpp"
 
 // Reads a check's shell text far enough to tell which commands it has, and which of them feed
 // pipes.
@@ -12,7 +12,7 @@ namespace graft {
 struct ShellCommand {
     /// The words lose their quotes and are not expanded. Assignments and redirections are left out.
     /// A compound command is listed by its keyword, such as `for`, before the commands inside it.
-    std::vector<std::string> words;
+    Strings words;
     bool reads_pipe = false;
 };
 

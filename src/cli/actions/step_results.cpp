@@ -18,13 +18,13 @@ void append_to_step_file(const char* variable, std::string_view text, Reporter& 
         try {
             write_all(open_file(*path, O_WRONLY | O_APPEND | O_CREAT).get(), text, *path);
         } catch (const Error& error) {
-            reporter.warn(fmt::format("{}: {}", variable, error.what()));
+            reporter.warn("{}: {}", variable, error.what());
         }
     }
 }
 
 std::string describe_metrics(const CheckResult& check) {
-    std::vector<std::string> values;
+    Strings values;
     for (const MetricValue& metric : check.metrics) {
         if (metric.value) {
             values.push_back(

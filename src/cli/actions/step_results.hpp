@@ -12,10 +12,10 @@ struct ImageOutcome {
     /// Without a tag or digest.
     std::string name;
     Digest digest;
-    std::vector<std::string> tags;
+    Strings tags;
     std::vector<CheckResult> checks;
     /// An image with any problem is not set as the step's output.
-    std::vector<std::string> problems;
+    Strings problems;
 };
 
 /// Sets the outputs `image`, `digest` and `tags`, and adds a page to the summary.

@@ -13,13 +13,12 @@ namespace {
 
 void require_free_parameter(const RecipeRequest& recipe, const std::string& parameter) {
     if (!recipe.outline.parameters.contains(parameter)) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("--param: the recipe has no parameter '{}'", parameter),
-                    "name the one that takes a commit");
+        throw Error::bad_input("--param: the recipe has no parameter '{}'", parameter)
+            .with_hint("name the one that takes a commit");
     }
     if (recipe.options.parameters.contains(parameter)) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("--set {}: bisect chooses that value", parameter), "leave it out");
+        throw Error::bad_input("--set {}: bisect chooses that value", parameter)
+            .with_hint("leave it out");
     }
 }
 
@@ -47,8 +46,8 @@ ExitStatus bisect_command(CommandLine& line, Console& console) {
         throw line.usage_error("--good and --bad are required");
     }
     if (!flags.lock.empty()) {
-        throw Error(ErrorKind::BadInput, "a lock pins one commit, so bisect cannot take one",
-                    "pin the other inputs with --set");
+        throw Error::bad_input("a lock pins one commit, so bisect cannot take one")
+            .with_hint("pin the other inputs with --set");
     }
     const RecipeRequest recipe = flags.load(results);
     require_free_parameter(recipe, request.range.parameter);
@@ -71,9 +70,9 @@ ExitStatus bisect_command(CommandLine& line, Console& console) {
             {{"commit", commit}, {"verdict", to_string(verdict)}, {"reason", reason}});
     }
     if (!is_exact) {
-        console.warn(fmt::format(
+        console.warn(
             "the first bad commit is one of {}, since all but the last of them could not be tried",
-            suspects.size()));
+            suspects.size());
     }
     const std::string answer =
         is_exact ? suspects.front() : fmt::format("{}..{}", last_good, suspects.back());

@@ -5,12 +5,12 @@
 #include "cli/flags/recipe_flags.hpp"
 #include "cli/flags/values.hpp"
 #include "cli/output.hpp"
-#include "dockerfile/variables.hpp"
 #include "publish/build_and_name.hpp"
 #include "recipe/shipped.hpp"
 #include "support/json.hpp"
 #include "support/overloaded.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -38,9 +38,9 @@ struct BuildFlags {
     RecipeFlags recipe;
     PullFlag pull;
     std::string dockerfile;
-    std::vector<std::string> build_arguments;
+    Strings build_arguments;
     std::string target;
-    std::vector<std::string> names;
+    Strings names;
     bool push = false;
     std::string output;
     BuildOptions build;
@@ -49,19 +49,17 @@ struct BuildFlags {
 bool names_a_context(const BuildFlags& arguments) {
     const std::string& name = arguments.recipe.name;
     return !arguments.dockerfile.empty() ||
-           (fs::is_directory(name) &&
-            std::ranges::count(shipped_recipes(), name, &ShippedRecipe::name) == 0);
+           (fs::is_directory(name) && !contains(shipped_recipes(), name, &ShippedRecipe::name));
 }
 
-Parameters build_arguments_from(const std::vector<std::string>& assignments) {
+Parameters build_arguments_from(const Strings& assignments) {
     const Variables host = host_environment();
     Parameters values;
     for (const std::string& assignment : assignments) {
         const Cut parts = cut(assignment, "=");
         const std::string name(parts.before);
         if (name.empty()) {
-            throw Error(ErrorKind::BadInput,
-                        "--build-arg takes NAME=VALUE, or the NAME of a variable");
+            throw Error::bad_input("--build-arg takes NAME=VALUE, or the NAME of a variable");
         }
         if (parts.found || host.contains(name)) {
             values[name] = parts.found ? std::string(parts.after) : host.at(name);
@@ -74,17 +72,16 @@ Parameters build_arguments_from(const std::vector<std::string>& assignments) {
 std::optional<Recipe> dockerfile_recipe_from(const BuildFlags& arguments) {
     if (!names_a_context(arguments)) {
         if (!arguments.build_arguments.empty() || !arguments.target.empty()) {
-            throw Error(
-                ErrorKind::BadInput,
-                fmt::format("--build-arg and --target are for a Dockerfile, and {} is no directory",
-                            arguments.recipe.name),
-                "a recipe takes --set");
+            throw Error::bad_input(
+                "--build-arg and --target are for a Dockerfile, and {} is no directory",
+                arguments.recipe.name)
+                .with_hint("a recipe takes --set");
         }
         return std::nullopt;
     }
     if (arguments.recipe.has_set_or_lock()) {
-        throw Error(ErrorKind::BadInput, "--set and --lock are for a recipe",
-                    "a Dockerfile takes --build-arg, and can be a recipe's base");
+        throw Error::bad_input("--set and --lock are for a recipe")
+            .with_hint("a Dockerfile takes --build-arg, and can be a recipe's base");
     }
     const fs::path context = arguments.recipe.name;
     return Recipe{.name = image_name_after(
@@ -104,9 +101,8 @@ Location export_location(const std::string& text) {
     Location location = Location::parse(text);
     const auto* remote = std::get_if<InRegistry>(&location.place);
     if (remote != nullptr && !text.starts_with(remote->name.registry + "/")) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("-o: '{}' names neither a layout nor a registry", text),
-                    fmt::format("write oci:{} for a directory", text));
+        throw Error::bad_input("-o: '{}' names neither a layout nor a registry", text)
+            .with_hint("write oci:{} for a directory", text);
     }
     require_no_digest(location.selector, text);
     return location;
@@ -122,8 +118,8 @@ fs::path exported_path(const Location& destination) {
 
 std::vector<Location> names_for_build(const std::string& fallback, const BuildFlags& arguments) {
     if (arguments.push && arguments.names.empty()) {
-        throw Error(ErrorKind::BadInput, "--push needs to know where to",
-                    "add -t REGISTRY/NAME:TAG");
+        throw Error::bad_input("--push needs to know where to")
+            .with_hint("add -t REGISTRY/NAME:TAG");
     }
     std::vector<Location> names;
     for (const std::string& text :

@@ -52,7 +52,7 @@ ExitStatus run_and_report(const Suite& suite, Results results,
     directory.write(results);
 
     Rows rows;
-    std::vector<std::string> problems;
+    Strings problems;
     for (const CheckResult& check : results.checks) {
         if (check.status != CheckStatus::Skipped) {
             rows.push_back({std::string(to_string(check.status)), check.label()});
@@ -117,8 +117,7 @@ ExitStatus check_image(const CheckArguments& arguments, Console& console) {
         if (!arguments.here || !location.selector.digest) {
             throw;
         }
-        console.warn(fmt::format("going on without the image's lock and working directory: {}",
-                                 error.what()));
+        console.warn("going on without the image's lock and working directory: {}", error.what());
     }
     const auto runners = [&] {
         return sandbox && image

@@ -29,10 +29,10 @@ ExitStatus cp_command(CommandLine& line, Console& console) {
     const Cut from = cut_container(source);
     const Cut to = cut_container(destination);
     if (from.found == to.found || from.before == "-" || to.before == "-") {
-        throw Error(ErrorKind::BadInput, "cp copies between a path of the host and CONTAINER:PATH",
-                    from.found == to.found
-                        ? "write exactly one of the two as CONTAINER:PATH"
-                        : "name a file or directory; '-' for a tar stream is not supported");
+        throw Error::bad_input("cp copies between a path of the host and CONTAINER:PATH")
+            .with_hint(from.found == to.found
+                           ? "write exactly one of the two as CONTAINER:PATH"
+                           : "name a file or directory; '-' for a tar stream is not supported");
     }
     const Cut& inner = from.found ? from : to;
     const Container container = Container::find(Store::default_home(), std::string(inner.before));
@@ -54,9 +54,8 @@ ExitStatus cp_command(CommandLine& line, Console& console) {
     const ImagePath path = ImagePath().navigate(inside.path);
     if (const auto top = path.parts();
         !process && !top.empty() && is_one_of(top.front(), {"dev", "proc", "sys"})) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("/{} is mounted only while the container runs", top.front()),
-                    "start it");
+        throw Error::bad_input("/{} is mounted only while the container runs", top.front())
+            .with_hint("start it");
     }
     const FileSpot outside{.root = &host,
                            .path = fs::current_path() / (from.found ? to : from).before};

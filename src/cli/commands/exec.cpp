@@ -15,8 +15,8 @@ ExitStatus exec_command(CommandLine& line, Console& console) {
     line.parse();
     request.command = line.rest();
     if (request.command.empty()) {
-        throw Error(ErrorKind::BadInput, "there is no command to run",
-                    "name one after the container");
+        throw Error::bad_input("there is no command to run")
+            .with_hint("name one after the container");
     }
     const Container container = Container::find(Store::default_home(), name);
     OwnStreams streams(console);

@@ -31,7 +31,7 @@ Json image_as_json(const std::string& name, const Image& image) {
 
 Rows image_as_rows(const std::string& name, const Image& image) {
     const RunSettings& settings = image.config.settings();
-    const auto arguments = [](const std::vector<std::string>& list) {
+    const auto arguments = [](const Strings& list) {
         return list.empty() ? "" : compact_json(list);
     };
     Rows rows{{"image", name},
@@ -66,7 +66,7 @@ Json verdict_of(const Location& location, const Image& image, Workspace& workspa
         return text ? decode_json(*text, "the verdict", ErrorKind::Damaged, std::identity())
                     : Json();
     } catch (const Error& error) {
-        workspace.reporter().warn(fmt::format("cannot read the verdict: {}", error.what()));
+        workspace.reporter().warn("cannot read the verdict: {}", error.what());
         return {};
     }
 }

@@ -13,17 +13,14 @@
 namespace graft {
 namespace {
 
-class StandardInput final : public Source {
-public:
-    std::size_t read(std::span<char> buffer) override {
-        pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
-        while (poll(&input, 1, 100) <= 0) {
-            throw_if_cancelled();
-        }
-        return static_cast<std::size_t>(
-            checked(::read(STDIN_FILENO, buffer.data(), buffer.size()), "read", "standard input"));
+std::size_t read_standard_input(std::span<char> buffer) {
+    pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
+    while (poll(&input, 1, 100) <= 0) {
+        throw_if_cancelled();
     }
-};
+    return static_cast<std::size_t>(
+        checked(read(STDIN_FILENO, buffer.data(), buffer.size()), "read", "standard input"));
+}
 
 /// Keeps the terminal from showing what is typed, for as long as it lives.
 class HiddenTyping : NonMovable {
@@ -49,12 +46,11 @@ std::string without_line_end(std::string_view text) {
 
 std::string ask(std::string_view what, const char* hint, Console& console) {
     if (isatty(STDIN_FILENO) != 1) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("there is no terminal to ask for the {}", what), hint);
+        throw Error::bad_input("there is no terminal to ask for the {}", what).with_hint(hint);
     }
     console.echo(fmt::format("Enter the {}: ", what));
     std::string line(4 * kKiB, '\0');
-    line.resize(StandardInput().read(line));  // a terminal gives one line at a time
+    line.resize(read_standard_input(line));  // a terminal gives one line at a time
     return without_line_end(line);
 }
 
@@ -63,23 +59,22 @@ void complete_login(Credentials& credentials, bool password_from_stdin, Console&
         credentials.username = ask("user name", "give it with -u", console);
     }
     if (password_from_stdin) {
-        StandardInput input;
-        credentials.password = without_line_end(read_all(input, kMiB));
+        credentials.password = without_line_end(read_all(*source_from(read_standard_input), kMiB));
     } else if (credentials.password.empty()) {
         const HiddenTyping hidden;
         credentials.password = ask("password", "pipe it in, with --password-stdin", console);
     }
     if (credentials.username.empty() || contains(credentials.username, ':') ||
         credentials.password.empty()) {
-        throw Error(ErrorKind::BadInput, "a login needs a password, and a user name without ':'");
+        throw Error::bad_input("a login needs a password, and a user name without ':'");
     }
 }
 
 /// Docker takes a URL here too.
 std::string registry_from(std::string_view text) {
     if (contains(text, '@')) {
-        throw Error(ErrorKind::BadInput, "a registry's address cannot hold a login",
-                    "give it with -u and --password-stdin");
+        throw Error::bad_input("a registry's address cannot hold a login")
+            .with_hint("give it with -u and --password-stdin");
     }
     const Cut url = cut(text, "://");
     std::string registry = canonical_registry(cut(url.found ? url.after : text, "/").before);

@@ -6,11 +6,12 @@
 #include "cli/flags/shared.hpp"
 #include "cli/output.hpp"
 #include "support/json.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
 
-std::vector<Results> load_results(const std::vector<std::string>& names) {
+std::vector<Results> load_results(const Strings& names) {
     std::vector<Results> results;
     for (const std::string& name : names) {
         const std::string anywhere = fmt::format("**/{}", ResultsDirectory::kResultFile);
@@ -26,7 +27,7 @@ std::vector<Results> load_results(const std::vector<std::string>& names) {
 
 ExitStatus promote_command(CommandLine& line, Console& console) {
     std::string stage_file;
-    std::vector<std::string> result_files;
+    Strings result_files;
     bool force = false;
     line.operand("STAGE", "The stage.json of 'publish --stage'", stage_file);
     line.operands("RESULT", "A result.json, or a directory to search for them", result_files,
@@ -37,11 +38,10 @@ ExitStatus promote_command(CommandLine& line, Console& console) {
     const std::vector<Results> results = load_results(result_files);
     Workspace workspace(Store::default_home(), console);
     const auto [verdict, tags] = promote(candidate, results, force, workspace);
-    std::vector<std::string> problems = verdict.failures;
-    std::ranges::copy(verdict.unproven, std::back_inserter(problems));
+    const Strings problems = verdict.problems();
     for (const CheckResult& check : verdict.checks) {
         if (check.status == CheckStatus::KnownBad) {
-            console.note(fmt::format("check {}: known-bad: {}", check.label(), check.reason));
+            console.note("check {}: known-bad: {}", check.label(), check.reason);
         }
     }
     report_image({.title = "Promoted",

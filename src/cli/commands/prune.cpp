@@ -1,10 +1,10 @@
-#include <fmt/core.h>
 
 #include "cli/commands.hpp"
 #include "cli/flags/values.hpp"
-#include "publish/prune/carry_out.hpp"
+#include "publish/prune/plan.hpp"
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -13,9 +13,9 @@ RepositoryName parse_repository(const std::string& text) {
     const Location location = Location::parse(text);
     const auto* remote = std::get_if<InRegistry>(&location.place);
     if (remote == nullptr || !location.selector.empty()) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("'{}' is not a repository in a registry", text),
-                    "leave out any tag, and choose tags with --match; 'rmi' removes local images");
+        throw Error::bad_input("'{}' is not a repository in a registry", text)
+            .with_hint(
+                "leave out any tag, and choose tags with --match; 'rmi' removes local images");
     }
     return remote->name;
 }
@@ -24,7 +24,7 @@ std::size_t parse_number_of_tags(const std::string& text) {
     if (const auto number = parse_unsigned(text)) {
         return *number;
     }
-    throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a number of tags", text));
+    throw Error::bad_input("'{}' is not a number of tags", text);
 }
 
 Json plan_as_json(const PrunePlan& plan) {
@@ -74,8 +74,8 @@ ExitStatus prune_command(CommandLine& line, Console& console) {
     line.parse();
     const RepositoryName name = parse_repository(repository);
     if (policy.patterns.empty() || (!keep && !policy.older_than)) {
-        throw Error(ErrorKind::BadInput, "prune needs --match, and --keep or --older-than or both",
-                    "for example: --match 'nightly-*' --keep 10 --older-than 30d");
+        throw Error::bad_input("prune needs --match, and --keep or --older-than or both")
+            .with_hint("for example: --match 'nightly-*' --keep 10 --older-than 30d");
     }
     policy.keep = keep.value_or(0);
 
@@ -98,8 +98,7 @@ ExitStatus prune_command(CommandLine& line, Console& console) {
         json.update({{"repository", name.str()}, {"done", yes}});
         console.result(pretty_json(json));
     }
-    if (!policy.by_created &&
-        std::ranges::count(plan.tags, kAgeIsUnknown, &PlannedTag::reason) > 0) {
+    if (!policy.by_created && contains(plan.tags, kAgeIsUnknown, &PlannedTag::reason)) {
         console.note(
             "nothing says when some tags were pushed; --by-created dates those of other tools' images by their build");
     }
@@ -107,9 +106,9 @@ ExitStatus prune_command(CommandLine& line, Console& console) {
     if (count == 0) {
         console.note("there is nothing to remove");
     } else {
-        console.note(fmt::format("{} tags: {}, manifests: {}",
-                                 yes ? "removed" : "nothing was removed; --yes would remove", count,
-                                 plan.manifests.size()));
+        console.note("{} tags: {}, manifests: {}",
+                     yes ? "removed" : "nothing was removed; --yes would remove", count,
+                     plan.manifests.size());
     }
     return ExitStatus::Done;
 }

@@ -22,16 +22,16 @@ bool pattern_finds(const std::string& pattern, const std::string& text) {
 }
 
 /// As in Docker, each key must be met, by any of its values.
-using Filters = std::map<std::string, std::vector<std::string>>;
+using Filters = std::map<std::string, Strings>;
 
-Filters parse_filters(const std::vector<std::string>& conditions) {
+Filters parse_filters(const Strings& conditions) {
     Filters filters;
     for (const std::string& condition : conditions) {
         const Cut parts = cut(condition, "=");
         if (!parts.found || !is_one_of(parts.before, {"name", "id", "status"})) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("graft cannot honour the filter '{}'", condition),
-                        "use name=PATTERN, id=PREFIX, or status= with created, running or exited");
+            throw Error::bad_input("graft cannot honour the filter '{}'", condition)
+                .with_hint(
+                    "use name=PATTERN, id=PREFIX, or status= with created, running or exited");
         }
         filters[std::string(parts.before)].emplace_back(parts.after);
     }
@@ -51,7 +51,7 @@ bool meets_filters(const Container& container, const Filters& filters) {
     });
 }
 
-std::vector<std::string> row_of(const Container& container, bool whole) {
+Strings row_of(const Container& container, bool whole) {
     constexpr std::size_t kCommandWidth = 24;
     const ContainerRecord& record = container.record();
     const auto exit = container.exit_status();
@@ -81,7 +81,7 @@ ExitStatus ps_command(CommandLine& line, Console& console) {
     bool all = false;
     bool quiet = false;
     bool whole = false;
-    std::vector<std::string> conditions;
+    Strings conditions;
     line.flag("-a,--all", "Also those that have stopped", all);
     line.flag("-q,--quiet", "Print their ids alone", quiet);
     line.flag("--no-trunc", "Print whole ids and commands", whole);
@@ -90,7 +90,7 @@ ExitStatus ps_command(CommandLine& line, Console& console) {
     line.parse();
     Filters filters = parse_filters(conditions);
     if (!all) {
-        filters.try_emplace("status", std::vector<std::string>{"running"});
+        filters.try_emplace("status", Strings{"running"});
     }
     Json list = Json::array();
     Rows rows;

@@ -1,7 +1,5 @@
 #include "publish/publish.hpp"
 
-#include <fmt/core.h>
-
 #include "cli/build_workspace.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/recipe_flags.hpp"
@@ -14,7 +12,7 @@ namespace {
 
 ExitStatus report_staging(const Staging& staging, const fs::path& file, Console& console) {
     const auto& [candidate, unchanged] = staging;
-    console.note(fmt::format("staged, with no tag moved: {}", file.native()));
+    console.note("staged, with no tag moved: {}", file.native());
     return report_image({.title = "Staged",
                          .name = display_name(candidate.destination),
                          .digest = candidate.digest},

@@ -42,11 +42,11 @@ struct ReportArguments {
     }
 
     NightFlags night;
-    std::vector<std::string> files;
+    Strings files;
     bool record = false;
-    std::vector<std::string> accepted;
+    Strings accepted;
     std::chrono::seconds older_than = std::chrono::days(180);
-    std::vector<std::string> outputs;
+    Strings outputs;
     std::string regressions;
     bool compares_images = true;
 };
@@ -70,19 +70,18 @@ bool is_html(const fs::path& file) {
 void require_sound_outputs(const ReportArguments& arguments) {
     for (const fs::path file : arguments.outputs) {
         if (!is_html(file) && to_lower(file.extension().native()) != ".md") {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("-o: '{}' ends in neither .md nor .html", file.native()),
-                        "for JSON, use --json");
+            throw Error::bad_input("-o: '{}' ends in neither .md nor .html", file.native())
+                .with_hint("for JSON, use --json");
         }
     }
-    std::vector<std::string> inputs = arguments.files;
+    Strings inputs = arguments.files;
     inputs.push_back(arguments.night.history);
     for (const std::string& input : inputs) {
         if (!input.empty() && !arguments.regressions.empty() &&
             fs::weakly_canonical(fs::absolute(input)) ==
                 fs::weakly_canonical(fs::absolute(arguments.regressions))) {
-            throw Error(ErrorKind::BadInput, fmt::format("--regressions would overwrite {}", input),
-                        "name a new file");
+            throw Error::bad_input("--regressions would overwrite {}", input)
+                .with_hint("name a new file");
         }
     }
 }
@@ -112,8 +111,7 @@ void add_diff(Report& report, Console& console) {
         report.diff = diff_images(find(good), find(worst->measurement.origin.image),
                                   MissingIndexes::LeaveFilesOut, workspace);
     } catch (const Error& error) {
-        console.warn(
-            fmt::format("cannot compare the image with the last good one: {}", error.what()));
+        console.warn("cannot compare the image with the last good one: {}", error.what());
     }
 }
 

@@ -83,7 +83,7 @@ ReproSubject subject_from(const ReproArguments& arguments, Workspace& workspace)
     }
     const bool is_recipe = names_a_recipe(what) && !is_result;
     if (!recipe.name.empty() && (is_recipe || Url::is_http(what))) {
-        throw Error(ErrorKind::BadInput, "--recipe is for an image or a result", "leave it out");
+        throw Error::bad_input("--recipe is for an image or a result").with_hint("leave it out");
     }
     if (Url::is_http(what)) {
         return subject_of_job(arguments, workspace);

@@ -1,7 +1,5 @@
 #include "report/rerun/rerun.hpp"
 
-#include <fmt/core.h>
-
 #include "checks/masked_settings.hpp"
 #include "cli/actions/step_results.hpp"
 #include "cli/commands.hpp"
@@ -58,11 +56,9 @@ ExitStatus print_atom_matrix(const RerunArguments& arguments, Console& console) 
 void require_secrets_known(const RerunRequest& request) {
     for (const Check& check : request.suite.checks) {
         if (request.selection.selects(check) && lacks_a_secret(check, request.suite.container)) {
-            throw Error(
-                ErrorKind::BadInput,
-                fmt::format("the check '{}' was given a secret, which its result does not keep",
-                            check.label()),
-                "name the recipe with --recipe, or pass the value through 'secrets'");
+            throw Error::bad_input(
+                "the check '{}' was given a secret, which its result does not keep", check.label())
+                .with_hint("name the recipe with --recipe, or pass the value through 'secrets'");
         }
     }
 }

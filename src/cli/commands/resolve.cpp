@@ -70,8 +70,8 @@ ExitStatus resolve_command(CommandLine& line, Console& console) {
     line.parse();
     RecipeRequest request = recipe.load();
     if (std::error_code absent; fs::equivalent(output, recipe.name, absent)) {
-        throw Error(ErrorKind::BadInput, "-o names the recipe itself",
-                    "name a new file, such as recipe.lock.json");
+        throw Error::bad_input("-o names the recipe itself")
+            .with_hint("name a new file, such as recipe.lock.json");
     }
     request.options.is_for_later = !output.empty() || console.wants_json();
     request.options.own_paths.emplace_back(output);

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include "cli/commands.hpp"
 #include "cli/container_batch.hpp"
@@ -8,16 +7,15 @@ namespace graft {
 
 ExitStatus rm_command(CommandLine& line, Console& console) {
     bool force = false;
-    std::vector<std::string> names;
+    Strings names;
     line.operands("CONTAINER", "A name or an id", names);
     line.flag("-f,--force", "Kill one that is running, and ignore one that is absent", force);
     line.parse();
     ContainerBatch batch(names, force, console);
     batch.for_each([&](const Container& container) {
         if (!force && container.process()) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("the container {} is running", container.record().name),
-                        "stop it first, or add --force");
+            throw Error::bad_input("the container {} is running", container.record().name)
+                .with_hint("stop it first, or add --force");
         }
         stop(container, {});
     });

@@ -4,17 +4,17 @@
 #include "runtime/sandbox.hpp"
 #include "store/remove_image.hpp"
 #include "support/json.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 
 ExitStatus rmi_command(CommandLine& line, Console& console) {
-    std::vector<std::string> given;
+    Strings given;
     line.operands("IMAGE", "NAME[:TAG] or NAME@DIGEST", given);
     line.parse();
     Sandbox::enter_for_deleting();
     Workspace workspace(Store::default_home(), console);
-    std::vector<Reference> names;
-    std::ranges::transform(given, std::back_inserter(names), parse_local_name);
+    const auto names = transformed(given, parse_local_name);
     Json removed = Json::array();
     Rows rows;
     for (const CatalogEntry& entry : remove_images(names, workspace)) {

@@ -7,7 +7,7 @@ namespace graft {
 
 ExitStatus stop_command(CommandLine& line, Console& console) {
     std::size_t grace = 10;
-    std::vector<std::string> names;
+    Strings names;
     line.operands("CONTAINER", "A name or an id", names);
     line.flag("-t,--time SECONDS", "How long to wait before killing (default: 10)",
               count_into(grace, 0, INT32_MAX));

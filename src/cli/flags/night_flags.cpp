@@ -1,7 +1,5 @@
 #include "cli/flags/night_flags.hpp"
 
-#include <fmt/core.h>
-
 #include "cli/flags/shared.hpp"
 #include "report/history/history_file.hpp"
 #include "support/text/strings.hpp"
@@ -25,14 +23,14 @@ History NightFlags::earlier_nights(Reporter& reporter) const {
     return history.empty() ? History() : load_history(history);
 }
 
-Report NightFlags::report_on(const std::vector<std::string>& paths, const History& earlier,
-                             const std::vector<std::string>& accepted, Reporter& reporter) const {
+Report NightFlags::report_on(const Strings& paths, const History& earlier, const Strings& accepted,
+                             Reporter& reporter) const {
     Night night = read_night(paths, settings, reporter);
     for (const auto& setting : settings.tolerances) {
         if (std::ranges::none_of(night.measurements, [&](const Measurement& each) {
                 return each.spec.id.matches(setting.first);
             })) {
-            reporter.warn(fmt::format("--tolerance '{}' matches no measurement", setting.first));
+            reporter.warn("--tolerance '{}' matches no measurement", setting.first);
         }
     }
     assume_gpu(night, earlier, reporter);

@@ -13,9 +13,8 @@ struct NightFlags : NonMovable {
     /// Empty with neither `--history` nor `--baseline`.
     [[nodiscard]] History earlier_nights(Reporter& reporter) const;
     /// `accepted` has the globs of the changes that become the new baseline.
-    [[nodiscard]] Report report_on(const std::vector<std::string>& paths, const History& earlier,
-                                   const std::vector<std::string>& accepted,
-                                   Reporter& reporter) const;
+    [[nodiscard]] Report report_on(const Strings& paths, const History& earlier,
+                                   const Strings& accepted, Reporter& reporter) const;
 
     std::string history;
     std::string baseline;

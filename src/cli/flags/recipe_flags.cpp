@@ -1,7 +1,5 @@
 #include "cli/flags/recipe_flags.hpp"
 
-#include <fmt/core.h>
-
 #include "cli/flags/values.hpp"
 #include "recipe/shipped.hpp"
 
@@ -47,17 +45,16 @@ RecipeRequest RecipeFlags::request_for(RecipeFile file, const fs::path& results)
 
 Candidate RecipeFlags::load_stage(const std::string& file) const {
     if ((!name.empty() && name != file) || has_set_or_lock()) {
-        throw Error(ErrorKind::BadInput,
-                    "a stage has its checks, so it takes no --recipe, --set or --lock",
-                    "give those to 'publish --stage'");
+        throw Error::bad_input("a stage has its checks, so it takes no --recipe, --set or --lock")
+            .with_hint("give those to 'publish --stage'");
     }
     return Candidate::load(file);
 }
 
 void RecipeFlags::refuse_strays() const {
     if (name.empty() && has_set_or_lock()) {
-        throw Error(ErrorKind::BadInput, "--set and --lock need a recipe",
-                    "leave them out, or add --recipe");
+        throw Error::bad_input("--set and --lock need a recipe")
+            .with_hint("leave them out, or add --recipe");
     }
 }
 
@@ -66,17 +63,17 @@ RecipeFile recipe_file_named(const std::string& name) {
         return RecipeFile::load(name);
     }
     if (!names_a_recipe(name)) {
-        throw Error(
-            ErrorKind::BadInput, fmt::format("'{}' is not a recipe", name),
-            "name a file that ends in .yaml or .yml, or one of 'graft recipes'; a Dockerfile is built with 'graft build -f FILE DIRECTORY'");
+        throw Error::bad_input("'{}' is not a recipe", name)
+            .with_hint(
+                "name a file that ends in .yaml or .yml, or one of 'graft recipes'; a Dockerfile is built with 'graft build -f FILE DIRECTORY'");
     }
     return {shipped_recipe(name).text, name};
 }
 
 void require_checks(const Suite& suite, const std::string& source) {
     if (suite.checks.empty()) {
-        throw Error(ErrorKind::BadInput, fmt::format("{} has no checks to run", source),
-                    "add some under 'checks'");
+        throw Error::bad_input("{} has no checks to run", source)
+            .with_hint("add some under 'checks'");
     }
 }
 

@@ -1,10 +1,7 @@
 #include "cli/flags/shared.hpp"
 
-#include <fmt/core.h>
-
 #include "cli/flags/values.hpp"
 #include "dockerfile/values.hpp"
-#include "dockerfile/variables.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
@@ -24,7 +21,7 @@ std::pair<std::string, std::string> read_secret(std::string_view text) {
     constexpr std::size_t kKnownOptions = 4;
     if (id.empty() || options.size() > kKnownOptions ||
         (!is_variable && !options["type"].empty() && options["type"] != "file")) {
-        throw Error(ErrorKind::BadInput, "it takes id=ID,src=FILE or id=ID,env=VARIABLE");
+        throw Error::bad_input("it takes id=ID,src=FILE or id=ID,env=VARIABLE");
     }
     const std::string source = file.empty() ? id : file;
     const Variables host = host_environment();
@@ -33,7 +30,7 @@ std::pair<std::string, std::string> read_secret(std::string_view text) {
         return {id, found->second};
     }
     if (is_variable) {
-        throw Error(ErrorKind::BadInput, fmt::format("the variable for '{}' is not set", id));
+        throw Error::bad_input("the variable for '{}' is not set", id);
     }
     return {id, read_file(source)};
 }

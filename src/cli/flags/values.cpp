@@ -1,15 +1,13 @@
 #include "cli/flags/values.hpp"
 
-#include <fmt/core.h>
-
 #include "support/text/strings.hpp"
 
 namespace graft {
 
 std::chrono::seconds parse_age(const std::string& text) {
     if (is_digit(text.back())) {  // "30" meant as days would remove nearly everything
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' needs a unit", text),
-                    "write one such as 12h, 30d or 4w");
+        throw Error::bad_input("'{}' needs a unit", text)
+            .with_hint("write one such as 12h, 30d or 4w");
     }
     return parse_duration(text);
 }
@@ -18,8 +16,7 @@ std::size_t parse_count(const std::string& text, std::size_t least, std::size_t 
     if (const auto number = parse_unsigned(text); number && *number >= least && *number <= most) {
         return *number;
     }
-    throw Error(ErrorKind::BadInput,
-                fmt::format("'{}' is not a whole number from {} to {}", text, least, most));
+    throw Error::bad_input("'{}' is not a whole number from {} to {}", text, least, most);
 }
 
 CommandLine::Parser count_into(std::size_t& target, std::size_t least, std::size_t most) {
@@ -30,7 +27,7 @@ std::pair<std::string, std::string> parse_assignment(const std::string& text,
                                                      std::string_view form) {
     const Cut parts = cut(text, "=");
     if (!parts.found) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not {}", text, form));
+        throw Error::bad_input("'{}' is not {}", text, form);
     }
     return {std::string(parts.before), std::string(parts.after)};
 }
@@ -39,8 +36,8 @@ Reference parse_local_name(const std::string& text) {
     std::string_view name = text;
     if (name.starts_with("oci:") || name.starts_with("docker-archive:") ||
         name.starts_with("docker-daemon:")) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a name in the local store", text),
-                    "write NAME[:TAG]; 'build -o' and 'copy' write to other places");
+        throw Error::bad_input("'{}' is not a name in the local store", text)
+            .with_hint("write NAME[:TAG]; 'build -o' and 'copy' write to other places");
     }
     consume_prefix(name, "local:");
     return Reference::parse(name);
@@ -48,8 +45,8 @@ Reference parse_local_name(const std::string& text) {
 
 void require_no_digest(const Selector& selector, const std::string& name) {
     if (selector.digest) {
-        throw Error(ErrorKind::BadInput, fmt::format("a new image cannot be named {}", name),
-                    "leave out the digest");
+        throw Error::bad_input("a new image cannot be named {}", name)
+            .with_hint("leave out the digest");
     }
 }
 
@@ -75,8 +72,8 @@ std::optional<UnixTime> source_date_epoch() {
     }
     const auto seconds = parse_unsigned(trim(*text));
     if (!seconds || *seconds > kEndOfYear9999) {
-        throw Error(ErrorKind::BadInput, fmt::format("SOURCE_DATE_EPOCH is '{}'", *text),
-                    "set it to a number of seconds since 1970, or unset it");
+        throw Error::bad_input("SOURCE_DATE_EPOCH is '{}'", *text)
+            .with_hint("set it to a number of seconds since 1970, or unset it");
     }
     return static_cast<UnixTime>(*seconds);
 }

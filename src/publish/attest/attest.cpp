@@ -1,7 +1,5 @@
 #include "publish/attest/attest.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "registry/referrers.hpp"
@@ -22,8 +20,7 @@ std::string sbom_from_indexes(const std::string& name, const Image& image, bool 
     };
     if (!(may_fetch ? gather_indexes(image, workspace)
                     : std::ranges::all_of(image.layers, is_indexed))) {
-        throw Error(ErrorKind::Failed,
-                    "its layers have no indexes, and are not downloaded just for this");
+        throw Error::failed("its layers have no indexes, and are not downloaded just for this");
     }
     return cyclonedx_sbom(name, image.digest(), ImageFiles(image.layers, workspace).view());
 }
@@ -32,7 +29,7 @@ std::string sbom_from_indexes(const std::string& name, const Image& image, bool 
 
 void attest(const Image& image, const Builder& builder, bool may_fetch_indexes,
             Repository& repository, Workspace& workspace) {
-    if (!std::holds_alternative<InRegistry>(repository.place())) {
+    if (!repository.is_registry()) {
         return;
     }
     std::optional<std::vector<Descriptor>> present;
@@ -50,10 +47,10 @@ void attest(const Image& image, const Builder& builder, bool may_fetch_indexes,
                 document.content = make();
                 document.annotations[kMadeBy] = own_version();
                 attach(document, image.manifest, repository);
-                workspace.reporter().note(fmt::format("attached the {}", what));
+                workspace.reporter().note("attached the {}", what);
             }
         } catch (const Error& error) {
-            workspace.reporter().warn(fmt::format("cannot attach the {}: {}", what, error.what()));
+            workspace.reporter().warn("cannot attach the {}: {}", what, error.what());
         }
     };
     add("provenance",

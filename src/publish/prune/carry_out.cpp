@@ -1,12 +1,10 @@
-#include "publish/prune/carry_out.hpp"
-
 #include <fmt/core.h>
 
-#include <algorithm>
-
+#include "publish/prune/plan.hpp"
 #include "registry/media_type.hpp"
 #include "support/json.hpp"
 #include "support/text/encoding.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -36,13 +34,13 @@ void carry_out(const PrunePlan& plan, const RepositoryName& name, DockerHub* hub
     const auto remove = [&](const PlannedTag& tag) {
         const auto current = repository->resolve_tag(tag.name);
         if (current.value_or(tag.digest) != tag.digest) {
-            throw Error(ErrorKind::Failed, "it has moved since the plan was made",
-                        "run the command again");
+            throw Error::failed("it has moved since the plan was made")
+                .with_hint("run the command again");
         }
         if (hub != nullptr) {
             hub->delete_tag(tag.name);
         } else if (current && !tags.try_delete_tag(tag.name) &&
-                   std::ranges::count(plan.manifests, tag.digest) == 0) {
+                   !contains(plan.manifests, tag.digest)) {
             displace_tag(tag.name, *repository, tags);
         }
     };
@@ -64,8 +62,7 @@ void carry_out(const PrunePlan& plan, const RepositoryName& name, DockerHub* hub
         try {
             tags.delete_manifest(digest, hub != nullptr);
         } catch (const Error& error) {
-            workspace.reporter().warn(
-                fmt::format("{}@{} is left: {}", name.str(), digest.str(), error.what()));
+            workspace.reporter().warn("{}@{} is left: {}", name.str(), digest.str(), error.what());
             failure = error;
         }
     }

@@ -5,6 +5,7 @@
 #include "registry/media_type.hpp"
 #include "resolve/build_record.hpp"
 #include "resolve/source_labels.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -34,7 +35,7 @@ const Publications& Contents::publications(const Digest& digest) {
 std::vector<Digest> Contents::closure(const Digest& digest) {
     std::vector<Digest> digests{digest};
     for (const Digest& member : of(digest).members) {
-        std::ranges::copy(closure(member), std::back_inserter(digests));
+        append(digests, closure(member));
     }
     return digests;
 }
@@ -44,7 +45,7 @@ std::vector<Digest> Contents::referrers(const Digest& digest) {
     for (std::size_t i = 0; i < found.size(); ++i) {
         for (const Descriptor& each :
              repository_->native_referrers(found[i]).value_or(std::vector<Descriptor>())) {
-            if (std::ranges::count(found, each.digest) == 0) {
+            if (!contains(found, each.digest)) {
                 found.push_back(each.digest);
             }
         }
@@ -70,8 +71,7 @@ Contents::Facts Contents::read(const Digest& digest) {
         facts.members.push_back(member.digest);
         facts.built = std::max(facts.built, of(member.digest).built);
     }
-    const std::string& type = manifest->config().media_type;
-    if (type == media_type::kOciConfig || type == media_type::kDockerConfig) {
+    if (media_type::is_config(manifest->config().media_type)) {
         // The manifest may be a signature or an attestation, so its layers are not looked at.
         const auto config = ImageConfig::parse(
             read_all(*repository_->open_blob(manifest->config()), kMaxConfigSize));

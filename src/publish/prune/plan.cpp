@@ -8,7 +8,8 @@
 #include "registry/transfer.hpp"
 #include "store/shared_indexes.hpp"
 #include "support/text/strings.hpp"
-#include "support/threads/parallel.hpp"
+#include "support/threads/tasks.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -101,7 +102,7 @@ PrunePlan plan_pruning(const RepositoryName& name, const RetentionPolicy& policy
     std::set<Digest> going;
     for (const PlannedTag& tag : plan.tags) {
         if (tag.remove) {
-            std::ranges::copy(contents.closure(tag.digest), std::back_inserter(untagged));
+            append(untagged, contents.closure(tag.digest));
             going.insert(Digest::of(tag.name));  // the record of a floating tag is named by this
         }
     }
@@ -120,7 +121,7 @@ PrunePlan plan_pruning(const RepositoryName& name, const RetentionPolicy& policy
                                  .digest = tag.digest,
                                  .remove = true,
                                  .reason = "no kept image needs it"});
-            untagged.insert(untagged.end(), manifests.begin(), manifests.end());
+            append(untagged, manifests);
             going.insert(manifests.begin(), manifests.end());
         }
     }

@@ -24,6 +24,10 @@ struct PrunePlan {
 PrunePlan plan_pruning(const RepositoryName& name, const RetentionPolicy& policy, DockerHub* hub,
                        Workspace& workspace);
 
+/// Removes the plan's tags and then its manifests, sparing what has been tagged since.
+void carry_out(const PrunePlan& plan, const RepositoryName& name, DockerHub* hub,
+               Workspace& workspace);
+
 /// The plan's manifests, without those that have come to be needed since. The tags in `expected`
 /// are ignored while they have those digests.
 std::vector<Digest> still_unneeded(const PrunePlan& plan,

@@ -1,6 +1,6 @@
 #include "publish/prune/retention.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cstring>

@@ -9,7 +9,7 @@ namespace graft {
 
 struct RetentionPolicy {
     /// A tag that matches none of these globs is kept.
-    std::vector<std::string> patterns;
+    Strings patterns;
     /// How many of the newest matching tags are kept, whatever their age.
     std::size_t keep = 0;
     std::optional<std::chrono::seconds> older_than;

@@ -30,18 +30,16 @@ bool FloatingTag::settle(const Image& ours, bool renews_record) {
     const bool has_written = renews_record && holder_ == ours_.image && update_record();
     for (int round = 0; must_write || has_written || round > 0; ++round) {
         if (round == kMostRounds) {
-            throw Error(
-                ErrorKind::Failed,
-                fmt::format("something else is moving the tag '{}' at the same time", name_),
-                "run this again when that has ended");
+            throw Error::failed("something else is moving the tag '{}' at the same time", name_)
+                .with_hint("run this again when that has ended");
         }
         if (must_write && newest_.image == ours_.image) {
             put_image(ours, name_, *repository_, workspace_->reporter());
-            workspace_->reporter().note(fmt::format("tagged {}:{}", repository_->name(), name_));
+            workspace_->reporter().note("tagged {}:{}", repository_->name(), name_);
         } else if (must_write) {
             repository_->put_manifest(repository_->manifest({.digest = newest_.image}), name_);
-            workspace_->reporter().note(
-                fmt::format("gave {}:{} back to a newer image", repository_->name(), name_));
+            workspace_->reporter().note("gave {}:{} back to a newer image", repository_->name(),
+                                        name_);
         }
         look();
         if (record_ && record_->image != newest_.image) {
@@ -58,8 +56,8 @@ bool FloatingTag::settle(const Image& ours, bool renews_record) {
         }
     }
     if (newest_.image != ours_.image) {
-        workspace_->reporter().warn(fmt::format(
-            "the tag '{}' stays: its image {}; --force would move it", name_, why_newer_));
+        workspace_->reporter().warn("the tag '{}' stays: its image {}; --force would move it",
+                                    name_, why_newer_);
     }
     return newest_.image == ours_.image;
 }
@@ -85,10 +83,8 @@ TagClaim FloatingTag::claim_of(const Digest& image) const {
                 load_image(repository_, repository_->manifest({.digest = image})).config);
         }
     } catch (const Error& error) {
-        throw Error(
-            ErrorKind::Failed,
-            fmt::format("cannot tell which commit the tag '{}' has: {}", name_, error.what()),
-            "try again, or move it all the same with --force");
+        throw Error::failed("cannot tell which commit the tag '{}' has: {}", name_, error.what())
+            .with_hint("try again, or move it all the same with --force");
     }
     return claim;
 }

@@ -1,8 +1,7 @@
 #include "publish/tags/image_order.hpp"
 
-#include <algorithm>
-
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -16,13 +15,9 @@ std::string_view without_git_suffix(std::string_view url) {
 /// The checkout that `ours` would replace: the one at its path, or else one of its repository.
 std::optional<SourceCommit> counterpart(const SourceCommit& ours,
                                         const std::vector<SourceCommit>& theirs) {
-    auto found = std::ranges::find(theirs, ours.path, &SourceCommit::path);
-    if (found == theirs.end() && !ours.url.empty()) {
-        found = std::ranges::find(
-            theirs, without_git_suffix(ours.url),
-            [](const SourceCommit& each) { return without_git_suffix(each.url); });
-    }
-    return found == theirs.end() ? std::nullopt : std::optional(*found);
+    const auto repository = [](const SourceCommit& each) { return without_git_suffix(each.url); };
+    const auto at_path = find_by(theirs, ours.path, &SourceCommit::path);
+    return at_path || ours.url.empty() ? at_path : find_by(theirs, repository(ours), repository);
 }
 
 /// Goes by commit time. A rebase gives many commits the same one, and then git has to be asked.

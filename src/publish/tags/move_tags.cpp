@@ -1,7 +1,5 @@
 #include "publish/tags/move_tags.hpp"
 
-#include <fmt/core.h>
-
 #include "publish/tags/floating_tag.hpp"
 #include "publish/tags/publication.hpp"
 #include "registry/transfer.hpp"
@@ -9,22 +7,20 @@
 
 namespace graft {
 
-void require_fixed_tags_free(const std::vector<std::string>& tags, const Digest& digest,
-                             Repository& repository) {
+void require_fixed_tags_free(const Strings& tags, const Digest& digest, Repository& repository) {
     for (const std::string& tag : tags) {
         if (const auto current = repository.resolve_tag(tag); current && *current != digest) {
-            throw Error(ErrorKind::Failed,
-                        fmt::format("the fixed tag {}:{} already names {}, and this image is {}",
-                                    repository.name(), tag, current->str(), digest.str()),
-                        "choose another tag, or move it all the same with --force");
+            throw Error::failed("the fixed tag {}:{} already names {}, and this image is {}",
+                                repository.name(), tag, current->str(), digest.str())
+                .with_hint("choose another tag, or move it all the same with --force");
         }
     }
 }
 
-std::vector<std::string> move_tags(const Image& image, const PendingTags& tags, TagRules rules,
-                                   const RepositoryPtr& repository, Workspace& workspace) {
+Strings move_tags(const Image& image, const PendingTags& tags, TagRules rules,
+                  const RepositoryPtr& repository, Workspace& workspace) {
     std::optional<FileLock> lock;  // on this machine, publishes can simply take turns
-    if (!std::holds_alternative<InRegistry>(repository->place())) {
+    if (!repository->is_registry()) {
         lock.emplace(TagRecordSlot::directory_in(workspace.store()), FileLock::Mode::Exclusive);
     }
     if (!rules.moves_fixed) {
@@ -36,7 +32,7 @@ std::vector<std::string> move_tags(const Image& image, const PendingTags& tags, 
         }
     }
     std::vector<FloatingTag> contested;
-    for (const std::string& tag : rules.moves_back ? std::vector<std::string>() : tags.floating) {
+    for (const std::string& tag : rules.moves_back ? Strings() : tags.floating) {
         contested.emplace_back(
             tag,
             TagClaim{.image = image.digest(), .commits = tags.commits, .started = tags.started},
@@ -44,7 +40,7 @@ std::vector<std::string> move_tags(const Image& image, const PendingTags& tags, 
     }
     throw_if_cancelled();
 
-    std::vector<std::string> ours = rules.moves_back ? tags.all() : tags.fixed;
+    Strings ours = rules.moves_back ? tags.all() : tags.fixed;
     bool is_new = false;
     for (const std::string& tag : ours) {
         is_new = write_tag(image, tag, *repository, workspace.reporter()) || is_new;
@@ -70,8 +66,7 @@ std::vector<std::string> move_tags(const Image& image, const PendingTags& tags, 
 }
 
 bool has_tag_already(const Digest& digest, const std::string& tag, Repository& repository) {
-    return !tag.empty() && std::holds_alternative<InRegistry>(repository.place()) &&
-           repository.resolve_tag(tag) == digest;
+    return !tag.empty() && repository.is_registry() && repository.resolve_tag(tag) == digest;
 }
 
 bool write_tag(const Image& image, const std::string& tag, Repository& repository,
@@ -80,7 +75,7 @@ bool write_tag(const Image& image, const std::string& tag, Repository& repositor
         return false;
     }
     put_image(image, tag, repository, reporter);
-    reporter.note(fmt::format("tagged {}:{}", repository.name(), tag));
+    reporter.note("tagged {}:{}", repository.name(), tag);
     return true;
 }
 

@@ -5,8 +5,7 @@
 namespace graft {
 
 /// Throws if one of the tags already names another image.
-void require_fixed_tags_free(const std::vector<std::string>& tags, const Digest& digest,
-                             Repository& repository);
+void require_fixed_tags_free(const Strings& tags, const Digest& digest, Repository& repository);
 
 struct TagRules {
     /// A fixed tag may be taken from another image.
@@ -21,8 +20,8 @@ struct TagRules {
 
 /// Gives an image its tags, the floating ones last, and returns those that now name it. It throws
 /// before writing any if a fixed one is taken. The repository must have the image's blobs.
-std::vector<std::string> move_tags(const Image& image, const PendingTags& tags, TagRules rules,
-                                   const RepositoryPtr& repository, Workspace& workspace);
+Strings move_tags(const Image& image, const PendingTags& tags, TagRules rules,
+                  const RepositoryPtr& repository, Workspace& workspace);
 
 /// Whether a registry's tag names the digest. A registry whose tags are immutable refuses to have
 /// even that written again.

@@ -1,6 +1,6 @@
 #include "publish/tags/publication.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "publish/verdict_referrer.hpp"
 #include "registry/referrers.hpp"
@@ -17,8 +17,8 @@ constexpr std::string_view kStagePrefix = "graft-stage-";
 
 }  // namespace
 
-void record_publication(const Manifest& manifest, const std::vector<std::string>& tags,
-                        Repository& repository, Reporter& reporter) {
+void record_publication(const Manifest& manifest, const Strings& tags, Repository& repository,
+                        Reporter& reporter) {
     const Place place = repository.place();
     const auto* remote = std::get_if<InRegistry>(&place);
     if (remote == nullptr || remote->name.registry == kDockerHub || tags.empty()) {
@@ -31,7 +31,7 @@ void record_publication(const Manifest& manifest, const std::vector<std::string>
                                 {kPublishedAt, std::to_string(now_in_milliseconds())}}},
                manifest, repository);
     } catch (const Error& error) {
-        reporter.warn(fmt::format("cannot record when the image was published: {}", error.what()));
+        reporter.warn("cannot record when the image was published: {}", error.what());
     }
 }
 

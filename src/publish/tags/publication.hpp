@@ -14,8 +14,8 @@ namespace graft {
 
 /// `tags` are those that name the manifest now. A failure is a warning: `prune` spares a tag that
 /// has no time.
-void record_publication(const Manifest& manifest, const std::vector<std::string>& tags,
-                        Repository& repository, Reporter& reporter);
+void record_publication(const Manifest& manifest, const Strings& tags, Repository& repository,
+                        Reporter& reporter);
 
 struct Publications {
     /// The latest time for each tag.

@@ -31,7 +31,7 @@ std::optional<TagRecord> record_in(std::string_view manifest) {
 
 TagRecordSlot::TagRecordSlot(const std::string& tag, RepositoryPtr repository, const Store& store)
     : repository_(std::move(repository)), tag_("sha256-" + Digest::of(tag).hex()) {
-    if (!std::holds_alternative<InRegistry>(repository_->place())) {
+    if (!repository_->is_registry()) {
         file_ =
             directory_in(store) / Digest::of(fmt::format("{}:{}", repository_->name(), tag)).hex();
     }
@@ -63,7 +63,7 @@ bool TagRecordSlot::write(const TagRecord& record, Reporter& reporter) const {
         repository_->put_manifest(Manifest::parse(compact_json(json)), tag_);
         return true;
     } catch (const Error& error) {
-        reporter.warn(fmt::format("cannot record when a tag was moved: {}", error.what()));
+        reporter.warn("cannot record when a tag was moved: {}", error.what());
         return false;
     }
 }

@@ -7,6 +7,7 @@
 #include "support/json.hpp"
 #include "support/limits.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -30,7 +31,7 @@ std::string text_or(const Json& object, const char* key, const std::string& fall
     return trim(text).empty() ? fallback : text;
 }
 
-std::string join_given(std::vector<std::string> parts, std::string_view separator) {
+std::string join_given(Strings parts, std::string_view separator) {
     std::erase(parts, "");
     return join(parts, separator);
 }
@@ -44,9 +45,8 @@ CellFields cell_fields_of(const Json& object) {
 void rename(CellFields& row, const std::string& alias, const std::string& name) {
     if (const auto given = row.extract(alias);
         given && row.try_emplace(name, given.mapped()).first->second != given.mapped()) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("a row has both '{}' and '{}', and they differ", alias, name),
-                    "keep one");
+        throw Error::bad_input("a row has both '{}' and '{}', and they differ", alias, name)
+            .with_hint("keep one");
     }
 }
 
@@ -96,7 +96,7 @@ std::string server_arguments(const Json& config, const Json& variant) {
     const Json& tp = member(config, "tp");
     return join_given(
         {"--kv_cache_dtype " +
-             member_if_given<std::string>(config, "kv_cache_dtype").value_or("fp8"),
+             optional_member<std::optional<std::string>>(config, "kv_cache_dtype").value_or("fp8"),
          tp.is_null() ? "" : "-tp " + tp.get<CellField>().text,
          optional_member<bool>(config, "trust_remote_code") ? "--trust-remote-code" : "",
          text_in(config, "extra_args"), text_in(variant, "extra_args")},
@@ -180,12 +180,10 @@ Catalogue catalogue_of(const Json& json, const std::vector<Scenario>& scenarios)
         return benchmarks_by_model(json, scenarios);
     }
     if (!json.is_array()) {
-        throw Error(ErrorKind::BadInput,
-                    "it is neither a list of rows nor an object with 'models'");
+        throw Error::bad_input("it is neither a list of rows nor an object with 'models'");
     }
     require_count_within(json.size(), kMaxRows, "rows");
-    std::vector<CellFields> rows;
-    std::ranges::transform(json, std::back_inserter(rows), cell_fields_of);
+    const auto rows = transformed(json, cell_fields_of);
     const auto all_have = [&](const char* field) {
         return std::ranges::all_of(rows,
                                    [&](const CellFields& row) { return row.contains(field); });
@@ -194,8 +192,7 @@ Catalogue catalogue_of(const Json& json, const std::vector<Scenario>& scenarios)
         return benchmarks_by_variant(std::move(rows), scenarios);
     }
     if (!scenarios.empty()) {
-        throw Error(ErrorKind::BadInput,
-                    "it is not a benchmark catalogue, so it takes no 'scenarios'");
+        throw Error::bad_input("it is not a benchmark catalogue, so it takes no 'scenarios'");
     }
     const bool is_atoms = std::ranges::any_of(rows, [](const CellFields& row) {
         return row.contains("model_name") && row.contains("model_path");

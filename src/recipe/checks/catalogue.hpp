@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "recipe/checks/cell.hpp"
+#include "support/types.hpp"
 
 // JSON lists of rows, and the catalogues of ROCm/ATOM as they are.
 namespace graft {
@@ -22,7 +23,7 @@ struct Catalogue {
     /// The field that names a row; empty unless the catalogue is one of ATOM's.
     std::string id;
     /// Fields that a row may lack.
-    std::vector<std::string> optional_fields;
+    Strings optional_fields;
     /// A benchmark catalogue's ways to serve a model, without any load.
     std::vector<CellFields> variants;
     /// The conditions that hold wherever `where` does not name their field.

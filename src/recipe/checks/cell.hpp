@@ -4,7 +4,8 @@
 
 #include <map>
 #include <string>
-#include <vector>
+
+#include "support/types.hpp"
 
 namespace graft {
 
@@ -20,7 +21,7 @@ struct CellField {
 using CellFields = std::map<std::string, CellField>;
 
 /// Maps a field to globs, one of which must match the field's value.
-using FieldFilter = std::map<std::string, std::vector<std::string>>;
+using FieldFilter = std::map<std::string, Strings>;
 
 bool filter_matches(const FieldFilter& filter, const CellFields& fields);
 

@@ -1,10 +1,9 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "recipe/checks/parsers.hpp"
 #include "smoke/metrics.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -13,25 +12,24 @@ std::string number_text(const Value& value, double largest) {
     if (const auto number = parse_number(value.nonempty_text()); number >= 0 && number <= largest) {
         return value.text();
     }
-    throw value.error(fmt::format("'{}' must be a number from 0 to {}, not '{}'", value.key(),
-                                  largest, value.text()));
+    throw value.error("'{}' must be a number from 0 to {}, not '{}'", value.key(), largest,
+                      value.text());
 }
 
 std::string checked_architecture(std::string_view text, const Value& source) {
     const std::string_view name = cut(text, ":").before;
     if (!is_word(name, "_") || (!name.starts_with("gfx") && !name.starts_with("sm_"))) {
-        throw source.error(fmt::format("'{}' is not an architecture", text),
-                           "write one such as gfx942 or sm_90");
+        throw source.error("'{}' is not an architecture", text)
+            .with_hint("write one such as gfx942 or sm_90");
     }
     return std::string(name);
 }
 
-std::vector<std::string> smoke_flags(const Value& value) {
+Strings smoke_flags(const Value& value) {
     constexpr double kLargestFloor = 1e9;
     const Fields fields = value.fields({"floors", "siblings", "runtime", "hang-after"});
-    std::vector<std::string_view> metrics;
-    std::ranges::transform(smoke::kMetrics, std::back_inserter(metrics), &smoke::MetricInfo::name);
-    std::vector<std::string> command;
+    const auto metrics = transformed<std::string_view>(smoke::kMetrics, &smoke::MetricInfo::name);
+    Strings command;
     for (const Value& architecture : fields["floors"].entries()) {
         const std::string name = checked_architecture(architecture.key(), architecture);
         const Fields floors = architecture.fields(metrics);
@@ -55,7 +53,7 @@ std::vector<std::string> smoke_flags(const Value& value) {
 CheckCommand command_of(const Value& run, const SuiteContext& context) {
     CheckCommand command{.arguments = parse_command(run, context.shell)};
     if (command.arguments.empty()) {
-        throw run.error(fmt::format("'{}' is empty", run.key()), "give it a command");
+        throw run.error("'{}' is empty", run.key()).with_hint("give it a command");
     }
     return command;
 }
@@ -83,10 +81,10 @@ std::vector<CheckCommand> parse_commands(const Value& list, const SuiteContext& 
 
 }  // namespace
 
-std::vector<std::string> parse_architectures(const Value& list) {
-    std::vector<std::string> names;
+Strings parse_architectures(const Value& list) {
+    Strings names;
     for (const std::string& word : list.words()) {
-        if (!word.empty() && std::ranges::count(names, checked_architecture(word, list)) == 0) {
+        if (!word.empty() && !contains(names, checked_architecture(word, list))) {
             names.push_back(checked_architecture(word, list));
         }
     }
@@ -96,7 +94,8 @@ std::vector<std::string> parse_architectures(const Value& list) {
 Check parse_check(const Fields& fields, const SuiteContext& context) {
     const auto smoke = fields.find("smoke");
     if (smoke && fields.find("run")) {
-        throw smoke->error("a check has either 'run' or 'smoke'", "make two checks of it");
+        throw smoke->error("a check has either 'run' or 'smoke'")
+            .with_hint("make two checks of it");
     }
     Check check{.name = fields["name"].text(),
                 .setup = parse_commands(fields["setup"], context),
@@ -118,7 +117,9 @@ Check parse_check(const Fields& fields, const SuiteContext& context) {
     check.profile_env = parse_env(profile["env"]);
     check.profile_keep = profile["keep"].texts();
     if (fields.find("junit") && check.junit.empty()) {
-        throw fields["junit"].error("'junit' is empty", "give it a path, or leave it out");
+        throw fields["junit"]
+            .error("'junit' is empty")
+            .with_hint("give it a path, or leave it out");
     }
     return check;
 }

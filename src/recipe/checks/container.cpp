@@ -9,7 +9,7 @@ namespace graft {
 namespace {
 
 /// Options are cut into words before look-up, so that a value can never become another option.
-std::vector<std::string> option_words(const Value& options) {
+Strings option_words(const Value& options) {
     std::string text;
     std::string_view rest = options.raw_text();
     for (Cut open = cut(rest, "${{"); contains(open.after, "}}"); open = cut(rest, "${{")) {
@@ -30,10 +30,10 @@ Fields container_fields(const Value& map) {
 
 /// A candidate's runner may have the same checkout in another place, or be this very machine.
 void add_host_path(const std::string& text, const SuiteContext& context, CheckMount& mount) {
-    const std::filesystem::path path = (context.directory / text).lexically_normal();
+    const fs::path path = (context.directory / text).lexically_normal();
     mount.paths.push_back(path);
     if (path.is_relative()) {
-        mount.paths.push_back(std::filesystem::absolute(path).lexically_normal());
+        mount.paths.push_back(fs::absolute(path).lexically_normal());
     }
 }
 
@@ -43,7 +43,7 @@ CheckMount host_mount(const Value& list, const SuiteContext& context) {
         add_host_path(path, context, mount);
     }
     if (mount.paths.empty()) {
-        throw list.error("'host' is empty", "give it a path");
+        throw list.error("'host' is empty").with_hint("give it a path");
     }
     return mount;
 }
@@ -72,12 +72,12 @@ CheckMount copy_of(const Value& value, const SuiteContext& context) {
 
 }  // namespace
 
-std::vector<std::string> parse_shell(const Value& container) {
+Strings parse_shell(const Value& container) {
     const Value shell = container_fields(container)["shell"];
     if (!shell.is_list() && !shell.items().empty()) {
-        throw shell.error("'shell' must be a list", "write one such as [/bin/bash, -ec]");
+        throw shell.error("'shell' must be a list").with_hint("write one such as [/bin/bash, -ec]");
     }
-    return shell.items().empty() ? std::vector<std::string>{"/bin/sh", "-ec"} : shell.texts();
+    return shell.items().empty() ? Strings{"/bin/sh", "-ec"} : shell.texts();
 }
 
 std::vector<CheckMount> parse_mounts(const Value& list, const SuiteContext& context) {
@@ -85,8 +85,8 @@ std::vector<CheckMount> parse_mounts(const Value& list, const SuiteContext& cont
     for (const Value& item : list.items()) {
         const Fields fields = item.fields({"from", "host", "to", "optional", "read-only"});
         if (fields.find("from").has_value() == fields.find("host").has_value()) {
-            throw item.error("a mount has either 'from' or 'host'",
-                             "'from' gives a throw-away copy, and 'host' the host's own files");
+            throw item.error("a mount has either 'from' or 'host'")
+                .with_hint("'from' gives a throw-away copy, and 'host' the host's own files");
         }
         CheckMount& mount =
             mounts.emplace_back(fields.find("from") ? copy_of(fields["from"], context)

@@ -1,9 +1,9 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "recipe/checks/parsers.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -14,19 +14,21 @@ KnownBad parse_entry(const Value& item, const DeclaredChecks& declared) {
     const std::string name = fields.require("check").nonempty_text();
     const auto check = declared.find(name);
     if (check == declared.end()) {
-        std::vector<std::string_view> names;
-        std::ranges::transform(declared, std::back_inserter(names),
-                               [](const auto& each) { return std::string_view(each.first); });
-        throw fields["check"].error(fmt::format("there is no check '{}'", name),
-                                    suggest(name, names));
+        const auto names = transformed<std::string_view>(
+            declared, [](const auto& each) { return std::string_view(each.first); });
+        throw fields["check"].error("there is no check '{}'", name).with_hint(suggest(name, names));
     }
     const std::optional<FieldNames>& known = check->second;
     // Left empty by a parameter, either would widen the entry to the whole check.
     if (fields.find("arch") && parse_architectures(fields["arch"]).empty()) {
-        throw fields["arch"].error("'arch' is empty", "leave it out to mean every architecture");
+        throw fields["arch"]
+            .error("'arch' is empty")
+            .with_hint("leave it out to mean every architecture");
     }
     if (fields.find("where") && fields["where"].entries().empty()) {
-        throw fields["where"].error("'where' is empty", "leave it out to mean every cell");
+        throw fields["where"]
+            .error("'where' is empty")
+            .with_hint("leave it out to mean every cell");
     }
     return {.check = name,
             .architectures = parse_architectures(fields["arch"]),
@@ -45,8 +47,7 @@ std::vector<KnownBad> parse_entries(const Value& list, const DeclaredChecks& dec
         const auto is_meant = [&](const Check& cell) {
             return cell.name == entry.check && filter_matches(entry.where, cell.fields);
         };
-        if (std::ranges::count(cells, entry.check, &Check::name) > 0 &&
-            std::ranges::none_of(cells, is_meant)) {
+        if (contains(cells, entry.check, &Check::name) && std::ranges::none_of(cells, is_meant)) {
             context.warn(item, "this known-bad entry matches no cell");
         }
     }

@@ -6,12 +6,12 @@
 #include "recipe/checks/parsers.hpp"
 #include "support/text/glob.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
 
 using Rows = std::vector<CellFields>;
-using Strings = std::vector<std::string>;
 
 CellFields row_of(const Value& map) {
     CellFields row;
@@ -22,9 +22,7 @@ CellFields row_of(const Value& map) {
 }
 
 Catalogue listed_rows(const Value& list) {
-    Catalogue catalogue;
-    std::ranges::transform(list.items(), std::back_inserter(catalogue.rows), row_of);
-    return catalogue;
+    return {.rows = transformed(list.items(), row_of)};
 }
 
 std::vector<Scenario> parse_scenarios(const Value& list) {
@@ -32,8 +30,7 @@ std::vector<Scenario> parse_scenarios(const Value& list) {
         if (const auto number = parse_unsigned(text)) {
             return *number;
         }
-        throw source.error(
-            fmt::format("'{}' must be a whole number, not '{}'", source.key(), text));
+        throw source.error("'{}' must be a whole number, not '{}'", source.key(), text);
     };
     std::vector<Scenario> scenarios;
     for (const Value& item : list.items()) {
@@ -59,7 +56,7 @@ Catalogue read_catalogue(const Value& from, const std::vector<Scenario>& scenari
             return Catalogue::parse(text, name, scenarios);
         }
         if (!scenarios.empty()) {
-            throw Error(ErrorKind::BadInput, "only a benchmark catalogue takes 'scenarios'");
+            throw Error::bad_input("only a benchmark catalogue takes 'scenarios'");
         }
         const Scope scope{.file = name};
         return listed_rows(Value(parse_yaml(text, name), "a row", scope));
@@ -68,9 +65,9 @@ Catalogue read_catalogue(const Value& from, const std::vector<Scenario>& scenari
 
 void require_field(const std::string& field, const FieldNames& known, const Value& source) {
     if (!known.contains(field)) {
-        throw source.error(fmt::format("no cell has the field '{}'", field),
-                           known.empty() ? "the check has no matrix"
-                                         : suggest(field, {known.begin(), known.end()}));
+        throw source.error("no cell has the field '{}'", field)
+            .with_hint(known.empty() ? "the check has no matrix"
+                                     : suggest(field, {known.begin(), known.end()}));
     }
 }
 
@@ -111,15 +108,16 @@ public:
             }
             const std::string id = id_of(listed[i]);
             if (id.empty() || !ids.insert(id).second) {
-                throw whole.error(id.empty() ? fmt::format("row {} has an empty id", i + 1)
-                                             : fmt::format("two cells have the id '{}'", id),
-                                  "name fields that tell them apart under 'id'");
+                throw whole
+                    .error("{}", id.empty() ? fmt::format("row {} has an empty id", i + 1)
+                                            : fmt::format("two cells have the id '{}'", id))
+                    .with_hint("name fields that tell them apart under 'id'");
             }
             matrix.cells.emplace_back(id, rows_[i]);
         }
         if (matrix.cells.empty()) {
-            throw whole.error("the matrix has no cells",
-                              "widen 'where', or leave the check out with 'if'");
+            throw whole.error("the matrix has no cells")
+                .with_hint("widen 'where', or leave the check out with 'if'");
         }
         return matrix;
     }
@@ -149,9 +147,7 @@ private:
     }
 
     [[nodiscard]] std::string id_of(CellFields row) const {
-        Strings parts;
-        std::ranges::transform(id_fields_, std::back_inserter(parts),
-                               [&](const std::string& field) { return row[field].text; });
+        Strings parts = transformed(id_fields_, [&](const auto& field) { return row[field].text; });
         std::erase(parts, "");
         return join(parts, "/");
     }
@@ -170,9 +166,8 @@ private:
     void require_one_spelling(const std::string& field, const Value& source) const {
         for (const std::string& name : names_) {
             if (name != field && canonical_value(name) == canonical_value(field)) {
-                throw source.error(
-                    fmt::format("some rows have the field '{}', and others '{}'", field, name),
-                    "spell it in one way");
+                throw source.error("some rows have the field '{}', and others '{}'", field, name)
+                    .with_hint("spell it in one way");
             }
         }
     }
@@ -195,20 +190,20 @@ private:
             if (filter_selects({{field, {glob}}}, row)) {
                 return;
             }
-            if (row.contains(field) && std::ranges::count(values, row.at(field).text) == 0) {
+            if (row.contains(field) && !contains(values, row.at(field).text)) {
                 values.emplace_back(row.at(field).text);
             }
         }
         const std::string problem = fmt::format("no row has the {} '{}'", field, glob);
         if (is_name(field, glob)) {
-            throw source.error(problem, suggest(glob, values));
+            throw source.error("{}", problem).with_hint(suggest(glob, values));
         }
         context_->warn(source, problem);
     }
 
     [[nodiscard]] bool is_name(const std::string& field, const std::string& glob) const {
         return !has_wildcards(glob) &&
-               (std::ranges::count(id_fields_, field) > 0 ||
+               (contains(id_fields_, field) ||
                 is_one_of(field, {"model_name", "model_path", "display", "prefix"}));
     }
 
@@ -224,10 +219,10 @@ private:
                     return filter_selects(named, row) && filter_selects(kinds, row);
                 };
                 if (is_name(field, glob) && std::ranges::none_of(rows_, stays)) {
-                    throw source.error(
-                        fmt::format("the {} '{}' has no cell of this bench_kind and cadence", field,
-                                    glob),
-                        "leave it out, or name its own in 'where'");
+                    throw source
+                        .error("the {} '{}' has no cell of this bench_kind and cadence", field,
+                               glob)
+                        .with_hint("leave it out, or name its own in 'where'");
                 }
             }
         }

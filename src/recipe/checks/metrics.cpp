@@ -1,10 +1,9 @@
-#include <fmt/core.h>
 
-#include <algorithm>
 
 #include "recipe/checks/parsers.hpp"
 #include "support/text/pattern.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -45,8 +44,9 @@ MetricRule parse_metric(const Value& item, const Fields& fields) {
         pattern->parsed([](const std::string& text) { return Pattern(text); });
         rule.pattern = pattern->text();
     } else if (!rule.at.empty() && !rule.at.starts_with('/')) {
-        throw fields["at"].error(fmt::format("'{}' is not a JSON Pointer", rule.at),
-                                 "write one such as /results/score");
+        throw fields["at"]
+            .error("'{}' is not a JSON Pointer", rule.at)
+            .with_hint("write one such as /results/score");
     }
     return rule;
 }
@@ -62,8 +62,8 @@ std::vector<MetricRule> parse_metrics(const Value& list) {
             continue;
         }
         MetricRule rule = parse_metric(item, fields);
-        if (std::ranges::count(rules, rule.name, &MetricRule::name) > 0) {
-            throw item.error(fmt::format("two metrics are named '{}'", rule.name), "rename one");
+        if (contains(rules, rule.name, &MetricRule::name)) {
+            throw item.error("two metrics are named '{}'", rule.name).with_hint("rename one");
         }
         rules.push_back(std::move(rule));
     }

@@ -1,8 +1,7 @@
-#include <fmt/core.h>
 
-#include <algorithm>
 
 #include "recipe/checks/parsers.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -39,8 +38,9 @@ std::optional<FieldNames> add_cells(const Fields& fields, const SuiteContext& co
     }
     for (const char* reserved : {"check", "cell", "cells", "where", "require_gpu"}) {
         if (matrix->field_names.contains(reserved)) {
-            throw fields["matrix"].error(fmt::format("a field cannot be named '{}'", reserved),
-                                         "'graft matrix' uses that name; choose another");
+            throw fields["matrix"]
+                .error("a field cannot be named '{}'", reserved)
+                .with_hint("'graft matrix' uses that name; choose another");
         }
     }
     for (const auto& [id, row] : matrix->cells) {
@@ -57,9 +57,9 @@ std::optional<FieldNames> add_cells(const Fields& fields, const SuiteContext& co
 
 }  // namespace
 
-void SuiteContext::warn(const Value& about, std::string_view message) const {
+void SuiteContext::warn(const Value& about, const std::string& message) const {
     if (files != nullptr) {
-        files->warn(fmt::format("{}: {}", about.where(), message));
+        files->warn(about.where() + ": " + message);
     }
 }
 
@@ -78,10 +78,12 @@ Suite parse_suite(const Fields& recipe, SuiteContext context) {
         const std::string name = fields.require("name").nonempty_text();
         constexpr std::size_t kLongestName = 80;
         if (name.size() > kLongestName) {
-            throw fields["name"].error("a check's name may have 80 bytes at most", "shorten it");
+            throw fields["name"]
+                .error("a check's name may have 80 bytes at most")
+                .with_hint("shorten it");
         }
-        if (std::ranges::count(suite.checks, name, &Check::name) > 0) {
-            throw item.error(fmt::format("two checks are named '{}'", name), "rename one");
+        if (contains(suite.checks, name, &Check::name)) {
+            throw item.error("two checks are named '{}'", name).with_hint("rename one");
         }
         declared[name] = add_cells(fields, context, suite.checks);
     }

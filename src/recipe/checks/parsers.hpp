@@ -20,20 +20,20 @@ public:
 struct SuiteContext {
     /// The scope of the recipe's look-ups, to which each cell adds its fields.
     Scope* scope = nullptr;
-    std::filesystem::path directory;
-    std::vector<std::string> shell;
+    fs::path directory;
+    Strings shell;
     /// If `files` is null, a check whose matrix is in a file gets just its name and `gpu`.
     SuiteFiles* files = nullptr;
 
-    void warn(const Value& about, std::string_view message) const;
+    void warn(const Value& about, const std::string& message) const;
 };
 
 /// Fills in everything but `Suite::architectures`.
 Suite parse_suite(const Fields& recipe, SuiteContext context);
 /// Drops the features that follow a colon, as in "gfx942:xnack-".
-std::vector<std::string> parse_architectures(const Value& list);
+Strings parse_architectures(const Value& list);
 
-std::vector<std::string> parse_shell(const Value& container);
+Strings parse_shell(const Value& container);
 ContainerSettings parse_container(const Value& map, const SuiteContext& context);
 std::vector<CheckMount> parse_mounts(const Value& list, const SuiteContext& context);
 /// Parses one cell, whose fields must be in the scope.

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "support/vectors.hpp"
+
 namespace graft {
 
 std::string MetricScale::breach(double value) const {
@@ -18,9 +20,9 @@ std::string Check::cell_label(const std::string& name, const std::string& cell) 
 }
 
 ContainerSettings Check::within(ContainerSettings container) const {
-    container.env.insert(container.env.end(), env.begin(), env.end());
-    container.secrets.insert(container.secrets.end(), secrets.begin(), secrets.end());
-    container.mounts.insert(container.mounts.end(), mounts.begin(), mounts.end());
+    append(container.env, env);
+    append(container.secrets, secrets);
+    append(container.mounts, mounts);
     return container;
 }
 
@@ -34,7 +36,7 @@ bool KnownBad::has_expired() const {
 
 bool KnownBad::is_about(const Check& cell, const std::string& architecture) const {
     return check == cell.name && filter_matches(where, cell.fields) &&
-           (architectures.empty() || std::ranges::count(architectures, architecture) > 0);
+           (architectures.empty() || contains(architectures, architecture));
 }
 
 std::string KnownBad::describe() const {
@@ -43,30 +45,27 @@ std::string KnownBad::describe() const {
 
 std::vector<KnownBad> Suite::known_bad_for(const Check& cell,
                                            const std::string& architecture) const {
-    std::vector<KnownBad> entries;
-    std::ranges::copy_if(known_bad, std::back_inserter(entries), [&](const KnownBad& entry) {
+    return filtered(known_bad, [&](const KnownBad& entry) {
         return !entry.has_expired() && entry.is_about(cell, architecture);
     });
-    return entries;
 }
 
 std::optional<KnownBad> Suite::excuse_for(const Check& cell,
                                           const std::string& architecture) const {
     const std::vector<KnownBad> entries = known_bad_for(cell, architecture);
-    const auto found = std::ranges::find(entries, "", &KnownBad::test_case);
-    return found == entries.end() ? std::nullopt : std::optional(*found);
+    return find_by(entries, "", &KnownBad::test_case);
 }
 
-std::vector<std::string> Suite::architectures_for(const Check& cell) const {
+Strings Suite::architectures_for(const Check& cell) const {
     // If no gate asks for a GPU, `require-gpus` can only mean that all run on those runners.
     const bool needs_each = cell.gpu || std::ranges::none_of(checks, [](const Check& each) {
                                 return each.gpu && each.gate;
                             });
-    return needs_each && !architectures.empty() ? architectures : std::vector<std::string>{""};
+    return needs_each && !architectures.empty() ? architectures : Strings{""};
 }
 
-std::vector<std::string> Suite::unexcused_architectures_for(const Check& cell) const {
-    std::vector<std::string> needed = architectures_for(cell);
+Strings Suite::unexcused_architectures_for(const Check& cell) const {
+    Strings needed = architectures_for(cell);
     std::erase_if(needed,
                   [&](const std::string& each) { return excuse_for(cell, each).has_value(); });
     return needed;

@@ -25,7 +25,7 @@ struct CheckMount {
 
     Kind kind = Kind::Host;
     /// The first path that exists is used.
-    std::vector<std::string> paths;
+    Strings paths;
     std::string repository;
     std::string commit;
     /// The digest of the files of a `Copy` or `Shipped` mount, once they have been hashed.
@@ -39,16 +39,16 @@ struct CheckMount {
 struct ContainerSettings {
     EnvList env;
     /// Names of the host's variables.
-    std::vector<std::string> secrets;
+    Strings secrets;
     std::vector<CheckMount> mounts;
     /// `options` is parsed from `flags`, whose relative paths start in `directory`.
-    std::vector<std::string> flags;
+    Strings flags;
     std::string directory = ".";
     ContainerOptions options;
 };
 
 struct CheckCommand {
-    std::vector<std::string> arguments;
+    Strings arguments;
     EnvList env;
     std::optional<std::chrono::seconds> timeout;
 };
@@ -89,17 +89,17 @@ struct Check {
     CheckCommand run;
     std::vector<CheckCommand> teardown;
     EnvList env;
-    std::vector<std::string> secrets;
+    Strings secrets;
     std::vector<CheckMount> mounts;
     /// A relative path starts in the image's working directory.
     std::string workdir;
     std::vector<MetricRule> metrics;
     /// `junit` and `keep` hold globs.
-    std::vector<std::string> junit;
-    std::vector<std::string> keep;
+    Strings junit;
+    Strings keep;
     /// What `rerun --profile` adds to `env` and `keep`.
     EnvList profile_env;
-    std::vector<std::string> profile_keep;
+    Strings profile_keep;
     /// Whether the check's failure keeps tags from moving.
     bool gate = true;
     bool gpu = false;
@@ -124,7 +124,7 @@ struct Day {
 struct KnownBad {
     std::string check;
     /// An empty list means every architecture.
-    std::vector<std::string> architectures;
+    Strings architectures;
     FieldFilter where;
     /// A glob for tests inside the check; empty for the whole cell.
     std::string test_case;
@@ -143,7 +143,7 @@ struct Suite {
     std::vector<Check> checks;
     std::vector<KnownBad> known_bad;
     /// The architectures that `require-gpus` names.
-    std::vector<std::string> architectures;
+    Strings architectures;
 
     /// Gives the entries that are about the cell and have not expired.
     [[nodiscard]] std::vector<KnownBad> known_bad_for(const Check& cell,
@@ -152,9 +152,9 @@ struct Suite {
     [[nodiscard]] std::optional<KnownBad> excuse_for(const Check& cell,
                                                      const std::string& architecture) const;
     /// Gives the architectures on which the cell must pass, or just "" if any runner will do.
-    [[nodiscard]] std::vector<std::string> architectures_for(const Check& cell) const;
+    [[nodiscard]] Strings architectures_for(const Check& cell) const;
     /// Like `architectures_for`, without the architectures on which the cell is known-bad.
-    [[nodiscard]] std::vector<std::string> unexcused_architectures_for(const Check& cell) const;
+    [[nodiscard]] Strings unexcused_architectures_for(const Check& cell) const;
 };
 
 void from_json(const nlohmann::json& json, ContainerSettings& settings);

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -126,7 +125,7 @@ static void to_json(Json& json, const Day& day) {
 static void from_json(const Json& json, CheckMount& mount) {
     read_fields(json, mount);
     if (mount.paths.empty()) {
-        throw Error(ErrorKind::BadInput, "a mount has no path");
+        throw Error::bad_input("a mount has no path");
     }
 }
 
@@ -162,13 +161,7 @@ void to_json(Json& json, const ContainerSettings& settings) {
     write_fields(json, settings);
 }
 
-void from_json(const Json& json, MetricScale& scale) {
-    read_fields(json, scale);
-}
-
-void to_json(Json& json, const MetricScale& scale) {
-    write_fields(json, scale);
-}
+GRAFT_JSON_BY_FIELDS(MetricScale)
 
 void from_json(const Json& json, Check& check) {
     read_fields(json, check);
@@ -180,8 +173,7 @@ void from_json(const Json& json, Check& check) {
     const auto is_empty = [](const CheckCommand& command) { return command.arguments.empty(); };
     if ((is_empty(check.run) && !check.is_smoke) || std::ranges::any_of(check.setup, is_empty) ||
         std::ranges::any_of(check.teardown, is_empty)) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("the check '{}' has an empty command", check.label()));
+        throw Error::bad_input("the check '{}' has an empty command", check.label());
     }
 }
 
@@ -192,20 +184,8 @@ void to_json(Json& json, const Check& check) {
     }
 }
 
-void from_json(const Json& json, KnownBad& entry) {
-    read_fields(json, entry);
-}
+GRAFT_JSON_BY_FIELDS(KnownBad)
 
-void to_json(Json& json, const KnownBad& entry) {
-    write_fields(json, entry);
-}
-
-void from_json(const Json& json, Suite& suite) {
-    read_fields(json, suite);
-}
-
-void to_json(Json& json, const Suite& suite) {
-    write_fields(json, suite);
-}
+GRAFT_JSON_BY_FIELDS(Suite)
 
 }  // namespace graft

@@ -129,7 +129,7 @@ void compare_directory(const ImagePath& directory, const Sides& sides, ImageDiff
     for (std::size_t side = 0; side < sides.size(); ++side) {
         const ImageFiles* image = sides.at(side);
         for (const std::string& name :
-             image != nullptr ? image->view().list(directory) : std::vector<std::string>()) {
+             image != nullptr ? image->view().list(directory) : Strings()) {
             const MergedView::LayerNode node = image->view().origin(directory / name);
             if (auto& [files, directories] = children[name]; node.entry().is_directory()) {
                 directories.at(side) = image;

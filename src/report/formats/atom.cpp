@@ -38,12 +38,12 @@ CellFields configuration_of(const Json& json, const std::string& stem) {
         const double number =
             number_in(json, key).value_or(number_in_name(stem, position).value_or(-1));
         if (number < 0 || number > kLargest) {
-            throw Error(ErrorKind::BadInput, fmt::format("it has no {}", key));
+            throw Error::bad_input("it has no {}", key);
         }
         return CellField{.text = std::to_string(static_cast<std::uint64_t>(number))};
     };
     const std::string backend =
-        member_if_given<std::string>(json, "benchmark_backend").value_or("ATOM");
+        optional_member<std::optional<std::string>>(json, "benchmark_backend").value_or("ATOM");
     auto model = optional_member<std::string>(json, "benchmark_model_name");
     const auto model_id = optional_member<std::string>(json, "model_id");
     if (model.empty()) {
@@ -86,7 +86,7 @@ void add_atom_result(const Json& json, const fs::path& file, Night& night) {
     night.scope.formats.insert(InputFormat::Atom);
     night.scope.gpus.insert(id.gpu);
 
-    std::vector<std::string> problems;
+    Strings problems;
     const double asked = number_in(json, "num_prompts").value_or(1);
     const double completed =
         number_in(json, "completed").value_or(json.contains("completed") ? 0 : asked);

@@ -77,8 +77,7 @@ History decode_history(const Json& json) {
         }
         if (runs.size() != values.size() ||
             (!runs.empty() && std::ranges::max(runs) >= history.runs.size())) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("the values of {} do not fit its runs", series.spec.id.name()));
+            throw Error::bad_input("the values of {} do not fit its runs", series.spec.id.name());
         }
         for (std::size_t i = 0; i < runs.size(); ++i) {
             series.points.push_back(
@@ -97,9 +96,8 @@ History read_history(const fs::path& file, bool& is_foreign) {
             with_non_finite_as_null(text), "it", ErrorKind::BadInput, [&](const Json& json) {
                 is_foreign = !json.contains("format");
                 if (!is_foreign && json.at("format") != kHistoryFormat) {
-                    throw Error(ErrorKind::BadInput,
-                                fmt::format("it has format {}, and this graft reads {}",
-                                            compact_json(json.at("format")), kHistoryFormat));
+                    throw Error::bad_input("it has format {}, and this graft reads {}",
+                                           compact_json(json.at("format")), kHistoryFormat);
                 }
                 return is_foreign ? read_tileops_history(json) : decode_history(json);
             });
@@ -150,13 +148,13 @@ UnixTime parse_history_time(const std::string& text) {
     if (const auto time = parse_rfc3339(text)) {
         return *time;
     }
-    throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a time", text));
+    throw Error::bad_input("'{}' is not a time", text);
 }
 
 History load_history(const fs::path& file) {
     if (!path_exists(file)) {
-        throw Error(ErrorKind::NotFound, fmt::format("there is no history {}", file.native()),
-                    "'graft report --record' starts one");
+        throw Error::not_found("there is no history {}", file.native())
+            .with_hint("'graft report --record' starts one");
     }
     bool is_foreign = false;
     return read_history(file, is_foreign);
@@ -174,8 +172,8 @@ void HistoryUpdate::commit(Reporter& reporter) const {
     if (is_foreign_) {
         const fs::path copy = file_.native() + ".tileops";
         replace_file(copy, read_file(file_), Durability::Synced);
-        reporter.note(fmt::format(
-            "the history is in graft's format now; TileOPs' own is kept as {}", copy.native()));
+        reporter.note("the history is in graft's format now; TileOPs' own is kept as {}",
+                      copy.native());
     }
     replace_file(file_, encode_history(history_), Durability::Synced);
 }

@@ -35,7 +35,7 @@ std::string escape_markdown(std::string_view raw) {
     return is_plain ? text : fmt::format("<code>{}</code>", escaped);
 }
 
-std::string table_line(const std::vector<std::string>& cells, bool ends_in_link) {
+std::string table_line(const Strings& cells, bool ends_in_link) {
     std::string line = "|";
     for (const std::string& cell : cells) {
         const bool is_link = ends_in_link && &cell == &cells.back() && is_word(cell, ":/.-_%");
@@ -51,7 +51,7 @@ std::string as_markdown(const Section& section, std::size_t room) {
                            ? fmt::format("\n<details><summary>{}</summary>\n\n", title)
                            : fmt::format("\n## {}\n\n", title);
     text += table_line(section.header, false) +
-            table_line(std::vector<std::string>(section.header.size(), "---"), false);
+            table_line(Strings(section.header.size(), "---"), false);
     for (std::size_t i = 0; i < section.rows.size(); ++i) {
         const std::string line = table_line(section.rows[i], section.header.back() == "Compare");
         if (text.size() + line.size() > room) {

@@ -6,17 +6,18 @@
 #include <cmath>
 
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
 
-using Row = std::vector<std::string>;
+using Row = Strings;
 
 Section tests_with(const Report& report, std::string title,
                    std::initializer_list<CheckStatus> statuses) {
     Section section{.title = std::move(title), .header = {"Test", "Reason"}};
     for (const TestCase& test : report.tests) {
-        if (std::ranges::count(statuses, test.status) > 0) {
+        if (contains(statuses, test.status)) {
             section.rows.push_back({test.name.empty() ? test.group : test.label(), test.message});
         }
     }
@@ -50,18 +51,16 @@ Section slower_than_peers(const Report& report) {
                                     name, fmt::format("{:.2f}", ratio)});
         }
     }
-    Section section{.title = "Slower than a peer",
-                    .header = {"Measurement", "Now", "Peer", "Ratio"}};
-    std::ranges::transform(rows, std::back_inserter(section.rows),
-                           [](const auto& each) { return each.second; });
-    return section;
+    return {.title = "Slower than a peer",
+            .header = {"Measurement", "Now", "Peer", "Ratio"},
+            .rows = transformed(rows, [](const auto& each) { return each.second; })};
 }
 
 Section absent(std::string title, const std::vector<MeasurementId>& ids) {
-    Section section{.title = std::move(title), .header = {"Measurement", "GPU"}};
-    std::ranges::transform(ids, std::back_inserter(section.rows),
-                           [](const MeasurementId& id) { return Row{id.name(), id.gpu}; });
-    return section;
+    return {
+        .title = std::move(title),
+        .header = {"Measurement", "GPU"},
+        .rows = transformed(ids, [](const MeasurementId& id) { return Row{id.name(), id.gpu}; })};
 }
 
 Section all_tests(const Report& report) {
@@ -144,7 +143,7 @@ std::vector<Section> without_empty(std::vector<Section> sections) {
 }  // namespace
 
 std::string headline_of(const Report& report) {
-    std::vector<std::string> parts;
+    Strings parts;
     for (const auto& [count, noun] : {std::pair(report.failures(), "failure"),
                                       std::pair(report.count(Trend::Regressed), "regression"),
                                       std::pair(report.vanished.size(), "vanished measurement")}) {
@@ -156,10 +155,8 @@ std::string headline_of(const Report& report) {
 }
 
 Facts facts_of(const Report& report) {
-    std::set<std::string> gpus;
-    for (const Comparison& each : report.measurements) {
-        gpus.insert(each.measurement.spec.id.gpu);
-    }
+    auto gpus = set_of(report.measurements,
+                       [](const Comparison& each) { return each.measurement.spec.id.gpu; });
     gpus.erase("");
     Facts facts{{"Time", format_time(report.origin.time, "%F %H:%M UTC")},
                 {"Image", report.origin.image},
@@ -188,8 +185,8 @@ std::vector<Section> sections_of(const Report& report) {
         absent("Accepted as gone", report.retired),
         slower_than_peers(report),
         tests_with(report, "Known-bad", {CheckStatus::KnownBad})};
-    for (Section& section : report.diff ? sections_of(*report.diff) : std::vector<Section>()) {
-        sections.push_back(std::move(section));
+    if (report.diff) {
+        append(sections, sections_of(*report.diff));
     }
     sections.push_back(all_tests(report));
     sections.push_back(all_measurements(report));

@@ -7,8 +7,8 @@ namespace graft {
 
 struct Section {
     std::string title;
-    std::vector<std::string> header;
-    std::vector<std::vector<std::string>> rows;
+    Strings header;
+    std::vector<Strings> rows;
     /// A folded section is for reference, and needs no action.
     bool is_folded = false;
 };

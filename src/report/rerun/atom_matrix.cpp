@@ -1,7 +1,5 @@
 #include "report/rerun/atom_matrix.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -18,9 +16,10 @@ using JobsByServer = std::map<std::array<std::string, 3>, Json>;
 double severity_of(const Json& entry) {
     double worst = 0;
     for (const auto& [metric, figures] : member(entry, "metrics").items()) {
-        const double percent = figures.contains("pct")
-                                   ? member_if_given<double>(figures, "pct").value_or(HUGE_VAL)
-                                   : 0;
+        const double percent =
+            figures.contains("pct")
+                ? optional_member<std::optional<double>>(figures, "pct").value_or(HUGE_VAL)
+                : 0;
         worst = std::max(worst, metric.ends_with("_ms") ? percent : -percent);
     }
     return worst;
@@ -77,16 +76,15 @@ Json list_of_jobs(JobsByServer jobs) {
 Json atom_rerun_matrix(const fs::path& regressions, const Catalogue& catalogue, std::size_t top,
                        Reporter& reporter) {
     if (catalogue.variants.empty()) {
-        throw Error(ErrorKind::BadInput, "--catalog: it has no models to benchmark",
-                    "name ATOM's .github/benchmark/models.json");
+        throw Error::bad_input("--catalog: it has no models to benchmark")
+            .with_hint("name ATOM's .github/benchmark/models.json");
     }
     return decode_json(
         with_non_finite_as_null(read_text_file(regressions)), regressions.native(),
         ErrorKind::BadInput, [&](const Json& report) {
             if (!member(report, "regressions").is_array() || report.contains("measurements")) {
-                throw Error(ErrorKind::BadInput,
-                            fmt::format("{} is not a regression report", regressions.native()),
-                            "'graft report --regressions FILE' writes one");
+                throw Error::bad_input("{} is not a regression report", regressions.native())
+                    .with_hint("'graft report --regressions FILE' writes one");
             }
             std::multimap<double, const Json*, std::greater<>> ranked;
             for (const Json& entry : report.at("regressions")) {
@@ -98,9 +96,9 @@ Json atom_rerun_matrix(const fs::path& regressions, const Catalogue& catalogue, 
                 if (add_to_job(*each->second, catalogue.variants, jobs)) {
                     ++chosen;
                 } else {
-                    reporter.warn(fmt::format(
+                    reporter.warn(
                         "passing over '{}': the catalogue has no such model, or it lacks isl, osl or conc",
-                        optional_member<std::string>(*each->second, "model")));
+                        optional_member<std::string>(*each->second, "model"));
                 }
             }
             return list_of_jobs(std::move(jobs));

@@ -9,6 +9,7 @@
 #include "checks/fingerprint.hpp"
 #include "report/output/sections.hpp"
 #include "resolve/inputs/inputs.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -20,13 +21,12 @@ struct Evidence {
     std::string obstacle;
 
     /// A non-empty `labels` limits the search to those cells.
-    [[nodiscard]] std::vector<const CheckResult*> cells_with(
-        CheckStatus status, const std::vector<std::string>& labels = {}) const {
+    [[nodiscard]] std::vector<const CheckResult*> cells_with(CheckStatus status,
+                                                             const Strings& labels = {}) const {
         std::vector<const CheckResult*> found;
         for (const Trial& trial : trials) {
             for (const auto& [label, cell] : trial.cells) {
-                if (cell.status == status &&
-                    (labels.empty() || std::ranges::count(labels, label) > 0)) {
+                if (cell.status == status && (labels.empty() || contains(labels, label))) {
                     found.push_back(&cell);
                 }
             }
@@ -80,8 +80,7 @@ std::vector<Trial> trials_of(const std::string& commit, const Selection& selecti
     for (std::size_t i = 1; i <= request.repeats; ++i) {
         const fs::path directory = request.directory / commit / std::to_string(i);
         if (auto earlier = earlier_trial(directory, pinned, suite, request)) {
-            workspace.reporter().note(
-                fmt::format("bisect: taking the result in {}", directory.native()));
+            workspace.reporter().note("bisect: taking the result in {}", directory.native());
             trials.push_back(*std::move(earlier));
             continue;
         }
@@ -98,7 +97,7 @@ std::vector<Trial> trials_of(const std::string& commit, const Selection& selecti
 Evidence examine_commit(const std::string& commit, const Selection& selection,
                         const RecipeFile& file, const BisectRequest& request,
                         Workspace& workspace) {
-    workspace.reporter().note(fmt::format("bisect: trying {}", short_commit(commit)));
+    workspace.reporter().note("bisect: trying {}", short_commit(commit));
     try {
         return {.commit = commit, .trials = trials_of(commit, selection, file, request, workspace)};
     } catch (const Error& error) {
@@ -114,7 +113,7 @@ Evidence examine_commit(const std::string& commit, const Selection& selection,
 /// What tells a bad commit from a good one.
 struct Criterion {
     /// The cells that show the fault. An empty list stands for all chosen cells.
-    std::vector<std::string> cells;
+    Strings cells;
     /// Without a metric, a commit is bad if a cell fails.
     std::optional<MetricSpec> spec;
     double threshold = 0;
@@ -182,16 +181,15 @@ Criterion learn_criterion(const Evidence& good, const Evidence& bad, const Bisec
     if (auto worst = worst_measurement(good, bad, request.tolerances)) {
         return *std::move(worst);
     }
-    throw Error(
-        ErrorKind::BadInput,
-        fmt::format("the bad end is no worse than the good one: for {}, {}; for {}, {}",
-                    short_commit(good.commit), criterion.judge(good).reason,
-                    short_commit(bad.commit), criterion.judge(bad).reason),
-        "check --good, --bad and the choice of cells; --tolerance lets a smaller change count");
+    throw Error::bad_input("the bad end is no worse than the good one: for {}, {}; for {}, {}",
+                           short_commit(good.commit), criterion.judge(good).reason,
+                           short_commit(bad.commit), criterion.judge(bad).reason)
+        .with_hint(
+            "check --good, --bad and the choice of cells; --tolerance lets a smaller change count");
 }
 
 /// Moves one end towards the other until it is on a commit that can be tried.
-Evidence examine_end(const std::vector<std::string>& commits, std::size_t& end, std::size_t other,
+Evidence examine_end(const Strings& commits, std::size_t& end, std::size_t other,
                      const RecipeFile& file, const BisectRequest& request, Workspace& workspace) {
     constexpr int kMostTries = 20;
     std::string first_obstacle;
@@ -233,8 +231,7 @@ std::string_view to_string(CommitVerdict verdict) {
 }
 
 Bisection bisect(const RecipeFile& file, const BisectRequest& request, Workspace& workspace) {
-    const std::vector<std::string> commits =
-        commits_in(request.range, file, request.resolve.parameters, workspace);
+    const Strings commits = commits_in(request.range, file, request.resolve.parameters, workspace);
     std::size_t good = 0;
     std::size_t bad = commits.size() - 1;
     const Evidence at_good = examine_end(commits, good, bad, file, request, workspace);
@@ -244,8 +241,8 @@ Bisection bisect(const RecipeFile& file, const BisectRequest& request, Workspace
     Bisection done;
     const auto judge = [&](const Evidence& evidence) {
         const BisectStep& step = done.steps.emplace_back(criterion.judge(evidence));
-        workspace.reporter().note(fmt::format("bisect: {} is {}: {}", short_commit(step.commit),
-                                              to_string(step.verdict), step.reason));
+        workspace.reporter().note("bisect: {} is {}: {}", short_commit(step.commit),
+                                  to_string(step.verdict), step.reason);
         return step.verdict;
     };
     judge(at_good);

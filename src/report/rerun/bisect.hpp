@@ -16,8 +16,8 @@ struct CommitRange {
 };
 
 /// Lists full commit ids, from the good commit to the bad one along first parents.
-std::vector<std::string> commits_in(const CommitRange& range, const RecipeFile& file,
-                                    Parameters parameters, Workspace& workspace);
+Strings commits_in(const CommitRange& range, const RecipeFile& file, Parameters parameters,
+                   Workspace& workspace);
 
 struct BisectRequest {
     CommitRange range;
@@ -43,7 +43,7 @@ struct BisectStep {
 struct Bisection {
     std::string last_good;
     /// The first bad commit is one of the suspects. All but the last could not be tried.
-    std::vector<std::string> suspects;
+    Strings suspects;
     std::vector<BisectStep> steps;
 };
 

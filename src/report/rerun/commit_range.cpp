@@ -54,8 +54,8 @@ Upstream find_upstream(const RecipeOutline& recipe) {
 
 }  // namespace
 
-std::vector<std::string> commits_in(const CommitRange& range, const RecipeFile& file,
-                                    Parameters parameters, Workspace& workspace) {
+Strings commits_in(const CommitRange& range, const RecipeFile& file, Parameters parameters,
+                   Workspace& workspace) {
     if (!range.repository.empty()) {
         return list_commits(GitUrl(range.repository, "."), range.good, range.bad, workspace);
     }
@@ -65,10 +65,9 @@ std::vector<std::string> commits_in(const CommitRange& range, const RecipeFile& 
         return list_commits(GitUrl(git_url, file.directory()), range.good, range.bad, workspace);
     }
     if (github_name.empty()) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("no input or git step takes its commit from the parameter '{}'",
-                                range.parameter),
-                    "name another with --param, or the repository with --repo URL");
+        throw Error::bad_input("no input or git step takes its commit from the parameter '{}'",
+                               range.parameter)
+            .with_hint("name another with --param, or the repository with --repo URL");
     }
     return GitHubRepository(github_name, workspace).commits(range.good, range.bad);
 }

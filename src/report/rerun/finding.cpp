@@ -2,18 +2,19 @@
 
 #include <algorithm>
 
+#include "support/vectors.hpp"
+
 namespace graft {
 
 Finding judge_statuses(bool failed_before, const std::vector<CheckStatus>& repeats,
                        const std::vector<CheckStatus>& good) {
-    const bool has_passed = std::ranges::count(repeats, CheckStatus::Passed) > 0;
-    const bool has_failed = std::ranges::count(repeats, CheckStatus::Failed) > 0;
+    const bool has_passed = contains(repeats, CheckStatus::Passed);
+    const bool has_failed = contains(repeats, CheckStatus::Failed);
     if (!has_passed && !has_failed) {
         return Finding::Error;
     }
     if (!has_passed) {
-        return std::ranges::count(good, CheckStatus::Failed) == 0 ||
-                       std::ranges::count(good, CheckStatus::Passed) > 0
+        return !contains(good, CheckStatus::Failed) || contains(good, CheckStatus::Passed)
                    ? Finding::Confirmed
                    : Finding::Environment;
     }

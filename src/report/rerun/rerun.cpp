@@ -8,6 +8,7 @@
 #include "report/output/sections.hpp"
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -52,10 +53,7 @@ std::vector<Suspicion> find_suspicions(const RerunRequest& request) {
 }
 
 std::vector<CheckStatus> statuses_in(const std::vector<Trial>& trials, const std::string& label) {
-    std::vector<CheckStatus> statuses;
-    std::ranges::transform(trials, std::back_inserter(statuses),
-                           [&](const Trial& trial) { return trial.cells.at(label).status; });
-    return statuses;
+    return transformed(trials, [&](const Trial& trial) { return trial.cells.at(label).status; });
 }
 
 NamedImage find_image(const Location& location, Workspace& workspace) {
@@ -68,8 +66,7 @@ std::optional<NamedImage> find_last_good_image(const Suspicion& suspicion, Works
             return find_image(Location::parse(suspicion.last_good->image), workspace);
         }
     } catch (const Error& error) {
-        workspace.reporter().warn(
-            fmt::format("going on without the last good image: {}", error.what()));
+        workspace.reporter().warn("going on without the last good image: {}", error.what());
     }
     return std::nullopt;
 }
@@ -128,7 +125,7 @@ void rerun_cell(const Suspicion& suspicion, const NamedImage& suspect,
     const fs::path directory = request.directory / file_name_of(check);
     remove_tree(directory);
     const auto run_once = [&](const NamedImage& image, const std::string& name) {
-        workspace.reporter().note(fmt::format("rerun {}: {}", check.label(), name));
+        workspace.reporter().note("rerun {}: {}", check.label(), name);
         return Trial::run(suite, image, directory / name, sandbox, workspace);
     };
 
@@ -150,11 +147,11 @@ void rerun_cell(const Suspicion& suspicion, const NamedImage& suspect,
     }
 
     if (request.profile && check.profile_env.empty() && check.profile_keep.empty()) {
-        workspace.reporter().warn(fmt::format("the check {} has no 'profile'", check.name));
+        workspace.reporter().warn("the check {} has no 'profile'", check.name);
     } else if (request.profile) {
         // The profiled run's figures do not count, since a profiler slows things down.
         check.env = overlay_env(check.env, check.profile_env);
-        std::ranges::copy(check.profile_keep, std::back_inserter(check.keep));
+        append(check.keep, check.profile_keep);
         run_once(suspect, "profile");
         cell.profile = directory / "profile";
     }

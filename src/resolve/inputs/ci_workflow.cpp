@@ -9,6 +9,7 @@
 #include "support/text/glob.hpp"
 #include "support/text/strings.hpp"
 #include "support/text/value.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -68,7 +69,7 @@ CiTest test_of(const std::string& id, const Fields& job) {
                 .selection = plain(job["with"].any_fields()["tests-to-include"]),
                 .exclusion = plain(job["with"].any_fields()["tests-to-exclude"])};
     test.name = test.name.empty() ? id : test.name;
-    std::ranges::transform(job["needs"].items(), std::back_inserter(test.needs), plain);
+    test.needs = transformed(job["needs"].items(), plain);
     return test;
 }
 
@@ -85,19 +86,16 @@ CiWorkflow read_workflow(GitHubRepository& repository, const std::string& path,
         if (error.kind() != ErrorKind::NotFound) {
             throw;
         }
-        throw Error(
-            ErrorKind::NotFound,
-            fmt::format("{} has no {}: {}", repository.name(), name, error.what()),
-            "workflows get renamed; look in .github/workflows at that commit, and set 'workflow'");
+        throw Error::not_found("{} has no {}: {}", repository.name(), name, error.what())
+            .with_hint(
+                "workflows get renamed; look in .github/workflows at that commit, and set 'workflow'");
     }
 }
 
 std::string listed(const std::vector<RocmBuild>& builds) {
-    std::vector<std::string> lines;
-    lines.reserve(builds.size());
-    for (const RocmBuild& build : builds) {
-        lines.push_back(fmt::format("{} (job {})", build.environment, build.job_id));
-    }
+    const Strings lines = transformed(builds, [](const RocmBuild& build) {
+        return fmt::format("{} (job {})", build.environment, build.job_id);
+    });
     return join(lines, ", ");
 }
 
@@ -106,18 +104,16 @@ void require_literal(const RocmBuild& build) {
          {std::pair("build-environment", build.environment),
           std::pair("docker-image-name", build.image), std::pair("s3-bucket", build.bucket)}) {
         if (has_expression(value)) {
-            throw Error(
-                ErrorKind::BadInput,
-                fmt::format(
-                    "the job {} has an expression in its {}, which only GitHub can work out: {}",
-                    build.job_id, key, value),
-                "choose another 'workflow' or 'job', or name the image and the bundle in a recipe of your own");
+            throw Error::bad_input(
+                "the job {} has an expression in its {}, which only GitHub can work out: {}",
+                build.job_id, key, value)
+                .with_hint(
+                    "choose another 'workflow' or 'job', or name the image and the bundle in a recipe of your own");
         }
     }
     if (build.image.empty()) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("the job {} has no docker-image-name", build.job_id),
-                    "choose another 'workflow' or 'job'");
+        throw Error::bad_input("the job {} has no docker-image-name", build.job_id)
+            .with_hint("choose another 'workflow' or 'job'");
     }
 }
 
@@ -174,33 +170,31 @@ CiWorkflow CiWorkflow::parse(std::string_view text, const std::string& file) {
 CiWorkflow CiWorkflow::fetch(GitHubRepository& repository, const std::string& path,
                              const std::string& commit) {
     CiWorkflow workflow = read_workflow(repository, path, commit);
-    for (const std::string& each :
-         workflow.builds.empty() ? workflow.calls : std::vector<std::string>()) {
+    for (const std::string& each : workflow.builds.empty() ? workflow.calls : Strings()) {
         const CiWorkflow called = read_workflow(repository, each, commit);
-        std::ranges::copy(called.builds, std::back_inserter(workflow.builds));
-        std::ranges::copy(called.tests, std::back_inserter(workflow.tests));
+        append(workflow.builds, called.builds);
+        append(workflow.tests, called.tests);
     }
     return workflow;
 }
 
 std::vector<RocmBuild> choose_build(const std::vector<RocmBuild>& builds, const std::string& job) {
     if (builds.empty()) {
-        throw Error(
-            ErrorKind::NotFound,
-            "it has no ROCm build: no active job uses _linux-build.yml with 'rocm' in its build-environment",
-            "choose another 'workflow', such as trunk.yml or rocm-mi300.yml");
+        throw Error::not_found(
+            "it has no ROCm build: no active job uses _linux-build.yml with 'rocm' in its build-environment")
+            .with_hint("choose another 'workflow', such as trunk.yml or rocm-mi300.yml");
     }
     std::vector<RocmBuild> chosen;
     for (const auto field : {&RocmBuild::environment, &RocmBuild::job_id}) {
         if (chosen.empty()) {
-            std::ranges::copy_if(builds, std::back_inserter(chosen), [&](const RocmBuild& build) {
+            chosen = filtered(builds, [&](const RocmBuild& build) {
                 return job.empty() || glob_matches(job, build.*field);
             });
         }
     }
     if (chosen.empty()) {
-        throw Error(ErrorKind::NotFound, fmt::format("none of its ROCm builds matches '{}'", job),
-                    "set 'job' to one of " + listed(builds));
+        throw Error::not_found("none of its ROCm builds matches '{}'", job)
+            .with_hint("set 'job' to one of " + listed(builds));
     }
     const auto product = [](const RocmBuild& build) {
         return std::tie(build.artifact, build.image, build.bucket);

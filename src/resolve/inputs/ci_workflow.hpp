@@ -31,7 +31,7 @@ struct RocmBuild {
 struct CiTest {
     std::string name;
     /// The ids of the jobs that it waits for.
-    std::vector<std::string> needs;
+    Strings needs;
     /// The job's `tests-to-include` and `tests-to-exclude`.
     std::string selection;
     std::string exclusion;
@@ -43,7 +43,7 @@ struct CiWorkflow {
     std::vector<CiTest> tests;
     /// The paths of the repository's other workflows that it calls, apart from the building blocks
     /// whose names start with `_`.
-    std::vector<std::string> calls;
+    Strings calls;
     /// Whether other workflows can call this one.
     bool is_reusable = false;
 

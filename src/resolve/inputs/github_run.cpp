@@ -48,7 +48,7 @@ bool RunSearch::accepts(const WorkflowRun& run) {
         if (error.kind() != ErrorKind::NotFound) {
             throw;
         }
-        reporter_->note(fmt::format("passed over {}", error.what()));
+        reporter_->note("passed over {}", error.what());
         if (!reason_ || (is_judged && judged_ == 1)) {
             reason_ = error;
         }
@@ -61,18 +61,16 @@ Error RunSearch::failure(const RunFilter& filter) const {
         "{} in {} for {}", filter.workflow, repository_->name(),
         filter.commit.empty() ? "the branch " + filter.branch : "the commit " + filter.commit);
     if (!reason_) {
-        return {
-            ErrorKind::NotFound,
-            fmt::format("there is no run of {}{}{}", where,
-                        filter.event.empty() ? "" : " with the event " + filter.event,
-                        saw_pull_request_ ? ", except for a pull request" : ""),
-            "not every workflow runs for every commit or branch; try another 'workflow', 'commit' or 'event'"};
+        return Error::not_found("there is no run of {}{}{}", where,
+                                filter.event.empty() ? "" : " with the event " + filter.event,
+                                saw_pull_request_ ? ", except for a pull request" : "")
+            .with_hint(
+                "not every workflow runs for every commit or branch; try another 'workflow', 'commit' or 'event'");
     }
-    return {ErrorKind::NotFound,
-            fmt::format("no run of {} will do ({} {}): {}", where,
-                        judged_ >= kMostRunsJudged ? "giving up after" : "looked at", seen_,
-                        reason_->what()),
-            reason_->hint()};
+    return Error::not_found("no run of {} will do ({} {}): {}", where,
+                            judged_ >= kMostRunsJudged ? "giving up after" : "looked at", seen_,
+                            reason_->what())
+        .with_hint(reason_->hint());
 }
 
 bool is_pull_request(const WorkflowRun& run) {
@@ -81,8 +79,8 @@ bool is_pull_request(const WorkflowRun& run) {
 
 RunArtifact find_artifact(GitHubRepository& repository, std::uint64_t run,
                           const std::string& pattern) {
-    std::vector<std::string> others;
-    std::vector<std::string> expired;
+    Strings others;
+    Strings expired;
     std::map<std::string, RunArtifact> usable;
     for (const RunArtifact& artifact : repository.artifacts(run)) {
         if (!name_matches(pattern, artifact.name)) {
@@ -97,19 +95,17 @@ RunArtifact find_artifact(GitHubRepository& repository, std::uint64_t run,
         return usable.begin()->second;
     }
     if (!usable.empty()) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("several artifacts match '{}': {}", pattern,
-                                join(std::views::keys(usable), ", ")),
-                    "narrow 'artifact' down to one");
+        throw Error::bad_input("several artifacts match '{}': {}", pattern,
+                               join(std::views::keys(usable), ", "))
+            .with_hint("narrow 'artifact' down to one");
     }
     if (!expired.empty()) {
-        throw Error(ErrorKind::NotFound,
-                    fmt::format("its artifact {} has expired", expired.front()),
-                    "choose a newer commit, or run the workflow again");
+        throw Error::not_found("its artifact {} has expired", expired.front())
+            .with_hint("choose a newer commit, or run the workflow again");
     }
-    throw Error(ErrorKind::NotFound, fmt::format("it has no artifact '{}'", pattern),
-                others.empty() ? "it has none at all; check 'workflow', or wait for the run"
-                               : "check 'artifact'; it has " + list_briefly(others));
+    throw Error::not_found("it has no artifact '{}'", pattern)
+        .with_hint(others.empty() ? "it has none at all; check 'workflow', or wait for the run"
+                                  : "check 'artifact'; it has " + list_briefly(others));
 }
 
 RunWithArtifact find_run_with_artifact(const GitHubRunInput& input, Workspace& workspace) {

@@ -1,22 +1,21 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "registry/transfer.hpp"
 #include "resolve/inputs/inputs.hpp"
 #include "support/text/glob.hpp"
-#include "support/threads/parallel.hpp"
+#include "support/threads/tasks.hpp"
 
 namespace graft {
 namespace {
 
 /// Gives the matching tags, newest first.
-std::vector<std::string> dated_tags(const ImageInput& input, Workspace& workspace) {
+Strings dated_tags(const ImageInput& input, Workspace& workspace) {
     const auto* remote = std::get_if<InRegistry>(&input.name.place);
     if (remote == nullptr) {
         return {};
     }
-    std::vector<std::string> tags = workspace.open_tags(remote->name).list();
+    Strings tags = workspace.open_tags(remote->name).list();
     std::erase_if(tags, [&](const std::string& tag) {
         return tag == input.name.selector.tag_or_latest() || !glob_matches(input.dated, tag);
     });
@@ -46,15 +45,13 @@ Selector pin_tag(const ImageInput& input, Workspace& workspace) {
     std::string tag = input.name.selector.tag_or_latest();
     const auto digest = repository->resolve_tag(tag);
     if (!digest) {
-        throw Error(ErrorKind::NotFound,
-                    fmt::format("the image {}:{} was not found", repository->name(), tag),
-                    "check its name and tag");
+        throw Error::not_found("the image {}:{} was not found", repository->name(), tag)
+            .with_hint("check its name and tag");
     }
     try {
         tag = first_with_digest(dated_tags(input, workspace), *digest, *repository).value_or(tag);
     } catch (const Error& error) {
-        workspace.reporter().warn(
-            fmt::format("cannot tell which dated tag '{}' is: {}", tag, error.what()));
+        workspace.reporter().warn("cannot tell which dated tag '{}' is: {}", tag, error.what());
     }
     return {.tag = tag, .digest = digest};
 }

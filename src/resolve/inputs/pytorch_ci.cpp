@@ -38,9 +38,8 @@ private:
         bool is_first = true;
         const auto run = search.find(filter, [&](const WorkflowRun& each) {
             if (!is_pull_request(each) && std::exchange(is_first, false) && each.commit != head) {
-                reporter().note(
-                    fmt::format("passed over {} and any others after {}: {} has not run for them",
-                                short_commit(head), short_commit(each.commit), input_->workflow));
+                reporter().note("passed over {} and any others after {}: {} has not run for them",
+                                short_commit(head), short_commit(each.commit), input_->workflow);
             }
             return !is_pull_request(each);
         });
@@ -108,8 +107,7 @@ private:
         auto [root, query, has_query] = cut(input_->artifacts, "?");
         consume_suffix(root, "/");
         if (!build.bucket.empty() && !is_word(build.bucket, ".-")) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format("'{}' is not a bucket's name", build.bucket));
+            throw Error::bad_input("'{}' is not a bucket's name", build.bucket);
         }
         return Url::parse(fmt::format(
             "{}/{}/{}/{}/artifacts.zip{}{}",
@@ -160,10 +158,10 @@ private:
             // CI always skips either 'build' or 'build-osdc'.
             state = job.state == "skipped" && state != "absent" ? state : job.state;
         }
-        throw Error(
-            ErrorKind::NotFound,
-            fmt::format("its job '{} / build' has not passed ({})", builds.front().name, state),
-            run.completed ? "choose another commit" : "wait for it, or choose another commit");
+        throw Error::not_found("its job '{} / build' has not passed ({})", builds.front().name,
+                               state)
+            .with_hint(run.completed ? "choose another commit"
+                                     : "wait for it, or choose another commit");
     }
 
     std::string find_image(const std::string& commit, const RocmBuild& build) {
@@ -178,11 +176,10 @@ private:
             });
         }
         if (!selector.digest) {
-            throw Error(
-                ErrorKind::NotFound,
-                fmt::format("there is no image {}, or it is not public", wanted),
-                "only images of main and release branches are made public, some minutes after they "
-                "are built; try again later, or choose another commit");
+            throw Error::not_found("there is no image {}, or it is not public", wanted)
+                .with_hint(
+                    "only images of main and release branches are made public, some minutes after they "
+                    "are built; try again later, or choose another commit");
         }
         return name.str() + selector.suffix();
     }

@@ -82,8 +82,8 @@ std::string full_commit(const WheelManifestInput& input, Workspace& workspace) {
         return to_lower(input.commit);
     }
     if (!input.fallback) {
-        throw Error(ErrorKind::BadInput, fmt::format("'{}' is not a full commit id", input.commit),
-                    "give all 40 digits, or add a 'fallback', whose repository can expand it");
+        throw Error::bad_input("'{}' is not a full commit id", input.commit)
+            .with_hint("give all 40 digits, or add a 'fallback', whose repository can expand it");
     }
     return GitHubRepository(input.fallback->repo, workspace).commit_id(input.commit);
 }
@@ -99,17 +99,16 @@ std::optional<RunWithArtifact> newer_run(const WheelManifest& manifest, const Gi
     try {
         RunWithArtifact found = find_run_with_artifact(runs, workspace);
         if (found.run.commit != manifest.commit && manifest.timestamp < found.run.created) {
-            workspace.reporter().note(fmt::format(
+            workspace.reporter().note(
                 "the manifest is stale: it has {}, and run {} has since built {}",
-                short_commit(manifest.commit), found.run.id, short_commit(found.run.commit)));
+                short_commit(manifest.commit), found.run.id, short_commit(found.run.commit));
             return found;
         }
     } catch (const Error& error) {
         if (error.kind() != ErrorKind::NotFound) {
             throw;
         }
-        workspace.reporter().warn(
-            fmt::format("cannot tell whether the manifest is stale: {}", error.what()));
+        workspace.reporter().warn("cannot tell whether the manifest is stale: {}", error.what());
     }
     return std::nullopt;
 }
@@ -136,8 +135,7 @@ InputFields resolve_kind(const WheelManifestInput& input, Sources& sources) {
         manifest = read_manifest(input, commit, sources);
     } catch (const Error& error) {
         const std::string problem = error.what();
-        workspace.reporter().warn(
-            fmt::format("looking for a workflow artifact instead: {}", problem));
+        workspace.reporter().warn("looking for a workflow artifact instead: {}", problem);
         return from_run(in_context(fmt::format("the manifest will not do ({})", problem),
                                    [&] { return find_run_with_artifact(runs, workspace); }));
     }

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <set>
 
 #include "support/os/file.hpp"
@@ -12,10 +11,8 @@
 namespace graft {
 namespace {
 
-std::vector<std::string> raw_texts(const Value& list) {
-    std::vector<std::string> texts;
-    std::ranges::transform(list.items(), std::back_inserter(texts), &Value::raw_text);
-    return texts;
+Strings raw_texts(const Value& list) {
+    return transformed(list.items(), &Value::raw_text);
 }
 
 /// The files in /var/run come first, since they take precedence. JSON is read as YAML.
@@ -59,7 +56,7 @@ void apply_edits(const Value& value, DeviceSet& devices) {
                                  .arguments = raw_texts(hook["args"]),
                                  .env = raw_texts(hook["env"])});
     }
-    std::ranges::copy(raw_texts(edits["additionalGids"]), std::back_inserter(devices.groups));
+    append(devices.groups, raw_texts(edits["additionalGids"]));
 }
 
 }  // namespace
@@ -77,9 +74,9 @@ CdiKind find_cdi_gpus() {
     return gpus;
 }
 
-void add_cdi_devices(const std::vector<std::string>& names, DeviceSet& devices) {
+void add_cdi_devices(const Strings& names, DeviceSet& devices) {
     std::set<std::string> missing(names.begin(), names.end());
-    std::vector<std::string> known;
+    Strings known;
     for_each_spec([&](const std::string& kind, const Fields& spec) {
         bool is_first = true;
         for (const Value& item : spec["devices"].items()) {
@@ -95,9 +92,9 @@ void add_cdi_devices(const std::vector<std::string>& names, DeviceSet& devices) 
         }
     });
     if (!missing.empty()) {
-        throw Error(ErrorKind::NotFound, fmt::format("there is no CDI device {}", *missing.begin()),
-                    known.empty() ? "/etc/cdi and /var/run/cdi describe none"
-                                  : "there are " + list_briefly(known));
+        throw Error::not_found("there is no CDI device {}", *missing.begin())
+            .with_hint(known.empty() ? "/etc/cdi and /var/run/cdi describe none"
+                                     : "there are " + list_briefly(known));
     }
 }
 

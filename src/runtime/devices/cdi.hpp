@@ -8,13 +8,13 @@ namespace graft {
 struct CdiKind {
     /// Such as "nvidia.com/gpu".
     std::string kind;
-    std::vector<std::string> names;
+    Strings names;
 };
 
 /// Finds the first kind whose class is "gpu". The result has no names if there is none.
 CdiKind find_cdi_gpus();
 
 /// Each name is `KIND=NAME`.
-void add_cdi_devices(const std::vector<std::string>& names, DeviceSet& devices);
+void add_cdi_devices(const Strings& names, DeviceSet& devices);
 
 }  // namespace graft

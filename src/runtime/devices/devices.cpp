@@ -1,6 +1,5 @@
 #include "runtime/devices/devices.hpp"
 
-#include <fmt/core.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -12,6 +11,7 @@
 #include "support/error.hpp"
 #include "support/os/file.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -48,9 +48,9 @@ void DeviceSet::add(const DeviceRequest& request) {
     std::vector<DeviceNode> found;
     collect(request, true, found);
     if (found.empty()) {
-        throw Error(ErrorKind::NotFound,
-                    fmt::format("there is no device {} on this machine", request.host.native()),
-                    "check the path, and that its driver is loaded; 'graft doctor' lists the GPUs");
+        throw Error::not_found("there is no device {} on this machine", request.host.native())
+            .with_hint(
+                "check the path, and that its driver is loaded; 'graft doctor' lists the GPUs");
     }
     for (const DeviceNode& node : found) {
         std::erase_if(nodes, [&](const DeviceNode& old) { return old.target == node.target; });
@@ -78,7 +78,7 @@ std::vector<DeviceNode> all_host_devices() {
         split("console core fd full mqueue null ptmx pts random shm tty urandom zero", ' ');
     std::vector<DeviceNode> nodes;
     for (const std::string& name : list_directory("/dev")) {
-        if (std::ranges::count(provided, name) == 0) {
+        if (!contains(provided, name)) {
             collect({.host = "/dev/" + name, .target = ImagePath::parse("/dev/" + name)}, false,
                     nodes);
         }

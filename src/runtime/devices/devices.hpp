@@ -7,7 +7,7 @@
 namespace graft {
 
 struct DeviceNode {
-    std::filesystem::path host;
+    fs::path host;
     ImagePath target;
     std::string permissions = "rwm";
     bool is_block = false;
@@ -22,7 +22,7 @@ struct Mount {
     std::string source;
     std::string target;
     std::string type = "bind";
-    std::vector<std::string> options;
+    Strings options;
 };
 
 /// A program of the host that the runtime runs for a device.
@@ -30,15 +30,15 @@ struct Hook {
     /// Such as "createContainer".
     std::string stage;
     std::string path;
-    std::vector<std::string> arguments;
-    std::vector<std::string> env;
+    Strings arguments;
+    Strings env;
 };
 
 /// All that a container needs in order to use some devices.
 struct DeviceSet {
     std::vector<DeviceNode> nodes;
     /// Each group is a name or a number.
-    std::vector<std::string> groups;
+    Strings groups;
     EnvList env;
     std::vector<Mount> mounts;
     std::vector<Hook> hooks;

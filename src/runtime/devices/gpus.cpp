@@ -11,6 +11,7 @@
 #include "support/os/file.hpp"
 #include "support/text/shell_words.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -31,12 +32,8 @@ ContainerOptions runner_options() {
 }
 
 std::optional<AmdGpu> read_node(const fs::path& directory) {
-    std::string text;
-    try {
-        text = read_file(directory / "properties");
-    } catch (const Error&) {
-        return std::nullopt;  // the GPU is another container's
-    }
+    // The file of another container's GPU cannot be read.
+    const std::string text = try_read_file(directory / "properties").value_or("");
     std::map<std::string_view, std::uint64_t> properties;
     for (const std::string_view line : split_lines(text)) {
         const Cut parts = cut(trim(line), " ");
@@ -67,8 +64,8 @@ std::map<std::uint64_t, fs::path> numbered_entries(const fs::path& directory,
 }
 
 /// Returns the positions in `names` of the GPUs that the request chooses.
-std::vector<std::size_t> choose(const GpuRequest& request, const std::vector<std::string>& names) {
-    std::vector<std::string> ids = request.ids;
+std::vector<std::size_t> choose(const GpuRequest& request, const Strings& names) {
+    Strings ids = request.ids;
     // A count that is too large asks for one GPU beyond the last, which is then reported.
     const std::size_t count = std::min(request.count.value_or(names.size()), names.size() + 1);
     for (std::size_t i = 0; request.ids.empty() && i < count; ++i) {
@@ -78,8 +75,8 @@ std::vector<std::size_t> choose(const GpuRequest& request, const std::vector<std
     for (const std::string& id : ids) {
         const auto found = std::ranges::find(names, id);
         if (found == names.end()) {
-            throw Error(ErrorKind::NotFound, fmt::format("there is no GPU {}", id),
-                        "this machine has " + join(names, ", "));
+            throw Error::not_found("there is no GPU {}", id)
+                .with_hint("this machine has " + join(names, ", "));
         }
         chosen.push_back(static_cast<std::size_t>(found - names.begin()));
     }
@@ -98,7 +95,7 @@ void add_gpu_node(const fs::path& path, DeviceSet& devices) {
                 path.native()));
     }
     // The group is added by number, since its name may mean another one in the image.
-    if (group != "0" && std::ranges::count(devices.groups, group) == 0) {
+    if (group != "0" && !contains(devices.groups, group)) {
         devices.groups.push_back(group);
     }
 }
@@ -131,32 +128,31 @@ std::vector<AmdGpu> find_amd_gpus() {
 
 void add_gpus(const GpuRequest& request, DeviceSet& devices) {
     if (const std::vector<AmdGpu> gpus = find_amd_gpus(); !gpus.empty()) {
-        std::vector<std::string> indexes(gpus.size());
+        Strings indexes(gpus.size());
         std::ranges::generate(indexes, [next = 0]() mutable { return std::to_string(next++); });
         add_gpu_node(kComputeDevice, devices);
         for (const std::size_t index : choose(request, indexes)) {
             add_gpu_node(gpus[index].render_node, devices);
         }
-        std::ranges::copy(runner_options().groups, std::back_inserter(devices.groups));
+        append(devices.groups, runner_options().groups);
         return;
     }
     // A vendor lists each GPU by index and again by UUID, and all of them as "all".
     auto [kind, names] = find_cdi_gpus();
     if (names.empty()) {
-        throw Error(
-            ErrorKind::NotFound,
-            "no GPU was found: there is neither /dev/kfd with a render node, nor a CDI device",
-            "load the amdgpu driver or, for NVIDIA, run 'nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml'");
+        throw Error::not_found(
+            "no GPU was found: there is neither /dev/kfd with a render node, nor a CDI device")
+            .with_hint(
+                "load the amdgpu driver or, for NVIDIA, run 'nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml'");
     }
-    if (request.ids.empty() && !request.count && std::ranges::count(names, "all") > 0) {
+    if (request.ids.empty() && !request.count && contains(names, "all")) {
         names = {"all"};
-    } else if (request.ids.empty() && std::ranges::count(names, "0") > 0) {
+    } else if (request.ids.empty() && contains(names, "0")) {
         std::erase_if(names, [](const std::string& name) { return !parse_unsigned(name); });
     }
-    std::vector<std::string> wanted;
-    for (const std::size_t index : choose(request, names)) {
-        wanted.push_back(fmt::format("{}={}", kind, names[index]));
-    }
+    const Strings wanted = transformed(choose(request, names), [&](std::size_t index) {
+        return fmt::format("{}={}", kind, names[index]);
+    });
     add_cdi_devices(wanted, devices);
 }
 

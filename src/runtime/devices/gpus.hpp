@@ -5,7 +5,7 @@
 namespace graft {
 
 struct AmdGpu {
-    std::filesystem::path render_node;
+    fs::path render_node;
     /// Such as "gfx942"; empty if the driver does not say.
     std::string architecture;
 };

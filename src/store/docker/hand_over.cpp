@@ -4,16 +4,15 @@
 
 #include "support/os/process.hpp"
 #include "support/text/strings.hpp"
-#include "support/threads/parallel.hpp"
+#include "support/threads/tasks.hpp"
 
 namespace graft {
 namespace {
 
 void require_success(const CommandResult& result, std::string_view action) {
     if (result.status != 0) {
-        throw Error(ErrorKind::Failed,
-                    fmt::format("'docker {}' failed: {}", action, trim(result.err)),
-                    "check the name, and that 'docker info' works for this user");
+        throw Error::failed("'docker {}' failed: {}", action, trim(result.err))
+            .with_hint("check the name, and that 'docker info' works for this user");
     }
 }
 

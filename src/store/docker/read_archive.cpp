@@ -9,11 +9,10 @@
 #include "store/docker/hand_over.hpp"
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
-
-using Strings = std::vector<std::string>;
 
 Error not_an_archive(std::string problem) {
     return {ErrorKind::BadInput, std::move(problem),
@@ -30,8 +29,7 @@ public:
             const Entry& entry = member->entry;
             if (entry.type == EntryType::File) {
                 AtomicFile file(store.scratch());
-                TeeSource stored(reader, file);
-                const Digest digest = Digest::of(stored);
+                const Digest digest = Digest::of_copy(reader, file);
                 file.commit(store.blobs().path_of(digest), Durability::Cache);
                 blobs_[path] = {.digest = digest, .size = entry.size};
             } else if (!entry.link_target.empty()) {  // a layer that is there twice
@@ -141,10 +139,9 @@ Image read_docker_archive(SourcePtr archive, const std::optional<Reference>& nam
     const Manifest manifest =
         decode_json(listing, "its manifest.json", ErrorKind::BadInput, [&](const Json& images) {
             const Json& image = choose(images, name);
-            std::vector<Descriptor> layers;
-            for (const std::string& layer : optional_member<Strings>(image, "Layers")) {
-                layers.push_back(members.layer(layer));
-            }
+            const auto layers =
+                transformed(optional_member<Strings>(image, "Layers"),
+                            [&](const std::string& layer) { return members.layer(layer); });
             return members.manifest(members.blob(image.at("Config").get<std::string>()), layers);
         });
     return load_image(open_local_blobs(store), manifest);

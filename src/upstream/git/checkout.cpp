@@ -30,11 +30,11 @@ std::string config_text(std::string_view text) {
     return fmt::format("\"{}\"", replace_all(escaped, "\n", "\\n"));
 }
 
-std::vector<GitRepository::Arguments> fetches_for(GitHistory history) {
+std::vector<Strings> fetches_for(GitHistory history) {
     if (history == GitHistory::Full) {
-        return {GitRepository::Arguments()};
+        return {Strings()};
     }
-    std::vector<GitRepository::Arguments> fetches{{"--depth=1"}};  // with the commit's own blobs
+    std::vector<Strings> fetches{{"--depth=1"}};  // with the commit's own blobs
     if (history == GitHistory::Blobless) {
         fetches.push_back({"--filter=blob:none", fmt::format("--depth={}", INT32_MAX)});
     }
@@ -153,8 +153,9 @@ private:
             objects = repository_.run({"rev-list", "--objects", filter, commit}) + objects;
         } else if (span_.commits.size() > 1) {
             // Even `git show --no-patch` compares a commit's trees with its parents'.
-            objects += sorted_lines(repository_.run({"rev-list", "--objects", "--no-object-names",
-                 "--no-walk", "--filter=blob:none", commit + "^@"}));
+            objects +=
+                sorted_lines(repository_.run({"rev-list", "--objects", "--no-object-names",
+                                              "--no-walk", "--filter=blob:none", commit + "^@"}));
         }
         objects +=
             join(span_.commits, "\n") + "\n" + (request_.tag ? request_.tag->object + "\n" : "");
@@ -192,7 +193,7 @@ private:
         // git has checked the path, and made the directory, unless a link is in the way.
         const fs::path target = fs::canonical(directory) / submodule.path;
         if (fs::weakly_canonical(target) != target) {
-            throw Error(ErrorKind::BadInput, "its path leaves the checkout");
+            throw Error::bad_input("its path leaves the checkout");
         }
         CheckoutRequest nested = request_;
         nested.url = source_of(submodule, request_.url);
@@ -220,7 +221,7 @@ UnixTime check_out(const CheckoutRequest& request, const fs::path& directory,
 
 UnixTime fetch_commit_time(const GitUrl& url, const std::string& commit, Workspace& workspace) {
     const GitRepository repository(url, workspace);
-    repository.fetch_commit(commit, {GitRepository::Arguments{"--depth=1", "--filter=tree:0"}});
+    repository.fetch_commit(commit, {Strings{"--depth=1", "--filter=tree:0"}});
     return repository.commit_time(commit);
 }
 

@@ -1,6 +1,6 @@
 #include "upstream/git/clone.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "support/text/strings.hpp"
 
@@ -16,21 +16,20 @@ std::optional<LocalClone> LocalClone::at(const GitUrl& url) {
                                     : std::nullopt;
 }
 
-CommandResult LocalClone::try_run(GitRepository::Arguments arguments) const {
+CommandResult LocalClone::try_run(Strings arguments) const {
     arguments.insert(arguments.begin(), {"git", "-C", directory_, "--no-optional-locks"});
     return run_command({.arguments = std::move(arguments), .environment = host_git_environment()});
 }
 
-std::string LocalClone::run(const GitRepository::Arguments& arguments) const {
+std::string LocalClone::run(const Strings& arguments) const {
     CommandResult result = try_run(arguments);
     if (result.status != 0) {
-        throw Error(ErrorKind::Failed,
-                    fmt::format("git failed in {}: {}", directory_.native(), trim(result.err)));
+        throw Error::failed("git failed in {}: {}", directory_.native(), trim(result.err));
     }
     return std::move(result.out);
 }
 
-std::string LocalClone::ask(const GitRepository::Arguments& arguments) const {
+std::string LocalClone::ask(const Strings& arguments) const {
     const CommandResult result = try_run(arguments);
     return result.status == 0 ? std::string(cut(result.out, "\n").before) : "";
 }

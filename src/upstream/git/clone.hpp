@@ -16,9 +16,9 @@ public:
     [[nodiscard]] bool has_checkout() const { return path_exists(directory_ / ".git"); }
 
     /// Returns git's output, or throws.
-    [[nodiscard]] std::string run(const GitRepository::Arguments& arguments) const;
+    [[nodiscard]] std::string run(const Strings& arguments) const;
     /// Returns the first line of git's output, or "" if git fails.
-    [[nodiscard]] std::string ask(const GitRepository::Arguments& arguments) const;
+    [[nodiscard]] std::string ask(const Strings& arguments) const;
 
     /// Locates a path in the `.git` that all work trees share, such as "lfs/objects".
     [[nodiscard]] fs::path git_path(const std::string& name) const;
@@ -27,7 +27,7 @@ public:
 
 private:
     explicit LocalClone(fs::path directory) : directory_(std::move(directory)) {}
-    [[nodiscard]] CommandResult try_run(GitRepository::Arguments arguments) const;
+    [[nodiscard]] CommandResult try_run(Strings arguments) const;
 
     fs::path directory_;
 };

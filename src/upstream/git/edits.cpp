@@ -67,9 +67,8 @@ private:
     void add_inner(const LocalClone& inner, const ImagePath& path, bool is_untracked,
                    const std::string& commit) {
         if (is_untracked) {
-            reporter_->note(
-                fmt::format("leaving out {}, a repository of its own that is no submodule",
-                            inner.directory().native()));
+            reporter_->note("leaving out {}, a repository of its own that is no submodule",
+                            inner.directory().native());
         } else if (with_submodules_) {
             add(inner, path, commit);
         }

@@ -1,6 +1,6 @@
 #include "upstream/git/history.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <ranges>
 
@@ -15,8 +15,8 @@ bool CommitHistory::deepen() {
         return false;
     }
     depth_ = std::clamp<std::int64_t>(depth_ * kGrowth, kFirstDepth, INT32_MAX);
-    repository_->fetch_commit(
-        commit_, {GitRepository::Arguments{"--filter=tree:0", fmt::format("--depth={}", depth_)}});
+    repository_->fetch_commit(commit_,
+                              {Strings{"--filter=tree:0", fmt::format("--depth={}", depth_)}});
     const std::size_t before = std::exchange(order_, {}).size();
     const std::string listing =
         repository_->run({"rev-list", "--timestamp", "--parents", "--date-order", commit_});
@@ -52,7 +52,7 @@ void CommitHistory::add_paths(const std::set<std::string>& ancestry,
                               const std::set<std::string>& forks, CommitSpan& span) const {
     std::set<std::string> on_path;
     for (const std::string& id : std::views::reverse(order_)) {
-        const std::vector<std::string>& parents = commits_.at(id).parents;
+        const Strings& parents = commits_.at(id).parents;
         const auto is_on_path = [&](const std::string& parent) { return on_path.contains(parent); };
         const bool continues = std::ranges::any_of(parents, is_on_path);
         if (!ancestry.contains(id) || !(continues || forks.contains(id))) {

@@ -26,13 +26,13 @@ public:
     bool deepen();
 
     /// The commits so far, the newest first and each before its parents.
-    [[nodiscard]] const std::vector<std::string>& order() const { return order_; }
+    [[nodiscard]] const Strings& order() const { return order_; }
     [[nodiscard]] CommitSpan span_from(const std::string& ancestor) const;
 
 private:
     struct Commit {
         UnixTime time = 0;
-        std::vector<std::string> parents;
+        Strings parents;
     };
 
     [[nodiscard]] std::set<std::string> ancestry_of(const std::string& commit) const;
@@ -42,7 +42,7 @@ private:
     const GitRepository* repository_;
     std::string commit_;
     std::int64_t depth_ = 0;
-    std::vector<std::string> order_;
+    Strings order_;
     std::map<std::string, Commit> commits_;
     /// The commits whose parents have not been fetched.
     std::set<std::string> boundary_;

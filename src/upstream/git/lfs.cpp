@@ -1,13 +1,12 @@
 #include "upstream/git/lfs.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 
 #include <set>
 
 #include "registry/transfer.hpp"
 #include "support/text/strings.hpp"
-#include "support/threads/parallel.hpp"
+#include "support/threads/tasks.hpp"
 #include "upstream/git/clone.hpp"
 
 namespace graft {
@@ -35,8 +34,8 @@ std::optional<LfsPointer> read_pointer(const fs::path& checkout, std::string_vie
 }
 
 std::vector<LfsPointer> find_pointers(const GitRepository& repository, const fs::path& checkout,
-                                      const std::vector<std::string>& within) {
-    const auto run = [&](GitRepository::Arguments arguments, std::string input) {
+                                      const Strings& within) {
+    const auto run = [&](Strings arguments, std::string input) {
         arguments.insert(arguments.begin(), {"-C", checkout, "--work-tree=."});
         return repository.run(arguments, std::move(input));
     };
@@ -121,29 +120,28 @@ private:
 
 }  // namespace
 
-std::vector<std::string> fill_lfs_files(const GitRepository& repository, const fs::path& checkout,
-                                        const std::vector<std::string>& within) {
+Strings fill_lfs_files(const GitRepository& repository, const fs::path& checkout,
+                       const Strings& within) {
     const std::vector<LfsPointer> pointers = find_pointers(repository, checkout, within);
     if (pointers.empty()) {
         return {};
     }
     const LfsFiller filler(repository, checkout);
-    std::vector<std::string> failures(pointers.size());
+    Strings failures(pointers.size());
     parallel_for(pointers.size(), kParallelTransfers,
                  [&](std::size_t i) { failures[i] = filler.fill(pointers[i]); });
-    std::vector<std::string> filled;
-    std::vector<std::string> lacking;
+    Strings filled;
+    Strings lacking;
     std::string cause;
     for (std::size_t i = 0; i < pointers.size(); ++i) {
         (failures[i].empty() ? filled : lacking).push_back(pointers[i].path);
         cause = cause.empty() ? failures[i] : cause;
     }
     if (!lacking.empty()) {
-        throw Error(
-            ErrorKind::BadInput,
-            fmt::format("cannot get the content of the Git LFS files {}: {}", list_briefly(lacking),
-                        cause),
-            "install git-lfs and check that 'git lfs pull' works; in a 'git' step, 'lfs: pointers' takes the pointers");
+        throw Error::bad_input("cannot get the content of the Git LFS files {}: {}",
+                               list_briefly(lacking), cause)
+            .with_hint(
+                "install git-lfs and check that 'git lfs pull' works; in a 'git' step, 'lfs: pointers' takes the pointers");
     }
     return filled;
 }

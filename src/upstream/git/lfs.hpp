@@ -7,7 +7,7 @@ namespace graft {
 /// Replaces the Git LFS pointers at or below the paths `within` a checkout with their content, and
 /// returns their paths. The content comes from a local clone's objects, or else through git-lfs.
 /// Throws an error that names the files whose content cannot be had.
-std::vector<std::string> fill_lfs_files(const GitRepository& repository, const fs::path& checkout,
-                                        const std::vector<std::string>& within);
+Strings fill_lfs_files(const GitRepository& repository, const fs::path& checkout,
+                       const Strings& within);
 
 }  // namespace graft

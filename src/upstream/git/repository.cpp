@@ -9,8 +9,9 @@
 #include "support/error.hpp"
 #include "support/http/retry.hpp"
 #include "support/http/url.hpp"
-#include "support/os/free_room.hpp"
+#include "support/os/file.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -75,10 +76,9 @@ GitUrl GitUrl::submodule(std::string_view url) const {
     if (!url.starts_with("./") && !url.starts_with("../")) {
         GitUrl absolute(std::string(url), "/");
         if (absolute.is_local() && !is_local()) {
-            throw Error(
-                ErrorKind::BadInput,
-                fmt::format("{} names a path of this host, {}, as a submodule", redacted(), url),
-                "leave out 'submodules'");
+            throw Error::bad_input("{} names a path of this host, {}, as a submodule", redacted(),
+                                   url)
+                .with_hint("leave out 'submodules'");
         }
         return absolute;
     }
@@ -96,8 +96,7 @@ GitUrl GitUrl::submodule(std::string_view url) const {
     GitUrl related = *this;
     related.url_ = fmt::format("{}{}{}", base, separator, url);
     if (related.is_local() != is_local()) {
-        throw Error(ErrorKind::BadInput,
-                    fmt::format("a submodule's URL climbs out of {}", redacted()));
+        throw Error::bad_input("a submodule's URL climbs out of {}", redacted());
     }
     return related;
 }
@@ -122,14 +121,14 @@ GitRepository::GitRepository(GitUrl origin, Workspace& workspace)
     }
 }
 
-Command GitRepository::command(const Arguments& arguments) const {
+Command GitRepository::command(const Strings& arguments) const {
     Command command{.arguments = {"git", "--git-dir=" + path().string(), "-c", "gc.auto=0", "-c",
                                   "maintenance.auto=false", "-c", "core.hooksPath=/dev/null"}};
-    command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+    append(command.arguments, arguments);
     return command;
 }
 
-CommandResult GitRepository::try_run(const Arguments& arguments, std::string input) const {
+CommandResult GitRepository::try_run(const Strings& arguments, std::string input) const {
     Command isolated = command(arguments);
     isolated.environment =
         Variables{{"PATH", environment_variable("PATH").value_or("/usr/bin:/bin")},
@@ -139,17 +138,16 @@ CommandResult GitRepository::try_run(const Arguments& arguments, std::string inp
     return run_command(isolated);
 }
 
-std::string GitRepository::run(const Arguments& arguments, std::string input) const {
+std::string GitRepository::run(const Strings& arguments, std::string input) const {
     CommandResult result = try_run(arguments, std::move(input));
     if (result.status != 0) {
         throw_if_disk_was_full(path());
-        throw Error(ErrorKind::Failed,
-                    fmt::format("git failed on {}: {}", origin_.redacted(), trim(result.err)));
+        throw Error::failed("git failed on {}: {}", origin_.redacted(), trim(result.err));
     }
     return std::move(result.out);
 }
 
-Command GitRepository::contact_command(const Arguments& arguments) const {
+Command GitRepository::contact_command(const Strings& arguments) const {
     Command remote = command(arguments);
     Variables environment = host_git_environment();
     environment.try_emplace("GIT_HTTP_LOW_SPEED_LIMIT", "1");  // left to itself, git waits for ever
@@ -159,7 +157,7 @@ Command GitRepository::contact_command(const Arguments& arguments) const {
     return remote;
 }
 
-std::string GitRepository::contact(const Arguments& arguments) const {
+std::string GitRepository::contact(const Strings& arguments) const {
     const Command remote = contact_command(arguments);
     return with_retries(*reporter_, [&] {
         CommandResult result = run_command(remote);
@@ -177,23 +175,23 @@ std::string GitRepository::contact(const Arguments& arguments) const {
     });
 }
 
-void GitRepository::fetch(Arguments options, const Arguments& refspecs) const {
+void GitRepository::fetch(Strings options, const Strings& refspecs) const {
     options.insert(options.begin(), {"fetch", "--quiet", "--no-tags", "--no-recurse-submodules",
                                      "--update-shallow"});
     options.emplace_back("origin");
-    options.insert(options.end(), refspecs.begin(), refspecs.end());
+    append(options, refspecs);
     contact(options);
 }
 
-void GitRepository::fetch_all_refs(Arguments options) const {
+void GitRepository::fetch_all_refs(Strings options) const {
     // Under refs/tags, the tags would change the order of a pack.
     fetch(std::move(options), {"+refs/heads/*:refs/all/heads/*", "+refs/tags/*:refs/all/tags/*"});
 }
 
 void GitRepository::fetch_commit(const std::string& commit,
-                                 const std::vector<Arguments>& fetches) const {
+                                 const std::vector<Strings>& fetches) const {
     try {
-        for (const Arguments& options : fetches) {
+        for (const Strings& options : fetches) {
             fetch(options, {commit + ":refs/wanted"});
         }
     } catch (const Error& error) {
@@ -209,9 +207,8 @@ void GitRepository::fetch_commit(const std::string& commit,
         }
     }
     if (find_commit(commit) != commit) {
-        throw Error(ErrorKind::NotFound,
-                    fmt::format("{} has no commit {}", origin_.redacted(), commit),
-                    "check 'ref', and that the commit was pushed");
+        throw Error::not_found("{} has no commit {}", origin_.redacted(), commit)
+            .with_hint("check 'ref', and that the commit was pushed");
     }
 }
 
@@ -267,9 +264,8 @@ std::string resolve_git_ref(const GitUrl& url, const std::string& ref, Workspace
             return commit;
         }
     }
-    throw Error(ErrorKind::NotFound,
-                fmt::format("{} has no branch, tag or single commit '{}'", url.redacted(), ref),
-                "check 'ref'; 'git ls-remote' lists the branches and tags");
+    throw Error::not_found("{} has no branch, tag or single commit '{}'", url.redacted(), ref)
+        .with_hint("check 'ref'; 'git ls-remote' lists the branches and tags");
 }
 
 std::string default_branch(const GitUrl& url, Workspace& workspace) {
@@ -287,8 +283,8 @@ bool is_ancestor(const GitUrl& url, const std::string& commit, UnixTime time,
     return contains(repository.run({"rev-list", "refs/wanted"}), commit);
 }
 
-std::vector<std::string> list_commits(const GitUrl& url, const std::string& first,
-                                      const std::string& last, Workspace& workspace) {
+Strings list_commits(const GitUrl& url, const std::string& first, const std::string& last,
+                     Workspace& workspace) {
     const std::string from = resolve_git_ref(url, first, workspace);
     const std::string to = resolve_git_ref(url, last, workspace);
     const GitRepository repository(url, workspace);
@@ -302,8 +298,8 @@ std::vector<std::string> list_commits(const GitUrl& url, const std::string& firs
 }
 
 Error not_an_ancestor(const std::string& first, const std::string& last) {
-    return {ErrorKind::BadInput, fmt::format("{} does not come before {}", first, last),
-            "name an earlier commit of the same branch first"};
+    return Error::bad_input("{} does not come before {}", first, last)
+        .with_hint("name an earlier commit of the same branch first");
 }
 
 }  // namespace graft

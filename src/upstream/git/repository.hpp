@@ -32,8 +32,6 @@ private:
 /// A throw-away bare repository with one remote, `origin`.
 class GitRepository {
 public:
-    using Arguments = std::vector<std::string>;
-
     GitRepository(GitUrl origin, Workspace& workspace);
 
     [[nodiscard]] const GitUrl& origin() const { return origin_; }
@@ -41,26 +39,26 @@ public:
 
     /// Runs git with none of the host's configuration, so that it cannot affect the result.
     /// Returns its output, or throws.
-    std::string run(const Arguments& arguments, std::string input = {}) const;
-    [[nodiscard]] CommandResult try_run(const Arguments& arguments, std::string input = {}) const;
+    std::string run(const Strings& arguments, std::string input = {}) const;
+    [[nodiscard]] CommandResult try_run(const Strings& arguments, std::string input = {}) const;
 
     /// Runs git with the host's configuration, for its credentials, proxies and URL rewrites.
     /// Network failures are retried. `BadInput` means that the server cannot do what was asked.
-    std::string contact(const Arguments& arguments) const;
+    std::string contact(const Strings& arguments) const;
     /// `options` and `refspecs` are those of `git fetch`.
-    void fetch(Arguments options, const Arguments& refspecs) const;
-    void fetch_all_refs(Arguments options) const;
+    void fetch(Strings options, const Strings& refspecs) const;
+    void fetch_all_refs(Strings options) const;
     /// Each of `fetches` is the options for one `git fetch`. Throws if there is no such commit.
-    void fetch_commit(const std::string& commit, const std::vector<Arguments>& fetches) const;
+    void fetch_commit(const std::string& commit, const std::vector<Strings>& fetches) const;
     /// Returns the command that `contact` would run, for a caller that needs its streams.
-    [[nodiscard]] Command contact_command(const Arguments& arguments) const;
+    [[nodiscard]] Command contact_command(const Strings& arguments) const;
 
     [[nodiscard]] UnixTime commit_time(const std::string& commit) const;
     /// Returns the full id of a fetched commit, or "" if there is no such commit.
     [[nodiscard]] std::string find_commit(const std::string& revision) const;
 
 private:
-    [[nodiscard]] Command command(const Arguments& arguments) const;
+    [[nodiscard]] Command command(const Strings& arguments) const;
 
     GitUrl origin_;
     TempPath directory_;
@@ -85,8 +83,8 @@ bool is_ancestor(const GitUrl& url, const std::string& commit, UnixTime time,
                  const std::string& later, Workspace& workspace);
 
 /// Lists `first` to `last` along first parents. Throws unless `last` descends from `first`.
-std::vector<std::string> list_commits(const GitUrl& url, const std::string& first,
-                                      const std::string& last, Workspace& workspace);
+Strings list_commits(const GitUrl& url, const std::string& first, const std::string& last,
+                     Workspace& workspace);
 Error not_an_ancestor(const std::string& first, const std::string& last);
 
 }  // namespace graft

@@ -1,6 +1,6 @@
 #include "upstream/git/submodules.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <map>
 
@@ -33,9 +33,8 @@ std::vector<Submodule> list_submodules(const GitRepository& repository, const st
             return std::string(settings[fmt::format("submodule.{}.{}", name, key)]);
         };
         if (setting("url").empty()) {
-            throw Error(ErrorKind::BadInput,
-                        fmt::format(".gitmodules has no URL for the submodule {}", entry.after),
-                        "leave out 'submodules'");
+            throw Error::bad_input(".gitmodules has no URL for the submodule {}", entry.after)
+                .with_hint("leave out 'submodules'");
         }
         submodules.push_back({.name = std::string(name),
                               .path = std::string(entry.after),

@@ -1,9 +1,10 @@
 #include "upstream/git/tag.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "layers/python/version.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 #include "upstream/git/history.hpp"
 
 namespace graft {
@@ -37,7 +38,7 @@ std::optional<GitTag> describe_commit(const GitRepository& repository, const Com
     std::vector<GitTag> candidates;
     for (const std::string& commit : history.order()) {
         if (candidates.size() < kCandidates && by_commit.contains(commit)) {
-            std::ranges::copy(by_commit[commit], std::back_inserter(candidates));
+            append(candidates, by_commit[commit]);
         }
     }
     if (candidates.size() <= 1) {
@@ -84,7 +85,7 @@ std::optional<GitTag> nearest_version_tag(const GitUrl& url, const std::string& 
 }
 
 void fetch_tags(const GitRepository& repository, const std::vector<GitTag>& tags) {
-    GitRepository::Arguments objects;
+    Strings objects;
     std::string updates;
     for (const GitTag& tag : tags) {
         if (tag.object != tag.commit) {

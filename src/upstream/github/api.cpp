@@ -1,7 +1,5 @@
 #include "upstream/github/api.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "support/http/retry.hpp"
@@ -58,10 +56,9 @@ HttpResponse GitHubApi::send(HttpRequest request) {
     request.headers["X-GitHub-Api-Version"] = "2022-11-28";
     if (!token_.empty() && request.url.origin() == root_.origin()) {
         if (!root_.is_secure() && !root_.is_loopback()) {
-            throw Error(
-                ErrorKind::BadInput,
-                fmt::format("GITHUB_API_URL is {}, which would expose the token", root_.redacted()),
-                "use https");
+            throw Error::bad_input("GITHUB_API_URL is {}, which would expose the token",
+                                   root_.redacted())
+                .with_hint("use https");
         }
         request.headers["Authorization"] = "Bearer " + token_;
     }
@@ -134,11 +131,10 @@ Error GitHubApi::exhausted(const HttpResponse& response, const Error& cause) con
     if (wait <= kLongestRetryDelay) {
         return throttled(cause, wait);
     }
-    return {
-        ErrorKind::Failed,
-        fmt::format("GitHub's rate limit is used up until {}: {}", to_rfc3339(reset), cause.what()),
-        token_.empty() ? "set GITHUB_TOKEN or GH_TOKEN for a far higher limit"
-                       : "wait until then, or build from a lock with --lock"};
+    return Error::failed("GitHub's rate limit is used up until {}: {}", to_rfc3339(reset),
+                         cause.what())
+        .with_hint(token_.empty() ? "set GITHUB_TOKEN or GH_TOKEN for a far higher limit"
+                                  : "wait until then, or build from a lock with --lock");
 }
 
 }  // namespace graft

@@ -22,14 +22,13 @@ UnixTime time_of(const Json& value) {
     if (const auto time = parse_rfc3339(text)) {
         return *time;
     }
-    throw Error(ErrorKind::Failed, fmt::format("GitHub gave '{}' as a time", text));
+    throw Error::failed("GitHub gave '{}' as a time", text);
 }
 
 std::string object_id(std::string_view text) {
     if (!is_commit_id(text)) {
-        throw Error(ErrorKind::Failed,
-                    fmt::format("GitHub gave '{}' as a git id", text.substr(0, 60)),
-                    "check GITHUB_API_URL");
+        throw Error::failed("GitHub gave '{}' as a git id", text.substr(0, 60))
+            .with_hint("check GITHUB_API_URL");
     }
     return std::string(text);
 }
@@ -88,7 +87,7 @@ Url GitHubRepository::url(const std::string& path) const {
 std::string GitHubRepository::commit_id(const std::string& ref) {
     try {
         if (contains(ref, "..")) {  // git forbids it, and in a URL it would lead elsewhere
-            throw Error(ErrorKind::NotFound, "it is not a valid name");
+            throw Error::not_found("it is not a valid name");
         }
         return object_id(
             trim(api_.get_text(url("commits/" + escaped_ref(ref)), "application/vnd.github.sha")));
@@ -96,10 +95,9 @@ std::string GitHubRepository::commit_id(const std::string& ref) {
         if (error.kind() != ErrorKind::NotFound) {
             throw;
         }
-        throw Error(
-            ErrorKind::NotFound,
-            fmt::format("{} has no commit, tag or branch '{}': {}", name_, ref, error.what()),
-            "check that it was pushed there; a private repository also needs GITHUB_TOKEN");
+        throw Error::not_found("{} has no commit, tag or branch '{}': {}", name_, ref, error.what())
+            .with_hint(
+                "check that it was pushed there; a private repository also needs GITHUB_TOKEN");
     }
 }
 
@@ -126,9 +124,8 @@ std::string GitHubRepository::tree_id(const std::string& parent, const std::stri
         }
     });
     if (id.empty()) {
-        throw Error(ErrorKind::NotFound,
-                    fmt::format("{} has no folder {}/{}", name_, parent, folder),
-                    "choose a newer commit");
+        throw Error::not_found("{} has no folder {}/{}", name_, parent, folder)
+            .with_hint("choose a newer commit");
     }
     return id;
 }
@@ -216,8 +213,7 @@ std::vector<RunArtifact> GitHubRepository::artifacts(std::uint64_t run) {
     return {newest_first.begin(), newest_first.end()};
 }
 
-std::vector<std::string> GitHubRepository::commits(const std::string& first,
-                                                   const std::string& last) {
+Strings GitHubRepository::commits(const std::string& first, const std::string& last) {
     const std::string from = commit_id(first);
     std::string commit = commit_id(last);
     std::map<std::string, std::string> first_parents;
@@ -231,7 +227,7 @@ std::vector<std::string> GitHubRepository::commits(const std::string& first,
     if (!descends) {
         throw not_an_ancestor(first, last);
     }
-    std::vector<std::string> commits;
+    Strings commits;
     for (auto node = first_parents.extract(commit); node; node = first_parents.extract(commit)) {
         commits.push_back(std::exchange(commit, node.mapped()));
     }

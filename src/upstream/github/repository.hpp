@@ -20,7 +20,7 @@ struct WorkflowRun {
     bool completed = false;
     UnixTime created = 0;
     /// The reusable workflows that the run called, as "OWNER/NAME/PATH@REF".
-    std::vector<std::string> called_workflows;
+    Strings called_workflows;
 };
 
 struct WorkflowJob {
@@ -57,7 +57,7 @@ public:
     std::string commit_id(const std::string& ref);
     UnixTime commit_time(const std::string& commit);
     /// Gives the same commits as `list_commits`, without git.
-    std::vector<std::string> commits(const std::string& first, const std::string& last);
+    Strings commits(const std::string& first, const std::string& last);
     std::string file(const std::string& path, const std::string& commit);
     /// The id of the git tree `folder`, which is in `parent`.
     std::string tree_id(const std::string& parent, const std::string& folder,

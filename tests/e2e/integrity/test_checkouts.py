@@ -73,7 +73,11 @@ def test_a_checkout_past_its_tag_answers_offline_and_holds_no_deleted_file(graft
     commit(repo, {"added": "2"})
     app = checkout(f"http://{host.host}/r.git" if source == "server" else repo)
     host.requests.clear()
-    for question in ["show", "--no-patch", "--format=%H %ct"], ["show", "--name-status", "--format="], ["describe", "--tags"]:
+    for question in (
+        ["show", "--no-patch", "--format=%H %ct"],
+        ["show", "--name-status", "--format="],
+        ["describe", "--tags"],
+    ):
         assert git(app, *question) == git(repo, *question)
     git(graft.directory, "clone", "--quiet", "--depth=1", f"file://{app}", "again")
     assert (graft.directory / "again/added").read_text() == "2" and not host.requests

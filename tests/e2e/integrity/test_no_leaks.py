@@ -275,7 +275,9 @@ def test_a_token_in_a_build_argument_reaches_no_layer(graft, base):
     graft.fails("build", ".", "--build-arg", f"T={SHAPED}", saying=["secret T", "/leak"], status=1)
 
 
-@pytest.mark.parametrize("env", [{"INDEX": URL}, {"HF_TOKEN": SHAPED}, {"DB_PASSWORD": "HUSHHUSH"}], ids=["url", "token", "short"])
+@pytest.mark.parametrize(
+    "env", [{"INDEX": URL}, {"HF_TOKEN": SHAPED}, {"DB_PASSWORD": "HUSHHUSH"}], ids=["url", "token", "short"]
+)
 def test_a_stage_keeps_no_secret(graft, base, target, env):
     def recipe(env):
         return graft.recipe(base.name, checks=[{"name": "c", "run": "true", "env": env}], publish={"to": target.name})
