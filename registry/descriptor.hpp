@@ -37,8 +37,8 @@ struct Descriptor {
     static Descriptor of(std::string_view media_type, std::string_view bytes);
 };
 
-void from_json(const nlohmann::json& json, Platform& platform);
-void to_json(nlohmann::json& json, const Platform& platform);
+void from_json(const nlohmann::json& json, Platform& value);
+void to_json(nlohmann::json& json, const Platform& value);
 void from_json(const nlohmann::json& json, Descriptor& descriptor);
 void to_json(nlohmann::json& json, const Descriptor& descriptor);
 

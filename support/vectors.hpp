@@ -40,6 +40,7 @@ template <typename Item = void, typename Range, typename Make>
 auto transformed(const Range& range, const Make& make) {
     using Made = std::remove_cvref_t<decltype(std::invoke(make, *std::begin(range)))>;
     std::vector<std::conditional_t<std::is_void_v<Item>, Made, Item>> items;
+    items.reserve(std::size(range));
     for (const auto& each : range) {
         items.emplace_back(std::invoke(make, each));
     }

@@ -13,7 +13,7 @@ namespace graft {
 /// one may bring what an earlier one needs, or remove what is in its way.
 class PythonChanges {
 public:
-    void note(const PythonEnvironment& python, std::vector<ProvidedModules> wheels) {
+    void note(const PythonEnvironment& python, const std::vector<ProvidedModules>& wheels) {
         pythons_.try_emplace(python.interpreter, python);
         append(wheels_, wheels);
     }

@@ -81,7 +81,7 @@ public:
         StepEffects effects = in_context(step.where, [&] { return change_files(work, pending); });
         start_writing(work, pending);
         if (effects.python) {
-            pythons_.note(*effects.python, std::move(effects.wheels));
+            pythons_.note(*effects.python, effects.wheels);
         }
         if (effects.compiler) {
             const BytecodeJob job(*effects.compiler, *pending.changes,

@@ -234,7 +234,7 @@ void to_json(Json& json, const CheckResult& check) {
         const Json cases =
             filtered(check.tests, [](const auto& test) { return is_problem(test.status); });
         json["tests"] = {{"counts", count_statuses(check.tests)},
-                         {"cases", std::move(cases)},
+                         {"cases", cases},
                          {"have_properties", check.has_test_properties}};
     }
     if (!check.smoke_report.empty()) {

@@ -70,7 +70,7 @@ void CommandLine::repeatable(std::string_view spelling, std::string_view help, P
     declare(spelling, help, true, deferred(spelling, std::move(parse)));
 }
 
-void CommandLine::add(std::vector<Flag> flags) {
+void CommandLine::add(const std::vector<Flag>& flags) {
     append(flags_, flags);
 }
 

@@ -47,7 +47,7 @@ public:
     void repeatable(std::string_view spelling, std::string_view help, Parser parse);
     /// A switch that turns `target` off, such as --no-cache.
     void negation(std::string_view spelling, std::string_view help, bool& target);
-    void add(std::vector<Flag> flags);
+    void add(const std::vector<Flag>& flags);
 
     /// `before_parsers` runs when the plain variables are set, and before a value can be refused.
     void parse(const std::function<void()>& before_parsers = [] {});

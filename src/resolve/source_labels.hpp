@@ -19,8 +19,8 @@ struct SourceCommit {
     UnixTime time = 0;
 };
 
-void from_json(const nlohmann::json& json, SourceCommit& commit);
-void to_json(nlohmann::json& json, const SourceCommit& commit);
+void from_json(const nlohmann::json& json, SourceCommit& value);
+void to_json(nlohmann::json& json, const SourceCommit& value);
 
 /// The commits that an image's labels name, those of its base among them.
 std::vector<SourceCommit> labelled_commits(const ImageConfig& config);

@@ -183,7 +183,7 @@ Catalogue catalogue_of(const Json& json, const std::vector<Scenario>& scenarios)
         throw Error::bad_input("it is neither a list of rows nor an object with 'models'");
     }
     require_count_within(json.size(), kMaxRows, "rows");
-    const auto rows = transformed(json, cell_fields_of);
+    auto rows = transformed(json, cell_fields_of);
     const auto all_have = [&](const char* field) {
         return std::ranges::all_of(rows,
                                    [&](const CellFields& row) { return row.contains(field); });

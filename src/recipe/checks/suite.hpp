@@ -159,13 +159,13 @@ struct Suite {
 
 void from_json(const nlohmann::json& json, ContainerSettings& settings);
 void to_json(nlohmann::json& json, const ContainerSettings& settings);
-void from_json(const nlohmann::json& json, MetricScale& scale);
-void to_json(nlohmann::json& json, const MetricScale& scale);
+void from_json(const nlohmann::json& json, MetricScale& value);
+void to_json(nlohmann::json& json, const MetricScale& value);
 void from_json(const nlohmann::json& json, Check& check);
 void to_json(nlohmann::json& json, const Check& check);
-void from_json(const nlohmann::json& json, KnownBad& entry);
-void to_json(nlohmann::json& json, const KnownBad& entry);
-void from_json(const nlohmann::json& json, Suite& suite);
-void to_json(nlohmann::json& json, const Suite& suite);
+void from_json(const nlohmann::json& json, KnownBad& value);
+void to_json(nlohmann::json& json, const KnownBad& value);
+void from_json(const nlohmann::json& json, Suite& value);
+void to_json(nlohmann::json& json, const Suite& value);
 
 }  // namespace graft

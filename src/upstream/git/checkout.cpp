@@ -96,7 +96,7 @@ private:
             return;
         }
         if (!has_history(request_.history) && tag->commit != request_.commit) {
-            repository_.fetch({"--filter=blob:none", "--depth=2"}, {request_.commit});
+            repository_.fetch_commit(request_.commit, {Strings{"--filter=blob:none", "--depth=2"}});
             for (CommitHistory history(repository_, request_.commit);
                  !span_.is_certain && history.deepen();) {
                 span_ = history.span_from(tag->commit);

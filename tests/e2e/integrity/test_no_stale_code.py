@@ -237,7 +237,7 @@ def test_extending_a_path_adds_no_empty_entry_and_leaves_no_dollar(graft, make_b
         "LISTEN": ("${LISTEN}:8080", ":8080"),
     }
     graft.run("build", graft.recipe(base.name, {"config": {"env": {name: case[0] for name, case in cases.items()}}}))
-    seen = graft.out("run", "--rm", "app", "env").splitlines()
+    seen = graft.out("run", "--rm", "app", "busybox", "env").splitlines()
     assert {f"{name}={case[1]}" for name, case in cases.items()} <= set(seen)
     graft.fails("build", graft.recipe(base.name, {"config": {"env": {"PATH": "$C/bin:$PATH"}}}), saying="PATH has $C")
 
