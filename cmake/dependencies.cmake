@@ -9,6 +9,7 @@ target_compile_definitions(ZLIB::ZLIB INTERFACE ZLIB_CONST)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(cap REQUIRED IMPORTED_TARGET libcap)
+pkg_check_modules(fuse REQUIRED IMPORTED_TARGET fuse3)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)

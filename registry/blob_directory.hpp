@@ -15,6 +15,9 @@ public:
     [[nodiscard]] fs::path path_of(const Digest& digest) const { return blobs_ / digest.hex(); }
     [[nodiscard]] bool has(const Descriptor& blob) const;
     [[nodiscard]] SourcePtr open(const Descriptor& blob) const;
+    [[nodiscard]] std::string read_range(const Descriptor& blob, const Extent& extent) const {
+        return InputFile(path_of(blob.digest)).read_at(extent.offset, extent.size);
+    }
     [[nodiscard]] std::optional<Manifest> find_manifest(const Digest& digest) const;
 
     /// `content` must verify its own bytes.

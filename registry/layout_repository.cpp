@@ -59,6 +59,9 @@ public:
 
     bool has_blob(const Descriptor& blob) override { return blobs_.has(blob); }
     SourcePtr open_blob(const Descriptor& blob) override { return blobs_.open(blob); }
+    std::optional<std::string> read_range(const Descriptor& blob, const Extent& extent) override {
+        return blobs_.read_range(blob, extent);
+    }
     void put_blob(const Descriptor& blob, const Opener& content) override {
         blobs_.put(blob.digest, *content());
     }

@@ -42,6 +42,9 @@ public:
     Descriptor put_bytes(std::string_view media_type, const std::string& bytes);
     /// The stream checks the blob's size and digest.
     virtual SourcePtr open_blob(const Descriptor& blob) = 0;
+    /// Makes one attempt to read part of a blob, which the caller must verify. Returns nothing if
+    /// this place gives only whole blobs.
+    virtual std::optional<std::string> read_range(const Descriptor& blob, const Extent& extent) = 0;
     /// `content` may be opened many times, and must verify its bytes as `open_blob` does.
     virtual void put_blob(const Descriptor& blob, const Opener& content) = 0;
     /// Makes one attempt to send a blob whose size and digest are not known yet. Only a registry

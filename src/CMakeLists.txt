@@ -2,6 +2,7 @@
 add_subdirectory(init)
 add_subdirectory(smoke)
 add_subdirectory(store)
+add_subdirectory(lazy)
 add_subdirectory(runtime)
 add_subdirectory(recipe)
 add_subdirectory(dockerfile)

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 #include <openssl/crypto.h>
-#include <openssl/evp.h>
+#include <openssl/sha.h>
 
 #include <array>
 
@@ -125,23 +125,46 @@ std::string Digest::raw() const {
     return bytes;
 }
 
-Sha256::Sha256() : context_(EVP_MD_CTX_new()) {
-    require_openssl(context_ ? EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) : 0);
+// OpenSSL's newer interface cannot save a running state.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+Sha256::Sha256() : context_(std::make_unique<SHA256_CTX>()) {
+    require_openssl(SHA256_Init(context_.get()));
 }
 
-void Sha256::release(evp_md_ctx_st* context) {
-    EVP_MD_CTX_free(context);
+Sha256::Sha256(std::string_view state, std::uint64_t length) : Sha256() {
+    ByteReader fields(state);
+    for (SHA_LONG& word : context_->h) {
+        word = fields.little_endian<SHA_LONG>();
+    }
+    const std::uint64_t bits = (length - length % SHA256_CBLOCK) * 8;
+    context_->Nl = static_cast<SHA_LONG>(bits);
+    context_->Nh = static_cast<SHA_LONG>(bits >> 32U);
+    write(fields.bytes(length % SHA256_CBLOCK));
 }
+
+Sha256::~Sha256() = default;
 
 void Sha256::write(std::string_view bytes) {
-    require_openssl(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()));
+    require_openssl(SHA256_Update(context_.get(), bytes.data(), bytes.size()));
+}
+
+std::string Sha256::state() const {
+    std::string state;
+    for (const SHA_LONG word : context_->h) {
+        append_little_endian(state, word);
+    }
+    return state.append(reinterpret_cast<const char*>(std::data(context_->data)), context_->num);
 }
 
 Digest Sha256::finish() {
     std::string raw(kDigestBytes, '\0');
-    require_openssl(EVP_DigestFinal_ex(context_.get(), as_unsigned(raw.data()), nullptr));
+    require_openssl(SHA256_Final(as_unsigned(raw.data()), context_.get()));
     return Digest(to_hex(raw));
 }
+
+#pragma GCC diagnostic pop
 
 SourcePtr verified(SourcePtr source, const Digest& digest, std::uint64_t size, std::string what,
                    std::string hint) {

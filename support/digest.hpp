@@ -10,7 +10,7 @@
 
 #include "support/stream.hpp"
 
-struct evp_md_ctx_st;
+struct SHA256state_st;
 
 namespace graft {
 
@@ -47,13 +47,19 @@ private:
 class Sha256 final : public Sink {
 public:
     Sha256();
+    /// Goes on from the `state` of a hash that had taken `length` bytes.
+    Sha256(std::string_view state, std::uint64_t length);
+    ~Sha256() override;
+
     void write(std::string_view bytes) override;
+    /// The running value, and then the bytes of the block that is not yet full. Two states prove
+    /// the bytes between them, just as a digest proves the whole.
+    [[nodiscard]] std::string state() const;
     /// The hash cannot be used after this call.
     Digest finish();
 
 private:
-    static void release(evp_md_ctx_st* context);
-    Handle<evp_md_ctx_st, release> context_;
+    std::unique_ptr<SHA256state_st> context_;
 };
 
 /// Gives exactly `size` bytes with the given digest, or throws a `Damaged` error that names `what`.

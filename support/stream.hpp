@@ -18,6 +18,15 @@ inline constexpr std::size_t kMiB = 1024 * kKiB;
 /// Large enough to amortise a system call, small enough to stay in a core's cache.
 inline constexpr std::size_t kBufferSize = 256 * kKiB;
 
+/// A run of bytes in a file, a blob or a tar.
+struct Extent {
+    std::uint64_t offset = 0;
+    std::uint64_t size = 0;
+
+    [[nodiscard]] std::uint64_t end() const { return offset + size; }
+    bool operator==(const Extent&) const = default;
+};
+
 class Source : NonMovable {
 public:
     virtual ~Source() = default;

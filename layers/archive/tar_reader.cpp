@@ -79,6 +79,7 @@ std::optional<TarMember> TarReader::next() {
     TarMember member{.name = text_of(archive_entry_pathname(header)), .entry = entry_of(header)};
     const bool is_sparse = archive_entry_sparse_count(header) > 0;
     require_within_limits(member, is_sparse);
+    member.offset = is_sparse ? std::nullopt : std::optional(stream_.position());
     content_end_ = stream_.position() + (is_sparse ? 0 : member.entry.size);
     return member;
 }

@@ -12,6 +12,8 @@ struct TarMember {
     /// The name is as the archive spells it, and is not checked.
     std::string name;
     Entry entry;
+    /// Where the content starts in the tar. A sparse file's is not in one piece, and has no offset.
+    std::optional<std::uint64_t> offset;
 };
 
 /// Reads a tar stream. As a Source, it gives the content of the current member.

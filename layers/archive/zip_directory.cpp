@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "layers/codec/crc.hpp"
 #include "layers/codec/damage.hpp"
 #include "layers/codec/inflate.hpp"
 #include "layers/codec/limits.hpp"
@@ -20,12 +21,12 @@ constexpr std::size_t kZip64EndRecordSize = 56;
 constexpr std::size_t kMaxCommentSize = 65'535;
 constexpr uint64_t kMaxDirectorySize = kGiB;
 
-struct Extent {
+struct DirectoryPlace {
     uint64_t size = 0;
     uint64_t offset = 0;
 };
 
-Extent zip64_extent(const InputFile& file, std::string_view locator) {
+DirectoryPlace zip64_extent(const InputFile& file, std::string_view locator) {
     const auto offset = ByteReader(locator.substr(8)).little_endian<uint64_t>();
     const std::string record = file.read_at(offset, kZip64EndRecordSize);
     ByteReader fields(record);
@@ -36,7 +37,7 @@ Extent zip64_extent(const InputFile& file, std::string_view locator) {
     return {.size = fields.little_endian<uint64_t>(), .offset = fields.little_endian<uint64_t>()};
 }
 
-Extent locate_directory(const InputFile& file) {
+DirectoryPlace locate_directory(const InputFile& file) {
     const uint64_t tail_size =
         std::min(file.size(), kZip64LocatorSize + kEndRecordSize + kMaxCommentSize);
     const std::string tail = file.read_at(file.size() - tail_size, tail_size);
@@ -117,7 +118,7 @@ ZipDirectory::ZipDirectory(InputFile file, std::string name)
 
 void ZipDirectory::read_records() {
     const InputFile& file = zip_->file;
-    const Extent extent = locate_directory(file);
+    const DirectoryPlace extent = locate_directory(file);
     in_context(zip_->name,
                [&] { require_size_within(extent.size, kMaxDirectorySize, "its directory"); });
     const std::string directory = file.read_at(extent.offset, extent.size);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "layers/codec/crc.hpp"
 #include "layers/codec/damage.hpp"
 #include "layers/codec/inflate.hpp"
 #include "support/text/encoding.hpp"

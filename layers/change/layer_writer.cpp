@@ -20,7 +20,8 @@ LayerOutline outline_layer(const LayerMembers& members) {
     return {.key = key.finish(), .tar_size = size};
 }
 
-void write_layer(const LayerMembers& members, Sink& blob, Sink& tar, std::size_t threads) {
+void write_layer(const LayerMembers& members, Sink& blob, Sink& tar, std::size_t threads,
+                 CheckpointLog* checkpoints) {
     // What graft would refuse to read, it must not write.
     std::uint64_t compressed = 0;
     std::uint64_t expanded = 0;
@@ -32,7 +33,7 @@ void write_layer(const LayerMembers& members, Sink& blob, Sink& tar, std::size_t
         require_sane_expansion(compressed, expanded += bytes.size());
         tar.write(bytes);
     });
-    GzipWriter gzip(counted_blob, threads);
+    GzipWriter gzip(counted_blob, threads, checkpoints);
     CallbackSink both([&](std::string_view bytes) {
         gzip.write(bytes);
         counted_tar.write(bytes);

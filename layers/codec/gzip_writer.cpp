@@ -1,8 +1,6 @@
 #include "layers/codec/gzip_writer.hpp"
 
-#include "layers/codec/inflate.hpp"
 #include "layers/codec/joinable_deflate.hpp"
-#include "support/text/encoding.hpp"
 
 namespace graft {
 namespace {
@@ -17,18 +15,25 @@ constexpr auto kEmptyFinalBlock = "\x03\0"sv;
 
 }  // namespace
 
-GzipWriter::GzipWriter(Sink& output, std::size_t threads) : output_(&output), threads_(threads) {
-    output_->write(kHeader);
+GzipWriter::GzipWriter(Sink& output, std::size_t threads, CheckpointLog* log)
+    : output_(&output), threads_(threads), log_(log) {
+    emit(kHeader);
+    if (log_ != nullptr) {
+        log_->set_codec(Codec::Gzip);
+    }
 }
 
 void GzipWriter::write(std::string_view bytes) {
-    account_for(bytes);
     while (!bytes.empty()) {
-        chunk_ += take_front(bytes, kChunkSize - chunk_.size());
+        if (chunk_.empty() && is_checkpoint_due()) {
+            log_->mark(taken_);  // a chunk refers to nothing before it, so it needs no window
+            chunk_starts_span_ = true;
+        }
+        const std::string_view part = take_front(bytes, kChunkSize - chunk_.size());
+        account_for(part);
+        chunk_ += part;
         if (chunk_.size() == kChunkSize) {
-            compressing_.push_back(std::async(
-                std::launch::async,
-                [chunk = std::exchange(chunk_, {})] { return deflate_joinable(chunk); }));
+            compress_chunk(std::launch::async);
             write_finished_chunks(threads_);
         }
     }
@@ -36,37 +41,53 @@ void GzipWriter::write(std::string_view bytes) {
 
 void GzipWriter::splice(Source& deflated, Sink& plain) {
     flush();
+    CallbackSink joinable([&](std::string_view bytes) { emit(bytes); });
     CallbackSink inflated([&](std::string_view bytes) {
         account_for(bytes);
         plain.write(bytes);
     });
-    make_joinable(deflated, *output_, inflated);
+    make_joinable(deflated, joinable, inflated, [&, start = emitted_](BlockReader& blocks) {
+        if (is_checkpoint_due()) {
+            log_->mark(taken_, blocks.window());
+            log_->locate(start * 8 + blocks.position());
+        }
+    });
 }
 
 void GzipWriter::finish() {
     flush();
-    std::string trailer(kEmptyFinalBlock);
-    append_little_endian(trailer, crc_);
-    append_little_endian(trailer, size_);
-    output_->write(trailer);
+    emit(std::string(kEmptyFinalBlock) + trailer_.bytes());
 }
 
 void GzipWriter::account_for(std::string_view bytes) {
-    crc_ = update_crc32(crc_, bytes);
-    size_ += static_cast<std::uint32_t>(bytes.size());
+    trailer_.account_for(bytes);
+    taken_ += bytes.size();
+}
+
+void GzipWriter::emit(std::string_view bytes) {
+    output_->write(bytes);
+    emitted_ += bytes.size();
+}
+
+void GzipWriter::compress_chunk(std::launch when) {
+    auto deflate = [chunk = std::exchange(chunk_, {})] { return deflate_joinable(chunk); };
+    compressing_.push_back({.deflated = std::async(when, std::move(deflate)),
+                            .starts_span = std::exchange(chunk_starts_span_, false)});
 }
 
 void GzipWriter::flush() {
-    write_finished_chunks(0);
     if (!chunk_.empty()) {
-        output_->write(deflate_joinable(chunk_));
-        chunk_.clear();
+        compress_chunk(std::launch::deferred);
     }
+    write_finished_chunks(0);
 }
 
 void GzipWriter::write_finished_chunks(std::size_t may_remain) {
     for (; compressing_.size() > may_remain; compressing_.pop_front()) {
-        output_->write(compressing_.front().get());
+        if (compressing_.front().starts_span) {
+            log_->locate(emitted_ * 8);
+        }
+        emit(compressing_.front().deflated.get());
     }
 }
 

@@ -5,7 +5,8 @@
 #include <future>
 #include <string>
 
-#include "support/stream.hpp"
+#include "layers/codec/checkpoints.hpp"
+#include "layers/codec/gzip_member.hpp"
 
 namespace graft {
 
@@ -15,7 +16,8 @@ namespace graft {
 /// Plain bytes are compressed in chunks of a fixed size, so `threads` never changes the output.
 class GzipWriter final : public Sink {
 public:
-    GzipWriter(Sink& output, std::size_t threads);
+    /// A `log` gets checkpoints, which do not change the output either.
+    GzipWriter(Sink& output, std::size_t threads, CheckpointLog* log = nullptr);
 
     void write(std::string_view bytes) override;
     /// Adds a DEFLATE stream as it is. `plain` gets what it inflates to.
@@ -23,16 +25,27 @@ public:
     void finish();
 
 private:
+    struct Chunk {
+        std::future<std::string> deflated;
+        bool starts_span = false;
+    };
+
+    [[nodiscard]] bool is_checkpoint_due() const { return log_ != nullptr && log_->is_due(taken_); }
     void account_for(std::string_view bytes);
+    void emit(std::string_view bytes);
+    void compress_chunk(std::launch when);
     void flush();
     void write_finished_chunks(std::size_t may_remain);
 
     Sink* output_;
     std::size_t threads_;
+    CheckpointLog* log_;
     std::string chunk_;
-    std::deque<std::future<std::string>> compressing_;
-    std::uint32_t crc_ = 0;
-    std::uint32_t size_ = 0;  // gzip keeps it modulo 2^32
+    bool chunk_starts_span_ = false;
+    std::deque<Chunk> compressing_;
+    GzipTrailer trailer_;
+    std::uint64_t taken_ = 0;
+    std::uint64_t emitted_ = 0;
 };
 
 }  // namespace graft

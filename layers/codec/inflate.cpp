@@ -1,46 +1,14 @@
 #include "layers/codec/inflate.hpp"
 
-#include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 
 #include <algorithm>
 
+#include "layers/codec/gzip_member.hpp"
 #include "support/error.hpp"
-#include "support/text/encoding.hpp"
 
 namespace graft {
 namespace {
-
-std::string take(Source& input, std::size_t count) {
-    std::string bytes(count, '\0');
-    if (read_fully(input, bytes) < count) {
-        throw_cut_short();
-    }
-    return bytes;
-}
-
-/// Some versions of ISA-L lose their place in a header that spans two reads, so graft reads the
-/// header itself (RFC 1952, section 2.3).
-void skip_gzip_header(Source& input) {
-    constexpr unsigned kHeaderCrc = 2;
-    constexpr unsigned kExtra = 4;
-    constexpr unsigned kFileName = 8;
-    constexpr unsigned kComment = 16;
-
-    const std::string fixed = take(input, 10);
-    if (!fixed.starts_with("\x1f\x8b\x08")) {
-        throw Error::damaged("the gzip data is followed by something else");
-    }
-    const auto flags = static_cast<unsigned char>(fixed[3]);
-    if ((flags & kExtra) != 0) {
-        take(input, ByteReader(take(input, 2)).little_endian<std::uint16_t>());
-    }
-    for (const unsigned text_field : {kFileName, kComment}) {
-        while ((flags & text_field) != 0 && take(input, 1).front() != '\0') {
-        }
-    }
-    take(input, (flags & kHeaderCrc) != 0 ? 2 : 0);
-}
 
 class Inflater final : public Source {
 public:
@@ -70,6 +38,7 @@ private:
     void start_member() {
         isal_inflate_init(&state_);
         if (framing_ == Framing::Gzip) {
+            // Some versions of ISA-L lose their place in a header that spans two reads.
             skip_gzip_header(*input_);
             state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
         }
@@ -109,10 +78,6 @@ SourcePtr inflate_gzip(std::unique_ptr<InputBuffer> input) {
 SourcePtr inflate_raw(SourcePtr deflated) {
     return std::make_unique<Inflater>(std::make_unique<InputBuffer>(std::move(deflated)),
                                       Inflater::Framing::Raw);
-}
-
-std::uint32_t update_crc32(std::uint32_t crc, std::string_view bytes) {
-    return crc32_gzip_refl(crc, as_unsigned(bytes.data()), bytes.size());
 }
 
 }  // namespace graft

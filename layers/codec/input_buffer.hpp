@@ -16,6 +16,7 @@ public:
     void consume(std::size_t count) { unread_.remove_prefix(count); }
     std::size_t read(std::span<char> buffer) override;
     [[nodiscard]] std::uint64_t received() const { return received_; }
+    [[nodiscard]] std::uint64_t consumed() const { return received_ - unread_.size(); }
 
 private:
     SourcePtr source_;

@@ -14,27 +14,45 @@ std::size_t checked_zstd(std::size_t result) {
     return result;
 }
 
-}  // namespace
+class ZstdSource final : public Source {
+public:
+    ZstdSource(std::unique_ptr<InputBuffer> input, CheckpointLog* log)
+        : input_(std::move(input)), log_(log) {}
 
-SourcePtr decompress_zstd(std::unique_ptr<InputBuffer> input) {
-    return source_from([input = std::move(input),
-                        context = Handle<ZSTD_DCtx, ZSTD_freeDCtx>(ZSTD_createDCtx()),
-                        between_frames = true](std::span<char> buffer) mutable {
+    std::size_t read(std::span<char> buffer) override {
         ZSTD_outBuffer out{.dst = buffer.data(), .size = buffer.size(), .pos = 0};
         while (out.pos == 0) {
-            const std::string_view bytes = input->peek();
-            if (bytes.empty() && between_frames) {
+            const std::string_view input = input_->peek();
+            if (input.empty() && between_frames_) {
                 break;
             }
-            ZSTD_inBuffer in{.src = bytes.data(), .size = bytes.size(), .pos = 0};
-            between_frames = checked_zstd(ZSTD_decompressStream(context.get(), &out, &in)) == 0;
-            input->consume(in.pos);
-            if (bytes.empty() && out.pos == 0 && !between_frames) {
+            if (between_frames_ && log_ != nullptr && log_->is_due(offset_)) {
+                log_->mark(offset_);
+                log_->locate(input_->consumed() * 8);
+            }
+            ZSTD_inBuffer in{.src = input.data(), .size = input.size(), .pos = 0};
+            between_frames_ = checked_zstd(ZSTD_decompressStream(context_.get(), &out, &in)) == 0;
+            input_->consume(in.pos);
+            if (input.empty() && out.pos == 0 && !between_frames_) {
                 throw_cut_short();
             }
         }
+        offset_ += out.pos;
         return out.pos;
-    });
+    }
+
+private:
+    std::unique_ptr<InputBuffer> input_;
+    CheckpointLog* log_;
+    Handle<ZSTD_DCtx, ZSTD_freeDCtx> context_{ZSTD_createDCtx()};
+    std::uint64_t offset_ = 0;
+    bool between_frames_ = true;
+};
+
+}  // namespace
+
+SourcePtr decompress_zstd(std::unique_ptr<InputBuffer> input, CheckpointLog* log) {
+    return std::make_unique<ZstdSource>(std::move(input), log);
 }
 
 std::uint64_t stated_zstd_size(std::string_view frame_start) {

@@ -42,6 +42,25 @@ constexpr EntryType entry_type_of(mode_t mode) {
     }
 }
 
+/// The type bits of an entry's mode on disk, where a whiteout is the character device 0:0.
+constexpr mode_t mode_bits_of(EntryType type) {
+    switch (type) {
+        case EntryType::Directory:
+            return S_IFDIR;
+        case EntryType::Symlink:
+            return S_IFLNK;
+        case EntryType::CharacterDevice:
+        case EntryType::Whiteout:
+            return S_IFCHR;
+        case EntryType::BlockDevice:
+            return S_IFBLK;
+        case EntryType::Fifo:
+            return S_IFIFO;
+        default:
+            return S_IFREG;
+    }
+}
+
 /// How a layer's tar spells a whiteout, and an opaque directory.
 inline constexpr std::string_view kWhiteoutPrefix = ".wh.";
 inline constexpr std::string_view kOpaqueMarker = ".wh..wh..opq";

@@ -60,7 +60,7 @@ std::optional<std::string> compare_directory(const LayerFiles& index, NodeId dir
 }  // namespace
 
 std::optional<std::string> first_difference(LayerIndex index, const fs::path& tree) {
-    const auto files = std::move(index).into_files(LayerReader(nullptr));  // no content is read
+    const auto files = std::move(index).into_files();
     return compare_directory(*files, files->root(), tree, {});
 }
 

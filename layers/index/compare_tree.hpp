@@ -6,7 +6,7 @@
 namespace graft {
 
 /// Describes the first difference between an unpacked layer and its index, in names, types,
-/// permissions, link targets, sizes or times. An index has nothing to check the files' bytes by.
+/// permissions, link targets, sizes or times.  It does not read the files' bytes.
 std::optional<std::string> first_difference(LayerIndex index, const fs::path& tree);
 
 }  // namespace graft

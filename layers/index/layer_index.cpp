@@ -9,7 +9,6 @@
 #include "layers/codec/limits.hpp"
 #include "layers/codec/zstd.hpp"
 #include "support/error.hpp"
-#include "support/text/encoding.hpp"
 
 namespace graft {
 namespace {
@@ -20,15 +19,6 @@ using std::uint64_t;
 using std::uint8_t;
 
 constexpr std::size_t kMaxIndexSize = kGiB;
-
-void append_text(std::string& buffer, std::string_view text) {
-    append_little_endian(buffer, static_cast<uint32_t>(text.size()));
-    buffer += text;
-}
-
-std::string_view read_text(ByteReader& fields) {
-    return fields.bytes(fields.little_endian<uint32_t>());
-}
 
 std::string header_for(const Digest& diff_id) {
     std::string header = fmt::format("graft-index-{}\n", kIndexFormat);
@@ -62,12 +52,12 @@ Entry read_entry(ByteReader& fields) {
         .owner = {.uid = fields.little_endian<uint32_t>(), .gid = fields.little_endian<uint32_t>()},
         .mtime = static_cast<UnixTime>(fields.little_endian<uint64_t>()),
         .size = fields.little_endian<uint64_t>(),
-        .link_target = std::string(read_text(fields)),
+        .link_target = std::string(fields.text()),
         .device_major = fields.little_endian<uint32_t>(),
         .device_minor = fields.little_endian<uint32_t>()};
     for (auto count = fields.little_endian<uint32_t>(); count > 0; --count) {
-        const std::string_view name = read_text(fields);
-        entry.xattrs.emplace_back(name, read_text(fields));
+        const std::string_view name = fields.text();
+        entry.xattrs.emplace_back(name, fields.text());
     }
     return entry;
 }
@@ -81,11 +71,15 @@ struct IndexNode {
 };
 
 IndexNode read_node(ByteReader& fields) {
-    return {.name = read_text(fields),
-            .children = read_text(fields),
+    return {.name = fields.text(),
+            .children = fields.text(),
             .entry = read_entry(fields),
             .position = fields.little_endian<uint32_t>(),
-            .kept = read_text(fields)};
+            .kept = fields.text()};
+}
+
+IndexNode node_at(ByteReader fields) {
+    return read_node(fields);
 }
 
 class IndexWriter {
@@ -178,101 +172,19 @@ void require_tree(std::string_view buffer, std::size_t start) {
             fields.little_endian<NodeId>() == orphans.front().offset);
 }
 
-class IndexedFiles final : public LayerFiles {
-public:
-    IndexedFiles(std::string buffer, LayerReader reader)
-        : buffer_(std::move(buffer)), reader_(std::move(reader)) {}
-
-    [[nodiscard]] NodeId root() const override {
-        return at(buffer_.size() - sizeof(NodeId)).little_endian<NodeId>();
-    }
-
-    [[nodiscard]] std::optional<NodeId> child(NodeId directory,
-                                              std::string_view name) const override {
-        const std::string_view ids = children_of(directory);
-        const auto id_at = [&](uint32_t i) {
-            return ByteReader(ids.substr(i * sizeof(NodeId))).little_endian<NodeId>();
-        };
-        const auto name_at = [&](uint32_t i) { return name_of(id_at(i)); };
-        const auto all = std::views::iota(0U, static_cast<uint32_t>(ids.size() / sizeof(NodeId)));
-        const auto found = std::ranges::lower_bound(all, name, {}, name_at);
-        return found != all.end() && name_at(*found) == name ? std::optional(id_at(*found))
-                                                             : std::nullopt;
-    }
-
-    [[nodiscard]] Strings names(NodeId directory) const override {
-        ByteReader ids(children_of(directory));
-        Strings names(ids.remaining() / sizeof(NodeId));
-        for (std::string& name : names) {
-            name = name_of(ids.little_endian<NodeId>());
-        }
-        return names;
-    }
-
-    [[nodiscard]] Entry entry(NodeId id) const override { return node(id).entry; }
-    [[nodiscard]] uint32_t content_of(NodeId file) const override { return node(file).position; }
-
-    [[nodiscard]] std::string read(NodeId file) const override {
-        const IndexNode found = node(file);
-        if (found.kept.size() == found.entry.size) {
-            return std::string(found.kept);
-        }
-        std::optional<std::string> bytes;
-        reader_.read(std::array{found.position}, [&](uint32_t /*position*/, Source& content) {
-            bytes = read_all(content, kMaxReadableFile);
-        });
-        if (!bytes) {
-            throw Error::damaged("a layer has fewer files than its index");
-        }
-        return *std::move(bytes);
-    }
-
-    /// Makes a single pass, since every build that adds a file asks this of its whole base.
-    void for_each_file_time(const std::function<void(UnixTime)>& visit) const override {
-        for (ByteReader fields = at(header_for({}).size()); fields.remaining() > sizeof(NodeId);) {
-            if (const Entry entry = read_node(fields).entry; entry.type == EntryType::File) {
-                visit(entry.mtime);
-            }
-        }
-    }
-
-private:
-    [[nodiscard]] ByteReader at(std::size_t offset) const {
-        ByteReader fields(buffer_);
-        fields.skip(offset);
-        return fields;
-    }
-
-    [[nodiscard]] IndexNode node(NodeId id) const {
-        ByteReader fields = at(id);
-        return read_node(fields);
-    }
-
-    [[nodiscard]] std::string_view name_of(NodeId id) const {
-        ByteReader fields = at(id);
-        return read_text(fields);
-    }
-
-    [[nodiscard]] std::string_view children_of(NodeId id) const {
-        ByteReader fields = at(id);
-        read_text(fields);  // the name
-        return read_text(fields);
-    }
-
-    std::string buffer_;
-    LayerReader reader_;
-};
-
 }  // namespace
 
 PackedIndex PackedIndex::of(const Digest& diff_id, const LayerTree& tree, const KeptFiles& kept) {
     const auto write = [&](Sink& sink) { IndexWriter(tree, kept, sink).write(diff_id); };
-    return {.diff_id = diff_id, .bytes = compress_zstd(write)};
+    Sha256 hash;
+    write(hash);
+    return {.diff_id = diff_id, .digest = hash.finish(), .bytes = compress_zstd(write)};
 }
 
 PackedIndex PackedIndex::read(Source& bytes, const Digest& diff_id) {
     PackedIndex index{.diff_id = diff_id, .bytes = read_all(bytes, kMaxIndexSize)};
-    LayerIndex::unpack(std::make_unique<StringSource>(index.bytes), diff_id);
+    index.digest =
+        LayerIndex::unpack(std::make_unique<StringSource>(index.bytes), diff_id).digest();
     return index;
 }
 
@@ -288,8 +200,93 @@ LayerIndex LayerIndex::unpack(SourcePtr packed, const Digest& diff_id) {
     return LayerIndex(std::move(buffer));
 }
 
-std::unique_ptr<LayerFiles> LayerIndex::into_files(LayerReader reader) && {
+std::unique_ptr<IndexedFiles> LayerIndex::into_files(LayerReader reader) && {
     return std::make_unique<IndexedFiles>(std::move(buffer_), std::move(reader));
+}
+
+ByteReader IndexedFiles::at(std::size_t offset) const {
+    ByteReader fields(buffer_);
+    fields.skip(offset);
+    return fields;
+}
+
+NodeId IndexedFiles::root() const {
+    return at(buffer_.size() - sizeof(NodeId)).little_endian<NodeId>();
+}
+
+std::string_view IndexedFiles::name(NodeId id) const {
+    return at(id).text();
+}
+
+std::string_view IndexedFiles::children_of(NodeId directory) const {
+    ByteReader fields = at(directory);
+    fields.text();  // the name
+    return fields.text();
+}
+
+std::size_t IndexedFiles::child_count(NodeId directory) const {
+    return children_of(directory).size() / sizeof(NodeId);
+}
+
+NodeId IndexedFiles::child_at(NodeId directory, std::size_t number) const {
+    return ByteReader(children_of(directory).substr(number * sizeof(NodeId)))
+        .little_endian<NodeId>();
+}
+
+std::optional<NodeId> IndexedFiles::child(NodeId directory, std::string_view wanted) const {
+    const auto name_at = [&](uint32_t number) { return name(child_at(directory, number)); };
+    const auto all = std::views::iota(0U, static_cast<uint32_t>(child_count(directory)));
+    const auto found = std::ranges::lower_bound(all, wanted, {}, name_at);
+    return found != all.end() && name_at(*found) == wanted
+               ? std::optional(child_at(directory, *found))
+               : std::nullopt;
+}
+
+Strings IndexedFiles::names(NodeId directory) const {
+    Strings names(child_count(directory));
+    for (std::size_t number = 0; number < names.size(); ++number) {
+        names[number] = name(child_at(directory, number));
+    }
+    return names;
+}
+
+Entry IndexedFiles::entry(NodeId id) const {
+    return node_at(at(id)).entry;
+}
+
+uint32_t IndexedFiles::content_of(NodeId file) const {
+    return node_at(at(file)).position;
+}
+
+std::string IndexedFiles::read(NodeId file) const {
+    const IndexNode found = node_at(at(file));
+    if (found.kept.size() == found.entry.size) {
+        return std::string(found.kept);
+    }
+    std::optional<std::string> bytes;
+    reader_(std::array{found.position}, [&](uint32_t /*position*/, Source& content) {
+        bytes = read_all(content, kMaxReadableFile);
+    });
+    if (!bytes) {
+        throw Error::damaged("a layer has fewer files than its index");
+    }
+    return *std::move(bytes);
+}
+
+void IndexedFiles::for_each_node(const NodeVisitor& visit) const {
+    for (ByteReader fields = at(header_for({}).size()); fields.remaining() > sizeof(NodeId);) {
+        const auto id = static_cast<NodeId>(buffer_.size() - fields.remaining());
+        const IndexNode node = read_node(fields);
+        visit(id, node.entry, node.position);
+    }
+}
+
+void IndexedFiles::for_each_file_time(const std::function<void(UnixTime)>& visit) const {
+    for_each_node([&](NodeId /*id*/, const Entry& entry, uint32_t /*position*/) {
+        if (entry.type == EntryType::File) {
+            visit(entry.mtime);
+        }
+    });
 }
 
 }  // namespace graft

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "layers/archive/tar_reader.hpp"
+#include "layers/codec/crc.hpp"
 #include "layers/codec/limits.hpp"
 #include "layers/content/spool.hpp"
 #include "layers/files/merged_view.hpp"
@@ -53,11 +54,11 @@ ImagePath member_path(const std::string& name) {
 
 class HashedTar final : public ZeroCopySource {
 public:
-    explicit HashedTar(Source& tar) : tar_(&tar) {}
+    HashedTar(Source& tar, CheckpointLog& log) : tar_(&tar), log_(&log) {}
 
     std::string_view lend(std::span<char> spare) override {
         const std::string_view bytes = tar_->lend(spare);
-        hash_.write(bytes);
+        log_->hash(bytes);
         return bytes;
     }
 
@@ -69,12 +70,32 @@ public:
                                 "what follows the end of its tar");
         });
         copy_stream(*this, padding);  // it is part of the diff ID
-        return hash_.finish();
+        return log_->finish_hash();
     }
 
 private:
     Source* tar_;
-    Sha256 hash_;
+    CheckpointLog* log_;
+};
+
+class ChecksummedContent final : public ZeroCopySource {
+public:
+    explicit ChecksummedContent(Source& content) : content_(&content) {}
+
+    std::string_view lend(std::span<char> spare) override {
+        const std::string_view bytes = content_->lend(spare);
+        crc_ = update_crc64(crc_, bytes);
+        return bytes;
+    }
+
+    std::uint64_t finish() {
+        drain(*this);
+        return crc_;
+    }
+
+private:
+    Source* content_;
+    std::uint64_t crc_ = 0;
 };
 
 /// Applies a tar's members, in order, to the tree and to the disk.
@@ -236,16 +257,28 @@ private:
 
 }  // namespace
 
-PackedIndex scan_layer(Source& tar, const fs::path& scratch, Unpacker* unpacker) {
-    HashedTar hashed(tar);
+ScannedLayer scan_layer(Source& tar, CheckpointLog& log, const fs::path& scratch,
+                        Unpacker* unpacker) {
+    HashedTar hashed(tar, log);
     Scanner scanner(scratch, unpacker);
     TarReader reader(hashed);
+    SeekIndex seek;
     while (auto member = reader.next()) {
         const std::string name = member->name;
-        in_context(std::string_view(name).substr(0, kKiB),
-                   [&] { scanner.add(*std::move(member), reader); });
+        seek.has_sparse_files = seek.has_sparse_files || !member->offset;
+        const Extent extent = member->offset && member->entry.size > 0
+                                  ? Extent{.offset = *member->offset, .size = member->entry.size}
+                                  : Extent();
+        in_context(std::string_view(name).substr(0, kKiB), [&] {
+            ChecksummedContent content(reader);
+            scanner.add(*std::move(member), content);
+            seek.members.push_back({.extent = extent, .crc64 = content.finish()});
+        });
     }
-    return scanner.finish(hashed.finish());
+    PackedIndex index = scanner.finish(hashed.finish());
+    seek.diff_id = index.diff_id;
+    seek.table = index.digest;
+    return {.index = std::move(index), .seek = std::move(seek)};
 }
 
 }  // namespace graft

@@ -17,13 +17,6 @@ namespace {
 
 constexpr int kDirectoryFlags = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
 
-mode_t node_type(EntryType type) {
-    if (type == EntryType::Fifo) {
-        return S_IFIFO;
-    }
-    return type == EntryType::BlockDevice ? S_IFBLK : S_IFCHR;  // a whiteout is the device 0:0
-}
-
 }  // namespace
 
 Unpacker::Unpacker(const fs::path& root, TreeFormat format)
@@ -60,7 +53,7 @@ void Unpacker::make_file(const ImagePath& path, const Entry& entry, Source& cont
     } else if (entry.type == EntryType::Symlink) {
         checked(symlinkat(entry.link_target.c_str(), parent, name.c_str()), "create", path.str());
     } else {
-        checked(mknodat(parent, name.c_str(), node_type(entry.type),
+        checked(mknodat(parent, name.c_str(), mode_bits_of(entry.type),
                         makedev(entry.device_major, entry.device_minor)),
                 "create", path.str());
     }

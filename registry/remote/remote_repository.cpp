@@ -139,6 +139,14 @@ public:
         return download(blob);
     }
 
+    std::optional<std::string> read_range(const Descriptor& blob, const Extent& extent) override {
+        std::unique_lock lock(mutex_);
+        const HttpSender send =
+            range_senders_.try_emplace(blob.digest, remembering_redirects(sender())).first->second;
+        lock.unlock();
+        return download_range({.url = blob_url(blob)}, extent, send);
+    }
+
     void put_blob(const Descriptor& blob, const Opener& content) override {
         std::unique_lock lock(mutex_);
         auto broken = broken_.extract(blob.digest);
@@ -195,6 +203,10 @@ private:
 
     HttpResponse expect(const HttpRequest& request) { return session_->expect(request, scopes()); }
 
+    HttpSender sender() {
+        return [this](const HttpRequest& request) { return expect(request); };
+    }
+
     std::optional<HttpResponse> unless_absent(HttpResponse response) {
         if (!response.ok() && response.status != 404) {
             throw session_->failure(response);
@@ -240,9 +252,8 @@ private:
     }
 
     SourcePtr download(const Descriptor& blob) {
-        auto bytes = lasting_download(
-            cache_.partial(blob.digest), {.url = blob_url(blob)}, blob.size,
-            [this](const HttpRequest& request) { return expect(request); }, *reporter_);
+        auto bytes = lasting_download(cache_.partial(blob.digest), {.url = blob_url(blob)},
+                                      blob.size, sender(), *reporter_);
         return verified(std::move(bytes), blob.digest, blob.size,
                         fmt::format("the blob {} from {}", blob.digest.brief(), name()),
                         "try again; if it persists, the registry's copy is damaged");
@@ -266,6 +277,8 @@ private:
     std::atomic<bool> writing_ = false;
     std::mutex mutex_;
     std::set<Digest> present_;
+    /// Each remembers the signed URL of its blob.
+    std::map<Digest, HttpSender> range_senders_;
     /// Streamed uploads that broke off, for `put_blob` to go on with.
     std::map<Digest, BlobUpload> broken_;
 };

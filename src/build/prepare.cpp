@@ -16,21 +16,19 @@ std::optional<Digest> try_resolve(const std::string& tag, Repository& repository
     }
 }
 
-/// Says whether all of the base's layers have an index now.
-bool look_for_shared_indexes(const Image& base, const BuildOptions& options, Workspace& workspace) {
-    const auto found_in = [&](Repository& repository, const Digest& image) {
-        return fetch_shared_indexes(base.layers, repository, image, workspace);
-    };
-    Repository* destination = options.destination;
-    if (base.layers.empty() || (destination != nullptr && found_in(*destination, base.digest())) ||
-        found_in(*base.layers.front().home, base.digest())) {
-        return true;
+/// Says whether all of the image's layers have a file table now.
+bool look_for_shared_indexes(const Image& image, const BuildOptions& options,
+                             Workspace& workspace) {
+    IndexSearch search(image.layers, workspace);
+    search.look_for(image);
+    for (const std::string& tag :
+         options.destination != nullptr ? options.related_tags : Strings()) {
+        if (const auto related =
+                search.is_complete() ? std::nullopt : try_resolve(tag, *options.destination)) {
+            search.look_in(*options.destination, *related);
+        }
     }
-    return destination != nullptr &&
-           std::ranges::any_of(options.related_tags, [&](const std::string& tag) {
-               const std::optional<Digest> related = try_resolve(tag, *destination);
-               return related && found_in(*destination, *related);
-           });
+    return search.has_tables();
 }
 
 /// Hashes the layers' indexes, to tell later whether one was replaced.
@@ -50,15 +48,19 @@ std::map<std::size_t, LayerNeeds> needs_of(const PinnedRecipe& pinned,
         {base, {.tree = options.unpack, .destination = options.destination}}};
     for (std::size_t i = 0; i < pinned.stages.size(); ++i) {
         const PinnedStage& stage = pinned.stages[i];
-        if (std::ranges::any_of(stage.steps, [](const PinnedStep& each) {
-                return each.step().count_layers() > 0;
-            })) {
+        const bool adds_layers = std::ranges::any_of(
+            stage.steps, [](const PinnedStep& each) { return each.step().count_layers() > 0; });
+        // Any other image is there to be copied from.
+        if (adds_layers || pinned.root_of(i) != base) {
             LayerNeeds& wanted = needs[pinned.root_of(i)];
             wanted.index = true;
             wanted.proof = !options.use_shared_indexes;
             wanted.tree = stage.runs_commands() ? options.commands.require_sandbox().tree_format()
                                                 : wanted.tree;
         }
+    }
+    for (auto& [root, wanted] : needs) {
+        wanted.may_be_lazy = options.use_shared_indexes;
     }
     return needs;
 }
@@ -72,10 +74,8 @@ bool prepare_images(const PinnedRecipe& pinned, const BuildOptions& options,
     // The images are prepared in turn, since they may have layers in common.
     for (const auto& [root, wanted] : needs) {
         const auto& image = std::get<Image>(pinned.stages[root].start);
-        // Unpacking gives the indexes too, so look for them only if the steps can start sooner.
-        const bool is_indexed = options.use_shared_indexes &&
-                                (!wanted.tree || steps_need_only_indexes) &&
-                                look_for_shared_indexes(image, options, workspace);
+        const bool is_indexed =
+            options.use_shared_indexes && look_for_shared_indexes(image, options, workspace);
         if (is_indexed && steps_need_only_indexes) {
             const Digest trusted = fingerprint_indexes(image, workspace.store());
             start_steps();

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <numeric>
 #include <ranges>
 
 #include "build/file_dates.hpp"
@@ -13,6 +14,7 @@
 #include "layers/change/layer_parts.hpp"
 #include "layers/change/layer_writer.hpp"
 #include "store/image_files.hpp"
+#include "store/lazy/lazy_source.hpp"
 #include "store/new_layer.hpp"
 #include "support/text/strings.hpp"
 #include "support/threads/tasks.hpp"
@@ -36,16 +38,19 @@ bool is_empty(const LayerMembers& members) {
     return empty;
 }
 
+std::uint64_t size_of(const LayerMembers& members) {
+    std::uint64_t size = 0;
+    members([&](std::string_view /*name*/, const Entry& entry, const Content* /*content*/) {
+        size += entry.size;
+    });
+    return size;
+}
+
 /// The largest part starts first, since its upload would otherwise end last.
 std::vector<std::size_t> largest_first(const std::vector<LayerMembers>& parts) {
-    std::vector<std::uint64_t> sizes(parts.size());
+    const std::vector<std::uint64_t> sizes = transformed(parts, size_of);
     std::vector<std::size_t> order(parts.size());
-    for (std::size_t i = 0; i < parts.size(); ++i) {
-        order[i] = i;
-        parts[i]([&](std::string_view /*name*/, const Entry& entry, const Content* /*content*/) {
-            sizes[i] += entry.size;
-        });
-    }
+    std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, std::greater(), [&](std::size_t i) { return std::pair(sizes[i], i); });
     return order;
 }
@@ -170,13 +175,21 @@ private:
                             members, *options_->secrets,
                             "leave that file out, with 'exclude' or .dockerignore");
                     }
-                    return make_layer(members, options_->trees, pending.summary(part), *workspace_,
-                                      options_->listener);
+                    return make_layer(members, tree_for(members), pending.summary(part),
+                                      *workspace_, options_->listener);
                 });
                 pending.layers[part] = layer;
                 announce(layer);
             });
         }
+    }
+
+    /// A large layer is served from its blob, which spares writing its files out.
+    [[nodiscard]] std::optional<TreeFormat> tree_for(const LayerMembers& members) const {
+        constexpr std::uint64_t kWorthServing = 4 * kSmallestLazyBlob;
+        return options_->trees && can_serve_layers(*workspace_) && size_of(members) >= kWorthServing
+                   ? std::nullopt
+                   : options_->trees;
     }
 
     void await_pending() {

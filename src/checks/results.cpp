@@ -56,6 +56,7 @@ void verdict_row_fields(Is<CheckResult> auto& check, const auto& visit) {
     visit("name", check.name);
     visit("cell", check.cell);
     visit.added("gpu_name", check.gpu_name);
+    visit.if_set("lazy", check.is_lazy);
     outcome_fields(check, visit);
 }
 
@@ -66,6 +67,11 @@ void result_row_fields(Is<CheckResult> auto& check, const auto& visit) {
     visit("exit_code", check.exit_code);
     visit("seconds", check.seconds);
     visit("timings", check.timings);
+    visit.added("lazy", check.is_lazy);
+    visit.added("trusted_indexes", check.trusted_indexes);
+    visit.added("fetched_bytes", check.fetched_bytes);
+    visit.added("waited_seconds", check.waited_seconds);
+    visit.added("runs", check.runs);
     visit("log", check.log);
     visit("kept", check.kept);
     visit("passing_again", check.passing_again);
@@ -228,6 +234,7 @@ void from_json(const Json& json, CheckResult& check) {
 void to_json(Json& json, const CheckResult& check) {
     result_row_fields(check, FieldWriter(json));
     round_to_milliseconds(json["seconds"]);
+    round_to_milliseconds(json["waited_seconds"]);
     std::ranges::for_each(json["timings"], round_to_milliseconds);
     json["fingerprint"] = check.fingerprint ? check.fingerprint->str() : "";
     if (!check.tests.empty()) {

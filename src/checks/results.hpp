@@ -31,6 +31,14 @@ struct CheckResult {
     double seconds = 0;
     /// The seconds spent in "setup", "run" and "teardown".
     std::map<std::string, double> timings;
+    /// Whether a layer was served lazily, and the repositories whose indexes were trusted for that.
+    bool is_lazy = false;
+    Strings trusted_indexes;
+    /// The bytes count all runs of the cell. The wait for the network is that of the last one.
+    std::uint64_t fetched_bytes = 0;
+    double waited_seconds = 0;
+    /// A cell that measures time runs again if it had to wait.
+    int runs = 1;
     /// The log and the kept files, relative to the results directory.
     std::string log;
     Strings kept;

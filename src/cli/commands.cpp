@@ -35,6 +35,7 @@ constexpr std::array kCommands = std::to_array<Subcommand>({
     {"commit", "Make an image of a container's changes", commit_command},
     {"cp", "Copy files into or out of a container", cp_command},
     {"copy", "Copy an image, keeping its digest", copy_command},
+    {"index", "Read an image once and share its indexes, so that it starts lazily", index_command},
     {"inspect", "Show an image's digest, config and layers", inspect_command},
     {"verify", "Build an image again from what it carries, and compare", verify_command},
     {"prune", "Remove old tags from a registry", prune_command},
@@ -43,6 +44,7 @@ constexpr std::array kCommands = std::to_array<Subcommand>({
     {"login", "Check a registry login and save it where Docker does", login_command},
     {"gc", "Free space in the local store", gc_command},
     {"doctor", "Say what this machine can do, and how to mend what it cannot", doctor_command},
+    {kServeCommand, "", serve_layers_command},
     {kSuperviseCommand, "", supervise_command, Dialect::Docker},
 });
 // clang-format on

@@ -210,6 +210,13 @@ void Container::await_clean_up() const {
 }
 
 void Container::erase() const {
+    try {
+        if (const auto watch = ServerWatch::find(directory_)) {
+            watch->stop_server();
+        }
+    } catch (const Error&) {
+        // Ignored: a server also ends by itself once the directory has gone.
+    }
     Runc(directory_).remove();
     remove_at_once(directory_, directory_.parent_path());
 }

@@ -34,6 +34,7 @@ Outcome exec(const Container& container, const ExecRequest& request,
     GivenSecrets(container).note_variables(ProcessDefaults().overridden(request.options).env);
     const Sandbox sandbox = Sandbox::join(first.pid());
     resume_if_left_paused(container);
+    const FaultGuard files(container, FaultGuard::Since::Now);
     const ProcessDefaults& usual = container.record().process;
     // The root is not held open, since that would keep the container's mount busy.
     require_possible_user(request.options.user, usual.user, root_of(first), sandbox);
@@ -41,14 +42,14 @@ Outcome exec(const Container& container, const ExecRequest& request,
                                           request.streams.terminal, root_of(first), sandbox);
     Start start = Runc(container.directory()).exec(spec, request.streams.input && attachment);
     if (const auto* failure = std::get_if<StartFailure>(&start)) {
-        return *failure;
+        return files.judge(*failure);
     }
     auto& process = std::get<ContainerProcess>(start);
     if (!attachment) {
         discard_in_background(process.output, process.errors);
         return 0;
     }
-    return relay(std::move(process), *attachment).status;
+    return files.judge(relay(std::move(process), *attachment).status);
 }
 
 void stop(const Container& container, std::chrono::seconds grace) {

@@ -6,6 +6,7 @@
 #include "containers/launch.hpp"
 #include "runtime/devices/gpus.hpp"
 #include "runtime/idle_container.hpp"
+#include "store/lazy/lazy_source.hpp"
 #include "store/mend_store.hpp"
 #include "store/store_usage.hpp"
 #include "support/text/strings.hpp"
@@ -132,6 +133,11 @@ std::vector<Diagnosis> examine_machine(const fs::path& home, Reporter& reporter)
             examine("docker", Level::Limited, [] { return version_of("docker"); }),
             examine("user ids", Level::Limited, describe_ids),
             examine("GPUs", Level::Limited, describe_gpus),
+            examine("lazy start", Level::Limited,
+                    [] {
+                        open_fuse_device();
+                        return "FUSE is available";
+                    }),
             examine("store", Level::Broken, [&] { return describe_store(home); }),
             examine("containers", Level::Broken, [&] { return try_container(home, reporter); })};
 }

@@ -7,14 +7,13 @@
 
 #include "containers/given_secrets.hpp"
 #include "containers/log.hpp"
+#include "lazy/profile_book.hpp"
 #include "runtime/bundle.hpp"
 #include "support/text/strings.hpp"
 #include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {
-
-constexpr int kOwnFailure = 125;
 
 std::string own_hostname() {
     utsname system{};
@@ -43,10 +42,11 @@ Outcome supervise(const Container& container, Attachment attachment,
     attachment.output.sink = &output;
     attachment.errors.sink = &errors;
     const Runc runc(container.directory());
+    const FaultGuard files(container, FaultGuard::Since::Mount);
     Start start = runc.run(container.record().streams);
     if (const auto* failure = std::get_if<StartFailure>(&start)) {
         runc.remove();
-        return *failure;
+        return files.judge(*failure);
     }
     auto& process = std::get<ContainerProcess>(start);
     int status = 0;
@@ -58,8 +58,14 @@ Outcome supervise(const Container& container, Attachment attachment,
         clear_up(container, 128 + SIGKILL);
         throw;
     }
+    const Outcome outcome = files.judge(status);
+    if (const auto* fault = std::get_if<StartFailure>(&outcome)) {
+        status = fault->status;
+        LogSink(container, LogSink::Stream::Errors, nullptr)
+            .write("error: " + fault->reason + "\n");
+    }
     clear_up(container, status);
-    return status;
+    return outcome;
 }
 
 /// Says "STATUS REASON" on `report`, or "0" once the container runs.
@@ -128,7 +134,16 @@ void Launch::mount(const Image& image, Workspace& workspace) {
     }
     lock_.emplace(container_.lock());
     image_settings_ = image.config.settings();
-    root_ = mount_image(image.layers, container_.changes(), sandbox_, workspace);
+    // A container that is thrown away at its end is filled in only if it turns out to last.
+    constexpr int kQuietIfKept = 3;
+    constexpr int kQuietIfRemoved = 30;
+    Serving serving{.quiet_seconds_before_filling =
+                        container_.record().auto_remove ? kQuietIfRemoved : kQuietIfKept};
+    if (prepare_to_run(image, sandbox_, workspace)) {
+        serving.profile = ProfileBook(image, workspace).all();
+    }
+    root_ =
+        mount_image(image.layers, container_.changes(), std::move(serving), sandbox_, workspace);
 }
 
 void Launch::configure(RunRequest request, const DeviceSet& devices, Reporter& reporter) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "containers/container.hpp"
+#include "containers/fault_guard.hpp"
 #include "runtime/container_spec.hpp"
 #include "runtime/relay.hpp"
 
@@ -13,9 +14,6 @@ struct RunRequest : ContainerRequest {
     /// Empty text removes the image's entrypoint.
     std::optional<std::string> entrypoint;
 };
-
-/// A process's exit status, or why there never was one.
-using Outcome = std::variant<int, StartFailure>;
 
 /// A container whose files are mounted, on its way to being started. A new container that never
 /// starts is removed. Only the constructors need the workspace.

@@ -24,6 +24,7 @@ Digest build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& n
         Uploads& sender = uploads.emplace_back(destination, workspace.reporter());
         if (build.destination == nullptr && !std::holds_alternative<InStore>(name.place)) {
             build.destination = destination.get();
+            workspace.lazy().trust(destination);
             build.related_tags = {tag};
             build.listener = &sender;
         }

@@ -84,8 +84,7 @@ Digest copy_image(const Location& from, const Location& to, const CopyOptions& o
     put_copy(manifest, to, *destination, workspace.reporter());
     in_context("the image was copied, but not all that refers to it",
                [&] { copy_referrers(manifest, *source, *destination, workspace.reporter()); });
-    if (image && options.share_indexes &&
-        fetch_shared_indexes(image->layers, *source, image->digest(), workspace)) {
+    if (image && options.share_indexes && gather_indexes(*image, workspace)) {
         share_indexes(*image, *destination, workspace);
     }
     return manifest.digest();

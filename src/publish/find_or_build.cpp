@@ -74,16 +74,20 @@ std::optional<std::vector<CheckResult>> standing_pass_of(const Image& image,
     if (job.suite.checks.empty()) {
         return std::vector<CheckResult>();
     }
-    return job.verdict_key && !job.options->checks.retry_known_bad
-               ? find_standing_pass(image.digest(), *job.verdict_key, *job.destination)
-               : std::nullopt;
+    auto rows = job.verdict_key && !job.options->checks.retry_known_bad
+                    ? find_standing_pass(image.digest(), *job.verdict_key, *job.destination)
+                    : std::nullopt;
+    // A pass that trusted an index is not the full proof that --no-lazy asks for.
+    const bool lacks_proof =
+        rows && !job.workspace->lazy().is_on() && std::ranges::any_of(*rows, &CheckResult::is_lazy);
+    return lacks_proof ? std::nullopt : std::move(rows);
 }
 
-/// Unpacks the image for its checks, which shows whether the indexes that it was built from were
-/// true.
+/// Prepares the image for its checks, which shows whether they would see the files that the build
+/// did.
 bool has_true_indexes(const Image& image, const PublishJob& job) {
     Workspace& workspace = *job.workspace;
-    unpack_image(image.layers, job.options->build.commands.require_sandbox(), workspace);
+    prepare_to_run(image, job.options->build.commands.require_sandbox(), workspace);
     if (find_false_index(indexes_shared_with(image, *job.destination, workspace), image,
                          workspace)) {
         workspace.reporter().warn("a shared index does not fit its layer, so the steps run again");
@@ -141,6 +145,7 @@ PublishJob::PublishJob(const ResolvedRecipe& recipe, const PublishOptions& given
         tags.fixed = pinned->recipe.publish.tags;
         tags.floating = pinned->recipe.publish.floating;
     }
+    opened.lazy().trust(destination);
     MountSources mounts({given.results}, opened);
     pin_copies(suite, {}, mounts);
 }

@@ -2,6 +2,7 @@
 
 #include "checks/fingerprint.hpp"
 #include "checks/masked_settings.hpp"
+#include "lazy/profile_book.hpp"
 #include "publish/attest/attest.hpp"
 #include "publish/find_or_build.hpp"
 #include "publish/tags/move_tags.hpp"
@@ -89,6 +90,7 @@ void attach_extras(const CandidateImage& made, const PublishJob& job) {
     if (shares && !made.standing_pass) {
         share_indexes(job.pinned->base(), *job.destination, *job.workspace);
         share_indexes(made.image, *job.destination, *job.workspace);
+        share_profiles(made.image, *job.workspace);
     }
     if (job.options->attest) {
         // An image that was there already is not this run's work.

@@ -4,6 +4,7 @@
 
 #include "support/error.hpp"
 #include "support/text/strings.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 
@@ -31,7 +32,6 @@ const ShippedRecipe& shipped_recipe(std::string_view name) {
 std::string_view shipped_file(std::string_view name) {
     static constexpr std::array kFiles{
 #include "shipped_files.inc"
-#include "support/vectors.hpp"
     };
     const auto* found = std::ranges::find(kFiles, name, &ShippedRecipe::name);
     if (found == kFiles.end()) {

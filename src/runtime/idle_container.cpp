@@ -78,8 +78,8 @@ IdleContainer::~IdleContainer() {
     runc_.remove();
 }
 
-ProcessExit IdleContainer::run(const Strings& command, const EnvList& env,
-                               const Attachment& attachment) {
+ProcessExit IdleContainer::run(const Strings& command, const EnvList& env, Attachment attachment) {
+    attachment.files = server() != nullptr ? &server()->watch() : nullptr;
     running_init();
     ProcessSpec process = process_;
     process.command = launcher_;
@@ -93,6 +93,7 @@ ProcessExit IdleContainer::run(const Strings& command, const EnvList& env,
         end_processes();
         throw;
     }
+    require_all_files_read();
     if (exit.timed_out) {
         end_processes();
     } else if (exit.status != 0 && !launcher_.empty()) {
@@ -103,6 +104,13 @@ ProcessExit IdleContainer::run(const Strings& command, const EnvList& env,
         }
     }
     return exit;
+}
+
+void IdleContainer::require_all_files_read() const {
+    if (const auto fault = server() != nullptr ? server()->watch().fault_after(0) : std::nullopt) {
+        throw Error(ErrorKind::Failed, *fault,
+                    "run it again, or add --no-lazy to fetch the image first");
+    }
 }
 
 /// After a timeout, this starts the container again on the same files.

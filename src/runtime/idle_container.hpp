@@ -19,17 +19,20 @@ public:
                   const RightsLookup& rights_of = {});
     ~IdleContainer();
 
-    /// Throws if the command never starts. A timeout or an interrupt ends every process, and leaves
-    /// the files.
-    ProcessExit run(const Strings& command, const EnvList& env, const Attachment& attachment);
+    /// Throws if the command never starts, or if the container was denied any of its files. A
+    /// timeout
+    /// or an interrupt ends every process, and leaves the files.
+    ProcessExit run(const Strings& command, const EnvList& env, Attachment attachment);
 
     [[nodiscard]] RootedDirectory root() { return root_of(running_init()); }
+    [[nodiscard]] const LayerServer* server() const { return files_->server(); }
     /// Every command starts from this process.
     [[nodiscard]] const ProcessSpec& process() const { return process_; }
     [[nodiscard]] const std::vector<ImagePath>& mount_points() const { return mount_points_; }
 
 private:
     const HostProcess& running_init();
+    void require_all_files_read() const;
     void end_processes() noexcept;
 
     std::unique_ptr<RootFilesystem> files_;

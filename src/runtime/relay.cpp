@@ -43,13 +43,18 @@ public:
     }
 
     ProcessExit run() {
-        const Clock::time_point started = Clock::now();
+        const Clock::time_point started = own_time();
+        const ServerWatch* files = attachment_->files;
+        const std::uint64_t faults = files != nullptr ? files->status().fault_count() : 0;
         bool timed_out = false;
         while (!step()) {
             if (attachment_->signals == nullptr) {
                 throw_if_cancelled();
             }
-            if (attachment_->timeout && Clock::now() - started > *attachment_->timeout) {
+            if (files != nullptr && files->fault_after(faults)) {
+                target_.process.signal(SIGKILL);
+            }
+            if (attachment_->timeout && own_time() - started > *attachment_->timeout) {
                 timed_out = true;
                 target_.process.signal(SIGKILL);
             }
@@ -62,6 +67,12 @@ public:
     }
 
 private:
+    /// A clock that stands still while the process waits for its image's files to be fetched.
+    [[nodiscard]] Clock::time_point own_time() const {
+        const ServerWatch* files = attachment_->files;
+        return Clock::now() - (files != nullptr ? files->status().waited() : 0ns);
+    }
+
     /// Returns whether the process has ended.
     bool step() {
         std::array<pollfd, 6> polled{

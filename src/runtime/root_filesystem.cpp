@@ -5,10 +5,11 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 
-#include <ranges>
 #include <set>
 
 #include "store/intake.hpp"
+#include "store/lazy/lazy_source.hpp"
+#include "store/shared_indexes.hpp"
 #include "support/text/strings.hpp"
 #include "support/vectors.hpp"
 
@@ -18,8 +19,9 @@ namespace {
 class Overlay final : public RootFilesystem {
 public:
     /// `lower` lists the top layer first.
-    Overlay(std::vector<fs::path> lower, const WritableLayer& changes, const Sandbox& sandbox)
-        : directory_(changes.directory), mount_point_(make("root")) {
+    Overlay(std::vector<fs::path> lower, std::unique_ptr<LayerServer> server,
+            const WritableLayer& changes, const Sandbox& sandbox)
+        : server_(std::move(server)), directory_(changes.directory), mount_point_(make("root")) {
         if (lower.empty()) {
             lower.push_back(make("empty"));
         }
@@ -51,6 +53,7 @@ public:
     ~Overlay() override { umount2(mount_point_.c_str(), MNT_DETACH); }
 
     [[nodiscard]] fs::path path() const override { return mount_point_; }
+    [[nodiscard]] const LayerServer* server() const override { return server_.get(); }
 
 private:
     static constexpr std::size_t kMaxOptionsLength = 4080;
@@ -75,31 +78,68 @@ private:
         return mount("overlay", mount_point_.c_str(), "overlay", 0, options.c_str()) == 0;
     }
 
+    std::unique_ptr<LayerServer> server_;
     fs::path directory_;
     fs::path mount_point_;
     std::vector<Fd> held_;
 };
 
+/// Returns null, with all layers unpacked, if none is left to serve or the server cannot start.
+std::unique_ptr<LayerServer> serve_or_unpack(const std::vector<Layer>& layers,
+                                             const ServerFiles& files, const ServerPlan& plan,
+                                             Workspace& workspace) {
+    if (std::ranges::any_of(plan.layers, &PlannedLayer::is_served)) {
+        try {
+            return std::make_unique<LayerServer>(files, plan, workspace.store());
+        } catch (const Error& error) {
+            workspace.reporter().note("unpacking all layers: {}", error.what());
+            prepare_layers(layers, {.tree = plan.format}, workspace);
+        }
+    }
+    remove_tree(files.status());  // of the container's last start
+    return nullptr;
+}
+
 }  // namespace
+
+bool prepare_to_run(const Image& image, const Sandbox& sandbox, Workspace& workspace) {
+    const TreeFormat& format = sandbox.tree_format();
+    const auto is_missing = [&](const Layer& layer) {
+        return layer.blob.size >= kSmallestLazyBlob &&
+               !is_unpacked(layer, format, workspace.store());
+    };
+    // Even a whole pull gains from checkpoints.
+    IndexSearch(filtered(image.layers, is_missing), workspace).look_for(image);
+    prepare_layers(image.layers, {.tree = format, .may_be_lazy = true}, workspace);
+    return std::ranges::any_of(image.layers, is_missing);
+}
 
 void unpack_image(const std::vector<Layer>& layers, const Sandbox& sandbox, Workspace& workspace) {
     prepare_layers(layers, {.tree = sandbox.tree_format()}, workspace);
 }
 
 std::unique_ptr<RootFilesystem> mount_image(const std::vector<Layer>& layers,
-                                            const WritableLayer& changes, const Sandbox& sandbox,
-                                            Workspace& workspace) {
-    unpack_image(layers, sandbox, workspace);
+                                            const WritableLayer& changes, Serving serving,
+                                            const Sandbox& sandbox, Workspace& workspace) {
+    ServerPlan plan{.format = sandbox.tree_format(), .serving = std::move(serving)};
+    prepare_layers(layers, {.tree = plan.format, .may_be_lazy = true}, workspace);
+    for (const Layer& layer : layers) {
+        plan.layers.push_back(
+            PlannedLayer::of(layer, source_unless_unpacked(layer, plan.format, workspace)));
+    }
+    auto server = serve_or_unpack(layers, {.directory = changes.directory}, plan, workspace);
     // overlayfs refuses a directory twice. A repeated layer's top copy hides all of the others.
     std::vector<fs::path> lower;
     std::set<Digest> seen;
-    for (const Layer& layer : std::views::reverse(layers)) {
-        if (seen.insert(layer.diff_id).second) {
+    for (std::size_t i = layers.size(); i-- > 0;) {
+        if (seen.insert(layers[i].diff_id).second) {
             lower.push_back(
-                workspace.store().trees().path_of(layer.diff_id, sandbox.tree_format()));
+                server && plan.layers[i].is_served
+                    ? server->directory_of(i)
+                    : workspace.store().trees().path_of(layers[i].diff_id, plan.format));
         }
     }
-    return std::make_unique<Overlay>(std::move(lower), changes, sandbox);
+    return std::make_unique<Overlay>(std::move(lower), std::move(server), changes, sandbox);
 }
 
 }  // namespace graft

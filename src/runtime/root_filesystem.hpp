@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "lazy/layer_server.hpp"
 #include "runtime/sandbox.hpp"
 #include "store/workspace.hpp"
 
@@ -14,6 +15,8 @@ class RootFilesystem : NonMovable {
 public:
     virtual ~RootFilesystem() = default;
     [[nodiscard]] virtual fs::path path() const = 0;
+    /// Returns null if all layers are unpacked.
+    [[nodiscard]] virtual const LayerServer* server() const = 0;
 };
 
 /// A directory that holds a container's changes in its `upper`.
@@ -25,12 +28,17 @@ struct WritableLayer {
     [[nodiscard]] fs::path upper() const { return directory / "upper"; }
 };
 
-/// Does the slow part of `mount_image` ahead of time.
+/// Looks for the image's indexes, and unpacks the layers that cannot be served lazily. Returns
+/// whether any are left to be served.
+bool prepare_to_run(const Image& image, const Sandbox& sandbox, Workspace& workspace);
+
+/// Unpacks all layers, so that a container of them needs no network.
 void unpack_image(const std::vector<Layer>& layers, const Sandbox& sandbox, Workspace& workspace);
 
-/// Mounts overlayfs over the store's trees, unpacking any that are missing.
+/// Mounts overlayfs. Each layer is a tree of the store, or else a directory of the container's own
+/// layer server. A layer that is neither unpacked nor servable is unpacked first.
 std::unique_ptr<RootFilesystem> mount_image(const std::vector<Layer>& layers,
-                                            const WritableLayer& changes, const Sandbox& sandbox,
-                                            Workspace& workspace);
+                                            const WritableLayer& changes, Serving serving,
+                                            const Sandbox& sandbox, Workspace& workspace);
 
 }  // namespace graft

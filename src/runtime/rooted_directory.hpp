@@ -1,8 +1,8 @@
 #pragma once
 
 #include "layers/files/accounts.hpp"
-#include "runtime/host_process.hpp"
 #include "support/os/file.hpp"
+#include "support/os/host_process.hpp"
 
 namespace graft {
 

@@ -2,8 +2,8 @@
 
 #include <variant>
 
-#include "runtime/host_process.hpp"
 #include "runtime/process_spec.hpp"
+#include "support/os/host_process.hpp"
 #include "support/os/process.hpp"
 
 namespace graft {

@@ -48,6 +48,41 @@ fs::path IndexCache::path_of(const Digest& diff_id, Origin origin) const {
     return directory_ / (diff_id.hex() + (origin == Origin::Shared ? ".shared" : ""));
 }
 
+SeekCache::SeekCache(const fs::path& directory, fs::path staging)
+    : directory_(directory / std::to_string(kSeekIndexFormat)), staging_(std::move(staging)) {}
+
+std::optional<SeekIndex> SeekCache::find(const Layer& layer, const std::string& sharer) const {
+    const Digest& blob = layer.blob.digest;
+    try {
+        SeekIndex index = SeekIndex::unpack(InputFile(path_of(blob, sharer)).open());
+        if (index.blob == blob && index.blob_size() == layer.blob.size &&
+            index.diff_id == layer.diff_id &&
+            (!sharer.empty() || Digest::of(*InputFile(windows_of(blob)).open()) == index.windows)) {
+            return index;
+        }
+    } catch (const Error&) {
+        // Ignored: the index is absent or damaged.
+    }
+    return std::nullopt;
+}
+
+void SeekCache::save_own(const SeekIndex& index, const TempPath& windows) const {
+    make_directories(directory_of(index.blob));
+    windows.rename_to(windows_of(index.blob));
+    save(index.blob, "", index.pack());
+}
+
+void SeekCache::save(const Digest& blob, const std::string& sharer, std::string_view packed) const {
+    make_directories(directory_of(blob));
+    AtomicFile file(staging_);
+    file.write(packed);
+    file.commit(path_of(blob, sharer), Durability::Cache);
+}
+
+fs::path SeekCache::path_of(const Digest& blob, const std::string& sharer) const {
+    return directory_of(blob) / (sharer.empty() ? "own" : Digest::of(sharer).hex());
+}
+
 fs::path TreeCache::path_of(const Digest& diff_id, const TreeFormat& format) const {
     return directory_ / format.id_mapping / diff_id.hex();
 }

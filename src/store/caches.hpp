@@ -4,7 +4,9 @@
 #include <optional>
 
 #include "layers/index/layer_index.hpp"
+#include "layers/index/seek_index.hpp"
 #include "layers/index/unpacker.hpp"
+#include "registry/image.hpp"
 #include "support/os/atomic_file.hpp"
 
 // The parts of the store that can be made again. A damaged entry counts as a missing one.
@@ -30,6 +32,31 @@ public:
 
 private:
     fs::path directory_;
+};
+
+/// Seek indexes, in a directory for each blob. One that was shared is filed under the name of its
+/// `sharer`, since only some images may trust that repository. An empty name means this store.
+class SeekCache {
+public:
+    SeekCache(const fs::path& directory, fs::path staging);
+
+    [[nodiscard]] std::optional<SeekIndex> find(const Layer& layer,
+                                                const std::string& sharer) const;
+    void save_own(const SeekIndex& index, const TempPath& windows) const;
+    void save(const Digest& blob, const std::string& sharer, std::string_view packed) const;
+
+    [[nodiscard]] fs::path directory_of(const Digest& blob) const {
+        return directory_ / blob.hex();
+    }
+    [[nodiscard]] fs::path path_of(const Digest& blob, const std::string& sharer) const;
+    /// Only an index of the store's own has its windows here.
+    [[nodiscard]] fs::path windows_of(const Digest& blob) const {
+        return directory_of(blob) / "windows";
+    }
+
+private:
+    fs::path directory_;
+    fs::path staging_;
 };
 
 /// Unpacked layers, by id mapping and diff ID.

@@ -117,7 +117,11 @@ Collection collect(const GarbagePolicy& policy, Workspace& workspace) {
             add_entries(trees, mounted.diff_ids, true, items);
         }
         add_entries(home / "indexes" / std::to_string(kIndexFormat), mounted.diff_ids, true, items);
+        add_entries(home / "indexes" / std::to_string(kSeekIndexFormat), mounted.layer_blobs, false,
+                    items);
+        add_entries(home / Store::kSpans, mounted.layer_blobs, false, items);
     }
+    add_entries(home / Store::kProfiles, {}, false, items);
     add_entries(home / Store::kFiles, {}, false, items);
     add_entries(home / Store::kFetched, {}, false, items);
     // Among equally old items the largest go first, since a small index saves reading a layer.

@@ -36,8 +36,7 @@ public:
     LayerContents(const Layer& layer, const std::optional<TreeFormat>& trees, Workspace& workspace)
         : layer_(layer), workspace_(&workspace) {
         const Store& store = workspace.store();
-        if (trees && has_sound_tree(layer.diff_id, *trees, store) &&
-            store.layers().is_proven({.blob = layer.blob.digest, .diff_id = layer.diff_id})) {
+        if (trees && is_unpacked(layer, *trees, store)) {
             tree_ = store.trees().path_of(layer.diff_id, *trees);
         }
     }
@@ -80,7 +79,7 @@ private:
         const auto positions = std::views::keys(spooled_);
         Spool spool(workspace_->store().scratch());
         const auto keep = [&](std::uint32_t at, Source& file) { spooled_[at] = spool.add(file); };
-        reader_of(layer_, *workspace_).read(std::vector(positions.begin(), positions.end()), keep);
+        reader_of(layer_, *workspace_)(std::vector(positions.begin(), positions.end()), keep);
     }
 
     Layer layer_;

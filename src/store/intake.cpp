@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "layers/codec/damage.hpp"
 #include "layers/codec/decompress.hpp"
 #include "layers/index/compare_tree.hpp"
-#include "layers/index/scan.hpp"
 #include "registry/transfer.hpp"
+#include "store/indexing.hpp"
+#include "store/lazy/lazy_layer.hpp"
 #include "support/http/retry.hpp"
 #include "support/text/strings.hpp"
 #include "support/threads/pipeline.hpp"
@@ -17,36 +17,6 @@
 
 namespace graft {
 namespace {
-
-/// Lends a source to an adapter that wants to own one.
-class BorrowedSource final : public ZeroCopySource {
-public:
-    explicit BorrowedSource(Source& source) : source_(&source) {}
-    std::string_view lend(std::span<char> spare) override { return source_->lend(spare); }
-
-private:
-    Source* source_;
-};
-
-/// Receiving, inflating and unpacking each get a thread. Only a blob that did not arrive as its
-/// digest says is `Damaged`, and so worth fetching again.
-void index_blob(Source& blob, const Layer& layer, const std::optional<TreeFormat>& tree,
-                const Store& store) {
-    in_context("layer " + layer.blob.digest.brief(), [&] {
-        ReadAhead received(blob);
-        const auto scan = [&] {
-            const SourcePtr inflated = decompress(std::make_unique<BorrowedSource>(received));
-            ReadAhead tar(*inflated);
-            index_and_unpack(tar, layer.diff_id, tree, store);
-        };
-        rewording_damage(scan, [&](const Error& error) {
-            drain(received);
-            return Error(ErrorKind::Failed, error.what(),
-                         "it was published like this; use another image");
-        });
-        store.layers().note_proven({.blob = layer.blob.digest, .diff_id = layer.diff_id});
-    });
-}
 
 /// Gives a copy of a blob to `consumer` as it is read.
 class ObservedBlob final : public Source {
@@ -72,20 +42,24 @@ private:
 
 class Preparation {
 public:
-    Preparation(const Layer& layer, const LayerNeeds& needs, Workspace& workspace)
-        : layer_(&layer), needs_(&needs), workspace_(&workspace) {}
+    Preparation(const Layer& layer, LayerNeeds needs, Workspace& workspace)
+        : layer_(&layer), needs_(std::move(needs)), workspace_(&workspace) {}
 
     void run() {
-        if (needs_->destination != nullptr) {
-            deliver(*needs_->destination);
+        if (needs_.tree && needs_.may_be_lazy && !needs_.proof &&
+            source_unless_unpacked(*layer_, *needs_.tree, *workspace_)) {
+            needs_.tree.reset();
+        }
+        if (needs_.destination != nullptr) {
+            deliver(*needs_.destination);
         }
         if (must_read()) {
             const Claim claim = claim_layer("");
             if (must_read()) {
-                with_refetches(workspace_->reporter(), [&] { read(); });
+                read_in_any_way();
             }
         }
-        note_use(*layer_, needs_->tree, store());
+        note_use(*layer_, needs_.tree, store());
     }
 
 private:
@@ -95,14 +69,39 @@ private:
                              workspace_->reporter());
     }
 
-    void read() const {
+    void read_in_any_way() const {
+        try {
+            if (const auto guide = find_guide()) {
+                read(&*guide);
+                return;
+            }
+        } catch (const Error& error) {
+            workspace_->reporter().note("{}; reading it again without its checkpoints",
+                                        error.what());
+        }
+        with_refetches(workspace_->reporter(), [&] { read(nullptr); });
+    }
+
+    [[nodiscard]] std::optional<TrustedSeekIndex> find_guide() const {
+        constexpr std::uint64_t kWorthThreads = 16 * kMiB;
+        auto found = layer_->blob.size < kWorthThreads ? std::nullopt
+                                                       : find_seek_index(*layer_, *workspace_);
+        return found && found->index.codec == Codec::Gzip && !found->index.obstacle()
+                   ? std::move(found)
+                   : std::nullopt;
+    }
+
+    void read(const TrustedSeekIndex* guide) const {
         Reporter& reporter = workspace_->reporter();
         const Descriptor& blob = layer_->blob;
         const auto tree = missing_tree();
         const auto source =
             reporter.track(open_layer(*layer_, *workspace_),
                            (tree ? "unpack " : "index ") + blob.digest.brief(), blob.size);
-        index_blob(*source, *layer_, tree, store());
+        index_blob(*source, *layer_, tree, store(), guide);
+        if (tree) {
+            remove_at_once(store().spans_of(blob.digest), store().scratch());
+        }
         reporter.note("{} {} ({})", tree ? "unpacked" : "indexed", blob.digest.brief(),
                       format_size(blob.size));
     }
@@ -110,22 +109,28 @@ private:
     [[nodiscard]] const Store& store() const { return workspace_->store(); }
 
     [[nodiscard]] std::optional<TreeFormat> missing_tree() const {
-        const auto& tree = needs_->tree;
+        const auto& tree = needs_.tree;
         return tree && !has_sound_tree(layer_->diff_id, *tree, store()) ? tree : std::nullopt;
     }
 
     /// A check must run on what the blob holds, whatever tree has the diff ID that it claims.
     [[nodiscard]] bool needs_proof() const {
-        return (needs_->tree || needs_->proof) &&
+        return (needs_.tree || needs_.proof) &&
                !store().layers().is_proven(
                    {.blob = layer_->blob.digest, .diff_id = layer_->diff_id});
     }
 
+    [[nodiscard]] bool lacks_seek_index() const {
+        const auto found = find_seek_index(*layer_, *workspace_);
+        return !found || (needs_.proof && found->sharer);
+    }
+
     [[nodiscard]] bool must_read() const {
         return missing_tree() || needs_proof() ||
-               (needs_->proof &&
+               (needs_.proof &&
                 !store().indexes().find(layer_->diff_id, IndexCache::Origin::Read)) ||
-               (needs_->index && !store().indexes().find(layer_->diff_id));
+               (needs_.index && !store().indexes().find(layer_->diff_id)) ||
+               (needs_.seek_index && lacks_seek_index());
     }
 
     void deliver(Repository& destination) {
@@ -148,7 +153,7 @@ private:
     SourcePtr open_for_sending() {
         SourcePtr blob = open_layer(*layer_, *workspace_);
         const bool required = must_read();
-        if (!required && (!needs_->index_in_passing ||
+        if (!required && (!needs_.index_in_passing ||
                           store().indexes().find(layer_->diff_id, IndexCache::Origin::Read))) {
             return blob;
         }
@@ -166,31 +171,11 @@ private:
     }
 
     const Layer* layer_;
-    const LayerNeeds* needs_;
+    LayerNeeds needs_;
     Workspace* workspace_;
 };
 
 }  // namespace
-
-Digest index_and_unpack(Source& tar, const std::optional<Digest>& expected,
-                        const std::optional<TreeFormat>& tree, const Store& store) {
-    const TempPath directory = TempPath::directory(store.scratch());
-    std::optional<Unpacker> unpacker;
-    if (tree) {
-        unpacker.emplace(directory.path(), *tree);
-    }
-    const PackedIndex index = scan_layer(tar, store.scratch(), unpacker ? &*unpacker : nullptr);
-    Digest diff_id = index.diff_id;
-    if (expected && diff_id != *expected) {
-        throw Error::damaged("its content has the diff ID {}, but the image's config says {}",
-                             diff_id.str(), expected->str());
-    }
-    store.indexes().save(index, IndexCache::Origin::Read);
-    if (tree) {
-        store.trees().adopt(directory, diff_id, *tree);
-    }
-    return diff_id;
-}
 
 bool has_sound_tree(const Digest& diff_id, const TreeFormat& format, const Store& store) {
     const fs::path tree = store.trees().path_of(diff_id, format);
@@ -211,8 +196,20 @@ bool has_sound_tree(const Digest& diff_id, const TreeFormat& format, const Store
     return store.trees().has(diff_id, format);
 }
 
+bool is_unpacked(const Layer& layer, const TreeFormat& format, const Store& store) {
+    return has_sound_tree(layer.diff_id, format, store) &&
+           store.layers().is_proven({.blob = layer.blob.digest, .diff_id = layer.diff_id});
+}
+
+std::optional<LazySource> source_unless_unpacked(const Layer& layer, const TreeFormat& format,
+                                                 Workspace& workspace) {
+    return is_unpacked(layer, format, workspace.store()) ? std::nullopt
+                                                         : source_to_serve(layer, workspace);
+}
+
 void note_use(const Layer& layer, const std::optional<TreeFormat>& tree, const Store& store) {
     Store::note_use(store.blobs().path_of(layer.blob.digest));
+    Store::note_use(store.seeks().directory_of(layer.blob.digest));
     for (const auto origin : {IndexCache::Origin::Read, IndexCache::Origin::Shared}) {
         Store::note_use(store.indexes().path_of(layer.diff_id, origin));
     }
@@ -241,10 +238,22 @@ SourcePtr open_layer(const Layer& layer, Workspace& workspace) {
 }
 
 LayerReader reader_of(const Layer& layer, Workspace& workspace) {
-    return LayerReader([layer, &workspace] {
+    const LayerReader whole = whole_tar_reader([layer, &workspace] {
         return decompress(workspace.reporter().track(
             open_layer(layer, workspace), "read " + layer.blob.digest.brief(), layer.blob.size));
     });
+    return [layer, whole, &workspace](std::span<const std::uint32_t> positions,
+                                      const ContentVisitor& visit) {
+        if (const auto source = lazy_source_of(layer, workspace)) {
+            // Spans are kept on disk, which is not worth it for most of a layer.
+            if (LazyLayer lazy(*source, workspace, nullptr);
+                2 * lazy.spans_of(positions).size() <= lazy.index().span_count()) {
+                lazy.read_members(positions, visit);
+                return;
+            }
+        }
+        whole(positions, visit);
+    };
 }
 
 }  // namespace graft

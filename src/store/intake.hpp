@@ -12,9 +12,13 @@ namespace graft {
 struct LayerNeeds {
     /// An index of either origin will do.
     bool index = false;
+    /// The same for a seek index, which a layer that was indexed in format 1 lacks.
+    bool seek_index = false;
     /// Take nothing on trust: this store must have read this very blob, and indexed it itself.
     bool proof = false;
     std::optional<TreeFormat> tree;
+    /// If set, a layer that can be served lazily needs no tree.
+    bool may_be_lazy = false;
     /// The repository that must get the blob. Only an index and a tree are stored on the way.
     Repository* destination = nullptr;
     /// Whether to index a blob that passes by, even if nothing needs that yet.
@@ -30,13 +34,16 @@ SourcePtr open_layer(const Layer& layer, Workspace& workspace);
 
 LayerReader reader_of(const Layer& layer, Workspace& workspace);
 
-/// Indexes a tar and, given a format, unpacks it. Nothing is kept unless all of it was right.
-Digest index_and_unpack(Source& tar, const std::optional<Digest>& expected,
-                        const std::optional<TreeFormat>& tree, const Store& store);
-
 /// Whether the layer is unpacked. Trees are not synced, so at its first use after the host has
 /// restarted, one is compared with its index, and removed if it differs.
 bool has_sound_tree(const Digest& diff_id, const TreeFormat& format, const Store& store);
+
+/// Whether a container can run on the layer's tree, since that is known to hold what its blob does.
+bool is_unpacked(const Layer& layer, const TreeFormat& format, const Store& store);
+
+/// Returns where a container gets the layer from, if that is not a tree.
+std::optional<LazySource> source_unless_unpacked(const Layer& layer, const TreeFormat& format,
+                                                 Workspace& workspace);
 
 /// Tells `gc` that the layer's blob, index and tree are in use.
 void note_use(const Layer& layer, const std::optional<TreeFormat>& tree, const Store& store);

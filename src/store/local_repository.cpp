@@ -44,6 +44,10 @@ public:
 
     SourcePtr open_blob(const Descriptor& blob) override { return store_->blobs().open(blob); }
 
+    std::optional<std::string> read_range(const Descriptor& blob, const Extent& extent) override {
+        return store_->blobs().read_range(blob, extent);
+    }
+
     void put_blob(const Descriptor& blob, const Opener& content) override {
         store_->blobs().put(blob.digest, *content());
     }

@@ -39,6 +39,10 @@ public:
                      [](const fs::path& index) {
                          LayerIndex::unpack(InputFile(index).open(), digest_in_name(index));
                      }),
+                sift("seek indexes", {fmt::format("indexes/{}", kSeekIndexFormat)},
+                     [&](const fs::path& directory) {
+                         examine_seek_indexes(digest_in_name(directory));
+                     }),
                 sift("layer records", {"layers"},
                      [&](const fs::path& record) {
                          if (!store_->layers().find(digest_in_name(record))) {
@@ -95,6 +99,18 @@ private:
         if (Digest::of(*reporter_->track(file.open(), "verify " + digest.brief(), file.size())) !=
             digest) {
             throw damage("it does not match its digest");
+        }
+    }
+
+    void examine_seek_indexes(const Digest& blob) const {
+        const SeekCache& seeks = store_->seeks();
+        for (const fs::path& file : paths_in(seeks.directory_of(blob))) {
+            if (file != seeks.windows_of(blob)) {
+                const SeekIndex index = SeekIndex::unpack(InputFile(file).open());
+                if (file == seeks.path_of(blob, "")) {
+                    require_content(seeks.windows_of(blob), index.windows);
+                }
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 #include "layers/change/layer_writer.hpp"
 #include "registry/media_type.hpp"
+#include "store/indexing.hpp"
 #include "store/intake.hpp"
 #include "support/text/strings.hpp"
 #include "support/threads/pipeline.hpp"
@@ -10,17 +11,16 @@
 namespace graft {
 namespace {
 
-LayerCache::Made write_to_store(const LayerMembers& members, const std::optional<TreeFormat>& tree,
-                                Sink& file, Activity& activity, const Store& store) {
+LayerCache::Made write_to_store(const LayerMembers& members, Indexing& indexing, Sink& file,
+                                Activity& activity) {
     LayerCache::Made made;
     BackgroundSink blob([&](Source& bytes) { made.blob = Digest::of_copy(bytes, file); });
-    BackgroundSink tar(
-        [&](Source& bytes) { made.diff_id = index_and_unpack(bytes, std::nullopt, tree, store); });
+    BackgroundSink tar([&](Source& bytes) { made.diff_id = indexing.scan(bytes); });
     CallbackSink counted([&](std::string_view part) {
         tar.write(part);
         activity.done += part.size();
     });
-    write_layer(members, blob, counted, cpu_count());
+    write_layer(members, blob, counted, cpu_count(), &indexing.checkpoints());
     blob.finish();
     tar.finish();
     return made;
@@ -77,10 +77,11 @@ Layer make_layer(const LayerMembers& members, const std::optional<TreeFormat>& t
         growing->grow(bytes.size());
     });
     try {
+        Indexing indexing(tree, store);
         const LayerCache::Made made = write_to_store(
-            members, tree, followed, *workspace.reporter().begin(label, outline.tar_size), store);
+            members, indexing, followed, *workspace.reporter().begin(label, outline.tar_size));
+        indexing.commit(made.blob, InputFile(staged.path()).size());
         staged.rename_to(store.blobs().path_of(made.blob));
-        store.layers().note_proven(made);
         store.layers().save(outline.key, made);
         Layer layer = announce(made, "made", tree, label, workspace);
         growing->finish(layer);

@@ -14,6 +14,7 @@ void delete_unneeded(const std::vector<CatalogEntry>& removed, const Store& stor
     for (const Digest& blob : doomed.blobs) {
         if (!needed.blobs.contains(blob)) {
             remove_tree(store.blobs().path_of(blob));
+            remove_tree(store.seeks().directory_of(blob));
         }
     }
     // The trees of a borrowed base are worth keeping.

@@ -4,11 +4,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <set>
 
 #include "registry/media_type.hpp"
-#include "registry/transfer.hpp"
 #include "store/intake.hpp"
+#include "store/lazy/lazy_source.hpp"
 #include "support/text/strings.hpp"
 #include "support/threads/tasks.hpp"
 #include "support/vectors.hpp"
@@ -16,102 +15,207 @@
 namespace graft {
 namespace {
 
-constexpr std::string_view kConfigType = "application/vnd.graft.index.config.v1+json";
-constexpr std::string_view kIndexType = "application/vnd.graft.index.layer.v1+zstd";
+constexpr std::string_view kTableType = "application/vnd.graft.index.layer.v1+zstd";
+constexpr std::string_view kSeekIndexType = "application/vnd.graft.index.seek.v2+zstd";
 constexpr const char* kDiffIdAnnotation = "graft.diff-id";
+constexpr const char* kBlobAnnotation = "graft.blob";
+constexpr const char* kBaseDigestLabel = "org.opencontainers.image.base.digest";
 
 constexpr std::string_view kTagPrefix = "graft-index-";
+/// Indexes are small, so latency bounds their transfers.
+constexpr std::size_t kParallelIndexes = 8;
 
-std::string tag_for(const Digest& image) {
-    return fmt::format("{}{}-{}", kTagPrefix, kIndexFormat, image.hex());
+std::string tag_for(const Digest& image, int format) {
+    return fmt::format("{}{}-{}", kTagPrefix, format, image.hex());
 }
 
-void fetch_index(const Digest& diff_id, const Descriptor& blob, Repository& repository,
-                 Workspace& workspace) {
-    const IndexCache& indexes = workspace.store().indexes();
-    const Claim claim = workspace.store().claim(blob.digest, "an index", workspace.reporter());
-    if (!indexes.find(diff_id)) {
-        indexes.save(PackedIndex::read(*repository.open_blob(blob), diff_id),
-                     IndexCache::Origin::Shared);
+/// The indexes that a repository has for one image.
+struct Offer {
+    std::map<Digest, Descriptor> tables;        // by diff ID
+    std::map<Digest, Descriptor> seek_indexes;  // by blob
+
+    static Offer find(const Digest& image, Repository& repository, bool takes_tables_alone) {
+        auto shared = repository.find_manifest({.tag = tag_for(image, kSeekIndexFormat)});
+        if (!shared && takes_tables_alone) {
+            shared = repository.find_manifest({.tag = tag_for(image, kIndexFormat)});
+        }
+        Offer offer;
+        for (Descriptor blob : shared ? shared->layers() : std::vector<Descriptor>()) {
+            if (const auto diff_id = Digest::try_parse(blob.annotations[kDiffIdAnnotation])) {
+                offer.tables.emplace(*diff_id, blob);
+            } else if (const auto layer = Digest::try_parse(blob.annotations[kBlobAnnotation])) {
+                offer.seek_indexes.emplace(*layer, blob);
+            }
+        }
+        return offer;
     }
+};
+
+/// Takes what an offer has for the layer. Returns whether that was anything.
+bool fetch_index(const Layer& layer, const Offer& offer, Repository& repository,
+                 Workspace& workspace) {
+    const Store& store = workspace.store();
+    const auto table = offer.tables.find(layer.diff_id);
+    const auto seek = offer.seek_indexes.find(layer.blob.digest);
+    if (table == offer.tables.end()) {
+        return false;
+    }
+    const Claim claim = store.claim(table->second.digest, "an index", workspace.reporter());
+    std::optional<SeekIndex> index;
+    if (seek != offer.seek_indexes.end()) {
+        if (!store.seeks().find(layer, repository.name())) {
+            store.seeks().save(layer.blob.digest, repository.name(),
+                               read_all(*repository.open_blob(seek->second), kMaxSeekIndexSize));
+        }
+        index = store.seeks().find(layer, repository.name());
+    }
+    // A table that another repository shared gives way to the one that goes with the seek index.
+    const auto present = store.indexes().find(layer.diff_id);
+    if (!present || (index && present->digest() != index->table &&
+                     !store.indexes().find(layer.diff_id, IndexCache::Origin::Read))) {
+        store.indexes().save(PackedIndex::read(*repository.open_blob(table->second), layer.diff_id),
+                             IndexCache::Origin::Shared);
+    }
+    return !present || index;
+}
+
+std::vector<Layer> without_repeats(std::vector<Layer> layers) {
+    const auto blob_of = [](const Layer& layer) { return layer.blob.digest; };
+    std::ranges::sort(layers, {}, blob_of);
+    layers.erase(std::ranges::unique(layers, {}, blob_of).begin(), layers.end());
+    return layers;
+}
+
+/// Returns the blobs of the layer's index: its table and, in format 2, the rest.
+std::vector<Descriptor> send_index(const Layer& layer, int format, Repository& repository,
+                                   Workspace& workspace) {
+    const Store& store = workspace.store();
+    std::vector blobs{repository.put_bytes(kTableType, store.indexes().packed(layer.diff_id))};
+    blobs.back().annotations[kDiffIdAnnotation] = layer.diff_id.str();
+    if (const auto seek =
+            format == kSeekIndexFormat ? find_seek_index(layer, workspace) : std::nullopt) {
+        const std::string sharer = seek->sharer ? seek->sharer->name() : "";
+        blobs.push_back(repository.put_bytes(
+            kSeekIndexType, read_file(store.seeks().path_of(layer.blob.digest, sharer))));
+        blobs.back().annotations[kBlobAnnotation] = layer.blob.digest.str();
+        const Descriptor windows = seek->windows();
+        if (windows.size > 0) {
+            if (!repository.has_blob(windows) &&
+                !(seek->sharer && repository.mount_blob(windows, *seek->sharer))) {
+                repository.put_blob(windows, [&] { return seek->open_windows(store); });
+            }
+            blobs.push_back(windows);
+        }
+    }
+    return blobs;
+}
+
+void send_indexes(const Image& image, int format, Repository& repository, Workspace& workspace) {
+    const std::vector<Layer> layers = without_repeats(image.layers);
+    std::vector<std::vector<Descriptor>> sent(layers.size());
+    parallel_for(layers.size(), kParallelIndexes, [&](std::size_t i) {
+        sent[i] = send_index(layers[i], format, repository, workspace);
+    });
+    std::vector<Descriptor> blobs;
+    for (const std::vector<Descriptor>& each : sent) {
+        append(blobs, each);
+    }
+    const Descriptor config = repository.put_bytes(kIndexConfigType, "{}");
+    repository.put_manifest(Manifest::make(media_type::kOciManifest, config, blobs),
+                            tag_for(image.digest(), format));
 }
 
 }  // namespace
 
-bool fetch_shared_indexes(const std::vector<Layer>& layers, Repository& repository,
-                          const Digest& image, Workspace& workspace) {
-    const IndexCache& indexes = workspace.store().indexes();
-    std::set<Digest> missing = set_of(layers, &Layer::diff_id);
-    std::erase_if(missing,
-                  [&](const Digest& diff_id) { return indexes.find(diff_id).has_value(); });
-    if (missing.empty() || !repository.is_registry()) {
-        return missing.empty();
+IndexSearch::IndexSearch(const std::vector<Layer>& layers, Workspace& workspace)
+    : lacking_(without_repeats(layers)), workspace_(&workspace) {
+    drop_complete_layers();
+}
+
+void IndexSearch::look_in(Repository& repository, const Digest& image) {
+    if (is_complete() || !repository.is_registry() ||
+        !asked_.insert(repository.name() + image.str()).second) {
+        return;
     }
-    const auto ignore = [&](const Error& error) {
-        workspace.reporter().warn("ignoring a shared index: {}", error.what());
-    };
-    std::optional<Manifest> shared;
-    try {
-        shared = repository.find_manifest({.tag = tag_for(image)});
-    } catch (const Error& error) {
-        ignore(error);
-    }
-    const std::size_t wanted = missing.size();
-    std::vector<std::pair<Digest, Descriptor>> offers;
-    for (Descriptor blob : shared ? shared->layers() : std::vector<Descriptor>()) {
-        const auto diff_id = Digest::try_parse(blob.annotations[kDiffIdAnnotation]);
-        if (diff_id && missing.erase(*diff_id) > 0) {
-            offers.emplace_back(*diff_id, blob);
-        }
-    }
-    std::atomic<std::size_t> fetched = 0;
-    parallel_for(offers.size(), kParallelTransfers, [&](std::size_t i) {
+    Reporter& reporter = workspace_->reporter();
+    const auto ignoring_errors = [&](const auto& work) {
         try {
-            fetch_index(offers[i].first, offers[i].second, repository, workspace);
-            ++fetched;
+            work();
         } catch (const Error& error) {
-            ignore(error);
+            reporter.warn("ignoring a shared index: {}", error.what());
         }
+    };
+    Offer offer;
+    ignoring_errors([&] { offer = Offer::find(image, repository, !has_tables()); });
+    std::atomic<std::size_t> fetched = 0;
+    parallel_for(lacking_.size(), kParallelIndexes, [&](std::size_t i) {
+        ignoring_errors(
+            [&] { fetched += fetch_index(lacking_[i], offer, repository, *workspace_) ? 1 : 0; });
     });
     if (fetched > 0) {
-        workspace.reporter().note("layer indexes: {} from {}", fetched.load(), repository.name());
+        reporter.note("layer indexes: {} from {}", fetched.load(), repository.name());
+        drop_complete_layers();
     }
-    return fetched == wanted;
+}
+
+void IndexSearch::look_for(const Image& image) {
+    // An image that was built here has no indexes in any registry, but its base may.
+    const auto& labels = image.config.settings().labels;
+    const auto base = labels.contains(kBaseDigestLabel)
+                          ? Digest::try_parse(labels.at(kBaseDigestLabel))
+                          : std::nullopt;
+    const std::vector<RepositoryPtr> repositories = workspace_->lazy().trusted_for(image.layers);
+    for (const Digest& digest : {image.digest(), base.value_or(image.digest())}) {
+        for (const RepositoryPtr& repository : repositories) {
+            look_in(*repository, digest);
+        }
+    }
+}
+
+bool IndexSearch::has_tables() const {
+    return std::ranges::all_of(lacking_, [&](const Layer& layer) {
+        return workspace_->store().indexes().find(layer.diff_id).has_value();
+    });
+}
+
+void IndexSearch::drop_complete_layers() {
+    std::erase_if(lacking_, [&](const Layer& layer) {
+        return find_seek_index(layer, *workspace_).has_value();
+    });
 }
 
 bool gather_indexes(const Image& image, Workspace& workspace) {
-    // A stored image's layers have homes in several places.
-    std::set<Repository*> asked;
-    return image.layers.empty() || std::ranges::any_of(image.layers, [&](const Layer& layer) {
-               return asked.insert(layer.home.get()).second &&
-                      fetch_shared_indexes(image.layers, *layer.home, image.digest(), workspace);
-           });
+    IndexSearch search(image.layers, workspace);
+    search.look_for(image);
+    return search.has_tables();
 }
 
 void share_indexes(const Image& image, Repository& repository, Workspace& workspace) {
-    const IndexCache& indexes = workspace.store().indexes();
     try {
-        const std::string tag = tag_for(image.digest());
-        if (!repository.is_registry() || image.layers.empty() || repository.resolve_tag(tag)) {
+        if (!repository.is_registry() || image.layers.empty() ||
+            has_shared_indexes(image.digest(), repository)) {
             return;
         }
-        std::vector<std::pair<Digest, std::string>> packed;
-        for (const Digest& diff_id : set_of(image.layers, &Layer::diff_id)) {
-            if (!indexes.find(diff_id)) {
-                return;  // the tag waits for a run that has them all
-            }
-            packed.emplace_back(diff_id, indexes.packed(diff_id));
+        if (const IndexSearch known(image.layers, workspace); known.is_complete()) {
+            send_indexes(image, kSeekIndexFormat, repository, workspace);
+        } else if (known.has_tables() &&
+                   !repository.resolve_tag(tag_for(image.digest(), kIndexFormat))) {
+            send_indexes(image, kIndexFormat, repository, workspace);
         }
-        std::vector<Descriptor> blobs(packed.size());
-        parallel_for(packed.size(), kParallelTransfers, [&](std::size_t i) {
-            blobs[i] = repository.put_bytes(kIndexType, packed[i].second);
-            blobs[i].annotations[kDiffIdAnnotation] = packed[i].first.str();
-        });
-        const Descriptor config = repository.put_bytes(kConfigType, "{}");
-        repository.put_manifest(Manifest::make(media_type::kOciManifest, config, blobs), tag);
     } catch (const Error& error) {
         workspace.reporter().warn("cannot share layer indexes: {}", error.what());
     }
+}
+
+std::string index_and_share(const Image& image, Repository& repository, Workspace& workspace) {
+    repository.prove_writable();
+    prepare_layers(image.layers, {.seek_index = true, .proof = true}, workspace);
+    send_indexes(image, kSeekIndexFormat, repository, workspace);
+    return tag_for(image.digest(), kSeekIndexFormat);
+}
+
+bool has_shared_indexes(const Digest& image, Repository& repository) {
+    return repository.resolve_tag(tag_for(image, kSeekIndexFormat)).has_value();
 }
 
 IndexDigests indexes_on_trust(const Image& image, const Store& store) {
@@ -126,10 +230,10 @@ IndexDigests indexes_on_trust(const Image& image, const Store& store) {
 
 IndexDigests indexes_shared_with(const Image& image, Repository& repository, Workspace& workspace) {
     const IndexCache& indexes = workspace.store().indexes();
-    std::optional<Manifest> shared;
+    Offer offer;
     try {
         if (repository.is_registry()) {
-            shared = repository.find_manifest({.tag = tag_for(image.digest())});
+            offer = Offer::find(image.digest(), repository, true);
         }
     } catch (const Error& error) {
         if (error.kind() == ErrorKind::Transient || error.kind() == ErrorKind::Throttled) {
@@ -137,9 +241,8 @@ IndexDigests indexes_shared_with(const Image& image, Repository& repository, Wor
         }
     }
     IndexDigests trusted;
-    for (Descriptor blob : shared ? shared->layers() : std::vector<Descriptor>()) {
+    for (const auto& [diff_id, blob] : offer.tables) {
         try {
-            const Digest diff_id = Digest::parse(blob.annotations[kDiffIdAnnotation]);
             if (!path_exists(indexes.path_of(diff_id, IndexCache::Origin::Read)) ||
                 Digest::of(indexes.packed(diff_id)) != blob.digest) {
                 trusted[diff_id] = LayerIndex::unpack(repository.open_blob(blob), diff_id).digest();
@@ -155,10 +258,11 @@ std::optional<Layer> find_false_index(const IndexDigests& trusted, const Image& 
                                       Workspace& workspace) {
     std::vector<Layer> layers = image.layers;
     std::erase_if(layers, [&](const Layer& layer) { return !trusted.contains(layer.diff_id); });
-    prepare_layers(layers, {.proof = true}, workspace);
+    const auto is_read_whole = [&](const Layer& layer) { return !workspace.lazy().recall(layer); };
+    prepare_layers(filtered(layers, is_read_whole), {.proof = true}, workspace);
     const auto found = std::ranges::find_if(layers, [&](const Layer& layer) {
-        const auto own = workspace.store().indexes().find(layer.diff_id, IndexCache::Origin::Read);
-        return !own || own->digest() != trusted.at(layer.diff_id);
+        const auto in_use = workspace.store().indexes().find(layer.diff_id);
+        return !in_use || in_use->digest() != trusted.at(layer.diff_id);
     });
     return found == layers.end() ? std::nullopt : std::optional(*found);
 }

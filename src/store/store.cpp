@@ -38,7 +38,8 @@ void keep_disk_reserve(const fs::path& reserve) {
 void remove_staged_files(const fs::path& home) {
     remove_leftovers_in(home);
     remove_leftovers_in(home / "layers");
-    for (const char* area : {"indexes", "files", "fetched", "containers"}) {
+    remove_leftovers_in(home / Store::kProfiles);
+    for (const char* area : {"indexes", "files", "fetched", "containers", "spans"}) {
         std::error_code absent;
         for (const fs::directory_entry& part : fs::directory_iterator(home / area, absent)) {
             remove_leftovers_in(part.path());
@@ -76,6 +77,7 @@ Store::Store(const fs::path& home)
       blobs_(home_, scratch()),
       catalog_(home_ / "images.json"),
       indexes_(home_ / "indexes"),
+      seeks_(home_ / "indexes", scratch()),
       trees_(home_ / "trees"),
       layers_(home_ / "layers") {}
 
@@ -99,6 +101,11 @@ std::vector<CatalogEntry> Store::images_of_containers() const {
         append(images, catalog_of_container(container).entries());
     }
     return images;
+}
+
+void Store::leave() {
+    remove_tree(scratch());
+    lease_.release();
 }
 
 void Store::note_use(const fs::path& path) {

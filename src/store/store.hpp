@@ -18,6 +18,10 @@ public:
     static constexpr std::string_view kFiles = "files/1";
     static constexpr std::string_view kFetched = "fetched/1";
 
+    /// Where the fetched pieces of blobs are kept, and the access profiles.
+    static constexpr std::string_view kSpans = "spans";
+    static constexpr std::string_view kProfiles = "profiles";
+
     explicit Store(const fs::path& home);
     /// Returns `$GRAFT_HOME`, or else `graft` in `$XDG_DATA_HOME`.
     static fs::path default_home();
@@ -26,10 +30,15 @@ public:
     [[nodiscard]] const BlobDirectory& blobs() const { return blobs_; }
     [[nodiscard]] const Catalog& catalog() const { return catalog_; }
     [[nodiscard]] const IndexCache& indexes() const { return indexes_; }
+    [[nodiscard]] const SeekCache& seeks() const { return seeks_; }
     [[nodiscard]] const TreeCache& trees() const { return trees_; }
     [[nodiscard]] const LayerCache& layers() const { return layers_; }
     /// This process's own directory, on the store's file system. It goes when the store is closed.
     [[nodiscard]] const fs::path& scratch() const { return scratch_.path(); }
+
+    [[nodiscard]] fs::path spans_of(const Digest& blob) const {
+        return home_ / kSpans / blob.hex();
+    }
 
     [[nodiscard]] FetchCache fetch_cache() const {
         return {.directory = home_ / kFetched, .ledger = home_ / "claims"};
@@ -54,6 +63,10 @@ public:
     /// Runs `work`, which may delete things, unless another process has a lease. Says if it ran.
     bool run_if_alone(const std::function<void()>& work) { return lease_.run_if_alone(work); }
 
+    /// Gives up the lease and the scratch directory, so that a server holds up no `gc`. From then
+    /// on, whatever is not open yet may go at any moment.
+    void leave();
+
 private:
     fs::path home_;
     FileLock lease_;
@@ -61,6 +74,7 @@ private:
     BlobDirectory blobs_;
     Catalog catalog_;
     IndexCache indexes_;
+    SeekCache seeks_;
     TreeCache trees_;
     LayerCache layers_;
 };

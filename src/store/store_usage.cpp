@@ -24,6 +24,7 @@ StoreUsage StoreUsage::of(const std::vector<CatalogEntry>& images, const Store& 
         }
         for (const Layer& layer : load_image(open_local_blobs(store), *manifest).layers) {
             usage.diff_ids.insert(layer.diff_id);
+            usage.layer_blobs.insert(layer.blob.digest);
             if (store.blobs().has(layer.blob)) {
                 usage.own_diff_ids.insert(layer.diff_id);
             }

@@ -12,6 +12,8 @@ struct StoreUsage {
     /// `own_diff_ids` has only the layers whose blobs are in the store.
     std::set<Digest> diff_ids;
     std::set<Digest> own_diff_ids;
+    /// The blobs of all layers, wherever they are.
+    std::set<Digest> layer_blobs;
 
     /// False if an image has lost its manifest or its config, and so may need any tree.
     bool is_complete = true;

@@ -1,5 +1,7 @@
 #include "store/workspace.hpp"
 
+#include <ranges>
+
 #include "registry/layout_repository.hpp"
 #include "registry/remote/remote_repository.hpp"
 #include "registry/remote/session.hpp"
@@ -7,6 +9,14 @@
 #include "support/overloaded.hpp"
 
 namespace graft {
+
+Workspace::Workspace(const fs::path& home, Reporter& reporter)
+    : store_(home), reporter_(&reporter) {
+    const std::vector<RepositoryName> named = LazyPolicy::named_repositories();
+    for (const RepositoryName& name : std::views::reverse(named)) {
+        lazy_.trust(open(InRegistry{name}));
+    }
+}
 
 std::shared_ptr<RegistrySession> Workspace::session(const std::string& registry) {
     const std::scoped_lock lock(mutex_);

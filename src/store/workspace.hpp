@@ -6,6 +6,7 @@
 
 #include "registry/image.hpp"
 #include "registry/remote/remote_tags.hpp"
+#include "store/lazy/lazy_policy.hpp"
 #include "store/local_repository.hpp"
 #include "support/http/client.hpp"
 #include "support/progress.hpp"
@@ -17,11 +18,12 @@ class RegistrySession;
 /// What one run of graft works with: the store, the network, and someone to report to.
 class Workspace : NonMovable {
 public:
-    Workspace(const fs::path& home, Reporter& reporter) : store_(home), reporter_(&reporter) {}
+    Workspace(const fs::path& home, Reporter& reporter);
 
     [[nodiscard]] Store& store() { return store_; }
     [[nodiscard]] HttpClient& http() { return http_; }
     [[nodiscard]] Reporter& reporter() { return *reporter_; }
+    [[nodiscard]] LazyPolicy& lazy() { return lazy_; }
 
     /// Repositories in one registry share their tokens.
     RepositoryPtr open(const Place& place, RemoteLayers remote_layers = RemoteLayers::Borrow);
@@ -49,6 +51,7 @@ private:
     Reporter* reporter_;
     std::mutex mutex_;
     std::map<std::string, std::shared_ptr<RegistrySession>> sessions_;
+    LazyPolicy lazy_;
 };
 
 }  // namespace graft

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "support/http/retry.hpp"
 
@@ -79,6 +80,47 @@ std::optional<HttpResponse> request_range(HttpRequest request, const ByteRange& 
         }
         return std::nullopt;
     }
+}
+
+std::optional<std::string> download_range(const HttpRequest& request, const Extent& extent,
+                                          const HttpSender& send) {
+    const auto response =
+        request_range(request, {.begin = extent.offset, .end = extent.end()}, send);
+    const std::string expected = fmt::format("bytes {}-{}/", extent.offset, extent.end() - 1);
+    if (!response || response->status != 206 ||
+        !response->header("content-range").value_or("").starts_with(expected)) {
+        return std::nullopt;
+    }
+    std::string bytes = read_all(*response->body, extent.size, extent.size);
+    if (bytes.size() < extent.size) {
+        throw Error::transient("{} was cut short", request.url.redacted());
+    }
+    return bytes;
+}
+
+HttpSender remembering_redirects(HttpSender send) {
+    struct Memory {
+        std::mutex mutex;
+        std::optional<Url> target;
+    };
+    return
+        [send = std::move(send), memory = std::make_shared<Memory>()](const HttpRequest& request) {
+            HttpRequest direct = request;
+            if (const std::scoped_lock lock(memory->mutex); memory->target) {
+                direct.url = *memory->target;
+            }
+            if (direct.url.str() != request.url.str()) {
+                try {
+                    return send(direct);
+                } catch (const Error&) {
+                    // Ignored: the address has expired, and the first server gives a new one.
+                }
+            }
+            HttpResponse response = send(request);
+            const std::scoped_lock lock(memory->mutex);
+            memory->target = response.url;
+            return response;
+        };
 }
 
 SourcePtr resumable_download(HttpRequest request, const ByteRange& range, HttpSender send,

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <deque>
-#include <mutex>
 
 #include "support/http/retry.hpp"
 #include "support/threads/tasks.hpp"
@@ -21,32 +20,6 @@ constexpr double kFastBytesPerSecond = 150e6;
 constexpr std::chrono::milliseconds kTrial{500};
 
 std::atomic<std::size_t> ranged_downloads = 0;
-
-/// Reuses the last redirect's target, to save a round trip and the first server's rate limit.
-HttpSender remembering_redirects(HttpSender send) {
-    struct Memory {
-        std::mutex mutex;
-        std::optional<Url> target;
-    };
-    return
-        [send = std::move(send), memory = std::make_shared<Memory>()](const HttpRequest& request) {
-            HttpRequest direct = request;
-            if (const std::scoped_lock lock(memory->mutex); memory->target) {
-                direct.url = *memory->target;
-            }
-            if (direct.url.str() != request.url.str()) {
-                try {
-                    return send(direct);
-                } catch (const Error&) {
-                    // Ignored: the address has expired, and the first server gives a new one.
-                }
-            }
-            HttpResponse response = send(request);
-            const std::scoped_lock lock(memory->mutex);
-            memory->target = response.url;
-            return response;
-        };
-}
 
 /// Without this, each piece would read and drop all that comes before it.
 HttpSender insisting_on_ranges(HttpSender send) {

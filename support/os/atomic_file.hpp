@@ -61,6 +61,7 @@ public:
     FileLock(const fs::path& path, Mode mode);
 
     static bool is_held(const fs::path& path);
+    void release() { fd_.close(); }
 
     /// Makes a shared lock exclusive while `work` runs. Returns false if others hold it too.
     bool run_if_alone(const std::function<void()>& work);

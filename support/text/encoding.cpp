@@ -94,6 +94,11 @@ std::string decode_text_file(std::string_view bytes) {
     return text;
 }
 
+void append_text(std::string& bytes, std::string_view text) {
+    append_little_endian(bytes, static_cast<std::uint32_t>(text.size()));
+    bytes += text;
+}
+
 std::string_view ByteReader::bytes(std::size_t count) {
     if (count > rest_.size()) {
         throw Error::damaged("a record is cut short");

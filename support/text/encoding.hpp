@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,12 +37,17 @@ void append_little_endian(std::string& bytes, Number value) {
     }
 }
 
+/// Appends a 32-bit length, and then the bytes.
+void append_text(std::string& bytes, std::string_view text);
+
 /// Reads the fields of a binary record. Reading past its end throws a `Damaged` error.
 class ByteReader {
 public:
     explicit ByteReader(std::string_view bytes) : rest_(bytes) {}
 
     std::string_view bytes(std::size_t count);
+    /// Reads what `append_text` wrote.
+    std::string_view text() { return bytes(little_endian<std::uint32_t>()); }
     void skip(std::size_t count) { bytes(count); }
     [[nodiscard]] std::size_t remaining() const { return rest_.size(); }
 

@@ -12,6 +12,7 @@ from helpers.docker import private_daemon
 from helpers.github import Bucket, GitHub
 from helpers.graft import REPOSITORY, Graft
 from helpers.judge import Buildah
+from helpers.lazy import LazyImage, large_layer
 from helpers.machine import Machine
 from helpers.pytorch import Pytorch
 from helpers.registry import Registry
@@ -136,6 +137,15 @@ def make_base(upstream):
 @pytest.fixture(scope="session")
 def base(make_base):
     return make_base(archives.tar(archives.file("etc/base", "from the base")))
+
+
+@pytest.fixture
+def lazy(graft, upstream, make_base, serve):
+    """An indexed image, and an empty store."""
+    image = LazyImage(make_base(large_layer()), serve(upstream))
+    graft.run("index", image.repository.name)
+    graft.use_empty_store()
+    return image
 
 
 @pytest.fixture

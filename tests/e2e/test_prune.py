@@ -82,7 +82,7 @@ def test_index_tags_go_with_the_last_image_that_needs_them(graft, make_base, tar
     assert set(target.all_tags()) == {
         "n-20250103",
         f"sha256-{digests['c'][7:]}",
-        *[f"graft-index-1-{each[7:]}" for each in (digests["c"], new.tags()["latest"])],
+        *[f"graft-index-2-{each[7:]}" for each in (digests["c"], new.tags()["latest"])],
     }
     graft.use_empty_store()
     assert "layer indexes: 2 from" in graft.run("publish", recipe, "--rebuild").stderr

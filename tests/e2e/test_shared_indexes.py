@@ -47,7 +47,7 @@ def test_a_second_empty_store_downloads_no_base_layer(graft, job, target):
         "nightly",
         record_tag("nightly"),
         f"sha256-{hexes[1]}",
-        *[f"graft-index-1-{each}" for each in hexes],
+        *[f"graft-index-2-{each}" for each in hexes],
     }
     graft.use_empty_store()
     second, reads = job.publish()

@@ -49,12 +49,17 @@ Reporter& silence() {
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
     namespace fuzz = graft::fuzz;
     static const auto kTarget =
-        std::map<std::string, void (*)(const std::string&)>{
-            {"deflate", fuzz::deflate},     {"layer", fuzz::layer},
-            {"index", fuzz::index},         {"zip", fuzz::zip},
-            {"python", fuzz::python},       {"words", fuzz::words},
-            {"recipe", fuzz::recipe},       {"dockerfile", fuzz::dockerfile},
-            {"documents", fuzz::documents}, {"reports", fuzz::reports}}
+        std::map<std::string, void (*)(const std::string&)>{{"deflate", fuzz::deflate},
+                                                            {"layer", fuzz::layer},
+                                                            {"index", fuzz::index},
+                                                            {"spans", fuzz::spans},
+                                                            {"zip", fuzz::zip},
+                                                            {"python", fuzz::python},
+                                                            {"words", fuzz::words},
+                                                            {"recipe", fuzz::recipe},
+                                                            {"dockerfile", fuzz::dockerfile},
+                                                            {"documents", fuzz::documents},
+                                                            {"reports", fuzz::reports}}
             .at(graft::environment_variable("GRAFT_FUZZ_TARGET").value_or(""));
     fuzz::accepts([&] { kTarget({data, size}); });
     return 0;

@@ -15,6 +15,7 @@ namespace graft::fuzz {
 void deflate(const std::string& input);
 void layer(const std::string& input);
 void index(const std::string& input);
+void spans(const std::string& input);
 void zip(const std::string& input);
 void python(const std::string& input);
 void words(const std::string& input);

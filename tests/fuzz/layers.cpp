@@ -12,6 +12,7 @@
 #include "layers/codec/gzip_writer.hpp"
 #include "layers/codec/zstd.hpp"
 #include "layers/files/accounts.hpp"
+#include "layers/index/parallel_inflate.hpp"
 #include "layers/index/scan.hpp"
 #include "layers/python/entry_points.hpp"
 #include "layers/python/environment_editor.hpp"
@@ -77,7 +78,9 @@ void write_and_read_back(const ChangeSet& changes) {
     const std::string plain = tar.take();
     require(gunzip(blob.take(), plain.size()) == plain, "zlib finds the tar in the blob");
     StringSource source(plain);
-    require(accepts([&] { scan_layer(source, fs::temp_directory_path()); }),
+    StringSink windows;
+    CheckpointLog log(windows);
+    require(accepts([&] { scan_layer(source, log, fs::temp_directory_path()); }),
             "a new layer can be read");
 }
 
@@ -118,7 +121,13 @@ private:
 }  // namespace
 
 void deflate(const std::string& input) {
-    accepts([&] { read_all(*decompress(std::make_unique<StringSource>(input)), kMostContent); });
+    StringSink windows;
+    CheckpointLog log(windows);
+    for (CheckpointLog* each : {static_cast<CheckpointLog*>(nullptr), &log}) {
+        accepts([&] {
+            read_all(*decompress(std::make_unique<StringSource>(input), each), kMostContent);
+        });
+    }
     StringSink gzip;
     StringSink plain;
     StringSource deflated(input);
@@ -138,11 +147,13 @@ void layer(const std::string& input) {
         }
     }
     StringSource source(tar);
-    const PackedIndex scanned = scan_layer(source, fs::temp_directory_path());
+    StringSink windows;
+    CheckpointLog log(windows);
+    const PackedIndex scanned = scan_layer(source, log, fs::temp_directory_path()).index;
     std::unique_ptr<LayerFiles> files;
     const auto load = [&] {
         files = LayerIndex::unpack(std::make_unique<StringSource>(scanned.bytes), scanned.diff_id)
-                    .into_files(LayerReader(string_opener(tar)));
+                    .into_files(whole_tar_reader(string_opener(tar)));
     };
     require(accepts(load), "an index can be loaded");
     const MergedView view = MergedView().with(*files).with(*files);
@@ -161,8 +172,33 @@ void index(const std::string& input) {
         LayerIndex::unpack(std::make_unique<StringSource>(compress_zstd(
                                [&](Sink& sink) { sink.write(header + Digest().str() + input); })),
                            {})
-            .into_files(LayerReader(string_opener("")));
+            .into_files(whole_tar_reader(string_opener("")));
     walk(MergedView().with(*files), {});
+}
+
+/// The input is a seek index, and also stands for the blob and the windows that it describes.
+void spans(const std::string& input) {
+    const SeekIndex index = SeekIndex::unpack(
+        std::make_unique<StringSource>(compress_zstd([&](Sink& sink) { sink.write(input); })));
+    require(
+        SeekIndex::unpack(std::make_unique<StringSource>(index.pack())).members == index.members,
+        "a seek index can be written again");
+    for (const MemberContent& member : index.members) {
+        require(index.in_tar(index.span_at(member.extent.offset)).offset <= member.extent.offset,
+                "a member starts in its span");
+    }
+    if (index.obstacle()) {
+        return;
+    }
+    const std::string blob = input.substr(input.size() - std::min(input.size(), index.blob_size()));
+    accepts([&] {
+        require(index.decode(0, blob, "").size() == index.in_tar(0).size, "a span has its size");
+    });
+    StringSource bytes(blob);
+    StringSource windows(input);
+    StringSink ignored;
+    CheckpointLog log(ignored);
+    drain(*inflate_in_parallel(bytes, index, windows, 1, log));
 }
 
 void zip(const std::string& input) {

@@ -6,6 +6,7 @@ import gzip
 import hashlib
 import json
 import lzma
+import re
 import subprocess
 import sys
 import tempfile
@@ -102,6 +103,10 @@ def written_by(graft, work):
     return {str(path.relative_to(work)): path.read_bytes() for path in work.rglob("*") if path.is_file()}
 
 
+def blob_beside(seek_index):
+    return re.sub(r"indexes/2/(\w+)/own", r"blobs/sha256/\1", seek_index)
+
+
 def seeds(graft, work):
     made = written_by(graft, work)
     documents = [data for data in made.values() if data.startswith(b"{")]
@@ -117,7 +122,12 @@ def seeds(graft, work):
         "index": [
             subprocess.check_output(["zstd", "-dc"], input=data)[89:]
             for name, data in made.items()
-            if "indexes/" in name
+            if "indexes/1/" in name
+        ],
+        "spans": [
+            subprocess.check_output(["zstd", "-dc"], input=data) + made.get(blob_beside(name), b"")
+            for name, data in made.items()
+            if name.endswith("/own")
         ],
         "zip": [
             wheel(work, "p", "1", files, entry_points="[console_scripts]\nc = p.a:f\n", **options).read_bytes()

@@ -7,6 +7,7 @@
 #include "layers/codec/decompress.hpp"
 #include "layers/codec/gzip_writer.hpp"
 #include "layers/codec/zstd.hpp"
+#include "layers/index/parallel_inflate.hpp"
 #include "testing.hpp"
 
 namespace graft::testing {
@@ -95,6 +96,76 @@ TEST_CASE("any DEFLATE streams splice into one gzip member") {
         }
         writer.finish();
         RC_ASSERT(zlib_gunzip(gzip.take()) == expected);
+    });
+    CHECK(holds);
+}
+
+/// Long runs that repeat at all distances, so that blocks refer back across checkpoints.
+std::string echoing_sample(std::size_t size, unsigned seed) {
+    std::mt19937 dice(seed);
+    std::string bytes = sample(100, 256, seed);
+    while (bytes.size() < size) {
+        const std::size_t distance = 1 + dice() % std::min<std::size_t>(bytes.size(), 40'000);
+        bytes += bytes.substr(bytes.size() - distance, dice() % 200) + static_cast<char>(dice());
+    }
+    return bytes;
+}
+
+/// Checks that each span decodes by itself, and only from its own bytes.
+void require_spans(const std::string& blob, const std::string& content, CheckpointLog& log,
+                   StringSink& written) {
+    log.hash(content);
+    const SeekIndex index{
+        .diff_id = log.finish_hash(), .codec = log.codec(), .checkpoints = log.finish(blob.size())};
+    const std::string windows = written.take();
+    const auto part = [](const std::string& all, const Extent& extent) {
+        return all.substr(extent.offset, extent.size);
+    };
+    RC_ASSERT(index.diff_id == Digest::of(content));
+    RC_ASSERT(index.span_count() > 1U);
+    RC_ASSERT(SeekIndex::unpack(std::make_unique<StringSource>(index.pack())).pack() ==
+              index.pack());
+    for (std::size_t span = 0; span < index.span_count(); ++span) {
+        const std::string window = part(windows, index.in_windows(span));
+        std::string bytes = part(blob, index.in_blob(span));
+        RC_ASSERT(index.decode(span, bytes, window) == part(content, index.in_tar(span)));
+        bytes[bytes.size() / 2] ^= 4;
+        std::string decoded = part(content, index.in_tar(span));
+        error_of([&] { decoded = index.decode(span, bytes, window); });
+        RC_ASSERT(decoded == part(content, index.in_tar(span)));
+    }
+    StringSource input(blob);
+    StringSource given(windows);
+    CheckpointLog again(written);
+    RC_ASSERT(read_all(*inflate_in_parallel(input, index, given, 3, again), SIZE_MAX) == content);
+    RC_ASSERT(written.take() == windows);
+}
+
+TEST_CASE("checkpoints, whether read or written, let each span be inflated alone") {
+    const bool holds = rc::check([] {
+        const std::string content =
+            echoing_sample(*rc::gen::inRange<std::size_t>(0, 999'999) + 3 * kMiB / 2,
+                           *rc::gen::arbitrary<unsigned>());
+        const std::size_t middle = *rc::gen::inRange<std::size_t>(0, content.size());
+        const int level = *rc::gen::element(0, 1, 4);
+        StringSink windows;
+        CheckpointLog log(windows);
+        if (*rc::gen::arbitrary<bool>()) {
+            const std::string gzip = zlib_deflate(
+                {content.substr(0, middle), content.substr(middle)}, kGzip, level, Z_SYNC_FLUSH);
+            RC_ASSERT(read_all(*decompress(std::make_unique<Trickle>(gzip, 5000), &log),
+                               SIZE_MAX) == content);
+            require_spans(gzip, content, log, windows);
+            return;
+        }
+        StringSink gzip;
+        StringSink plain;
+        GzipWriter writer(gzip, 2, &log);
+        writer.write(content.substr(0, middle));
+        StringSource deflated(zlib_deflate({content.substr(middle)}, kRaw, level));
+        writer.splice(deflated, plain);
+        writer.finish();
+        require_spans(gzip.take(), content, log, windows);
     });
     CHECK(holds);
 }

@@ -116,7 +116,7 @@ LayerMembers run_in_image(const CommandRun& run, const fs::path& directory,
                              .default_network = plan_network(options.network, NetworkAccess::Host)};
     append(request.options.volumes, secrets.volumes());
     {
-        IdleContainer container(mount_image(*run.layers, changes, sandbox, workspace),
+        IdleContainer container(mount_image(*run.layers, changes, {}, sandbox, workspace),
                                 settings_of(step, *run.image), request, sandbox, workspace);
         upper.mount_points = container.mount_points();
         upper.user = container.process().named_account.owner;

@@ -6,6 +6,7 @@
 #include "checks/cell/measurements.hpp"
 #include "checks/cell/smoke_report.hpp"
 #include "checks/cell/test_cases.hpp"
+#include "checks/cell/timing.hpp"
 #include "checks/runner/tools.hpp"
 #include "checks/shell/pipes.hpp"
 #include "runtime/secrets.hpp"
@@ -29,6 +30,14 @@ std::string failure_of(const ProcessExit& exit, const CheckCommand& command) {
                            command.timeout.value_or(std::chrono::seconds()).count());
     }
     return exit.status == 0 ? "" : fmt::format("exited with status {}", exit.status);
+}
+
+bool is_long(const CheckResult& result) {
+    double seconds = -result.waited_seconds;
+    for (const auto& [phase, spent] : result.timings) {
+        seconds += spent;
+    }
+    return std::chrono::duration<double>(seconds) > kLongCell;
 }
 
 /// Reads the lines of one output stream unmasked, and logs them masked.
@@ -65,10 +74,13 @@ public:
         result_.known_bad = std::move(known_bad);
     }
 
-    CheckResult run() && {
+    CheckResult run(FilesAtStart files) && {
         const Stopwatch stopwatch;
         try {
-            run_phases(*open_runner());
+            const auto runner = open_runner(files);
+            run_phases(*runner);
+            note_lazy_files(runner->server());
+            runner->record_profile(is_long(result_));
         } catch (const Error& error) {
             not_started(error);
         }
@@ -78,7 +90,7 @@ public:
     }
 
 private:
-    std::unique_ptr<CheckRunner> open_runner() {
+    std::unique_ptr<CheckRunner> open_runner(FilesAtStart files) {
         const fs::path tools = scratch_.path() / "tools";
         write_tools(tools, pretty_json(context_->retries_known_bad ? Json::array()
                                                                    : Json(result_.known_bad)));
@@ -86,10 +98,27 @@ private:
                                              .container = context_->container,
                                              .mounts = context_->mounts,
                                              .directory = scratch_.path(),
-                                             .tools = tools});
+                                             .tools = tools,
+                                             .files = files});
         env_ = secret_variables(check_->within(*context_->container).secrets);
         env_.emplace_back(kKnownBadVariable, runner->tools() / kKnownBadFile);
         return runner;
+    }
+
+    /// A command that was denied a file may have skipped a test and exited with 0.
+    void note_lazy_files(const LayerServer* server) {
+        if (server == nullptr) {
+            return;
+        }
+        result_.is_lazy = true;
+        result_.trusted_indexes = server->sharers();
+        result_.fetched_bytes = server->watch().status().fetched_bytes();
+        if (const auto fault = server->watch().fault_after(0)) {
+            result_.status = CheckStatus::Error;
+            result_.reason = *fault;
+            result_.metrics.clear();
+            result_.tests.clear();
+        }
     }
 
     void not_started(const Error& error) {
@@ -109,6 +138,10 @@ private:
         } catch (const Interrupted&) {
             finish(runner, files);
             throw;
+        }
+        if (const LayerServer* server = runner.server()) {
+            result_.waited_seconds =
+                std::chrono::duration<double>(server->watch().status().waited()).count();
         }
         finish(runner, files);
         throw_if_cancelled();
@@ -242,9 +275,26 @@ private:
 
 }  // namespace
 
-CheckResult run_cell(const Check& check, std::vector<KnownBad> known_bad,
+CheckResult run_cell(const Check& check, const std::vector<KnownBad>& known_bad,
                      const CellContext& context) {
-    return CellRun(check, std::move(known_bad), context).run();
+    constexpr int kMostLazyRuns = 3;
+    const Timing timing = timing_of(check);
+    FilesAtStart files = timing == Timing::Measured ? FilesAtStart::Profiled : FilesAtStart::None;
+    files = timing == Timing::Unknown ? FilesAtStart::All : files;
+    std::uint64_t fetched = 0;
+    for (int runs = 1;; ++runs) {
+        CheckResult result = CellRun(check, known_bad, context).run(files);
+        result.runs = runs;
+        result.fetched_bytes = fetched += result.fetched_bytes;
+        if (result.waited_seconds == 0 || result.status == CheckStatus::Error ||
+            (timing == Timing::None && !reports_times(result))) {
+            return result;
+        }
+        context.workspace->reporter().note(
+            "check {}: it waited {:.1f} s for the image's files, so it is measured again",
+            check.label(), result.waited_seconds);
+        files = runs == kMostLazyRuns ? FilesAtStart::All : FilesAtStart::Profiled;
+    }
 }
 
 }  // namespace graft

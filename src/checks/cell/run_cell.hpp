@@ -20,8 +20,9 @@ struct CellContext {
     bool retries_known_bad = false;
 };
 
-/// Sets up, runs, judges and tears down one cell. A failure is a result, not an error.
-CheckResult run_cell(const Check& check, std::vector<KnownBad> known_bad,
+/// Sets up, runs, judges and tears down one cell. A failure is a result, not an error. A cell that
+/// measures time is run until it has not had to wait for the network.
+CheckResult run_cell(const Check& check, const std::vector<KnownBad>& known_bad,
                      const CellContext& context);
 
 }  // namespace graft

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "checks/runner/mount_sources.hpp"
+#include "lazy/layer_server.hpp"
 #include "runtime/container_spec.hpp"
 #include "runtime/relay.hpp"
 
@@ -20,6 +21,18 @@ public:
     [[nodiscard]] virtual ImagePath workdir() const = 0;
     /// The path at which the commands find `RunnerRequest::tools`.
     [[nodiscard]] virtual fs::path tools() const = 0;
+
+    /// Returns null unless some of the cell's files are served lazily.
+    [[nodiscard]] virtual const LayerServer* server() const { return nullptr; }
+    /// Records what the cell read, for its next run. No command can run after this.
+    virtual void record_profile(bool /*was_long*/) {}
+};
+
+/// What must have been fetched of the image before a cell starts.
+enum class FilesAtStart : std::uint8_t {
+    None,
+    Profiled,  ///< What the check read last time, or all if it is a long one.
+    All,
 };
 
 /// The objects that a request points to must outlive the runner.
@@ -30,6 +43,7 @@ struct RunnerRequest {
     /// An empty directory for the runner's own use.
     fs::path directory;
     fs::path tools;
+    FilesAtStart files = FilesAtStart::None;
 };
 
 /// A maker throws if its kind of runner cannot run the cell.

@@ -1,11 +1,14 @@
 #include <algorithm>
 #include <functional>
 
+#include "checks/cell/timing.hpp"
 #include "checks/runner/check_runner.hpp"
 #include "checks/runner/tools.hpp"
+#include "lazy/profile_book.hpp"
 #include "runtime/idle_container.hpp"
 #include "store/image_files.hpp"
 #include "store/intake.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -21,12 +24,16 @@ ContainerOptions options_for(const ContainerSettings& container, bool needs_gpu)
 /// Plans each user's rights once for all cells, since that takes a walk over the whole image.
 class RightsByUser {
 public:
-    RightsByUser(const Image& image, Workspace& workspace)
-        : image_(&image), workspace_(&workspace) {}
+    RightsByUser(const Image& image, const TreeFormat& format, Workspace& workspace)
+        : image_(&image), format_(&format), workspace_(&workspace) {}
 
     const UserRights& of(const Account& account) {
         if (!files_) {
-            prepare_layers(image_->layers, {.proof = true}, *workspace_);
+            // A lazy layer is just what its index says. Any other's index has to be its own.
+            const auto is_unpacked = [&](const Layer& layer) {
+                return !source_unless_unpacked(layer, *format_, *workspace_);
+            };
+            prepare_layers(filtered(image_->layers, is_unpacked), {.proof = true}, *workspace_);
             files_.emplace(image_->layers, *workspace_);
         }
         return planned_
@@ -39,6 +46,7 @@ private:
     using Ids = std::tuple<std::uint32_t, std::uint32_t, std::vector<std::uint32_t>>;
 
     const Image* image_;
+    const TreeFormat* format_;
     Workspace* workspace_;
     std::optional<ImageFiles> files_;
     std::map<Ids, UserRights> planned_;
@@ -58,15 +66,54 @@ ContainerRequest container_for(const RunnerRequest& request) {
     return wanted;
 }
 
+/// What the cells of one image share.
+struct CheckedImage {
+    CheckedImage(const Image& given, const Sandbox& entered, Workspace& opened)
+        : image(&given),
+          sandbox(&entered),
+          workspace(&opened),
+          rights(given, entered.tree_format(), opened) {
+        if (prepare_to_run(given, entered, opened)) {
+            profiles.emplace(given, opened);
+        }
+    }
+
+    std::unique_ptr<RootFilesystem> mount_for(const RunnerRequest& request) {
+        const auto known = profiles ? profiles->find(request.check->name) : std::nullopt;
+        const bool is_long = known ? known->is_long : may_be_long(*request.check);
+        if (request.files == FilesAtStart::All ||
+            (request.files == FilesAtStart::Profiled && is_long)) {
+            unpack_image(image->layers, *sandbox, *workspace);
+        }
+        Serving serving;
+        if (profiles) {
+            serving.profile = known ? known->reads : profiles->all();
+        }
+        auto files =
+            mount_image(image->layers, {.directory = request.directory, .is_throw_away = true},
+                        std::move(serving), *sandbox, *workspace);
+        if (files->server() != nullptr && request.files != FilesAtStart::None) {
+            files->server()->await_prefetch();
+        }
+        return files;
+    }
+
+    const Image* image;
+    const Sandbox* sandbox;
+    Workspace* workspace;
+    RightsByUser rights;
+    /// There is no book if all layers were unpacked from the start.
+    std::optional<ProfileBook> profiles;
+};
+
 class ContainerRunner final : public CheckRunner {
 public:
-    ContainerRunner(const RunnerRequest& request, const Image& image, const Sandbox& sandbox,
-                    RightsByUser& rights, Workspace& workspace)
-        : container_(
-              mount_image(image.layers, {.directory = request.directory, .is_throw_away = true},
-                          sandbox, workspace),
-              image.config.settings(), container_for(request), sandbox, workspace,
-              std::bind_front(&RightsByUser::of, &rights)) {}
+    ContainerRunner(const RunnerRequest& request, CheckedImage& checked)
+        : check_(request.check),
+          checked_(&checked),
+          container_(checked.mount_for(request), checked.image->config.settings(),
+                     container_for(request), *checked.sandbox, *checked.workspace,
+                     std::bind_front(&RightsByUser::of, &checked.rights)) {}
 
     ProcessExit run(const CheckCommand& command, Sink& output, Sink& errors) override {
         return container_.run(
@@ -78,7 +125,24 @@ public:
     [[nodiscard]] ImagePath workdir() const override { return container_.process().workdir; }
     [[nodiscard]] fs::path tools() const override { return kToolsDirectory; }
 
+    [[nodiscard]] const LayerServer* server() const override { return container_.server(); }
+
+    void record_profile(bool was_long) override {
+        if (auto& profiles = checked_->profiles) {
+            const AccessProfile before =
+                profiles->find(check_->name).value_or(CheckProfile()).reads;
+            const AccessProfile reads =
+                (server() != nullptr ? server()->finish() : std::nullopt).value_or(before);
+            // The cells of a matrix share one profile, to which each adds.
+            profiles->record(check_->name,
+                             {.reads = check_->cell.empty() ? reads : merged(reads, before),
+                              .is_long = was_long});
+        }
+    }
+
 private:
+    const Check* check_;
+    CheckedImage* checked_;
     IdleContainer container_;
 };
 
@@ -92,11 +156,10 @@ ContainerRequest request_for(const Check& cell, const ContainerSettings& contain
 }
 
 RunnerMaker in_containers(const Image& image, const Sandbox& sandbox, Workspace& workspace) {
-    // Unpacking now makes a failed download an error of the command, not a result of each check.
-    unpack_image(image.layers, sandbox, workspace);
-    return [&, rights =
-                   std::make_shared<RightsByUser>(image, workspace)](const RunnerRequest& request) {
-        return std::make_unique<ContainerRunner>(request, image, sandbox, *rights, workspace);
+    // Preparing now makes a failed download an error of the command, not a result of each check.
+    return [checked = std::make_shared<CheckedImage>(image, sandbox, workspace)](
+               const RunnerRequest& request) {
+        return std::make_unique<ContainerRunner>(request, *checked);
     };
 }
 

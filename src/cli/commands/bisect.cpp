@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/flags/night_flags.hpp"
 #include "cli/flags/recipe_flags.hpp"
+#include "cli/flags/shared.hpp"
 #include "cli/flags/values.hpp"
 #include "support/json.hpp"
 
@@ -41,6 +42,7 @@ ExitStatus bisect_command(CommandLine& line, Console& console) {
               count_into(request.repeats, 1, 1000));
     declare_results(line, results);
     declare_command_options(line, request.build.commands);
+    declare_laziness(line);
     line.parse();
     if (!line.has("--good") || !line.has("--bad")) {
         throw line.usage_error("--good and --bad are required");

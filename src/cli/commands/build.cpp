@@ -3,6 +3,7 @@
 #include "cli/build_workspace.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/recipe_flags.hpp"
+#include "cli/flags/shared.hpp"
 #include "cli/flags/values.hpp"
 #include "cli/output.hpp"
 #include "publish/build_and_name.hpp"
@@ -32,6 +33,7 @@ struct BuildFlags {
         line.flag("--push", "Also send it to the registry of each name", push);
         line.flag("-o,--output DEST", "Also export it, as to oci:DIR[:TAG]", output);
         declare_sharing(line, build.use_shared_indexes);
+        declare_laziness(line);
         line.parse();
     }
 

@@ -4,8 +4,10 @@
 #include "cli/actions/step_results.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/recipe_flags.hpp"
+#include "cli/flags/shared.hpp"
 #include "cli/flags/values.hpp"
 #include "cli/output.hpp"
+#include "lazy/profile_book.hpp"
 #include "runtime/sandboxed_workspace.hpp"
 #include "support/json.hpp"
 
@@ -22,6 +24,9 @@ struct CheckArguments {
         declare_check_options(line, checks);
         line.flag("--here", "This job is already inside the image: start no container", here);
         declare_results(line, results);
+        line.negation("--no-share-index", "Keep the access profiles out of the registry",
+                      shares_profiles);
+        declare_laziness(line);
         line.parse([&] {  // so that no failure leaves an earlier result to pass for this one
             if (std::error_code absent;
                 !fs::equivalent(image, fs::path(results) / ResultsDirectory::kResultFile, absent)) {
@@ -39,10 +44,11 @@ struct CheckArguments {
     std::string image;
     CheckOptions checks;
     bool here = false;
+    bool shares_profiles = true;
     std::string results;
 };
 
-ExitStatus run_and_report(const Suite& suite, Results results,
+ExitStatus run_and_report(const Suite& suite, Results results, const std::optional<Image>& image,
                           const std::function<RunnerMaker()>& runners,
                           const CheckArguments& arguments, Workspace& workspace, Console& console) {
     arguments.checks.selection.require_matches(suite.checks);
@@ -50,6 +56,9 @@ ExitStatus run_and_report(const Suite& suite, Results results,
     results.digest_unverified = arguments.here;
     run_checks(suite, arguments.checks, runners(), directory, results, workspace);
     directory.write(results);
+    if (image && arguments.shares_profiles && !arguments.here) {
+        share_profiles(*image, workspace);
+    }
 
     Rows rows;
     Strings problems;
@@ -92,7 +101,7 @@ ExitStatus check_stage(const CheckArguments& arguments, Console& console) {
                           {.image_name = display_name(stage.destination),
                            .digest = stage.digest,
                            .record = stage.record},
-                          runners, arguments, workspace, console);
+                          image, runners, arguments, workspace, console);
 }
 
 ExitStatus check_image(const CheckArguments& arguments, Console& console) {
@@ -124,8 +133,8 @@ ExitStatus check_image(const CheckArguments& arguments, Console& console) {
                    ? in_containers(*image, *sandbox, workspace)
                    : in_this_process_tree(image ? image->config.settings().workdir : "");
     };
-    return run_and_report(request.suite_for(results.record, workspace), results, runners, arguments,
-                          workspace, console);
+    return run_and_report(request.suite_for(results.record, workspace), results, image, runners,
+                          arguments, workspace, console);
 }
 
 }  // namespace

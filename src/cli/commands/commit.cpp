@@ -1,6 +1,7 @@
 #include "containers/commit.hpp"
 
 #include "cli/commands.hpp"
+#include "cli/flags/shared.hpp"
 #include "cli/flags/values.hpp"
 #include "cli/output.hpp"
 #include "containers/control.hpp"
@@ -18,6 +19,7 @@ ExitStatus commit_command(CommandLine& line, Console& console) {
                  CommandLine::Presence::Optional);
     line.flag("-m,--message TEXT", "For the image's history", request.message);
     line.negation("--no-pause", "Let it run while it is read", request.pause);
+    declare_laziness(line);
     line.parse();
     request.created = source_date_epoch();
     const Reference name = parse_local_name(image_name.empty() ? "committed" : image_name);

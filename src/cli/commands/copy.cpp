@@ -17,6 +17,7 @@ ExitStatus copy_command(CommandLine& line, Console& console) {
     line.operand("DEST", "The same forms", destination);
     declare_platform(line, options.platform);
     declare_sharing(line, options.share_indexes);
+    declare_laziness(line);
     line.parse();
     const Location from = Location::parse(source);
     const Location to = Location::parse(destination);

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
+#include "cli/flags/shared.hpp"
 #include "containers/control.hpp"
 #include "containers/copy_files.hpp"
 #include "runtime/bundle.hpp"
@@ -25,6 +26,7 @@ ExitStatus cp_command(CommandLine& line, Console& console) {
     line.operand("DEST", "The other of the two", destination);
     line.flag("-L,--follow-link", "Follow SOURCE if it is a link", follows_link);
     line.flag("-a,--archive", "Keep owners", keeps_owners);
+    declare_laziness(line);
     line.parse();
     const Cut from = cut_container(source);
     const Cut to = cut_container(destination);

@@ -19,6 +19,7 @@ ExitStatus diff_command(CommandLine& line, Console& console) {
     line.operand("TO", "The later one", to);
     line.flag("-a,--all", "List every file, and not just the largest changes", lists_all);
     declare_platform(line, platform);
+    declare_laziness(line);
     line.parse();
     Workspace workspace(Store::default_home(), console);
     const auto find = [&](const std::string& name) {

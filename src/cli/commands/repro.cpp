@@ -4,6 +4,7 @@
 #include "cli/attached.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/recipe_flags.hpp"
+#include "cli/flags/shared.hpp"
 #include "cli/flags/values.hpp"
 #include "repro/reproduce.hpp"
 #include "support/text/shell_words.hpp"
@@ -35,6 +36,7 @@ struct ReproArguments {
             };
             line.add({flag});
         }
+        declare_laziness(line);
         line.parse();
         request.command = line.rest();
     }

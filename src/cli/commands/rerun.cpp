@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/flags/night_flags.hpp"
 #include "cli/flags/recipe_flags.hpp"
+#include "cli/flags/shared.hpp"
 #include "cli/flags/values.hpp"
 #include "report/output/output.hpp"
 #include "report/rerun/atom_matrix.hpp"
@@ -25,6 +26,7 @@ struct RerunArguments {
         line.flag("--catalog FILE",
                   "Only print the jobs of ATOM's rerun stage, from this models.json", catalog);
         line.flag("--top N", "For how many regressions (default: 3)", count_into(top, 1, 100'000));
+        declare_laziness(line);
         line.parse();
         line.exclude("--baseline", {"--history"});
         line.exclude("--catalog", {"--recipe", "--history", "--baseline", "--against", "--repeat",

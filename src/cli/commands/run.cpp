@@ -19,6 +19,7 @@ ExitStatus run_command(CommandLine& line, Console& console) {
     line.add(container_flags(request.options, "."));
     PullFlag pull(line);
     declare_platform(line, platform);
+    declare_laziness(line);
     line.parse();
     request.command = line.rest();
 

@@ -1,5 +1,6 @@
 #include "cli/attached.hpp"
 #include "cli/commands.hpp"
+#include "cli/flags/shared.hpp"
 #include "cli/output.hpp"
 #include "containers/control.hpp"
 
@@ -8,6 +9,7 @@ namespace graft {
 ExitStatus start_command(CommandLine& line, Console& console) {
     std::string name;
     line.operand("CONTAINER", "A name or an id", name);
+    declare_laziness(line);
     line.parse();
     const Container container = Container::find(Store::default_home(), name);
     const std::string last_start = container.last_start();

@@ -16,6 +16,7 @@ ExitStatus verify_command(CommandLine& line, Console& console) {
     std::optional<Platform> platform;
     line.operand("IMAGE", "NAME (in a registry), local:NAME or oci:DIR[:TAG]", name);
     declare_platform(line, platform);
+    declare_laziness(line);
     line.parse();
     const Location location = Location::parse(name);
     Workspace workspace(Store::default_home(), console);

@@ -67,6 +67,21 @@ void declare_sharing(CommandLine& line, bool& shares_indexes) {
                   shares_indexes);
 }
 
+void declare_laziness(CommandLine& line) {
+    line.add({{.name = "no-lazy",
+               .help = "Read and verify every layer whole before using its files",
+               .apply = [](const std::string& is_set) {
+                   setenv(kLazyVariable, is_set == "true" ? "0" : "1", 1);
+               }}});
+    line.repeatable("--index-from REPOSITORY", "Also take layer indexes from there (repeatable)",
+                    [](const std::string& name) {
+                        RepositoryName::parse(name);
+                        const std::string all =
+                            environment_variable(kIndexesVariable).value_or("") + " " + name;
+                        setenv(kIndexesVariable, all.c_str(), 1);
+                    });
+}
+
 void declare_force(CommandLine& line, bool& force) {
     line.flag("--force", "Move fixed tags, and move floating ones to an older commit", force);
 }

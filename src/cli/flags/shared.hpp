@@ -24,6 +24,9 @@ private:
 void declare_platform(CommandLine& line, std::optional<Platform>& platform);
 void declare_results(CommandLine& line, std::string& directory);
 void declare_sharing(CommandLine& line, bool& shares_indexes);
+/// Declares `--no-lazy` and `--index-from`. They set the variables that stand for them, which every
+/// `Workspace` of this process and of its helpers reads.
+void declare_laziness(CommandLine& line);
 void declare_force(CommandLine& line, bool& force);
 /// Declares `--only`, `--cell` and `--where`.
 void declare_selection(CommandLine& line, Selection& selection);

@@ -91,7 +91,9 @@ PrunePlan plan_pruning(const RepositoryName& name, const RetentionPolicy& policy
     std::vector<PlannedTag> images;
     std::vector<PlannedTag> companions;
     for (const PlannedTag& tag : all) {
-        (indexed_image(tag.name) || subject_of(tag.name) ? companions : images).push_back(tag);
+        if (tag.name != kProfilesTag) {
+            (indexed_image(tag.name) || subject_of(tag.name) ? companions : images).push_back(tag);
+        }
     }
     PrunePlan plan{.tags = apply_policy(policy, images, contents)};
     std::set<Digest> needed;

@@ -9,6 +9,8 @@
 #include "layers/python/installed.hpp"
 #include "resolve/source_labels.hpp"
 #include "store/image_files.hpp"
+#include "store/intake.hpp"
+#include "store/lazy/lazy_source.hpp"
 #include "store/shared_indexes.hpp"
 #include "support/http/url.hpp"
 #include "support/json_fields.hpp"
@@ -97,19 +99,64 @@ Values python_versions(const MergedView& files) {
     return versions;
 }
 
-/// An entry that is no directory, and the diff ID of the layer that has it.
+/// An entry that is no directory.
 struct FoundFile {
     Entry entry;
-    const Digest* layer = nullptr;
+    const Digest* diff_id = nullptr;
+    /// The checksum is absent if the layer's index is of format 1.
+    std::optional<std::uint64_t> crc64;
 };
+
+/// An image's files, with the checksums of those layers that have a seek index.
+class ComparedImage {
+public:
+    ComparedImage(const Image& image, Workspace& workspace) : files_(image.layers, workspace) {
+        for (const Layer& layer : image.layers) {
+            if (auto found = find_seek_index(layer, workspace)) {
+                members_[layer.diff_id] = std::move(found->index.members);
+            }
+        }
+    }
+
+    [[nodiscard]] const MergedView& view() const { return files_.view(); }
+
+    [[nodiscard]] FoundFile file_at(const MergedView::LayerNode& node) const {
+        FoundFile file{.entry = node.entry(), .diff_id = &files_.layer_of(*node.layer).diff_id};
+        const std::uint32_t position = node.layer->content_of(node.id);
+        if (const auto found = members_.find(*file.diff_id);
+            found != members_.end() && position < found->second.size()) {
+            file.crc64 = found->second[position].crc64;
+        }
+        return file;
+    }
+
+private:
+    ImageFiles files_;
+    std::map<Digest, std::vector<MemberContent>> members_;
+};
+
+/// A file can differ from its namesake only if one of them is in a layer that the other image
+/// lacks.
+std::vector<Layer> layers_apart(const Image& one, const Image& other) {
+    const auto lacking_in = [](const Image& image) {
+        return [&image](const Layer& layer) {
+            return !contains(image.layers, layer.diff_id, &Layer::diff_id);
+        };
+    };
+    return concatenated(filtered(one.layers, lacking_in(other)),
+                        filtered(other.layers, lacking_in(one)));
+}
 
 void compare_file(const ImagePath& path, const std::optional<FoundFile>& before,
                   const std::optional<FoundFile>& after, ImageDiff& diff) {
     if (before && after) {
         Entry timeless = before->entry;
         timeless.mtime = after->entry.mtime;
-        if (timeless == after->entry) {
-            diff.rewritten += *before->layer != *after->layer && timeless.size > 0 ? 1U : 0U;
+        const bool may_differ = *before->diff_id != *after->diff_id && timeless.size > 0;
+        const bool is_known = before->crc64 && after->crc64;
+        if (timeless == after->entry &&
+            !(may_differ && is_known && before->crc64 != after->crc64)) {
+            diff.rewritten += may_differ && !is_known ? 1U : 0U;
             return;
         }
     }
@@ -121,21 +168,20 @@ void compare_file(const ImagePath& path, const std::optional<FoundFile>& before,
 }
 
 /// The old and the new image. A side is null where the path in hand is no directory.
-using Sides = std::array<const ImageFiles*, 2>;
+using Sides = std::array<const ComparedImage*, 2>;
 
 void compare_directory(const ImagePath& directory, const Sides& sides, ImageDiff& diff) {
     throw_if_cancelled();
     std::map<std::string, std::pair<std::array<std::optional<FoundFile>, 2>, Sides>> children;
     for (std::size_t side = 0; side < sides.size(); ++side) {
-        const ImageFiles* image = sides.at(side);
+        const ComparedImage* image = sides.at(side);
         for (const std::string& name :
              image != nullptr ? image->view().list(directory) : Strings()) {
             const MergedView::LayerNode node = image->view().origin(directory / name);
             if (auto& [files, directories] = children[name]; node.entry().is_directory()) {
                 directories.at(side) = image;
             } else {
-                files.at(side) = {.entry = node.entry(),
-                                  .layer = &image->layer_of(*node.layer).diff_id};
+                files.at(side) = image->file_at(node);
             }
         }
     }
@@ -163,8 +209,11 @@ ImageDiff diff_images(const NamedImage& from, const NamedImage& to, MissingIndex
     if (!diff.has_files) {
         return diff;
     }
-    const ImageFiles before(from.image.layers, workspace);
-    const ImageFiles after(to.image.layers, workspace);
+    if (missing == MissingIndexes::ReadLayers) {
+        prepare_layers(layers_apart(from.image, to.image), {.seek_index = true}, workspace);
+    }
+    const ComparedImage before(from.image, workspace);
+    const ComparedImage after(to.image, workspace);
     compare_directory({}, {&before, &after}, diff);
     std::ranges::sort(diff.files, {}, [](const FileChange& file) {
         return std::pair(-std::abs(file.growth()), std::string_view(file.path));

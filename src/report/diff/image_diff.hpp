@@ -17,7 +17,7 @@ struct ValueChange {
 
 struct FileChange {
     std::string path;
-    /// The sizes where the file exists. With equal sizes, its link target, owner or mode differs.
+    /// The sizes where the file exists. With equal sizes, its content or an attribute differs.
     std::optional<std::uint64_t> before;
     std::optional<std::uint64_t> after;
 
@@ -35,7 +35,7 @@ struct ImageDiff {
     std::vector<ValueChange> config;
     /// The largest change comes first.
     std::vector<FileChange> files;
-    /// Counts files that look the same but come from another layer. An index has no hashes to tell.
+    /// Counts files that look the same, but where an index of format 1 has no checksum to tell.
     std::size_t rewritten = 0;
     /// Without the layers' indexes, only the commits and the config are compared.
     bool has_files = true;

@@ -40,6 +40,7 @@ class Machine(Graft):
             ("ptmx", 5, 2),
         ]:
             self.device(name, major=major, minor=minor)
+        self.device("fuse", major=10, minor=229)
         for name in ("pts", "shm"):
             (self.directory / "dev" / name).mkdir()
         (self.directory / "dev/shm").chmod(0o1777)

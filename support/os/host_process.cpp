@@ -1,4 +1,4 @@
-#include "runtime/host_process.hpp"
+#include "support/os/host_process.hpp"
 
 #include <fmt/core.h>
 #include <poll.h>
@@ -70,6 +70,10 @@ bool HostProcess::listens_for(int number) const {
 
 bool HostProcess::ignores(int number) const {
     return is_in_mask(pid_, "SigIgn", number);
+}
+
+bool HostProcess::is_exiting() const {
+    return read_proc_file(pid_, "cmdline").empty() || ends_within({});  // the memory goes first
 }
 
 bool HostProcess::ends_within(std::chrono::milliseconds time) const {

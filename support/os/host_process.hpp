@@ -29,6 +29,8 @@ public:
     [[nodiscard]] bool listens_for(int number) const;
     [[nodiscard]] bool ignores(int number) const;
 
+    /// Turns true before a dying process closes its files, and so before others can notice its end.
+    [[nodiscard]] bool is_exiting() const;
     [[nodiscard]] bool ends_within(std::chrono::milliseconds time) const;
     /// Waits for a child's status.
     [[nodiscard]] int reap() const;

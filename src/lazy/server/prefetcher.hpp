@@ -1,0 +1,48 @@
+#pragma once
+
+#include "layers/files/merged_view.hpp"
+#include "lazy/access_profile.hpp"
+#include "lazy/server/served_layer.hpp"
+#include "support/threads/work_queue.hpp"
+
+namespace graft {
+
+/// Fetches what a container will probably read next, and records what it did read. A read never
+/// queues behind this: it fetches its span itself, unless that is on its way. Use it on one thread.
+class Prefetcher : NonMovable {
+public:
+    /// `view` has the served layers' tables among others. `on_done` is called, on any thread, when
+    /// all that the profile names has been tried.
+    void follow(const AccessProfile& profile, const MergedView& view,
+                const std::vector<ServedLayer*>& layers, const std::function<void()>& on_done);
+
+    void note_read(ServedLayer& layer, NodeId file, const Extent& part);
+
+    /// What was read, and then what the followed profile had about files that are not served here.
+    [[nodiscard]] AccessProfile recorded() const;
+    [[nodiscard]] bool is_idle() const { return fetchers_.is_idle(); }
+
+private:
+    struct FileReads {
+        ServedLayer* layer = nullptr;
+        NodeId file = 0;
+        std::vector<std::uint32_t> blocks;
+        /// The latest unbroken run of reads, and how far ahead of it the file has been requested.
+        Extent streak;
+        std::uint64_t requested_until = 0;
+    };
+
+    FileReads& record(ServedLayer& layer, NodeId file, const Extent& part);
+    void fetch_neighbours(ServedLayer& layer, const SpanRun& wanted);
+    void fetch_ahead(FileReads& reads, const Extent& part);
+    void fetch_soon(ServedLayer& layer, const SpanRun& run);
+
+    std::vector<FileReads> reads_;
+    std::map<std::pair<const ServedLayer*, NodeId>, std::size_t> positions_;
+    std::set<std::pair<std::size_t, std::uint32_t>> seen_blocks_;
+    std::set<std::pair<const ServedLayer*, std::size_t>> foreseen_;
+    AccessProfile not_served_;
+    WorkQueue fetchers_{kPrefetchConnections};
+};
+
+}  // namespace graft

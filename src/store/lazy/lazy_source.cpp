@@ -1,0 +1,114 @@
+#include "store/lazy/lazy_source.hpp"
+
+#include <fcntl.h>
+
+#include "support/http/retry.hpp"
+#include "support/vectors.hpp"
+
+namespace graft {
+namespace {
+
+std::nullopt_t explain_whole_read(const std::string& reason, const Layer& layer,
+                                  Workspace& workspace) {
+    if (workspace.lazy().is_news(reason)) {
+        workspace.reporter().note("reading all of the layer {}: {}", layer.blob.digest.brief(),
+                                  reason);
+    }
+    return std::nullopt;
+}
+
+bool serves_ranges(const Layer& layer, Workspace& workspace) {
+    const auto probe = [&] { return layer.home->read_range(layer.blob, {.size = 1}).has_value(); };
+    return workspace.store().blobs().has(layer.blob) ||
+           in_context("layer " + layer.blob.digest.brief(),
+                      [&] { return with_refetches(workspace.reporter(), probe); });
+}
+
+std::optional<std::string> fuse_obstacle() {
+    try {
+        open_fuse_device();
+        return std::nullopt;
+    } catch (const Error& error) {
+        return describe_with_hint(error);
+    }
+}
+
+}  // namespace
+
+Descriptor TrustedSeekIndex::windows() const {
+    return {.media_type = "application/vnd.graft.index.windows.v2+zstd",
+            .digest = index.windows,
+            .size = index.windows_size()};
+}
+
+SourcePtr TrustedSeekIndex::open_windows(const Store& store) const {
+    if (index.windows_size() == 0) {
+        return std::make_unique<StringSource>("");
+    }
+    return sharer ? sharer->open_blob(windows())
+                  : InputFile(store.seeks().windows_of(index.blob)).open();
+}
+
+std::optional<TrustedSeekIndex> find_seek_index(const Layer& layer, Workspace& workspace) {
+    const Store& store = workspace.store();
+    for (const RepositoryPtr& sharer :
+         concatenated(std::vector{RepositoryPtr()}, workspace.lazy().trusted_for({layer}))) {
+        if (auto index = store.seeks().find(layer, sharer ? sharer->name() : "")) {
+            if (const auto table = store.indexes().find(layer.diff_id);
+                table && table->digest() == index->table) {
+                Store::note_use(store.seeks().directory_of(layer.blob.digest));
+                return TrustedSeekIndex{.index = *std::move(index), .sharer = sharer};
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<LazySource> lazy_source_of(const Layer& layer, Workspace& workspace) {
+    if (!workspace.lazy().is_on() || layer.blob.size < kSmallestLazyBlob) {
+        return std::nullopt;
+    }
+    if (auto known = workspace.lazy().recall(layer)) {
+        return known;
+    }
+    const auto found = find_seek_index(layer, workspace);
+    if (!found) {
+        return explain_whole_read("it has no shared index yet; 'graft index' makes one", layer,
+                                  workspace);
+    }
+    if (const auto obstacle = found->index.obstacle()) {
+        return explain_whole_read(*obstacle, layer, workspace);
+    }
+    if (!serves_ranges(layer, workspace)) {
+        return explain_whole_read(layer.home->name() + " sends no ranges", layer, workspace);
+    }
+    LazySource source{.layer = layer, .sharer = found->sharer};
+    workspace.lazy().remember(source);
+    return source;
+}
+
+std::optional<LazySource> source_to_serve(const Layer& layer, Workspace& workspace) {
+    if (workspace.lazy().is_on() && layer.blob.size >= kSmallestLazyBlob) {
+        if (const auto obstacle = fuse_obstacle()) {
+            return explain_whole_read(*obstacle, layer, workspace);
+        }
+    }
+    return lazy_source_of(layer, workspace);
+}
+
+Fd open_fuse_device() {
+    try {
+        return open_file(kFuseDevice, O_RDWR);
+    } catch (const Error& error) {
+        throw Error::failed("a lazy start needs FUSE: {}", error.what())
+            .with_hint(
+                "run 'sudo modprobe fuse; sudo chmod 666 {0}', or give a container '--device {0}'",
+                kFuseDevice);
+    }
+}
+
+bool can_serve_layers(Workspace& workspace) {
+    return workspace.lazy().is_on() && !fuse_obstacle();
+}
+
+}  // namespace graft
