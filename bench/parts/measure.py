@@ -1,4 +1,4 @@
-"""Runs a program, and prints its time, its CPU time with its children, and its own peak memory.
+"""Runs a program, and prints its time, its CPU time with its children, and the peak memory of it and its layer server.
 
 Usage: measure.py NAME LOG PROGRAM [ARGUMENT...]
 """
@@ -26,14 +26,22 @@ def high_water_mark(pid: int) -> float:
     return int(found[1]) * 1024 / 1e6 if found else 0
 
 
+def server_memory(pid: int) -> float:
+    try:
+        children = [int(each) for task in Path(f"/proc/{pid}/task").iterdir() for each in (task / "children").read_text().split()]
+        return sum(high_water_mark(each) for each in children if b"serve-layers" in Path(f"/proc/{each}/cmdline").read_bytes())
+    except OSError:  # a thread or a child has just ended
+        return 0
+
+
 def measure(log: str, *command: str) -> Cost:
     started = time.monotonic()
     peak = 0.0
     with open(log, "wb") as output:
         process = subprocess.Popen(command, stdout=output, stderr=output)
     ended = os.pidfd_open(process.pid)
-    while not select.select([ended], [], [], 0.01)[0]:
-        peak = max(peak, high_water_mark(process.pid))
+    while not select.select([ended], [], [], 0.02)[0]:
+        peak = max(peak, high_water_mark(process.pid) + server_memory(process.pid))
     seconds = time.monotonic() - started
     _, status, usage = os.wait4(process.pid, 0)
     return Cost(seconds, usage.ru_utime + usage.ru_stime, peak, os.waitstatus_to_exitcode(status))

@@ -99,7 +99,7 @@ forget_buildkit_results() {
     docker builder prune --all --force >/dev/null
 }
 
-time_docker() {
+start_docker() {
     mkdir -p daemon "$DOCKER_CONFIG/cli-plugins"
     ln -sf "$PWD/peers/usr/libexec/docker/cli-plugins/docker-buildx" "$DOCKER_CONFIG/cli-plugins/"
     jq -n --arg host "$DOCKER_HOST" --arg data "$PWD/daemon/data" '{hosts: [$host], "data-root": $data,
@@ -108,6 +108,10 @@ time_docker() {
     # Docker's packages bring pigz. igzip is here only for containerd's own row.
     start_daemon env CONTAINERD_DISABLE_IGZIP=1 dockerd --config-file "$PWD/daemon/config.json"
     docker info >logs/docker.info
+}
+
+time_docker() {
+    start_docker
     settle_image base
     timed docker.pull docker pull "$upstream/ci/base:latest"
     peer_publish buildkit.warm buildkit_publish wheel

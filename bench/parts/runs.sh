@@ -72,17 +72,17 @@ timed() {
 }
 
 # timed_graft NAME ARGUMENT...
-# Also records graft's own peak memory. time(1) would count its children's too.
+# Also records the peak memory of graft and its layer server. time(1) would count git's and a check's too.
 timed_graft() {
     sync
-    /usr/bin/python3 "$parts/measure.py" "$1" "logs/$1" graft "${@:2}" | tee -a figures.tsv ||
+    /usr/bin/python3 "$parts/measure.py" "$1" "logs/$1" "${program:-graft}" "${@:2}" | tee -a figures.tsv ||
         die "graft failed: $(<"logs/$1")"
 }
 
 # timed_publish NAME [ARGUMENT...]
 timed_publish() {
     timed_graft "$1" publish "$parts/nightly.yaml" --set "base=$upstream/ci/$base:latest" \
-        --set "to=$hub/team/nightly" --set "wheel=$wheel" --set "source=$PWD/source" --no-attest "${@:2}"
+        --set "to=$hub/team/nightly" --set "wheel=$wheel" --set "source=$PWD/source" "${@:2}"
 }
 
 # Leaves the base's indexes at the destination, as the first night does.
@@ -103,4 +103,22 @@ clean_up() {
 empty_destination() {
     rm -rf hub/data
     settle_image base
+}
+
+# slow_link VARIABLE REGISTRY ROUND_TRIP_MS MB_PER_SECOND
+# Puts HOST:PORT in VARIABLE.
+slow_link() {
+    local port
+    port=$(free_port)
+    /usr/bin/python3 "$parts/slow_link.py" "$port" "${2#*:}" "$3" "$4" &
+    wait_for_registry "127.0.0.1:$port"
+    printf -v "$1" '127.0.0.1:%s' "$port"
+}
+
+# behind ROUND_TRIP_MS MB_PER_SECOND COMMAND...
+behind() {
+    local far_upstream='' far_hub=''
+    slow_link far_upstream "$upstream" "$1" "$2"
+    slow_link far_hub "$hub" "$1" "$2"
+    upstream=$far_upstream hub=$far_hub "${@:3}"
 }

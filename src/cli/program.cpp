@@ -61,7 +61,7 @@ ExitStatus report_failure(const Error& cause, Dialect dialect, Console& console)
 /// Left to itself, glibc keeps freed buffers of up to 32 MiB in each of many threads' heaps.
 void limit_idle_memory() {
     // NOLINTBEGIN(concurrency-mt-unsafe): there is no other thread yet
-    mallopt(M_MMAP_THRESHOLD, static_cast<int>(kMiB));
+    mallopt(M_MMAP_THRESHOLD, static_cast<int>(2 * kMiB));  // a span is a little over 1 MiB
     mallopt(M_TRIM_THRESHOLD, static_cast<int>(4 * kMiB));
     mallopt(M_ARENA_MAX, 2);
     // NOLINTEND(concurrency-mt-unsafe)

@@ -287,7 +287,7 @@ def test_a_checked_image_does_not_rest_on_a_wrong_shared_index(graft, make_base,
         )
 
     first = job()
-    tag = "graft-index-1-" + base.tags()["latest"][7:]
+    tag = "graft-index-2-" + base.tags()["latest"][7:]
     manifest = target.manifest(tag)
     for layer in manifest["layers"]:
         plain = subprocess.check_output(["zstd", "-dc"], input=target.blob(layer))

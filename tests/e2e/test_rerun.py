@@ -365,8 +365,8 @@ def test_diff_names_packages_config_and_files_by_size(graft, make_base):
     files = [(row["path"], row["before"], row["after"]) for row in found["files"]]
     assert (
         files[:2] == [("/big", 5000, 3000), ("/was/a", 900, None)]
-        and files[-2:] == [("/was", None, 1), ("/l", 0, 0)]
-        and found["rewritten"] == 1
+        and files[-3:] == [("/was", None, 1), ("/equal", 1, 1), ("/l", 0, 0)]
+        and found["rewritten"] == 0
     )
     assert "-2.0 kB" in graft.out("diff", first.name, second.name) and graft.out(
         "diff", first.name, first.name

@@ -1,5 +1,7 @@
 #include "lazy/server/prefetcher.hpp"
 
+#include <ranges>
+
 #include "support/vectors.hpp"
 
 namespace graft {
@@ -39,7 +41,7 @@ void Prefetcher::follow(const AccessProfile& profile, const MergedView& view,
                         const std::vector<ServedLayer*>& layers,
                         const std::function<void()>& on_done) {
     std::map<ServedLayer*, std::vector<std::size_t>> spans;
-    std::vector<std::pair<ServedLayer*, std::size_t>> order;
+
     for (const FileUse& use : profile) {
         const auto [layer, file] = find_served(use.path, view, layers);
         if (layer == nullptr) {
@@ -52,7 +54,8 @@ void Prefetcher::follow(const AccessProfile& profile, const MergedView& view,
             for (std::size_t span = run.first; span < run.end; ++span) {
                 if (foreseen_.emplace(layer, span).second) {
                     spans[layer].push_back(span);
-                    order.emplace_back(layer, span);
+                    unread_[{layer, span}] = expected_.size();
+                    expected_.emplace_back(layer, span);
                 }
             }
         }
@@ -63,7 +66,7 @@ void Prefetcher::follow(const AccessProfile& profile, const MergedView& view,
     }
     // The last task to let go of this pointer calls `on_done`.
     const std::shared_ptr<void> unfinished(nullptr, [on_done](void* /*null*/) { on_done(); });
-    for (const auto& [layer, span] : order) {
+    for (const auto& [layer, span] : expected_) {
         if (auto& queue = requests[layer];
             !queue.empty() && span >= queue.front().first && span < queue.front().end) {
             fetchers_.add([served = layer, run = queue.front(), unfinished] {
@@ -78,6 +81,7 @@ void Prefetcher::note_read(ServedLayer& layer, NodeId file, const Extent& part) 
     FileReads& reads = record(layer, file, part);
     if (!layer.has_tree()) {
         fetch_ahead(reads, part);
+        decode_ahead(reads, part);
         fetch_neighbours(layer, layer.spans_of(layer.locate(file, part)));
     }
 }
@@ -153,6 +157,41 @@ void Prefetcher::fetch_ahead(FileReads& reads, const Extent& part) {
 void Prefetcher::fetch_soon(ServedLayer& layer, const SpanRun& run) {
     if (run.first < run.end) {
         fetchers_.add_urgent([&layer, run] { try_to_prefetch(layer, run); });
+    }
+}
+
+/// A container reads one page after another, so without this a single core would do all the work.
+void Prefetcher::decode_ahead(const FileReads& reads, const Extent& part) {
+    constexpr std::size_t kSpansAhead = 12;
+    ServedLayer* layer = reads.layer;
+    if (const auto place =
+            unread_.extract({layer, layer->spans_of(layer->locate(reads.file, part)).first})) {
+        for (const LayerSpan& next :
+             expected_ | std::views::drop(place.mapped() + 1) | std::views::take(kSpansAhead)) {
+            if (unread_.contains(next)) {
+                decode_soon(next);
+            }
+        }
+    } else if (reads.streak.size >= 2 * kSpanSize) {
+        const SpanRun run = layer->spans_of(layer->locate(
+            reads.file,
+            {.offset = part.end(), .size = std::min(reads.streak.size / 2, 4 * kSpanSize)}));
+        for (std::size_t span = run.first; span < run.end; ++span) {
+            decode_soon({layer, span});
+        }
+    }
+}
+
+void Prefetcher::decode_soon(const LayerSpan& span) {
+    if (!decoded_.contains(span) && span.first->spans().has(span.second)) {
+        decoded_.insert(span);
+        decoders_.add([span] {
+            try {
+                span.first->decode_if_fetched(span.second);
+            } catch (const Error&) {
+                // Ignored: the failure is a fault only if the container reads this span.
+            }
+        });
     }
 }
 

@@ -3,12 +3,14 @@
 #include "layers/files/merged_view.hpp"
 #include "lazy/access_profile.hpp"
 #include "lazy/server/served_layer.hpp"
+#include "support/threads/tasks.hpp"
 #include "support/threads/work_queue.hpp"
 
 namespace graft {
 
-/// Fetches what a container will probably read next, and records what it did read. A read never
-/// queues behind this: it fetches its span itself, unless that is on its way. Use it on one thread.
+/// Fetches and decodes what a container will probably read next, and records what it did read. A
+/// read never queues behind this: it fetches its span itself, unless that is on its way. Use it on
+/// one thread.
 class Prefetcher : NonMovable {
 public:
     /// `view` has the served layers' tables among others. `on_done` is called, on any thread, when
@@ -23,6 +25,8 @@ public:
     [[nodiscard]] bool is_idle() const { return fetchers_.is_idle(); }
 
 private:
+    using LayerSpan = std::pair<ServedLayer*, std::size_t>;
+
     struct FileReads {
         ServedLayer* layer = nullptr;
         NodeId file = 0;
@@ -36,13 +40,22 @@ private:
     void fetch_neighbours(ServedLayer& layer, const SpanRun& wanted);
     void fetch_ahead(FileReads& reads, const Extent& part);
     void fetch_soon(ServedLayer& layer, const SpanRun& run);
+    void decode_ahead(const FileReads& reads, const Extent& part);
+    void decode_soon(const LayerSpan& span);
 
     std::vector<FileReads> reads_;
     std::map<std::pair<const ServedLayer*, NodeId>, std::size_t> positions_;
     std::set<std::pair<std::size_t, std::uint32_t>> seen_blocks_;
-    std::set<std::pair<const ServedLayer*, std::size_t>> foreseen_;
+    /// The profile's spans in the order of first use, and the place of each that has yet to be
+    /// read.
+    std::vector<LayerSpan> expected_;
+    std::map<LayerSpan, std::size_t> unread_;
+    /// The spans that have been given to the fetchers, and to the decoders.
+    std::set<LayerSpan> foreseen_;
+    std::set<LayerSpan> decoded_;
     AccessProfile not_served_;
     WorkQueue fetchers_{kPrefetchConnections};
+    WorkQueue decoders_{std::clamp<std::size_t>(cpu_count() - 1, 1, 4)};
 };
 
 }  // namespace graft

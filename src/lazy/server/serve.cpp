@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 
 #include "lazy/server/filling.hpp"
 #include "lazy/server/fuse_session.hpp"
@@ -18,6 +19,7 @@ namespace {
 /// session of its own it also outlasts a Ctrl-C, after which a teardown still needs the files.
 Fd keep_apart(const fs::path& mount_point) {
     closefrom(STDERR_FILENO + 1);
+    prctl(PR_SET_NAME, "graft");  // or else `top` would call it "exe"
     setsid();
     checked(unshare(CLONE_NEWNS), "make", "a mount namespace");
     checked(umount2(mount_point.c_str(), MNT_DETACH), "unmount", mount_point.native());

@@ -52,6 +52,12 @@ std::string ServedLayer::read(NodeId file, const Extent& part) {
     return assemble(locate(file, part), &SpanMemory::get).value_or("");
 }
 
+void ServedLayer::decode_if_fetched(std::size_t span) {
+    if (!has_tree_ && spans_.has(span)) {
+        memory_->get(spans_, span);
+    }
+}
+
 std::optional<std::string> ServedLayer::assemble(const Extent& in_tar,
                                                  SpanMemory::Span (SpanMemory::*get)(LazyLayer&,
                                                                                      std::size_t)) {

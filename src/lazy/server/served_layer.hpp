@@ -22,6 +22,9 @@ public:
     std::optional<std::string> read_from_memory(NodeId file, const Extent& part);
     std::string read(NodeId file, const Extent& part);
 
+    /// Puts the span into memory, if that takes no network.
+    void decode_if_fetched(std::size_t span);
+
     /// From now on, reads come from the layer's unpacked tree. Any thread may call this.
     void use_tree() { has_tree_ = true; }
     [[nodiscard]] bool has_tree() const { return has_tree_; }

@@ -183,7 +183,7 @@ def misled(graft, make_base, target):
         publish={"to": target.name, "floating": ["latest"]},
     )
     true_digest = digest_of(graft.run("publish", recipe, "--stage"))
-    tag = "graft-index-1-" + base.tags()["latest"][7:]
+    tag = "graft-index-2-" + base.tags()["latest"][7:]
     manifest = target.manifest(tag)
     for layer in manifest["layers"]:
         plain = subprocess.check_output(["zstd", "-dc"], input=target.blob(layer))

@@ -57,7 +57,7 @@ class LazyImage:
 
 def servers_of(graft):
     """The process ids of the layer servers that use this store."""
-    found = subprocess.run(["pgrep", "-f", f"serve-layers {graft.store} "], capture_output=True, text=True)
+    found = subprocess.run(["pgrep", "-f", f"^[^ ]+ serve-layers {graft.store} "], capture_output=True, text=True)
     return [int(pid) for pid in found.stdout.split()]
 
 

@@ -77,7 +77,11 @@ def snapshot(root, with_times):
     for top in ("t", "many"):
         for parent, directories, others in os.walk(root / top):
             for path in (Path(parent, name) for name in directories + others):
-                status, name = path.lstat(), str(path.relative_to(root))
+                name = str(path.relative_to(root))
+                if not os.path.lexists(path):  # overlayfs lists the whiteouts of a directory that has a single layer
+                    found[name] = None
+                    continue
+                status = path.lstat()
                 facts = [status.st_mode, status.st_uid, status.st_gid, status.st_rdev, with_times and status.st_mtime]
                 facts.append(
                     {

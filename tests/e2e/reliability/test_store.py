@@ -111,7 +111,7 @@ def stocked(graft, base, s3):
 
     def use():
         assert digest_of(graft.run("build", recipe)) == digest
-        assert graft.out("run", "--rm", "app", "cat", "/x/b", "/etc/base") == "textfrom the base"
+        assert graft.out("run", "--rm", "--no-lazy", "app", "cat", "/x/b", "/etc/base") == "textfrom the base"
 
     use()
     return use
