@@ -28,8 +28,14 @@ def high_water_mark(pid: int) -> float:
 
 def server_memory(pid: int) -> float:
     try:
-        children = [int(each) for task in Path(f"/proc/{pid}/task").iterdir() for each in (task / "children").read_text().split()]
-        return sum(high_water_mark(each) for each in children if b"serve-layers" in Path(f"/proc/{each}/cmdline").read_bytes())
+        children = [
+            int(each)
+            for task in Path(f"/proc/{pid}/task").iterdir()
+            for each in (task / "children").read_text().split()
+        ]
+        return sum(
+            high_water_mark(each) for each in children if b"serve-layers" in Path(f"/proc/{each}/cmdline").read_bytes()
+        )
     except OSError:  # a thread or a child has just ended
         return 0
 
