@@ -22,6 +22,7 @@ enum class ErrorKind : std::uint8_t {
     Transient,  ///< Trying again may work.
     Throttled,  ///< Trying again may work, after a longer wait.
     Damaged,    ///< Bytes differ from their digest, or break their format.
+    Unsound,    ///< Bytes are as they were published, and are wrong all the same.
     Failed,     ///< The system, a server or a program said no.
 };
 

@@ -14,8 +14,7 @@ begin_run() {
     rm -rf figures.tsv logs
     mkdir logs
     for name in upstream hub; do
-        mkdir "$name"
-        cp -al seed/data "$name/data"
+        copy_registry_data seed/data "$name/data"
         start_registry "$PWD/$name" "$name"
     done
     artifacts=127.0.0.1:$(free_port)
@@ -24,16 +23,19 @@ begin_run() {
     save_destination
 }
 
-save_destination() {
-    rm -rf hub/saved
-    cp -al hub/data hub/saved
+# copy_registry_data FROM TO
+# The blobs are linked. A registry rewrites a tag's file in place, so those are copied.
+copy_registry_data() {
+    rm -rf "$2"
+    mkdir -p "$2/docker/registry/v2"
+    cp -al "$1/docker/registry/v2/blobs" "$2/docker/registry/v2"
+    cp -a "$1/docker/registry/v2/repositories" "$2/docker/registry/v2"
 }
 
+save_destination() { copy_registry_data hub/data hub/saved; }
+
 # Forgets what was pushed since save_destination.
-restore_destination() {
-    rm -rf hub/data
-    cp -al hub/saved hub/data
-}
+restore_destination() { copy_registry_data hub/saved hub/data; }
 
 # A runner with an empty store, and a destination that has last night's blobs and indexes.
 fresh_runner() {

@@ -40,7 +40,8 @@ void require_order(const SeekIndex& index) {
     for (std::size_t i = 1; i < points.size(); ++i) {
         const Checkpoint& before = points[i - 1];
         const std::uint64_t least = i + 1 < points.size() ? kSpanSize : 0;
-        require_sound(points[i].blob_bit >= before.blob_bit + (least > 0 ? 8 : 0) &&
+        require_sound(points[i].blob_bit >=
+                          before.blob_bit + (least > 0 || index.codec == Codec::Gzip ? 8 : 0) &&
                       points[i].blob_bit / 8 <= kMaxContent &&
                       points[i].tar_offset >= before.tar_offset + least &&
                       points[i].tar_offset <= index.tar_size() &&

@@ -189,6 +189,9 @@ StageResult build_or_clean_up(const PinnedRecipe& pinned, Plan& plan, const Buil
 BuiltImage build_image(const PinnedRecipe& pinned, const BuildOptions& options,
                        Workspace& workspace) {
     const Phase phase(workspace.reporter(), "Build");
+    if (!options.use_shared_indexes) {
+        workspace.lazy().refuse_shared_indexes();
+    }
     Plan plan;
     for (const PinnedStage& stage : pinned.stages) {
         require_secrets(stage, options.commands);

@@ -4,6 +4,7 @@
 
 #include "store/intake.hpp"
 #include "store/shared_indexes.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -17,9 +18,15 @@ std::optional<Digest> try_resolve(const std::string& tag, Repository& repository
 }
 
 /// Says whether all of the image's layers have a file table now.
-bool look_for_shared_indexes(const Image& image, const BuildOptions& options,
-                             Workspace& workspace) {
-    IndexSearch search(image.layers, workspace);
+bool look_for_shared_indexes(const Image& image, const LayerNeeds& needs,
+                             const BuildOptions& options, Workspace& workspace) {
+    const auto would_gain = [&](const Layer& layer) {
+        const Store& store = workspace.store();
+        return needs.destination != nullptr ||
+               (needs.tree && !is_unpacked(layer, *needs.tree, store)) ||
+               !store.indexes().find(layer.diff_id);
+    };
+    IndexSearch search(filtered(image.layers, would_gain), workspace);
     search.look_for(image);
     for (const std::string& tag :
          options.destination != nullptr ? options.related_tags : Strings()) {
@@ -74,8 +81,8 @@ bool prepare_images(const PinnedRecipe& pinned, const BuildOptions& options,
     // The images are prepared in turn, since they may have layers in common.
     for (const auto& [root, wanted] : needs) {
         const auto& image = std::get<Image>(pinned.stages[root].start);
-        const bool is_indexed =
-            options.use_shared_indexes && look_for_shared_indexes(image, options, workspace);
+        const bool is_indexed = options.use_shared_indexes &&
+                                look_for_shared_indexes(image, wanted, options, workspace);
         if (is_indexed && steps_need_only_indexes) {
             const Digest trusted = fingerprint_indexes(image, workspace.store());
             start_steps();

@@ -14,6 +14,7 @@
 #include "layers/change/layer_parts.hpp"
 #include "layers/change/layer_writer.hpp"
 #include "store/image_files.hpp"
+#include "store/intake.hpp"
 #include "store/lazy/lazy_source.hpp"
 #include "store/new_layer.hpp"
 #include "support/text/strings.hpp"
@@ -36,6 +37,19 @@ bool is_empty(const LayerMembers& members) {
         empty = false;
     });
     return empty;
+}
+
+/// Spells out the shared indexes from which a container of these layers would be served.
+std::string trusted_indexes_of(const std::vector<Layer>& layers, const TreeFormat& format,
+                               Workspace& workspace) {
+    std::string trusted;
+    for (const Layer& layer : layers) {
+        if (const auto source = source_unless_unpacked(layer, format, workspace);
+            source && source->sharer) {
+            trusted += fmt::format(" {} {}", layer.blob.digest.hex(), source->shared_index.hex());
+        }
+    }
+    return trusted;
 }
 
 std::uint64_t size_of(const LayerMembers& members) {
@@ -228,23 +242,28 @@ private:
                 ? summary
                 : summary.substr(0, summary.rfind(' ', kLongestLabel)) + " ...";
         const CommandOptions& commands = *options_->commands;
-        const LayerCache& cache = workspace_->store().layers();
         const Digest key = Digest::of(
             result_.lineage.str() + describe_for_cache(step, result_.config.settings(), commands));
+        // What a command made of lazy layers is only as good as their indexes, so it is kept apart.
+        const std::string trusted = trusted_indexes_of(
+            result_.layers, commands.require_sandbox().tree_format(), *workspace_);
+        const Digest own_key = trusted.empty() ? key : Digest::of(key.str() + trusted);
+        const LayerCache& cache = workspace_->store().layers();
         const Digest nothing = Digest::of("");
-        if (const auto known = commands.use_cache ? cache.find(key) : std::nullopt;
+        const Digest& cached_key = cache.find(own_key) ? own_key : key;
+        if (const auto known = commands.use_cache ? cache.find(cached_key) : std::nullopt;
             known && known->blob == nothing) {
             workspace_->reporter().note("reused, with no changes: " + label);
             record(summary, std::nullopt, key);
             return;
         }
-        std::optional<Layer> layer = commands.use_cache
-                                         ? reuse_layer(key, options_->trees, label, *workspace_)
-                                         : std::nullopt;
+        std::optional<Layer> layer =
+            commands.use_cache ? reuse_layer(cached_key, options_->trees, label, *workspace_)
+                               : std::nullopt;
         if (!layer) {
             layer = run_afresh(step, label, bytecode);
-            cache.save(key, {.blob = layer ? layer->blob.digest : nothing,
-                             .diff_id = layer ? layer->diff_id : nothing});
+            cache.save(own_key, {.blob = layer ? layer->blob.digest : nothing,
+                                 .diff_id = layer ? layer->diff_id : nothing});
         }
         if (layer) {
             announce(*layer);

@@ -31,6 +31,7 @@ ErrorCode code_for(ErrorKind kind) {
             return {.name = "damaged", .status = ExitStatus::Failed};
         case ErrorKind::Transient:
         case ErrorKind::Throttled:
+        case ErrorKind::Unsound:
         case ErrorKind::Failed:
             break;
     }

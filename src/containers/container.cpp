@@ -209,7 +209,7 @@ void Container::await_clean_up() const {
     }
 }
 
-void Container::erase() const {
+void Container::stop_layer_server() const {
     try {
         if (const auto watch = ServerWatch::find(directory_)) {
             watch->stop_server();
@@ -217,6 +217,10 @@ void Container::erase() const {
     } catch (const Error&) {
         // Ignored: a server also ends by itself once the directory has gone.
     }
+}
+
+void Container::erase() const {
+    stop_layer_server();
     Runc(directory_).remove();
     remove_at_once(directory_, directory_.parent_path());
 }

@@ -50,6 +50,8 @@ public:
     [[nodiscard]] FileLock lock() const;
     /// Waits for the supervisor to record that the first process has ended.
     void await_clean_up() const;
+    /// A server outlives a stopped container while it fills its layers in.
+    void stop_layer_server() const;
     /// The container must not be running.
     void erase() const;
 

@@ -133,6 +133,7 @@ void Launch::mount(const Image& image, Workspace& workspace) {
         throw Error::bad_input("the container {} is running", container_.record().name);
     }
     lock_.emplace(container_.lock());
+    container_.stop_layer_server();
     image_settings_ = image.config.settings();
     // A container that is thrown away at its end is filled in only if it turns out to last.
     constexpr int kQuietIfKept = 3;

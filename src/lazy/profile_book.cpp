@@ -4,6 +4,7 @@
 #include "registry/media_type.hpp"
 #include "store/shared_indexes.hpp"
 #include "support/json_fields.hpp"
+#include "support/text/strings.hpp"
 #include "support/vectors.hpp"
 
 namespace graft {
@@ -11,6 +12,7 @@ namespace graft {
 void for_each_field(Is<CheckProfile> auto& profile, const auto& visit) {
     visit("reads", profile.reads);
     visit("long", profile.is_long);
+    visit("timed", profile.is_timed);
 }
 
 void for_each_field(Is<ProfileBook::Contents> auto& contents, const auto& visit) {
@@ -38,10 +40,11 @@ Contents unpack_book(SourcePtr packed) {
                        [](const Json& json) { return json.get<Contents>(); });
 }
 
+/// Images of different repositories have different books, even if their indexes are in one.
 fs::path book_file_for(const Image& image, Workspace& workspace) {
-    const std::vector<RepositoryPtr> repositories = workspace.lazy().trusted_for(image.layers);
-    return workspace.store().home() / Store::kProfiles /
-           Digest::of(repositories.empty() ? "" : repositories.front()->name()).hex();
+    const Strings names =
+        transformed(workspace.lazy().trusted_for(image.layers), &Repository::name);
+    return workspace.store().home() / Store::kProfiles / Digest::of(join(names, " ")).hex();
 }
 
 Contents load_book(const fs::path& file) {
@@ -83,6 +86,12 @@ bool take_shared_book(Repository& repository, Contents& contents) {
 
 ProfileBook::ProfileBook(const Image& image, Workspace& workspace)
     : file_(book_file_for(image, workspace)), contents_(load_book(file_)) {
+    const auto is_on_host = [&store = workspace.store()](const Layer& layer) {
+        return store.blobs().has(layer.blob) || store.trees().has_any(layer.diff_id);
+    };
+    if (std::ranges::all_of(image.layers, is_on_host)) {
+        return;  // such an image must start offline too
+    }
     try {
         for (const RepositoryPtr& repository : workspace.lazy().trusted_for(image.layers)) {
             if (take_shared_book(*repository, contents_)) {
@@ -125,7 +134,12 @@ void share_profiles(const Image& image, Workspace& workspace) {
     try {
         for (const RepositoryPtr& repository : workspace.lazy().trusted_for(image.layers)) {
             if (has_shared_indexes(image.digest(), *repository)) {
-                take_shared_book(*repository, contents);  // another runner may have added to it
+                // The rest of this book may be another repository's, and this one's may have grown.
+                std::erase_if(contents.checks, [&](const auto& each) {
+                    return !contents.unshared.contains(each.first);
+                });
+                contents.shared.reset();
+                take_shared_book(*repository, contents);
                 const Manifest manifest = Manifest::make(
                     media_type::kOciManifest, repository->put_bytes(kIndexConfigType, "{}"),
                     {repository->put_bytes(kBookType, pack_book({.checks = contents.checks}))});

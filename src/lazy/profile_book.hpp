@@ -9,6 +9,8 @@ struct CheckProfile {
     AccessProfile reads;
     /// Whether the check last ran for so long that repeating it costs more than a whole pull.
     bool is_long = false;
+    /// Whether its tests reported times, which its recipe does not show.
+    bool is_timed = false;
 
     bool operator==(const CheckProfile&) const = default;
 };

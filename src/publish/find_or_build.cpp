@@ -146,6 +146,9 @@ PublishJob::PublishJob(const ResolvedRecipe& recipe, const PublishOptions& given
         tags.floating = pinned->recipe.publish.floating;
     }
     opened.lazy().trust(destination);
+    if (!given.build.use_shared_indexes) {
+        opened.lazy().refuse_shared_indexes();
+    }
     MountSources mounts({given.results}, opened);
     pin_copies(suite, {}, mounts);
 }

@@ -8,6 +8,7 @@
 
 #include "layers/content/spool.hpp"
 #include "store/intake.hpp"
+#include "store/lazy/lazy_source.hpp"
 #include "support/http/retry.hpp"
 #include "support/text/text_arena.hpp"
 
@@ -38,6 +39,8 @@ public:
         const Store& store = workspace.store();
         if (trees && is_unpacked(layer, *trees, store)) {
             tree_ = store.trees().path_of(layer.diff_id, *trees);
+        } else if (const auto source = lazy_source_of(layer, workspace); source && source->sharer) {
+            trusted_index_ = source->shared_index.hex();
         }
     }
 
@@ -50,7 +53,7 @@ public:
     }
 
     [[nodiscard]] std::string identity(const Content& content) const override {
-        return fmt::format("{}#{}", layer_.blob.digest.hex(), content.key);
+        return fmt::format("{}{}#{}", layer_.blob.digest.hex(), trusted_index_, content.key);
     }
 
     [[nodiscard]] SourcePtr open(const Content& content) const override {
@@ -84,6 +87,8 @@ private:
 
     Layer layer_;
     Workspace* workspace_;
+    /// Empty unless the files may be read by a shared index.
+    std::string trusted_index_;
     mutable std::mutex mutex_;
     mutable bool is_spooled_ = false;
     mutable std::map<std::uint32_t, Content> spooled_;

@@ -80,7 +80,7 @@ void index_blob(Source& blob, const Layer& layer, const std::optional<TreeFormat
                 return error;
             }
             drain(received);
-            return Error(ErrorKind::Failed, error.what(),
+            return Error(ErrorKind::Unsound, error.what(),
                          "it was published like this; use another image");
         });
         indexing.commit(layer.blob.digest, layer.blob.size);

@@ -94,9 +94,7 @@ std::vector<Descriptor> send_index(const Layer& layer, int format, Repository& r
     blobs.back().annotations[kDiffIdAnnotation] = layer.diff_id.str();
     if (const auto seek =
             format == kSeekIndexFormat ? find_seek_index(layer, workspace) : std::nullopt) {
-        const std::string sharer = seek->sharer ? seek->sharer->name() : "";
-        blobs.push_back(repository.put_bytes(
-            kSeekIndexType, read_file(store.seeks().path_of(layer.blob.digest, sharer))));
+        blobs.push_back(repository.put_bytes(kSeekIndexType, read_file(seek->path(store))));
         blobs.back().annotations[kBlobAnnotation] = layer.blob.digest.str();
         const Descriptor windows = seek->windows();
         if (windows.size > 0) {

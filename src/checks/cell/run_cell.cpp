@@ -80,7 +80,9 @@ public:
             const auto runner = open_runner(files);
             run_phases(*runner);
             note_lazy_files(runner->server());
-            runner->record_profile(is_long(result_));
+            runner->record_profile({.has_passed = result_.status == CheckStatus::Passed,
+                                    .was_long = is_long(result_),
+                                    .reported_times = reports_times(result_)});
         } catch (const Error& error) {
             not_started(error);
         }
@@ -286,8 +288,11 @@ CheckResult run_cell(const Check& check, const std::vector<KnownBad>& known_bad,
         CheckResult result = CellRun(check, known_bad, context).run(files);
         result.runs = runs;
         result.fetched_bytes = fetched += result.fetched_bytes;
-        if (result.waited_seconds == 0 || result.status == CheckStatus::Error ||
-            (timing == Timing::None && !reports_times(result))) {
+        if (result.waited_seconds == 0 || (timing == Timing::None && !reports_times(result))) {
+            return result;
+        }
+        if (result.status != CheckStatus::Passed && !failed_only_for_its_times(result)) {
+            drop_times(result);
             return result;
         }
         context.workspace->reporter().note(

@@ -9,8 +9,8 @@ namespace {
 
 bool sounds_like_time(const std::string& name) {
     static const Pattern words(
-        "(?i)time|latenc|duration|elapsed|second|throughput|speed|bandwidth|flops|ttft|tpot|"
-        "(?:^|[^a-z])(?:ns|us|ms|s|secs?|tput|itl|[fqrt]ps|iops|[kmgt]bps)(?:$|[^a-z])");
+        "(?i)latenc|duration|elapsed|second|throughput|speed|bandwidth|flops|ttft|tpot|times?(?:$|[^a-z])|"
+        "(?:^|[^a-z])(?:ns|us|ms|s|secs?|tput|itl|p[0-9]{2,}|[fqrt]ps|iops|[kmgt]bps)(?:$|[^a-z])");
     return words.last_match(name).has_value();
 }
 
@@ -20,30 +20,64 @@ bool sounds_like_quality(const std::string& name) {
     return words.last_match(name).has_value();
 }
 
-Timing timing_of_metric(const MetricRule& rule) {
-    const MetricScale& scale = rule.scale;
+bool is_unit_without_time(const std::string& unit) {
+    static const Pattern units(
+        "(?i)^ *(?:%|percent|[kmgt]?i?b|bytes|tokens|tests|files|count|db|w|j) *$");
+    return units.last_match(unit).has_value();
+}
+
+Timing timing_of_metric(const std::string& name, const MetricScale& scale) {
     if (infer_direction(scale.unit, false, false) != Direction::Unknown ||
-        sounds_like_time(rule.name)) {
+        sounds_like_time(scale.unit) || sounds_like_time(name)) {
         return Timing::Measured;
     }
     const auto is_share = [](const std::optional<double>& bound) {
         return bound && *bound > 0 && *bound <= 1;
     };
-    const bool is_exact = scale.min && scale.min == scale.max;
-    return !scale.unit.empty() || sounds_like_quality(rule.name) || is_share(scale.min) ||
-                   is_share(scale.max) || is_exact
+    const bool is_bounded_as_quality =
+        is_share(scale.min) || is_share(scale.max) || (scale.min && scale.min == scale.max);
+    return is_unit_without_time(scale.unit) || sounds_like_quality(name) ||
+                   (scale.unit.empty() && is_bounded_as_quality)
                ? Timing::None
                : Timing::Unknown;
+}
+
+bool is_time(const MetricValue& metric) {
+    return timing_of_metric(metric.name, metric.scale) == Timing::Measured;
 }
 
 }  // namespace
 
 Timing timing_of(const Check& check) {
-    const std::vector<Timing> metrics = transformed(check.metrics, timing_of_metric);
-    if (check.is_smoke || contains(metrics, Timing::Measured)) {
-        return Timing::Measured;
+    const auto metrics = set_of(check.metrics, [](const MetricRule& rule) {
+        return timing_of_metric(rule.name, rule.scale);
+    });
+    if (metrics.contains(Timing::Unknown)) {
+        return Timing::Unknown;
     }
-    return contains(metrics, Timing::Unknown) ? Timing::Unknown : Timing::None;
+    return check.is_smoke || metrics.contains(Timing::Measured) ? Timing::Measured : Timing::None;
+}
+
+bool failed_only_for_its_times(const CheckResult& result) {
+    const auto is_breached = [](const MetricValue& metric) {
+        return !metric.value || !metric.scale.breach(*metric.value).empty();
+    };
+    const std::vector<MetricValue> breached = filtered(result.metrics, is_breached);
+    return result.status == CheckStatus::Failed && result.exit_code == 0 && !breached.empty() &&
+           std::ranges::all_of(
+               breached,
+               [](const MetricValue& metric) { return metric.value && is_time(metric); }) &&
+           std::ranges::none_of(result.tests, is_failure, &TestCase::status);
+}
+
+void drop_times(CheckResult& result) {
+    for (MetricValue& metric : result.metrics) {
+        metric.value = is_time(metric) ? std::nullopt : metric.value;
+    }
+    for (TestCase& test : result.tests) {
+        std::erase_if(test.properties,
+                      [](const auto& property) { return sounds_like_time(property.first); });
+    }
 }
 
 bool reports_times(const CheckResult& result) {

@@ -15,6 +15,10 @@ Timing timing_of(const Check& check);
 /// Tests can report times in their properties, which the recipe does not show.
 bool reports_times(const CheckResult& result);
 
+/// Any other failure stands, since a second run could hide it.
+bool failed_only_for_its_times(const CheckResult& result);
+void drop_times(CheckResult& result);
+
 /// A cell that runs for longer than this is not worth repeating to spare a whole pull.
 inline constexpr std::chrono::minutes kLongCell{10};
 /// Judges a check that has never run by the timeouts that its recipe gives it.

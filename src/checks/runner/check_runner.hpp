@@ -7,6 +7,12 @@
 
 namespace graft {
 
+struct RunSummary {
+    bool has_passed = false;
+    bool was_long = false;
+    bool reported_times = false;
+};
+
 /// Runs one cell's commands. A process may outlive its command, but not this object.
 class CheckRunner : NonMovable {
 public:
@@ -25,7 +31,7 @@ public:
     /// Returns null unless some of the cell's files are served lazily.
     [[nodiscard]] virtual const LayerServer* server() const { return nullptr; }
     /// Records what the cell read, for its next run. No command can run after this.
-    virtual void record_profile(bool /*was_long*/) {}
+    virtual void record_profile(const RunSummary& /*run*/) {}
 };
 
 /// What must have been fetched of the image before a cell starts.

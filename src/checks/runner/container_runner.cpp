@@ -80,9 +80,9 @@ struct CheckedImage {
 
     std::unique_ptr<RootFilesystem> mount_for(const RunnerRequest& request) {
         const auto known = profiles ? profiles->find(request.check->name) : std::nullopt;
+        const bool is_timed = request.files != FilesAtStart::None || (known && known->is_timed);
         const bool is_long = known ? known->is_long : may_be_long(*request.check);
-        if (request.files == FilesAtStart::All ||
-            (request.files == FilesAtStart::Profiled && is_long)) {
+        if (request.files == FilesAtStart::All || (is_timed && is_long)) {
             unpack_image(image->layers, *sandbox, *workspace);
         }
         Serving serving;
@@ -92,7 +92,7 @@ struct CheckedImage {
         auto files =
             mount_image(image->layers, {.directory = request.directory, .is_throw_away = true},
                         std::move(serving), *sandbox, *workspace);
-        if (files->server() != nullptr && request.files != FilesAtStart::None) {
+        if (files->server() != nullptr && is_timed) {
             files->server()->await_prefetch();
         }
         return files;
@@ -127,17 +127,25 @@ public:
 
     [[nodiscard]] const LayerServer* server() const override { return container_.server(); }
 
-    void record_profile(bool was_long) override {
-        if (auto& profiles = checked_->profiles) {
-            const AccessProfile before =
-                profiles->find(check_->name).value_or(CheckProfile()).reads;
-            const AccessProfile reads =
-                (server() != nullptr ? server()->finish() : std::nullopt).value_or(before);
-            // The cells of a matrix share one profile, to which each adds.
-            profiles->record(check_->name,
-                             {.reads = check_->cell.empty() ? reads : merged(reads, before),
-                              .is_long = was_long});
+    void record_profile(const RunSummary& run) override {
+        auto& profiles = checked_->profiles;
+        if (!profiles) {
+            return;
         }
+        const CheckProfile before =
+            profiles->find(check_->name).value_or(CheckProfile{.is_long = may_be_long(*check_)});
+        const auto reads = server() != nullptr ? server()->finish() : std::nullopt;
+        CheckProfile now{.reads = reads.value_or(before.reads),
+                         .is_long = run.was_long,
+                         .is_timed = run.reported_times};
+        // A run that ended early, or one cell of a matrix, shows only a part of what the check
+        // does.
+        if (!run.has_passed || !check_->cell.empty()) {
+            now = {.reads = merged(now.reads, before.reads),
+                   .is_long = now.is_long || before.is_long,
+                   .is_timed = now.is_timed || before.is_timed};
+        }
+        profiles->record(check_->name, now);
     }
 
 private:

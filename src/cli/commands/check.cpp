@@ -24,8 +24,7 @@ struct CheckArguments {
         declare_check_options(line, checks);
         line.flag("--here", "This job is already inside the image: start no container", here);
         declare_results(line, results);
-        line.negation("--no-share-index", "Keep the access profiles out of the registry",
-                      shares_profiles);
+        declare_sharing(line, shares_indexes);
         declare_laziness(line);
         line.parse([&] {  // so that no failure leaves an earlier result to pass for this one
             if (std::error_code absent;
@@ -44,7 +43,7 @@ struct CheckArguments {
     std::string image;
     CheckOptions checks;
     bool here = false;
-    bool shares_profiles = true;
+    bool shares_indexes = true;
     std::string results;
 };
 
@@ -54,9 +53,12 @@ ExitStatus run_and_report(const Suite& suite, Results results, const std::option
     arguments.checks.selection.require_matches(suite.checks);
     const ResultsDirectory directory(arguments.results);
     results.digest_unverified = arguments.here;
+    if (!arguments.shares_indexes) {
+        workspace.lazy().refuse_shared_indexes();
+    }
     run_checks(suite, arguments.checks, runners(), directory, results, workspace);
     directory.write(results);
-    if (image && arguments.shares_profiles && !arguments.here) {
+    if (image && !arguments.here) {
         share_profiles(*image, workspace);
     }
 

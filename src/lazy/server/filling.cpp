@@ -26,34 +26,44 @@ bool fill_in(const PlannedLayer& planned, const SeekIndex& served, const TreeFor
     return own && own->table == served.table && own->members == served.members;
 }
 
+/// Returns what is wrong with the layer or its index, if anything is.
+std::optional<std::string> fill_in_patiently(const fs::path& store, const PlannedLayer& planned,
+                                             const TreeFormat& format, ServedLayer& layer,
+                                             Reporter& reporter) {
+    constexpr std::chrono::seconds kLongestPause = std::chrono::hours(1);
+    for (std::chrono::seconds pause{15};; pause = std::min(2 * pause, kLongestPause)) {
+        try {
+            Workspace workspace(store, reporter);
+            if (fill_in(planned, layer.spans().index(), format, workspace) && layer.use_tree()) {
+                return std::nullopt;
+            }
+            return fmt::format("the index from {} does not fit the layer {}", planned.sharer,
+                               planned.blob.digest.brief());
+        } catch (const Error& error) {
+            if (error.kind() == ErrorKind::Unsound) {
+                return error.what();
+            }
+        }
+        cancellable_sleep(pause);
+    }
+}
+
 }  // namespace
 
 Filling::Filling(const fs::path& store, const ServerPlan& plan,
                  const std::vector<ServedLayer*>& layers, ServerStatus& status,
                  Reporter& reporter) {
     constexpr int kNiceness = 10;
-    static constexpr std::chrono::seconds kPause{30};
     worker_.add([] { setpriority(PRIO_PROCESS, 0, kNiceness); });  // on Linux, of this thread alone
     for (std::size_t i = 0; i < layers.size(); ++i) {
-        if (layers[i] == nullptr) {
-            continue;
-        }
-        worker_.add([&, &planned = plan.layers[i], &layer = *layers[i]] {
-            while (!layer.has_tree()) {
-                try {
-                    Workspace workspace(store, reporter);
-                    if (!fill_in(planned, layer.spans().index(), plan.format, workspace)) {
-                        status.note_lasting_fault(
-                            fmt::format("the index from {} does not fit the layer {}",
-                                        planned.sharer, planned.blob.digest.brief()));
-                        return;
-                    }
-                    layer.use_tree();
-                } catch (const Error&) {
-                    cancellable_sleep(kPause);
+        if (layers[i] != nullptr) {
+            worker_.add([&, i] {
+                if (const auto fault = fill_in_patiently(store, plan.layers[i], plan.format,
+                                                         *layers[i], reporter)) {
+                    status.note_lasting_fault(*fault);
                 }
-            }
-        });
+            });
+        }
     }
 }
 

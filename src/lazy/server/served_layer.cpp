@@ -1,5 +1,7 @@
 #include "lazy/server/served_layer.hpp"
 
+#include "layers/codec/crc.hpp"
+
 namespace graft {
 namespace {
 
@@ -42,14 +44,26 @@ SpanRun ServedLayer::spans_of(const Extent& in_tar) const {
 }
 
 std::optional<std::string> ServedLayer::read_from_memory(NodeId file, const Extent& part) {
-    return assemble(locate(file, part), &SpanMemory::find);
+    return has_tree_ ? std::nullopt : assemble(file, part, &SpanMemory::find);
 }
 
 std::string ServedLayer::read(NodeId file, const Extent& part) {
-    if (has_tree_) {
-        return InputFile(tree_ / inodes_.path_of(file).relative()).read_at(part.offset, part.size);
-    }
-    return assemble(locate(file, part), &SpanMemory::get).value_or("");
+    return has_tree_ ? read_from_tree(file, part)
+                     : assemble(file, part, &SpanMemory::get).value_or("");
+}
+
+bool ServedLayer::use_tree() {
+    has_tree_ = true;
+    std::unique_lock lock(mutex_);
+    const std::deque<ServedPart> served = std::exchange(served_, {});
+    lock.unlock();
+    return std::ranges::all_of(served, [&](const ServedPart& each) {
+        return update_crc64(0, read_from_tree(each.file, each.part)) == each.crc64;
+    });
+}
+
+std::string ServedLayer::read_from_tree(NodeId file, const Extent& part) const {
+    return InputFile(tree_ / inodes_.path_of(file).relative()).read_at(part.offset, part.size);
 }
 
 void ServedLayer::decode_if_fetched(std::size_t span) {
@@ -58,9 +72,10 @@ void ServedLayer::decode_if_fetched(std::size_t span) {
     }
 }
 
-std::optional<std::string> ServedLayer::assemble(const Extent& in_tar,
+std::optional<std::string> ServedLayer::assemble(NodeId file, const Extent& part,
                                                  SpanMemory::Span (SpanMemory::*get)(LazyLayer&,
                                                                                      std::size_t)) {
+    const Extent in_tar = locate(file, part);
     std::string bytes;
     const SpanRun run = spans_of(in_tar);
     for (std::size_t span = run.first; span < run.end; ++span) {
@@ -70,6 +85,11 @@ std::optional<std::string> ServedLayer::assemble(const Extent& in_tar,
         }
         bytes.append(*content, in_tar.offset + bytes.size() - spans_.index().in_tar(span).offset,
                      in_tar.size - bytes.size());
+    }
+    constexpr std::size_t kMostRemembered = 500'000;
+    const std::uint64_t crc64 = update_crc64(0, bytes);
+    if (const std::scoped_lock lock(mutex_); served_.size() < kMostRemembered) {
+        served_.push_back({.file = file, .part = part, .crc64 = crc64});
     }
     return bytes;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "lazy/server/layer_inodes.hpp"
 #include "lazy/server/span_memory.hpp"
 
@@ -25,12 +27,22 @@ public:
     /// Puts the span into memory, if that takes no network.
     void decode_if_fetched(std::size_t span);
 
-    /// From now on, reads come from the layer's unpacked tree. Any thread may call this.
-    void use_tree() { has_tree_ = true; }
+    /// From now on, reads come from the layer's unpacked tree. Returns whether that has the same
+    /// bytes
+    /// as were served so far. Any thread may call this.
+    bool use_tree();
     [[nodiscard]] bool has_tree() const { return has_tree_; }
 
 private:
-    std::optional<std::string> assemble(const Extent& in_tar,
+    struct ServedPart {
+        NodeId file = 0;
+        Extent part;
+        std::uint64_t crc64 = 0;
+    };
+
+    [[nodiscard]] std::string read_from_tree(NodeId file, const Extent& part) const;
+
+    std::optional<std::string> assemble(NodeId file, const Extent& part,
                                         SpanMemory::Span (SpanMemory::*get)(LazyLayer&,
                                                                             std::size_t));
 
@@ -39,6 +51,8 @@ private:
     SpanMemory* memory_;
     fs::path tree_;
     std::atomic<bool> has_tree_ = false;
+    std::mutex mutex_;
+    std::deque<ServedPart> served_;
 };
 
 }  // namespace graft

@@ -58,9 +58,19 @@ std::string BlobPieces::get(std::size_t piece) {
     if (auto kept = try_read_file(path_of(piece))) {
         return *std::move(kept);
     }
+    if (failure_ && std::chrono::steady_clock::now() - failed_at_ < kFailureStands) {
+        throw Error(*failure_);
+    }
     fetching_.insert(piece);
     lock.unlock();
-    return fetch(piece, piece + 1);
+    try {
+        return fetch(piece, piece + 1);
+    } catch (const Error& error) {
+        lock.lock();
+        failure_ = error;
+        failed_at_ = std::chrono::steady_clock::now();
+        throw;
+    }
 }
 
 void BlobPieces::prefetch(std::size_t first, std::size_t end) {
@@ -118,18 +128,7 @@ std::string BlobPieces::download(const Extent& run) {
         }
         throw Error::transient("{} did not send the range that was asked for", home_->name());
     };
-    if (const std::scoped_lock lock(mutex_);
-        failure_ && std::chrono::steady_clock::now() - failed_at_ < kFailureStands) {
-        throw Error(*failure_);
-    }
-    try {
-        return with_refetches(*reporter_, attempt);
-    } catch (const Error& error) {
-        const std::scoped_lock lock(mutex_);
-        failure_ = error;
-        failed_at_ = std::chrono::steady_clock::now();
-        throw;
-    }
+    return with_refetches(*reporter_, attempt);
 }
 
 void BlobPieces::keep(std::size_t piece, std::string_view bytes) const {

@@ -40,6 +40,7 @@ std::vector<Extent> window_pieces(const SeekIndex& index) {
 
 LazyLayer::LazyLayer(const LazySource& source, Workspace& workspace, FetchObserver* observer)
     : found_(load_seek_index(source, workspace.store())),
+      index_path_(found_.path(workspace.store())),
       reporter_(&workspace.reporter()),
       spans_(source.layer.blob, workspace.store().blobs().path_of(index().blob), source.layer.home,
              span_pieces(index()), workspace, observer),
@@ -80,8 +81,16 @@ std::string LazyLayer::read(std::size_t span) {
             throw;
         }
     };
-    return in_context("layer " + index().blob.brief(),
-                      [&] { return with_refetches(*reporter_, attempt); });
+    try {
+        return in_context("layer " + index().blob.brief(),
+                          [&] { return with_refetches(*reporter_, attempt); });
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::Damaged && found_.sharer) {
+            remove_tree(
+                index_path_);  // it may be at fault, and the next run can fetch a mended one
+        }
+        throw;
+    }
 }
 
 void LazyLayer::prefetch(std::size_t first, std::size_t end) {

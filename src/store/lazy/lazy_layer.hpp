@@ -34,6 +34,7 @@ private:
     [[nodiscard]] bool has_window(std::size_t span) const;
 
     TrustedSeekIndex found_;
+    fs::path index_path_;
     Reporter* reporter_;
     BlobPieces spans_;
     BlobPieces windows_;

@@ -41,13 +41,12 @@ void LazyPolicy::trust(RepositoryPtr repository) {
     }
 }
 
-std::vector<RepositoryPtr> LazyPolicy::trusted() const {
-    const std::scoped_lock lock(mutex_);
-    return trusted_;
-}
-
 std::vector<RepositoryPtr> LazyPolicy::trusted_for(const std::vector<Layer>& layers) const {
-    std::vector<RepositoryPtr> all = trusted();
+    if (!takes_shared_) {
+        return {};
+    }
+    const std::scoped_lock lock(mutex_);
+    std::vector<RepositoryPtr> all = trusted_;
     for (const Layer& layer : std::views::reverse(layers)) {
         if (layer.home->is_registry() && !contains(all, layer.home->name(), &Repository::name)) {
             all.push_back(layer.home);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <set>
@@ -18,6 +19,8 @@ struct LazySource {
     Layer layer;
     /// The repository whose index is taken on trust. It is null if this store made the index.
     RepositoryPtr sharer;
+    /// The digest of that index. Whatever is made from its bytes is cached under this too.
+    Digest shared_index;
 };
 
 /// Whether one run of graft reads layers lazily, whose indexes it trusts for that, and what it has
@@ -32,8 +35,10 @@ public:
     /// Trusts the indexes of a repository that the user named, or whose tags this run will move.
     /// The one that was added last is asked first.
     void trust(RepositoryPtr repository);
-    [[nodiscard]] std::vector<RepositoryPtr> trusted() const;
-    /// Adds the registries that hold the layers, whose writers could replace their images' tags.
+    /// From now on, no repository is trusted at all.
+    void refuse_shared_indexes() { takes_shared_ = false; }
+    /// Lists those, and the registries that hold the layers, whose writers could replace their
+    /// images' tags.
     [[nodiscard]] std::vector<RepositoryPtr> trusted_for(const std::vector<Layer>& layers) const;
 
     [[nodiscard]] std::optional<LazySource> recall(const Layer& layer) const;
@@ -43,6 +48,7 @@ public:
 
 private:
     bool is_on_;
+    std::atomic<bool> takes_shared_ = true;
     mutable std::mutex mutex_;
     std::vector<RepositoryPtr> trusted_;
     std::map<std::string, LazySource> known_;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "support/http/retry.hpp"
+#include "support/threads/tasks.hpp"
 #include "support/vectors.hpp"
 
 namespace graft {
@@ -17,11 +18,20 @@ std::nullopt_t explain_whole_read(const std::string& reason, const Layer& layer,
     return std::nullopt;
 }
 
-bool serves_ranges(const Layer& layer, Workspace& workspace) {
-    const auto probe = [&] { return layer.home->read_range(layer.blob, {.size = 1}).has_value(); };
-    return workspace.store().blobs().has(layer.blob) ||
-           in_context("layer " + layer.blob.digest.brief(),
-                      [&] { return with_refetches(workspace.reporter(), probe); });
+bool serves_ranges(Repository& repository, const Descriptor& blob, Reporter& reporter) {
+    return with_refetches(reporter,
+                          [&] { return repository.read_range(blob, {.size = 1}).has_value(); });
+}
+
+/// A registry drops the windows some time after their tag has been deleted.
+bool serves_windows(const TrustedSeekIndex& found, Workspace& workspace) {
+    try {
+        return !found.sharer || found.windows().size == 0 ||
+               serves_ranges(*found.sharer, found.windows(), workspace.reporter());
+    } catch (const Error&) {
+        remove_tree(found.path(workspace.store()));  // so that the next run looks for a new one
+        return false;
+    }
 }
 
 std::optional<std::string> fuse_obstacle() {
@@ -39,6 +49,10 @@ Descriptor TrustedSeekIndex::windows() const {
     return {.media_type = "application/vnd.graft.index.windows.v2+zstd",
             .digest = index.windows,
             .size = index.windows_size()};
+}
+
+fs::path TrustedSeekIndex::path(const Store& store) const {
+    return store.seeks().path_of(index.blob, sharer ? sharer->name() : "");
 }
 
 SourcePtr TrustedSeekIndex::open_windows(const Store& store) const {
@@ -79,10 +93,24 @@ std::optional<LazySource> lazy_source_of(const Layer& layer, Workspace& workspac
     if (const auto obstacle = found->index.obstacle()) {
         return explain_whole_read(*obstacle, layer, workspace);
     }
-    if (!serves_ranges(layer, workspace)) {
+    bool has_ranges = workspace.store().blobs().has(layer.blob);
+    bool has_windows = false;
+    run_together(
+        [&] {
+            has_ranges = has_ranges || serves_ranges(*layer.home, layer.blob, workspace.reporter());
+        },
+        [&] { has_windows = serves_windows(*found, workspace); });
+    if (!has_ranges) {
         return explain_whole_read(layer.home->name() + " sends no ranges", layer, workspace);
     }
-    LazySource source{.layer = layer, .sharer = found->sharer};
+    if (!has_windows) {
+        return explain_whole_read(
+            found->sharer->name() + " does not serve all of its index; 'graft index' mends that",
+            layer, workspace);
+    }
+    LazySource source{.layer = layer,
+                      .sharer = found->sharer,
+                      .shared_index = Digest::of(read_file(found->path(workspace.store())))};
     workspace.lazy().remember(source);
     return source;
 }

@@ -13,6 +13,7 @@ struct TrustedSeekIndex {
     /// As in `LazySource`.
     RepositoryPtr sharer;
 
+    [[nodiscard]] fs::path path(const Store& store) const;
     /// The windows as a blob, which the sharer has, or else the store's `SeekCache`.
     [[nodiscard]] Descriptor windows() const;
     [[nodiscard]] SourcePtr open_windows(const Store& store) const;

@@ -193,6 +193,36 @@ def test_commands_and_copies_read_lazily(graft, lazy, base):
     assert graft.out("run", "--rm", "b", "sh", "-c", "cat /here/5; sha256sum < /here/3") == f"note 5{checksum(3)}  -"
 
 
+def test_what_was_made_on_trust_is_not_reused_for_the_full_proof(graft, lazy):
+    graft.write("Dockerfile", f"FROM {lazy.name}\nRUN cat /notes/1 > /seen\nCOPY --from={lazy.name} /notes/2 /two\n")
+    reused = []
+    for flags in ([], [], ["--no-lazy"]):
+        lines = graft.run("build", "-t", "a", ".", *flags).stderr.splitlines()
+        reused.append([any(line.startswith("reused") and word in line for line in lines) for word in ("cat", "COPY")])
+    assert reused == [[False, False], [True, True], [False, False]]
+
+
+def test_no_share_index_takes_nothing_on_trust(graft, lazy, target):
+    recipe = graft.recipe(lazy.name, checks=[{"name": "c", "run": READ}], publish={"to": target.name, "tags": ["t"]})
+    graft.run("publish", recipe, "--no-attest")
+    for command in (["publish", recipe, "--retry-known-bad"], ["check", lazy.name, "--recipe", recipe]):
+        graft.use_empty_store()
+        graft.run(*command, "--no-share-index")
+        assert graft.results()["checks"][0]["lazy"] is False
+    assert not lazy.repository.has("graft-index-profiles")
+
+
+def test_an_image_that_is_all_on_the_host_asks_no_registry(graft, lazy):
+    graft.run("run", "--rm", "--no-lazy", lazy.name, "true")
+    graft.write("big", noise(1, 9 * MIB))
+    graft.run("build", graft.recipe(lazy.name, {"copy": {"from": "big", "to": "/big"}}))
+    lazy.proxy.requests.clear()
+    (row,) = check(graft, "app", {"run": "wc -c < /big"})
+    assert graft.out("run", "--rm", "app", "cat", "/notes/1") == "note 1"
+    assert (row["lazy"], row["trusted_indexes"], row["fetched_bytes"]) == (True, [], 0)
+    assert not lazy.proxy.seen("GET", "/blobs/") and not lazy.proxy.seen("GET", "/manifests/")
+
+
 def test_a_lasting_container_fills_in_and_then_needs_nothing(machine, lazy):
     machine.run("run", "-d", "--name", "c", lazy.name, "sleep", "1000")
     assert machine.out("exec", "c", "cat", "/notes/0") == "note 0"

@@ -9,12 +9,14 @@ import threading
 
 import pytest
 
+from helpers.archives import file, tar
 from helpers.checks import check
 from helpers.faults import Faults
 from helpers.host import Sleep
 from helpers.hosted import DockerHub
-from helpers.lazy import LazyImage, checksum, has_tree, servers_of
+from helpers.lazy import MIB, LazyImage, checksum, has_tree, noise, servers_of
 from helpers.machine import eventually
+from helpers.registry import OCI, sha256
 from helpers.server import STALL, Once, Reply
 from helpers.soak import rounds
 from helpers.trap import full, small_disk
@@ -183,6 +185,47 @@ def test_a_false_checkpoint_stops_a_lazy_read_and_no_full_pull(graft, lazy):
     assert "could not be read" in graft.run("run", "--rm", lazy.name, "wc", "-l", "/data/0", status=125).stderr
     assert graft.out("run", "--rm", "--no-lazy", lazy.name, "sha256sum", "/data/0").split()[0] == checksum(0)
     assert "again without its checkpoints" in graft.last_stderr and has_tree(graft, lazy.repository)
+
+
+def test_a_runner_picks_up_a_mended_index(graft, lazy):
+    falsify(lazy, "seek", flipped(SECOND_CHECKPOINT))
+    graft.run("run", "--rm", lazy.name, "wc", "-l", "/data/0", status=125)
+    graft.run("index", lazy.repository.name, env={"GRAFT_HOME": str(graft.directory / "owner")})
+    assert graft.out("run", "--rm", lazy.name, "sha256sum", "/data/0").split()[0] == checksum(0)
+    assert not has_tree(graft, lazy.repository)
+
+
+def test_a_layer_whose_windows_have_gone_is_unpacked(graft, lazy):
+    graft.run("run", "--rm", lazy.name, "true")
+    lazy.proxy.rules.append(lambda r: "Range" in r.headers and not lazy.is_for_layer(r) and Reply(404))
+    assert graft.out("run", "--rm", lazy.name, "cat", "/notes/3") == "note 3" and has_tree(graft, lazy.repository)
+
+
+def test_filling_in_finds_out_bytes_that_were_not_the_layers(graft, upstream, serve, base):
+    """The index is true to a twin of the layer, which differs in one byte and is served for ranges."""
+    twins = []
+    for text in ("true", "fake"):
+        layer = tar(file("note", text), file("pad", noise(0, 6 * MIB)))
+        twins.append(repository := upstream.repository())
+        shell = repository.put_blob(OCI["gzip"], base.blob(base.manifest()["layers"][0]))
+        diff_ids = [base.config()["rootfs"]["diff_ids"][0], sha256(layer)]
+        repository.put_layers([shell, repository.put_blob(OCI["plain"], layer)], diff_ids)
+        graft.run("index", repository.name)
+    image, twin = (LazyImage(each, serve(upstream)) for each in twins)
+    end_of_states = SECOND_CHECKPOINT + 200
+    other = subprocess.check_output(["zstd", "-dc", graft.store / "indexes/2" / twin.layer["digest"][7:] / "own"])
+    falsify(
+        image, "seek", lambda own: own[:FIRST_CHECKPOINT] + other[FIRST_CHECKPOINT:end_of_states] + own[end_of_states:]
+    )
+    from_twin = f"/v2/{twin.repository.path}/blobs/{twin.layer['digest']}"
+    image.proxy.rules.append(
+        lambda r: image.is_for_span(r) and image.proxy.default(dataclasses.replace(r, target=from_twin))
+    )
+    graft.use_empty_store()
+    graft.run("run", "-d", "--name", "c", image.name, "sh", "-c", "cat /note; echo; sleep 1000")
+    eventually(lambda: "does not fit the layer" in graft.start("exec", "c", "true").communicate()[1])
+    assert graft.out("logs", "c") == "fake"
+    graft.run("rm", "-f", "c")
 
 
 def test_filling_in_finds_a_false_index_out(graft, lazy):
