@@ -1,6 +1,5 @@
 #include "lazy/access_profile.hpp"
 
-#include <map>
 #include <set>
 
 #include "support/json_fields.hpp"
@@ -17,20 +16,18 @@ GRAFT_JSON_BY_FIELDS(FileUse)
 AccessProfile merged(const AccessProfile& profile, const AccessProfile& more) {
     constexpr std::size_t kMostBlocks = 100'000;
     AccessProfile both;
-    std::map<std::string_view, std::size_t> positions;
-    std::set<std::pair<std::size_t, std::uint32_t>> seen;
+    std::set<std::pair<std::string_view, std::uint32_t>> seen;
     for (const AccessProfile* each : {&profile, &more}) {
         for (const auto& [path, blocks] : *each) {
             for (const std::uint32_t block : blocks) {
                 if (seen.size() == kMostBlocks) {
                     return both;
                 }
-                const auto [file, is_new] = positions.try_emplace(path, both.size());
-                if (is_new) {
-                    both.push_back({.path = path});
-                }
-                if (seen.emplace(file->second, block).second) {
-                    both[file->second].blocks.push_back(block);
+                if (seen.emplace(path, block).second) {
+                    if (both.empty() || both.back().path != path) {
+                        both.push_back({.path = path});
+                    }
+                    both.back().blocks.push_back(block);
                 }
             }
         }

@@ -12,9 +12,10 @@ namespace graft {
 /// A profile names parts of files by blocks of this size.
 inline constexpr std::uint64_t kProfileBlockSize = 64 * kKiB;
 
+/// Blocks of one file that were first read one after another.
 struct FileUse {
     std::string path;
-    /// The blocks are in the order of their first use.
+
     std::vector<std::uint32_t> blocks;
 
     bool operator==(const FileUse&) const = default;

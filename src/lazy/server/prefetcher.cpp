@@ -1,7 +1,5 @@
 #include "lazy/server/prefetcher.hpp"
 
-#include <ranges>
-
 #include "support/vectors.hpp"
 
 namespace graft {
@@ -54,9 +52,11 @@ void Prefetcher::follow(const AccessProfile& profile, const MergedView& view,
             for (std::size_t span = run.first; span < run.end; ++span) {
                 if (foreseen_.emplace(layer, span).second) {
                     spans[layer].push_back(span);
-                    unread_[{layer, span}] = expected_.size();
-                    expected_.emplace_back(layer, span);
                 }
+                if (visits_.empty() || visits_.back() != LayerSpan(layer, span)) {
+                    visits_.emplace_back(layer, span);
+                }
+                visit_of_[{layer, file, block}] = visits_.size() - 1;
             }
         }
     }
@@ -66,7 +66,7 @@ void Prefetcher::follow(const AccessProfile& profile, const MergedView& view,
     }
     // The last task to let go of this pointer calls `on_done`.
     const std::shared_ptr<void> unfinished(nullptr, [on_done](void* /*null*/) { on_done(); });
-    for (const auto& [layer, span] : expected_) {
+    for (const auto& [layer, span] : visits_) {
         if (auto& queue = requests[layer];
             !queue.empty() && span >= queue.front().first && span < queue.front().end) {
             fetchers_.add([served = layer, run = queue.front(), unfinished] {
@@ -87,11 +87,15 @@ void Prefetcher::note_read(ServedLayer& layer, NodeId file, const Extent& part) 
 }
 
 AccessProfile Prefetcher::recorded() const {
-    const auto use_of = [](const FileReads& reads) {
-        return FileUse{.path = reads.layer->inodes().path_of(reads.file).str(),
-                       .blocks = reads.blocks};
-    };
-    return merged(transformed(reads_, use_of), not_served_);
+    AccessProfile profile;
+    for (std::size_t last = reads_.size(); const auto& [position, block] : blocks_in_order_) {
+        if (std::exchange(last, position) != position) {
+            const FileReads& reads = reads_[position];
+            profile.push_back({.path = reads.layer->inodes().path_of(reads.file).str()});
+        }
+        profile.back().blocks.push_back(block);
+    }
+    return merged(profile, not_served_);
 }
 
 Prefetcher::FileReads& Prefetcher::record(ServedLayer& layer, NodeId file, const Extent& part) {
@@ -100,6 +104,7 @@ Prefetcher::FileReads& Prefetcher::record(ServedLayer& layer, NodeId file, const
         reads_.clear();
         positions_.clear();
         seen_blocks_.clear();
+        blocks_in_order_.clear();
     }
     const auto [found, is_new] = positions_.try_emplace({&layer, file}, reads_.size());
     if (is_new) {
@@ -110,7 +115,7 @@ Prefetcher::FileReads& Prefetcher::record(ServedLayer& layer, NodeId file, const
          block * kProfileBlockSize < part.end(); ++block) {
         if (seen_blocks_.size() < kMostRecorded &&
             seen_blocks_.emplace(found->second, block).second) {
-            reads.blocks.push_back(block);
+            blocks_in_order_.emplace_back(found->second, block);
         }
     }
     return reads;
@@ -161,38 +166,36 @@ void Prefetcher::fetch_soon(ServedLayer& layer, const SpanRun& run) {
 }
 
 /// A container reads one page after another, so without this a single core would do all the work.
-void Prefetcher::decode_ahead(const FileReads& reads, const Extent& part) {
-    constexpr std::size_t kSpansAhead = 12;
+void Prefetcher::decode_ahead(FileReads& reads, const Extent& part) {
+    constexpr std::size_t kVisitsAhead = 24;
     ServedLayer* layer = reads.layer;
-    if (const auto place =
-            unread_.extract({layer, layer->spans_of(layer->locate(reads.file, part)).first})) {
-        for (const LayerSpan& next :
-             expected_ | std::views::drop(place.mapped() + 1) | std::views::take(kSpansAhead)) {
-            if (unread_.contains(next)) {
-                decode_soon(next);
-            }
+    if (const auto found = visit_of_.find({layer, reads.file, part.offset / kProfileBlockSize});
+        found != visit_of_.end()) {
+        const std::size_t last = std::min(found->second + kVisitsAhead, visits_.size() - 1);
+        if (last_decoded_ < found->second || last_decoded_ > last + kVisitsAhead) {
+            last_decoded_ = found->second;  // the container has left the profile's order
+        }
+        while (last_decoded_ < last) {
+            decode_soon(visits_[++last_decoded_]);
         }
     } else if (reads.streak.size >= 2 * kSpanSize) {
-        const SpanRun run = layer->spans_of(layer->locate(
-            reads.file,
-            {.offset = part.end(), .size = std::min(reads.streak.size / 2, 4 * kSpanSize)}));
-        for (std::size_t span = run.first; span < run.end; ++span) {
-            decode_soon({layer, span});
+        const SpanRun run = layer->spans_of(
+            layer->locate(reads.file, {.offset = part.end(), .size = 2 * kSpanSize}));
+        if (run.end > run.first &&
+            std::exchange(reads.last_decoded_span, run.end - 1) != run.end - 1) {
+            decode_soon({layer, run.end - 1});
         }
     }
 }
 
 void Prefetcher::decode_soon(const LayerSpan& span) {
-    if (!decoded_.contains(span) && span.first->spans().has(span.second)) {
-        decoded_.insert(span);
-        decoders_.add([span] {
-            try {
-                span.first->decode_if_fetched(span.second);
-            } catch (const Error&) {
-                // Ignored: the failure is a fault only if the container reads this span.
-            }
-        });
-    }
+    decoders_.add([span] {
+        try {
+            span.first->decode_if_fetched(span.second);
+        } catch (const Error&) {
+            // Ignored: the failure is a fault only if the container reads this span.
+        }
+    });
 }
 
 }  // namespace graft

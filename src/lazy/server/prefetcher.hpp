@@ -30,32 +30,36 @@ private:
     struct FileReads {
         ServedLayer* layer = nullptr;
         NodeId file = 0;
-        std::vector<std::uint32_t> blocks;
+
         /// The latest unbroken run of reads, and how far ahead of it the file has been requested.
         Extent streak;
         std::uint64_t requested_until = 0;
+        std::size_t last_decoded_span = 0;
     };
 
     FileReads& record(ServedLayer& layer, NodeId file, const Extent& part);
     void fetch_neighbours(ServedLayer& layer, const SpanRun& wanted);
     void fetch_ahead(FileReads& reads, const Extent& part);
     void fetch_soon(ServedLayer& layer, const SpanRun& run);
-    void decode_ahead(const FileReads& reads, const Extent& part);
+    void decode_ahead(FileReads& reads, const Extent& part);
     void decode_soon(const LayerSpan& span);
 
     std::vector<FileReads> reads_;
     std::map<std::pair<const ServedLayer*, NodeId>, std::size_t> positions_;
+    /// A block is named by its file's position in `reads_`, and its number.
     std::set<std::pair<std::size_t, std::uint32_t>> seen_blocks_;
-    /// The profile's spans in the order of first use, and the place of each that has yet to be
-    /// read.
-    std::vector<LayerSpan> expected_;
-    std::map<LayerSpan, std::size_t> unread_;
-    /// The spans that have been given to the fetchers, and to the decoders.
+    std::vector<std::pair<std::size_t, std::uint32_t>> blocks_in_order_;
+    /// The spans in the order in which the profile visits them, some of them many times.
+    std::vector<LayerSpan> visits_;
+    /// The visit of each of the profile's blocks, and the last visit that was given to the
+    /// decoders.
+    std::map<std::tuple<const ServedLayer*, NodeId, std::uint64_t>, std::size_t> visit_of_;
+    std::size_t last_decoded_ = 0;
+    /// The spans that have been given to the fetchers.
     std::set<LayerSpan> foreseen_;
-    std::set<LayerSpan> decoded_;
     AccessProfile not_served_;
     WorkQueue fetchers_{kPrefetchConnections};
-    WorkQueue decoders_{std::clamp<std::size_t>(cpu_count() - 1, 1, 4)};
+    WorkQueue decoders_{std::min<std::size_t>(cpu_count(), 4)};
 };
 
 }  // namespace graft
