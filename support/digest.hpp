@@ -10,7 +10,7 @@
 
 #include "support/stream.hpp"
 
-struct SHA256state_st;
+struct SHA256state_st;  // NOLINT(readability-identifier-naming): the name is OpenSSL's
 
 namespace graft {
 

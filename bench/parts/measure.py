@@ -21,8 +21,8 @@ class Cost:
     status: int
 
 
-def high_water_mark(pid: int) -> float:
-    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+def memory_of(pid: int, field: str = "VmHWM") -> float:
+    found = re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
     return int(found[1]) * 1024 / 1e6 if found else 0
 
 
@@ -34,7 +34,7 @@ def server_memory(pid: int) -> float:
             for each in (task / "children").read_text().split()
         ]
         return sum(
-            high_water_mark(each) for each in children if b"serve-layers" in Path(f"/proc/{each}/cmdline").read_bytes()
+            memory_of(each) for each in children if b"serve-layers" in Path(f"/proc/{each}/cmdline").read_bytes()
         )
     except OSError:  # a thread or a child has just ended
         return 0
@@ -47,7 +47,7 @@ def measure(log: str, *command: str) -> Cost:
         process = subprocess.Popen(command, stdout=output, stderr=output)
     ended = os.pidfd_open(process.pid)
     while not select.select([ended], [], [], 0.02)[0]:
-        peak = max(peak, high_water_mark(process.pid) + server_memory(process.pid))
+        peak = max(peak, memory_of(process.pid), memory_of(process.pid, "VmRSS") + server_memory(process.pid))
     seconds = time.monotonic() - started
     _, status, usage = os.wait4(process.pid, 0)
     return Cost(seconds, usage.ru_utime + usage.ru_stime, peak, os.waitstatus_to_exitcode(status))

@@ -4,7 +4,7 @@
 
 #include "support/stream.hpp"
 
-struct inflate_state;
+struct inflate_state;  // NOLINT(readability-identifier-naming): the name is ISA-L's
 
 namespace graft {
 

@@ -79,7 +79,7 @@ private:
         const bool has_true_window =
             span == 0 ? job.window.empty()
                       : job.window == sparse_window(current_, job.bytes, begin.blob_bit % 8);
-        if (!has_true_window || job.inflated.ended_members != (is_last ? 1 : 0)) {
+        if (!has_true_window || job.inflated.ended_members != (is_last ? 1U : 0U)) {
             throw Error::damaged("its checkpoints do not serve to inflate it in parallel");
         }
         if (span > 0) {

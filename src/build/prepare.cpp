@@ -24,7 +24,7 @@ bool look_for_shared_indexes(const Image& image, const LayerNeeds& needs,
         const Store& store = workspace.store();
         return needs.destination != nullptr ||
                (needs.tree && !is_unpacked(layer, *needs.tree, store)) ||
-               !store.indexes().find(layer.diff_id);
+               !store.indexes().digest_of(layer.diff_id);
     };
     IndexSearch search(filtered(image.layers, would_gain), workspace);
     search.look_for(image);

@@ -1,6 +1,7 @@
 #include "lazy/layer_server.hpp"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sys/mount.h>
 
@@ -58,6 +59,7 @@ LayerServer::~LayerServer() {
 
 /// The server prints a line when it is ready, or else its error, and then closes its output.
 void LayerServer::start(const Fd& device, const Store& store) {
+    malloc_trim(0);  // what a build has freed would otherwise count beside the server
     Pipe output = make_pipe();
     process_.emplace(
         spawn({.arguments = {"/proc/self/exe", kServeCommand, store.home(), files_.directory}},

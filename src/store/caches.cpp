@@ -24,6 +24,24 @@ std::optional<LayerIndex> IndexCache::find(const Digest& diff_id, Origin origin)
     }
 }
 
+std::optional<Digest> IndexCache::digest_of(const Digest& diff_id) const {
+    for (const Origin origin : {Origin::Read, Origin::Shared}) {
+        try {
+            const InputFile file(path_of(diff_id, origin));
+            const Digest key = Digest::of(diff_id.hex() + Digest::of(*file.open()).hex());
+            if (const std::scoped_lock lock(mutex_); digests_.contains(key)) {
+                return digests_.at(key);
+            }
+            const Digest digest = LayerIndex::unpack(file.open(), diff_id).digest();
+            const std::scoped_lock lock(mutex_);
+            return digests_[key] = digest;
+        } catch (const Error&) {
+            // Ignored: the index is absent or damaged.
+        }
+    }
+    return std::nullopt;
+}
+
 std::string IndexCache::packed(const Digest& diff_id) const {
     const bool is_shared =
         path_exists(path_of(diff_id, Origin::Shared)) && !find(diff_id, Origin::Read);

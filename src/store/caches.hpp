@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
 #include <optional>
 
 #include "layers/index/layer_index.hpp"
@@ -24,6 +25,8 @@ public:
 
     [[nodiscard]] std::optional<LayerIndex> find(const Digest& diff_id) const;
     [[nodiscard]] std::optional<LayerIndex> find(const Digest& diff_id, Origin origin) const;
+    /// Returns the digest of the index that `find` would load. It unpacks each index only once.
+    [[nodiscard]] std::optional<Digest> digest_of(const Digest& diff_id) const;
     /// Returns the stored bytes of the index that `find` would load; empty if there is none.
     [[nodiscard]] std::string packed(const Digest& diff_id) const;
     void save(const PackedIndex& index, Origin origin) const;
@@ -32,6 +35,9 @@ public:
 
 private:
     fs::path directory_;
+    mutable std::mutex mutex_;
+    /// The digests of the indexes that have been unpacked, by those of their files.
+    mutable std::map<Digest, Digest> digests_;
 };
 
 /// Seek indexes, in a directory for each blob. One that was shared is filed under the name of its

@@ -129,7 +129,7 @@ private:
         return missing_tree() || needs_proof() ||
                (needs_.proof &&
                 !store().indexes().find(layer_->diff_id, IndexCache::Origin::Read)) ||
-               (needs_.index && !store().indexes().find(layer_->diff_id)) ||
+               (needs_.index && !store().indexes().digest_of(layer_->diff_id)) ||
                (needs_.seek_index && lacks_seek_index());
     }
 

@@ -70,8 +70,8 @@ bool fetch_index(const Layer& layer, const Offer& offer, Repository& repository,
         index = store.seeks().find(layer, repository.name());
     }
     // A table that another repository shared gives way to the one that goes with the seek index.
-    const auto present = store.indexes().find(layer.diff_id);
-    if (!present || (index && present->digest() != index->table &&
+    const auto present = store.indexes().digest_of(layer.diff_id);
+    if (!present || (index && present != index->table &&
                      !store.indexes().find(layer.diff_id, IndexCache::Origin::Read))) {
         store.indexes().save(PackedIndex::read(*repository.open_blob(table->second), layer.diff_id),
                              IndexCache::Origin::Shared);
@@ -172,7 +172,7 @@ void IndexSearch::look_for(const Image& image) {
 
 bool IndexSearch::has_tables() const {
     return std::ranges::all_of(lacking_, [&](const Layer& layer) {
-        return workspace_->store().indexes().find(layer.diff_id).has_value();
+        return workspace_->store().indexes().digest_of(layer.diff_id).has_value();
     });
 }
 
@@ -259,8 +259,7 @@ std::optional<Layer> find_false_index(const IndexDigests& trusted, const Image& 
     const auto is_read_whole = [&](const Layer& layer) { return !workspace.lazy().recall(layer); };
     prepare_layers(filtered(layers, is_read_whole), {.proof = true}, workspace);
     const auto found = std::ranges::find_if(layers, [&](const Layer& layer) {
-        const auto in_use = workspace.store().indexes().find(layer.diff_id);
-        return !in_use || in_use->digest() != trusted.at(layer.diff_id);
+        return workspace.store().indexes().digest_of(layer.diff_id) != trusted.at(layer.diff_id);
     });
     return found == layers.end() ? std::nullopt : std::optional(*found);
 }

@@ -244,6 +244,7 @@ bool FuseSession::step() {
         }
         return errno != ENODEV;
     }
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): a plain buffer has no flags
     const fuse_buf request{.size = static_cast<std::size_t>(size), .mem = buffer_.data()};
     fuse_session_process_buf(session_, &request);
     return true;

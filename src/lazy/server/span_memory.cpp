@@ -10,7 +10,7 @@ SpanMemory::Span SpanMemory::find(LazyLayer& layer, std::size_t span) {
 }
 
 SpanMemory::Span SpanMemory::get(LazyLayer& layer, std::size_t span) {
-    constexpr std::size_t kRoom = 80 * kMiB;
+    constexpr std::size_t kRoom = 72 * kMiB;
     const Key key(&layer, span);
     std::unique_lock lock(mutex_);
     while (!read_ended_.wait_for(lock, kWaitSlice, [&] { return !reading_.contains(key); })) {

@@ -16,7 +16,7 @@ constexpr const char* kMadeBy = "graft.version";
 std::string sbom_from_indexes(const std::string& name, const Image& image, bool may_fetch,
                               Workspace& workspace) {
     const auto is_indexed = [&](const Layer& layer) {
-        return workspace.store().indexes().find(layer.diff_id).has_value();
+        return workspace.store().indexes().digest_of(layer.diff_id).has_value();
     };
     if (!(may_fetch ? gather_indexes(image, workspace)
                     : std::ranges::all_of(image.layers, is_indexed))) {

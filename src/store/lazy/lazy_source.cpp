@@ -68,8 +68,7 @@ std::optional<TrustedSeekIndex> find_seek_index(const Layer& layer, Workspace& w
     for (const RepositoryPtr& sharer :
          concatenated(std::vector{RepositoryPtr()}, workspace.lazy().trusted_for({layer}))) {
         if (auto index = store.seeks().find(layer, sharer ? sharer->name() : "")) {
-            if (const auto table = store.indexes().find(layer.diff_id);
-                table && table->digest() == index->table) {
+            if (store.indexes().digest_of(layer.diff_id) == index->table) {
                 Store::note_use(store.seeks().directory_of(layer.blob.digest));
                 return TrustedSeekIndex{.index = *std::move(index), .sharer = sharer};
             }

@@ -17,7 +17,8 @@ from helpers.soak import rounds
 
 NAMES = ["a", "b", "c", "d", "\u00e4 b", "x" * 200]
 # Copying a file up to the container's own layer has to keep all of it.
-EDITS = 'find /t -type f | busybox sort | head -n 9 | while read -r f; do echo more >> "$f"; done; rm -r /t/a; mkdir /t/a /t/b/new; true'
+EDITS = """find /t -type f | busybox sort | head -n 9 | while read -r f; do echo more >> "$f"; done
+rm -r /t/a; mkdir /t/a /t/b/new; true"""
 
 
 def access_list(user):
