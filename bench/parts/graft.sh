@@ -31,7 +31,7 @@ time_graft_publishes() {
 publish_bundle() {
     timed_graft "$1" publish "${parts:?}/bundle.yaml" --set "base=$upstream/ci/base:latest" \
         --set "to=$hub/team/nightly" --set "bundle=http://${artifacts:?}/artifacts.zip" \
-        --set "source=$PWD/source" --set "check=$2"
+        --set "source=$PWD/source" --set "check=$2" "${publish_flags[@]:?}"
 }
 
 # After a publish, with its store. What is in the page cache afterwards is what was read.

@@ -5,6 +5,8 @@ parts=${repository:?}/bench/parts
 wheel=$(echo "$PWD"/wheels/new/torch-*.whl)
 base=base upstream='' hub='' artifacts=''
 export parts wheel
+# The peers pull whole images and attach nothing, and so does graft unless a benchmark empties this.
+publish_flags=(--no-lazy --no-attest)
 
 # Starts two registries with the seed's contents, and a server for the bundle.
 begin_run() {
@@ -84,7 +86,7 @@ timed_graft() {
 # timed_publish NAME [ARGUMENT...]
 timed_publish() {
     timed_graft "$1" publish "$parts/nightly.yaml" --set "base=$upstream/ci/$base:latest" \
-        --set "to=$hub/team/nightly" --set "wheel=$wheel" --set "source=$PWD/source" "${@:2}"
+        --set "to=$hub/team/nightly" --set "wheel=$wheel" --set "source=$PWD/source" "${publish_flags[@]}" "${@:2}"
 }
 
 # Leaves the base's indexes at the destination, as the first night does.

@@ -116,6 +116,9 @@ private:
 
 SourcePtr inflate_in_parallel(Source& blob, const SeekIndex& index, Source& windows,
                               std::size_t threads, CheckpointLog& log) {
+    if (index.codec != Codec::Gzip) {
+        throw Error::damaged("its checkpoints are not those of gzip");
+    }
     return std::make_unique<ParallelInflater>(blob, index, windows, threads, log);
 }
 
