@@ -9,6 +9,7 @@
 #include "support/json.hpp"
 #include "support/os/atomic_file.hpp"
 #include "support/text/strings.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {
@@ -50,6 +51,9 @@ Command Runc::command(Strings arguments) const {
 }
 
 Start Runc::start(Strings arguments, StreamsWanted streams) const {
+    // A process that runc has started must get an owner. Left unreaped, it would keep the
+    // container's first process from ever ending.
+    const Uninterruptible shield;
     checked(prctl(PR_SET_CHILD_SUBREAPER, 1UL), "adopt", "the container");
     const bool is_first = arguments.front() == "run";
     const TempPath call = TempPath::directory(bundle_);

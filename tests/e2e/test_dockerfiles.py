@@ -1,6 +1,7 @@
 """What graft does with a Dockerfile beyond giving the right image: see test_same_as_buildah.py for that."""
 
 import json
+import shutil
 import threading
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from helpers.archives import directory, file, tar
 from helpers.git import commit
 from helpers.graft import digest_of
+from helpers.host import Sleep
 from helpers.server import Reply
 
 
@@ -123,6 +125,18 @@ def test_stages_run_side_by_side_and_one_failure_ends_all(graft, base, serve):
     assert {"[a] met", "[b] met"} <= {line[:7] for line in graft.run("build", ".").stderr.splitlines()}
     graft.write("Dockerfile", stages.format(base.name, "sleep 600", "exit 3"))
     graft.fails("build", ".", status=1, saying=["Dockerfile:4", "status 3"])
+
+
+def test_a_failure_ends_a_stage_whose_command_is_just_being_started(graft, base):
+    """This runc takes a second to return from starting a `sleep`, and the other stage fails meanwhile."""
+    slow = 'case "$*" in *" exec "*) grep -q sleep "$(echo "$*" | sed "s/.*--process //; s/ .*//")" && wait=1; esac'
+    runc = graft.write("bin/runc", f'#!/bin/sh\n{slow}\n{shutil.which("runc")} "$@" && sleep ${{wait:-0}}\n')
+    runc.chmod(0o755)
+    sleep = Sleep()
+    stages = f"FROM {base.name} AS a\nRUN {sleep}\nFROM {base.name}\nRUN exit 3\nCOPY --from=a /etc/base /a\n"
+    graft.write("Dockerfile", stages)
+    graft.fails("build", ".", env={"PATH": f"{runc.parent}:{graft.env['PATH']}"}, status=1, saying="status 3", timeout=60)
+    assert sleep.is_gone()
 
 
 def test_arguments_secrets_and_local_names_work_as_in_docker(graft, base):
