@@ -115,7 +115,7 @@ private:
         result_.is_lazy = true;
         result_.trusted_indexes = server->sharers();
         result_.fetched_bytes = server->watch().status().fetched_bytes();
-        if (const auto fault = server->watch().fault_after(0)) {
+        if (const auto fault = server->watch().fault()) {
             result_.status = CheckStatus::Error;
             result_.reason = *fault;
             result_.metrics.clear();
@@ -275,6 +275,21 @@ private:
     EnvList env_;
 };
 
+/// A wait can trip a harness's own timeout, so only a failure that comes again is the image's. One
+/// that does not may as well be a flaky test, so it is no pass either.
+CheckResult settled(CheckResult second, const std::string& first_failure, bool is_spoiled) {
+    if (second.status == CheckStatus::Passed) {
+        second.status = CheckStatus::Error;
+        second.reason = fmt::format(
+            "it passed only at the second try, and the first had waited for the image's files: {}",
+            first_failure);
+    }
+    if (is_spoiled || second.status == CheckStatus::Error) {
+        drop_times(second);
+    }
+    return second;
+}
+
 }  // namespace
 
 CheckResult run_cell(const Check& check, const std::vector<KnownBad>& known_bad,
@@ -284,14 +299,22 @@ CheckResult run_cell(const Check& check, const std::vector<KnownBad>& known_bad,
     FilesAtStart files = timing == Timing::Measured ? FilesAtStart::Profiled : FilesAtStart::None;
     files = timing == Timing::Unknown ? FilesAtStart::All : files;
     std::uint64_t fetched = 0;
+    std::string doubted_failure;
     for (int runs = 1;; ++runs) {
         CheckResult result = CellRun(check, known_bad, context).run(files);
         result.runs = runs;
         result.fetched_bytes = fetched += result.fetched_bytes;
-        if (result.waited_seconds == 0 || (timing == Timing::None && !reports_times(result))) {
+        const bool is_spoiled =
+            result.waited_seconds > 0 && (timing != Timing::None || reports_times(result));
+        if (!doubted_failure.empty()) {
+            return settled(std::move(result), doubted_failure, is_spoiled);
+        }
+        if (!is_spoiled) {
             return result;
         }
-        if (result.status != CheckStatus::Passed && !failed_only_for_its_times(result)) {
+        if (result.status == CheckStatus::Failed && !failed_only_for_its_times(result)) {
+            doubted_failure = result.reason;
+        } else if (result.status != CheckStatus::Passed && result.status != CheckStatus::Failed) {
             drop_times(result);
             return result;
         }

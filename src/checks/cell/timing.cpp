@@ -16,7 +16,8 @@ bool sounds_like_time(const std::string& name) {
 
 bool sounds_like_quality(const std::string& name) {
     static const Pattern words(
-        "(?i)accura|accept|loss|error|match|perplexity|precision|recall|(?:^|[^a-z])(?:acc|f1)(?:$|[^a-z])");
+        "(?i)accura|accept|loss|error|match|perplexity|precision|recall|gsm8k|mmlu|gpqa|humaneval|"
+        "(?:^|[^a-z])(?:acc|f1)(?:$|[^a-z])");
     return words.last_match(name).has_value();
 }
 
@@ -31,13 +32,8 @@ Timing timing_of_metric(const std::string& name, const MetricScale& scale) {
         sounds_like_time(scale.unit) || sounds_like_time(name)) {
         return Timing::Measured;
     }
-    const auto is_share = [](const std::optional<double>& bound) {
-        return bound && *bound > 0 && *bound <= 1;
-    };
-    const bool is_bounded_as_quality =
-        is_share(scale.min) || is_share(scale.max) || (scale.min && scale.min == scale.max);
-    return is_unit_without_time(scale.unit) || sounds_like_quality(name) ||
-                   (scale.unit.empty() && is_bounded_as_quality)
+    const bool is_exact = scale.unit.empty() && scale.min && scale.min == scale.max;
+    return is_unit_without_time(scale.unit) || sounds_like_quality(name) || is_exact
                ? Timing::None
                : Timing::Unknown;
 }

@@ -15,7 +15,7 @@ Timing timing_of(const Check& check);
 /// Tests can report times in their properties, which the recipe does not show.
 bool reports_times(const CheckResult& result);
 
-/// Any other failure stands, since a second run could hide it.
+/// Only such a failure is forgiven if the cell then passes.
 bool failed_only_for_its_times(const CheckResult& result);
 void drop_times(CheckResult& result);
 

@@ -32,19 +32,29 @@ def test_an_accuracy_cell_runs_once(graft, lazy, metric):
     assert (row["lazy"], row["runs"]) == (True, 1) and row["waited_seconds"] > 0
 
 
-@pytest.mark.parametrize("cell", [measuring(name="m", unit="ms") | {"timeout": "2h"}, measuring(name="m")])
+@pytest.mark.parametrize(
+    "cell", [measuring(name="m", unit="ms") | {"timeout": "2h"}, measuring(name="m"), measuring(name="step", max=0.9)]
+)
 def test_a_long_benchmark_and_a_metric_of_unknown_kind_fetch_all_first(graft, lazy, cell):
     (row,) = check(graft, lazy.name, cell)
     assert (row["lazy"], row["runs"], row["waited_seconds"]) == (False, 1, 0) and has_tree(graft, lazy.repository)
 
 
-def test_only_a_failure_that_the_wait_explains_is_tried_again(graft, lazy):
+def test_a_failure_after_a_wait_stands_if_it_comes_again(graft, lazy):
     (row,) = check(graft, lazy.name, measuring(name="m", unit="ms", max=0.1), status=3)
     assert (row["runs"], row["metrics"][0]["value"]) == (2, 0.5)
     graft.use_empty_store()
     crashing = measuring(name="m", unit="ms") | {"run": "wc -l /data/2; echo value 3; exit 1"}
     (row,) = check(graft, lazy.name, crashing, status=3)
-    assert (row["status"], row["runs"], row["metrics"][0]["value"]) == ("failed", 1, None)
+    assert (row["status"], row["runs"], row["metrics"][0]["value"]) == ("failed", 2, 3)
+
+
+def test_a_failure_that_does_not_come_again_is_neither_a_pass_nor_the_images(graft, lazy):
+    (graft.directory / "state").mkdir()
+    cell = measuring(name="m", unit="ms") | {"mounts": [{"host": "state", "to": "/state"}]}
+    cell["run"] += "; test -e /state/tried || { touch /state/tried; exit 124; }"
+    (row,) = check(graft, lazy.name, cell, status=3)
+    assert (row["status"], row["runs"], row["metrics"][0]["value"]) == ("error", 2, None) and "124" in row["reason"]
 
 
 def test_a_long_benchmark_that_fails_early_stays_long(graft, lazy):
