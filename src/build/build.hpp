@@ -13,9 +13,8 @@ namespace graft {
 struct BuildOptions {
     /// The value of `SOURCE_DATE_EPOCH`.
     std::optional<UnixTime> created;
-    /// Set if the image is about to run. A layer that cannot be served lazily is then unpacked as
-    /// it
-    /// is read or written.
+    /// Set if the image is about to run. A layer that cannot be served lazily is then unpacked
+    /// while it is read or written.
     std::optional<TreeFormat> unpack;
     /// Where the image is bound. Base blobs that it lacks are sent as they pass by, and indexes
     /// that were shared there are used.

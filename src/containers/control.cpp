@@ -34,7 +34,7 @@ Outcome exec(const Container& container, const ExecRequest& request,
     GivenSecrets(container).note_variables(ProcessDefaults().overridden(request.options).env);
     const Sandbox sandbox = Sandbox::join(first.pid());
     resume_if_left_paused(container);
-    const FaultGuard files(container, FaultGuard::Since::Now);
+    const FaultGuard files(container);
     const ProcessDefaults& usual = container.record().process;
     // The root is not held open, since that would keep the container's mount busy.
     require_possible_user(request.options.user, usual.user, root_of(first), sandbox);

@@ -14,16 +14,15 @@ inline constexpr int kOwnFailure = 125;
 /// Keeps a process that was denied some of its image's files from passing for a success.
 class FaultGuard {
 public:
-    enum class Since : std::uint8_t { Mount, Now };
+    explicit FaultGuard(const Container& container);
 
-    FaultGuard(const Container& container, Since since);
-
-    /// Returns `outcome`, unless the container's layer server has had a fault.
+    /// Returns `outcome`, unless the container's layer server has had a fault. An earlier one
+    /// counts too, since a process that was denied a file may live on, or have left wrong files
+    /// behind.
     [[nodiscard]] Outcome judge(Outcome outcome) const;
 
 private:
     std::unique_ptr<ServerWatch> watch_;
-    std::uint64_t known_faults_;
 };
 
 }  // namespace graft

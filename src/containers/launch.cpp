@@ -42,7 +42,7 @@ Outcome supervise(const Container& container, Attachment attachment,
     attachment.output.sink = &output;
     attachment.errors.sink = &errors;
     const Runc runc(container.directory());
-    const FaultGuard files(container, FaultGuard::Since::Mount);
+    const FaultGuard files(container);
     Start start = runc.run(container.record().streams);
     if (const auto* failure = std::get_if<StartFailure>(&start)) {
         runc.remove();

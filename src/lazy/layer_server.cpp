@@ -88,7 +88,7 @@ void LayerServer::clear_up() noexcept {
 }
 
 void LayerServer::await_prefetch() const {
-    while (!watch_->status().is_prefetched() && !watch_->fault_after(0)) {
+    while (!watch_->status().is_prefetched() && !watch_->fault()) {
         cancellable_sleep(std::chrono::milliseconds(5));
     }
 }

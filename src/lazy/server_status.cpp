@@ -51,11 +51,6 @@ void ServerStatus::note_fault(std::string_view reason) {
     ++page_->faults;
 }
 
-void ServerStatus::note_lasting_fault(std::string_view reason) {
-    note_fault(reason);
-    page_->has_lasting_fault = true;
-}
-
 void ServerStatus::wait_began() {
     const std::scoped_lock lock(mutex_);
     if (waiting_++ == 0) {

@@ -22,8 +22,6 @@ public:
     void note_process(std::string_view identity);
     void beat() { ++page_->heartbeat; }
     void note_fault(std::string_view reason);
-    /// After such a fault, nothing that the server gives can be believed.
-    void note_lasting_fault(std::string_view reason);
     void note_prefetched() { page_->is_prefetched = true; }
     /// No container has the files any more, so the server's end is no fault.
     void note_unmounted() { page_->is_unmounted = true; }
@@ -36,7 +34,6 @@ public:
     [[nodiscard]] std::uint64_t heartbeat() const { return page_->heartbeat; }
     [[nodiscard]] std::uint64_t fault_count() const { return page_->faults; }
     [[nodiscard]] std::string last_fault() const { return text_in(page_->last_fault); }
-    [[nodiscard]] bool has_lasting_fault() const { return page_->has_lasting_fault; }
     [[nodiscard]] bool is_prefetched() const { return page_->is_prefetched; }
     [[nodiscard]] bool is_unmounted() const { return page_->is_unmounted; }
     [[nodiscard]] std::uint64_t fetched_bytes() const { return page_->fetched; }
@@ -51,7 +48,6 @@ private:
         /// The nanoseconds waited so far. During a wait, the steady clock's reading at its start
         /// has been subtracted, which makes the number negative.
         std::atomic<std::int64_t> waited;
-        std::atomic<bool> has_lasting_fault;
         std::atomic<bool> is_prefetched;
         std::atomic<bool> is_unmounted;
         std::array<char, 128> process;

@@ -23,8 +23,8 @@ std::unique_ptr<ServerWatch> ServerWatch::find(const fs::path& directory) {
     return path_exists(files.status()) ? std::make_unique<ServerWatch>(files) : nullptr;
 }
 
-std::optional<std::string> ServerWatch::fault_after(std::uint64_t known) const {
-    if (status_.fault_count() > known || status_.has_lasting_fault()) {
+std::optional<std::string> ServerWatch::fault() const {
+    if (status_.fault_count() > 0) {
         return "the image's files could not be read: " + status_.last_fault();
     }
     if ((!process_ || process_->is_exiting()) && !status_.is_unmounted()) {

@@ -20,8 +20,8 @@ public:
     static std::unique_ptr<ServerWatch> find(const fs::path& directory);
 
     [[nodiscard]] const ServerStatus& status() const { return status_; }
-    /// Describes a fault beyond the first `known` ones, or the server's death.
-    [[nodiscard]] std::optional<std::string> fault_after(std::uint64_t known) const;
+    /// Describes the latest fault, or the server's death.
+    [[nodiscard]] std::optional<std::string> fault() const;
 
     /// Asks the server to end, and kills it if it does not.
     void stop_server() const;

@@ -107,7 +107,7 @@ ProcessExit IdleContainer::run(const Strings& command, const EnvList& env, Attac
 }
 
 void IdleContainer::require_all_files_read() const {
-    if (const auto fault = server() != nullptr ? server()->watch().fault_after(0) : std::nullopt) {
+    if (const auto fault = server() != nullptr ? server()->watch().fault() : std::nullopt) {
         throw Error(ErrorKind::Failed, *fault,
                     "run it again, or add --no-lazy to fetch the image first");
     }

@@ -19,9 +19,8 @@ public:
                   const RightsLookup& rights_of = {});
     ~IdleContainer();
 
-    /// Throws if the command never starts, or if the container was denied any of its files. A
-    /// timeout
-    /// or an interrupt ends every process, and leaves the files.
+    /// Throws if the command never starts, or if the container was denied any of its files. After a
+    /// timeout or an interrupt every process has ended, and the files are left.
     ProcessExit run(const Strings& command, const EnvList& env, Attachment attachment);
 
     [[nodiscard]] RootedDirectory root() { return root_of(running_init()); }

@@ -45,13 +45,13 @@ public:
     ProcessExit run() {
         const Clock::time_point started = own_time();
         const ServerWatch* files = attachment_->files;
-        const std::uint64_t faults = files != nullptr ? files->status().fault_count() : 0;
+
         bool timed_out = false;
         while (!step()) {
             if (attachment_->signals == nullptr) {
                 throw_if_cancelled();
             }
-            if (files != nullptr && files->fault_after(faults)) {
+            if (files != nullptr && files->fault()) {
                 target_.process.signal(SIGKILL);
             }
             if (attachment_->timeout && own_time() - started > *attachment_->timeout) {

@@ -21,7 +21,7 @@ struct Attachment {
     /// Caught signals go to the process. Without a catcher, an interrupt kills the process.
     const SignalCatcher* signals = nullptr;
     std::optional<std::chrono::seconds> timeout;
-    /// With a watch on its lazy layers, the process is killed at their next fault, and the time
+    /// With a watch on its lazy layers, the process is killed at their first fault, and the time
     /// that it waits for the network does not count against the timeout.
     const ServerWatch* files = nullptr;
 };

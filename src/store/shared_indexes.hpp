@@ -40,8 +40,7 @@ bool gather_indexes(const Image& image, Workspace& workspace);
 void share_indexes(const Image& image, Repository& repository, Workspace& workspace);
 
 /// Reads whatever layers this store has not indexed itself, and shares the indexes in place of any
-/// that the repository has. Returns their tag. Unlike the others, this function throws on a
-/// failure.
+/// that the repository has. Returns their tag. Unlike the others, this one throws on a failure.
 std::string index_and_share(const Image& image, Repository& repository, Workspace& workspace);
 
 bool has_shared_indexes(const Digest& image, Repository& repository);
@@ -56,8 +55,7 @@ IndexDigests indexes_on_trust(const Image& image, const Store& store);
 IndexDigests indexes_shared_with(const Image& image, Repository& repository, Workspace& workspace);
 
 /// Returns a layer whose index differs from what `trusted` says. Call this once the image is ready
-/// to run: a layer that is served lazily is judged by the index that serves it, and others are
-/// read.
+/// to run: a lazy layer is judged by the index that serves it, and others are read.
 std::optional<Layer> find_false_index(const IndexDigests& trusted, const Image& image,
                                       Workspace& workspace);
 

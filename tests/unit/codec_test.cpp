@@ -141,6 +141,16 @@ void require_spans(const std::string& blob, const std::string& content, Checkpoi
     RC_ASSERT(written.take() == windows);
 }
 
+TEST_CASE("an index of another codec does not guide gzip's inflaters") {
+    SeekIndex index;
+    index.codec = Codec::Zstd;
+    StringSource nothing("");
+    StringSink windows;
+    CheckpointLog log(windows);
+    CHECK(error_of([&] { inflate_in_parallel(nothing, index, nothing, 1, log); }) ==
+          "its checkpoints are not those of gzip");
+}
+
 TEST_CASE("checkpoints, whether read or written, let each span be inflated alone") {
     const bool holds = rc::check([] {
         const std::string content =

@@ -60,7 +60,7 @@ Filling::Filling(const fs::path& store, const ServerPlan& plan,
             worker_.add([&, i] {
                 if (const auto fault = fill_in_patiently(store, plan.layers[i], plan.format,
                                                          *layers[i], reporter)) {
-                    status.note_lasting_fault(*fault);
+                    status.note_fault(*fault);
                 }
             });
         }

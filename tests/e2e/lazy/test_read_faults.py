@@ -79,11 +79,20 @@ def test_a_command_of_a_build_fails_and_is_not_cached(graft, lazy, fault):
     assert graft.out("run", "--rm", "app", "cat", "/seen") == "note 3"
 
 
-def test_exec_fails_and_the_container_goes_on(graft, lazy):
-    graft.run("run", "-d", "--rm", "--name", "c", lazy.name, "sleep", "1000")
+def test_exec_fails_from_the_first_fault_until_the_container_is_started_again(graft, lazy):
+    graft.run("run", "-d", "--name", "c", lazy.name, "sleep", "1000")
     lazy.proxy.rules.append(lambda r: lazy.is_for_span(r) and Reply(404))
-    assert "could not be read" in graft.run("exec", "c", "sh", "-c", FORGIVING, status=125).stderr
-    assert graft.out("exec", "c", "echo", "alive") == "alive"
+    for script in (FORGIVING, "true"):
+        assert "could not be read" in graft.run("exec", "c", "sh", "-c", script, status=125).stderr
+    graft.run("stop", "c")
+    lazy.proxy.rules.clear()
+    graft.run("start", "c")
+    assert graft.out("exec", "c", "cat", "/notes/3") == "note 3"
+    graft.run("rm", "-f", "c")
+
+
+def test_exec_fails_once_the_server_has_died(graft, lazy):
+    graft.run("run", "-d", "--rm", "--name", "c", lazy.name, "sleep", "1000")
     os.kill(*servers_of(graft), signal.SIGKILL)
     assert "has died" in graft.run("exec", "c", "test", "!", "-e", "/data/1", status=125).stderr
     graft.run("rm", "-f", "c")
