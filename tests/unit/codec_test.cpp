@@ -143,7 +143,7 @@ void require_spans(const std::string& blob, const std::string& content, Checkpoi
 
 TEST_CASE("an index of another codec does not guide gzip's inflaters") {
     SeekIndex index;
-    index.codec = Codec::Zstd;
+    index.codec = Codec::Frames;
     StringSource nothing("");
     StringSink windows;
     CheckpointLog log(windows);

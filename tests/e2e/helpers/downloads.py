@@ -41,6 +41,7 @@ SETUPTOOLS_SCM = VirtualEnvironment("setuptools-scm==8.1.0")
 
 CURRENT_RUNC = DebianPackages("runc", "libc6", "libseccomp2", release="unstable")
 DOCKER = DebianPackages("docker.io", "containerd")
+CURRENT_DOCKER = DebianPackages("docker.io", "docker-cli", "docker-buildx", "containerd", release="unstable")
 SLURM = DebianPackages(
     "slurmctld",
     "slurmd",
