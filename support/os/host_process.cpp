@@ -73,7 +73,9 @@ bool HostProcess::ignores(int number) const {
 }
 
 bool HostProcess::is_exiting() const {
-    return read_proc_file(pid_, "cmdline").empty() || ends_within({});  // the memory goes first
+    // The memory goes first, unless a kill finds the process waiting in the kernel.
+    return read_proc_file(pid_, "cmdline").empty() || is_in_mask(pid_, "ShdPnd", SIGKILL) ||
+           ends_within({});
 }
 
 bool HostProcess::ends_within(std::chrono::milliseconds time) const {

@@ -13,7 +13,7 @@ namespace graft {
 /// A handle on a process, which can never come to mean another with the same id.
 class HostProcess {
 public:
-    /// The process must be a child that has not been reaped.
+    /// The process must be our parent, or a child that has not been reaped.
     explicit HostProcess(pid_t pid);
     /// Finds nothing if the process has ended.
     static std::optional<HostProcess> find(std::string_view identity);

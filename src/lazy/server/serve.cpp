@@ -74,7 +74,7 @@ private:
     bool serve(Fd device, const std::function<void()>& on_ready) {
         FuseSession session(std::move(device), layers_, prefetcher_, status_);
         on_ready();
-        while (!is_cancelled()) {
+        while (!is_cancelled() && !is_orphaned()) {
             if (!session.step()) {
                 return true;
             }
@@ -82,6 +82,19 @@ private:
             fill_when_quiet();
         }
         return false;
+    }
+
+    /// A process that splices a file into a pipe locks the pipe while it waits for the file. A
+    /// graft that was killed cannot close that pipe, and so cannot end its container, until this
+    /// ends.
+    bool is_orphaned() {
+        constexpr double kSecondsBetweenLooks = 0.2;
+        if (plan_.serving.quiet_seconds_before_filling ||
+            since_look_.seconds() < kSecondsBetweenLooks) {
+            return false;
+        }
+        since_look_ = {};
+        return starter_.is_exiting();
     }
 
     /// A stopped container needs its layers too, until it is removed.
@@ -117,6 +130,8 @@ private:
     std::vector<ServedLayer*> layers_;
     std::uint64_t fetched_ = 0;
     Stopwatch since_fetch_;
+    HostProcess starter_{getppid()};
+    Stopwatch since_look_;
     Prefetcher prefetcher_;
     std::optional<Filling> filling_;
 };

@@ -12,7 +12,7 @@ import pytest
 from helpers.archives import file, tar
 from helpers.checks import check
 from helpers.faults import Faults
-from helpers.host import Sleep
+from helpers.host import Sleep, is_running
 from helpers.hosted import DockerHub
 from helpers.lazy import MIB, LazyImage, checksum, has_tree, noise, servers_of
 from helpers.machine import eventually
@@ -115,6 +115,7 @@ def test_nothing_outlives_a_check_that_waits_for_the_network(graft, lazy, number
     recipe = graft.recipe("scratch", checks=[{"name": "c", "run": f"{sleep} & cat /notes/3; wait"}])
     process = graft.start("check", lazy.name, "--recipe", recipe, env={"GRAFT_STALL_TIMEOUT": "10m"})
     eventually(stall.lock.locked)
+    eventually(lambda: is_running("^cat /notes/3$"))  # it splices, and so locks the pipe of its output
     process.send_signal(number)
     assert process.wait(timeout=60) == (130 if number == signal.SIGINT else -number)
     eventually(lambda: sleep.is_gone() and not servers_of(graft))
