@@ -87,8 +87,9 @@ std::optional<Digest> reuse_key(const Suite& suite, Runners runners) {
         !options.process.env_files.empty() ||
         std::ranges::any_of(options.process.env,
                             [](const std::string& each) { return !contains(each, '='); });
-    if (!options.volumes.empty() || options.network == Network::Host ||
-        (takes_variables && !is_here)) {
+    const bool has_outside_files = std::ranges::any_of(
+        options.volumes, [](const Volume& volume) { return volume.kind != Volume::Kind::Tmpfs; });
+    if (has_outside_files || options.network == Network::Host || (takes_variables && !is_here)) {
         return std::nullopt;
     }
     return Digest::of(compact_json({{"suite", fingerprint_suite(suite)},

@@ -54,6 +54,12 @@ ConfigEdit settings_of(const ContainerRecord& record, const RunSettings& image,
             edit.env.emplace_back(name, secrets.mask(value));
         }
     }
+    for (const auto& [name, value] : record.labels) {
+        if (const auto inherited = image.labels.find(name);
+            inherited == image.labels.end() || inherited->second != value) {
+            edit.labels[name] = secrets.mask(value);
+        }
+    }
     edit.user = record.process.user;
     edit.workdir = record.process.workdir;
     edit.entrypoint =

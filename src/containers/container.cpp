@@ -1,5 +1,6 @@
 #include "containers/container.hpp"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -28,6 +29,16 @@ std::vector<fs::path> directories_in(const fs::path& home) {
 
 bool is_whole(const fs::path& directory) {
     return is_lower_hex(directory.filename().native()) && path_exists(directory / kRecordFile);
+}
+
+int status_in(std::string_view text) {
+    constexpr int kUnknown = 255;
+    return static_cast<int>(parse_unsigned(text).value_or(kUnknown));
+}
+
+std::optional<UnixTime> time_of_writing(const fs::path& file) {
+    struct stat status{};
+    return stat(file.c_str(), &status) == 0 ? std::optional(status.st_mtime) : std::nullopt;
 }
 
 /// Whether a container that never ran, or was to be removed at its end, has nobody in charge.
@@ -153,12 +164,12 @@ std::string Container::short_id() const {
     return id().substr(0, kShortId);
 }
 
-Image Container::image(Workspace& workspace) const {
+CatalogEntry Container::image_entry() const {
     const std::vector<CatalogEntry> entries = Store::catalog_of_container(directory_).entries();
     if (entries.empty()) {
         throw Error::damaged("the container {} has lost its image", record_.name);
     }
-    return workspace.load(entries.front());
+    return entries.front();
 }
 
 void Container::update(ContainerRecord record) {
@@ -171,13 +182,33 @@ std::optional<HostProcess> Container::process() const {
 }
 
 std::optional<int> Container::exit_status() const {
-    constexpr int kUnknown = 255;
     if (!path_exists(directory_ / kProcessFile) || process()) {
         return std::nullopt;
     }
-    return static_cast<int>(
-        parse_unsigned(read_file_if_present(directory_ / kExitFile).value_or(""))
-            .value_or(kUnknown));
+    return status_in(read_file_if_present(directory_ / kExitFile).value_or(""));
+}
+
+int Container::await_exit() const {
+    // A container that is still being started has no process yet.
+    while (!path_exists(directory_ / kProcessFile) &&
+           FileLock::is_held(directory_ / kStartLockFile)) {
+        cancellable_sleep(kWaitSlice);
+    }
+    const Fd status = open_file(directory_ / kExitFile, O_RDONLY | O_CREAT);
+    if (const auto running = process()) {
+        while (!running->ends_within(std::chrono::hours(1))) {
+        }
+    }
+    await_clean_up();
+    return status_in(read_file(path_of_descriptor(status)));
+}
+
+std::optional<UnixTime> Container::started() const {
+    return time_of_writing(directory_ / kProcessFile);
+}
+
+std::optional<UnixTime> Container::ended() const {
+    return exit_status() ? time_of_writing(directory_ / kExitFile) : std::nullopt;
 }
 
 void Container::note_start(const HostProcess& process) const {
@@ -187,7 +218,7 @@ void Container::note_start(const HostProcess& process) const {
 }
 
 void Container::note_exit(int status) const {
-    replace_file(directory_ / kExitFile, std::to_string(status), Durability::Cache);
+    write_file(directory_ / kExitFile, std::to_string(status));  // in place, for those who wait
 }
 
 std::string Container::last_start() const {

@@ -32,13 +32,19 @@ public:
         return {.directory = directory_, .is_throw_away = record_.auto_remove};
     }
     [[nodiscard]] fs::path log() const { return directory_ / "log"; }
-    [[nodiscard]] Image image(Workspace& workspace) const;
+    [[nodiscard]] CatalogEntry image_entry() const;
+    [[nodiscard]] Image image(Workspace& workspace) const { return workspace.load(image_entry()); }
     void update(ContainerRecord record);
 
     /// Finds the container's first process, while that runs.
     [[nodiscard]] std::optional<HostProcess> process() const;
     /// Only a container that has ended has a status, which is 255 if nobody saw it end.
     [[nodiscard]] std::optional<int> exit_status() const;
+    /// Waits for the container to end and gives its status, even if it is removed at its end.
+    [[nodiscard]] int await_exit() const;
+    /// When the container was last started, and when it ended after that.
+    [[nodiscard]] std::optional<UnixTime> started() const;
+    [[nodiscard]] std::optional<UnixTime> ended() const;
     void note_start(const HostProcess& process) const;
     void note_exit(int status) const;
 

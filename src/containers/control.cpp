@@ -38,8 +38,11 @@ Outcome exec(const Container& container, const ExecRequest& request,
     const ProcessDefaults& usual = container.record().process;
     // The root is not held open, since that would keep the container's mount busy.
     require_possible_user(request.options.user, usual.user, root_of(first), sandbox);
-    const ProcessSpec spec = plan_process(request.command, usual.overridden(request.options),
-                                          request.streams.terminal, root_of(first), sandbox);
+    ProcessSpec spec = plan_process(request.command, usual.overridden(request.options),
+                                    request.streams.terminal, root_of(first), sandbox);
+    if (container.record().switches_user) {
+        spec.command = command_under_ids(spec, sandbox);
+    }
     Start start = Runc(container.directory()).exec(spec, request.streams.input && attachment);
     if (const auto* failure = std::get_if<StartFailure>(&start)) {
         return files.judge(*failure);
@@ -50,6 +53,15 @@ Outcome exec(const Container& container, const ExecRequest& request,
         return 0;
     }
     return files.judge(relay(std::move(process), *attachment).status);
+}
+
+void send_signal(const Container& container, int signal) {
+    const HostProcess process = require_running(container);
+    if (signal == SIGKILL) {
+        stop(container, {});
+    } else {
+        process.signal(signal);
+    }
 }
 
 void stop(const Container& container, std::chrono::seconds grace) {

@@ -20,6 +20,9 @@ Outcome exec(const Container& container, const ExecRequest& request,
 /// Sends the stop signal, and kills the container after `grace`, or at once if it has no handler.
 void stop(const Container& container, std::chrono::seconds grace);
 
+/// Throws unless the container runs. After SIGKILL, this waits for it to end.
+void send_signal(const Container& container, int signal);
+
 HostProcess require_running(const Container& container);
 
 }  // namespace graft

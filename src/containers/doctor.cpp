@@ -1,11 +1,14 @@
 #include "containers/doctor.hpp"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "containers/launch.hpp"
+#include "runtime/capabilities.hpp"
 #include "runtime/devices/gpus.hpp"
 #include "runtime/idle_container.hpp"
+#include "runtime/network/private_network.hpp"
 #include "store/lazy/lazy_source.hpp"
 #include "store/mend_store.hpp"
 #include "store/store_usage.hpp"
@@ -43,6 +46,27 @@ std::string describe_ids() {
     return "you have subordinate ids; a container with a GPU uses a single one, to keep your groups";
 }
 
+/// ATOM's Dockerfile raises its limit on open files, and RDMA jobs lock much of their memory.
+std::string describe_limits() {
+    constexpr rlim_t kOpenFiles = 65'536;
+    rlimit files{};
+    rlimit locked{};
+    getrlimit(RLIMIT_NOFILE, &files);
+    getrlimit(RLIMIT_MEMLOCK, &locked);
+    if (geteuid() == 0 && contains(available_capabilities(), "CAP_SYS_RESOURCE")) {
+        return "root can raise them";
+    }
+    std::string found = fmt::format(
+        "a container may open {} files, and lock {}", files.rlim_max,
+        locked.rlim_max == RLIM_INFINITY ? "all its memory" : format_size(locked.rlim_max));
+    if (files.rlim_max < kOpenFiles || locked.rlim_max != RLIM_INFINITY) {
+        throw Error(
+            ErrorKind::Failed, found,
+            "raise nofile and memlock in /etc/security/limits.conf, or LimitNOFILE and LimitMEMLOCK in the runner's unit");
+    }
+    return found;
+}
+
 std::string describe_gpus() {
     const DeviceSet devices = find_devices({.gpus = GpuRequest()});
     Strings found;
@@ -69,7 +93,9 @@ std::string try_container(const fs::path& home, Reporter& reporter) {
     const Volume tools{.host = workspace.store().scratch(),
                        .target = ImagePath::parse("/tools"),
                        .read_only = true};  // as every check has one
-    launch.configure({{.options = {.volumes = {tools}}, .command = {"/absent"}}}, {}, reporter);
+    launch.configure(
+        {{.options = {.volumes = {tools}, .network = Network::Host}, .command = {"/absent"}}}, {},
+        reporter);
     const Outcome outcome = launch.run({});
     if (const auto* failure = std::get_if<StartFailure>(&outcome);
         failure != nullptr && failure->status != kNoSuchProgram) {
@@ -138,6 +164,12 @@ std::vector<Diagnosis> examine_machine(const fs::path& home, Reporter& reporter)
                         open_fuse_device();
                         return "FUSE is available";
                     }),
+            examine("network", Level::Limited,
+                    [] {
+                        PrivateNetwork::require_possible();
+                        return version_of("slirp4netns");
+                    }),
+            examine("limits", Level::Limited, describe_limits),
             examine("store", Level::Broken, [&] { return describe_store(home); }),
             examine("containers", Level::Broken, [&] { return try_container(home, reporter); })};
 }

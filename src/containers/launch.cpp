@@ -7,8 +7,13 @@
 
 #include "containers/given_secrets.hpp"
 #include "containers/log.hpp"
+#include "init/as_init.hpp"
+#include "init/as_user.hpp"
 #include "lazy/profile_book.hpp"
 #include "runtime/bundle.hpp"
+#include "runtime/init_program.hpp"
+#include "runtime/network/private_network.hpp"
+#include "runtime/volume_store.hpp"
 #include "support/text/strings.hpp"
 #include "support/threads/cancel.hpp"
 
@@ -23,11 +28,15 @@ std::string own_hostname() {
 
 void clear_up(const Container& container, int status) {
     try {
+        container.note_exit(status);
+    } catch (const Error&) {
+        // Ignored: the container has been removed, or the disk is full.
+    }
+    try {
         if (container.record().auto_remove) {
             container.erase();
             return;
         }
-        container.note_exit(status);
     } catch (const Error&) {
         // Ignored: the container has been removed, or `gc` clears what is left.
     }
@@ -43,6 +52,10 @@ Outcome supervise(const Container& container, Attachment attachment,
     attachment.errors.sink = &errors;
     const Runc runc(container.directory());
     const FaultGuard files(container);
+    std::optional<PrivateNetwork> network;
+    if (container.record().network == NetworkAccess::Private) {
+        network.emplace(container.directory(), container.record().ports);
+    }
     Start start = runc.run(container.record().streams);
     if (const auto* failure = std::get_if<StartFailure>(&start)) {
         runc.remove();
@@ -51,6 +64,9 @@ Outcome supervise(const Container& container, Attachment attachment,
     auto& process = std::get<ContainerProcess>(start);
     int status = 0;
     try {
+        if (network) {
+            network->outlive_us_for(process.process);
+        }
         container.note_start(process.process);
         on_start();
         status = relay(std::move(process), attachment).status;
@@ -58,6 +74,7 @@ Outcome supervise(const Container& container, Attachment attachment,
         clear_up(container, 128 + SIGKILL);
         throw;
     }
+    network.reset();
     const Outcome outcome = files.judge(status);
     if (const auto* fault = std::get_if<StartFailure>(&outcome)) {
         status = fault->status;
@@ -92,6 +109,8 @@ Outcome supervise(const Container& container, Attachment attachment,
         if (const auto* failure = std::get_if<StartFailure>(&outcome)) {
             say(failure->status, failure->reason);
         }
+    } catch (const Error& error) {
+        say(kOwnFailure, describe_with_hint(error));
     } catch (const std::exception& error) {
         say(kOwnFailure, error.what());
     }
@@ -99,6 +118,20 @@ Outcome supervise(const Container& container, Attachment attachment,
 }
 
 }  // namespace
+
+void require_network_for(const ContainerOptions& options) {
+    if (plan_network(options.network, NetworkAccess::Private) == NetworkAccess::Private) {
+        PrivateNetwork::require_possible();
+        with_free_host_ports(options.ports);
+    }
+}
+
+Strings command_under_ids(const ProcessSpec& process, const Sandbox& sandbox) {
+    const Owner user = process.named_account.owner;
+    return user.uid != 0 && user.uid == sandbox.single_user()
+               ? concatenated(switching_launcher(init::kUnderIds, user), process.command)
+               : process.command;
+}
 
 Launch::Discard::~Discard() {
     try {
@@ -134,6 +167,7 @@ void Launch::mount(const Image& image, Workspace& workspace) {
     }
     lock_.emplace(container_.lock());
     container_.stop_layer_server();
+    home_ = workspace.store().home();
     image_settings_ = image.config.settings();
     // A container that is thrown away at its end is filled in only if it turns out to last.
     constexpr int kQuietIfKept = 3;
@@ -166,12 +200,21 @@ void Launch::configure(RunRequest request, const DeviceSet& devices, Reporter& r
     request.devices = devices;
     request.default_hostname =
         options.network == Network::Host ? own_hostname() : container_.short_id();
-    const ContainerSpec spec = plan_container(image_settings_, request, root(), sandbox_);
+    request.default_network = NetworkAccess::Private;
+    ContainerSpec spec = plan_container(image_settings_, request, root(), sandbox_);
+    VolumeStore(home_).place(spec.options.volumes, container_.directory(), root());
     record.process = spec.defaults;
-    if (sandbox_.has_single_id() && (!record.process.user.empty() || !options.groups.empty())) {
-        reporter.warn(
-            "with a single id the container runs as root, who is you, with your groups and no others");
+    record.volumes = spec.options.volumes;
+    record.labels = request.labels;
+    record.labels.insert(image_settings_.labels.begin(), image_settings_.labels.end());
+    record.network = spec.network;
+    record.ports = with_free_host_ports(
+        spec.network == NetworkAccess::Private ? options.ports : std::vector<PublishedPort>());
+    if (record.ports.size() < options.ports.size()) {
+        reporter.warn("-p has no effect without the container's own network");
     }
+    choose_launchers(spec, reporter);
+    record.switches_user = spec.switches_user;
     record.mount_points =
         write_bundle(spec, root_->path(), container_.directory(), sandbox_, reporter);
     if (!record.auto_remove) {
@@ -180,6 +223,26 @@ void Launch::configure(RunRequest request, const DeviceSet& devices, Reporter& r
     container_.update(std::move(record));
     secrets_ = request.secrets;
     GivenSecrets(container_).note_declared(secrets_);
+}
+
+void Launch::choose_launchers(ContainerSpec& spec, Reporter& reporter) const {
+    Strings& command = spec.process.command;
+    if (spec.options.has_init) {
+        command = concatenated(Strings{kInitProgram, std::string(init::kAsInit)}, command);
+    }
+    if (const Strings switched = command_under_ids(spec.process, sandbox_); switched != command) {
+        command = switched;
+        allow_switching_users(spec);
+    } else if (sandbox_.has_single_id() &&
+               (!spec.defaults.user.empty() || !spec.options.groups.empty())) {
+        reporter.warn(
+            "with a single id the container runs as root, who is you, with your groups and no others");
+    }
+    if (spec.options.has_init || spec.switches_user) {
+        add_init_program(container_.directory(),
+                         container_.record().auto_remove ? Durability::Cache : Durability::Synced,
+                         spec);
+    }
 }
 
 Outcome Launch::run(const Attachment& attachment) {

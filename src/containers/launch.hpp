@@ -9,11 +9,19 @@ namespace graft {
 
 /// The command follows the entrypoint, and if it is empty the image's is used.
 struct RunRequest : ContainerRequest {
+    /// These labels go on top of the image's.
+    Annotations labels;
     /// The secrets serve this start alone, and are not stored.
     EnvList secrets;
     /// Empty text removes the image's entrypoint.
     std::optional<std::string> entrypoint;
 };
+
+/// Throws before any work is done if the network or the ports that `run` would need cannot be had.
+void require_network_for(const ContainerOptions& options);
+
+/// Gives the command as it must be started for the process to have its user's ids.
+Strings command_under_ids(const ProcessSpec& process, const Sandbox& sandbox);
 
 /// A container whose files are mounted, on its way to being started. A new container that never
 /// starts is removed. Only the constructors need the workspace.
@@ -36,6 +44,7 @@ public:
 
 private:
     void mount(const Image& image, Workspace& workspace);
+    void choose_launchers(ContainerSpec& spec, Reporter& reporter) const;
 
     /// Removes a new container, unless the pointer has been cleared.
     struct Discard : NonMovable {
@@ -48,6 +57,7 @@ private:
     Sandbox sandbox_;
     std::optional<FileLock> start_lock_;
     std::optional<FileLock> lock_;
+    fs::path home_;
     RunSettings image_settings_;
     std::unique_ptr<RootFilesystem> root_;
     EnvList secrets_;

@@ -7,6 +7,14 @@ namespace graft {
 
 constexpr int kContainerFormat = 1;
 
+void for_each_field(Is<Volume> auto& volume, const auto& visit) {
+    visit("kind", Named(volume.kind, kVolumeKinds));
+    visit("name", volume.name);
+    visit("host", volume.host);
+    visit("target", volume.target);
+    visit("read_only", volume.read_only);
+}
+
 void for_each_field(Is<ContainerRecord> auto& record, const auto& visit) {
     visit("name", record.name);
     visit("image", record.image);
@@ -23,6 +31,11 @@ void for_each_field(Is<ContainerRecord> auto& record, const auto& visit) {
     visit("cmd", record.cmd);
     visit("stop_signal", record.stop_signal);
     visit("mount_points", record.mount_points);
+    visit.added("labels", record.labels);
+    visit.added("network", Named(record.network, kNetworkModes));
+    visit.added("ports", record.ports);
+    visit.added("volumes", record.volumes);
+    visit.added("switches_user", record.switches_user);
     visit("subject", record.subject);
     visit("settings", record.settings);
     visit("notice", record.notice);

@@ -1,10 +1,15 @@
 #pragma once
 
 #include "recipe/recipe.hpp"
-#include "runtime/process_spec.hpp"
+#include "runtime/container_spec.hpp"
 #include "runtime/runc.hpp"
 
 namespace graft {
+
+/// The names for the values of `NetworkAccess` and of `Volume::Kind`.
+inline constexpr std::array<std::string_view, 3> kNetworkModes{"host", "none", "bridge"};
+inline constexpr std::array<std::string_view, 4> kVolumeKinds{"bind", "volume", "anonymous",
+                                                              "tmpfs"};
 
 /// The stored record of how a container was made. The rest is in its bundle.
 struct ContainerRecord {
@@ -20,6 +25,13 @@ struct ContainerRecord {
     Strings cmd;
     std::string stop_signal;
     std::vector<ImagePath> mount_points;
+    Annotations labels;
+    NetworkAccess network = NetworkAccess::Host;
+    std::vector<PublishedPort> ports;
+    /// The volumes that were asked for, with their places on the host.
+    std::vector<Volume> volumes;
+    /// Whether processes of the host's own user are started through `graft-init`, to have its ids.
+    bool switches_user = false;
     /// The name of the subject that `repro` made the container for, if it did.
     std::string subject;
     /// `repro` starts the container with these settings again, and shows the notice each time.

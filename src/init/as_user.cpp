@@ -15,13 +15,15 @@
 #include <cstring>
 #include <string>
 
+#include "init/as_init.hpp"
+
 namespace graft::init {
 namespace {
 
 class Switcher {
 public:
-    /// The file is opened first, since /dev is about to become read-only.
-    Switcher() : failure_(open(kStartFailure, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)) {}
+    /// The reason of any failure is written to `failure`.
+    explicit Switcher(int failure) : failure_(failure) {}
 
     /// In a new user namespace, the one id that there is can go by any number.
     void enter_namespaces(const std::string& uid, const std::string& gid) const {
@@ -107,10 +109,16 @@ private:
 }  // namespace
 
 void run_as_user(std::span<char*> arguments) {
-    const Switcher switcher;
+    // The file is opened first, since /dev is about to become read-only.
+    const Switcher switcher(open(kStartFailure, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
     switcher.enter_namespaces(arguments[0], arguments[1]);
     switcher.mount_listed_read_only();
     switcher.execute(arguments.subspan(2));
+}
+
+void run_under_ids(std::span<char*> arguments) {
+    Switcher(STDERR_FILENO).enter_namespaces(arguments[0], arguments[1]);
+    become(arguments.subspan(2));
 }
 
 }  // namespace graft::init

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <malloc.h>
-#include <poll.h>
 #include <sys/mount.h>
 
 #include "store/lazy/lazy_source.hpp"
@@ -12,21 +11,6 @@
 #include "support/threads/cancel.hpp"
 
 namespace graft {
-namespace {
-
-std::string read_until_closed(const Fd& pipe) {
-    const SourcePtr source = source_from([&](std::span<char> buffer) {
-        for (pollfd polled{.fd = pipe.get(), .events = POLLIN};
-             poll(&polled, 1, kWaitSlice.count()) <= 0;) {
-            throw_if_cancelled();
-        }
-        return static_cast<std::size_t>(
-            checked(read(pipe.get(), buffer.data(), buffer.size()), "hear from", "the server"));
-    });
-    return read_all(*source, kMiB);
-}
-
-}  // namespace
 
 LayerServer::LayerServer(ServerFiles files, const ServerPlan& plan, const Store& store)
     : files_(std::move(files)), is_lasting_(plan.serving.quiet_seconds_before_filling.has_value()) {
@@ -65,7 +49,8 @@ void LayerServer::start(const Fd& device, const Store& store) {
         spawn({.arguments = {"/proc/self/exe", kServeCommand, store.home(), files_.directory}},
               {device.get(), output.writer.get(), output.writer.get()}));
     output.writer.close();
-    if (const std::string said = read_until_closed(output.reader);
+    if (const std::string said =
+            read_all(*read_descriptor(output.reader.get(), "the server's output"), kMiB);
         !said.ends_with(kServerIsReady)) {
         throw Error::failed("the server of the image's files did not start: {}",
                             join(split_fields(said), " "));

@@ -112,7 +112,7 @@ Strings without_gpus_and_volumes(const Strings& words) {
     std::vector<Flag> flags = container_flags(unused, ".");
     for (Flag& flag : flags) {
         flag.apply = [&kept, name = flag.name](const std::string& value) {
-            if (!is_one_of(name, {"gpus", "volume"})) {
+            if (!is_one_of(name, {"gpus", "volume", "mount", "tmpfs"})) {
                 kept.push_back(fmt::format("--{}={}", name, value));
             }
         };
@@ -153,6 +153,8 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
         return join_running(*earlier, subject, request, reporter, connect);
     }
     RunRequest run = run_request_for(subject, request, reporter);
+    require_network_for(
+        {.network = run.options.network});  // the earlier container may still have the ports
     const DeviceSet devices = find_devices(run.options);
     const bool resumes = earlier && !request.fresh;
     if (earlier) {
@@ -244,8 +246,7 @@ Strings hand_to_docker(const ReproSubject& subject, const ReproRequest& request,
     std::vector<Volume> volumes = run.options.volumes;
     append(volumes, volumes_for(subject, request, copies, std::nullopt, workspace));
     for (const auto& [target, volume] : by_target(volumes)) {  // Docker refuses a target twice
-        add({"-v", fmt::format("{}:{}{}", volume.host.native(), target.str(),
-                               volume.read_only ? ":ro" : "")});
+        add(as_flag(volume));
     }
     if (!subject.cell.workdir.empty()) {
         add({"-w", plan_workdir(image.config.settings().workdir, run)});

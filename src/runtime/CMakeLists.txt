@@ -1,2 +1,2 @@
 graft_library(runtime USES graft_lazy PRIVATE PkgConfig::cap)
-graft_embed(graft_runtime idle_container.cpp graft-init)
+graft_embed(graft_runtime init_program.cpp graft-init)

@@ -4,10 +4,13 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "runtime/capabilities.hpp"
 #include "runtime/mounts.hpp"
+#include "runtime/network/private_network.hpp"
+#include "runtime/seccomp.hpp"
 #include "support/json.hpp"
 #include "support/os/atomic_file.hpp"
 #include "support/text/strings.hpp"
@@ -40,12 +43,27 @@ std::set<std::string> capabilities_of(const ContainerOptions& options) {
     return chosen;
 }
 
+bool may_raise_limits(const Sandbox& sandbox) {
+    return sandbox.is_real_root() && contains(available_capabilities(), "CAP_SYS_RESOURCE");
+}
+
+/// Dockerfiles and scripts raise their limit on open files as far as Docker's service lets them.
+std::vector<Ulimit> with_dockers_open_files(std::vector<Ulimit> limits, const Sandbox& sandbox) {
+    constexpr std::uint64_t kDockers = 524'288;
+    rlimit ours{};
+    getrlimit(RLIMIT_NOFILE, &ours);
+    if (ours.rlim_max < kDockers && !contains(limits, "nofile", &Ulimit::name) &&
+        may_raise_limits(sandbox)) {
+        limits.push_back(
+            {.name = "nofile", .resource = RLIMIT_NOFILE, .soft = ours.rlim_cur, .hard = kDockers});
+    }
+    return limits;
+}
+
 Json limit_of(Ulimit limit, const Sandbox& sandbox, Reporter& reporter) {
     rlimit ours{};
     getrlimit(limit.resource, &ours);
-    const bool may_raise =
-        sandbox.is_real_root() && contains(available_capabilities(), "CAP_SYS_RESOURCE");
-    if (limit.hard > ours.rlim_max && !may_raise) {
+    if (limit.hard > ours.rlim_max && !may_raise_limits(sandbox)) {
         const std::string cause =
             fmt::format("--ulimit {}: this user's hard limit is {}", limit.name, ours.rlim_max);
         if (limit.hard != Ulimit::kUnlimited) {
@@ -88,14 +106,42 @@ void add_devices(const ContainerSpec& spec, Json& linux_settings) {
     linux_settings["resources"]["devices"] = std::move(rules);
 }
 
-Json linux_of(const ContainerSpec& spec, const Sandbox& sandbox) {
+void add_cgroup_limits(const CgroupLimits& limits, const fs::path& bundle, Json& linux_settings) {
+    constexpr int kPeriod = 100'000;
+    Json& resources = linux_settings["resources"];
+    if (limits.cpus) {
+        resources["cpu"] = {{"period", kPeriod}, {"quota", std::llround(*limits.cpus * kPeriod)}};
+    }
+    if (!limits.cpu_set.empty()) {
+        resources["cpu"]["cpus"] = limits.cpu_set;
+    }
+    if (limits.memory) {
+        resources["memory"]["limit"] = *limits.memory;
+    }
+    // On cgroup v2, a cgroup that has processes, as a runner's does, cannot hand controllers down.
+    if (has_unified_cgroups()) {
+        linux_settings["cgroupsPath"] = "/graft/" + bundle.filename().native();
+        linux_settings["namespaces"].push_back({{"type", "cgroup"}});
+    }
+}
+
+Json linux_of(const ContainerSpec& spec, const fs::path& bundle, const Sandbox& sandbox) {
     Json settings;
-    for (const std::string_view type : {"pid", "ipc", "uts", "mount", "network"}) {
-        const bool is_shared = (type == "ipc" && spec.options.host_ipc) ||
-                               (type == "network" && spec.network == NetworkAccess::Host);
+    for (const auto& [type, is_shared] :
+         {std::pair("pid", spec.options.host_pid), std::pair("ipc", spec.options.host_ipc),
+          std::pair("uts", false), std::pair("mount", false),
+          std::pair("network", spec.network != NetworkAccess::Loopback)}) {
         if (!is_shared) {
             settings["namespaces"].push_back({{"type", type}});
         }
+    }
+    if (spec.network == NetworkAccess::Private) {
+        settings["namespaces"].push_back(
+            {{"type", "network"},
+             {"path", fs::absolute(PrivateNetwork::namespace_in(bundle)).native()}});
+    }
+    if (spec.options.limits.are_set()) {
+        add_cgroup_limits(spec.options.limits, bundle, settings);
     }
     if (sandbox.is_real_root()) {
         add_devices(spec, settings);
@@ -133,13 +179,16 @@ std::vector<ImagePath> write_bundle(const ContainerSpec& spec, const fs::path& r
                    {"hostname", spec.hostname},
                    {"root", {{"path", fs::canonical(root).string()}}},  // runc refuses a link in it
                    {"process", process_of(spec.process, spec.hostname)},
-                   {"linux", linux_of(spec, sandbox)}};
+                   {"linux", linux_of(spec, bundle, sandbox)}};
     Json& process = config["process"];
     const auto capabilities = capabilities_of(spec.options);
     process["capabilities"] = {
         {"bounding", capabilities}, {"effective", capabilities}, {"permitted", capabilities}};
     process["noNewPrivileges"] = spec.options.no_new_privileges;
-    for (const Ulimit& limit : spec.options.ulimits) {
+    if (spec.options.has_seccomp && !spec.options.privileged) {
+        config["linux"]["seccomp"] = seccomp_profile(capabilities, spec.switches_user);
+    }
+    for (const Ulimit& limit : with_dockers_open_files(spec.options.ulimits, sandbox)) {
         process["rlimits"].push_back(limit_of(limit, sandbox, reporter));
     }
     for (const auto& [stage, path, arguments, env] : spec.devices.hooks) {

@@ -13,28 +13,6 @@ Error refused(std::string_view text, std::string hint) {
     return Error::bad_input("graft cannot honour '{}'", text).with_hint(std::move(hint));
 }
 
-Volume parse_volume(const std::string& text, const fs::path& directory) {
-    const auto parts = split(text, ':');
-    if (parts.size() < 2 || parts.size() > 3 ||
-        (!parts[0].starts_with('/') && !parts[0].starts_with('.'))) {
-        throw refused(
-            text,
-            "write HOST:CONTAINER[:ro], where HOST starts with / or .; there are no named volumes");
-    }
-    Volume volume{.host = fs::absolute(directory / parts[0]).lexically_normal(),
-                  .target = ImagePath::parse(parts[1])};
-    for (const std::string_view option : split(parts.size() == 3 ? parts[2] : "rw", ',')) {
-        if (!is_one_of(option, {"ro", "rw", "rprivate", "cached", "delegated", "consistent"})) {
-            throw refused(option, "a volume takes ro or rw");
-        }
-        volume.read_only = volume.read_only || option == "ro";
-    }
-    if (volume.target.is_root()) {
-        throw refused(text, "a volume cannot replace /");
-    }
-    return volume;
-}
-
 void add_device(const std::string& text, ContainerOptions& options) {
     if (!text.starts_with('/') && contains(text, '=')) {
         options.cdi_devices.push_back(text);
@@ -108,9 +86,49 @@ void apply_security_option(const std::string& text, ContainerOptions& options) {
         options.no_new_privileges = !option.ends_with("false");
     } else if (option == "systempaths=unconfined") {
         options.unmasked_paths = true;
-    } else if (!is_one_of(option, {"seccomp=unconfined", "apparmor=unconfined", "label=disable"})) {
-        throw refused(text, "graft applies no seccomp, AppArmor or SELinux profile");
+    } else if (is_one_of(option, {"seccomp=unconfined", "seccomp=builtin"})) {
+        options.has_seccomp = option.ends_with("builtin");
+    } else if (!is_one_of(option, {"apparmor=unconfined", "label=disable"})) {
+        throw refused(text, "graft has one seccomp profile, and none for AppArmor or SELinux");
     }
+}
+
+Network parse_network(const std::string& text) {
+    if (is_one_of(text, {"bridge", "default"})) {
+        return Network::Bridge;
+    }
+    if (!is_one_of(text, {"host", "none"})) {
+        throw refused(text, "use bridge, host or none");
+    }
+    return text == "host" ? Network::Host : Network::None;
+}
+
+/// Zero stands for no limit, here and for the memory.
+std::optional<double> parse_cpus(const std::string& text) {
+    constexpr double kLeast = 0.01;
+    const auto most = static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN));
+    const auto cpus = parse_number(text);
+    if (!cpus || (*cpus != 0 && (*cpus < kLeast || *cpus > most))) {
+        throw refused(text, fmt::format("write a number from {} to {}", kLeast, most));
+    }
+    return *cpus == 0 ? std::nullopt : cpus;
+}
+
+std::string parse_cpu_set(const std::string& text) {
+    if (text.find_first_not_of("0123456789,-") != std::string::npos) {
+        throw refused(text, "write a list such as 0-3,8");
+    }
+    return text;
+}
+
+std::optional<std::uint64_t> parse_memory(const std::string& text) {
+    if (text == "0") {
+        return std::nullopt;
+    }
+    if (parse_size(text) < 6 * kMiB) {
+        throw refused(text, "a container needs at least 6m");
+    }
+    return parse_size(text);
 }
 
 /// Whether a flag that takes "host" or `other` has chosen the host's namespace.
@@ -134,14 +152,6 @@ auto adder_to(std::vector<Flag>& flags) {
 
 }  // namespace
 
-std::map<ImagePath, Volume> by_target(const std::vector<Volume>& volumes) {
-    std::map<ImagePath, Volume> ordered;
-    for (const Volume& volume : volumes) {
-        ordered[volume.target] = volume;
-    }
-    return ordered;
-}
-
 std::vector<Flag> process_flags(ProcessOptions& options, const fs::path& directory) {
     std::vector<Flag> flags;
     const auto add = adder_to(flags);
@@ -158,33 +168,79 @@ std::vector<Flag> process_flags(ProcessOptions& options, const fs::path& directo
     return flags;
 }
 
-std::vector<Flag> container_flags(ContainerOptions& options, const fs::path& directory) {
-    std::vector<Flag> flags = process_flags(options.process, directory);
+namespace {
+
+void add_file_flags(ContainerOptions& options, const fs::path& directory,
+                    std::vector<Flag>& flags) {
     const auto add = adder_to(flags);
-    const auto set_network = [&](const std::string& text) {
-        const char* hint = "use host or none; without the flag there is outbound access";
-        options.network = is_host(text, "none", hint) ? Network::Host : Network::None;
-    };
-    add("volume", 'v', "HOST:DIR[:ro]", "Mount a file or directory of the host",
+    add("volume", 'v', "HOST|NAME:DIR[:ro]", "Mount a path of the host, or a named volume",
         [&options, directory](const std::string& text) {
             options.volumes.push_back(parse_volume(text, directory));
         });
+    add("mount", '\0', "type=TYPE,...", "Mount a bind, a volume or a tmpfs",
+        [&options, directory](const std::string& text) {
+            options.volumes.push_back(parse_mount(text, directory));
+        });
+    add("tmpfs", '\0', "DIR[:OPTIONS]", "Mount a directory in memory",
+        [&](const std::string& text) { options.volumes.push_back(parse_tmpfs(text)); });
     add("device", '\0', "HOST[:PATH][:rwm]", "Add a device, a directory of them, or a CDI name",
         [&](const std::string& text) { add_device(text, options); });
     add("gpus", '\0', "all|COUNT|LIST", "Add GPUs, with the groups that may use them",
         [&](const std::string& text) { options.gpus = parse_gpus(text); });
     add("group-add", '\0', "GROUP", "Join a group, by name or number",
         [&](const std::string& text) { options.groups.push_back(text); });
-    add("network", '\0', "host|none", "The host's network, or a loopback alone", set_network);
-    add("net", '\0', "host|none", "The same", set_network);
+}
+
+void add_namespace_flags(ContainerOptions& options, std::vector<Flag>& flags) {
+    const auto add = adder_to(flags);
+    const auto set_network = [&](const std::string& text) {
+        options.network = parse_network(text);
+    };
+    add("network", '\0', "bridge|host|none", "Its own network, the host's, or a loopback alone",
+        set_network);
+    add("net", '\0', "bridge|host|none", "The same", set_network);
+    add("publish", 'p', "[HOST_PORT:]PORT", "Let the host reach a port of its own network",
+        [&](const std::string& text) { append(options.ports, parse_published_ports(text)); });
+    add("add-host", '\0', "NAME:ADDRESS", "Add a line to /etc/hosts",
+        [&](const std::string& text) { options.extra_hosts.push_back(parse_extra_host(text)); });
     add("hostname", 'h', "NAME", "The container's host name",
         [&](const std::string& text) { options.hostname = text; });
     add("ipc", '\0', "host|private", "Whether to share the host's IPC and /dev/shm",
         [&](const std::string& text) {
             options.host_ipc = is_host(text, "private", "use host or private");
         });
+    add("pid", '\0', "host", "See the host's processes", [&](const std::string& text) {
+        options.host_pid = is_host(text, "", "use host, or leave it out");
+    });
+    add("init", '\0', "", "Start with a process that passes signals on and reaps orphans",
+        [&](const std::string& text) { options.has_init = text == "true"; });
+}
+
+void add_limit_flags(ContainerOptions& options, std::vector<Flag>& flags) {
+    const auto add = adder_to(flags);
     add("shm-size", '\0', "SIZE", "The size of a private /dev/shm",
         [&](const std::string& text) { options.shm_size = parse_size(text); });
+    add("cpus", '\0', "NUMBER", "Limit it to the time of this many CPUs",
+        [&](const std::string& text) { options.limits.cpus = parse_cpus(text); });
+    add("cpuset-cpus", '\0', "LIST", "Keep it on these CPUs, such as 0-3,8",
+        [&](const std::string& text) { options.limits.cpu_set = parse_cpu_set(text); });
+    add("memory", 'm', "SIZE", "Limit its memory",
+        [&](const std::string& text) { options.limits.memory = parse_memory(text); });
+    add("ulimit", '\0', "NAME=SOFT[:HARD]", "Set a resource limit", [&](const std::string& text) {
+        const Ulimit limit = parse_ulimit(text);
+        std::erase_if(options.ulimits, [&](const Ulimit& old) { return old.name == limit.name; });
+        options.ulimits.push_back(limit);
+    });
+}
+
+}  // namespace
+
+std::vector<Flag> container_flags(ContainerOptions& options, const fs::path& directory) {
+    std::vector<Flag> flags = process_flags(options.process, directory);
+    add_file_flags(options, directory, flags);
+    add_namespace_flags(options, flags);
+    add_limit_flags(options, flags);
+    const auto add = adder_to(flags);
     add("privileged", '\0', "", "All capabilities and devices",
         [&](const std::string& text) { options.privileged = text == "true"; });
     add("cap-add", '\0', "NAME", "Add a capability", [&](const std::string& text) {
@@ -195,11 +251,6 @@ std::vector<Flag> container_flags(ContainerOptions& options, const fs::path& dir
     });
     add("security-opt", '\0', "OPTION", "Such as seccomp=unconfined or no-new-privileges",
         [&](const std::string& text) { apply_security_option(text, options); });
-    add("ulimit", '\0', "NAME=SOFT[:HARD]", "Set a resource limit", [&](const std::string& text) {
-        const Ulimit limit = parse_ulimit(text);
-        std::erase_if(options.ulimits, [&](const Ulimit& old) { return old.name == limit.name; });
-        options.ulimits.push_back(limit);
-    });
     return flags;
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <map>
 #include <optional>
 
-#include "layers/files/image_path.hpp"
+#include "runtime/network/ports.hpp"
+#include "runtime/volume.hpp"
 #include "support/stream.hpp"
 #include "support/text/flags.hpp"
 
@@ -19,16 +19,7 @@ struct ProcessOptions {
     std::string workdir;
 };
 
-enum class Network : std::uint8_t { Default, Host, None };
-
-struct Volume {
-    fs::path host;
-    ImagePath target;
-    bool read_only = false;
-};
-
-/// Orders a parent before what is in it. The later of two volumes with one target wins.
-std::map<ImagePath, Volume> by_target(const std::vector<Volume>& volumes);
+enum class Network : std::uint8_t { Default, Host, None, Bridge };
 
 struct DeviceRequest {
     /// A device, or a directory of them.
@@ -53,6 +44,16 @@ struct Ulimit {
     std::uint64_t hard = 0;
 };
 
+/// The limits that a cgroup sets.
+struct CgroupLimits {
+    std::optional<double> cpus;
+    /// A list such as "0-3,8".
+    std::string cpu_set;
+    std::optional<std::uint64_t> memory;
+
+    [[nodiscard]] bool are_set() const { return cpus || !cpu_set.empty() || memory; }
+};
+
 struct ContainerOptions {
     ProcessOptions process;
     std::vector<Volume> volumes;
@@ -63,7 +64,12 @@ struct ContainerOptions {
     Strings groups;
     std::string hostname;
     Network network = Network::Default;
+    std::vector<PublishedPort> ports;
+    std::vector<ExtraHost> extra_hosts;
     bool host_ipc = false;
+    bool host_pid = false;
+    /// Whether the first process is one that passes signals on and reaps orphans.
+    bool has_init = false;
     std::uint64_t shm_size = 64 * kMiB;
     bool privileged = false;
     /// Such as "CAP_SYS_PTRACE", or "ALL".
@@ -71,7 +77,9 @@ struct ContainerOptions {
     Strings dropped_capabilities;
     bool no_new_privileges = false;
     bool unmasked_paths = false;
+    bool has_seccomp = true;
     std::vector<Ulimit> ulimits;
+    CgroupLimits limits;
 };
 
 /// The flags refer to `options`. Relative paths of the host start in `directory`.

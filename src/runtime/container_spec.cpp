@@ -1,11 +1,27 @@
 #include "runtime/container_spec.hpp"
 
+#include "support/error.hpp"
 #include "support/vectors.hpp"
 
 namespace graft {
 
+void require_rights_for(const ContainerOptions& options, const Sandbox& sandbox) {
+    const CgroupLimits& limits = options.limits;
+    for (const auto& [flag, is_given] : {std::pair("--cpus", limits.cpus.has_value()),
+                                         std::pair("--cpuset-cpus", !limits.cpu_set.empty()),
+                                         std::pair("--memory", limits.memory.has_value()),
+                                         std::pair("--pid host", options.host_pid)}) {
+        if (is_given && !sandbox.is_real_root()) {
+            throw Error::bad_input("graft cannot honour {} without root, since that takes a cgroup",
+                                   flag)
+                .with_hint("use sudo, or leave it out");
+        }
+    }
+}
+
 ContainerSpec plan_container(const RunSettings& image, const ContainerRequest& request,
                              const RootedDirectory& root, const Sandbox& sandbox) {
+    require_rights_for(request.options, sandbox);
     const ProcessDefaults defaults = plan_defaults(ProcessDefaults::of(image), request);
     const ProcessSpec process =
         plan_process(request.command, defaults, request.streams.terminal, root, sandbox);
@@ -39,10 +55,17 @@ std::string plan_workdir(const std::string& inherited, const ContainerRequest& r
 }
 
 NetworkAccess plan_network(Network asked, NetworkAccess by_default) {
-    if (asked == Network::Default) {
-        return by_default;
+    switch (asked) {
+        case Network::Default:
+            break;
+        case Network::Host:
+            return NetworkAccess::Host;
+        case Network::None:
+            return NetworkAccess::Loopback;
+        case Network::Bridge:
+            return NetworkAccess::Private;
     }
-    return asked == Network::Host ? NetworkAccess::Host : NetworkAccess::Loopback;
+    return by_default;
 }
 
 }  // namespace graft

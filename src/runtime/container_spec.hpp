@@ -6,7 +6,7 @@
 // Build commands, checks and lasting containers all say what they want in a `ContainerRequest`.
 namespace graft {
 
-enum class NetworkAccess : std::uint8_t { Host, Loopback };
+enum class NetworkAccess : std::uint8_t { Host, Loopback, Private };
 
 struct ContainerRequest {
     ContainerOptions options;
@@ -34,7 +34,12 @@ struct ContainerSpec {
     DeviceSet devices;
     std::string hostname;
     NetworkAccess network = NetworkAccess::Loopback;
+    /// Set if `graft-init` has to make a user namespace inside the container.
+    bool switches_user = false;
 };
+
+/// Throws for the options that only real root can have honoured.
+void require_rights_for(const ContainerOptions& options, const Sandbox& sandbox);
 
 ContainerSpec plan_container(const RunSettings& image, const ContainerRequest& request,
                              const RootedDirectory& root, const Sandbox& sandbox);

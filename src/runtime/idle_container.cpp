@@ -2,13 +2,11 @@
 
 #include "init/as_user.hpp"
 #include "runtime/bundle.hpp"
-#include "support/embed.hpp"
+#include "runtime/init_program.hpp"
+#include "runtime/volume_store.hpp"
 #include "support/error.hpp"
 #include "support/os/leftovers.hpp"
 #include "support/vectors.hpp"
-
-// ccache:disable, since it cannot see the embedded file change.
-GRAFT_EMBED(init_program)
 
 namespace graft {
 namespace {
@@ -45,22 +43,17 @@ IdleContainer::IdleContainer(std::unique_ptr<RootFilesystem> files, const RunSet
     const Account& user = process_.named_account;
     const UserRights* rights =
         rights_of && sandbox.has_single_id() && user.owner.uid != 0 ? &rights_of(user) : nullptr;
-    // In /dev, the init program leaves no trace among the container's own files.
-    const Volume init{.host = bundle_.path() / "init",
-                      .target = ImagePath::parse("/dev/graft-init"),
-                      .read_only = true};
-    write_file(init.host, init_program());
-    fs::permissions(init.host, static_cast<fs::perms>(kExecutableMode));
-    spec.options.volumes.push_back(init);
-    spec.process = {.command = {init.target.str()}, .workdir = process_.workdir};
+    VolumeStore(workspace.store().home())
+        .place(spec.options.volumes, bundle_.path(), RootedDirectory(root));
+    add_init_program(bundle_.path(), Durability::Cache, spec);
+    spec.process = {.command = {kInitProgram}, .workdir = process_.workdir};
     const fs::path list = bundle_.path() / "read-only";
     if (rights != nullptr) {
         write_file(list, "");
         spec.options.volumes.push_back(
             {.host = list, .target = ImagePath::parse(init::kReadOnlyList), .read_only = true});
-        spec.options.added_capabilities.emplace_back("CAP_SETFCAP");  // mapping root takes it
-        launcher_ = {init.target.str(), std::to_string(user.owner.uid),
-                     std::to_string(user.owner.gid)};
+        allow_switching_users(spec);
+        launcher_ = switching_launcher(init::kAsUser, user.owner);
     }
     mount_points_ = write_bundle(spec, root, bundle_.path(), sandbox, workspace.reporter());
     if (rights != nullptr) {

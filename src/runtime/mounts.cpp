@@ -5,6 +5,7 @@
 #include <sys/mount.h>
 #include <sys/statvfs.h>
 
+#include "runtime/network/name_files.hpp"
 #include "support/error.hpp"
 #include "support/vectors.hpp"
 
@@ -74,20 +75,16 @@ std::vector<Mount> system_mounts(const ContainerSpec& spec, const Sandbox& sandb
         mounts.push_back(bind_mount("/sys", "/sys", true));
         mounts.back().options.insert(mounts.back().options.end(), {"nosuid", "noexec", "nodev"});
     }
+    if (options.limits.are_set()) {  // programs such as Ray size themselves by what they find here
+        mounts.push_back(
+            virtual_mount("/sys/fs/cgroup", "cgroup", {"nosuid", "noexec", "nodev", "ro"}));
+    }
     return mounts;
 }
 
 /// The files are copies, so that the container cannot change the host's.
 void add_name_files(const ContainerSpec& spec, const fs::path& bundle, std::vector<Mount>& mounts) {
-    const auto from_host = [&](const char* path) {
-        return spec.network == NetworkAccess::Host ? read_file_if_present(path).value_or("") : "";
-    };
-    const std::vector<std::pair<const char*, std::string>> files{
-        {"/etc/hostname", spec.hostname + "\n"},
-        {"/etc/hosts", fmt::format("127.0.0.1 localhost\n::1 localhost\n{}\n127.0.1.1 {}\n",
-                                   from_host("/etc/hosts"), spec.hostname)},
-        {"/etc/resolv.conf", from_host("/etc/resolv.conf")}};
-    for (const auto& [path, content] : files) {
+    for (const auto& [path, content] : name_files_of(spec)) {
         const fs::path copy = bundle / fs::path(path).filename();
         write_file(copy, content);
         fs::permissions(copy, static_cast<fs::perms>(kPlainMode));
@@ -138,6 +135,12 @@ std::vector<Mount> plan_mounts(const ContainerSpec& spec, const fs::path& bundle
     append(mounts, spec.devices.mounts);
 
     for (const auto& [target, volume] : by_target(spec.options.volumes)) {
+        if (volume.kind == Volume::Kind::Tmpfs) {
+            mounts.push_back(virtual_mount(
+                target.str().c_str(), "tmpfs",
+                concatenated(volume.options, Strings(volume.read_only ? 1 : 0, "ro"))));
+            continue;
+        }
         if (!path_exists(volume.host)) {
             in_context("--volume", [&] { make_directories(volume.host); });
         }

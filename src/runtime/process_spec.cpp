@@ -100,10 +100,11 @@ void require_possible_user(const std::string& user, const std::string& usual,
     const AccountFiles files = root.accounts();
     const std::uint32_t uid =
         in_context("the user", [&] { return resolve_account(files, user); }).owner.uid;
-    if (uid != 0 && uid != resolve_account(files, usual).owner.uid) {
+    if (uid != 0 && uid != sandbox.single_user() &&
+        uid != resolve_account(files, usual).owner.uid) {
         throw Error::bad_input("graft cannot honour --user {} with a single id", user)
             .with_hint(
-                "leave it out: root in the container is you; 'graft doctor' says how to get more ids");
+                "give your own id, or leave it out: root in the container is you; 'graft doctor' says how to get more ids");
     }
 }
 

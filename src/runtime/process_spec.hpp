@@ -40,7 +40,8 @@ struct ProcessSpec {
 ProcessSpec plan_process(Strings command, const ProcessDefaults& settings, bool terminal,
                          const RootedDirectory& root, const Sandbox& sandbox);
 
-/// Throws if `user` cannot be honoured: with a single id, only root and the usual user can.
+/// Throws if `user` cannot be honoured: with a single id, only root, the usual user and the
+/// host's own can.
 void require_possible_user(const std::string& user, const std::string& usual,
                            const RootedDirectory& root, const Sandbox& sandbox);
 

@@ -43,8 +43,7 @@ IdMapping unless_overridden(IdMapping mapping) {
 /// runc makes a container's cgroup a sibling of its caller's, so this process moves one level down.
 void keep_containers_in_own_cgroup() {
     const fs::path top = "/sys/fs/cgroup";
-    struct statfs system{};
-    if (statfs(top.c_str(), &system) < 0 || system.f_type != CGROUP2_SUPER_MAGIC) {
+    if (!has_unified_cgroups()) {
         return;
     }
     const std::string listing = "\n" + read_file("/proc/self/cgroup");
@@ -58,6 +57,11 @@ void keep_containers_in_own_cgroup() {
 }
 
 }  // namespace
+
+bool has_unified_cgroups() {
+    struct statfs system{};
+    return statfs("/sys/fs/cgroup", &system) == 0 && system.f_type == CGROUP2_SUPER_MAGIC;
+}
 
 Sandbox::Sandbox() {
     const std::string uids = read_file_if_present("/proc/self/uid_map").value_or("0 0 4294967295");
@@ -93,6 +97,13 @@ Sandbox Sandbox::enter(IdMapping mapping) {
         keep_containers_in_own_cgroup();
     }
     return sandbox;
+}
+
+std::optional<std::uint32_t> Sandbox::single_user() const {
+    if (!has_single_id()) {
+        return std::nullopt;
+    }
+    return parse_unsigned(split_fields(read_file("/proc/self/uid_map")).at(1));
 }
 
 Sandbox Sandbox::join(pid_t container) {

@@ -25,6 +25,9 @@ public:
     [[nodiscard]] bool is_real_root() const { return tree_format_.has_devices; }
     [[nodiscard]] bool has_single_id() const { return tree_format_.id_limit == 1; }
 
+    /// With a single id, gives the user that root is on the host.
+    [[nodiscard]] std::optional<std::uint32_t> single_user() const;
+
     /// The name of the mapping that has a single id.
     static constexpr std::string_view kSingleId = "single";
 
@@ -33,5 +36,8 @@ private:
 
     TreeFormat tree_format_;
 };
+
+/// Whether the host has cgroup v2 alone.
+bool has_unified_cgroups();
 
 }  // namespace graft

@@ -3,28 +3,20 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstring>
 
 #include "support/error.hpp"
+#include "support/os/unix_socket.hpp"
 
 namespace graft {
 
 constexpr std::string_view kTerminal = "the container's terminal";
 
 TerminalReceiver::TerminalReceiver(const fs::path& directory)
-    : directory_(open_file(directory, O_PATH | O_DIRECTORY)),
-      socket_(checked(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "listen for",
-                      kTerminal)) {
-    sockaddr_un name{.sun_family = AF_UNIX};
-    address().native().copy(std::data(name.sun_path), sizeof name.sun_path - 1);
-    checked(bind(socket_.get(), reinterpret_cast<const sockaddr*>(&name), sizeof name),
-            "listen for", kTerminal);
-    checked(listen(socket_.get(), 1), "listen for", kTerminal);
-}
+    : directory_(open_file(directory, O_PATH | O_DIRECTORY)), socket_(listen_at(address())) {}
 
 Fd TerminalReceiver::receive() const {
     const Fd connection(

@@ -16,7 +16,7 @@ namespace {
 constexpr std::string_view kStoreFormat = "1";
 constexpr std::array kDirectories{"blobs",    "bundles", "containers", "fetched",  "files",
                                   "floating", "indexes", "layers",     "profiles", "reserve",
-                                  "spans",    "tmp",     "trees"};
+                                  "spans",    "tmp",     "trees",      "volumes",  "caches"};
 
 bool is_in_an_empty_directory(const std::string& name) {
     return name == "lost+found" || is_temporary(name);

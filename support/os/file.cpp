@@ -13,6 +13,7 @@
 #include "support/error.hpp"
 #include "support/limits.hpp"
 #include "support/text/encoding.hpp"
+#include "support/threads/cancel.hpp"
 #include "support/vectors.hpp"
 
 namespace graft {
@@ -185,6 +186,17 @@ void SparseSink::write(std::string_view bytes) {
     }
     const off_t end = checked(lseek(fd_, std::ssize(bytes), SEEK_CUR), "write", name_);
     checked(ftruncate(fd_, end), "write", name_);
+}
+
+SourcePtr read_descriptor(int fd, std::string name) {
+    return source_from([fd, name = std::move(name)](std::span<char> buffer) {
+        for (pollfd polled{.fd = fd, .events = POLLIN};
+             poll(&polled, 1, kWaitSlice.count()) <= 0;) {
+            throw_if_cancelled();
+        }
+        return static_cast<std::size_t>(
+            checked(read(fd, buffer.data(), buffer.size()), "read", name));
+    });
 }
 
 Pipe make_pipe() {

@@ -15,6 +15,13 @@ namespace graft {
 Fd open_file(const fs::path& path, int flags, mode_t mode = 0666);
 void write_all(int fd, std::string_view bytes, std::string_view name);
 
+/// Reads a pipe or a socket to its end, heeding interrupts while it waits. `name` is for errors.
+SourcePtr read_descriptor(int fd, std::string name);
+
+inline SourcePtr standard_input() {
+    return read_descriptor(STDIN_FILENO, "standard input");
+}
+
 struct Pipe {
     Fd reader;
     Fd writer;

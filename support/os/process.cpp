@@ -40,7 +40,7 @@ Fd input_file(std::string_view bytes) {
 /// Owns a child process: one that is still running is killed and reaped.
 class Child : NonMovable {
 public:
-    Child(const Command& command, const std::array<int, 3>& streams)
+    Child(const Command& command, const std::vector<int>& streams)
         : pid_(spawn(command, streams)) {}
 
     ~Child() {
@@ -104,7 +104,7 @@ Variables host_environment() {
     return variables;
 }
 
-pid_t spawn(const Command& command, const std::array<int, 3>& streams) {
+pid_t spawn(const Command& command, const std::vector<int>& streams) {
     Strings arguments = command.arguments;
     Strings variables = assignments_of(command.environment.value_or(host_environment()));
     posix_spawn_file_actions_t actions;
@@ -121,7 +121,9 @@ pid_t spawn(const Command& command, const std::array<int, 3>& streams) {
     sigset_t all_signals;
     sigfillset(&all_signals);
     posix_spawnattr_setsigdefault(&attributes, &all_signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setflags(&attributes, command.has_own_session
+                                              ? POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID
+                                              : POSIX_SPAWN_SETSIGDEF);
 
     pid_t pid = 0;
     const int error = posix_spawnp(&pid, arguments.front().c_str(), &actions, &attributes,

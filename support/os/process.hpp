@@ -32,6 +32,8 @@ struct Command {
     std::optional<std::chrono::seconds> timeout;
     /// A clean-up sets this to false, since it has to run after an interrupt too.
     bool cancellable = true;
+    /// A program in a session of its own gets no signal from the terminal.
+    bool has_own_session = false;
 };
 
 struct CommandResult {
@@ -46,9 +48,9 @@ struct CommandResult {
 /// Throws if it cannot be started, or is cancelled. The status is for the caller to judge.
 CommandResult run_command(const Command& command);
 
-/// Starts a program with these standard streams, and leaves the reaping to the caller. Only the
-/// command's arguments, environment and directory count.
-pid_t spawn(const Command& command, const std::array<int, 3>& streams);
+/// Starts a program that has `streams` as its first descriptors, and leaves the reaping to the
+/// caller. Only the command's arguments, environment, directory and session count.
+pid_t spawn(const Command& command, const std::vector<int>& streams);
 
 /// Converts waitpid's status to the form of `CommandResult::status`.
 int exit_status_of(int wait_status);

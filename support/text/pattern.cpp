@@ -6,6 +6,7 @@
 #include <array>
 
 #include "support/error.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 
@@ -30,6 +31,20 @@ std::optional<std::string> Pattern::last_match(std::string_view text) const {
             start + 1, static_cast<std::size_t>(groups[0].data() - text.data()) + groups[0].size());
     }
     return last;
+}
+
+std::string Pattern::replace_first(std::string text, std::string_view by) const {
+    RE2::Replace(&text, *expression_, graft::replace_all(by, "\\", "\\\\"));
+    return text;
+}
+
+std::string Pattern::replace_all(std::string text, std::string_view by) const {
+    RE2::GlobalReplace(&text, *expression_, graft::replace_all(by, "\\", "\\\\"));
+    return text;
+}
+
+std::string Pattern::escape(std::string_view text) {
+    return RE2::QuoteMeta({text.data(), text.size()});
 }
 
 }  // namespace graft

@@ -19,6 +19,13 @@ public:
     /// Returns the first group of the last match, or the whole match if there is no group.
     [[nodiscard]] std::optional<std::string> last_match(std::string_view text) const;
 
+    /// Replaces the first match, or all of them, by plain text.
+    [[nodiscard]] std::string replace_first(std::string text, std::string_view by) const;
+    [[nodiscard]] std::string replace_all(std::string text, std::string_view by) const;
+
+    /// Returns an expression that matches only `text`.
+    static std::string escape(std::string_view text);
+
 private:
     std::shared_ptr<const re2::RE2> expression_;
 };

@@ -28,17 +28,35 @@ std::string with_letters_moved(std::string_view text, char from, char to) {
     return moved;
 }
 
+/// Counts the insertions, deletions, replacements and swaps of neighbours that make `b` of `a`.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
     std::vector<std::size_t> row(b.size() + 1);
     std::iota(row.begin(), row.end(), 0);
-    for (const char c : a) {
-        std::size_t diagonal = row[0]++;
+    std::vector<std::size_t> above = row;
+    for (std::size_t i = 1; i <= a.size(); ++i) {
+        const std::vector<std::size_t> two_above = std::exchange(above, row);
+        row[0] = i;
         for (std::size_t j = 1; j < row.size(); ++j) {
-            const std::size_t substitution = diagonal + (c == b[j - 1] ? 0 : 1);
-            diagonal = std::exchange(row[j], std::min({row[j] + 1, row[j - 1] + 1, substitution}));
+            row[j] = std::min(
+                {above[j] + 1, row[j - 1] + 1, above[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+                row[j] = std::min(row[j], two_above[j - 2] + 1);
+            }
         }
     }
     return row.back();
+}
+
+/// A typing mistake seldom hits the first letter, and a short word with one letter replaced is
+/// usually another word.
+bool is_mistyped(std::string_view word, std::string_view meant) {
+    constexpr std::size_t kShort = 4;
+    constexpr std::size_t kLettersForEachMistake = 8;
+    const bool is_other_word = word.size() <= kShort && word.size() == meant.size() &&
+                               !std::ranges::is_permutation(word, meant);
+    return word == meant ||
+           (word.size() > 2 && meant.starts_with(word.front()) && !is_other_word &&
+            edit_distance(word, meant) <= 1 + word.size() / kLettersForEachMistake);
 }
 
 Cut cut_at(std::string_view text, std::size_t position, std::size_t length) {
@@ -184,7 +202,7 @@ std::string suggest(std::string_view word, const std::vector<std::string_view>& 
         return edit_distance(lower, to_lower(choice));
     };
     const std::string_view nearest = std::ranges::min(choices, {}, distance);
-    if (distance(nearest) <= std::max<std::size_t>(2, word.size() / 3)) {
+    if (is_mistyped(lower, to_lower(nearest))) {
         return fmt::format("did you mean '{}'?", nearest);
     }
     return fmt::format("use one of: {}", join(choices, ", "));

@@ -90,7 +90,8 @@ std::string format_size(std::uint64_t bytes);
 /// Parses a size such as "64m" or "1.5G" in powers of 1024, as Docker does.
 std::uint64_t parse_size(std::string_view text);
 
-/// Returns a hint: "did you mean 'x'?" if a choice is close to `word`, or else all the choices.
+/// Returns a hint: "did you mean 'x'?" if `word` looks like a mistyped choice, or else all the
+/// choices.
 std::string suggest(std::string_view word, const std::vector<std::string_view>& choices);
 
 /// An empty variable counts as unset.

@@ -90,7 +90,7 @@ Descendants::~Descendants() {
     kill_all();
 }
 
-pid_t Descendants::start(const Command& command, const std::array<int, 3>& streams) {
+pid_t Descendants::start(const Command& command, const std::vector<int>& streams) {
     const std::scoped_lock lock(mutex_);
     return current_ = spawn(command, streams);
 }

@@ -23,7 +23,7 @@ public:
     ~Descendants();
 
     /// The caller must reap the process before it starts another.
-    pid_t start(const Command& command, const std::array<int, 3>& streams);
+    pid_t start(const Command& command, const std::vector<int>& streams);
     void kill_all() noexcept;
 
 private:

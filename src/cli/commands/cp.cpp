@@ -3,8 +3,8 @@
 #include "cli/commands.hpp"
 #include "cli/flags/shared.hpp"
 #include "containers/control.hpp"
-#include "containers/copy_files.hpp"
 #include "runtime/bundle.hpp"
+#include "runtime/copy_files.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <poll.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -8,19 +7,9 @@
 #include "registry/remote/session.hpp"
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
-#include "support/threads/cancel.hpp"
 
 namespace graft {
 namespace {
-
-std::size_t read_standard_input(std::span<char> buffer) {
-    pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
-    while (poll(&input, 1, 100) <= 0) {
-        throw_if_cancelled();
-    }
-    return static_cast<std::size_t>(
-        checked(read(STDIN_FILENO, buffer.data(), buffer.size()), "read", "standard input"));
-}
 
 /// Keeps the terminal from showing what is typed, for as long as it lives.
 class HiddenTyping : NonMovable {
@@ -50,7 +39,7 @@ std::string ask(std::string_view what, const char* hint, Console& console) {
     }
     console.echo(fmt::format("Enter the {}: ", what));
     std::string line(4 * kKiB, '\0');
-    line.resize(read_standard_input(line));  // a terminal gives one line at a time
+    line.resize(standard_input()->read(line));  // a terminal gives one line at a time
     return without_line_end(line);
 }
 
@@ -59,7 +48,7 @@ void complete_login(Credentials& credentials, bool password_from_stdin, Console&
         credentials.username = ask("user name", "give it with -u", console);
     }
     if (password_from_stdin) {
-        credentials.password = without_line_end(read_all(*source_from(read_standard_input), kMiB));
+        credentials.password = without_line_end(read_all(*standard_input(), kMiB));
     } else if (credentials.password.empty()) {
         const HiddenTyping hidden;
         credentials.password = ask("password", "pipe it in, with --password-stdin", console);

@@ -24,6 +24,17 @@ Strings option_words(const Value& options) {
     return words;
 }
 
+void require_fit_for_checks(const ContainerOptions& options) {
+    if (!options.ports.empty() || options.network == Network::Bridge) {
+        throw Error::bad_input("a check takes neither -p nor --network bridge")
+            .with_hint("it has a loopback of its own, or else --network host");
+    }
+    if (options.host_pid) {
+        throw Error::bad_input(
+            "a check does not take --pid host, since its processes must end with it");
+    }
+}
+
 Fields container_fields(const Value& map) {
     return map.fields({"options", "env", "shell", "secrets", "mounts"});
 }
@@ -108,8 +119,10 @@ ContainerSettings parse_container(const Value& map, const SuiteContext& context)
                                .mounts = parse_mounts(fields["mounts"], context),
                                .flags = option_words(fields["options"]),
                                .directory = context.directory};
-    in_context(fields["options"].where(),
-               [&] { apply_container_flags(settings.flags, context.directory, settings.options); });
+    in_context(fields["options"].where(), [&] {
+        apply_container_flags(settings.flags, context.directory, settings.options);
+        require_fit_for_checks(settings.options);
+    });
     return settings;
 }
 

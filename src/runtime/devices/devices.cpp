@@ -87,6 +87,9 @@ std::vector<DeviceNode> all_host_devices() {
 }
 
 IdMapping mapping_for(const ContainerOptions& options) {
+    if (parse_unsigned(cut(options.process.user, ":").before) == getuid()) {
+        return IdMapping::Single;
+    }
     constexpr std::uint32_t kOpenToAll = S_IROTH | S_IWOTH;
     const auto needs_own_access = [](const DeviceNode& node) {
         return (node.mode & kOpenToAll) != kOpenToAll &&

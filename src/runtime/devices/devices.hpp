@@ -55,6 +55,7 @@ DeviceSet find_devices(const ContainerOptions& options);
 std::vector<DeviceNode> all_host_devices();
 
 /// Subordinate ids lose the user's own access to devices, so a restricted device needs a single id.
+/// So does `--user` with the user's own id, which is meant to own what the container writes.
 IdMapping mapping_for(const ContainerOptions& options);
 
 }  // namespace graft

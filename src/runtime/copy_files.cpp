@@ -1,4 +1,4 @@
-#include "containers/copy_files.hpp"
+#include "runtime/copy_files.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
