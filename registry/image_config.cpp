@@ -22,7 +22,7 @@ RunSettings settings_of(const Json& config) {
                          .labels = optional_member<Annotations>(config, "Labels"),
                          .stop_signal = optional_member<std::string>(config, "StopSignal"),
                          .shell = optional_member<Strings>(config, "Shell"),
-                         .has_triggers = !member(config, "OnBuild").empty()};
+                         .triggers = optional_member<Strings>(config, "OnBuild")};
     for (const std::string& assignment : optional_member<Strings>(config, "Env")) {
         const Cut parts = cut(assignment, "=");
         settings.env.emplace_back(parts.before, parts.after);
@@ -144,6 +144,19 @@ EnvList extend_env(EnvList env, const EnvList& changes) {
     return env;
 }
 
+void to_json(Json& json, const Healthcheck& check) {
+    json = {{"Test", check.test}};
+    for (const auto& [key, number] : {std::pair("Interval", check.interval.count()),
+                                      std::pair("Timeout", check.timeout.count()),
+                                      std::pair("StartPeriod", check.start_period.count()),
+                                      std::pair("StartInterval", check.start_interval.count()),
+                                      std::pair("Retries", check.retries)}) {
+        if (number != 0) {
+            json[key] = number;
+        }
+    }
+}
+
 std::string RunSettings::search_path() const {
     return value_in(env, "PATH");
 }
@@ -189,6 +202,9 @@ ImageConfig ImageConfig::edited(const ConfigEdit& edit) const {
         set_if_given(config, "Cmd", edit.cmd);
         set_if_given(config, "Shell", edit.shell);
         set_if_given(config, "StopSignal", edit.stop_signal);
+        set_if_given(config, "Healthcheck", edit.healthcheck);
+        set_if_given(config, "OnBuild", edit.triggers);
+        set_if_given(json, "author", edit.author);
         add_to_set(config, "ExposedPorts", edit.ports);
         add_to_set(config, "Volumes", edit.volumes);
         return parse(compact_json(json));

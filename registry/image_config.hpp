@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <optional>
 #include <string>
@@ -38,12 +39,25 @@ struct RunSettings {
     std::string stop_signal;
     /// What runs a Dockerfile's shell text; empty for /bin/sh.
     Strings shell;
-    /// Whether the image has ONBUILD instructions.
-    bool has_triggers = false;
+    /// The instructions that ONBUILD has left for the next Dockerfile.
+    Strings triggers;
 
     /// The image's PATH, or the one that Docker gives an image without.
     [[nodiscard]] std::string search_path() const;
 };
+
+/// What Docker runs to learn whether a container works. Zero stands for Docker's default.
+struct Healthcheck {
+    /// Starts with "NONE", "CMD" or "CMD-SHELL".
+    Strings test;
+    std::chrono::nanoseconds interval{};
+    std::chrono::nanoseconds timeout{};
+    std::chrono::nanoseconds start_period{};
+    std::chrono::nanoseconds start_interval{};
+    std::int64_t retries = 0;
+};
+
+void to_json(nlohmann::json& json, const Healthcheck& check);
 
 /// Changes to the run settings. What is absent stays as it is.
 struct ConfigEdit {
@@ -56,6 +70,9 @@ struct ConfigEdit {
     std::optional<Strings> cmd;
     std::optional<Strings> shell;
     std::optional<std::string> stop_signal;
+    std::optional<Healthcheck> healthcheck;
+    std::optional<Strings> triggers;
+    std::optional<std::string> author;
     /// Ports, such as "80/tcp", and volumes are added to the image's.
     Strings ports;
     Strings volumes;

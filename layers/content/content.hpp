@@ -41,6 +41,7 @@ struct Content {
     std::uint64_t key = 0;
 
     static Content of_bytes(std::string bytes);
+    static Content of_file(PinnedFile file);
 
     /// The identity keys the layer cache, and is equal for equal bytes from the same origin.
     [[nodiscard]] std::string identity() const { return origin ? origin->identity(*this) : ""; }

@@ -40,13 +40,16 @@ std::string text_field(const Json& object, const std::string& name) {
 }
 
 /// Keys are hosts, or URLs in older files, with or without a scheme.
+bool is_key_of(std::string_view key, const std::string& registry) {
+    const Cut url = cut(key, "://");
+    return canonical_registry(cut(url.found ? url.after : url.before, "/").before) == registry;
+}
+
 const Json& entry_for(const Json& table, const std::string& registry) {
     const Json& exact = member(table, docker_key(registry));
     if (exact.is_null() && table.is_object()) {
         for (const auto& item : table.items()) {
-            const Cut url = cut(item.key(), "://");
-            if (canonical_registry(cut(url.found ? url.after : url.before, "/").before) ==
-                registry) {
+            if (is_key_of(item.key(), registry)) {
                 return item.value();
             }
         }
@@ -113,6 +116,14 @@ std::optional<Credentials> from_helper(const std::string& helper, const std::str
     return decode_json(result.out, "the reply of " + helper, ErrorKind::Failed, from_helper_reply);
 }
 
+fs::path write_docker_config(const Json& config) {
+    make_directories(docker_config_path().parent_path());
+    // Through a link, if the file is one: dotfile managers make it so.
+    fs::path path = fs::weakly_canonical(docker_config_path());
+    replace_file(path, pretty_json(config), Durability::Synced, 0600);
+    return path;
+}
+
 template <typename Use>
 auto with_docker_config(const Use& use) {
     const fs::path path = docker_config_path();
@@ -165,11 +176,32 @@ std::string save_credentials(const std::string& registry, const Credentials& cre
                 throw helper_failure(helper, result);
             }
         }
-        make_directories(docker_config_path().parent_path());
-        // Through a link, if the file is one: dotfile managers make it so.
-        const fs::path path = fs::weakly_canonical(docker_config_path());
-        replace_file(path, pretty_json(config), Durability::Synced, 0600);
+        const fs::path path = write_docker_config(config);
         return helper.empty() ? path.string() : helper;
+    });
+}
+
+void remove_credentials(const std::string& registry) {
+    with_docker_config([&](Json config) {
+        if (const std::string helper = helper_for(config, registry);
+            !helper.empty() && from_helper(helper, registry)) {
+            const auto result =
+                run_command({.arguments = {helper, "erase"}, .input = docker_key(registry)});
+            if (result.status != 0) {
+                throw helper_failure(helper, result);
+            }
+        }
+        const Json before = config;
+        for (const auto& table : before.items()) {
+            for (const auto& item : table.value().items()) {
+                if (to_lower(table.key()) == "auths" && is_key_of(item.key(), registry)) {
+                    config[table.key()].erase(item.key());
+                }
+            }
+        }
+        if (config != before) {
+            write_docker_config(config);
+        }
     });
 }
 

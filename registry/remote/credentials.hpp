@@ -26,4 +26,7 @@ std::optional<Credentials> find_credentials(const std::string& registry);
 /// Stores a login as `docker login` would, keeping the rest of the file. Returns where it went.
 std::string save_credentials(const std::string& registry, const Credentials& credentials);
 
+/// Removes a login as `docker logout` would, if there is one.
+void remove_credentials(const std::string& registry);
+
 }  // namespace graft

@@ -6,6 +6,7 @@
 #include <array>
 #include <future>
 
+#include "build/cache/cache_use.hpp"
 #include "build/prepare.hpp"
 #include "build/stage.hpp"
 #include "resolve/build_record.hpp"
@@ -16,7 +17,68 @@
 namespace graft {
 namespace {
 
-using Plan = std::vector<PlannedSteps>;
+void require_secrets(const PinnedStep& step, const CommandOptions& options) {
+    const auto* run = std::get_if<Pinned<RunStep>>(&step.action);
+    if (run == nullptr) {
+        return;
+    }
+    for (const SecretMount& mount : run->step.secret_mounts) {
+        if (mount.required && !options.secrets.contains(mount.id)) {
+            throw Error::bad_input("{}: the secret '{}' is required", step.where, mount.id)
+                .with_hint("give it with --secret id={},src=FILE", mount.id);
+        }
+    }
+    for (const SshMount& mount : run->step.ssh_mounts) {
+        if (mount.required && !options.ssh_agents.contains(mount.id)) {
+            throw Error::bad_input("{}: the SSH agent '{}' is required", step.where, mount.id)
+                .with_hint("give it with --ssh {}", mount.id);
+        }
+    }
+}
+
+/// Each member has an item for each stage.
+struct Plan {
+    StepKeys keys;
+    std::vector<StageTask> tasks;
+    std::vector<PlannedSteps> steps;
+
+    /// The recipe's own steps are planned even if they are restored, for the image's labels.
+    std::vector<PlanningJob> jobs(const PinnedRecipe& pinned) {
+        std::vector<PlanningJob> all;
+        for (std::size_t stage = 0; stage < steps.size(); ++stage) {
+            const std::size_t count = steps[stage].size();
+            const std::size_t left = stage + 1 == steps.size()
+                                         ? count
+                                         : tasks[stage].steps_left_of(pinned.stages[stage]).size();
+            for (std::size_t i = count - left; i < count; ++i) {
+                all.push_back({.step = &pinned.stages[stage].steps[i],
+                               .key = keys[stage][i],
+                               .planned = &steps[stage][i]});
+            }
+        }
+        return all;
+    }
+};
+
+/// The final image comes last. A stage that was skipped is there as far as a cache had it.
+using StageResults = std::vector<StageResult>;
+
+Plan plan_for(const PinnedRecipe& pinned, const BuildOptions& options, Workspace& workspace) {
+    Plan plan;
+    for (const PinnedStage& stage : pinned.stages) {
+        for (const PinnedStep& step : stage.steps) {
+            require_secrets(step, options.commands);
+        }
+        plan.steps.emplace_back(stage.steps.size());
+        plan.keys.emplace_back(stage.steps.size());
+    }
+    if (!options.cache_from.empty() || !options.cache_to.empty()) {
+        plan.keys = key_steps(pinned, options.commands);
+    }
+    prove_caches_writable(options.cache_to, workspace);
+    plan.tasks = resume_from_caches(pinned, plan.keys, options, workspace);
+    return plan;
+}
 
 bool is_part_of_result(std::size_t stage, const PinnedRecipe& pinned) {
     std::size_t reached = pinned.stages.size() - 1;
@@ -44,19 +106,6 @@ std::size_t require_room_for_layers(const PinnedRecipe& pinned) {
                 "use fewer steps (one 'wheel' step takes many wheels), or a base with fewer layers");
     }
     return kMaxLayers - base - added;
-}
-
-void require_secrets(const PinnedStage& stage, const CommandOptions& options) {
-    for (const PinnedStep& step : stage.steps) {
-        const auto* run = std::get_if<Pinned<RunStep>>(&step.action);
-        for (const SecretMount& mount :
-             run != nullptr ? run->step.secret_mounts : std::vector<SecretMount>()) {
-            if (mount.required && !options.secrets.contains(mount.id)) {
-                throw Error::bad_input("{}: the secret '{}' is required", step.where, mount.id)
-                    .with_hint("give it with --secret id={},src=FILE", mount.id);
-            }
-        }
-    }
 }
 
 LeakSearch all_secrets(const PinnedRecipe& pinned, const CommandOptions& options) {
@@ -97,45 +146,62 @@ void note_downloads(const PlannedSteps& plan, Lock& lock) {
 }
 
 /// Each stage has a thread, and waits where it first needs another.
-StageResult build_stages(const PinnedRecipe& pinned, const Plan& plan, std::size_t room,
-                         const BuildOptions& options, Workspace& workspace) {
-    std::vector<Awaited<StageResult>> results(plan.size());
+StageResults build_stages(const PinnedRecipe& pinned, const Plan& plan, std::size_t room,
+                          const BuildOptions& options, Workspace& workspace) {
+    std::vector<Awaited<StageResult>> results(pinned.stages.size());
     const bool needs_names = std::ranges::count_if(pinned.stages, &PinnedStage::runs_commands) > 1;
     const auto trees =
         pinned.runs_commands() ? options.commands.require_sandbox().tree_format() : options.unpack;
     const LeakSearch secrets = all_secrets(pinned, options.commands);
-    parallel_for(plan.size(), plan.size(), [&](std::size_t i) {
+    parallel_for(results.size(), results.size(), [&](std::size_t i) {
         const PinnedStage& stage = pinned.stages[i];
+        const StageTask& task = plan.tasks[i];
+        if (!task.is_needed) {
+            return;
+        }
         if (const auto* image = std::get_if<Image>(&stage.start)) {
             results[i].set(StageResult::of(*image));
             return;
         }
         results[i].set(build_stage(
-            results[std::get<std::size_t>(stage.start)].get(), plan[i],
+            task.restored ? *task.restored : results[std::get<std::size_t>(stage.start)].get(),
+            std::span(plan.steps[i]).subspan(task.first_step),
             {.rules = pinned.rules,
              .commands = &options.commands,
              .secrets = &secrets,
              .trees = trees,
              .prefix = needs_names && !stage.name.empty() ? fmt::format("[{}] ", stage.name) : "",
-             .layers_of_stage = [&](std::size_t other) { return results[other].get().layers; },
+             .result_of_stage = [&](std::size_t other) -> const StageResult& {
+                 return results[other].get();
+             },
              // The other half is left for images that are built on this one.
-             .spare_layers = i + 1 == plan.size() ? room / 2 : 0,
+             .spare_layers = i + 1 == results.size() ? room / 2 : 0,
              .listener = is_part_of_result(i, pinned) ? options.listener : nullptr},
             workspace));
     });
-    return results.back().get();
+    StageResults all;
+    for (std::size_t i = 0; const StageTask& task : plan.tasks) {
+        if (task.is_needed) {
+            all.push_back(results[i].get());
+        } else if (task.restored) {
+            all.push_back(*task.restored);
+        }
+        ++i;
+    }
+    return all;
 }
 
 /// Fetching the steps' inputs, preparing the base and making layers all go on at once.
-StageResult plan_and_build(const PinnedRecipe& pinned, Plan& plan, const BuildOptions& options,
-                           Workspace& workspace) {
+StageResults plan_and_build(const PinnedRecipe& pinned, Plan& plan, const BuildOptions& options,
+                            Workspace& workspace) {
     const std::size_t room = require_room_for_layers(pinned);
     Awaited<bool> may_start;
     bool indexes_held = true;
-    std::promise<StageResult> outcome;
-    const auto fetch = [&] { plan_steps(pinned, plan, workspace); };
+    std::promise<StageResults> outcome;
+    const auto fetch = [&] { plan_steps(plan.jobs(pinned), pinned.rules, workspace); };
     const auto prepare = [&] {
-        indexes_held = prepare_images(pinned, options, [&] { may_start.set(true); }, workspace);
+        indexes_held =
+            prepare_images(pinned, plan.tasks, options, [&] { may_start.set(true); }, workspace);
     };
     const auto build = [&] {
         static_cast<void>(may_start.get());
@@ -172,8 +238,8 @@ void discard_damaged_downloads(const PinnedRecipe& pinned, Workspace& workspace)
     }
 }
 
-StageResult build_or_clean_up(const PinnedRecipe& pinned, Plan& plan, const BuildOptions& options,
-                              Workspace& workspace) {
+StageResults build_or_clean_up(const PinnedRecipe& pinned, Plan& plan, const BuildOptions& options,
+                               Workspace& workspace) {
     try {
         return plan_and_build(pinned, plan, options, workspace);
     } catch (const Error& error) {
@@ -192,22 +258,20 @@ BuiltImage build_image(const PinnedRecipe& pinned, const BuildOptions& options,
     if (!options.use_shared_indexes) {
         workspace.lazy().refuse_shared_indexes();
     }
-    Plan plan;
-    for (const PinnedStage& stage : pinned.stages) {
-        require_secrets(stage, options.commands);
-        plan.emplace_back(stage.steps.size());
-    }
-    StageResult result = build_or_clean_up(pinned, plan, options, workspace);
+    Plan plan = plan_for(pinned, options, workspace);
+    const StageResults stages = build_or_clean_up(pinned, plan, options, workspace);
+    write_caches(stages, options.cache_to, workspace);
+    const StageResult& result = stages.back();
 
     std::vector<SourceCommit> commits;
-    for (const Awaited<PlannedStep>& step : plan.back()) {
+    for (const Awaited<PlannedStep>& step : plan.steps.back()) {
         const auto* work = std::get_if<FileWork>(&step.get().work);
         if (work != nullptr && work->commit) {
             commits.push_back(*work->commit);
         }
     }
     BuildRecord record = BuildRecord::of(pinned, options.created);
-    note_downloads(plan.back(), record.lock);
+    note_downloads(plan.steps.back(), record.lock);
     add_input_commits(record.lock, commits);
 
     // The labels go on first, so that steps can override them.
@@ -216,8 +280,8 @@ BuiltImage build_image(const PinnedRecipe& pinned, const BuildOptions& options,
     for (const ConfigEdit& edit : result.edits) {
         config = config.edited(edit);
     }
-    config = config.extended(result.history, creation_time(base, commits, options.created));
-    return {.image = assemble_image(base, record.attached_to(config), std::move(result.layers)),
+    config = config.extended(result.history(), creation_time(base, commits, options.created));
+    return {.image = assemble_image(base, record.attached_to(config), result.layers),
             .commits = std::move(commits)};
 }
 

@@ -10,6 +10,13 @@
 
 namespace graft {
 
+struct CacheDestination {
+    Location location;
+    /// If false, only the steps of the final image are kept, as with Docker's `mode=min`.
+    bool has_all_stages = false;
+    bool may_fail = false;
+};
+
 struct BuildOptions {
     /// The value of `SOURCE_DATE_EPOCH`.
     std::optional<UnixTime> created;
@@ -24,6 +31,8 @@ struct BuildOptions {
     /// If false, even the shared indexes that are in the store already are not used.
     bool use_shared_indexes = true;
     CommandOptions commands;
+    std::vector<Location> cache_from;
+    std::vector<CacheDestination> cache_to;
     /// An optional listener, which is told of each new layer of the final image.
     LayerListener* listener = nullptr;
 };

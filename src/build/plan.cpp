@@ -31,28 +31,23 @@ ArtifactFiles::Attempt& ArtifactFiles::attempt_for(const Url& url) {
     return attempts_[url.str()];
 }
 
-void plan_steps(const PinnedRecipe& pinned, std::vector<PlannedSteps>& plan, Workspace& workspace) {
-    std::vector<std::pair<const PinnedStep*, Awaited<PlannedStep>*>> jobs;
-    for (std::size_t stage = 0; stage < plan.size(); ++stage) {
-        for (std::size_t i = 0; i < plan[stage].size(); ++i) {
-            jobs.emplace_back(&pinned.stages[stage].steps[i], &plan[stage][i]);
-        }
-    }
+void plan_steps(const std::vector<PlanningJob>& jobs, BuildRules rules, Workspace& workspace) {
     ArtifactFiles files(workspace);
-    const PlanContext planning{.rules = pinned.rules, .files = &files, .workspace = &workspace};
+    const PlanContext planning{.rules = rules, .files = &files, .workspace = &workspace};
     parallel_for(jobs.size(), kParallelTransfers, [&](std::size_t i) {
-        const PinnedStep& each = *jobs[i].first;
+        const PinnedStep& each = *jobs[i].step;
         try {
             PlannedStep planned = in_context(each.where, [&] { return plan_step(each, planning); });
             planned.where = each.where;
+            planned.key = jobs[i].key;
             for (const Artifact& artifact : each.artifacts()) {
                 planned.artifact_digests.push_back(files.obtain(artifact).digest);
             }
-            jobs[i].second->set(std::move(planned));
+            jobs[i].planned->set(std::move(planned));
         } catch (const Error&) {
             // Wait for the earlier steps, so that the first failing one is blamed, not the fastest.
             for (std::size_t earlier = 0; earlier < i; ++earlier) {
-                static_cast<void>(jobs[earlier].second->get());
+                static_cast<void>(jobs[earlier].planned->get());
             }
             throw;
         }

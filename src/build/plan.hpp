@@ -50,20 +50,34 @@ struct FileWork {
     std::optional<SourceCommit> commit;
 };
 
+struct CommandWork {
+    const Pinned<RunStep>* pinned;
+};
+
 /// A step whose inputs are at hand.
 struct PlannedStep {
     /// The line for the image's history, so it names no path of this host.
     std::string summary;
-    std::variant<FileWork, RunStep, ConfigStep> work;
+    std::variant<FileWork, CommandWork, ConfigStep> work;
     std::string where;
+    /// The step's key in a shared cache, if it can be kept there.
+    std::optional<Digest> key;
     /// The digests are in the order of `PinnedStep::artifacts`.
     std::vector<Digest> artifact_digests;
 };
 
 using PlannedSteps = std::vector<Awaited<PlannedStep>>;
 
-/// Downloads, checks out and opens what the steps need, side by side, and gives each step to `plan`
-/// as soon as it is ready. The base is not needed for this. The planned steps refer to `pinned`.
-void plan_steps(const PinnedRecipe& pinned, std::vector<PlannedSteps>& plan, Workspace& workspace);
+/// A step that has to be planned, and the place for the result.
+struct PlanningJob {
+    const PinnedStep* step;
+    std::optional<Digest> key;
+    Awaited<PlannedStep>* planned;
+};
+
+/// Downloads, checks out and opens what the steps need, side by side, and gives out each step as
+/// soon as it is ready. The base is not needed for this. The planned steps refer to the pinned
+/// ones.
+void plan_steps(const std::vector<PlanningJob>& jobs, BuildRules rules, Workspace& workspace);
 
 }  // namespace graft

@@ -49,21 +49,22 @@ Digest fingerprint_indexes(const Image& image, const Store& store) {
 
 /// Gives what is needed of each image's layers, by the number of the image's stage.
 std::map<std::size_t, LayerNeeds> needs_of(const PinnedRecipe& pinned,
+                                           const std::vector<StageTask>& tasks,
                                            const BuildOptions& options) {
     const std::size_t base = pinned.root_of(pinned.stages.size() - 1);
     std::map<std::size_t, LayerNeeds> needs{
         {base, {.tree = options.unpack, .destination = options.destination}}};
     for (std::size_t i = 0; i < pinned.stages.size(); ++i) {
-        const PinnedStage& stage = pinned.stages[i];
-        const bool adds_layers = std::ranges::any_of(
-            stage.steps, [](const PinnedStep& each) { return each.step().count_layers() > 0; });
-        // Any other image is there to be copied from.
-        if (adds_layers || pinned.root_of(i) != base) {
+        const auto steps = transformed(tasks[i].steps_left_of(pinned.stages[i]), &PinnedStep::step);
+        const bool adds_layers = std::ranges::any_of(steps, &Step::count_layers);
+        // Any other image is there to be copied from or mounted.
+        if (adds_layers || (tasks[i].is_needed && pinned.root_of(i) != base)) {
             LayerNeeds& wanted = needs[pinned.root_of(i)];
             wanted.index = true;
             wanted.proof = !options.use_shared_indexes;
-            wanted.tree = stage.runs_commands() ? options.commands.require_sandbox().tree_format()
-                                                : wanted.tree;
+            wanted.tree = std::ranges::any_of(steps, &Step::runs_a_command)
+                              ? options.commands.require_sandbox().tree_format()
+                              : wanted.tree;
         }
     }
     for (auto& [root, wanted] : needs) {
@@ -74,9 +75,10 @@ std::map<std::size_t, LayerNeeds> needs_of(const PinnedRecipe& pinned,
 
 }  // namespace
 
-bool prepare_images(const PinnedRecipe& pinned, const BuildOptions& options,
-                    const std::function<void()>& start_steps, Workspace& workspace) {
-    const std::map<std::size_t, LayerNeeds> needs = needs_of(pinned, options);
+bool prepare_images(const PinnedRecipe& pinned, const std::vector<StageTask>& tasks,
+                    const BuildOptions& options, const std::function<void()>& start_steps,
+                    Workspace& workspace) {
+    const std::map<std::size_t, LayerNeeds> needs = needs_of(pinned, tasks, options);
     const bool steps_need_only_indexes = needs.size() == 1 && !pinned.runs_commands();
     // The images are prepared in turn, since they may have layers in common.
     for (const auto& [root, wanted] : needs) {

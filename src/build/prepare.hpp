@@ -1,6 +1,7 @@
 #pragma once
 
 #include "build/build.hpp"
+#include "build/schedule.hpp"
 
 namespace graft {
 
@@ -9,7 +10,8 @@ namespace graft {
 /// indexes, before any layer is read.
 ///
 /// Returns false if reading a layer then showed that its shared index was wrong.
-bool prepare_images(const PinnedRecipe& pinned, const BuildOptions& options,
-                    const std::function<void()>& start_steps, Workspace& workspace);
+bool prepare_images(const PinnedRecipe& pinned, const std::vector<StageTask>& tasks,
+                    const BuildOptions& options, const std::function<void()>& start_steps,
+                    Workspace& workspace);
 
 }  // namespace graft

@@ -81,18 +81,14 @@ public:
           dates_(result_.config),
           spare_layers_(options.spare_layers) {}
 
-    void apply(const PlannedStep& step, const RunStep& command) {
+    void apply(const PlannedStep& step, const CommandWork& command) {
         await_pending();
-        in_context(step.where, [&] { run(command, step.summary, nullptr); });
+        in_context(step.where, [&] { run(*command.pinned, step.summary, step.key, nullptr); });
     }
 
     void apply(const PlannedStep& step, const ConfigStep& config) {
         pending_.push_back({.step = &step});
-        ConfigEdit& edit = result_.edits.emplace_back(config.edit);
-        if (config.extends_env && options_->rules > BuildRules::First && !edit.env.empty()) {
-            edit.env = extend_env(result_.config.settings().env, edit.env);
-        }
-        result_.config = result_.config.edited(edit);
+        result_.configure(config, options_->rules);
     }
 
     void apply(const PlannedStep& step, const FileWork& work) {
@@ -106,7 +102,8 @@ public:
             const BytecodeJob job(*effects.compiler, *pending.changes,
                                   workspace_->store().scratch());
             await_pending();
-            in_context(step.where, [&] { run(job.step(), job.step().text, &job); });
+            in_context(step.where,
+                       [&] { run({.step = job.step()}, job.step().text, std::nullopt, &job); });
         }
     }
 
@@ -154,12 +151,14 @@ private:
     StepEffects change_files(const FileWork& work, Pending& pending) {
         pending.changes = std::make_unique<ChangeSet>(view());
         ChangeSet* changes = pending.changes.get();
-        StepEffects effects = work.apply({.config = &result_.config,
-                                          .changes = changes,
-                                          .rules = options_->rules,
-                                          .layers_of_stage = options_->layers_of_stage,
-                                          .finished = &files_,
-                                          .trees = options_->trees});
+        StepEffects effects = work.apply(
+            {.config = &result_.config,
+             .changes = changes,
+             .rules = options_->rules,
+             .layers_of_stage =
+                 [this](std::size_t other) { return options_->result_of_stage(other).layers; },
+             .finished = &files_,
+             .trees = options_->trees});
         if (options_->rules > BuildRules::First) {
             dates_.apply(*changes, files_.view(), work.destination);
         }
@@ -210,10 +209,11 @@ private:
         writers_.wait();
         for (const Pending& each : std::exchange(pending_, {})) {
             if (each.layers.empty()) {
-                record(each.step->summary, std::nullopt, result_.lineage);
+                record(each.step->summary, each.step->key, std::nullopt, result_.lineage);
             }
             for (std::size_t part = 0; part < each.layers.size(); ++part) {
-                record(each.summary(part), each.layers[part], result_.lineage);
+                record(each.summary(part), each.step->key, each.layers[part], result_.lineage);
+                result_.sources = result_.lineage;
             }
         }
     }
@@ -225,28 +225,32 @@ private:
     }
 
     /// `cause` is the lineage with all else that the step depended on.
-    void record(const std::string& summary, const std::optional<Layer>& layer,
-                const Digest& cause) {
-        result_.history.push_back({.created_by = "graft " + summary});
-        result_.lineage = layer ? Digest::of(cause.str() + layer->diff_id.str()) : cause;
-        if (layer) {
-            result_.history.back().diff_id = layer->diff_id;
-            result_.layers.push_back(*layer);
-        }
+    void record(const std::string& summary, const std::optional<Digest>& step_key,
+                const std::optional<Layer>& layer, const Digest& cause) {
+        result_.add({.created_by = "graft " + summary,
+                     .layer = layer,
+                     .key = step_key,
+                     .before = result_.lineage,
+                     .after = layer ? Digest::of(cause.str() + layer->diff_id.str()) : cause});
     }
 
-    void run(const RunStep& step, const std::string& summary, const BytecodeJob* bytecode) {
+    void run(const Pinned<RunStep>& command, const std::string& summary,
+             const std::optional<Digest>& step_key, const BytecodeJob* bytecode) {
         constexpr std::size_t kLongestLabel = 100;
         const std::string label =
             summary.size() <= kLongestLabel
                 ? summary
                 : summary.substr(0, summary.rfind(' ', kLongestLabel)) + " ...";
         const CommandOptions& commands = *options_->commands;
-        const Digest key = Digest::of(
-            result_.lineage.str() + describe_for_cache(step, result_.config.settings(), commands));
+        const MountInputs mounts = MountInputs::of(command, options_->result_of_stage);
+        const Digest key =
+            Digest::of(result_.lineage.str() +
+                       describe_for_cache(command.step, result_.config.settings(), commands) +
+                       mounts.identity);
         // What a command made of lazy layers is only as good as their indexes, so it is kept apart.
-        const std::string trusted = trusted_indexes_of(
-            result_.layers, commands.require_sandbox().tree_format(), *workspace_);
+        const std::string trusted =
+            trusted_indexes_of(concatenated(result_.layers, mounts.layers()),
+                               commands.require_sandbox().tree_format(), *workspace_);
         const Digest own_key = trusted.empty() ? key : Digest::of(key.str() + trusted);
         const LayerCache& cache = workspace_->store().layers();
         const Digest nothing = Digest::of("");
@@ -254,25 +258,25 @@ private:
         if (const auto known = commands.use_cache ? cache.find(cached_key) : std::nullopt;
             known && known->blob == nothing) {
             workspace_->reporter().note("reused, with no changes: " + label);
-            record(summary, std::nullopt, key);
+            record(summary, step_key, std::nullopt, key);
             return;
         }
         std::optional<Layer> layer =
             commands.use_cache ? reuse_layer(cached_key, options_->trees, label, *workspace_)
                                : std::nullopt;
         if (!layer) {
-            layer = run_afresh(step, label, bytecode);
+            layer = run_afresh(command.step, mounts, label, bytecode);
             cache.save(own_key, {.blob = layer ? layer->blob.digest : nothing,
                                  .diff_id = layer ? layer->diff_id : nothing});
         }
         if (layer) {
             announce(*layer);
         }
-        record(summary, layer, key);
+        record(summary, step_key, layer, key);
     }
 
-    std::optional<Layer> run_afresh(const RunStep& step, const std::string& label,
-                                    const BytecodeJob* bytecode) {
+    std::optional<Layer> run_afresh(const RunStep& step, const MountInputs& mounts,
+                                    const std::string& label, const BytecodeJob* bytecode) {
         workspace_->reporter().note(options_->prefix + label);
         dates_.await();
         const TempPath directory = TempPath::directory(workspace_->store().scratch());
@@ -281,6 +285,8 @@ private:
              .layers = &result_.layers,
              .image = &result_.config.settings(),
              .files = view(),
+             .mounts = &mounts,
+             .sources = Digest::of(result_.sources.str() + mounts.identity),
              .volumes = bytecode != nullptr ? std::vector{bytecode->list()} : std::vector<Volume>(),
              .prefix = options_->prefix},
             directory.path(), *options_->commands, *workspace_);
@@ -308,16 +314,8 @@ private:
 
 }  // namespace
 
-StageResult StageResult::of(const Image& image) {
-    std::string files = image.config.platform().str();
-    for (const Layer& layer : image.layers) {
-        files += layer.diff_id.str();
-    }
-    return {.layers = image.layers, .config = image.config, .lineage = Digest::of(files)};
-}
-
-StageResult build_stage(StageResult start, const PlannedSteps& steps, const StageOptions& options,
-                        Workspace& workspace) {
+StageResult build_stage(StageResult start, std::span<const Awaited<PlannedStep>> steps,
+                        const StageOptions& options, Workspace& workspace) {
     StageBuilder builder(std::move(start), options, workspace);
     for (const Awaited<PlannedStep>& awaited : steps) {
         const PlannedStep& step = awaited.get();

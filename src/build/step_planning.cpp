@@ -111,7 +111,7 @@ PlannedStep plan_step(const PinnedStep& pinned, const PlanContext& planning) {
     return std::visit(
         Overloaded{[&](const Pinned<RunStep>& run) {
                        const std::string text = join(split_fields(run.step.text), " ");
-                       return PlannedStep{.summary = name + " " + text, .work = run.step};
+                       return PlannedStep{.summary = name + " " + text, .work = CommandWork{&run}};
                    },
                    [&](const Pinned<ConfigStep>& config) {
                        return PlannedStep{.summary = name, .work = config.step};

@@ -15,9 +15,14 @@ std::string_view long_name(std::string_view spelling) {
 
 }  // namespace
 
-CommandLine::CommandLine(std::string_view name, std::string_view summary, Dialect dialect,
+CommandLine::CommandLine(std::string name, std::string_view summary, Dialect dialect, Manner manner,
                          std::span<const std::string> words, Console& console)
-    : name_(name), summary_(summary), dialect_(dialect), words_(words), console_(&console) {
+    : name_(std::move(name)),
+      summary_(summary),
+      dialect_(dialect),
+      manner_(manner),
+      words_(words),
+      console_(&console) {
     // In Docker, -h is --hostname.
     flag(dialect == Dialect::Graft ? "-h,--help" : "--help", "Print this help", wants_help_);
     if (dialect == Dialect::Graft) {
@@ -83,7 +88,8 @@ void CommandLine::declare(std::string_view spelling, std::string_view help, bool
          .value = cut(spelling, " ").after,
          .help = help,
          .apply = [this, name, repeats, store = std::move(store)](const std::string& text) {
-             if (++times_given_[name] > 1 && !repeats && dialect_ == Dialect::Graft) {
+             if (++times_given_[name] > 1 && !repeats && dialect_ == Dialect::Graft &&
+                 !acts_as_docker()) {
                  throw Error::bad_input("it may be given only once");
              }
              store(text);
@@ -103,6 +109,7 @@ void CommandLine::parse(const std::function<void()>& before_parsers) {
         console_->result(help());
         throw HelpShown();
     }
+    has_read_flags_ = true;
     append(dialect_ == Dialect::Graft ? found.words : rest_, found.rest);
     assign_operands(found.words);
     before_parsers();

@@ -18,6 +18,10 @@ enum class Dialect : std::uint8_t {
     DockerWithDashes,
 };
 
+/// Whose output and exit statuses a command has. They are Docker's for the commands that graft has
+/// only for Docker's sake, and for all that are called through a link named `docker`.
+enum class Manner : std::uint8_t { Own, Dockers };
+
 /// Ends the program once a help text has been printed.
 class HelpShown : public std::exception {};
 
@@ -29,7 +33,7 @@ public:
     using Parser = std::function<void(const std::string&)>;
     enum class Presence : std::uint8_t { Required, Optional };
 
-    CommandLine(std::string_view name, std::string_view summary, Dialect dialect,
+    CommandLine(std::string name, std::string_view summary, Dialect dialect, Manner manner,
                 std::span<const std::string> words, Console& console);
 
     void operand(std::string_view name, std::string_view help, std::string& target,
@@ -52,6 +56,9 @@ public:
     /// `before_parsers` runs when the plain variables are set, and before a value can be refused.
     void parse(const std::function<void()>& before_parsers = [] {});
 
+    [[nodiscard]] bool acts_as_docker() const { return manner_ == Manner::Dockers; }
+    /// Whether `parse` has found that the command knows all the flags.
+    [[nodiscard]] bool has_read_flags() const { return has_read_flags_; }
     /// The command to run, in Docker's dialects.
     [[nodiscard]] const Strings& rest() const { return rest_; }
     /// Whether the flag was given, by its long name such as "--keep".
@@ -76,9 +83,10 @@ private:
     [[nodiscard]] std::string synopsis() const;
     [[nodiscard]] std::string help() const;
 
-    std::string_view name_;
+    std::string name_;
     std::string_view summary_;
     Dialect dialect_;
+    Manner manner_;
     std::span<const std::string> words_;
     Console* console_;
     std::vector<Operand> operands_;
@@ -87,6 +95,7 @@ private:
     std::vector<std::function<void()>> deferred_;
     Strings rest_;
     bool wants_help_ = false;
+    bool has_read_flags_ = false;
 };
 
 /// A parser that assigns what `parse` returns.

@@ -47,31 +47,139 @@ constexpr std::array kCommands = std::to_array<Subcommand>({
     {kServeCommand, "", serve_layers_command},
     {kSuperviseCommand, "", supervise_command, Dialect::Docker},
 });
+
+constexpr std::array kDockersCommands = std::to_array<Subcommand>({
+    {"pull", "Fetch a whole image into the local store", pull_command},
+    {"push", "Send a local image to its registry", push_command},
+    {"tag", "Give a local image another name", tag_command},
+    {"save", "Write local images to a tar", save_command},
+    {"load", "Take the images of a tar into the local store", load_command},
+    {"kill", "Send a signal to containers", kill_command},
+    {"wait", "Wait for containers to end, and print their statuses", wait_command},
+    {"port", "List a container's published ports", port_command},
+    {"logout", "Remove a registry login", logout_command},
+    {"info", "Describe this machine and the local store", info_command},
+    {"version", "Print the version, in Docker's form", version_command},
+});
+
+/// These are reached only through their groups, by both words.
+constexpr std::array kGroupedCommands = std::to_array<Subcommand>({
+    {"image inspect", "Describe local images", image_inspect_command},
+    {"image prune", "Remove images that have no tag, or that no container uses", image_prune_command},
+    {"container inspect", "Describe containers", container_inspect_command},
+    {"container prune", "Remove all containers that have ended", container_prune_command},
+    {"volume create", "Make a named volume", volume_create_command},
+    {"volume ls", "List named volumes", volume_ls_command},
+    {"volume inspect", "Describe named volumes", volume_inspect_command},
+    {"volume rm", "Remove named volumes", volume_rm_command},
+    {"volume prune", "Remove the volumes that no container uses", volume_prune_command},
+    {"system df", "Show what takes room in the local store", df_command},
+    {"system prune", "Remove ended containers, unused images and caches", system_prune_command},
+    {"builder prune", "Remove the cache of builds", builder_prune_command},
+});
+
+struct CommandGroup {
+    std::string_view name;
+    std::string_view summary;
+    /// Each member is NAME, or NAME=COMMAND if it is not the command of that name.
+    std::string_view members;
+};
+
+constexpr std::array kGroups = std::to_array<CommandGroup>({
+    {"image", "Docker's commands for images", "build inspect ls=images list=images load prune pull push rm=rmi remove=rmi save tag"},
+    {"container", "Docker's commands for containers", "commit cp exec inspect kill logs ls=ps list=ps ps port prune rm remove=rm run start stop wait"},
+    {"volume", "Docker's commands for named volumes", "create inspect ls list=ls prune rm remove=rm"},
+    {"system", "Docker's commands for the whole store", "df info prune"},
+    {"builder", "Docker's commands for builds", "build prune"},
+    {"buildx", "The same, under their newer name", "build prune version"},
+});
 // clang-format on
 // NOLINTEND(modernize-use-designated-initializers)
 
+const Subcommand* find_in(std::span<const Subcommand> commands, std::string_view name) {
+    const auto found = std::ranges::find(commands, name, &Subcommand::name);
+    return found == commands.end() ? nullptr : &*found;
+}
+
+const Subcommand* find_ungrouped(std::string_view name) {
+    const Subcommand* own = find_in(kCommands, name);
+    return own != nullptr ? own : find_in(kDockersCommands, name);
+}
+
+std::map<std::string_view, const Subcommand*> members_of(const CommandGroup& group) {
+    std::map<std::string_view, const Subcommand*> members;
+    for (const std::string_view member : split(group.members, ' ')) {
+        const auto [name, other, is_alias] = cut(member, "=");
+        const std::string_view meant = is_alias ? other : name;
+        const Subcommand* grouped =
+            find_in(kGroupedCommands,
+                    fmt::format("{} {}", group.name == "buildx" ? "builder" : group.name, meant));
+        members[name] = grouped != nullptr ? grouped : find_ungrouped(meant);
+    }
+    return members;
+}
+
+std::string help_line(std::string_view name, std::string_view summary) {
+    return fmt::format("  {:<28}{}\n", name, summary);
+}
+
+Invocation find_in_group(const CommandGroup& group, std::span<const std::string> words,
+                         Console& console) {
+    const auto members = members_of(group);
+    if (words.empty() || is_one_of(words.front(), {"-h", "--help"})) {
+        std::string text = fmt::format("{}\nUsage: graft {} SUBCOMMAND\n\nSubcommands:\n",
+                                       group.summary, group.name);
+        for (const auto& [name, command] : members) {
+            text += help_line(name, command->summary);
+        }
+        console.result(text);
+        throw HelpShown();
+    }
+    const std::string name = fmt::format("{} {}", group.name, words.front());
+    if (!members.contains(words.front())) {
+        throw Error::bad_input("unknown command '{}'", name)
+            .with_hint(suggest(words.front(),
+                               transformed(members, [](const auto& each) { return each.first; })));
+    }
+    return {.name = name,
+            .command = members.at(words.front()),
+            .manner = Manner::Dockers,
+            .words = words.subspan(1)};
+}
+
+/// Gives the name and the summary of each command and group that the help lists.
+std::vector<std::pair<std::string_view, std::string_view>> listed_commands() {
+    const auto describe = [](const auto& each) { return std::pair(each.name, each.summary); };
+    auto listed = concatenated(
+        concatenated(transformed(kCommands, describe), transformed(kDockersCommands, describe)),
+        transformed(kGroups, describe));
+    std::erase_if(listed, [](const auto& each) { return each.second.empty(); });
+    return listed;
+}
+
 }  // namespace
 
-const Subcommand& command_named(std::string_view name) {
-    std::vector<std::string_view> listed;
-    for (const Subcommand& command : kCommands) {
-        if (command.name == name) {
-            return command;
-        }
-        if (!command.summary.empty()) {
-            listed.push_back(command.name);
-        }
+Invocation find_command(std::span<const std::string> words, Console& console) {
+    const std::string& name = words.front();
+    if (const Subcommand* command = find_ungrouped(name)) {
+        return {.name = name,
+                .command = command,
+                .manner = find_in(kCommands, name) != nullptr ? Manner::Own : Manner::Dockers,
+                .words = words.subspan(1)};
     }
+    if (const auto* group = std::ranges::find(kGroups, name, &CommandGroup::name);
+        group != kGroups.end()) {
+        return find_in_group(*group, words.subspan(1), console);
+    }
+    const auto names = transformed(listed_commands(), [](const auto& each) { return each.first; });
     throw Error::bad_input("unknown command '{}'", name)
-        .with_hint(name.starts_with('-') ? "see 'graft --help'" : suggest(name, listed));
+        .with_hint(name.starts_with('-') ? "see 'graft --help'" : suggest(name, names));
 }
 
 std::string program_help() {
     std::string commands;
-    for (const Subcommand& command : kCommands) {
-        if (!command.summary.empty()) {
-            commands += fmt::format("  {:<28}{}\n", command.name, command.summary);
-        }
+    for (const auto& [name, summary] : listed_commands()) {
+        commands += help_line(name, summary);
     }
     return fmt::format(
         R"(Adds wheels and source trees to a huge image as new layers, checks it, and tags it.

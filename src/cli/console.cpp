@@ -59,6 +59,11 @@ Console::~Console() {
     enter_phase({});
 }
 
+void Console::set_progress(Progress progress) {
+    terminal_ = terminal_ && progress == Progress::Auto;
+    is_quiet_ = is_quiet_ || progress == Progress::Quiet;
+}
+
 void Console::result(std::string_view text) {
     const std::scoped_lock lock(mutex_);
     write_stderr(erase_bars());
@@ -79,6 +84,9 @@ void Console::error(std::string_view message, std::string_view hint, const FileL
 }
 
 void Console::note(std::string_view message) {
+    if (is_quiet_) {
+        return;
+    }
     const std::scoped_lock lock(mutex_);
     print_lines(as_line(printable(message)));
 }
@@ -90,6 +98,9 @@ void Console::warn(std::string_view message) {
 }
 
 void Console::echo(std::string_view output) {
+    if (is_quiet_) {
+        return;
+    }
     const std::scoped_lock lock(mutex_);
     write_stderr(erase_bars().append(actions_ ? actions_->quote() : "").append(output));
     in_mid_line_ = !output.ends_with('\n');
@@ -107,6 +118,9 @@ void Console::settle() {
 }
 
 void Console::show(std::weak_ptr<const Activity> activity) {
+    if (is_quiet_) {
+        return;
+    }
     const std::scoped_lock lock(mutex_);
     activities_.push_back(std::move(activity));
     if (!animator_.joinable()) {

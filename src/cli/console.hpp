@@ -22,6 +22,9 @@ public:
     Console();
     ~Console() override;
 
+    enum class Progress : std::uint8_t { Auto, Plain, Quiet };
+    /// Quiet leaves only results, warnings and errors. Call this before the first activity.
+    void set_progress(Progress progress);
     void use_json(bool wanted) { wants_json_ = wanted; }
     [[nodiscard]] bool wants_json() const { return wants_json_; }
 
@@ -49,6 +52,7 @@ private:
     bool terminal_;
     bool colour_;
     bool wants_json_ = false;
+    bool is_quiet_ = false;
     std::mutex mutex_;
     std::optional<WorkflowCommands> actions_;
     /// Nothing notifies this variable: it gives the animator a sleep that a stop request ends.

@@ -38,7 +38,8 @@ ErrorCode code_for(ErrorKind kind) {
     return {.name = "failed", .status = ExitStatus::Failed};
 }
 
-ExitStatus report_failure(const Error& cause, Dialect dialect, Console& console) {
+/// Returns the status that graft's own commands have for the error.
+ExitStatus report_failure(const Error& cause, bool is_for_summary, Console& console) {
     // Ctrl-C also reaches git and runc, whose failure may be noticed first.
     const bool is_interrupted = is_cancelled();
     const Error error = is_interrupted ? Error(ErrorKind::Failed, Interrupted().what()) : cause;
@@ -46,7 +47,7 @@ ExitStatus report_failure(const Error& cause, Dialect dialect, Console& console)
                                ? ErrorCode{.name = "interrupted", .status = ExitStatus::Interrupted}
                                : code_for(error.kind());
     console.error(error.what(), error.hint(), error.origin());
-    if (dialect == Dialect::Graft && !is_interrupted) {
+    if (is_for_summary && !is_interrupted) {
         summarise_error(error, console);
     }
     try {
@@ -56,7 +57,36 @@ ExitStatus report_failure(const Error& cause, Dialect dialect, Console& console)
     } catch (const Error&) {
         // Ignored: stdout is closed.
     }
-    return dialect == Dialect::Graft || is_interrupted ? code.status : ExitStatus::CouldNotRun;
+    return code.status;
+}
+
+/// Docker has 125 for a flag that it does not know and for `run`, and 1 for all else.
+ExitStatus report_failure_of(const Subcommand& command, const CommandLine& line, const Error& error,
+                             Console& console) {
+    const ExitStatus own =
+        report_failure(error, command.dialect == Dialect::Graft && !line.acts_as_docker(), console);
+    if (own == ExitStatus::Interrupted ||
+        (command.dialect == Dialect::Graft && !line.acts_as_docker())) {
+        return own;
+    }
+    const bool is_plain =
+        command.dialect == Dialect::Graft || (line.acts_as_docker() && command.run == exec_command);
+    return is_plain && line.has_read_flags() ? ExitStatus::Failed : ExitStatus::CouldNotRun;
+}
+
+ExitStatus run_invocation(const Invocation& invocation, Manner program, Console& console) {
+    const Subcommand& command = *invocation.command;
+    CommandLine line(invocation.name, command.summary, command.dialect,
+                     std::max(invocation.manner, program), invocation.words, console);
+    try {
+        return command.run(line, console);
+    } catch (const HelpShown&) {
+        return ExitStatus::Done;
+    } catch (const Error& error) {
+        return report_failure_of(command, line, error, console);
+    } catch (const std::exception& error) {
+        return report_failure_of(command, line, Error(ErrorKind::Failed, error.what()), console);
+    }
 }
 
 /// Left to itself, glibc keeps freed buffers of up to 32 MiB in each of many threads' heaps.
@@ -68,9 +98,8 @@ void limit_idle_memory() {
     // NOLINTEND(concurrency-mt-unsafe)
 }
 
-ExitStatus run_command_line(std::span<const std::string> words) {
+ExitStatus run_command_line(std::span<const std::string> words, Manner manner) {
     Console console;
-    Dialect dialect = Dialect::Graft;
     try {
         if (!words.empty() && words.front() == "--json") {
             console.use_json(true);
@@ -79,23 +108,27 @@ ExitStatus run_command_line(std::span<const std::string> words) {
         if (words.empty()) {
             throw Error::bad_input("a command is needed").with_hint("see 'graft --help'");
         }
-        if (is_one_of(words.front(), {"-h", "--help"})) {
+        if (is_one_of(words.front(), {"-h", "--help", "help"})) {
+            if (words.size() > 1 && words.front() == "help") {
+                return run_command_line(
+                    concatenated(Strings(words.begin() + 1, words.end()), Strings{"--help"}),
+                    manner);
+            }
             console.result(program_help());
-        } else if (words.front() == "--version") {
+        } else if (is_one_of(words.front(), {"-v", "--version"})) {
             console.result(fmt::format("graft {} (commit {})\n", own_version(), own_commit()));
         } else {
-            const Subcommand& command = command_named(words.front());
-            dialect = command.dialect;
-            CommandLine line(command.name, command.summary, dialect, words.subspan(1), console);
-            return command.run(line, console);
+            return run_invocation(find_command(words, console), manner, console);
         }
         return ExitStatus::Done;
     } catch (const HelpShown&) {
         return ExitStatus::Done;
     } catch (const Error& error) {
-        return report_failure(error, dialect, console);
+        const ExitStatus own = report_failure(error, manner == Manner::Own, console);
+        return manner == Manner::Own ? own : ExitStatus::Failed;
     } catch (const std::exception& error) {
-        return report_failure(Error(ErrorKind::Failed, error.what()), dialect, console);
+        return report_failure(Error(ErrorKind::Failed, error.what()), manner == Manner::Own,
+                              console);
     }
 }
 
@@ -105,7 +138,8 @@ int run_program(int argc, char** argv) {
     limit_idle_memory();
     cancel_on_signals();
     const Strings words(argv + 1, argv + argc);
-    return static_cast<int>(run_command_line(words));
+    return static_cast<int>(run_command_line(
+        words, fs::path(*argv).filename() == "docker" ? Manner::Dockers : Manner::Own));
 }
 
 }  // namespace graft

@@ -188,21 +188,6 @@ std::optional<int> Container::exit_status() const {
     return status_in(read_file_if_present(directory_ / kExitFile).value_or(""));
 }
 
-int Container::await_exit() const {
-    // A container that is still being started has no process yet.
-    while (!path_exists(directory_ / kProcessFile) &&
-           FileLock::is_held(directory_ / kStartLockFile)) {
-        cancellable_sleep(kWaitSlice);
-    }
-    const Fd status = open_file(directory_ / kExitFile, O_RDONLY | O_CREAT);
-    if (const auto running = process()) {
-        while (!running->ends_within(std::chrono::hours(1))) {
-        }
-    }
-    await_clean_up();
-    return status_in(read_file(path_of_descriptor(status)));
-}
-
 std::optional<UnixTime> Container::started() const {
     return time_of_writing(directory_ / kProcessFile);
 }
@@ -254,6 +239,19 @@ void Container::erase() const {
     stop_layer_server();
     Runc(directory_).remove();
     remove_at_once(directory_, directory_.parent_path());
+}
+
+ExitWatch::ExitWatch(Container container) : container_(std::move(container)) {
+    const FileLock no_start = container_.lock_start();
+    process_ = container_.process();
+    status_ = open_file(container_.directory() / kExitFile, O_RDONLY | O_CREAT);
+}
+
+int ExitWatch::await() const {
+    while (process_ && !process_->ends_within(std::chrono::hours(1))) {
+    }
+    container_.await_clean_up();
+    return status_in(read_file(path_of_descriptor(status_)));
 }
 
 }  // namespace graft

@@ -40,8 +40,6 @@ public:
     [[nodiscard]] std::optional<HostProcess> process() const;
     /// Only a container that has ended has a status, which is 255 if nobody saw it end.
     [[nodiscard]] std::optional<int> exit_status() const;
-    /// Waits for the container to end and gives its status, even if it is removed at its end.
-    [[nodiscard]] int await_exit() const;
     /// When the container was last started, and when it ended after that.
     [[nodiscard]] std::optional<UnixTime> started() const;
     [[nodiscard]] std::optional<UnixTime> ended() const;
@@ -64,6 +62,20 @@ public:
 private:
     fs::path directory_;
     ContainerRecord record_;
+};
+
+/// Learns a container's exit status, even if the container is removed at its end.
+class ExitWatch {
+public:
+    /// Waits while the container is being started.
+    explicit ExitWatch(Container container);
+
+    [[nodiscard]] int await() const;
+
+private:
+    Container container_;
+    std::optional<HostProcess> process_;
+    Fd status_;
 };
 
 }  // namespace graft

@@ -9,6 +9,7 @@
 #include "runtime/devices/gpus.hpp"
 #include "runtime/idle_container.hpp"
 #include "runtime/network/private_network.hpp"
+#include "store/docker/hand_over.hpp"
 #include "store/lazy/lazy_source.hpp"
 #include "store/mend_store.hpp"
 #include "store/store_usage.hpp"
@@ -156,7 +157,7 @@ std::vector<Diagnosis> examine_store(const fs::path& home, Reporter& reporter) {
 std::vector<Diagnosis> examine_machine(const fs::path& home, Reporter& reporter) {
     return {examine("git", Level::Broken, [] { return version_of("git"); }),
             examine("runc", Level::Broken, [] { return version_of("runc"); }),
-            examine("docker", Level::Limited, [] { return version_of("docker"); }),
+            examine("docker", Level::Limited, [] { return version_of(docker_program().c_str()); }),
             examine("user ids", Level::Limited, describe_ids),
             examine("GPUs", Level::Limited, describe_gpus),
             examine("lazy start", Level::Limited,

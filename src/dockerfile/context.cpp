@@ -14,10 +14,10 @@ BuildContext::BuildContext(Settings settings) : settings_(std::move(settings)) {
     }
 }
 
-std::vector<CopySource> BuildContext::select(const Strings& patterns) const {
+std::vector<CopySource> BuildContext::select(const SourceChoice& choice) const {
     const auto contents = std::make_shared<HostContents>();
     std::vector<CopySource> sources = select_sources(
-        MergedView().with(*this), patterns, [&](const ImagePath& path, SourceFile& source) {
+        MergedView().with(*this), choice, [&](const ImagePath& path, SourceFile& source) {
             source.content = contents->add(host_path(path), fs::file_size(host_path(path)));
         });
     contents->hash_all();

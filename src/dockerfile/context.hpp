@@ -1,8 +1,8 @@
 #pragma once
 
-#include "dockerfile/ignore.hpp"
 #include "layers/change/docker_copy.hpp"
 #include "layers/change/host_tree.hpp"
+#include "layers/change/ignore_rules.hpp"
 #include "layers/files/layer_tree.hpp"
 
 namespace graft {
@@ -22,7 +22,7 @@ public:
     explicit BuildContext(Settings settings);
 
     /// Hashes the files, which must be unchanged when they are read.
-    [[nodiscard]] std::vector<CopySource> select(const Strings& patterns) const;
+    [[nodiscard]] std::vector<CopySource> select(const SourceChoice& choice) const;
 
 private:
     [[nodiscard]] NodeId root() const override { return 0; }
@@ -44,5 +44,8 @@ private:
     /// The entries of the context that have been examined so far.
     mutable LayerTree seen_{nullptr};
 };
+
+/// The key is a `FromContext`'s name.
+using BuildContexts = std::map<std::string, BuildContext>;
 
 }  // namespace graft

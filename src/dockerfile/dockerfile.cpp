@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <span>
+
 #include "support/error.hpp"
 #include "support/limits.hpp"
 #include "support/text/strings.hpp"
@@ -62,44 +64,96 @@ void add(Instruction instruction, Dockerfile& dockerfile) {
     }
 }
 
+using Lines = std::span<const std::string_view>;
+
+bool is_blank_or_comment(std::string_view line) {
+    return trim(line).empty() || trim(line).starts_with('#');
+}
+
+std::string_view consume_line(Lines& lines) {
+    return std::exchange(lines, lines.subspan(1)).front();
+}
+
+/// Removes an instruction with its continuations and here-documents, even one that is wrong.
+Instruction consume_instruction(Lines& lines, char escape, const std::string& where) {
+    std::string joined;
+    for (bool goes_on = true; goes_on && !lines.empty();) {
+        if (std::string_view line = consume_line(lines); !is_blank_or_comment(line)) {
+            goes_on = consume_continuation(line, escape);
+            joined += line;
+        }
+    }
+    std::vector<HereDocument> documents = Instruction::documents_after(joined);
+    for (HereDocument& document : documents) {
+        while (!lines.empty() && !document.is_ended_by(lines.front())) {
+            document.body.append(consume_line(lines)) += '\n';
+        }
+        if (lines.empty()) {
+            throw Error::bad_input("{}: no line ends the here-document {}", where, document.name)
+                .with_hint("its name must stand alone on a line, with no spaces around it");
+        }
+        consume_line(lines);
+    }
+    return Instruction::parse(joined, std::move(documents), escape, where);
+}
+
+void throw_if_any(const std::vector<Error>& problems) {
+    constexpr std::size_t kMostShown = 50;
+    if (problems.size() == 1) {
+        throw Error(problems.front());
+    }
+    if (!problems.empty()) {
+        const std::span shown(problems.begin(), std::min(problems.size(), kMostShown));
+        throw Error::bad_input("{} lines are refused: {}", problems.size(),
+                               join(transformed(shown, describe_with_hint), "; "));
+    }
+}
+
 }  // namespace
 
 Dockerfile Dockerfile::parse(std::string_view text, const std::string& file) {
     constexpr std::size_t kMaxInstructions = 2000;
     require_size_within(text.size(), kMiB, file);
-    std::size_t instructions = 0;
+    const std::vector<std::string_view> all = split_lines(text);
     Dockerfile dockerfile;
+    std::vector<Error> problems;
+    std::size_t instructions = 0;
     bool is_preamble = true;
-    std::string joined;
-    std::string start;
-    const auto finish = [&] {
-        if (!trim(joined).empty()) {
-            in_context(file, [&] {
-                require_count_within(++instructions, kMaxInstructions, "instructions");
-            });
-            add(Instruction::parse(joined, dockerfile.escape, start), dockerfile);
-        }
-        joined.clear();
-    };
-    for (std::size_t number = 0; std::string_view line : split_lines(text)) {
-        const std::string where = fmt::format("{}:{}", file, ++number);
-        is_preamble =
-            is_preamble && in_context(where, [&] { return take_directive(line, dockerfile); });
-        if (trim(line).empty() || trim(line).starts_with('#')) {
+    for (Lines lines = all; !lines.empty();) {
+        const std::string where = fmt::format("{}:{}", file, all.size() - lines.size() + 1);
+        is_preamble = is_preamble &&
+                      in_context(where, [&] { return take_directive(lines.front(), dockerfile); });
+        if (is_blank_or_comment(lines.front())) {
+            consume_line(lines);
             continue;
         }
-        start = joined.empty() ? where : start;
-        const bool goes_on = consume_continuation(line, dockerfile.escape);
-        joined += line;
-        if (!goes_on) {
-            finish();
+        in_context(file,
+                   [&] { require_count_within(++instructions, kMaxInstructions, "instructions"); });
+        try {
+            Instruction instruction = consume_instruction(lines, dockerfile.escape, where);
+            if (problems.empty() || !dockerfile.stages.empty() ||
+                instruction.keyword == Keyword::From) {
+                add(std::move(instruction), dockerfile);
+            }
+        } catch (const Error& error) {
+            problems.push_back(error);
         }
     }
-    finish();
+    throw_if_any(problems);
     if (dockerfile.stages.empty()) {
         throw Error::bad_input("{} has no FROM, so it is not a Dockerfile", file);
     }
     return dockerfile;
+}
+
+Instruction parse_trigger(std::string_view text, const std::string& where) {
+    const std::vector<std::string_view> all = split_lines(text);
+    Lines lines = all;
+    Instruction trigger = consume_instruction(lines, '\\', where);
+    if (is_one_of(trigger.name, {"ONBUILD", "FROM", "MAINTAINER"})) {
+        throw Error::bad_input("{}: {} cannot follow ONBUILD", where, trigger.name);
+    }
+    return trigger;
 }
 
 }  // namespace graft

@@ -19,8 +19,12 @@ struct Dockerfile {
     /// A parsed Dockerfile has at least one stage.
     std::vector<Stage> stages;
 
-    /// `file` is for messages. An unsupported feature is refused, even in an unused stage.
+    /// `file` is for messages. One error names all that is wrong or unsupported, even in unused
+    /// stages.
     static Dockerfile parse(std::string_view text, const std::string& file);
 };
+
+/// Parses the instruction that an image keeps for an ONBUILD.
+Instruction parse_trigger(std::string_view text, const std::string& where);
 
 }  // namespace graft

@@ -6,9 +6,12 @@
 #include <array>
 #include <sstream>
 
+#include "dockerfile/copy_steps.hpp"
+#include "dockerfile/mount_options.hpp"
 #include "dockerfile/values.hpp"
 #include "dockerfile/words.hpp"
 #include "support/json.hpp"
+#include "support/text/option_list.hpp"
 #include "support/text/strings.hpp"
 #include "support/vectors.hpp"
 
@@ -26,26 +29,38 @@ struct Syntax {
     std::string_view flags;
 };
 
-constexpr std::array<Syntax, 15> kSyntax{{
-    {.name = "ADD", .keyword = Keyword::Add, .form = Form::ListOrFields, .flags = "chown chmod"},
+constexpr auto kSyntax = std::to_array<Syntax>({
+    {.name = "ADD",
+     .keyword = Keyword::Add,
+     .form = Form::ListOrFields,
+     .flags = "chown chmod link exclude checksum keep-git-dir unpack"},
     {.name = "ARG", .keyword = Keyword::Arg, .form = Form::Quoted},
     {.name = "CMD", .keyword = Keyword::Cmd, .form = Form::ListOrShell},
     {.name = "COPY",
      .keyword = Keyword::Copy,
      .form = Form::ListOrFields,
-     .flags = "from chown chmod"},
+     .flags = "from chown chmod link exclude parents"},
     {.name = "ENTRYPOINT", .keyword = Keyword::Entrypoint, .form = Form::ListOrShell},
     {.name = "ENV", .keyword = Keyword::Env, .form = Form::Pairs},
     {.name = "EXPOSE", .keyword = Keyword::Expose, .form = Form::Fields},
     {.name = "FROM", .keyword = Keyword::From, .form = Form::Fields, .flags = "platform"},
+    {.name = "HEALTHCHECK",
+     .keyword = Keyword::Healthcheck,
+     .form = Form::Whole,
+     .flags = "interval timeout start-period start-interval retries"},
     {.name = "LABEL", .keyword = Keyword::Label, .form = Form::Pairs},
-    {.name = "RUN", .keyword = Keyword::Run, .form = Form::ListOrShell, .flags = "mount network"},
+    {.name = "MAINTAINER", .keyword = Keyword::Maintainer, .form = Form::Whole},
+    {.name = "ONBUILD", .keyword = Keyword::OnBuild, .form = Form::Whole},
+    {.name = "RUN",
+     .keyword = Keyword::Run,
+     .form = Form::ListOrShell,
+     .flags = "mount network security"},
     {.name = "SHELL", .keyword = Keyword::Shell, .form = Form::ListOrShell},
     {.name = "STOPSIGNAL", .keyword = Keyword::StopSignal, .form = Form::Whole},
     {.name = "USER", .keyword = Keyword::User, .form = Form::Whole},
     {.name = "VOLUME", .keyword = Keyword::Volume, .form = Form::ListOrFields},
     {.name = "WORKDIR", .keyword = Keyword::Workdir, .form = Form::Whole},
-}};
+});
 
 Error unsupported(std::string_view what, std::string hint) {
     return Error::bad_input("graft does not support {}", what).with_hint(std::move(hint));
@@ -57,20 +72,33 @@ const Syntax& syntax_of(std::string_view word) {
         found != kSyntax.end()) {
         return *found;
     }
-    if (is_one_of(name, {"HEALTHCHECK", "ONBUILD", "MAINTAINER"})) {
-        throw unsupported(name, "remove it, or build this image with Docker and use it as a base");
-    }
     const auto names = transformed<std::string_view>(kSyntax, &Syntax::name);
     throw Error::bad_input("'{}' is not an instruction", word).with_hint(suggest(name, names));
 }
 
+bool is_switch(std::string_view flag) {
+    return is_one_of(flag, {"link", "parents", "keep-git-dir", "unpack"});
+}
+
 void require_right_value(const std::string& flag, const std::string& value) {
+    const Expand unquote = [](const std::string& word) { return expand_word(word, '\\', {}); };
     if (flag == "mount") {
-        parse_secret_mount(value, {});
+        RunStep ignored;
+        add_run_mount(value,
+                      {.workdir = ImagePath::parse("/any"),
+                       .expand = unquote,
+                       .find_origin = [](const std::string& /*name*/) { return FromContext(); }},
+                      ignored);
     } else if (flag == "network") {
-        parse_build_network(value);
+        parse_build_network(unquote(value));
     } else if (flag == "chmod") {
-        parse_file_mode(value);
+        FileMode::parse(unquote(value));
+    } else if (flag == "security" && value != "sandbox") {
+        throw unsupported(
+            "RUN --security=" + value,
+            "remove it; a build's commands get no more privileges than Docker's default");
+    } else if (is_switch(flag)) {
+        parse_boolean(unquote(value));
     }
 }
 
@@ -83,17 +111,15 @@ void add_flag(std::string_view word, const Syntax& syntax, Instruction& instruct
                               ? "remove it"
                               : "it knows --" + replace_all(syntax.flags, " ", ", --"));
     }
-    if (parts.after.empty() || (key != "mount" && instruction.flags.contains(key))) {
+    const std::string value(!parts.found && is_switch(key) ? "true" : parts.after);
+    if (value.empty() ||
+        (!is_one_of(key, {"mount", "exclude"}) && instruction.flags.contains(key))) {
         throw Error::bad_input("--{0} takes one value, as in --{0}=VALUE", key);
     }
-    if (key == "mount" &&
-        !contains(split(replace_all(parts.after, "\"", ""), ','), "type=secret")) {
-        throw unsupported(fmt::format("RUN {}", word), "of mounts it knows only type=secret");
+    if (!contains(value, '$')) {
+        require_right_value(key, value);
     }
-    if (!contains(parts.after, '$')) {
-        require_right_value(key, expand_word(parts.after, '\\', {}));
-    }
-    instruction.flags.emplace(key, parts.after);
+    instruction.flags.emplace(key, value);
 }
 
 /// Text that is not JSON counts as shell text, even if it is in brackets.
@@ -147,16 +173,17 @@ Strings words_in(std::string_view text, Form form, char escape) {
     return {std::string(text)};
 }
 
-void refuse_here_documents(std::string_view text, char escape) {
-    for (const std::string& word : split_quoted_words(text, escape)) {
-        std::string_view rest = word;
-        consume_number(rest);
-        if (consume_prefix(rest, "<<") && !rest.empty() &&
-            (is_letter(rest.front()) || contains("-_\"'", rest.front()))) {
-            throw unsupported(fmt::format("here-documents, such as {}", word),
-                              "put the text in a file, and COPY that");
-        }
+/// Gives the words of `NONE` or `CMD ...` as an image's config has them.
+Strings health_test_in(std::string_view text, char escape) {
+    const std::string kind = to_upper(consume_quoted_word(text, escape));
+    const std::optional<Strings> list = list_in(text);
+    if (kind == "NONE" && text.empty()) {
+        return {kind};
     }
+    if (kind != "CMD" || text.empty() || list == Strings()) {
+        throw Error::bad_input("HEALTHCHECK takes NONE, or CMD and a command");
+    }
+    return list ? concatenated(Strings{kind}, *list) : Strings{"CMD-SHELL", std::string(text)};
 }
 
 void require_right_words(const Instruction& instruction) {
@@ -168,7 +195,13 @@ void require_right_words(const Instruction& instruction) {
     };
     if (instruction.keyword == Keyword::Add || instruction.keyword == Keyword::Copy) {
         require(words.size() > 1, "sources and a destination");
-        std::for_each(words.begin(), words.end() - 1, require_local_source);
+        require(instruction.is_list || !is_here_document(words.back()),
+                "no here-document as its destination");
+        if (std::ranges::none_of(words,
+                                 [](const std::string& word) { return contains(word, '$'); }) &&
+            !contains(instruction.flag("checksum"), '$')) {
+            require_right_sources(instruction);
+        }
     } else if (instruction.keyword == Keyword::From) {
         require(words.size() == 1 || (words.size() == 3 && to_lower(words[1]) == "as"),
                 "IMAGE or IMAGE AS NAME");
@@ -180,9 +213,25 @@ void require_right_words(const Instruction& instruction) {
     }
 }
 
-Instruction parse_line(std::string_view rest, char escape) {
+Instruction parse_line(std::string_view rest, std::vector<HereDocument> documents, char escape);
+
+/// Gives the text that an image keeps of the instruction after ONBUILD.
+std::string trigger_in(std::string_view text, const std::vector<HereDocument>& documents,
+                       char escape) {
+    std::string_view rest = text;
+    if (const std::string name = to_upper(consume_quoted_word(rest, escape));
+        is_one_of(name, {"ONBUILD", "FROM", "MAINTAINER"})) {
+        throw Error::bad_input("{} cannot follow ONBUILD", name);
+    }
+    parse_line(text, documents, escape);
+    return with_here_documents(text, documents);
+}
+
+Instruction parse_line(std::string_view rest, std::vector<HereDocument> documents, char escape) {
     const Syntax& syntax = syntax_of(consume_quoted_word(rest, escape));
-    Instruction instruction{.keyword = syntax.keyword, .name = std::string(syntax.name)};
+    Instruction instruction{.keyword = syntax.keyword,
+                            .name = std::string(syntax.name),
+                            .documents = std::move(documents)};
     while (rest.starts_with("--")) {
         add_flag(consume_quoted_word(rest, escape), syntax, instruction);
     }
@@ -193,24 +242,38 @@ Instruction parse_line(std::string_view rest, char escape) {
     const std::optional<Strings> list = may_be_list ? list_in(rest) : std::nullopt;
     instruction.is_list = list.has_value();
     instruction.words = list ? *list : words_in(rest, syntax.form, escape);
-    if (!list && !syntax.flags.empty()) {
-        refuse_here_documents(rest, escape);
+    if (syntax.keyword == Keyword::Healthcheck) {
+        instruction.words = health_test_in(rest, escape);
+        parse_healthcheck(instruction);
+    } else if (syntax.keyword == Keyword::OnBuild) {
+        instruction.words = {trigger_in(rest, instruction.documents, escape)};
+    } else if (syntax.form != Form::ListOrShell && syntax.keyword != Keyword::Maintainer) {
+        for (const std::string& word : instruction.words) {
+            require_expandable(word, escape);
+        }
     }
     require_right_words(instruction);
-    // A trial expansion finds an unclosed quote before any work is done.
-    for (const std::string& word :
-         syntax.form == Form::ListOrShell ? Strings() : instruction.words) {
-        expand_word(word, escape, [](const std::string& name) { return name; });
-    }
     return instruction;
 }
 
 }  // namespace
 
-Instruction Instruction::parse(std::string_view line, char escape, std::string where) {
-    Instruction instruction = in_context(where, [&] { return parse_line(trim(line), escape); });
+Instruction Instruction::parse(std::string_view line, std::vector<HereDocument> documents,
+                               char escape, std::string where) {
+    Instruction instruction =
+        in_context(where, [&] { return parse_line(trim(line), std::move(documents), escape); });
     instruction.where = std::move(where);
     return instruction;
+}
+
+std::vector<HereDocument> Instruction::documents_after(std::string_view line) {
+    line = trim(line);
+    std::string name = to_upper(consume_quoted_word(line, '\\'));
+    if (name == "ONBUILD") {
+        name = to_upper(consume_quoted_word(line, '\\'));
+    }
+    return is_one_of(name, {"RUN", "COPY", "ADD"}) ? find_here_documents(line)
+                                                   : std::vector<HereDocument>();
 }
 
 std::string Instruction::flag(const std::string& key) const {
@@ -218,11 +281,12 @@ std::string Instruction::flag(const std::string& key) const {
     return found == flags.end() ? "" : found->second;
 }
 
-void require_local_source(std::string_view source) {
-    if (contains(source, "://") || source.starts_with("git@")) {
-        throw unsupported("a URL or a git repository as a source",
-                          "fetch it with RUN, or with a recipe's 'unpack' or 'git' step");
-    }
+Strings Instruction::repeated_flag(const std::string& key) const {
+    const auto [first, end] = flags.equal_range(key);
+    Strings values;
+    std::transform(first, end, std::back_inserter(values),
+                   [](const auto& each) { return each.second; });
+    return values;
 }
 
 }  // namespace graft

@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "dockerfile/here_document.hpp"
 #include "support/types.hpp"
 
 namespace graft {
@@ -17,7 +18,10 @@ enum class Keyword : std::uint8_t {
     Env,
     Expose,
     From,
+    Healthcheck,
     Label,
+    Maintainer,
+    OnBuild,
     Run,
     Shell,
     StopSignal,
@@ -34,19 +38,21 @@ struct Instruction {
     /// The instruction's file and line, such as "Dockerfile:12".
     std::string where;
     std::multimap<std::string, std::string> flags;
-    /// ENV and LABEL have names and values in turn. Shell text is one word.
+    /// ENV and LABEL have names and values in turn. Shell text is one word, and so is a trigger.
     Strings words;
     /// Whether the words were written as a JSON list.
     bool is_list = false;
+    std::vector<HereDocument> documents;
 
     /// `line` has its continuations joined. Throws for a feature that graft does not support.
-    static Instruction parse(std::string_view line, char escape, std::string where);
+    static Instruction parse(std::string_view line, std::vector<HereDocument> documents,
+                             char escape, std::string where);
+    /// Lists the here-documents whose lines follow `line`, even if that is otherwise wrong.
+    static std::vector<HereDocument> documents_after(std::string_view line);
 
     /// Gives "" for an absent flag.
     [[nodiscard]] std::string flag(const std::string& key) const;
+    [[nodiscard]] Strings repeated_flag(const std::string& key) const;
 };
-
-/// Throws if a source of ADD or COPY is a URL or a git repository.
-void require_local_source(std::string_view source);
 
 }  // namespace graft

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "dockerfile/copy_steps.hpp"
+#include "dockerfile/mount_options.hpp"
 #include "dockerfile/values.hpp"
 #include "support/http/url.hpp"
 #include "support/text/shell_words.hpp"
@@ -13,21 +15,30 @@
 namespace graft {
 namespace {
 
-/// In Docker, a numeric user without a group gets the group of the same number.
-std::string with_numeric_group(const std::string& owner) {
-    return parse_unsigned(owner) ? fmt::format("{0}:{0}", owner) : owner;
-}
-
 class Translator {
 public:
-    Translator(StageScope& scope, BuildArguments& arguments, const SourceFinder& find_source)
-        : scope_(&scope), arguments_(&arguments), find_source_(&find_source) {}
+    Translator(StageScope& scope, BuildArguments& arguments, const OriginFinder& find_origin)
+        : scope_(&scope), arguments_(&arguments), find_origin_(&find_origin) {}
 
     void translate(const Instruction& instruction) {
         for (Step::Action& action : actions_of(instruction)) {
             steps_.push_back({.where = instruction.where,
                               .action = std::move(action),
                               .instruction = instruction.name});
+        }
+    }
+
+    /// A base's triggers come first, and are not handed on.
+    void fire_triggers(const std::string& where) {
+        const Strings triggers = settings().triggers;
+        if (!triggers.empty()) {
+            steps_.push_back({.where = where,
+                              .action = configure({.triggers = Strings()}),
+                              .instruction = "ONBUILD"});
+        }
+        for (const std::string& text : triggers) {
+            const Instruction trigger = parse_trigger(text, where + ": ONBUILD");
+            in_context(trigger.where, [&] { translate(trigger); });
         }
     }
 
@@ -63,36 +74,37 @@ private:
         return command;
     }
 
+    [[nodiscard]] InstructionScope here() const {
+        return {.workdir = workdir(),
+                .expand = std::bind_front(&Translator::expand, this),
+                .expand_document =
+                    [this](const std::string& text) {
+                        return arguments_->expand_document(text, variables());
+                    },
+                .find_origin = *find_origin_};
+    }
+
     [[nodiscard]] RunStep run_step(const Instruction& run) const {
         RunStep step{.command = command_of(run),
-                     .text = without_secrets_in(run.is_list ? join_shell_words(run.words)
-                                                            : run.words.front()),
                      .env = scope_->arguments,
                      .proxies = arguments_->proxies(),
                      .network = parse_build_network(expand(run.flag("network")))};
-        for (const auto& [flag, value] : run.flags) {
-            if (flag == "mount") {
-                step.secret_mounts.push_back(parse_secret_mount(expand(value), workdir()));
-            }
+        if (!run.is_list) {  // a here-document by itself is the command, and any others are the
+                             // shell's
+            const std::string& line = run.words.front();
+            step.command.back() = is_here_document(line) ? run.documents.front().text()
+                                                         : with_here_documents(line, run.documents);
         }
-        return step;
-    }
-
-    [[nodiscard]] AddStep add_step(const Instruction& copy) const {
-        AddStep step{.unpacks_tars = copy.keyword == Keyword::Add};
-        step.sources = transformed(copy.words, [&](const auto& word) { return expand(word); });
-        const std::string to = step.sources.back();
-        step.sources.pop_back();
-        std::ranges::for_each(step.sources, require_local_source);
-        step.target = {
-            .path = workdir().navigate(to),
-            .is_directory = to.empty() || to == "." || to.ends_with('/') || to.ends_with("/."),
-            .owner = with_numeric_group(expand(copy.flag("chown")))};
-        if (const std::string mode = expand(copy.flag("chmod")); !mode.empty()) {
-            step.target.mode = parse_file_mode(mode);
+        step.text =
+            without_secrets_in(run.is_list ? join_shell_words(run.words) : step.command.back());
+        if (!run.documents.empty() && step.command.back().starts_with("#!")) {
+            const std::string& name = run.documents.front().name;
+            step.script = {.name = name, .text = step.command.back()};
+            step.command.back() =
+                join_shell_words({(ImagePath::parse(kScriptDirectory) / name).str()});
         }
-        if (copy.flags.contains("from")) {
-            step.stage = (*find_source_)(expand(copy.flag("from")));
+        for (const std::string& mount : run.repeated_flag("mount")) {
+            add_run_mount(mount, here(), step);
         }
         return step;
     }
@@ -117,8 +129,11 @@ private:
 
     [[nodiscard]] Strings ports_of(const Instruction& expose) const {
         Strings ports;
-        for (const std::string& field : split_fields(expand(join(expose.words, " ")))) {
-            append(ports, parse_ports(field));
+        for (const std::string& field :
+             arguments_->expand_to_fields(join(expose.words, " "), variables())) {
+            for (const std::string& each : split_fields(field)) {
+                append(ports, parse_ports(each));
+            }
         }
         return ports;
     }
@@ -129,7 +144,7 @@ private:
         switch (instruction.keyword) {
             case Keyword::Add:
             case Keyword::Copy:
-                return {add_step(instruction)};
+                return transformed<Step::Action>(copy_steps(instruction, here()), std::identity());
             case Keyword::Arg:
                 scope_->arguments =
                     overlay_env(scope_->arguments, arguments_->declare(instruction, variables()));
@@ -146,6 +161,12 @@ private:
                 return {configure({.ports = ports_of(instruction)})};
             case Keyword::From:  // FROM starts a stage, so it is never inside one
                 break;
+            case Keyword::Healthcheck:
+                return {configure({.healthcheck = parse_healthcheck(instruction)})};
+            case Keyword::Maintainer:
+                return {configure({.author = words.front()})};
+            case Keyword::OnBuild:
+                return {configure({.triggers = concatenated(settings().triggers, words)})};
             case Keyword::Label:
                 for (const auto& [name, value] : pairs_of(instruction)) {
                     edit.labels[name] = value;
@@ -174,23 +195,24 @@ private:
 
     StageScope* scope_;
     BuildArguments* arguments_;
-    const SourceFinder* find_source_;
+    const OriginFinder* find_origin_;
     std::vector<Step> steps_;
     bool has_own_cmd_ = false;
 };
 
 }  // namespace
 
-std::vector<Step> steps_of_stage(const std::vector<Instruction>& instructions, StageScope& scope,
-                                 BuildArguments& arguments, const SourceFinder& find_source) {
-    Translator translator(scope, arguments, find_source);
+std::vector<Step> steps_of_stage(const Dockerfile::Stage& stage, StageScope& scope,
+                                 BuildArguments& arguments, const OriginFinder& find_origin) {
+    Translator translator(scope, arguments, find_origin);
     if (!find_variable(scope.config.settings().env, "PATH")) {
         translator.translate({.keyword = Keyword::Env,
                               .name = "ENV",
                               .where = "FROM",
                               .words = {"PATH", RunSettings().search_path()}});
     }
-    for (const Instruction& instruction : instructions) {
+    translator.fire_triggers(stage.from.where);
+    for (const Instruction& instruction : stage.instructions) {
         in_context(instruction.where, [&] { translator.translate(instruction); });
     }
     return translator.take();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "dockerfile/dockerfile.hpp"
+#include "dockerfile/instruction_scope.hpp"
 #include "dockerfile/variables.hpp"
 
 namespace graft {
@@ -11,11 +13,8 @@ struct StageScope {
     EnvList arguments;
 };
 
-/// Gives the number of the stage or image that a `--from` names.
-using SourceFinder = std::function<std::size_t(const std::string&)>;
-
-/// Turns a stage's instructions into steps, and moves `scope` on to the stage's end.
-std::vector<Step> steps_of_stage(const std::vector<Instruction>& instructions, StageScope& scope,
-                                 BuildArguments& arguments, const SourceFinder& find_source);
+/// Turns a stage into steps, after those of its base's triggers, and moves `scope` on to its end.
+std::vector<Step> steps_of_stage(const Dockerfile::Stage& stage, StageScope& scope,
+                                 BuildArguments& arguments, const OriginFinder& find_origin);
 
 }  // namespace graft

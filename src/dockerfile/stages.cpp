@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "dockerfile/copy_steps.hpp"
 #include "dockerfile/stage_steps.hpp"
 #include "support/text/strings.hpp"
 #include "support/vectors.hpp"
@@ -11,10 +12,23 @@
 namespace graft {
 namespace {
 
+constexpr std::string_view kImageContext = "docker-image://";
+constexpr std::string_view kLayoutContext = "oci-layout://";
+
+/// A context stands in for an image under any of the image's spellings.
+std::string shortest_name(std::string_view name) {
+    if (consume_prefix(name, "docker.io/")) {
+        consume_prefix(name, "library/");
+    }
+    consume_suffix(name, ":latest");
+    return to_lower(name);
+}
+
 class Planner {
 public:
-    Planner(const Dockerfile& dockerfile, BuildArguments& arguments, const ImageLoader& load)
-        : stages_(&dockerfile.stages), arguments_(&arguments), load_(&load) {}
+    Planner(const Dockerfile& dockerfile, const Parameters& contexts, BuildArguments& arguments,
+            const ImageLoader& load)
+        : stages_(&dockerfile.stages), contexts_(&contexts), arguments_(&arguments), load_(&load) {}
 
     /// Gives the named stage's number in the file, or the count of stages if there is none.
     [[nodiscard]] std::size_t find(const std::string& name) const {
@@ -29,12 +43,16 @@ public:
         if (planned_.contains(number)) {
             return planned_.at(number);
         }
-        const auto& [from, name, instructions] = stages_->at(number);
-        const std::size_t parent = plan_base(from, number);
+        const Dockerfile::Stage& stage = stages_->at(number);
+        const std::string& name = stage.name;
+        if (const NamedContext* context = find_context(name)) {
+            return plan_context(*context, "");
+        }
+        const std::size_t parent = plan_base(stage.from, number);
         StageScope scope = scopes_[parent];
         std::vector<Step> steps =
-            steps_of_stage(instructions, scope, *arguments_,
-                           [&](const std::string& source) { return plan_source(source, number); });
+            steps_of_stage(stage, scope, *arguments_,
+                           [&](const std::string& source) { return plan_origin(source, number); });
         return planned_[number] =
                    add({.name = name.empty() ? fmt::format("stage {}", number) : name,
                         .start = parent,
@@ -45,6 +63,46 @@ public:
     std::vector<StagePlan> take() { return std::move(plan_); }
 
 private:
+    using NamedContext = Parameters::value_type;
+
+    [[nodiscard]] const NamedContext* find_context(const std::string& name) const {
+        const auto found = std::ranges::find_if(*contexts_, [&](const NamedContext& each) {
+            return shortest_name(each.first) == shortest_name(name);
+        });
+        return found == contexts_->end() ? nullptr : &*found;
+    }
+
+    /// Makes a stage of a context. Files that are no image are added to an empty one.
+    std::size_t plan_context(const NamedContext& context, const std::string& platform) {
+        std::string_view value = context.second;
+        if (consume_prefix(value, kImageContext)) {
+            return plan_image(std::string(value), platform);
+        }
+        if (consume_prefix(value, kLayoutContext)) {
+            return plan_image(fmt::format("oci:{}", value), platform);
+        }
+        const bool is_directory = is_directory_context(value);
+        const Instruction copy{.keyword = Keyword::Add,
+                               .flags = {{"from", context.first}, {"unpack", "true"}},
+                               .words = {is_directory ? "." : context.second, "/"}};
+        const InstructionScope scope{
+            .expand = std::identity(),
+            .find_origin = [&](const std::string& /*name*/) { return FromContext{context.first}; }};
+        const std::size_t empty = plan_image("scratch", platform);
+        const Step step{.where = "--build-context " + context.first,
+                        .action = copy_steps(copy, scope).front(),
+                        .instruction = "ADD"};
+        return add({.name = context.first, .start = empty, .steps = {step}}, scopes_[empty]);
+    }
+
+    FileOrigin plan_origin(const std::string& name, std::size_t user) {
+        const NamedContext* context = find_context(name);
+        if (context != nullptr && is_directory_context(context->second)) {
+            return FromContext{context->first};
+        }
+        return FromStage{context != nullptr ? plan_context(*context, "") : plan_source(name, user)};
+    }
+
     std::size_t add(StagePlan stage, StageScope scope) {
         plan_.push_back(std::move(stage));
         scopes_.push_back(std::move(scope));
@@ -66,11 +124,9 @@ private:
                     .with_hint(
                         "FROM sees only the ARGs before the first FROM; --build-arg gives one a value");
             }
-            const std::size_t image = plan_image(name, platform);
-            if (scopes_[image].config.settings().has_triggers) {
-                throw Error::bad_input("graft does not support ONBUILD, which {} has", name);
-            }
-            return image;
+            const NamedContext* context = find_context(name);
+            return context != nullptr ? plan_context(*context, platform)
+                                      : plan_image(name, platform);
         });
     }
 
@@ -98,6 +154,7 @@ private:
     }
 
     const std::vector<Dockerfile::Stage>* stages_;
+    const Parameters* contexts_;
     BuildArguments* arguments_;
     const ImageLoader* load_;
     std::vector<StagePlan> plan_;
@@ -109,14 +166,22 @@ private:
 
 }  // namespace
 
+bool is_directory_context(std::string_view value) {
+    return !value.starts_with(kImageContext) && !value.starts_with(kLayoutContext) &&
+           !is_remote_source(value);
+}
+
 std::vector<StagePlan> plan_stages(const Dockerfile& dockerfile, const DockerfileBase& settings,
                                    const Platform& platform, const ImageLoader& load,
                                    Reporter& reporter) {
-    BuildArguments arguments(settings.arguments, platform, dockerfile.escape);
+    BuildArguments arguments(
+        settings.arguments, platform,
+        settings.target.empty() ? dockerfile.stages.back().name : settings.target,
+        dockerfile.escape);
     for (const Instruction& arg : dockerfile.arguments) {
         in_context(arg.where, [&] { arguments.declare_global(arg); });
     }
-    Planner planner(dockerfile, arguments, load);
+    Planner planner(dockerfile, settings.contexts, arguments, load);
     const std::size_t target =
         settings.target.empty() ? dockerfile.stages.size() - 1 : planner.find(settings.target);
     if (target == dockerfile.stages.size()) {

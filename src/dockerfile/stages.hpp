@@ -17,6 +17,9 @@ struct StagePlan {
 /// Takes a name as FROM has it, which may be "scratch", and the platform that FROM asks for.
 using ImageLoader = std::function<Image(const std::string&, const std::optional<Platform>&)>;
 
+/// Whether the value of a `--build-context` is a directory, and not an image or a URL.
+bool is_directory_context(std::string_view value);
+
 /// The stages that the target needs, each after those that it uses. The target is the last.
 std::vector<StagePlan> plan_stages(const Dockerfile& dockerfile, const DockerfileBase& settings,
                                    const Platform& platform, const ImageLoader& load,

@@ -2,51 +2,35 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
 
-std::uint32_t parse_id(std::string_view text) {
-    const auto id = parse_unsigned(text);
-    if (!id || *id >= UINT32_MAX) {
-        throw Error::bad_input("'{}' is not a user's or a group's number", text);
+/// Parses Go's spelling, such as "1m30s" or "0.5s".
+std::chrono::nanoseconds parse_interval(std::string_view text) {
+    constexpr auto kUnits = std::to_array<std::pair<std::string_view, double>>(
+        {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}});
+    constexpr double kShortest = 1e6;
+    constexpr double kLongest = 1e18;
+    double total = 0;
+    for (std::string_view rest = text == "0" ? "" : text; !rest.empty();) {
+        const auto count = parse_number(take_front(rest, rest.find_first_not_of("0123456789.")));
+        const std::string_view name = take_front(rest, rest.find_first_of("0123456789."));
+        const auto* unit =
+            std::ranges::find_if(kUnits, [&](const auto& each) { return each.first == name; });
+        total += count && unit != kUnits.end() ? *count * unit->second : kLongest;
     }
-    return static_cast<std::uint32_t>(*id);
-}
-
-void set_option(std::string_view option, const ImagePath& workdir, SecretMount& mount) {
-    const Cut parts = cut(option, "=");
-    const std::string key = to_lower(parts.before);
-    const std::string_view value = parts.after;
-    if (key == "id" || key == "source" || key == "src") {
-        mount.id = value;
-    } else if (key == "target" || key == "dst" || key == "destination") {
-        mount.file = workdir.navigate(value);
-    } else if (key == "env") {
-        mount.variable = value;
-    } else if (key == "required" && (!parts.found || value == "true" || value == "false")) {
-        mount.required = value != "false";
-    } else if (key == "mode") {
-        mount.mode = parse_file_mode(value);
-    } else if (key == "uid" || key == "gid") {
-        (key == "uid" ? mount.owner.uid : mount.owner.gid) = parse_id(value);
-    } else if (option != "type=secret") {
-        throw Error::bad_input("graft does not support '{}' in a secret's mount", option)
-            .with_hint("it knows id, target, env, required, mode, uid and gid");
+    if (total >= kLongest || (total > 0 && total < kShortest)) {
+        throw Error::bad_input("'{}' is not a time of at least 1ms", text)
+            .with_hint("write one such as 30s or 1m30s");
     }
+    return std::chrono::nanoseconds(std::llround(total));
 }
 
 }  // namespace
-
-std::uint32_t parse_file_mode(std::string_view text) {
-    const auto mode = parse_unsigned(text, 8);
-    if (!mode || *mode > 07777) {
-        throw Error::bad_input("'{}' is not a mode in octal", text)
-            .with_hint("write one such as 755");
-    }
-    return static_cast<std::uint32_t>(*mode);
-}
 
 Strings parse_ports(std::string_view text) {
     const Cut parts = cut(text, "/");
@@ -66,23 +50,6 @@ Strings parse_ports(std::string_view text) {
     return ports;
 }
 
-SecretMount parse_secret_mount(std::string_view text, const ImagePath& workdir) {
-    SecretMount mount;
-    for (const std::string_view option : split(text, ',')) {
-        set_option(option, workdir, mount);
-    }
-    if (mount.id.empty() && mount.file) {
-        mount.id = mount.file->name();
-    }
-    if (mount.id.empty()) {
-        throw Error::bad_input("a secret's mount needs an id or a target");
-    }
-    if (!mount.file && mount.variable.empty()) {
-        mount.file = ImagePath::parse("/run/secrets") / mount.id;
-    }
-    return mount;
-}
-
 Network parse_build_network(std::string_view text) {
     if (text.empty() || text == "default") {
         return Network::Default;
@@ -92,6 +59,29 @@ Network parse_build_network(std::string_view text) {
             .with_hint("it knows default, host and none");
     }
     return text == "host" ? Network::Host : Network::None;
+}
+
+Healthcheck parse_healthcheck(const Instruction& instruction) {
+    const auto flag = [&](const char* name) {
+        return replace_all(instruction.flag(name), "\"", "");
+    };
+    const auto retries = flag("retries").empty() ? 0 : parse_unsigned(flag("retries"));
+    if (!retries || *retries > INT32_MAX) {
+        throw Error::bad_input("--retries takes a number");
+    }
+    if (instruction.words == Strings{"NONE"}) {
+        return {.test = instruction.words};
+    }
+    return {.test = instruction.words,
+            .interval = parse_interval(flag("interval")),
+            .timeout = parse_interval(flag("timeout")),
+            .start_period = parse_interval(flag("start-period")),
+            .start_interval = parse_interval(flag("start-interval")),
+            .retries = static_cast<std::int64_t>(*retries)};
+}
+
+std::string with_numeric_group(const std::string& owner) {
+    return parse_unsigned(owner) ? fmt::format("{0}:{0}", owner) : owner;
 }
 
 }  // namespace graft

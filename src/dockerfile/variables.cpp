@@ -16,8 +16,11 @@ bool is_proxy(const std::string& name) {
 
 }  // namespace
 
-BuildArguments::BuildArguments(Parameters given, const Platform& platform, char escape)
-    : given_(std::move(given)), escape_(escape) {
+BuildArguments::BuildArguments(Parameters given, const Platform& platform,
+                               const std::string& target, char escape)
+    : given_(std::move(given)),
+      globals_{{"TARGETSTAGE", target.empty() ? "default" : target}},
+      escape_(escape) {
     for (const auto& [role, each] :
          {std::pair("TARGET", platform), std::pair("BUILD", Platform::host())}) {
         const std::string prefix = role;
@@ -29,12 +32,16 @@ BuildArguments::BuildArguments(Parameters given, const Platform& platform, char 
 }
 
 std::string BuildArguments::expand(const std::string& word, const EnvList& variables) const {
-    return expand_word(word, escape_, [&](const std::string& name) {
+    return expand_word(word, escape_, look_up_in(variables));
+}
+
+VariableLookUp BuildArguments::look_up_in(const EnvList& variables) const {
+    return [this, &variables](const std::string& name) {
         auto value = find_variable(variables, name);
         require_size_within(looked_up_ += value ? value->size() : 0, 4 * kMiB,
                             "what its variables expand to");
         return value;
-    });
+    };
 }
 
 EnvList BuildArguments::declare(const Instruction& arg, const EnvList& variables) {

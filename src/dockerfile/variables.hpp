@@ -3,6 +3,7 @@
 #include <set>
 
 #include "dockerfile/instruction.hpp"
+#include "dockerfile/words.hpp"
 #include "recipe/recipe.hpp"
 #include "registry/descriptor.hpp"
 
@@ -11,10 +12,19 @@ namespace graft {
 /// A build's arguments, and the ARGs before the first FROM.
 class BuildArguments {
 public:
-    BuildArguments(Parameters given, const Platform& platform, char escape);
+    BuildArguments(Parameters given, const Platform& platform, const std::string& target,
+                   char escape);
 
     /// If `variables` has a name twice, the later value wins.
     [[nodiscard]] std::string expand(const std::string& word, const EnvList& variables) const;
+    [[nodiscard]] Strings expand_to_fields(const std::string& text,
+                                           const EnvList& variables) const {
+        return graft::expand_to_fields(text, escape_, look_up_in(variables));
+    }
+    [[nodiscard]] std::string expand_document(const std::string& text,
+                                              const EnvList& variables) const {
+        return graft::expand_document(text, look_up_in(variables));
+    }
     [[nodiscard]] std::string expand_global(const std::string& word) const {
         return expand(word, globals_);
     }
@@ -31,6 +41,8 @@ public:
     [[nodiscard]] Strings unused() const;
 
 private:
+    [[nodiscard]] VariableLookUp look_up_in(const EnvList& variables) const;
+
     Parameters given_;
     EnvList globals_;
     std::set<std::string> declared_;

@@ -2,16 +2,18 @@
 
 #include <deque>
 
+#include "layers/change/write_tree.hpp"
 #include "publish/tags/move_tags.hpp"
 #include "publish/tags/publication.hpp"
 #include "publish/uploads.hpp"
 #include "store/docker/hand_over.hpp"
+#include "store/image_contents.hpp"
 #include "store/shared_indexes.hpp"
 
 namespace graft {
 
-Digest build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& names,
-                      BuildOptions build, Workspace& workspace) {
+Image build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& names,
+                     BuildOptions build, Workspace& workspace) {
     std::vector<std::pair<RepositoryPtr, std::string>> tags;
     std::deque<Uploads> uploads;
     for (const Location& name : names) {
@@ -29,7 +31,7 @@ Digest build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& n
             build.listener = &sender;
         }
     }
-    const Image image = build_image(pinned, build, workspace).image;
+    Image image = build_image(pinned, build, workspace).image;
     for (Uploads& each : uploads) {
         each.finish(image);
     }
@@ -50,7 +52,17 @@ Digest build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& n
                 workspace);
         }
     }
-    return image.digest();
+    return image;
+}
+
+void export_files(const Image& image, const fs::path& directory,
+                  const std::optional<TreeFormat>& trees, Workspace& workspace) {
+    const ImageFiles files(image.layers, workspace);
+    const auto sources = select_sources(files.view(), {.patterns = {"/"}},
+                                        contents_of_image(files, trees, workspace));
+    in_context("exporting the files",
+               [&] { write_tree(sources.front().files, directory, FileTimes::Kept); });
+    workspace.reporter().note("exported the files to {}", directory.native());
 }
 
 }  // namespace graft

@@ -6,6 +6,7 @@
 #include "registry/transfer.hpp"
 #include "store/docker/hand_over.hpp"
 #include "store/intake.hpp"
+#include "store/local_names.hpp"
 #include "store/shared_indexes.hpp"
 #include "support/text/strings.hpp"
 
@@ -88,6 +89,21 @@ Digest copy_image(const Location& from, const Location& to, const CopyOptions& o
         share_indexes(*image, *destination, workspace);
     }
     return manifest.digest();
+}
+
+Pull pull_image(const Reference& name, const std::optional<Platform>& platform,
+                Workspace& workspace) {
+    const Store& store = workspace.store();
+    const RepositoryPtr source = workspace.open(InRegistry{name.repository});
+    const Manifest named = source->manifest(name.selector);
+    const Image image = workspace.load(source, named, platform);
+    const auto earlier = store.catalog().find(name.repository, name.selector);
+    const auto missing =
+        filtered(image.layers, [&](const Layer& layer) { return !store.blobs().has(layer.blob); });
+    prepare_layers(missing, {.destination = open_local_blobs(store).get()}, workspace);
+    name_in_store(image, name, named.digest(), store);
+    return {.digest = named.digest(),
+            .is_new = !missing.empty() || !earlier || earlier->digest != image.digest()};
 }
 
 }  // namespace graft

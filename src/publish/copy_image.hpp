@@ -18,4 +18,15 @@ struct CopyOptions {
 Digest copy_image(const Location& from, const Location& to, const CopyOptions& options,
                   Workspace& workspace);
 
+struct Pull {
+    /// The digest that the name has in its registry.
+    Digest digest;
+    /// False if the store had the whole image under that name already.
+    bool is_new = false;
+};
+
+/// Fetches and indexes all of an image's layers, and gives it the same name in the store.
+Pull pull_image(const Reference& name, const std::optional<Platform>& platform,
+                Workspace& workspace);
+
 }  // namespace graft

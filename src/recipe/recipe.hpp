@@ -23,6 +23,10 @@ struct DockerfileBase {
     /// Empty for the last stage.
     std::string target;
     Parameters arguments;
+    /// The values of `--build-context`, by name.
+    Parameters contexts;
+    /// If this is set, it is the Dockerfile, and `file` is only its name for messages.
+    std::optional<std::string> text;
     /// Whether FROM takes the store's image before the registry's.
     bool prefers_local = false;
 };

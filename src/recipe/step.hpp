@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "layers/change/docker_copy.hpp"
+#include "recipe/run_mounts.hpp"
 #include "registry/image_config.hpp"
 #include "runtime/container_options.hpp"
 
@@ -20,6 +21,7 @@ struct PinnedArtifacts;
 struct PinnedCommit;
 struct PinnedTree;
 struct PinnedContext;
+struct PinnedMounts;
 
 struct WheelStep {
     static constexpr std::string_view kKey = "wheel";
@@ -105,19 +107,17 @@ struct RemoveStep {
     std::vector<ImagePath> paths;
 };
 
-/// A secret of `--secret`, as a file, a variable or both.
-struct SecretMount {
-    std::string id;
-    std::optional<ImagePath> file;
-    std::string variable;
-    bool required = false;
-    std::uint32_t mode = 0400;
-    Owner owner;
+/// A file whose text is in the Dockerfile.
+struct InlineFile {
+    std::string name;
+    std::string text;
 };
+
+inline constexpr std::string_view kScriptDirectory = "/dev/pipes";
 
 struct RunStep {
     static constexpr std::string_view kKey = "run";
-    using Source = NoSource;
+    using Source = PinnedMounts;
     Strings command;
     /// The command as messages and the image's history show it.
     std::string text;
@@ -130,6 +130,11 @@ struct RunStep {
     /// Names of the host's variables.
     Strings secrets;
     std::vector<SecretMount> secret_mounts;
+    std::vector<SshMount> ssh_mounts;
+    std::vector<FileMount> file_mounts;
+    std::vector<Volume> tmpfs_mounts;
+    /// A here-document that starts with "#!". The command finds it in `kScriptDirectory`.
+    std::optional<InlineFile> script;
     /// The recipe's parameters that look secret, since `command` or `env` may spell them out.
     EnvList secret_parameters;
     /// An empty `user` or `workdir` means the image's.
@@ -138,15 +143,31 @@ struct RunStep {
     Network network = Network::Default;
 };
 
-/// A Dockerfile's COPY or ADD.
+struct FromUrl {
+    std::string url;
+    std::optional<Digest> checksum;
+};
+
+struct FromGit {
+    GitStep checkout;
+    ImagePath directory;
+    /// If this is not empty, the commit's id must start with it.
+    std::string checksum;
+};
+
+/// A Dockerfile's COPY or ADD, or those of its sources that have one origin.
 struct AddStep {
     static constexpr std::string_view kKey = "COPY";
     using Source = PinnedContext;
-    /// The stage to copy from; absent for the build context.
-    std::optional<std::size_t> stage;
-    Strings sources;
+    using Origin = std::variant<FromContext, FromStage, FromUrl, FromGit, std::vector<InlineFile>>;
+
+    Origin from;
+    /// The patterns of any origin but a context or a stage are only for showing.
+    SourceChoice choice;
     CopyTarget target;
-    bool unpacks_tars = false;
+    bool is_add = false;
+    /// The value of `--unpack`. Without it, ADD unpacks the tars that are not downloads.
+    std::optional<bool> unpack;
 };
 
 /// Creates the directory of a Dockerfile's WORKDIR.
@@ -183,6 +204,8 @@ struct Step {
     /// The instruction, or else the key in the recipe. Messages and locks call the step by this.
     [[nodiscard]] std::string name() const;
     [[nodiscard]] bool runs_a_command() const;
+    /// Visits the number of each stage that the step copies or mounts files from.
+    void for_each_stage(const std::function<void(std::size_t&)>& visit);
     /// The most layers that the step adds, unless a large one is cut into parts.
     [[nodiscard]] std::size_t count_layers() const;
 };

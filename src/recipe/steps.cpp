@@ -4,6 +4,7 @@
 #include <array>
 #include <concepts>
 
+#include "recipe/dockerfile_settings.hpp"
 #include "recipe/portable.hpp"
 #include "recipe/sections.hpp"
 #include "support/http/url.hpp"
@@ -197,6 +198,9 @@ Json settings_of(const ConfigStep& step) {
     set_if_given(settings, "cmd", edit.cmd);
     set_if_given(settings, "shell", edit.shell);
     set_if_given(settings, "stop-signal", edit.stop_signal);
+    set_if_given(settings, "healthcheck", edit.healthcheck);
+    set_if_given(settings, "triggers", edit.triggers);
+    set_if_given(settings, "author", edit.author);
     return settings;
 }
 
@@ -236,22 +240,12 @@ Json settings_of(const RunStep& step) {
         settings["env"].push_back(Json::object(
             {{"GRAFT_WITHHELD", Digest::of(compact_json({step.command, step.env})).hex()}}));
     }
-    for (const auto& [id, file, variable, required, mode, owner] : step.secret_mounts) {
-        settings["mounts"].push_back(
-            {id, file.value_or(ImagePath()), variable, required, mode, owner.uid, owner.gid});
-    }
+    add_mount_settings(step, settings);
     return settings;
 }
 
 Json settings_of(const AddStep& step) {
-    const CopyTarget& target = step.target;
-    Json settings = {{"from", step.sources},
-                     {"to", target.path},
-                     {"into", target.is_directory},
-                     {"owner", target.owner}};
-    set_if_given(settings, "stage", step.stage);
-    set_if_given(settings, "mode", target.mode);
-    return settings;
+    return add_step_settings(step);
 }
 
 Json settings_of(const DirectoryStep& step) {
@@ -320,6 +314,23 @@ bool Step::runs_a_command() const {
                                  [](const ConfigStep& /*config*/) { return false; },
                                  [](const OnlyChangesFiles auto& /*other*/) { return false; }},
                       action);
+}
+
+void Step::for_each_stage(const std::function<void(std::size_t&)>& visit) {
+    const auto visit_origin = [&](auto& origin) {
+        if (auto* stage = std::get_if<FromStage>(&origin)) {
+            visit(stage->number);
+        }
+    };
+    if (auto* add = std::get_if<AddStep>(&action)) {
+        visit_origin(add->from);
+    } else if (auto* run = std::get_if<RunStep>(&action)) {
+        for (FileMount& mount : run->file_mounts) {
+            if (mount.from) {
+                visit_origin(*mount.from);
+            }
+        }
+    }
 }
 
 std::size_t Step::count_layers() const {

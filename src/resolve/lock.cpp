@@ -92,6 +92,7 @@ void for_each_field(Is<LockedStep> auto& step, const auto& visit) {
 void for_each_field(Is<LockedDockerfile> auto& dockerfile, const auto& visit) {
     visit("sha256", BareDigest{&dockerfile.plan});
     visit("images", dockerfile.images);
+    visit.if_set("sources", dockerfile.sources);
 }
 
 void for_each_field(Is<LockedPublish> auto& publish, const auto& visit) {

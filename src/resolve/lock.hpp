@@ -75,6 +75,8 @@ struct LockedDockerfile {
     Digest plan;
     /// The images of FROM and `COPY --from`, in the order of use.
     std::vector<LockedBase> images;
+    /// The downloads and the git repositories of ADD, in the order of use.
+    std::vector<Pin> sources;
 };
 
 struct LockedPublish {

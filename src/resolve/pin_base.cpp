@@ -49,12 +49,15 @@ public:
         : settings_(&settings),
           options_(&options),
           sources_(&sources),
-          file_(host_path(settings.file)),
-          dockerfile_(Dockerfile::parse(read_text_file(file_), display_name())),
-          context_({.directory = host_path(settings.context),
-                    .ignored = read_ignore_rules(),
-                    .filter = {.skipped = options.own_paths},
-                    .has_git_modes = settings.context.starts_with(kInputTreePrefix)}) {
+          file_(settings.text ? "" : host_path(settings.file)),
+          dockerfile_(settings.text ? Dockerfile::parse(*settings.text, settings.file)
+                                    : Dockerfile::parse(read_text_file(file_), display_name())) {
+        add_context("", settings.context);
+        for (const auto& [name, value] : settings.contexts) {
+            if (is_directory_context(value)) {
+                add_context(name, value);
+            }
+        }
         if (const auto& lock = options.lock; lock && lock->dockerfile) {
             given_ = &*lock->dockerfile;
         }
@@ -98,14 +101,18 @@ private:
                                                       : file_.lexically_normal().native();
     }
 
-    [[nodiscard]] IgnoreRules read_ignore_rules() const {
-        for (const fs::path& file : {fs::path(file_.native() + ".dockerignore"),
-                                     host_path(settings_->context) / ".dockerignore"}) {
-            if (path_exists(file)) {
-                return IgnoreRules(read_text_file(file));
-            }
-        }
-        return IgnoreRules("");
+    void add_context(const std::string& name, const std::string& from) {
+        const fs::path directory = host_path(from);
+        const fs::path beside = file_.native() + ".dockerignore";
+        const fs::path rules = name.empty() && !file_.empty() && path_exists(beside)
+                                   ? beside
+                                   : directory / ".dockerignore";
+        contexts_.try_emplace(
+            name, BuildContext::Settings{
+                      .directory = directory,
+                      .ignored = IgnoreRules(path_exists(rules) ? read_text_file(rules) : ""),
+                      .filter = {.skipped = options_->own_paths},
+                      .has_git_modes = from.starts_with(kInputTreePrefix)});
     }
 
     Image load_image(const std::string& name, const std::optional<Platform>& platform,
@@ -135,14 +142,10 @@ private:
         PinnedStage pinned{.name = std::move(stage.name), .start = std::move(stage.start)};
         for (const Step& step : stage.steps) {
             const PinnedStep& each = pinned.steps.emplace_back(in_context(step.where, [&] {
-                return pin_step(step, options_->own_paths, *sources_, &context_);
+                return pin_step(step, options_->own_paths, *sources_, &contexts_);
             }));
-            if (const auto* add = std::get_if<Pinned<AddStep>>(&each.action)) {
-                for (const CopySource& source : add->source.matches) {
-                    plan_.write(digest_of(source.files).raw() +
-                                (source.is_directory ? "directory" : "file"));
-                }
-            }
+            plan_.write(context_digests_of(each));
+            append(locked_.sources, lock_of(each).pins);
         }
         return pinned;
     }
@@ -152,7 +155,7 @@ private:
     Sources* sources_;
     fs::path file_;
     Dockerfile dockerfile_;
-    BuildContext context_;
+    BuildContexts contexts_;
     const LockedDockerfile* given_ = nullptr;
     LockedDockerfile locked_;
     /// The location of each image in `locked_`.

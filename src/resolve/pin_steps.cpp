@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <concepts>
+#include <ranges>
 
 #include "layers/change/git_credentials.hpp"
 #include "recipe/portable.hpp"
@@ -22,8 +23,8 @@ concept HasNoSource = std::same_as<typename Kind::Source, NoSource>;
 /// Finds the source of each kind of step.
 class Pinner {
 public:
-    Pinner(const std::vector<fs::path>& own_paths, Sources& sources, const BuildContext* context)
-        : own_paths_(&own_paths), sources_(&sources), context_(context) {}
+    Pinner(const std::vector<fs::path>& own_paths, Sources& sources, const BuildContexts* contexts)
+        : own_paths_(&own_paths), sources_(&sources), contexts_(contexts) {}
 
     NoSource operator()(const HasNoSource auto& /*step*/) const { return {}; }
 
@@ -36,7 +37,41 @@ public:
     }
 
     PinnedContext operator()(const AddStep& step) const {
-        return step.stage ? PinnedContext() : PinnedContext{context_->select(step.sources)};
+        return std::visit(
+            Overloaded{
+                [&](const FromContext& from) {
+                    return PinnedContext{.matches = contexts_->at(from.name).select(step.choice)};
+                },
+                [](const FromStage& /*from*/) { return PinnedContext(); },
+                [&](const FromUrl& from) {
+                    return PinnedContext{
+                        .download = sources_->pin_by_content(Url::parse(from.url), from.checksum)};
+                },
+                [&](const FromGit& from) { return PinnedContext{.commit = pin_checked(from)}; },
+                [](const std::vector<InlineFile>& files) {
+                    return PinnedContext{.matches = transformed(files, as_source)};
+                }},
+            step.from);
+    }
+
+    PinnedMounts operator()(const RunStep& step) const {
+        PinnedMounts pinned;
+        for (std::size_t i = 0; i < step.file_mounts.size(); ++i) {
+            const FileMount& mount = step.file_mounts[i];
+            if (const auto* context =
+                    mount.from ? std::get_if<FromContext>(&*mount.from) : nullptr) {
+                const std::string& path = mount.source.str();
+                auto matches =
+                    contexts_->at(context->name)
+                        .select({.patterns = {has_wildcards(path) ? escape_glob(path) : path}});
+                if (matches.empty()) {
+                    throw Error::not_found("there is no {}", mount.source.relative())
+                        .with_hint("a mount's source takes no wildcards");
+                }
+                pinned.sources[i] = std::move(matches.front());
+            }
+        }
+        return pinned;
     }
 
     PinnedCommit operator()(const GitStep& step) const {
@@ -71,6 +106,19 @@ public:
     }
 
 private:
+    static CopySource as_source(const InlineFile& file) {
+        return CopySource::of_file(file.name, kPlainMode, Content::of_bytes(file.text));
+    }
+
+    [[nodiscard]] PinnedCommit pin_checked(const FromGit& git) const {
+        PinnedCommit pinned = (*this)(git.checkout);
+        if (!pinned.commit.starts_with(git.checksum)) {
+            throw Error::failed("'{}' is the commit {}, and the checksum is {}", git.checkout.ref,
+                                pinned.commit, git.checksum);
+        }
+        return pinned;
+    }
+
     [[nodiscard]] HostFilter filter_for(const Strings& exclude, bool keeps_private) const {
         return {.exclusions = PathPatterns(exclude),
                 .skipped = *own_paths_,
@@ -100,7 +148,7 @@ private:
 
     const std::vector<fs::path>* own_paths_;
     Sources* sources_;
-    const BuildContext* context_;
+    const BuildContexts* contexts_;
 };
 
 Pin pin_of(const PinnedFile& file) {
@@ -139,8 +187,21 @@ std::vector<Pin> pins_of(const CopyStep& step, const PinnedTree& tree) {
 }
 
 /// A context has no pins of its own, since `LockedDockerfile::plan` covers it.
+std::vector<Pin> pins_of(const AddStep& step, const PinnedContext& source) {
+    if (source.commit) {
+        return pins_of(std::get<FromGit>(step.from).checkout, *source.commit);
+    }
+    if (!source.download) {
+        return {};
+    }
+    const Url url = Url::parse(std::get<FromUrl>(step.from).url);
+    const auto digest = std::visit(
+        [](const auto& each) { return std::optional<Digest>(each.digest); }, *source.download);
+    return {pin_of(PinnedUrl{.url = url, .digest = digest})};
+}
+
 template <typename Source>
-    requires std::same_as<Source, NoSource> || std::same_as<Source, PinnedContext>
+    requires std::same_as<Source, NoSource> || std::same_as<Source, PinnedMounts>
 std::vector<Pin> pins_of(const auto& /*step*/, const Source& /*source*/) {
     return {};
 }
@@ -182,8 +243,8 @@ void withhold_secrets(RunStep& run) {
 }  // namespace
 
 PinnedStep pin_step(const Step& step, const std::vector<fs::path>& own_paths, Sources& sources,
-                    const BuildContext* context) {
-    const Pinner pinner(own_paths, sources, context);
+                    const BuildContexts* contexts) {
+    const Pinner pinner(own_paths, sources, contexts);
     const auto pin = [&]<typename Kind>(const Kind& kind) -> AnyStep<Pinned> {
         return Pinned<Kind>{.step = kind, .source = pinner(kind)};
     };
@@ -195,6 +256,19 @@ PinnedStep pin_step(const Step& step, const std::vector<fs::path>& own_paths, So
 LockedStep lock_of(const PinnedStep& pinned) {
     const auto pins = [](const auto& action) { return pins_of(action.step, action.source); };
     return {.kind = pinned.step().name(), .pins = std::visit(pins, pinned.action)};
+}
+
+std::string context_digests_of(const PinnedStep& pinned) {
+    std::string digests;
+    const auto add = [&](const CopySource& source) {
+        digests += digest_of(source.files).raw() + (source.is_directory ? "directory" : "file");
+    };
+    if (const auto* copy = std::get_if<Pinned<AddStep>>(&pinned.action)) {
+        std::ranges::for_each(copy->source.matches, add);
+    } else if (const auto* run = std::get_if<Pinned<RunStep>>(&pinned.action)) {
+        std::ranges::for_each(std::views::values(run->source.sources), add);
+    }
+    return digests;
 }
 
 Step carried_step(const PinnedStep& pinned) {
@@ -216,7 +290,8 @@ bool needs_the_host(const Step& step, const Lock& lock) {
             [&](const CopyStep& copy) { return is_local(copy.tree.from); },
             [&](const UnpackStep& unpack) { return is_local(unpack.tree.from); },
             [](const GitStep& git) { return is_local_git(git.url); },
-            [](const AddStep& add) { return !add.stage; },
+            [](const AddStep& /*add*/) { return true; },
+            [](const RunStep& run) { return !run.file_mounts.empty(); },
             [](const HasNoSource auto& /*other*/) { return false; }},
         step.action);
 }

@@ -27,9 +27,18 @@ struct PinnedTree {
     bool is_single_file = false;
 };
 
-/// What COPY or ADD takes from the build context, which is nothing if it copies from a stage.
+/// What COPY or ADD takes from outside the build's stages.
 struct PinnedContext {
+    /// The files of a context or of here-documents.
     std::vector<CopySource> matches;
+    /// A download always has its digest, and is a file if it had to be fetched to learn that.
+    std::optional<Artifact> download;
+    std::optional<PinnedCommit> commit;
+};
+
+/// What a command mounts from contexts, by the positions in its `file_mounts`.
+struct PinnedMounts {
+    std::map<std::size_t, CopySource> sources;
 };
 
 template <typename Kind>

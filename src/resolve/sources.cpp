@@ -29,16 +29,28 @@ Strings matches_inside(const Sources::HostPath& path, const std::string& from) {
 
 void Sources::follow(const Lock& lock) {
     follows_lock_ = true;
+    std::vector<Pin> pins = lock.dockerfile ? lock.dockerfile->sources : std::vector<Pin>();
     for (const LockedStep& step : lock.steps) {
-        for (const Pin& pin : step.pins) {
-            if (const auto* url = std::get_if<LockedUrl>(&pin)) {
-                locked_urls_.push_back(*url);
-            } else if (const auto* git = std::get_if<LockedCommit>(&pin)) {
-                commits_[{git->url, git->ref}] = git->commit;
-                locked_tags_.push_back(git->tag);
-            }
+        append(pins, step.pins);
+    }
+    for (const Pin& pin : pins) {
+        if (const auto* url = std::get_if<LockedUrl>(&pin)) {
+            locked_urls_.push_back(*url);
+        } else if (const auto* git = std::get_if<LockedCommit>(&pin)) {
+            commits_[{git->url, git->ref}] = git->commit;
+            locked_tags_.push_back(git->tag);
         }
     }
+}
+
+Artifact Sources::pin_by_content(const Url& url, const std::optional<Digest>& checksum) {
+    if (follows_lock_) {
+        return pin(url);
+    }
+    if (checksum) {
+        return PinnedUrl{.url = url, .digest = checksum};
+    }
+    return find_or_fetch(pin(url), *workspace_);
 }
 
 PinnedUrl Sources::pin(const Url& url) {

@@ -28,6 +28,8 @@ public:
 
     PinnedUrl pin(const Url& url);
     void remember(const PinnedUrl& pinned);
+    /// Downloads the file now, unless a lock or the checksum gives its digest.
+    Artifact pin_by_content(const Url& url, const std::optional<Digest>& checksum);
 
     /// Resolves a ref to a commit id. `url` is spelled as in the recipe.
     std::string commit(const std::string& url, const std::string& ref);

@@ -86,7 +86,7 @@ ProcessExit IdleContainer::run(const Strings& command, const EnvList& env, Attac
         end_processes();
         throw;
     }
-    require_all_files_read();
+    files_->require_all_files_read();
     if (exit.timed_out) {
         end_processes();
     } else if (exit.status != 0 && !launcher_.empty()) {
@@ -97,13 +97,6 @@ ProcessExit IdleContainer::run(const Strings& command, const EnvList& env, Attac
         }
     }
     return exit;
-}
-
-void IdleContainer::require_all_files_read() const {
-    if (const auto fault = server() != nullptr ? server()->watch().fault() : std::nullopt) {
-        throw Error(ErrorKind::Failed, *fault,
-                    "run it again, or add --no-lazy to fetch the image first");
-    }
 }
 
 /// After a timeout, this starts the container again on the same files.

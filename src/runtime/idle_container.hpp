@@ -31,7 +31,7 @@ public:
 
 private:
     const HostProcess& running_init();
-    void require_all_files_read() const;
+
     void end_processes() noexcept;
 
     std::unique_ptr<RootFilesystem> files_;

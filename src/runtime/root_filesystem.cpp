@@ -102,6 +102,13 @@ std::unique_ptr<LayerServer> serve_or_unpack(const std::vector<Layer>& layers,
 
 }  // namespace
 
+void RootFilesystem::require_all_files_read() const {
+    if (const auto fault = server() != nullptr ? server()->watch().fault() : std::nullopt) {
+        throw Error(ErrorKind::Failed, *fault,
+                    "run it again, or add --no-lazy to fetch the image first");
+    }
+}
+
 bool prepare_to_run(const Image& image, const Sandbox& sandbox, Workspace& workspace) {
     const TreeFormat& format = sandbox.tree_format();
     const auto is_missing = [&](const Layer& layer) {

@@ -17,6 +17,8 @@ public:
     [[nodiscard]] virtual fs::path path() const = 0;
     /// Returns null if all layers are unpacked.
     [[nodiscard]] virtual const LayerServer* server() const = 0;
+    /// Throws if the server has failed to give any file.
+    void require_all_files_read() const;
 };
 
 /// A directory that holds a container's changes in its `upper`.

@@ -5,6 +5,7 @@
 
 #include "support/json.hpp"
 #include "support/os/atomic_file.hpp"
+#include "support/text/strings.hpp"
 #include "support/vectors.hpp"
 
 namespace graft {
@@ -15,7 +16,8 @@ using Texts = std::map<std::string, std::string>;
 CatalogEntry decode(const Json& json) {
     CatalogEntry entry{.name = RepositoryName::parse(json.at("name").get<std::string>()),
                        .tag = json.at("tag").get<std::string>(),
-                       .digest = json.at("digest").get<Digest>()};
+                       .digest = json.at("digest").get<Digest>(),
+                       .index = optional_member<std::optional<Digest>>(json, "index")};
     for (const auto& [digest, place] : json.at("borrowed").get<Texts>()) {
         entry.borrowed.emplace(Digest::parse(digest), Location::parse(place).place);
     }
@@ -27,10 +29,12 @@ Json encode(const CatalogEntry& entry) {
     for (const auto& [digest, place] : entry.borrowed) {
         borrowed[digest.str()] = to_string(place);
     }
-    return {{"name", entry.name.str()},
-            {"tag", entry.tag},
-            {"digest", entry.digest},
-            {"borrowed", borrowed}};
+    Json json = {{"name", entry.name.str()},
+                 {"tag", entry.tag},
+                 {"digest", entry.digest},
+                 {"borrowed", borrowed}};
+    set_if_given(json, "index", entry.index);
+    return json;
 }
 
 /// Sorts the entries, and drops those without a tag unless they are an image's only name.
@@ -41,7 +45,7 @@ void tidy(std::vector<CatalogEntry>& entries) {
     std::vector<CatalogEntry> kept;
     for (CatalogEntry& entry : entries) {
         const auto same_image = [&](const CatalogEntry& other) {
-            return other.matches(entry.name, {.digest = entry.digest});
+            return other.matches(entry.name, {.digest = entry.index.value_or(entry.digest)});
         };
         if (!entry.tag.empty() || std::ranges::none_of(kept, same_image)) {
             kept.push_back(std::move(entry));
@@ -52,9 +56,15 @@ void tidy(std::vector<CatalogEntry>& entries) {
 
 }  // namespace
 
+Reference CatalogEntry::reference() const {
+    return {.repository = name,
+            .selector = tag.empty() ? Selector{.digest = digest} : Selector{.tag = tag}};
+}
+
 bool CatalogEntry::matches(const RepositoryName& wanted, const Selector& selector) const {
     return name == wanted &&
-           (selector.digest ? digest == *selector.digest : tag == selector.tag_or_latest());
+           (selector.digest ? digest == selector.digest || index == selector.digest
+                            : tag == selector.tag_or_latest());
 }
 
 std::vector<CatalogEntry> Catalog::entries() const {
@@ -67,6 +77,32 @@ std::optional<CatalogEntry> Catalog::find(const RepositoryName& name,
                                           const Selector& selector) const {
     return find_by(entries(), true,
                    [&](const auto& entry) { return entry.matches(name, selector); });
+}
+
+std::vector<CatalogEntry> Catalog::find_by_name_or_id(std::string_view text) const {
+    consume_prefix(text, "local:");
+    std::vector<CatalogEntry> named;
+    if (!text.starts_with("sha256:") && !Digest::try_parse_hex(text)) {
+        const Reference name = Reference::parse(text);
+        named = filtered(entries(), [&](const CatalogEntry& entry) {
+            return entry.matches(name.repository, name.selector);
+        });
+    }
+    return named.empty() ? find_by_id(text) : named;
+}
+
+std::vector<CatalogEntry> Catalog::find_by_id(std::string_view text) const {
+    constexpr std::size_t kShortestId = 6;
+    consume_prefix(text, "sha256:");
+    if (text.size() < kShortestId || !is_lower_hex(text)) {
+        return {};
+    }
+    auto found = filtered(
+        entries(), [&](const CatalogEntry& entry) { return entry.digest.hex().starts_with(text); });
+    if (set_of(found, &CatalogEntry::digest).size() > 1) {
+        throw Error::bad_input("several images have an id that starts with {}", text);
+    }
+    return found;
 }
 
 void Catalog::add(const CatalogEntry& added) const {

@@ -17,7 +17,10 @@ struct CatalogEntry {
     Digest digest;
     /// The place of each layer that stayed with the base and is not in the store.
     std::map<Digest, Place> borrowed;
+    /// The digest of the multi-platform index that the image was pulled as, which selects it too.
+    std::optional<Digest> index;
 
+    [[nodiscard]] Reference reference() const;
     [[nodiscard]] bool matches(const RepositoryName& wanted, const Selector& selector) const;
 };
 
@@ -29,6 +32,11 @@ public:
     [[nodiscard]] std::vector<CatalogEntry> entries() const;
     [[nodiscard]] std::optional<CatalogEntry> find(const RepositoryName& name,
                                                    const Selector& selector) const;
+    /// Finds the entries that a name stands for or, failing that, all of the image with that id. As
+    /// in
+    /// Docker, an id is the start of a digest, with or without "sha256:".
+    [[nodiscard]] std::vector<CatalogEntry> find_by_name_or_id(std::string_view text) const;
+    [[nodiscard]] std::vector<CatalogEntry> find_by_id(std::string_view text) const;
     /// Takes the tag from any image that has it.
     void add(const CatalogEntry& added) const;
     /// Returns the entries that are gone. Throws, and removes none, if a name matches nothing.

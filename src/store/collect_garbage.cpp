@@ -33,7 +33,8 @@ Item measure(const fs::path& path) {
     Item item{.path = path,
               .used = status.st_mtime,
               .size = static_cast<std::uint64_t>(status.st_blocks) * kBlockSize};
-    for (const std::string& name : S_ISDIR(status.st_mode) ? list_directory(path) : Strings()) {
+    for (const std::string& name :
+         S_ISDIR(status.st_mode) ? list_directory_if_present(path) : Strings()) {
         item.size += measure(path / name).size;
     }
     return item;
@@ -98,7 +99,8 @@ Collection collect(const GarbagePolicy& policy, Workspace& workspace) {
     std::vector<CatalogEntry> kept = in_use;
     std::vector<Reference> dropped;
     for (const CatalogEntry& entry : store.catalog().entries()) {
-        if (entry.tag.empty() && is_old(measure(store.blobs().path_of(entry.digest)).used)) {
+        if (entry.tag.empty() && !policy.keeps_untagged_images &&
+            is_old(measure(store.blobs().path_of(entry.digest)).used)) {
             dropped.push_back({.repository = entry.name, .selector = {.digest = entry.digest}});
         } else {
             kept.push_back(entry);
@@ -121,6 +123,7 @@ Collection collect(const GarbagePolicy& policy, Workspace& workspace) {
                     items);
         add_entries(home / Store::kSpans, mounted.layer_blobs, false, items);
     }
+    add_entries(home / Store::kCaches, {}, false, items);
     add_entries(home / Store::kProfiles, {}, false, items);
     add_entries(home / Store::kFiles, {}, false, items);
     add_entries(home / Store::kFetched, {}, false, items);
@@ -151,6 +154,10 @@ Collection collect(const GarbagePolicy& policy, Workspace& workspace) {
 }
 
 }  // namespace
+
+std::uint64_t size_on_disk(const fs::path& path) {
+    return measure(path).size;
+}
 
 std::optional<Collection> collect_garbage(const GarbagePolicy& policy, Workspace& workspace) {
     std::optional<Collection> done;

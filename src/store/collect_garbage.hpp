@@ -11,6 +11,7 @@ struct GarbagePolicy {
     std::optional<std::chrono::seconds> older_than;
     /// The least recently used entries are deleted until the store fits this size.
     std::optional<std::uint64_t> max_size;
+    bool keeps_untagged_images = false;
     bool dry_run = false;
 };
 
@@ -22,6 +23,9 @@ struct Collection {
     /// This size excludes the containers' own changes.
     std::uint64_t remaining = 0;
 };
+
+/// Counts the blocks of a file or a tree. What is absent takes none.
+std::uint64_t size_on_disk(const fs::path& path);
 
 /// Spares what containers need, and the blobs and the unfetchable unpacked layers of tagged images.
 /// Does nothing, and returns nothing, while another process is using the store.

@@ -6,8 +6,13 @@
 
 namespace graft {
 
-/// Removes all of the names or none, and returns their entries. Unless another process is using the
+struct RemovedImages {
+    std::vector<CatalogEntry> entries;
+    std::uint64_t freed = 0;
+};
+
+/// Removes all of the names or none. Unless another process is using the
 /// store, the blobs, indexes and trees that no other name needs are deleted too.
-std::vector<CatalogEntry> remove_images(const std::vector<Reference>& names, Workspace& workspace);
+RemovedImages remove_images(const std::vector<Reference>& names, Workspace& workspace);
 
 }  // namespace graft

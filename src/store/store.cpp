@@ -75,7 +75,7 @@ Store::Store(const fs::path& home)
       lease_(home_ / "lease", FileLock::Mode::Shared),
       scratch_(fresh_scratch(home_ / "tmp", lease_)),
       blobs_(home_, scratch()),
-      catalog_(home_ / "images.json"),
+      catalog_(catalog_in(home_)),
       indexes_(home_ / "indexes"),
       seeks_(home_ / "indexes", scratch()),
       trees_(home_ / "trees"),

@@ -22,6 +22,9 @@ public:
     static constexpr std::string_view kSpans = "spans";
     static constexpr std::string_view kProfiles = "profiles";
 
+    /// Where the directories of a Dockerfile's cache mounts are.
+    static constexpr std::string_view kCaches = "caches";
+
     explicit Store(const fs::path& home);
     /// Returns `$GRAFT_HOME`, or else `graft` in `$XDG_DATA_HOME`.
     static fs::path default_home();
@@ -48,6 +51,10 @@ public:
         return {fetch_cache().ledger, key, what, reporter};
     }
 
+    /// Reading the catalog takes no lease.
+    [[nodiscard]] static Catalog catalog_in(const fs::path& home) {
+        return Catalog(home / "images.json");
+    }
     /// Each container has a directory here, with a catalog of the image that it needs.
     [[nodiscard]] static fs::path containers_in(const fs::path& home) {
         return home / "containers";

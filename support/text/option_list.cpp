@@ -29,6 +29,14 @@ OptionList::OptionList(std::string_view text, char separator) {
     }
 }
 
+void OptionList::change_values(const std::function<std::string(const std::string&)>& change) {
+    for (Option& option : options_) {
+        if (option.value) {
+            option.value = change(*option.value);
+        }
+    }
+}
+
 std::optional<OptionList::Option> OptionList::remove(Keys keys) {
     asked_.emplace_back(*keys.begin());
     const auto is_wanted = [&](const Option& option) { return is_one_of(option.key, keys); };

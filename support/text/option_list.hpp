@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +17,8 @@ public:
     using Keys = std::initializer_list<std::string_view>;
 
     explicit OptionList(std::string_view text, char separator = ',');
+
+    void change_values(const std::function<std::string(const std::string&)>& change);
 
     /// Removes an option, and returns its last value. Throws if it has none.
     std::optional<std::string> take(Keys keys);

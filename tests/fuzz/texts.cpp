@@ -1,6 +1,6 @@
-#include "dockerfile/ignore.hpp"
 #include "dockerfile/stages.hpp"
 #include "harness.hpp"
+#include "layers/change/ignore_rules.hpp"
 #include "recipe/checks/parsers.hpp"
 #include "recipe/portable.hpp"
 #include "recipe/recipe_file.hpp"

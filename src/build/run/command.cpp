@@ -1,10 +1,12 @@
 #include "build/run/command.hpp"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <deque>
 
+#include "build/run/step_mounts.hpp"
 #include "build/run/step_secrets.hpp"
 #include "layers/change/layer_writer.hpp"
 #include "recipe/build_rules.hpp"
@@ -25,8 +27,19 @@ RunSettings settings_of(const RunStep& step, const RunSettings& image) {
             .workdir = ImagePath().navigate(image.workdir).navigate(step.workdir).str()};
 }
 
-void execute(const CommandRun& run, const StepSecrets& secrets, IdleContainer& container,
-             Reporter& reporter) {
+/// Dockerfiles take the high limit of Docker's service for granted.
+std::string hint_for(const RunStep& step) {
+    rlimit files{};
+    getrlimit(RLIMIT_NOFILE, &files);
+    return contains(step.text, "ulimit -n")
+               ? fmt::format(
+                     "if 'ulimit -n' was refused, graft's own hard limit of {} is the cause; 'graft doctor' says how to raise it",
+                     files.rlim_max)
+               : "";
+}
+
+void execute(const CommandRun& run, const StepSecrets& secrets, const StepMounts& mounts,
+             IdleContainer& container, Reporter& reporter) {
     constexpr std::size_t kKeptLines = 5;
     constexpr std::size_t kLongestKept = 300;
     std::deque<std::string> last_lines;
@@ -46,17 +59,19 @@ void execute(const CommandRun& run, const StepSecrets& secrets, IdleContainer& c
     const std::string shown = masks.mask(join(split_fields(run.step->text), " "));
     const ProcessExit exit = in_context("cannot run " + shown, [&] {
         return container.run(
-            run.step->command, overlay_env(run.step->proxies, secrets.variables()),
+            run.step->command,
+            overlay_env(overlay_env(run.step->proxies, mounts.variables()), secrets.variables()),
             {.output = {.sink = &masked.front()}, .errors = {.sink = &masked.back()}});
     });
     std::ranges::for_each(masked, &MaskingSink::finish);
     std::ranges::for_each(lines, &LineSink::finish);
+    mounts.require_all_files_read();
     if (exit.status != 0) {
         const std::string output = last_lines.empty()
                                        ? "it printed nothing"
                                        : "its last output: " + join(last_lines, " | ");
-        throw Error::failed("the command exited with status {}: {}; {}", exit.status, shown,
-                            output);
+        throw Error::failed("the command exited with status {}: {}; {}", exit.status, shown, output)
+            .with_hint(hint_for(*run.step));
     }
 }
 
@@ -97,8 +112,14 @@ std::string describe_for_cache(const RunStep& step, const RunSettings& image,
     for (const SecretMount& mount : step.secret_mounts) {
         secrets_at_hand.push_back(options.secrets.contains(mount.id) ? mount.id : "");
     }
-    // With a single id, owners come out differently.
-    return compact_json({kCurrentRules, portable_recipe("", {{.action = step}}), secrets_at_hand,
+    for (const SshMount& mount : step.ssh_mounts) {
+        secrets_at_hand.push_back(options.ssh_agents.contains(mount.id) ? mount.id : "");
+    }
+    Step anywhere{.action = step};
+    anywhere.for_each_stage(
+        [](std::size_t& number) { number = 0; });  // the numbers depend on the target
+                                                   // With a single id, owners come out differently.
+    return compact_json({kCurrentRules, portable_recipe("", {anywhere}), secrets_at_hand,
                          has_network(step, options), settings.user, settings.workdir,
                          ProcessDefaults::of(image).env,
                          options.require_sandbox().has_single_id()});
@@ -112,15 +133,20 @@ LayerMembers run_in_image(const CommandRun& run, const fs::path& directory,
                               workspace.reporter());
     const WritableLayer changes{.directory = directory, .is_throw_away = true};
     UpperDirectory upper{.path = changes.upper(), .format = sandbox.tree_format()};
-    ContainerRequest request{.options = {.volumes = run.volumes, .network = step.network},
+    ContainerRequest request{.options = options.container,
                              .default_network = plan_network(options.network, NetworkAccess::Host)};
-    append(request.options.volumes, secrets.volumes());
+    request.options.network = step.network;
     {
+        const StepMounts mounts(run, directory / "mounts", options, workspace);
+        request.options.volumes =
+            concatenated(concatenated(run.volumes, mounts.volumes()), secrets.volumes());
         IdleContainer container(mount_image(*run.layers, changes, {}, sandbox, workspace),
                                 settings_of(step, *run.image), request, sandbox, workspace);
-        upper.mount_points = container.mount_points();
+        upper.mount_points = transformed(container.mount_points(), [&](const ImagePath& path) {
+            return run.files.resolve(path);
+        });
         upper.user = container.process().named_account.owner;
-        execute(run, secrets, container, workspace.reporter());
+        execute(run, secrets, mounts, container, workspace.reporter());
     }
     LayerMembers members = read_upper_directory(upper, run.files);
     if (sandbox.has_single_id()) {

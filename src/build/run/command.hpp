@@ -1,5 +1,6 @@
 #pragma once
 
+#include "build/run/mount_inputs.hpp"
 #include "layers/change/upper_directory.hpp"
 #include "recipe/step.hpp"
 #include "runtime/sandbox.hpp"
@@ -15,6 +16,10 @@ struct CommandOptions {
     Network network = Network::Default;
     /// `--secret`, by id.
     std::map<std::string, std::string> secrets;
+    /// The agents' sockets of `--ssh`, by id.
+    std::map<std::string, fs::path> ssh_agents;
+    /// The flags of `docker run` that every command gets.
+    ContainerOptions container;
 
     [[nodiscard]] const Sandbox& require_sandbox() const;
 };
@@ -25,6 +30,9 @@ struct CommandRun {
     const RunSettings* image = nullptr;
     /// The merged view of `layers`.
     MergedView files;
+    const MountInputs* mounts = nullptr;
+    /// A hash of all the files that the command has from elsewhere than earlier commands.
+    Digest sources;
     std::vector<Volume> volumes;
     /// The prefix goes before each line of the command's output.
     std::string prefix;

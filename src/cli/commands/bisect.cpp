@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
+#include "cli/flags/build_flags.hpp"
 #include "cli/flags/night_flags.hpp"
 #include "cli/flags/recipe_flags.hpp"
 #include "cli/flags/shared.hpp"
@@ -41,7 +42,7 @@ ExitStatus bisect_command(CommandLine& line, Console& console) {
     line.flag("--repeat N", "How often to check each commit (default: 1)",
               count_into(request.repeats, 1, 1000));
     declare_results(line, results);
-    declare_command_options(line, request.build.commands);
+    declare_build_options(line, request.build);
     declare_laziness(line);
     line.parse();
     if (!line.has("--good") || !line.has("--bad")) {

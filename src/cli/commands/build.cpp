@@ -2,121 +2,81 @@
 
 #include "cli/build_workspace.hpp"
 #include "cli/commands.hpp"
+#include "cli/flags/build_flags.hpp"
+#include "cli/flags/build_output.hpp"
+#include "cli/flags/dockerfile_flags.hpp"
 #include "cli/flags/recipe_flags.hpp"
-#include "cli/flags/shared.hpp"
 #include "cli/flags/values.hpp"
 #include "cli/output.hpp"
 #include "publish/build_and_name.hpp"
-#include "recipe/shipped.hpp"
 #include "support/json.hpp"
-#include "support/overloaded.hpp"
 #include "support/text/strings.hpp"
-#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
 
+Console::Progress parse_progress(const std::string& text) {
+    if (!is_one_of(text, {"auto", "tty", "plain", "quiet", "none"})) {
+        throw Error::bad_input("graft cannot honour '{}'", text)
+            .with_hint("use auto, plain or quiet");
+    }
+    if (text == "quiet" || text == "none") {
+        return Console::Progress::Quiet;
+    }
+    return text == "plain" ? Console::Progress::Plain : Console::Progress::Auto;
+}
+
+void refuse_attestation(const std::string& text) {
+    if (!is_one_of(to_lower(text), {"false", "0"})) {
+        throw Error::bad_input("'build' attaches none").with_hint("'graft publish' does");
+    }
+}
+
 struct BuildFlags {
-    explicit BuildFlags(CommandLine& line) : recipe(line), pull(line) {
+    explicit BuildFlags(CommandLine& line) : recipe(line), pull(line), dockerfile(line) {
         line.operand(
             "RECIPE",
             "A shipped recipe, a file ending in .yaml or .yml, or a directory with a Dockerfile",
             recipe.name);
-        line.flag("-f,--file FILE", "The Dockerfile (default: the one in the directory)",
-                  dockerfile);
-        line.flag("--build-arg NAME[=VALUE]", "Give a value to one of its ARGs (repeatable)",
-                  build_arguments);
-        line.flag("--target STAGE", "Its stage to build (default: the last)", target);
-        declare_command_options(line, build.commands);
+        declare_build_options(line, build);
         line.flag("-t,--tag NAME", "A name for the image (repeatable; default: the recipe's name)",
                   names);
         line.flag("--push", "Also send it to the registry of each name", push);
-        line.flag("-o,--output DEST", "Also export it, as to oci:DIR[:TAG]", output);
+        line.flag("-o,--output DEST",
+                  "Also export it, as to oci:DIR[:TAG], or its files with type=local,dest=DIR",
+                  into(output, BuildOutput::parse));
+        line.flag("--iidfile FILE", "Write its digest to this file", id_file);
+        line.flag("--metadata-file FILE", "Write its digests and names to this file, as JSON",
+                  metadata_file);
+        line.flag("--progress auto|plain|quiet", "How progress is shown",
+                  into(progress, parse_progress));
+        line.flag("-q,--quiet", "Show no progress, and print only its digest", is_quiet);
+        bool always_holds = true;
+        line.flag("--load", "Put it in the local store, as is always done", always_holds);
+        line.flag("--rm", "Remove the build's containers, as is always done", always_holds);
+        line.flag("--force-rm", "The same", always_holds);
+        line.flag("--provenance false", "Attach no provenance, as 'build' never does",
+                  refuse_attestation);
+        line.flag("--sbom false", "The same for an SBOM", refuse_attestation);
         declare_sharing(line, build.use_shared_indexes);
         declare_laziness(line);
         line.parse();
+        append(names, output.names);
+        push = push || output.pushes;
     }
 
     RecipeFlags recipe;
     PullFlag pull;
-    std::string dockerfile;
-    Strings build_arguments;
-    std::string target;
+    DockerfileFlags dockerfile;
     Strings names;
     bool push = false;
-    std::string output;
+    BuildOutput output;
+    std::string id_file;
+    std::string metadata_file;
+    Console::Progress progress = Console::Progress::Auto;
+    bool is_quiet = false;
     BuildOptions build;
 };
-
-bool names_a_context(const BuildFlags& arguments) {
-    const std::string& name = arguments.recipe.name;
-    return !arguments.dockerfile.empty() ||
-           (fs::is_directory(name) && !contains(shipped_recipes(), name, &ShippedRecipe::name));
-}
-
-Parameters build_arguments_from(const Strings& assignments) {
-    const Variables host = host_environment();
-    Parameters values;
-    for (const std::string& assignment : assignments) {
-        const Cut parts = cut(assignment, "=");
-        const std::string name(parts.before);
-        if (name.empty()) {
-            throw Error::bad_input("--build-arg takes NAME=VALUE, or the NAME of a variable");
-        }
-        if (parts.found || host.contains(name)) {
-            values[name] = parts.found ? std::string(parts.after) : host.at(name);
-        }
-    }
-    return values;
-}
-
-/// The recipe that is just a Dockerfile, if the arguments name a context.
-std::optional<Recipe> dockerfile_recipe_from(const BuildFlags& arguments) {
-    if (!names_a_context(arguments)) {
-        if (!arguments.build_arguments.empty() || !arguments.target.empty()) {
-            throw Error::bad_input(
-                "--build-arg and --target are for a Dockerfile, and {} is no directory",
-                arguments.recipe.name)
-                .with_hint("a recipe takes --set");
-        }
-        return std::nullopt;
-    }
-    if (arguments.recipe.has_set_or_lock()) {
-        throw Error::bad_input("--set and --lock are for a recipe")
-            .with_hint("a Dockerfile takes --build-arg, and can be a recipe's base");
-    }
-    const fs::path context = arguments.recipe.name;
-    return Recipe{.name = image_name_after(
-                      fs::weakly_canonical(fs::absolute(context / ".")).filename().native()),
-                  .directory = ".",
-                  .dockerfile = DockerfileBase{
-                      .file = arguments.dockerfile.empty() ? (context / "Dockerfile").native()
-                                                           : arguments.dockerfile,
-                      .context = context,
-                      .target = arguments.target,
-                      .arguments = build_arguments_from(arguments.build_arguments),
-                      .prefers_local = !arguments.pull.is_set()}};
-}
-
-/// "-o out" looks like a path, and must not become a push to Docker Hub.
-Location export_location(const std::string& text) {
-    Location location = Location::parse(text);
-    const auto* remote = std::get_if<InRegistry>(&location.place);
-    if (remote != nullptr && !text.starts_with(remote->name.registry + "/")) {
-        throw Error::bad_input("-o: '{}' names neither a layout nor a registry", text)
-            .with_hint("write oci:{} for a directory", text);
-    }
-    require_no_digest(location.selector, text);
-    return location;
-}
-
-/// The layout or archive that is written, if any. An earlier one in the context is no source.
-fs::path exported_path(const Location& destination) {
-    return std::visit(Overloaded{[](const InLayout& in) { return in.directory; },
-                                 [](const InArchive& in) { return in.file; },
-                                 [](const auto& /*elsewhere*/) { return fs::path(); }},
-                      destination.place);
-}
 
 std::vector<Location> names_for_build(const std::string& fallback, const BuildFlags& arguments) {
     if (arguments.push && arguments.names.empty()) {
@@ -124,8 +84,9 @@ std::vector<Location> names_for_build(const std::string& fallback, const BuildFl
             .with_hint("add -t REGISTRY/NAME:TAG");
     }
     std::vector<Location> names;
-    for (const std::string& text :
-         arguments.names.empty() ? std::vector{fallback} : arguments.names) {
+    for (const std::string& text : arguments.names.empty() && arguments.output.is_image
+                                       ? Strings{fallback}
+                                       : arguments.names) {
         const auto [repository, selector] = parse_local_name(text);
         require_no_digest(selector, text);
         if (arguments.push && !text.starts_with("local:")) {
@@ -133,45 +94,105 @@ std::vector<Location> names_for_build(const std::string& fallback, const BuildFl
         }
         names.push_back({.place = InStore{repository}, .selector = selector});
     }
-    if (!arguments.output.empty()) {
-        names.push_back(export_location(arguments.output));
+    if (const auto& location = arguments.output.location) {
+        names.push_back(*location);
     }
     return names;
+}
+
+/// An earlier build's file must not pass for this one's, and a wrong path should cost no build.
+void clear_result_file(const std::string& file) {
+    if (!file.empty()) {
+        in_context("writing " + file,
+                   [&] { replace_file(fs::absolute(file), "", Durability::Cache); });
+        fs::remove(file);
+    }
+}
+
+void write_result_files(const Image& image, const std::vector<Location>& names,
+                        const BuildFlags& arguments) {
+    if (!arguments.id_file.empty()) {
+        replace_file(fs::absolute(arguments.id_file), image.digest().str(), Durability::Cache);
+    }
+    if (arguments.metadata_file.empty()) {
+        return;
+    }
+    Strings full_names;
+    for (const auto& [place, selector] : names) {
+        if (const auto* local = std::get_if<InStore>(&place)) {
+            full_names.push_back(fmt::format("{}:{}", local->name.str(), selector.tag_or_latest()));
+        }
+    }
+    const Json metadata = {{"containerimage.digest", image.digest()},
+                           {"containerimage.config.digest", image.manifest.config().digest},
+                           {"containerimage.descriptor", image.manifest.descriptor()},
+                           {"image.name", join(full_names, ",")}};
+    replace_file(fs::absolute(arguments.metadata_file), pretty_json(metadata), Durability::Cache);
+}
+
+ExitStatus report_build(const Image& image, const std::vector<Location>& names,
+                        bool prints_only_digest, Console& console) {
+    Json details = {{"names", Json::array()}};
+    if (names.empty()) {
+        console.result(details, "");
+        return ExitStatus::Done;
+    }
+    ImageOutcome outcome{
+        .title = "Built", .name = display_name(names.front().place), .digest = image.digest()};
+    for (const Location& name : names) {
+        if (to_string(name.place) == to_string(names.front().place)) {
+            outcome.tags.push_back(name.selector.tag_or_latest());
+        }
+        details["names"].push_back(
+            fmt::format("{}:{}", to_string(name.place), name.selector.tag_or_latest()));
+    }
+    if (prints_only_digest && !console.wants_json()) {
+        console.result(image.digest().str() + "\n");
+        return ExitStatus::Done;
+    }
+    return report_image(outcome, details, console);
 }
 
 }  // namespace
 
 ExitStatus build_command(CommandLine& line, Console& console) {
     BuildFlags arguments(line);
-    const std::optional<Recipe> dockerfile = dockerfile_recipe_from(arguments);
-    const auto request = dockerfile ? std::nullopt : std::optional(arguments.recipe.load());
+    console.set_progress(arguments.is_quiet ? Console::Progress::Quiet : arguments.progress);
+    const std::string& operand = arguments.recipe.name;
+    const bool is_context = arguments.dockerfile.is_context(operand);
+    if (is_context && arguments.recipe.has_set_or_lock()) {
+        throw Error::bad_input("--set and --lock are for a recipe")
+            .with_hint("a Dockerfile takes --build-arg, and can be a recipe's base");
+    }
+    const auto request = is_context ? std::nullopt : std::optional(arguments.recipe.load());
     RecipeOutline outline =
         request ? request->outline
-                : RecipeOutline{.name = dockerfile.value_or(Recipe()).name, .has_dockerfile = true};
+                : RecipeOutline{.name = DockerfileFlags::name_for(operand), .has_dockerfile = true};
     outline.suite = {};
     const std::vector<Location> names = names_for_build(outline.name, arguments);
     arguments.build.created = source_date_epoch();
+    clear_result_file(arguments.id_file);
+    clear_result_file(arguments.metadata_file);
 
     BuildWorkspace opened(outline, console);
     Workspace& workspace = opened.workspace();
-    const ResolveOptions for_dockerfile{.platform = arguments.recipe.platform,
-                                        .own_paths = {exported_path(names.back())}};
+    const TempPath nothing = TempPath::directory(workspace.store().scratch());
     const PinnedRecipe pinned =
         request ? resolve_recipe(request->file, request->options, workspace)
-                : pin_recipe(dockerfile.value_or(Recipe()), for_dockerfile, workspace);
-    arguments.build.commands.sandbox = opened.sandbox_for(pinned);
-    const Digest digest = build_and_name(pinned, names, arguments.build, workspace);
-    Json written = Json::array();
-    ImageOutcome outcome{
-        .title = "Built", .name = display_name(names.front().place), .digest = digest};
-    for (const Location& name : names) {
-        if (to_string(name.place) == to_string(names.front().place)) {
-            outcome.tags.push_back(name.selector.tag_or_latest());
-        }
-        written.push_back(
-            fmt::format("{}:{}", to_string(name.place), name.selector.tag_or_latest()));
+                : pin_recipe(arguments.dockerfile.recipe_for(operand, !arguments.pull.is_set(),
+                                                             nothing.path()),
+                             {.platform = arguments.recipe.platform,
+                              .own_paths = {arguments.output.path()}},
+                             workspace);
+    const std::optional<Sandbox>& sandbox = arguments.build.commands.sandbox =
+        opened.sandbox_for(pinned);
+    const Image image = build_and_name(pinned, names, arguments.build, workspace);
+    if (!arguments.output.directory.empty()) {
+        export_files(image, arguments.output.directory,
+                     sandbox ? std::optional(sandbox->tree_format()) : std::nullopt, workspace);
     }
-    return report_image(outcome, {{"names", written}}, console);
+    write_result_files(image, names, arguments);
+    return report_build(image, names, arguments.is_quiet, console);
 }
 
 }  // namespace graft

@@ -31,6 +31,10 @@ ExitStatus commit_command(CommandLine& line, Console& console) {
     const RepositoryPtr store = workspace.open(InStore{name.repository});
     push_blobs(image, *store, console);
     store->put_manifest(image.manifest, image_name.empty() ? "" : name.selector.tag_or_latest());
+    if (line.acts_as_docker()) {
+        console.result(image.digest().str() + "\n");
+        return ExitStatus::Done;
+    }
     return print_image(name.repository.familiar(), image.digest(), {}, console);
 }
 

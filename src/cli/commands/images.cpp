@@ -1,28 +1,105 @@
 #include "cli/commands.hpp"
+#include "cli/docker/documents.hpp"
+#include "cli/docker/filters.hpp"
+#include "cli/docker/format_flag.hpp"
 #include "cli/output.hpp"
 #include "support/json.hpp"
+#include "support/text/glob.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
+namespace {
 
-ExitStatus images_command(CommandLine& line, Console& console) {
-    line.parse();
+struct ListedImage {
+    CatalogEntry entry;
+    Image image;
+};
+
+bool is_named_like(const std::string& pattern, const CatalogEntry& entry) {
+    return std::ranges::any_of(
+        Strings{entry.name.familiar(), entry.name.str()}, [&](const std::string& name) {
+            return glob_matches(pattern, name) ||
+                   glob_matches(pattern, name + entry.reference().selector.suffix());
+        });
+}
+
+std::vector<ListedImage> list_images(const std::string& pattern, const Filters& filters,
+                                     Console& console) {
     Workspace workspace(Store::default_home(), console);
-    Json images = Json::array();
-    Rows rows{{"NAME", "TAG", "DIGEST", "CREATED", "SIZE"}};
+    std::vector<ListedImage> listed;
     for (const CatalogEntry& entry : workspace.store().catalog().entries()) {
-        const Location location{.place = InStore{entry.name}, .selector = {.digest = entry.digest}};
+        if ((!pattern.empty() && !is_named_like(pattern, entry)) ||
+            !filters.admit_dangling(entry.tag.empty()) ||
+            !filters.admit("reference",
+                           [&](const std::string& each) { return is_named_like(each, entry); })) {
+            continue;
+        }
         try {
-            const Image image = workspace.load(location, std::nullopt);
-            images.push_back(entry_as_json(entry));
-            images.back().update({{"created", image.config.created()}, {"size", image.size()}});
-            rows.push_back({entry.name.familiar(), entry.tag.empty() ? "<none>" : entry.tag,
-                            entry.digest.str(), image.config.created(), format_size(image.size())});
+            if (const Image image = workspace.load(
+                    {.place = InStore{entry.name}, .selector = {.digest = entry.digest}},
+                    std::nullopt);
+                filters.admit_labels(image.config.settings().labels)) {
+                listed.push_back({.entry = entry, .image = image});
+            }
         } catch (const Error& error) {
             console.warn(error.what());
         }
     }
-    console.result(images, format_table(rows));
+    return listed;
+}
+
+Json image_headers() {
+    return {{"ID", "IMAGE ID"},   {"Repository", "REPOSITORY"}, {"Tag", "TAG"},
+            {"Digest", "DIGEST"}, {"CreatedAt", "CREATED AT"},  {"CreatedSince", "CREATED"},
+            {"Size", "SIZE"}};
+}
+
+}  // namespace
+
+ExitStatus images_command(CommandLine& line, Console& console) {
+    std::string pattern;
+    bool is_quiet = false;
+    bool is_whole = false;
+    bool has_digests = false;
+    bool always_holds = true;
+    line.operand("PATTERN", "Just those with such a NAME or NAME:TAG", pattern,
+                 CommandLine::Presence::Optional);
+    line.flag("-q,--quiet", "Print their ids alone", is_quiet);
+    line.flag("--no-trunc", "Print whole ids", is_whole);
+    line.flag("--digests", "Show digests in Docker's table too", has_digests);
+    line.flag("-a,--all", "List those without a tag too, as is always done", always_holds);
+    Filters filters(line, "-f,--filter KEY=VALUE",
+                    "reference=PATTERN, label=NAME[=VALUE] or dangling=true|false",
+                    {"reference", "label", "dangling"});
+    FormatFlag format(line, "--format TEMPLATE");
+    line.parse();
+    std::vector<ListedImage> listed = list_images(pattern, filters, console);
+    Json images = Json::array();
+    Rows rows{{"NAME", "TAG", "DIGEST", "CREATED", "SIZE"}};
+    for (const auto& [entry, image] : listed) {
+        images.push_back(entry_as_json(entry));
+        images.back().update({{"created", image.config.created()}, {"size", image.size()}});
+        rows.push_back({entry.name.familiar(), entry.tag.empty() ? "<none>" : entry.tag,
+                        entry.digest.str(), image.config.created(), format_size(image.size())});
+    }
+    if (!is_quiet && !format.is_set() && !line.acts_as_docker()) {
+        console.result(images, format_table(rows));
+        return ExitStatus::Done;
+    }
+    // The newest comes first.
+    std::ranges::sort(listed, {}, [](const ListedImage& each) {
+        return std::tuple(-parse_rfc3339(each.image.config.created()).value_or(0),
+                          each.entry.digest, each.entry.name.familiar(), each.entry.tag);
+    });
+    const std::string table = std::string("table {{.Repository}}\t{{.Tag}}\t") +
+                              (has_digests ? "{{.Digest}}\t" : "") +
+                              "{{.ID}}\t{{.CreatedSince}}\t{{.Size}}";
+    console.result(images, format.list(transformed(listed,
+                                                   [&](const ListedImage& each) {
+                                                       return image_row(each.image, each.entry,
+                                                                        is_whole);
+                                                   }),
+                                       is_quiet ? "{{.ID}}" : table, image_headers()));
     return ExitStatus::Done;
 }
 

@@ -2,6 +2,8 @@
 
 #include "checks/candidate.hpp"
 #include "cli/commands.hpp"
+#include "cli/docker/documents.hpp"
+#include "cli/docker/inspection.hpp"
 #include "cli/flags/shared.hpp"
 #include "publish/verdict_referrer.hpp"
 #include "support/json.hpp"
@@ -94,18 +96,72 @@ void add_verdict_rows(const Json& verdict, Rows& rows) {
     }
 }
 
+struct InspectArguments {
+    explicit InspectArguments(CommandLine& line)
+        : pull(line), format(line, "-f,--format TEMPLATE") {
+        line.operands("IMAGE", "NAME, local:NAME, oci:DIR[:TAG], or a container", names);
+        line.flag("--type image|container", "What the names are", [this](const std::string& text) {
+            if (text != "image" && text != "container") {
+                throw Error::bad_input("it is image or container");
+            }
+            type = text;
+        });
+        declare_platform(line, platform);
+        line.parse();
+    }
+
+    PullFlag pull;
+    FormatFlag format;
+    Strings names;
+    std::string type;
+    std::optional<Platform> platform;
+};
+
+/// Docker asks no registry here, so neither does graft when it is called as Docker.
+Json describe_any(const std::string& name, const InspectArguments& arguments, bool is_local_only,
+                  Workspace& workspace) {
+    if (arguments.type == "container" || (arguments.type.empty() && container_called(name))) {
+        return describe_container(name);
+    }
+    if (is_local_only) {
+        return describe_local_image(name, workspace);
+    }
+    const Location location = arguments.pull.locate(name, workspace);
+    const Image image = workspace.load(location, arguments.platform);
+    const CatalogEntry given{
+        .name = name_in(location.place),
+        .tag = location.selector.digest ? "" : location.selector.tag_or_latest(),
+        .digest = image.digest()};
+    return image_document(image, std::holds_alternative<InStore>(location.place)
+                                     ? workspace.store().catalog().find_by_id(image.digest().hex())
+                                     : std::vector{given});
+}
+
+/// For graft's own output, an image of the store comes before a container of the same name.
+bool is_only_a_container(const std::string& name, const Store& store) {
+    return container_called(name) &&
+           std::ranges::none_of(store.catalog().entries(), [&](const CatalogEntry& entry) {
+               return entry.name.familiar() == name && entry.tag == "latest";
+           });
+}
+
 }  // namespace
 
 ExitStatus inspect_command(CommandLine& line, Console& console) {
-    PullFlag pull(line);
-    std::string given;
-    std::optional<Platform> platform;
-    line.operand("IMAGE", "NAME, local:NAME or oci:DIR[:TAG]", given);
-    declare_platform(line, platform);
-    line.parse();
+    const InspectArguments arguments(line);
+    const std::string& given = arguments.names.front();
     Workspace workspace(Store::default_home(), console);
-    const Location location = pull.locate(given, workspace);
-    const Image image = workspace.load(location, platform);
+    if (line.acts_as_docker() || arguments.format.is_set() || arguments.names.size() > 1 ||
+        !arguments.type.empty() || is_only_a_container(given, workspace.store())) {
+        return print_documents(
+            arguments.names, arguments.format,
+            [&](const std::string& name) {
+                return describe_any(name, arguments, line.acts_as_docker(), workspace);
+            },
+            console);
+    }
+    const Location location = arguments.pull.locate(given, workspace);
+    const Image image = workspace.load(location, arguments.platform);
     const std::string name =
         fmt::format("{}@{}", display_name(location.place), image.digest().str());
     Json json = image_as_json(name, image);

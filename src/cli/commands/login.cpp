@@ -93,7 +93,22 @@ ExitStatus login_command(CommandLine& line, Console& console) {
     const std::string saved_in = save_credentials(registry, credentials);
     console.result(
         {{"registry", registry}, {"username", credentials.username}, {"saved_in", saved_in}},
-        fmt::format("logged in to {}; the login is saved in {}\n", registry, saved_in));
+        line.acts_as_docker()
+            ? "Login Succeeded\n"
+            : fmt::format("logged in to {}; the login is saved in {}\n", registry, saved_in));
+    return ExitStatus::Done;
+}
+
+ExitStatus logout_command(CommandLine& line, Console& console) {
+    std::string address;
+    line.operand("REGISTRY", "HOST[:PORT] (default: Docker Hub)", address,
+                 CommandLine::Presence::Optional);
+    line.parse();
+    const std::string registry = registry_from(address);
+    remove_credentials(registry);
+    console.result({{"registry", registry}},
+                   fmt::format("Removing login credentials for {}\n",
+                               registry == kDockerHub ? "https://index.docker.io/v1/" : registry));
     return ExitStatus::Done;
 }
 

@@ -1,6 +1,9 @@
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
+#include "cli/docker/documents.hpp"
+#include "cli/docker/filters.hpp"
+#include "cli/docker/format_flag.hpp"
 #include "containers/container.hpp"
 #include "support/json.hpp"
 #include "support/text/pattern.hpp"
@@ -10,45 +13,40 @@
 namespace graft {
 namespace {
 
-std::string state_of(const Container& container) {
-    if (container.process()) {
-        return "running";
-    }
-    return container.exit_status() ? "exited" : "created";
-}
-
 bool pattern_finds(const std::string& pattern, const std::string& text) {
     return in_context("--filter", [&] { return Pattern(pattern); }).last_match(text).has_value();
 }
 
-/// As in Docker, each key must be met, by any of its values.
-using Filters = std::map<std::string, Strings>;
-
-Filters parse_filters(const Strings& conditions) {
-    Filters filters;
-    for (const std::string& condition : conditions) {
-        const Cut parts = cut(condition, "=");
-        if (!parts.found || !is_one_of(parts.before, {"name", "id", "status"})) {
-            throw Error::bad_input("graft cannot honour the filter '{}'", condition)
-                .with_hint(
-                    "use name=PATTERN, id=PREFIX, or status= with created, running or exited");
-        }
-        filters[std::string(parts.before)].emplace_back(parts.after);
-    }
-    return filters;
+bool is_from(const std::string& image, const Container& container) {
+    const Catalog catalog = Store::catalog_in(Store::default_home());
+    const std::string& own = container.record().image;
+    return own == image || own == image + ":latest" || own + ":latest" == image ||
+           contains(catalog.find_by_name_or_id(image), container.image_entry().digest,
+                    &CatalogEntry::digest);
 }
 
 bool meets_filters(const Container& container, const Filters& filters) {
     const std::string& name = container.record().name;
-    return std::ranges::all_of(filters, [&](const auto& filter) {
-        return std::ranges::any_of(filter.second, [&](const std::string& value) {
-            if (filter.first == "name") {  // Docker's names start with a slash
-                return pattern_finds(value, name) || pattern_finds(value, "/" + name);
-            }
-            return filter.first == "id" ? container.id().starts_with(value)
-                                        : state_of(container) == value;
-        });
-    });
+    const auto has_name = [&](const std::string& value) {  // Docker's names start with a slash
+        return pattern_finds(value, name) || pattern_finds(value, "/" + name);
+    };
+    return filters.admit("name", has_name) && filters.admit("id", [&](const std::string& value) {
+        return container.id().starts_with(value);
+    }) && filters.admit("status", [&](const std::string& value) {
+        return state_of(container) == value;
+    }) && filters.admit("exited", [&](const std::string& value) {
+        return container.exit_status() &&
+               std::to_string(container.exit_status().value_or(0)) == value;
+    }) && filters.admit("ancestor", [&](const std::string& value) {
+        return is_from(value, container);
+    }) && filters.admit_labels(container.record().labels);
+}
+
+Json container_headers() {
+    return {{"ID", "CONTAINER ID"}, {"Names", "NAMES"},          {"Image", "IMAGE"},
+            {"Command", "COMMAND"}, {"CreatedAt", "CREATED AT"}, {"RunningFor", "CREATED"},
+            {"State", "STATE"},     {"Status", "STATUS"},        {"Ports", "PORTS"},
+            {"Mounts", "MOUNTS"},   {"Networks", "NETWORKS"},    {"Labels", "LABELS"}};
 }
 
 Strings row_of(const Container& container, bool whole) {
@@ -81,29 +79,34 @@ ExitStatus ps_command(CommandLine& line, Console& console) {
     bool all = false;
     bool quiet = false;
     bool whole = false;
-    Strings conditions;
+
     line.flag("-a,--all", "Also those that have stopped", all);
     line.flag("-q,--quiet", "Print their ids alone", quiet);
     line.flag("--no-trunc", "Print whole ids and commands", whole);
-    line.flag("-f,--filter KEY=VALUE", "name=PATTERN, id=PREFIX or status=running|exited|created",
-              conditions);
+    Filters filters(
+        line, "-f,--filter KEY=VALUE",
+        "name=PATTERN, id=PREFIX, status=STATE, label=NAME[=VALUE], ancestor=IMAGE or exited=N",
+        {"name", "id", "status", "label", "ancestor", "exited"});
+    FormatFlag format(line, "--format TEMPLATE");
     line.parse();
-    Filters filters = parse_filters(conditions);
-    if (!all) {
-        filters.try_emplace("status", Strings{"running"});
+    const auto containers =
+        filtered(Container::list(Store::default_home()), [&](const Container& each) {
+            return (all || filters.has("status") || each.process()) && meets_filters(each, filters);
+        });
+    const Json list = transformed(containers, json_of);
+    if (quiet || format.is_set() || line.acts_as_docker()) {
+        const char* table =
+            "table {{.ID}}\t{{.Image}}\t{{.Command}}\t{{.RunningFor}}\t{{.Status}}\t{{.Ports}}\t{{.Names}}";
+        console.result(list, format.list(transformed(containers,
+                                                     [&](const Container& each) {
+                                                         return container_row(each, whole);
+                                                     }),
+                                         quiet ? "{{.ID}}" : table, container_headers()));
+        return ExitStatus::Done;
     }
-    Json list = Json::array();
-    Rows rows;
-    if (!quiet) {
-        rows.push_back({"CONTAINER ID", "IMAGE", "COMMAND", "CREATED", "STATUS", "NAMES"});
-    }
-    for (const Container& container : Container::list(Store::default_home())) {
-        if (meets_filters(container, filters)) {
-            list.push_back(json_of(container));
-            auto& row = rows.emplace_back(row_of(container, whole));
-            row.resize(quiet ? 1 : row.size());
-        }
-    }
+    Rows rows{{"CONTAINER ID", "IMAGE", "COMMAND", "CREATED", "STATUS", "NAMES"}};
+    append(rows,
+           transformed(containers, [&](const Container& each) { return row_of(each, whole); }));
     console.result(list, format_table(rows));
     return ExitStatus::Done;
 }

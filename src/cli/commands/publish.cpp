@@ -2,6 +2,7 @@
 
 #include "cli/build_workspace.hpp"
 #include "cli/commands.hpp"
+#include "cli/flags/build_flags.hpp"
 #include "cli/flags/recipe_flags.hpp"
 #include "cli/flags/shared.hpp"
 #include "cli/flags/values.hpp"
@@ -53,7 +54,7 @@ ExitStatus publish_command(CommandLine& line, Console& console) {
     declare_results(line, results);
     declare_sharing(line, options.build.use_shared_indexes);
     line.negation("--no-attest", "Attach neither provenance nor an SBOM", options.attest);
-    declare_command_options(line, options.build.commands);
+    declare_build_options(line, options.build);
     declare_laziness(line);
     line.parse([&] {  // so that no failure leaves an earlier run's files to pass for this one's
         line.exclude("--stage", {"--only", "--cell", "--where", "--retry-known-bad"});

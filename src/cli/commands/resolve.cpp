@@ -10,6 +10,9 @@ void add_dockerfile_rows(const PinnedRecipe& pinned, const LockedDockerfile& loc
     for (const LockedBase& image : locked.images) {
         rows.push_back({"image", image.image});
     }
+    for (const Pin& pin : locked.sources) {
+        rows.push_back({"source", describe(pin)});
+    }
     for (const PinnedStage& stage : std::span(pinned.stages).first(pinned.stages.size() - 1)) {
         if (const auto* parent = std::get_if<std::size_t>(&stage.start)) {
             rows.push_back(

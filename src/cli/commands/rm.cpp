@@ -10,6 +10,8 @@ ExitStatus rm_command(CommandLine& line, Console& console) {
     Strings names;
     line.operands("CONTAINER", "A name or an id", names);
     line.flag("-f,--force", "Kill one that is running, and ignore one that is absent", force);
+    bool always_holds = true;
+    line.flag("-v,--volumes", "Remove its anonymous volumes too, as is always done", always_holds);
     line.parse();
     ContainerBatch batch(names, force, console);
     batch.for_each([&](const Container& container) {

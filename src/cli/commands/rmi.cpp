@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/docker/image_removal.hpp"
 #include "cli/flags/values.hpp"
 #include "cli/output.hpp"
 #include "runtime/sandbox.hpp"
@@ -10,14 +11,27 @@ namespace graft {
 
 ExitStatus rmi_command(CommandLine& line, Console& console) {
     Strings given;
-    line.operands("IMAGE", "NAME[:TAG] or NAME@DIGEST", given);
+    bool force = false;
+    line.operands("IMAGE", "NAME[:TAG], NAME@DIGEST or an id", given);
+    line.flag("-f,--force", "Ignore one that is absent", force);
     line.parse();
     Sandbox::enter_for_deleting();
     Workspace workspace(Store::default_home(), console);
-    const auto names = transformed(given, parse_local_name);
+    if (line.acts_as_docker()) {
+        return remove_as_docker(given, force, workspace, console);
+    }
+    std::vector<Reference> names;
+    for (const std::string& name : given) {
+        const auto entries = workspace.store().catalog().find_by_id(name);
+        if (!entries.empty()) {
+            append(names, transformed(entries, &CatalogEntry::reference));
+        } else if (!force || !workspace.store().catalog().find_by_name_or_id(name).empty()) {
+            names.push_back(parse_local_name(name));
+        }
+    }
     Json removed = Json::array();
     Rows rows;
-    for (const CatalogEntry& entry : remove_images(names, workspace)) {
+    for (const CatalogEntry& entry : remove_images(names, workspace).entries) {
         removed.push_back(entry_as_json(entry));
         rows.push_back(
             {entry.name.familiar() + Selector{.tag = entry.tag, .digest = entry.digest}.suffix()});

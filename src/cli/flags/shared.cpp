@@ -1,54 +1,42 @@
 #include "cli/flags/shared.hpp"
 
 #include "cli/flags/values.hpp"
-#include "dockerfile/values.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
-namespace {
 
-/// Errors quote only the id, since the rest of `text` may hold the secret by mistake.
-std::pair<std::string, std::string> read_secret(std::string_view text) {
-    std::map<std::string_view, std::string> options;
-    for (const std::string_view option : split(text, ',')) {
-        const Cut parts = cut(option, "=");
-        options[parts.before == "source" ? "src" : parts.before] = parts.after;
-    }
-    const std::string id = options["id"];
-    const std::string file = options["src"];
-    const std::string variable = options["env"];
-    const bool is_variable = options["type"] == "env" || !variable.empty();
-    constexpr std::size_t kKnownOptions = 4;
-    if (id.empty() || options.size() > kKnownOptions ||
-        (!is_variable && !options["type"].empty() && options["type"] != "file")) {
-        throw Error::bad_input("it takes id=ID,src=FILE or id=ID,env=VARIABLE");
-    }
-    const std::string source = file.empty() ? id : file;
-    const Variables host = host_environment();
-    const auto found = host.find(variable.empty() ? source : variable);
-    if (found != host.end() && (is_variable || file.empty())) {
-        return {id, found->second};
-    }
-    if (is_variable) {
-        throw Error::bad_input("the variable for '{}' is not set", id);
-    }
-    return {id, read_file(source)};
-}
-
-}  // namespace
-
-PullFlag::PullFlag(CommandLine& line) {
+PullFlag::PullFlag(CommandLine& line) : line_(&line) {
+    const auto apply = [this](const std::string& when) {
+        when_ = is_one_of(when, {"true", "always"}) ? When::Always : When::Missing;
+        when_ = when == "never" ? When::Never : when_;
+    };
     line.add(
         {{.name = "pull",
-          .help = "Use the registry's image even if the store has that name",
-          .apply =
-              [this](const std::string& when) { is_set_ = when == "true" || when == "always"; },
-          .optional_values = {"always", "missing"}}});
+          .help = "Use the registry's image even if the store has that name; =never forbids it",
+          .apply = apply,
+          .optional_values = {"always", "missing", "never"}}});
 }
 
 Location PullFlag::locate(const std::string& image, Workspace& workspace) const {
-    const Location location = Location::parse(image);
-    return is_set_ ? location : workspace.prefer_local(location);
+    const Catalog& catalog = workspace.store().catalog();
+    if (const auto by_id = catalog.find_by_id(image); !by_id.empty()) {
+        return {.place = InStore{by_id.front().name}, .selector = {.digest = by_id.front().digest}};
+    }
+    Location location = Location::parse(image);
+    const auto* remote = std::get_if<InRegistry>(&location.place);
+    if (remote == nullptr || when_ == When::Always) {
+        return location;
+    }
+    const bool is_local = catalog.find(remote->name, location.selector).has_value();
+    if (when_ == When::Never && !is_local) {
+        throw Error::not_found(
+            "the store has no image {}, and --pull=never keeps graft from the registry", image)
+            .with_hint("run 'graft pull {}' first", image);
+    }
+    // In Docker a local name goes without saying, so the user is not told of it.
+    return is_local && line_->acts_as_docker()
+               ? Location{.place = InStore{remote->name}, .selector = location.selector}
+               : workspace.prefer_local(location);
 }
 
 void declare_platform(CommandLine& line, std::optional<Platform>& platform) {
@@ -101,18 +89,6 @@ void declare_check_options(CommandLine& line, CheckOptions& options) {
     line.flag("--retry-known-bad",
               "Run what is known-bad without gating on it, and say what passes now",
               options.retry_known_bad);
-}
-
-void declare_command_options(CommandLine& line, CommandOptions& options) {
-    line.negation("--no-cache", "Run every command of the build again", options.use_cache);
-    line.flag("--network MODE", "For those commands: host (the default) or none",
-              into(options.network, parse_build_network));
-    line.repeatable("--secret id=ID,src=FILE",
-                    "For a Dockerfile's RUN --mount; env=NAME takes a variable (repeatable)",
-                    [&options](const std::string& text) {
-                        const auto [id, value] = read_secret(text);
-                        options.secrets[id] = value;
-                    });
 }
 
 }  // namespace graft

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "build/run/command.hpp"
 #include "checks/run_checks.hpp"
 #include "cli/command_line.hpp"
 
@@ -14,11 +13,15 @@ class PullFlag : NonMovable {
 public:
     explicit PullFlag(CommandLine& line);
 
-    [[nodiscard]] bool is_set() const { return is_set_; }
+    [[nodiscard]] bool is_set() const { return when_ == When::Always; }
+    /// `image` may also be the id of an image in the store.
     [[nodiscard]] Location locate(const std::string& image, Workspace& workspace) const;
 
 private:
-    bool is_set_ = false;
+    enum class When : std::uint8_t { Missing, Always, Never };
+
+    const CommandLine* line_;
+    When when_ = When::Missing;
 };
 
 void declare_platform(CommandLine& line, std::optional<Platform>& platform);
@@ -32,7 +35,4 @@ void declare_force(CommandLine& line, bool& force);
 void declare_selection(CommandLine& line, Selection& selection);
 /// Declares the selection and `--retry-known-bad`.
 void declare_check_options(CommandLine& line, CheckOptions& options);
-/// Declares `--no-cache`, `--network` and `--secret`.
-void declare_command_options(CommandLine& line, CommandOptions& options);
-
 }  // namespace graft

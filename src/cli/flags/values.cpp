@@ -32,6 +32,14 @@ std::pair<std::string, std::string> parse_assignment(const std::string& text,
     return {std::string(parts.before), std::string(parts.after)};
 }
 
+std::pair<std::string, std::string> parse_label(const std::string& text) {
+    const Cut parts = cut(text, "=");
+    if (parts.before.empty()) {
+        throw Error::bad_input("'{}' is not NAME=VALUE", text);
+    }
+    return {std::string(parts.before), std::string(parts.after)};
+}
+
 Reference parse_local_name(const std::string& text) {
     std::string_view name = text;
     if (name.starts_with("oci:") || name.starts_with("docker-archive:") ||

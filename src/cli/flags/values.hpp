@@ -15,6 +15,9 @@ CommandLine::Parser count_into(std::size_t& target, std::size_t least, std::size
 std::pair<std::string, std::string> parse_assignment(const std::string& text,
                                                      std::string_view form);
 
+/// A label without "=" has an empty value.
+std::pair<std::string, std::string> parse_label(const std::string& text);
+
 /// A name in the store, with or without `local:`.
 Reference parse_local_name(const std::string& text);
 /// Throws if the name of an image that is yet to be made has a digest.

@@ -27,9 +27,9 @@ Image import_from_daemon(const Location& from, Workspace& workspace) {
     const std::string tagged = fmt::format("{}:{}", std::get<InDaemon>(from.place).name.familiar(),
                                            from.selector.tag_or_latest());
     const auto activity = workspace.reporter().begin("docker save " + tagged, 0);
-    require_success(
-        run_command({.arguments = {"docker", "save", "--output", file.path(), "--", tagged}}),
-        "save");
+    require_success(run_command({.arguments = {docker_program(), "save", "--output", file.path(),
+                                               "--", tagged}}),
+                    "save");
     return read_docker_archive(InputFile(file.path()).open(), std::nullopt, workspace);
 }
 
@@ -41,13 +41,13 @@ void export_to_daemon(const Image& image, const Reference& name, Workspace& work
         [&] {
             const Fd reader = std::move(pipe.reader);
             result = run_command(
-                {.arguments = {"docker", "load", "--quiet"}, .streams = {reader.get()}});
+                {.arguments = {docker_program(), "load", "--quiet"}, .streams = {reader.get()}});
         },
         [&] {
             const Fd writer = std::move(pipe.writer);
             DescriptorSink out(writer.get(), "to 'docker load'");
             try {
-                write_docker_archive(image, name, out, workspace);
+                write_docker_archive({{.image = image, .names = {name}}}, out, workspace);
             } catch (const Error& error) {
                 failure = error;
             }
@@ -60,6 +60,19 @@ void export_to_daemon(const Image& image, const Reference& name, Workspace& work
 }
 
 }  // namespace
+
+fs::path docker_program() {
+    const std::string path = environment_variable("PATH").value_or("/usr/bin:/bin");
+    for (const std::string_view directory : split(path, ':')) {
+        if (const auto found =
+                find_program("docker", std::string(directory.empty() ? "." : directory));
+            found && !fs::equivalent(*found, "/proc/self/exe")) {
+            return *found;
+        }
+    }
+    throw Error::failed("the program 'docker' was not found")
+        .with_hint("install it, or add its directory to PATH");
+}
 
 Image import_from_docker(const Location& from, Workspace& workspace) {
     return in_context("reading " + from.str(), [&] {
@@ -85,7 +98,9 @@ void export_to_docker(const Image& image, const Location& to, const Reference& n
     } else {
         const fs::path path = fs::absolute(archive->file);
         AtomicFile file(path.parent_path());
-        write_docker_archive(image, name_in(*archive, to.selector).value_or(name), file, workspace);
+        write_docker_archive(
+            {{.image = image, .names = {name_in(*archive, to.selector).value_or(name)}}}, file,
+            workspace);
         file.commit(path, Durability::Synced);
     }
     workspace.reporter().note("exported to " + to.str());

@@ -89,16 +89,16 @@ private:
     std::map<ImagePath, ImagePath> links_;
 };
 
-const Json& choose(const Json& images, const std::optional<Reference>& name) {
+const ArchivedImage& choose(const std::vector<ArchivedImage>& images,
+                            const std::optional<Reference>& name) {
     Strings names;
-    for (const Json& image : images) {
-        for (const std::string& text : optional_member<Strings>(image, "RepoTags")) {
-            const Reference tag = Reference::parse(text);
-            if (name && tag.repository == name->repository &&
-                tag.selector.tag_or_latest() == name->selector.tag_or_latest()) {
+    for (const ArchivedImage& image : images) {
+        for (const auto& [repository, selector] : image.names) {
+            if (name && repository == name->repository &&
+                selector.tag_or_latest() == name->selector.tag_or_latest()) {
                 return image;
             }
-            names.push_back(text);
+            names.push_back(repository.familiar() + selector.suffix());
         }
     }
     if (name || images.size() != 1) {
@@ -109,6 +109,22 @@ const Json& choose(const Json& images, const std::optional<Reference>& name) {
                         : "write docker-archive:FILE:NAME, with one of " + list_briefly(names));
     }
     return images.front();
+}
+
+/// Docker takes a layout's name from containerd's annotation, or from the standard one if that is
+/// more than a tag. A layout of several images is not read by name.
+std::vector<Reference> names_in_layout(const Descriptor& index, const Store& store) {
+    const auto manifest = store.blobs().find_manifest(index.digest);
+    if (!manifest || manifest->members().size() != 1) {
+        return {};
+    }
+    Annotations annotations = manifest->members().front().annotations;
+    for (const char* key : {"io.containerd.image.name", "org.opencontainers.image.ref.name"}) {
+        if (contains(annotations[key], '/') && !contains(annotations[key], '@')) {
+            return {Reference::parse(annotations[key])};
+        }
+    }
+    return {};
 }
 
 Manifest choose_in_layout(const Descriptor& index, const Store& store) {
@@ -125,26 +141,34 @@ Manifest choose_in_layout(const Descriptor& index, const Store& store) {
 
 }  // namespace
 
-Image read_docker_archive(SourcePtr archive, const std::optional<Reference>& name,
-                          Workspace& workspace) {
+std::vector<ArchivedImage> read_whole_docker_archive(SourcePtr archive, Workspace& workspace) {
     const Store& store = workspace.store();
     const Members members(*decompress(std::move(archive)), store);
-    if (!name && !members.has("manifest.json") && members.has("index.json")) {
+    if (!members.has("manifest.json") && members.has("index.json")) {
         // An OCI layout in a tar, which podman can save and a current Docker loads.
-        return load_image(open_local_blobs(store),
-                          choose_in_layout(members.blob("index.json"), store));
+        const Descriptor index = members.blob("index.json");
+        return {{.image = load_image(open_local_blobs(store), choose_in_layout(index, store)),
+                 .names = names_in_layout(index, store)}};
     }
     const std::string listing =
         read_all(*store.blobs().open(members.blob("manifest.json")), kMaxManifestSize);
-    const Manifest manifest =
-        decode_json(listing, "its manifest.json", ErrorKind::BadInput, [&](const Json& images) {
-            const Json& image = choose(images, name);
-            const auto layers =
-                transformed(optional_member<Strings>(image, "Layers"),
-                            [&](const std::string& layer) { return members.layer(layer); });
-            return members.manifest(members.blob(image.at("Config").get<std::string>()), layers);
-        });
-    return load_image(open_local_blobs(store), manifest);
+    const auto read_image = [&](const Json& image) {
+        const auto layers =
+            transformed(optional_member<Strings>(image, "Layers"),
+                        [&](const std::string& layer) { return members.layer(layer); });
+        const Manifest manifest =
+            members.manifest(members.blob(image.at("Config").get<std::string>()), layers);
+        return ArchivedImage{
+            .image = load_image(open_local_blobs(store), manifest),
+            .names = transformed(optional_member<Strings>(image, "RepoTags"), Reference::parse)};
+    };
+    return decode_json(listing, "its manifest.json", ErrorKind::BadInput,
+                       [&](const Json& images) { return transformed(images, read_image); });
+}
+
+Image read_docker_archive(SourcePtr archive, const std::optional<Reference>& name,
+                          Workspace& workspace) {
+    return choose(read_whole_docker_archive(std::move(archive), workspace), name).image;
 }
 
 }  // namespace graft

@@ -5,6 +5,7 @@
 #include "store/docker/hand_over.hpp"
 #include "store/intake.hpp"
 #include "support/json.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -24,43 +25,57 @@ void put(const std::string& name, const std::string& bytes, Sink& out) {
     put(name, content, bytes.size(), out);
 }
 
-}  // namespace
-
-void write_docker_archive(const Image& image, const Reference& name, Sink& out,
-                          Workspace& workspace) {
-    for (const char* directory : {"blobs", "blobs/sha256"}) {
-        out.write(tar_header(directory, Entry::directory({})));
-    }
-    Json layers = Json::array();
-    std::set<Digest> written;
+void put_blobs(const Image& image, std::set<Digest>& written, Sink& out, Workspace& workspace) {
     for (const Layer& layer : image.layers) {
-        const Descriptor& blob = layer.blob;
-        layers.push_back(member_for(blob.digest));
-        if (written.insert(blob.digest).second) {
+        if (const Descriptor& blob = layer.blob; written.insert(blob.digest).second) {
             put(member_for(blob.digest),
                 *workspace.reporter().track(open_layer(layer, workspace),
                                             "export " + blob.digest.brief(), blob.size),
                 blob.size, out);
         }
     }
-    const std::string config = member_for(image.manifest.config().digest);
-    put(config, image.config.bytes(), out);
-    put(member_for(image.digest()), image.manifest.bytes(), out);
+    for (const std::string& document : {image.config.bytes(), image.manifest.bytes()}) {
+        if (const Digest digest = Digest::of(document); written.insert(digest).second) {
+            put(member_for(digest), document, out);
+        }
+    }
+}
 
-    const std::string tag = name.selector.tag_or_latest();
-    Descriptor listed = image.manifest.descriptor();
-    listed.annotations = {{"io.containerd.image.name", name.repository.str() + ":" + tag},
-                          {"org.opencontainers.image.ref.name", tag}};
+}  // namespace
+
+void write_docker_archive(const std::vector<ArchivedImage>& images, Sink& out,
+                          Workspace& workspace) {
+    for (const char* directory : {"blobs", "blobs/sha256"}) {
+        out.write(tar_header(directory, Entry::directory({})));
+    }
+    std::set<Digest> written;
+    std::vector<Descriptor> listed;
+    Json entries = Json::array();
+    for (const auto& [image, names] : images) {
+        put_blobs(image, written, out, workspace);
+        Json& entry =
+            entries.emplace_back(Json{{"Config", member_for(image.manifest.config().digest)},
+                                      {"RepoTags", nullptr},
+                                      {"Layers", transformed(image.layers, [](const Layer& layer) {
+                                           return member_for(layer.blob.digest);
+                                       })}});
+        for (const auto& [repository, selector] : names) {
+            const std::string tag = selector.tag_or_latest();
+            entry["RepoTags"].push_back(repository.familiar() + ":" + tag);
+            listed.emplace_back(image.manifest.descriptor()).annotations = {
+                {"io.containerd.image.name", repository.str() + ":" + tag},
+                {"org.opencontainers.image.ref.name", tag}};
+        }
+        if (names.empty()) {
+            listed.push_back(image.manifest.descriptor());
+        }
+    }
     put("oci-layout", compact_json({{"imageLayoutVersion", "1.0.0"}}), out);
     put("index.json",
-        compact_json({{"schemaVersion", 2},
-                      {"mediaType", media_type::kOciIndex},
-                      {"manifests", Json::array({listed})}}),
+        compact_json(
+            {{"schemaVersion", 2}, {"mediaType", media_type::kOciIndex}, {"manifests", listed}}),
         out);
-    const Json entry = {{"Config", config},
-                        {"RepoTags", Json::array({name.repository.familiar() + ":" + tag})},
-                        {"Layers", layers}};
-    put("manifest.json", compact_json(Json::array({entry})), out);
+    put("manifest.json", compact_json(entries), out);
     out.write(tar_end());
 }
 

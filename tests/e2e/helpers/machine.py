@@ -41,6 +41,7 @@ class Machine(Graft):
         ]:
             self.device(name, major=major, minor=minor)
         self.device("fuse", major=10, minor=229)
+        self.device("net/tun", major=10, minor=200)
         for name in ("pts", "shm"):
             (self.directory / "dev" / name).mkdir()
         (self.directory / "dev/shm").chmod(0o1777)

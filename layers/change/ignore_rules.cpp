@@ -1,4 +1,4 @@
-#include "dockerfile/ignore.hpp"
+#include "layers/change/ignore_rules.hpp"
 
 #include <algorithm>
 #include <ranges>

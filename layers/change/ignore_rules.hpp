@@ -4,9 +4,10 @@
 
 namespace graft {
 
-/// The rules of a .dockerignore.
+/// The rules of a .dockerignore, or of `COPY --exclude`.
 class IgnoreRules {
 public:
+    IgnoreRules() = default;
     explicit IgnoreRules(std::string_view text);
 
     /// The last rule that matches the path or one of its parents decides.

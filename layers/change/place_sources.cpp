@@ -1,41 +1,12 @@
-#include "layers/change/docker_copy.hpp"
-
 #include <map>
 #include <unordered_set>
 
+#include "layers/change/docker_copy.hpp"
 #include "layers/files/accounts.hpp"
-#include "support/text/glob.hpp"
-#include "support/text/strings.hpp"
-#include "support/threads/cancel.hpp"
+#include "support/error.hpp"
 
 namespace graft {
 namespace {
-
-void collect(const MergedView& files, const ImagePath& real, const ImagePath& path,
-             const ContentFinder& find_content, SourceTree& tree) {
-    throw_if_cancelled();
-    SourceFile file{.path = path, .entry = files.origin(real).entry()};
-    file.entry.opaque = false;
-    if (file.entry.type == EntryType::File) {
-        find_content(real, file);
-    }
-    const bool is_directory = file.entry.is_directory();
-    tree.push_back(file);
-    for (const std::string& name : is_directory ? files.list(real) : Strings()) {
-        collect(files, real / name, path / name, find_content, tree);
-    }
-}
-
-Strings matches_of(const std::string& pattern, const MergedView& files) {
-    std::string path = ImagePath().navigate(pattern).str();
-    if (!has_wildcards(path)) {
-        return {path};
-    }
-    while (contains(path, "**")) {  // Docker has no such wildcard here
-        path = replace_all(path, "**", "*");
-    }
-    return expand_glob(replace_all(path, "[!", "[\\!"), glob_tree_of(files, {}));  // only ^ negates
-}
 
 /// Maps each inode that has several names to an empty slot for its first name.
 std::map<std::uint64_t, std::optional<ImagePath>> shared_inodes(const SourceTree& files) {
@@ -84,45 +55,20 @@ public:
         }
         Entry entry = file.entry;
         entry.owner = owner_.value_or(entry.owner);
-        entry.mode = entry.type == EntryType::Symlink ? entry.mode : mode_.value_or(entry.mode);
+        if (mode_ && entry.type != EntryType::Symlink) {
+            entry.mode = mode_->applied_to(entry.mode, entry.is_directory());
+        }
         changes_->put(path, std::move(entry), file.content);
     }
 
 private:
-    std::optional<std::uint32_t> mode_;
+    std::optional<FileMode> mode_;
     std::optional<Owner> owner_;
     ChangeSet* changes_;
     std::map<std::uint64_t, std::optional<ImagePath>> inodes_;
 };
 
-}  // namespace
-
-std::vector<CopySource> select_sources(const MergedView& files, const Strings& patterns,
-                                       const ContentFinder& find_content) {
-    std::vector<CopySource> sources;
-    for (const std::string& pattern : patterns) {
-        for (const std::string& match : matches_of(pattern, files)) {
-            const ImagePath named = ImagePath::parse(match);
-            const ImagePath real = files.resolve(named);
-            if (!real.is_root() && !files.exists(real)) {
-                throw Error::not_found("there is no {}", named.relative())
-                    .with_hint("check the path, any link on it, and .dockerignore");
-            }
-            CopySource& source = sources.emplace_back(
-                CopySource{.name = std::string(real.name()),
-                           .is_directory = real.is_root() || files.is_directory(real)});
-            if (!source.is_directory) {
-                collect(files, real, ImagePath() / named.name(), find_content, source.files);
-            }
-            for (const std::string& name : files.list(real)) {
-                collect(files, real / name, ImagePath() / name, find_content, source.files);
-            }
-        }
-    }
-    return sources;
-}
-
-void place_sources(const std::vector<const CopySource*>& sources, const CopyTarget& target,
+void place_in_view(const std::vector<const CopySource*>& sources, const CopyTarget& target,
                    ChangeSet& changes) {
     const ImagePath destination = changes.view().resolve(target.path);
     const bool is_directory =
@@ -146,6 +92,39 @@ void place_sources(const std::vector<const CopySource*>& sources, const CopyTarg
                 .with_hint("end it with a slash");
         }
     }
+}
+
+void lay_over(const ChangeSet& layer, ChangeSet& changes) {
+    layer.members()([&](std::string_view name, const Entry& entry, const Content* content) {
+        const ImagePath path = ImagePath() / name;
+        if (const auto old = changes.view().lstat(path);
+            old && old->is_directory() != entry.is_directory()) {
+            changes.remove(path);
+        }
+        if (entry.type == EntryType::HardLink) {
+            changes.add_hard_link(path, ImagePath() / entry.link_target);
+        } else {
+            changes.put(path, entry, content != nullptr ? *content : Content());
+        }
+    });
+}
+
+}  // namespace
+
+void place_sources(const std::vector<const CopySource*>& sources, const CopyTarget& target,
+                   ChangeSet& changes) {
+    if (!target.is_linked) {
+        place_in_view(sources, target, changes);
+        return;
+    }
+    CopyTarget numeric = target;
+    if (!target.owner.empty()) {
+        const Owner owner = resolve_owner(changes.view(), target.owner);
+        numeric.owner = fmt::format("{}:{}", owner.uid, owner.gid);
+    }
+    ChangeSet layer{MergedView()};
+    place_in_view(sources, numeric, layer);
+    lay_over(layer, changes);
 }
 
 }  // namespace graft

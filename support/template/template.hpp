@@ -1,0 +1,30 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace graft {
+
+namespace templates {
+struct Node;
+}
+
+/// A template in Go's syntax, as Docker's `--format` takes it, over JSON.
+class Template {
+public:
+    /// Throws if the text is malformed.
+    explicit Template(std::string_view text);
+
+    /// A field that the data lacks is an error, unless it is a label. `.Label "NAME"` looks in
+    /// `labels`.
+    [[nodiscard]] std::string render(const nlohmann::json& data,
+                                     const nlohmann::json& labels) const;
+
+private:
+    std::shared_ptr<const std::vector<templates::Node>> nodes_;
+};
+
+}  // namespace graft
