@@ -8,7 +8,6 @@ import pytest
 
 from helpers import archives, downloads
 from helpers.cache import made_once
-from helpers.docker import private_daemon
 from helpers.github import Bucket, GitHub
 from helpers.graft import REPOSITORY, Graft
 from helpers.judge import Buildah
@@ -18,7 +17,7 @@ from helpers.pytorch import Pytorch
 from helpers.registry import Registry
 from helpers.server import Proxy, Server
 
-pytest_plugins = ["plugins.scratch", "plugins.selection", "plugins.upstreams"]
+pytest_plugins = ["plugins.docker", "plugins.scratch", "plugins.selection", "plugins.upstreams"]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -167,28 +166,3 @@ def python_root(shared_directory):
         shared_directory / "python",
         lambda root: subprocess.run([REPOSITORY / "scripts/make-python-root", root], check=True),
     )
-
-
-@pytest.fixture(scope="session")
-def daemon(tmp_path_factory):
-    with private_daemon(tmp_path_factory.mktemp("docker")) as env:
-        yield env
-
-
-@pytest.fixture
-def docker(graft, daemon):
-    graft.env |= daemon
-
-    def run(*arguments):
-        result = subprocess.run(
-            ["docker", *arguments],
-            env=daemon,
-            cwd=graft.directory,
-            capture_output=True,
-            text=True,
-            stdin=subprocess.DEVNULL,
-        )
-        assert result.returncode == 0, result.stderr
-        return result.stdout.strip()
-
-    return run

@@ -29,14 +29,17 @@ def serving(command, env, home, is_ready):
 
 
 @contextlib.contextmanager
-def private_daemon(home):
-    """The distribution's Docker."""
-    unpacked = downloads.DOCKER.directory()
+def private_daemon(home, current=False):
+    """The distribution's Docker, or a current one with buildx and containerd's image store. It has no network but the
+    loopback of its own."""
+    unpacked = (downloads.CURRENT_DOCKER if current else downloads.DOCKER).directory()
     env = {
         "PATH": f"{unpacked}/usr/bin:{unpacked}/usr/sbin:{os.environ['PATH']}",
         "DOCKER_HOST": f"unix://{home}/socket",
         "DOCKER_CONFIG": str(home),
     }
+    (home / "config.json").write_text(json.dumps({"cliPluginsExtraDirs": [f"{unpacked}/usr/libexec/docker/cli-plugins"]}))
+    store = {"features": {"containerd-snapshotter": True}} if current else {"storage-driver": "overlay2"}
     (home / "daemon.json").write_text(
         json.dumps(
             {
@@ -47,7 +50,7 @@ def private_daemon(home):
                 "bridge": "none",
                 "ip-forward": False,
                 "ip-masq": False,
-                "storage-driver": "overlay2",
+                **store,
             }
         )
     )
