@@ -4,9 +4,11 @@ import contextlib
 import json
 import os
 import subprocess
+from pathlib import Path
 
 from helpers import downloads
 from helpers.machine import eventually
+from helpers.registry import Registry
 
 # Each sees a /run, /opt and /etc of its own, so the host keeps no trace of it.
 PRIVATE = (
@@ -30,8 +32,8 @@ def serving(command, env, home, is_ready):
 
 @contextlib.contextmanager
 def private_daemon(home, current=False):
-    """The distribution's Docker, or a current one with buildx and containerd's image store. It has no network but the
-    loopback of its own."""
+    """The distribution's Docker, or a current one with buildx, containerd's image store and a bridge for `-p`. Its
+    network namespace is its own, and leads nowhere."""
     unpacked = (downloads.CURRENT_DOCKER if current else downloads.DOCKER).directory()
     env = {
         "PATH": f"{unpacked}/usr/bin:{unpacked}/usr/sbin:{os.environ['PATH']}",
@@ -39,7 +41,8 @@ def private_daemon(home, current=False):
         "DOCKER_CONFIG": str(home),
     }
     (home / "config.json").write_text(json.dumps({"cliPluginsExtraDirs": [f"{unpacked}/usr/libexec/docker/cli-plugins"]}))
-    store = {"features": {"containerd-snapshotter": True}} if current else {"storage-driver": "overlay2"}
+    old = {"storage-driver": "overlay2", "bridge": "none"}
+    new = {"features": {"containerd-snapshotter": True}, "ip6tables": False}
     (home / "daemon.json").write_text(
         json.dumps(
             {
@@ -47,20 +50,38 @@ def private_daemon(home, current=False):
                 "data-root": str(home / "data"),
                 "exec-root": "/run/docker",
                 "iptables": False,
-                "bridge": "none",
+                "pidfile": str(home / "pid"),
                 "ip-forward": False,
                 "ip-masq": False,
-                **store,
+                **(new if current else old),
             }
         )
     )
+    start = f"busybox ip link set lo up; exec dockerd --config-file {home}/daemon.json"
     with serving(
-        ["unshare", "--mount", "--net", "sh", "-ec", f"{PRIVATE}; exec dockerd --config-file {home}/daemon.json"],
+        ["unshare", "--mount", "--net", "sh", "-ec", f"{PRIVATE}; {start}"],
         env,
         home,
         lambda: subprocess.run(["docker", "version"], env=env, capture_output=True).returncode == 0,
     ):
         yield env
+
+
+@contextlib.contextmanager
+def registry_in_reach(daemon, directory, **options):
+    """A registry that has the same address and the same images on the host and in the daemon's network namespace."""
+    pid = Path(daemon["DOCKER_CONFIG"], "pid").read_text()
+    inside = ["nsenter", f"--net=/proc/{pid}/ns/net"]
+    (directory / "twin").mkdir()
+    with Registry(directory, **options) as registry:
+        probe = [*inside, "busybox", "nc", *registry.host.split(":")]
+        with serving(
+            [*inside, "docker-registry", "serve", directory / "config.yml"],
+            None,
+            directory / "twin",
+            lambda: subprocess.run(probe, input=b"", capture_output=True).returncode == 0,
+        ):
+            yield registry
 
 
 @contextlib.contextmanager
