@@ -11,12 +11,15 @@ import subprocess
 import pytest
 import yaml
 
-from helpers.graft import REPOSITORY, Graft
+from helpers.graft import BINARY, REPOSITORY, Graft
 from helpers.manual import PAGES, block, blocks
 
 PROSE = "\n".join(page.read_text() for page in PAGES)
-# The other tests of this folder run every block of these pages that has another program in it.
-RUN_ELSEWHERE = {"install.md", "supply-chain.md"}
+# Other tests of this folder run every block of these pages that has another program in it.
+RUN_ELSEWHERE = {"docker-commands.md", "install.md", "supply-chain.md"}
+RUNS_A_PROGRAM = {"run", "exec", "repro", "container run", "container exec"}
+# In the examples, the flags after one of these are its own.
+PROGRAMS = {"bash", "python", "sh", "unshare"}
 FLAG = r"(?<![\w-])--[a-z][a-z-]*"
 
 
@@ -27,29 +30,32 @@ def by_name(page):
 class Program(Graft):
     def __init__(self, directory):
         super().__init__(directory)
-        self.flags = {
-            command: {
-                flag
-                for listed in re.findall(r"^  (-\S+)", self.out(command, "--help"), re.M)
-                for flag in listed.split(",")
-            }
-            | {"--help"}
-            for command in re.findall(r"^  ([a-z]+) ", self.out("--help"), re.M)
-        }
+        self.flags = dict(self.commands_in())
         assert {"--set", "--stage"} <= self.flags["publish"] and "--rm" in self.flags["run"]
+        assert "--filter" in self.flags["image ls"]
         self.parameters = {recipe["name"]: recipe["params"] for recipe in self.json("recipes")}
+
+    def commands_in(self, *words):
+        """Yields each command with its flags. One in a group has a name of two words."""
+        _, is_group, members = (text := self.out(*words, "--help")).partition("\nSubcommands:")
+        for member in re.findall(r"^  ([a-z]+) ", members, re.M):
+            yield from self.commands_in(*words, member)
+        if not is_group:
+            yield " ".join(words), {flag for line in re.findall(r"^  (-\S+)", text, re.M) for flag in line.split(",")}
 
     def assert_takes(self, command, *words):
         """Its flags, and a shipped recipe's parameters."""
         if command in ("--help", "--version", "COMMAND"):
             return
+        if command not in self.flags and words:
+            command, *words = f"{command} {words[0]}", *words[1:]
+        assert command in self.flags
         for word in words:
-            if word == "--" or (command in ("run", "exec") and re.fullmatch(r"bash|python|sh", word)):
+            if word == "--" or (command in RUNS_A_PROGRAM and word in PROGRAMS):
                 break
             if re.match(r"--?[a-z]", word):
                 used = {word.split("=")[0]} if word.startswith("--") else {f"-{letter}" for letter in word[1:]}
                 assert used <= self.flags[command], f"graft {command} has no {word}"
-        assert command in self.flags
         for recipe in self.parameters.keys() & set(words):
             assert set(re.findall(r"--set[ =](\w+)=", " ".join(words))) <= self.parameters[recipe].keys(), words
 
@@ -96,7 +102,8 @@ def test_commands_exist_with_those_flags(program, page):
 
 def test_the_references_have_every_command_flag_and_variable(program):
     reference = (REPOSITORY / "docs/commands.md").read_text()
-    assert [command for command in program.flags if not re.search(f"`{command}[ `]", reference)] == []
+    commands = {command.replace(" list", " ls").replace(" remove", " rm") for command in program.flags}
+    assert [command for command in sorted(commands) if not re.search(f"`{command}[ `]", reference)] == []
     assert {flag for flags in program.flags.values() for flag in flags if flag.startswith("--")} - set(
         re.findall(FLAG, PROSE)
     ) == set()
@@ -118,10 +125,37 @@ def test_the_table_of_flags_names_the_commands_that_have_them(program):
         named = set(re.findall(r"`(\w+)`", commands))
         if commands.startswith("those with a recipe"):
             named |= {"publish", "build", "resolve", "check", "matrix"}
-        meant = program.flags.keys() - named if commands.startswith("all but") else named
+        others = {command for command in program.flags if command.removeprefix("container ") not in named}
+        meant = others if commands.startswith("all but") else named
         assert meant, flags
         for command in meant:
             program.assert_takes(command, *re.findall(FLAG, flags))
+
+
+def test_the_link_named_docker_is_made_as_shown(graft):
+    links = graft.directory / ".local/bin"
+    links.mkdir(parents=True)
+    path = f"{links}:{BINARY.parent}:{os.environ['PATH']}"
+    printed = subprocess.check_output(
+        ["sh", "-ec", block("docs/docker-commands.md", "ln -s")],
+        env=graft.env | {"HOME": str(graft.directory), "PATH": path},
+        text=True,
+    )
+    assert printed == "graft\n"
+
+
+def test_the_commands_that_are_said_to_be_refused_are_none_of_grafts(program):
+    sentence = (REPOSITORY / "docs/docker-commands.md").read_text().split("Among the commands")[1].split("all of")[0]
+    refused = set(re.findall(r"`(\w+)`", sentence))
+    assert refused and not refused & {command.split()[0] for command in program.flags}
+
+
+def test_every_dockerfile_is_valid(graft):
+    """All of a Dockerfile is read before its target is looked for, and no server is asked."""
+    texts = [text for page in PAGES for text in blocks(page, "dockerfile")]
+    assert texts
+    for text in texts:
+        graft.fails("build", "--target", "absent", "-", input=text, saying="no stage")
 
 
 def whole_recipe(text):
