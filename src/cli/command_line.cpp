@@ -112,6 +112,7 @@ void CommandLine::parse(const std::function<void()>& before_parsers) {
     has_read_flags_ = true;
     append(dialect_ == Dialect::Graft ? found.words : rest_, found.rest);
     assign_operands(found.words);
+    has_operands_ = true;
     before_parsers();
     for (const auto& parser : deferred_) {
         parser();
@@ -167,6 +168,12 @@ void CommandLine::exclude(std::string_view flag,
 void CommandLine::require(std::string_view flag, std::string_view needed) const {
     if (has(flag) && !has(needed)) {
         throw usage_error(fmt::format("{} requires {}", flag, needed));
+    }
+}
+
+void CommandLine::require_once(std::string_view flag) const {
+    if (has(flag) && times_given_.at(flag) > 1) {
+        throw usage_error(fmt::format("{} may be given only once", flag));
     }
 }
 

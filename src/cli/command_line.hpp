@@ -59,12 +59,15 @@ public:
     [[nodiscard]] bool acts_as_docker() const { return manner_ == Manner::Dockers; }
     /// Whether `parse` has found that the command knows all the flags.
     [[nodiscard]] bool has_read_flags() const { return has_read_flags_; }
+    /// Whether it has also found all the operands.
+    [[nodiscard]] bool has_operands() const { return has_operands_; }
     /// The command to run, in Docker's dialects.
     [[nodiscard]] const Strings& rest() const { return rest_; }
     /// Whether the flag was given, by its long name such as "--keep".
     [[nodiscard]] bool has(std::string_view flag) const;
     void exclude(std::string_view flag, std::initializer_list<std::string_view> others) const;
     void require(std::string_view flag, std::string_view needed) const;
+    void require_once(std::string_view flag) const;
     [[nodiscard]] Error usage_error(std::string problem) const;
 
 private:
@@ -96,6 +99,7 @@ private:
     Strings rest_;
     bool wants_help_ = false;
     bool has_read_flags_ = false;
+    bool has_operands_ = false;
 };
 
 /// A parser that assigns what `parse` returns.

@@ -30,7 +30,7 @@ constexpr std::array kCommands = std::to_array<Subcommand>({
     {"ps", "List containers", ps_command},
     {"stop", "Stop containers", stop_command},
     {"rm", "Remove containers", rm_command},
-    {"start", "Start a stopped container again, detached", start_command},
+    {"start", "Start stopped containers again, detached", start_command},
     {"logs", "Print a container's output", logs_command},
     {"commit", "Make an image of a container's changes", commit_command},
     {"cp", "Copy files into or out of a container", cp_command},

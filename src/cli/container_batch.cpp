@@ -1,5 +1,6 @@
 #include "cli/container_batch.hpp"
 
+#include "cli/container_names.hpp"
 #include "cli/output.hpp"
 #include "support/vectors.hpp"
 
@@ -9,7 +10,7 @@ ContainerBatch::ContainerBatch(const Strings& names, bool ignores_absent, Consol
     : console_(&console) {
     for (const std::string& name : names) {
         try {
-            remaining_.emplace_back(name, Container::find(Store::default_home(), name));
+            remaining_.emplace_back(name, find_container(name));
         } catch (const Error& error) {
             if (!ignores_absent || error.kind() != ErrorKind::NotFound) {
                 note(error);

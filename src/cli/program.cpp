@@ -60,7 +60,7 @@ ExitStatus report_failure(const Error& cause, bool is_for_summary, Console& cons
     return code.status;
 }
 
-/// Docker has 125 for a flag that it does not know and for `run`, and 1 for all else.
+/// Docker has 125 for a flag that it does not know and for a `run` of an image, and 1 for all else.
 ExitStatus report_failure_of(const Subcommand& command, const CommandLine& line, const Error& error,
                              Console& console) {
     const ExitStatus own =
@@ -70,7 +70,8 @@ ExitStatus report_failure_of(const Subcommand& command, const CommandLine& line,
         return own;
     }
     const bool is_plain =
-        command.dialect == Dialect::Graft || (line.acts_as_docker() && command.run == exec_command);
+        command.dialect == Dialect::Graft ||
+        (line.acts_as_docker() && (command.run == exec_command || !line.has_operands()));
     return is_plain && line.has_read_flags() ? ExitStatus::Failed : ExitStatus::CouldNotRun;
 }
 
@@ -105,10 +106,10 @@ ExitStatus run_command_line(std::span<const std::string> words, Manner manner) {
             console.use_json(true);
             words = words.subspan(1);
         }
-        if (words.empty()) {
+        if (words.empty() && manner == Manner::Own) {
             throw Error::bad_input("a command is needed").with_hint("see 'graft --help'");
         }
-        if (is_one_of(words.front(), {"-h", "--help", "help"})) {
+        if (words.empty() || is_one_of(words.front(), {"-h", "--help", "help"})) {
             if (words.size() > 1 && words.front() == "help") {
                 return run_command_line(
                     concatenated(Strings(words.begin() + 1, words.end()), Strings{"--help"}),
@@ -125,7 +126,11 @@ ExitStatus run_command_line(std::span<const std::string> words, Manner manner) {
         return ExitStatus::Done;
     } catch (const Error& error) {
         const ExitStatus own = report_failure(error, manner == Manner::Own, console);
-        return manner == Manner::Own ? own : ExitStatus::Failed;
+        if (manner == Manner::Own) {
+            return own;
+        }
+        return !words.empty() && words.front().starts_with('-') ? ExitStatus::CouldNotRun
+                                                                : ExitStatus::Failed;
     } catch (const std::exception& error) {
         return report_failure(Error(ErrorKind::Failed, error.what()), manner == Manner::Own,
                               console);

@@ -17,7 +17,9 @@ CatalogEntry decode(const Json& json) {
     CatalogEntry entry{.name = RepositoryName::parse(json.at("name").get<std::string>()),
                        .tag = json.at("tag").get<std::string>(),
                        .digest = json.at("digest").get<Digest>(),
-                       .index = optional_member<std::optional<Digest>>(json, "index")};
+                       .index = optional_member<std::optional<Digest>>(json, "index"),
+                       .is_pinned = optional_member<bool>(json, "pinned"),
+                       .added = optional_member<UnixTime>(json, "added")};
     for (const auto& [digest, place] : json.at("borrowed").get<Texts>()) {
         entry.borrowed.emplace(Digest::parse(digest), Location::parse(place).place);
     }
@@ -29,10 +31,8 @@ Json encode(const CatalogEntry& entry) {
     for (const auto& [digest, place] : entry.borrowed) {
         borrowed[digest.str()] = to_string(place);
     }
-    Json json = {{"name", entry.name.str()},
-                 {"tag", entry.tag},
-                 {"digest", entry.digest},
-                 {"borrowed", borrowed}};
+    Json json = {{"name", entry.name.str()}, {"tag", entry.tag},          {"digest", entry.digest},
+                 {"borrowed", borrowed},     {"pinned", entry.is_pinned}, {"added", entry.added}};
     set_if_given(json, "index", entry.index);
     return json;
 }
@@ -40,7 +40,8 @@ Json encode(const CatalogEntry& entry) {
 /// Sorts the entries, and drops those without a tag unless they are an image's only name.
 void tidy(std::vector<CatalogEntry>& entries) {
     std::ranges::sort(entries, {}, [](const CatalogEntry& entry) {
-        return std::tuple(entry.name.familiar(), entry.tag.empty(), entry.tag, entry.digest);
+        return std::tuple(entry.name.familiar(), entry.tag.empty(), entry.tag, entry.digest,
+                          !entry.is_pinned, -entry.added);
     });
     std::vector<CatalogEntry> kept;
     for (CatalogEntry& entry : entries) {
@@ -105,6 +106,11 @@ std::vector<CatalogEntry> Catalog::find_by_id(std::string_view text) const {
     return found;
 }
 
+fs::file_time_type Catalog::written() const {
+    std::error_code absent;
+    return fs::last_write_time(file_, absent);
+}
+
 void Catalog::add(const CatalogEntry& added) const {
     update([&](std::vector<CatalogEntry>& entries) {
         for (CatalogEntry& entry : entries) {
@@ -112,7 +118,7 @@ void Catalog::add(const CatalogEntry& added) const {
                 entry.tag.clear();
             }
         }
-        entries.push_back(added);
+        entries.emplace_back(added).added = now();
     });
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "registry/location.hpp"
+#include "support/time.hpp"
 
 namespace graft {
 
@@ -19,7 +20,13 @@ struct CatalogEntry {
     std::map<Digest, Place> borrowed;
     /// The digest of the multi-platform index that the image was pulled as, which selects it too.
     std::optional<Digest> index;
+    /// Whether the image came in by its digest, as a stage does, and did not just lose its tag.
+    bool is_pinned = false;
+    /// When the catalog got the entry. It is zero if an older graft wrote that.
+    UnixTime added = 0;
 
+    /// Docker knows only such entries, and calls an image without any "dangling".
+    [[nodiscard]] bool is_name() const { return !tag.empty() || is_pinned; }
     [[nodiscard]] Reference reference() const;
     [[nodiscard]] bool matches(const RepositoryName& wanted, const Selector& selector) const;
 };
@@ -32,11 +39,12 @@ public:
     [[nodiscard]] std::vector<CatalogEntry> entries() const;
     [[nodiscard]] std::optional<CatalogEntry> find(const RepositoryName& name,
                                                    const Selector& selector) const;
-    /// Finds the entries that a name stands for or, failing that, all of the image with that id. As
-    /// in
-    /// Docker, an id is the start of a digest, with or without "sha256:".
+    /// Finds the entries that a name stands for or, failing that, all of the image with that id.
+    /// As in Docker, an id is the start of a digest, with or without "sha256:".
     [[nodiscard]] std::vector<CatalogEntry> find_by_name_or_id(std::string_view text) const;
     [[nodiscard]] std::vector<CatalogEntry> find_by_id(std::string_view text) const;
+    /// When the catalog was last written, to the file system's precision.
+    [[nodiscard]] fs::file_time_type written() const;
     /// Takes the tag from any image that has it.
     void add(const CatalogEntry& added) const;
     /// Returns the entries that are gone. Throws, and removes none, if a name matches nothing.

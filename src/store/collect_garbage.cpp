@@ -52,6 +52,23 @@ void add_entries(const fs::path& directory, const std::set<Digest>& spared, bool
     }
 }
 
+/// Spares the blobs of `stored`, and what is unpacked or indexed of `mounted`.
+std::vector<Item> items_of_images(const StoreUsage& stored, const StoreUsage& mounted,
+                                  const fs::path& home) {
+    std::vector<Item> items;
+    add_entries(home / "blobs/sha256", stored.blobs, false, items);
+    if (mounted.is_complete) {
+        for (const fs::path& trees : paths_in(home / "trees")) {
+            add_entries(trees, mounted.diff_ids, true, items);
+        }
+        add_entries(home / "indexes" / std::to_string(kIndexFormat), mounted.diff_ids, true, items);
+        add_entries(home / "indexes" / std::to_string(kSeekIndexFormat), mounted.layer_blobs, false,
+                    items);
+        add_entries(home / Store::kSpans, mounted.layer_blobs, false, items);
+    }
+    return items;
+}
+
 /// A tagged image runs from its unpacked layers even if their registry has dropped them.
 class LastCopies {
 public:
@@ -99,7 +116,7 @@ Collection collect(const GarbagePolicy& policy, Workspace& workspace) {
     std::vector<CatalogEntry> kept = in_use;
     std::vector<Reference> dropped;
     for (const CatalogEntry& entry : store.catalog().entries()) {
-        if (entry.tag.empty() && !policy.keeps_untagged_images &&
+        if (entry.tag.empty() && !policy.keeps_images &&
             is_old(measure(store.blobs().path_of(entry.digest)).used)) {
             dropped.push_back({.repository = entry.name, .selector = {.digest = entry.digest}});
         } else {
@@ -110,23 +127,17 @@ Collection collect(const GarbagePolicy& policy, Workspace& workspace) {
         static_cast<void>(store.catalog().remove(dropped));
     }
 
-    std::vector<Item> items;
-    const StoreUsage mounted = StoreUsage::of(in_use, store);
-    const fs::path& home = store.home();
-    add_entries(home / "blobs/sha256", StoreUsage::of(kept, store).blobs, false, items);
-    if (mounted.is_complete) {
-        for (const fs::path& trees : paths_in(home / "trees")) {
-            add_entries(trees, mounted.diff_ids, true, items);
+    const StoreUsage stored = StoreUsage::of(kept, store);
+    std::vector<Item> items = items_of_images(
+        stored, policy.keeps_images ? stored : StoreUsage::of(in_use, store), store.home());
+    if (!policy.keeps_build_caches) {
+        for (const std::string_view area : {Store::kCaches, Store::kFiles, Store::kFetched}) {
+            add_entries(store.home() / area, {}, false, items);
         }
-        add_entries(home / "indexes" / std::to_string(kIndexFormat), mounted.diff_ids, true, items);
-        add_entries(home / "indexes" / std::to_string(kSeekIndexFormat), mounted.layer_blobs, false,
-                    items);
-        add_entries(home / Store::kSpans, mounted.layer_blobs, false, items);
     }
-    add_entries(home / Store::kCaches, {}, false, items);
-    add_entries(home / Store::kProfiles, {}, false, items);
-    add_entries(home / Store::kFiles, {}, false, items);
-    add_entries(home / Store::kFetched, {}, false, items);
+    if (!policy.keeps_images) {
+        add_entries(store.home() / Store::kProfiles, {}, false, items);
+    }
     // Among equally old items the largest go first, since a small index saves reading a layer.
     std::ranges::sort(items, [](const Item& a, const Item& b) {
         return std::tie(a.used, b.size) < std::tie(b.used, a.size);
@@ -154,6 +165,16 @@ Collection collect(const GarbagePolicy& policy, Workspace& workspace) {
 }
 
 }  // namespace
+
+Room room_of_images(const Store& store) {
+    const StoreUsage in_use = StoreUsage::of(store.images_of_containers(), store);
+    Room room;
+    for (const Item& item : items_of_images(in_use, in_use, store.home())) {
+        room.total += item.size;
+        room.reclaimable += item.is_spared ? 0 : item.size;
+    }
+    return room;
+}
 
 std::uint64_t size_on_disk(const fs::path& path) {
     return measure(path).size;

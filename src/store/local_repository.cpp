@@ -33,8 +33,11 @@ public:
         store_->blobs().put(manifest);
         store_->blobs().sync(manifest);
         const std::scoped_lock lock(mutex_);
-        store_->catalog().add(
-            {.name = name_, .tag = tag, .digest = manifest.digest(), .borrowed = borrowed_});
+        store_->catalog().add({.name = name_,
+                               .tag = tag,
+                               .digest = manifest.digest(),
+                               .borrowed = borrowed_,
+                               .is_pinned = tag.empty()});
     }
 
     bool has_blob(const Descriptor& blob) override {

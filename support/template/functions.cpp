@@ -110,11 +110,9 @@ Json pad(Arguments given) {
                : std::string(count_in(given[1]), ' ') + text + std::string(count_in(given[2]), ' ');
 }
 
-/// Gives the first value whose truth is `Wanted`, or else the last.
-template <bool Wanted>
-Json first_that_is(Arguments given) {
-    return *std::find_if(given.begin(), given.end() - 1,
-                         [](const Json& each) { return is_true(each) == Wanted; });
+/// The renderer stops at the first value that decides `and` or `or`, so that one is the last.
+Json last_of(Arguments given) {
+    return given.back();
 }
 
 template <typename Relation>
@@ -137,8 +135,8 @@ struct Function {
 // NOLINTBEGIN(modernize-use-designated-initializers): one function a line
 // clang-format off
 constexpr auto kFunctions = std::to_array<Function>({
-    {"and", 1, first_that_is<false>},
-    {"or", 1, first_that_is<true>},
+    {"and", 1, last_of},
+    {"or", 1, last_of},
     {"not", 1, [](Arguments given) -> Json { return !is_true(given[0]); }},
     {"eq", 2, compare<std::equal_to<>>},
     {"ne", 2, compare<std::not_equal_to<>>},
@@ -176,7 +174,8 @@ void require_function(std::string_view name) {
 Json call_function(std::string_view name, const std::vector<Json>& arguments) {
     const Function& function = *std::ranges::find(kFunctions, name, &Function::name);
     if (arguments.size() < function.least_arguments) {
-        throw Error::bad_input("'{}' takes {} values", name, function.least_arguments);
+        throw Error::bad_input("'{}' has too few values: it needs {}", name,
+                               function.least_arguments);
     }
     try {
         return in_context(name, [&] { return function.call(arguments); });

@@ -1,5 +1,7 @@
 #include "support/template/syntax.hpp"
 
+#include <array>
+
 #include "support/limits.hpp"
 #include "support/template/functions.hpp"
 #include "support/text/strings.hpp"
@@ -8,6 +10,10 @@ namespace graft::templates {
 namespace {
 
 constexpr std::string_view kSpace = " \t\r\n";
+constexpr std::array kKeywords{std::pair("if", Node::Kind::If), std::pair("with", Node::Kind::With),
+                               std::pair("range", Node::Kind::Range),
+                               std::pair("break", Node::Kind::Break),
+                               std::pair("continue", Node::Kind::Continue)};
 
 class TemplateParser {
 public:
@@ -51,17 +57,25 @@ private:
 
     Node parse_action(std::size_t depth) {
         Node node{.kind = Node::Kind::Print};
-        for (const auto& [word, kind] :
-             {std::pair("if", Node::Kind::If), std::pair("with", Node::Kind::With),
-              std::pair("range", Node::Kind::Range)}) {
+        for (const auto& [word, kind] : kKeywords) {
             node.kind = node.kind == Node::Kind::Print && take_keyword(word) ? kind : node.kind;
+        }
+        if (node.kind == Node::Kind::Break || node.kind == Node::Kind::Continue) {
+            if (open_loops_ == 0) {
+                throw Error::bad_input("'break' and 'continue' need a 'range' around them");
+            }
+            close_action();
+            return node;
         }
         node.pipeline = parse_pipeline(depth);
         close_action();
         if (node.kind == Node::Kind::Print) {
             return node;
         }
+        const int outer_loops =
+            std::exchange(open_loops_, open_loops_ + (node.kind == Node::Kind::Range ? 1 : 0));
         std::string_view end = parse_nodes(node.body, depth);
+        open_loops_ = outer_loops;
         if (end == "else") {
             if (!is_at_close()) {  // as in `else if`, which shares the one `end`
                 node.otherwise.push_back(parse_action(depth + 1));
@@ -80,7 +94,7 @@ private:
     Pipeline parse_pipeline(std::size_t depth) {
         constexpr std::size_t kDeepest = 50;
         require_count_within(depth, kDeepest, "levels of nesting");
-        Pipeline pipeline{.declared = take_declarations()};
+        Pipeline pipeline = take_variables();
         for (bool goes_on = true; goes_on; goes_on = take("|")) {
             Call& call = pipeline.calls.emplace_back(Call{parse_term(depth)});
             while (!is_at_close() && !rest_.starts_with('|') && !rest_.starts_with(')')) {
@@ -90,17 +104,19 @@ private:
         return pipeline;
     }
 
-    Strings take_declarations() {
+    /// Starts a pipeline, with the variables that get its value.
+    Pipeline take_variables() {
         const std::string_view start = rest_;
         Strings names;
         while ((names.empty() || take(",")) && take("$")) {
             names.push_back("$" + std::string(consume_word(rest_, "_")));
         }
-        if (names.empty() || !take(":=")) {
+        const bool assigns = !names.empty() && take("=");
+        if (names.empty() || (!assigns && !take(":="))) {
             rest_ = start;
             return {};
         }
-        return names;
+        return {.variables = names, .assigns = assigns};
     }
 
     Term parse_term(std::size_t depth) {
@@ -133,11 +149,16 @@ private:
         }
         const std::string_view word =
             rest_.starts_with('"') ? take_front(rest_, end + 1) : consume_word(rest_, "_-.");
+        if (word == "nil") {
+            return {};
+        }
         if (const Json literal = Json::parse(word, nullptr, false); !literal.is_discarded()) {
             return {.literal = literal};
         }
         if (word.empty() || !is_letter(word.front())) {
-            throw Error::bad_input("a value or a }}}} is missing before '{}{}'", word, rest_);
+            throw word.empty() && rest_.empty()
+                ? Error::bad_input("a }}}} is missing at its end")
+                : Error::bad_input("a value or a }}}} is missing before '{}{}'", word, rest_);
         }
         require_function(word);
         return {.kind = Term::Kind::Function, .name = std::string(word)};
@@ -176,6 +197,7 @@ private:
     }
 
     std::string_view rest_;
+    int open_loops_ = 0;
 };
 
 }  // namespace

@@ -24,14 +24,16 @@ struct Term {
 using Call = std::vector<Term>;
 
 struct Pipeline {
-    /// The variables before `:=`.
-    Strings declared;
+    /// The variables before `:=` or `=`.
+    Strings variables;
+    /// Whether they exist already, as with `=`.
+    bool assigns = false;
     /// Each call's result is the last argument of the next.
     std::vector<Call> calls;
 };
 
 struct Node {
-    enum class Kind : std::uint8_t { Text, Print, If, With, Range };
+    enum class Kind : std::uint8_t { Text, Print, If, With, Range, Break, Continue };
 
     Kind kind = Kind::Text;
     std::string text;

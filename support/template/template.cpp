@@ -1,6 +1,6 @@
 #include "support/template/template.hpp"
 
-#include <map>
+#include <optional>
 #include <span>
 
 #include "support/template/functions.hpp"
@@ -10,9 +10,6 @@
 namespace graft {
 namespace templates {
 namespace {
-
-/// The values of ".", "$" and the declared variables.
-using Bindings = std::map<std::string, Json>;
 
 Json field_of(const Json& value, const std::string& name, bool is_label) {
     if (value.contains(name)) {
@@ -32,95 +29,150 @@ Json field_of(const Json& value, const std::string& name, bool is_label) {
         .with_hint(value.is_object() ? suggest(name, {known.begin(), known.end()}) : "");
 }
 
+/// JSON has one null, where Go prints a nil map and a nil list differently.
+bool ends_in_a_map(const Pipeline& pipeline) {
+    const Strings& fields = pipeline.calls.back().back().fields;
+    return !fields.empty() && is_one_of(fields.back(), {"Labels", "ExposedPorts", "Volumes"});
+}
+
 class Renderer {
 public:
-    explicit Renderer(const Json& labels) : labels_(&labels) {}
+    Renderer(const Json& data, const Template::LabelLookup& label)
+        : label_(&label), variables_{{".", data}, {"$", data}} {}
 
-    /// The scope is a copy, since variables end with the block that declares them.
-    void render(const std::vector<Node>& nodes, Bindings scope) {
+    /// Returns the `break` or `continue` that cut the nodes short, if any did.
+    std::optional<Node::Kind> render(const std::vector<Node>& nodes) {
         for (const Node& node : nodes) {
+            if (node.kind == Node::Kind::Break || node.kind == Node::Kind::Continue) {
+                return node.kind;
+            }
             if (node.kind == Node::Kind::Text) {
                 text_ += node.text;
-            } else if (const Json value = evaluate(node.pipeline, scope);
-                       node.kind != Node::Kind::Print) {
-                render_block(node, value, scope);
-            } else if (node.pipeline.declared.empty()) {
-                text_ += text_of(value);
-            } else {
-                scope[node.pipeline.declared.front()] = value;
+            } else if (node.kind == Node::Kind::Print) {
+                print(node.pipeline);
+            } else if (const auto jump = render_block(node)) {
+                return jump;
             }
         }
+        return std::nullopt;
     }
 
     std::string take() { return std::move(text_); }
 
 private:
-    void render_block(const Node& node, const Json& value, Bindings scope) {
-        const Strings& declared = node.pipeline.declared;
-        const auto enter = [&](const Json& key, const Json& item) {
-            if (!declared.empty()) {
-                scope[declared.front()] = key;
-                scope[declared.back()] = item;
-            }
-            if (node.kind != Node::Kind::If) {
-                scope["."] = item;
-            }
-            render(node.body, scope);
-        };
+    void print(const Pipeline& pipeline) {
+        const Json value = evaluate(pipeline);
+        if (pipeline.variables.empty()) {
+            text_ += text_of(value.is_null() && ends_in_a_map(pipeline) ? Json::object() : value);
+        }
+        bind(pipeline, {}, value);
+    }
+
+    std::optional<Node::Kind> render_block(const Node& node) {
+        const Json value = evaluate(node.pipeline);
         if (!is_true(value)) {
-            render(node.otherwise, scope);
-        } else if (node.kind != Node::Kind::Range) {
-            enter({}, value);
-        } else if (value.is_structured()) {
-            for (std::size_t position = 0; const auto& item : value.items()) {
-                enter(value.is_object() ? Json(item.key()) : Json(position++), item.value());
-            }
-        } else {
+            return render_branch(node, false, {}, value);
+        }
+        if (node.kind != Node::Kind::Range) {
+            return render_branch(node, true, {}, value);
+        }
+        if (!value.is_structured()) {
             throw Error::bad_input("'range' cannot go over {}", compact_json(value));
         }
-    }
-
-    [[nodiscard]] Json evaluate(const Pipeline& pipeline, const Bindings& scope) const {
-        std::vector<Json> piped;
-        for (const Call& call : pipeline.calls) {
-            std::vector<Json> arguments =
-                concatenated(transformed(std::span(call).subspan(1),
-                                         [&](const Term& term) { return evaluate(term, scope); }),
-                             piped);
-            const Term& head = call.front();
-            if (head.fields == Strings{"Label"}) {
-                arguments.insert(arguments.begin(), *labels_);
-                piped.assign(1, call_function("index", arguments));
-            } else if (head.kind == Term::Kind::Function) {
-                piped.assign(1, call_function(head.name, arguments));
-            } else if (arguments.empty()) {
-                piped.assign(1, evaluate(head, scope));
-            } else {
-                throw Error::bad_input("only a function takes values after it");
+        for (std::size_t position = 0; const auto& item : value.items()) {
+            const Json key = value.is_object() ? Json(item.key()) : Json(position++);
+            if (render_branch(node, true, key, item.value()) == Node::Kind::Break) {
+                break;
             }
         }
-        return piped.front();
+        return std::nullopt;
     }
 
-    [[nodiscard]] Json evaluate(const Term& term, const Bindings& scope) const {
+    /// The variables that a branch declares end with it.
+    std::optional<Node::Kind> render_branch(const Node& node, bool is_body, const Json& key,
+                                            const Json& value) {
+        const std::size_t outer = variables_.size();
+        bind(node.pipeline, key, value);
+        if (is_body && node.kind != Node::Kind::If) {
+            variables_.emplace_back(".", value);
+        }
+        const auto jump = render(is_body ? node.body : node.otherwise);
+        variables_.resize(outer);
+        return jump;
+    }
+
+    /// The last variable gets the value, and one before it the key.
+    void bind(const Pipeline& pipeline, const Json& key, const Json& value) {
+        for (const std::string& name : pipeline.variables) {
+            if (!pipeline.assigns) {
+                variables_.emplace_back(name, Json());
+            }
+            variable(name) = &name == &pipeline.variables.back() ? value : key;
+        }
+    }
+
+    Json& variable(const std::string& name) {
+        const auto found =
+            std::ranges::find(variables_.rbegin(), variables_.rend(), name, &Variable::first);
+        if (found == variables_.rend()) {
+            throw Error::bad_input("{} is not declared", name);
+        }
+        return found->second;
+    }
+
+    Json evaluate(const Pipeline& pipeline) {
+        std::optional<Json> piped;
+        for (const Call& call : pipeline.calls) {
+            piped = evaluate(call, piped);
+        }
+        return piped.value_or(Json());
+    }
+
+    Json evaluate(const Call& call, const std::optional<Json>& piped) {
+        const Term& head = call.front();
+        std::vector<Json> arguments;
+        for (const Term& term : std::span(call).subspan(1)) {
+            const bool holds = is_true(arguments.emplace_back(evaluate(term)));
+            // What follows may be valid only if this holds, as in `and .Cmd (index .Cmd 0)`.
+            if (head.name == (holds ? "or" : "and")) {
+                return arguments.back();
+            }
+        }
+        if (piped) {
+            arguments.push_back(*piped);
+        }
+        if (head.kind == Term::Kind::Function) {
+            return call_function(head.name, arguments);
+        }
+        if (*label_ && head.fields == Strings{"Label"} && arguments.size() == 1) {
+            return (*label_)(text_of(arguments.front()));
+        }
+        if (!arguments.empty()) {
+            throw Error::bad_input("only a function takes values after it");
+        }
+        return evaluate(head);
+    }
+
+    Json evaluate(const Term& term) {
         if (term.kind == Term::Kind::Literal) {
             return term.literal;
         }
         if (term.kind == Term::Kind::Function) {
             return call_function(term.name, {});
         }
-        if (term.kind == Term::Kind::Variable && !scope.contains(term.name)) {
-            throw Error::bad_input("{} is not declared", term.name);
-        }
-        Json value = term.kind == Term::Kind::Nested ? evaluate(term.nested.front(), scope)
-                                                     : scope.at(term.name);
+        Json value =
+            term.kind == Term::Kind::Nested ? evaluate(term.nested.front()) : variable(term.name);
         for (bool is_label = false; const std::string& field : term.fields) {
             value = field_of(value, field, std::exchange(is_label, field == "Labels"));
         }
         return value;
     }
 
-    const Json* labels_;
+    using Variable = std::pair<std::string, Json>;
+
+    const Template::LabelLookup* label_;
+    /// Holds ".", "$" and the declared variables, with the innermost last.
+    std::vector<Variable> variables_;
     std::string text_;
 };
 
@@ -130,9 +182,9 @@ private:
 Template::Template(std::string_view text)
     : nodes_(std::make_shared<std::vector<templates::Node>>(templates::parse_template(text))) {}
 
-std::string Template::render(const Json& data, const Json& labels) const {
-    templates::Renderer renderer(labels);
-    renderer.render(*nodes_, {{".", data}, {"$", data}});
+std::string Template::render(const Json& data, const LabelLookup& label) const {
+    templates::Renderer renderer(data, label);
+    renderer.render(*nodes_);
     return renderer.take();
 }
 

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -18,10 +19,12 @@ public:
     /// Throws if the text is malformed.
     explicit Template(std::string_view text);
 
-    /// A field that the data lacks is an error, unless it is a label. `.Label "NAME"` looks in
-    /// `labels`.
+    /// Gives the value of `.Label "NAME"`.
+    using LabelLookup = std::function<std::string(const std::string&)>;
+
+    /// A field that the data lacks is an error, unless it is a label.
     [[nodiscard]] std::string render(const nlohmann::json& data,
-                                     const nlohmann::json& labels) const;
+                                     const LabelLookup& label = {}) const;
 
 private:
     std::shared_ptr<const std::vector<templates::Node>> nodes_;

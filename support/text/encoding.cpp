@@ -14,6 +14,13 @@
 #include "support/text/strings.hpp"
 
 namespace graft {
+namespace {
+
+bool starts_character(char byte) {
+    return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80U;
+}
+
+}  // namespace
 
 std::string to_hex(std::string_view bytes) {
     return fmt::format("{:02x}", fmt::join(std::span(as_unsigned(bytes.data()), bytes.size()), ""));
@@ -110,6 +117,15 @@ std::string escape_markup(std::string_view text) {
     std::string escaped = replace_all(text, "&", "&amp;");
     escaped = replace_all(replace_all(escaped, "<", "&lt;"), ">", "&gt;");
     return replace_all(escaped, "\"", "&quot;");
+}
+
+std::size_t count_characters(std::string_view text) {
+    return static_cast<std::size_t>(std::ranges::count_if(text, starts_character));
+}
+
+std::string_view first_characters(std::string_view text, std::size_t count) {
+    return {text.begin(), std::ranges::find_if(
+                              text, [&](char c) { return starts_character(c) && count-- == 0; })};
 }
 
 }  // namespace graft

@@ -65,4 +65,8 @@ private:
     std::string_view rest_;
 };
 
+/// Both go by UTF-8's code points.
+std::size_t count_characters(std::string_view text);
+std::string_view first_characters(std::string_view text, std::size_t count);
+
 }  // namespace graft

@@ -198,12 +198,13 @@ std::string suggest(std::string_view word, const std::vector<std::string_view>& 
         return {};
     }
     const std::string lower = to_lower(word.substr(0, 200));  // distances take quadratic time
-    const auto distance = [&](std::string_view choice) {
-        return edit_distance(lower, to_lower(choice));
-    };
-    const std::string_view nearest = std::ranges::min(choices, {}, distance);
-    if (is_mistyped(lower, to_lower(nearest))) {
-        return fmt::format("did you mean '{}'?", nearest);
+    const auto likely = filtered(
+        choices, [&](std::string_view choice) { return is_mistyped(lower, to_lower(choice)); });
+    if (!likely.empty()) {
+        const auto remoteness = [&](std::string_view choice) {
+            return std::pair(edit_distance(lower, to_lower(choice)), !choice.starts_with(word));
+        };
+        return fmt::format("did you mean '{}'?", std::ranges::min(likely, {}, remoteness));
     }
     return fmt::format("use one of: {}", join(choices, ", "));
 }

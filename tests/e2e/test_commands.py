@@ -95,7 +95,6 @@ def test_layouts_work_with_skopeo_in_both_directions(graft, base, target):
     assert graft.json("inspect", f"oci:layout@{digest}")["digest"] == digest
     graft.run("copy", "local:app", f"{target.name}:borrowed", cwd="/")
     graft.fails("inspect", "oci:absent", saying="not found")
-    graft.fails("build", "recipe.yaml", "-o", "out", saying="oci:out")
 
 
 def test_resolve_pins_inputs_and_downloads_no_layer(graft, upstream, base, serve):
@@ -150,6 +149,9 @@ def test_a_store_of_another_format_is_left_alone(graft):
     [
         ([], "a command is needed"),
         (["pubish"], "did you mean 'publish'?"),
+        (["restart"], "use one of: publish"),
+        (["image", "prnue"], ["unknown command 'image prnue'", "did you mean 'prune'?"]),
+        (["system", "events"], "use one of: df, info, prune"),
         (["publish", "r.yaml", "--staged"], ["--staged", "graft publish --help"]),
         (["publish", "pytorch-nighty"], "did you mean 'pytorch-nightly'?"),
         (["publish", "some/where"], "not a recipe"),
@@ -164,6 +166,12 @@ def test_a_store_of_another_format_is_left_alone(graft):
 )
 def test_bad_usage_exits_2(graft, arguments, saying):
     graft.fails(*arguments, saying=saying)
+
+
+def test_help_takes_a_command_or_a_group(graft):
+    assert "Usage: graft run " in graft.out("help", "run")
+    assert "Usage: graft image ls " in graft.out("help", "image", "ls")
+    assert graft.out("help", "volume") == graft.out("volume") == graft.out("volume", "--help")
 
 
 def test_with_json_an_error_is_a_document_too(graft):

@@ -8,9 +8,12 @@
 #include "resolve/inputs/ci_workflow.hpp"
 #include "runtime/process_spec.hpp"
 #include "support/http/message.hpp"
+#include "support/json.hpp"
 #include "support/secrets/masking.hpp"
+#include "support/template/template.hpp"
 #include "support/text/encoding.hpp"
 #include "support/text/glob.hpp"
+#include "support/text/option_list.hpp"
 #include "support/text/shell_words.hpp"
 #include "support/text/strings.hpp"
 
@@ -75,12 +78,31 @@ void values(const std::string& input) {
         "encodings can be undone");
 }
 
+void dockers_values(const std::string& input) {
+    accepts([&] {
+        const Template parsed(input);
+        // Loops in loops, and long chains of functions, may rightly take any time.
+        if (input.size() <= 200 && input.find("range") == input.rfind("range")) {
+            static_cast<void>(parsed.render(
+                {{"Id", "a:b"}, {"Size", 1}, {"Cmd", {"sh", nullptr}}, {"Labels", {{"a", "b"}}}},
+                [](const std::string& name) { return name; }));
+        }
+    });
+    accepts([&] {
+        OptionList options(input);
+        options.take({"type"});
+        options.take_switch({"ro"});
+        options.require_all_taken();
+    });
+}
+
 }  // namespace
 
 void words(const std::string& input) {
     names(input);
     headers(input);
     values(input);
+    dockers_values(input);
     const Cut halves = cut(input, "\n");
     glob_matches(halves.before, halves.after);
     Secrets secrets;

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
+#include "cli/container_names.hpp"
 #include "cli/flags/shared.hpp"
 #include "containers/control.hpp"
 #include "runtime/bundle.hpp"
@@ -37,7 +38,7 @@ ExitStatus cp_command(CommandLine& line, Console& console) {
                            : "name a file or directory; '-' for a tar stream is not supported");
     }
     const Cut& inner = from.found ? from : to;
-    const Container container = Container::find(Store::default_home(), std::string(inner.before));
+    const Container container = find_container(std::string(inner.before));
     FileLock start_lock = container.lock_start();
     const auto process = container.process();
     const Sandbox sandbox = sandbox_of(container);

@@ -1,5 +1,6 @@
 #include "cli/attached.hpp"
 #include "cli/commands.hpp"
+#include "cli/container_names.hpp"
 #include "containers/control.hpp"
 
 namespace graft {
@@ -18,7 +19,7 @@ ExitStatus exec_command(CommandLine& line, Console& console) {
         throw Error::bad_input("there is no command to run")
             .with_hint("name one after the container");
     }
-    const Container container = Container::find(Store::default_home(), name);
+    const Container container = find_container(name);
     OwnStreams streams(console);
     return status_of(
         exec(container, request, detach ? std::nullopt : std::optional(streams.attachment())),

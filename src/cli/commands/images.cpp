@@ -3,6 +3,7 @@
 #include "cli/docker/filters.hpp"
 #include "cli/docker/format_flag.hpp"
 #include "cli/output.hpp"
+#include "store/local_names.hpp"
 #include "support/json.hpp"
 #include "support/text/glob.hpp"
 #include "support/text/strings.hpp"
@@ -23,22 +24,47 @@ bool is_named_like(const std::string& pattern, const CatalogEntry& entry) {
         });
 }
 
+UnixTime creation_of(const Image& image) {
+    return parse_rfc3339(image.config.created()).value_or(0);
+}
+
+bool meets_filters(const Image& image, const Filters& filters,
+                   const std::map<std::string, UnixTime>& bounds) {
+    return filters.admit_labels(image.config.settings().labels) &&
+           filters.admit(
+               "before",
+               [&](const std::string& name) { return creation_of(image) < bounds.at(name); }) &&
+           filters.admit("since", [&](const std::string& name) {
+               return creation_of(image) > bounds.at(name);
+           });
+}
+
+/// With `is_dockers`, a tag that has moved on leaves no line unless its image is left dangling.
 std::vector<ListedImage> list_images(const std::string& pattern, const Filters& filters,
-                                     Console& console) {
+                                     bool is_dockers, Console& console) {
     Workspace workspace(Store::default_home(), console);
+    std::map<std::string, UnixTime> bounds;
+    for (const std::string& name :
+         concatenated(filters.values("before"), filters.values("since"))) {
+        bounds[name] =
+            creation_of(workspace.load(require_entries(name, workspace.store()).front()));
+    }
+    const std::vector<CatalogEntry> entries = workspace.store().catalog().entries();
     std::vector<ListedImage> listed;
-    for (const CatalogEntry& entry : workspace.store().catalog().entries()) {
-        if ((!pattern.empty() && !is_named_like(pattern, entry)) ||
-            !filters.admit_dangling(entry.tag.empty()) ||
-            !filters.admit("reference",
-                           [&](const std::string& each) { return is_named_like(each, entry); })) {
+    for (const CatalogEntry& entry :
+         is_dockers || filters.has("dangling") ? names_and_dangling(entries) : entries) {
+        const auto fits = [&](const std::string& each) {
+            return (entry.is_name() || !is_dockers) && is_named_like(each, entry);
+        };
+        if ((!pattern.empty() && !fits(pattern)) || !filters.admit("reference", fits) ||
+            !filters.admit_dangling(!entry.is_name()) || !filters.admit_time(entry.added)) {
             continue;
         }
         try {
             if (const Image image = workspace.load(
                     {.place = InStore{entry.name}, .selector = {.digest = entry.digest}},
                     std::nullopt);
-                filters.admit_labels(image.config.settings().labels)) {
+                meets_filters(image, filters, bounds)) {
                 listed.push_back({.entry = entry, .image = image});
             }
         } catch (const Error& error) {
@@ -68,12 +94,14 @@ ExitStatus images_command(CommandLine& line, Console& console) {
     line.flag("--no-trunc", "Print whole ids", is_whole);
     line.flag("--digests", "Show digests in Docker's table too", has_digests);
     line.flag("-a,--all", "List those without a tag too, as is always done", always_holds);
-    Filters filters(line, "-f,--filter KEY=VALUE",
-                    "reference=PATTERN, label=NAME[=VALUE] or dangling=true|false",
-                    {"reference", "label", "dangling"});
+    Filters filters(
+        line, "-f,--filter KEY=VALUE",
+        "reference=PATTERN, label=NAME[=VALUE], dangling=true|false, before=IMAGE, since=IMAGE or until=AGE",
+        {"reference", "label", "dangling", "before", "since", "until"});
     FormatFlag format(line, "--format TEMPLATE");
     line.parse();
-    std::vector<ListedImage> listed = list_images(pattern, filters, console);
+    const bool is_dockers = is_quiet || format.is_set() || line.acts_as_docker();
+    std::vector<ListedImage> listed = list_images(pattern, filters, is_dockers, console);
     Json images = Json::array();
     Rows rows{{"NAME", "TAG", "DIGEST", "CREATED", "SIZE"}};
     for (const auto& [entry, image] : listed) {
@@ -82,13 +110,18 @@ ExitStatus images_command(CommandLine& line, Console& console) {
         rows.push_back({entry.name.familiar(), entry.tag.empty() ? "<none>" : entry.tag,
                         entry.digest.str(), image.config.created(), format_size(image.size())});
     }
-    if (!is_quiet && !format.is_set() && !line.acts_as_docker()) {
+    if (!is_dockers) {
         console.result(images, format_table(rows));
         return ExitStatus::Done;
     }
-    // The newest comes first.
-    std::ranges::sort(listed, {}, [](const ListedImage& each) {
-        return std::tuple(-parse_rfc3339(each.image.config.created()).value_or(0),
+    // The newest comes first. Builds give their images one fixed date, so there the last to arrive
+    // does.
+    std::map<Digest, UnixTime> arrivals;
+    for (const auto& [entry, image] : listed) {
+        arrivals[entry.digest] = std::max(arrivals[entry.digest], entry.added);
+    }
+    std::ranges::sort(listed, {}, [&](const ListedImage& each) {
+        return std::tuple(-creation_of(each.image), -arrivals.at(each.entry.digest),
                           each.entry.digest, each.entry.name.familiar(), each.entry.tag);
     });
     const std::string table = std::string("table {{.Repository}}\t{{.Tag}}\t") +

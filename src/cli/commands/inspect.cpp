@@ -4,8 +4,11 @@
 #include "cli/commands.hpp"
 #include "cli/docker/documents.hpp"
 #include "cli/docker/inspection.hpp"
+#include "cli/docker/volumes.hpp"
 #include "cli/flags/shared.hpp"
 #include "publish/verdict_referrer.hpp"
+#include "runtime/volume_store.hpp"
+#include "store/local_names.hpp"
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
 
@@ -100,12 +103,13 @@ struct InspectArguments {
     explicit InspectArguments(CommandLine& line)
         : pull(line), format(line, "-f,--format TEMPLATE") {
         line.operands("IMAGE", "NAME, local:NAME, oci:DIR[:TAG], or a container", names);
-        line.flag("--type image|container", "What the names are", [this](const std::string& text) {
-            if (text != "image" && text != "container") {
-                throw Error::bad_input("it is image or container");
-            }
-            type = text;
-        });
+        line.flag("--type KIND", "What the names are: image, container or volume",
+                  [this](const std::string& text) {
+                      if (!is_one_of(text, {"image", "container", "volume"})) {
+                          throw Error::bad_input("it is image, container or volume");
+                      }
+                      type = text;
+                  });
         declare_platform(line, platform);
         line.parse();
     }
@@ -117,11 +121,27 @@ struct InspectArguments {
     std::optional<Platform> platform;
 };
 
+/// A shorter start of an id is more likely an image's name, in graft's own manner.
+constexpr std::size_t kShortId = 12;
+
+/// Unlike a look-up, this takes a name that no image could have.
+bool is_local_image(const std::string& name, const Store& store) {
+    return std::ranges::any_of(store.catalog().entries(), [&](const CatalogEntry& entry) {
+        return entry.name.familiar() == name && entry.tag == "latest";
+    });
+}
+
 /// Docker asks no registry here, so neither does graft when it is called as Docker.
 Json describe_any(const std::string& name, const InspectArguments& arguments, bool is_local_only,
                   Workspace& workspace) {
-    if (arguments.type == "container" || (arguments.type.empty() && container_called(name))) {
+    const std::string& type = arguments.type;
+    if (type == "container" || (type.empty() && is_container(name, is_local_only ? 1 : kShortId))) {
         return describe_container(name);
+    }
+    if (type == "volume" || (type.empty() && is_local_only &&
+                             contains(VolumeStore(workspace.store().home()).names(), name) &&
+                             !is_local_image(name, workspace.store()))) {
+        return describe_volume(name);
     }
     if (is_local_only) {
         return describe_local_image(name, workspace);
@@ -132,17 +152,15 @@ Json describe_any(const std::string& name, const InspectArguments& arguments, bo
         .name = name_in(location.place),
         .tag = location.selector.digest ? "" : location.selector.tag_or_latest(),
         .digest = image.digest()};
-    return image_document(image, std::holds_alternative<InStore>(location.place)
-                                     ? workspace.store().catalog().find_by_id(image.digest().hex())
-                                     : std::vector{given});
+    return image_document(image,
+                          std::holds_alternative<InStore>(location.place)
+                              ? names_of(image.digest(), workspace.store().catalog().entries())
+                              : std::vector{given});
 }
 
 /// For graft's own output, an image of the store comes before a container of the same name.
 bool is_only_a_container(const std::string& name, const Store& store) {
-    return container_called(name) &&
-           std::ranges::none_of(store.catalog().entries(), [&](const CatalogEntry& entry) {
-               return entry.name.familiar() == name && entry.tag == "latest";
-           });
+    return is_container(name, kShortId) && !is_local_image(name, store);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "cli/commands.hpp"
+#include "cli/container_names.hpp"
 #include "cli/flags/values.hpp"
 #include "containers/log.hpp"
 
@@ -19,7 +20,7 @@ ExitStatus logs_command(CommandLine& line, Console& /*console*/) {
     line.parse();
     DescriptorSink output(STDOUT_FILENO, "the output");
     DescriptorSink errors(STDERR_FILENO, "the errors");
-    print_log(Container::find(Store::default_home(), name), request, output, errors);
+    print_log(find_container(name), request, output, errors);
     return ExitStatus::Done;
 }
 

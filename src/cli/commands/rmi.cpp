@@ -14,6 +14,9 @@ ExitStatus rmi_command(CommandLine& line, Console& console) {
     bool force = false;
     line.operands("IMAGE", "NAME[:TAG], NAME@DIGEST or an id", given);
     line.flag("-f,--force", "Ignore one that is absent", force);
+    bool always_holds = true;
+    line.flag("--no-prune", "Keep the images that it was built on, as is always done",
+              always_holds);
     line.parse();
     Sandbox::enter_for_deleting();
     Workspace workspace(Store::default_home(), console);

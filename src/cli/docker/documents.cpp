@@ -2,6 +2,7 @@
 
 #include "cli/docker/units.hpp"
 #include "support/json.hpp"
+#include "support/text/encoding.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
@@ -15,24 +16,17 @@ Json null_if_empty(const Strings& list) {
     return list.empty() ? Json() : Json(list);
 }
 
-std::string_view network_mode_of(const ContainerRecord& record) {
-    return kNetworkModes.at(static_cast<std::size_t>(record.network));
-}
-
 std::vector<Volume> lasting_volumes_of(const ContainerRecord& record) {
     return filtered(record.volumes,
                     [](const Volume& volume) { return volume.kind != Volume::Kind::Tmpfs; });
 }
 
 Json mount_document(const Volume& volume) {
-    Json document = {{"Type", volume.kind == Volume::Kind::Bind ? "bind" : "volume"},
-                     {"Source", volume.host.native()},
-                     {"Destination", volume.target},
-                     {"RW", !volume.read_only}};
-    if (volume.kind != Volume::Kind::Bind) {
-        document["Name"] = volume.name;
-    }
-    return document;
+    return {{"Type", volume.kind == Volume::Kind::Bind ? "bind" : "volume"},
+            {"Name", volume.name},
+            {"Source", volume.host.native()},
+            {"Destination", volume.target},
+            {"RW", !volume.read_only}};
 }
 
 Json ports_document(const std::vector<PublishedPort>& ports) {
@@ -54,12 +48,34 @@ std::string status_line_of(const Container& container) {
     return started ? "Up " + dockers_age(*started) : "Created";
 }
 
+/// Docker quotes an argument that has a space, and shows 20 characters unless `is_whole`.
+std::string command_line_of(const ContainerRecord& record, bool is_whole) {
+    constexpr std::size_t kWidth = 20;
+    std::string line;
+    for (const std::string& word : record.command()) {
+        line +=
+            line.empty() ? word : fmt::format(" {0}{1}{0}", contains(word, ' ') ? "'" : "", word);
+    }
+    return compact_json(is_whole || count_characters(line) <= kWidth
+                            ? line
+                            : std::string(first_characters(line, kWidth - 1)) + "…");
+}
+
 }  // namespace
+
+std::string dockers_tag(const CatalogEntry& entry) {
+    return fmt::format("{}:{}", entry.name.familiar(), entry.tag);
+}
+
+std::string dockers_digest(const CatalogEntry& entry) {
+    return fmt::format("{}@{}", entry.name.familiar(), entry.index.value_or(entry.digest).str());
+}
 
 Json image_document(const Image& image, const std::vector<CatalogEntry>& names) {
     const Json whole = parse_json(image.config.bytes());
-    Json config = {{"User", ""}, {"WorkingDir", ""}, {"Labels", Json::object()}};
-    for (const char* key : {"Env", "Cmd", "Entrypoint", "OnBuild", "Volumes", "ExposedPorts"}) {
+    Json config = {{"User", ""}, {"WorkingDir", ""}, {"StopSignal", ""}};
+    for (const char* key : {"Env", "Cmd", "Entrypoint", "OnBuild", "Volumes", "ExposedPorts",
+                            "Labels", "Healthcheck", "Shell"}) {
         config[key] = nullptr;
     }
     for (const auto& item : member(whole, "config").items()) {
@@ -71,10 +87,9 @@ Json image_document(const Image& image, const std::vector<CatalogEntry>& names) 
     std::set<std::string> digests;
     for (const CatalogEntry& entry : names) {
         if (!entry.tag.empty()) {
-            tags.push_back(fmt::format("{}:{}", entry.name.familiar(), entry.tag));
+            tags.push_back(dockers_tag(entry));
         }
-        digests.insert(
-            fmt::format("{}@{}", entry.name.familiar(), entry.index.value_or(entry.digest).str()));
+        digests.insert(dockers_digest(entry));
     }
     const Platform& platform = image.config.platform();
     return {{"Id", image.digest()},
@@ -82,6 +97,8 @@ Json image_document(const Image& image, const std::vector<CatalogEntry>& names) 
             {"RepoDigests", digests},
             {"Created", image.config.created()},
             {"Author", optional_member<std::string>(whole, "author")},
+            {"Comment", optional_member<std::string>(whole, "comment")},
+            {"Parent", ""},
             {"Config", config},
             {"Architecture", platform.architecture},
             {"Variant", platform.variant},
@@ -94,7 +111,7 @@ Json image_document(const Image& image, const std::vector<CatalogEntry>& names) 
 Json image_row(const Image& image, const CatalogEntry& entry, bool is_whole) {
     const auto created = parse_rfc3339(image.config.created());
     return {{"ID", is_whole ? entry.digest.str() : entry.digest.brief()},
-            {"Repository", entry.name.familiar()},
+            {"Repository", entry.is_name() ? entry.name.familiar() : "<none>"},
             {"Tag", entry.tag.empty() ? "<none>" : entry.tag},
             {"Digest", entry.index.value_or(entry.digest)},
             {"CreatedAt", dockers_time(created.value_or(0))},
@@ -111,6 +128,7 @@ Json container_document(const Container& container) {
                         {"Paused", false},
                         {"Restarting", false},
                         {"Dead", false},
+                        {"Health", nullptr},
                         {"Pid", process ? process->pid() : 0},
                         {"ExitCode", container.exit_status().value_or(0)},
                         {"Error", ""},
@@ -137,18 +155,12 @@ Json container_document(const Container& container) {
             {"HostConfig",
              {{"AutoRemove", record.auto_remove}, {"NetworkMode", network_mode_of(record)}}},
             {"Mounts", transformed(lasting_volumes_of(record), mount_document)},
-            {"NetworkSettings",
-             {{"Ports", ports_document(process ? record.ports : std::vector<PublishedPort>())}}}};
+            {"NetworkSettings", {{"Ports", ports_document(open_ports_of(container))}}}};
 }
 
 Json container_row(const Container& container, bool is_whole) {
-    constexpr std::size_t kCommandWidth = 20;
     const ContainerRecord& record = container.record();
-    std::string command = join(record.command(), " ");
-    if (!is_whole && command.size() > kCommandWidth) {
-        command = command.substr(0, kCommandWidth - 1) + "…";
-    }
-    const Strings ports = transformed(record.ports, [](const PublishedPort& port) {
+    const Strings ports = transformed(open_ports_of(container), [](const PublishedPort& port) {
         return port.outside() + "->" + port.inside();
     });
     const Strings mounts = transformed(lasting_volumes_of(record), [](const Volume& volume) {
@@ -157,15 +169,26 @@ Json container_row(const Container& container, bool is_whole) {
     return {{"ID", is_whole ? container.id() : container.short_id()},
             {"Names", record.name},
             {"Image", record.image},
-            {"Command", compact_json(command)},
+            {"Command", command_line_of(record, is_whole)},
             {"CreatedAt", dockers_time(record.created)},
             {"RunningFor", dockers_age(record.created) + " ago"},
             {"State", state_of(container)},
             {"Status", status_line_of(container)},
-            {"Ports", container.process() ? join(ports, ", ") : ""},
+            {"Ports", join(ports, ", ")},
             {"Mounts", join(mounts, ",")},
             {"Networks", network_mode_of(record)},
             {"Labels", record.labels}};
+}
+
+std::vector<PublishedPort> open_ports_of(const Container& container) {
+    auto ports = container.process() ? container.record().ports : std::vector<PublishedPort>();
+    std::ranges::stable_sort(
+        ports, {}, [](const PublishedPort& each) { return std::tie(each.port, each.protocol); });
+    return ports;
+}
+
+std::string_view network_mode_of(const ContainerRecord& record) {
+    return kNetworkModes.at(static_cast<std::size_t>(record.network));
 }
 
 std::string state_of(const Container& container) {

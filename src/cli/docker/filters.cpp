@@ -29,9 +29,14 @@ Filters::Filters(CommandLine& line, std::string_view spelling, std::string_view 
                 .with_hint("use one of: {}=", join(known, "=, "));
         }
         values_[std::string(parts.before)].emplace_back(parts.after);
+        // Both throw for a value that they cannot read.
         static_cast<void>(until());
         static_cast<void>(admit_dangling(true));
     });
+}
+
+Strings Filters::values(const std::string& key) const {
+    return has(key) ? values_.at(key) : Strings();
 }
 
 bool Filters::admit(const std::string& key,
@@ -45,13 +50,17 @@ bool Filters::admit_labels(const Annotations& labels) const {
         const auto found = labels.find(std::string(parts.before));
         return found != labels.end() && (!parts.found || found->second == parts.after);
     };
-    return (!has("label") || std::ranges::all_of(values_.at("label"), is_there)) &&
-           (!has("label!") || std::ranges::none_of(values_.at("label!"), is_there));
+    return std::ranges::all_of(values("label"), is_there) &&
+           std::ranges::none_of(values("label!"), is_there);
 }
 
 bool Filters::admit_dangling(bool is_dangling) const {
     return admit("dangling",
                  [&](const std::string& value) { return parse_boolean(value) == is_dangling; });
+}
+
+bool Filters::admit_time(UnixTime time) const {
+    return time < until().value_or(INT64_MAX);
 }
 
 std::optional<UnixTime> Filters::until() const {

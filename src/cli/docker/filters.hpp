@@ -14,7 +14,7 @@ public:
             std::vector<std::string_view> keys);
 
     [[nodiscard]] bool has(const std::string& key) const { return values_.contains(key); }
-    [[nodiscard]] bool empty() const { return values_.empty(); }
+    [[nodiscard]] Strings values(const std::string& key) const;
 
     /// Whether the key was not given, or `fits` any of its values.
     [[nodiscard]] bool admit(const std::string& key,
@@ -23,6 +23,8 @@ public:
     [[nodiscard]] bool admit_labels(const Annotations& labels) const;
     /// Whether `dangling` was not given, or says the same.
     [[nodiscard]] bool admit_dangling(bool is_dangling) const;
+    /// Whether `until` was not given, or is later.
+    [[nodiscard]] bool admit_time(UnixTime time) const;
     /// The time of `until`, which is an age such as 24h, a date or a time.
     [[nodiscard]] std::optional<UnixTime> until() const;
 

@@ -1,6 +1,7 @@
 #include "cli/docker/format_flag.hpp"
 
 #include "support/json.hpp"
+#include "support/text/encoding.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
@@ -8,16 +9,39 @@ namespace {
 
 /// Turns tabs into columns, as wide as Docker's.
 std::string as_columns(const Strings& lines) {
-    constexpr std::size_t kNarrowest = 8;
-    Rows rows;
-    for (const std::string& line : lines) {
-        Strings& row =
-            rows.emplace_back(transformed<std::string>(split(line, '\t'), std::identity()));
-        for (std::string& cell : std::span(row).first(row.size() - 1)) {
-            cell.resize(std::max(cell.size() + 1, kNarrowest), ' ');
+    constexpr std::size_t kNarrowest = 10;
+    constexpr std::size_t kGap = 3;
+    const auto rows = transformed(
+        lines, [](const std::string& line) { return transformed(split(line, '\t'), printable); });
+    std::vector<std::size_t> widths;
+    for (const Strings& row : rows) {
+        widths.resize(std::max(widths.size(), row.size()), kNarrowest);
+        for (std::size_t i = 0; i + 1 < row.size(); ++i) {
+            widths[i] = std::max(widths[i], count_characters(row[i]) + kGap);
         }
     }
-    return format_table(rows);
+    std::string table;
+    for (const Strings& row : rows) {
+        for (std::size_t i = 0; i + 1 < row.size(); ++i) {
+            table += row[i] + std::string(widths[i] - count_characters(row[i]), ' ');
+        }
+        table += row.back() + "\n";
+    }
+    return table;
+}
+
+/// Docker heads a label's column with the last part of its name.
+std::string header_of_label(const std::string& name) {
+    return replace_all(replace_all(split(name, '.').back(), "-", " "), "_", " ");
+}
+
+std::string render_row(const Template& line, Json row) {
+    const auto labels = optional_member<std::map<std::string, std::string>>(row, "Labels");
+    if (row.contains("Labels")) {
+        row["Labels"] = join(assignments_of(labels), ",");
+    }
+    return line.render(
+        row, [&](const std::string& name) { return labels.contains(name) ? labels.at(name) : ""; });
 }
 
 }  // namespace
@@ -25,25 +49,22 @@ std::string as_columns(const Strings& lines) {
 FormatFlag::FormatFlag(CommandLine& line, std::string_view spelling) {
     line.flag(spelling, "Print by a Go template on Docker's fields, or as json",
               [this](const std::string& text) {
-                  text_ = text == "json" ? "{{json .}}" : text;
+                  text_ = text;
                   static_cast<void>(Template(text_));
               });
 }
 
-std::string FormatFlag::describe(const Json& documents) const {
-    if (!is_set()) {
-        return documents.dump(4, ' ', false, Json::error_handler_t::replace) + "\n";
-    }
-    std::string text;
-    for (const Json& document : documents) {
-        text += in_context("--format", [&] { return Template(text_).render(document, {}); }) + "\n";
-    }
-    return text;
+std::string_view FormatFlag::as_template() const {
+    return is_json() ? std::string_view("{{json .}}") : text_;
+}
+
+std::string FormatFlag::describe(const Json& document) const {
+    return in_context("--format", [&] { return Template(as_template()).render(document); }) + "\n";
 }
 
 std::string FormatFlag::list(const Json& rows, const std::string& usual,
                              const Json& headers) const {
-    std::string_view format = is_set() && text_ != "table" ? text_ : usual;
+    std::string_view format = is_set() && text_ != "table" ? as_template() : usual;
     const bool is_table = consume_prefix(format, "table");
     format = format.substr(std::min(format.find_first_not_of(' '), format.size()));
     const Template line(replace_all(
@@ -51,15 +72,11 @@ std::string FormatFlag::list(const Json& rows, const std::string& usual,
     Strings lines;
     in_context("--format", [&] {
         if (is_table) {
-            lines.push_back(line.render(headers, {}));
+            lines.push_back(line.render(headers, header_of_label));
         }
-        for (Json row : rows) {
-            const Json labels = member(row, "Labels");
-            if (labels.is_object()) {
-                row["Labels"] =
-                    join(assignments_of(labels.get<std::map<std::string, std::string>>()), ",");
-            }
-            lines.push_back(line.render(row, labels));
+        for (const Json& row : rows) {
+            append(lines,
+                   transformed<std::string>(split(render_row(line, row), '\n'), std::identity()));
         }
     });
     return is_table ? as_columns(lines) : join(lines, "\n").append(lines.empty() ? "" : "\n");

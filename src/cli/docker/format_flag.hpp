@@ -15,14 +15,18 @@ public:
 
     [[nodiscard]] bool is_set() const { return !text_.empty(); }
 
-    /// Gives a line for each document or, without the flag, one JSON list of them all.
-    [[nodiscard]] std::string describe(const nlohmann::json& documents) const;
+    [[nodiscard]] bool is_json() const { return text_ == "json"; }
+
+    /// Gives the document's line. The flag must be set.
+    [[nodiscard]] std::string describe(const nlohmann::json& document) const;
 
     /// Gives a line for each row, by `usual` without the flag. A row's `Labels` are an object.
     [[nodiscard]] std::string list(const nlohmann::json& rows, const std::string& usual,
                                    const nlohmann::json& headers) const;
 
 private:
+    [[nodiscard]] std::string_view as_template() const;
+
     std::string text_;
 };
 

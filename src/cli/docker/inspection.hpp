@@ -16,7 +16,7 @@ ExitStatus print_documents(const Strings& names, const FormatFlag& format,
 nlohmann::json describe_local_image(const std::string& name, Workspace& workspace);
 nlohmann::json describe_container(const std::string& name);
 
-/// Finds a container by its name, or by at least the short form of its id.
-std::optional<Container> container_called(const std::string& name);
+/// Whether a container has that name, or an id of which that is at least `shortest_id` digits.
+bool is_container(std::string_view name, std::size_t shortest_id);
 
 }  // namespace graft

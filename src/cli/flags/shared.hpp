@@ -14,6 +14,7 @@ public:
     explicit PullFlag(CommandLine& line);
 
     [[nodiscard]] bool is_set() const { return when_ == When::Always; }
+    [[nodiscard]] bool is_never() const { return when_ == When::Never; }
     /// `image` may also be the id of an image in the store.
     [[nodiscard]] Location locate(const std::string& image, Workspace& workspace) const;
 

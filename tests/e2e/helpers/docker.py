@@ -40,7 +40,9 @@ def private_daemon(home, current=False):
         "DOCKER_HOST": f"unix://{home}/socket",
         "DOCKER_CONFIG": str(home),
     }
-    (home / "config.json").write_text(json.dumps({"cliPluginsExtraDirs": [f"{unpacked}/usr/libexec/docker/cli-plugins"]}))
+    (home / "config.json").write_text(
+        json.dumps({"cliPluginsExtraDirs": [f"{unpacked}/usr/libexec/docker/cli-plugins"]})
+    )
     old = {"storage-driver": "overlay2", "bridge": "none"}
     new = {"features": {"containerd-snapshotter": True}, "ip6tables": False}
     (home / "daemon.json").write_text(

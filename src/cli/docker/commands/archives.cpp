@@ -87,8 +87,8 @@ ExitStatus load_command(CommandLine& line, Console& console) {
     std::string text;
     for (const auto& [image, names] : read_whole_docker_archive(
              file ? read_descriptor(file.get(), input) : standard_input(), workspace)) {
-        prepare_layers(image.layers, {.proof = true},
-                       workspace);  // a damaged layer must get no name
+        // The proof comes first, since a damaged layer must get no name.
+        prepare_layers(image.layers, {.proof = true}, workspace);
         for (const Reference& name : names) {
             name_in_store(image, name, image.digest(), workspace.store());
             text += fmt::format("Loaded image: {}\n",
@@ -96,10 +96,7 @@ ExitStatus load_command(CommandLine& line, Console& console) {
                                                     name.selector.tag_or_latest()));
         }
         if (names.empty()) {
-            name_in_store(image,
-                          {.repository = RepositoryName::parse("loaded"),
-                           .selector = {.digest = image.digest()}},
-                          image.digest(), workspace.store());
+            keep_without_name(image, RepositoryName::parse("loaded"), workspace.store());
             text += fmt::format("Loaded image ID: {}\n", loaded.emplace_back(image.digest().str()));
         }
     }

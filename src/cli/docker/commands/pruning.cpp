@@ -4,6 +4,7 @@
 #include "cli/docker/filters.hpp"
 #include "cli/docker/image_removal.hpp"
 #include "cli/docker/units.hpp"
+#include "cli/docker/volumes.hpp"
 #include "containers/unused.hpp"
 #include "runtime/volume_store.hpp"
 #include "store/collect_garbage.hpp"
@@ -32,6 +33,7 @@ public:
             std::string answer(kKiB, '\0');
             answer.resize(standard_input()->read(answer));
             if (to_lower(trim(answer)) != "y") {
+                console_->warn("nothing was removed; --force skips the question");
                 return false;
             }
         }
@@ -54,17 +56,24 @@ public:
         note_deleted("Containers", ids);
     }
 
-    void remove_images(bool takes_tagged) {
-        std::vector<CatalogEntry> doomed;
-        for (const CatalogEntry& entry : workspace_->store().catalog().entries()) {
-            if ((takes_tagged || entry.tag.empty()) &&
-                !container_of_image(entry.digest, home(), false) && admits(entry)) {
-                doomed.push_back(entry);
+    void remove_images(bool takes_named) {
+        const std::vector<CatalogEntry> entries = workspace_->store().catalog().entries();
+        std::set<Digest> spared =
+            set_of(workspace_->store().images_of_containers(), &CatalogEntry::digest);
+        for (const CatalogEntry& entry : entries) {
+            if ((entry.is_name() && !takes_named) || !admits(entry)) {
+                spared.insert(entry.digest);
+            }
+        }
+        // Each goes by its digest, since another job may move a tag to a new image meanwhile.
+        std::vector<Reference> doomed;
+        for (const CatalogEntry& entry : entries) {
+            if (!spared.contains(entry.digest)) {
+                doomed.push_back({.repository = entry.name, .selector = {.digest = entry.digest}});
             }
         }
         if (!doomed.empty()) {
-            const RemovedImages removed =
-                graft::remove_images(transformed(doomed, &CatalogEntry::reference), *workspace_);
+            const RemovedImages removed = graft::remove_images(doomed, *workspace_);
             freed_ += removed.freed;
             note_deleted("Images",
                          transformed(describe_removal(removed.entries, workspace_->store()),
@@ -74,24 +83,39 @@ public:
         }
     }
 
-    void remove_volumes() {
+    /// A check or a build uses volumes without a container's record, but it holds a lease.
+    void remove_volumes(bool takes_named) {
         const VolumeStore volumes(home());
-        const Strings names = unused_volumes(home());
-        for (const std::string& name : names) {
-            freed_ += size_on_disk(volumes.path_of(name));
-            volumes.remove(name);
+        const auto find_doomed = [&] {
+            return filtered(unused_volumes(home()), [&](const std::string& name) {
+                const Annotations labels = labels_of_volume(name);
+                return (takes_named || labels.contains(kAnonymousLabel)) &&
+                       filters_.admit_labels(labels);
+            });
+        };
+        const auto remove = [&] {
+            const Strings names = find_doomed();
+            for (const std::string& name : names) {
+                freed_ += size_on_disk(volumes.path_of(name));
+                volumes.remove(name);
+            }
+            note_deleted("Volumes", names);
+        };
+        if (!find_doomed().empty() && !workspace_->store().run_if_alone(remove)) {
+            console_->warn("another graft is using the store, so its volumes stay");
         }
-        note_deleted("Volumes", names);
     }
 
-    /// Removes what can be fetched or made again. None of that has a label.
-    void remove_caches() {
+    /// Removes the layers that no image needs, and with `takes_those_of_builds` the cache mounts
+    /// and the downloads. None of that has a label.
+    void remove_caches(bool takes_those_of_builds) {
         if (filters_.has("label")) {
             return;
         }
         const GarbagePolicy policy{
             .older_than = std::chrono::seconds(now() - filters_.until().value_or(now())),
-            .keeps_untagged_images = true};
+            .keeps_images = true,
+            .keeps_build_caches = !takes_those_of_builds};
         if (const auto done = collect_garbage(policy, *workspace_)) {
             freed_ += done->freed;
         } else {
@@ -99,9 +123,9 @@ public:
         }
     }
 
-    [[nodiscard]] ExitStatus finish() const {
-        console_->result({{"freed", freed_}}, fmt::format("{}Total reclaimed space: {}\n", report_,
-                                                          dockers_size(freed_)));
+    [[nodiscard]] ExitStatus finish(std::string_view total = "Total reclaimed space: ") const {
+        console_->result({{"freed", freed_}},
+                         fmt::format("{}{}{}\n", report_, total, dockers_size(freed_)));
         return ExitStatus::Done;
     }
 
@@ -109,15 +133,14 @@ private:
     [[nodiscard]] const fs::path& home() const { return workspace_->store().home(); }
 
     [[nodiscard]] bool admits(UnixTime created, const Annotations& labels) const {
-        return created < filters_.until().value_or(INT64_MAX) && filters_.admit_labels(labels);
+        return filters_.admit_time(created) && filters_.admit_labels(labels);
     }
 
+    /// An image's age counts from its arrival, as in Docker: a build gives it a fixed, old date.
     [[nodiscard]] bool admits(const CatalogEntry& entry) const {
-        if (filters_.empty()) {
-            return true;
-        }
-        const ImageConfig config = workspace_->load(entry).config;
-        return admits(parse_rfc3339(config.created()).value_or(0), config.settings().labels);
+        const bool needs_labels = filters_.has("label") || filters_.has("label!");
+        return admits(entry.added, needs_labels ? workspace_->load(entry).config.settings().labels
+                                                : Annotations());
     }
 
     void note_deleted(std::string_view kind, const Strings& lines) {
@@ -138,7 +161,7 @@ ExitStatus container_prune_command(CommandLine& line, Console& console) {
     Pruning pruning(line, {"until", "label", "label!"}, console);
     line.parse();
     if (!pruning.begin("all stopped containers")) {
-        return ExitStatus::Failed;
+        return ExitStatus::Done;
     }
     pruning.remove_containers();
     return pruning.finish();
@@ -151,27 +174,25 @@ ExitStatus image_prune_command(CommandLine& line, Console& console) {
               takes_all);
     line.parse();
     if (!pruning.begin(takes_all ? "all images without a container" : "all images without a tag")) {
-        return ExitStatus::Failed;
+        return ExitStatus::Done;
     }
     pruning.remove_images(takes_all);
     if (takes_all) {
-        pruning.remove_caches();
+        pruning.remove_caches(false);
     }
     return pruning.finish();
 }
 
 ExitStatus volume_prune_command(CommandLine& line, Console& console) {
-    Pruning pruning(line, {}, console);
+    Pruning pruning(line, {"label", "label!"}, console);
     bool takes_all = false;
-    line.flag("-a,--all", "Also the named ones; the others go with their containers", takes_all);
+    line.flag("-a,--all", "Also those that were given a name", takes_all);
     line.parse();
     if (!pruning.begin(takes_all ? "all volumes without a container"
                                  : "anonymous volumes without a container")) {
-        return ExitStatus::Failed;
+        return ExitStatus::Done;
     }
-    if (takes_all) {
-        pruning.remove_volumes();
-    }
+    pruning.remove_volumes(takes_all);
     return pruning.finish();
 }
 
@@ -181,28 +202,30 @@ ExitStatus builder_prune_command(CommandLine& line, Console& console) {
     line.flag("-a,--all", "All of it, as is always done", always_holds);
     line.parse();
     if (!pruning.begin("the cache of builds")) {
-        return ExitStatus::Failed;
+        return ExitStatus::Done;
     }
-    pruning.remove_caches();
-    return pruning.finish();
+    pruning.remove_caches(true);
+    return pruning.finish("Total:\t");
 }
 
 ExitStatus system_prune_command(CommandLine& line, Console& console) {
     Pruning pruning(line, {"until", "label", "label!"}, console);
     bool takes_all = false;
-    bool always_holds = true;
+    bool takes_volumes = false;
     line.flag("-a,--all", "Also images with tags", takes_all);
-    line.flag("--volumes", "Also anonymous volumes, which always go with their containers",
-              always_holds);
+    line.flag("--volumes", "Also the volumes that were given no name", takes_volumes);
     line.parse();
     if (!pruning.begin(
             fmt::format("all stopped containers, all images without a {}, and the caches",
                         takes_all ? "container" : "tag"))) {
-        return ExitStatus::Failed;
+        return ExitStatus::Done;
     }
     pruning.remove_containers();
+    if (takes_volumes) {
+        pruning.remove_volumes(false);
+    }
     pruning.remove_images(takes_all);
-    pruning.remove_caches();
+    pruning.remove_caches(true);
     return pruning.finish();
 }
 

@@ -4,6 +4,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/container_batch.hpp"
+#include "cli/container_names.hpp"
+#include "cli/docker/documents.hpp"
 #include "cli/docker/for_each_name.hpp"
 #include "containers/control.hpp"
 #include "support/json.hpp"
@@ -30,7 +32,7 @@ ExitStatus wait_command(CommandLine& line, Console& console) {
     // All the watches are opened first, since a container of --rm may go while another is awaited.
     std::vector<ExitWatch> watches;
     const ExitStatus status = for_each_name(names, console, [&](const std::string& name) {
-        watches.emplace_back(Container::find(Store::default_home(), name));
+        watches.emplace_back(find_container(name));
     });
     const std::vector<int> statuses = transformed(watches, &ExitWatch::await);
     console.result(
@@ -46,10 +48,9 @@ ExitStatus port_command(CommandLine& line, Console& console) {
     line.operand("PORT", "Just this one, as in 80 or 53/udp", wanted,
                  CommandLine::Presence::Optional);
     line.parse();
-    const Container container = Container::find(Store::default_home(), name);
-    const auto ports = filtered(container.record().ports, [&](const PublishedPort& port) {
-        return container.process() &&
-               (wanted.empty() || port.inside() == wanted || port.inside() == wanted + "/tcp");
+    const Container container = find_container(name);
+    const auto ports = filtered(open_ports_of(container), [&](const PublishedPort& port) {
+        return wanted.empty() || port.inside() == wanted || port.inside() == wanted + "/tcp";
     });
     if (ports.empty() && !wanted.empty()) {
         throw Error::not_found("the container {} does not publish {}", name, wanted);

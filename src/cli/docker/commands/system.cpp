@@ -11,12 +11,19 @@
 #include "runtime/volume_store.hpp"
 #include "store/collect_garbage.hpp"
 #include "support/json.hpp"
+#include "support/limits.hpp"
 #include "support/text/strings.hpp"
 #include "support/threads/tasks.hpp"
 #include "support/version.hpp"
 
 namespace graft {
 namespace {
+
+std::string operating_system() {
+    const std::string release = read_file_if_present("/etc/os-release").value_or("");
+    const Cut name = cut(release, "PRETTY_NAME=");
+    return name.found ? replace_all(cut(name.after, "\n").before, "\"", "") : "Linux";
+}
 
 Json machine_document(const Store& store) {
     utsname system{};
@@ -33,11 +40,13 @@ Json machine_document(const Store& store) {
             {"ServerVersion", own_version()},
             {"Driver", "overlayfs"},
             {"CgroupVersion", has_unified_cgroups() ? "2" : "1"},
+            {"Swarm", {{"LocalNodeState", "inactive"}}},
             {"DefaultRuntime", "runc"},
             {"Runtimes", {{"runc", {{"path", "runc"}}}}},
             {"SecurityOptions", concatenated(Strings{"name=seccomp,profile=builtin"},
                                              Strings(geteuid() == 0 ? 0 : 1, "name=rootless"))},
             {"KernelVersion", std::data(system.release)},
+            {"OperatingSystem", operating_system()},
             {"OSType", "linux"},
             {"Architecture", std::data(system.machine)},
             {"NCPU", cpu_count()},
@@ -57,9 +66,11 @@ constexpr std::string_view kInfoTemplate = R"(Server:
  Cgroup Version: {{.CgroupVersion}}
  Default Runtime: {{.DefaultRuntime}}
  Kernel Version: {{.KernelVersion}}
+ Operating System: {{.OperatingSystem}}
  OSType: {{.OSType}}
  Architecture: {{.Architecture}}
  CPUs: {{.NCPU}}
+ Total Memory: {{.Memory}}
  Name: {{.Name}}
  Docker Root Dir: {{.DockerRootDir}}
 )";
@@ -71,11 +82,58 @@ constexpr std::string_view kVersionTemplate =
  OS/Arch:    {{$its.Os}}/{{$its.Arch}}
 {{end}})";
 
-ExitStatus print_document(const Json& document, const FormatFlag& format, std::string_view usual,
+ExitStatus print_document(const Json& document, const FormatFlag& format, const std::string& usual,
                           Console& console) {
-    console.result(document, format.is_set() ? format.describe(Json::array({document}))
-                                             : Template(usual).render(document, {}));
+    console.result(document, format.is_set() ? format.describe(document) : usual);
     return ExitStatus::Done;
+}
+
+Json usage_row(const char* type, std::size_t count, std::size_t active, const Room& room) {
+    return {
+        {"Type", type},
+        {"TotalCount", std::to_string(count)},
+        {"Active", std::to_string(active)},
+        {"Size", dockers_size(room.total)},
+        {"Reclaimable",
+         dockers_size(room.reclaimable) +
+             (room.total == 0 ? "" : fmt::format(" ({}%)", room.reclaimable * 100 / room.total))}};
+}
+
+/// `parts` says of each directory whether it is in use.
+Json usage_row(const char* type, const std::map<fs::path, bool>& parts) {
+    Room room;
+    std::size_t active = 0;
+    for (const auto& [directory, is_in_use] : parts) {
+        const std::uint64_t size = size_on_disk(directory);
+        room.total += size;
+        room.reclaimable += is_in_use ? 0 : size;
+        active += is_in_use ? 1 : 0;
+    }
+    return usage_row(type, parts.size(), active, room);
+}
+
+Json usage_rows(const Store& store) {
+    const fs::path& home = store.home();
+    std::map<fs::path, bool> containers;
+    for (const Container& container : Container::list(home)) {
+        containers[container.directory()] = container.process().has_value();
+    }
+    std::map<fs::path, bool> volumes;
+    const Strings unused = unused_volumes(home);
+    for (const std::string& name : VolumeStore(home).names()) {
+        volumes[VolumeStore(home).path_of(name)] = !contains(unused, name);
+    }
+    std::map<fs::path, bool> caches;
+    for (const std::string_view area : {Store::kCaches, Store::kFiles}) {
+        for (const fs::path& entry : paths_in(home / area)) {
+            caches[entry] = false;
+        }
+    }
+    return {usage_row("Images", set_of(store.catalog().entries(), &CatalogEntry::digest).size(),
+                      set_of(store.images_of_containers(), &CatalogEntry::digest).size(),
+                      room_of_images(store)),
+            usage_row("Containers", containers), usage_row("Local Volumes", volumes),
+            usage_row("Build Cache", caches)};
 }
 
 }  // namespace
@@ -83,8 +141,10 @@ ExitStatus print_document(const Json& document, const FormatFlag& format, std::s
 ExitStatus info_command(CommandLine& line, Console& console) {
     FormatFlag format(line, "-f,--format TEMPLATE");
     line.parse();
-    return print_document(machine_document(Store(Store::default_home())), format, kInfoTemplate,
-                          console);
+    const Json document = machine_document(Store(Store::default_home()));
+    Json shown = document;
+    shown["Memory"] = fmt::format("{:.4g}GiB", document["MemTotal"].get<double>() / kGiB);
+    return print_document(document, format, Template(kInfoTemplate).render(shown), console);
 }
 
 ExitStatus version_command(CommandLine& line, Console& console) {
@@ -96,41 +156,24 @@ ExitStatus version_command(CommandLine& line, Console& console) {
                        {"GitCommit", own_commit()},
                        {"Os", host.os},
                        {"Arch", host.architecture}};
-    return print_document({{"Client", side}, {"Server", side}}, format, kVersionTemplate, console);
+    const Json document = {{"Client", side}, {"Server", side}};
+    return print_document(document, format, Template(kVersionTemplate).render(document), console);
 }
 
 ExitStatus df_command(CommandLine& line, Console& console) {
     FormatFlag format(line, "--format TEMPLATE");
     line.parse();
     Sandbox::enter_for_deleting();  // which is also the right to read
-    const Store store(Store::default_home());
-    const fs::path& home = store.home();
-    Json rows = Json::array();
-    const auto add = [&](const char* type, std::size_t total, std::size_t active,
-                         std::initializer_list<std::string_view> directories) {
-        std::uint64_t size = 0;
-        for (const std::string_view directory : directories) {
-            size += size_on_disk(home / directory);
-        }
-        rows.push_back({{"Type", type},
-                        {"TotalCount", std::to_string(total)},
-                        {"Active", std::to_string(active)},
-                        {"Size", dockers_size(size)}});
-    };
-    const Json machine = machine_document(store);
-    add("Images", machine["Images"],
-        set_of(store.images_of_containers(), &CatalogEntry::digest).size(),
-        {"blobs", "trees", "indexes", Store::kSpans});
-    add("Containers", machine["Containers"], machine["ContainersRunning"], {"containers"});
-    const std::size_t volumes = VolumeStore(home).names().size();
-    add("Local Volumes", volumes, volumes - unused_volumes(home).size(), {"volumes"});
-    add("Build Cache", paths_in(home / Store::kCaches).size(), 0,
-        {Store::kCaches, Store::kFiles, Store::kFetched});
+    const Json rows = usage_rows(Store(Store::default_home()));
     console.result(
         rows,
-        format.list(
-            rows, "table {{.Type}}\t{{.TotalCount}}\t{{.Active}}\t{{.Size}}",
-            {{"Type", "TYPE"}, {"TotalCount", "TOTAL"}, {"Active", "ACTIVE"}, {"Size", "SIZE"}}));
+        format.list(rows,
+                    "table {{.Type}}\t{{.TotalCount}}\t{{.Active}}\t{{.Size}}\t{{.Reclaimable}}",
+                    {{"Type", "TYPE"},
+                     {"TotalCount", "TOTAL"},
+                     {"Active", "ACTIVE"},
+                     {"Size", "SIZE"},
+                     {"Reclaimable", "RECLAIMABLE"}}));
     return ExitStatus::Done;
 }
 

@@ -40,11 +40,11 @@ ExitStatus pull_command(CommandLine& line, Console& console) {
     const auto& [repository, selector] = name;
     Workspace workspace(Store::default_home(), console);
     const auto [digest, is_new] = pull_image(name, platform, workspace);
-    const std::string story =
-        fmt::format("{}{}: Pulling from {}\nDigest: {}\nStatus: {} for {}{}\n",
-                    default_tag_notice(typed), selector.suffix().substr(1), repository.path,
-                    digest.str(), is_new ? "Downloaded newer image" : "Image is up to date",
-                    repository.familiar(), selector.suffix());
+    const std::string exact = selector.digest ? "@" + selector.digest->str() : selector.suffix();
+    const std::string story = fmt::format(
+        "{}{}: Pulling from {}\nDigest: {}\nStatus: {} for {}{}\n", default_tag_notice(typed),
+        selector.digest ? repository.str() + exact : selector.tag, repository.path, digest.str(),
+        is_new ? "Downloaded newer image" : "Image is up to date", repository.familiar(), exact);
     const std::string full = repository.str() + selector.suffix();
     console.result({{"image", full}, {"digest", digest}}, (is_quiet ? "" : story) + full + "\n");
     return ExitStatus::Done;
@@ -65,6 +65,11 @@ ExitStatus push_command(CommandLine& line, Console& console) {
     if (name.selector.digest || (pushes_all && !name.selector.empty())) {
         throw line.usage_error("push takes no digest, and with --all-tags no tag");
     }
+    if (!is_quiet && !console.wants_json()) {
+        console.result(fmt::format("{}The push refers to repository [{}]\n",
+                                   pushes_all ? "" : default_tag_notice(name),
+                                   name.repository.str()));
+    }
     Workspace workspace(Store::default_home(), console);
     const auto entries =
         filtered(workspace.store().catalog().entries(), [&](const CatalogEntry& entry) {
@@ -77,9 +82,7 @@ ExitStatus push_command(CommandLine& line, Console& console) {
             .with_hint("'graft tag' gives an image that name");
     }
     Json pushed = Json::object();
-    std::string story =
-        fmt::format("{}The push refers to repository [{}]\n",
-                    pushes_all ? "" : default_tag_notice(name), name.repository.str());
+    std::string story;
     for (const CatalogEntry& entry : entries) {
         copy_image({.place = InStore{entry.name}, .selector = {.digest = entry.digest}},
                    {.place = InRegistry{entry.name}, .selector = {.tag = entry.tag}}, options,

@@ -1,8 +1,11 @@
 // volume create, ls, inspect and rm.
 
+#include "cli/docker/volumes.hpp"
+
 #include "cli/docker/filters.hpp"
 #include "cli/docker/for_each_name.hpp"
 #include "cli/docker/inspection.hpp"
+#include "cli/flags/values.hpp"
 #include "cli/output.hpp"
 #include "containers/unused.hpp"
 #include "runtime/volume_store.hpp"
@@ -10,24 +13,28 @@
 #include "support/text/pattern.hpp"
 
 namespace graft {
-namespace {
-
-Json volume_document(const std::string& name, const VolumeStore& volumes) {
-    volumes.require(name);
-    return {{"Name", name},
-            {"Driver", "local"},
-            {"Scope", "local"},
-            {"Mountpoint", volumes.path_of(name).native()}};
-}
-
-}  // namespace
 
 ExitStatus volume_create_command(CommandLine& line, Console& console) {
-    std::string name = random_hex(32);
+    std::string name;
+    Annotations labels;
     line.operand("VOLUME", "Its name (default: a random one)", name,
                  CommandLine::Presence::Optional);
+    line.flag("--name VOLUME", "The same", name);
+    line.repeatable("--label NAME=VALUE", "Give it a label", [&](const std::string& text) {
+        const auto [key, value] = parse_label(text);
+        labels[key] = value;
+    });
+    line.flag("-d,--driver local", "The only driver", [](const std::string& driver) {
+        if (driver != "local") {
+            throw Error::bad_input("graft has no driver '{}'", driver);
+        }
+    });
     line.parse();
-    VolumeStore(Store(Store::default_home()).home()).create(name);
+    if (name.empty()) {
+        name = random_hex(32);
+        labels[kAnonymousLabel] = "";
+    }
+    create_volume(name, labels);
     print_names({name}, console);
     return ExitStatus::Done;
 }
@@ -35,8 +42,9 @@ ExitStatus volume_create_command(CommandLine& line, Console& console) {
 ExitStatus volume_ls_command(CommandLine& line, Console& console) {
     bool is_quiet = false;
     line.flag("-q,--quiet", "Print their names alone", is_quiet);
-    Filters filters(line, "-f,--filter KEY=VALUE", "name=PATTERN or dangling=true|false",
-                    {"name", "dangling"});
+    Filters filters(line, "-f,--filter KEY=VALUE",
+                    "name=PATTERN, label=NAME[=VALUE] or dangling=true|false",
+                    {"name", "label", "dangling"});
     FormatFlag format(line, "--format TEMPLATE");
     line.parse();
     const VolumeStore volumes(Store::default_home());
@@ -44,16 +52,18 @@ ExitStatus volume_ls_command(CommandLine& line, Console& console) {
     Json rows = Json::array();
     for (const std::string& name : volumes.names()) {
         if (filters.admit_dangling(contains(unused, name)) &&
+            filters.admit_labels(labels_of_volume(name)) &&
             filters.admit("name", [&](const std::string& pattern) {
                 return Pattern(pattern).last_match(name).has_value();
             })) {
-            rows.push_back(volume_document(name, volumes));
+            rows.push_back(describe_volume(name));
         }
     }
     console.result(rows, format.list(rows, is_quiet ? "{{.Name}}" : "table {{.Driver}}\t{{.Name}}",
                                      {{"Name", "VOLUME NAME"},
                                       {"Driver", "DRIVER"},
                                       {"Scope", "SCOPE"},
+                                      {"Labels", "LABELS"},
                                       {"Mountpoint", "MOUNTPOINT"}}));
     return ExitStatus::Done;
 }
@@ -63,10 +73,7 @@ ExitStatus volume_inspect_command(CommandLine& line, Console& console) {
     line.operands("VOLUME", "A name", names);
     FormatFlag format(line, "-f,--format TEMPLATE");
     line.parse();
-    const VolumeStore volumes(Store::default_home());
-    return print_documents(
-        names, format, [&](const std::string& name) { return volume_document(name, volumes); },
-        console);
+    return print_documents(names, format, describe_volume, console);
 }
 
 ExitStatus volume_rm_command(CommandLine& line, Console& console) {
