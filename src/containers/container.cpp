@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "containers/pause.hpp"
+#include "runtime/network/private_network.hpp"
 #include "support/os/leftovers.hpp"
 #include "support/text/encoding.hpp"
 #include "support/text/strings.hpp"
@@ -25,6 +26,16 @@ constexpr std::size_t kShortId = 12;
 
 std::vector<fs::path> directories_in(const fs::path& home) {
     return paths_in(fs::absolute(Store::containers_in(home)));
+}
+
+/// The short id is the container's host name, which a resolver takes for an address if it is a
+/// number.
+std::string fresh_id() {
+    std::string id = random_hex(32);
+    while (std::ranges::all_of(id.substr(0, kShortId), is_digit)) {
+        id = random_hex(32);
+    }
+    return id;
 }
 
 bool is_whole(const fs::path& directory) {
@@ -122,7 +133,7 @@ Container Container::create(ContainerRecord record, const Image& image, const St
     if (mkdir(parent.c_str(), 0700) < 0 && errno != EEXIST) {
         throw_system_error("create", parent.native());
     }
-    const std::string id = random_hex(32);
+    const std::string id = fresh_id();
     if (record.name.empty()) {
         record.name = "graft-" + id.substr(0, kShortId);
     }
@@ -219,8 +230,12 @@ FileLock Container::lock() const {
 }
 
 void Container::await_clean_up() const {
+    // If the supervisor was killed, the network ends by itself, a moment after the container.
+    const auto is_busy = [&] {
+        return FileLock::is_held(directory_ / kLockFile) || PrivateNetwork::is_up(directory_);
+    };
     // The wait is limited, since the supervisor may be suspended or blocked on its output.
-    for (int pauses = 300; pauses > 0 && FileLock::is_held(directory_ / kLockFile); --pauses) {
+    for (int pauses = 300; pauses > 0 && is_busy(); --pauses) {
         cancellable_sleep(std::chrono::milliseconds(10));
     }
 }

@@ -52,7 +52,7 @@ public:
     [[nodiscard]] FileLock lock_start() const;
     /// This lock is held from before the files are mounted until the container has been cleared up.
     [[nodiscard]] FileLock lock() const;
-    /// Waits for the supervisor to record that the first process has ended.
+    /// Waits for the supervisor to record that the first process has ended, and for its ports.
     void await_clean_up() const;
     /// A server outlives a stopped container while it fills its layers in.
     void stop_layer_server() const;

@@ -40,8 +40,15 @@ Outcome exec(const Container& container, const ExecRequest& request,
     require_possible_user(request.options.user, usual.user, root_of(first), sandbox);
     ProcessSpec spec = plan_process(request.command, usual.overridden(request.options),
                                     request.streams.terminal, root_of(first), sandbox);
-    if (container.record().switches_user) {
-        spec.command = command_under_ids(spec, sandbox);
+    if (is_hosts_user(spec, sandbox)) {
+        if (container.record().switches_user) {
+            spec.command = command_under_ids(spec);
+        } else if (!request.options.user.empty() && request.options.user != usual.user) {
+            throw Error::bad_input("graft cannot honour --user {} in this container",
+                                   request.options.user)
+                .with_hint(
+                    "give it to 'graft run' too, or leave it out: root in the container is you");
+        }
     }
     Start start = Runc(container.directory()).exec(spec, request.streams.input && attachment);
     if (const auto* failure = std::get_if<StartFailure>(&start)) {

@@ -126,11 +126,14 @@ void require_network_for(const ContainerOptions& options) {
     }
 }
 
-Strings command_under_ids(const ProcessSpec& process, const Sandbox& sandbox) {
-    const Owner user = process.named_account.owner;
-    return user.uid != 0 && user.uid == sandbox.single_user()
-               ? concatenated(switching_launcher(init::kUnderIds, user), process.command)
-               : process.command;
+bool is_hosts_user(const ProcessSpec& process, const Sandbox& sandbox) {
+    const std::uint32_t uid = process.named_account.owner.uid;
+    return uid != 0 && uid == sandbox.single_user();
+}
+
+Strings command_under_ids(const ProcessSpec& process) {
+    return concatenated(switching_launcher(init::kUnderIds, process.named_account.owner),
+                        process.command);
 }
 
 Launch::Discard::~Discard() {
@@ -213,7 +216,8 @@ void Launch::configure(RunRequest request, const DeviceSet& devices, Reporter& r
     if (record.ports.size() < options.ports.size()) {
         reporter.warn("-p has no effect without the container's own network");
     }
-    choose_launchers(spec, reporter);
+    choose_launchers(spec, !options.process.user.empty() || !request.overrides.user.empty(),
+                     reporter);
     record.switches_user = spec.switches_user;
     record.mount_points =
         write_bundle(spec, root_->path(), container_.directory(), sandbox_, reporter);
@@ -225,14 +229,19 @@ void Launch::configure(RunRequest request, const DeviceSet& devices, Reporter& r
     GivenSecrets(container_).note_declared(secrets_);
 }
 
-void Launch::choose_launchers(ContainerSpec& spec, Reporter& reporter) const {
+void Launch::choose_launchers(ContainerSpec& spec, bool names_user, Reporter& reporter) const {
     Strings& command = spec.process.command;
     if (spec.options.has_init) {
         command = concatenated(Strings{kInitProgram, std::string(init::kAsInit)}, command);
     }
-    if (const Strings switched = command_under_ids(spec.process, sandbox_); switched != command) {
-        command = switched;
+    // An image's user stays root with a single id, even if the host's user has the same number.
+    if (names_user && is_hosts_user(spec.process, sandbox_)) {
+        command = command_under_ids(spec.process);
         allow_switching_users(spec);
+        if (!spec.options.groups.empty()) {
+            reporter.warn(
+                "--group-add has no effect with your own id: the container has your groups and no others");
+        }
     } else if (sandbox_.has_single_id() &&
                (!spec.defaults.user.empty() || !spec.options.groups.empty())) {
         reporter.warn(

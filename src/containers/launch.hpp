@@ -20,8 +20,11 @@ struct RunRequest : ContainerRequest {
 /// Throws before any work is done if the network or the ports that `run` would need cannot be had.
 void require_network_for(const ContainerOptions& options);
 
-/// Gives the command as it must be started for the process to have its user's ids.
-Strings command_under_ids(const ProcessSpec& process, const Sandbox& sandbox);
+/// Whether there is a single id, and the process is meant to have the number that it has on the
+/// host.
+bool is_hosts_user(const ProcessSpec& process, const Sandbox& sandbox);
+/// Gives the command as it must be started for such a process to have that number.
+Strings command_under_ids(const ProcessSpec& process);
 
 /// A container whose files are mounted, on its way to being started. A new container that never
 /// starts is removed. Only the constructors need the workspace.
@@ -44,7 +47,7 @@ public:
 
 private:
     void mount(const Image& image, Workspace& workspace);
-    void choose_launchers(ContainerSpec& spec, Reporter& reporter) const;
+    void choose_launchers(ContainerSpec& spec, bool names_user, Reporter& reporter) const;
 
     /// Removes a new container, unless the pointer has been cleared.
     struct Discard : NonMovable {

@@ -17,8 +17,8 @@ void run_as_init(std::span<char*> command) {
     sigset_t before;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
-    prctl(PR_SET_CHILD_SUBREAPER,
-          1UL);  // with the host's processes in sight, this is not process 1
+    // With the host's processes in sight, this is not process 1, so it has to ask for orphans.
+    prctl(PR_SET_CHILD_SUBREAPER, 1UL);
     const pid_t child = fork();
     if (child == 0) {
         // In a foreground group of its own, the command gets a terminal's signals just once.

@@ -153,8 +153,8 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
         return join_running(*earlier, subject, request, reporter, connect);
     }
     RunRequest run = run_request_for(subject, request, reporter);
-    require_network_for(
-        {.network = run.options.network});  // the earlier container may still have the ports
+    // The ports of an earlier container are free only once that has been stopped.
+    require_network_for(earlier ? ContainerOptions{.network = run.options.network} : run.options);
     const DeviceSet devices = find_devices(run.options);
     const bool resumes = earlier && !request.fresh;
     if (earlier) {
@@ -162,10 +162,11 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
     }
     const Sandbox sandbox =
         resumes ? sandbox_of(*earlier) : Sandbox::enter(mapping_for(run.options));
+    require_possible_options(run.options, sandbox);
     if (!sandbox.is_real_root() && !sandbox.has_single_id() &&
         mapping_for(run.options) == IdMapping::Single) {
         reporter.warn(
-            "this container has subordinate ids, which lose your access to the devices; --fresh mends that");
+            "this container has subordinate ids, which lose your own ids and your access to the devices; --fresh mends that");
     }
     Launch launch = [&] {
         Workspace workspace(home, reporter);

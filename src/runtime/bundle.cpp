@@ -106,6 +106,14 @@ void add_devices(const ContainerSpec& spec, Json& linux_settings) {
     linux_settings["resources"]["devices"] = std::move(rules);
 }
 
+/// runc fails on a limit for swap if the kernel keeps no account of that.
+bool can_limit_swap() {
+    return std::ranges::any_of(paths_in("/sys/fs/cgroup"), [](const fs::path& each) {
+        return path_exists(each / "memory.swap.max") ||
+               path_exists(each / "memory.memsw.limit_in_bytes");
+    });
+}
+
 void add_cgroup_limits(const CgroupLimits& limits, const fs::path& bundle, Json& linux_settings) {
     constexpr int kPeriod = 100'000;
     Json& resources = linux_settings["resources"];
@@ -117,6 +125,9 @@ void add_cgroup_limits(const CgroupLimits& limits, const fs::path& bundle, Json&
     }
     if (limits.memory) {
         resources["memory"]["limit"] = *limits.memory;
+        if (can_limit_swap()) {  // as in Docker, it may swap out as much again
+            resources["memory"]["swap"] = 2 * *limits.memory;
+        }
     }
     // On cgroup v2, a cgroup that has processes, as a runner's does, cannot hand controllers down.
     if (has_unified_cgroups()) {

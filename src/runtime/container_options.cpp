@@ -106,19 +106,25 @@ Network parse_network(const std::string& text) {
 /// Zero stands for no limit, here and for the memory.
 std::optional<double> parse_cpus(const std::string& text) {
     constexpr double kLeast = 0.01;
-    const auto most = static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN));
     const auto cpus = parse_number(text);
-    if (!cpus || (*cpus != 0 && (*cpus < kLeast || *cpus > most))) {
-        throw refused(text, fmt::format("write a number from {} to {}", kLeast, most));
+    if (!cpus || (*cpus != 0 && *cpus < kLeast)) {
+        throw refused(text, fmt::format("write a number, of at least {}", kLeast));
     }
     return *cpus == 0 ? std::nullopt : cpus;
 }
 
-std::string parse_cpu_set(const std::string& text) {
-    if (text.find_first_not_of("0123456789,-") != std::string::npos) {
-        throw refused(text, "write a list such as 0-3,8");
+void set_cpu_set(const std::string& text, CgroupLimits& limits) {
+    limits.cpu_set = text;
+    limits.highest_cpu = 0;
+    for (const std::string_view range : split(text.empty() ? "0" : std::string_view(text), ',')) {
+        const Cut ends = cut(range, "-");
+        const auto first = parse_unsigned(ends.before);
+        const auto last = ends.found ? parse_unsigned(ends.after) : first;
+        if (!first || !last || *first > *last) {
+            throw refused(text, "write a list such as 0-3,8");
+        }
+        limits.highest_cpu = std::max(limits.highest_cpu, *last);
     }
-    return text;
 }
 
 std::optional<std::uint64_t> parse_memory(const std::string& text) {
@@ -223,7 +229,7 @@ void add_limit_flags(ContainerOptions& options, std::vector<Flag>& flags) {
     add("cpus", '\0', "NUMBER", "Limit it to the time of this many CPUs",
         [&](const std::string& text) { options.limits.cpus = parse_cpus(text); });
     add("cpuset-cpus", '\0', "LIST", "Keep it on these CPUs, such as 0-3,8",
-        [&](const std::string& text) { options.limits.cpu_set = parse_cpu_set(text); });
+        [&](const std::string& text) { set_cpu_set(text, options.limits); });
     add("memory", 'm', "SIZE", "Limit its memory",
         [&](const std::string& text) { options.limits.memory = parse_memory(text); });
     add("ulimit", '\0', "NAME=SOFT[:HARD]", "Set a resource limit", [&](const std::string& text) {

@@ -49,6 +49,7 @@ struct CgroupLimits {
     std::optional<double> cpus;
     /// A list such as "0-3,8".
     std::string cpu_set;
+    std::uint64_t highest_cpu = 0;
     std::optional<std::uint64_t> memory;
 
     [[nodiscard]] bool are_set() const { return cpus || !cpu_set.empty() || memory; }

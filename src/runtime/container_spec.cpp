@@ -1,9 +1,14 @@
 #include "runtime/container_spec.hpp"
 
+#include <unistd.h>
+
+#include <utility>
+
 #include "support/error.hpp"
 #include "support/vectors.hpp"
 
 namespace graft {
+namespace {
 
 void require_rights_for(const ContainerOptions& options, const Sandbox& sandbox) {
     const CgroupLimits& limits = options.limits;
@@ -19,9 +24,38 @@ void require_rights_for(const ContainerOptions& options, const Sandbox& sandbox)
     }
 }
 
+void require_cpus_for(const CgroupLimits& limits) {
+    if (const long count = sysconf(_SC_NPROCESSORS_ONLN);
+        limits.cpus > static_cast<double>(count)) {
+        throw Error::bad_input("graft cannot honour --cpus {}: this machine has {}", *limits.cpus,
+                               count);
+    }
+    if (const long last = sysconf(_SC_NPROCESSORS_CONF) - 1;
+        std::cmp_greater(limits.highest_cpu, last)) {
+        throw Error::bad_input("graft cannot honour --cpuset-cpus {}: this machine has 0-{}",
+                               limits.cpu_set, last);
+    }
+}
+
+}  // namespace
+
+void require_possible_options(const ContainerOptions& options, const Sandbox& sandbox) {
+    require_rights_for(options, sandbox);
+    require_cpus_for(options.limits);
+    for (const Volume& volume : options.volumes) {
+        if (std::error_code absent; volume.must_exist && !fs::exists(volume.host, absent)) {
+            throw Error::not_found("--mount: the source {} does not exist", volume.host.native())
+                .with_hint("make it first, or use -v, which does");
+        }
+    }
+    for (const ExtraHost& host : options.extra_hosts) {
+        in_context("--add-host", [&] { return host.resolve(options.network == Network::Host); });
+    }
+}
+
 ContainerSpec plan_container(const RunSettings& image, const ContainerRequest& request,
                              const RootedDirectory& root, const Sandbox& sandbox) {
-    require_rights_for(request.options, sandbox);
+    require_possible_options(request.options, sandbox);
     const ProcessDefaults defaults = plan_defaults(ProcessDefaults::of(image), request);
     const ProcessSpec process =
         plan_process(request.command, defaults, request.streams.terminal, root, sandbox);

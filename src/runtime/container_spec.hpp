@@ -38,8 +38,9 @@ struct ContainerSpec {
     bool switches_user = false;
 };
 
-/// Throws for the options that only real root can have honoured.
-void require_rights_for(const ContainerOptions& options, const Sandbox& sandbox);
+/// Throws for the options that this user or this machine cannot have honoured. Parsing leaves that
+/// open, since a recipe is also read on machines that never run its checks.
+void require_possible_options(const ContainerOptions& options, const Sandbox& sandbox);
 
 ContainerSpec plan_container(const RunSettings& image, const ContainerRequest& request,
                              const RootedDirectory& root, const Sandbox& sandbox);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <map>
 
 #include "support/error.hpp"
 #include "support/os/atomic_file.hpp"
@@ -21,6 +22,12 @@ struct stat status_of(const Fd& node, const std::string& shown) {
     struct stat status{};
     checked(fstat(node.get(), &status), "examine", shown);
     return status;
+}
+
+using Inode = std::pair<dev_t, ino_t>;
+
+Inode inode_of(const struct stat& status) {
+    return {status.st_dev, status.st_ino};
 }
 
 bool is_device(const struct stat& status) {
@@ -41,10 +48,11 @@ void overwrite(const Fd& source, const Fd& destination, const std::string& shown
 /// Works through descriptors alone, since a running container can swap any name for a link.
 class Copier {
 public:
-    explicit Copier(bool keep_owners) : keep_owners_(keep_owners) {}
+    /// `top` is the directory that is copied into.
+    Copier(const Fd& top, bool keep_owners) : top_(&top), keep_owners_(keep_owners) {}
 
     void copy(const Fd& source, const Fd& directory, const std::string& name,
-              const std::string& shown) const {
+              const std::string& shown) {
         throw_if_cancelled();
         const struct stat status = status_of(source, shown);
         if (S_ISSOCK(status.st_mode)) {
@@ -57,7 +65,7 @@ public:
             S_ISDIR(existing.st_mode) != S_ISDIR(status.st_mode)) {
             throw Error::bad_input("{}: a directory and a file cannot replace each other", shown);
         }
-        if (exists && existing.st_dev == status.st_dev && existing.st_ino == status.st_ino) {
+        if (exists && inode_of(existing) == inode_of(status)) {
             return;  // a volume shows the same file on both sides
         }
         if (is_device(status) || (exists && is_device(existing))) {
@@ -70,7 +78,7 @@ public:
         }
     }
 
-    void copy_contents(const Fd& source, const Fd& directory, const std::string& shown) const {
+    void copy_contents(const Fd& source, const Fd& directory, const std::string& shown) {
         for (const std::string& name : list_directory(path_of_descriptor(source))) {
             const std::string child = fmt::format("{}/{}", shown, name);
             copy(Fd(checked(openat(source.get(), name.c_str(), kNodeFlags), "open", child)),
@@ -80,13 +88,15 @@ public:
 
 private:
     void merge(const Fd& source, const Fd& directory, const std::string& name,
-               const std::string& shown, bool exists) const {
+               const std::string& shown, bool exists) {
         if (!exists) {
             unlinkat(directory.get(), name.c_str(), 0);  // a link may be in the way
             checked(mkdirat(directory.get(), name.c_str(), 0700), "copy", shown);
         }
         const Fd made(checked(openat(directory.get(), name.c_str(), kNodeFlags), "open", shown));
+        below_top_ /= name;
         copy_contents(source, made, shown);
+        below_top_ = below_top_.parent_path();
         if (!exists) {
             set_attributes(made, status_of(source, shown), shown);
         }
@@ -94,10 +104,15 @@ private:
 
     /// The old file stays until its replacement is whole.
     void replace(const Fd& source, const Fd& directory, const std::string& name,
-                 const std::string& shown) const {
+                 const std::string& shown) {
         const struct stat status = status_of(source, shown);
         const TempPath staged(path_of_descriptor(directory));
         const char* path = staged.path().c_str();
+        if (link_to_earlier_copy(status, path) &&
+            renameat(AT_FDCWD, path, directory.get(), name.c_str()) == 0) {
+            return;
+        }
+        unlink(path);
         if (S_ISLNK(status.st_mode)) {
             std::array<char, PATH_MAX + 1> target{};
             checked(readlinkat(source.get(), "", target.data(), PATH_MAX), "read", shown);
@@ -111,6 +126,10 @@ private:
         }
         set_attributes(made, status, shown);
         if (renameat(AT_FDCWD, path, directory.get(), name.c_str()) == 0) {
+            if (S_ISREG(status.st_mode) && status.st_nlink > 1) {
+                copies_[inode_of(status)] = {.name = below_top_ / name,
+                                             .inode = inode_of(status_of(made, shown))};
+            }
             return;
         }
         if (errno != EBUSY || !S_ISREG(status.st_mode)) {
@@ -118,6 +137,19 @@ private:
         }
         // A mounted file cannot be replaced, so it is overwritten.
         overwrite(source, Fd(openat(directory.get(), name.c_str(), kNodeFlags)), shown);
+    }
+
+    /// Makes `path` a hard link, if another name of the same file has been copied.
+    [[nodiscard]] bool link_to_earlier_copy(const struct stat& source, const char* path) const {
+        const auto found = copies_.find(inode_of(source));
+        if (found == copies_.end()) {
+            return false;
+        }
+        const auto& [name, inode] = found->second;
+        const Fd earlier(openat(top_->get(), name.c_str(), kNodeFlags));
+        return earlier && inode_of(status_of(earlier, name)) == inode &&
+               linkat(AT_FDCWD, path_of_descriptor(earlier).c_str(), AT_FDCWD, path,
+                      AT_SYMLINK_FOLLOW) == 0;
     }
 
     void set_attributes(const Fd& made, const struct stat& status, const std::string& shown) const {
@@ -136,7 +168,17 @@ private:
         }
     }
 
+    /// Descriptors would run out, so a copy is found by its name and then known by its inode.
+    struct Copy {
+        fs::path name;
+        Inode inode;
+    };
+
+    const Fd* top_;
+    fs::path below_top_;
     bool keep_owners_;
+    /// The copies of the files that have several names, by the inodes of their sources.
+    std::map<Inode, Copy> copies_;
 };
 
 }  // namespace
@@ -147,9 +189,9 @@ void copy_files(const FileSpot& from, const FileSpot& to, const CopyFilesOptions
     if (!source) {
         throw Error::not_found("there is no {}", from.path);
     }
-    const Copier copier(options.keep_owners);
     const ImagePath shown = ImagePath().navigate(from.path);
     if (const Fd directory = to.root->open(to.path, O_PATH | O_DIRECTORY)) {
+        Copier copier(directory, options.keep_owners);
         if (from.path.ends_with("/.") || shown.is_root()) {
             copier.copy_contents(source, directory, shown.str());
         } else {
@@ -172,7 +214,8 @@ void copy_files(const FileSpot& from, const FileSpot& to, const CopyFilesOptions
                                (parent ? destination : destination.parent()).str())
             .with_hint("make it first");
     }
-    copier.copy(source, parent, std::string(destination.name()), shown.str());
+    Copier(parent, options.keep_owners)
+        .copy(source, parent, std::string(destination.name()), shown.str());
 }
 
 }  // namespace graft

@@ -46,6 +46,19 @@ Mount bind_mount(const fs::path& source, std::string target, bool read_only = fa
     return mount;
 }
 
+Mount tmpfs_mount(const Volume& volume, const Sandbox& sandbox) {
+    Mount mount = virtual_mount(volume.target.str().c_str(), "tmpfs", volume.options);
+    if (volume.read_only) {
+        mount.options.emplace_back("ro");
+    }
+    if (sandbox.has_single_id()) {  // that id owns everything, and the kernel refuses any other
+        std::erase_if(mount.options, [](const std::string& option) {
+            return option.starts_with("uid=") || option.starts_with("gid=");
+        });
+    }
+    return mount;
+}
+
 std::vector<Mount> system_mounts(const ContainerSpec& spec, const Sandbox& sandbox) {
     const ContainerOptions& options = spec.options;
     std::vector<Mount> mounts{
@@ -136,9 +149,7 @@ std::vector<Mount> plan_mounts(const ContainerSpec& spec, const fs::path& bundle
 
     for (const auto& [target, volume] : by_target(spec.options.volumes)) {
         if (volume.kind == Volume::Kind::Tmpfs) {
-            mounts.push_back(virtual_mount(
-                target.str().c_str(), "tmpfs",
-                concatenated(volume.options, Strings(volume.read_only ? 1 : 0, "ro"))));
+            mounts.push_back(tmpfs_mount(volume, sandbox));
             continue;
         }
         if (!path_exists(volume.host)) {

@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <linux/magic.h>
+#include <linux/nsfs.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -107,9 +109,12 @@ std::optional<std::uint32_t> Sandbox::single_user() const {
 }
 
 Sandbox Sandbox::join(pid_t container) {
-    const fs::path theirs = fmt::format("/proc/{}/ns/user", container);
-    const Fd name_space = open_file(theirs, O_RDONLY);
-    if (!fs::equivalent(theirs, "/proc/self/ns/user")) {
+    // The process may have gone on into a user namespace of its own, so this asks for the one in
+    // which runc made its host name.
+    const Fd host_name = open_file(fmt::format("/proc/{}/ns/uts", container), O_RDONLY);
+    const Fd name_space(
+        checked(ioctl(host_name.get(), NS_GET_USERNS), "find", "the container's user namespace"));
+    if (!fs::equivalent(path_of_descriptor(name_space), "/proc/self/ns/user")) {
         if (geteuid() == 0) {
             throw Error(ErrorKind::Denied, "the container was started without root",
                         "run this as the user who started it");

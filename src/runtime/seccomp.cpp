@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/personality.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -53,6 +54,15 @@ Json refusal_by_argument(const char* name, int index, std::uint64_t mask, std::u
     return rule;
 }
 
+/// These personalities weaken a process's memory protection. A mere query has every bit set.
+void refuse_personalities(Json& rules) {
+    constexpr std::uint64_t kOnlyInQuery = 1ULL << 31U;
+    for (const std::uint64_t bit :
+         {ADDR_NO_RANDOMIZE, ADDR_COMPAT_LAYOUT, MMAP_PAGE_ZERO, READ_IMPLIES_EXEC}) {
+        rules.push_back(refusal_by_argument("personality", 0, kOnlyInQuery | bit, bit));
+    }
+}
+
 void refuse_namespaces(bool switches_user, Json& rules) {
     for (const int flag : {CLONE_NEWCGROUP, CLONE_NEWIPC, CLONE_NEWNET, CLONE_NEWNS, CLONE_NEWPID,
                            CLONE_NEWUSER, CLONE_NEWUTS}) {
@@ -85,6 +95,7 @@ Json seccomp_profile(const std::set<std::string>& capabilities, bool switches_us
     }
     Json rules =
         Json::array({refusal_of(refused), refusal_by_argument("socket", 0, UINT32_MAX, AF_VSOCK)});
+    refuse_personalities(rules);
     if (!capabilities.contains("CAP_SYS_ADMIN")) {
         refuse_namespaces(switches_user, rules);
     }

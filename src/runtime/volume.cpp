@@ -1,5 +1,7 @@
 #include "runtime/volume.hpp"
 
+#include <sys/stat.h>
+
 #include "support/error.hpp"
 #include "support/text/option_list.hpp"
 #include "support/text/strings.hpp"
@@ -26,6 +28,30 @@ void name_volume(std::string_view name, Volume& volume) {
 /// Later options win, so these are Docker's defaults.
 Strings tmpfs_options() {
     return {"nosuid", "nodev", "noexec"};
+}
+
+bool is_tmpfs_option(std::string_view option) {
+    auto [key, value, has_value] = cut(option, "=");
+    if (key == "mode") {
+        return parse_unsigned(value, 8).value_or(UINT64_MAX) <= ALLPERMS;
+    }
+    if (is_one_of(key, {"uid", "gid"})) {
+        return parse_unsigned(value).has_value();
+    }
+    if (is_one_of(key, {"size", "nr_inodes"})) {
+        return consume_number(value) && (is_one_of(to_lower(value), {"", "k", "m", "g", "t"}) ||
+                                         (key == "size" && value == "%"));
+    }
+    return !has_value && is_one_of(key, {"ro", "rw", "exec", "noexec", "suid", "nosuid", "dev",
+                                         "nodev", "noatime", "relatime"});
+}
+
+void add_tmpfs_option(std::string_view option, Volume& volume) {
+    if (!is_tmpfs_option(option)) {
+        throw Error::bad_input("graft cannot honour '{}'", option)
+            .with_hint("a tmpfs takes options such as exec, size=1g and mode=1777");
+    }
+    volume.options.emplace_back(option);
 }
 
 }  // namespace
@@ -69,11 +95,13 @@ Volume parse_mount(const std::string& text, const fs::path& directory) {
     options.take({"consistency"});  // it has an effect on macOS alone
     if (type == "bind") {
         const std::string source = options.take({"source", "src"}).value_or("");
-        volume.host = fs::absolute(directory / source).lexically_normal();
-        if (std::error_code absent; source.empty() || !fs::exists(volume.host, absent)) {
-            throw Error::not_found("the source '{}' does not exist", source)
-                .with_hint("make it first, or use -v, which does");
+        if (source.empty() ||
+            options.take({"bind-propagation"}).value_or("rprivate") != "rprivate") {
+            throw Error::bad_input("graft cannot honour '{}'", text)
+                .with_hint("a bind needs a source, and has no bind-propagation but rprivate");
         }
+        volume.host = fs::absolute(directory / source).lexically_normal();
+        volume.must_exist = true;
     } else if (type == "volume") {
         name_volume(options.take({"source", "src"}).value_or(""), volume);
         volume.is_seeded = !options.take_switch({"volume-nocopy"}).value_or(false);
@@ -84,7 +112,7 @@ Volume parse_mount(const std::string& text, const fs::path& directory) {
             volume.options.push_back(fmt::format("size={}", parse_size(*size)));
         }
         if (const auto mode = options.take({"tmpfs-mode"})) {
-            volume.options.push_back("mode=" + *mode);
+            add_tmpfs_option("mode=" + *mode, volume);
         }
     } else {
         throw Error::bad_input("graft cannot honour type={}", type)
@@ -100,13 +128,7 @@ Volume parse_tmpfs(const std::string& text) {
                   .kind = Volume::Kind::Tmpfs,
                   .options = tmpfs_options()};
     for (const std::string_view option : split(parts.after.empty() ? "rw" : parts.after, ',')) {
-        if (!is_one_of(cut(option, "=").before,
-                       {"ro", "rw", "exec", "noexec", "suid", "nosuid", "dev", "nodev", "noatime",
-                        "relatime", "size", "mode", "uid", "gid", "nr_inodes"})) {
-            throw Error::bad_input("graft cannot honour '{}'", option)
-                .with_hint("write one such as /tmp:exec,size=1g");
-        }
-        volume.options.emplace_back(option);
+        add_tmpfs_option(option, volume);
     }
     return volume;
 }
@@ -117,11 +139,14 @@ Strings as_flag(const Volume& volume) {
         return {"--tmpfs", fmt::format("{}:{}{}", target, join(volume.options, ","),
                                        volume.read_only ? ",ro" : "")};
     }
-    const std::string source =
-        volume.kind == Volume::Kind::Bind ? volume.host.native() : volume.name;
-    return {"-v", source.empty()
-                      ? target
-                      : fmt::format("{}:{}{}", source, target, volume.read_only ? ":ro" : "")};
+    if (volume.kind == Volume::Kind::Bind) {
+        return {"-v", fmt::format("{}:{}{}", volume.host.native(), target,
+                                  volume.read_only ? ":ro" : "")};
+    }
+    return {"--mount", fmt::format("type=volume,target={}{}{}{}", target,
+                                   volume.name.empty() ? "" : ",source=" + volume.name,
+                                   volume.read_only ? ",readonly" : "",
+                                   volume.is_seeded ? "" : ",volume-nocopy")};
 }
 
 void require_volume_name(std::string_view name) {

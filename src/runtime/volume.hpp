@@ -16,7 +16,7 @@ struct Volume {
         Tmpfs,
     };
 
-    /// Only a bind has this from the start. `place_volumes` gives it to the store's volumes.
+    /// Only a bind has this from the start. `VolumeStore::place` gives it to the others.
     fs::path host;
     ImagePath target;
     bool read_only = false;
@@ -24,6 +24,8 @@ struct Volume {
     std::string name;
     /// Whether one of the store's volumes gets the image's files at `target` while it is empty.
     bool is_seeded = true;
+    /// Whether it is an error if a bind's source is missing. Otherwise the directory is made.
+    bool must_exist = false;
     /// The mount options of a tmpfs.
     Strings options;
 };

@@ -53,7 +53,7 @@ def test_a_detached_container_can_remove_itself(machine, base):
 
 def test_a_container_survives_its_supervisor(machine, base):
     container = machine.out("run", "-d", "--name", "c", base.name, "sleep", "100")
-    os.kill(int(subprocess.check_output(["pgrep", "-f", f"supervise .*{container}"])), signal.SIGKILL)
+    os.kill(int(subprocess.check_output(["pgrep", "--oldest", "-f", f"supervise .*{container}"])), signal.SIGKILL)
     assert machine.out("exec", "c", "echo", "alive") == "alive"
     machine.run("stop", "c")
     assert states(machine, "-a") == {"c": ("exited", 255)}

@@ -219,13 +219,15 @@ def test_the_command_is_put_together_as_in_docker(machine, make_base):
     )
 
 
-def test_the_network_is_the_hosts_or_none_and_names_resolve(machine, sh, serve):
+def test_the_network_can_be_the_hosts_or_none(machine, sh, serve):
     server = serve()
     server.rules.append(lambda _: Reply(200, body=b"reached"))
     machine.write("etc/hosts", "127.0.0.1 far.example\n")
     machine.write("etc/resolv.conf", "nameserver 127.0.0.53\n")
     fetch = f"wget -qO- http://far.example:{server.host.split(':')[1]}/"
-    assert sh(f"{fetch}; cat /etc/resolv.conf; hostname -i") == "reachednameserver 127.0.0.53\n127.0.1.1"
+    assert sh(f"{fetch}; cat /etc/resolv.conf; hostname -i", "--net=host", "-h", "box") == (
+        "reachednameserver 127.0.0.53\n127.0.1.1"
+    )
     assert sh(f"{fetch}; hostname", "--network=host") == "reached" + socket.gethostname()
     assert sh(f"wget -qO- http://{server.host}/ 2>&1; ls /sys/class/net", "--network", "none").endswith("refused\nlo")
 
@@ -306,11 +308,11 @@ def test_with_a_single_id_everything_is_root_and_graft_says_so(machine, make_bas
 @pytest.mark.parametrize(
     "flags, saying",
     [
-        (["-p", "80:80"], ["'-p'", "use one of: --"]),
+        (["-P"], ["'-P'", "use one of: --"]),
         (["--gpus", "count=0"], "write all, a count"),
-        (["--memory=1g"], "'--memory'"),
+        (["--uts=host"], "'--uts'"),
         (["--privilged"], "did you mean 'privileged'?"),
-        (["--network", "bridge"], ["--network", "'bridge'"]),
+        (["--network", "mine"], ["--network", "'mine'"]),
         (["--ipc=container:x"], "--ipc"),
         (["--security-opt", "seccomp=p.json"], "seccomp=p.json"),
         (["--device", "/dev/absent"], "no device /dev/absent"),
@@ -320,8 +322,8 @@ def test_with_a_single_id_everything_is_root_and_graft_says_so(machine, make_bas
         (["--group-add", "render"], ["--group-add", "'render'"]),
         (["--name", "taken"], "'taken' is in use"),
         (["--name", "a/b"], "not a container's name"),
-        (["-v", "data:/d"], "no named volumes"),
-        (["-v", "/a:/b:Z"], "'Z'"),
+        (["-v", "data/d:/d"], "not a volume's name"),
+        (["-v", "/a:/b:rshared"], "'rshared'"),
         (["--ulimit", "stak=1"], "did you mean 'stack'?"),
         (["--ulimit", "core=2:1"], "SOFT"),
         (["--env-file", "absent"], "absent"),

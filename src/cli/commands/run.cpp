@@ -86,7 +86,7 @@ ExitStatus run_command(CommandLine& line, Console& console) {
     require_network_for(request.options);
     IdFile id_file(id_path);
     const Sandbox sandbox = Sandbox::enter(mapping_for(request.options));
-    require_rights_for(request.options, sandbox);
+    require_possible_options(request.options, sandbox);
     Launch launch = [&] {
         Workspace workspace(home, console);
         return Launch(record,

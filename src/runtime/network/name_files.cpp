@@ -10,8 +10,9 @@ namespace {
 
 std::string hosts_of(const ContainerSpec& spec) {
     std::string text = "127.0.0.1 localhost\n::1 localhost\n";
-    for (const auto& [name, address] : spec.options.extra_hosts) {
-        text += fmt::format("{} {}\n", address, name);
+    for (const ExtraHost& host : spec.options.extra_hosts) {
+        text +=
+            fmt::format("{} {}\n", host.resolve(spec.network == NetworkAccess::Host), host.name);
     }
     if (spec.network == NetworkAccess::Host) {
         text += read_file_if_present("/etc/hosts").value_or("") + "\n";

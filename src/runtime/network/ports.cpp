@@ -13,6 +13,8 @@
 namespace graft {
 namespace {
 
+constexpr std::string_view kHostGateway = "host-gateway";
+
 struct PortRange {
     std::uint64_t first = 0;
     std::uint64_t count = 0;
@@ -111,10 +113,20 @@ std::vector<PublishedPort> with_free_host_ports(std::vector<PublishedPort> ports
         socklen_t size = sizeof address;
         checked(bind(probe, reinterpret_cast<sockaddr*>(&address), size), "publish",
                 port.outside());
+        if (is_tcp) {  // until one of them listens, sockets that reuse an address may share it
+            checked(listen(probe, 0), "publish", port.outside());
+        }
         getsockname(probe, reinterpret_cast<sockaddr*>(&address), &size);
         port.host_port = ntohs(address.sin_port);
     }
     return ports;
+}
+
+std::string ExtraHost::resolve(bool shares_hosts_network) const {
+    if (address != kHostGateway) {
+        return address;
+    }
+    return shares_hosts_network ? "127.0.0.1" : address_of_this_host();
 }
 
 ExtraHost parse_extra_host(std::string_view text) {
@@ -122,11 +134,9 @@ ExtraHost parse_extra_host(std::string_view text) {
     if (consume_prefix(address, "[")) {
         consume_suffix(address, "]");
     }
-    ExtraHost host{
-        .name = std::string(name),
-        .address = address == "host-gateway" ? address_of_this_host() : std::string(address)};
-    if (!is_word(name, ".-_") ||
-        (!is_address(AF_INET, host.address) && !is_address(AF_INET6, host.address))) {
+    ExtraHost host{.name = std::string(name), .address = std::string(address)};
+    if (!is_word(name, ".-_") || (address != kHostGateway && !is_address(AF_INET, host.address) &&
+                                  !is_address(AF_INET6, host.address))) {
         throw Error::bad_input("'{}' is not NAME:ADDRESS", text);
     }
     return host;

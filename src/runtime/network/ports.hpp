@@ -31,10 +31,14 @@ std::vector<PublishedPort> with_free_host_ports(std::vector<PublishedPort> ports
 /// A line for a container's /etc/hosts.
 struct ExtraHost {
     std::string name;
+    /// An address, or `host-gateway`.
     std::string address;
+
+    /// Puts an address of this host in place of `host-gateway`, or throws if it has none.
+    [[nodiscard]] std::string resolve(bool shares_hosts_network) const;
 };
 
-/// Parses `NAME:ADDRESS` or `NAME=ADDRESS`. `host-gateway` stands for an address of this host.
+/// Parses `NAME:ADDRESS` or `NAME=ADDRESS`.
 ExtraHost parse_extra_host(std::string_view text);
 
 void from_json(const nlohmann::json& json, PublishedPort& value);

@@ -1,13 +1,20 @@
 #include "runtime/network/private_network.hpp"
 
 #include <fcntl.h>
+#include <linux/if_tun.h>
 #include <poll.h>
 #include <sched.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
 #include <future>
 
 #include "support/json.hpp"
+#include "support/os/atomic_file.hpp"
 #include "support/os/process.hpp"
 #include "support/os/unix_socket.hpp"
 #include "support/text/strings.hpp"
@@ -17,6 +24,8 @@ namespace {
 
 constexpr const char* kSlirp = "slirp4netns";
 constexpr const char* kSlirpSocket = "network.socket";
+/// slirp4netns holds a lock on its log for as long as it lives.
+constexpr const char* kSlirpLog = "network.log";
 constexpr const char* kTunDevice = "/dev/net/tun";
 
 /// Only the thread that makes a namespace enters it, so that is a thread of its own.
@@ -50,6 +59,29 @@ void forward_port(const PublishedPort& port, const fs::path& socket) {
     }
 }
 
+/// Each of the container's connections takes one of the process's descriptors.
+void allow_many_connections(const HostProcess& slirp) {
+    rlimit files{};
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    prlimit(slirp.pid(), RLIMIT_NOFILE, &files, nullptr);
+}
+
+/// The kernel takes tens of milliseconds to remove an interface, and slirp4netns's exit would wait
+/// for that. A persistent one goes with its namespace, in the background. A failure costs only
+/// time.
+void make_interface_persistent(const HostProcess& slirp) {
+    std::error_code ignored;
+    for (const fs::path& link :
+         fs::directory_iterator(fmt::format("/proc/{}/fd", slirp.pid()), ignored)) {
+        if (fs::read_symlink(link, ignored) == kTunDevice) {
+            const Fd tap(static_cast<int>(
+                syscall(SYS_pidfd_getfd, slirp.fd(), std::stoi(link.filename()), 0)));
+            ioctl(tap.get(), TUNSETPERSIST, 1UL);
+        }
+    }
+}
+
 }  // namespace
 
 void PrivateNetwork::require_possible() {
@@ -67,22 +99,42 @@ void PrivateNetwork::require_possible() {
     }
 }
 
+bool PrivateNetwork::is_up(const fs::path& bundle) {
+    return FileLock::is_held(bundle / kSlirpLog);
+}
+
 PrivateNetwork::PrivateNetwork(const fs::path& bundle, const std::vector<PublishedPort>& ports)
-    : namespace_(make_network_namespace()) {
+    : link_(namespace_in(bundle)) {
     require_possible();
-    remove_tree(namespace_in(bundle));
+    namespace_ = make_network_namespace();
+    remove_link();
     remove_tree(bundle / kSlirpSocket);
-    fs::create_symlink(fmt::format("/proc/{}/fd/{}", getpid(), namespace_.get()),
-                       namespace_in(bundle));
-    start(bundle, !ports.empty());
-    for (const PublishedPort& port : ports) {
-        forward_port(port, bundle / kSlirpSocket);
+    fs::create_symlink(fmt::format("/proc/{}/fd/{}", getpid(), namespace_.get()), link_);
+    try {
+        start(bundle, !ports.empty());
+        for (const PublishedPort& port : ports) {
+            forward_port(port, bundle / kSlirpSocket);
+        }
+    } catch (...) {
+        end();
+        throw;
     }
 }
 
 PrivateNetwork::~PrivateNetwork() {
-    if (slirp_) {
-        slirp_->kill_and_reap();
+    end();
+}
+
+void PrivateNetwork::remove_link() const noexcept {
+    unlink(link_.c_str());
+}
+
+void PrivateNetwork::end() const noexcept {
+    remove_link();
+    for (const auto* process : {&slirp_, &keeper_}) {
+        if (*process) {
+            (*process)->kill_and_reap();
+        }
     }
 }
 
@@ -100,25 +152,33 @@ void PrivateNetwork::start(const fs::path& bundle, bool has_ports) {
         arguments.push_back(fmt::format("--api-socket={}", kSlirpSocket));
     }
     append(arguments, Strings{namespace_in({}), "eth0"});
-    const fs::path log_file = bundle / "network.log";
+    const fs::path log_file = bundle / kSlirpLog;
     const Fd log = open_file(log_file, O_WRONLY | O_CREAT | O_TRUNC);
+    // This waits for the slirp4netns of an earlier start, whose graft was killed, to end.
+    checked(flock(log.get(), LOCK_EX), "lock", log_file.native());
     Pipe ready = make_pipe();
     slirp_.emplace(spawn({.arguments = arguments, .directory = bundle, .has_own_session = true},
                          {lifeline_.reader.get(), log.get(), log.get(), ready.writer.get()}));
     ready.writer.close();
+    allow_many_connections(*slirp_);
     if (std::array<char, 1> word{}; read_descriptor(ready.reader.get(), kSlirp)->read(word) == 0) {
         throw Error::failed("the container's network did not start: {}",
                             join(split_fields(read_file(log_file)), " "))
             .with_hint("add --network host to share the host's network and ports");
     }
+    make_interface_persistent(*slirp_);
 }
 
-void PrivateNetwork::outlive_us_for(const HostProcess& process) const {
-    if (fork() != 0) {
+void PrivateNetwork::outlive_us_for(const HostProcess& process) {
+    remove_link();
+    if (const pid_t keeper = checked(fork(), "start", "the network's keeper"); keeper != 0) {
+        keeper_.emplace(keeper);
         return;
     }
     // There may have been other threads, so nothing but system calls from here on.
+    // With a session and a name of its own, the keeper outlives a kill of all that is graft's.
     setsid();
+    prctl(PR_SET_NAME, "network-keeper");
     pollfd polled{.fd = dup2(process.fd(), 0), .events = POLLIN};
     dup2(lifeline_.writer.get(), 1);
     closefrom(2);
