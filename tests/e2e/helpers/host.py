@@ -4,6 +4,7 @@ import itertools
 import os
 import socket
 import subprocess
+from pathlib import Path
 
 RESERVATIONS = []
 SLEEPS = itertools.count()
@@ -22,6 +23,18 @@ def is_running(pattern):
     status = subprocess.run(["pgrep", "-f", pattern], stdout=subprocess.DEVNULL).returncode
     assert status in (0, 1)
     return status == 0
+
+
+def processes_with(link, is_wanted):
+    """Maps ids to names, for the processes in which that link of /proc leads to a wanted target."""
+    found = {}
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            if is_wanted(os.readlink(process / link)):
+                found[int(process.name)] = (process / "comm").read_text().strip()
+        except OSError:
+            pass  # it has ended
+    return found
 
 
 class Sleep:

@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 from helpers.graft import BINARY, Graft
+from helpers.host import processes_with
 
 NOBODY = 65534
 RENDER = 109
@@ -26,6 +27,7 @@ class Machine(Graft):
         self.ids = ids
         self.groups = []
         self.setup = []
+        self.host = None
         self.directory.chmod(0o755)
         self.binary = shutil.copy(BINARY, self.directory)
         for name in ("subuid", "subgid"):
@@ -62,7 +64,7 @@ class Machine(Graft):
             self.device(name, mode, RENDER)
 
     def update(self):
-        """After a change to `groups` or `setup`."""
+        """After a change to `groups`, `setup` or `host`, which is a `network.Host` to run on."""
         here = shlex.quote(str(self.directory))
         script = [
             f"mount -t overlay -o lowerdir={here}/etc:/etc none /etc",
@@ -73,7 +75,8 @@ class Machine(Graft):
         ]
         groups = f"--groups={','.join(map(str, self.groups))}" if self.groups else "--clear-groups"
         user = [] if self.ids == "root" else ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", groups]
-        self.program = ["unshare", "--mount", "sh", "-ec", "\n".join(script), "sh", *user, self.binary]
+        network = self.host.enter if self.host else []
+        self.program = [*network, "unshare", "--mount", "sh", "-ec", "\n".join(script), "sh", *user, self.binary]
 
     def leftovers(self):
         """Containers, their directories, and processes that have anything to do with this store."""
@@ -83,6 +86,8 @@ class Machine(Graft):
             *self.store.glob("tmp/*"),
             *self.store.glob("bundles/*"),
             *processes.splitlines(),
+            # slirp4netns has the store in no argument, but works in its container's directory.
+            *processes_with("cwd", lambda directory: directory.startswith(f"{self.store}/")).values(),
         ]
 
     def close(self):
