@@ -115,15 +115,27 @@ def test_the_version_names_the_commit(graft):
 
 def test_the_man_page_has_every_command_and_flag(graft):
     shown = subprocess.run(
-        ["groff", "-man", "-Tascii", "-ww", "-P-cbou", BINARY.parent / "graft.1"], capture_output=True, text=True
+        ["groff", "-man", "-Tascii", "-ww", "-rHY=0", "-P-cbou", BINARY.parent / "graft.1"],
+        capture_output=True,
+        text=True,
     )
     assert shown.stderr == ""
-    commands = re.findall(r"^  ([a-z]+) ", graft.out("--help"), re.M)
-    assert {"publish", "run"} <= set(commands)
-    for command in commands:
-        section = re.search(rf"^   graft {command}\n(.*?)^ {{0,3}}\S", shown.stdout, re.M | re.S)[1]
-        flags = re.findall(r"^  (-\S+)", graft.out(command, "--help"), re.M)
-        assert flags and all(flag in section for flag in flags), section
+    sections = dict(re.findall(r"^   graft ([a-z ]+)\n(.*?)(?=^ {0,3}\S)", shown.stdout, re.M | re.S))
+    assert {"publish", "run", "image", "volume ls"} <= set(sections) and "image ls" not in sections
+
+    def check(*command):
+        help = graft.out(*command, "--help")
+        members = re.findall(r"^  ([a-z]+) ", help.partition("Subcommands:")[2], re.M)
+        for member in members:
+            check(*command, member)
+        # A command with several names is described under one of them, which its summary identifies.
+        if not members:
+            summary = "".join(help.splitlines()[0].split())
+            (section,) = [text for text in sections.values() if "".join(text.split()).startswith(summary + "graft")]
+            flags = re.findall(r"^  (-\S+)", help, re.M)
+            assert flags and all(flag in section for flag in flags), section
+
+    check()
 
 
 BASH = (
@@ -148,10 +160,17 @@ print -r -- ${${line##*<}%%>*}"""
         ("publish mi", "mine.yaml"),
         ("publish --sta", "--stage"),
         ("run --shm", "--shm-size"),
+        ("volu", "volume"),
+        ("image pru", "prune"),
+        ("system prune --vol", "--volumes"),
+        ("volume rm ca", "cache"),
+        ("image rm be", "best:1"),
     ],
 )
 def test_completion(graft, shell, script, typed, completed):
     graft.write("mine.yaml", "")
+    graft.run("volume", "create", "cache")
+    graft.run("build", graft.recipe("scratch", {"copy": {"from": "mine.yaml", "to": "/a"}}), "-t", "best:1")
     graft.program, graft.env["PATH"] = [shell, "-c", script, REPOSITORY / "packaging"], f"{BINARY.parent}:{PATH}"
     assert graft.out("graft", *typed.split(), timeout=30) == completed
 
