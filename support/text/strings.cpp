@@ -201,8 +201,9 @@ std::string suggest(std::string_view word, const std::vector<std::string_view>& 
     const auto likely = filtered(
         choices, [&](std::string_view choice) { return is_mistyped(lower, to_lower(choice)); });
     if (!likely.empty()) {
+        // A letter is left out more often than one is added, so the longer word wins a tie.
         const auto remoteness = [&](std::string_view choice) {
-            return std::pair(edit_distance(lower, to_lower(choice)), !choice.starts_with(word));
+            return std::pair(edit_distance(lower, to_lower(choice)), -std::ssize(choice));
         };
         return fmt::format("did you mean '{}'?", std::ranges::min(likely, {}, remoteness));
     }

@@ -54,7 +54,7 @@ TEST_CASE("a hint names a word only if it looks mistyped") {
 }
 
 TEST_CASE("of equally near words, a hint names the one that was more likely meant") {
-    CHECK(suggest("pus", {"ps", "push"}) == "did you mean 'push'?");
+    CHECK(suggest("psh", {"ps", "push"}) == "did you mean 'push'?");
     CHECK(suggest("top", {"stop", "tops"}) == "did you mean 'tops'?");
 }
 

@@ -12,7 +12,7 @@ VARYING = [
     (r"\d{4}-\d\d-\d\d [\d:]+ \+0000 UTC", lambda time: time[0] if time[0] < "2025" else "<time>"),
     (r"Less than a second|About a minute|\b\d+ (seconds?|minutes)", "<age>"),
     (r"\b[\d.]+[kMG]?B\b", "<size>"),
-    (r"(?m)^\w{12}: (Pulling fs|Download|Verifying|Pull complete|Waiting|Already|Layer|Pushed|Mounted).*\n", ""),
+    (r"(?m)^[0-9a-f]{12}: .*\n", ""),  # the progress of a layer
 ]
 
 

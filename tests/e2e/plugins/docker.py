@@ -69,9 +69,10 @@ def engines(link, current_daemon, common_registry, tmp_path):
     member["platform"] = {"os": "linux", "architecture": ARCHITECTURE}
     source.put_manifest({"schemaVersion": 2, "mediaType": OCI["index"], "manifests": [member]}, "multi")
     docker = Engine(tmp_path / "theirs", dict(current_daemon))
+    docker.remove_containers()
+    docker.out("docker system prune -af && docker volume prune -af")
     digests = {tag.upper(): digest for tag, digest in source.tags().items()}
     for engine in (link, docker):
         engine.env |= {"IN": source.name, "OUT": f"{source.name}-out", **digests}
     yield Engines(link, docker, [*digests.values(), member["digest"]])
     docker.remove_containers()
-    docker.out("docker system prune -af && docker volume prune -af")
