@@ -62,7 +62,7 @@ Image load_image(const RepositoryPtr& repository, const Manifest& manifest,
     Manifest selected = select_platform(*repository, manifest, wanted.value_or(Platform::host()));
     return in_context(repository->name(), [&] {
         require_container_image(selected);
-        constexpr std::size_t kMaxReadableLayers = 500;  // as many as overlayfs takes
+
         require_count_within(selected.layers().size(), kMaxReadableLayers, "layers");
         require_size_within(selected.config().size, kMaxConfigSize, "its config");
         auto config =

@@ -10,6 +10,8 @@ namespace graft {
 
 /// Docker cannot pull an image with more layers.
 inline constexpr std::size_t kMaxLayers = 125;
+/// overlayfs takes no more layers than this.
+inline constexpr std::size_t kMaxReadableLayers = 500;
 
 struct Layer {
     Descriptor blob;

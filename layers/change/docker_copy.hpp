@@ -12,7 +12,8 @@ struct CopySource {
     SourceTree files;
     std::string name;
     bool is_directory = false;
-    /// A tar's members keep their modes, and no link leads them out of the destination.
+    /// A tar's members keep their modes and replace whatever is in their way, and no link leads
+    /// them out of the destination.
     bool is_tar = false;
 
     static CopySource of_file(const std::string& name, std::uint32_t mode, const Content& content);

@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include <map>
 #include <unordered_set>
 
@@ -32,6 +34,13 @@ std::optional<ImagePath> place_of_member(const SourceFile& member, const ImagePa
     return is_linked ? std::nullopt : std::optional(destination / path.relative());
 }
 
+void clear_way_for(const Entry& entry, const ImagePath& path, ChangeSet& changes) {
+    if (const auto old = changes.view().lstat(path);
+        old && old->is_directory() != entry.is_directory()) {
+        changes.remove(path);
+    }
+}
+
 class Placement {
 public:
     Placement(const CopyTarget& target, const CopySource& source, ChangeSet& changes)
@@ -41,8 +50,15 @@ public:
           changes_(&changes),
           inodes_(shared_inodes(source.files)) {}
 
+    /// As in BuildKit, each directory that has to be made takes on a mode that was given in octal.
     void make_directory(const ImagePath& path) const {
-        changes_->add_directory(path, Entry::directory(owner_.value_or(Owner())));
+        Entry entry = Entry::directory(owner_.value_or(Owner()));
+        if (const auto number = mode_ ? mode_->number() : std::nullopt;
+            number && !path.is_root() && !changes_->view().exists(path)) {
+            make_directory(path.parent());
+            entry.mode = *number & ACCESSPERMS;
+        }
+        changes_->add_directory(path, entry);
     }
 
     void place(const SourceFile& file, const ImagePath& path) {
@@ -78,9 +94,10 @@ void place_in_view(const std::vector<const CopySource*>& sources, const CopyTarg
         if (source->is_directory || is_directory) {
             placement.make_directory(destination);
             for (const SourceFile& file : source->files) {
-                if (const auto path = source->is_tar
-                                          ? place_of_member(file, destination, changes.view())
-                                          : destination / file.path.relative()) {
+                if (!source->is_tar) {
+                    placement.place(file, destination / file.path.relative());
+                } else if (const auto path = place_of_member(file, destination, changes.view())) {
+                    clear_way_for(file.entry, *path, changes);
                     placement.place(file, *path);
                 }
             }
@@ -97,10 +114,7 @@ void place_in_view(const std::vector<const CopySource*>& sources, const CopyTarg
 void lay_over(const ChangeSet& layer, ChangeSet& changes) {
     layer.members()([&](std::string_view name, const Entry& entry, const Content* content) {
         const ImagePath path = ImagePath() / name;
-        if (const auto old = changes.view().lstat(path);
-            old && old->is_directory() != entry.is_directory()) {
-            changes.remove(path);
-        }
+        clear_way_for(entry, path, changes);
         if (entry.type == EntryType::HardLink) {
             changes.add_hard_link(path, ImagePath() / entry.link_target);
         } else {

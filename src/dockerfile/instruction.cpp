@@ -122,13 +122,22 @@ void add_flag(std::string_view word, const Syntax& syntax, Instruction& instruct
     instruction.flags.emplace(key, value);
 }
 
-/// Text that is not JSON counts as shell text, even if it is in brackets.
+/// Text that is not JSON counts as shell text, even if it starts with a list as `[ "$A" ] && b`
+/// does.
 std::optional<Strings> list_in(std::string_view text) {
     Json json;
+    std::istringstream stream(std::string(text.starts_with('[') ? text : ""));
     try {
-        // Like Docker, this reads no further than the list, so a comment may follow it.
-        std::istringstream(std::string(text.starts_with('[') ? text : "")) >> json;
+        stream >> json;
     } catch (const Json::exception&) {
+        return std::nullopt;
+    }
+    if (char next = 0; stream >> next) {
+        if (next == '#') {
+            throw Error::bad_input(
+                "a comment follows a list, which Docker's versions read in different ways")
+                .with_hint("put the comment on a line of its own");
+        }
         return std::nullopt;
     }
     if (!std::ranges::all_of(json, &Json::is_string)) {

@@ -89,8 +89,8 @@ private:
                      .env = scope_->arguments,
                      .proxies = arguments_->proxies(),
                      .network = parse_build_network(expand(run.flag("network")))};
-        if (!run.is_list) {  // a here-document by itself is the command, and any others are the
-                             // shell's
+        // A here-document by itself is the command, and any others are the shell's.
+        if (!run.is_list) {
             const std::string& line = run.words.front();
             step.command.back() = is_here_document(line) ? run.documents.front().text()
                                                          : with_here_documents(line, run.documents);
@@ -184,10 +184,12 @@ private:
                 return {configure(
                     {.volumes = transformed(words, std::bind_front(&Translator::nonempty, this))})};
             case Keyword::Workdir: {
-                const std::string path = workdir().navigate(expand(words.front())).str();
-                const DirectoryStep directory{.path = ImagePath::parse(path),
+                const std::string typed = expand(words.front());
+                const DirectoryStep directory{.path = workdir().navigate(typed),
                                               .owner = with_numeric_group(settings().user)};
-                return {directory, configure({.workdir = path})};
+                return {
+                    directory,
+                    configure({.workdir = typed.starts_with('/') ? typed : directory.path.str()})};
             }
         }
         return {};

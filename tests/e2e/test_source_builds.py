@@ -118,13 +118,26 @@ ARG AITER_REPO
 ARG AITER_COMMIT="HEAD"
 RUN git clone $AITER_REPO /app/aiter-test && cd /app/aiter-test && git checkout $AITER_COMMIT && \\
     git submodule update --init --recursive
+RUN ulimit -n 4096 && python - <<'EOF'
+import os
+open("/app/aiter-test/archs", "w").write(os.environ["GPU_ARCH_LIST"])  # not $GPU_ARCH
+EOF
+
+FROM base AS build_wheel
+RUN pip download --no-deps -d /wheels vllm
+
+FROM scratch AS wheel
+COPY --from=build_wheel /wheels/*.whl /
 
 FROM base AS atom_image
 ARG ATOM_REPO
 ARG ATOM_COMMIT="HEAD"
 COPY --from=build_rccl /app/rccl/release/*.deb /tmp/rccl/
 COPY --from=build_aiter /app/aiter-test /app/aiter-test
-RUN cd /app/aiter-test && GPU_ARCHS=$(cat /tmp/rccl/rccl.deb) pip install -e .
+RUN cd /app/aiter-test && \\
+    # Both stages have written the list.
+    test $(cat archs) = $(cat /tmp/rccl/rccl.deb) && GPU_ARCHS=$(cat archs) pip install -e .
+RUN --mount=type=bind,from=wheel,target=/tmp/wheel pip install /tmp/wheel/*.whl
 ARG CACHEBUST=1
 RUN git clone $ATOM_REPO /app/ATOM && cd /app/ATOM && git checkout $ATOM_COMMIT && pip install -e .
 CMD ["/bin/bash"]
@@ -172,6 +185,7 @@ def test_atom_release_keeps_the_rules_for_tags_and_its_inference_can_fail(machin
     main = machine.json("publish", *arguments, "--set", "branch=main")
     assert re.fullmatch(r"nightly_\d{12} latest", " ".join(main["tags"]))
     assert buildah.run(target.name, "python", "-c", AITER) == "wanted gfx942;gfx950 kernels"
+    assert buildah.run(target.name, "python", "-c", "import os, vllm; print(os.path.exists('/tmp/wheel'))") == "False"
     side = machine.json("publish", *arguments, "--set", "branch=fix/a+b")
     assert (
         re.fullmatch(r"nightly_\d{12}-fix-a-b", " ".join(side["tags"]))

@@ -51,7 +51,7 @@ std::vector<StageTask> resume_from_caches(const PinnedRecipe& pinned, const Step
 void prove_caches_writable(const std::vector<CacheDestination>& destinations,
                            Workspace& workspace) {
     for_each_destination(destinations, workspace.reporter(), [&](const CacheDestination& each) {
-        workspace.open(each.location.place)->prove_writable();
+        SharedCache::open_for_writing(each.location, workspace);
     });
 }
 

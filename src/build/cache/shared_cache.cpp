@@ -1,5 +1,7 @@
 #include "build/cache/shared_cache.hpp"
 
+#include <ranges>
+
 #include "registry/transfer.hpp"
 #include "store/shared_indexes.hpp"
 #include "support/json.hpp"
@@ -13,6 +15,14 @@ constexpr const char* kStepsLabel = "graft.cache.1";
 
 class CacheWriter {
 public:
+    /// Whether the cache could still be read with this stage in it.
+    [[nodiscard]] bool has_room_for(const StageResult& stage) const {
+        const auto count = std::ranges::count_if(stage.entries, [&](const StageEntry& entry) {
+            return entry.layer && !seen_.contains({entry.key, entry.before});
+        });
+        return layers_.size() + static_cast<std::size_t>(count) <= kMaxReadableLayers;
+    }
+
     void add(const StageResult& stage) {
         std::optional<Digest> last;
         bool is_new = false;
@@ -55,6 +65,20 @@ private:
     std::vector<Layer> layers_;
     std::vector<HistoryEntry> history_;
 };
+
+bool holds_an_image(const RepositoryPtr& repository, const Selector& selector,
+                    Workspace& workspace) {
+    try {
+        return !workspace.load(repository, repository->manifest(selector), std::nullopt)
+                    .config.settings()
+                    .labels.contains(kStepsLabel);
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::NotFound || error.kind() == ErrorKind::BadInput) {
+            return false;  // nothing is there, or a cache of BuildKit's
+        }
+        throw;
+    }
+}
 
 }  // namespace
 
@@ -105,15 +129,29 @@ std::optional<SharedCache> SharedCache::open(const Location& location, Workspace
     return std::nullopt;
 }
 
+RepositoryPtr SharedCache::open_for_writing(const Location& location, Workspace& workspace) {
+    RepositoryPtr repository = workspace.open(location.place);
+    repository->prove_writable();
+    if (holds_an_image(repository, location.selector, workspace)) {
+        throw Error::bad_input("{} is an image, which a cache must not replace", location.str())
+            .with_hint("give the cache a tag of its own, such as :buildcache");
+    }
+    return repository;
+}
+
 void SharedCache::write(const std::vector<StageResult>& stages, const Location& location,
                         Workspace& workspace) {
     CacheWriter writer;
-    for (const StageResult& stage : stages) {
+    for (const StageResult& stage : std::views::reverse(stages)) {
+        if (!writer.has_room_for(stage)) {
+            workspace.reporter().warn("a cache holds {} layers, so the first stages are left out",
+                                      kMaxReadableLayers);
+            break;
+        }
         writer.add(stage);
     }
     const Image image = writer.image();
-    const RepositoryPtr repository = workspace.open(location.place);
-    repository->prove_writable();
+    const RepositoryPtr repository = open_for_writing(location, workspace);
     push_blobs(image, *repository, workspace.reporter());
     put_image(image, location.selector.tag_or_latest(), *repository, workspace.reporter());
     share_indexes(image, *repository, workspace);

@@ -11,6 +11,8 @@ class SharedCache {
 public:
     /// Returns nothing, with a note or a warning, if the place has no cache of graft's.
     static std::optional<SharedCache> open(const Location& location, Workspace& workspace);
+    /// Throws unless a cache can be written there, and without the loss of an image.
+    static RepositoryPtr open_for_writing(const Location& location, Workspace& workspace);
     /// Replaces what the place has by the steps that led to `stages`.
     static void write(const std::vector<StageResult>& stages, const Location& location,
                       Workspace& workspace);

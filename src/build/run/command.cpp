@@ -116,9 +116,8 @@ std::string describe_for_cache(const RunStep& step, const RunSettings& image,
         secrets_at_hand.push_back(options.ssh_agents.contains(mount.id) ? mount.id : "");
     }
     Step anywhere{.action = step};
-    anywhere.for_each_stage(
-        [](std::size_t& number) { number = 0; });  // the numbers depend on the target
-                                                   // With a single id, owners come out differently.
+    // Stages' numbers depend on the target. With a single id, owners come out differently.
+    anywhere.for_each_stage([](std::size_t& number) { number = 0; });
     return compact_json({kCurrentRules, portable_recipe("", {anywhere}), secrets_at_hand,
                          has_network(step, options), settings.user, settings.workdir,
                          ProcessDefaults::of(image).env,

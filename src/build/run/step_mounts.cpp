@@ -27,6 +27,11 @@ StepMounts::StepMounts(const CommandRun& run, fs::path directory, const CommandO
             mount_agent(mount, options.ssh_agents.at(mount.id));
         }
     }
+    // As in BuildKit, the variable is set even without an agent, but never over the image's own.
+    if (!step.ssh_mounts.empty() &&
+        !find_variable(overlay_env(run.image->env, step.env), "SSH_AUTH_SOCK")) {
+        variables_.emplace_back("SSH_AUTH_SOCK", step.ssh_mounts.front().socket.str());
+    }
     if (step.script) {
         mount_script(*step.script);
     }
@@ -103,9 +108,6 @@ void StepMounts::mount_agent(const SshMount& mount, const fs::path& agent) {
         "set the owner of the agent", mount.id);
     fs::permissions(socket, static_cast<fs::perms>(mount.mode));
     volumes_.push_back({.host = socket, .target = mount.socket});
-    if (variables_.empty()) {
-        variables_.emplace_back("SSH_AUTH_SOCK", mount.socket.str());
-    }
 }
 
 void StepMounts::mount_script(const InlineFile& script) {

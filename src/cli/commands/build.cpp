@@ -44,7 +44,9 @@ struct BuildFlags {
         line.flag("--push", "Also send it to the registry of each name", push);
         line.flag("-o,--output DEST",
                   "Also export it, as to oci:DIR[:TAG], or its files with type=local,dest=DIR",
-                  into(output, BuildOutput::parse));
+                  [&](const std::string& text) {
+                      output = BuildOutput::parse(text, !line.acts_as_docker());
+                  });
         line.flag("--iidfile FILE", "Write its digest to this file", id_file);
         line.flag("--metadata-file FILE", "Write its digests and names to this file, as JSON",
                   metadata_file);
@@ -61,6 +63,12 @@ struct BuildFlags {
         declare_sharing(line, build.use_shared_indexes);
         declare_laziness(line);
         line.parse();
+        // buildx would make several outputs or images, so the last value must not just win.
+        line.require_once("--output");
+        line.require_once("--platform");
+        if (pull.is_never()) {
+            throw line.usage_error("a build cannot honour --pull=never");
+        }
         append(names, output.names);
         push = push || output.pushes;
     }

@@ -11,9 +11,11 @@ namespace {
 /// "-o out" and "-o team/app" are directories, as in Docker, and must not become pushes to its Hub.
 bool names_a_place(std::string_view text) {
     const Cut host = cut(text, "/");
-    return contains(host.before, ':') ||
-           (host.found && !text.starts_with('.') &&
-            (contains(host.before, '.') || host.before == "localhost"));
+    return is_one_of(cut(text, ":").before, {"oci", "docker-archive", "docker-daemon", "local"})
+               ? contains(text, ':')
+               : host.found && !text.starts_with('.') &&
+                     (host.before.find_first_of(".:") != std::string_view::npos ||
+                      host.before == "localhost");
 }
 
 BuildOutput parse_typed_output(OptionList options) {
@@ -48,14 +50,18 @@ BuildOutput parse_typed_output(OptionList options) {
 
 }  // namespace
 
-BuildOutput BuildOutput::parse(const std::string& text) {
+BuildOutput BuildOutput::parse(const std::string& text, bool takes_places) {
     if (text.starts_with("type=") || contains(text, ",type=")) {
         return parse_typed_output(OptionList(text));
     }
     if (text == "-") {
         throw Error::bad_input("graft writes no tar of the files").with_hint("name a directory");
     }
-    if (!names_a_place(text)) {
+    if (!takes_places || !names_a_place(text)) {
+        if (contains(text, ':')) {
+            throw Error::bad_input("'{}' could be an image or a directory", text)
+                .with_hint("write -t {0} for an image, or type=local,dest={0}", text);
+        }
         return {.directory = text, .is_image = false};
     }
     const Location location = Location::parse(text);

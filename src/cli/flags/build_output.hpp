@@ -17,7 +17,8 @@ struct BuildOutput {
     bool is_image = true;
 
     /// Takes a place in graft's spelling, a directory, or Docker's `type=...`.
-    static BuildOutput parse(const std::string& text);
+    /// Without `takes_places`, a bare value is always a directory, as it is in Docker.
+    static BuildOutput parse(const std::string& text, bool takes_places);
 
     /// The file or directory that is written, if any. An earlier one in the context is no source.
     [[nodiscard]] fs::path path() const;

@@ -73,6 +73,9 @@ Json dependencies_of(const Lock& lock) {
         for (const LockedBase& image : lock.dockerfile->images) {
             add_image("dockerfile", image);
         }
+        for (const Pin& pin : lock.dockerfile->sources) {
+            list.push_back(pin_resource("dockerfile", pin));
+        }
     }
     std::vector<SourceCommit> commits;
     add_input_commits(lock, commits);

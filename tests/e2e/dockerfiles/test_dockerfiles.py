@@ -1,4 +1,4 @@
-"""What graft does with a Dockerfile beyond giving the right image: see test_same_as_buildah.py for that."""
+"""What graft does with a Dockerfile beyond giving the right image: other builders judge that."""
 
 import json
 import shutil
@@ -16,23 +16,29 @@ from helpers.server import Reply
 @pytest.mark.parametrize(
     "line, saying",
     [
-        ("HEALTHCHECK CMD true", "does not support HEALTHCHECK"),
-        ("ONBUILD RUN true", "ONBUILD"),
+        ("HEALTHCHECK true", "NONE, or CMD"),
+        ("HEALTHCHECK --interval=3 CMD true", "not a time"),
+        ("ONBUILD FROM a", "cannot follow ONBUILD"),
         ("CPY a b", "did you mean 'COPY'?"),
-        ("COPY --link a b", "COPY --link"),
-        ("RUN --mount=type=cache,target=/c true", "type=cache"),
+        ("COPY --link=maybe a b", "maybe"),
+        ("COPY --chmod=u+q a b", "u+q"),
+        ("RUN --mount=type=volume,target=/c true", "not a type of mount"),
+        ("RUN --mount=type=cache true", "needs a target"),
+        ("RUN --device=amd.com/gpu true", "RUN --device"),
         ("RUN --security=insecure true", "--security"),
         ("ADD --from=a b c", "ADD --from"),
-        ("ADD https://files.test/a /a", "a URL"),
-        ("RUN cat <<END > /a\ntext\nEND", "here-documents"),
+        ("COPY https://files.test/a /a", "use ADD"),
+        ("ADD --checksum=sha256:12 a b", "--checksum"),
+        ("RUN cat <<END > /a\ntext\n END", "no line ends the here-document END"),
         ('ENV A="b', "missing"),
-        ("ENV A=${B#c}", "cannot expand"),
+        ("ENV A=${B^^}", "cannot expand"),
         ("ENV A=1 B", "NAME=VALUE"),
         ("COPY a", "a destination"),
         ("SHELL bash", "JSON list"),
+        ('CMD ["a"] # why', "a line of its own"),
         ("CMD [1]", "only strings"),
         ("RUN --network=bridge a", "bridge"),
-        ("RUN --mount=type=secret,id=a,ro a", "'ro'"),
+        ("RUN --mount=type=secret,id=a,size=1 a", "size"),
         ("WORKDIR", "nothing follows"),
         ("FROM a b", "IMAGE AS NAME"),
         ("FROM a AS FIRST", "two stages"),
@@ -45,6 +51,12 @@ def test_what_graft_lacks_is_refused_with_its_line_before_any_work(graft, upstre
     assert proxy.requests == []
 
 
+def test_all_refusals_come_at_once(graft):
+    lines = ["FROM scratch", "RUN --security=insecure <<END", "text", "END", "LABEL a=b", "CPY a b", "COPY --new a b"]
+    graft.write("Dockerfile", "\n".join(lines))
+    graft.fails("build", ".", saying=["3 lines", "Dockerfile:2: ", "Dockerfile:6: ", "Dockerfile:7: "])
+
+
 @pytest.mark.parametrize(
     "text, flags, saying",
     [
@@ -52,7 +64,17 @@ def test_what_graft_lacks_is_refused_with_its_line_before_any_work(graft, upstre
         ("COPY ignored /", [], ".dockerignore"),
         ("COPY out /", [], "there is no out"),
         ("COPY --from=0 a /", [], "not an earlier stage"),
-        ("COPY --chmod=u+x a /", [], "octal"),
+        ("RUN --mount=source=absent,target=/a true", [], "there is no absent"),
+        ("RUN --mount=type=ssh,required true", [], "--ssh default"),
+        ("", ["--ssh", "default"], "ssh-agent"),
+        ("", ["--cache-to", "type=gha"], "type=gha"),
+        ("", ["--cache-to", "type=registry,ref=127.0.0.1:1/c,compression=zstd"], "compression"),
+        ("", ["-o", "type=tar,dest=a"], "type=tar"),
+        ("", ["-o", "app:v1"], "type=local,dest=app:v1"),
+        ("", ["--pull=never"], "--pull=never"),
+        ("", ["--progress", "rawjson"], "rawjson"),
+        ("", ["--provenance", "true"], "graft publish"),
+        ("", ["--build-context", "a"], "NAME=SOURCE"),
         ("EXPOSE http", [], "not a port"),
         ("COPY a Dockerfile /new", [], "end it with a slash"),
         ('ENV A="${NEEDED:?see the manual}"', [], "see the manual"),
@@ -135,7 +157,9 @@ def test_a_failure_ends_a_stage_whose_command_is_just_being_started(graft, base)
     sleep = Sleep()
     stages = f"FROM {base.name} AS a\nRUN {sleep}\nFROM {base.name}\nRUN exit 3\nCOPY --from=a /etc/base /a\n"
     graft.write("Dockerfile", stages)
-    graft.fails("build", ".", env={"PATH": f"{runc.parent}:{graft.env['PATH']}"}, status=1, saying="status 3", timeout=60)
+    graft.fails(
+        "build", ".", env={"PATH": f"{runc.parent}:{graft.env['PATH']}"}, status=1, saying="status 3", timeout=60
+    )
     assert sleep.is_gone()
 
 

@@ -1,0 +1,77 @@
+"""The flags that workflows give to `docker build`."""
+
+import json
+
+import pytest
+
+from helpers.archives import file, tar
+from helpers.git import commit, git_over_http
+
+
+@pytest.mark.parametrize("command", [["build"], ["buildx", "build"], ["image", "build"]])
+def test_the_result_is_named_in_every_way_that_was_asked_for(graft, base, target, command):
+    graft.write("c/a", "a")
+    flags = ["-q", "--load", "--push", "--label", "a=b=c", "--iidfile", "id", "--metadata-file", "about.json"]
+    done = graft.run(*command, *flags, "-t", target.name, "-f", "-", "c", input=f"FROM {base.name}\nCOPY a /\n")
+    digest = target.tags()["latest"]
+    assert (done.stdout, done.stderr) == (digest + "\n", "") and (graft.directory / "id").read_text() == digest
+    about = json.loads((graft.directory / "about.json").read_text())
+    assert about["containerimage.digest"] == digest and about["image.name"] == f"{target.name}:latest"
+    assert about["containerimage.config.digest"] == target.manifest()["config"]["digest"]
+    assert target.config()["config"]["Labels"]["a"] == "b=c"
+    assert graft.out("run", "--rm", "--network=none", digest, "cat", "/a") == "a"
+
+
+def test_a_failed_build_leaves_no_earlier_result(graft, base):
+    stale = graft.write("id", "sha256:earlier")
+    graft.run("build", "--iidfile", "id", "--progress=plain", "-", input=f"FROM {base.name}\nRUN exit 1", status=1)
+    assert not stale.exists()
+
+
+def test_a_named_context_stands_for_an_image_a_stage_or_files(graft, base, make_base, serve):
+    server = serve()
+    server.rules.append(git_over_http(graft.directory))
+    commit(graft.directory / "repo", {"g": "git "})
+    graft.write("other/d", "directory ")
+    graft.write("other/ignored", "")
+    graft.write("other/.dockerignore", "ignored")
+    graft.write(
+        "c/Dockerfile",
+        "FROM 127.0.0.1:1/never AS tools\nFROM 127.0.0.1:1/base:1\nCOPY --from=tools /t /\nCOPY --from=repo g /\n"
+        "RUN --mount=from=files,target=/f test ! -e /f/ignored && cat /t /g /f/d /etc/base > /a\n",
+    )
+    contexts = {
+        "127.0.0.1:1/base:1": f"docker-image://{base.name}",
+        "tools": "docker-image://" + make_base(tar(file("t", "image "))).name,
+        "repo": f"http://{server.host}/repo.git#main",
+        "files": "other",
+    }
+    graft.run("build", "c", *[f"--build-context={name}={value}" for name, value in contexts.items()])
+    assert graft.out("run", "--rm", "--network=none", "local:c", "cat", "/a") == "image git directory from the base"
+
+
+def test_commands_get_the_limits_and_the_hosts(graft, base):
+    text = f"FROM {base.name}\nRUN echo seen $(ulimit -Sn) $(stat -fc %b /dev/shm) $(grep index /etc/hosts)"
+    flags = ["--ulimit", "nofile=100:200", "--shm-size", "2m", "--add-host", "index:127.0.0.9"]
+    assert "\nseen 100 512 127.0.0.9 index\n" in graft.run("build", *flags, "-", input=text).stderr
+
+
+def test_files_are_exported_beside_what_is_there_and_no_image_is_kept(machine, base):
+    machine.write(
+        "c/Dockerfile",
+        f"FROM {base.name} AS build\nRUN mkdir -p /dist/d && echo w > /dist/d/a.whl && ln -s d/a.whl /dist/l\n"
+        "FROM scratch AS export\nCOPY --from=build /dist /\n",
+    )
+    machine.run("build", "c", "-o", "out")
+    out = machine.directory / "out"
+    (out / "d/a.whl").write_text("stale")
+    (out / "mine").write_text("mine")
+    machine.run("build", "c", "--target=export", "--output", "type=local,dest=out")
+    assert (out / "l").read_text() + (out / "mine").read_text() == "w\nmine" and (out / "l").is_symlink()
+    assert (out / "d/a.whl").stat().st_uid == machine.directory.stat().st_uid and machine.json("images") == []
+
+
+@pytest.mark.parametrize("flag, values", [("--output", ["one", "two"]), ("--platform", ["linux/amd64", "linux/arm64"])])
+def test_what_buildx_would_do_twice_is_not_done_once(graft, flag, values):
+    graft.write("Dockerfile", "FROM scratch\nCOPY Dockerfile /")
+    graft.fails("buildx", "build", ".", *[f"{flag}={value}" for value in values], saying=[flag, "once"], status=1)

@@ -1,0 +1,120 @@
+"""What `RUN --mount` does from one build to the next, and without root."""
+
+import os
+import subprocess
+
+import pytest
+
+from helpers.archives import file, program_layer, tar
+from helpers.machine import eventually
+
+
+def build_and_read(graft, path, *flags):
+    graft.run("build", "c", *flags)
+    return graft.out("run", "--rm", "--network=none", "local:c", "cat", path)
+
+
+def test_every_kind_works_under_every_mapping_and_leaves_no_trace(machine, base, buildah, target):
+    machine.write("c/src/a", "context")
+    machine.write(
+        "c/Dockerfile",
+        f"""FROM {base.name} AS wheels
+RUN mkdir /out && echo stage > /out/w
+FROM {base.name}
+RUN --mount=source=src,target=/m/context,rw --mount=from=wheels,source=/out,target=/m/stage \\
+    --mount=type=cache,target=/m/cache --mount=type=tmpfs,target=/m/tmp <<END
+#!/bin/sh -e
+touch /m/context/new /m/cache/new /m/tmp/new
+cat /m/stage/w /m/context/a > /seen
+END
+""",
+    )
+    machine.run("build", "c", "-t", target.name, "--push")
+    files = buildah.files(target.name)
+    assert (files / "seen").read_text() == "stage\ncontext"
+    assert {path.name for path in files.iterdir()} == {"bin", "etc", "tmp", "seen"}
+    assert os.listdir(machine.directory / "c/src") == ["a"] and machine.leftovers() == []
+
+
+def test_a_command_runs_again_only_if_what_it_mounts_has_changed(graft, base):
+    graft.write(
+        "c/Dockerfile",
+        f"FROM {base.name} AS first\nARG V\nRUN echo $V > /v\nFROM {base.name}\n"
+        "RUN --mount=source=used,target=/u --mount=from=first,target=/f cat /u /f/v /proc/sys/kernel/random/uuid > /a",
+    )
+    graft.write("c/used", "1")
+    first = build_and_read(graft, "/a", "--build-arg=V=a")
+    graft.write("c/unused", "")
+    assert first.startswith("1a") and build_and_read(graft, "/a", "--build-arg=V=a") == first
+    graft.write("c/used", "2")
+    assert build_and_read(graft, "/a", "--build-arg=V=a").startswith("2a")
+    assert build_and_read(graft, "/a", "--build-arg=V=b").startswith("2b")
+
+
+def test_a_cache_outlasts_builds_even_failed_ones_and_no_cache_leaves_it_alone(graft, base):
+    graft.write(
+        "c/Dockerfile",
+        f"FROM {base.name}\nARG V\n"
+        "RUN --mount=type=cache,target=/c echo -n $V >> /c/log && cat /c/log > /a && test $V != x",
+    )
+    assert build_and_read(graft, "/a", "--build-arg=V=1") == "1"
+    graft.run("build", "c", "--build-arg=V=x", status=1)
+    assert build_and_read(graft, "/a", "--build-arg=V=2", "--no-cache") == "2"
+    assert build_and_read(graft, "/a", "--build-arg=V=3") == "1x3"
+    graft.run("builder", "prune", "-af")
+    assert build_and_read(graft, "/a", "--build-arg=V=4") == "4"
+
+
+def test_two_stages_take_turns_at_a_locked_cache(graft, base):
+    command = "RUN --mount=type=cache,target=/c,sharing=locked mkdir /c/busy && sleep 0.3 && rm -r /c/busy && touch /"
+    graft.write(
+        "c/Dockerfile", f"FROM {base.name} AS a\n{command}a\nFROM {base.name}\n{command}b\nCOPY --from=a /a /a\n"
+    )
+    assert build_and_read(graft, "/a") == ""
+
+
+@pytest.mark.parametrize("source", ["COPY Makefile in ./\nRUN", "RUN --mount=target=/w"])
+def test_make_sees_a_changed_source_beside_its_cached_output(graft, make_base, source):
+    base = make_base(program_layer("/usr/bin/make"))
+    graft.write("c/Makefile", "/c/out: in\n\tcat in > /c/out\n")
+    graft.write(
+        "c/Dockerfile",
+        f"FROM {base.name}\nWORKDIR /w\n{source} --mount=type=cache,target=/c make && cat /c/out > /a",
+    )
+    for text in ("old", "new"):
+        graft.write("c/in", text)
+        assert build_and_read(graft, "/a") == text
+
+
+@pytest.fixture
+def agent(graft):
+    """A real SSH agent's socket. The agent has one key."""
+    socket = graft.directory / "agent"
+    subprocess.run(
+        ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "the-key", "-f", graft.directory / "key"], check=True
+    )
+    with subprocess.Popen(["ssh-agent", "-D", "-a", socket], stdout=subprocess.DEVNULL) as process:
+        try:
+            eventually(
+                lambda: subprocess.run(["ssh-add", graft.directory / "key"], env={"SSH_AUTH_SOCK": socket}).returncode
+                == 0
+            )
+            yield socket
+        finally:
+            process.kill()
+
+
+def test_any_user_of_the_image_can_be_given_an_agent(graft, make_base, agent):
+    base = make_base(program_layer("/usr/bin/ssh-add"), tar(file("tmp/keys", mode=0o666)))
+    graft.write(
+        "c/Dockerfile",
+        f"""FROM {base.name}
+RUN --mount=type=ssh ssh-add -l >> /tmp/keys
+USER jenkins
+RUN --mount=type=ssh,id=other,uid=1000 ssh-add -l >> /tmp/keys
+RUN --mount=type=ssh ! ssh-add -l
+RUN test -z "$SSH_AUTH_SOCK" -a ! -e /run/buildkit
+""",
+    )
+    graft.env["SSH_AUTH_SOCK"] = str(agent)
+    assert build_and_read(graft, "/tmp/keys", "--ssh=default", f"--ssh=other={agent}").count("the-key") == 2
