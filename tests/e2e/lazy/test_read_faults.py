@@ -110,11 +110,11 @@ def test_a_spoiled_piece_in_the_store_is_fetched_again(graft, lazy):
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
 def test_nothing_outlives_a_check_that_waits_for_the_network(graft, lazy, number):
-    stall, sleep = Once(lazy.is_for_span, lambda _: STALL), Sleep()
-    lazy.proxy.rules.append(stall)
+    sleep = Sleep()
+    lazy.proxy.rules.append(lambda request: lazy.is_for_span(request) and STALL)
     recipe = graft.recipe("scratch", checks=[{"name": "c", "run": f"{sleep} & cat /notes/3; wait"}])
     process = graft.start("check", lazy.name, "--recipe", recipe, env={"GRAFT_STALL_TIMEOUT": "10m"})
-    eventually(stall.lock.locked)
+    eventually(lambda: any(map(lazy.is_for_span, lazy.proxy.requests)))
     eventually(lambda: is_running("^cat /notes/3$"))  # it splices, and so locks the pipe of its output
     process.send_signal(number)
     assert process.wait(timeout=60) == (130 if number == signal.SIGINT else -number)
