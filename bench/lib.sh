@@ -45,6 +45,34 @@ empty_buildah_store() {
     mount -t tmpfs none /var/lib/containers # its blob cache; the mount namespace is ours alone
 }
 
+# Starts the tests' current Docker as a background job, with an empty store, and makes it `docker`.
+restart_docker() {
+    local unpacked
+    if [[ -n ${dockerd:-} ]]; then
+        kill "$dockerd"
+        wait "$dockerd" || true
+    else
+        unpacked=$(cd "$repository/tests/e2e" &&
+            test_python -c 'from helpers.downloads import CURRENT_DOCKER as d; print(d.directory())')
+        export PATH=$unpacked/usr/bin:$unpacked/usr/sbin:$PATH DOCKER_HOST=unix://$PWD/dockerd/socket
+        jq -n --arg plugins "$unpacked/usr/libexec/docker/cli-plugins" \
+            '{cliPluginsExtraDirs: [$plugins]}' >docker/config.json
+    fi
+    echo '{}' >docker/daemon.json
+    rm -rf dockerd
+    mkdir dockerd
+    # It sees a /run and an /opt of its own, so the host keeps no trace of it.
+    unshare --mount sh -ec 'mount -t tmpfs none /run; mount -t tmpfs none /opt; exec dockerd "$@"' sh \
+        --host "$DOCKER_HOST" --data-root "$PWD/dockerd/data" --config-file "$PWD/docker/daemon.json" \
+        --feature containerd-snapshotter --bridge none --iptables=false --ip6tables=false \
+        --ip-forward=false --ip-masq=false &>dockerd/log &
+    dockerd=$!
+    until docker version &>/dev/null; do
+        kill -0 "$dockerd" || die "no Docker: $(<dockerd/log)"
+        sleep 0.2
+    done
+}
+
 # start_debian_base PACKAGES
 # This and add_layer print a container of buildah's.
 start_debian_base() {
