@@ -139,8 +139,11 @@ private:
         const Placement placement =
             place_without_transfer(blob, *layer_->home, destination, reporter);
         if (placement == Placement::Absent) {
+            // The upload has a claim of its own, since it ends later than the reading that it
+            // feeds.
+            const Claim upload = claim_layer(destination.name());
             // A job that needs only the files should not wait for an upload that yields none.
-            const Claim claim = claim_layer(must_read() ? "" : destination.name());
+            const auto reading = must_read() ? std::optional(claim_layer("")) : std::nullopt;
             if (!destination.has_blob(blob)) {
                 send_blob(blob, [&] { return open_for_sending(); }, destination, reporter);
             }
