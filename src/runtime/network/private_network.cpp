@@ -67,17 +67,27 @@ void allow_many_connections(const HostProcess& slirp) {
     prlimit(slirp.pid(), RLIMIT_NOFILE, &files, nullptr);
 }
 
-/// The kernel takes tens of milliseconds to remove an interface, and slirp4netns's exit would wait
-/// for that. A persistent one goes with its namespace, in the background. A failure costs only
-/// time.
-void make_interface_persistent(const HostProcess& slirp) {
+bool is_listening(const Fd& socket) {
+    int listens = 0;
+    socklen_t size = sizeof listens;
+    return getsockopt(socket.get(), SOL_SOCKET, SO_ACCEPTCONN, &listens, &size) == 0 &&
+           listens != 0;
+}
+
+/// Changes two settings for which slirp4netns has no option. A failure costs only time.
+void tune_descriptors(const HostProcess& slirp) {
     std::error_code ignored;
     for (const fs::path& link :
          fs::directory_iterator(fmt::format("/proc/{}/fd", slirp.pid()), ignored)) {
+        const Fd copy(
+            static_cast<int>(syscall(SYS_pidfd_getfd, slirp.fd(), std::stoi(link.filename()), 0)));
         if (fs::read_symlink(link, ignored) == kTunDevice) {
-            const Fd tap(static_cast<int>(
-                syscall(SYS_pidfd_getfd, slirp.fd(), std::stoi(link.filename()), 0)));
-            ioctl(tap.get(), TUNSETPERSIST, 1UL);
+            // The kernel takes tens of milliseconds to remove an interface, which slirp4netns's
+            // exit would wait for. A persistent one goes with its namespace, in the background.
+            ioctl(copy.get(), TUNSETPERSIST, 1UL);
+        } else if (is_listening(copy)) {
+            // With its queue of one, clients that connect together would wait for seconds.
+            listen(copy.get(), SOMAXCONN);
         }
     }
 }
@@ -115,6 +125,7 @@ PrivateNetwork::PrivateNetwork(const fs::path& bundle, const std::vector<Publish
         for (const PublishedPort& port : ports) {
             forward_port(port, bundle / kSlirpSocket);
         }
+        tune_descriptors(*slirp_);
     } catch (...) {
         end();
         throw;
@@ -166,7 +177,6 @@ void PrivateNetwork::start(const fs::path& bundle, bool has_ports) {
                             join(split_fields(read_file(log_file)), " "))
             .with_hint("add --network host to share the host's network and ports");
     }
-    make_interface_persistent(*slirp_);
 }
 
 void PrivateNetwork::outlive_us_for(const HostProcess& process) {

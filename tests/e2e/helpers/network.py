@@ -13,6 +13,12 @@ from helpers.host import processes_with
 CLONE_NEWNET = 0x40000000
 
 
+def page_from(connection):
+    with connection:
+        connection.sendall(b"GET / HTTP/1.0\r\n\r\n")
+        return connection.makefile().read().partition("\n\n")[2]
+
+
 class Host:
     def __init__(self, address):
         self.address = address
@@ -57,9 +63,7 @@ class Host:
     def get(self, address, port):
         """The body of the page at /, or None if nothing listens."""
         try:
-            with self.connect(address, port) as connection:
-                connection.sendall(b"GET / HTTP/1.0\r\n\r\n")
-                return connection.makefile().read().partition("\n\n")[2]
+            return page_from(self.connect(address, port))
         except ConnectionRefusedError:
             return None
 
@@ -105,11 +109,15 @@ class Host:
         self.listeners.append(listener)
         threading.Thread(target=loop, daemon=True).start()
 
-    def processes(self):
+    def processes_by_id(self):
         """The names of those that run on this host, outside any container's own network."""
         here = os.readlink(self.namespace)
         found = processes_with("ns/net", lambda target: target == here)
-        return sorted(name for pid, name in found.items() if pid != self.holder.pid)
+        del found[self.holder.pid]
+        return found
+
+    def processes(self):
+        return sorted(self.processes_by_id().values())
 
     def close(self):
         self.listeners.clear()

@@ -10,9 +10,8 @@ from pathlib import Path
 import pytest
 
 from helpers.checks import check
-from helpers.host import processes_with
 from helpers.machine import eventually
-from helpers.network import Host
+from helpers.network import Host, page_from
 
 as_root = pytest.mark.parametrize("machine", ["root"], indirect=True)
 IMAGE = "local:image"
@@ -140,6 +139,17 @@ def test_a_published_port_holds_more_connections_than_the_shells_limit_on_files(
     process.communicate()
 
 
+def test_clients_that_connect_together_are_queued_and_not_dropped(machine, host):
+    start_server(machine, "c", "-p", "8000:80")
+    (slirp,) = [pid for pid, name in host.processes_by_id().items() if name == "slirp4netns"]
+    os.kill(slirp, signal.SIGSTOP)
+    try:
+        connections = [host.connect("127.0.0.1", 8000) for _ in range(5)]
+    finally:
+        os.kill(slirp, signal.SIGCONT)
+    assert [page_from(connection) for connection in connections] == ["c"] * 5
+
+
 def test_a_port_that_is_taken_is_refused_before_the_image_is_sought(machine, host):
     host.serve("127.0.0.1", 8000, "")
     start_server(machine, "c", "-p", "8001:80", "-p", "8001:80/udp")
@@ -192,10 +202,9 @@ def test_the_network_outlives_a_killed_graft_and_ends_with_the_container(machine
         start_server(machine, "c", "-p", "8000:80")
     else:
         process = start_in_foreground(machine, "run", "--name", "c", "-p", "8000:80", IMAGE)
-    here = os.readlink(host.namespace)
     eventually(lambda: "network-keeper" in host.processes())
-    for pid, name in processes_with("ns/net", lambda namespace: namespace == here).items():
-        if name not in ("cat", "slirp4netns", "network-keeper"):
+    for pid, name in host.processes_by_id().items():
+        if name not in ("slirp4netns", "network-keeper"):
             os.kill(pid, signal.SIGKILL)
     if not detached:
         process.communicate()

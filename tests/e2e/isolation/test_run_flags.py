@@ -8,7 +8,7 @@ import pytest
 
 from helpers.checks import check
 from helpers.host import Sleep
-from helpers.machine import NOBODY, Terminal, eventually
+from helpers.machine import NOBODY, RENDER, Terminal, eventually
 
 as_root = pytest.mark.parametrize("machine", ["root"], indirect=True)
 without_root = pytest.mark.parametrize("machine", ["range", "single"], indirect=True)
@@ -111,6 +111,23 @@ def test_ones_own_ids_need_no_root(machine, base, sh):
     machine.run("run", "-d", "--name", "c", *own, "-v", "./out:/out", base.name, "sleep", "1000")
     assert machine.out("exec", "c", "sh", "-c", script) == seen
     assert machine.out("exec", "-u", "root", "c", "id", "-u") == "0"
+
+
+@without_root
+def test_a_gpu_job_under_ones_own_ids_keeps_the_devices_and_commits_only_its_files(machine, base):
+    machine.add_gpus()
+    machine.groups = [RENDER]
+    machine.update()
+    flags = f"-dt --name c --user {NOBODY}:{NOBODY} --init --device /dev/kfd --group-add video --ipc host --net host"
+    assert "--group-add has no effect" in machine.run("run", *flags.split(), base.name, "sh").stderr
+    assert machine.out("exec", "c", "sh", "-c", "touch /tmp/made; head -c2 /dev/kfd | wc -c") == "2"
+    machine.run("cp", machine.write("given", "copied in"), "c:/tmp")
+    machine.run("commit", "c", "saved")
+    machine.run("kill", "c")
+    machine.run("start", "c")
+    assert machine.out("exec", "c", "sh", "-c", "id -u; cat /tmp/given") == f"{NOBODY}\ncopied in"
+    found = machine.out("run", "--rm", "-u0", "local:saved", "find", "/", "/tmp", "-xdev", "-maxdepth", "1").split()
+    assert {"/tmp/made", "/tmp/given"} < set(found) and not [path for path in found if "graft" in path]
 
 
 @pytest.mark.parametrize("machine", ["single"], indirect=True)
