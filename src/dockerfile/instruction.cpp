@@ -258,7 +258,8 @@ Instruction parse_line(std::string_view rest, std::vector<HereDocument> document
         instruction.words = {trigger_in(rest, instruction.documents, escape)};
     } else if (syntax.form != Form::ListOrShell && syntax.keyword != Keyword::Maintainer) {
         for (const std::string& word : instruction.words) {
-            require_expandable(word, escape);
+            require_expandable(syntax.keyword == Keyword::Arg ? cut(word, "=").after : word,
+                               escape);
         }
     }
     require_right_words(instruction);

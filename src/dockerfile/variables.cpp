@@ -49,7 +49,8 @@ EnvList BuildArguments::declare(const Instruction& arg, const EnvList& variables
     for (const std::string& word : arg.words) {
         const Cut parts = cut(word, "=");
         const std::string name(parts.before);
-        if (!is_word(name, "_.-")) {
+        // BuildKit takes each word of a trailing comment for a name, and real files have those.
+        if (parts.found && !is_word(name, "_.-")) {
             throw Error::bad_input("'{}' is not an argument's name", name);
         }
         declared_.insert(name);

@@ -14,6 +14,7 @@ CASES = {
     "lenient forms": "EXPOSE 8080:80\nCOPY [!a].txt /y/\nADD --chmod=600 plain.tar /m\n"
     'USER 1000\nWORKDIR /n\nRUN [ "$FROM_BASE" ] && touch /tmp/a',
     "inherited arg": "ARG A=1\nFROM first\nRUN echo $A > /a",
+    "comment after arg": "ARG A=1  # (a comment, with B=2)\nRUN echo $A $B > /a",
     "inherited cmd": 'CMD ["a"]\nFROM first\nENTRYPOINT ["b"]',
     "volume": "VOLUME /srv /absent\nRUN touch /srv/new",
     "user's workdir": "USER jenkins\nWORKDIR /home/jenkins/a\nRUN touch b",
