@@ -26,7 +26,7 @@ void require_rights_for(const ContainerOptions& options, const Sandbox& sandbox)
 
 void require_cpus_for(const CgroupLimits& limits) {
     if (const long count = sysconf(_SC_NPROCESSORS_ONLN);
-        limits.cpus > static_cast<double>(count)) {
+        limits.cpus && *limits.cpus > static_cast<double>(count)) {
         throw Error::bad_input("graft cannot honour --cpus {}: this machine has {}", *limits.cpus,
                                count);
     }

@@ -60,7 +60,7 @@ HEAD = "graft: 1\nbase: scratch\n"
         (HEAD + "checks:\n  - name: c\n    run: ! false\n", "must be quoted"),
         (HEAD + "config:\n  cmd: &a ! false\n", "must be quoted"),
         (HEAD + "steps: [{copy: {form: a}, if: false}]\n", "did you mean 'from'?"),
-        (HEAD + "container: {options: --memory 1g}\n", ["r.yaml:3", "'--memory'"]),
+        (HEAD + "container: {options: --uts host}\n", ["r.yaml:3", "'--uts'"]),
         (HEAD + "params: {s: 1g --network=host}\ncontainer:\n  options: --shm-size ${{ params.s }}\n", "not a size"),
         (HEAD + "container: {options: --cap-add=SYS_PTRAC}\n", "did you mean 'SYS_PTRACE'?"),
         (HEAD + "publish: {to: 'localhost:1/a:b'}\n", "without a tag"),

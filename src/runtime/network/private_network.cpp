@@ -121,11 +121,11 @@ PrivateNetwork::PrivateNetwork(const fs::path& bundle, const std::vector<Publish
     remove_tree(bundle / kSlirpSocket);
     fs::create_symlink(fmt::format("/proc/{}/fd/{}", getpid(), namespace_.get()), link_);
     try {
-        start(bundle, !ports.empty());
+        const HostProcess& slirp = start(bundle, !ports.empty());
         for (const PublishedPort& port : ports) {
             forward_port(port, bundle / kSlirpSocket);
         }
-        tune_descriptors(*slirp_);
+        tune_descriptors(slirp);
     } catch (...) {
         end();
         throw;
@@ -142,14 +142,15 @@ void PrivateNetwork::remove_link() const noexcept {
 
 void PrivateNetwork::end() const noexcept {
     remove_link();
-    for (const auto* process : {&slirp_, &keeper_}) {
-        if (*process) {
-            (*process)->kill_and_reap();
-        }
+    if (slirp_) {
+        slirp_->kill_and_reap();
+    }
+    if (keeper_) {
+        keeper_->kill_and_reap();
     }
 }
 
-void PrivateNetwork::start(const fs::path& bundle, bool has_ports) {
+const HostProcess& PrivateNetwork::start(const fs::path& bundle, bool has_ports) {
     Strings arguments{kSlirp,
                       "--configure",
                       "--mtu=65520",
@@ -168,15 +169,17 @@ void PrivateNetwork::start(const fs::path& bundle, bool has_ports) {
     // This waits for the slirp4netns of an earlier start, whose graft was killed, to end.
     checked(flock(log.get(), LOCK_EX), "lock", log_file.native());
     Pipe ready = make_pipe();
-    slirp_.emplace(spawn({.arguments = arguments, .directory = bundle, .has_own_session = true},
-                         {lifeline_.reader.get(), log.get(), log.get(), ready.writer.get()}));
+    const HostProcess& slirp =
+        slirp_.emplace(spawn({.arguments = arguments, .directory = bundle, .has_own_session = true},
+                             {lifeline_.reader.get(), log.get(), log.get(), ready.writer.get()}));
     ready.writer.close();
-    allow_many_connections(*slirp_);
+    allow_many_connections(slirp);
     if (std::array<char, 1> word{}; read_descriptor(ready.reader.get(), kSlirp)->read(word) == 0) {
         throw Error::failed("the container's network did not start: {}",
                             join(split_fields(read_file(log_file)), " "))
             .with_hint("add --network host to share the host's network and ports");
     }
+    return slirp;
 }
 
 void PrivateNetwork::outlive_us_for(const HostProcess& process) {

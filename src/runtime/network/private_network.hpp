@@ -35,7 +35,7 @@ public:
     void outlive_us_for(const HostProcess& process);
 
 private:
-    void start(const fs::path& bundle, bool has_ports);
+    const HostProcess& start(const fs::path& bundle, bool has_ports);
     void remove_link() const noexcept;
     void end() const noexcept;
 
