@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "layers/change/write_tree.hpp"
+#include "publish/copy_image.hpp"
 #include "publish/tags/move_tags.hpp"
 #include "publish/tags/publication.hpp"
 #include "publish/uploads.hpp"
@@ -23,6 +24,7 @@ Image build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& na
         const auto& [destination, tag] =
             tags.emplace_back(workspace.open(name.place), name.selector.tag_or_latest());
         destination->prove_writable();
+        mount_pulled_layers(pinned.base(), *destination, workspace);
         Uploads& sender = uploads.emplace_back(destination, workspace.reporter());
         if (build.destination == nullptr && !std::holds_alternative<InStore>(name.place)) {
             build.destination = destination.get();

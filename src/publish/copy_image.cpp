@@ -9,6 +9,7 @@
 #include "store/local_names.hpp"
 #include "store/shared_indexes.hpp"
 #include "support/text/strings.hpp"
+#include "support/threads/tasks.hpp"
 
 namespace graft {
 namespace {
@@ -75,6 +76,7 @@ Digest copy_image(const Location& from, const Location& to, const CopyOptions& o
     const RepositoryPtr destination = workspace.open(to.place, RemoteLayers::Fetch);
     destination->prove_writable();
     if (image) {
+        mount_pulled_layers(*image, *destination, workspace);
         prepare_layers(image->layers,
                        {.destination = destination.get(),
                         .index_in_passing =
@@ -89,6 +91,30 @@ Digest copy_image(const Location& from, const Location& to, const CopyOptions& o
         share_indexes(*image, *destination, workspace);
     }
     return manifest.digest();
+}
+
+void mount_pulled_layers(const Image& image, Repository& destination, Workspace& workspace) {
+    const auto registry_of = [](const Place& place) {
+        const auto* remote = std::get_if<InRegistry>(&place);
+        return remote != nullptr ? remote->name.registry : "";
+    };
+    const std::string registry = registry_of(destination.place());
+    std::map<Digest, Place> origins;
+    for (const CatalogEntry& entry :
+         registry.empty() ? std::vector<CatalogEntry>() : workspace.store().catalog().entries()) {
+        std::ranges::copy_if(
+            entry.borrowed, std::inserter(origins, origins.end()),
+            [&](const auto& each) { return registry_of(each.second) == registry; });
+    }
+    const std::vector<Layer> pulled = filtered(image.layers, [&](const Layer& layer) {
+        return std::holds_alternative<InStore>(layer.home->place()) &&
+               origins.contains(layer.blob.digest);
+    });
+    parallel_for(pulled.size(), kParallelTransfers, [&](std::size_t i) {
+        const Descriptor& blob = pulled[i].blob;
+        place_without_transfer(blob, *workspace.open(origins.at(blob.digest)), destination,
+                               workspace.reporter());
+    });
 }
 
 Pull pull_image(const Reference& name, const std::optional<Platform>& platform,

@@ -29,4 +29,8 @@ struct Pull {
 Pull pull_image(const Reference& name, const std::optional<Platform>& platform,
                 Workspace& workspace);
 
+/// Asks a registry to mount those layers of a local image that the store has pulled from it, which
+/// spares their upload.
+void mount_pulled_layers(const Image& image, Repository& destination, Workspace& workspace);
+
 }  // namespace graft

@@ -9,6 +9,7 @@
 #include "cli/flags/values.hpp"
 #include "cli/output.hpp"
 #include "publish/build_and_name.hpp"
+#include "store/local_names.hpp"
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
 
@@ -86,15 +87,17 @@ struct BuildFlags {
     BuildOptions build;
 };
 
+/// Without a `fallback`, an image that was given no name gets none.
 std::vector<Location> names_for_build(const std::string& fallback, const BuildFlags& arguments) {
     if (arguments.push && arguments.names.empty()) {
         throw Error::bad_input("--push needs to know where to")
             .with_hint("add -t REGISTRY/NAME:TAG");
     }
     std::vector<Location> names;
-    for (const std::string& text : arguments.names.empty() && arguments.output.is_image
-                                       ? Strings{fallback}
-                                       : arguments.names) {
+    for (const std::string& text :
+         arguments.names.empty() && arguments.output.is_image && !fallback.empty()
+             ? Strings{fallback}
+             : arguments.names) {
         const auto [repository, selector] = parse_local_name(text);
         require_no_digest(selector, text);
         if (arguments.push && !text.starts_with("local:")) {
@@ -142,7 +145,7 @@ ExitStatus report_build(const Image& image, const std::vector<Location>& names,
                         bool prints_only_digest, Console& console) {
     Json details = {{"names", Json::array()}};
     if (names.empty()) {
-        console.result(details, "");
+        console.result(details, prints_only_digest ? image.digest().str() + "\n" : "");
         return ExitStatus::Done;
     }
     ImageOutcome outcome{
@@ -177,7 +180,8 @@ ExitStatus build_command(CommandLine& line, Console& console) {
         request ? request->outline
                 : RecipeOutline{.name = DockerfileFlags::name_for(operand), .has_dockerfile = true};
     outline.suite = {};
-    const std::vector<Location> names = names_for_build(outline.name, arguments);
+    const std::vector<Location> names =
+        names_for_build(line.acts_as_docker() ? "" : outline.name, arguments);
     arguments.build.created = source_date_epoch();
     clear_result_file(arguments.id_file);
     clear_result_file(arguments.metadata_file);
@@ -195,6 +199,9 @@ ExitStatus build_command(CommandLine& line, Console& console) {
     const std::optional<Sandbox>& sandbox = arguments.build.commands.sandbox =
         opened.sandbox_for(pinned);
     const Image image = build_and_name(pinned, names, arguments.build, workspace);
+    if (line.acts_as_docker() && arguments.names.empty() && arguments.output.is_image) {
+        keep_without_name(image, RepositoryName::parse(outline.name), workspace.store());
+    }
     if (!arguments.output.directory.empty()) {
         export_files(image, arguments.output.directory,
                      sandbox ? std::optional(sandbox->tree_format()) : std::nullopt, workspace);

@@ -75,3 +75,29 @@ def test_files_are_exported_beside_what_is_there_and_no_image_is_kept(machine, b
 def test_what_buildx_would_do_twice_is_not_done_once(graft, flag, values):
     graft.write("Dockerfile", "FROM scratch\nCOPY Dockerfile /")
     graft.fails("buildx", "build", ".", *[f"{flag}={value}" for value in values], saying=[flag, "once"], status=1)
+
+
+def test_in_dockers_manner_an_image_without_a_name_takes_none(graft, base):
+    graft.write("app/Dockerfile", f"FROM {base.name}\nCOPY Dockerfile /")
+    graft.run("copy", base.name, "local:app")
+    before = graft.out("image", "ls", "-q", "app")
+    digest = graft.out("buildx", "build", "-q", "app")
+    assert graft.out("image", "ls", "-q", "app") == before
+    assert graft.out("image", "ls", "-qf", "dangling=true") == digest[7:19]
+    assert graft.out("run", "--rm", "--network=none", digest, "cat", "/etc/base") == "from the base"
+
+
+@pytest.mark.parametrize("way", ["tag", "build", "build and push"])
+@pytest.mark.first_registry
+def test_a_pulled_base_is_mounted_and_not_sent_back(graft, hub, serve, way):
+    proxy, pulled, target = serve(hub), hub.repository(), hub.repository()
+    pulled.put_image([tar(file("a", way))])
+    graft.write("c/Dockerfile", f"FROM {proxy.name(pulled)}\nCOPY Dockerfile /")
+    graft.run("pull", proxy.name(pulled))
+    if way == "tag":
+        graft.run("tag", proxy.name(pulled), proxy.name(target))
+    else:
+        graft.run("build", "c", "-t", proxy.name(target), *(["--push"] if "push" in way else []))
+    graft.run("push", proxy.name(target))
+    (layer,) = pulled.layer_digests()
+    assert target.layer_digests()[0] == layer and not proxy.seen("PUT", layer)
