@@ -16,6 +16,11 @@ struct CopySource {
     /// them out of the destination.
     bool is_tar = false;
 
+    /// Bytes that change with any of the files.
+    [[nodiscard]] std::string identity() const {
+        return digest_of(files).raw() + (is_directory ? "directory" : "file");
+    }
+
     static CopySource of_file(const std::string& name, std::uint32_t mode, const Content& content);
 };
 

@@ -246,7 +246,7 @@ private:
         const Digest key =
             Digest::of(result_.lineage.str() +
                        describe_for_cache(command.step, result_.config.settings(), commands) +
-                       mounts.identity);
+                       mounts.identity());
         // What a command made of lazy layers is only as good as their indexes, so it is kept apart.
         const std::string trusted =
             trusted_indexes_of(concatenated(result_.layers, mounts.layers()),
@@ -286,7 +286,7 @@ private:
              .image = &result_.config.settings(),
              .files = view(),
              .mounts = &mounts,
-             .sources = Digest::of(result_.sources.str() + mounts.identity),
+             .sources = Digest::of(result_.sources.str() + mounts.identity()),
              .volumes = bytecode != nullptr ? std::vector{bytecode->list()} : std::vector<Volume>(),
              .prefix = options_->prefix},
             directory.path(), *options_->commands, *workspace_);

@@ -56,8 +56,13 @@ ConfigEdit settings_of(const ContainerRecord& record, const RunSettings& image,
     }
     for (const auto& [name, value] : record.labels) {
         if (const auto inherited = image.labels.find(name);
-            inherited == image.labels.end() || inherited->second != value) {
-            edit.labels[name] = secrets.mask(value);
+            inherited != image.labels.end() && inherited->second == value) {
+            continue;
+        }
+        if (looks_secret(name, value)) {
+            reporter.note("leaving out the label {}, which looks secret", name);
+        } else {
+            edit.labels[name] = secrets.mask(without_secrets_in(value));
         }
     }
     edit.user = record.process.user;

@@ -22,7 +22,6 @@ constexpr const char* kExitFile = "exit";
 constexpr const char* kCreatorFile = "maker";
 constexpr const char* kLockFile = "lock";
 constexpr const char* kStartLockFile = "starting";
-constexpr std::size_t kShortId = 12;
 
 std::vector<fs::path> directories_in(const fs::path& home) {
     return paths_in(fs::absolute(Store::containers_in(home)));

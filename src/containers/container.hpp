@@ -5,6 +5,9 @@
 
 namespace graft {
 
+/// Docker shows this many digits of an id.
+inline constexpr std::size_t kShortId = 12;
+
 /// A directory under the store's `containers/`, which is also the container's bundle. Using one
 /// takes no lease on the store, so a container that runs for weeks holds up no `gc`.
 class Container {

@@ -12,6 +12,18 @@
 #include "store/shared_indexes.hpp"
 
 namespace graft {
+namespace {
+
+std::vector<Reference> local_names_among(const std::vector<Location>& names) {
+    const auto local = filtered(
+        names, [](const Location& each) { return std::holds_alternative<InStore>(each.place); });
+    return transformed(
+        local.empty() ? std::vector{names.front()} : local, [](const Location& each) {
+            return Reference{.repository = name_in(each.place), .selector = each.selector};
+        });
+}
+
+}  // namespace
 
 Image build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& names,
                      BuildOptions build, Workspace& workspace) {
@@ -48,10 +60,7 @@ Image build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& na
     }
     for (const Location& name : names) {
         if (is_docker_place(name.place)) {
-            export_to_docker(
-                image, name,
-                {.repository = name_in(names.front().place), .selector = names.front().selector},
-                workspace);
+            export_to_docker(image, name, local_names_among(names), workspace);
         }
     }
     return image;

@@ -43,8 +43,8 @@ Digest copy_with_docker(const Location& from, const Location& to, const CopyOpti
         push_blobs(image, *destination, workspace.reporter());
         put_copy(image.manifest, to, *destination, workspace.reporter());
     } else {
-        export_to_docker(image, to, {.repository = name_in(from.place), .selector = from.selector},
-                         workspace);
+        export_to_docker(
+            image, to, {{.repository = name_in(from.place), .selector = from.selector}}, workspace);
     }
     return image.digest();
 }

@@ -215,7 +215,7 @@ Strings hand_to_docker(const ReproSubject& subject, const ReproRequest& request,
     Workspace& workspace = entered.workspace();
     const Image image = subject.obtain({.commands = {.sandbox = entered.sandbox()}}, workspace);
     const Reference name = Reference::parse("graft-repro:" + image.digest().brief());
-    export_to_docker(image, {.place = InDaemon{name.repository}, .selector = name.selector}, name,
+    export_to_docker(image, {.place = InDaemon{name.repository}, .selector = name.selector}, {name},
                      workspace);
 
     Strings line{"docker", "run", request.command.empty() ? "-it" : "-i"};

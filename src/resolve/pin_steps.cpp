@@ -260,9 +260,7 @@ LockedStep lock_of(const PinnedStep& pinned) {
 
 std::string context_digests_of(const PinnedStep& pinned) {
     std::string digests;
-    const auto add = [&](const CopySource& source) {
-        digests += digest_of(source.files).raw() + (source.is_directory ? "directory" : "file");
-    };
+    const auto add = [&](const CopySource& source) { digests += source.identity(); };
     if (const auto* copy = std::get_if<Pinned<AddStep>>(&pinned.action)) {
         std::ranges::for_each(copy->source.matches, add);
     } else if (const auto* run = std::get_if<Pinned<RunStep>>(&pinned.action)) {

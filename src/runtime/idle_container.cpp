@@ -45,6 +45,7 @@ IdleContainer::IdleContainer(std::unique_ptr<RootFilesystem> files, const RunSet
         rights_of && sandbox.has_single_id() && user.owner.uid != 0 ? &rights_of(user) : nullptr;
     VolumeStore(workspace.store().home())
         .place(spec.options.volumes, bundle_.path(), RootedDirectory(root));
+    held_volumes_ = VolumeStore::hold(spec.options.volumes);
     add_init_program(bundle_.path(), Durability::Cache, spec);
     spec.process = {.command = {kInitProgram}, .workdir = process_.workdir};
     const fs::path list = bundle_.path() / "read-only";

@@ -35,6 +35,7 @@ private:
     void end_processes() noexcept;
 
     std::unique_ptr<RootFilesystem> files_;
+    std::vector<FileLock> held_volumes_;
     TempPath bundle_;
     Runc runc_;
     ProcessSpec process_;

@@ -14,6 +14,8 @@
 namespace graft {
 namespace {
 
+constexpr const char* kVolumeLock = "lock";
+
 void make_volume_directory(const fs::path& files) {
     if (!path_exists(files)) {
         make_directories(files);
@@ -70,7 +72,21 @@ void VolumeStore::create(const std::string& name) const {
 }
 
 void VolumeStore::remove(const std::string& name) const {
+    if (FileLock::is_held(path_of(name).parent_path() / kVolumeLock)) {
+        throw Error::bad_input("the volume {} is in use", name)
+            .with_hint("wait for the check that has it");
+    }
     remove_at_once(path_of(name).parent_path(), directory_);
+}
+
+std::vector<FileLock> VolumeStore::hold(const std::vector<Volume>& volumes) {
+    std::vector<FileLock> locks;
+    for (const Volume& volume : volumes) {
+        if (volume.kind == Volume::Kind::Named) {
+            locks.emplace_back(volume.host.parent_path() / kVolumeLock, FileLock::Mode::Shared);
+        }
+    }
+    return locks;
 }
 
 void VolumeStore::place(std::vector<Volume>& volumes, const fs::path& bundle,

@@ -2,6 +2,7 @@
 
 #include "runtime/rooted_directory.hpp"
 #include "runtime/volume.hpp"
+#include "support/os/atomic_file.hpp"
 
 namespace graft {
 
@@ -16,7 +17,10 @@ public:
     /// Throws if there is no such volume.
     void require(const std::string& name) const;
     void create(const std::string& name) const;
+    /// Throws if a check holds the volume.
     void remove(const std::string& name) const;
+    /// Keeps the named ones among `volumes` from being removed, for a container that has no record.
+    [[nodiscard]] static std::vector<FileLock> hold(const std::vector<Volume>& volumes);
 
     /// Gives each named or anonymous volume its directory, and an empty one the files that `root`
     /// has at its target. The anonymous ones go into `bundle`.

@@ -147,6 +147,16 @@ std::optional<LayerCache::Made> LayerCache::find(const Digest& key) const {
     return Made{.blob = *blob, .diff_id = *diff_id};
 }
 
+void LayerCache::forget(const std::function<bool(const fs::path&)>& is_old) const {
+    for (const std::string& name : list_directory_if_present(directory_)) {
+        const auto key = Digest::try_parse("sha256:" + name);
+        if (const auto made = key ? find(*key) : std::nullopt;
+            made && made->blob != key && is_old(directory_ / name)) {  // a proof stays
+            remove_tree(directory_ / name);
+        }
+    }
+}
+
 bool LayerCache::is_proven(const Made& layer) const {
     const auto known = find(layer.blob);
     return known && known->diff_id == layer.diff_id;

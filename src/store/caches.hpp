@@ -94,6 +94,8 @@ public:
 
     [[nodiscard]] std::optional<Made> find(const Digest& key) const;
     void save(const Digest& key, const Made& made) const;
+    /// Forgets the layers whose files `is_old` chooses, so that their steps are done again.
+    void forget(const std::function<bool(const fs::path&)>& is_old) const;
 
     /// Whether this blob was seen to hold this tar. Until then, that is only a config's claim.
     [[nodiscard]] bool is_proven(const Made& layer) const;

@@ -108,6 +108,11 @@ void Store::leave() {
     lease_.release();
 }
 
+UnixTime Store::last_use(const fs::path& path) {
+    struct stat status{};
+    return stat(path.c_str(), &status) < 0 ? 0 : status.st_mtime;
+}
+
 void Store::note_use(const fs::path& path) {
     utimensat(AT_FDCWD, path.c_str(), nullptr, 0);  // it need not be there
 }

@@ -66,6 +66,8 @@ public:
 
     /// Touches the path, since `gc` deletes the least recently used entries first.
     static void note_use(const fs::path& path);
+    /// When the entry was made or last used, or 0 if it is absent.
+    static UnixTime last_use(const fs::path& path);
 
     /// Runs `work`, which may delete things, unless another process has a lease. Says if it ran.
     bool run_if_alone(const std::function<void()>& work) { return lease_.run_if_alone(work); }

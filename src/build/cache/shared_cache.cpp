@@ -2,9 +2,11 @@
 
 #include <ranges>
 
+#include "registry/media_type.hpp"
 #include "registry/transfer.hpp"
 #include "store/shared_indexes.hpp"
 #include "support/json.hpp"
+#include "support/threads/tasks.hpp"
 #include "support/vectors.hpp"
 
 namespace graft {
@@ -66,18 +68,27 @@ private:
     std::vector<HistoryEntry> history_;
 };
 
+/// A cache of BuildKit's is an index of layers, or has a config of its own type.
 bool holds_an_image(const RepositoryPtr& repository, const Selector& selector,
                     Workspace& workspace) {
-    try {
-        return !workspace.load(repository, repository->manifest(selector), std::nullopt)
-                    .config.settings()
-                    .labels.contains(kStepsLabel);
-    } catch (const Error& error) {
-        if (error.kind() == ErrorKind::NotFound || error.kind() == ErrorKind::BadInput) {
-            return false;  // nothing is there, or a cache of BuildKit's
-        }
-        throw;
+    const std::optional<Manifest> manifest = repository->find_manifest(selector);
+    if (!manifest || manifest->is_index()) {
+        return manifest && std::ranges::none_of(manifest->members(), [](const Descriptor& member) {
+                   return member.media_type.starts_with("application/vnd.buildkit.cacheconfig");
+               });
     }
+    return media_type::is_config(manifest->config().media_type) &&
+           !workspace.load(repository, *manifest, std::nullopt)
+                .config.settings()
+                .labels.contains(kStepsLabel);
+}
+
+void require_all_layers(const Image& cache, Repository& repository) {
+    parallel_for(cache.layers.size(), kParallelTransfers, [&](std::size_t i) {
+        if (const Descriptor& blob = cache.layers[i].blob; !repository.has_blob(blob)) {
+            throw Error::damaged("it has lost the layer {}", blob.digest.brief());
+        }
+    });
 }
 
 }  // namespace
@@ -115,6 +126,7 @@ std::optional<SharedCache> SharedCache::open(const Location& location, Workspace
         const Image image =
             workspace.load(repository, repository->manifest(location.selector), std::nullopt);
         if (image.config.settings().labels.contains(kStepsLabel)) {
+            require_all_layers(image, *repository);
             return SharedCache(repository, image);
         }
         reporter.warn("going on without the cache {}: it is not one that graft's --cache-to wrote",

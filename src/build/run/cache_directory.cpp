@@ -11,6 +11,8 @@
 namespace graft {
 namespace {
 
+constexpr const char* kSourcesNote = "sources";
+
 fs::path made_if_missing(fs::path directory, const MountedCache& cache,
                          const std::function<void(const fs::path&)>& fill,
                          const TreeFormat& format) {
@@ -63,11 +65,18 @@ CacheDirectory::CacheDirectory(fs::path directory, const MountedCache& cache,
     : directory_(made_if_missing(std::move(directory), cache, fill, sandbox.tree_format())),
       lock_(directory_, cache.is_shared ? FileLock::Mode::Shared : FileLock::Mode::Exclusive) {}
 
-void CacheDirectory::prepare_for(const Digest& sources) const {
-    const fs::path note = directory_ / "sources";
-    if (read_file_if_present(note) != sources.str()) {
+/// If a command with other sources has started meanwhile, the files are now of both.
+CacheDirectory::~CacheDirectory() {
+    if (std::error_code ignored; try_read_file(directory_ / kSourcesNote) != sources_) {
+        fs::remove(directory_ / kSourcesNote, ignored);
+    }
+}
+
+void CacheDirectory::prepare_for(const Digest& sources) {
+    sources_ = sources.str();
+    if (read_file_if_present(directory_ / kSourcesNote) != sources_) {
         backdate_files_in(open_file(files(), O_PATH | O_DIRECTORY));
-        replace_file(note, sources.str(), Durability::Synced);
+        replace_file(directory_ / kSourcesNote, sources_, Durability::Synced);
     }
 }
 

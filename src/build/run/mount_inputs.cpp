@@ -8,14 +8,15 @@ MountInputs MountInputs::of(const Pinned<RunStep>& command,
     for (const FileMount& mount : command.step.file_mounts) {
         if (!mount.from) {
             inputs.items.emplace_back();
+            inputs.identities.emplace_back();
         } else if (const auto* stage = std::get_if<FromStage>(&*mount.from)) {
             const StageResult& result = result_of_stage(stage->number);
             inputs.items.emplace_back(&result);
-            inputs.identity += result.lineage.str();
+            inputs.identities.push_back(result.lineage.str());
         } else {
             const CopySource& source = command.source.sources.at(inputs.items.size());
             inputs.items.emplace_back(&source);
-            inputs.identity += digest_of(source.files).str() + (source.is_directory ? "/" : "");
+            inputs.identities.push_back(source.identity());
         }
     }
     return inputs;

@@ -70,7 +70,7 @@ void StepMounts::mount_caches(const CommandRun& run) {
     for (std::size_t i = 0; i < mounts.size(); ++i) {
         if (const auto& cache = mounts[i].cache) {
             const std::string seed =
-                mounts[i].from ? run.mounts->identity + mounts[i].source.str() : "";
+                mounts[i].from ? run.mounts->identities[i] + mounts[i].source.str() : "";
             ordered.emplace(CacheDirectory::key_of(*cache, seed, sandbox), std::pair(i, *cache));
         }
     }

@@ -111,19 +111,21 @@ std::vector<Location> names_for_build(const std::string& fallback, const BuildFl
     return names;
 }
 
-/// An earlier build's file must not pass for this one's, and a wrong path should cost no build.
+/// An earlier build's file must not pass for this one's, and a wrong path should cost no build. A
+/// pipe, a device or a link stays what it is.
 void clear_result_file(const std::string& file) {
-    if (!file.empty()) {
-        in_context("writing " + file,
-                   [&] { replace_file(fs::absolute(file), "", Durability::Cache); });
-        fs::remove(file);
+    if (!file.empty() && (!path_exists(file) || fs::is_regular_file(file))) {
+        write_file(file, "");
+        if (!fs::is_symlink(file)) {
+            fs::remove(file);
+        }
     }
 }
 
 void write_result_files(const Image& image, const std::vector<Location>& names,
                         const BuildFlags& arguments) {
     if (!arguments.id_file.empty()) {
-        replace_file(fs::absolute(arguments.id_file), image.digest().str(), Durability::Cache);
+        write_file(arguments.id_file, image.digest().str());
     }
     if (arguments.metadata_file.empty()) {
         return;
@@ -138,7 +140,7 @@ void write_result_files(const Image& image, const std::vector<Location>& names,
                            {"containerimage.config.digest", image.manifest.config().digest},
                            {"containerimage.descriptor", image.manifest.descriptor()},
                            {"image.name", join(full_names, ",")}};
-    replace_file(fs::absolute(arguments.metadata_file), pretty_json(metadata), Durability::Cache);
+    write_file(arguments.metadata_file, pretty_json(metadata));
 }
 
 ExitStatus report_build(const Image& image, const std::vector<Location>& names,

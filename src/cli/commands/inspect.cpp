@@ -122,7 +122,6 @@ struct InspectArguments {
 };
 
 /// A shorter start of an id is more likely an image's name, in graft's own manner.
-constexpr std::size_t kShortId = 12;
 
 /// Unlike a look-up, this takes a name that no image could have.
 bool is_local_image(const std::string& name, const Store& store) {

@@ -71,7 +71,7 @@ BuildOutput BuildOutput::parse(const std::string& text, bool takes_places) {
 
 fs::path BuildOutput::path() const {
     if (!location) {
-        return directory;
+        return {};
     }
     return std::visit(Overloaded{[](const InLayout& in) { return in.directory; },
                                  [](const InArchive& in) { return in.file; },

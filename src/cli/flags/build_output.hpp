@@ -20,7 +20,7 @@ struct BuildOutput {
     /// Without `takes_places`, a bare value is always a directory, as it is in Docker.
     static BuildOutput parse(const std::string& text, bool takes_places);
 
-    /// The file or directory that is written, if any. An earlier one in the context is no source.
+    /// The layout or archive that is written, if any. An earlier one in the context is no source.
     [[nodiscard]] fs::path path() const;
 };
 

@@ -88,7 +88,7 @@ Image import_from_docker(const Location& from, Workspace& workspace) {
     });
 }
 
-void export_to_docker(const Image& image, const Location& to, const Reference& name,
+void export_to_docker(const Image& image, const Location& to, const std::vector<Reference>& names,
                       Workspace& workspace) {
     const auto* archive = std::get_if<InArchive>(&to.place);
     if (archive == nullptr) {
@@ -98,9 +98,9 @@ void export_to_docker(const Image& image, const Location& to, const Reference& n
     } else {
         const fs::path path = fs::absolute(archive->file);
         AtomicFile file(path.parent_path());
-        write_docker_archive(
-            {{.image = image, .names = {name_in(*archive, to.selector).value_or(name)}}}, file,
-            workspace);
+        const auto own = name_in(*archive, to.selector);
+        write_docker_archive({{.image = image, .names = own ? std::vector{*own} : names}}, file,
+                             workspace);
         file.commit(path, Durability::Synced);
     }
     workspace.reporter().note("exported to " + to.str());

@@ -11,8 +11,8 @@ fs::path docker_program();
 
 Image import_from_docker(const Location& from, Workspace& workspace);
 
-/// `name` names the image in an archive if `to` gives no name.
-void export_to_docker(const Image& image, const Location& to, const Reference& name,
+/// The image gets `names` in an archive if `to` gives no name.
+void export_to_docker(const Image& image, const Location& to, const std::vector<Reference>& names,
                       Workspace& workspace);
 
 struct ArchivedImage {

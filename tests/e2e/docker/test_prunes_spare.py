@@ -1,6 +1,8 @@
 """Docker's commands that remove things must lose nothing that is in use."""
 
 import json
+import re
+import shutil
 
 from helpers.archives import file, tar
 from helpers.machine import eventually
@@ -83,6 +85,7 @@ def test_a_running_check_keeps_its_image_and_its_volume(graft, link, base):
         eventually((volume / "began").exists)
         link.out("docker system prune -af --volumes && docker volume prune -af")
         assert "its volumes stay" in link.last_stderr
+        graft.fails("volume", "rm", "data", saying="in use", status=1)
         (volume / "go").touch()
         assert job.wait(60) == 0, job.stderr.read()
     finally:
@@ -97,3 +100,36 @@ def test_only_a_prune_of_builds_takes_their_cache_mounts(graft, link, base):
     assert list(graft.store.glob("caches/**/object"))
     link.out("docker builder prune -f")
     assert not list(graft.store.glob("caches/**/object"))
+
+
+def test_after_a_prune_of_builds_a_command_runs_again(link, base):
+    (link.directory / "Dockerfile").write_text(f"FROM {base.name}\nRUN cat /proc/sys/kernel/random/uuid > /u")
+    first = link.out("docker build -qt app .")
+    assert link.out("docker builder prune -f --filter until=1h >&2; docker build -qt app .") == first
+    assert link.out("docker builder prune -af >&2; docker build -qt app .") != first
+
+
+def test_an_image_that_the_first_release_stored_is_as_old_as_its_last_use(graft, link, base):
+    graft.run("copy", base.name, "local:app")
+    catalog = graft.store / "images.json"
+    text, count = re.subn(r'"added": ?\d+,', "", catalog.read_text())
+    catalog.write_text(text)
+    link.out("docker image prune -af --filter until=1h")
+    assert count == 1 and link.out("docker images -q app")
+
+
+def test_a_container_that_is_being_started_outlasts_a_prune(graft, link, base):
+    link.out(f"docker run -d --name c --network=none {base.name} sleep 600 && docker kill c && docker wait c")
+    script = f'#!/bin/sh\ntouch {graft.directory}/starting; sleep 0.5; exec {shutil.which("runc")} "$@"'
+    (slow := graft.write("slow/runc", script)).chmod(0o755)
+    start = graft.start("start", "c", env={"PATH": f"{slow.parent}:{graft.env['PATH']}"})
+    eventually((graft.directory / "starting").exists)
+    link.out("docker container prune -f")
+    start.communicate()
+    assert link.out("docker ps --format '{{.Names}}'; docker rm -f c >&2").strip() == "c"
+
+
+def test_a_commit_leaves_out_a_label_that_looks_secret(link, base):
+    link.out(f"docker run --name c --network=none -l token=ghp_{'a' * 36} -l team=a {base.name} true")
+    labels = link.out("docker commit c app >&2; docker image inspect -f '{{json .Config.Labels}}' app")
+    assert "ghp_" not in labels and '"team":"a"' in labels

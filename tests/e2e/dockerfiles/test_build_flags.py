@@ -1,6 +1,7 @@
 """The flags that workflows give to `docker build`."""
 
 import json
+import tarfile
 
 import pytest
 
@@ -101,3 +102,22 @@ def test_a_pulled_base_is_mounted_and_not_sent_back(graft, hub, serve, way):
     graft.run("push", proxy.name(target))
     (layer,) = pulled.layer_digests()
     assert target.layer_digests()[0] == layer and not proxy.seen("PUT", layer)
+
+
+def test_a_directory_that_files_go_to_is_still_in_the_context(graft):
+    graft.write("src/a", "a")
+    graft.write("Dockerfile", "FROM scratch\nCOPY src/a /b")
+    graft.run("build", "-o", "src", ".")
+    assert (graft.directory / "src/b").read_text() == "a"
+
+
+def test_a_result_can_go_through_a_link_to_a_stream(graft):
+    (graft.directory / "id").symlink_to("/dev/stderr")
+    done = graft.run("build", "-q", "--iidfile", "id", "-", input="FROM scratch\nLABEL a=b")
+    assert done.stderr == done.stdout.strip() and (graft.directory / "id").is_symlink()
+
+
+def test_an_archive_has_every_name(graft):
+    graft.run("build", "-t", "a:1", "-t", "b:2", "-o", "type=docker,dest=a.tar", "-", input="FROM scratch\nLABEL a=b")
+    with tarfile.open(graft.directory / "a.tar") as archive:
+        assert json.load(archive.extractfile("manifest.json"))[0]["RepoTags"] == ["a:1", "b:2"]

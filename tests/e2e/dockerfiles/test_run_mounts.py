@@ -2,11 +2,13 @@
 
 import os
 import subprocess
+import threading
 
 import pytest
 
 from helpers.archives import file, program_layer, tar
 from helpers.machine import eventually
+from helpers.server import Reply
 
 
 def build_and_read(graft, path, *flags):
@@ -84,6 +86,38 @@ def test_make_sees_a_changed_source_beside_its_cached_output(graft, make_base, s
     for text in ("old", "new"):
         graft.write("c/in", text)
         assert build_and_read(graft, "/a") == text
+
+
+def test_what_an_overlapping_build_left_in_a_cache_is_older_than_any_source(graft, base, serve):
+    server, go_on = serve(), threading.Event()
+    server.rules.append(lambda request: (request.path != "/first" or go_on.wait(60)) and Reply(200))
+    command = (
+        f"wget -qO- http://{server.host}/$(cat /in) && (test /c/out -nt /in || cat /in > /c/out) && cat /c/out > /a"
+    )
+    for name, text in [("other", "first"), ("c", "second")]:
+        graft.write(f"{name}/in", text)
+        graft.write(
+            f"{name}/Dockerfile", f"FROM {base.name}\nCOPY in /\nARG N\nRUN --mount=type=cache,target=/c {command}"
+        )
+    graft.write(
+        "other/Dockerfile", (graft.directory / "c/Dockerfile").read_text().replace("test /c/out -nt /in", "false")
+    )
+    first = graft.start("build", "other")
+    eventually(lambda: server.seen("GET", "/first"))
+    graft.run("build", "c")
+    go_on.set()
+    first.communicate()
+    assert first.returncode == 0 and build_and_read(graft, "/a", "--build-arg=N=2") == "second"
+
+
+def test_a_seeded_cache_outlasts_a_change_to_another_mount(graft, base):
+    mounts = "--mount=type=cache,target=/c,from=seed,source=/etc --mount=source=x,target=/x"
+    graft.write(
+        "c/Dockerfile", f"FROM {base.name} AS seed\nFROM seed\nRUN {mounts} cat /x >> /c/base && cat /c/base > /a"
+    )
+    for text, seen in [("1", "from the base1"), ("2", "from the base12")]:
+        graft.write("c/x", text)
+        assert build_and_read(graft, "/a") == seen
 
 
 @pytest.fixture

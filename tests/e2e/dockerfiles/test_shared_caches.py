@@ -98,6 +98,12 @@ def test_a_source_that_is_no_cache_costs_only_time(graft, build, base):
     assert "not one that graft's --cache-to wrote" in graft.last_stderr
 
 
+def test_a_cache_that_has_lost_a_layer_is_passed_over(graft, build):
+    build("--cache-to", "type=local,dest=cache,mode=max")
+    max((graft.directory / "cache").glob("blobs/*/*"), key=lambda path: path.stat().st_size).unlink()
+    assert build("--cache-from", "type=local,src=cache") == ALL and "has lost the layer" in graft.last_stderr
+
+
 def test_a_destination_that_refuses_stops_the_build_before_any_command(graft, build, hub, serve):
     proxy = serve(hub)
     proxy.rules.append(lambda request: request.method != "GET" and Reply(403))
@@ -111,6 +117,11 @@ def test_a_cache_replaces_a_cache_and_never_an_image(graft, build, make_base, hu
     before = image.tags()
     graft.fails("build", "c", "--cache-to", image.name, saying="is an image")
     assert image.tags() == before
+    member = image.put_image([], tag=None, architecture="s390x") | {
+        "platform": {"os": "linux", "architecture": "s390x"}
+    }
+    image.put_manifest({"schemaVersion": 2, "mediaType": OCI["index"], "manifests": [member]}, "other")
+    graft.fails("build", "c", "--cache-to", f"{image.name}:other", saying="is an image")
     config = cache.put_blob("application/vnd.buildkit.cacheconfig.v0", b"{}")
     cache.put_manifest({"schemaVersion": 2, "mediaType": OCI["manifest"], "config": config, "layers": []}, "latest")
     assert build("--cache-from", cache.name, "--cache-to", cache.name) == ALL

@@ -46,8 +46,11 @@ public:
         Strings ids;
         Container::clear_remains(home());
         for (const Container& container : Container::list(home())) {
-            if (container.exit_status() &&
-                admits(container.record().created, container.record().labels)) {
+            if (!container.exit_status() ||
+                !admits(container.record().created, container.record().labels)) {
+                continue;
+            }
+            if (const FileLock no_start = container.lock_start(); !container.process()) {
                 freed_ += size_on_disk(container.directory());
                 container.erase();
                 ids.push_back(container.id());
@@ -106,11 +109,15 @@ public:
         }
     }
 
-    /// Removes the layers that no image needs, and with `takes_those_of_builds` the cache mounts
-    /// and the downloads. None of that has a label.
+    /// Removes the layers that no image needs, and with `takes_those_of_builds` the commands'
+    /// results, the cache mounts and the downloads. None of that has a label.
     void remove_caches(bool takes_those_of_builds) {
         if (filters_.has("label")) {
             return;
+        }
+        if (takes_those_of_builds) {
+            workspace_->store().layers().forget(
+                [&](const fs::path& file) { return filters_.admit_time(Store::last_use(file)); });
         }
         const GarbagePolicy policy{
             .older_than = std::chrono::seconds(now() - filters_.until().value_or(now())),
@@ -139,8 +146,11 @@ private:
     /// An image's age counts from its arrival, as in Docker: a build gives it a fixed, old date.
     [[nodiscard]] bool admits(const CatalogEntry& entry) const {
         const bool needs_labels = filters_.has("label") || filters_.has("label!");
-        return admits(entry.added, needs_labels ? workspace_->load(entry).config.settings().labels
-                                                : Annotations());
+        const UnixTime added =
+            entry.added != 0 ? entry.added
+                             : Store::last_use(workspace_->store().blobs().path_of(entry.digest));
+        return admits(
+            added, needs_labels ? workspace_->load(entry).config.settings().labels : Annotations());
     }
 
     void note_deleted(std::string_view kind, const Strings& lines) {
