@@ -17,6 +17,9 @@ struct RuntimeCalls {
     int (*device_name)(char* name, int size, int device);
     int (*device_memory)(std::size_t* bytes, int device);
     int (*device_address)(char* address, int size, int device);
+    int (*free_memory)(std::size_t* free, std::size_t* total);
+    int (*can_reach)(int* can, int device, int peer);
+    int (*finish)();
     int (*allocate)(Opaque* memory, std::size_t bytes);
     int (*allocate_pinned)(void** memory, std::size_t bytes, unsigned flags);
     int (*copy_to_device)(Opaque to, void* from, std::size_t bytes);
@@ -41,6 +44,9 @@ struct RuntimeCalls {
         visit(device_name, "hipDeviceGetName", "cuDeviceGetName");
         visit(device_memory, "hipDeviceTotalMem", "cuDeviceTotalMem_v2");
         visit(device_address, "hipDeviceGetPCIBusId", "cuDeviceGetPCIBusId");
+        visit(free_memory, "hipMemGetInfo", "cuMemGetInfo_v2");
+        visit(can_reach, "hipDeviceCanAccessPeer", "cuDeviceCanAccessPeer");
+        visit(finish, "hipDeviceSynchronize", "cuCtxSynchronize");
         visit(allocate, "hipMalloc", "cuMemAlloc_v2");
         visit(allocate_pinned, "hipHostMalloc", "cuMemHostAlloc");
         visit(copy_to_device, "hipMemcpyHtoD", "cuMemcpyHtoD_v2");
@@ -85,12 +91,16 @@ struct HipCalls {
 
     int (*set_device)(int device);
     int (*properties)(void* properties, int device);
+    int (*open_path)(int peer, unsigned flags);
+    int (*copy_to_peer)(Opaque to, int peer, Opaque from, int device, std::size_t bytes);
     const char* (*error_name)(int error);
 
     template <typename Visit>
     void for_each(const Visit& visit) {
         visit(set_device, "hipSetDevice", "");
         visit(properties, "hipGetDeviceProperties", "");
+        visit(open_path, "hipDeviceEnablePeerAccess", "");
+        visit(copy_to_peer, "hipMemcpyPeer", "");
         visit(error_name, "hipGetErrorName", "");
     }
 };
@@ -102,6 +112,8 @@ struct CudaCalls {
     int (*retain_context)(Opaque* context, int device);
     int (*set_context)(Opaque context);
     int (*attribute)(int* value, int attribute, int device);
+    int (*open_path)(Opaque peer, unsigned flags);
+    int (*copy_to_peer)(Opaque to, Opaque peer, Opaque from, Opaque context, std::size_t bytes);
     int (*error_name)(int error, const char** name);
 
     template <typename Visit>
@@ -109,11 +121,16 @@ struct CudaCalls {
         visit(retain_context, "", "cuDevicePrimaryCtxRetain");
         visit(set_context, "", "cuCtxSetCurrent");
         visit(attribute, "", "cuDeviceGetAttribute");
+        visit(open_path, "", "cuCtxEnablePeerAccess");
+        visit(copy_to_peer, "", "cuMemcpyPeer");
         visit(error_name, "", "cuGetErrorName");
     }
 };
 
-/// HIP and CUDA give this error the same number.
+/// HIP and CUDA give these errors the same numbers.
 inline constexpr int kNoDevice = 100;
+inline constexpr int kPathIsOpen = 704;
+/// Only CUDA has this limit, of eight peers.
+inline constexpr int kTooManyPeers = 711;
 
 }  // namespace graft::smoke

@@ -3,9 +3,8 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <type_traits>
 
-#include "smoke/old_glibc.hpp"
+#include "smoke/bind.hpp"
 
 namespace graft::smoke {
 namespace {
@@ -13,23 +12,6 @@ namespace {
 constexpr const char* kKernels =
 #include "kernels.inc"
     ;
-
-template <typename Calls>
-void bind(Calls& calls, const std::string& path, bool is_hip, Findings& findings) {
-    findings.activity.set("loading " + path);
-    void* library = open_library(path);
-    if (library == nullptr) {
-        findings.fail(Verdict::NoRuntime, "cannot load " + path + ": " + loader_error());
-    }
-    calls.for_each([&](auto& call, const char* hip_name, const char* cuda_name) {
-        const char* name = is_hip ? hip_name : cuda_name;
-        call =
-            reinterpret_cast<std::remove_reference_t<decltype(call)>>(find_symbol(library, name));
-        if (call == nullptr) {
-            findings.fail(Verdict::NoRuntime, path + " has no " + name);
-        }
-    });
-}
 
 std::string dotted(int major, int minor) {
     return std::to_string(major) + "." + std::to_string(minor);
@@ -115,8 +97,7 @@ Gpu::Gpu(const Libraries& libraries, Findings& findings)
 
 std::string Gpu::select(int index) {
     findings_->activity.set("opening the GPU");
-    int device = 0;
-    require(calls_.get_device(&device, index), "find the GPU");
+    const int device = device_at(index);
     std::array<char, HipCalls::kLargestProperties> text{};
     constexpr int kLongestName = 256;
     require(calls_.device_name(text.data(), kLongestName, device), "name the GPU");
@@ -125,15 +106,12 @@ std::string Gpu::select(int index) {
     findings_->pci_address.set(text.data());
     require(calls_.device_memory(&findings_->memory, device), "size the GPU");
 
+    switch_to(index);
     std::string target;
     if (is_hip_) {
-        require(hip_.set_device(device), "select the GPU");
         require(hip_.properties(text.data(), device), "describe the GPU");
         target = &text.at(HipCalls::kArchitectureOffset);  // as in "gfx942:sramecc+:xnack-"
     } else {
-        Opaque context = nullptr;
-        require(cuda_.retain_context(&context, device), "make a context");
-        require(cuda_.set_context(context), "select the GPU");
         target = "sm_";
         for (const int attribute : {CudaCalls::kCapabilityMajor, CudaCalls::kCapabilityMinor}) {
             int value = 0;
@@ -153,6 +131,38 @@ void Gpu::load(const std::string& code) {
         findings_->fail(Verdict::CompileFailure,
                         "the GPU refuses the compiled kernels: " + name_of(status));
     }
+}
+
+void Gpu::switch_to(int index) const {
+    require(is_hip_ ? hip_.set_device(index) : cuda_.set_context(context_at(index)),
+            "select the GPU");
+}
+
+void Gpu::open_path(int own, int peer) const {
+    int can_reach = 0;
+    require(calls_.can_reach(&can_reach, device_at(own), device_at(peer)), "ask for a direct path");
+    if (can_reach != 0) {
+        const int status = is_hip_ ? hip_.open_path(peer, 0) : cuda_.open_path(context_at(peer), 0);
+        require(status == kPathIsOpen || status == kTooManyPeers ? 0 : status,
+                "open a direct path");
+    }
+}
+
+void Gpu::copy_to_peer(Opaque to, int peer, Opaque from, int own, std::size_t bytes) const {
+    require(is_hip_ ? hip_.copy_to_peer(to, peer, from, own, bytes)
+                    : cuda_.copy_to_peer(to, context_at(peer), from, context_at(own), bytes),
+            "copy");
+}
+
+void Gpu::finish() const {
+    require(calls_.finish(), "finish");
+}
+
+std::size_t Gpu::free_memory() const {
+    std::size_t available = 0;
+    std::size_t total = 0;
+    require(calls_.free_memory(&available, &total), "ask for the free memory");
+    return available;
 }
 
 Opaque Gpu::allocate(std::size_t bytes) const {
@@ -201,6 +211,18 @@ double Gpu::seconds_on_timer() const {
     }
     findings_->fail(Verdict::Fault,
                     "the GPU's clock stood still while " + findings_->activity.str());
+}
+
+int Gpu::device_at(int index) const {
+    int device = 0;
+    require(calls_.get_device(&device, index), "find the GPU");
+    return device;
+}
+
+Opaque Gpu::context_at(int index) const {
+    Opaque context = nullptr;
+    require(cuda_.retain_context(&context, device_at(index)), "make a context");
+    return context;
 }
 
 void Gpu::require(int status, const char* action) const {

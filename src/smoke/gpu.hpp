@@ -30,6 +30,16 @@ public:
     std::string select(int index);
     void load(const std::string& code);
 
+    /// Makes another GPU the current one. The timer works only on the one that was selected.
+    void switch_to(int index) const;
+    /// Lets the current GPU, `own`, reach the peer's memory directly if the machine allows it.
+    /// Otherwise copies between them pass through the host.
+    void open_path(int own, int peer) const;
+    void copy_to_peer(Opaque to, int peer, Opaque from, int own, std::size_t bytes) const;
+    /// Waits for all that was queued on the current GPU.
+    void finish() const;
+
+    [[nodiscard]] std::size_t free_memory() const;
     [[nodiscard]] Opaque allocate(std::size_t bytes) const;
     [[nodiscard]] void* allocate_pinned(std::size_t bytes) const;
     void copy_to_device(Opaque to, std::size_t offset, void* from, std::size_t bytes) const;
@@ -44,6 +54,9 @@ public:
     [[nodiscard]] double seconds_on_timer() const;
 
 private:
+    [[nodiscard]] int device_at(int index) const;
+    /// Only CUDA has contexts.
+    [[nodiscard]] Opaque context_at(int index) const;
     void require(int status, const char* action) const;
     [[nodiscard]] std::string name_of(int status) const;
 

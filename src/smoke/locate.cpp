@@ -16,19 +16,6 @@ using Strings = std::vector<std::string>;
 constexpr const char* kAmdDevice = "/dev/kfd";
 constexpr const char* kNvidiaDevice = "/dev/nvidiactl";
 
-/// The match with the highest version comes first.
-Strings matching(const std::string& pattern) {
-    glob_t found{};
-    glob(pattern.c_str(), GLOB_BRACE | GLOB_NOSORT, nullptr, &found);
-    const std::span<char*> names(found.gl_pathv, found.gl_pathc);
-    Strings paths(names.begin(), names.end());
-    globfree(&found);
-    std::ranges::sort(paths, [](const std::string& a, const std::string& b) {
-        return strverscmp(a.c_str(), b.c_str()) > 0;
-    });
-    return paths;
-}
-
 std::string variable(const char* name) {
     const char* value = std::getenv(name);
     return value != nullptr ? value : "";
@@ -95,12 +82,30 @@ std::string find_library(const Strings& directories, const std::string& name) {
     return {};
 }
 
+/// A library that comes with another HIP runtime is passed over, since it would bring that along.
+std::string find_companion(const std::string& runtime, const Strings& searched,
+                           const std::string& name) {
+    const std::string home = parent_of(runtime);
+    Strings directories{home};
+    if (home.ends_with("/_rocm_sdk_core/lib")) {
+        directories.push_back(parent_of(parent_of(home)) + "/_rocm_sdk_libraries*/lib");
+    }
+    for (const std::string& pattern : searched) {
+        for (const std::string& directory : matching(pattern)) {
+            if (find_library({directory}, "libamdhip64").empty()) {
+                directories.push_back(directory);
+            }
+        }
+    }
+    return find_library(directories, name);
+}
+
 Libraries locate_hip(const std::string& directory) {
-    const std::string runtime =
-        find_library(directory.empty() ? places({"torch/lib", "_rocm_sdk_core/lib"}, "ROCM_PATH",
-                                                {"/opt/rocm/lib", "/opt/rocm-*/lib"})
-                                       : Strings{directory},
-                     "libamdhip64");
+    const Strings searched = directory.empty()
+                                 ? places({"torch/lib", "_rocm_sdk_core/lib"}, "ROCM_PATH",
+                                          {"/opt/rocm/lib", "/opt/rocm-*/lib"})
+                                 : Strings{directory};
+    const std::string runtime = find_library(searched, "libamdhip64");
     if (runtime.empty()) {
         return {};
     }
@@ -108,7 +113,9 @@ Libraries locate_hip(const std::string& directory) {
     return {.api = "hip",
             .runtime = runtime,
             .compiler = compiler.empty() ? runtime : compiler,  // as in HIP 5.2
-            .back_end = find_library({parent_of(runtime)}, "libamd_comgr")};
+            .back_end = find_library({parent_of(runtime)}, "libamd_comgr"),
+            .rocblas = find_companion(runtime, searched, "librocblas"),
+            .hipblaslt = find_companion(runtime, searched, "libhipblaslt")};
 }
 
 Libraries locate_cuda(const std::string& directory) {
@@ -132,6 +139,18 @@ bool may_open(const std::string& path) {
 }
 
 }  // namespace
+
+Strings matching(const std::string& pattern) {
+    glob_t found{};
+    glob(pattern.c_str(), GLOB_BRACE | GLOB_NOSORT, nullptr, &found);
+    const std::span<char*> names(found.gl_pathv, found.gl_pathc);
+    Strings paths(names.begin(), names.end());
+    globfree(&found);
+    std::ranges::sort(paths, [](const std::string& a, const std::string& b) {
+        return strverscmp(a.c_str(), b.c_str()) > 0;
+    });
+    return paths;
+}
 
 Libraries locate_libraries(const std::string& directory, const std::string& api) {
     const bool is_cuda = api.empty() ? !exists(kAmdDevice) && exists(kNvidiaDevice) : api == "cuda";

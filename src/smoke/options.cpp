@@ -14,6 +14,9 @@ Usage: graft-smoke [OPTIONS]
   --floor ARCH:METRIC=VALUE   The least that will do, as in gfx942:bandwidth=3000 (repeatable)
   --siblings SHARE            The share of identical GPUs' median speed that each must reach (default: 0.7)
   --timeout SECONDS           After which a GPU counts as hung (default: 120)
+  --free-memory SHARE         The share of its memory that each GPU must have free (default: only warn)
+  --memory-wait SECONDS       How long to wait for that (default: 60)
+  --skip LIBRARY              Do not try the image's rocblas or hipblaslt (repeatable)
   --runtime DIR               Where the HIP runtime, or NVRTC, is (default: search the image)
   --seed NUMBER               For the random inputs (default: 1)
   --compile-for ARCH          Only compile, as for gfx942 or sm_90. That needs no GPU
@@ -49,6 +52,13 @@ Floor parse_floor(const std::string& text) {
             .value = number(text.substr(equals + 1), UINT32_MAX)};
 }
 
+std::string library_name(const std::string& text) {
+    if (std::ranges::count(kLibraryNames, text) == 0) {
+        refuse("'" + text + "' is neither rocblas nor hipblaslt");
+    }
+    return text;
+}
+
 }  // namespace
 
 Options Options::parse(std::span<char*> words) {
@@ -69,6 +79,12 @@ Options Options::parse(std::span<char*> words) {
             options.siblings = number(value(), 1);
         } else if (flag == "--timeout") {
             options.timeout = number(value(), UINT32_MAX);
+        } else if (flag == "--free-memory") {
+            options.free_memory = number(value(), 1);
+        } else if (flag == "--memory-wait") {
+            options.memory_wait = number(value(), UINT32_MAX);
+        } else if (flag == "--skip") {
+            options.skipped.push_back(library_name(value()));
         } else if (flag == "--runtime") {
             options.runtime_directory = value();
         } else if (flag == "--seed") {

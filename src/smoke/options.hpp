@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,6 +25,13 @@ struct Options {
     double siblings = 0.7;
     double timeout = 120;
     std::uint32_t seed = 1;
+    /// The share of its memory that each GPU must have free, within `memory_wait` seconds.
+    std::optional<double> free_memory;
+    double memory_wait = 60;
+    /// The libraries to leave untried, from `kLibraryNames`.
+    std::vector<std::string> skipped;
+
+    [[nodiscard]] double longest_wait() const { return free_memory ? memory_wait : 0; }
 
     /// Exits after printing the help, or with 2 after an error.
     static Options parse(std::span<char*> words);

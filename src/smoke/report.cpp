@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <vector>
 
+#include "smoke/driver.hpp"
+
 namespace graft::smoke {
 namespace {
 
@@ -31,7 +33,7 @@ std::string object(const Members& members) {
 std::string verdict_of(const Findings& findings) {
     constexpr std::array kNames{"unknown",    "passed",          "no-gpu",       "no-permission",
                                 "no-runtime", "compile-failure", "wrong-result", "fault",
-                                "hang",       "too-slow"};
+                                "hang",       "low-memory",      "too-slow"};
     return quoted(kNames.at(static_cast<std::size_t>(findings.verdict)));
 }
 
@@ -57,14 +59,37 @@ std::string gpu_as_json(const Findings& gpu, std::size_t index) {
                                          {"unit", quoted(kMetrics.at(i).unit)}}));
         }
     }
+    const auto parts = firmware_at(gpu.pci_address.str());
+    Members firmware;
+    for (const auto& [name, version] : parts) {
+        firmware.emplace_back(name, quoted(version));
+    }
     return object({{"index", std::to_string(index)},
                    {"name", quoted(gpu.name.str())},
                    {"architecture", quoted(gpu.architecture.str())},
                    {"pci", quoted(gpu.pci_address.str())},
                    {"memory", std::to_string(gpu.memory)},
+                   {"free_memory", std::to_string(gpu.free_memory)},
+                   {"firmware", object(firmware)},
                    {"verdict", verdict_of(gpu)},
                    {"reason", quoted(gpu.reason.str())},
                    {"metrics", object(metrics)}});
+}
+
+/// A library's version is known if the worker of any GPU got as far as asking.
+std::string library_as_json(const std::string& path, Text Findings::* version,
+                            std::span<const Findings> gpus) {
+    std::string known;
+    for (const Findings& gpu : gpus) {
+        known = known.empty() ? (gpu.*version).str() : known;
+    }
+    return object({{"library", quoted(path)}, {"version", quoted(known)}});
+}
+
+std::string driver_as_json(const Driver& driver) {
+    return object({{"name", quoted(driver.name)},
+                   {"version", quoted(driver.version)},
+                   {"kernel", quoted(driver.kernel)}});
 }
 
 }  // namespace
@@ -99,8 +124,16 @@ std::string report_as_json(const Findings& overall, const Libraries& libraries,
                                     {"override", quoted(architecture_override())},
                                     {"compiler", quoted(libraries.compiler)},
                                     {"compiler_version", quoted(overall.compiler_version.str())}})},
+                {"rocblas", library_as_json(libraries.rocblas, &Findings::rocblas_version, gpus)},
+                {"hipblaslt",
+                 library_as_json(libraries.hipblaslt, &Findings::hipblaslt_version, gpus)},
+                {"driver", driver_as_json(driver_for(libraries.api))},
                 {"gpus", "[" + list + "]"}}) +
            "\n";
+}
+
+void warn(const std::string& problem) {
+    static_cast<void>(std::fputs(("warning: " + problem + "\n").c_str(), stderr));
 }
 
 std::string number_text(double value) {

@@ -17,6 +17,7 @@ enum class Verdict : std::uint8_t {
     WrongResult,
     Fault,
     Hang,
+    LowMemory,
     TooSlow
 };
 
@@ -46,14 +47,20 @@ struct Findings {
 
     Text runtime_version;
     Text compiler_version;
+    Text rocblas_version;
+    Text hipblaslt_version;
     int gpu_count = 0;
 
     Text name;
     Text architecture;
     Text pci_address;
     std::size_t memory = 0;
+    std::size_t free_memory = 0;
     std::array<Measurement, kMetrics.size()> measurements{};
 
+    Measurement& measurement(Metric metric) {
+        return measurements.at(static_cast<std::size_t>(metric));
+    }
     void judge(Verdict found, std::string_view why);
     /// Ends the worker.
     [[noreturn]] void fail(Verdict found, std::string_view why);
@@ -66,11 +73,16 @@ struct Libraries {
     std::string compiler;
     /// hiprtc loads its back end by a versioned name, which torch's copy does not have as a file.
     std::string back_end;
+    /// These are empty if the image has none, or if they are not to be tried.
+    std::string rocblas;
+    std::string hipblaslt;
 };
 
 /// `overall` has the verdict and the versions.
 std::string report_as_json(const Findings& overall, const Libraries& libraries,
                            std::span<const Findings> gpus);
+
+void warn(const std::string& problem);
 
 /// Formats a number with four significant digits.
 std::string number_text(double value);

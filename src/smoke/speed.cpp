@@ -1,7 +1,6 @@
 #include "smoke/speed.hpp"
 
 #include <algorithm>
-#include <cstdio>
 
 namespace graft::smoke {
 namespace {
@@ -11,8 +10,10 @@ void require_at_least(double least, const std::string& standard, std::size_t met
     const double found = gpu.measurements.at(metric).median;
     if (gpu.verdict == Verdict::Passed && found < least) {
         const MetricInfo& info = kMetrics.at(metric);
-        gpu.judge(Verdict::TooSlow, "its " + std::string(info.name) + " is " + number_text(found) +
-                                        " " + std::string(info.unit) + ", below " + standard);
+        const std::string speed =
+            found > 0 ? "is " + number_text(found) + " " + std::string(info.unit) + ", below "
+                      : "was not measured, and so cannot meet ";
+        gpu.judge(Verdict::TooSlow, "its " + std::string(info.name) + " " + speed + standard);
     }
 }
 
@@ -39,8 +40,7 @@ void judge_speed(const Options& options, std::span<Findings> gpus) {
         const std::string own = gpu.architecture.str();
         if (!options.floors.empty() &&
             std::ranges::count(options.floors, own, &Floor::architecture) == 0) {
-            static_cast<void>(
-                std::fputs(("warning: none of the floors is for " + own + "\n").c_str(), stderr));
+            warn("none of the floors is for " + own);
         }
         for (const auto& [architecture, metric, value] : options.floors) {
             if (architecture == own) {

@@ -12,6 +12,7 @@
 #include <cstring>
 #include <ctime>
 #include <memory>
+#include <vector>
 
 namespace graft::smoke {
 namespace {
@@ -33,14 +34,14 @@ void judge_unless_known(Findings& findings, Verdict verdict, const std::string& 
     }
 }
 
-std::span<Findings> shared_findings(std::size_t count) {
-    void* memory = mmap(nullptr, count * sizeof(Findings), PROT_READ | PROT_WRITE,
-                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+std::span<Findings> shared_copy(std::span<const Findings> all) {
+    void* memory =
+        mmap(nullptr, all.size_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) {
         give_up("error: cannot share memory");
     }
-    const std::span findings(static_cast<Findings*>(memory), count);
-    std::ranges::uninitialized_value_construct(findings);
+    const std::span findings(static_cast<Findings*>(memory), all.size());
+    std::ranges::uninitialized_copy(all, findings);
     return findings;
 }
 
@@ -71,11 +72,15 @@ void await_workers(std::span<pid_t> running, std::span<Findings> findings, doubl
 
 }  // namespace
 
-std::vector<Findings> run_workers(std::size_t count, double timeout,
-                                  const std::function<void(std::size_t, Findings&)>& work) {
-    const std::span<Findings> findings = shared_findings(count);
-    std::vector<pid_t> running(count);
-    for (std::size_t i = 0; i < count; ++i) {
+void run_workers(std::span<Findings> all, double timeout,
+                 const std::function<void(std::size_t, Findings&)>& work) {
+    const std::span<Findings> findings = shared_copy(all);
+    std::vector<pid_t> running(all.size());
+    for (std::size_t i = 0; i < all.size(); ++i) {
+        if (findings[i].verdict != Verdict::Unknown && findings[i].verdict != Verdict::Passed) {
+            continue;
+        }
+        findings[i].verdict = Verdict::Unknown;
         running[i] = fork();
         if (running[i] < 0) {
             give_up("error: cannot start a worker");
@@ -88,7 +93,7 @@ std::vector<Findings> run_workers(std::size_t count, double timeout,
         }
     }
     await_workers(running, findings, timeout);
-    return {findings.begin(), findings.end()};
+    std::ranges::copy(findings, all.begin());
 }
 
 }  // namespace graft::smoke

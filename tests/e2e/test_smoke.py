@@ -1,6 +1,7 @@
 """graft-smoke: with the real compilers and HIP runtimes, and with a stand-in that runs its kernels on the CPU."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -12,10 +13,12 @@ import pytest
 from helpers import downloads
 from helpers.archives import file, loaded_files, tar
 from helpers.checks import check, give_gpu
-from helpers.graft import BINARY, REPOSITORY
+from helpers.graft import BINARY
+from helpers.rocm_headers import complaints, same_calls
 
 SMOKE = BINARY.with_name("graft-smoke")
 STAND_IN = BINARY.with_name("libgpu-stand-in.so")
+BLAS_STAND_IN = BINARY.with_name("libblas-stand-in.so")
 pytestmark = pytest.mark.parametrize("machine", ["root"], indirect=True)
 
 
@@ -23,9 +26,14 @@ def stand_in_at(directory, name="libamdhip64.so.6"):
     return file(f"{directory}/{name}", STAND_IN.read_bytes())
 
 
+def blas_at(directory, rocblas="librocblas.so.4", hipblaslt="libhipblaslt.so.0"):
+    return [file(f"{directory}/{name}", BLAS_STAND_IN.read_bytes()) for name in (rocblas, hipblaslt)]
+
+
 @pytest.fixture(scope="module")
 def glibc():
-    return tar(*loaded_files(SMOKE, STAND_IN))
+    needed = loaded_files(SMOKE, STAND_IN, BLAS_STAND_IN)
+    return tar(*[(info, data) for info, data in needed if "amdhip" not in info.name])  # this machine may have one
 
 
 @pytest.fixture(scope="module")
@@ -33,12 +41,18 @@ def image(make_base, glibc):
     return make_base(glibc, tar(stand_in_at("opt/rocm/lib")), config={"User": "jenkins"}).name
 
 
+@pytest.fixture(scope="module")
+def with_blas(make_base, glibc):
+    return make_base(glibc, tar(stand_in_at("opt/rocm/lib"), *blas_at("opt/rocm/lib"))).name
+
+
 @pytest.fixture
 def smoke(machine, image, target):
     machine.add_gpus()
 
-    def publish(fault="", gpus=1, base=image, status=3, **settings):
-        cell = {"name": "gpu", "smoke": settings, "env": {"STAND_IN_FAULT": fault, "STAND_IN_GPUS": gpus}}
+    def publish(fault="", gpus=1, base=image, status=3, env=None, **settings):
+        env = {"STAND_IN_FAULT": fault, "STAND_IN_GPUS": gpus, **(env or {})}
+        cell = {"name": "gpu", "smoke": settings, "env": env}
         machine.run(
             "publish",
             machine.recipe(base, checks=[cell], publish={"to": target.name, "floating": ["latest"]}),
@@ -73,6 +87,7 @@ def test_every_gpu_is_measured_and_the_runtime_is_named(smoke, target):
         "to_device": 2**17 / 1e4,
         "to_host": 2**17 / 1e4,
         "launches": 100,
+        "to_peer": 2**17 / 1e4,
     }
     assert {metric["name"]: metric["value"] for metric in result["metrics"]} == pytest.approx(
         {f"gpu{i}.{name}": value for i in range(2) for name, value in expected.items()}, rel=1e-3
@@ -118,6 +133,164 @@ def test_floors_and_siblings_can_be_set(machine, smoke):
     )
     smoke("slow:triad:0", gpus=2, siblings=0.05, floors={"gfx924": {"matmul": 9}}, status=0)
     assert "none of the floors is for gfx942" in machine.log("gpu")
+
+
+def test_the_images_libraries_multiply_on_every_gpu_and_their_speed_only_reports(smoke, with_blas):
+    result = smoke("slow:rocblas:1", gpus=2, base=with_blas, status=0)
+    assert result["smoke"]["rocblas"] == {"library": "/opt/rocm/lib/librocblas.so.4", "version": "4.3.0.stand-in"}
+    assert result["smoke"]["hipblaslt"] == {"library": "/opt/rocm/lib/libhipblaslt.so.0", "version": "0.10.0"}
+    speed = 2 * 128**3 / 1e7
+    assert {each["name"]: each["value"] for each in result["metrics"] if "blas" in each["name"]} == pytest.approx(
+        {"gpu0.rocblas": speed, "gpu1.rocblas": speed / 10, "gpu0.hipblaslt": speed, "gpu1.hipblaslt": speed}, rel=1e-3
+    )
+
+
+@pytest.mark.parametrize(
+    "fault, reason",
+    [
+        ("wrong:rocblas", "wrong-result: GPU 1: word 16383 of the result of rocBLAS is"),
+        ("abort:rocblas", "fault: GPU 1: it crashed (Aborted) while running rocBLAS"),
+        ("error:rocblas", "fault: GPU 1: rocBLAS cannot multiply: rocblas_status_internal_error"),
+        ("wrong:hipblaslt", "wrong-result: GPU 1: word 8191 of the result of hipBLASLt is"),
+        ("abort:hipblaslt", "fault: GPU 1: it crashed (Aborted) while running hipBLASLt"),
+        ("error:hipblaslt", "fault: GPU 1: hipBLASLt cannot multiply: status 5"),
+        ("decline:hipblaslt", "fault: GPU 1: hipBLASLt has no kernel for gfx942"),
+    ],
+)
+def test_a_bad_library_is_named_and_no_tag_moves(smoke, with_blas, fault, reason):
+    result = smoke(f"{fault}:1", gpus=2, base=with_blas)
+    assert result["status"] == "failed" and result["reason"].startswith(reason)
+    assert "gpu1.bandwidth" in [metric["name"] for metric in result["metrics"]]
+
+
+def test_hipblaslt_may_decline_a_gpu_that_it_is_not_made_for(machine, smoke, with_blas):
+    result = smoke("decline:hipblaslt:0", base=with_blas, env={"STAND_IN_ARCHITECTURE": "gfx1030"}, status=0)
+    assert "hipblaslt" not in result["smoke"]["gpus"][0]["metrics"]
+    assert "warning: hipBLASLt has no kernel for gfx1030" in machine.log("gpu")
+
+
+def test_a_library_that_does_not_load_fails_unless_it_is_skipped(smoke, make_base, glibc):
+    broken = make_base(glibc, tar(stand_in_at("opt/rocm/lib"), file("opt/rocm/lib/librocblas.so.4", "short"))).name
+    assert smoke(base=broken)["reason"].startswith("no-runtime: GPU 0: cannot load /opt/rocm/lib/librocblas.so.4")
+    assert smoke(base=broken, skip=["rocblas"], status=0)["smoke"]["rocblas"] == {"library": "", "version": ""}
+
+
+def test_a_floor_gates_the_libraries_and_the_links(smoke, with_blas):
+    assert "its hipblaslt is 0.4194 TFLOP/s" in smoke(base=with_blas, floors={"gfx942": {"hipblaslt": 1}})["reason"]
+    assert "its rocblas was not measured" in smoke(floors={"gfx942": {"rocblas": 0.1}})["reason"]
+    assert smoke("slow:peer-0:1", gpus=3, floors={"gfx942": {"to_peer": 10}})["reason"] == (
+        "too-slow: GPU 1: its to_peer is 1.311 GB/s, below the floor of 10"
+    )
+    smoke("slow:peer-0:1", gpus=2, status=0)
+
+
+PACKAGES = "opt/venv/lib/python3.12/site-packages"
+
+
+@pytest.mark.parametrize(
+    "runtime, libraries, is_found",
+    [
+        (f"{PACKAGES}/torch/lib", f"{PACKAGES}/torch/lib", True),
+        (f"{PACKAGES}/_rocm_sdk_core/lib", f"{PACKAGES}/_rocm_sdk_libraries_gfx94X_dcgpu/lib", True),
+        (f"{PACKAGES}/torch/lib", "usr/local/lib", True),
+        (f"{PACKAGES}/torch/lib", "opt/rocm/lib", False),  # they would load a second runtime
+    ],
+)
+def test_the_libraries_are_those_that_go_with_the_runtime(machine, make_base, glibc, runtime, libraries, is_found):
+    machine.add_gpus()
+    layer = tar(
+        file("opt/venv/bin/python"),
+        stand_in_at(runtime, "libamdhip64.so"),
+        stand_in_at("opt/rocm/lib"),
+        *blas_at(libraries, "librocblas.so", "libhipblaslt.so"),
+    )
+    machine.run("check", make_base(glibc, layer, config={"Env": ["PATH=/opt/venv/bin:/bin"]}).name)
+    report = machine.results()["checks"][0]["smoke"]
+    for name in ("rocblas", "hipblaslt"):
+        assert report[name]["library"] == (f"/{libraries}/lib{name}.so" if is_found else "")
+        assert (name in report["gpus"][0]["metrics"]) == is_found
+
+
+@pytest.mark.parametrize(
+    "kind, source, destination, verdict",
+    [
+        ("wrong", 0, 2, "wrong-result"),
+        ("wrong", 2, 0, "wrong-result"),
+        ("lost", 1, 2, "wrong-result"),
+        ("error", 2, 1, "fault"),
+        ("abort", 1, 0, "fault"),
+    ],
+)
+def test_a_bad_link_is_named_by_both_its_ends(smoke, kind, source, destination, verdict):
+    result = smoke(f"{kind}:peer-{destination}:{source}", gpus=3)
+    assert result["status"] == "failed" and result["reason"].startswith(f"{verdict}: GPU {source}: ")
+    assert f"the copy to GPU {destination}" in result["reason"]
+
+
+def test_gpus_without_a_direct_path_copy_through_the_host(smoke):
+    report = smoke(gpus=2, env={"STAND_IN_DIRECT": 0}, status=0)["smoke"]
+    assert all("to_peer" in gpu["metrics"] for gpu in report["gpus"])
+
+
+def test_memory_that_is_taken_only_warns_unless_there_is_a_floor(machine, smoke):
+    taken = {"STAND_IN_BUSY": 1000}
+    result = smoke(env=taken, **{"free-memory": 0.5, "memory-wait": "1s"})
+    assert result["status"] == "error"
+    assert result["reason"].startswith("low-memory: GPU 0: 4 of its 16 MiB are free after 1 s, below the share of 0.5")
+    assert smoke(env=taken, status=0)["smoke"]["gpus"][0]["free_memory"] == 4 << 20
+    assert "warning: something else may be using the GPU at 0000:00:00.0" in machine.log("gpu")
+    smoke(env=taken, status=0, **{"free-memory": 0.25})
+    assert "warning" not in machine.log("gpu")
+
+
+def test_a_floor_waits_for_memory_to_come_back(smoke):
+    result = smoke(env={"STAND_IN_BUSY": 3}, status=0, **{"free-memory": 0.9})
+    assert result["smoke"]["gpus"][0]["free_memory"] == 16 << 20
+
+
+@pytest.mark.parametrize(
+    "settings, saying",
+    [
+        ({"free-memory": 90}, "from 0 to 1"),
+        ({"memory-wait": "1m"}, "nothing to wait for"),
+        ({"skip": ["rccl"]}, "name rocblas or hipblaslt"),
+    ],
+)
+def test_bad_settings_are_refused(machine, image, settings, saying):
+    recipe = machine.recipe("scratch", checks=[{"name": "gpu", "smoke": settings}])
+    assert saying in machine.run("check", image, "--recipe", recipe, status=2).stderr
+
+
+def test_the_driver_and_the_firmware_are_recorded(machine, image):
+    card = "bus/pci/devices/0000:00:00.0"
+    files = {
+        "module/amdgpu/version": "6.16.6\n",
+        f"{card}/vbios_version": "113-M3000100-102\n",
+        f"{card}/fw_version/mec_fw_version": "0x000000b1\n",
+        f"{card}/fw_version/smc_fw_version": "0x00556f00\n",
+        f"{card}/fw_version/uvd_fw_version": "",
+    }
+    for path, text in files.items():
+        machine.write(f"sys/{path}", text)
+    machine.add_gpus()
+    options = " ".join(f"-v {machine.directory}/sys/{name}:/sys/{name}:ro" for name in ("module", "bus"))
+    [row] = check(machine, image, {"smoke": {}, "env": {"STAND_IN_GPUS": 2}}, container={"options": options})
+    assert row["smoke"]["driver"] == {"name": "amdgpu", "version": "6.16.6", "kernel": os.uname().release}
+    assert [gpu["firmware"] for gpu in row["smoke"]["gpus"]] == [
+        {"mec": "0x000000b1", "smc": "0x00556f00", "vbios": "113-M3000100-102"},
+        {},
+    ]
+
+
+def test_a_result_with_only_the_first_releases_fields_still_opens(machine, smoke):
+    smoke(status=0)
+    result = machine.results()
+    report = result["checks"][0]["smoke"]
+    assert report["format"] == 1
+    del report["driver"], report["rocblas"], report["hipblaslt"]
+    del report["gpus"][0]["firmware"], report["gpus"][0]["free_memory"]
+    machine.write("old/result.json", json.dumps(result))
+    assert "6 with no baseline" in machine.out("report", "old")
 
 
 def test_no_gpu_is_told_from_no_runtime(machine, smoke, make_base, base, glibc):
@@ -276,60 +449,9 @@ def test_the_kernels_compile_with_real_nvrtc(machine):
     assert compile_for("sm_1", unpacked / "nvidia/cuda_nvrtc/lib")[0] == "compile-failure"
 
 
-SAME_CALLS = """
-#define __HIP_PLATFORM_AMD__
-#define __HIP_DISABLE_CPP_FUNCTIONS__
-#include <hip/hip_runtime_api.h>
-#include <hip/hiprtc.h>
-#include <type_traits>
-#include "smoke/api.hpp"
-using namespace graft::smoke;
-
-// Two types are passed alike if they have one size, and are both pointers to alike things, or neither.
-template <typename A, typename B> constexpr bool alike() {
-    if constexpr (std::is_pointer_v<A> && std::is_pointer_v<B>) {
-        using To = std::remove_cv_t<std::remove_pointer_t<A>>;
-        if constexpr (std::is_void_v<To>) return true;
-        else return alike<To, std::remove_cv_t<std::remove_pointer_t<B>>>();
-    } else {
-        return sizeof(A) == sizeof(B) && std::is_pointer_v<A> == std::is_pointer_v<B> &&
-               std::is_floating_point_v<A> == std::is_floating_point_v<B>;
-    }
-}
-template <typename R, typename... A, typename S, typename... B> constexpr bool same(R (*)(A...), S (*)(B...)) {
-    return alike<R, S>() && (alike<A, B>() && ...);
-}
-static_assert(kNoDevice == hipErrorNoDevice && sizeof(hipDeviceProp_t) <= HipCalls::kLargestProperties);
-#if HIP_VERSION_MAJOR < 6
-static_assert(offsetof(hipDeviceProp_t, gcnArchName) == HipCalls::kArchitectureOffset);
-#else
-#include <hip/hip_deprecated.h>
-static_assert(offsetof(hipDeviceProp_tR0000, gcnArchName) == HipCalls::kArchitectureOffset);
-#endif
-"""
-
-
 @pytest.mark.parametrize("hip", ["system", "6"])
 def test_the_declared_calls_are_those_of_hips_headers(machine, hip):
     flags = [f"-I{downloads.HIP_6.directory()}/include"] if hip == "6" else []
-    header = (REPOSITORY / "src/smoke/api.hpp").read_text()
-    assertions = [
-        f"static_assert(same(decltype({struct}::{call}){{}}, &{name}));"
-        for struct, body in re.findall(r"struct (\w+) \{(.*?)\n\};", header, re.S)
-        for call, name in re.findall(r'visit\((\w+), "(hip\w+)"', body)
-    ]
-    assert len(assertions) == header.count('"hip') > 0
-
-    def compiles(lines):
-        result = subprocess.run(
-            ["g++", "-std=c++20", "-fsyntax-only", "-w", f"-I{REPOSITORY}/src", *flags, "-xc++", "-"],
-            input=SAME_CALLS + "\n".join(lines),
-            capture_output=True,
-            text=True,
-        )
-        return result.stderr or result.returncode == 0
-
-    assert compiles(assertions) is True
-    assert "static assertion failed" in compiles(
-        ["static_assert(same(decltype(RuntimeCalls::device_memory){}, &hipDeviceGet));"]
-    )
+    assert complaints(same_calls("api.hpp"), flags) == ""
+    wrong = "static_assert(same(decltype(RuntimeCalls::device_memory){}, &hipDeviceGet));"
+    assert "static assertion failed" in complaints(wrong, flags)

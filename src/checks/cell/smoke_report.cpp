@@ -21,8 +21,8 @@ void take_report(const Json& report, std::size_t driver_gpus, CheckResult& resul
     result.smoke_report = compact_json(report);
     if (verdict != "passed") {
         // Where the driver has a GPU and the runtime sees none, the image is at fault.
-        const bool is_hosts_fault =
-            verdict == "no-permission" || (verdict == "no-gpu" && driver_gpus == 0);
+        const bool is_hosts_fault = verdict == "no-permission" || verdict == "low-memory" ||
+                                    (verdict == "no-gpu" && driver_gpus == 0);
         result.status = is_hosts_fault ? CheckStatus::Error : CheckStatus::Failed;
         result.reason = fmt::format("{}: {}", verdict, report.at("reason").get<std::string>());
         if (verdict == "no-gpu" && !is_hosts_fault) {
