@@ -14,6 +14,7 @@ import pytest
 
 CACHE = Path(os.environ.get("GRAFT_TEST_CACHE", Path.home() / ".cache/graft-dev/tests"))
 DEBIAN_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+APT = ["apt-get", "-qq", "-oAPT::Sandbox::User=root"]
 
 
 def made_once(path, make):
@@ -72,18 +73,21 @@ class CondaEnvironment(Download):
         subprocess.run(["micromamba", "create", *options, *self.packages], check=True)
 
 
+def private_apt(work, *releases):
+    """The command of an apt that knows only these releases, and keeps its lists and downloads in `work`."""
+    Path(work, "lists/partial").mkdir(parents=True)
+    sources = [f"deb [signed-by={DEBIAN_KEYRING}] http://deb.debian.org/debian {name} main\n" for name in releases]
+    Path(work, "sources").write_text("".join(sources))
+    options = [f"-oDir::Etc::sourcelist={work}/sources", "-oDir::Etc::sourceparts=-"]
+    return [*APT, *options, f"-oDir::State::lists={work}/lists", f"-oDir::Cache={work}"]
+
+
 class DebianPackages(Download):
     """This system's release, or the named one. They are unpacked and not installed, which could start services."""
 
     def fetch(self, path, release=None):
         with tempfile.TemporaryDirectory() as work:
-            apt = ["apt-get", "-qq", "-oAPT::Sandbox::User=root"]
-            if release:
-                Path(work, "lists/partial").mkdir(parents=True)
-                source = f"deb [signed-by={DEBIAN_KEYRING}] http://deb.debian.org/debian {release} main\n"
-                Path(work, "sources").write_text(source)
-                apt += [f"-oDir::Etc::sourcelist={work}/sources", "-oDir::Etc::sourceparts=-"]
-                apt += [f"-oDir::State::lists={work}/lists", f"-oDir::Cache={work}"]
+            apt = private_apt(work, release) if release else APT
             download = [*apt, "download", *self.packages]
             # The system's own lists serve until the archive has replaced a package.
             if release or subprocess.run(download, cwd=work).returncode != 0:
@@ -91,6 +95,22 @@ class DebianPackages(Download):
                 subprocess.run(download, cwd=work, check=True)
             for package in Path(work).glob("*.deb"):
                 subprocess.run(["dpkg", "--extract", package, path], check=True)
+
+
+class DebianExperimental(Download):
+    """A root with packages of Debian experimental and all that they depend on, unpacked and not configured."""
+
+    def fetch(self, path):
+        with tempfile.TemporaryDirectory() as work:
+            Path(work, "status").touch()  # so that nothing counts as installed
+            apt = [*private_apt(work, "unstable", "experimental"), f"-oDir::State::status={work}/status"]
+            subprocess.run([*apt, "update"], check=True)
+            options = ["--download-only", "--no-install-recommends", "--target-release=experimental"]
+            subprocess.run([*apt, "install", *options, *self.packages], check=True)
+            for package in Path(work, "archives").glob("*.deb"):
+                subprocess.run(["dpkg", "--extract", package, path], check=True)
+        for name in ("lib", "lib64"):
+            (path / name).symlink_to(f"usr/{name}")
 
 
 class DebianSystem(Download):

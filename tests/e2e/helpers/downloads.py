@@ -4,7 +4,15 @@ import os
 import shutil
 import sys
 
-from helpers.cache import CondaEnvironment, DebianPackages, DebianSystem, GoProgram, VirtualEnvironment, Wheels
+from helpers.cache import (
+    CondaEnvironment,
+    DebianExperimental,
+    DebianPackages,
+    DebianSystem,
+    GoProgram,
+    VirtualEnvironment,
+    Wheels,
+)
 
 SERIES = f"{sys.version_info.major}.{sys.version_info.minor}"
 SYSROOT = "sysroot_linux-" + ("64" if os.uname().machine == "x86_64" else "aarch64")
@@ -39,6 +47,7 @@ JUNIT_PRODUCERS = VirtualEnvironment(
 
 SETUPTOOLS_SCM = VirtualEnvironment("setuptools-scm==8.1.0")
 
+ROCRAND_5 = DebianPackages("librocrand1", release="bookworm")
 CURRENT_RUNC = DebianPackages("runc", "libc6", "libseccomp2", release="unstable")
 DOCKER = DebianPackages("docker.io", "containerd")
 CURRENT_DOCKER = DebianPackages("docker.io", "docker-cli", "docker-buildx", "containerd", release="unstable")
@@ -75,11 +84,19 @@ ACTIONLINT = CondaEnvironment("actionlint")
 # Only scripts/soak uses these, and fetches them when it does.
 CONTAINERD_2 = DebianPackages("containerd", release="unstable")
 BOOKWORM_WITH_ONLY_GIT = DebianSystem("ca-certificates", "git", release="bookworm")
+ROCM_7 = DebianExperimental(
+    "libamdhip64-7", "libhiprtc7", "libhiprtc-builtins7", "librocblas5", "libhipblaslt1", "librocrand1", "librccl1"
+)
+ROCM_7_HEADERS = DebianPackages(
+    *[f"lib{name}-dev/experimental" for name in ("amdhip64", "rocblas", "hipblaslt", "hipblas-common", "rocrand")],
+    release="experimental",
+)
 
 
 def fetch_all():
     wanted = [OLD_WHEELS, NEW_WHEELS, SETUPTOOLS, NVRTC, VALIDATORS, DOCKER, SLURM, SUPPLY_CHAIN, SECOND_REGISTRY]
     wanted += [JUNIT_PRODUCERS, SETUPTOOLS_SCM, CURRENT_RUNC, BOOKWORM, TRIXIE, TRIXIE_WITH_APPARMOR, CURRENT_DOCKER]
+    wanted += [ROCRAND_5]
     if shutil.which("micromamba"):
         wanted += [CONDA_PYTHON, PYTORCH_CONDA_PYTHON, FREE_THREADED_PYTHON]
         wanted += [HIP_6, GLIBC_2_28, OLDEST_LIBRARIES, ACTIONLINT]
