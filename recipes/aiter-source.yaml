@@ -12,6 +12,7 @@ params:
   atom_commit: ""
   to: ""                # empty for the local store
   push_tag: latest
+  audit: true           # false leaves out the audit of what the build added
   gpu: true             # false leaves out the checks that need a GPU
   require_gpus: ""      # such as "gfx942 gfx950": the GPU checks must pass on each
   models: DeepSeek-R1-0528 gpt-oss-120b Kimi-K2.7-Code-MXFP4    # names or globs, quoted as in a shell
@@ -52,6 +53,10 @@ container:
     --ulimit memlock=-1 --ulimit stack=67108864
 
 checks:
+  - name: audit
+    if: ${{ params.audit }}
+    audit: {source: /etc/rocm_env.sh}
+    env: {PYTORCH_ROCM_ARCH: "${{ params.archs }}"}    # it need not keep the base's others
   - name: installed
     mounts: [{from: shipped://check_import.py, to: /tmp/graft/check_import.py}]
     workdir: /

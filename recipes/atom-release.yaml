@@ -15,6 +15,7 @@ params:
   model: meta-llama/Meta-Llama-3-8B-Instruct
   to: docker.io/rocm/atom-dev
   push_tag: latest
+  audit: true           # false leaves out the audit of what the build added
   gpu: true             # false leaves out the checks that need a GPU
   require_gpus: ""      # such as "gfx942 gfx950": the GPU checks must pass on each
 
@@ -43,6 +44,9 @@ container:
     --ulimit memlock=-1 --ulimit stack=67108864
 
 checks:
+  - name: audit
+    if: ${{ params.audit }}
+    audit: {source: /etc/rocm_env.sh}
   - name: installed
     mounts: [{from: shipped://check_import.py, to: /tmp/graft/check_import.py}]
     workdir: /

@@ -9,6 +9,7 @@ params:
   stale: false          # true goes on with what the base built, although its sources have changed
   to: ""                # empty for the local store
   push_tag: latest
+  audit: true           # false leaves out the audit of what the build added
   gpu: true             # false leaves out the checks that need a GPU
   require_gpus: ""      # such as "gfx942 gfx950": the GPU checks must pass on each
   models: Meta-Llama-3-8B-Instruct    # names or globs for the accuracy check, quoted as in a shell
@@ -41,6 +42,9 @@ container:
     --ulimit memlock=-1 --ulimit stack=67108864
 
 checks:
+  - name: audit
+    if: ${{ params.audit }}
+    audit: {source: /etc/rocm_env.sh}
   - name: sources
     mounts: [{from: shipped://check_import.py, to: /tmp/graft/check_import.py}]
     run: |

@@ -16,6 +16,7 @@ params:
   artifacts: https://gha-artifacts.s3.amazonaws.com
   to: docker.io/rocm/pytorch-nightly
   push_tag: nightly
+  audit: true           # false leaves out the audit of what the build added
   gpu: true             # false leaves out the checks that need a GPU
   require_gpus: ""      # such as "gfx942 gfx950": the GPU checks must pass on each
 
@@ -64,6 +65,10 @@ container:
   shell: [/bin/bash, -ec]
 
 checks:
+  - name: audit
+    if: ${{ params.audit }}
+    # The tests in the checkout's build directory find their libraries by paths that CI sets.
+    audit: {source: /etc/rocm_env.sh, allow: ["/var/lib/jenkins/pytorch/build/**"]}
   - name: import
     mounts: [{from: shipped://check_import.py, to: /tmp/graft/check_import.py}]
     env: {COMMIT: "${{ inputs.ci.commit }}"}

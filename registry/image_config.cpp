@@ -230,4 +230,16 @@ ImageConfig ImageConfig::extended(const std::vector<HistoryEntry>& entries,
     });
 }
 
+Strings ImageConfig::layer_history() const {
+    return decode_json(bytes_, kWhat, ErrorKind::Damaged, [&](const Json& json) {
+        Strings lines;
+        for (const Json& entry : history_matching(member(json, "history"), diff_ids_.size())) {
+            if (!optional_member<bool>(entry, "empty_layer")) {
+                lines.push_back(optional_member<std::string>(entry, "created_by"));
+            }
+        }
+        return lines;
+    });
+}
+
 }  // namespace graft

@@ -102,6 +102,9 @@ public:
     [[nodiscard]] const RunSettings& settings() const { return settings_; }
     [[nodiscard]] const std::vector<Digest>& diff_ids() const { return diff_ids_; }
 
+    /// Gives the history's line for each layer, which is empty if it has none.
+    [[nodiscard]] Strings layer_history() const;
+
 private:
     ImageConfig() = default;
 

@@ -1,2 +1,2 @@
-graft_library(checks USES graft_resolve PRIVATE pugixml::pugixml)
+graft_library(checks USES graft_audit PRIVATE pugixml::pugixml)
 graft_embed(graft_checks runner/tools.cpp graft-smoke)

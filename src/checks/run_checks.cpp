@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "checks/cell/audit_cell.hpp"
 #include "checks/cell/run_cell.hpp"
 #include "checks/cell/smoke_report.hpp"
 #include "checks/fingerprint.hpp"
@@ -62,7 +63,8 @@ CheckResult run_unless_excused(const Suite& suite, const Check& check, const Cel
     if (context.retries_known_bad || !suite.excuse_for(check, architecture)) {
         const Phase phase(reporter, "Check " + check.label());
         reporter.note("check {}: running", check.label());
-        result = run_cell(check, suite.known_bad_for(check, architecture), context);
+        result = check.audit ? run_audit(check, *check.audit, context)
+                             : run_cell(check, suite.known_bad_for(check, architecture), context);
     }
     // The image can make its GPU runtime say anything, so the host's driver is believed first.
     if (const std::vector<HostGpu> seen = gpus_in_smoke_report(result);
@@ -109,7 +111,7 @@ void summarise(const Results& results, Reporter& reporter) {
 
 }  // namespace
 
-void run_checks(Suite suite, const CheckOptions& options, const RunnerMaker& make_runner,
+void run_checks(Suite suite, const CheckOptions& options, const CheckSubject& subject,
                 const ResultsDirectory& directory, Results& results, Workspace& workspace) {
     Reporter& reporter = workspace.reporter();
     const Stopwatch stopwatch;
@@ -124,7 +126,7 @@ void run_checks(Suite suite, const CheckOptions& options, const RunnerMaker& mak
                               .secrets = &secrets,
                               .mounts = &mounts,
                               .workspace = &workspace,
-                              .make_runner = make_runner,
+                              .subject = &subject,
                               .driver_gpus = static_cast<std::size_t>(known_gpus),
                               .retries_known_bad = options.retry_known_bad};
     results.container = masked(suite.container, secrets);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "checks/results_directory.hpp"
-#include "checks/runner/check_runner.hpp"
 #include "checks/selection.hpp"
+#include "checks/subject.hpp"
 
 namespace graft {
 
@@ -13,7 +13,7 @@ struct CheckOptions {
 };
 
 /// Runs the chosen cells in order, and fills in `results`, which it does not write.
-void run_checks(Suite suite, const CheckOptions& options, const RunnerMaker& make_runner,
+void run_checks(Suite suite, const CheckOptions& options, const CheckSubject& subject,
                 const ResultsDirectory& directory, Results& results, Workspace& workspace);
 
 }  // namespace graft

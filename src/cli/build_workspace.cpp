@@ -8,7 +8,7 @@ BuildWorkspace::BuildWorkspace(const RecipeOutline& outline, Reporter& reporter)
     const auto open = [&](std::optional<IdMapping> mapping) {
         opened_ = std::make_unique<SandboxedWorkspace>(mapping, Store::default_home(), reporter);
     };
-    if (!outline.suite.checks.empty()) {
+    if (outline.suite.runs_commands()) {
         open(mapping_for_checks(outline.suite));
     } else if (outline.has_command_step) {
         open(IdMapping::Widest);

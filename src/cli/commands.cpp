@@ -18,6 +18,7 @@ constexpr std::array kCommands = std::to_array<Subcommand>({
     {"resolve", "Pin every input and show what would be built", resolve_command},
     {"recipes", "List the shipped recipes, or print one", recipes_command},
     {"check", "Run a recipe's checks inside an image, or else the GPU smoke benchmark", check_command},
+    {"audit", "Say, with no GPU, whether an image's ROCm software can work", audit_command},
     {"matrix", "Print the checks' cells as a GitHub Actions matrix", matrix_command},
     {"promote", "Tag a staged digest, if the results from all runners pass", promote_command},
     {"report", "Say what failed and what got worse", report_command},

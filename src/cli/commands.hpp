@@ -17,6 +17,7 @@ enum class ExitStatus : std::uint8_t {
 /// those that graft has for Docker's sake in `docker/commands/`.
 using CommandFunction = ExitStatus(CommandLine&, Console&);
 
+CommandFunction audit_command;
 CommandFunction bisect_command;
 CommandFunction build_command;
 CommandFunction builder_prune_command;

@@ -166,7 +166,7 @@ CandidateImage find_or_build(const PublishJob& job, ChecksRun checks) {
     auto [earlier, reusable] = job.options->rebuild ? Predecessor() : find_predecessor(job);
     const bool checks_here = checks == ChecksRun::Here;
     std::optional<TreeFormat> unpack;
-    if (checks_here && !job.suite.checks.empty()) {
+    if (checks_here && job.suite.runs_commands()) {
         unpack = job.options->build.commands.require_sandbox().tree_format();
     }
     auto standing = checks_here && reusable ? standing_pass_of(reusable->image, job) : std::nullopt;

@@ -37,16 +37,48 @@ void skip_checks(const Suite& suite, const std::vector<CheckResult>& standing, R
     }
 }
 
+CheckSubject subject_for(const Suite& suite, const Image& image, const PublishJob& job) {
+    const CommandOptions& commands = job.options->build.commands;
+    return {
+        .make_runner = suite.runs_commands()
+                           ? in_containers(image, commands.require_sandbox(), *job.workspace)
+                           : RunnerMaker(),
+        .image = image,
+        .base = job.pinned->base(),
+        .trees = commands.sandbox ? std::optional(commands.sandbox->tree_format()) : std::nullopt};
+}
+
+/// Runs the audits that gate, and takes those that are done with out of the stage. A recipe whose
+/// only gates they are keeps them, since `require-gpus` then asks for them on each runner.
+Publication audit_before_staging(CandidateImage& made, const PublishJob& job) {
+    const auto is_early = [](const Check& each) { return each.audit && each.gate; };
+    Suite audits = job.suite;
+    audits.checks = filtered(audits.checks, is_early);
+    audits.architectures.clear();
+    Publication done{.results =
+                         Results::about(display_name(made.candidate.destination), made.image)};
+    if (audits.checks.empty()) {
+        return done;
+    }
+    run_checks(audits, {}, subject_for(audits, made.image, job), job.results, done.results,
+               *job.workspace);
+    done.problems = judge_results(audits, made.image.digest(), {done.results}).problems();
+    Suite& staged = made.candidate.suite;
+    if (staged.architectures.empty() ||
+        std::ranges::count_if(staged.checks, &Check::gate) > std::ssize(audits.checks)) {
+        std::erase_if(staged.checks, is_early);
+    }
+    return done;
+}
+
 Verdict run_or_skip_checks(const CandidateImage& made, const PublishJob& job, Results& results) {
     if (made.standing_pass) {
         skip_checks(job.suite, *made.standing_pass, results);
         return {};
     }
     if (!job.suite.checks.empty()) {
-        const Sandbox& sandbox = job.options->build.commands.require_sandbox();
-        run_checks(job.suite, job.options->checks,
-                   in_containers(made.image, sandbox, *job.workspace), job.results, results,
-                   *job.workspace);
+        run_checks(job.suite, job.options->checks, subject_for(job.suite, made.image, job),
+                   job.results, results, *job.workspace);
     }
     return judge_results(job.suite, made.image.digest(), {results});
 }
@@ -145,11 +177,17 @@ Publication publish(const ResolvedRecipe& recipe, const PublishOptions& options,
     return done;
 }
 
-Staging stage_image(const ResolvedRecipe& recipe, const PublishOptions& options,
-                    Workspace& workspace) {
+std::variant<Staging, Publication> stage_image(const ResolvedRecipe& recipe,
+                                               const PublishOptions& options,
+                                               Workspace& workspace) {
     const PublishJob job(recipe, options, workspace);
     require_no_secret_in(job.suite);
     CandidateImage made = find_or_build(job, ChecksRun::Later);
+    if (Publication audited = audit_before_staging(made, job); !audited.problems.empty()) {
+        job.results.write(audited.results);
+        keep_for_repro(made.image, job);
+        return audited;
+    }
     made.candidate.trusted_indexes =
         made.was_found() ? indexes_shared_with(made.image, *job.destination, workspace)
                          : indexes_on_trust(made.image, workspace.store());
@@ -163,7 +201,7 @@ Staging stage_image(const ResolvedRecipe& recipe, const PublishOptions& options,
     attach_extras(made, job);
     replace_file(job.results.path() / ResultsDirectory::kStageFile, pretty_json(made.candidate),
                  Durability::Synced);
-    return {.candidate = made.candidate, .unchanged = made.is_unchanged};
+    return Staging{.candidate = made.candidate, .unchanged = made.is_unchanged};
 }
 
 }  // namespace graft

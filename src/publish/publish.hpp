@@ -36,7 +36,7 @@ struct Publication {
 };
 
 /// The main job: build, check, push and tag. Blobs go up while the checks run, but no
-/// manifest does until they have passed. A suite with checks needs a sandbox.
+/// manifest does until they have passed. A suite with commands needs a sandbox.
 Publication publish(const ResolvedRecipe& recipe, const PublishOptions& options,
                     Workspace& workspace);
 
@@ -45,9 +45,9 @@ struct Staging {
     bool unchanged = false;
 };
 
-/// Builds, pushes under a stage tag and writes `stage.json`. The checks and the tags are left for
-/// later.
-Staging stage_image(const ResolvedRecipe& recipe, const PublishOptions& options,
-                    Workspace& workspace);
+/// Builds, audits, pushes under a stage tag and writes `stage.json`. The other checks and the tags
+/// are left for later. If an audit fails, no manifest is pushed, and the result says why.
+std::variant<Staging, Publication> stage_image(const ResolvedRecipe& recipe,
+                                               const PublishOptions& options, Workspace& workspace);
 
 }  // namespace graft

@@ -105,6 +105,13 @@ PublishSettings parse_publish(const Value& map, const Recipe& recipe, Suite& sui
             .error("GPUs are required, but no check gates the tags")
             .with_hint("add one, such as {name: gpu, smoke: {}}");
     }
+    for (Check& check : suite.checks) {
+        if (check.audit && check.audit->architectures.empty()) {
+            check.audit->architectures = filtered(suite.architectures, [](const std::string& each) {
+                return each.starts_with("gfx");
+            });
+        }
+    }
     PublishSettings publish{.to = InStore{RepositoryName::parse(recipe.name)},
                             .tags = parse_tags(fields["tags"]),
                             .floating = parse_tags(fields["floating"])};

@@ -36,6 +36,17 @@ std::vector<SourceCommit> labelled_commits(const ImageConfig& config) {
     }
 }
 
+std::optional<Location> labelled_base_location(const ImageConfig& config) {
+    const auto digest = labelled_base(config);
+    const Annotations& labels = config.settings().labels;
+    return digest ? std::optional(Location{
+                        .place = Location::parse(labels.contains(kBaseName) ? labels.at(kBaseName)
+                                                                            : "local:base")
+                                     .place,
+                        .selector = {.digest = digest}})
+                  : std::nullopt;
+}
+
 std::optional<Digest> labelled_base(const ImageConfig& config) {
     const Annotations& labels = config.settings().labels;
     return labels.contains(kBaseDigest) ? Digest::try_parse(labels.at(kBaseDigest)) : std::nullopt;

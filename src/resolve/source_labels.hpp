@@ -26,6 +26,8 @@ void to_json(nlohmann::json& json, const SourceCommit& value);
 std::vector<SourceCommit> labelled_commits(const ImageConfig& config);
 
 std::optional<Digest> labelled_base(const ImageConfig& config);
+/// The base by its digest. One that was not from a registry is looked for in the store.
+std::optional<Location> labelled_base_location(const ImageConfig& config);
 
 /// Adds the inputs' commits that no step checked out, such as the one a wheel was built from.
 void add_input_commits(const Lock& lock, std::vector<SourceCommit>& commits);

@@ -50,7 +50,8 @@ std::vector<std::pair<std::string, std::string>> firmware_at(std::string pci_add
         {"vbios", value_in(amd + "/vbios_version") + value_in(nvidia, "Video BIOS:")},
         {"gsp", value_in(nvidia, "GPU Firmware:")}};
     const std::string suffix = "_fw_version";
-    for (const std::string& path : matching(amd + "/fw_version/*" + suffix)) {
+    const std::string pattern = amd + "/fw_version/*" + suffix;
+    for (const std::string& path : matching(pattern)) {
         const std::size_t start = path.rfind('/') + 1;
         parts.emplace_back(path.substr(start, path.size() - suffix.size() - start), value_in(path));
     }

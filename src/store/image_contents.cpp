@@ -20,16 +20,6 @@ Error index_mismatch(std::string problem) {
             "build with --no-share-index after 'graft gc --all'"};
 }
 
-/// A shared index may call anything a file, even a device, or what lies behind a link to the host.
-SourcePtr open_unpacked(const fs::path& tree, const ImagePath& path, std::uint64_t size) {
-    std::error_code absent;
-    const fs::path file = fs::canonical(tree, absent) / path.relative();
-    if (fs::canonical(file, absent) != file || fs::file_size(file, absent) != size || absent) {
-        throw index_mismatch(fmt::format("{} is not in its layer as the index has it", path.str()));
-    }
-    return InputFile(file).open();
-}
-
 /// The wanted files of one layer, keyed by their positions in its tar. `want` must name all of them
 /// before any is opened, so that a single pass over the tar spools them all.
 class LayerContents final : public ContentOrigin {
@@ -60,7 +50,8 @@ public:
         const auto position = static_cast<std::uint32_t>(content.key);
         return tree_.empty()
                    ? open_spooled(position, content.size)
-                   : open_unpacked(tree_, ImagePath::parse(paths_.at(position)), content.size);
+                   : open_in_tree(tree_, ImagePath::parse(paths_.at(position)), content.size)
+                         .open();
     }
 
 private:
@@ -99,6 +90,16 @@ private:
 };
 
 }  // namespace
+
+/// A shared index may call anything a file, even a device, or what lies behind a link to the host.
+InputFile open_in_tree(const fs::path& tree, const ImagePath& path, std::uint64_t size) {
+    std::error_code absent;
+    const fs::path file = fs::canonical(tree, absent) / path.relative();
+    if (fs::canonical(file, absent) != file || fs::file_size(file, absent) != size || absent) {
+        throw index_mismatch(fmt::format("{} is not in its layer as the index has it", path.str()));
+    }
+    return InputFile(file);
+}
 
 ContentFinder contents_of_image(const ImageFiles& files, const std::optional<TreeFormat>& trees,
                                 Workspace& workspace) {

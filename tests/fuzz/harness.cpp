@@ -59,7 +59,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
                                                             {"recipe", fuzz::recipe},
                                                             {"dockerfile", fuzz::dockerfile},
                                                             {"documents", fuzz::documents},
-                                                            {"reports", fuzz::reports}}
+                                                            {"reports", fuzz::reports},
+                                                            {"binaries", fuzz::binaries}}
             .at(graft::environment_variable("GRAFT_FUZZ_TARGET").value_or(""));
     fuzz::accepts([&] { kTarget({data, size}); });
     return 0;

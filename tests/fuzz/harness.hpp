@@ -23,6 +23,7 @@ void recipe(const std::string& input);
 void dockerfile(const std::string& input);
 void documents(const std::string& input);
 void reports(const std::string& input);
+void binaries(const std::string& input);
 
 /// Says whether `work` ended without an `Error`.
 bool accepts(const std::function<void()>& work);

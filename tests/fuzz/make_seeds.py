@@ -14,7 +14,7 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from helpers import nights, pytorch
+from helpers import binaries, nights, pytorch
 from helpers.archives import directory, file, hardlink, symlink, tar, wheel
 from helpers.checks import junit
 from helpers.graft import REPOSITORY
@@ -173,6 +173,19 @@ def seeds(graft, work):
             '{"auths": {"https://registry.test": {"auth": "YTpi"}}}',
             '{"schemaVersion": 2, "manifests": [{"digest": "sha256:%s", "size": 1, "platform": {"os": "linux"}}]}'
             % ("0" * 64),
+        ],
+        "binaries": [
+            binaries.module(
+                "m",
+                ["f"],
+                gpu_code=binaries.code_for("gfx942"),
+                needs=[binaries.library("liba.so", "void f(void) {}", version="V")],
+                flags=["-Wl,-z,noseparate-code"],
+            ),
+            binaries.split_library("liba.so", "a", "a_@GFXARCH@.kpack"),
+            *[binaries.bundle("gfx942:xnack-", "gfx950", version=version) for version in (None, 2, 3)],
+            binaries.kpack("gfx942", "a#0"),
+            Path("/etc/ld.so.cache").read_bytes(),
         ],
         "reports": [
             *documents,

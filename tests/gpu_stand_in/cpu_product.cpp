@@ -58,6 +58,8 @@ bool multiply(float alpha, const Matrix& a, const Matrix& b, float beta, const M
     // The inputs are decoded once, since that costs more than the sums.
     std::vector<float> left;
     std::vector<float> right;
+    left.reserve(static_cast<std::size_t>(a.rows() * a.columns()));
+    right.reserve(static_cast<std::size_t>(b.rows() * b.columns()));
     for (std::int64_t i = 0; i < a.rows() * a.columns(); ++i) {
         left.push_back(element_of(a, i / a.columns(), i % a.columns()));
     }

@@ -15,7 +15,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-#include <deque>
 #include <set>
 #include <span>
 #include <string>
@@ -63,7 +62,7 @@ struct Block {
     int device = kHost;
     std::vector<char> bytes;
 };
-std::deque<Block> blocks_in_use;
+std::vector<Block> blocks_in_use;
 
 void* allocate(int device, std::size_t size) {
     blocks_in_use.push_back({.device = device, .bytes = std::vector<char>(size, '?')});

@@ -96,12 +96,12 @@ private:
         const fs::path tools = scratch_.path() / "tools";
         write_tools(tools, pretty_json(context_->retries_known_bad ? Json::array()
                                                                    : Json(result_.known_bad)));
-        auto runner = context_->make_runner({.check = check_,
-                                             .container = context_->container,
-                                             .mounts = context_->mounts,
-                                             .directory = scratch_.path(),
-                                             .tools = tools,
-                                             .files = files});
+        auto runner = context_->subject->make_runner({.check = check_,
+                                                      .container = context_->container,
+                                                      .mounts = context_->mounts,
+                                                      .directory = scratch_.path(),
+                                                      .tools = tools,
+                                                      .files = files});
         env_ = secret_variables(check_->within(*context_->container).secrets);
         env_.emplace_back(kKnownBadVariable, runner->tools() / kKnownBadFile);
         return runner;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "checks/results_directory.hpp"
-#include "checks/runner/check_runner.hpp"
+#include "checks/subject.hpp"
 #include "support/secrets/masking.hpp"
 
 namespace graft {
@@ -13,7 +13,7 @@ struct CellContext {
     const Secrets* secrets = nullptr;
     MountSources* mounts = nullptr;
     Workspace* workspace = nullptr;
-    RunnerMaker make_runner;
+    const CheckSubject* subject = nullptr;
     /// The number of GPUs that the driver lists and that a cell is given.
     std::size_t driver_gpus = 0;
     /// If set, the harness is told of no known-bad test, so that it runs them all.

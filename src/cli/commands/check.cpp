@@ -35,7 +35,8 @@ struct CheckArguments {
     }
 
     [[nodiscard]] std::optional<IdMapping> mapping_for(const Suite& suite) const {
-        return here ? std::nullopt : std::optional(mapping_for_checks(suite));
+        return here || !suite.runs_commands() ? std::nullopt
+                                              : std::optional(mapping_for_checks(suite));
     }
 
     RecipeFlags recipe;
@@ -48,7 +49,7 @@ struct CheckArguments {
 };
 
 ExitStatus run_and_report(const Suite& suite, Results results, const std::optional<Image>& image,
-                          const std::function<RunnerMaker()>& runners,
+                          const std::function<CheckSubject()>& subject,
                           const CheckArguments& arguments, Workspace& workspace, Console& console) {
     arguments.checks.selection.require_matches(suite.checks);
     const ResultsDirectory directory(arguments.results);
@@ -56,7 +57,7 @@ ExitStatus run_and_report(const Suite& suite, Results results, const std::option
     if (!arguments.shares_indexes) {
         workspace.lazy().refuse_shared_indexes();
     }
-    run_checks(suite, arguments.checks, runners(), directory, results, workspace);
+    run_checks(suite, arguments.checks, subject(), directory, results, workspace);
     directory.write(results);
     if (image && !arguments.here) {
         share_profiles(*image, workspace);
@@ -90,20 +91,24 @@ ExitStatus check_stage(const CheckArguments& arguments, Console& console) {
     const std::optional<Sandbox>& sandbox = opened.sandbox();
     Workspace& workspace = opened.workspace();
     std::optional<Image> image;
-    const auto runners = [&] {
-        if (!sandbox) {
-            return in_this_process_tree(stage.workdir);
+    const auto subject = [&] {
+        if (sandbox || std::ranges::any_of(stage.suite.checks, [](const Check& each) {
+                return each.audit.has_value();
+            })) {
+            image = workspace.load(stage.location(), std::nullopt);
         }
-        image = workspace.load(stage.location(), std::nullopt);
-        RunnerMaker containers = in_containers(*image, *sandbox, workspace);
+        if (!sandbox) {
+            return CheckSubject{.make_runner = in_this_process_tree(stage.workdir), .image = image};
+        }
+        CheckSubject prepared = CheckSubject::in(*sandbox, *image, workspace);
         stage.require_true_indexes(*image, workspace);
-        return containers;
+        return prepared;
     };
     return run_and_report(stage.suite,
                           {.image_name = display_name(stage.destination),
                            .digest = stage.digest,
                            .record = stage.record},
-                          image, runners, arguments, workspace, console);
+                          image, subject, arguments, workspace, console);
 }
 
 ExitStatus check_image(const CheckArguments& arguments, Console& console) {
@@ -130,12 +135,13 @@ ExitStatus check_image(const CheckArguments& arguments, Console& console) {
         }
         console.warn("going on without the image's lock and working directory: {}", error.what());
     }
-    const auto runners = [&] {
-        return sandbox && image
-                   ? in_containers(*image, *sandbox, workspace)
-                   : in_this_process_tree(image ? image->config.settings().workdir : "");
+    const auto subject = [&] {
+        return sandbox && image ? CheckSubject::in(*sandbox, *image, workspace)
+                                : CheckSubject{.make_runner = in_this_process_tree(
+                                                   image ? image->config.settings().workdir : ""),
+                                               .image = image};
     };
-    return run_and_report(request.suite_for(results.record, workspace), results, image, runners,
+    return run_and_report(request.suite_for(results.record, workspace), results, image, subject,
                           arguments, workspace, console);
 }
 

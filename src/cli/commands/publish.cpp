@@ -77,10 +77,14 @@ ExitStatus publish_command(CommandLine& line, Console& console) {
     const ResolvedRecipe resolved = resolve_with_suite(request.file, request.options, workspace);
     options.build.commands.sandbox = opened.sandbox_for(resolved.pinned);
     options.checks.selection.require_matches(resolved.suite.checks);
-    return only_stages ? report_staging(stage_image(resolved, options, workspace),
-                                        options.stage_file(), console)
-                       : report_publication(publish(resolved, options, workspace), options.results,
-                                            console);
+    if (!only_stages) {
+        return report_publication(publish(resolved, options, workspace), options.results, console);
+    }
+    const auto outcome = stage_image(resolved, options, workspace);
+    const auto* staging = std::get_if<Staging>(&outcome);
+    return staging != nullptr
+               ? report_staging(*staging, options.stage_file(), console)
+               : report_publication(std::get<Publication>(outcome), options.results, console);
 }
 
 }  // namespace graft

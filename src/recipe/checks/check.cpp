@@ -27,7 +27,8 @@ std::string checked_architecture(std::string_view text, const Value& source) {
 
 Strings smoke_flags(const Value& value) {
     constexpr double kLargestFloor = 1e9;
-    const Fields fields = value.fields({"floors", "siblings", "runtime", "hang-after"});
+    const Fields fields = value.fields(
+        {"floors", "siblings", "runtime", "hang-after", "free-memory", "memory-wait", "skip"});
     const auto metrics = transformed<std::string_view>(smoke::kMetrics, &smoke::MetricInfo::name);
     Strings command;
     for (const Value& architecture : fields["floors"].entries()) {
@@ -46,6 +47,24 @@ Strings smoke_flags(const Value& value) {
     }
     if (const auto time = fields.find("hang-after")) {
         command.push_back(fmt::format("--timeout={}", time->parsed(parse_duration).count()));
+    }
+    if (const auto share = fields.find("free-memory")) {
+        command.push_back("--free-memory=" + number_text(*share, 1));
+    }
+    if (const auto time = fields.find("memory-wait")) {
+        if (!fields.find("free-memory")) {
+            throw time->error("'memory-wait' has nothing to wait for")
+                .with_hint("add a floor, such as 'free-memory: 0.9'");
+        }
+        command.push_back(fmt::format("--memory-wait={}", time->parsed(parse_duration).count()));
+    }
+    for (const std::string& library : fields["skip"].texts()) {
+        if (std::ranges::count(smoke::kLibraryNames, library) == 0) {
+            throw fields["skip"]
+                .error("'{}' cannot be skipped", library)
+                .with_hint("name rocblas or hipblaslt");
+        }
+        command.push_back("--skip=" + library);
     }
     return command;
 }
@@ -79,6 +98,32 @@ std::vector<CheckCommand> parse_commands(const Value& list, const SuiteContext& 
     return commands;
 }
 
+Check parse_audit(const Fields& check) {
+    for (const Value& field : check.all()) {
+        if (!is_one_of(field.key(), {"name", "audit", "env", "gate", "if", "matrix"})) {
+            throw field.error("an audit runs no command, so it takes no '{}'", field.key())
+                .with_hint("remove it, or make another check of it");
+        }
+    }
+    const Fields fields = check["audit"].fields({"archs", "allow", "source"});
+    AuditSettings settings;
+    if (const std::string list = join(fields["archs"].words(), " "); !trim(list).empty()) {
+        settings.architectures =
+            in_context(fields["archs"].where(), [&] { return parse_amd_gpus(list); });
+    }
+    for (const std::string& glob : fields["allow"].texts()) {
+        settings.allowed.push_back(
+            in_context(fields["allow"].where(), [&] { return checked_path_glob(glob); }));
+    }
+    if (const auto script = fields.find("source")) {
+        settings.script = script->parsed(ImagePath::parse);
+    }
+    return {.name = check["name"].text(),
+            .env = parse_env(check["env"]),
+            .gate = check.flag_or("gate", true),
+            .audit = std::move(settings)};
+}
+
 }  // namespace
 
 Strings parse_architectures(const Value& list) {
@@ -92,6 +137,9 @@ Strings parse_architectures(const Value& list) {
 }
 
 Check parse_check(const Fields& fields, const SuiteContext& context) {
+    if (fields.find("audit")) {
+        return parse_audit(fields);
+    }
     const auto smoke = fields.find("smoke");
     if (smoke && fields.find("run")) {
         throw smoke->error("a check has either 'run' or 'smoke'")

@@ -68,9 +68,10 @@ Suite parse_suite(const Fields& recipe, SuiteContext context) {
     Suite suite{.container = parse_container(recipe["container"], context)};
     DeclaredChecks declared;
     for (const Value& item : recipe["checks"].items()) {
-        const Fields fields = item.fields(
-            {"name", "run", "env", "workdir", "timeout", "gate", "gpu", "smoke", "if", "matrix",
-             "mounts", "secrets", "setup", "teardown", "metrics", "junit", "keep", "profile"});
+        const Fields fields =
+            item.fields({"name", "run", "env", "workdir", "timeout", "gate", "gpu", "smoke",
+                         "audit", "if", "matrix", "mounts", "secrets", "setup", "teardown",
+                         "metrics", "junit", "keep", "profile"});
         if (!fields["if"].mentions("matrix.") && !fields.enabled()) {
             declared.try_emplace(fields["name"].text());
             continue;

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "support/error.hpp"
+#include "support/text/pattern.hpp"
+#include "support/text/strings.hpp"
 #include "support/vectors.hpp"
 
 namespace graft {
@@ -13,6 +16,26 @@ std::string MetricScale::breach(double value) const {
         return fmt::format("{}, below the minimum of {}", value, *min);
     }
     return max && value > *max ? fmt::format("{}, above the maximum of {}", value, *max) : "";
+}
+
+Strings parse_amd_gpus(const std::string& text) {
+    static const Pattern form("^gfx[0-9][0-9a-f]{2,3}(?::(?:sramecc|xnack)[+-]){0,2}$");
+    const Strings names = split_fields(replace_all(replace_all(text, ";", " "), ",", " "));
+    for (const std::string& name : names.empty() ? Strings{text} : names) {
+        if (!form.last_match(name)) {
+            throw Error::bad_input("'{}' is not the architecture of an AMD GPU", name)
+                .with_hint("write one such as gfx942 or gfx90a:xnack+");
+        }
+    }
+    return names;
+}
+
+std::string checked_path_glob(const std::string& text) {
+    if (!text.starts_with('/') && !text.starts_with("**/")) {
+        throw Error::bad_input("'{}' matches no path of an image", text)
+            .with_hint("start it with / or **/");
+    }
+    return text;
 }
 
 std::string Check::cell_label(const std::string& name, const std::string& cell) {
@@ -41,6 +64,10 @@ bool KnownBad::is_about(const Check& cell, const std::string& architecture) cons
 
 std::string KnownBad::describe() const {
     return fmt::format("{} ({}{}until {})", reason, link, link.empty() ? "" : ", ", until.str());
+}
+
+bool Suite::runs_commands() const {
+    return std::ranges::any_of(checks, [](const Check& each) { return !each.audit; });
 }
 
 std::vector<KnownBad> Suite::known_bad_for(const Check& cell,

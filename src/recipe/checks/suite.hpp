@@ -78,6 +78,21 @@ struct MetricRule {
     MetricScale scale;
 };
 
+/// What an audit asks of an image.
+struct AuditSettings {
+    /// If empty, each file must serve the architectures that its earlier version did.
+    Strings architectures;
+    /// Globs for the paths whose findings do not count.
+    Strings allowed;
+    /// A shell script of the image whose variables count as set.
+    std::optional<ImagePath> script;
+};
+
+/// Parses a list of AMD GPUs, with or without features, as in "gfx942;gfx90a:xnack+".
+Strings parse_amd_gpus(const std::string& text);
+/// Throws unless the glob could match an absolute path.
+std::string checked_path_glob(const std::string& text);
+
 /// A check without a matrix, or one cell of a check with one.
 struct Check {
     std::string name;
@@ -104,6 +119,8 @@ struct Check {
     bool gate = true;
     bool gpu = false;
     bool is_smoke = false;
+    /// An audit has no command, and needs no container.
+    std::optional<AuditSettings> audit;
 
     [[nodiscard]] std::string label() const { return cell_label(name, cell); }
     /// `container`, with this check's variables, secrets and mounts added after its own.
@@ -145,6 +162,7 @@ struct Suite {
     /// The architectures that `require-gpus` names.
     Strings architectures;
 
+    [[nodiscard]] bool runs_commands() const;
     /// Gives the entries that are about the cell and have not expired.
     [[nodiscard]] std::vector<KnownBad> known_bad_for(const Check& cell,
                                                       const std::string& architecture) const;

@@ -75,6 +75,12 @@ void for_each_field(Is<MetricRule> auto& rule, const auto& visit) {
     visit("scale", rule.factor);
 }
 
+void for_each_field(Is<AuditSettings> auto& audit, const auto& visit) {
+    visit("archs", audit.architectures);
+    visit("allow", audit.allowed);
+    visit("source", audit.script);
+}
+
 void for_each_field(Is<Check> auto& check, const auto& visit) {
     visit("name", check.name);
     visit("cell", check.cell);
@@ -92,6 +98,7 @@ void for_each_field(Is<Check> auto& check, const auto& visit) {
     visit("gate", check.gate);
     visit("gpu", check.gpu);
     visit("smoke", check.is_smoke);
+    visit.if_set("audit", check.audit);
 }
 
 void for_each_field(Is<KnownBad> auto& entry, const auto& visit) {
@@ -171,7 +178,8 @@ void from_json(const Json& json, Check& check) {
         read("keep", check.profile_keep);
     }
     const auto is_empty = [](const CheckCommand& command) { return command.arguments.empty(); };
-    if ((is_empty(check.run) && !check.is_smoke) || std::ranges::any_of(check.setup, is_empty) ||
+    if ((is_empty(check.run) && !check.is_smoke && !check.audit) ||
+        std::ranges::any_of(check.setup, is_empty) ||
         std::ranges::any_of(check.teardown, is_empty)) {
         throw Error::bad_input("the check '{}' has an empty command", check.label());
     }

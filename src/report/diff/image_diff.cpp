@@ -7,6 +7,7 @@
 
 #include "layers/files/debian_packages.hpp"
 #include "layers/python/installed.hpp"
+#include "report/diff/architecture_diff.hpp"
 #include "resolve/source_labels.hpp"
 #include "store/image_files.hpp"
 #include "store/intake.hpp"
@@ -118,6 +119,7 @@ public:
         }
     }
 
+    [[nodiscard]] const ImageFiles& files() const { return files_; }
     [[nodiscard]] const MergedView& view() const { return files_.view(); }
 
     [[nodiscard]] FoundFile file_at(const MergedView::LayerNode& node) const {
@@ -220,6 +222,10 @@ ImageDiff diff_images(const NamedImage& from, const NamedImage& to, MissingIndex
     });
     diff.python = changes_between(python_versions(before.view()), python_versions(after.view()));
     diff.debian = changes_between(debian_versions(before.view()), debian_versions(after.view()));
+    if (missing == MissingIndexes::ReadLayers) {
+        diff.architectures =
+            architecture_changes(before.files(), after.files(), diff.files, workspace);
+    }
     return diff;
 }
 
@@ -237,11 +243,11 @@ void for_each_field(Is<FileChange> auto& file, const auto& visit) {
 }
 
 void to_json(Json& json, const ImageDiff& diff) {
-    json = {{"from", diff.from},          {"to", diff.to},
-            {"commits", diff.commits},    {"python", diff.python},
-            {"debian", diff.debian},      {"config", diff.config},
-            {"files", diff.files},        {"rewritten", diff.rewritten},
-            {"has_files", diff.has_files}};
+    json = {{"from", diff.from},           {"to", diff.to},
+            {"commits", diff.commits},     {"python", diff.python},
+            {"debian", diff.debian},       {"config", diff.config},
+            {"files", diff.files},         {"rewritten", diff.rewritten},
+            {"has_files", diff.has_files}, {"architectures", diff.architectures}};
 }
 
 }  // namespace graft

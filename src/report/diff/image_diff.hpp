@@ -33,6 +33,8 @@ struct ImageDiff {
     std::vector<ValueChange> python;
     std::vector<ValueChange> debian;
     std::vector<ValueChange> config;
+    /// GPU architectures are compared only where layers may be read.
+    std::vector<ValueChange> architectures;
     /// The largest change comes first.
     std::vector<FileChange> files;
     /// Counts files that look the same, but where an index of format 1 has no checksum to tell.

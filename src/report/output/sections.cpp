@@ -195,6 +195,7 @@ std::vector<Section> sections_of(const Report& report) {
 
 std::vector<Section> sections_of(const ImageDiff& diff) {
     return without_empty({changes("Changed commits", "Source", diff.commits),
+                          changes("Changed GPU architectures", "Package", diff.architectures),
                           changes("Changed Python packages", "Package", diff.python),
                           changes("Changed Debian packages", "Package", diff.debian),
                           changes("Changed config", "Setting", diff.config), file_changes(diff)});

@@ -9,7 +9,7 @@ Trial Trial::run(const Suite& suite, const NamedImage& image, const fs::path& di
     ResultsDirectory::discard_verdict(directory);
     const ResultsDirectory output(directory);
     Results results = Results::about(image.name, image.image);
-    run_checks(suite, {}, in_containers(image.image, sandbox, workspace), output, results,
+    run_checks(suite, {}, CheckSubject::in(sandbox, image.image, workspace), output, results,
                workspace);
     output.write(results);
     results.file = directory / ResultsDirectory::kResultFile;

@@ -87,6 +87,8 @@ BOOKWORM_WITH_ONLY_GIT = DebianSystem("ca-certificates", "git", release="bookwor
 ROCM_7 = DebianExperimental(
     "libamdhip64-7", "libhiprtc7", "libhiprtc-builtins7", "librocblas5", "libhipblaslt1", "librocrand1", "librccl1"
 )
+JAX_PLUGIN = Wheels("jax-rocm7-plugin==0.12.1", "--python-version=3.12")
+LLVM_TOOLS = DebianPackages("llvm-22")
 ROCM_7_HEADERS = DebianPackages(
     *[f"lib{name}-dev/experimental" for name in ("amdhip64", "rocblas", "hipblaslt", "hipblas-common", "rocrand")],
     release="experimental",

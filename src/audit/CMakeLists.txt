@@ -1,0 +1,1 @@
+graft_library(audit USES graft_resolve PRIVATE PkgConfig::zstd ZLIB::ZLIB)

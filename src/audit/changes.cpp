@@ -1,0 +1,50 @@
+#include "audit/changes.hpp"
+
+#include "audit/library_names.hpp"
+
+namespace graft {
+
+Binaries binaries_only_in(const Inventory& image, const Inventory& other) {
+    const std::set theirs(other.binaries().begin(), other.binaries().end());
+    return filtered(image.binaries(), [&](const Binary* each) { return !theirs.contains(each); });
+}
+
+BinaryChanges BinaryChanges::between(const Inventory& base, const Inventory& image,
+                                     const Loader& loader, bool has_same_paths) {
+    BinaryChanges changes{.added = binaries_only_in(image, base),
+                          .replaced = binaries_only_in(base, image)};
+    const auto is_as_before = [&](const ImagePath& path) { return image.shares(path, base); };
+    bool affects_all =
+        !has_same_paths || !is_as_before(ImagePath::parse(kLoaderCache)) ||
+        !std::ranges::all_of(concatenated(base.kpack_archives(), image.kpack_archives()),
+                             is_as_before);
+    // A library that is private to a package matters only within it.
+    std::set<ImagePath> packages;
+    const auto note = [&](const ImagePath& path, bool was_there) {
+        if (!is_library_name(path.name()) || is_as_before(path)) {
+            return;
+        }
+        const bool is_public =
+            loader.searches(path.parent()) ||
+            (was_there && (is_rocm_library(path.name()) || is_torch_library(path.name())));
+        affects_all = affects_all || is_public;
+        if (was_there) {
+            packages.insert(path.parent().parent());
+        }
+    };
+    for (const ImagePath& path : base.loadable_paths()) {
+        note(path, true);
+    }
+    for (const ImagePath& path : image.loadable_paths()) {
+        note(path, false);
+    }
+    const std::set added(changes.added.begin(), changes.added.end());
+    changes.affected = filtered(image.binaries(), [&](const Binary* each) {
+        return affects_all || added.contains(each) ||
+               std::ranges::any_of(
+                   packages, [&](const ImagePath& top) { return each->path().is_below(top); });
+    });
+    return changes;
+}
+
+}  // namespace graft
