@@ -28,8 +28,10 @@ bool is_meant_for(const GpuCode& code, const GpuTarget& gpu) {
 GpuTargets gpus_served_by(const GpuTargets& code) {
     GpuTargets gpus;
     for (const GpuTarget& each : code) {
-        if (const GpuTarget gpu{.processor = each.processor}; each.runs_on(gpu)) {
-            gpus.insert(gpu);
+        for (const std::string& processor : each.processors()) {
+            if (const GpuTarget gpu{.processor = processor}; each.runs_on(gpu)) {
+                gpus.insert(gpu);
+            }
         }
     }
     return gpus;
@@ -43,13 +45,14 @@ public:
             siblings_[{each.kind, each.owner()}].push_back(each.targets());
         }
         for (const GpuCode& each : replaced) {
-            earlier_[{each.kind, lasting_name(each.path.name())}].merge(each.targets());
+            append(earlier_[{each.kind, lasting_path(each.path)}].bundles, each.bundles);
         }
     }
 
     void judge(const GpuCode& code, const GpuTargets& wanted, AuditFindings& findings) {
         const GpuTargets has = code.targets();
-        const GpuTargets& earlier = earlier_[{code.kind, lasting_name(code.path.name())}];
+        const GpuCode& before = earlier_[{code.kind, lasting_path(code.path)}];
+        const GpuTargets earlier = before.targets();
         AuditFinding lack{
             .kind = code.kind, .path = code.path, .remark = "it has " + list_targets(has)};
         AuditFinding doubt = lack;
@@ -60,9 +63,12 @@ public:
                 continue;
             }
             if (lacking < code.bundles.size()) {
-                (is_a_specialised_few(lacking, code.bundles.size()) ? doubt : lack)
-                    .lacks.push_back(fmt::format("{} in {} of its {} bundles", gpu.str(), lacking,
-                                                 code.bundles.size()));
+                const bool was_whole = !earlier.empty() && count_lacking(before.bundles, gpu) == 0;
+                AuditFinding& partly =
+                    !was_whole && is_a_specialised_few(lacking, code.bundles.size()) ? doubt : lack;
+                partly.lacks.push_back(gpu.str() + " in some bundles");
+                partly.remark += fmt::format("; {} of its {} bundles lack {}", lacking,
+                                             code.bundles.size(), gpu.str());
             } else {
                 (!has_code_for(earlier, gpu) && is_specialised(code, gpu) ? doubt : lack)
                     .lacks.push_back(gpu.str());
@@ -103,9 +109,9 @@ private:
     }
 
     std::map<std::string, GpuTargets> had_;
-    /// The targets of each file, by its package, and of each earlier version, by its lasting name.
+    /// The targets of each file, by its package, and each earlier version, by its lasting path.
     std::map<Key, std::vector<GpuTargets>> siblings_;
-    std::map<Key, GpuTargets> earlier_;
+    std::map<Key, GpuCode> earlier_;
 };
 
 }  // namespace

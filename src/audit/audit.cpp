@@ -37,11 +37,11 @@ public:
     [[nodiscard]] const Loader& loader() const { return loader_; }
 
     [[nodiscard]] bool finds_files_as(const Examination& other) const {
-        return std::ranges::all_of(
-            std::array{"LD_LIBRARY_PATH", "ROCM_KPACK_PATH", "ROCM_KPACK_PATH_PREFIX"},
-            [&](const char* name) {
-                return find_variable(env_, name) == find_variable(other.env_, name);
-            });
+        return loader_.searches_as(other.loader_) &&
+               std::ranges::all_of(
+                   std::array{"ROCM_KPACK_PATH", "ROCM_KPACK_PATH_PREFIX"}, [&](const char* name) {
+                       return find_variable(env_, name) == find_variable(other.env_, name);
+                   });
     }
 
     /// With XNACK on, other code is loaded.
@@ -112,8 +112,7 @@ AuditFindings without_old(AuditFindings findings, const AuditFindings& old) {
     std::set<std::tuple<AuditFinding::Kind, std::string, std::string>> known;
     for (const AuditFinding& each : old) {
         for (const std::string& item : each.lacks.empty() ? Strings{""} : each.lacks) {
-            known.emplace(each.kind,
-                          each.lacks.empty() ? each.path.str() : lasting_name(each.path.name()),
+            known.emplace(each.kind, each.lacks.empty() ? each.path.str() : lasting_path(each.path),
                           item);
         }
     }
@@ -122,7 +121,7 @@ AuditFindings without_old(AuditFindings findings, const AuditFindings& old) {
             return known.contains({each.kind, each.path.str(), ""});
         }
         std::erase_if(each.lacks, [&](const std::string& item) {
-            return known.contains({each.kind, lasting_name(each.path.name()), item});
+            return known.contains({each.kind, lasting_path(each.path), item});
         });
         return each.lacks.empty();
     });
@@ -134,11 +133,11 @@ AuditFindings without_old(AuditFindings findings, const AuditFindings& old) {
 void add_emptied_binaries(const Binaries& added, const std::vector<GpuCode>& replaced,
                           const Inventory& image, std::vector<GpuCode>& code) {
     const auto was_fat =
-        set_of(replaced, [](const GpuCode& each) { return lasting_name(each.path.name()); });
+        set_of(replaced, [](const GpuCode& each) { return lasting_path(each.path); });
     const Binaries emptied = filtered(added, [&](const Binary* each) {
-        const std::string name = lasting_name(each->path().name());
+        const std::string name = lasting_path(each->path());
         return !each->has_gpu_code() &&
-               was_fat.contains(name == "libtorch_cpu" ? "libtorch_hip" : name);
+               was_fat.contains(replace_all(name, "libtorch_cpu", "libtorch_hip"));
     });
     const auto still_fat = set_of(code, &GpuCode::owner);
     append(code, filtered(with_packages(transformed(emptied,
@@ -232,11 +231,11 @@ private:
         if (!read(changes.affected)) {
             return {};
         }
-        const auto names = set_of(
-            changes.affected, [](const Binary* each) { return lasting_name(each->path().name()); });
+        const auto names =
+            set_of(changes.affected, [](const Binary* each) { return lasting_path(each->path()); });
         const std::set replaced(changes.replaced.begin(), changes.replaced.end());
         const Binaries earlier = filtered(base_.binaries(), [&](const Binary* each) {
-            return replaced.contains(each) || names.contains(lasting_name(each->path().name()));
+            return replaced.contains(each) || names.contains(lasting_path(each->path()));
         });
         read_ahead(earlier, *workspace_);
         const std::vector<GpuCode> old_code = before.code_of(earlier, changes.replaced);

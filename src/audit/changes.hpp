@@ -12,7 +12,7 @@ struct BinaryChanges {
     /// The added ones, and those that may have relied on something that has changed.
     Binaries affected;
 
-    /// `has_same_paths` says that the variables by which files are found are as in the base.
+    /// `has_same_paths` says that files are looked for where they were in the base.
     static BinaryChanges between(const Inventory& base, const Inventory& image,
                                  const Loader& loader, bool has_same_paths);
 };

@@ -23,9 +23,12 @@ EnvList with_variables_of_script(EnvList env, const ImagePath& script, const Inv
         const Cut parts = cut(consume_quoted_word(line, '\\'), "=");
         if (parts.found && is_word(parts.before, "_") && !contains(parts.after, "$(") &&
             !contains(parts.after, '`')) {
-            std::string value =
-                in_context(script.str(), [&] { return expand_word(parts.after, '\\', look_up); });
-            env = overlay_env(std::move(env), {{std::string(parts.before), std::move(value)}});
+            try {
+                const std::string value = expand_word(parts.after, '\\', look_up);
+                env = overlay_env(std::move(env), {{std::string(parts.before), value}});
+            } catch (const Error&) {
+                // Ignored: a shell knows more forms, and such a line is not one of the plain ones.
+            }
         }
     }
     return env;

@@ -79,9 +79,13 @@ struct TensileFiles {
     GpuTargets code;
     /// Before ROCm 5.3, one table served all architectures.
     bool has_common_table = false;
+    std::set<ImagePath> seen;
 
     void add_all_in(const ImagePath& directory, const std::string& inside, const Inventory& image) {
         constexpr std::ptrdiff_t kDeepest = 4;
+        if (!seen.insert(directory).second) {
+            return;
+        }
         for (const std::string& name : image.view().list(directory)) {
             const std::string relative = fmt::format("{}/{}", inside, name);
             const ImagePath real = image.resolve(directory, name);

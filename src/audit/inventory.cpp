@@ -54,6 +54,9 @@ void Inventory::take(const MergedView::Found& file, const Entry& entry, const In
     } else if (path.name().ends_with(".kpack")) {
         kpack_archives_.push_back(path);
     }
+    if (entry.type == EntryType::Symlink) {
+        links_.push_back(path);
+    }
     if (is_regular && (is_binary || is_read_as_a_whole(path))) {
         ranges_->expect(file);
     }

@@ -33,6 +33,7 @@ public:
 
     /// Whether both images have the very same file at the path, or both have none.
     [[nodiscard]] bool shares(const ImagePath& path, const Inventory& other) const;
+    [[nodiscard]] const std::vector<ImagePath>& links() const { return links_; }
     /// The paths of the binaries, and of the links that are named as libraries.
     [[nodiscard]] const std::vector<ImagePath>& loadable_paths() const { return loadable_paths_; }
 
@@ -45,6 +46,7 @@ private:
     FileRanges* ranges_;
     Binaries binaries_;
     std::vector<ImagePath> loadable_paths_;
+    std::vector<ImagePath> links_;
     std::vector<ImagePath> device_libraries_;
     std::vector<ImagePath> kpack_archives_;
     mutable std::mutex mutex_;

@@ -1,5 +1,7 @@
 #include "audit/library_names.hpp"
 
+#include <fmt/core.h>
+
 #include "support/text/pattern.hpp"
 #include "support/text/strings.hpp"
 
@@ -13,6 +15,14 @@ bool is_library_name(std::string_view name) {
 std::string lasting_name(std::string_view name) {
     static const Pattern auditwheels_hash("-[0-9a-f]{8}$");
     return auditwheels_hash.replace_first(std::string(cut(name, ".").before), "");
+}
+
+std::string lasting_path(const ImagePath& path) {
+    static const Pattern version(R"([-.\d]+)");
+    const ImagePath directory = path.parent();
+    return version.replace_all(fmt::format("{}/{}/", directory.parent().name(), directory.name()),
+                               "") +
+           lasting_name(path.name());
 }
 
 bool is_hip_runtime(std::string_view name) {

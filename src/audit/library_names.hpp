@@ -12,6 +12,10 @@ bool is_library_name(std::string_view name);
 /// "liba-0123abcd.so", and "a" for "a.cpython-312-x86_64-linux-gnu.so".
 std::string lasting_name(std::string_view name);
 
+/// The same with the two directories above it, less their numbers. Two files with one lasting path
+/// are versions of each other, even if one is in a source tree and the other from its wheel.
+std::string lasting_path(const ImagePath& path);
+
 bool is_hip_runtime(std::string_view name);
 bool is_rocm_library(std::string_view name);
 bool is_torch_library(std::string_view name);

@@ -1,7 +1,10 @@
 #include "audit/formats/elf_file.hpp"
 
+#include <array>
+
 #include "support/error.hpp"
 #include "support/limits.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -63,6 +66,14 @@ void read_dynamic_section(const FilePart& file, ElfFile& elf) {
 
 std::optional<ElfFile> ElfFile::read(const FilePart& file) {
     const auto header = in_context("its ELF header", [&] { return file.at<Elf64_Ehdr>(0); });
+    const auto is_known = [&](std::size_t field) {
+        return contains(std::array{1, 2}, std::span(header.e_ident)[field]);
+    };
+    if (!is_known(EI_CLASS) || !is_known(EI_DATA) ||
+        (header.e_ident[EI_DATA] == ELFDATA2LSB &&
+         (header.e_type < ET_REL || header.e_type > ET_CORE))) {
+        throw Error::bad_input("its ELF header is malformed");
+    }
     if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB ||
         (header.e_type != ET_DYN && header.e_type != ET_EXEC)) {
         return std::nullopt;

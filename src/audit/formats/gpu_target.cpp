@@ -12,16 +12,17 @@ namespace {
 constexpr std::string_view kPortableCode = "amdgcnspirv";
 
 /// The families are those of the "Generic Processors" table in LLVM's guide to AMDGPU.
+constexpr auto kGenericFamilies = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"gfx9-generic", "gfx900 gfx902 gfx904 gfx906 gfx909 gfx90c"},
+    {"gfx9-4-generic", "gfx942 gfx950"},
+    {"gfx10-1-generic", "gfx1010 gfx1011 gfx1012 gfx1013"},
+    {"gfx10-3-generic", "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036"},
+    {"gfx11-generic", "gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153"},
+    {"gfx12-generic", "gfx1200 gfx1201"},
+});
+
 std::string_view generic_processor_of(std::string_view processor) {
-    constexpr auto kFamilies = std::to_array<std::pair<std::string_view, std::string_view>>({
-        {"gfx9-generic", "gfx900 gfx902 gfx904 gfx906 gfx909 gfx90c"},
-        {"gfx9-4-generic", "gfx942 gfx950"},
-        {"gfx10-1-generic", "gfx1010 gfx1011 gfx1012 gfx1013"},
-        {"gfx10-3-generic", "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036"},
-        {"gfx11-generic", "gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153"},
-        {"gfx12-generic", "gfx1200 gfx1201"},
-    });
-    for (const auto& [generic, members] : kFamilies) {
+    for (const auto& [generic, members] : kGenericFamilies) {
         if (contains(split(members, ' '), processor)) {
             return generic;
         }
@@ -58,6 +59,15 @@ std::string GpuTarget::str() const {
         }
     }
     return text;
+}
+
+Strings GpuTarget::processors() const {
+    for (const auto& [generic, members] : kGenericFamilies) {
+        if (generic == processor) {
+            return split_fields(members);
+        }
+    }
+    return is_generic() || processor == kPortableCode ? Strings() : Strings{processor};
 }
 
 bool GpuTarget::runs_on(const GpuTarget& gpu) const {

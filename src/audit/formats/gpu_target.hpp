@@ -3,6 +3,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 namespace graft {
 
@@ -20,6 +21,8 @@ struct GpuTarget {
 
     [[nodiscard]] std::string str() const;
     [[nodiscard]] bool is_generic() const { return processor.ends_with("-generic"); }
+    /// Lists the members of a generic target, and none for code that is made for any GPU.
+    [[nodiscard]] std::vector<std::string> processors() const;
     /// Whether HIP would load this code on the GPU. A feature that `gpu` leaves unset is as the
     /// driver has it by default: SRAM ECC is on, and XNACK is off.
     [[nodiscard]] bool runs_on(const GpuTarget& gpu) const;

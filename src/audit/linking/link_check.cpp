@@ -48,7 +48,7 @@ bool is_gpu_library(std::string_view name) {
 
 std::string without_digits(std::string_view name) {
     static const Pattern digits(R"(\d+)");
-    return digits.replace_all(lasting_name(name), "#");
+    return digits.replace_all(std::string(name), "#");
 }
 
 class LinkCheck {
@@ -57,7 +57,8 @@ public:
         : loader_(&loader), pythons_(image, loader, search_path) {
         for (const Binary* each : image.binaries()) {
             if (const std::string_view name = each->path().name(); is_library_name(name)) {
-                families_[{each->path().parent(), without_digits(name)}].insert(lasting_name(name));
+                families_[{each->path().parent(), without_digits(lasting_name(name))}].push_back(
+                    each);
             }
         }
     }
@@ -65,12 +66,10 @@ public:
     [[nodiscard]] Role role_of(const Binary& binary) const {
         const ImagePath& path = binary.path();
         const std::string name = lasting_name(path.name());
-        const auto family = families_.find({path.parent(), without_digits(path.name())});
-        const bool has_variants = family != families_.end() && family->second.size() > 1;
         if (loader_->searches(path.parent()) || is_gpu_library(name)) {
             return Role::Library;
         }
-        if (has_variants && !binary.has_gpu_code()) {
+        if (has_variant(binary)) {
             return Role::Variant;
         }
         const bool is_module =
@@ -82,7 +81,9 @@ public:
                    : Role::PlugIn;
     }
 
-    /// A library that something has loaded was judged there, with that user's paths and symbols.
+    /// A library that something has loaded was judged there, with that user's paths and symbols,
+    /// unless
+    /// that user may lack more than it may.
     void check(const Binary& root, Role role) {
         throw_if_cancelled();
         if (judged_.contains(&root) || (role >= Role::PlugIn && !is_gpu_software(root))) {
@@ -94,8 +95,10 @@ public:
         if (is_pythons && !outcome.findings.empty()) {
             outcome = load(root, role, pythons_.with_torch(root));
         }
-        if (role != Role::Variant) {
-            judged_.insert(outcome.loaded.begin(), outcome.loaded.end());
+        for (const Binary* each : outcome.loaded) {
+            if (role <= Role::Library || role <= role_of(*each)) {
+                judged_.insert(each);
+            }
         }
         for (AuditFinding& finding : outcome.findings) {
             findings_.try_emplace({finding.path, finding.kind, finding.is_warning},
@@ -104,7 +107,11 @@ public:
     }
 
     [[nodiscard]] AuditFindings findings() const {
-        return transformed(findings_, [](const auto& each) { return each.second; });
+        return filtered(transformed(findings_, [](const auto& each) { return each.second; }),
+                        [&](const AuditFinding& each) {
+                            return !each.is_warning ||
+                                   !findings_.contains({each.path, each.kind, false});
+                        });
     }
 
 private:
@@ -122,6 +129,20 @@ private:
         }
     };
 
+    /// Variants are told by needing different versions of one library.
+    [[nodiscard]] bool has_variant(const Binary& binary) const {
+        const auto family = families_.find(
+            {binary.path().parent(), without_digits(lasting_name(binary.path().name()))});
+        const Strings& own = binary.elf().needed;
+        const auto is_other_version = [&](const std::string& name) {
+            return !contains(own, name) && contains(own, without_digits(name), without_digits);
+        };
+        return family != families_.end() &&
+               std::ranges::any_of(family->second, [&](const Binary* each) {
+                   return std::ranges::any_of(each->elf().needed, is_other_version);
+               });
+    }
+
     Outcome load(const Binary& root, Role role, LoadedProcess process) {
         const bool has_program = !process.objects.empty() &&
                                  !is_library_name(process.objects.front().binary->path().name());
@@ -134,7 +155,9 @@ private:
         // Symbols take far more reading, and are of no account until all libraries are there.
         const auto is_sound = [](const Binary* each) { return each->flaw().empty(); };
         if (!outcome.findings.empty() || !std::ranges::all_of(outcome.loaded, is_sound) ||
-            (role != Role::Module && !is_gpu_software(root))) {
+            (role != Role::Module && std::ranges::none_of(outcome.loaded, [](const Binary* each) {
+                 return is_gpu_software(*each);
+             }))) {
             return outcome;
         }
         for (const std::size_t number : closure) {
@@ -212,8 +235,8 @@ private:
 
     const Loader* loader_;
     PythonProcesses pythons_;
-    /// The names in a directory that differ only in their numbers.
-    std::map<std::pair<ImagePath, std::string>, std::set<std::string>> families_;
+    /// The libraries of a directory whose names differ only in their numbers.
+    std::map<std::pair<ImagePath, std::string>, Binaries> families_;
     std::set<const Binary*> judged_;
     /// A binary lacks no symbol in any process that has these.
     std::map<const Binary*, std::set<const Binary*>> suppliers_;

@@ -41,6 +41,9 @@ public:
     [[nodiscard]] bool searches(const ImagePath& directory) const {
         return searched_.contains(directory);
     }
+    [[nodiscard]] bool searches_as(const Loader& other) const {
+        return searched_ == other.searched_ && library_path_ == other.library_path_;
+    }
 
 private:
     [[nodiscard]] std::vector<ImagePath> directories_in(std::string_view list,

@@ -8,26 +8,19 @@
 namespace graft {
 namespace {
 
-/// Without the base all of the image counts, which can only make the audit stricter.
+/// Gives nothing for an image that graft did not build on a base.
 std::optional<Image> base_of(const Image& image, Workspace& workspace) {
     const auto location = labelled_base_location(image.config);
     if (!location || !BuildRecord::find_in(image.config)) {
         return std::nullopt;
     }
-    try {
-        Image base = workspace.find(*location);
-        const std::vector<Digest>& own = base.config.diff_ids();
-        if (std::ranges::mismatch(own, image.config.diff_ids()).in1 == own.end()) {
-            return base;
-        }
-    } catch (const Error& error) {
-        if (error.kind() != ErrorKind::NotFound && error.kind() != ErrorKind::Denied) {
-            throw;
-        }
-        workspace.reporter().warn("the audit counts all files as new, for want of the base: {}",
-                                  error.what());
+    Image base =
+        in_context("its base, which tells what is new", [&] { return workspace.find(*location); });
+    const std::vector<Digest>& own = base.config.diff_ids();
+    if (std::ranges::mismatch(own, image.config.diff_ids()).in1 != own.end()) {
+        throw Error::failed("it does not start with the layers of the base that its labels name");
     }
-    return std::nullopt;
+    return base;
 }
 
 AuditReport audit_for(const Check& check, const AuditSettings& settings,

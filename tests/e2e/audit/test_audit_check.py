@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from helpers.archives import file, wheel
-from helpers.binaries import code_for, library, module, tensile_files
+from helpers.archives import file, symlink, wheel
+from helpers.binaries import code_for, fat_section, library, module, tensile_files
 
 SITE = "usr/local/lib/python3.11/dist-packages"
 BOTH = ("gfx942", "gfx950")
@@ -114,6 +114,55 @@ def test_a_torch_for_cpus_may_not_replace_rocms(graft, rocm_image):
     checks = [{"name": "rocm", "audit": {}}]
     graft.run("publish", graft.recipe("local:base", torch("2", libtorch_cpu=library()), checks=checks), status=3)
     assert "libtorch_cpu.so (torch): it has no code for gfx942" in graft.log("rocm")
+
+
+@pytest.mark.parametrize("path", ["/opt/dep", "/opt/current", "/opt/v1/lib/llvm/lib/libomp.so"])
+def test_a_removal_is_felt_wherever_the_library_was_needed(graft, rocm_image, path):
+    dep, omp = library("libdep.so"), library("libomp.so")
+    base = rocm_image(
+        file("opt/dep/lib/libdep.so", dep),
+        file("opt/v1/lib/llvm/lib/libomp.so", omp),
+        symlink("opt/current", "v1"),
+        file(f"{SITE}/m.abi3.so", module("m", needs=[dep, omp], flags=["-Wl,-rpath,/opt/current/lib/llvm/lib"])),
+        env=["LD_LIBRARY_PATH=/opt/dep/lib"],
+    )
+    graft.run("publish", graft.recipe(base, {"remove": path}, checks=[{"name": "rocm", "audit": {}}]), status=3)
+    assert "m.abi3.so: the loader would not find" in graft.log("rocm")
+
+
+@pytest.mark.parametrize(
+    "before, path, after, status",
+    [
+        ([BOTH], "vision/_C.so", [["gfx942"]], 3),
+        ([BOTH], "new/_C.abi3.so", [["gfx1100"]], 0),
+        ([BOTH], "new/_C.abi3.so", [], 0),
+        ([BOTH, ["gfx942"]], "vision/_C.so", [BOTH, BOTH, ["gfx942"]], 0),
+        ([BOTH, ["gfx942"]], "vision/_C.so", [["gfx942"]], 3),
+        ([BOTH] * 9, "vision/_C.so", [BOTH] * 8 + [["gfx942"]], 3),
+        ([["gfx9-4-generic"]], "vision/_C.so", [BOTH], 0),
+        ([["gfx9-4-generic"]], "vision/_C.so", [["gfx942"]], 3),
+    ],
+)
+def test_a_file_is_held_to_its_own_earlier_version(graft, rocm_image, before, path, after, status):
+    def with_bundles(bundles):
+        return library(gpu_code=fat_section(*[code_for(*each) for each in bundles]) if bundles else None)
+
+    base = rocm_image(
+        file(f"{SITE}/vision/_C.so", with_bundles(before)), file(f"{SITE}/other/_C.so", with_bundles([["gfx942"]]))
+    )
+    graft.write("new.so", with_bundles(after))
+    step = {"copy": {"from": "new.so", "to": f"/{SITE}/{path}"}}
+    graft.run("publish", graft.recipe(base, step, checks=[{"name": "rocm", "audit": {}}]), status=status)
+
+
+def test_without_its_base_an_image_cannot_pass(graft, flawed_base):
+    graft.run("copy", flawed_base, "oci:base")
+    graft.run(
+        "build",
+        graft.recipe("oci:base", {"symlink": {"path": "/l", "target": "/"}}, checks=[{"name": "rocm", "audit": {}}]),
+    )
+    graft.run("check", "local:app", "--recipe", "recipe.yaml", status=3)
+    assert graft.results()["checks"][0]["status"] == "error" and "its base" in graft.last_stderr
 
 
 def test_on_an_empty_base_all_is_new(graft):

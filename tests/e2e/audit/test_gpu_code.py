@@ -34,7 +34,8 @@ def test_every_bundle_of_every_format_is_read(audit, image, version):
     )
     assert audit(name) == [] and audit.report["packages"] == {f"/{LIB}": ["gfx90a", "gfx942", "gfx950"]}
     assert audit(name, "--arch", "gfx942") == []
-    assert audit(name, "--arch", "gfx950;gfx1100") == ["architecture liba.so.1: gfx1100, gfx950 in 1 of its 2 bundles"]
+    assert audit(name, "--arch", "gfx950;gfx1100") == ["architecture liba.so.1: gfx1100, gfx950 in some bundles"]
+    assert "1 of its 2 bundles lack gfx950" in audit.report["findings"][0]["detail"]
 
 
 def test_features_and_generic_targets_count_as_they_do_for_the_runtime(audit, image):
@@ -85,7 +86,7 @@ def test_what_is_meant_for_one_architecture_is_no_finding(audit, image):
         file("mixed/liba.so", library(gpu_code=fat_section(*[both] * 8, one))),
     )
     assert audit(name, "--arch=gfx942") == []
-    assert audit.warnings == ["architecture fp4.so: gfx942", "architecture liba.so: gfx942 in 1 of its 9 bundles"]
+    assert audit.warnings == ["architecture fp4.so: gfx942", "architecture liba.so: gfx942 in some bundles"]
     assert len(audit(name, "--arch=gfx90a")) == 10
 
 
@@ -112,6 +113,7 @@ def test_hipblaslt_needs_its_own_where_it_serves_the_gpu(audit, image):
         file(f"{LIB}/libhipblaslt.so.1", library()),
         *tensile_files(f"{LIB}/hipblaslt/library", "gfx90a"),
         *tensile_files("own", "gfx950"),
+        *[symlink(f"own/{i}", ".") for i in range(50)],
     )
     assert audit(name, "--arch=gfx90a,gfx950,gfx1030") == ["kernel-files libhipblaslt.so.1: gfx950"]
     assert audit(name, "--arch=gfx950", "-e", "HIPBLASLT_TENSILE_LIBPATH=/own") == []
@@ -172,6 +174,7 @@ def broken_files():
         "is empty": b"",
         "no ELF file": b"version https://git-lfs.github.com/spec/v1\n",
         "ELF header": whole[:30],
+        "malformed": whole[:4] + b"\x09" + whole[5:],
         "code and data": whole[:9000],
         "table of sections": whole[:-10],
         "kpack reference": library(sections={".rocm_kpack_ref": b"\x91" * 60000}),

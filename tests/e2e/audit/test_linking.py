@@ -74,7 +74,7 @@ def test_the_loaders_cache_and_the_checks_variables_count(audit, rocm_image, hip
     (tmp_path / "root/opt/rocm/lib/libamdhip64.so.7").write_bytes(hip_runtime)
     subprocess.run(["ldconfig", "-r", tmp_path / "root", "-C", "/cache", "/opt/rocm/lib"], check=True)
     user = file(f"{SITE}/m.abi3.so", module("m", needs=[hip_runtime]))
-    script = "# ROCm\nexport ROCM_PATH=/opt/rocm\nexport X=$(date)\n"
+    script = "# ROCm\nexport ROCM_PATH=/opt/rocm\nexport X=$(date)\nHERE=${BASH_SOURCE[0]%/*}\nY=${Z:?}\n"
     script += 'export LD_LIBRARY_PATH="${ROCM_PATH}/lib:${LD_LIBRARY_PATH:-}"\n'
     bare = rocm_image(user, file("etc/rocm_env.sh", script), env=[])
     assert audit(bare) == audit(bare, "--source=/absent") == ["missing-library m.abi3.so: libamdhip64.so.7"]
@@ -118,6 +118,27 @@ def test_an_optional_plug_in_is_no_finding(audit, rocm_image, hip_runtime):
         "missing-library librocsolver.so.0: libfmt.so.9",
         "missing-library libprofile.so: libroctracer64.so.4",
     ]
+
+
+def test_no_neighbour_excuses_a_fault(audit, rocm_image, hip_runtime):
+    lacks_library = library("librccl.so.1", needs=[library("libnuma.so.1")])
+    lacks_symbol = library("librocfft.so.0", "void hipGone(void); void f(void) { hipGone(); }")
+    wrapper = library("libwrap.so", needs=[lacks_symbol])
+    image = rocm_image(
+        file("opt/rocm/lib/librccl.so.1", lacks_library),
+        file("opt/tool/libplug.so", library(needs=[lacks_library])),
+        file("opt/rocm/lib/librocfft.so.0", lacks_symbol),
+        file("opt/rocm/lib/libwrap.so", wrapper),
+        file("opt/rocm/lib/libapp.so", library(needs=[wrapper])),
+        *[file(f"{SITE}/aiter/gemm_a{n}.so", module(f"gemm_a{n}", ["gone"], needs=[hip_runtime])) for n in (4, 8)],
+    )
+    assert audit(image) == [
+        "missing-library librccl.so.1: libnuma.so.1",
+        "missing-symbol librocfft.so.0: hipGone",
+        "missing-symbol gemm_a4.so: gone",
+        "missing-symbol gemm_a8.so: gone",
+    ]
+    assert audit.warnings == []
 
 
 @pytest.mark.parametrize(
