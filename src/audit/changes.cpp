@@ -46,7 +46,7 @@ BinaryChanges BinaryChanges::between(const Inventory& base, const Inventory& ima
     changes.affected = filtered(image.binaries(), [&](const Binary* each) {
         return affects_all || sites.contains({}) || added.contains(each) ||
                std::ranges::any_of(
-                   packages, [&](const ImagePath& top) { return each->path().is_below(top); });
+                   sites, [&](const ImagePath& top) { return each->path().is_below(top); });
     });
     return changes;
 }
