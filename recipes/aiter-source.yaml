@@ -53,10 +53,6 @@ container:
     --ulimit memlock=-1 --ulimit stack=67108864
 
 checks:
-  - name: audit
-    if: ${{ params.audit }}
-    audit: {source: /etc/rocm_env.sh}
-    env: {PYTORCH_ROCM_ARCH: "${{ params.archs }}"}    # it need not keep the base's others
   - name: installed
     mounts: [{from: shipped://check_import.py, to: /tmp/graft/check_import.py}]
     workdir: /
@@ -113,6 +109,10 @@ checks:
         scale: 0.01
         min: ${{ matrix.mtp_accept_threshold }}
     keep: [accuracy_test_results/*.json, /tmp/atom_server.log, /tmp/atom_client.log]
+  - name: audit
+    if: ${{ params.audit }}
+    audit: {source: /etc/rocm_env.sh}
+    env: {PYTORCH_ROCM_ARCH: "${{ params.archs }}"}    # it need not keep the base's others
 
 publish:
   to: ${{ params.to }}

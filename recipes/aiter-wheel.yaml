@@ -44,9 +44,6 @@ container:
     --ulimit memlock=-1 --ulimit stack=67108864
 
 checks:
-  - name: audit
-    if: ${{ params.audit }}
-    audit: {source: /etc/rocm_env.sh}
   # Importing aiter needs a GPU, so this only asks Python where it would come from.
   - name: installed
     mounts: [{from: shipped://check_import.py, to: /tmp/graft/check_import.py}]
@@ -62,6 +59,9 @@ checks:
     timeout: 30m
     # Rounding to bfloat16 alone costs up to 0.004.
     metrics: [{name: error, pattern: '^largest error: (\S+)', max: 0.02, floor: 0.004}]
+  - name: audit
+    if: ${{ params.audit }}
+    audit: {source: /etc/rocm_env.sh}
 
 publish:
   to: ${{ params.to }}

@@ -44,9 +44,6 @@ container:
     --ulimit memlock=-1 --ulimit stack=67108864
 
 checks:
-  - name: audit
-    if: ${{ params.audit }}
-    audit: {source: /etc/rocm_env.sh}
   - name: installed
     mounts: [{from: shipped://check_import.py, to: /tmp/graft/check_import.py}]
     workdir: /
@@ -66,6 +63,9 @@ checks:
     metrics:
       - {name: last_prime, pattern: '^Completion: .*2, 3, 5, 7, 11, 13, .*83, 89, (\d+)', min: 97, max: 97}
       - {name: sum, pattern: '^Completion: .*1 ?\+ ?2 ?\+ ?3 ?= ?(\d+)', min: 6, max: 6}
+  - name: audit
+    if: ${{ params.audit }}
+    audit: {source: /etc/rocm_env.sh}
 
 publish:
   to: ${{ params.to }}

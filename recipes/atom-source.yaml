@@ -42,9 +42,6 @@ container:
     --ulimit memlock=-1 --ulimit stack=67108864
 
 checks:
-  - name: audit
-    if: ${{ params.audit }}
-    audit: {source: /etc/rocm_env.sh}
   - name: sources
     mounts: [{from: shipped://check_import.py, to: /tmp/graft/check_import.py}]
     run: |
@@ -88,6 +85,9 @@ checks:
         scale: 0.01
         min: ${{ matrix.mtp_accept_threshold }}
     keep: [accuracy_test_results/*.json, /tmp/atom_server.log, /tmp/atom_client.log]
+  - name: audit
+    if: ${{ params.audit }}
+    audit: {source: /etc/rocm_env.sh}
 
 publish:
   to: ${{ params.to }}

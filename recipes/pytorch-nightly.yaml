@@ -65,10 +65,6 @@ container:
   shell: [/bin/bash, -ec]
 
 checks:
-  - name: audit
-    if: ${{ params.audit }}
-    # The tests in the checkout's build directory find their libraries by paths that CI sets.
-    audit: {source: /etc/rocm_env.sh, allow: ["/var/lib/jenkins/pytorch/build/**"]}
   - name: import
     mounts: [{from: shipped://check_import.py, to: /tmp/graft/check_import.py}]
     env: {COMMIT: "${{ inputs.ci.commit }}"}
@@ -90,6 +86,10 @@ checks:
     metrics:
       - {name: throughput, pattern: '^images per second: (\S+)', unit: images/s}
       - {name: loss, pattern: '^loss: (\S+)', better: lower, tolerance: 50%}
+  - name: audit
+    if: ${{ params.audit }}
+    # The tests in the checkout's build directory find their libraries by paths that CI sets.
+    audit: {source: /etc/rocm_env.sh, allow: ["/var/lib/jenkins/pytorch/build/**"]}
 
 publish:
   to: ${{ params.to }}

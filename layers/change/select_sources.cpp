@@ -30,9 +30,10 @@ bool may_match_below(std::string_view glob, const ImagePath& directory) {
         if (i < wanted.size() && contains(wanted[i], "**")) {
             return true;
         }
-        if (i == wanted.size() || !glob_matches(wanted[i++], name)) {
+        if (i == wanted.size() || !glob_matches(wanted[i], name)) {
             return false;
         }
+        ++i;
     }
     return true;
 }

@@ -4,9 +4,9 @@
 
 namespace graft {
 
-Binaries binaries_only_in(const Inventory& image, const Inventory& other) {
+Binaries binaries_only_in(const Inventory& one, const Inventory& other) {
     const std::set theirs(other.binaries().begin(), other.binaries().end());
-    return filtered(image.binaries(), [&](const Binary* each) { return !theirs.contains(each); });
+    return filtered(one.binaries(), [&](const Binary* each) { return !theirs.contains(each); });
 }
 
 BinaryChanges BinaryChanges::between(const Inventory& base, const Inventory& image,

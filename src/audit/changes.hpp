@@ -18,6 +18,6 @@ struct BinaryChanges {
 };
 
 /// Lists the binaries of `image` that `other` does not have.
-Binaries binaries_only_in(const Inventory& image, const Inventory& other);
+Binaries binaries_only_in(const Inventory& one, const Inventory& other);
 
 }  // namespace graft

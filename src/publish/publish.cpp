@@ -48,12 +48,9 @@ CheckSubject subject_for(const Suite& suite, const Image& image, const PublishJo
         .trees = commands.sandbox ? std::optional(commands.sandbox->tree_format()) : std::nullopt};
 }
 
-/// Runs the audits that gate, and takes those that are done with out of the stage. A recipe whose
-/// only gates they are keeps them, since `require-gpus` then asks for them on each runner.
-Publication audit_before_staging(CandidateImage& made, const PublishJob& job) {
-    const auto is_early = [](const Check& each) { return each.audit && each.gate; };
+Publication audit_before_staging(const CandidateImage& made, const PublishJob& job) {
     Suite audits = job.suite;
-    audits.checks = filtered(audits.checks, is_early);
+    audits.checks = filtered(audits.checks, &Check::is_gating_audit);
     audits.architectures.clear();
     Publication done{.results =
                          Results::about(display_name(made.candidate.destination), made.image)};
@@ -63,11 +60,6 @@ Publication audit_before_staging(CandidateImage& made, const PublishJob& job) {
     run_checks(audits, {}, subject_for(audits, made.image, job), job.results, done.results,
                *job.workspace);
     done.problems = judge_results(audits, made.image.digest(), {done.results}).problems();
-    Suite& staged = made.candidate.suite;
-    if (staged.architectures.empty() ||
-        std::ranges::count_if(staged.checks, &Check::gate) > std::ssize(audits.checks)) {
-        std::erase_if(staged.checks, is_early);
-    }
     return done;
 }
 
@@ -188,6 +180,7 @@ std::variant<Staging, Publication> stage_image(const ResolvedRecipe& recipe,
         keep_for_repro(made.image, job);
         return audited;
     }
+    made.candidate.suite = job.suite.for_runners();
     made.candidate.trusted_indexes =
         made.was_found() ? indexes_shared_with(made.image, *job.destination, workspace)
                          : indexes_on_trust(made.image, workspace.store());

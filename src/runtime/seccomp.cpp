@@ -99,7 +99,7 @@ Json seccomp_profile(const std::set<std::string>& capabilities, bool switches_us
     if (!capabilities.contains("CAP_SYS_ADMIN")) {
         refuse_namespaces(switches_user, rules);
     }
-#if defined(__x86_64__)
+#ifdef __x86_64__
     const Strings architectures{"SCMP_ARCH_X86_64", "SCMP_ARCH_X86"};
 #else
     const Strings architectures{"SCMP_ARCH_AARCH64", "SCMP_ARCH_ARM"};

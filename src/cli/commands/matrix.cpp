@@ -21,7 +21,7 @@ ExitStatus matrix_command(CommandLine& line, Console& console) {
         }
         const RecipeRequest request = recipe.load();
         Workspace workspace(Store::default_home(), console);
-        return resolve_suite(request.file, request.options, workspace);
+        return resolve_suite(request.file, request.options, workspace).for_runners();
     }();
     require_checks(suite, recipe.name);
     selection.require_matches(suite.checks);

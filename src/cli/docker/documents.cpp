@@ -182,8 +182,9 @@ Json container_row(const Container& container, bool is_whole) {
 
 std::vector<PublishedPort> open_ports_of(const Container& container) {
     auto ports = container.process() ? container.record().ports : std::vector<PublishedPort>();
-    std::ranges::stable_sort(
-        ports, {}, [](const PublishedPort& each) { return std::tie(each.port, each.protocol); });
+    std::ranges::sort(ports, {}, [](const PublishedPort& each) {
+        return std::tie(each.port, each.protocol, each.host_address, each.host_port);
+    });
     return ports;
 }
 

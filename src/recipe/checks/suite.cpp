@@ -66,6 +66,12 @@ std::string KnownBad::describe() const {
     return fmt::format("{} ({}{}until {})", reason, link, link.empty() ? "" : ", ", until.str());
 }
 
+Suite Suite::for_runners() const {
+    Suite rest = *this;
+    std::erase_if(rest.checks, std::mem_fn(&Check::is_gating_audit));
+    return architectures.empty() || std::ranges::any_of(rest.checks, &Check::gate) ? rest : *this;
+}
+
 bool Suite::runs_commands() const {
     return std::ranges::any_of(checks, [](const Check& each) { return !each.audit; });
 }

@@ -122,6 +122,7 @@ struct Check {
     /// An audit has no command, and needs no container.
     std::optional<AuditSettings> audit;
 
+    [[nodiscard]] bool is_gating_audit() const { return audit && gate; }
     [[nodiscard]] std::string label() const { return cell_label(name, cell); }
     /// `container`, with this check's variables, secrets and mounts added after its own.
     [[nodiscard]] ContainerSettings within(ContainerSettings container) const;
@@ -163,6 +164,9 @@ struct Suite {
     Strings architectures;
 
     [[nodiscard]] bool runs_commands() const;
+    /// Gives what is left for runners once the audits that gate have passed. If those are the only
+    /// gates, they stay for `require-gpus`, which then asks for them on each runner.
+    [[nodiscard]] Suite for_runners() const;
     /// Gives the entries that are about the cell and have not expired.
     [[nodiscard]] std::vector<KnownBad> known_bad_for(const Check& cell,
                                                       const std::string& architecture) const;
