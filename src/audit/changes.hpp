@@ -17,7 +17,7 @@ struct BinaryChanges {
                                  const Loader& loader, bool has_same_paths);
 };
 
-/// Lists the binaries of `image` that `other` does not have.
+/// Lists the binaries of `one` that `other` does not have.
 Binaries binaries_only_in(const Inventory& one, const Inventory& other);
 
 }  // namespace graft

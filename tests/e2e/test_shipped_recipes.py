@@ -263,7 +263,7 @@ def test_atom_source_gates_on_each_models_score(machine, atom, atom_dev):
     machine.run(
         "publish", *arguments, "--set", "levels=pr main", "--only", "accuracy", status=3, env={"HF_TOKEN": "hf_token"}
     )
-    good, unscored, mtp = machine.results()["checks"][2:]
+    good, unscored, mtp = machine.results()["checks"][2:-1]
     assert (
         good["status"] == "passed"
         and "null" in unscored["reason"]
