@@ -12,6 +12,7 @@ params:
   atom_commit: ""
   to: ""                # empty for the local store
   push_tag: latest
+  deps: true            # false accepts requirements that the build leaves unmet
   audit: true           # false leaves out the audit of what the build added
   gpu: true             # false leaves out the checks that need a GPU
   require_gpus: ""      # such as "gfx942 gfx950": the GPU checks must pass on each
@@ -30,7 +31,9 @@ base: ${{ inputs.base.image }}
 steps:
   # These two are the same for every commit, so they come from the cache.
   - uninstall: amd-aiter
+    deps: ${{ params.deps }}
   - run: pip install --no-cache-dir --upgrade "pybind11>=3.0.1"
+    deps: ${{ params.deps }}
   - git:
       url: ${{ params.source }}
       ref: ${{ params.commit }}
@@ -41,6 +44,7 @@ steps:
       pip install -e .
       ./.github/scripts/install_triton.sh
     workdir: /app/aiter-test
+    deps: ${{ params.deps }}
     env:
       MAX_JOBS: ${{ params.jobs }}
       GPU_ARCHS: ${{ params.archs }}

@@ -12,6 +12,7 @@ params:
   event: push           # or pull_request, whose wheel is of the commit merged with main
   to: ""                # empty for the local store
   push_tag: latest
+  deps: true            # false installs nothing that the wheel needs, and accepts what is unmet
   audit: true           # false leaves out the audit of what the build added
   gpu: true             # false leaves out the checks that need a GPU
   require_gpus: ""      # such as "gfx942 gfx950": the GPU checks must pass on each
@@ -37,6 +38,7 @@ steps:
   - wheel:
       from: ${{ inputs.aiter.artifact }}
       match: "**/amd_aiter*.whl"
+      deps: ${{ params.deps }}
 
 container:
   options: >-

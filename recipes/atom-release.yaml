@@ -15,6 +15,7 @@ params:
   model: meta-llama/Meta-Llama-3-8B-Instruct
   to: docker.io/rocm/atom-dev
   push_tag: latest
+  deps: false           # true refuses requirements that the Dockerfile leaves unmet
   audit: true           # false leaves out the audit of what the build added
   gpu: true             # false leaves out the checks that need a GPU
   require_gpus: ""      # such as "gfx942 gfx950": the GPU checks must pass on each
@@ -28,6 +29,7 @@ inputs:
 base:
   dockerfile: ${{ inputs.atom.tree }}/docker/atom_release.dockerfile
   context: ${{ inputs.atom.tree }}
+  deps: ${{ params.deps }}
   args:
     BASE_IMAGE: ${{ params.base }}
     GPU_ARCH: ${{ params.archs }}

@@ -9,6 +9,7 @@ params:
   stale: false          # true goes on with what the base built, although its sources have changed
   to: ""                # empty for the local store
   push_tag: latest
+  deps: true            # false accepts requirements that the build leaves unmet
   audit: true           # false leaves out the audit of what the build added
   gpu: true             # false leaves out the checks that need a GPU
   require_gpus: ""      # such as "gfx942 gfx950": the GPU checks must pass on each
@@ -35,6 +36,7 @@ steps:
       keep: [atom/_version.py, atom/mesh/target, atom/mesh/Cargo.lock, "*.egg-info"]
       built-from: [pyproject.toml, setup.py, "atom/mesh/**/*.rs", "atom/mesh/**/Cargo.toml", atom/mesh/Cargo.lock]
       stale: ${{ params.stale }}
+      deps: ${{ params.deps }}
 
 container:
   options: >-

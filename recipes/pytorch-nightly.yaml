@@ -16,6 +16,7 @@ params:
   artifacts: https://gha-artifacts.s3.amazonaws.com
   to: docker.io/rocm/pytorch-nightly
   push_tag: nightly
+  deps: true            # false installs nothing that the wheel needs, and accepts what is unmet
   audit: true           # false leaves out the audit of what the build added
   gpu: true             # false leaves out the checks that need a GPU
   require_gpus: ""      # such as "gfx942 gfx950": the GPU checks must pass on each
@@ -52,6 +53,7 @@ steps:
       from: ${{ inputs.ci.artifact }}
       match: dist/*.whl
       owner: jenkins
+      deps: ${{ params.deps }}
   - symlink: {path: /workspace/pytorch, target: /var/lib/jenkins/pytorch}
 
 config:

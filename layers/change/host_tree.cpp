@@ -58,7 +58,7 @@ public:
                 .with_hint(
                     "leave it out with 'exclude', keep it private with 'private: true', or open it up with 'chmod go+r'");
         }
-        contents_->hash_all();
+        contents_->hash_all(filter_->digest_memory);
         return std::move(tree_);
     }
 

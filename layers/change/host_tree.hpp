@@ -19,6 +19,8 @@ struct HostFilter {
     /// The walk leaves these host paths out wherever it meets them.
     std::vector<fs::path> skipped;
     PrivateFiles private_files = PrivateFiles::Ignore;
+    /// An optional file for a `DigestMemory`.
+    fs::path digest_memory;
 
     [[nodiscard]] bool skips(const fs::path& path) const;
     /// `path` is relative to the directory `top`.

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <memory>
+#include <numeric>
+#include <set>
+
+#include "support/digest.hpp"
 
 namespace graft {
 namespace {
@@ -36,6 +40,17 @@ Assignment assign(const std::vector<std::uint64_t>& sizes, std::uint64_t large) 
     return assignment;
 }
 
+/// Assigns each file by its name alone, so that no change to one moves another.
+Assignment assign_by_name(const LayerMembers& members, std::size_t count) {
+    Assignment assignment{.count = count};
+    members([&](std::string_view name, const Entry& entry, const Content* /*content*/) {
+        assignment.parts.push_back(
+            entry.size == 0 ? 0
+                            : static_cast<unsigned char>(Digest::of(name).raw().front()) % count);
+    });
+    return assignment;
+}
+
 /// Every part has its files' parents too, or runtimes would reset their owners and modes.
 void visit_part(const LayerMembers& members, const Assignment& assignment, std::size_t part,
                 const MemberVisitor& visit) {
@@ -57,33 +72,55 @@ void visit_part(const LayerMembers& members, const Assignment& assignment, std::
     });
 }
 
-}  // namespace
+/// Leaves out the parts that have no member.
+std::vector<LayerMembers> parts_of(const LayerMembers& members, Assignment chosen) {
+    const auto assignment = std::make_shared<const Assignment>(std::move(chosen));
+    std::vector<LayerMembers> parts;
+    for (const std::size_t part : std::set(assignment->parts.begin(), assignment->parts.end())) {
+        parts.emplace_back([members, assignment, part](const MemberVisitor& visit) {
+            visit_part(members, *assignment, part, visit);
+        });
+    }
+    return parts;
+}
 
-std::vector<LayerMembers> cut_into_parts(const LayerMembers& members, std::size_t limit,
-                                         std::uint64_t large) {
+/// Gives the members' sizes, or nothing if there is a hard link, which must be in its target's
+/// layer.
+std::vector<std::uint64_t> sizes_for_cutting(const LayerMembers& members) {
     std::vector<std::uint64_t> sizes;
     bool has_hard_link = false;
     members([&](std::string_view /*name*/, const Entry& entry, const Content* /*content*/) {
         sizes.push_back(entry.size);
         has_hard_link = has_hard_link || entry.type == EntryType::HardLink;
     });
-    if (has_hard_link || limit <= 1) {  // a link must be in its target's layer
+    return has_hard_link ? std::vector<std::uint64_t>() : sizes;
+}
+
+}  // namespace
+
+std::vector<LayerMembers> cut_into_parts(const LayerMembers& members, std::size_t limit,
+                                         std::uint64_t large) {
+    const std::vector<std::uint64_t> sizes = sizes_for_cutting(members);
+    if (sizes.empty() || limit <= 1) {
         return {members};
     }
-    const auto assignment = std::make_shared<Assignment>(assign(sizes, large));
+    Assignment assignment = assign(sizes, large);
     // A zip can claim any size, so the doubling needs an end of its own.
-    for (; assignment->count > limit; *assignment = assign(sizes, large *= 2)) {
+    for (; assignment.count > limit; assignment = assign(sizes, large *= 2)) {
         if (large > UINT64_MAX / 64) {
             return {members};
         }
     }
-    std::vector<LayerMembers> parts(assignment->count);
-    for (std::size_t part = 0; part < parts.size(); ++part) {
-        parts[part] = [members, assignment, part](const MemberVisitor& visit) {
-            visit_part(members, *assignment, part, visit);
-        };
-    }
-    return parts;
+    return parts_of(members, std::move(assignment));
+}
+
+std::vector<LayerMembers> cut_for_edits(const LayerMembers& members, std::size_t limit) {
+    constexpr std::uint64_t kWorthCutting = 32 * kMiB;
+    const std::vector<std::uint64_t> sizes = sizes_for_cutting(members);
+    return limit <= 1 ||
+                   std::accumulate(sizes.begin(), sizes.end(), std::uint64_t{0}) < kWorthCutting
+               ? std::vector{members}
+               : parts_of(members, assign_by_name(members, limit));
 }
 
 }  // namespace graft

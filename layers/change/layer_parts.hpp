@@ -18,4 +18,7 @@ inline constexpr std::uint64_t kLargeFile = 128 * kMiB;
 std::vector<LayerMembers> cut_into_parts(const LayerMembers& members, std::size_t limit,
                                          std::uint64_t large = kLargeFile);
 
+/// Cuts a large tree of sources into at most `limit` layers, so that an edit changes only one.
+std::vector<LayerMembers> cut_for_edits(const LayerMembers& members, std::size_t limit);
+
 }  // namespace graft

@@ -15,7 +15,8 @@ class HostContents final : public ContentOrigin, public std::enable_shared_from_
 public:
     /// The content can be used once `hash_all` has been called.
     Content add(const fs::path& file, std::uint64_t size);
-    void hash_all();
+    /// With a file for a `DigestMemory`, a large tree is read only where it has changed.
+    void hash_all(const fs::path& memory_file = {});
 
     [[nodiscard]] std::string identity(const Content& content) const override;
     [[nodiscard]] SourcePtr open(const Content& content) const override;
@@ -32,6 +33,7 @@ private:
 
     TextArena names_;
     std::deque<File> files_;
+    std::uint64_t size_ = 0;
 };
 
 }  // namespace graft

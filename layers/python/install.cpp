@@ -60,8 +60,12 @@ public:
         }
         const ImagePath dist_info = site_ / wheel.dist_info;
         generate(dist_info / "INSTALLER", kPlainMode, "graft\n");
-        generate(dist_info / "REQUESTED", kPlainMode, "");
-        generate(dist_info / "direct_url.json", kPlainMode, direct_url_json(wheel));
+        if (wheel.origin != WheelOrigin::Needed) {
+            generate(dist_info / "REQUESTED", kPlainMode, "");
+        }
+        if (wheel.origin == WheelOrigin::Direct) {
+            generate(dist_info / "direct_url.json", kPlainMode, direct_url_json(wheel));
+        }
         const ImagePath record = dist_info / "RECORD";
         record_.put({.path = record.relative_to(site_)});
         const Content csv = spool.add([&](Sink& sink) { record_.write_to(sink); });

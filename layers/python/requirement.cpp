@@ -58,10 +58,12 @@ private:
             require(accept(")"));
             return holds;
         }
+        const bool is_about_extra = trim(rest_).starts_with("extra");
         const std::string left = value();
         for (const std::string_view op : {"===", "==", "!=", "~=", "<=", ">=", "<", ">", "in"}) {
             if (accept(op)) {
-                return compare(left, op, value());
+                return compare(left, op,
+                               is_about_extra ? normalize_project_name(value()) : value());
             }
         }
         require(accept("not") && accept("in"));
@@ -118,7 +120,10 @@ Requirement Requirement::parse(std::string_view text) {
     if (name.empty()) {
         throw Error::bad_input("'{}' is not a requirement", text);
     }
-    if (trim(rest).starts_with('[')) {
+    Strings extras;
+    if (rest = trim(rest); consume_prefix(rest, "[")) {
+        extras = transformed(split_fields(replace_all(cut(rest, "]").before, ",", " ")),
+                             normalize_project_name);
         rest = cut(rest, "]").after;
     }
     // A URL may hold a semicolon, so the one after it needs a space in front.
@@ -127,6 +132,8 @@ Requirement Requirement::parse(std::string_view text) {
     std::string specifiers(has_url ? "" : parts.before);
     std::erase_if(specifiers, [](char c) { return contains("() \t", c); });
     return {.name = std::string(name),
+            .extras = std::move(extras),
+            .has_url = has_url,
             .specifiers = std::move(specifiers),
             .marker = std::string(trim(parts.after))};
 }

@@ -4,14 +4,19 @@
 #include <string>
 #include <string_view>
 
+#include "support/types.hpp"
+
 namespace graft {
 
 /// The form in which project names are compared: lower case, with "-" for each run of "-_.".
 std::string normalize_project_name(std::string_view name);
 
-/// A `Requires-Dist` value (PEP 508). Extras and URLs are dropped.
+/// A `Requires-Dist` value (PEP 508).
 struct Requirement {
     std::string name;
+    /// The names of the extras are normalised.
+    Strings extras;
+    bool has_url = false;
     std::string specifiers;
     std::string marker;
 

@@ -22,12 +22,20 @@ struct WheelFile {
     ImagePath path;
 };
 
+/// How a wheel was asked for, which its installed metadata records.
+enum class WheelOrigin : std::uint8_t {
+    Direct,  ///< By its path or URL.
+    Named,   ///< By its project's name.
+    Needed,  ///< By another project.
+};
+
 /// A wheel whose structure has been checked. Its contents are checked as they are read.
 struct Wheel {
     WheelName name;
     Digest digest;
     /// The URL goes into direct_url.json, and holds nothing that is particular to this host.
     std::string url;
+    WheelOrigin origin = WheelOrigin::Direct;
     std::string dist_info;
     WheelArea root_area = &Scheme::purelib;
     Metadata metadata;

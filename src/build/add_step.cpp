@@ -108,8 +108,12 @@ PlannedStep plan_kind(const Pinned<AddStep>& pinned, const PlanContext& planning
     };
     return {.summary = fmt::format("{} {} {}", step.is_add ? "ADD" : "COPY",
                                    join(step.choice.patterns, " "), step.target.path.str()),
-            .work = FileWork{
-                .apply = apply, .destination = step.target.path, .may_hold_secrets = true}};
+            .work = FileWork{.apply = apply,
+                             .destination = step.target.path,
+                             .may_hold_secrets = true,
+                             .cutting = std::holds_alternative<FromContext>(step.from)
+                                            ? Cutting::ForEdits
+                                            : Cutting::None}};
 }
 
 }  // namespace graft

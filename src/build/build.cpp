@@ -6,21 +6,28 @@
 #include <array>
 #include <future>
 
+#include "build/broken_requirements.hpp"
 #include "build/cache/cache_use.hpp"
 #include "build/prepare.hpp"
 #include "build/stage.hpp"
 #include "resolve/build_record.hpp"
+#include "resolve/drafts.hpp"
+#include "runtime/devices/devices.hpp"
 #include "runtime/secrets.hpp"
+#include "store/local_names.hpp"
 #include "support/threads/tasks.hpp"
 #include "upstream/artifact.hpp"
 
 namespace graft {
 namespace {
 
-void require_secrets(const PinnedStep& step, const CommandOptions& options) {
+void require_means_for(const PinnedStep& step, const CommandOptions& options) {
     const auto* run = std::get_if<Pinned<RunStep>>(&step.action);
     if (run == nullptr) {
         return;
+    }
+    if (run->step.gpu) {
+        in_context(step.where, [] { find_devices({.gpus = GpuRequest()}); });
     }
     for (const SecretMount& mount : run->step.secret_mounts) {
         if (mount.required && !options.secrets.contains(mount.id)) {
@@ -41,6 +48,8 @@ struct Plan {
     StepKeys keys;
     std::vector<StageTask> tasks;
     std::vector<PlannedSteps> steps;
+    /// A stage's thread fills in its own item.
+    std::vector<std::optional<FailedCommand>> failures;
 
     /// The recipe's own steps are planned even if they are restored, for the image's labels.
     std::vector<PlanningJob> jobs(const PinnedRecipe& pinned) {
@@ -67,10 +76,11 @@ Plan plan_for(const PinnedRecipe& pinned, const BuildOptions& options, Workspace
     Plan plan;
     for (const PinnedStage& stage : pinned.stages) {
         for (const PinnedStep& step : stage.steps) {
-            require_secrets(step, options.commands);
+            require_means_for(step, options.commands);
         }
         plan.steps.emplace_back(stage.steps.size());
         plan.keys.emplace_back(stage.steps.size());
+        plan.failures.emplace_back();
     }
     if (!options.cache_from.empty() || !options.cache_to.empty()) {
         plan.keys = key_steps(pinned, options.commands);
@@ -94,7 +104,7 @@ std::size_t require_room_for_layers(const PinnedRecipe& pinned) {
     std::size_t added = 0;
     for (std::size_t i = 0; i < pinned.stages.size(); ++i) {
         for (const PinnedStep& each : pinned.stages[i].steps) {
-            added += is_part_of_result(i, pinned) ? each.step().count_layers() : 0;
+            added += is_part_of_result(i, pinned) ? each.count_layers() : 0;
         }
     }
     if (base + added > kMaxLayers) {
@@ -106,6 +116,26 @@ std::size_t require_room_for_layers(const PinnedRecipe& pinned) {
                 "use fewer steps (one 'wheel' step takes many wheels), or a base with fewer layers");
     }
     return kMaxLayers - base - added;
+}
+
+/// The recipe's own steps get half of the room, and leave the rest for images that are built on
+/// this one. A Dockerfile's stage gets half as much as the one below it, so no line of them runs
+/// out.
+std::size_t spare_layers_for(std::size_t stage, std::size_t room, const PinnedRecipe& pinned) {
+    if (stage + 1 == pinned.stages.size()) {
+        return room / 2;
+    }
+    std::size_t taken = 0;
+    for (const PinnedStage& each : pinned.stages) {
+        const auto* image = std::get_if<Image>(&each.start);
+        taken += image != nullptr ? image->layers.size() : each.steps.size();
+    }
+    std::size_t spare = (kMaxLayers - std::min(taken, kMaxLayers)) / 2;
+    for (; const auto* parent = std::get_if<std::size_t>(&pinned.stages[stage].start);
+         stage = *parent) {
+        spare /= 2;
+    }
+    return spare;
 }
 
 LeakSearch all_secrets(const PinnedRecipe& pinned, const CommandOptions& options) {
@@ -134,8 +164,11 @@ std::string creation_time(const Image& base, const std::vector<SourceCommit>& co
     return base.config.created().empty() ? to_rfc3339(kNewFileTime) : base.config.created();
 }
 
-void note_downloads(const PlannedSteps& plan, Lock& lock) {
+void note_downloads(const PlannedSteps& plan, const StageResult& result, Lock& lock) {
     for (std::size_t step = 0; step < plan.size(); ++step) {
+        if (auto& requirements = lock.steps[step].requirements) {
+            requirements->wheels = result.chosen.at(plan[step].get().pinned);
+        }
         const std::vector<Digest>& digests = plan[step].get().artifact_digests;
         for (std::size_t i = 0; i < digests.size(); ++i) {
             if (auto* url = std::get_if<LockedUrl>(&lock.steps[step].pins[i])) {
@@ -146,7 +179,7 @@ void note_downloads(const PlannedSteps& plan, Lock& lock) {
 }
 
 /// Each stage has a thread, and waits where it first needs another.
-StageResults build_stages(const PinnedRecipe& pinned, const Plan& plan, std::size_t room,
+StageResults build_stages(const PinnedRecipe& pinned, Plan& plan, std::size_t room,
                           const BuildOptions& options, Workspace& workspace) {
     std::vector<Awaited<StageResult>> results(pinned.stages.size());
     const bool needs_names = std::ranges::count_if(pinned.stages, &PinnedStage::runs_commands) > 1;
@@ -174,9 +207,13 @@ StageResults build_stages(const PinnedRecipe& pinned, const Plan& plan, std::siz
              .result_of_stage = [&](std::size_t other) -> const StageResult& {
                  return results[other].get();
              },
-             // The other half is left for images that are built on this one.
-             .spare_layers = i + 1 == results.size() ? room / 2 : 0,
-             .listener = is_part_of_result(i, pinned) ? options.listener : nullptr},
+             .spare_layers = spare_layers_for(i, room, pinned),
+             .listener = is_part_of_result(i, pinned) ? options.listener : nullptr,
+             .on_failure =
+                 [&](FailedCommand failed) {
+                     failed.base = &std::get<Image>(pinned.stages[pinned.root_of(i)].start);
+                     plan.failures[i].emplace(std::move(failed));
+                 }},
             workspace));
     });
     StageResults all;
@@ -238,6 +275,22 @@ void discard_damaged_downloads(const PinnedRecipe& pinned, Workspace& workspace)
     }
 }
 
+/// Returns a hint that leads to the state, or "" if it cannot be kept.
+std::string keep_failure(const FailedCommand& failed, const std::string& name,
+                         Workspace& workspace) {
+    try {
+        const Image image = image_of_failure(failed, workspace);
+        const DraftSweep sweep(workspace);
+        keep_without_name(image, RepositoryName::parse(name), workspace.store());
+        sweep.finish(RepositoryName::parse(name), image.digest());
+        return fmt::format("to open a shell where {} failed, run: graft repro local:{}@{}",
+                           failed.where, name, image.digest().str());
+    } catch (const Error& error) {
+        workspace.reporter().warn("the failed command's state is not kept: {}", error.what());
+        return {};
+    }
+}
+
 StageResults build_or_clean_up(const PinnedRecipe& pinned, Plan& plan, const BuildOptions& options,
                                Workspace& workspace) {
     try {
@@ -245,6 +298,14 @@ StageResults build_or_clean_up(const PinnedRecipe& pinned, Plan& plan, const Bui
     } catch (const Error& error) {
         if (error.kind() == ErrorKind::BadInput) {
             discard_damaged_downloads(pinned, workspace);
+        }
+        for (const auto& failed : plan.failures) {
+            if (failed && options.keeps_failures) {
+                const Strings hints{error.hint(),
+                                    keep_failure(*failed, pinned.recipe.name, workspace)};
+                throw Error(error).with_hint(join(
+                    filtered(hints, [](const std::string& hint) { return !hint.empty(); }), "; "));
+            }
         }
         throw;
     }
@@ -271,7 +332,13 @@ BuiltImage build_image(const PinnedRecipe& pinned, const BuildOptions& options,
         }
     }
     BuildRecord record = BuildRecord::of(pinned, options.created);
-    note_downloads(plan.steps.back(), record.lock);
+    note_downloads(plan.steps.back(), result, record.lock);
+    if (pinned.rules > BuildRules::First) {
+        record.lock.broken = find_broken_requirements(result, pinned, workspace);
+    }
+    for (const std::string& broken : record.lock.broken) {
+        workspace.reporter().warn(broken);
+    }
     add_input_commits(record.lock, commits);
 
     // The labels go on first, so that steps can override them.
@@ -283,6 +350,23 @@ BuiltImage build_image(const PinnedRecipe& pinned, const BuildOptions& options,
     config = config.extended(result.history(), creation_time(base, commits, options.created));
     return {.image = assemble_image(base, record.attached_to(config), result.layers),
             .commits = std::move(commits)};
+}
+
+Lock complete_lock(const PinnedRecipe& pinned, const BuildOptions& options, Workspace& workspace) {
+    Lock lock = pinned.lock;
+    if (!pinned.has_open_step()) {
+        return lock;
+    }
+    PinnedRecipe start = pinned;
+    std::vector<PinnedStep>& steps = start.stages.back().steps;
+    while (!steps.back().is_open()) {
+        steps.pop_back();
+    }
+    const Phase phase(workspace.reporter(), "Choose wheels");
+    Plan plan = plan_for(start, options, workspace);
+    const StageResults stages = build_or_clean_up(start, plan, options, workspace);
+    note_downloads(plan.steps.back(), stages.back(), lock);
+    return lock;
 }
 
 }  // namespace graft

@@ -35,6 +35,8 @@ struct BuildOptions {
     std::vector<CacheDestination> cache_to;
     /// An optional listener, which is told of each new layer of the final image.
     LayerListener* listener = nullptr;
+    /// Whether a failed command's state is put in the store, for `repro`.
+    bool keeps_failures = false;
 };
 
 struct BuiltImage {
@@ -48,5 +50,9 @@ struct BuiltImage {
 /// digest depends on the lock and on `options.created` alone.
 BuiltImage build_image(const PinnedRecipe& pinned, const BuildOptions& options,
                        Workspace& workspace);
+
+/// Gives the recipe's lock with the wheels that pip chooses. For that, the image is built as far as
+/// the last step that has requirements.
+Lock complete_lock(const PinnedRecipe& pinned, const BuildOptions& options, Workspace& workspace);
 
 }  // namespace graft

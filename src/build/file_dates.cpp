@@ -57,6 +57,15 @@ void FileDates::apply(ChangeSet& changes, const MergedView& finished,
     }
 }
 
+void FileDates::note_dated(const LayerFiles& layer) {
+    layer.for_each_file_time([&](UnixTime time) {
+        if (time <= horizon_) {
+            latest_given_ = std::max(latest_given_, time);
+            next_ = std::max(next_, time);
+        }
+    });
+}
+
 void FileDates::await() const {
     using std::chrono::milliseconds;
     constexpr milliseconds kLongestWait{10'000};

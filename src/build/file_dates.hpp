@@ -18,6 +18,9 @@ public:
     void apply(ChangeSet& changes, const MergedView& finished,
                const std::optional<ImagePath>& destination);
 
+    /// Has the effect of `apply` for a layer that got its dates in an earlier build.
+    void note_dated(const LayerFiles& layer);
+
     /// A date may be a second ahead of the clock. This waits for it, so that what a command builds
     /// is not older than its sources.
     void await() const;

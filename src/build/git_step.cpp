@@ -2,19 +2,18 @@
 
 #include <future>
 
+#include "build/stale_sources.hpp"
 #include "build/step_planning.hpp"
 #include "layers/files/accounts.hpp"
-#include "store/file_cache.hpp"
-#include "store/image_contents.hpp"
+#include "recipe/portable.hpp"
+#include "support/json.hpp"
 #include "support/text/strings.hpp"
 #include "support/vectors.hpp"
 #include "upstream/git/checkout.hpp"
+#include "upstream/git/clone.hpp"
 
 namespace graft {
 namespace {
-
-/// Tells a later build that what was kept is older than the sources beside it.
-constexpr std::string_view kStaleMarker = ".graft-stale";
 
 void remove_all_but(const ImagePath& path, const std::vector<ImagePath>& kept, ChangeSet& changes) {
     if (contains(kept, path)) {
@@ -41,138 +40,124 @@ void clear_except(const ImagePath& directory, const Strings& keep, ChangeSet& ch
     remove_all_but(directory, kept, changes);
 }
 
-/// The regular files below `directory` that `built-from` matches, by their paths from there.
-std::map<ImagePath, SourceFile> old_sources(const GitStep& step, const ImagePath& directory,
-                                            const StepContext& context, Workspace& workspace) {
-    const MergedView& files = context.changes->lower();
-    const ContentFinder find_content =
-        contents_of_image(*context.finished, context.trees, workspace);
-    Strings patterns = step.built_from;
-    for (const std::string& directory_pattern : step.built_from) {
-        patterns.push_back(directory_pattern + "/**/*");
-    }
-    std::map<ImagePath, SourceFile> sources;
-    for (const std::string& pattern : patterns) {
-        for (const std::string& match : expand_glob(pattern, glob_tree_of(files, directory))) {
-            const ImagePath real = files.resolve_parent(directory / match);
-            SourceFile file{.path = ImagePath() / match,
-                            .entry = files.lstat(real).value_or(Entry::directory({}))};
-            if (file.entry.type != EntryType::File) {
-                continue;
-            }
-            if (context.finished->has(*files.origin(real).layer)) {
-                find_content(real, file);
-            } else {
-                file.content = Content::of_bytes(files.read(real).value_or(""));
-            }
-            sources[file.path] = file;
-        }
-    }
-    return sources;
+/// The commit's files, with the means to wait until its checkout has been cleared away.
+struct CommitFiles {
+    SourceTree tree;
+    UnixTime time = 0;
+    std::shared_future<void> removal;
+};
+
+CommitFiles fetch_commit_files(const Pinned<GitStep>& pinned, BuildRules rules,
+                               Workspace& workspace) {
+    const auto& [step, source] = pinned;
+    const fs::path& scratch = workspace.store().scratch();
+    TempPath directory = TempPath::directory(scratch);
+    const auto activity = workspace.reporter().begin("fetch " + source.url.redacted(), 0);
+    const UnixTime time = check_out({.url = source.url,
+                                     .commit = source.commit,
+                                     .history = step.history,
+                                     .submodules = step.submodules,
+                                     .tag = source.tag,
+                                     .accepts_lfs_pointers = step.accepts_lfs_pointers,
+                                     .rules = rules},
+                                    directory.path(), workspace);
+    SourceTree tree = spool_host_directory(directory.path(), scratch);
+    // The checkout is removed now, since that takes seconds once its files have reached the disk.
+    return {.tree = std::move(tree),
+            .time = time,
+            .removal = std::async(std::launch::async, [doomed = std::move(directory)]() mutable {
+                const TempPath gone(std::move(doomed));
+            })};
 }
 
-/// Sizes are compared first, since the old contents may take a download.
-Strings changed_sources(const GitStep& step, const SourceTree& tree,
-                        std::map<ImagePath, SourceFile> old, const Store& store) {
-    Strings changed;
-    std::vector<std::pair<SourceFile, Content>> of_same_size;
+/// The edits decide whether the kept files are stale, and are left for a layer of their own.
+void place_commit(const Pinned<GitStep>& pinned, const SourceTree& tree, const StepContext& context,
+                  Workspace& workspace) {
+    const GitStep& step = pinned.step;
+    ChangeSet& changes = *context.changes;
+    const Owner owner = resolve_owner(changes.view(), step.owner);
+    const ImagePath destination = changes.view().resolve(step.to);
+    const auto stale =
+        stale_sources(step, watched_sources(pinned, tree), destination, context, workspace);
+    clear_except(destination, step.keep, changes);
+    merge_tree(tree, destination, owner, changes);
+    if (!stale.empty()) {
+        changes.add_file(destination / kStaleMarker, kPlainMode, owner,
+                         Content::of_bytes(join(stale, "\n") + "\n"));
+    }
+}
+
+/// Spells out all that the commit's layer depends on, apart from the files below it.
+std::string identity_of_commit(const Pinned<GitStep>& pinned, const LocalClone& clone) {
+    const auto& [step, source] = pinned;
     const PathPatterns watched(step.built_from);
-    const PathPatterns built(step.keep);
-    for (const SourceFile& file : tree) {
-        if (file.entry.type != EntryType::File || !watched.matches(file.path)) {
-            continue;
-        }
-        const auto earlier = old.extract(file.path);
-        if (earlier && earlier.mapped().content.size == file.content.size) {
-            of_same_size.emplace_back(file, earlier.mapped().content);
-        } else {
-            changed.emplace_back(file.path.relative());
-        }
-    }
-    for (const auto& [removed, file] : old) {
-        if (!built.matches(removed)) {
-            changed.emplace_back(removed.relative());
-        }
-    }
-    if (changed.empty()) {
-        for (const auto& [file, earlier] : of_same_size) {
-            if (Digest::of(*file.content.open()) != FileCache(store).digest_of(earlier)) {
-                changed.emplace_back(file.path.relative());
-            }
-        }
-    }
-    return changed;
+    const auto touched =
+        filtered(std::vector(source.edits.touched.begin(), source.edits.touched.end()),
+                 [&](const ImagePath& path) { return watched.matches(path); });
+    return compact_json({kCurrentRules, portable_recipe("", {{.action = step}}), step.built_from,
+                         source.url.str(), source.commit,
+                         source.tag ? source.tag->name + source.tag->object : "",
+                         read_file_if_present(clone.git_path("shallow")), touched,
+                         digest_of(watched_sources(pinned, {}))});
 }
 
-/// Gives the sources that changed since the kept files were built. Throws unless `stale` is set.
-Strings stale_sources(const GitStep& step, const SourceTree& tree, const ImagePath& directory,
-                      const StepContext& context, Workspace& workspace) {
-    const MergedView& base = context.changes->lower();
-    if (step.built_from.empty() || base.list(directory).empty()) {
-        return {};
+void list_untracked(const Strings& paths, Reporter& reporter) {
+    constexpr std::size_t kMostListed = 200;
+    const std::size_t listed = std::min(paths.size(), kMostListed);
+    if (listed > 0) {
+        reporter.note(
+            "untracked files go into the image: {}{}", join(std::span(paths).first(listed), ", "),
+            paths.size() > listed ? fmt::format(" and {} more", paths.size() - listed) : "");
     }
-    Strings changed = changed_sources(step, tree, old_sources(step, directory, context, workspace),
-                                      workspace.store());
-    if (changed.empty() && base.exists(directory / kStaleMarker)) {
-        const std::string listed = base.read(directory / kStaleMarker).value_or("");
-        for (const std::string_view path : split_lines(trim(listed))) {
-            changed.emplace_back(path);
-        }
-    }
-    if (!changed.empty() && !step.accepts_stale) {
-        throw Error::bad_input(
-            "what the base built in {} would be stale, since these have changed: {}",
-            directory.str(), list_briefly(changed))
-            .with_hint(
-                "use a base that was built from them, or go on with the old build: 'stale: true' in the step, or --set stale=true for atom-source");
-    }
-    return changed;
+}
+
+PlannedStep plan_edits(const Pinned<GitStep>& pinned) {
+    const auto apply = [&pinned](const StepContext& context) {
+        const MergedView& files = context.changes->view();
+        pinned.source.edits.apply_to(files.resolve(pinned.step.to),
+                                     resolve_owner(files, pinned.step.owner), *context.changes);
+        return StepEffects();
+    };
+    return {
+        .summary = "edits to " + pinned.step.to.str(),
+        .work = FileWork{.apply = apply, .destination = pinned.step.to, .may_hold_secrets = true}};
 }
 
 }  // namespace
 
 PlannedStep plan_kind(const Pinned<GitStep>& pinned, const PlanContext& planning) {
-    const GitStep& step = pinned.step;
-    const auto& [url, commit, tag, edits] = pinned.source;
+    const auto& [step, source] = pinned;
     Workspace& workspace = *planning.workspace;
-    const fs::path& scratch = workspace.store().scratch();
-    TempPath directory = TempPath::directory(scratch);
-    const auto activity = workspace.reporter().begin("fetch " + url.redacted(), 0);
-    const UnixTime time = check_out({.url = url,
-                                     .commit = commit,
-                                     .history = step.history,
-                                     .submodules = step.submodules,
-                                     .tag = tag,
-                                     .accepts_lfs_pointers = step.accepts_lfs_pointers,
-                                     .rules = planning.rules},
-                                    directory.path(), workspace);
-    SourceTree tree = spool_host_directory(directory.path(), scratch);
-    // The checkout is removed now, since that takes seconds once its files have reached the disk.
-    const std::shared_future<void> removal = std::async(
-        std::launch::async,
-        [doomed = std::move(directory)]() mutable { const TempPath gone(std::move(doomed)); });
-    edits.apply_to(tree);
-    FileWork work{
-        .destination = step.to,
-        .may_hold_secrets = !edits.touched.empty(),
-        .commit = SourceCommit{
-            .path = step.to.str(), .url = url.recordable(), .commit = commit, .time = time}};
-    work.apply = [&step, &workspace, removal, tree = std::move(tree)](const StepContext& context) {
-        ChangeSet& changes = *context.changes;
-        const Owner owner = resolve_owner(changes.view(), step.owner);
-        const ImagePath destination = changes.view().resolve(step.to);
-        const auto stale = stale_sources(step, tree, destination, context, workspace);
-        clear_except(destination, step.keep, changes);
-        merge_tree(tree, destination, owner, changes);
-        if (!stale.empty()) {
-            changes.add_file(destination / kStaleMarker, kPlainMode, owner,
-                             Content::of_bytes(join(stale, "\n") + "\n"));
-        }
-        return StepEffects();
-    };
-    return {.summary = fmt::format("git {}{} to {}", commit,
-                                   edits.touched.empty() ? "" : " with edits", step.to.str()),
-            .work = std::move(work)};
+    FileWork work{.destination = step.to};
+    SourceCommit commit{
+        .path = step.to.str(), .url = source.url.recordable(), .commit = source.commit};
+    // A checkout that is being edited is built again and again, so it is read only if the store
+    // lacks its commit's layer. Any other commit is fetched now, beside the other steps' inputs.
+    if (const auto clone =
+            step.uncommitted && step.ref == "HEAD" ? LocalClone::at(source.url) : std::nullopt) {
+        commit.time = clone->commit_time(source.commit);
+        work.identity = identity_of_commit(pinned, *clone);
+        work.apply = [&pinned, &workspace](const StepContext& context) {
+            place_commit(pinned, fetch_commit_files(pinned, context.rules, workspace).tree, context,
+                         workspace);
+            return StepEffects();
+        };
+    } else {
+        CommitFiles files = fetch_commit_files(pinned, planning.rules, workspace);
+        commit.time = files.time;
+        work.apply = [&pinned, &workspace, files = std::move(files)](const StepContext& context) {
+            place_commit(pinned, files.tree, context, workspace);
+            return StepEffects();
+        };
+    }
+    work.commit = commit;
+    PlannedStep planned{.summary = fmt::format("git {} to {}", source.commit, step.to.str()),
+                        .work = std::move(work)};
+    if (!source.edits.touched.empty()) {
+        list_untracked(source.edits.untracked, workspace.reporter());
+        planned.sequel.push_back(plan_edits(pinned));
+    }
+    return planned;
 }
 
 }  // namespace graft

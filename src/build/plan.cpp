@@ -38,7 +38,7 @@ void plan_steps(const std::vector<PlanningJob>& jobs, BuildRules rules, Workspac
         const PinnedStep& each = *jobs[i].step;
         try {
             PlannedStep planned = in_context(each.where, [&] { return plan_step(each, planning); });
-            planned.where = each.where;
+            planned.pinned = &each;
             planned.key = jobs[i].key;
             for (const Artifact& artifact : each.artifacts()) {
                 planned.artifact_digests.push_back(files.obtain(artifact).digest);

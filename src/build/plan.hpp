@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "build/run/command.hpp"
 #include "layers/change/change_set.hpp"
 #include "layers/python/hiding.hpp"
 #include "resolve/pinned_recipe.hpp"
@@ -38,6 +39,9 @@ struct StepEffects {
     std::optional<ImagePath> compiler;
 };
 
+/// Whether, and how, a large step may become several layers.
+enum class Cutting : std::uint8_t { None, LargeFiles, ForEdits };
+
 /// A step that changes files without running a command.
 struct FileWork {
     std::function<StepEffects(const StepContext&)> apply;
@@ -45,8 +49,10 @@ struct FileWork {
     std::optional<ImagePath> destination;
     /// Whether the files come from this host or another stage.
     bool may_hold_secrets = false;
-    /// Whether large files may become several layers.
-    bool may_be_cut = false;
+    Cutting cutting = Cutting::None;
+    /// If this is not empty, it covers all that the work depends on besides the files below it. The
+    /// layer is then taken from the store when that can be done, and `apply` is not called.
+    std::string identity;
     std::optional<SourceCommit> commit;
 };
 
@@ -54,12 +60,34 @@ struct CommandWork {
     const Pinned<RunStep>* pinned;
 };
 
+/// The image as the earlier steps leave it.
+struct ChoiceContext {
+    MergedView files;
+    const ImageConfig* config;
+    BuildRules rules;
+    const CommandOptions* commands;
+    /// Waits until the layers behind `files` are written.
+    std::function<std::vector<Layer>()> await_layers;
+};
+
+struct PlannedStep;
+
+/// A step whose inputs depend on the image, so that it is planned only when its turn comes.
+struct ChoiceWork {
+    std::function<PlannedStep(const ChoiceContext&)> plan;
+};
+
 /// A step whose inputs are at hand.
 struct PlannedStep {
     /// The line for the image's history, so it names no path of this host.
     std::string summary;
-    std::variant<FileWork, CommandWork, ConfigStep> work;
-    std::string where;
+    std::variant<FileWork, CommandWork, ChoiceWork, ConfigStep> work;
+    /// The further parts of the step, which have layers of their own.
+    std::vector<PlannedStep> sequel;
+    /// The wheels that pip chose, if this is the part that installs them.
+    std::optional<LockedWheels> chosen;
+    /// A sequel has neither this member nor those that follow.
+    const PinnedStep* pinned = nullptr;
     /// The step's key in a shared cache, if it can be kept there.
     std::optional<Digest> key;
     /// The digests are in the order of `PinnedStep::artifacts`.

@@ -38,13 +38,10 @@ bool look_for_shared_indexes(const Image& image, const LayerNeeds& needs,
     return search.has_tables();
 }
 
-/// Hashes the layers' indexes, to tell later whether one was replaced.
-Digest fingerprint_indexes(const Image& image, const Store& store) {
-    Sha256 hash;
-    for (const Layer& layer : image.layers) {
-        hash.write(store.indexes().packed(layer.diff_id));
-    }
-    return hash.finish();
+/// A `wheel` step asks pip only if something is missing, so its layers are not unpacked on spec.
+bool needs_a_container(const PinnedStep& step) {
+    return step.step().runs_a_command() ||
+           (step.is_open() && std::holds_alternative<Pinned<PipStep>>(step.action));
 }
 
 /// Gives what is needed of each image's layers, by the number of the image's stage.
@@ -55,14 +52,19 @@ std::map<std::size_t, LayerNeeds> needs_of(const PinnedRecipe& pinned,
     std::map<std::size_t, LayerNeeds> needs{
         {base, {.tree = options.unpack, .destination = options.destination}}};
     for (std::size_t i = 0; i < pinned.stages.size(); ++i) {
-        const auto steps = transformed(tasks[i].steps_left_of(pinned.stages[i]), &PinnedStep::step);
-        const bool adds_layers = std::ranges::any_of(steps, &Step::count_layers);
+        const auto steps = tasks[i].steps_left_of(pinned.stages[i]);
+        // Even a restored step's requirements are judged.
+        const auto is_judged = [&](const PinnedStep& each) {
+            return pinned.root_of(i) == base && !each.accepts_unmet && each.count_layers() > 0;
+        };
+        const bool adds_layers = std::ranges::any_of(steps, &PinnedStep::count_layers) ||
+                                 std::ranges::any_of(pinned.stages[i].steps, is_judged);
         // Any other image is there to be copied from or mounted.
         if (adds_layers || (tasks[i].is_needed && pinned.root_of(i) != base)) {
             LayerNeeds& wanted = needs[pinned.root_of(i)];
             wanted.index = true;
             wanted.proof = !options.use_shared_indexes;
-            wanted.tree = std::ranges::any_of(steps, &Step::runs_a_command)
+            wanted.tree = std::ranges::any_of(steps, needs_a_container)
                               ? options.commands.require_sandbox().tree_format()
                               : wanted.tree;
         }
@@ -79,17 +81,18 @@ bool prepare_images(const PinnedRecipe& pinned, const std::vector<StageTask>& ta
                     const BuildOptions& options, const std::function<void()>& start_steps,
                     Workspace& workspace) {
     const std::map<std::size_t, LayerNeeds> needs = needs_of(pinned, tasks, options);
-    const bool steps_need_only_indexes = needs.size() == 1 && !pinned.runs_commands();
+    const bool steps_need_only_indexes = needs.size() == 1 && !pinned.runs_commands() &&
+                                         std::ranges::none_of(pinned.steps(), needs_a_container);
     // The images are prepared in turn, since they may have layers in common.
     for (const auto& [root, wanted] : needs) {
         const auto& image = std::get<Image>(pinned.stages[root].start);
         const bool is_indexed = options.use_shared_indexes &&
                                 look_for_shared_indexes(image, wanted, options, workspace);
         if (is_indexed && steps_need_only_indexes) {
-            const Digest trusted = fingerprint_indexes(image, workspace.store());
+            const Digest trusted = workspace.store().indexes().fingerprint(image.layers);
             start_steps();
             prepare_layers(image.layers, wanted, workspace);
-            return fingerprint_indexes(image, workspace.store()) == trusted;
+            return workspace.store().indexes().fingerprint(image.layers) == trusted;
         }
         prepare_layers(image.layers, wanted, workspace);
     }

@@ -1,7 +1,6 @@
 #include "build/python_changes.hpp"
 
 #include "layers/files/accounts.hpp"
-#include "layers/python/unmet.hpp"
 #include "support/error.hpp"
 
 namespace graft {
@@ -15,15 +14,6 @@ Error hidden_wheel(const ProvidedModules& wheel, const HiddenModule& module, std
 }
 
 }  // namespace
-
-void PythonChanges::warn_of_unmet_requirements(const MergedView& before, const MergedView& after,
-                                               Reporter& reporter) const {
-    for (const auto& [interpreter, python] : pythons_) {
-        for (const std::string& unmet : newly_unmet_requirements(python, before, after)) {
-            reporter.warn(unmet);
-        }
-    }
-}
 
 void PythonChanges::require_wheels_found(const MergedView& after, const RunSettings& image) const {
     PythonStart start{.workdir = ImagePath().navigate(image.workdir)};

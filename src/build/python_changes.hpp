@@ -4,13 +4,12 @@
 
 #include "layers/python/hiding.hpp"
 #include "registry/image_config.hpp"
-#include "support/progress.hpp"
 #include "support/vectors.hpp"
 
 namespace graft {
 
 /// What a stage's steps did to the image's Pythons. It is judged after the last step, since a later
-/// one may bring what an earlier one needs, or remove what is in its way.
+/// one may remove what is in an earlier one's way.
 class PythonChanges {
 public:
     void note(const PythonEnvironment& python, const std::vector<ProvidedModules>& wheels) {
@@ -19,8 +18,6 @@ public:
     }
 
     [[nodiscard]] bool empty() const { return pythons_.empty(); }
-    void warn_of_unmet_requirements(const MergedView& before, const MergedView& after,
-                                    Reporter& reporter) const;
     /// Throws if Python would import something else in a wheel's place.
     void require_wheels_found(const MergedView& after, const RunSettings& image) const;
 

@@ -1,25 +1,18 @@
+#include "build/python_steps.hpp"
 
+#include "build/pip/requirement_steps.hpp"
 #include "build/python_changes.hpp"
 #include "build/step_planning.hpp"
 #include "layers/archive/zip_directory.hpp"
 #include "layers/files/accounts.hpp"
 #include "layers/python/environment_editor.hpp"
+#include "layers/python/project_set.hpp"
 #include "layers/python/requirement.hpp"
 #include "support/text/glob.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
 namespace {
-
-PythonEnvironment python_for(const std::string& interpreter, const StepContext& context) {
-    const MergedView& files = context.changes->view();
-    const RunSettings& image = context.config->settings();
-    return find_python(files, {.interpreter = interpreter,
-                               .search_path = image.search_path(),
-                               .architecture = context.config->platform().architecture,
-                               .home = home_in(files, image),
-                               .goes_by_library = context.rules > BuildRules::First});
-}
 
 EnvironmentEditor editor_for(const PythonEnvironment& python, const StepContext& context,
                              Workspace& workspace) {
@@ -64,7 +57,64 @@ void open_bundled_wheels(const PinnedFile& bundle, const std::string& match, con
     }
 }
 
+void report_changes(const std::vector<Wheel>& wheels, const ProjectSet& before,
+                    Reporter& reporter) {
+    Strings added;
+    for (const Wheel& wheel : wheels) {
+        const std::string project = normalize_project_name(wheel.name.project);
+        const std::string version = wheel.metadata.get("Version");
+        if (const auto old = before.version_of(project)) {
+            reporter.note("replaced {} {} by {}", project, *old, version);
+        } else {
+            added.push_back(fmt::format("{} {}", project, version));
+        }
+    }
+    if (!added.empty()) {
+        reporter.note("added {}", join(added, ", "));
+    }
+}
+
 }  // namespace
+
+PythonEnvironment python_for(const std::string& interpreter, const MergedView& files,
+                             const ImageConfig& config, BuildRules rules) {
+    return find_python(files, {.interpreter = interpreter,
+                               .search_path = config.settings().search_path(),
+                               .architecture = config.platform().architecture,
+                               .home = home_in(files, config.settings()),
+                               .goes_by_library = rules > BuildRules::First});
+}
+
+PlannedStep plan_installing(std::string_view kind, std::vector<Wheel> wheels,
+                            const InstallSettings& install, Workspace& workspace) {
+    require_distinct_projects(wheels);
+    std::string summary = fmt::format("{}{}", kind, wheels.empty() ? " (nothing to add)" : "");
+    for (const Wheel& wheel : wheels) {
+        summary += " " + wheel.name.file_name;
+    }
+    auto apply = [&install, wheels = std::move(wheels), &workspace](const StepContext& context) {
+        const MergedView& files = context.changes->view();
+        const PythonEnvironment python =
+            python_for(install.python, files, *context.config, context.rules);
+        StepEffects effects{.python = python,
+                            .compiler = install.compile && !wheels.empty()
+                                            ? std::optional(python.interpreter)
+                                            : std::nullopt};
+        std::optional<Owner> owner;
+        if (!install.owner.empty()) {
+            owner = resolve_owner(files, install.owner);
+        }
+        EnvironmentEditor editor = editor_for(python, context, workspace);
+        for (const Wheel& wheel : wheels) {
+            in_context(wheel.name.file_name,
+                       [&] { effects.wheels.push_back(editor.install(wheel, owner)); });
+        }
+        report_changes(wheels, ProjectSet(python, context.changes->lower()), workspace.reporter());
+        return effects;
+    };
+    return {.summary = summary,
+            .work = FileWork{.apply = std::move(apply), .cutting = Cutting::LargeFiles}};
+}
 
 PlannedStep plan_kind(const Pinned<WheelStep>& pinned, const PlanContext& planning) {
     const WheelStep& step = pinned.step;
@@ -81,34 +131,25 @@ PlannedStep plan_kind(const Pinned<WheelStep>& pinned, const PlanContext& planni
                                 wheels);
         }
     }
-    require_distinct_projects(wheels);
-    std::string summary = "wheel";
-    for (const Wheel& wheel : wheels) {
-        summary += " " + wheel.name.file_name;
+    const Strings projects = transformed(
+        wheels, [](const Wheel& wheel) { return normalize_project_name(wheel.name.project); });
+    PlannedStep planned =
+        plan_installing(WheelStep::kKey, std::move(wheels), step.install, workspace);
+    if (const auto& needs = pinned.source.needs; needs && step.needs) {
+        planned.sequel.push_back(plan_requirements({.wanted = &*step.needs,
+                                                    .pinned = &*needs,
+                                                    .install = &step.install,
+                                                    .own_projects = projects},
+                                                   workspace));
     }
-    auto apply = [&step, wheels = std::move(wheels), &workspace](const StepContext& context) {
-        const PythonEnvironment python = python_for(step.python, context);
-        StepEffects effects{
-            .python = python,
-            .compiler = step.compile ? std::optional(python.interpreter) : std::nullopt};
-        std::optional<Owner> owner;
-        if (!step.owner.empty()) {
-            owner = resolve_owner(context.changes->view(), step.owner);
-        }
-        EnvironmentEditor editor = editor_for(python, context, workspace);
-        for (const Wheel& wheel : wheels) {
-            in_context(wheel.name.file_name,
-                       [&] { effects.wheels.push_back(editor.install(wheel, owner)); });
-        }
-        return effects;
-    };
-    return {.summary = summary, .work = FileWork{.apply = std::move(apply), .may_be_cut = true}};
+    return planned;
 }
 
 PlannedStep plan_kind(const Pinned<UninstallStep>& pinned, const PlanContext& planning) {
     const UninstallStep& step = pinned.step;
     const auto apply = [&step, &workspace = *planning.workspace](const StepContext& context) {
-        const PythonEnvironment python = python_for(step.python, context);
+        const PythonEnvironment python =
+            python_for(step.python, context.changes->view(), *context.config, context.rules);
         EnvironmentEditor editor = editor_for(python, context, workspace);
         for (const std::string& project : step.projects) {
             if (!editor.uninstall(project)) {

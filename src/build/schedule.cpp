@@ -15,7 +15,8 @@ bool restore_step(const PinnedStep& step, const std::optional<Digest>& key,
     }
     const std::vector<StageEntry> entries =
         key ? cache.find(*key, result.lineage) : std::vector<StageEntry>();
-    for (const StageEntry& entry : entries) {
+    for (StageEntry entry : entries) {
+        entry.step = &step;
         result.add(entry);
         result.sources = step.step().runs_a_command() ? result.sources : result.lineage;
     }

@@ -10,7 +10,7 @@
 
 #include "build/file_dates.hpp"
 #include "build/python_changes.hpp"
-#include "build/run/bytecode.hpp"
+#include "build/stage_commands.hpp"
 #include "layers/change/layer_parts.hpp"
 #include "layers/change/layer_writer.hpp"
 #include "store/image_files.hpp"
@@ -29,27 +29,6 @@ constexpr std::size_t kMostPartsOfAStep = 12;
 /// Writing a layer keeps two cores busy. More layers at once would only delay the first upload.
 std::size_t parallel_layers() {
     return std::clamp<std::size_t>(cpu_count() / 2, 1, 4);
-}
-
-bool is_empty(const LayerMembers& members) {
-    bool empty = true;
-    members([&](std::string_view /*name*/, const Entry& /*entry*/, const Content* /*content*/) {
-        empty = false;
-    });
-    return empty;
-}
-
-/// Spells out the shared indexes from which a container of these layers would be served.
-std::string trusted_indexes_of(const std::vector<Layer>& layers, const TreeFormat& format,
-                               Workspace& workspace) {
-    std::string trusted;
-    for (const Layer& layer : layers) {
-        if (const auto source = source_unless_unpacked(layer, format, workspace);
-            source && source->sharer) {
-            trusted += fmt::format(" {} {}", layer.blob.digest.hex(), source->shared_index.hex());
-        }
-    }
-    return trusted;
 }
 
 std::uint64_t size_of(const LayerMembers& members) {
@@ -81,38 +60,15 @@ public:
           dates_(result_.config),
           spare_layers_(options.spare_layers) {}
 
-    void apply(const PlannedStep& step, const CommandWork& command) {
-        await_pending();
-        in_context(step.where, [&] { run(*command.pinned, step.summary, step.key, nullptr); });
-    }
-
-    void apply(const PlannedStep& step, const ConfigStep& config) {
-        pending_.push_back({.step = &step});
-        result_.configure(config, options_->rules);
-    }
-
-    void apply(const PlannedStep& step, const FileWork& work) {
-        Pending& pending = pending_.emplace_back(Pending{.step = &step});
-        StepEffects effects = in_context(step.where, [&] { return change_files(work, pending); });
-        start_writing(work, pending);
-        if (effects.python) {
-            pythons_.note(*effects.python, effects.wheels);
-        }
-        if (effects.compiler) {
-            const BytecodeJob job(*effects.compiler, *pending.changes,
-                                  workspace_->store().scratch());
-            await_pending();
-            in_context(step.where,
-                       [&] { run({.step = job.step()}, job.step().text, std::nullopt, &job); });
-        }
+    /// `step` must outlive this object.
+    void apply(const PlannedStep& step) {
+        step_ = &step;
+        apply_part(step);
     }
 
     StageResult finish() && {
-        if (first_view_ && !pythons_.empty()) {
-            pythons_.warn_of_unmet_requirements(*first_view_, view(), workspace_->reporter());
-            if (options_->rules > BuildRules::First) {
-                pythons_.require_wheels_found(view(), result_.config.settings());
-            }
+        if (!pythons_.empty() && options_->rules > BuildRules::First) {
+            pythons_.require_wheels_found(view(), result_.config.settings());
         }
         await_pending();
         if (options_->trees) {
@@ -122,50 +78,147 @@ public:
     }
 
 private:
+    /// A part of a step whose layers may not be written yet.
     struct Pending {
         const PlannedStep* step = nullptr;
+        std::string title;
+        /// Set if the layer is kept in the store under what it depends on.
+        std::optional<Digest> key;
+        /// The files are either new, or those of a layer that was kept.
         std::unique_ptr<ChangeSet> changes;
+        std::unique_ptr<ImageFiles> kept;
+        std::optional<MergedView> view;
         std::vector<std::optional<Layer>> layers;
 
         [[nodiscard]] std::string summary(std::size_t part) const {
             return layers.size() == 1
-                       ? step->summary
-                       : fmt::format("{} (part {} of {})", step->summary, part + 1, layers.size());
+                       ? title
+                       : fmt::format("{} (part {} of {})", title, part + 1, layers.size());
         }
     };
+
+    [[nodiscard]] const std::string& where() const { return step_->pinned->where; }
+
+    void apply_part(const PlannedStep& part) {
+        if (part.chosen) {
+            result_.chosen[step_->pinned] = *part.chosen;
+        }
+        std::visit([&](const auto& work) { carry_out(work, part.summary); }, part.work);
+        for (const PlannedStep& next : part.sequel) {
+            apply_part(next);
+        }
+    }
+
+    void carry_out(const CommandWork& command, const std::string& summary) {
+        run(*command.pinned, summary, nullptr);
+    }
+
+    void carry_out(const ConfigStep& config, const std::string& summary) {
+        pending_.push_back({.step = step_, .title = summary});
+        result_.configure(config, options_->rules);
+    }
+
+    /// The pending layers stay pending, so that later files get the dates that they get from a
+    /// lock.
+    void carry_out(const ChoiceWork& choice, const std::string& /*summary*/) {
+        const auto await_layers = [&] {
+            writers_.wait();
+            std::vector<Layer> layers = result_.layers;
+            for (const Pending& each : pending_) {
+                append(layers,
+                       transformed(each.layers, [](const auto& layer) { return layer.value(); }));
+            }
+            return layers;
+        };
+        apply_part(late_plans_.emplace_back(in_context(where(), [&] {
+            return choice.plan({.files = view(),
+                                .config = &result_.config,
+                                .rules = options_->rules,
+                                .commands = options_->commands,
+                                .await_layers = await_layers});
+        })));
+    }
+
+    void carry_out(const FileWork& work, const std::string& summary) {
+        const MergedView lower = view();
+        const auto key = work.identity.empty()
+                             ? std::nullopt
+                             : std::optional(Digest::of(identity_of_files() + work.identity));
+        Pending& pending =
+            pending_.emplace_back(Pending{.step = step_, .title = summary, .key = key});
+        if (reuse(lower, pending)) {
+            return;
+        }
+        pending.changes = std::make_unique<ChangeSet>(lower);
+        pending.view = pending.changes->view();
+        const StepEffects effects =
+            in_context(where(), [&] { return change_files(work, *pending.changes); });
+        start_writing(work, pending);
+        if (effects.python) {
+            pythons_.note(*effects.python, effects.wheels);
+        }
+        if (effects.compiler) {
+            const BytecodeJob job(*effects.compiler, *pending.changes,
+                                  workspace_->store().scratch());
+            run({.step = job.step()}, job.step().text, &job);
+        }
+    }
 
     /// No index is loaded until a step asks.
     MergedView view() {
         for (const Pending& pending : std::views::reverse(pending_)) {
-            if (pending.changes) {
-                return pending.changes->view();
+            if (pending.view) {
+                return *pending.view;
             }
         }
         files_.extend(result_.layers);
-        if (!first_view_) {
-            first_view_ = files_.view();
-        }
         return files_.view();
     }
 
-    StepEffects change_files(const FileWork& work, Pending& pending) {
-        pending.changes = std::make_unique<ChangeSet>(view());
-        ChangeSet* changes = pending.changes.get();
+    /// Spells out all that `view` shows. The indexes count, since a shared one may be wrong.
+    [[nodiscard]] std::string identity_of_files() const {
+        std::string identity =
+            result_.lineage.str() + workspace_->store().indexes().fingerprint(result_.layers).str();
+        for (const Pending& each : pending_) {
+            if (each.view) {
+                identity +=
+                    (each.key ? *each.key : outline_layer(each.changes->members()).key).str();
+            }
+        }
+        return identity;
+    }
+
+    bool reuse(const MergedView& lower, Pending& pending) {
+        const auto layer =
+            pending.key && options_->commands->use_cache
+                ? reuse_layer(*pending.key, options_->trees, pending.title, *workspace_)
+                : std::nullopt;
+        if (layer) {
+            pending.kept = std::make_unique<ImageFiles>(std::vector{*layer}, *workspace_);
+            pending.view = lower.with(pending.kept->files_of(0));
+            pending.layers = {layer};
+            dates_.note_dated(pending.kept->files_of(0));
+            announce(*layer);
+        }
+        return layer.has_value();
+    }
+
+    StepEffects change_files(const FileWork& work, ChangeSet& changes) {
         StepEffects effects = work.apply(
             {.config = &result_.config,
-             .changes = changes,
+             .changes = &changes,
              .rules = options_->rules,
              .layers_of_stage =
                  [this](std::size_t other) { return options_->result_of_stage(other).layers; },
              .finished = &files_,
              .trees = options_->trees});
         if (options_->rules > BuildRules::First) {
-            dates_.apply(*changes, files_.view(), work.destination);
+            dates_.apply(changes, files_.view(), work.destination);
         }
-        if (!changes->collisions().empty()) {
+        if (!changes.collisions().empty()) {
             workspace_->reporter().warn(
                 "one step gives a path two contents, and the later one holds: {}",
-                list_briefly(changes->collisions()));
+                list_briefly(changes.collisions()));
         }
         malloc_trim(0);  // the step's own lists leave holes that writing its layers cannot reuse
         return effects;
@@ -175,14 +228,17 @@ private:
         if (pending.changes->empty()) {
             return;
         }
-        const std::vector<LayerMembers> parts =
-            cut_into_parts(pending.changes->members(),
-                           work.may_be_cut ? std::min(1 + spare_layers_, kMostPartsOfAStep) : 1);
+        const LayerMembers whole = pending.changes->members();
+        const std::size_t limit =
+            work.cutting == Cutting::None ? 1 : std::min(1 + spare_layers_, kMostPartsOfAStep);
+        const std::vector<LayerMembers> parts = work.cutting == Cutting::ForEdits
+                                                    ? cut_for_edits(whole, limit)
+                                                    : cut_into_parts(whole, limit);
         spare_layers_ -= parts.size() - 1;
         pending.layers.resize(parts.size());
         for (const std::size_t part : largest_first(parts)) {
             writers_.add([this, &work, &pending, part, members = parts[part]] {
-                const Layer layer = in_context(pending.step->where, [&] {
+                const Layer layer = in_context(pending.step->pinned->where, [&] {
                     if (work.may_hold_secrets) {
                         require_no_secret_in(
                             members, *options_->secrets,
@@ -191,6 +247,10 @@ private:
                     return make_layer(members, tree_for(members), pending.summary(part),
                                       *workspace_, options_->listener);
                 });
+                if (pending.key) {
+                    workspace_->store().layers().save(
+                        *pending.key, {.blob = layer.blob.digest, .diff_id = layer.diff_id});
+                }
                 pending.layers[part] = layer;
                 announce(layer);
             });
@@ -209,10 +269,10 @@ private:
         writers_.wait();
         for (const Pending& each : std::exchange(pending_, {})) {
             if (each.layers.empty()) {
-                record(each.step->summary, each.step->key, std::nullopt, result_.lineage);
+                record(*each.step, each.title, std::nullopt, result_.lineage);
             }
             for (std::size_t part = 0; part < each.layers.size(); ++part) {
-                record(each.summary(part), each.step->key, each.layers[part], result_.lineage);
+                record(*each.step, each.summary(part), each.layers[part], result_.lineage);
                 result_.sources = result_.lineage;
             }
         }
@@ -225,86 +285,44 @@ private:
     }
 
     /// `cause` is the lineage with all else that the step depended on.
-    void record(const std::string& summary, const std::optional<Digest>& step_key,
+    void record(const PlannedStep& step, const std::string& summary,
                 const std::optional<Layer>& layer, const Digest& cause) {
         result_.add({.created_by = "graft " + summary,
                      .layer = layer,
-                     .key = step_key,
+                     .key = step.key,
                      .before = result_.lineage,
-                     .after = layer ? Digest::of(cause.str() + layer->diff_id.str()) : cause});
+                     .after = layer ? Digest::of(cause.str() + layer->diff_id.str()) : cause,
+                     .step = step.pinned});
     }
 
     void run(const Pinned<RunStep>& command, const std::string& summary,
-             const std::optional<Digest>& step_key, const BytecodeJob* bytecode) {
-        constexpr std::size_t kLongestLabel = 100;
-        const std::string label =
-            summary.size() <= kLongestLabel
-                ? summary
-                : summary.substr(0, summary.rfind(' ', kLongestLabel)) + " ...";
-        const CommandOptions& commands = *options_->commands;
-        const MountInputs mounts = MountInputs::of(command, options_->result_of_stage);
-        const Digest key =
-            Digest::of(result_.lineage.str() +
-                       describe_for_cache(command.step, result_.config.settings(), commands) +
-                       mounts.identity());
-        // What a command made of lazy layers is only as good as their indexes, so it is kept apart.
-        const std::string trusted =
-            trusted_indexes_of(concatenated(result_.layers, mounts.layers()),
-                               commands.require_sandbox().tree_format(), *workspace_);
-        const Digest own_key = trusted.empty() ? key : Digest::of(key.str() + trusted);
-        const LayerCache& cache = workspace_->store().layers();
-        const Digest nothing = Digest::of("");
-        const Digest& cached_key = cache.find(own_key) ? own_key : key;
-        if (const auto known = commands.use_cache ? cache.find(cached_key) : std::nullopt;
-            known && known->blob == nothing) {
-            workspace_->reporter().note("reused, with no changes: " + label);
-            record(summary, step_key, std::nullopt, key);
-            return;
-        }
-        std::optional<Layer> layer =
-            commands.use_cache ? reuse_layer(cached_key, options_->trees, label, *workspace_)
-                               : std::nullopt;
-        if (!layer) {
-            layer = run_afresh(command.step, mounts, label, bytecode);
-            cache.save(own_key, {.blob = layer ? layer->blob.digest : nothing,
-                                 .diff_id = layer ? layer->diff_id : nothing});
-        }
+             const BytecodeJob* bytecode) {
+        await_pending();
+        const auto prepare = [&] {
+            dates_.await();
+            return view();
+        };
+        const auto [layer, key] = in_context(where(), [&] {
+            return run_or_reuse({.pinned = &command,
+                                 .where = where(),
+                                 .summary = summary,
+                                 .bytecode = bytecode,
+                                 .prepare = prepare},
+                                result_, *options_, *workspace_);
+        });
         if (layer) {
             announce(*layer);
         }
-        record(summary, step_key, layer, key);
-    }
-
-    std::optional<Layer> run_afresh(const RunStep& step, const MountInputs& mounts,
-                                    const std::string& label, const BytecodeJob* bytecode) {
-        workspace_->reporter().note(options_->prefix + label);
-        dates_.await();
-        const TempPath directory = TempPath::directory(workspace_->store().scratch());
-        LayerMembers members = run_in_image(
-            {.step = &step,
-             .layers = &result_.layers,
-             .image = &result_.config.settings(),
-             .files = view(),
-             .mounts = &mounts,
-             .sources = Digest::of(result_.sources.str() + mounts.identity()),
-             .volumes = bytecode != nullptr ? std::vector{bytecode->list()} : std::vector<Volume>(),
-             .prefix = options_->prefix},
-            directory.path(), *options_->commands, *workspace_);
-        ChangeSet compiled(view());
-        if (bytecode != nullptr) {
-            bytecode->collect(members, compiled);
-            members = compiled.members();
-        }
-        return is_empty(members) ? std::nullopt
-                                 : std::optional(make_layer(members, options_->trees, label,
-                                                            *workspace_, options_->listener));
+        record(*step_, summary, layer, key);
     }
 
     StageResult result_;
     const StageOptions* options_;
     Workspace* workspace_;
     ImageFiles files_;
-    std::optional<MergedView> first_view_;
+    /// The step that is being applied.
+    const PlannedStep* step_ = nullptr;
+    std::deque<PlannedStep> late_plans_;
     std::deque<Pending> pending_;
     PythonChanges pythons_;
     FileDates dates_;
@@ -318,8 +336,7 @@ StageResult build_stage(StageResult start, std::span<const Awaited<PlannedStep>>
                         const StageOptions& options, Workspace& workspace) {
     StageBuilder builder(std::move(start), options, workspace);
     for (const Awaited<PlannedStep>& awaited : steps) {
-        const PlannedStep& step = awaited.get();
-        std::visit([&](const auto& work) { builder.apply(step, work); }, step.work);
+        builder.apply(awaited.get());
     }
     return std::move(builder).finish();
 }

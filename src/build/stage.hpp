@@ -1,7 +1,7 @@
 #pragma once
 
 #include "build/plan.hpp"
-#include "build/run/command.hpp"
+#include "build/run/failed_command.hpp"
 #include "build/stage_result.hpp"
 #include "store/growing_layer.hpp"
 #include "support/secrets/leak_search.hpp"
@@ -23,6 +23,8 @@ struct StageOptions {
     std::size_t spare_layers = 0;
     /// An optional listener, which is told of each new layer of the final image.
     LayerListener* listener = nullptr;
+    /// Is given what a failed command leaves, without its `base`.
+    std::function<void(FailedCommand)> on_failure;
 };
 
 StageResult build_stage(StageResult start, std::span<const Awaited<PlannedStep>> steps,

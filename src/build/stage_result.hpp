@@ -1,8 +1,6 @@
 #pragma once
 
-#include "recipe/build_rules.hpp"
-#include "recipe/step.hpp"
-#include "registry/image.hpp"
+#include "resolve/pinned_recipe.hpp"
 
 namespace graft {
 
@@ -15,6 +13,7 @@ struct StageEntry {
     /// The stage's lineage before and after this line.
     Digest before;
     Digest after;
+    const PinnedStep* step = nullptr;
 };
 
 /// An image in the making.
@@ -29,6 +28,8 @@ struct StageResult {
     Digest lineage;
     /// The lineage as it was when files last came from elsewhere than a command.
     Digest sources;
+    /// The wheels that pip chose for each step.
+    std::map<const PinnedStep*, LockedWheels> chosen;
 
     static StageResult of(const Image& image);
 

@@ -26,7 +26,7 @@ void remove_matching(const ImagePath& pattern, ChangeSet& changes) {
     }
 }
 
-PlannedStep plan_kind(const Pinned<CopyStep>& pinned, const PlanContext& /*planning*/) {
+PlannedStep plan_kind(const Pinned<CopyStep>& pinned, const PlanContext& planning) {
     const auto apply = [&step = pinned.step, &source = pinned.source](const StepContext& context) {
         ChangeSet& changes = *context.changes;
         const Owner owner = resolve_owner(changes.view(), step.tree.owner);
@@ -42,13 +42,17 @@ PlannedStep plan_kind(const Pinned<CopyStep>& pinned, const PlanContext& /*plann
     };
     const ImagePath& to = pinned.step.tree.to;
     return {.summary = "copy to " + to.str(),
-            .work = FileWork{.apply = apply, .destination = to, .may_hold_secrets = true}};
+            .work = FileWork{
+                .apply = apply,
+                .destination = to,
+                .may_hold_secrets = true,
+                .cutting = planning.rules > BuildRules::First ? Cutting::ForEdits : Cutting::None}};
 }
 
 PlannedStep plan_kind(const Pinned<UnpackStep>& pinned, const PlanContext& planning) {
     const TreeSettings& step = pinned.step.tree;
     const fs::path& scratch = planning.workspace->store().scratch();
-    FileWork work{.destination = step.to, .may_be_cut = true};
+    FileWork work{.destination = step.to, .cutting = Cutting::LargeFiles};
     SourceTree tree;  // one for all, so that no archive's link can redirect another's files
     Strings names;
     for (const Artifact& artifact : pinned.source.artifacts) {

@@ -41,6 +41,7 @@ PlannedStep plan_step(const PinnedStep& pinned, const PlanContext& planning);
 
 // The short planners are beside `plan_step`, and these have files of their own.
 PlannedStep plan_kind(const Pinned<WheelStep>& pinned, const PlanContext& planning);
+PlannedStep plan_kind(const Pinned<PipStep>& pinned, const PlanContext& planning);
 PlannedStep plan_kind(const Pinned<UninstallStep>& pinned, const PlanContext& planning);
 PlannedStep plan_kind(const Pinned<GitStep>& pinned, const PlanContext& planning);
 PlannedStep plan_kind(const Pinned<AddStep>& pinned, const PlanContext& planning);

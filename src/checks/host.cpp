@@ -6,42 +6,13 @@
 
 #include <algorithm>
 
-#include "runtime/devices/gpus.hpp"
 #include "support/error.hpp"
 #include "support/os/file.hpp"
-#include "support/os/process.hpp"
 #include "support/text/strings.hpp"
 #include "support/threads/tasks.hpp"
 
 namespace graft {
 namespace {
-
-std::vector<HostGpu> amd_gpus() {
-    std::vector<HostGpu> gpus;
-    for (const auto& [node, architecture] : find_amd_gpus()) {
-        const auto name = try_read_file("/sys/class/drm" / node.filename() / "device/product_name");
-        gpus.push_back(
-            {.architecture = architecture, .name = std::string(trim(name.value_or("")))});
-    }
-    return gpus;
-}
-
-std::vector<HostGpu> nvidia_gpus() {
-    if (!find_program("nvidia-smi")) {
-        return {};
-    }
-    const CommandResult listing = run_command(
-        {.arguments = {"nvidia-smi", "--query-gpu=compute_cap,name", "--format=csv,noheader"},
-         .timeout = std::chrono::seconds(30)});
-    std::vector<HostGpu> gpus;
-    for (const std::string_view line : split_lines(listing.out)) {
-        if (const Cut parts = cut(line, ", "); listing.status == 0 && parse_number(parts.before)) {
-            gpus.push_back({.architecture = "sm_" + replace_all(parts.before, ".", ""),
-                            .name = std::string(parts.after)});
-        }
-    }
-    return gpus;
-}
 
 std::vector<HostGpu> select_gpus(const std::vector<HostGpu>& all, const GpuRequest& wanted) {
     std::vector<HostGpu> gpus;
@@ -65,11 +36,10 @@ std::vector<HostGpu> select_gpus(const std::vector<HostGpu>& all, const GpuReque
 Host Host::examine(const std::optional<GpuRequest>& wanted) {
     utsname system{};
     uname(&system);
-    const std::vector<HostGpu> amd = amd_gpus();
     return {.name = std::data(system.nodename),
             .kernel = std::data(system.release),
             .cpus = cpu_count(),
-            .gpus = select_gpus(amd.empty() ? nvidia_gpus() : amd, wanted.value_or(GpuRequest()))};
+            .gpus = select_gpus(list_gpu_models(), wanted.value_or(GpuRequest()))};
 }
 
 std::string common_architecture(const std::vector<HostGpu>& gpus) {

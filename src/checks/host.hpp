@@ -1,14 +1,9 @@
 #pragma once
 
 #include "runtime/container_options.hpp"
+#include "runtime/devices/gpu_models.hpp"
 
 namespace graft {
-
-struct HostGpu {
-    /// The architecture is such as "gfx942" or "sm_90". An unknown architecture or name is empty.
-    std::string architecture;
-    std::string name;
-};
 
 /// The machine that checks ran on.
 struct Host {

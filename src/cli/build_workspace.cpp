@@ -8,11 +8,15 @@ BuildWorkspace::BuildWorkspace(const RecipeOutline& outline, Reporter& reporter)
     const auto open = [&](std::optional<IdMapping> mapping) {
         opened_ = std::make_unique<SandboxedWorkspace>(mapping, Store::default_home(), reporter);
     };
-    if (outline.suite.runs_commands()) {
+    const std::vector<Step>& steps = outline.steps;
+    if (std::ranges::any_of(steps, &Step::needs_a_gpu) &&
+        mapping_for({.gpus = GpuRequest()}) == IdMapping::Single) {
+        open(IdMapping::Single);
+    } else if (outline.suite.runs_commands()) {
         open(mapping_for_checks(outline.suite));
-    } else if (outline.has_command_step) {
+    } else if (std::ranges::any_of(steps, &Step::runs_a_command)) {
         open(IdMapping::Widest);
-    } else if (!outline.has_dockerfile) {
+    } else if (!outline.has_dockerfile && std::ranges::none_of(steps, &Step::requirements)) {
         open(std::nullopt);
     } else {
         try {
@@ -24,11 +28,9 @@ BuildWorkspace::BuildWorkspace(const RecipeOutline& outline, Reporter& reporter)
     }
 }
 
-std::optional<Sandbox> BuildWorkspace::sandbox_for(const PinnedRecipe& pinned) const {
-    if (refusal_ && pinned.runs_commands()) {
-        std::rethrow_exception(refusal_);
-    }
-    return opened_->sandbox();
+void BuildWorkspace::lend_sandbox(CommandOptions& commands) const {
+    commands.sandbox = opened_->sandbox();
+    commands.refusal = refusal_;
 }
 
 }  // namespace graft

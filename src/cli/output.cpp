@@ -43,6 +43,12 @@ ExitStatus report_problems(const Strings& problems, std::string_view consequence
     return ExitStatus::ChecksFailed;
 }
 
+Strings problems_in(const Results& results) {
+    return transformed(results.blockers(), [](const CheckResult& check) {
+        return fmt::format("the check '{}' did not pass: {}", check.label(), check.reason);
+    });
+}
+
 std::string logs_hint(const Results& results, const fs::path& directory) {
     const Strings logs = transformed<std::string>(
         results.blockers(), [&](const CheckResult& check) { return directory / check.log; });

@@ -21,6 +21,9 @@ void print_names(const Strings& names, Console& console);
 ExitStatus report_problems(const Strings& problems, std::string_view consequence,
                            std::string_view hint, Console& console);
 
+/// Gives a sentence for each check that failed and that gates.
+Strings problems_in(const Results& results);
+
 /// Names the logs of the checks that failed.
 std::string logs_hint(const Results& results, const fs::path& directory);
 

@@ -4,6 +4,7 @@
 
 #include "layers/change/git_credentials.hpp"
 #include "layers/content/host_contents.hpp"
+#include "support/text/strings.hpp"
 
 namespace graft {
 
@@ -20,7 +21,12 @@ std::vector<CopySource> BuildContext::select(const SourceChoice& choice) const {
         MergedView().with(*this), choice, [&](const ImagePath& path, SourceFile& source) {
             source.content = contents->add(host_path(path), fs::file_size(host_path(path)));
         });
-    contents->hash_all();
+    // Each COPY has a memory of its own, since one forgets what it is not asked for.
+    const fs::path& memory = settings_.filter.digest_memory;
+    contents->hash_all(memory.empty()
+                           ? memory
+                           : memory.parent_path() /
+                                 Digest::of(memory.native() + join(choice.patterns, "\n")).hex());
     for (CopySource& source : sources) {
         if (source.is_directory) {
             remove_git_credentials(source.files, source.name);

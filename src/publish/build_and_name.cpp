@@ -7,6 +7,7 @@
 #include "publish/tags/move_tags.hpp"
 #include "publish/tags/publication.hpp"
 #include "publish/uploads.hpp"
+#include "resolve/drafts.hpp"
 #include "store/docker/hand_over.hpp"
 #include "store/image_contents.hpp"
 #include "store/shared_indexes.hpp"
@@ -49,6 +50,7 @@ Image build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& na
     for (Uploads& each : uploads) {
         each.finish(image);
     }
+    const DraftSweep sweep(workspace);
     for (const auto& [destination, tag] : tags) {
         if (write_tag(image, tag, *destination, workspace.reporter())) {
             record_publication(image.manifest, {tag}, *destination, workspace.reporter());
@@ -61,6 +63,8 @@ Image build_and_name(const PinnedRecipe& pinned, const std::vector<Location>& na
     for (const Location& name : names) {
         if (is_docker_place(name.place)) {
             export_to_docker(image, name, local_names_among(names), workspace);
+        } else if (const auto* local = std::get_if<InStore>(&name.place)) {
+            sweep.finish(local->name, image.digest());
         }
     }
     return image;

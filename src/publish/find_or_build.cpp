@@ -27,6 +27,22 @@ bool has_networked_command(const PinnedRecipe& pinned, const CommandOptions& opt
     });
 }
 
+/// Whether pip may choose otherwise than it did for the earlier image of the same inputs. A wheel
+/// that needed nothing then needs nothing now.
+bool asked_an_index(const Image& earlier, const PinnedRecipe& pinned) {
+    const Lock lock = BuildRecord::carried_by(earlier.config).lock;
+    for (std::size_t i = 0; i < lock.steps.size(); ++i) {
+        const auto& requirements = lock.steps[i].requirements;
+        const PinnedStep& step = pinned.steps()[i];
+        const bool had_all = requirements && requirements->wheels &&
+                             requirements->wheels->empty() && lock.broken.empty();
+        if (step.is_open() && (!had_all || !step.requirements()->lines.empty())) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /// The tag's image, if it was built from the planned base, steps and inputs.
 std::optional<BuiltImage> find_as_planned(const std::string& tag, const BuildRecord& planned,
                                           const PublishJob& job) {
@@ -58,7 +74,8 @@ Predecessor find_predecessor(const PublishJob& job) {
         const auto names_it = [&](const std::string& each) {
             return job.destination->resolve_tag(each) == digest;
         };
-        if (is_networked && (fixed.empty() || !std::ranges::all_of(fixed, names_it))) {
+        if ((is_networked || asked_an_index(earlier->image, *job.pinned)) &&
+            (fixed.empty() || !std::ranges::all_of(fixed, names_it))) {
             return {.digest = digest};
         }
         job.workspace->reporter().note(
@@ -103,6 +120,7 @@ BuiltImage build_for(const PublishJob& job, const std::optional<TreeFormat>& unp
     options.destination = job.destination.get();
     options.related_tags = job.pinned->recipe.publish.floating;
     options.listener = &uploads;
+    options.keeps_failures = true;
     return build_image(*job.pinned, options, *job.workspace);
 }
 
@@ -117,6 +135,15 @@ void require_tags_free(const Digest& digest, bool was_rebuilt, const PublishJob&
         throw Error(
             error.kind(), error.what(),
             "the same inputs gave another image, as a command with the network can; put the date in each fixed tag, or add --network=none or --force");
+    }
+}
+
+void require_nothing_broken(const Image& image) {
+    if (const Strings broken = BuildRecord::carried_by(image.config).lock.broken; !broken.empty()) {
+        throw Error::failed("the build leaves requirements unmet, so no tag was moved: {}",
+                            join(broken, "; "))
+            .with_hint(
+                "install them with 'deps: true' on a 'wheel' step or with a 'pip' step, or accept them with 'deps: false' on the step that is named");
     }
 }
 
@@ -180,6 +207,7 @@ CandidateImage find_or_build(const PublishJob& job, ChecksRun checks) {
     auto uploads =
         reusable ? nullptr : std::make_unique<Uploads>(job.destination, job.workspace->reporter());
     const BuiltImage built = reusable ? *reusable : build_for(job, unpack, *uploads);
+    require_nothing_broken(built.image);
     const bool is_unchanged = earlier == built.image.digest();
     if (!job.options->force) {
         require_tags_free(built.image.digest(), earlier && !reusable, job);

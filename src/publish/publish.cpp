@@ -8,6 +8,7 @@
 #include "publish/tags/move_tags.hpp"
 #include "publish/tags/publication.hpp"
 #include "publish/verdict_referrer.hpp"
+#include "resolve/drafts.hpp"
 #include "store/local_repository.hpp"
 #include "store/shared_indexes.hpp"
 #include "support/json.hpp"
@@ -158,6 +159,7 @@ Publication publish(const ResolvedRecipe& recipe, const PublishOptions& options,
         .results = Results::about(display_name(made.candidate.destination), made.image),
         .unchanged = made.is_unchanged};
     const Verdict verdict = check_while_uploading(made, job, done.results);
+    const DraftSweep sweep(workspace);
     if (verdict.passed()) {
         done.tags = write_tags(made, job);
         attach_extras(made, job);
@@ -166,6 +168,9 @@ Publication publish(const ResolvedRecipe& recipe, const PublishOptions& options,
         done.problems = verdict.problems();
     }
     attach_verdict(verdict, job.verdict_key, made.image, *job.destination, workspace.reporter());
+    sweep.finish(verdict.passed() ? name_in(made.candidate.destination)
+                                  : RepositoryName::parse(recipe.pinned.recipe.name),
+                 made.image.digest());
     return done;
 }
 

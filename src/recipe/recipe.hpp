@@ -29,6 +29,8 @@ struct DockerfileBase {
     std::optional<std::string> text;
     /// Whether FROM takes the store's image before the registry's.
     bool prefers_local = false;
+    /// This is `Step::accepts_unmet` for all of its instructions.
+    bool accepts_unmet = false;
 };
 
 struct PublishSettings {

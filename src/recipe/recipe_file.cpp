@@ -62,13 +62,14 @@ void declare(const std::string& prefix, const Parameters& values, Scope& scope) 
 }
 
 DockerfileBase parse_dockerfile_base(const Value& base) {
-    const Fields fields = base.fields({"dockerfile", "context", "target", "args"});
+    const Fields fields = base.fields({"dockerfile", "context", "target", "args", "deps"});
     const std::string file = fields.require("dockerfile").nonempty_text();
     DockerfileBase parsed{
         .file = file,
         .context = fields["context"].text_or(
             contains(file, '/') ? std::string(cut_last(file, "/").before) + "/" : "."),
-        .target = fields["target"].text()};
+        .target = fields["target"].text(),
+        .accepts_unmet = parse_deps(fields) == false};
     for (const auto& [name, value] : parse_env(fields["args"])) {
         if (!value.empty()) {  // so that an empty parameter leaves the Dockerfile's default
             parsed.arguments[name] = value;
@@ -213,7 +214,6 @@ RecipeOutline RecipeFile::outline(const Parameters& parameters) const {
             .inputs = recipe.inputs,
             .steps = recipe.steps,
             .has_dockerfile = recipe.dockerfile.has_value(),
-            .has_command_step = std::ranges::any_of(recipe.steps, &Step::runs_a_command),
             .suite = std::move(suite),
             .publish = recipe.publish,
             .checks_use_inputs =

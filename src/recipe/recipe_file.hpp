@@ -27,7 +27,6 @@ struct RecipeOutline {
     std::vector<Input> inputs;
     std::vector<Step> steps;
     bool has_dockerfile = false;
-    bool has_command_step = false;
     Suite suite;
     PublishSettings publish;
     bool checks_use_inputs = false;

@@ -11,11 +11,14 @@ Input parse_input(const Value& entry);
 InputFields placeholder_fields(const Input& input);
 
 std::vector<Step> parse_steps(const Value& list);
-/// The value's key must be a kind of step.
-Step parse_step(const Value& step);
+/// The value's key must be a kind of step. `deps` is the key of that name beside it, if any.
+Step parse_step(const Value& step, std::optional<bool> deps = {});
 /// The step as an entry of `portable_recipe`.
 nlohmann::json portable_step(const Step& step);
 
+/// Reads `deps`. An empty value counts as an absent one, so that a parameter can choose the
+/// default.
+std::optional<bool> parse_deps(const Fields& fields);
 Strings parse_secrets(const Value& list);
 /// Reads a map, or a list of maps and of `KEY=VALUE` lines.
 EnvList parse_env(const Value& value);

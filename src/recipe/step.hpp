@@ -18,20 +18,49 @@ namespace graft {
 struct NoSource {};
 // The other sources are defined in resolve/pinned_recipe.hpp.
 struct PinnedArtifacts;
+struct PinnedWheels;
+struct PinnedRequirements;
 struct PinnedCommit;
 struct PinnedTree;
 struct PinnedContext;
 struct PinnedMounts;
 
-struct WheelStep {
-    static constexpr std::string_view kKey = "wheel";
-    using Source = PinnedArtifacts;
-    /// Paths, globs or URLs of wheels or, with `match`, of zips or directories that hold wheels.
-    Strings from;
-    std::string match;
+struct InstallSettings {
     std::string python;
     std::string owner;
     bool compile = false;
+};
+
+/// What pip is asked to find wheels for, and where it looks.
+struct Requirements {
+    Strings packages;
+    /// Paths or URLs of requirement files.
+    Strings files;
+    Strings constraints;
+    std::string index;
+    Strings extra_indexes;
+    /// The installed projects that may give way to another version, besides those asked for.
+    Strings replace;
+    /// Names of the host's variables, for `${NAME}` in the files and in the indexes' URLs.
+    Strings secrets;
+};
+
+struct WheelStep {
+    static constexpr std::string_view kKey = "wheel";
+    using Source = PinnedWheels;
+    /// Paths, globs or URLs of wheels or, with `match`, of zips or directories that hold wheels.
+    Strings from;
+    std::string match;
+    InstallSettings install;
+    /// Set by `deps: true`. The wheels themselves stand for its packages.
+    std::optional<Requirements> needs;
+};
+
+struct PipStep {
+    static constexpr std::string_view kKey = "pip";
+    using Source = PinnedRequirements;
+    Requirements wanted;
+    InstallSettings install;
 };
 
 struct UninstallStep {
@@ -141,6 +170,7 @@ struct RunStep {
     std::string user;
     std::string workdir;
     Network network = Network::Default;
+    bool gpu = false;
 };
 
 struct FromUrl {
@@ -188,9 +218,9 @@ struct ConfigStep {
 
 /// Lists every kind of step once, for both `Step` and `PinnedStep`.
 template <template <typename> class Form>
-using AnyStep = std::variant<Form<WheelStep>, Form<UninstallStep>, Form<GitStep>, Form<CopyStep>,
-                             Form<UnpackStep>, Form<SymlinkStep>, Form<RemoveStep>, Form<RunStep>,
-                             Form<AddStep>, Form<DirectoryStep>, Form<ConfigStep>>;
+using AnyStep = std::variant<Form<WheelStep>, Form<PipStep>, Form<UninstallStep>, Form<GitStep>,
+                             Form<CopyStep>, Form<UnpackStep>, Form<SymlinkStep>, Form<RemoveStep>,
+                             Form<RunStep>, Form<AddStep>, Form<DirectoryStep>, Form<ConfigStep>>;
 
 struct Step {
     using Action = AnyStep<std::type_identity_t>;
@@ -200,10 +230,15 @@ struct Step {
     Action action;
     /// The Dockerfile instruction that gave the step, if one did.
     std::string instruction;
+    /// Set by `deps: false`: the step may leave Python projects without what they require.
+    bool accepts_unmet = false;
 
     /// The instruction, or else the key in the recipe. Messages and locks call the step by this.
     [[nodiscard]] std::string name() const;
     [[nodiscard]] bool runs_a_command() const;
+    [[nodiscard]] bool needs_a_gpu() const;
+    /// Returns null unless pip chooses wheels for the step.
+    [[nodiscard]] const Requirements* requirements() const;
     /// Visits the number of each stage that the step copies or mounts files from.
     void for_each_stage(const std::function<void(std::size_t&)>& visit);
     /// The most layers that the step adds, unless a large one is cut into parts.

@@ -7,6 +7,7 @@
 #include "recipe/dockerfile_settings.hpp"
 #include "recipe/portable.hpp"
 #include "recipe/sections.hpp"
+#include "recipe/step_syntax.hpp"
 #include "support/http/url.hpp"
 #include "support/json.hpp"
 #include "support/overloaded.hpp"
@@ -15,7 +16,6 @@
 #include "support/vectors.hpp"
 
 namespace graft {
-namespace {
 
 Strings at_least_one(const Value& value) {
     auto texts = value.texts();
@@ -25,7 +25,6 @@ Strings at_least_one(const Value& value) {
     return texts;
 }
 
-/// Leaves out settings that have their default value, so that a new key changes no digest.
 Json without_defaults(const Json& settings) {
     Json kept = Json::object();
     for (const auto& [key, value] : settings.items()) {
@@ -36,39 +35,11 @@ Json without_defaults(const Json& settings) {
     return kept;
 }
 
-Step::Action parse_wheel(const Value& value, const Fields& fields) {
-    return WheelStep{.from = at_least_one(value.is_map() ? fields.require("from") : value),
-                     .match = fields["match"].text(),
-                     .python = fields["python"].text(),
-                     .owner = fields["owner"].text(),
-                     .compile = fields.flag_or("compile", false)};
+std::optional<bool> parse_deps(const Fields& fields) {
+    return fields["deps"].text().empty() ? std::nullopt : std::optional(fields["deps"].flag());
 }
 
-Json settings_of(const WheelStep& step) {
-    const Json from = transformed(step.from, portable_source);
-    return without_defaults({{"from", from},
-                             {"match", step.match},
-                             {"python", step.python},
-                             {"owner", step.owner},
-                             {"compile", step.compile}});
-}
-
-Step::Action parse_uninstall(const Value& value, const Fields& fields) {
-    UninstallStep step{
-        .projects = at_least_one(value.is_map() ? fields.require("projects") : value),
-        .python = fields["python"].text()};
-    for (const std::string& project : step.projects) {
-        if (!is_word(project, "-_.")) {
-            throw value.error("'{}' is not a project's name", project)
-                .with_hint("write several as a list, and without versions");
-        }
-    }
-    return step;
-}
-
-Json settings_of(const UninstallStep& step) {
-    return without_defaults({{"projects", step.projects}, {"python", step.python}});
-}
+namespace {
 
 Step::Action parse_git(const Value& /*value*/, const Fields& fields) {
     const std::size_t history =
@@ -211,19 +182,23 @@ Step parse_run(const Value& run, const Fields& fields) {
                  .extends_env = true,
                  .secrets = parse_secrets(fields["secrets"]),
                  .user = fields["user"].text(),
-                 .workdir = fields["workdir"].text()};
+                 .workdir = fields["workdir"].text(),
+                 .gpu = fields.flag_or("gpu", false)};
     if (step.command.empty()) {
         throw run.error("'run' is empty").with_hint("give it a command");
     }
     step.text =
         without_secrets_in(run.is_list() ? join_shell_words(step.command) : step.command.back());
-    return {.where = run.where(), .action = std::move(step)};
+    return {.where = run.where(),
+            .action = std::move(step),
+            .accepts_unmet = parse_deps(fields) == false};
 }
 
 Json settings_of(const RunStep& step) {
     Json settings = without_defaults({{"secrets", step.secrets},
                                       {"user", step.user},
                                       {"workdir", step.workdir},
+                                      {"gpu", step.gpu},
                                       {"offline", step.network == Network::None}});
     for (const std::string& argument : step.command) {
         settings["run"].push_back(without_secrets_in(argument));
@@ -252,6 +227,8 @@ Json settings_of(const DirectoryStep& step) {
     return {{"path", step.path}, {"owner", step.owner}};
 }
 
+constexpr std::array kNeedsKeys{"constraints", "index", "extra-index", "replace", "secrets"};
+
 struct StepSyntax {
     std::string_view kind;
     /// The keys of the step's map, separated by spaces.
@@ -263,23 +240,28 @@ struct StepSyntax {
 
 constexpr auto kSteps = std::to_array<StepSyntax>({
     {.kind = WheelStep::kKey,
-     .keys = "from match python owner compile",
+     .keys = "from match python owner compile constraints index extra-index replace secrets deps",
      .has_short_form = true,
      .parse = parse_wheel},
+    {.kind = PipStep::kKey,
+     .keys =
+         "packages requirements constraints index extra-index replace secrets python owner compile deps",
+     .has_short_form = true,
+     .parse = parse_pip},
     {.kind = UninstallStep::kKey,
-     .keys = "projects python",
+     .keys = "projects python deps",
      .has_short_form = true,
      .parse = parse_uninstall},
     {.kind = GitStep::kKey,
      .keys =
-         "url ref to owner submodules history uncommitted exclude private tags lfs keep built-from stale",
+         "url ref to owner submodules history uncommitted exclude private tags lfs keep built-from stale deps",
      .parse = parse_git},
-    {.kind = CopyStep::kKey, .keys = "from to owner exclude private", .parse = parse_copy},
-    {.kind = UnpackStep::kKey, .keys = "from to owner exclude", .parse = parse_unpack},
-    {.kind = SymlinkStep::kKey, .keys = "path target owner", .parse = parse_symlink},
+    {.kind = CopyStep::kKey, .keys = "from to owner exclude private deps", .parse = parse_copy},
+    {.kind = UnpackStep::kKey, .keys = "from to owner exclude deps", .parse = parse_unpack},
+    {.kind = SymlinkStep::kKey, .keys = "path target owner deps", .parse = parse_symlink},
     {.kind = RemoveStep::kKey, .keys = "", .has_short_form = true, .parse = parse_remove},
     {.kind = ConfigStep::kKey,
-     .keys = "env labels user workdir entrypoint cmd",
+     .keys = "env labels user workdir entrypoint cmd deps",
      .parse = parse_config},
 });
 
@@ -310,10 +292,24 @@ std::string Step::name() const {
 
 bool Step::runs_a_command() const {
     return std::visit(Overloaded{[](const RunStep& /*run*/) { return true; },
-                                 [](const WheelStep& wheel) { return wheel.compile; },
+                                 [](const WheelStep& wheel) { return wheel.install.compile; },
+                                 [](const PipStep& pip) { return pip.install.compile; },
                                  [](const ConfigStep& /*config*/) { return false; },
                                  [](const OnlyChangesFiles auto& /*other*/) { return false; }},
                       action);
+}
+
+bool Step::needs_a_gpu() const {
+    const auto* run = std::get_if<RunStep>(&action);
+    return run != nullptr && run->gpu;
+}
+
+const Requirements* Step::requirements() const {
+    if (const auto* pip = std::get_if<PipStep>(&action)) {
+        return &pip->wanted;
+    }
+    const auto* wheel = std::get_if<WheelStep>(&action);
+    return wheel != nullptr && wheel->needs ? &*wheel->needs : nullptr;
 }
 
 void Step::for_each_stage(const std::function<void(std::size_t&)>& visit) {
@@ -335,7 +331,11 @@ void Step::for_each_stage(const std::function<void(std::size_t&)>& visit) {
 
 std::size_t Step::count_layers() const {
     return std::visit(Overloaded{[](const RunStep& /*run*/) { return 1U; },
-                                 [](const WheelStep& wheel) { return wheel.compile ? 2U : 1U; },
+                                 [](const WheelStep& wheel) {
+                                     return (wheel.install.compile ? 2U : 1U) *
+                                            (wheel.needs ? 2U : 1U);
+                                 },
+                                 [](const PipStep& pip) { return pip.install.compile ? 2U : 1U; },
                                  [](const ConfigStep& /*config*/) { return 0U; },
                                  [](const OnlyChangesFiles auto& /*other*/) { return 1U; }},
                       action);
@@ -344,36 +344,61 @@ std::size_t Step::count_layers() const {
 Json portable_step(const Step& step) {
     const Json settings =
         std::visit([](const auto& kind) { return settings_of(kind); }, step.action);
-    return std::holds_alternative<RunStep>(step.action) ? settings
-                                                        : Json::object({{step.name(), settings}});
+    Json item = std::holds_alternative<RunStep>(step.action)
+                    ? settings
+                    : Json::object({{step.name(), settings}});
+    if (step.accepts_unmet) {
+        item["deps"] = false;
+    }
+    return item;
 }
 
-Step parse_step(const Value& step) {
-    return {.where = step.where(), .action = syntax_of(step).parse(step, fields_of(step))};
+Step parse_step(const Value& step, std::optional<bool> deps) {
+    const Fields fields = fields_of(step);
+    if (deps && fields.find("deps")) {
+        throw fields["deps"].error("the step has 'deps' twice").with_hint("keep one");
+    }
+    deps = deps ? deps : parse_deps(fields);
+    Step parsed{.where = step.where(),
+                .action = syntax_of(step).parse(step, fields),
+                .accepts_unmet = deps == false};
+    if (auto* wheel = std::get_if<WheelStep>(&parsed.action)) {
+        Requirements needs = parse_requirements(fields);
+        if (deps == true) {
+            wheel->needs = std::move(needs);
+        } else if (!fields.find("deps") && !deps && std::ranges::any_of(kNeedsKeys, [&](auto key) {
+                       return fields.find(key).has_value();
+                   })) {
+            throw step.error("the step says where dependencies come from, and installs none")
+                .with_hint("add 'deps: true'");
+        }
+    }
+    return parsed;
 }
 
 std::vector<Step> parse_steps(const Value& list) {
-    std::vector<std::string_view> keys{"if", "run"};
+    std::vector<std::string_view> keys{"if", "deps", "run"};
     append(keys, transformed(kSteps, &StepSyntax::kind));
     std::vector<Step> steps;
     for (const Value& item : list.items()) {
         if (const auto run = item.any_fields().find("run")) {
             if (const Fields fields =
-                    item.fields({"run", "env", "secrets", "user", "workdir", "if"});
+                    item.fields({"run", "env", "secrets", "user", "workdir", "gpu", "deps", "if"});
                 fields.enabled()) {
                 steps.push_back(parse_run(*run, fields));
             }
             continue;
         }
-        const bool enabled = item.fields(keys).enabled();
+        const Fields beside = item.fields(keys);
         std::vector<Value> actions = item.entries();
-        std::erase_if(actions, [](const Value& entry) { return entry.key() == "if"; });
+        std::erase_if(actions,
+                      [](const Value& entry) { return is_one_of(entry.key(), {"if", "deps"}); });
         if (actions.size() != 1) {
             throw item.error("a step does exactly one thing")
                 .with_hint("start each step with its own '-', as in '- wheel: dist/*.whl'");
         }
-        if (enabled) {
-            steps.push_back(parse_step(actions.front()));
+        if (beside.enabled()) {
+            steps.push_back(parse_step(actions.front(), parse_deps(beside)));
         } else {
             fields_of(actions.front());  // a disabled step's keys must still be right
         }

@@ -7,6 +7,7 @@
 #include "checks/runner/tools.hpp"
 #include "containers/control.hpp"
 #include "containers/given_secrets.hpp"
+#include "repro/old_containers.hpp"
 #include "runtime/devices/gpus.hpp"
 #include "runtime/sandboxed_workspace.hpp"
 #include "runtime/secrets.hpp"
@@ -174,8 +175,10 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
             reporter.note("returning to {}, with your edits; --fresh starts over", name);
             return Launch(*earlier, earlier->lock_start(), sandbox, workspace);
         }
-        const Image image = subject.obtain(
-            {.unpack = sandbox.tree_format(), .commands = {.sandbox = sandbox}}, workspace);
+        const Image image = subject.obtain({.unpack = sandbox.tree_format(),
+                                            .commands = {.sandbox = sandbox},
+                                            .keeps_failures = true},
+                                           workspace);
         if (earlier) {  // only now is there an image to take the old container's place
             erase_or_warn(*earlier, reporter);
         }
@@ -188,6 +191,10 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
                        .notice = subject.notice},
                       image, sandbox, workspace);
     }();
+    if (!resumes) {
+        Workspace workspace(home, reporter);
+        clear_containers_of_old_drafts(launch.container(), workspace);
+    }
     run.command = command_for(request, launch.root());
     if (subject.is_cell || !subject.settings.mounts.empty()) {
         // The copies are part of the container, so edits to them last as long as it does.

@@ -58,7 +58,7 @@ ReproSubject ReproSubject::of_recipe(const RecipeFile& file, ResolveOptions opti
                                        Digest::of(record.recipe + record.lock.compact())),
             .image_name = pinned.recipe.name,
             .settings = suite.container,
-            .runs_commands = pinned.runs_commands(),
+            .runs_commands = pinned.runs_commands() || pinned.has_open_step(),
             .cells = suite.checks,
             .obtain = [file, options = std::move(options), epoch](BuildOptions build,
                                                                   Workspace& later) {

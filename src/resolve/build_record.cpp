@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "recipe/portable.hpp"
+#include "resolve/drafts.hpp"
 #include "resolve/pin_steps.hpp"
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
@@ -126,7 +127,7 @@ ImageConfig BuildRecord::attached_to(const ImageConfig& config) const {
 
 ConfigEdit BuildRecord::removal() {
     ConfigEdit edit;
-    for (const char* label : {kRecipeLabel, kLockLabel, kEpochLabel, kSealLabel}) {
+    for (const char* label : {kRecipeLabel, kLockLabel, kEpochLabel, kSealLabel, kFailureLabel}) {
         edit.labels[label] = std::nullopt;
     }
     return edit;
@@ -158,6 +159,13 @@ bool BuildRecord::repeats(const BuildRecord& earlier) const {
             planned[i]->digest = done[i]->digest;
         }
     }
+    for (std::size_t i = 0; i < std::min(ours.steps.size(), theirs.steps.size()); ++i) {
+        auto& open = ours.steps[i].requirements;
+        if (const auto& chosen = theirs.steps[i].requirements; open && chosen && !open->wheels) {
+            open->wheels = chosen->wheels;
+        }
+    }
+    ours.broken = theirs.broken;
     return recipe == earlier.recipe && epoch == earlier.epoch && ours.compact() == theirs.compact();
 }
 

@@ -27,6 +27,7 @@ struct BuildRecord {
     void write_to(nlohmann::json& object) const;
 
     /// Whether this build is sure to give the same image as `earlier`, judged without a download.
+    /// It is taken for granted that pip and the build's commands do as they did then.
     [[nodiscard]] bool repeats(const BuildRecord& earlier) const;
 };
 

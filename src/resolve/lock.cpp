@@ -84,9 +84,23 @@ void for_each_field(Is<LockedTree> auto& tree, const auto& visit) {
     visit("sha256", BareDigest{&tree.digest});
 }
 
+void for_each_field(Is<LockedWheel> auto& wheel, const auto& visit) {
+    static constexpr std::array<std::string_view, 3> kOrigins{"direct", "named", "needed"};
+    visit("url", wheel.url);
+    visit.if_set("has_query", wheel.has_query);
+    visit("sha256", BareDigest{&wheel.digest});
+    visit("origin", Named(wheel.origin, kOrigins));
+}
+
+void for_each_field(Is<LockedRequirements> auto& requirements, const auto& visit) {
+    visit("question", BareDigest{&requirements.question});
+    visit("wheels", requirements.wheels);
+}
+
 void for_each_field(Is<LockedStep> auto& step, const auto& visit) {
     visit("step", step.kind);
     visit("pins", step.pins);
+    visit.if_set("requirements", step.requirements);
 }
 
 void for_each_field(Is<LockedDockerfile> auto& dockerfile, const auto& visit) {
@@ -113,6 +127,7 @@ void for_each_field(Is<Lock> auto& lock, const auto& visit) {
     visit.if_set("dockerfile", lock.dockerfile);
     visit("inputs", lock.inputs);
     visit("steps", lock.steps);
+    visit.if_set("broken", lock.broken);
 }
 
 // The JSON library finds these functions by their arguments' namespace.

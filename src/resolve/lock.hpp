@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "layers/python/wheel.hpp"
 #include "recipe/build_rules.hpp"
 #include "recipe/recipe.hpp"
 #include "upstream/git/tag.hpp"
@@ -58,9 +59,28 @@ using Pin = std::variant<LockedFile, LockedUrl, LockedCommit, LockedTree>;
 
 std::string describe(const Pin& pin);
 
+/// A wheel that pip chose.
+struct LockedWheel {
+    std::string url;
+    /// As in `LockedUrl`.
+    bool has_query = false;
+    Digest digest;
+    WheelOrigin origin = WheelOrigin::Needed;
+};
+
+using LockedWheels = std::vector<LockedWheel>;
+
+struct LockedRequirements {
+    /// Covers all that pip is asked, with the lines of the files.
+    Digest question;
+    /// Absent until pip has chosen, which takes the image as the earlier steps leave it.
+    std::optional<LockedWheels> wheels;
+};
+
 struct LockedStep {
     std::string kind;
     std::vector<Pin> pins;
+    std::optional<LockedRequirements> requirements;
 };
 
 struct LockedBase {
@@ -105,6 +125,8 @@ struct Lock {
     std::optional<LockedRequest> request;
     /// Only an image's own lock states its rules. A new build always uses the current rules.
     BuildRules rules = BuildRules::First;
+    /// An image's own lock also has a sentence for each requirement that its build broke.
+    Strings broken;
 
     /// `what` names the lock in errors.
     static Lock parse(std::string_view text, std::string_view what);

@@ -6,6 +6,7 @@
 #include "dockerfile/stages.hpp"
 #include "recipe/portable.hpp"
 #include "resolve/pin_steps.hpp"
+#include "store/file_cache.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
@@ -108,11 +109,14 @@ private:
                                    ? beside
                                    : directory / ".dockerignore";
         contexts_.try_emplace(
-            name, BuildContext::Settings{
-                      .directory = directory,
-                      .ignored = IgnoreRules(path_exists(rules) ? read_text_file(rules) : ""),
-                      .filter = {.skipped = options_->own_paths},
-                      .has_git_modes = from.starts_with(kInputTreePrefix)});
+            name,
+            BuildContext::Settings{
+                .directory = directory,
+                .ignored = IgnoreRules(path_exists(rules) ? read_text_file(rules) : ""),
+                .filter = {.skipped = options_->own_paths,
+                           .digest_memory =
+                               FileCache(sources_->workspace().store()).digest_memory(directory)},
+                .has_git_modes = from.starts_with(kInputTreePrefix)});
     }
 
     Image load_image(const std::string& name, const std::optional<Platform>& platform,
@@ -140,7 +144,8 @@ private:
         const auto* parent = std::get_if<std::size_t>(&stage.start);
         plan_.write(portable_recipe(parent != nullptr ? std::to_string(*parent) : "", stage.steps));
         PinnedStage pinned{.name = std::move(stage.name), .start = std::move(stage.start)};
-        for (const Step& step : stage.steps) {
+        for (Step& step : stage.steps) {
+            step.accepts_unmet = settings_->accepts_unmet;
             const PinnedStep& each = pinned.steps.emplace_back(in_context(step.where, [&] {
                 return pin_step(step, options_->own_paths, *sources_, &contexts_);
             }));

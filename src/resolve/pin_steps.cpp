@@ -8,6 +8,7 @@
 
 #include "layers/change/git_credentials.hpp"
 #include "recipe/portable.hpp"
+#include "resolve/pin_requirements.hpp"
 #include "store/file_cache.hpp"
 #include "support/overloaded.hpp"
 #include "support/secrets/secret_text.hpp"
@@ -28,8 +29,14 @@ public:
 
     NoSource operator()(const HasNoSource auto& /*step*/) const { return {}; }
 
-    PinnedArtifacts operator()(const WheelStep& step) const {
-        return find_artifacts(step.from, step.match);
+    PinnedWheels operator()(const WheelStep& step) const {
+        return {
+            find_artifacts(step.from, step.match),
+            step.needs ? std::optional(pin_requirements(*step.needs, *sources_)) : std::nullopt};
+    }
+
+    PinnedRequirements operator()(const PipStep& step) const {
+        return pin_requirements(step.wanted, *sources_);
     }
 
     PinnedArtifacts operator()(const UnpackStep& step) const {
@@ -86,9 +93,10 @@ public:
     }
 
     PinnedTree operator()(const CopyStep& step) const {
-        const HostFilter filter = filter_for(step.tree.exclude, step.keeps_private);
+        HostFilter filter = filter_for(step.tree.exclude, step.keeps_private);
         const auto [directory, pattern] = sources_->locate(step.tree.from);
         const fs::path literal = directory / pattern;
+        filter.digest_memory = FileCache(sources_->workspace().store()).digest_memory(literal);
         PinnedTree pinned;
         fs::path top = literal.parent_path();
         if (!path_exists(literal)) {
@@ -201,7 +209,8 @@ std::vector<Pin> pins_of(const AddStep& step, const PinnedContext& source) {
 }
 
 template <typename Source>
-    requires std::same_as<Source, NoSource> || std::same_as<Source, PinnedMounts>
+    requires std::same_as<Source, NoSource> || std::same_as<Source, PinnedMounts> ||
+             std::same_as<Source, PinnedRequirements>
 std::vector<Pin> pins_of(const auto& /*step*/, const Source& /*source*/) {
     return {};
 }
@@ -250,12 +259,17 @@ PinnedStep pin_step(const Step& step, const std::vector<fs::path>& own_paths, So
     };
     return {.where = step.where,
             .action = std::visit(pin, step.action),
-            .instruction = step.instruction};
+            .instruction = step.instruction,
+            .accepts_unmet = step.accepts_unmet};
 }
 
 LockedStep lock_of(const PinnedStep& pinned) {
     const auto pins = [](const auto& action) { return pins_of(action.step, action.source); };
-    return {.kind = pinned.step().name(), .pins = std::visit(pins, pinned.action)};
+    const PinnedRequirements* requirements = pinned.requirements();
+    return {.kind = pinned.step().name(),
+            .pins = std::visit(pins, pinned.action),
+            .requirements =
+                requirements != nullptr ? std::optional(requirements->locked) : std::nullopt};
 }
 
 std::string context_digests_of(const PinnedStep& pinned) {
@@ -282,9 +296,17 @@ Step carried_step(const PinnedStep& pinned) {
 
 bool needs_the_host(const Step& step, const Lock& lock) {
     const auto is_local = [&](const std::string& from) { return is_local_source(from, lock); };
+    if (const Requirements* wanted = step.requirements()) {
+        const auto is_a_path = [](const std::string& file) { return file != kLocalSource; };
+        if (!wanted->secrets.empty() ||
+            std::ranges::any_of(concatenated(wanted->files, wanted->constraints), is_a_path)) {
+            return true;
+        }
+    }
     return std::visit(
         Overloaded{
             [&](const WheelStep& wheel) { return std::ranges::any_of(wheel.from, is_local); },
+            [](const PipStep& /*pip*/) { return false; },
             [&](const CopyStep& copy) { return is_local(copy.tree.from); },
             [&](const UnpackStep& unpack) { return is_local(unpack.tree.from); },
             [](const GitStep& git) { return is_local_git(git.url); },

@@ -8,13 +8,31 @@ Step PinnedStep::step() const {
     return {
         .where = where,
         .action = std::visit([](const auto& pinned) { return Step::Action(pinned.step); }, action),
-        .instruction = instruction};
+        .instruction = instruction,
+        .accepts_unmet = accepts_unmet};
+}
+
+const PinnedRequirements* PinnedStep::requirements() const {
+    if (const auto* pip = std::get_if<Pinned<PipStep>>(&action)) {
+        return &pip->source;
+    }
+    const auto* wheel = std::get_if<Pinned<WheelStep>>(&action);
+    return wheel != nullptr && wheel->source.needs ? &*wheel->source.needs : nullptr;
+}
+
+bool PinnedStep::is_open() const {
+    return requirements() != nullptr && !requirements()->locked.wheels;
+}
+
+std::size_t PinnedStep::count_layers() const {
+    const auto* git = std::get_if<Pinned<GitStep>>(&action);
+    return step().count_layers() + (git != nullptr && !git->source.edits.touched.empty() ? 1 : 0);
 }
 
 std::span<const Artifact> PinnedStep::artifacts() const {
     const auto artifacts_of =
         []<typename Kind>(const Pinned<Kind>& pinned) -> std::span<const Artifact> {
-        if constexpr (std::same_as<typename Kind::Source, PinnedArtifacts>) {
+        if constexpr (std::derived_from<typename Kind::Source, PinnedArtifacts>) {
             return pinned.source.artifacts;
         }
         return {};

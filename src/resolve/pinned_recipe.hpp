@@ -13,6 +13,24 @@ struct PinnedArtifacts {
     std::vector<Artifact> artifacts;
 };
 
+/// A line of a requirements file, with its continuations and without its comment.
+struct RequirementLine {
+    std::string text;
+    /// Such as "requirements.txt:3".
+    std::string where;
+    bool is_constraint = false;
+};
+
+struct PinnedRequirements {
+    /// The step's packages, and the lines of its files and of those that they include.
+    std::vector<RequirementLine> lines;
+    LockedRequirements locked;
+};
+
+struct PinnedWheels : PinnedArtifacts {
+    std::optional<PinnedRequirements> needs;
+};
+
 struct PinnedCommit {
     GitUrl url;
     std::string commit;
@@ -52,9 +70,15 @@ struct PinnedStep {
     std::string where;
     AnyStep<Pinned> action;
     std::string instruction;
+    bool accepts_unmet = false;
 
     /// A copy of the step without its source.
     [[nodiscard]] Step step() const;
+    /// Returns null unless pip chooses wheels for the step.
+    [[nodiscard]] const PinnedRequirements* requirements() const;
+    /// Whether pip has yet to choose them.
+    [[nodiscard]] bool is_open() const;
+    [[nodiscard]] std::size_t count_layers() const;
     /// Empty unless the step's source is `PinnedArtifacts`.
     [[nodiscard]] std::span<const Artifact> artifacts() const;
 };
@@ -83,6 +107,9 @@ struct PinnedRecipe {
         return std::get<Image>(stages[root_of(stages.size() - 1)].start);
     }
     [[nodiscard]] bool runs_commands() const;
+    [[nodiscard]] bool has_open_step() const {
+        return std::ranges::any_of(steps(), &PinnedStep::is_open);
+    }
 };
 
 }  // namespace graft

@@ -91,11 +91,12 @@ public:
         std::vector<LockedStep>& locked = pinned.lock.steps;
         for (const Step& step : recipe.steps) {
             in_context(step.where, [&] {
+                sources_.begin_step(given ? &entry_for(step, locked.size(), *given) : nullptr);
                 own.steps.push_back(pin_step(with_secret_parameters(step, recipe.parameters),
                                              options.own_paths, sources_));
                 locked.push_back(lock_of(own.steps.back()));
                 if (given) {
-                    require_as_locked(locked.back(), locked.size() - 1, *given);
+                    require_as_locked(locked.back(), *sources_.locked_step());
                 }
             });
         }
@@ -153,12 +154,18 @@ private:
         }
     }
 
-    static void require_as_locked(const LockedStep& found, std::size_t position,
-                                  const Lock& given) {
-        if (position >= given.steps.size() || given.steps[position].kind != found.kind) {
+    static const LockedStep& entry_for(const Step& step, std::size_t position, const Lock& given) {
+        if (position >= given.steps.size() || given.steps[position].kind != step.name()) {
             throw stale_lock("it has other steps");
         }
-        const std::vector<Pin>& locked = given.steps[position].pins;
+        return given.steps[position];
+    }
+
+    static void require_as_locked(const LockedStep& found, const LockedStep& given) {
+        if (given.requirements && !found.requirements) {
+            throw stale_lock("it was made with 'deps: true'");
+        }
+        const std::vector<Pin>& locked = given.pins;
         const auto [was, is] = std::ranges::mismatch(locked, found.pins);
         if (was != locked.end() || is != found.pins.end()) {
             throw Error::failed(
@@ -169,8 +176,16 @@ private:
         }
     }
 
+    /// `deps` is left out, since the steps' own entries tell what it changes.
     static Digest fingerprint(const Recipe& recipe) {
-        std::string text = portable_recipe(public_name(recipe.base).value_or(""), recipe.steps);
+        std::vector<Step> steps = recipe.steps;
+        for (Step& step : steps) {
+            step.accepts_unmet = false;
+            if (auto* wheel = std::get_if<WheelStep>(&step.action)) {
+                wheel->needs.reset();
+            }
+        }
+        std::string text = portable_recipe(public_name(recipe.base).value_or(""), steps);
         if (recipe.base) {
             text += recipe.base->selector.suffix();
         }

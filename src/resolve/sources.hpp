@@ -26,6 +26,10 @@ public:
     /// From now on, a URL or a ref that this lock lacks is an error.
     void follow(const Lock& lock);
 
+    /// Gives the lock's entry for the step that is being pinned. It is null without a lock.
+    [[nodiscard]] const LockedStep* locked_step() const { return locked_step_; }
+    void begin_step(const LockedStep* locked) { locked_step_ = locked; }
+
     PinnedUrl pin(const Url& url);
     void remember(const PinnedUrl& pinned);
     /// Downloads the file now, unless a lock or the checksum gives its digest.
@@ -55,6 +59,7 @@ private:
     Workspace* workspace_;
     BuildRules rules_;
     bool follows_lock_ = false;
+    const LockedStep* locked_step_ = nullptr;
     bool hashes_unversioned_ = false;
     std::map<std::string, PinnedUrl> urls_;
     /// URLs are matched by order, since two that differ only in the query look alike in a lock.

@@ -49,6 +49,14 @@ std::string IndexCache::packed(const Digest& diff_id) const {
         .value_or("");
 }
 
+Digest IndexCache::fingerprint(const std::vector<Layer>& layers) const {
+    Sha256 hash;
+    for (const Layer& layer : layers) {
+        hash.write(packed(layer.diff_id));
+    }
+    return hash.finish();
+}
+
 void IndexCache::save(const PackedIndex& index, Origin origin) const {
     make_directories(directory_);
     replace_file(path_of(index.diff_id, origin), index.bytes, Durability::Cache);

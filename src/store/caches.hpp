@@ -29,6 +29,8 @@ public:
     [[nodiscard]] std::optional<Digest> digest_of(const Digest& diff_id) const;
     /// Returns the stored bytes of the index that `find` would load; empty if there is none.
     [[nodiscard]] std::string packed(const Digest& diff_id) const;
+    /// Hashes the layers' indexes, to tell later whether one was replaced.
+    [[nodiscard]] Digest fingerprint(const std::vector<Layer>& layers) const;
     void save(const PackedIndex& index, Origin origin) const;
     void remove(const Digest& diff_id) const;
     [[nodiscard]] fs::path path_of(const Digest& diff_id, Origin origin) const;

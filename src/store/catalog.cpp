@@ -142,6 +142,16 @@ std::vector<CatalogEntry> Catalog::remove(const std::vector<Reference>& names) c
     return removed;
 }
 
+void Catalog::remove_untagged(const std::vector<CatalogEntry>& unwanted) const {
+    update([&](std::vector<CatalogEntry>& entries) {
+        for (const CatalogEntry& each : unwanted) {
+            std::erase_if(entries, [&](const CatalogEntry& entry) {
+                return !entry.is_name() && entry.matches(each.name, {.digest = each.digest});
+            });
+        }
+    });
+}
+
 void Catalog::update(const std::function<void(std::vector<CatalogEntry>&)>& change) const {
     const FileLock lock(file_.parent_path(), FileLock::Mode::Exclusive);
     std::vector<CatalogEntry> changed = entries();

@@ -49,6 +49,8 @@ public:
     void add(const CatalogEntry& added) const;
     /// Returns the entries that are gone. Throws, and removes none, if a name matches nothing.
     [[nodiscard]] std::vector<CatalogEntry> remove(const std::vector<Reference>& names) const;
+    /// Passes over any of the entries that another process has removed or named meanwhile.
+    void remove_untagged(const std::vector<CatalogEntry>& unwanted) const;
 
 private:
     void update(const std::function<void(std::vector<CatalogEntry>&)>& change) const;

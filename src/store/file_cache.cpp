@@ -1,32 +1,14 @@
 #include "store/file_cache.hpp"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include "layers/codec/limits.hpp"
+#include "layers/content/file_state.hpp"
 #include "support/error.hpp"
-#include "support/os/leftovers.hpp"
 #include "support/text/strings.hpp"
-#include "support/time.hpp"
 
 namespace graft {
 namespace {
-
-struct FileState {
-    Digest fingerprint;
-    UnixTime changed = 0;
-};
-
-/// No program can set `ctime` back. Only a crash can change the content and leave it as it was.
-FileState state_of(const fs::path& path) {
-    struct stat status{};
-    checked(stat(path.c_str(), &status), "examine", path.native());
-    return {.fingerprint = Digest::of(fmt::format("{} {} {} {} {}.{} {}.{}", boot_id(),
-                                                  status.st_dev, status.st_ino, status.st_size,
-                                                  status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
-                                                  status.st_ctim.tv_sec, status.st_ctim.tv_nsec)),
-            .changed = status.st_ctim.tv_sec};
-}
 
 std::optional<Digest> read_digest(const fs::path& path) {
     return Digest::try_parse(trim(read_file_if_present(path).value_or("")));
@@ -38,12 +20,9 @@ FileCache::FileCache(const Store& store)
     : directory_(store.home() / Store::kFiles), scratch_(store.scratch()) {}
 
 PinnedFile FileCache::pin(const fs::path& path) const {
-    // Within one tick of the file system's clock, a second change would leave no trace.
-    constexpr UnixTime kCoarsestTick = 2;
-    const UnixTime started = now();
-    const FileState before = state_of(path);
+    const FileState before = FileState::of(path);
     const InputFile file(path);
-    const auto is_unchanged = [&] { return state_of(path).fingerprint == before.fingerprint; };
+    const auto is_unchanged = [&] { return FileState::of(path).fingerprint == before.fingerprint; };
 
     const fs::path memory = directory_ / before.fingerprint.hex();
     if (const auto known = read_digest(memory); known && is_unchanged()) {
@@ -51,11 +30,14 @@ PinnedFile FileCache::pin(const fs::path& path) const {
         return {.file = file, .digest = *known, .name = path.filename()};
     }
     const Digest digest = Digest::of(*file.open());
-    if (file.size() >= kWorthKeeping && before.changed + kCoarsestTick < started &&
-        is_unchanged()) {
+    if (file.size() >= kWorthKeeping && before.is_settled && is_unchanged()) {
         remember(before.fingerprint, digest);
     }
     return {.file = file, .digest = digest, .name = path.filename()};
+}
+
+fs::path FileCache::digest_memory(const fs::path& tree) const {
+    return directory_ / Digest::of("tree " + fs::absolute(tree).lexically_normal().native()).hex();
 }
 
 Digest FileCache::digest_of(const Content& content) const {
@@ -98,7 +80,7 @@ PinnedFile FileCache::receive(Source& content, std::string name, const std::opti
     }
     if (key && file.file.size() >= kWorthKeeping) {
         write_file(staged.path() / "digest", digest.str() + "\n");
-        remember(state_of(path).fingerprint, digest);
+        remember(FileState::of(path).fingerprint, digest);
         forget(*key);
         std::error_code raced;
         fs::rename(staged.path(), directory_ / key->hex(), raced);

@@ -22,6 +22,14 @@ public:
     /// Remembers the digest, since reading a file of a layer can take a pass over that layer.
     [[nodiscard]] Digest digest_of(const Content& content) const;
 
+    /// Names the file in which the digests of a host directory's files may be remembered.
+    [[nodiscard]] fs::path digest_memory(const fs::path& tree) const;
+
+    /// Gives the key for a file that is known by its digest alone.
+    static Digest key_of_content(const Digest& digest) {
+        return Digest::of("file " + digest.hex());
+    }
+
     /// Returns the file that was kept under `key`, if it is still intact.
     [[nodiscard]] std::optional<PinnedFile> find(const Digest& key, std::string name) const;
 

@@ -17,6 +17,9 @@ public:
     void extend(const std::vector<Layer>& layers);
 
     [[nodiscard]] const MergedView& view() const { return view_; }
+    [[nodiscard]] const LayerFiles& files_of(std::size_t position) const {
+        return *layers_.at(position);
+    }
     [[nodiscard]] bool has(const LayerFiles& files) const { return origins_.contains(&files); }
     [[nodiscard]] const Layer& layer_of(const LayerFiles& files) const {
         return origins_.at(&files);

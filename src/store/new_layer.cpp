@@ -2,6 +2,7 @@
 
 #include "layers/change/layer_writer.hpp"
 #include "registry/media_type.hpp"
+#include "store/file_cache.hpp"
 #include "store/indexing.hpp"
 #include "store/intake.hpp"
 #include "support/text/strings.hpp"
@@ -29,7 +30,7 @@ LayerCache::Made write_to_store(const LayerMembers& members, Indexing& indexing,
 /// Blobs are not synced as they are written, so a power cut can leave a wrong one.
 bool is_intact(const Digest& blob, const Store& store) {
     const fs::path path = store.blobs().path_of(blob);
-    return path_exists(path) && Digest::of(*InputFile(path).open()) == blob;
+    return path_exists(path) && FileCache(store).pin(path).digest == blob;
 }
 
 Layer announce(const LayerCache::Made& made, std::string_view verb,

@@ -52,4 +52,13 @@ RemovedImages remove_images(const std::vector<Reference>& names, Workspace& work
     return removed;
 }
 
+void free_files_of(const std::vector<CatalogEntry>& gone, Store& store) {
+    RemovedImages removed{.entries = gone};
+    try {
+        store.run_if_alone([&] { delete_unneeded(removed, store); });
+    } catch (const Error&) {
+        // Ignored: the files may be of another id mapping.
+    }
+}
+
 }  // namespace graft

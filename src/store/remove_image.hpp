@@ -15,4 +15,8 @@ struct RemovedImages {
 /// store, the blobs, indexes and trees that no other name needs are deleted too.
 RemovedImages remove_images(const std::vector<Reference>& names, Workspace& workspace);
 
+/// Does that second part for images that nothing lists any more. What it cannot delete is left for
+/// `gc`.
+void free_files_of(const std::vector<CatalogEntry>& gone, Store& store);
+
 }  // namespace graft

@@ -33,6 +33,9 @@ std::optional<Digest> version_key(const PinnedUrl& pinned) {
 
 /// A query is most often a signature, which will not come again.
 std::optional<Digest> key_to_keep(const PinnedUrl& pinned) {
+    if (pinned.digest && pinned.etag.empty()) {
+        return FileCache::key_of_content(*pinned.digest);
+    }
     return pinned.has_query || pinned.size.value_or(UINT64_MAX) < FileCache::kWorthKeeping
                ? std::nullopt
                : version_key(pinned);

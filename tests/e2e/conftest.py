@@ -17,7 +17,14 @@ from helpers.pytorch import Pytorch
 from helpers.registry import Registry
 from helpers.server import Proxy, Server
 
-pytest_plugins = ["plugins.audits", "plugins.docker", "plugins.scratch", "plugins.selection", "plugins.upstreams"]
+pytest_plugins = [
+    "plugins.audits",
+    "plugins.dependencies",
+    "plugins.docker",
+    "plugins.scratch",
+    "plugins.selection",
+    "plugins.upstreams",
+]
 
 
 @pytest.fixture(scope="session", autouse=True)

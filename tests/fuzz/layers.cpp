@@ -16,9 +16,9 @@
 #include "layers/index/scan.hpp"
 #include "layers/python/entry_points.hpp"
 #include "layers/python/environment_editor.hpp"
+#include "layers/python/project_set.hpp"
 #include "layers/python/record.hpp"
 #include "layers/python/requirement.hpp"
-#include "layers/python/unmet.hpp"
 #include "layers/python/version.hpp"
 #include "support/text/encoding.hpp"
 #include "support/text/strings.hpp"
@@ -247,7 +247,7 @@ void python(const std::string& input) {
     for (const char* project : {"p", "q", "r"}) {
         accepts([&] { image.editor(changes).uninstall(project); });
     }
-    newly_unmet_requirements(environment, changes.view(), image.view());
+    static_cast<void>(ProjectSet(environment, image.view()).unmet());
 }
 
 }  // namespace graft::fuzz

@@ -15,6 +15,7 @@ bool must_be_done(const PinnedStep& step) {
         return url != nullptr && !url->digest;
     };
     return std::holds_alternative<Pinned<WheelStep>>(step.action) ||
+           std::holds_alternative<Pinned<PipStep>>(step.action) ||
            std::holds_alternative<Pinned<UninstallStep>>(step.action) ||
            std::ranges::any_of(step.artifacts(), lacks_digest);
 }

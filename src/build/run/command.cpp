@@ -11,6 +11,7 @@
 #include "layers/change/layer_writer.hpp"
 #include "recipe/build_rules.hpp"
 #include "recipe/portable.hpp"
+#include "runtime/devices/gpu_models.hpp"
 #include "runtime/idle_container.hpp"
 #include "runtime/secrets.hpp"
 #include "support/json.hpp"
@@ -38,8 +39,10 @@ std::string hint_for(const RunStep& step) {
                : "";
 }
 
-void execute(const CommandRun& run, const StepSecrets& secrets, const StepMounts& mounts,
-             IdleContainer& container, Reporter& reporter) {
+/// Returns the error for a command that ran and failed.
+std::optional<Error> execute(const CommandRun& run, const StepSecrets& secrets,
+                             const StepMounts& mounts, IdleContainer& container,
+                             Reporter& reporter) {
     constexpr std::size_t kKeptLines = 5;
     constexpr std::size_t kLongestKept = 300;
     std::deque<std::string> last_lines;
@@ -66,13 +69,13 @@ void execute(const CommandRun& run, const StepSecrets& secrets, const StepMounts
     std::ranges::for_each(masked, &MaskingSink::finish);
     std::ranges::for_each(lines, &LineSink::finish);
     mounts.require_all_files_read();
-    if (exit.status != 0) {
-        const std::string output = last_lines.empty()
-                                       ? "it printed nothing"
-                                       : "its last output: " + join(last_lines, " | ");
-        throw Error::failed("the command exited with status {}: {}; {}", exit.status, shown, output)
-            .with_hint(hint_for(*run.step));
+    if (exit.status == 0) {
+        return std::nullopt;
     }
+    const std::string output =
+        last_lines.empty() ? "it printed nothing" : "its last output: " + join(last_lines, " | ");
+    return Error::failed("the command exited with status {}: {}; {}", exit.status, shown, output)
+        .with_hint(hint_for(*run.step));
 }
 
 /// With a single id every file seems to be root's, so giving one to root succeeds and leaves no
@@ -98,6 +101,9 @@ void require_no_lost_owner(const RunStep& step, const LayerMembers& members) {
 }  // namespace
 
 const Sandbox& CommandOptions::require_sandbox() const {
+    if (refusal) {
+        std::rethrow_exception(refusal);
+    }
     if (!sandbox) {
         throw Error::failed("this build runs commands, and cannot do so here")
             .with_hint("use 'graft build'");
@@ -118,10 +124,14 @@ std::string describe_for_cache(const RunStep& step, const RunSettings& image,
     Step anywhere{.action = step};
     // Stages' numbers depend on the target. With a single id, owners come out differently.
     anywhere.for_each_stage([](std::size_t& number) { number = 0; });
+    // What a command compiles for one model of GPU is of no use on another.
+    const Strings gpus =
+        transformed(step.gpu ? list_gpu_models() : std::vector<HostGpu>(),
+                    [](const HostGpu& gpu) { return gpu.architecture + gpu.name; });
     return compact_json({kCurrentRules, portable_recipe("", {anywhere}), secrets_at_hand,
                          has_network(step, options), settings.user, settings.workdir,
-                         ProcessDefaults::of(image).env,
-                         options.require_sandbox().has_single_id()});
+                         ProcessDefaults::of(image).env, options.require_sandbox().has_single_id(),
+                         gpus});
 }
 
 LayerMembers run_in_image(const CommandRun& run, const fs::path& directory,
@@ -135,6 +145,11 @@ LayerMembers run_in_image(const CommandRun& run, const fs::path& directory,
     ContainerRequest request{.options = options.container,
                              .default_network = plan_network(options.network, NetworkAccess::Host)};
     request.options.network = step.network;
+    if (step.gpu) {
+        request.options.gpus.emplace();
+        request.devices = find_devices(request.options);
+    }
+    std::optional<Error> failure;
     {
         const StepMounts mounts(run, directory / "mounts", options, workspace);
         request.options.volumes =
@@ -145,7 +160,13 @@ LayerMembers run_in_image(const CommandRun& run, const fs::path& directory,
             return run.files.resolve(path);
         });
         upper.user = container.process().named_account.owner;
-        execute(run, secrets, mounts, container, workspace.reporter());
+        failure = execute(run, secrets, mounts, container, workspace.reporter());
+    }
+    if (failure) {
+        run.on_failure({.upper = upper,
+                        .settings = settings_of(step, *run.image),
+                        .secrets = secrets.values()});
+        throw Error(*failure);
     }
     LayerMembers members = read_upper_directory(upper, run.files);
     if (sandbox.has_single_id()) {

@@ -5,12 +5,15 @@
 #include "recipe/step.hpp"
 #include "runtime/sandbox.hpp"
 #include "store/workspace.hpp"
+#include "support/secrets/leak_search.hpp"
 
 namespace graft {
 
 struct CommandOptions {
     /// A build that runs no command needs no sandbox.
     std::optional<Sandbox> sandbox;
+    /// Says why there is no sandbox, if one was tried for.
+    std::exception_ptr refusal;
     bool use_cache = true;
     /// The network of steps that name none. The default is the host's.
     Network network = Network::Default;
@@ -22,6 +25,13 @@ struct CommandOptions {
     ContainerOptions container;
 
     [[nodiscard]] const Sandbox& require_sandbox() const;
+};
+
+/// What it takes to look at the state in which a command ended.
+struct CommandRemains {
+    UpperDirectory upper;
+    RunSettings settings;
+    LeakSearch secrets;
 };
 
 struct CommandRun {
@@ -36,6 +46,8 @@ struct CommandRun {
     std::vector<Volume> volumes;
     /// The prefix goes before each line of the command's output.
     std::string prefix;
+    /// Is called if the command exits with a failure, before the error is thrown.
+    std::function<void(CommandRemains)> on_failure;
 };
 
 /// Describes all that the step's result depends on, except the layers below it and secrets' values.

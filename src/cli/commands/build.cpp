@@ -5,6 +5,7 @@
 #include "cli/flags/build_flags.hpp"
 #include "cli/flags/build_output.hpp"
 #include "cli/flags/dockerfile_flags.hpp"
+#include "cli/flags/local_checks.hpp"
 #include "cli/flags/recipe_flags.hpp"
 #include "cli/flags/values.hpp"
 #include "cli/output.hpp"
@@ -34,7 +35,8 @@ void refuse_attestation(const std::string& text) {
 }
 
 struct BuildFlags {
-    explicit BuildFlags(CommandLine& line) : recipe(line), pull(line), dockerfile(line) {
+    explicit BuildFlags(CommandLine& line)
+        : recipe(line), pull(line), dockerfile(line), checks(line) {
         line.operand(
             "RECIPE",
             "A shipped recipe, a file ending in .yaml or .yml, or a directory with a Dockerfile",
@@ -63,7 +65,7 @@ struct BuildFlags {
         line.flag("--sbom false", "The same for an SBOM", refuse_attestation);
         declare_sharing(line, build.use_shared_indexes);
         declare_laziness(line);
-        line.parse();
+        line.parse([&] { checks.begin(); });
         // buildx would make several outputs or images, so the last value must not just win.
         line.require_once("--output");
         line.require_once("--platform");
@@ -72,11 +74,16 @@ struct BuildFlags {
         }
         append(names, output.names);
         push = push || output.pushes;
+        if (checks.is_wanted() && (push || output.location || !output.is_image)) {
+            throw Error::bad_input("--check builds into the local store alone")
+                .with_hint("'graft publish' pushes an image once its checks have passed");
+        }
     }
 
     RecipeFlags recipe;
     PullFlag pull;
     DockerfileFlags dockerfile;
+    LocalChecks checks;
     Strings names;
     bool push = false;
     BuildOutput output;
@@ -166,6 +173,28 @@ ExitStatus report_build(const Image& image, const std::vector<Location>& names,
     return report_image(outcome, details, console);
 }
 
+/// What would keep `publish` from tagging the image counts as a failure here too.
+ExitStatus report_checked_build(const Results& results, const std::vector<Location>& names,
+                                const std::string& directory, Console& console) {
+    const Strings problems =
+        concatenated(problems_in(results), results.record.value_or(BuildRecord()).lock.broken);
+    Json details = results;
+    details["names"] = transformed(names, [](const Location& name) {
+        return fmt::format("{}:{}", to_string(name.place), name.selector.tag_or_latest());
+    });
+    report_image({.title = "Built and checked",
+                  .name = results.image_name,
+                  .digest = results.digest,
+                  .checks = results.checks,
+                  .problems = problems},
+                 details, console);
+    return report_problems(problems, "",
+                           results.blockers().empty()
+                               ? "install what is missing, or give the step 'deps: false'"
+                               : logs_hint(results, directory),
+                           console);
+}
+
 }  // namespace
 
 ExitStatus build_command(CommandLine& line, Console& console) {
@@ -177,11 +206,21 @@ ExitStatus build_command(CommandLine& line, Console& console) {
         throw Error::bad_input("--set and --lock are for a recipe")
             .with_hint("a Dockerfile takes --build-arg, and can be a recipe's base");
     }
-    const auto request = is_context ? std::nullopt : std::optional(arguments.recipe.load());
+    const LocalChecks& checks = arguments.checks;
+    if (is_context && checks.is_wanted()) {
+        throw Error::bad_input("--check runs a recipe's checks, and a Dockerfile has none")
+            .with_hint("make the Dockerfile the 'base' of a recipe");
+    }
+    const auto request =
+        is_context ? std::nullopt : std::optional(arguments.recipe.load(checks.directory()));
     RecipeOutline outline =
         request ? request->outline
                 : RecipeOutline{.name = DockerfileFlags::name_for(operand), .has_dockerfile = true};
-    outline.suite = {};
+    if (checks.is_wanted()) {
+        require_checks(outline.suite, operand);
+    } else {
+        outline.suite = {};
+    }
     const std::vector<Location> names =
         names_for_build(line.acts_as_docker() ? "" : outline.name, arguments);
     arguments.build.created = source_date_epoch();
@@ -191,15 +230,25 @@ ExitStatus build_command(CommandLine& line, Console& console) {
     BuildWorkspace opened(outline, console);
     Workspace& workspace = opened.workspace();
     const TempPath nothing = TempPath::directory(workspace.store().scratch());
-    const PinnedRecipe pinned =
-        request ? resolve_recipe(request->file, request->options, workspace)
-                : pin_recipe(arguments.dockerfile.recipe_for(operand, !arguments.pull.is_set(),
-                                                             nothing.path()),
-                             {.platform = arguments.recipe.platform,
-                              .own_paths = {arguments.output.path()}},
-                             workspace);
-    const std::optional<Sandbox>& sandbox = arguments.build.commands.sandbox =
-        opened.sandbox_for(pinned);
+    const auto [pinned, suite] = [&]() -> ResolvedRecipe {
+        if (!request) {
+            return {.pinned = pin_recipe(arguments.dockerfile.recipe_for(
+                                             operand, !arguments.pull.is_set(), nothing.path()),
+                                         {.platform = arguments.recipe.platform,
+                                          .own_paths = {arguments.output.path()}},
+                                         workspace)};
+        }
+        return checks.is_wanted() ? resolve_with_suite(request->file, request->options, workspace)
+                                  : ResolvedRecipe{.pinned = resolve_recipe(
+                                                       request->file, request->options, workspace)};
+    }();
+    checks.require_matches(suite);
+    opened.lend_sandbox(arguments.build.commands);
+    const std::optional<Sandbox>& sandbox = arguments.build.commands.sandbox;
+    if (sandbox && suite.runs_commands()) {
+        arguments.build.unpack = sandbox->tree_format();
+    }
+    arguments.build.keeps_failures = !line.acts_as_docker();
     const Image image = build_and_name(pinned, names, arguments.build, workspace);
     if (line.acts_as_docker() && arguments.names.empty() && arguments.output.is_image) {
         keep_without_name(image, RepositoryName::parse(outline.name), workspace.store());
@@ -209,6 +258,11 @@ ExitStatus build_command(CommandLine& line, Console& console) {
                      sandbox ? std::optional(sandbox->tree_format()) : std::nullopt, workspace);
     }
     write_result_files(image, names, arguments);
+    if (checks.is_wanted()) {
+        const Results results =
+            checks.run(suite, image, display_name(names.front().place), pinned, sandbox, workspace);
+        return report_checked_build(results, names, checks.directory(), console);
+    }
     return report_build(image, names, arguments.is_quiet, console);
 }
 

@@ -64,16 +64,12 @@ ExitStatus run_and_report(const Suite& suite, Results results, const std::option
     }
 
     Rows rows;
-    Strings problems;
     for (const CheckResult& check : results.checks) {
         if (check.status != CheckStatus::Skipped) {
             rows.push_back({std::string(to_string(check.status)), check.label()});
         }
     }
-    for (const CheckResult& check : results.blockers()) {
-        problems.push_back(
-            fmt::format("the check '{}' did not pass: {}", check.label(), check.reason));
-    }
+    const Strings problems = problems_in(results);
     report_to_step({.title = "Checked",
                     .name = results.image_name,
                     .digest = results.digest,

@@ -75,7 +75,7 @@ ExitStatus publish_command(CommandLine& line, Console& console) {
     BuildWorkspace opened(request.outline, console);
     Workspace& workspace = opened.workspace();
     const ResolvedRecipe resolved = resolve_with_suite(request.file, request.options, workspace);
-    options.build.commands.sandbox = opened.sandbox_for(resolved.pinned);
+    opened.lend_sandbox(options.build.commands);
     options.checks.selection.require_matches(resolved.suite.checks);
     if (!only_stages) {
         return report_publication(publish(resolved, options, workspace), options.results, console);

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include "build/build.hpp"
+#include "cli/build_workspace.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/recipe_flags.hpp"
 
@@ -42,11 +44,16 @@ Rows plan_as_rows(const PinnedRecipe& pinned, const Suite& suite) {
         add_dockerfile_rows(pinned, *lock.dockerfile, rows);
     }
     for (std::size_t i = 0; i < steps.size(); ++i) {
-        const auto& [kind, pins] = lock.steps[i];
+        const auto& [kind, pins, requirements] = lock.steps[i];
+        const LockedWheels wheels =
+            requirements.value_or(LockedRequirements()).wheels.value_or(LockedWheels());
         for (const Pin& pin : pins) {
             rows.push_back({kind, describe(pin)});
         }
-        if (pins.empty()) {
+        for (const LockedWheel& wheel : wheels) {
+            rows.push_back({kind, fmt::format("{} {}", wheel.url, wheel.digest.str())});
+        }
+        if (pins.empty() && wheels.empty()) {
             rows.push_back({kind, steps[i].where});
         }
     }
@@ -78,8 +85,22 @@ ExitStatus resolve_command(CommandLine& line, Console& console) {
     }
     request.options.is_for_later = !output.empty() || console.wants_json();
     request.options.own_paths.emplace_back(output);
-    Workspace workspace(Store::default_home(), console);
-    const auto [pinned, suite] = resolve_with_suite(request.file, request.options, workspace);
+    // Only a lock is worth downloading a wheel to learn what it requires.
+    RecipeOutline outline = request.outline;
+    outline.suite = {};
+    const bool chooses =
+        !request.options.lock && std::ranges::any_of(outline.steps, [&](const Step& step) {
+            return std::holds_alternative<PipStep>(step.action) ||
+                   (request.options.is_for_later && step.requirements() != nullptr);
+        });
+    BuildWorkspace opened(chooses ? outline : RecipeOutline(), console);
+    Workspace& workspace = opened.workspace();
+    auto [pinned, suite] = resolve_with_suite(request.file, request.options, workspace);
+    if (chooses) {
+        BuildOptions build{.keeps_failures = true};
+        opened.lend_sandbox(build.commands);
+        pinned.lock = complete_lock(pinned, build, workspace);
+    }
     const std::string lock = pinned.lock.pretty();
     if (!output.empty()) {
         in_context("writing the lock",

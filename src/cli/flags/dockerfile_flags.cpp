@@ -69,6 +69,7 @@ Recipe DockerfileFlags::recipe_for(const std::string& operand, bool prefers_loca
                                    const fs::path& nothing) const {
     DockerfileBase base = base_;
     base.prefers_local = prefers_local;
+    base.accepts_unmet = true;  // as in Docker
     base.context = operand == "-" ? nothing.native() : operand;
     base.file = file_.empty() ? default_dockerfile(operand).native() : file_;
     if (operand == "-" && !file_.empty()) {

@@ -34,6 +34,12 @@ std::string LocalClone::ask(const Strings& arguments) const {
     return result.status == 0 ? std::string(cut(result.out, "\n").before) : "";
 }
 
+UnixTime LocalClone::commit_time(const std::string& commit) const {
+    const std::string stamped =
+        run({"--no-replace-objects", "rev-list", "-1", "--timestamp", commit});
+    return static_cast<UnixTime>(parse_unsigned(cut(stamped, " ").before).value_or(0));
+}
+
 fs::path LocalClone::git_path(const std::string& name) const {
     return directory_ / ask({"rev-parse", "--git-common-dir"}) / name;
 }

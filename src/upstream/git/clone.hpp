@@ -20,6 +20,7 @@ public:
     /// Returns the first line of git's output, or "" if git fails.
     [[nodiscard]] std::string ask(const Strings& arguments) const;
 
+    [[nodiscard]] UnixTime commit_time(const std::string& commit) const;
     /// Locates a path in the `.git` that all work trees share, such as "lfs/objects".
     [[nodiscard]] fs::path git_path(const std::string& name) const;
     /// Returns git's base for relative submodule URLs: the branch's remote, `origin`, or the clone.

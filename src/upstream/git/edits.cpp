@@ -25,6 +25,7 @@ public:
     /// Compares the checkout at `prefix` with a commit. With none, all its files are new.
     void add(const LocalClone& clone, const ImagePath& prefix, const std::string& commit) {
         std::string paths = clone.run({"ls-files", "-z", "--others", "--exclude-standard"});
+        const std::size_t end_of_untracked = paths.size();
         paths += commit.empty() ? clone.run({"ls-files", "-z"})
                                 : clone.run({"diff", "--name-only", "-z", "--no-renames",
                                              "--ignore-submodules=none", commit, "--"});
@@ -49,13 +50,17 @@ public:
             touched_.insert(path);
             if (fs::exists(found) && !fs::is_directory(found)) {
                 present_.insert(path);
+                if (name.data() < &paths[end_of_untracked]) {
+                    untracked_.emplace_back(path.relative());
+                }
             }
         }
     }
 
     GitEdits finish() && {
         return {.touched = std::move(touched_),
-                .files = read_host_paths(top_, {present_.begin(), present_.end()}, *filter_)};
+                .files = read_host_paths(top_, {present_.begin(), present_.end()}, *filter_),
+                .untracked = std::move(untracked_)};
     }
 
 private:
@@ -80,6 +85,7 @@ private:
     Reporter* reporter_;
     std::set<ImagePath> touched_;
     std::set<ImagePath> present_;
+    Strings untracked_;
 };
 
 }  // namespace
@@ -93,28 +99,26 @@ Digest GitEdits::digest() const {
     return hash.finish();
 }
 
-void GitEdits::apply_to(SourceTree& tree) const {
-    if (touched.empty()) {
-        return;
-    }
-    tree.remove_if([&](const SourceFile& file) { return touched.contains(file.path); });
-    tree.append(files);
-    // A directory whose files were all deleted would still be a package to Python.
-    std::set<ImagePath> emptied;
-    for (const ImagePath& path : touched) {
-        for (ImagePath parent = path.parent(); !parent.is_root(); parent = parent.parent()) {
-            emptied.insert(parent);
+void GitEdits::apply_to(const ImagePath& directory, Owner owner, ChangeSet& changes) const {
+    const MergedView& commit = changes.lower();
+    const std::set<ImagePath> present = set_of(files, &SourceFile::path);
+    for (const ImagePath& relative : touched) {
+        const ImagePath path = directory / relative.relative();
+        // A link of the commit may have become a directory, and must not be followed. A directory
+        // that no file replaces is a submodule, which stays as the commit has it.
+        if (commit.resolve_parent(path) != path ||
+            (commit.is_real_directory(path) && !present.contains(relative))) {
+            continue;
         }
-    }
-    for (const SourceFile& file : tree) {
-        for (ImagePath parent = file.path.parent(); !file.entry.is_directory() && !parent.is_root();
+        changes.remove(path);
+        // A directory whose files were all deleted would still be a package to Python.
+        for (ImagePath parent = path.parent(); !present.contains(relative) && parent != directory &&
+                                               changes.view().list(parent).empty();
              parent = parent.parent()) {
-            emptied.erase(parent);
+            changes.remove(parent);
         }
     }
-    tree.remove_if([&](const SourceFile& file) {
-        return file.entry.is_directory() && emptied.contains(file.path);
-    });
+    merge_tree(files, directory, owner, changes);
 }
 
 GitEdits read_git_edits(const GitUrl& url, const HostFilter& filter, bool with_submodules,

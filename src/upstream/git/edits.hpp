@@ -13,10 +13,12 @@ struct GitEdits {
     std::set<ImagePath> touched;
     /// The touched paths that still exist.
     SourceTree files;
+    /// The paths of those files that git does not know.
+    Strings untracked;
 
     [[nodiscard]] Digest digest() const;
-    /// `tree` must hold the files of the same HEAD.
-    void apply_to(SourceTree& tree) const;
+    /// `directory` must hold the files of the same HEAD.
+    void apply_to(const ImagePath& directory, Owner owner, ChangeSet& changes) const;
 };
 
 /// Finds no edits unless `url` is a checkout on this host. A submodule's edits are its differences

@@ -33,6 +33,24 @@ PUBLISHED = {
 }
 OLD_WHEELS = Wheels(*[f"{name}=={old}" for name, (old, _) in PUBLISHED.items()])
 NEW_WHEELS = Wheels(*[f"{name}=={new}" for name, (_, new) in PUBLISHED.items()])
+# Two generations of projects that depend on each other, for an index.
+EARLIER_PROJECTS = Wheels(
+    *"""
+    click==8.0.4 commonmark==0.9.1 flask==2.2.5 idna==3.4 packaging==23.2 pydantic==1.10.21 requests==2.28.2
+    rich==12.6.0 urllib3==1.26.20
+    """.split()
+)
+LATER_PROJECTS = Wheels(
+    *"""
+    annotated-types==0.7.0 anyio==4.8.0 blinker==1.9.0 certifi==2024.12.14 charset-normalizer==3.4.1 click==8.1.8
+    colorama==0.4.6 einops==0.8.0 flask==3.1.0 h11==0.14.0 h2==4.1.0 hpack==4.0.0 httpcore==1.0.7 httpx==0.28.1
+    hyperframe==6.0.1 idna==3.10 iniconfig==2.0.0 itsdangerous==2.2.0 linkify-it-py==2.0.3 markdown-it-py==3.0.0
+    mdurl==0.1.2 packaging==24.2 pluggy==1.5.0 pydantic==2.10.5 pydantic-core==2.27.2 pygments==2.19.1
+    PySocks==1.7.1 pytest==8.3.4 python-dateutil==2.9.0.post0 PyYAML==6.0.2 requests==2.32.3 rich==13.9.4
+    sniffio==1.3.1 typing-extensions==4.12.2 uc-micro-py==1.0.3 urllib3==2.3.0 werkzeug==3.1.3
+    """.split()
+)
+CURRENT_PIP = Wheels("pip==25.3")
 SETUPTOOLS = Wheels("setuptools==75.8.0")
 NVRTC = Wheels("nvidia-cuda-nvrtc-cu12==12.6.77")
 VALIDATORS = VirtualEnvironment("cyclonedx-python-lib[json-validation]==11.14.0", "in-toto-attestation==0.9.3")
@@ -98,7 +116,7 @@ ROCM_7_HEADERS = DebianPackages(
 def fetch_all():
     wanted = [OLD_WHEELS, NEW_WHEELS, SETUPTOOLS, NVRTC, VALIDATORS, DOCKER, SLURM, SUPPLY_CHAIN, SECOND_REGISTRY]
     wanted += [JUNIT_PRODUCERS, SETUPTOOLS_SCM, CURRENT_RUNC, BOOKWORM, TRIXIE, TRIXIE_WITH_APPARMOR, CURRENT_DOCKER]
-    wanted += [ROCRAND_5]
+    wanted += [ROCRAND_5, EARLIER_PROJECTS, LATER_PROJECTS, CURRENT_PIP]
     if shutil.which("micromamba"):
         wanted += [CONDA_PYTHON, PYTORCH_CONDA_PYTHON, FREE_THREADED_PYTHON]
         wanted += [HIP_6, GLIBC_2_28, OLDEST_LIBRARIES, ACTIONLINT]

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "resolve/pinned_recipe.hpp"
+#include "support/secrets/masking.hpp"
+
+namespace graft {
+
+/// The variables by which the host's own pip finds its indexes.
+inline constexpr std::array kHostIndexVariables{"PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL"};
+
+/// The secrets in a step's requirements: its declared variables, and the logins in its URLs and in
+/// those of the host's indexes. A lock has none of them.
+class IndexLogins {
+public:
+    IndexLogins(const Requirements& wanted, const std::vector<RequirementLine>& lines);
+
+    /// Fills in each `${NAME}` that the step declares.
+    [[nodiscard]] std::string expand(std::string text) const;
+    /// Gives a wheel's URL the login, and any query, that the step knows for it.
+    [[nodiscard]] Url complete(const Url& url) const;
+    [[nodiscard]] const Secrets& masks() const { return masks_; }
+
+private:
+    void add_urls_in(std::string_view text);
+
+    EnvList variables_;
+    std::vector<Url> urls_;
+    Secrets masks_;
+};
+
+}  // namespace graft

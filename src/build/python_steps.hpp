@@ -1,0 +1,16 @@
+#pragma once
+
+#include "build/plan.hpp"
+#include "layers/python/wheel.hpp"
+
+namespace graft {
+
+/// Finds the interpreter that a step names, or else the image's default one.
+PythonEnvironment python_for(const std::string& interpreter, const MergedView& files,
+                             const ImageConfig& config, BuildRules rules);
+
+/// `kind` starts the line for the image's history. The result refers to `install`.
+PlannedStep plan_installing(std::string_view kind, std::vector<Wheel> wheels,
+                            const InstallSettings& install, Workspace& workspace);
+
+}  // namespace graft
