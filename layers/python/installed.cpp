@@ -42,12 +42,16 @@ ImagePath InstalledProject::metadata_directory(const MergedView& files) const {
     return marker.name().ends_with(".egg") ? marker / "EGG-INFO" : marker;
 }
 
-Metadata InstalledProject::metadata(const MergedView& files) const {
+ImagePath InstalledProject::metadata_file(const MergedView& files) const {
     const ImagePath directory = metadata_directory(files);
     const bool is_single_file =
         directory.name().ends_with(".egg-info") && !files.is_directory(directory);
     const char* file = directory.name().ends_with(".dist-info") ? "METADATA" : "PKG-INFO";
-    return Metadata::parse(files.read(is_single_file ? directory : directory / file).value_or(""));
+    return is_single_file ? directory : directory / file;
+}
+
+Metadata InstalledProject::metadata(const MergedView& files) const {
+    return Metadata::parse(files.read(metadata_file(files)).value_or(""));
 }
 
 bool InstalledProject::for_each_listed_file(

@@ -16,6 +16,7 @@ struct InstalledProject {
 
     /// An egg-link's metadata is in the source tree, and any other's is at the marker.
     [[nodiscard]] ImagePath metadata_directory(const MergedView& files) const;
+    [[nodiscard]] ImagePath metadata_file(const MergedView& files) const;
     [[nodiscard]] Metadata metadata(const MergedView& files) const;
     /// The first line of an egg-link: the directory that it puts on sys.path.
     [[nodiscard]] std::string linked_directory(const MergedView& files) const;

@@ -11,7 +11,19 @@
 
 namespace graft {
 
-ProjectSet::ProjectSet(const PythonEnvironment& python, const MergedView& files)
+std::string UnmetRequirement::needed() const {
+    return normalize_project_name(Requirement::parse(text).name);
+}
+
+std::string UnmetRequirement::str() const {
+    const Requirement requirement = Requirement::parse(text);
+    return fmt::format("{}{} {} requires {}{}, {}", project, extra.empty() ? "" : "[" + extra + "]",
+                       version, requirement.name, requirement.specifiers,
+                       found ? "but " + *found + " is installed" : "which is not installed");
+}
+
+ProjectSet::ProjectSet(const PythonEnvironment& python, const std::vector<ImagePath>& search_path,
+                       const MergedView& files)
     : markers_{{"implementation_name", "cpython"},
                {"implementation_version", python.version()},
                {"os_name", "posix"},
@@ -21,12 +33,11 @@ ProjectSet::ProjectSet(const PythonEnvironment& python, const MergedView& files)
                {"python_full_version", python.version()},
                {"python_version", fmt::format("3.{}", python.minor)},
                {"sys_platform", "linux"}} {
-    const std::vector<ImagePath> own = python.scheme.site_directories();
-    const auto sites = python.is_venv ? concatenated(own, python.user_sites)
-                                      : concatenated(python.user_sites, own);
-    for (const InstalledProject& project :
-         installed_projects(files, concatenated(sites, python.system_sites))) {
-        projects_.try_emplace(project.name, project.metadata(files));  // the first one shadows
+    for (const InstalledProject& project : installed_projects(files, search_path)) {
+        // The first of a name shadows the others.
+        if (metadata_files_.try_emplace(project.name, project.metadata_file(files)).second) {
+            projects_.emplace(project.name, project.metadata(files));
+        }
     }
 }
 
@@ -53,11 +64,6 @@ std::vector<UnmetRequirement> ProjectSet::unmet() const {
     return judge(transformed(projects_, [](const auto& project) { return project.first; })).unmet;
 }
 
-bool ProjectSet::has_all_for(const Strings& names) const {
-    const Judgement judgement = judge(transformed(names, normalize_project_name));
-    return judgement.is_certain && judgement.unmet.empty();
-}
-
 ProjectSet::Judgement ProjectSet::judge(const Strings& names) const {
     Judgement judgement;
     std::set<std::pair<std::string, std::string>> seen;
@@ -70,7 +76,6 @@ ProjectSet::Judgement ProjectSet::judge(const Strings& names) const {
             continue;
         }
         const Metadata& metadata = projects_.at(name);
-        const std::string label = extra.empty() ? name : fmt::format("{}[{}]", name, extra);
         for (const std::string& text : metadata.all("Requires-Dist")) {
             try {
                 const Requirement needed = Requirement::parse(text);
@@ -78,12 +83,13 @@ ProjectSet::Judgement ProjectSet::judge(const Strings& names) const {
                     continue;
                 }
                 judgement.is_certain = judgement.is_certain && !needed.has_url;
-                if (std::string problem = problem_with(needed); !problem.empty()) {
-                    judgement.unmet.push_back(
-                        {.demand =
-                             fmt::format("{} {} requires {}{}", label, metadata.get("Version"),
-                                         needed.name, needed.specifiers),
-                         .problem = std::move(problem)});
+                if (const auto found = version_of(needed.name);
+                    !found || (!found->empty() && !satisfies(*found, needed.specifiers))) {
+                    judgement.unmet.push_back({.project = name,
+                                               .version = metadata.get("Version"),
+                                               .extra = extra,
+                                               .text = text,
+                                               .found = found});
                 }
                 for (const std::string& wanted : concatenated(Strings{""}, needed.extras)) {
                     pending.emplace_back(normalize_project_name(needed.name), wanted);
@@ -103,15 +109,6 @@ bool ProjectSet::applies(const Requirement& requirement, const std::string& extr
     MarkerValues values = markers_;
     values["extra"] = extra;
     return marker_holds(requirement.marker, values);
-}
-
-std::string ProjectSet::problem_with(const Requirement& requirement) const {
-    const auto version = version_of(requirement.name);
-    if (!version) {
-        return "which is not installed";
-    }
-    const bool is_met = version->empty() || satisfies(*version, requirement.specifiers);
-    return is_met ? "" : fmt::format("but {} is installed", *version);
 }
 
 }  // namespace graft

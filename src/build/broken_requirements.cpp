@@ -40,16 +40,27 @@ std::map<ImagePath, PythonEnvironment> pythons_of(const std::set<ImagePath>& sit
     return pythons;
 }
 
+/// A requirement stays an old one when its project is upgraded, but not when what it names is
+/// removed.
+bool was_unmet(const UnmetRequirement& now, const std::vector<UnmetRequirement>& before) {
+    return std::ranges::any_of(before, [&](const UnmetRequirement& old) {
+        return old.project == now.project && old.needed() == now.needed() &&
+               Requirement::parse(old.text).specifiers == Requirement::parse(now.text).specifiers &&
+               (now.found || !old.found);
+    });
+}
+
 /// Blames each requirement on the step that left it as it is in the end.
 std::map<UnmetRequirement, const PinnedStep*> blame_steps(const PythonEnvironment& python,
+                                                          const ImageConfig& config,
                                                           const MergedView& base,
                                                           const std::vector<SiteChange>& changes) {
-    const auto old = set_of(ProjectSet(python, base).unmet(), &UnmetRequirement::demand);
+    const auto old = projects_for(python, base, config).unmet();
     std::map<UnmetRequirement, const PinnedStep*> blamed;
     for (const auto& [step, files] : changes) {
         const auto earlier = std::exchange(blamed, {});
-        for (const UnmetRequirement& unmet : ProjectSet(python, files).unmet()) {
-            if (!old.contains(unmet.demand)) {
+        for (const UnmetRequirement& unmet : projects_for(python, files, config).unmet()) {
+            if (!was_unmet(unmet, old)) {
                 blamed[unmet] = earlier.contains(unmet) ? earlier.at(unmet) : step;
             }
         }
@@ -103,7 +114,7 @@ Strings find_broken_requirements(const StageResult& result, const PinnedRecipe& 
     }
     std::set<std::string> broken;
     for (const auto& [site, python] : pythons_of(sites, files, result.config)) {
-        for (const auto& [unmet, step] : blame_steps(python, base.view(), changes)) {
+        for (const auto& [unmet, step] : blame_steps(python, result.config, base.view(), changes)) {
             if (!step->accepts_unmet) {
                 broken.insert(fmt::format("{} ({})", unmet.str(), name_of_step(*step, pinned)));
             }

@@ -8,6 +8,7 @@
 
 #include "build/broken_requirements.hpp"
 #include "build/cache/cache_use.hpp"
+#include "build/layer_budget.hpp"
 #include "build/prepare.hpp"
 #include "build/stage.hpp"
 #include "resolve/build_record.hpp"
@@ -43,8 +44,11 @@ void require_means_for(const PinnedStep& step, const CommandOptions& options) {
     }
 }
 
-/// Each member has an item for each stage.
 struct Plan {
+    LayerBudget budget;
+    /// As in `ChoiceContext`.
+    bool is_editing = false;
+    /// This and the lists below have an item for each stage.
     StepKeys keys;
     std::vector<StageTask> tasks;
     std::vector<PlannedSteps> steps;
@@ -73,7 +77,7 @@ struct Plan {
 using StageResults = std::vector<StageResult>;
 
 Plan plan_for(const PinnedRecipe& pinned, const BuildOptions& options, Workspace& workspace) {
-    Plan plan;
+    Plan plan{.budget = LayerBudget(pinned)};
     for (const PinnedStage& stage : pinned.stages) {
         for (const PinnedStep& step : stage.steps) {
             require_means_for(step, options.commands);
@@ -88,54 +92,6 @@ Plan plan_for(const PinnedRecipe& pinned, const BuildOptions& options, Workspace
     prove_caches_writable(options.cache_to, workspace);
     plan.tasks = resume_from_caches(pinned, plan.keys, options, workspace);
     return plan;
-}
-
-bool is_part_of_result(std::size_t stage, const PinnedRecipe& pinned) {
-    std::size_t reached = pinned.stages.size() - 1;
-    while (reached > stage && std::holds_alternative<std::size_t>(pinned.stages[reached].start)) {
-        reached = std::get<std::size_t>(pinned.stages[reached].start);
-    }
-    return reached == stage;
-}
-
-/// Returns how many more layers would fit.
-std::size_t require_room_for_layers(const PinnedRecipe& pinned) {
-    const std::size_t base = pinned.base().layers.size();
-    std::size_t added = 0;
-    for (std::size_t i = 0; i < pinned.stages.size(); ++i) {
-        for (const PinnedStep& each : pinned.stages[i].steps) {
-            added += is_part_of_result(i, pinned) ? each.count_layers() : 0;
-        }
-    }
-    if (base + added > kMaxLayers) {
-        throw Error::bad_input(
-            "the image would have {} layers ({} in the base, and {} from steps), "
-            "and Docker cannot pull more than {}",
-            base + added, base, added, kMaxLayers)
-            .with_hint(
-                "use fewer steps (one 'wheel' step takes many wheels), or a base with fewer layers");
-    }
-    return kMaxLayers - base - added;
-}
-
-/// The recipe's own steps get half of the room, and leave the rest for images that are built on
-/// this one. A Dockerfile's stage gets half as much as the one below it, so no line of them runs
-/// out.
-std::size_t spare_layers_for(std::size_t stage, std::size_t room, const PinnedRecipe& pinned) {
-    if (stage + 1 == pinned.stages.size()) {
-        return room / 2;
-    }
-    std::size_t taken = 0;
-    for (const PinnedStage& each : pinned.stages) {
-        const auto* image = std::get_if<Image>(&each.start);
-        taken += image != nullptr ? image->layers.size() : each.steps.size();
-    }
-    std::size_t spare = (kMaxLayers - std::min(taken, kMaxLayers)) / 2;
-    for (; const auto* parent = std::get_if<std::size_t>(&pinned.stages[stage].start);
-         stage = *parent) {
-        spare /= 2;
-    }
-    return spare;
 }
 
 LeakSearch all_secrets(const PinnedRecipe& pinned, const CommandOptions& options) {
@@ -179,8 +135,8 @@ void note_downloads(const PlannedSteps& plan, const StageResult& result, Lock& l
 }
 
 /// Each stage has a thread, and waits where it first needs another.
-StageResults build_stages(const PinnedRecipe& pinned, Plan& plan, std::size_t room,
-                          const BuildOptions& options, Workspace& workspace) {
+StageResults build_stages(const PinnedRecipe& pinned, Plan& plan, const BuildOptions& options,
+                          Workspace& workspace) {
     std::vector<Awaited<StageResult>> results(pinned.stages.size());
     const bool needs_names = std::ranges::count_if(pinned.stages, &PinnedStage::runs_commands) > 1;
     const auto trees =
@@ -196,9 +152,10 @@ StageResults build_stages(const PinnedRecipe& pinned, Plan& plan, std::size_t ro
             results[i].set(StageResult::of(*image));
             return;
         }
+        const StageResult& start =
+            task.restored ? *task.restored : results[std::get<std::size_t>(stage.start)].get();
         results[i].set(build_stage(
-            task.restored ? *task.restored : results[std::get<std::size_t>(stage.start)].get(),
-            std::span(plan.steps[i]).subspan(task.first_step),
+            start, std::span(plan.steps[i]).subspan(task.first_step),
             {.rules = pinned.rules,
              .commands = &options.commands,
              .secrets = &secrets,
@@ -207,8 +164,9 @@ StageResults build_stages(const PinnedRecipe& pinned, Plan& plan, std::size_t ro
              .result_of_stage = [&](std::size_t other) -> const StageResult& {
                  return results[other].get();
              },
-             .spare_layers = spare_layers_for(i, room, pinned),
-             .listener = is_part_of_result(i, pinned) ? options.listener : nullptr,
+             .spare_layers = plan.budget.left_for(i, start),
+             .is_editing = plan.is_editing,
+             .listener = pinned.is_part_of_result(i) ? options.listener : nullptr,
              .on_failure =
                  [&](FailedCommand failed) {
                      failed.base = &std::get<Image>(pinned.stages[pinned.root_of(i)].start);
@@ -231,7 +189,6 @@ StageResults build_stages(const PinnedRecipe& pinned, Plan& plan, std::size_t ro
 /// Fetching the steps' inputs, preparing the base and making layers all go on at once.
 StageResults plan_and_build(const PinnedRecipe& pinned, Plan& plan, const BuildOptions& options,
                             Workspace& workspace) {
-    const std::size_t room = require_room_for_layers(pinned);
     Awaited<bool> may_start;
     bool indexes_held = true;
     std::promise<StageResults> outcome;
@@ -243,7 +200,7 @@ StageResults plan_and_build(const PinnedRecipe& pinned, Plan& plan, const BuildO
     const auto build = [&] {
         static_cast<void>(may_start.get());
         try {
-            outcome.set_value(build_stages(pinned, plan, room, options, workspace));
+            outcome.set_value(build_stages(pinned, plan, options, workspace));
         } catch (const Error&) {
             if (!options.unpack) {
                 throw;
@@ -258,7 +215,7 @@ StageResults plan_and_build(const PinnedRecipe& pinned, Plan& plan, const BuildO
         return outcome.get_future().get();
     }
     workspace.reporter().warn("a shared index does not fit its layer, so the steps run again");
-    return build_stages(pinned, plan, room, options, workspace);
+    return build_stages(pinned, plan, options, workspace);
 }
 
 void discard_damaged_downloads(const PinnedRecipe& pinned, Workspace& workspace) {
@@ -279,6 +236,7 @@ void discard_damaged_downloads(const PinnedRecipe& pinned, Workspace& workspace)
 std::string keep_failure(const FailedCommand& failed, const std::string& name,
                          Workspace& workspace) {
     try {
+        workspace.reporter().note("{} has failed; keeping its state", failed.where);
         const Image image = image_of_failure(failed, workspace);
         const DraftSweep sweep(workspace);
         keep_without_name(image, RepositoryName::parse(name), workspace.store());
@@ -320,6 +278,7 @@ BuiltImage build_image(const PinnedRecipe& pinned, const BuildOptions& options,
         workspace.lazy().refuse_shared_indexes();
     }
     Plan plan = plan_for(pinned, options, workspace);
+    plan.is_editing = pinned.lock.has_edits();
     const StageResults stages = build_or_clean_up(pinned, plan, options, workspace);
     write_caches(stages, options.cache_to, workspace);
     const StageResult& result = stages.back();

@@ -66,6 +66,10 @@ struct ChoiceContext {
     const ImageConfig* config;
     BuildRules rules;
     const CommandOptions* commands;
+    /// Whether the image takes in uncommitted edits, and so will soon be built again.
+    bool is_editing = false;
+    /// Spells out all that `files` shows.
+    std::function<std::string()> identity_of_files;
     /// Waits until the layers behind `files` are written.
     std::function<std::vector<Layer>()> await_layers;
 };

@@ -16,11 +16,7 @@ Error hidden_wheel(const ProvidedModules& wheel, const HiddenModule& module, std
 }  // namespace
 
 void PythonChanges::require_wheels_found(const MergedView& after, const RunSettings& image) const {
-    PythonStart start{.workdir = ImagePath().navigate(image.workdir)};
-    for (const auto& [name, value] : image.env) {
-        start.variables[name] = value;
-    }
-    start.home = start.variables.try_emplace("HOME", home_in(after, image)).first->second;
+    PythonStart start = python_start_in(after, image);
     std::map<ImagePath, std::vector<ImagePath>> paths;
     for (const auto& [interpreter, python] : pythons_) {
         paths[interpreter] = module_search_path(python, start, after);
@@ -41,6 +37,15 @@ void PythonChanges::require_wheels_found(const MergedView& after, const RunSetti
                 "clear that copy with a 'remove' step, or give 'config' another 'workdir' or PYTHONSAFEPATH=1");
         }
     }
+}
+
+PythonStart python_start_in(const MergedView& files, const RunSettings& image) {
+    PythonStart start{.workdir = ImagePath().navigate(image.workdir)};
+    for (const auto& [name, value] : image.env) {
+        start.variables[name] = value;
+    }
+    start.home = start.variables.try_emplace("HOME", home_in(files, image)).first->second;
+    return start;
 }
 
 std::string home_in(const MergedView& files, const RunSettings& image) {

@@ -30,4 +30,6 @@ private:
 /// Gives the home of the image's user, or "" if the user is missing, as a later step may add it.
 std::string home_in(const MergedView& files, const RunSettings& image);
 
+PythonStart python_start_in(const MergedView& files, const RunSettings& image);
+
 }  // namespace graft

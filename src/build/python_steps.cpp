@@ -6,7 +6,6 @@
 #include "layers/archive/zip_directory.hpp"
 #include "layers/files/accounts.hpp"
 #include "layers/python/environment_editor.hpp"
-#include "layers/python/project_set.hpp"
 #include "layers/python/requirement.hpp"
 #include "support/text/glob.hpp"
 #include "support/text/strings.hpp"
@@ -85,6 +84,12 @@ PythonEnvironment python_for(const std::string& interpreter, const MergedView& f
                                .goes_by_library = rules > BuildRules::First});
 }
 
+ProjectSet projects_for(const PythonEnvironment& python, const MergedView& files,
+                        const ImageConfig& config) {
+    return {python, module_search_path(python, python_start_in(files, config.settings()), files),
+            files};
+}
+
 PlannedStep plan_installing(std::string_view kind, std::vector<Wheel> wheels,
                             const InstallSettings& install, Workspace& workspace) {
     require_distinct_projects(wheels);
@@ -109,7 +114,8 @@ PlannedStep plan_installing(std::string_view kind, std::vector<Wheel> wheels,
             in_context(wheel.name.file_name,
                        [&] { effects.wheels.push_back(editor.install(wheel, owner)); });
         }
-        report_changes(wheels, ProjectSet(python, context.changes->lower()), workspace.reporter());
+        report_changes(wheels, projects_for(python, context.changes->lower(), *context.config),
+                       workspace.reporter());
         return effects;
     };
     return {.summary = summary,

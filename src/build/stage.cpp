@@ -135,6 +135,8 @@ private:
                                 .config = &result_.config,
                                 .rules = options_->rules,
                                 .commands = options_->commands,
+                                .is_editing = options_->is_editing,
+                                .identity_of_files = [this] { return identity_of_files(); },
                                 .await_layers = await_layers});
         })));
     }

@@ -21,6 +21,8 @@ struct StageOptions {
     std::function<const StageResult&(std::size_t)> result_of_stage;
     /// How many extra layers the stage may make by cutting large steps into parts.
     std::size_t spare_layers = 0;
+    /// As in `ChoiceContext`.
+    bool is_editing = false;
     /// An optional listener, which is told of each new layer of the final image.
     LayerListener* listener = nullptr;
     /// Is given what a failed command leaves, without its `base`.

@@ -17,7 +17,8 @@ bool has_changes_below(const ImagePath& directory, const Container& container) {
         };
         const fs::path file = upper / path.relative();
         const bool is_directory = fs::is_directory(fs::symlink_status(file));
-        if (is_directory && is_one_of(name, {"__pycache__", ".pytest_cache"})) {
+        if (is_one_of(name, {"__pycache__", ".pytest_cache", ".bash_history", ".ash_history",
+                             ".python_history"})) {
             return false;
         }
         if (is_directory && !fs::is_empty(file)) {

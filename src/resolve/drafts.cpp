@@ -4,24 +4,13 @@
 #include "store/remove_image.hpp"
 
 namespace graft {
-namespace {
-
-bool has_edits(const LockedStep& step) {
-    return std::ranges::any_of(step.pins, [](const Pin& pin) {
-        const auto* git = std::get_if<LockedCommit>(&pin);
-        return git != nullptr && git->edits;
-    });
-}
-
-}  // namespace
 
 bool is_draft(const CatalogEntry& entry, Workspace& workspace) {
     try {
         const ImageConfig config = workspace.load(entry).config;
         const auto record = BuildRecord::find_in(config);
         // The first release promised to keep such images until `gc`.
-        return record ? record->lock.rules > BuildRules::First &&
-                            std::ranges::any_of(record->lock.steps, has_edits)
+        return record ? record->lock.rules > BuildRules::First && record->lock.has_edits()
                       : config.settings().labels.contains(kFailureLabel);
     } catch (const Error&) {
         return false;

@@ -234,6 +234,24 @@ std::string describe(const Pin& pin) {
         pin);
 }
 
+std::string compact_wheels(const LockedWheels& wheels) {
+    return compact_json(wheels);
+}
+
+LockedWheels parse_wheels(std::string_view text) {
+    return decode_json(text, "a list of wheels", ErrorKind::Failed,
+                       [](const Json& json) { return json.get<LockedWheels>(); });
+}
+
+bool Lock::has_edits() const {
+    const auto is_edited = [](const Pin& pin) {
+        const auto* git = std::get_if<LockedCommit>(&pin);
+        return git != nullptr && git->edits;
+    };
+    return std::ranges::any_of(
+        steps, [&](const LockedStep& step) { return std::ranges::any_of(step.pins, is_edited); });
+}
+
 Lock Lock::parse(std::string_view text, std::string_view what) {
     const auto decode = [](const Json& json) { return json.get<Lock>(); };
     return in_context(what,

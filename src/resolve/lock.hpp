@@ -70,6 +70,10 @@ struct LockedWheel {
 
 using LockedWheels = std::vector<LockedWheel>;
 
+/// Converts to and from JSON, as a lock has it.
+std::string compact_wheels(const LockedWheels& wheels);
+LockedWheels parse_wheels(std::string_view text);
+
 struct LockedRequirements {
     /// Covers all that pip is asked, with the lines of the files.
     Digest question;
@@ -127,6 +131,9 @@ struct Lock {
     BuildRules rules = BuildRules::First;
     /// An image's own lock also has a sentence for each requirement that its build broke.
     Strings broken;
+
+    /// Whether a checkout's uncommitted edits go into the image.
+    [[nodiscard]] bool has_edits() const;
 
     /// `what` names the lock in errors.
     static Lock parse(std::string_view text, std::string_view what);

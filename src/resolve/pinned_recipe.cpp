@@ -50,6 +50,14 @@ std::size_t PinnedRecipe::root_of(std::size_t stage) const {
     return parent != nullptr ? root_of(*parent) : stage;
 }
 
+bool PinnedRecipe::is_part_of_result(std::size_t stage) const {
+    std::size_t reached = stages.size() - 1;
+    while (reached > stage && std::holds_alternative<std::size_t>(stages[reached].start)) {
+        reached = std::get<std::size_t>(stages[reached].start);
+    }
+    return reached == stage;
+}
+
 bool PinnedRecipe::runs_commands() const {
     return std::ranges::any_of(stages, &PinnedStage::runs_commands);
 }

@@ -103,6 +103,8 @@ struct PinnedRecipe {
     [[nodiscard]] const std::vector<PinnedStep>& steps() const { return stages.back().steps; }
     /// Follows `start` down to the stage that is an image, and gives that stage's number.
     [[nodiscard]] std::size_t root_of(std::size_t stage) const;
+    /// Whether the final image has that stage's layers.
+    [[nodiscard]] bool is_part_of_result(std::size_t stage) const;
     [[nodiscard]] const Image& base() const {
         return std::get<Image>(stages[root_of(stages.size() - 1)].start);
     }

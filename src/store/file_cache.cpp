@@ -16,8 +16,10 @@ std::optional<Digest> read_digest(const fs::path& path) {
 
 }  // namespace
 
-FileCache::FileCache(const Store& store)
-    : directory_(store.home() / Store::kFiles), scratch_(store.scratch()) {}
+FileCache::FileCache(const Store& store, std::uint64_t least_kept)
+    : directory_(store.home() / Store::kFiles),
+      scratch_(store.scratch()),
+      least_kept_(least_kept) {}
 
 PinnedFile FileCache::pin(const fs::path& path) const {
     const FileState before = FileState::of(path);
@@ -78,7 +80,7 @@ PinnedFile FileCache::receive(Source& content, std::string name, const std::opti
     if (approve) {
         approve(file);
     }
-    if (key && file.file.size() >= kWorthKeeping) {
+    if (key && file.file.size() >= least_kept_) {
         write_file(staged.path() / "digest", digest.str() + "\n");
         remember(FileState::of(path).fingerprint, digest);
         forget(*key);

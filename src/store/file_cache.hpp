@@ -14,7 +14,8 @@ class FileCache {
 public:
     static constexpr std::uint64_t kWorthKeeping = 16 * kMiB;
 
-    explicit FileCache(const Store& store);
+    /// `receive` keeps no file that is smaller than `least_kept`.
+    explicit FileCache(const Store& store, std::uint64_t least_kept = kWorthKeeping);
 
     /// Opens a host file, and hashes it unless it is unchanged since it was hashed in this boot.
     [[nodiscard]] PinnedFile pin(const fs::path& path) const;
@@ -46,6 +47,7 @@ private:
 
     fs::path directory_;
     fs::path scratch_;
+    std::uint64_t least_kept_;
 };
 
 }  // namespace graft

@@ -28,6 +28,18 @@ std::string without_userinfo(std::string_view url) {
     return fmt::format("{}://{}", scheme, rest.substr(authority.before.size() + 1));
 }
 
+/// A login with an unescaped '/' has no clear end, so all that is before the last '@' is left out.
+Error bad_url(std::string_view text) {
+    const Cut scheme = cut(text, "://");
+    const Cut login = cut_last(scheme.after, "@");
+    if (!login.found) {
+        return Error::bad_input("'{}' is not an http or https URL", cut(text, "?").before);
+    }
+    return Error::bad_input("'{}://{}' is not an http or https URL", scheme.before,
+                            cut(login.after, "?").before)
+        .with_hint("in a login, write '/' as %2F, '?' as %3F, '#' as %23 and '@' as %40");
+}
+
 }  // namespace
 
 Url::Url(std::string_view base, std::string_view reference) {
@@ -38,8 +50,7 @@ Url::Url(std::string_view base, std::string_view reference) {
     };
     const bool parsed = (base.empty() || apply(base)) && apply(reference);
     if (!parsed || !is_http(part_of(url.get(), CURLUPART_URL))) {
-        throw Error::bad_input("'{}' is not an http or https URL",
-                               without_userinfo(cut(reference, "?").before));
+        throw bad_url(reference);
     }
     curl_url_set(url.get(), CURLUPART_FRAGMENT, nullptr, 0);
     text_ = part_of(url.get(), CURLUPART_URL);

@@ -157,7 +157,8 @@ def test_a_failure_shows_the_command_and_its_last_output_and_tags_nothing(machin
     machine.fails(
         "build", machine.recipe(base.name, {"run": ["absent", "a b"]}), status=1, saying="cannot run absent 'a b'"
     )
-    assert not target.tags() and machine.json("images") == [] and machine.leftovers() == []
+    assert not target.tags() and machine.leftovers() == []
+    assert [image["tag"] for image in machine.json("images")] == [""]  # the last failure's state
 
 
 def test_an_interrupt_or_a_kill_ends_the_command(graft, base):

@@ -161,7 +161,7 @@ def test_graft_installs_what_pip_installs(graft, upstream, built, python, wheels
     base = reference.push(upstream)
     reference.pip_install(wheels / "new", "--no-compile")
 
-    root = built(base, {"wheel": f"{wheels}/new/*.whl"})
+    root = built(base, {"wheel": f"{wheels}/new/*.whl", "deps": False})
     assert len(list((wheels / "new").iterdir())) == 15
     assert_same(root, reference.root)
 

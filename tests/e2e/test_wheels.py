@@ -199,7 +199,7 @@ def test_case_17_a_second_owner_of_a_file_is_named(graft, with_python, built):
     assert os.listdir(root / SITE / "triton") == ["__init__.py"]
 
 
-def test_only_requirements_that_the_change_breaks_are_reported(graft, with_python, built):
+def test_only_requirements_that_the_change_breaks_are_reported(graft, with_python):
     base = with_python(
         *installed("torch", "2.7.0", []),
         *installed("dep", "1.5+rocm", []),
@@ -215,11 +215,11 @@ def test_only_requirements_that_the_change_breaks_are_reported(graft, with_pytho
     ]
     wheel(graft.directory, "torch", "2.7.1", {}, metadata="".join(f"Requires-Dist: {r}\n" for r in requirements))
     wheel(graft.directory, "later", "1", {})
-    built(base, {"wheel": "torch-*.whl"}, {"wheel": "later-*.whl"})
-    assert [line for line in graft.last_stderr.splitlines() if line.startswith("warning")] == [
-        "warning: torch 2.7.1 requires absent>=1, which is not installed",
-        "warning: torch 2.7.1 requires dep>=2, but 1.5+rocm is installed",
-        "warning: vision 1 requires torch==2.7.0, but 2.7.1 is installed",
+    said = graft.run("build", graft.recipe(base.name, {"wheel": "torch-*.whl"}, {"wheel": "later-*.whl"})).stderr
+    assert [line for line in said.splitlines() if line.startswith("warning")] == [
+        "warning: torch 2.7.1 requires absent>=1, which is not installed (step 1, wheel)",
+        "warning: torch 2.7.1 requires dep>=2, but 1.5+rocm is installed (step 1, wheel)",
+        "warning: vision 1 requires torch==2.7.0, but 2.7.1 is installed (step 1, wheel)",
     ]
 
 

@@ -247,7 +247,8 @@ void python(const std::string& input) {
     for (const char* project : {"p", "q", "r"}) {
         accepts([&] { image.editor(changes).uninstall(project); });
     }
-    static_cast<void>(ProjectSet(environment, image.view()).unmet());
+    static_cast<void>(
+        ProjectSet(environment, environment.scheme.site_directories(), image.view()).unmet());
 }
 
 }  // namespace graft::fuzz

@@ -1,5 +1,6 @@
 #include "build/cache/step_keys.hpp"
 
+#include "build/layer_budget.hpp"
 #include "recipe/portable.hpp"
 #include "resolve/pin_steps.hpp"
 #include "support/json.hpp"
@@ -34,12 +35,14 @@ std::string describe_step(const PinnedStep& pinned, const std::vector<Digest>& e
 }  // namespace
 
 StepKeys key_steps(const PinnedRecipe& pinned, const CommandOptions& options) {
+    const std::size_t spare_layers = LayerBudget(pinned).total();
     StepKeys keys;
     std::vector<Digest> ends;
     for (const PinnedStage& stage : pinned.stages) {
         const auto* image = std::get_if<Image>(&stage.start);
-        Digest key = image != nullptr ? Digest::of(compact_json({pinned.rules, image->digest()}))
-                                      : ends[std::get<std::size_t>(stage.start)];
+        Digest key = image != nullptr
+                         ? Digest::of(compact_json({pinned.rules, spare_layers, image->digest()}))
+                         : ends[std::get<std::size_t>(stage.start)];
         auto& own = keys.emplace_back(stage.steps.size());
         for (std::size_t i = 0; i < own.size() && !must_be_done(stage.steps[i]); ++i) {
             if (const auto* config = std::get_if<Pinned<ConfigStep>>(&stage.steps[i].action)) {

@@ -8,8 +8,8 @@ namespace graft {
 /// The variables by which the host's own pip finds its indexes.
 inline constexpr std::array kHostIndexVariables{"PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL"};
 
-/// The secrets in a step's requirements: its declared variables, and the logins in its URLs and in
-/// those of the host's indexes. A lock has none of them.
+/// The secrets in a step's requirements: its declared variables, and the logins and tokens in its
+/// URLs and in those of the host's indexes. A lock has none of them.
 class IndexLogins {
 public:
     IndexLogins(const Requirements& wanted, const std::vector<RequirementLine>& lines);
@@ -18,14 +18,16 @@ public:
     [[nodiscard]] std::string expand(std::string text) const;
     /// Gives a wheel's URL the login, and any query, that the step knows for it.
     [[nodiscard]] Url complete(const Url& url) const;
+    /// Throws if the path of a wheel's URL has one of the secrets.
+    void require_fit_for_lock(const Url& url) const;
     [[nodiscard]] const Secrets& masks() const { return masks_; }
 
 private:
-    void add_urls_in(std::string_view text);
-
     EnvList variables_;
     std::vector<Url> urls_;
     Secrets masks_;
+    /// Short logins are left out here, since a project's name may hold one by chance.
+    Secrets unfit_for_lock_;
 };
 
 }  // namespace graft

@@ -61,6 +61,13 @@ Error pip_conflict(std::string_view explanation, const std::vector<RequirementLi
 
 void require_indexes_read(std::string_view log) {
     for (const std::string_view line : split_lines(log)) {
+        if (const Cut host =
+                cut(cut(line, "The repository located at ").after, " is not a trusted");
+            host.found) {
+            throw Error::bad_input("pip would pass over {}, which is plain http", host.before)
+                .with_hint(
+                    "name it in the step's 'index' or 'extra-index', or trust it with --trusted-host or PIP_TRUSTED_HOST");
+        }
         const Cut failure = cut(cut(line, "Could not fetch URL ").after, ": ");
         // S3, which holds PyTorch's index, answers 403 for a project that it lacks.
         if (!failure.found || failure.after.starts_with("404 ") ||
@@ -77,6 +84,17 @@ void require_indexes_read(std::string_view log) {
             : Error(ErrorKind::Transient, cause,
                     "check the network, and 'index' and 'extra-index', which override the image's");
     }
+}
+
+std::set<std::string> warnings_of_pip(std::string_view output) {
+    std::set<std::string> warnings;
+    for (std::string_view line : split_lines(output)) {
+        if (consume_prefix(line, "WARNING: ") &&
+            (contains(line, "does not provide the extra") || contains(line, "yanked"))) {
+            warnings.emplace(line);
+        }
+    }
+    return warnings;
 }
 
 Error pip_failure(std::string output, const std::vector<RequirementLine>& lines) {

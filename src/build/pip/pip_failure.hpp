@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "resolve/pinned_recipe.hpp"
 
 // pip has one exit status for every failure, so its words are all there is to go by.
@@ -16,5 +18,8 @@ void require_indexes_read(std::string_view log);
 
 /// Words pip's failure in terms of the recipe. `lines` are all that it was given, in order.
 Error pip_failure(std::string output, const std::vector<RequirementLine>& lines);
+
+/// Picks the warnings that are about the choice, and not about pip's own set-up.
+std::set<std::string> warnings_of_pip(std::string_view output);
 
 }  // namespace graft

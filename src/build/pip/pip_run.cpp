@@ -31,7 +31,8 @@ void write_lines(const PipQuestion& question, const fs::path& directory) {
 /// The host's indexes go into the file that pip reads first, so that the image's own override them.
 void write_host_indexes(const fs::path& directory) {
     std::string config = "[global]\n";
-    for (const std::string_view name : kHostIndexVariables) {
+    for (const std::string_view name :
+         {kHostIndexVariables[0], kHostIndexVariables[1], "PIP_TRUSTED_HOST"}) {
         if (const auto urls = environment_variable(std::string(name).c_str())) {
             config +=
                 fmt::format("{} = {}\n", replace_all(to_lower(cut(name, "_").after), "_", "-"),
@@ -133,6 +134,11 @@ PipRun::PipRun(const PipQuestion& question, const CommandOptions& options, Works
     ContainerRequest request{.options = options.container,
                              .default_network = plan_network(options.network, NetworkAccess::Host)};
     request.options.volumes.push_back({.host = shared, .target = ImagePath::parse(kPipDirectory)});
+    for (const auto& [path, text] : question.stand_ins) {
+        const fs::path file = directory_.path() / Digest::of(path.str()).hex();
+        write_file(file, text);
+        request.options.volumes.push_back({.host = file, .target = path});
+    }
     const Sandbox& sandbox = options.require_sandbox();
     std::string output;
     CallbackSink sink([&](std::string_view bytes) { output += bytes; });
@@ -150,6 +156,9 @@ PipRun::PipRun(const PipQuestion& question, const CommandOptions& options, Works
     require_indexes_read(masks.mask(read_pip_file(shared / "log")));
     if (exit.status != 0) {
         throw pip_failure(masks.mask(without_secrets_in(output)), question.lines);
+    }
+    for (const std::string& warning : warnings_of_pip(masks.mask(without_secrets_in(output)))) {
+        workspace.reporter().warn("pip: {}", warning);
     }
     chosen_ = parse_pip_report(read_pip_file(shared / "report.json"));
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(shared)) {

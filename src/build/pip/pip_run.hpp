@@ -15,6 +15,8 @@ struct PipQuestion {
     const Requirements* wanted = nullptr;
     std::vector<RequirementLine> lines;
     const IndexLogins* logins = nullptr;
+    /// What pip is shown in place of these files of the image.
+    std::map<ImagePath, std::string> stand_ins;
 };
 
 /// One `pip install --dry-run` by the image's own pip, in a container that is thrown away.

@@ -11,6 +11,10 @@ bool is_triton(std::string_view project) {
         project, {"triton", "pytorch-triton", "pytorch-triton-rocm", "triton-rocm", "amd-triton"});
 }
 
+bool is_of_torch(std::string_view project) {
+    return is_one_of(project, {"torch", "torchvision", "torchaudio"});
+}
+
 bool is_named_for_rocm(std::string_view project, std::string_view version) {
     return contains(project, "rocm") || contains(cut(version, "+").after, "rocm");
 }
@@ -20,6 +24,13 @@ bool is_nvidia_library(std::string_view project) {
     return (project.starts_with("nvidia-") || project.starts_with("cuda-") ||
             project.starts_with("cupy-cuda")) &&
            !project.starts_with("nvidia-ml-py");
+}
+
+/// PyPI's builds of torch are for CUDA, and have no local version to say so.
+bool is_built_for_cuda(const ChosenWheel& wheel) {
+    std::string_view local = cut(wheel.version, "+").after;
+    return (local.empty() && is_of_torch(wheel.project)) ||
+           (consume_prefix(local, "cu") && !local.empty() && is_digit(local.front()));
 }
 
 /// Appends a sentence for each of `needs` that is about `project`.
@@ -97,16 +108,23 @@ std::vector<RequirementLine> ReplacementRules::constraints() const {
     return lines;
 }
 
-void ReplacementRules::require_allowed(const std::vector<ChosenWheel>& chosen) const {
-    for (const ChosenWheel& wheel : has_rocm_ ? chosen : std::vector<ChosenWheel>()) {
-        require_rocm_kept(wheel, chosen);
+bool ReplacementRules::forbids_mending(const UnmetRequirement& unmet) const {
+    const std::string needed = unmet.needed();
+    if (unmet.found) {
+        return !(is_rocm_build(needed) ? released_ : named_).contains(needed);
     }
-    for (const ChosenWheel& wheel : chosen) {
-        if (has_rocm_ && is_nvidia_library(wheel.project)) {
-            throw Error::bad_input("{} would bring NVIDIA's libraries into a ROCm image: {}",
-                                   wheel.label(), reason_for(wheel, chosen, *installed_))
-                .with_hint(
-                    "name an 'index' with ROCm's builds, or add the project that needs it in a 'wheel' step with 'deps: false'");
+    const bool has_triton = std::ranges::any_of(
+        installed_->all(), [](const auto& project) { return is_triton(project.first); });
+    return has_rocm_ && (is_nvidia_library(needed) || (is_triton(needed) && has_triton));
+}
+
+void ReplacementRules::require_allowed(const std::vector<ChosenWheel>& chosen) const {
+    if (has_rocm_) {
+        for (const ChosenWheel& wheel : chosen) {
+            require_rocm_kept(wheel, chosen);
+        }
+        for (const ChosenWheel& wheel : chosen) {
+            require_no_cuda(wheel, chosen);
         }
     }
     for (const ChosenWheel& wheel : chosen) {
@@ -118,8 +136,7 @@ void ReplacementRules::require_allowed(const std::vector<ChosenWheel>& chosen) c
 bool ReplacementRules::is_rocm_build(const std::string& project) const {
     const auto version = installed_->version_of(project);
     return version && has_rocm_ &&
-           (is_named_for_rocm(project, *version) || is_triton(project) ||
-            is_one_of(project, {"torch", "torchvision", "torchaudio"}));
+           (is_named_for_rocm(project, *version) || is_triton(project) || is_of_torch(project));
 }
 
 void ReplacementRules::require_rocm_kept(const ChosenWheel& wheel,
@@ -133,8 +150,19 @@ void ReplacementRules::require_rocm_kept(const ChosenWheel& wheel,
             throw Error::bad_input("{} would replace ROCm's {} {}: {}", wheel.label(), project,
                                    metadata.get("Version"), reason_for(wheel, chosen, *installed_))
                 .with_hint(
-                    "ask for versions that fit it, or name an 'index' with ROCm's builds; to be rid of it, 'uninstall' it first");
+                    "ask for versions that fit it, or name an 'index' with ROCm's builds; a 'wheel' step installs any build");
         }
+    }
+}
+
+void ReplacementRules::require_no_cuda(const ChosenWheel& wheel,
+                                       const std::vector<ChosenWheel>& chosen) const {
+    if (is_nvidia_library(wheel.project) || is_built_for_cuda(wheel)) {
+        throw Error::bad_input("{} would bring {} into a ROCm image: {}", wheel.label(),
+                               is_built_for_cuda(wheel) ? "a build for CUDA" : "NVIDIA's libraries",
+                               reason_for(wheel, chosen, *installed_))
+            .with_hint(
+                "name an 'index' with ROCm's builds, or add the project that needs it in a 'wheel' step with 'deps: false'");
     }
 }
 

@@ -19,12 +19,15 @@ public:
 
     /// Gives constraints that hold the image's ROCm builds, so that pip looks for what fits them.
     [[nodiscard]] std::vector<RequirementLine> constraints() const;
+    /// Whether meeting a requirement that the image leaves unmet would take a refused wheel.
+    [[nodiscard]] bool forbids_mending(const UnmetRequirement& unmet) const;
     /// Throws if a wheel would replace what must stay, or bring CUDA into a ROCm image.
     void require_allowed(const std::vector<ChosenWheel>& chosen) const;
 
 private:
     [[nodiscard]] bool is_rocm_build(const std::string& project) const;
     void require_rocm_kept(const ChosenWheel& wheel, const std::vector<ChosenWheel>& chosen) const;
+    void require_no_cuda(const ChosenWheel& wheel, const std::vector<ChosenWheel>& chosen) const;
     void require_named(const ChosenWheel& wheel, const std::vector<ChosenWheel>& chosen) const;
 
     const ProjectSet* installed_;

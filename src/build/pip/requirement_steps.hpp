@@ -10,6 +10,8 @@ struct RequirementJob {
     const InstallSettings* install = nullptr;
     /// The projects that a `wheel` step has just installed, whose requirements are wanted.
     Strings own_projects;
+    /// Whether the store keeps the small wheels too, so that the next build fetches nothing.
+    bool keeps_all_wheels = false;
 };
 
 /// Plans the installation of the locked wheels, or else the work of choosing them first. Both give

@@ -176,8 +176,7 @@ ExitStatus report_build(const Image& image, const std::vector<Location>& names,
 /// What would keep `publish` from tagging the image counts as a failure here too.
 ExitStatus report_checked_build(const Results& results, const std::vector<Location>& names,
                                 const std::string& directory, Console& console) {
-    const Strings problems =
-        concatenated(problems_in(results), results.record.value_or(BuildRecord()).lock.broken);
+    const Strings problems = concatenated(problems_in(results), results.unproven);
     Json details = results;
     details["names"] = transformed(names, [](const Location& name) {
         return fmt::format("{}:{}", to_string(name.place), name.selector.tag_or_latest());

@@ -26,6 +26,7 @@ Results LocalChecks::run(const Suite& suite, const Image& image, const std::stri
     subject.base = pinned.base();
     Results results = Results::about(name, image);
     run_checks(suite, options_, subject, directory, results, workspace);
+    append(results.unproven, results.record.value_or(BuildRecord()).lock.broken);
     directory.write(results);
     return results;
 }

@@ -108,3 +108,32 @@ def test_a_lock_from_before_deps_still_fits_and_adds_nothing(graft, site):
     graft.run("resolve", graft.recipe(site.name, {"wheel": "kern-1-py3-none-any.whl"}), "-o", "lock.json")
     recipe = graft.recipe(site.name, {"wheel": "kern-1-py3-none-any.whl", "deps": True})
     assert "warning: kern 1 requires rich" in graft.run("build", recipe, "--lock", "lock.json").stderr
+
+
+def test_an_old_fault_stays_old_through_an_upgrade_but_not_through_a_removal(graft, publishing, target):
+    wheel(
+        graft.directory, "high", "2.0", {"high.py": ""}, metadata="Requires-Dist: low<2\nRequires-Dist: never-there\n"
+    )
+    graft.run("build", publishing(BREAKING_STEPS["wheel"]), "--push", "-t", f"{target.name}:base")
+    base = f"{target.name}:base"
+    assert "warning" not in graft.run("publish", publishing({"wheel": "high-2.0-*.whl"}, base=base)).stderr
+    graft.fails(
+        "publish", publishing({"uninstall": "low"}, base=base), status=1, saying="low<2, which is not installed"
+    )
+
+
+def test_projects_count_that_pythonpath_or_a_pth_file_leads_to(graft, make_base):
+    others = [file(f"opt/{name}/{name}-1.dist-info/METADATA", f"Name: {name}\nVersion: 1\n") for name in ("a", "b")]
+    base = make_base(
+        tar(*INTERPRETER, *others, file(f"{SITE}/b.pth", "/opt/b\n")),
+        config={"Env": [*PATH["Env"], "PYTHONPATH=/opt/a"]},
+    )
+    wheel(graft.directory, "kern", "1", {"kern.py": ""}, metadata="Requires-Dist: a\nRequires-Dist: b\n")
+    assert "warning" not in graft.run("publish", graft.recipe(base.name, {"wheel": "kern-*.whl"})).stderr
+
+
+def test_a_checked_build_has_not_passed_with_a_broken_requirement(graft, site):
+    recipe = graft.recipe(site.name, {"uninstall": "low"}, checks=[{"name": "t", "run": "true"}])
+    shown = graft.json("build", recipe, "--check", status=3)
+    for results in (shown, graft.results()):
+        assert not results["passed"] and "high 1.0 requires low<2" in results["unproven"][0]

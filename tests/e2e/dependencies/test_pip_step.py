@@ -8,6 +8,7 @@ import pytest
 
 from helpers import downloads
 from helpers.archives import tar, wheel
+from helpers.git import commit
 from helpers.graft import digest_of
 from helpers.projects import projects_in, versions_in
 from helpers.server import Reply
@@ -144,6 +145,8 @@ ROCM_CASES = {
         {},
         ["triton 3.5 would replace ROCm's pytorch-triton-rocm 3.4", "kernels 1.0 requires triton"],
     ),
+    "PyPI's torchvision": (["vision"], {}, ["torchvision 0.24 would bring a build for CUDA", "vision 1.0 requires"]),
+    "a build for CUDA": (["attention"], {}, ["attention 1.0+cu128 would bring a build for CUDA"]),
     "CUDA's libraries": (
         ["green"],
         {},
@@ -161,6 +164,9 @@ def rocm(graft, index):
     index.add("green", "1.0", "nvidia-cublas-cu12")
     index.add("kernels", "1.0", "triton")
     index.add("triton", "3.5")
+    index.add("vision", "1.0", "torchvision")
+    index.add("torchvision", "0.24")
+    index.add("attention", "1.0+cu128")
     return {"wheel": [own_wheel(graft, "torch", "2.9.0+rocm7.1"), own_wheel(graft, "pytorch_triton_rocm", "3.4")]}
 
 
@@ -294,3 +300,110 @@ def test_pip_chooses_for_any_user(machine, pip_base, index):
     machine.run("build", machine.recipe(pip_base.name, pip(index, "top", compile=True)))
     assert versions_in(machine)["top"] == "1.0"
     assert machine.leftovers() == []
+
+
+@pytest.mark.parametrize("password", ["ab/cdEFGH+ijklmn0p==", "abcdEFGH@ijkl#mn0p?"])
+def test_a_secret_is_escaped_for_a_login(graft, pip_base, index, password):
+    index.add("amd_kern", "1.0")
+    index.login = ("amd", password)
+    step = pip(index, "amd-kern", secrets=["WHO", "TOKEN"])
+    step["pip"]["index"] = index.url.replace("//", "//${WHO}:${TOKEN}@")
+    said = graft.run("build", graft.recipe(pip_base.name, step), env={"WHO": "amd", "TOKEN": password}).stderr
+    assert "added amd-kern 1.0" in said and "EFGH" not in said
+
+
+def test_a_login_that_breaks_its_url_is_not_shown(graft, pip_base):
+    env = {"PIP_INDEX_URL": "https://ci:ab/cdEFGH@127.0.0.1:1/simple"}
+    said = graft.fails("build", graft.recipe(pip_base.name, {"pip": ["top"]}), env=env, saying="'/' as %2F").stderr
+    assert "EFGH" not in said
+
+
+@pytest.mark.parametrize("way", ["host", "secret", "spelled out"])
+def test_a_token_in_an_indexs_path_goes_into_no_image_unless_the_recipe_has_it(graft, pip_base, index, way):
+    token = "Zq8tok3nAbcxxxxx"
+    index.add("top", "1.0")
+
+    def without_token(request):
+        request.target = request.target.removeprefix(f"/{token}")
+
+    index.rules.append(without_token)
+    url = f"http://{index.host}/{token}/simple"
+    keys = {
+        "host": {},
+        "secret": {"index": "${PIP_INDEX_URL}", "secrets": "PIP_INDEX_URL"},
+        "spelled out": {"index": url},
+    }
+    recipe = graft.recipe(pip_base.name, {"pip": {"packages": "top", **keys[way]}})
+    graft.env["PIP_INDEX_URL"] = url
+    if way == "spelled out":
+        assert "added top 1.0" in graft.run("build", recipe).stderr
+    else:
+        assert token not in graft.fails("build", recipe, saying="would hold a secret").stderr
+
+
+def test_a_login_that_only_the_image_has_is_asked_for(graft, pip_base, index):
+    index.add("top", "1.0")
+    index.login, index.serves_metadata = ("ci", PASSWORD), True
+    graft.write("pip.conf", f"[global]\nindex-url = {index.url.replace('//', f'//ci:{PASSWORD}@')}\n")
+    steps = [
+        {"wheel": f"{downloads.CURRENT_PIP.directory()}/*.whl"},
+        {"copy": {"from": "pip.conf", "to": "/etc/pip.conf"}},
+    ]
+    graft.fails("build", graft.recipe(pip_base.name, *steps, {"pip": ["top"]}), saying="give the index's login")
+
+
+def test_a_plain_http_index_is_not_passed_over(graft, pip_base, index):
+    """pip trusts any loopback address, so this index has a name that only the proxy is asked for."""
+    index.add("ours", "9.0")
+    graft.env["http_proxy"] = f"http://{index.host}"
+    graft.write("r.txt", "--extra-index-url http://index.invalid/simple\nours\n")
+    recipe = graft.recipe(pip_base.name, pip(index, requirements="r.txt"))
+    graft.fails("build", recipe, saying=["pass over index.invalid", "PIP_TRUSTED_HOST"])
+    assert "added ours 9.0" in graft.run("build", recipe, env={"PIP_TRUSTED_HOST": "index.invalid"}).stderr
+
+
+def test_what_the_base_left_unmet_is_no_conflict(graft, pip_base, index, target):
+    for name, *needs in [("acc", "torch", "high", "leaf"), ("leaf",), ("low",), ("triton",), ("nvidia_cublas_cu12",)]:
+        index.add(name, "1.0", *needs)
+    wheels = [
+        own_wheel(graft, "torch", "2.9.0+rocm7.1", "triton==1.0", "pytorch-triton-rocm"),
+        own_wheel(graft, "triton", "3.5.0+git1"),
+        own_wheel(graft, "high", "1.0", "low<2", "nvidia-cublas-cu12"),
+        own_wheel(graft, "low", "2.0"),
+    ]
+    graft.run("build", graft.recipe(pip_base.name, {"wheel": wheels, "deps": False}), "--push", "-t", target.name)
+    said = graft.run("publish", graft.recipe(target.name, pip(index, "acc"))).stderr
+    assert "added acc 1.0, leaf 1.0" in said and "replaced" not in said and "warning" not in said
+    assert "triton==1.0" in graft.out("run", "--rm", "--network=none", "app", "python3", "-m", "pip", "check", status=1)
+    said = graft.run("publish", graft.recipe(target.name, pip(index, "acc", replace="low"))).stderr
+    assert "replaced low 2.0 by 1.0" in said
+    index.requests.clear()
+    step = {"from": own_wheel(graft, "kern", "1", "torch"), "deps": True, "index": index.url}
+    graft.run("publish", graft.recipe(target.name, {"wheel": step}))
+    assert not index.requests
+
+
+def test_a_mistyped_extra_is_pointed_out(graft, pip_base, index):
+    index.add("top", "1.0")
+    said = graft.run("build", graft.recipe(pip_base.name, pip(index, "top[typo]"))).stderr
+    assert "warning: pip: top 1.0 does not provide the extra 'typo'" in said
+
+
+def test_an_edit_does_not_wait_for_the_index(graft, pip_base, index):
+    index.add("top", "1.0")
+    commit(graft.directory / "repo", {"a": "1"})
+    recipe = graft.recipe(pip_base.name, pip(index, "top"), {"git": {"url": "repo", "to": "/app", "uncommitted": True}})
+    graft.write("repo/a", "2")
+    first = graft.run("build", recipe)
+    index.add("top", "2.0")
+    index.requests.clear()
+    again = graft.run("build", recipe)
+    assert digest_of(again) == digest_of(first) and "reused today's choice" in again.stderr
+    graft.write("repo/a", "3")
+    assert "added top 1.0" in graft.run("build", recipe).stderr and not index.requests
+    assert "top-2.0" in graft.out("resolve", recipe)
+    assert "added top 2.0" in graft.run("build", recipe, "--no-cache").stderr
+    assert "added top 2.0" in graft.run("build", recipe).stderr
+    index.add("top", "3.0")
+    graft.write("repo/a", "1")
+    assert "added top 3.0" in graft.run("build", recipe).stderr

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from helpers.archives import layer_members
+from helpers.archives import file, layer_members, tar
 from helpers.git import commit, git
 from helpers.graft import digest_of
 
@@ -133,3 +133,18 @@ def test_a_large_tree_is_made_again_only_in_the_part_that_changed(graft, base, w
         graft.out("run", "--rm", "--network=none", "app", "sh", "-c", "head -n1 /app/d0/f0.py; ls /app/*/* | wc -l")
         == "changed\n200"
     )
+
+
+def test_a_shared_cache_changes_no_digest_where_layers_are_scarce(graft, make_base, hub):
+    base, cache = make_base(*[tar(file(f"f{i}", "x")) for i in range(85)]), hub.repository()
+    for i in range(100):
+        graft.write(f"a/f{i}.py", f"{i:7}\n" * 44_000)
+        graft.write(f"b/f{i}.py", f"{i:7}\n" * 44_000)
+    graft.write("Dockerfile", f"FROM {base.name}\nCOPY a /a\nRUN true\nCOPY b /b\n")
+    graft.run("build", ".", "--cache-to", cache.name)
+    graft.write("b/f1.py", "x")
+    whole = graft.run("build", ".")
+    graft.use_empty_store()
+    restored = graft.run("build", ".", "--cache-from", cache.name)
+    assert digest_of(restored) == digest_of(whole)
+    assert "COPY a" not in "".join(line for line in restored.stderr.splitlines() if line.startswith("made"))

@@ -132,7 +132,7 @@ def test_repro_clears_the_containers_of_old_edits_unless_their_files_changed(gra
     recipe = graft.recipe(base.name, CHECKOUT)
     scripts = [
         "true",
-        "mkdir /app/__pycache__; touch /app/__pycache__/a.pyc",
+        "mkdir /app/__pycache__; touch /app/__pycache__/a.pyc /.bash_history",
         "echo mine > /app/a",
         "rm /app/a",
         "mkdir /app/new",

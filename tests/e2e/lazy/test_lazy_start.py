@@ -198,7 +198,9 @@ def test_what_was_made_on_trust_is_not_reused_for_the_full_proof(graft, lazy):
     reused = []
     for flags in ([], [], ["--no-lazy"]):
         lines = graft.run("build", "-t", "a", ".", *flags).stderr.splitlines()
-        reused.append([any(line.startswith("reused") and word in line for line in lines) for word in ("cat", "COPY")])
+        # A command that runs again within the second gives the same layer, which is then "reused" too.
+        has_run = "RUN cat /notes/1 > /seen" in lines
+        reused.append([not has_run, any(line.startswith("reused") and "COPY" in line for line in lines)])
     assert reused == [[False, False], [True, True], [False, False]]
 
 
