@@ -209,7 +209,7 @@ PlannedStep choose_once_a_day(RequirementJob job, const ChoiceContext& context,
                            workspace);
     }
     PlannedStep planned = choose_wheels(job, context, workspace);
-    StringSource text(compact_wheels(planned.chosen.value()));
+    StringSource text(compact_wheels(planned.chosen.value_or(LockedWheels())));
     static_cast<void>(cache.receive(text, "choice", key));
     return planned;
 }
