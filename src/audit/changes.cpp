@@ -1,6 +1,7 @@
 #include "audit/changes.hpp"
 
 #include "audit/library_names.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 

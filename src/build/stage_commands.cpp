@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "store/intake.hpp"
 #include "store/lazy/lazy_source.hpp"
 #include "store/new_layer.hpp"
 

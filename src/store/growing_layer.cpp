@@ -1,6 +1,7 @@
 #include "store/growing_layer.hpp"
 
 #include "support/error.hpp"
+#include "support/threads/cancel.hpp"
 
 namespace graft {
 

@@ -1,3 +1,4 @@
+#include "checks/candidate.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/shared.hpp"
 #include "cli/output.hpp"
