@@ -50,13 +50,24 @@ def await_orphans(graft):
     eventually(lambda: all(" supervise " in line for line in running()))
 
 
-def leftovers(graft, process):
+def leftovers(graft):
     found = [path for pattern in (".tmp-*", "*.partial") for path in graft.directory.rglob(pattern)]
     mounts = [line for line in Path("/proc/mounts").read_text().splitlines() if str(graft.store) in line]
-    cgroups = [
-        path for path, _, _ in os.walk("/sys/fs/cgroup") if re.search(rf"/graft-\.tmp-\w+\.{process.pid}-", path)
-    ]
-    return [*found, *mounts, *cgroups]
+    return [*found, *mounts]
+
+
+class NewCgroups:
+    """A cgroup's name has graft's process id, which an earlier process that was killed may have had too."""
+
+    def __init__(self):
+        self.old = self.all()
+
+    @staticmethod
+    def all():
+        return {path for path, _, _ in os.walk("/sys/fs/cgroup")}
+
+    def of(self, process):
+        return [path for path in self.all() - self.old if re.search(rf"/graft-\.tmp-\w+\.{process.pid}-", path)]
 
 
 @contextlib.contextmanager

@@ -15,7 +15,7 @@ from helpers.graft import Graft, digest_of
 from helpers.machine import eventually
 from helpers.nightly import LAYERS, Nightly, assert_whole
 from helpers.soak import rounds
-from helpers.trap import await_orphans, full, kill, kind_of, leftovers, small_disk, stopped_at, writes_of
+from helpers.trap import NewCgroups, await_orphans, full, kill, kind_of, leftovers, small_disk, stopped_at, writes_of
 
 
 class Job:
@@ -149,6 +149,7 @@ JOBS = {Publish: 70, Unpack: 45, Commit: 30, Collect: 30, Record: 10}
 def job(request, tmp_path, upstream, hub):
     with small_disk(tmp_path):
         made = request.param(tmp_path, upstream, hub)
+        made.cgroups = NewCgroups()
         yield made
         made.close()
 
@@ -169,7 +170,7 @@ def assert_recovery(job, process):
     await_orphans(job.graft)
     job.assert_sound()
     job.finish()
-    assert not leftovers(job.graft, process)
+    assert not leftovers(job.graft) and not job.cgroups.of(process)
     assert {finding["status"] for finding in job.graft.json("doctor", "--store")} == {"ok"}
 
 
@@ -278,12 +279,13 @@ def test_a_check_that_is_killed_leaves_no_cgroup(graft, base):
     def recipe(script):
         return graft.recipe("scratch", checks=[{"name": "c", "run": script}])
 
+    cgroups = NewCgroups()
     process = graft.start("check", base.name, "--recipe", recipe("echo up; sleep 1000"))
     eventually(lambda: list(graft.store.glob("bundles/*/state/*")) and "up" in graft.log("c"))
     kill(process)
-    assert any("/cgroup/" in str(path) for path in leftovers(graft, process))
+    assert cgroups.of(process)
     graft.run("check", base.name, "--recipe", recipe("true"))
-    assert not leftovers(graft, process)
+    assert not leftovers(graft) and not cgroups.of(process)
 
 
 def test_what_cannot_be_made_again_is_synced_before_it_is_renamed(graft, base):

@@ -88,7 +88,7 @@ def test_a_layer_goes_on_from_its_offset_after_a_kill(graft, metered, target, jo
     killed = meter.kill_at_the_mark(graft, *arguments)
     assert "are here already" in graft.run(*arguments).stderr
     assert 0 < meter.sent < len(meter.body) // 5
-    assert not leftovers(graft, killed)
+    assert not leftovers(graft)
     record_property("share sent again", meter.sent / len(meter.body))
 
 
@@ -99,7 +99,7 @@ def test_an_artifact_goes_on_from_its_offset_after_a_kill(graft, layer, record_p
     graft.run("build", recipe)
     meter.close()
     assert 0 < meter.sent < len(meter.body) // 5
-    assert not leftovers(graft, killed)
+    assert not leftovers(graft)
     record_property("share sent again", meter.sent / len(meter.body))
 
 
@@ -155,7 +155,7 @@ def test_gc_takes_a_download_that_nobody_came_back_for(graft, metered):
     meter, name = metered
     killed = meter.kill_at_the_mark(graft, "copy", name, "local:a")
     graft.run("gc", "--all")
-    assert not leftovers(graft, killed)
+    assert not leftovers(graft)
 
 
 def break_uploads(proxy, times, share):
