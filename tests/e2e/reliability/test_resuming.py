@@ -85,7 +85,7 @@ def test_a_layer_goes_on_from_its_offset_after_a_kill(graft, metered, target, jo
         "fetch": ["copy", name, "local:a"],
         "relay": ["copy", name, target.name],
     }[job]
-    killed = meter.kill_at_the_mark(graft, *arguments)
+    meter.kill_at_the_mark(graft, *arguments)
     assert "are here already" in graft.run(*arguments).stderr
     assert 0 < meter.sent < len(meter.body) // 5
     assert not leftovers(graft)
@@ -95,7 +95,7 @@ def test_a_layer_goes_on_from_its_offset_after_a_kill(graft, metered, target, jo
 def test_an_artifact_goes_on_from_its_offset_after_a_kill(graft, layer, record_property):
     meter = Meter(zip_of({"a": layer}, level=0))
     recipe = graft.recipe("scratch", {"unpack": {"from": meter.url + "/a.zip", "to": "/"}})
-    killed = meter.kill_at_the_mark(graft, "build", recipe)
+    meter.kill_at_the_mark(graft, "build", recipe)
     graft.run("build", recipe)
     meter.close()
     assert 0 < meter.sent < len(meter.body) // 5
@@ -153,7 +153,7 @@ def test_a_registry_has_time_to_store_what_it_was_sent(graft, hub, target, serve
 
 def test_gc_takes_a_download_that_nobody_came_back_for(graft, metered):
     meter, name = metered
-    killed = meter.kill_at_the_mark(graft, "copy", name, "local:a")
+    meter.kill_at_the_mark(graft, "copy", name, "local:a")
     graft.run("gc", "--all")
     assert not leftovers(graft)
 
