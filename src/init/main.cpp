@@ -8,6 +8,7 @@
 
 #include "init/as_init.hpp"
 #include "init/as_user.hpp"
+#include "init/with_limit.hpp"
 
 int main(int argc, char** argv) {
     const std::span arguments(argv, static_cast<std::size_t>(argc));
@@ -19,6 +20,9 @@ int main(int argc, char** argv) {
     }
     if (argc > 4 && arguments[1] == graft::init::kUnderIds) {
         graft::init::run_under_ids(arguments.subspan(2));
+    }
+    if (argc > 4 && arguments[1] == graft::init::kWithOpenFiles) {
+        graft::init::run_with_open_files(arguments.subspan(2));
     }
     // The kernel then reaps the orphans that we inherit.
     if (std::signal(SIGCHLD, SIG_IGN) == SIG_ERR) {

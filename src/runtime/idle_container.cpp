@@ -1,6 +1,7 @@
 #include "runtime/idle_container.hpp"
 
 #include "init/as_user.hpp"
+#include "init/with_limit.hpp"
 #include "runtime/bundle.hpp"
 #include "runtime/init_program.hpp"
 #include "runtime/volume_store.hpp"
@@ -55,6 +56,12 @@ IdleContainer::IdleContainer(std::unique_ptr<RootFilesystem> files, const RunSet
             {.host = list, .target = ImagePath::parse(init::kReadOnlyList), .read_only = true});
         allow_switching_users(spec);
         launcher_ = switching_launcher(init::kAsUser, user.owner);
+    }
+    for (const Ulimit& limit : spec.options.ulimits) {
+        if (limit.name == "nofile" && limit.soft < limit.hard) {
+            append(launcher_, Strings{kInitProgram, std::string(init::kWithOpenFiles),
+                                      std::to_string(limit.soft), std::to_string(limit.hard)});
+        }
     }
     mount_points_ = write_bundle(spec, root, bundle_.path(), sandbox, workspace.reporter());
     if (rights != nullptr) {

@@ -57,6 +57,12 @@ def test_commands_get_the_limits_and_the_hosts(graft, base):
     assert "\nseen 100 512 127.0.0.9 index\n" in graft.run("build", *flags, "-", input=text).stderr
 
 
+def test_every_command_gets_the_soft_limit_although_runc_races_for_it(machine, base):
+    text = f"FROM {base.name}\n" + "RUN echo seen $(ulimit -Sn) $(ulimit -Hn)\n" * 40
+    said = machine.run("build", "--ulimit", "nofile=100:200", "-", input=text).stderr
+    assert said.splitlines().count("seen 100 200") == 40
+
+
 def test_files_are_exported_beside_what_is_there_and_no_image_is_kept(machine, base):
     machine.write(
         "c/Dockerfile",

@@ -56,7 +56,6 @@ class Meter(Bucket):
         )
         kill(process)
         self.sent = 0
-        return process
 
 
 @pytest.fixture(scope="module")
