@@ -11,7 +11,7 @@ permissions:
 jobs:
   ci:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45 # with empty caches it takes about 29 on two cores
+    timeout-minutes: 45 # with empty caches it takes about 28 on two cores
     container:
       image: debian:12 # the packages are made on the oldest system that they serve
       options: --privileged --cgroupns=host # the tests start containers
