@@ -69,14 +69,19 @@ void require_indexes_read(std::string_view log) {
                     "name it in the step's 'index' or 'extra-index', or trust it with --trusted-host or PIP_TRUSTED_HOST");
         }
         const Cut failure = cut(cut(line, "Could not fetch URL ").after, ": ");
+        const bool is_forbidden = failure.after.starts_with("403 ");
+        const bool has_login = without_secrets(failure.before) != failure.before;
         // S3, which holds PyTorch's index, answers 403 for a project that it lacks.
-        if (!failure.found || failure.after.starts_with("404 ") ||
-            failure.after.starts_with("403 ")) {
+        if (!failure.found || failure.after.starts_with("404 ") || (is_forbidden && !has_login)) {
             continue;
         }
         const std::string cause =
             fmt::format("pip cannot read {}: {}", without_secrets(failure.before),
                         without_secrets_in(cut_last(failure.after, " - skipping").before));
+        if (is_forbidden) {
+            throw Error(ErrorKind::Denied, cause,
+                        "check that the login has not expired, and may read this index");
+        }
         throw failure.after.starts_with("401 ")
             ? Error(
                   ErrorKind::Denied, cause,

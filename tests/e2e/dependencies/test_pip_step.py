@@ -239,6 +239,19 @@ def test_an_index_that_fails_is_not_passed_over(graft, pip_base, index, serve):
     graft.fails("build", recipe, status=1, saying=f"pip cannot read http://{private.host}/simple/top/")
 
 
+def test_an_index_that_forbids_its_login_is_not_passed_over(graft, pip_base, index, serve):
+    index.add("top", "1.0")
+    private = serve()
+    private.rules.append(lambda _: Reply(403))
+
+    def recipe(login):
+        return graft.recipe(pip_base.name, pip(index, "top", **{"extra-index": f"http://{login}{private.host}/simple"}))
+
+    assert "added top 1.0" in graft.run("build", recipe("")).stderr
+    said = graft.fails("build", recipe(f"ci:{PASSWORD}@"), saying=["pip cannot read", "403", "expired"]).stderr
+    assert PASSWORD not in said
+
+
 def test_the_images_own_index_comes_before_the_hosts(graft, pip_base, index):
     graft.write("pip.conf", f"[global]\nindex-url = {index.url}\nno-deps = true\n")
     index.add("top", "1.0", "leaf")
