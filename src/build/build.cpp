@@ -278,7 +278,8 @@ BuiltImage build_image(const PinnedRecipe& pinned, const BuildOptions& options,
         workspace.lazy().refuse_shared_indexes();
     }
     Plan plan = plan_for(pinned, options, workspace);
-    plan.is_editing = pinned.lock.has_edits();
+    // What goes to a registry takes what the index has now.
+    plan.is_editing = pinned.lock.has_edits() && options.destination == nullptr;
     const StageResults stages = build_or_clean_up(pinned, plan, options, workspace);
     write_caches(stages, options.cache_to, workspace);
     const StageResult& result = stages.back();

@@ -402,6 +402,18 @@ def test_a_mistyped_extra_is_pointed_out(graft, pip_base, index):
     assert "warning: pip: top 1.0 does not provide the extra 'typo'" in said
 
 
+def test_what_is_pushed_does_not_take_an_edits_earlier_choice(graft, pip_base, index, target):
+    index.add("top", "1.0")
+    commit(graft.directory / "repo", {"a": "1"})
+    graft.write("repo/a", "2")
+    steps = [pip(index, "top"), {"git": {"url": "repo", "to": "/app", "uncommitted": True}}]
+    recipe = graft.recipe(pip_base.name, *steps, publish={"to": target.name, "floating": ["latest"]})
+    graft.run("build", recipe)
+    index.add("top", "2.0")
+    assert "added top 2.0" in graft.run("publish", recipe).stderr
+    assert "added top 2.0" in graft.run("build", recipe, "--push", "-t", target.name).stderr
+
+
 def test_an_edit_does_not_wait_for_the_index(graft, pip_base, index):
     index.add("top", "1.0")
     commit(graft.directory / "repo", {"a": "1"})
