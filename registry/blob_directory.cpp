@@ -4,8 +4,12 @@
 
 namespace graft {
 
-BlobDirectory::BlobDirectory(const fs::path& root, fs::path staging)
-    : blobs_(root / "blobs" / "sha256"), staging_(std::move(staging)) {}
+BlobDirectory::BlobDirectory(const fs::path& root, fs::path staging, const Holds* holds)
+    : blobs_(root / "blobs" / "sha256"), staging_(std::move(staging)), holds_(holds) {}
+
+fs::path BlobDirectory::path_of(const Digest& digest) const {
+    return holds_ != nullptr ? holds_->hold(blobs_ / digest.hex()) : blobs_ / digest.hex();
+}
 
 bool BlobDirectory::has(const Descriptor& blob) const {
     std::error_code error;

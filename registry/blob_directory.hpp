@@ -2,6 +2,7 @@
 
 #include "registry/manifest.hpp"
 #include "support/os/atomic_file.hpp"
+#include "support/os/holds.hpp"
 
 namespace graft {
 
@@ -9,10 +10,11 @@ namespace graft {
 /// store have in common.
 class BlobDirectory {
 public:
-    /// `staging` takes files that are still being written.
-    BlobDirectory(const fs::path& root, fs::path staging);
+    /// `staging` takes files that are still being written. With `holds`, each blob that is looked
+    /// for is held.
+    BlobDirectory(const fs::path& root, fs::path staging, const Holds* holds = nullptr);
 
-    [[nodiscard]] fs::path path_of(const Digest& digest) const { return blobs_ / digest.hex(); }
+    [[nodiscard]] fs::path path_of(const Digest& digest) const;
     [[nodiscard]] bool has(const Descriptor& blob) const;
     [[nodiscard]] SourcePtr open(const Descriptor& blob) const;
     [[nodiscard]] std::string read_range(const Descriptor& blob, const Extent& extent) const {
@@ -30,6 +32,7 @@ public:
 private:
     fs::path blobs_;
     fs::path staging_;
+    const Holds* holds_;
 };
 
 }  // namespace graft

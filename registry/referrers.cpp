@@ -47,20 +47,25 @@ std::vector<Descriptor> find_referrers(const Digest& subject, Repository& reposi
 }
 
 void attach(const Attachable& document, const Manifest& subject, Repository& repository) {
-    if (!repository.is_registry()) {
-        return;
+    if (repository.is_registry()) {
+        attach_blobs(document.type, {repository.put_bytes(document.type, document.content)},
+                     document.annotations, subject, repository);
     }
-    const Manifest referrer = Manifest::parse(compact_json(
-        {{"schemaVersion", 2},
-         {"mediaType", media_type::kOciManifest},
-         {"artifactType", document.type},
-         {"config", repository.put_bytes(media_type::kOciEmpty, "{}")},
-         {"layers", std::vector{repository.put_bytes(document.type, document.content)}},
-         {"subject", subject.descriptor()},
-         {"annotations", document.annotations}}));
+}
+
+void attach_blobs(const std::string& type, const std::vector<Descriptor>& blobs,
+                  const Annotations& annotations, const Manifest& subject, Repository& repository) {
+    const Manifest referrer =
+        Manifest::parse(compact_json({{"schemaVersion", 2},
+                                      {"mediaType", media_type::kOciManifest},
+                                      {"artifactType", type},
+                                      {"config", repository.put_bytes(media_type::kOciEmpty, "{}")},
+                                      {"layers", blobs},
+                                      {"subject", subject.descriptor()},
+                                      {"annotations", annotations}}));
     Descriptor listing = referrer.descriptor();
-    listing.annotations = document.annotations;
-    listing.artifact_type = document.type;
+    listing.annotations = annotations;
+    listing.artifact_type = type;
     put_referrer(referrer, listing, subject.digest(), repository);
 }
 
@@ -72,8 +77,8 @@ std::string read_attachment(const Descriptor& referrer, Repository& repository) 
     return read_all(*repository.open_blob(manifest.layers().front()), kMaxConfigSize);
 }
 
-void copy_referrers(const Manifest& subject, Repository& source, Repository& destination,
-                    Reporter& reporter) {
+void copy_referrers(const Manifest& subject, std::string_view skipped_type, Repository& source,
+                    Repository& destination, Reporter& reporter) {
     std::vector<Digest> pending{subject.digest()};
     append(pending, transformed(subject.members(), &Descriptor::digest));
     for (std::set<Digest> seen; !pending.empty() && destination.is_registry();) {
@@ -81,7 +86,9 @@ void copy_referrers(const Manifest& subject, Repository& source, Repository& des
         pending.pop_back();
         for (const Descriptor& listing : find_referrers(digest, source)) {
             // A tag's list can outlast what is on it.
-            const auto referrer = source.find_manifest({.digest = listing.digest});
+            const auto referrer = listing.artifact_type == skipped_type
+                                      ? std::nullopt
+                                      : source.find_manifest({.digest = listing.digest});
             if (referrer && seen.insert(listing.digest).second) {
                 constexpr std::size_t kMaxReferrers = 10'000;
                 require_count_within(seen.size(), kMaxReferrers, "referrers");

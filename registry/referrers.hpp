@@ -17,10 +17,15 @@ struct Attachable {
 };
 
 void attach(const Attachable& document, const Manifest& subject, Repository& repository);
+/// Attaches blobs that the repository has already.
+void attach_blobs(const std::string& type, const std::vector<Descriptor>& blobs,
+                  const Annotations& annotations, const Manifest& subject, Repository& repository);
+
 std::string read_attachment(const Descriptor& referrer, Repository& repository);
 
-/// Copies the referrers of `subject` and of its members, and their own referrers in turn.
-void copy_referrers(const Manifest& subject, Repository& source, Repository& destination,
-                    Reporter& reporter);
+/// Copies the referrers of `subject` and of its members, and their own referrers in turn, but for
+/// those of the `skipped_type`.
+void copy_referrers(const Manifest& subject, std::string_view skipped_type, Repository& source,
+                    Repository& destination, Reporter& reporter);
 
 }  // namespace graft

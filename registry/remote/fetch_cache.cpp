@@ -7,7 +7,7 @@
 namespace graft {
 
 fs::path FetchCache::partial(const Digest& key) const {
-    return directory / (key.hex() + ".partial");
+    return holds->hold(directory / (key.hex() + ".partial"));
 }
 
 std::string FetchCache::document(const Descriptor& blob, const Opener& fetch,

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "registry/descriptor.hpp"
+#include "support/os/holds.hpp"
 #include "support/progress.hpp"
 #include "support/stream.hpp"
 #include "support/types.hpp"
@@ -14,6 +15,7 @@ struct FetchCache {
     fs::path directory;
     /// The file that each `Claim` locks.
     fs::path ledger;
+    const Holds* holds = nullptr;
 
     /// Returns the file from which a `lasting_download` resumes.
     [[nodiscard]] fs::path partial(const Digest& key) const;

@@ -57,6 +57,15 @@ Recipe replayable_recipe(const BuildRecord& record) {
 
 }  // namespace
 
+bool can_replay(const BuildRecord& record) {
+    try {
+        replayable_recipe(record);
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
 Image replay(const BuildRecord& record, BuildOptions options, Workspace& workspace) {
     options.created = record.epoch;
     const Recipe recipe = replayable_recipe(record);

@@ -47,6 +47,12 @@ Strings PendingTags::all() const {
     return concatenated(fixed, floating);
 }
 
+PendingTags PendingTags::only_fixed() const {
+    PendingTags tags = *this;
+    tags.floating.clear();
+    return tags;
+}
+
 Candidate Candidate::load(const fs::path& file) {
     const std::string text = read_text_file(file);
     return in_context(file.native(),
@@ -64,7 +70,7 @@ void Candidate::require_true_indexes(const Image& image, Workspace& workspace) c
             "the image was built from a shared index that does not fit the layer {}",
             layer->blob.digest.brief())
             .with_hint(
-                "delete the repository's graft-index tags, and stage it again with --rebuild --no-share-index");
+                "stage it again with --rebuild --no-share-index; 'graft index' replaces an image's shared indexes");
     }
 }
 

@@ -17,6 +17,7 @@ struct PendingTags {
     bool is_recorded = true;
 
     [[nodiscard]] Strings all() const;
+    [[nodiscard]] PendingTags only_fixed() const;
 };
 
 /// An image that has no tags yet, and all that is needed to check it and then tag it.

@@ -19,6 +19,13 @@ void for_each_field(Is<TestCase> auto& test, const auto& visit) {
     visit("message", test.message);
 }
 
+void for_each_field(Is<RerunRecord> auto& rerun, const auto& visit) {
+    visit("cell", rerun.cell);
+    visit("verdict", Named(rerun.finding, kFindingNames));
+    visit("reason", rerun.reason);
+    visit("measurements", rerun.measurements);
+}
+
 void for_each_field(Is<HostGpu> auto& gpu, const auto& visit) {
     visit("architecture", gpu.architecture);
     visit("name", gpu.name);
@@ -76,6 +83,7 @@ void result_row_fields(Is<CheckResult> auto& check, const auto& visit) {
     visit("kept", check.kept);
     visit("passing_again", check.passing_again);
     visit.if_set("gpu_name", check.gpu_name);
+    visit.if_set("gpus", check.gpus);
     visit.if_set("definition", check.definition);
 }
 
@@ -87,6 +95,8 @@ void results_fields(Is<Results> auto& results, const auto& visit) {
     visit("seconds", results.seconds);
     visit("unproven", results.unproven);
     visit.if_set("standing", results.standing);
+    visit.if_set("reruns", results.reruns);
+    visit.if_set("tags", results.tags);
 }
 
 void round_to_milliseconds(Json& seconds) {
@@ -187,6 +197,16 @@ std::vector<Check> Results::definitions() const {
         }
     }
     return cells;
+}
+
+fs::path Results::log_of(const CheckResult& row) const {
+    const fs::path logs = file.parent_path() / "logs";
+    const fs::path log = logs / fs::path(row.log).filename();
+    std::error_code absent;
+    return !file.empty() && !fs::is_symlink(logs, absent) &&
+                   fs::is_regular_file(fs::symlink_status(log, absent))
+               ? log
+               : fs::path();
 }
 
 bool Results::lists_suite_apart() const {

@@ -23,8 +23,11 @@ struct CheckResult {
     bool gate = true;
     /// The `common_architecture` of the runner's GPUs.
     std::string architecture;
-    /// The model of the runner's GPUs. Only a verdict's rows have it, since they have no host.
+    /// The model of the GPUs, in a verdict's rows and for a cell that had GPUs of its own.
+    /// Otherwise the host's counts.
     std::string gpu_name;
+    /// The ids of the GPUs that the cell could open.
+    Strings gpus;
     /// The architectures on which a night must have an answer for the cell. "" stands for any.
     Strings needed_on{""};
     std::optional<int> exit_code;
@@ -64,6 +67,15 @@ struct CheckResult {
     [[nodiscard]] std::string label() const { return Check::cell_label(name, cell); }
 };
 
+/// What repeated runs said of a cell's regressions.
+struct RerunRecord {
+    std::string cell;
+    Finding finding = Finding::Error;
+    std::string reason;
+    /// The names of the measurements that were in doubt.
+    Strings measurements;
+};
+
 /// What the checks said of one digest, on one machine.
 struct Results {
     /// The image's name has no tag or digest.
@@ -82,6 +94,9 @@ struct Results {
     std::vector<CheckResult> standing;
     /// The reasons besides failed checks that kept `publish` from moving the tags.
     Strings unproven;
+    std::vector<RerunRecord> reruns;
+    /// The tags that `publish` gave the image.
+    Strings tags;
     /// The `suite_digest` of a file whose list of unchosen cells was left unread.
     std::string unread_suite;
     /// The path is empty unless the results were loaded from a file.
@@ -96,6 +111,12 @@ struct Results {
 
     [[nodiscard]] std::string image() const { return image_name + "@" + digest.str(); }
     [[nodiscard]] std::vector<Check> definitions() const;
+    /// The row's log beside the file. Empty if there is none, or if it leads anywhere else.
+    [[nodiscard]] fs::path log_of(const CheckResult& row) const;
+    /// The rows that say how the image does: the standing ones on a night with nothing new.
+    [[nodiscard]] const std::vector<CheckResult>& outcomes() const {
+        return standing.empty() ? checks : standing;
+    }
     /// Whether so many cells were not chosen that the file lists them apart from `checks`. Each of
     /// a night's results has the same list, so reading them all would take quadratic time.
     [[nodiscard]] bool lists_suite_apart() const;

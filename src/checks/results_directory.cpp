@@ -4,6 +4,7 @@
 
 #include "support/json.hpp"
 #include "support/text/encoding.hpp"
+#include "support/text/pattern.hpp"
 #include "support/vectors.hpp"
 
 namespace graft {
@@ -22,6 +23,19 @@ TestSuite as_suite(const CheckResult& check) {
     TestSuite suite{.name = check.label(), .cases = {whole}};
     append(suite.cases, check.tests);
     return suite;
+}
+
+/// A run's kept files are no results, whatever their names.
+std::vector<fs::path> result_files_in(const fs::path& top, const fs::path& below) {
+    const fs::path own = top / below / ResultsDirectory::kResultFile;
+    std::vector<fs::path> files = path_exists(own) ? std::vector{own} : std::vector<fs::path>();
+    for (const std::string& name : list_directory(top / below)) {
+        if (fs::is_directory(fs::symlink_status(top / below / name)) && !is_trial(below / name) &&
+            (name != "kept" || !path_exists(own))) {
+            append(files, result_files_in(top, below / name));
+        }
+    }
+    return files;
 }
 
 }  // namespace
@@ -59,6 +73,26 @@ void ResultsDirectory::write(const Results& results) const {
     }
     replace_file(path_ / kJunitFile, format_junit(suites), Durability::Synced);
     replace_file(path_ / kResultFile, pretty_json(results), Durability::Synced);
+}
+
+bool is_trial(const fs::path& directory) {
+    static const Pattern kTrial(
+        R"((?:^|/)(?:rerun/[^/]+/(?:suspect-\d+|good-\d+|profile)|bisect/[0-9a-f]{7,}/\d+|triage/runs-\d+)(?:/|$))");
+    return kTrial.last_match(directory.native()).has_value();
+}
+
+std::vector<Results> load_results(const Strings& paths) {
+    std::vector<fs::path> files;
+    for (const std::string& path : paths) {
+        const std::vector<fs::path> found =
+            fs::is_directory(path) ? result_files_in(path, {}) : std::vector<fs::path>{path};
+        if (found.empty()) {
+            throw Error::not_found("{} holds no {}", path, ResultsDirectory::kResultFile)
+                .with_hint("name the results directory of 'graft publish' or 'graft check'");
+        }
+        append(files, found);
+    }
+    return transformed(files, Results::load);
 }
 
 std::string file_name_of(const Check& check) {

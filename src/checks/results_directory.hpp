@@ -26,6 +26,13 @@ private:
     fs::path path_;
 };
 
+/// Whether `rerun`, `bisect` or `triage` made the directory at this relative path, for one of its
+/// own runs.
+bool is_trial(const fs::path& directory);
+
+/// Loads each file, and every result.json in each directory that is not a trial's.
+std::vector<Results> load_results(const Strings& paths);
+
 /// A safe file name for a cell, whatever characters its label has.
 std::string file_name_of(const Check& check);
 

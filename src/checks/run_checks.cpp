@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "checks/cell/audit_cell.hpp"
 #include "checks/cell/run_cell.hpp"
@@ -11,6 +12,7 @@
 #include "checks/masked_settings.hpp"
 #include "runtime/secrets.hpp"
 #include "support/text/strings.hpp"
+#include "support/threads/tasks.hpp"
 
 namespace graft {
 namespace {
@@ -54,32 +56,98 @@ void excuse_cell(const KnownBad& entry, CheckResult& result) {
     }
 }
 
-CheckResult run_unless_excused(const Suite& suite, const Check& check, const CellContext& context,
-                               Host& host) {
-    Reporter& reporter = context.workspace->reporter();
-    std::string architecture = common_architecture(host.gpus);
-    warn_of_expired_entries(suite, check, architecture, reporter);
-    CheckResult result = CheckResult::of(check, CheckStatus::KnownBad);
-    if (context.retries_known_bad || !suite.excuse_for(check, architecture)) {
-        const Phase phase(reporter, "Check " + check.label());
-        reporter.note("check {}: running", check.label());
-        result = check.audit ? run_audit(check, *check.audit, context)
-                             : run_cell(check, suite.known_bad_for(check, architecture), context);
+/// The GPUs of the cell, out of all that the driver lists. A GPU's id is its position there.
+std::vector<HostGpu> models_of(const CellShare& share, const std::vector<HostGpu>& all) {
+    std::vector<HostGpu> models;
+    for (const MachineGpu& gpu : share.gpus()) {
+        if (const auto index = parse_unsigned(gpu.id).value_or(all.size()); index < all.size()) {
+            models.push_back(all[index]);
+        }
     }
-    // The image can make its GPU runtime say anything, so the host's driver is believed first.
-    if (const std::vector<HostGpu> seen = gpus_in_smoke_report(result);
-        !seen.empty() && context.driver_gpus == 0) {
-        architecture = common_architecture(seen);
-        host.gpus = host.gpus.size() <= seen.size() ? seen : host.gpus;
-    }
-    result.architecture = architecture;
-    result.definition = masked(check, *context.secrets);
-    result.fingerprint = fingerprint_cell(check, suite.container);
-    if (const auto entry = suite.excuse_for(check, architecture)) {
-        excuse_cell(*entry, result);
-    }
-    return result;
+    return models;
 }
+
+/// Runs a suite's cells, on any threads.
+class SuiteRun {
+public:
+    SuiteRun(const Suite& suite, const CellContext& context, Host& host)
+        : suite_(&suite), context_(context), host_(&host) {}
+
+    CheckResult run_unless_excused(const Check& check) {
+        Reporter& reporter = context_.workspace->reporter();
+        std::vector<HostGpu> gpus = known_gpus();
+        warn_of_expired_entries(*suite_, check, common_architecture(gpus), reporter);
+        CheckResult result = CheckResult::of(check, CheckStatus::KnownBad);
+        if (context_.retries_known_bad || !suite_->excuse_for(check, common_architecture(gpus))) {
+            std::optional<Phase> phase;
+            if (!context_.labels_output) {
+                phase.emplace(reporter, "Check " + check.label());
+            }
+            result = run(check, gpus);
+        }
+        // The image can make its GPU runtime say anything, so the host's driver is believed first.
+        if (const std::vector<HostGpu> seen = gpus_in_smoke_report(result);
+            !seen.empty() && context_.driver_gpus == 0) {
+            gpus = seen;
+            const std::scoped_lock lock(mutex_);
+            host_->gpus = host_->gpus.size() <= seen.size() ? seen : host_->gpus;
+        }
+        result.architecture = common_architecture(gpus);
+        result.definition = masked(check, *context_.secrets);
+        result.fingerprint = fingerprint_cell(check, suite_->container);
+        if (const auto entry = suite_->excuse_for(check, result.architecture)) {
+            excuse_cell(*entry, result);
+        }
+        return result;
+    }
+
+private:
+    std::vector<HostGpu> known_gpus() {
+        const std::scoped_lock lock(mutex_);
+        return host_->gpus;
+    }
+
+    [[nodiscard]] CellShare::Setting setting() const {
+        if (context_.subject->is_here) {
+            return CellShare::Setting::Here;
+        }
+        return context_.labels_output ? CellShare::Setting::SideBySide
+                                      : CellShare::Setting::OneAtATime;
+    }
+
+    /// Narrows `gpus` down to those that the cell is given.
+    CheckResult run(const Check& check, std::vector<HostGpu>& gpus) const {
+        Reporter& reporter = context_.workspace->reporter();
+        CellShare share;
+        try {
+            share = check.audit ? CellShare()
+                                : CellShare(check, suite_->container, setting(), reporter);
+        } catch (const Error& error) {
+            return never_started(check, error, context_);
+        }
+        CellContext context = context_;
+        context.share = &share;
+        const Strings ids = transformed(share.gpus(), &MachineGpu::id);
+        if (check.gpus > 0) {
+            gpus = models_of(share, list_gpu_models());
+            context.driver_gpus = std::min(context.driver_gpus, check.gpus);
+        }
+        reporter.note("check {}: running{}", check.label(),
+                      check.gpus > 0 ? " on GPU " + join(ids, ",") : "");
+        CheckResult result =
+            check.audit
+                ? run_audit(check, *check.audit, context)
+                : run_cell(check, suite_->known_bad_for(check, common_architecture(gpus)), context);
+        result.gpus = ids;
+        result.gpu_name = check.gpus > 0 && !gpus.empty() ? gpus.front().name : "";
+        return result;
+    }
+
+    const Suite* suite_;
+    CellContext context_;
+    std::mutex mutex_;
+    Host* host_;
+};
 
 void announce(const CheckResult& result, Reporter& reporter) {
     reporter.note("check {}: {}{}{}{}", result.label(), to_string(result.status),
@@ -116,7 +184,7 @@ void run_checks(Suite suite, const CheckOptions& options, const CheckSubject& su
     Reporter& reporter = workspace.reporter();
     const Stopwatch stopwatch;
     const Secrets secrets = secrets_of(suite, options.selection, reporter);
-    MountSources mounts({directory.path()}, workspace);
+    MountSources mounts(concatenated(options.own_paths, std::array{directory.path()}), workspace);
     pin_copies(suite, options.selection, mounts);
     results.host = Host::examine(suite.container.options.gpus);
     const auto known_gpus = std::ranges::count_if(
@@ -128,19 +196,21 @@ void run_checks(Suite suite, const CheckOptions& options, const CheckSubject& su
                               .workspace = &workspace,
                               .subject = &subject,
                               .driver_gpus = static_cast<std::size_t>(known_gpus),
+                              .labels_output = options.jobs > 1,
                               .retries_known_bad = options.retry_known_bad};
     results.container = masked(suite.container, secrets);
     results.started = now();
-    for (const Check& check : suite.checks) {
+    SuiteRun run(suite, context, results.host);
+    results.checks.resize(suite.checks.size());
+    parallel_for(suite.checks.size(), options.jobs, [&](std::size_t i) {
+        const Check& check = suite.checks[i];
+        CheckResult& result = results.checks[i] = CheckResult::unchosen(check);
         if (options.selection.selects(check)) {
-            announce(results.checks.emplace_back(
-                         run_unless_excused(suite, check, context, results.host)),
-                     reporter);
-        } else {
-            results.checks.push_back(CheckResult::unchosen(check));
+            result = run.run_unless_excused(check);
+            announce(result, reporter);
         }
-        results.checks.back().needed_on = suite.unexcused_architectures_for(check);
-    }
+        result.needed_on = suite.unexcused_architectures_for(check);
+    });
     for (CheckResult& check : results.checks) {
         if (check.architecture.empty()) {  // a later cell may have found it out
             check.architecture = common_architecture(results.host.gpus);

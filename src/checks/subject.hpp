@@ -14,6 +14,9 @@ struct CheckSubject {
     /// The format of the unpacked layers that an audit may read.
     std::optional<TreeFormat> trees;
 
+    /// Whether the commands run in the job's own container.
+    bool is_here = false;
+
     /// Makes a subject whose commands run in containers. The arguments must outlive it.
     static CheckSubject in(const Sandbox& sandbox, const Image& image, Workspace& workspace) {
         return {.make_runner = in_containers(image, sandbox, workspace),

@@ -49,7 +49,9 @@ void add_verdict_row(const Suite& suite, const Check& check, CheckResult result,
     }
     verdict.digest_unverified = verdict.digest_unverified || source.digest_unverified;
     verdict.is_complete = verdict.is_complete && result.status != CheckStatus::Error;
-    result.gpu_name = source.host.gpu_name();
+    if (result.gpu_name.empty()) {
+        result.gpu_name = source.host.gpu_name();
+    }
     verdict.checks.push_back(std::move(result));
 }
 

@@ -1,1 +1,1 @@
-graft_library(cli USES graft_publish graft_repro graft_report)
+graft_library(cli USES graft_publish graft_repro)

@@ -62,11 +62,22 @@ std::string as_terminal_text(const Section& section, bool is_whole) {
     const std::size_t most = is_whole ? SIZE_MAX : kMostRows;
     Rows rows{section.header};
     for (const auto& row : std::span(section.rows).first(std::min(most, section.rows.size()))) {
-        rows.push_back(transformed(row, brief_cell));
+        rows.push_back(transformed(row, [](const Text& each) { return brief_cell(each.text); }));
     }
     return fmt::format(
         "\n{} ({})\n{}{}", section.title, section.rows.size(), format_table(rows),
         section.rows.size() > most ? fmt::format("and {} more\n", section.rows.size() - most) : "");
+}
+
+std::string as_terminal_text(const Facts& facts) {
+    return format_table(
+        transformed(facts, [](const auto& fact) { return Strings{fact.first, fact.second.text}; }));
+}
+
+void write_page(const fs::path& name, std::string_view text) {
+    const fs::path file = fs::absolute(name);
+    make_directories(file.parent_path());
+    replace_file(file, text, Durability::Cache);
 }
 
 Json entry_as_json(const CatalogEntry& entry) {

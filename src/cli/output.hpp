@@ -30,6 +30,11 @@ std::string logs_hint(const Results& results, const fs::path& directory);
 /// Shows at most 20 rows of the section, unless `is_whole`.
 std::string as_terminal_text(const Section& section, bool is_whole);
 
+std::string as_terminal_text(const Facts& facts);
+
+/// Writes a file that a flag names, and makes its directory.
+void write_page(const fs::path& name, std::string_view text);
+
 nlohmann::json entry_as_json(const CatalogEntry& entry);
 
 }  // namespace graft

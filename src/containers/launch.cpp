@@ -11,6 +11,7 @@
 #include "init/as_user.hpp"
 #include "lazy/profile_book.hpp"
 #include "runtime/bundle.hpp"
+#include "runtime/devices/gpu_reservation.hpp"
 #include "runtime/init_program.hpp"
 #include "runtime/network/private_network.hpp"
 #include "runtime/volume_store.hpp"
@@ -41,6 +42,10 @@ void clear_up(const Container& container, int status) {
         // Ignored: the container has been removed, or `gc` clears what is left.
     }
     Runc(container.directory()).remove();
+}
+
+GpuReservation share_gpus_of(const Container& container, Reporter* reporter) {
+    return GpuReservation::shared(container.record().gpus, container.record().name, reporter);
 }
 
 /// The caller holds the container's lock.
@@ -104,6 +109,7 @@ Outcome supervise(const Container& container, Attachment attachment,
         }
         const Container container(directory);
         const FileLock lock = container.lock();
+        const auto gpus = share_gpus_of(container, nullptr);
         const SignalCatcher signals;
         const Outcome outcome = supervise(container, {.signals = &signals}, [&] { say(0, ""); });
         if (const auto* failure = std::get_if<StartFailure>(&outcome)) {
@@ -208,6 +214,7 @@ void Launch::configure(RunRequest request, const DeviceSet& devices, Reporter& r
     VolumeStore(home_).place(spec.options.volumes, container_.directory(), root());
     record.process = spec.defaults;
     record.volumes = spec.options.volumes;
+    record.gpus = gpus_within(devices, options);
     record.labels = request.labels;
     record.labels.insert(image_settings_.labels.begin(), image_settings_.labels.end());
     record.network = spec.network;
@@ -252,6 +259,10 @@ void Launch::choose_launchers(ContainerSpec& spec, bool names_user, Reporter& re
                          container_.record().auto_remove ? Durability::Cache : Durability::Synced,
                          spec);
     }
+}
+
+void Launch::await_gpus(Reporter& reporter) {
+    gpus_ = share_gpus_of(container_, &reporter);
 }
 
 Outcome Launch::run(const Attachment& attachment) {

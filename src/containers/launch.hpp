@@ -3,6 +3,7 @@
 #include "containers/container.hpp"
 #include "containers/fault_guard.hpp"
 #include "runtime/container_spec.hpp"
+#include "runtime/devices/gpu_reservation.hpp"
 #include "runtime/relay.hpp"
 
 namespace graft {
@@ -40,6 +41,9 @@ public:
     /// Writes the bundle. A stopped container that is not configured again runs as it did before.
     void configure(RunRequest request, const DeviceSet& devices, Reporter& reporter);
 
+    /// Waits while a cell has one of the container's GPUs to itself. Call this before a start.
+    void await_gpus(Reporter& reporter);
+
     /// Starts the container and waits for it to end.
     Outcome run(const Attachment& attachment);
     /// Starts the container under a supervisor process. The status is 0 once the container runs.
@@ -64,6 +68,7 @@ private:
     RunSettings image_settings_;
     std::unique_ptr<RootFilesystem> root_;
     EnvList secrets_;
+    GpuReservation gpus_;
 };
 
 /// `detach` runs this in a fresh process, which forks the supervisor and returns once that has

@@ -15,6 +15,11 @@ void for_each_field(Is<Volume> auto& volume, const auto& visit) {
     visit("read_only", volume.read_only);
 }
 
+void for_each_field(Is<MachineGpu> auto& gpu, const auto& visit) {
+    visit("id", gpu.id);
+    visit("node", gpu.node);
+}
+
 void for_each_field(Is<ContainerRecord> auto& record, const auto& visit) {
     visit("name", record.name);
     visit("image", record.image);
@@ -35,6 +40,7 @@ void for_each_field(Is<ContainerRecord> auto& record, const auto& visit) {
     visit.added("network", Named(record.network, kNetworkModes));
     visit.added("ports", record.ports);
     visit.added("volumes", record.volumes);
+    visit.added("gpus", record.gpus);
     visit.added("switches_user", record.switches_user);
     visit("subject", record.subject);
     visit("settings", record.settings);

@@ -2,6 +2,7 @@
 
 #include "recipe/recipe.hpp"
 #include "runtime/container_spec.hpp"
+#include "runtime/devices/gpus.hpp"
 #include "runtime/runc.hpp"
 
 namespace graft {
@@ -30,6 +31,8 @@ struct ContainerRecord {
     std::vector<PublishedPort> ports;
     /// The volumes that were asked for, with their places on the host.
     std::vector<Volume> volumes;
+    /// The GPUs that no cell gets for itself while the container runs.
+    std::vector<MachineGpu> gpus;
     /// Whether processes of the host's own user are started through `graft-init`, to have its ids.
     bool switches_user = false;
     /// The name of the subject that `repro` made the container for, if it did.

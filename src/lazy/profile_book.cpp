@@ -105,11 +105,13 @@ ProfileBook::ProfileBook(const Image& image, Workspace& workspace)
 }
 
 std::optional<CheckProfile> ProfileBook::find(const std::string& check) const {
+    const std::scoped_lock lock(mutex_);
     const auto found = contents_.checks.find(check);
     return found == contents_.checks.end() ? std::nullopt : std::optional(found->second);
 }
 
 AccessProfile ProfileBook::all() const {
+    const std::scoped_lock lock(mutex_);
     AccessProfile reads;
     for (const auto& [check, profile] : contents_.checks) {
         append(reads, profile.reads);
@@ -119,6 +121,7 @@ AccessProfile ProfileBook::all() const {
 
 void ProfileBook::record(const std::string& check, const CheckProfile& profile) {
     if (find(check) != profile) {
+        const std::scoped_lock lock(mutex_);
         contents_.checks[check] = profile;
         contents_.unshared.insert(check);
         save_book(contents_, file_);

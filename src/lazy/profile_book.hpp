@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mutex>
+
 #include "lazy/access_profile.hpp"
 #include "store/workspace.hpp"
 
@@ -16,7 +18,8 @@ struct CheckProfile {
 };
 
 /// The access profiles of a repository's checks, by their names. They belong to the repository and
-/// not to one image, so each night starts from the last one's. Nothing here fails a job.
+/// not to one image, so each night starts from the last one's. Nothing here fails a job,
+/// and any thread may call it.
 class ProfileBook {
 public:
     /// Reads the store's book for the image, and any newer one that is shared beside its indexes.
@@ -37,6 +40,7 @@ public:
 
 private:
     fs::path file_;
+    mutable std::mutex mutex_;
     Contents contents_;
 };
 

@@ -1,1 +1,1 @@
-graft_library(publish USES graft_build graft_checks)
+graft_library(publish USES graft_triage)

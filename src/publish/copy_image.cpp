@@ -85,8 +85,9 @@ Digest copy_image(const Location& from, const Location& to, const CopyOptions& o
     }
     copy_contents(manifest, *source, *destination, workspace.reporter());
     put_copy(manifest, to, *destination, workspace.reporter());
-    in_context("the image was copied, but not all that refers to it",
-               [&] { copy_referrers(manifest, *source, *destination, workspace.reporter()); });
+    in_context("the image was copied, but not all that refers to it", [&] {
+        copy_referrers(manifest, kSharedIndexesType, *source, *destination, workspace.reporter());
+    });
     if (image && options.share_indexes && gather_indexes(*image, workspace)) {
         share_indexes(*image, *destination, workspace);
     }

@@ -85,12 +85,20 @@ Verdict check_while_uploading(const CandidateImage& made, const PublishJob& job,
             verdict = run_or_skip_checks(made, job, results);
             results.unproven = verdict.unproven;
             job.results.write(results);
+            if (const auto& gate = job.options->gate; gate && verdict.passed()) {
+                confirm_regressions(
+                    *gate,
+                    {.suite = job.suite,
+                     .suspect = {.name = results.image_name, .image = made.image},
+                     .trials = {.build = job.options->build, .jobs = job.options->checks.jobs}},
+                    job.results, results, *job.workspace);
+            }
         },
         [&] { made.finish_uploads(job); });
     return verdict;
 }
 
-Strings write_tags(const CandidateImage& made, const PublishJob& job) {
+Strings write_tags(const CandidateImage& made, const PendingTags& pending, const PublishJob& job) {
     // A local name follows its owner's checkout, to an older branch too.
     const bool is_local = std::holds_alternative<InStore>(made.candidate.destination);
     TagRules rules{.moves_fixed = job.options->force,
@@ -101,8 +109,8 @@ Strings write_tags(const CandidateImage& made, const PublishJob& job) {
             rules.urls.emplace(git->source.commit, git->source.url);
         }
     }
-    Strings tags = move_tags(made.image, made.candidate.tags, std::move(rules), job.destination,
-                             *job.workspace);
+    Strings tags =
+        move_tags(made.image, pending, std::move(rules), job.destination, *job.workspace);
     if (tags.empty()) {
         put_image(made.image, "", *job.destination, job.workspace->reporter());
     }
@@ -161,7 +169,12 @@ Publication publish(const ResolvedRecipe& recipe, const PublishOptions& options,
     const Verdict verdict = check_while_uploading(made, job, done.results);
     const DraftSweep sweep(workspace);
     if (verdict.passed()) {
-        done.tags = write_tags(made, job);
+        if (options.gate && !options.force) {
+            done.holds = judge_regressions(*options.gate, {done.results}).holds;
+        }
+        done.results.tags = write_tags(
+            made, done.holds.empty() ? made.candidate.tags : made.candidate.tags.only_fixed(), job);
+        job.results.write(done.results);
         attach_extras(made, job);
     } else {
         keep_for_repro(made.image, job);

@@ -4,6 +4,7 @@
 #include "checks/candidate.hpp"
 #include "checks/run_checks.hpp"
 #include "resolve/resolve.hpp"
+#include "triage/regression_gate.hpp"
 
 namespace graft {
 
@@ -20,6 +21,7 @@ struct PublishOptions {
     /// Attaches provenance and an SBOM, and records when tags were written.
     bool attest = true;
     CheckOptions checks;
+    std::optional<RegressionGate> gate;
     UnixMilliseconds started = now_in_milliseconds();
 
     [[nodiscard]] fs::path stage_file() const { return results / ResultsDirectory::kStageFile; }
@@ -29,8 +31,8 @@ struct Publication {
     Results results;
     /// Why no tag was moved.
     Strings problems;
-    /// The tags that now name the image; none unless the checks passed.
-    Strings tags;
+    /// Why the floating tags stayed, although the checks passed.
+    Strings holds;
     /// The destination had the image already.
     bool unchanged = false;
 };

@@ -23,8 +23,7 @@ std::uint64_t number_of(Descriptor referrer) {
                : 0;
 }
 
-std::optional<Descriptor> latest_verdict(const Digest& image, Repository& repository) {
-    const std::vector<Descriptor> referrers = find_referrers(image, repository);
+std::optional<Descriptor> latest_verdict(const std::vector<Descriptor>& referrers) {
     const auto latest = std::ranges::max_element(referrers, {}, number_of);
     return latest == referrers.end() || number_of(*latest) == 0 ? std::nullopt
                                                                 : std::optional(*latest);
@@ -65,7 +64,9 @@ void attach_verdict(const Verdict& verdict, const std::optional<Digest>& key, co
             return;
         }
         const std::uint64_t number =
-            number_of(latest_verdict(image.digest(), repository).value_or(Descriptor())) + 1;
+            number_of(
+                latest_verdict(find_referrers(image.digest(), repository)).value_or(Descriptor())) +
+            1;
         attach({.type = kVerdictType,
                 .content = pretty_json(document_of(verdict, image.digest())),
                 .annotations = {{kCreated, to_rfc3339(now())},
@@ -78,14 +79,14 @@ void attach_verdict(const Verdict& verdict, const std::optional<Digest>& key, co
 }
 
 std::optional<std::string> find_verdict(const Digest& image, Repository& repository) {
-    const auto latest = latest_verdict(image, repository);
+    const auto latest = latest_verdict(find_referrers(image, repository));
     return latest ? std::optional(read_attachment(*latest, repository)) : std::nullopt;
 }
 
 std::optional<std::vector<CheckResult>> find_standing_pass(const Digest& image, const Digest& key,
                                                            Repository& repository) {
     try {
-        auto latest = latest_verdict(image, repository);
+        auto latest = latest_verdict(find_referrers(image, repository));
         if (!latest || latest->annotations[kPassed] != key.str()) {
             return std::nullopt;
         }
@@ -94,6 +95,11 @@ std::optional<std::vector<CheckResult>> find_standing_pass(const Digest& image, 
     } catch (const Error&) {
         return std::nullopt;  // so the checks run again
     }
+}
+
+std::optional<bool> has_passed(const std::vector<Descriptor>& referrers) {
+    auto latest = latest_verdict(referrers);
+    return latest ? std::optional(latest->annotations[kPassed] != "no") : std::nullopt;
 }
 
 std::optional<UnixTime> time_of_verdict(Descriptor referrer) {

@@ -17,6 +17,9 @@ std::optional<std::string> find_verdict(const Digest& image, Repository& reposit
 std::optional<std::vector<CheckResult>> find_standing_pass(const Digest& image, const Digest& key,
                                                            Repository& repository);
 
+/// What the latest verdict among an image's referrers says. Absent if there is none.
+std::optional<bool> has_passed(const std::vector<Descriptor>& referrers);
+
 /// When the verdict was made. Absent for any other referrer.
 std::optional<UnixTime> time_of_verdict(Descriptor referrer);
 

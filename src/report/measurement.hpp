@@ -67,6 +67,10 @@ struct Tolerance {
     [[nodiscard]] double loss(double value, double baseline) const;
     [[nodiscard]] bool is_worse(double value, double baseline) const;
     [[nodiscard]] bool is_better(double value, double baseline) const;
+    [[nodiscard]] Tolerance halved() const {
+        return {
+            .better = better, .share = share / 2, .floor = floor / 2, .is_inclusive = is_inclusive};
+    }
     /// The median of a non-empty list. The worse of two is taken, so a lucky value never is.
     [[nodiscard]] double typical(std::vector<double> values) const;
 };

@@ -52,13 +52,6 @@ bool add_file(const fs::path& file, Night& night) {
     return true;
 }
 
-/// Whether `rerun` or `bisect` made the directory at this relative path, for one of its own runs.
-bool is_trial(const fs::path& directory) {
-    static const Pattern kTrial(
-        R"((?:^|/)(?:rerun/[^/]+/(?:suspect-\d+|good-\d+|profile)|bisect/[0-9a-f]{7,}/\d+)$)");
-    return kTrial.last_match(directory.native()).has_value();
-}
-
 /// A results directory's junit.xml repeats its result.json, and its kept files are no results.
 void find_files(const fs::path& top, const fs::path& below, std::vector<fs::path>& files) {
     const fs::path directory = top / below;
@@ -98,6 +91,39 @@ void add_path(const fs::path& path, std::set<fs::path>& seen, Night& night) {
     }
 }
 
+/// Gives the night what the settings say, in place of what its inputs do.
+void settle_night(const NightSettings& settings, Night& night) {
+    // All measurements get one time, since a night's jobs may end on both sides of midnight.
+    const UnixTime time = settings.time.value_or(night.origin.time > 0 ? night.origin.time : now());
+    const auto settle = [&](Origin& origin) {
+        origin.time = time;
+        origin.commit = settings.commit.empty() ? origin.commit : settings.commit;
+    };
+    settle(night.origin);
+    if (!settings.gpu.empty()) {
+        night.scope.gpus.insert(settings.gpu);
+        night.scope.is_of_one_gpu = true;
+    }
+    for (Measurement& each : night.measurements) {
+        settle(each.origin);
+        each.spec.id.gpu = each.spec.id.gpu.empty() ? settings.gpu : each.spec.id.gpu;
+        apply_overrides(settings.tolerances, each.spec);
+    }
+    const auto with_gpu = [&](CellId id) {
+        id.gpu = id.gpu.empty() ? settings.gpu : id.gpu;
+        return id;
+    };
+    for (auto& [id, outcome] : std::exchange(night.outcomes, {})) {
+        Origin origin = *outcome.origin;
+        settle(origin);
+        outcome.origin = std::make_shared<const Origin>(origin);
+        night.add_outcome(with_gpu(id), std::move(outcome));
+    }
+    for (NightTest& test : night.tests) {
+        test.cell = test.cell ? std::optional(with_gpu(*test.cell)) : std::nullopt;
+    }
+}
+
 void merge_repeats(Night& night, Reporter& reporter) {
     std::map<MeasurementId, std::vector<double>> values;
     std::erase_if(night.measurements, [&](const Measurement& each) {
@@ -120,10 +146,23 @@ void merge_repeats(Night& night, Reporter& reporter) {
 }  // namespace
 
 void Night::add_failure(std::string group, std::string name, std::string message) {
-    tests.push_back({.group = std::move(group),
-                     .name = std::move(name),
-                     .status = CheckStatus::Error,
-                     .message = std::move(message)});
+    tests.push_back({{.group = std::move(group),
+                      .name = std::move(name),
+                      .status = CheckStatus::Error,
+                      .message = std::move(message)}});
+}
+
+void Night::add_outcome(const CellId& cell, CellOutcome outcome) {
+    constexpr std::size_t kMostTests = 1'000;
+    if (const auto other = outcomes.find(cell); other != outcomes.end()) {
+        outcome.status = is_failure(other->second.status) ? other->second.status : outcome.status;
+        append(outcome.failed_tests, other->second.failed_tests);
+    }
+    // With that many failures, the cell is broken as a whole.
+    const std::set names(outcome.failed_tests.begin(), outcome.failed_tests.end());
+    outcome.failed_tests =
+        names.size() > kMostTests ? Strings() : Strings(names.begin(), names.end());
+    outcomes[cell] = std::move(outcome);
 }
 
 void Night::note_origin(const Origin& of_input) {
@@ -133,6 +172,13 @@ void Night::note_origin(const Origin& of_input) {
               .commit = origin.commit.empty() ? of_input.commit : origin.commit};
 }
 
+Night night_of(const Results& results, const NightSettings& settings) {
+    Night night;
+    add_graft_results(results, night);
+    settle_night(settings, night);
+    return night;
+}
+
 Night read_night(const Strings& paths, const NightSettings& settings, Reporter& reporter) {
     Night night;
     std::set<fs::path> seen;
@@ -140,25 +186,10 @@ Night read_night(const Strings& paths, const NightSettings& settings, Reporter& 
         add_path(path, seen, night);
     }
     for (const TestCase& absent : night.attendance.absences(settings.expected, settings.gpu)) {
-        night.tests.push_back(absent);
+        night.tests.push_back({absent});
         night.accounted_for[Check::cell_label(absent.group, absent.name)].insert("");
     }
-    // All measurements get one time, since a night's jobs may end on both sides of midnight.
-    const UnixTime time = settings.time.value_or(night.origin.time > 0 ? night.origin.time : now());
-    const auto settle = [&](Origin& origin) {
-        origin.time = time;
-        origin.commit = settings.commit.empty() ? origin.commit : settings.commit;
-    };
-    settle(night.origin);
-    if (!settings.gpu.empty()) {
-        night.scope.gpus.insert(settings.gpu);
-        night.scope.is_of_one_gpu = true;
-    }
-    for (Measurement& each : night.measurements) {
-        settle(each.origin);
-        each.spec.id.gpu = each.spec.id.gpu.empty() ? settings.gpu : each.spec.id.gpu;
-        apply_overrides(settings.tolerances, each.spec);
-    }
+    settle_night(settings, night);
     merge_repeats(night, reporter);
     return night;
 }

@@ -68,6 +68,31 @@ std::vector<MeasurementId> find_vanished(const Night& night, const ReportScope& 
     return vanished;
 }
 
+/// Dates each failure, and finds the flaky among tonight's cells and their tests.
+void add_track_records(const History& history, Report& report) {
+    std::multimap<CellId, NightTest*> failures;
+    for (NightTest& test : report.tests) {
+        if (test.cell && is_failure(test.status)) {
+            failures.emplace(*test.cell, &test);
+        }
+    }
+    for (const auto& [cell, outcome] : report.outcomes) {
+        const std::vector<CellOutcome> nights = history.nights_until(cell, outcome);
+        for (auto [each, end] = failures.equal_range(cell); each != end; ++each) {
+            each->second->record = TrackRecord::of(nights, each->second->label_in_cell);
+        }
+        std::set<std::string> names;
+        for (const CellOutcome& night : nights) {
+            names.insert(night.failed_tests.begin(), night.failed_tests.end());
+        }
+        for (const std::string& name : names.empty() ? std::set{std::string()} : names) {
+            if (TrackRecord record = TrackRecord::of(nights, name); record.is_flaky) {
+                report.flaky.push_back({.cell = cell, .test = name, .record = std::move(record)});
+            }
+        }
+    }
+}
+
 std::string gpus_in(const History& history) {
     std::set<std::string> gpus;
     for (const auto& [id, series] : history.series) {
@@ -99,16 +124,25 @@ Report Report::compare(Night night, const History& history, const Strings& accep
         std::erase_if(unused, matches);
         return std::ranges::any_of(accepted, matches);
     };
-    Report report{
-        .origin = night.origin, .scope = scope_of(night), .tests = std::move(night.tests)};
+    Report report{.origin = night.origin,
+                  .repository = night.repository,
+                  .tags = night.tags,
+                  .scope = scope_of(night),
+                  .tests = std::move(night.tests),
+                  .outcomes = std::move(night.outcomes)};
+    add_track_records(history, report);
     for (const MeasurementId& id : find_vanished(night, report.scope, history)) {
         (is_accepted(id) ? report.retired : report.vanished).push_back(id);
     }
     for (Measurement& each : night.measurements) {
         History::Expectation expected = history.expect(each);
         const Trend trend = trend_of(each, expected.baseline, is_accepted(each.spec.id));
+        const auto rerun = night.reruns.find(each.spec.id.name());
         report.measurements.push_back(
-            {.measurement = std::move(each), .expected = std::move(expected), .trend = trend});
+            {.measurement = std::move(each),
+             .expected = std::move(expected),
+             .trend = trend,
+             .rerun = rerun == night.reruns.end() ? std::nullopt : std::optional(rerun->second)});
     }
     for (const std::string& glob : unused) {
         report.warnings.push_back(fmt::format("--accept '{}' matches no measurement", glob));
@@ -136,6 +170,23 @@ void Report::record_in(History& history) const {
     for (const MeasurementId& id : retired) {
         history.series.erase(id);
     }
+    for (const auto& [cell, outcome] : outcomes) {
+        history.record(cell, outcome);
+    }
+}
+
+std::optional<Origin> Report::last_good() const {
+    for (const Comparison& each : measurements) {
+        if (each.trend == Trend::Regressed && each.expected.last_good) {
+            return each.expected.last_good;
+        }
+    }
+    for (const NightTest& test : tests) {
+        if (const auto& pass = test.record.last_pass) {
+            return *pass->origin;
+        }
+    }
+    return std::nullopt;
 }
 
 std::size_t Report::count(Trend trend) const {
@@ -157,7 +208,37 @@ History history_of(const Night& night) {
     for (const Measurement& each : night.measurements) {
         history.record(each, false, scope);
     }
+    for (const auto& [cell, outcome] : night.outcomes) {
+        history.record(cell, outcome);
+    }
     return history;
+}
+
+Night latest_night_of(const History& history) {
+    Night night;
+    const auto note = [&](const Origin& origin) {
+        night.origin = origin.time < night.origin.time ? night.origin : origin;
+    };
+    for (const auto& [cell, nights] : history.cells) {
+        const CellOutcome& last = night.outcomes[cell] = nights.back();
+        note(*last.origin);
+        for (const std::string& test :
+             last.failed_tests.empty() ? Strings{""} : last.failed_tests) {
+            night.tests.push_back(
+                {{.group = cell.label, .name = test, .status = last.status}, cell, test});
+        }
+    }
+    for (const auto& [id, series] : history.series) {
+        if (!series.points.empty()) {
+            const History::Point& last = series.points.back();
+            note(history.runs[last.run]);
+            night.measurements.push_back({.spec = series.spec,
+                                          .value = last.value,
+                                          .origin = history.runs[last.run],
+                                          .cell = series.cell});
+        }
+    }
+    return night;
 }
 
 void assume_gpu(Night& night, const History& history, Reporter& reporter) {

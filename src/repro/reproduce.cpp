@@ -211,6 +211,7 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
     if (!subject.notice.empty()) {
         reporter.note(subject.notice);
     }
+    launch.await_gpus(reporter);
     return launch.run(connect());
 }
 

@@ -7,7 +7,7 @@ namespace graft {
 
 bool is_draft(const CatalogEntry& entry, Workspace& workspace) {
     try {
-        const ImageConfig config = workspace.load(entry).config;
+        const ImageConfig config = workspace.read(entry).config;
         const auto record = BuildRecord::find_in(config);
         // The first release promised to keep such images until `gc`.
         return record ? record->lock.rules > BuildRules::First && record->lock.has_edits()

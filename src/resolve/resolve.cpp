@@ -73,7 +73,11 @@ public:
 
     PinnedRecipe resolve(const RecipeFile& file) {
         const Phase phase(sources_.workspace().reporter(), "Resolve");
-        return pin(file.expand(look_ups(file)));
+        Recipe recipe = file.expand(look_ups(file));
+        if (options_->amendments.recipe) {
+            options_->amendments.recipe(recipe);
+        }
+        return pin(recipe);
     }
 
     PinnedRecipe pin(const Recipe& recipe) {
@@ -122,25 +126,27 @@ private:
                 .stamps = given && given->request ? given->request->publish.stamps : Parameters()};
     }
 
+    LockedInput ask(Input input) {
+        if (const auto& amend = options_->amendments.input) {
+            if (auto given = amend(input)) {
+                return *std::move(given);
+            }
+        }
+        return {.kind = std::string(input.key()), .fields = resolve_input(input, sources_)};
+    }
+
     /// Resolves an input only once, so that the suite sees the same answer as the steps.
     InputFields answer(const Input& input) {
         if (!options_->lock && !inputs_.contains(input.name)) {
-            inputs_[input.name] = {
-                .kind = std::string(input.key()),
-                .fields = in_context(fmt::format("{}: input '{}'", input.where, input.name),
-                                     [&] { return resolve_input(input, sources_); })};
+            inputs_[input.name] = in_context(fmt::format("{}: input '{}'", input.where, input.name),
+                                             [&] { return ask(input); });
         }
         LockedInput& locked = inputs_[input.name];
         if (locked.kind != input.key()) {
             throw stale_lock(fmt::format("it has no {} input '{}'", input.key(), input.name));
         }
         // Steps get URLs whole, and the lock gets them without their secrets.
-        InputFields fields = locked.fields;
-        if (const auto* git = std::get_if<GitInput>(&input.request)) {
-            fields["url"] = git->url;
-        } else if (const auto* download = std::get_if<UrlInput>(&input.request)) {
-            fields["url"] = download->url;
-        }
+        InputFields fields = fields_for_steps(input, locked.fields);
         for (auto& [name, value] : locked.fields) {
             value = without_secrets(value);
         }
@@ -240,6 +246,15 @@ Parameters parameters_for(const RecipeFile& file, const ResolveOptions& options)
             .with_hint("leave it out, or make a new lock with 'graft resolve -o'");
     }
     return parameters;
+}
+
+InputFields fields_for_steps(const Input& input, InputFields locked) {
+    if (const auto* git = std::get_if<GitInput>(&input.request)) {
+        locked["url"] = git->url;
+    } else if (const auto* download = std::get_if<UrlInput>(&input.request)) {
+        locked["url"] = download->url;
+    }
+    return locked;
 }
 
 Suite resolve_suite(const RecipeFile& file, const ResolveOptions& options, Workspace& workspace) {

@@ -1,9 +1,18 @@
 #pragma once
 
+#include <functional>
+
 #include "recipe/recipe_file.hpp"
 #include "resolve/pinned_recipe.hpp"
 
 namespace graft {
+
+/// Changes to what a recipe asks for, by which an earlier night is built with one part exchanged.
+struct Amendments {
+    /// May edit the request, or answer it so that no server is asked.
+    std::function<std::optional<LockedInput>(Input&)> input;
+    std::function<void(Recipe&)> recipe;
+};
 
 struct ResolveOptions {
     Parameters parameters;
@@ -17,6 +26,7 @@ struct ResolveOptions {
     bool is_for_later = false;
     /// Older rules serve to build an old image again.
     BuildRules rules = kCurrentRules;
+    Amendments amendments;
 };
 
 struct ResolvedRecipe {
@@ -27,6 +37,9 @@ struct ResolvedRecipe {
 /// The values that a recipe's parameters have with these options: the lock's, if there is one.
 /// Throws if `--set` contradicts it.
 Parameters parameters_for(const RecipeFile& file, const ResolveOptions& options);
+
+/// What `${{ inputs.NAME.FIELD }}` gives for a lock's answer: a URL is whole, as the recipe has it.
+InputFields fields_for_steps(const Input& input, InputFields locked);
 
 /// Reads the suite and its catalogues. The recipe's inputs are resolved only if the suite uses any.
 Suite resolve_suite(const RecipeFile& file, const ResolveOptions& options, Workspace& workspace);

@@ -65,6 +65,21 @@ void add_input_commits(const Lock& lock, std::vector<SourceCommit>& commits) {
     }
 }
 
+SourceCommit main_commit(const Lock& lock) {
+    for (const LockedStep& step : lock.steps) {
+        for (const Pin& pin : step.pins) {
+            if (const auto* git = std::get_if<LockedCommit>(&pin)) {
+                return {.url = git->url == kLocalSource ? "" : git->url, .commit = git->commit};
+            }
+        }
+    }
+    std::vector<SourceCommit> commits;
+    add_input_commits(lock, commits);
+    return commits.empty()
+               ? SourceCommit()
+               : SourceCommit{.url = commits.front().url, .commit = commits.front().commit};
+}
+
 ConfigEdit source_labels(const std::optional<Location>& base_location, const Image& base,
                          const std::vector<SourceCommit>& commits) {
     ConfigEdit edit;

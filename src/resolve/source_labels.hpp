@@ -32,6 +32,10 @@ std::optional<Location> labelled_base_location(const ImageConfig& config);
 /// Adds the inputs' commits that no step checked out, such as the one a wheel was built from.
 void add_input_commits(const Lock& lock, std::vector<SourceCommit>& commits);
 
+/// The commit of the first `git` step, or else of an input, as in the image's labels. It has no
+/// path or time, and is empty if the lock has no commit.
+SourceCommit main_commit(const Lock& lock);
+
 ConfigEdit source_labels(const std::optional<Location>& base_location, const Image& base,
                          const std::vector<SourceCommit>& commits);
 

@@ -2,6 +2,7 @@
 
 #include "runtime/rooted_directory.hpp"
 #include "runtime/volume.hpp"
+#include "store/store.hpp"
 #include "support/os/atomic_file.hpp"
 
 namespace graft {
@@ -9,7 +10,8 @@ namespace graft {
 /// The named volumes of a store. They hold users' files, so `gc` never touches them.
 class VolumeStore {
 public:
-    explicit VolumeStore(const fs::path& home) : directory_(fs::absolute(home) / "volumes") {}
+    explicit VolumeStore(const fs::path& home)
+        : directory_(Store::volumes_in(fs::absolute(home))) {}
 
     [[nodiscard]] Strings names() const;
     /// Where the volume's files are, whether it exists or not.

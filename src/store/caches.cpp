@@ -8,8 +8,8 @@
 
 namespace graft {
 
-IndexCache::IndexCache(const fs::path& directory)
-    : directory_(directory / std::to_string(kIndexFormat)) {}
+IndexCache::IndexCache(const fs::path& directory, const Holds& holds)
+    : directory_(directory / std::to_string(kIndexFormat)), holds_(&holds) {}
 
 std::optional<LayerIndex> IndexCache::find(const Digest& diff_id) const {
     auto index = find(diff_id, Origin::Read);
@@ -71,11 +71,13 @@ void IndexCache::remove(const Digest& diff_id) const {
 }
 
 fs::path IndexCache::path_of(const Digest& diff_id, Origin origin) const {
-    return directory_ / (diff_id.hex() + (origin == Origin::Shared ? ".shared" : ""));
+    return holds_->hold(directory_ / (diff_id.hex() + (origin == Origin::Shared ? ".shared" : "")));
 }
 
-SeekCache::SeekCache(const fs::path& directory, fs::path staging)
-    : directory_(directory / std::to_string(kSeekIndexFormat)), staging_(std::move(staging)) {}
+SeekCache::SeekCache(const fs::path& directory, fs::path staging, const Holds& holds)
+    : directory_(directory / std::to_string(kSeekIndexFormat)),
+      staging_(std::move(staging)),
+      holds_(&holds) {}
 
 std::optional<SeekIndex> SeekCache::find(const Layer& layer, const std::string& sharer) const {
     const Digest& blob = layer.blob.digest;
@@ -110,7 +112,7 @@ fs::path SeekCache::path_of(const Digest& blob, const std::string& sharer) const
 }
 
 fs::path TreeCache::path_of(const Digest& diff_id, const TreeFormat& format) const {
-    return directory_ / format.id_mapping / diff_id.hex();
+    return holds_->hold(directory_ / format.id_mapping / diff_id.hex());
 }
 
 bool TreeCache::has(const Digest& diff_id, const TreeFormat& format) const {
@@ -135,12 +137,6 @@ void TreeCache::adopt(const TempPath& tree, const Digest& diff_id, const TreeFor
         if (!has(diff_id, format)) {
             throw;
         }
-    }
-}
-
-void TreeCache::remove(const Digest& diff_id, const fs::path& scratch) const {
-    for (const fs::path& trees : paths_in(directory_)) {
-        remove_at_once(trees / diff_id.hex(), scratch);
     }
 }
 

@@ -9,8 +9,10 @@
 #include "layers/index/unpacker.hpp"
 #include "registry/image.hpp"
 #include "support/os/atomic_file.hpp"
+#include "support/os/holds.hpp"
 
 // The parts of the store that can be made again. A damaged entry counts as a missing one.
+// An entry is held from the moment that its path is asked for.
 namespace graft {
 
 /// Layer indexes, by diff ID.
@@ -21,7 +23,7 @@ public:
         Shared,  ///< Taken from a registry on trust, until the layer is read.
     };
 
-    explicit IndexCache(const fs::path& directory);
+    IndexCache(const fs::path& directory, const Holds& holds);
 
     [[nodiscard]] std::optional<LayerIndex> find(const Digest& diff_id) const;
     [[nodiscard]] std::optional<LayerIndex> find(const Digest& diff_id, Origin origin) const;
@@ -37,6 +39,7 @@ public:
 
 private:
     fs::path directory_;
+    const Holds* holds_;
     mutable std::mutex mutex_;
     /// The digests of the indexes that have been unpacked, by those of their files.
     mutable std::map<Digest, Digest> digests_;
@@ -46,7 +49,7 @@ private:
 /// `sharer`, since only some images may trust that repository. An empty name means this store.
 class SeekCache {
 public:
-    SeekCache(const fs::path& directory, fs::path staging);
+    SeekCache(const fs::path& directory, fs::path staging, const Holds& holds);
 
     [[nodiscard]] std::optional<SeekIndex> find(const Layer& layer,
                                                 const std::string& sharer) const;
@@ -54,7 +57,7 @@ public:
     void save(const Digest& blob, const std::string& sharer, std::string_view packed) const;
 
     [[nodiscard]] fs::path directory_of(const Digest& blob) const {
-        return directory_ / blob.hex();
+        return holds_->hold(directory_ / blob.hex());
     }
     [[nodiscard]] fs::path path_of(const Digest& blob, const std::string& sharer) const;
     /// Only an index of the store's own has its windows here.
@@ -65,12 +68,14 @@ public:
 private:
     fs::path directory_;
     fs::path staging_;
+    const Holds* holds_;
 };
 
 /// Unpacked layers, by id mapping and diff ID.
 class TreeCache {
 public:
-    explicit TreeCache(fs::path directory) : directory_(std::move(directory)) {}
+    TreeCache(fs::path directory, const Holds& holds)
+        : directory_(std::move(directory)), holds_(&holds) {}
 
     [[nodiscard]] fs::path path_of(const Digest& diff_id, const TreeFormat& format) const;
     [[nodiscard]] bool has(const Digest& diff_id, const TreeFormat& format) const;
@@ -78,10 +83,10 @@ public:
     [[nodiscard]] bool has_any(const Digest& diff_id) const;
     /// Takes a finished tree. If another process was faster, its tree stays.
     void adopt(const TempPath& tree, const Digest& diff_id, const TreeFormat& format) const;
-    void remove(const Digest& diff_id, const fs::path& scratch) const;
 
 private:
     fs::path directory_;
+    const Holds* holds_;
 };
 
 /// Maps a change set's key, or a blob's digest, to the layer's blob and diff ID.

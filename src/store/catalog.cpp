@@ -146,7 +146,8 @@ void Catalog::remove_untagged(const std::vector<CatalogEntry>& unwanted) const {
     update([&](std::vector<CatalogEntry>& entries) {
         for (const CatalogEntry& each : unwanted) {
             std::erase_if(entries, [&](const CatalogEntry& entry) {
-                return !entry.is_name() && entry.matches(each.name, {.digest = each.digest});
+                return entry.tag.empty() && (each.is_pinned || !entry.is_pinned) &&
+                       entry.matches(each.name, {.digest = each.digest});
             });
         }
     });

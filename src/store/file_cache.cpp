@@ -19,6 +19,7 @@ std::optional<Digest> read_digest(const fs::path& path) {
 FileCache::FileCache(const Store& store, std::uint64_t least_kept)
     : directory_(store.home() / Store::kFiles),
       scratch_(store.scratch()),
+      holds_(store.holds().get()),
       least_kept_(least_kept) {}
 
 PinnedFile FileCache::pin(const fs::path& path) const {
@@ -54,7 +55,7 @@ Digest FileCache::digest_of(const Content& content) const {
 }
 
 std::optional<PinnedFile> FileCache::find(const Digest& key, std::string name) const {
-    const fs::path entry = directory_ / key.hex();
+    const fs::path entry = holds_->hold(directory_ / key.hex());
     const auto digest = read_digest(entry / "digest");
     if (!digest || !path_exists(entry / "content")) {
         return std::nullopt;
@@ -85,7 +86,7 @@ PinnedFile FileCache::receive(Source& content, std::string name, const std::opti
         remember(FileState::of(path).fingerprint, digest);
         forget(*key);
         std::error_code raced;
-        fs::rename(staged.path(), directory_ / key->hex(), raced);
+        fs::rename(staged.path(), holds_->hold(directory_ / key->hex()), raced);
     }
     return file;
 }

@@ -47,6 +47,7 @@ private:
 
     fs::path directory_;
     fs::path scratch_;
+    const Holds* holds_;
     std::uint64_t least_kept_;
 };
 

@@ -24,7 +24,7 @@ bool is_in_an_empty_directory(const std::string& name) {
 
 bool is_of_a_store(const std::string& name) {
     return is_in_an_empty_directory(name) || contains(kDirectories, name) ||
-           is_one_of(name, {"claims", "format", "images.json", "lease"});
+           is_one_of(name, {"claims", "format", "holds", "images.json", "lease"});
 }
 
 bool is_ours(const fs::path& directory) {

@@ -7,55 +7,64 @@
 namespace graft {
 namespace {
 
-void delete_unneeded(RemovedImages& removed, const Store& store) {
-    std::vector<CatalogEntry> remaining = store.catalog().entries();
-    append(remaining, store.images_of_containers());
-    const StoreUsage doomed = StoreUsage::of(removed.entries, store);
-    const StoreUsage needed = StoreUsage::of(remaining, store);
-    for (const Digest& blob : doomed.blobs) {
-        if (!needed.blobs.contains(blob)) {
-            removed.freed += size_on_disk(store.blobs().path_of(blob));
-            remove_tree(store.blobs().path_of(blob));
-            remove_tree(store.seeks().directory_of(blob));
+/// The trees of a borrowed base are worth keeping, so they are not listed.
+std::vector<StoreEntry> entries_of_images(const std::vector<CatalogEntry>& images,
+                                          const Store& store) {
+    const StoreUsage usage = StoreUsage::of(images, store);
+    std::vector<StoreEntry> entries;
+    for (const Digest& blob : usage.blobs) {
+        entries.push_back({.kind = EntryKind::Blob, .path = store.blobs().path_of(blob)});
+        entries.push_back({.kind = EntryKind::Index, .path = store.seeks().directory_of(blob)});
+    }
+    for (const Digest& diff_id : usage.own_diff_ids) {
+        for (const fs::path& trees : paths_in(store.home() / "trees")) {
+            entries.push_back({.kind = EntryKind::Tree, .path = trees / diff_id.hex()});
+        }
+        for (const auto origin : {IndexCache::Origin::Read, IndexCache::Origin::Shared}) {
+            entries.push_back(
+                {.kind = EntryKind::Index, .path = store.indexes().path_of(diff_id, origin)});
         }
     }
-    // The trees of a borrowed base are worth keeping.
-    for (const Digest& diff_id : doomed.own_diff_ids) {
-        if (!needed.may_need(diff_id)) {
-            for (const fs::path& trees : paths_in(store.home() / "trees")) {
-                removed.freed += size_on_disk(trees / diff_id.hex());
-            }
-            store.trees().remove(diff_id, store.scratch());
-            store.indexes().remove(diff_id);
-        }
+    return entries;
+}
+
+/// Returns whether another job holds some of the files.
+bool delete_files_of(RemovedImages& removed, const Store& store) {
+    const Keepers keepers(store.catalog().entries(), ImagesKeep::Everything, store);
+    std::vector<StoreEntry> entries =
+        filtered(entries_of_images(removed.entries, store),
+                 [&](const StoreEntry& entry) { return !keepers.of(entry); });
+    for (StoreEntry& entry : entries) {
+        entry.size = size_on_disk(entry.path);
     }
+    const auto spared =
+        delete_unneeded(entries, ImagesKeep::Everything, Seizure(*store.holds()), store);
+    removed.freed = size_of(entries) - size_of(spared);
+    return contains(spared, Keeper(), &StoreEntry::keeper);
 }
 
 }  // namespace
 
 RemovedImages remove_images(const std::vector<Reference>& names, Workspace& workspace) {
-    Store& store = workspace.store();
+    const Store& store = workspace.store();
     RemovedImages removed{.entries = store.catalog().remove(names)};
     const auto keep_files = [&](std::string_view reason) {
         workspace.reporter().warn("the image's files stay on disk: {}", reason);
     };
-    const auto free_space = [&] {
-        try {
-            delete_unneeded(removed, store);
-        } catch (const Error& error) {
-            keep_files(error.what());
+    try {
+        if (delete_files_of(removed, store)) {
+            keep_files("another graft is using them; 'graft gc --all' frees them later");
         }
-    };
-    if (!store.run_if_alone(free_space)) {
-        keep_files("another graft is using the store; 'graft gc --all' frees them later");
+    } catch (const Error& error) {
+        keep_files(error.what());
     }
     return removed;
 }
 
-void free_files_of(const std::vector<CatalogEntry>& gone, Store& store) {
+void free_files_of(const std::vector<CatalogEntry>& gone, const Store& store) {
     RemovedImages removed{.entries = gone};
     try {
-        store.run_if_alone([&] { delete_unneeded(removed, store); });
+        delete_files_of(removed, store);
     } catch (const Error&) {
         // Ignored: the files may be of another id mapping.
     }

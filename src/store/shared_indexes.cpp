@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "registry/media_type.hpp"
+#include "registry/referrers.hpp"
 #include "store/intake.hpp"
 #include "store/lazy/lazy_source.hpp"
 #include "support/text/strings.hpp"
@@ -29,6 +30,11 @@ std::string tag_for(const Digest& image, int format) {
     return fmt::format("{}{}-{}", kTagPrefix, format, image.hex());
 }
 
+std::optional<Descriptor> attached_indexes(const Digest& image, Repository& repository) {
+    return find_by(find_referrers(image, repository), kSharedIndexesType,
+                   &Descriptor::artifact_type);
+}
+
 /// The indexes that a repository has for one image.
 struct Offer {
     std::map<Digest, Descriptor> tables;        // by diff ID
@@ -36,6 +42,9 @@ struct Offer {
 
     static Offer find(const Digest& image, Repository& repository, bool takes_tables_alone) {
         auto shared = repository.find_manifest({.tag = tag_for(image, kSeekIndexFormat)});
+        if (const auto attached = shared ? std::nullopt : attached_indexes(image, repository)) {
+            shared = repository.find_manifest({.digest = attached->digest});
+        }
         if (!shared && takes_tables_alone) {
             shared = repository.find_manifest({.tag = tag_for(image, kIndexFormat)});
         }
@@ -108,7 +117,8 @@ std::vector<Descriptor> send_index(const Layer& layer, int format, Repository& r
     return blobs;
 }
 
-void send_indexes(const Image& image, int format, Repository& repository, Workspace& workspace) {
+std::vector<Descriptor> send_index_blobs(const Image& image, int format, Repository& repository,
+                                         Workspace& workspace) {
     const std::vector<Layer> layers = without_repeats(image.layers);
     std::vector<std::vector<Descriptor>> sent(layers.size());
     parallel_for(layers.size(), kParallelIndexes, [&](std::size_t i) {
@@ -118,6 +128,11 @@ void send_indexes(const Image& image, int format, Repository& repository, Worksp
     for (const std::vector<Descriptor>& each : sent) {
         append(blobs, each);
     }
+    return blobs;
+}
+
+void send_indexes(const Image& image, int format, Repository& repository, Workspace& workspace) {
+    const std::vector<Descriptor> blobs = send_index_blobs(image, format, repository, workspace);
     const Descriptor config = repository.put_bytes(kIndexConfigType, "{}");
     repository.put_manifest(Manifest::make(media_type::kOciManifest, config, blobs),
                             tag_for(image.digest(), format));
@@ -194,7 +209,13 @@ void share_indexes(const Image& image, Repository& repository, Workspace& worksp
             has_shared_indexes(image.digest(), repository)) {
             return;
         }
-        if (const IndexSearch known(image.layers, workspace); known.is_complete()) {
+        const IndexSearch known(image.layers, workspace);
+        // A registry resolves a digest as it does a tag, and Docker Hub counts neither as a pull.
+        if (known.is_complete() && repository.resolve_tag(image.digest().str())) {
+            attach_blobs(kSharedIndexesType,
+                         send_index_blobs(image, kSeekIndexFormat, repository, workspace), {},
+                         image.manifest, repository);
+        } else if (known.is_complete()) {
             send_indexes(image, kSeekIndexFormat, repository, workspace);
         } else if (known.has_tables() &&
                    !repository.resolve_tag(tag_for(image.digest(), kIndexFormat))) {
@@ -213,7 +234,8 @@ std::string index_and_share(const Image& image, Repository& repository, Workspac
 }
 
 bool has_shared_indexes(const Digest& image, Repository& repository) {
-    return repository.resolve_tag(tag_for(image, kSeekIndexFormat)).has_value();
+    return repository.resolve_tag(tag_for(image, kSeekIndexFormat)) ||
+           attached_indexes(image, repository);
 }
 
 IndexDigests indexes_on_trust(const Image& image, const Store& store) {

@@ -4,9 +4,12 @@
 
 #include "store/workspace.hpp"
 
-// An image's layer indexes, kept in a registry under the tag `graft-index-<format>-<manifest hex>`
-// so that a fresh runner need not read the layers. Nothing here fails a build. A layout gets no
-// such tag, which would make `oci:DIR` ambiguous.
+// An image's layer indexes, kept in a registry so that a fresh runner need not read the layers.
+// They are a referrer of the image where the repository has that, which takes no tag of their own.
+// Otherwise, and from `graft index`, they have the tag `graft-index-<format>-<manifest hex>`, which
+// comes first. Nothing here fails a build. A layout gets none, since a tag would make `oci:DIR`
+// ambiguous.
+
 namespace graft {
 
 /// Takes into the store the indexes that some layers lack, from one place after another.
@@ -61,6 +64,7 @@ std::optional<Layer> find_false_index(const IndexDigests& trusted, const Image& 
 
 /// The tag under which a repository keeps its checks' access profiles, for all of its images.
 inline constexpr const char* kProfilesTag = "graft-index-profiles";
+inline constexpr const char* kSharedIndexesType = "application/vnd.graft.index.v2+json";
 inline constexpr std::string_view kIndexConfigType = "application/vnd.graft.index.config.v1+json";
 
 /// Returns the image whose indexes a tag holds, in any format, or nothing for any other tag.

@@ -74,11 +74,12 @@ Store::Store(const fs::path& home)
     : home_(prepare_home(home)),
       lease_(home_ / "lease", FileLock::Mode::Shared),
       scratch_(fresh_scratch(home_ / "tmp", lease_)),
-      blobs_(home_, scratch()),
+      holds_(std::make_shared<Holds>(home_ / "holds")),
+      blobs_(home_, scratch(), holds_.get()),
       catalog_(catalog_in(home_)),
-      indexes_(home_ / "indexes"),
-      seeks_(home_ / "indexes", scratch()),
-      trees_(home_ / "trees"),
+      indexes_(home_ / "indexes", *holds_),
+      seeks_(home_ / "indexes", scratch(), *holds_),
+      trees_(home_ / "trees", *holds_),
       layers_(home_ / "layers") {}
 
 fs::path Store::default_home() {

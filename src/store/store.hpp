@@ -11,7 +11,8 @@
 namespace graft {
 
 /// `$GRAFT_HOME`. Everything in it appears by an atomic rename, so any number of processes can
-/// share it. While this object lives it holds a lease, and nothing is deleted from under it.
+/// share it. Each entry that is looked for through this object is held while it lives, so that
+/// `gc` can delete the rest. Its lease keeps away the jobs that need the whole store.
 class Store : NonMovable {
 public:
     /// Where downloads are kept, below `home`: for `FileCache`, and for `FetchCache`.
@@ -30,6 +31,8 @@ public:
     static fs::path default_home();
 
     [[nodiscard]] const fs::path& home() const { return home_; }
+    /// A copy of the pointer keeps the entries held after the store is closed.
+    [[nodiscard]] const std::shared_ptr<Holds>& holds() const { return holds_; }
     [[nodiscard]] const BlobDirectory& blobs() const { return blobs_; }
     [[nodiscard]] const Catalog& catalog() const { return catalog_; }
     [[nodiscard]] const IndexCache& indexes() const { return indexes_; }
@@ -40,11 +43,11 @@ public:
     [[nodiscard]] const fs::path& scratch() const { return scratch_.path(); }
 
     [[nodiscard]] fs::path spans_of(const Digest& blob) const {
-        return home_ / kSpans / blob.hex();
+        return holds_->hold(home_ / kSpans / blob.hex());
     }
 
     [[nodiscard]] FetchCache fetch_cache() const {
-        return {.directory = home_ / kFetched, .ledger = home_ / "claims"};
+        return {.directory = home_ / kFetched, .ledger = home_ / "claims", .holds = holds_.get()};
     }
     /// Waits until no other user of the store is fetching `key`, which may be here by then.
     [[nodiscard]] Claim claim(const Digest& key, std::string_view what, Reporter& reporter) const {
@@ -62,6 +65,7 @@ public:
     [[nodiscard]] static Catalog catalog_of_container(const fs::path& directory) {
         return Catalog(directory / "image.json");
     }
+    [[nodiscard]] static fs::path volumes_in(const fs::path& home) { return home / "volumes"; }
     [[nodiscard]] std::vector<CatalogEntry> images_of_containers() const;
 
     /// Touches the path, since `gc` deletes the least recently used entries first.
@@ -72,14 +76,14 @@ public:
     /// Runs `work`, which may delete things, unless another process has a lease. Says if it ran.
     bool run_if_alone(const std::function<void()>& work) { return lease_.run_if_alone(work); }
 
-    /// Gives up the lease and the scratch directory, so that a server holds up no `gc`. From then
-    /// on, whatever is not open yet may go at any moment.
+    /// Gives up the lease and the scratch directory, so that a server does not count as a job.
     void leave();
 
 private:
     fs::path home_;
     FileLock lease_;
     TempPath scratch_;
+    std::shared_ptr<Holds> holds_;
     BlobDirectory blobs_;
     Catalog catalog_;
     IndexCache indexes_;

@@ -62,10 +62,19 @@ Image Workspace::load(const RepositoryPtr& repository, const Manifest& manifest,
     const auto entry = local == nullptr
                            ? std::nullopt
                            : store_.catalog().find(local->name, {.digest = image.digest()});
-    return entry ? with_borrowed_layers(std::move(image), *entry) : image;
+    if (!entry) {
+        return image;
+    }
+    Store::note_use(store_.blobs().path_of(entry->digest));
+    return with_borrowed_layers(std::move(image), *entry);
 }
 
 Image Workspace::load(const CatalogEntry& entry) {
+    Store::note_use(store_.blobs().path_of(entry.digest));
+    return read(entry);
+}
+
+Image Workspace::read(const CatalogEntry& entry) {
     const auto manifest = store_.blobs().find_manifest(entry.digest);
     if (!manifest) {
         throw Error(
@@ -76,9 +85,9 @@ Image Workspace::load(const CatalogEntry& entry) {
 }
 
 Image Workspace::with_borrowed_layers(Image image, const CatalogEntry& entry) {
-    Store::note_use(store_.blobs().path_of(entry.digest));
     for (Layer& layer : image.layers) {
-        if (entry.borrowed.contains(layer.blob.digest) && !store_.blobs().has(layer.blob)) {
+        // Looking for the blob holds it, so the image stays whole even if it loses its name.
+        if (!store_.blobs().has(layer.blob) && entry.borrowed.contains(layer.blob.digest)) {
             layer.home = open(entry.borrowed.at(layer.blob.digest));
         }
     }

@@ -39,6 +39,8 @@ public:
                const std::optional<Platform>& platform);
 
     Image load(const CatalogEntry& entry);
+    /// Like `load`, but does not count as a use of the image.
+    Image read(const CatalogEntry& entry);
     /// Like `load`, but takes an image named by digest from the store, under whatever name.
     Image find(const Location& location, const std::optional<Platform>& platform = std::nullopt);
 

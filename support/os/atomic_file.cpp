@@ -64,12 +64,16 @@ void replace_file(const fs::path& path, std::string_view bytes, Durability durab
     file.commit(path, durability);
 }
 
-void remove_at_once(const fs::path& path, const fs::path& staging) {
-    const TempPath doomed(staging);
+TempPath move_aside(const fs::path& path, const fs::path& staging) {
+    TempPath doomed(staging);
     if (std::rename(path.c_str(), doomed.path().c_str()) < 0 && errno != ENOENT) {
         throw_system_error("remove", path.native());
     }
-    remove_tree(doomed.path());
+    return doomed;
+}
+
+void remove_at_once(const fs::path& path, const fs::path& staging) {
+    remove_tree(move_aside(path, staging).path());
 }
 
 FileLock::FileLock(const fs::path& path, Mode mode)

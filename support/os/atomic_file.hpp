@@ -48,6 +48,9 @@ private:
 void replace_file(const fs::path& path, std::string_view bytes, Durability durability,
                   mode_t mode = 0666);
 
+/// Gives any file or tree at `path` a temporary name in `staging`, on the same file system.
+TempPath move_aside(const fs::path& path, const fs::path& staging);
+
 /// Moves any file or tree at `path` into `staging` to remove it, so it is never seen half deleted.
 /// `staging` must be on the same file system.
 void remove_at_once(const fs::path& path, const fs::path& staging);

@@ -21,6 +21,7 @@ pytest_plugins = [
     "plugins.audits",
     "plugins.dependencies",
     "plugins.docker",
+    "plugins.mornings",
     "plugins.scratch",
     "plugins.selection",
     "plugins.upstreams",

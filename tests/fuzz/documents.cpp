@@ -11,10 +11,10 @@
 #include "report/history/history_file.hpp"
 #include "report/output/output.hpp"
 #include "report/report.hpp"
-#include "report/rerun/atom_matrix.hpp"
 #include "store/catalog.hpp"
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
+#include "triage/atom_matrix.hpp"
 
 namespace graft::fuzz {
 namespace {

@@ -5,8 +5,8 @@
 #include <random>
 
 #include "report/report.hpp"
-#include "report/rerun/finding.hpp"
 #include "testing.hpp"
+#include "triage/finding.hpp"
 
 namespace graft {
 namespace {

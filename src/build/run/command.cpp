@@ -12,6 +12,7 @@
 #include "recipe/build_rules.hpp"
 #include "recipe/portable.hpp"
 #include "runtime/devices/gpu_models.hpp"
+#include "runtime/devices/gpu_reservation.hpp"
 #include "runtime/idle_container.hpp"
 #include "runtime/secrets.hpp"
 #include "support/json.hpp"
@@ -151,6 +152,8 @@ LayerMembers run_in_image(const CommandRun& run, const fs::path& directory,
     }
     std::optional<Error> failure;
     {
+        const auto gpus = GpuReservation::shared(gpus_within(request.devices, request.options),
+                                                 "the build", &workspace.reporter());
         const StepMounts mounts(run, directory / "mounts", options, workspace);
         request.options.volumes =
             concatenated(concatenated(run.volumes, mounts.volumes()), secrets.volumes());

@@ -89,9 +89,10 @@ void StepMounts::mount_caches(const CommandRun& run) {
         if (std::exchange(last, key) != key) {
             // With --no-cache, caches start empty and last only for this build.
             caches_
-                .emplace_back((options_->use_cache ? store.home() : store.scratch()) /
-                                  Store::kCaches / key.hex(),
-                              wanted.second, fill, sandbox)
+                .emplace_back(
+                    store.holds()->hold((options_->use_cache ? store.home() : store.scratch()) /
+                                        Store::kCaches / key.hex()),
+                    wanted.second, fill, sandbox)
                 .prepare_for(run.sources);
         }
         volumes_.push_back(

@@ -91,6 +91,12 @@ public:
         return std::move(result_);
     }
 
+    CheckResult give_up(const Error& error) && {
+        not_started(error);
+        mask_result();
+        return std::move(result_);
+    }
+
 private:
     std::unique_ptr<CheckRunner> open_runner(FilesAtStart files) {
         const fs::path tools = scratch_.path() / "tools";
@@ -99,6 +105,7 @@ private:
         auto runner = context_->subject->make_runner({.check = check_,
                                                       .container = context_->container,
                                                       .mounts = context_->mounts,
+                                                      .share = context_->share,
                                                       .directory = scratch_.path(),
                                                       .tools = tools,
                                                       .files = files});
@@ -173,9 +180,15 @@ private:
 
     ProcessExit execute(const std::string& phase, CheckCommand command, CheckRunner& runner,
                         const LineReader& on_output, const LineReader& on_errors) {
+        Reporter& reporter = context_->workspace->reporter();
+        LineSink labelled([&](std::string_view line) {
+            if (!line.empty()) {
+                reporter.echo(fmt::format("{} | {}\n", check_->label(), line));
+            }
+        });
         CallbackSink shown([&](std::string_view bytes) {
             log_.write(bytes);
-            context_->workspace->reporter().echo(bytes);
+            context_->labels_output ? labelled.write(bytes) : reporter.echo(bytes);
         });
         Stream output(*context_->secrets, shown, on_output);
         Stream errors(*context_->secrets, shown, on_errors);
@@ -185,6 +198,7 @@ private:
         result_.timings[phase] += stopwatch.seconds();
         output.finish();
         errors.finish();
+        labelled.finish();
         return exit;
     }
 
@@ -291,6 +305,10 @@ CheckResult settled(CheckResult second, const std::string& first_failure, bool i
 }
 
 }  // namespace
+
+CheckResult never_started(const Check& check, const Error& error, const CellContext& context) {
+    return CellRun(check, {}, context).give_up(error);
+}
 
 CheckResult run_cell(const Check& check, const std::vector<KnownBad>& known_bad,
                      const CellContext& context) {

@@ -6,7 +6,7 @@
 
 namespace graft {
 
-/// The state that all cells of one run share.
+/// What a cell runs with.
 struct CellContext {
     const ContainerSettings* container = nullptr;
     const ResultsDirectory* directory = nullptr;
@@ -14,11 +14,18 @@ struct CellContext {
     MountSources* mounts = nullptr;
     Workspace* workspace = nullptr;
     const CheckSubject* subject = nullptr;
-    /// The number of GPUs that the driver lists and that a cell is given.
+    /// The cell's own share of the machine, and how many of its GPUs the driver lists.
+    const CellShare* share = nullptr;
     std::size_t driver_gpus = 0;
+    /// Whether other cells print at the same time, so that each line needs its cell's name.
+    bool labels_output = false;
     /// If set, the harness is told of no known-bad test, so that it runs them all.
     bool retries_known_bad = false;
 };
+
+/// The result of a cell that `error` kept from starting, with an empty log in place of any earlier
+/// one.
+CheckResult never_started(const Check& check, const Error& error, const CellContext& context);
 
 /// Sets up, runs, judges and tears down one cell. A failure is a result, not an error. A cell that
 /// measures time is run until it has not had to wait for the network.

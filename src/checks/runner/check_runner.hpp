@@ -1,5 +1,6 @@
 #pragma once
 
+#include "checks/runner/cell_share.hpp"
 #include "checks/runner/mount_sources.hpp"
 #include "lazy/layer_server.hpp"
 #include "runtime/container_spec.hpp"
@@ -46,13 +47,14 @@ struct RunnerRequest {
     const Check* check = nullptr;
     const ContainerSettings* container = nullptr;
     MountSources* mounts = nullptr;
+    const CellShare* share = nullptr;
     /// An empty directory for the runner's own use.
     fs::path directory;
     fs::path tools;
     FilesAtStart files = FilesAtStart::None;
 };
 
-/// A maker throws if its kind of runner cannot run the cell.
+/// Several threads may call a maker at once. It throws if its kind of runner cannot run the cell.
 using RunnerMaker = std::function<std::unique_ptr<CheckRunner>(const RunnerRequest&)>;
 
 /// Gives a cell's options, variables and directory. The caller adds the devices and the mounts.

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <functional>
+#include <mutex>
 
 #include "checks/cell/timing.hpp"
 #include "checks/runner/check_runner.hpp"
@@ -13,14 +14,6 @@
 namespace graft {
 namespace {
 
-ContainerOptions options_for(const ContainerSettings& container, bool needs_gpu) {
-    ContainerOptions options = container.options;
-    if (needs_gpu && !options.gpus) {
-        options.gpus.emplace();
-    }
-    return options;
-}
-
 /// Plans each user's rights once for all cells, since that takes a walk over the whole image.
 class RightsByUser {
 public:
@@ -28,6 +21,7 @@ public:
         : image_(&image), format_(&format), workspace_(&workspace) {}
 
     const UserRights& of(const Account& account) {
+        const std::scoped_lock lock(mutex_);
         if (!files_) {
             // A lazy layer is just what its index says. Any other's index has to be its own.
             const auto is_unpacked = [&](const Layer& layer) {
@@ -48,6 +42,7 @@ private:
     const Image* image_;
     const TreeFormat* format_;
     Workspace* workspace_;
+    std::mutex mutex_;
     std::optional<ImageFiles> files_;
     std::map<Ids, UserRights> planned_;
 };
@@ -55,7 +50,7 @@ private:
 ContainerRequest container_for(const RunnerRequest& request) {
     ContainerRequest wanted = request_for(*request.check, *request.container);
     wanted.options = options_for(*request.container, request.check->gpu);
-    wanted.devices = find_devices(wanted.options);
+    wanted.devices = request.share->devices();
     wanted.default_network = NetworkAccess::Loopback;
     wanted.place_volumes = [&request](const Owner& owner) {
         std::vector<Volume> volumes = request.mounts->place(

@@ -25,6 +25,23 @@ private:
     fs::path path_;
 };
 
+/// No device can be taken away here, so the GPU runtime is told which ones to see.
+EnvList variables_for_own_gpus(const RunnerRequest& request) {
+    if (request.check->gpus == 0) {
+        return {};
+    }
+    for (const char* name :
+         {"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"}) {
+        if (environment_variable(name)) {
+            throw Error::bad_input("'gpus' cannot choose among the GPUs, since the job has set {}",
+                                   name)
+                .with_hint("unset it, or leave 'gpus' out");
+        }
+    }
+    const std::string ids = join(transformed(request.share->gpus(), &MachineGpu::id), ",");
+    return {{find_amd_gpus().empty() ? "CUDA_VISIBLE_DEVICES" : "ROCR_VISIBLE_DEVICES", ids}};
+}
+
 class HereRunner final : public CheckRunner {
 public:
     HereRunner(const RunnerRequest& request, const std::string& workdir,
@@ -34,6 +51,7 @@ public:
         const std::string start = path_exists(workdir) ? workdir : fs::current_path().string();
         settings_ = plan_defaults({.env = {ours.begin(), ours.end()}, .workdir = start},
                                   request_for(*request.check, *request.container));
+        settings_.env = overlay_env(settings_.env, variables_for_own_gpus(request));
         workdir_ = ImagePath().navigate(settings_.workdir);
         link(mounts);
         make_directories(workdir_.str());

@@ -105,6 +105,7 @@ std::optional<fs::path> MountSources::locate(const CheckMount& mount) {
     if (!is_commit_id(mount.commit)) {
         throw Error::bad_input("'{}' is not a full commit id", mount.commit);
     }
+    const std::scoped_lock lock(mutex_);
     sources_.add_tree(mount.commit, mount.repository, mount.commit);
     const std::string top = fmt::format("{}{}/", kInputTreePrefix, mount.commit);
     fs::path path = sources_.tree(mount.commit) / mount.paths.front();

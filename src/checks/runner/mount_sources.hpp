@@ -1,12 +1,14 @@
 #pragma once
 
+#include <mutex>
+
 #include "layers/change/host_tree.hpp"
 #include "recipe/checks/suite.hpp"
 #include "resolve/sources.hpp"
 
 namespace graft {
 
-/// Finds the files of mounts. A commit is fetched once.
+/// Finds the files of mounts. A commit is fetched once, whichever threads ask.
 class MountSources {
 public:
     /// Neither the store nor `own_paths` are ever copied.
@@ -30,6 +32,7 @@ private:
     std::optional<Files> read(const CheckMount& mount);
 
     HostFilter filter_;
+    std::mutex mutex_;
     Sources sources_;
 };
 

@@ -67,9 +67,11 @@ void report_to_step(const ImageOutcome& outcome, Reporter& reporter) {
     if (!tags.empty()) {
         facts.emplace_back("Tags", tags);
     }
-    add_to_summary(markdown_page(passed ? outcome.title : "The checks did not pass", facts,
-                                 sections_of(outcome)),
-                   reporter);
+    add_to_summary(
+        as_markdown({.title = std::string(passed ? outcome.title : "The checks did not pass"),
+                     .facts = facts,
+                     .sections = sections_of(outcome)}),
+        reporter);
 }
 
 void summarise_error(const Error& error, Reporter& reporter) {
@@ -77,7 +79,16 @@ void summarise_error(const Error& error, Reporter& reporter) {
     if (!error.hint().empty()) {
         facts.emplace_back("Hint", error.hint());
     }
-    add_to_summary(markdown_page("graft failed", facts, {}), reporter);
+    add_to_summary(as_markdown({.title = "graft failed", .facts = facts}), reporter);
+}
+
+std::string page_of_this_run() {
+    const auto server = environment_variable("GITHUB_SERVER_URL");
+    const auto repository = environment_variable("GITHUB_REPOSITORY");
+    const auto run = environment_variable("GITHUB_RUN_ID");
+    return server && repository && run
+               ? web_page_of(fmt::format("{}/{}", *server, *repository), "actions/runs/" + *run)
+               : "";
 }
 
 void add_to_summary(std::string_view markdown, Reporter& reporter) {

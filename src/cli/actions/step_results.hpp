@@ -22,6 +22,9 @@ struct ImageOutcome {
 void report_to_step(const ImageOutcome& outcome, Reporter& reporter);
 
 void summarise_error(const Error& error, Reporter& reporter);
+/// The address of the workflow's run, where its logs and artifacts are.
+std::string page_of_this_run();
+
 void add_to_summary(std::string_view markdown, Reporter& reporter);
 
 }  // namespace graft

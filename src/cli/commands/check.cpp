@@ -3,6 +3,7 @@
 #include "checks/runner/guardian.hpp"
 #include "cli/actions/step_results.hpp"
 #include "cli/commands.hpp"
+#include "cli/flags/gate_flags.hpp"
 #include "cli/flags/recipe_flags.hpp"
 #include "cli/flags/shared.hpp"
 #include "cli/flags/values.hpp"
@@ -18,7 +19,8 @@ constexpr std::string_view kSmokeRecipe =
     "{graft: 1, base: scratch, checks: [{name: smoke, smoke: {}}]}";
 
 struct CheckArguments {
-    explicit CheckArguments(CommandLine& line) : recipe(line), pull(line) {
+    CheckArguments(CommandLine& line, Console& console)
+        : recipe(line), pull(line), gate_flags(line) {
         line.operand("IMAGE", "NAME, local:NAME, oci:DIR[:TAG], or a stage.json", image);
         line.flag("--recipe RECIPE", RecipeFlags::kHelp, recipe.name);
         declare_check_options(line, checks);
@@ -32,6 +34,9 @@ struct CheckArguments {
                 ResultsDirectory::discard_verdict(results);
             }
         });
+        // Here the cells would share their files and ports, and the last good image cannot run.
+        line.exclude("--here", {"--jobs", "--history"});
+        gate = gate_flags.load(line, console);
     }
 
     [[nodiscard]] std::optional<IdMapping> mapping_for(const Suite& suite) const {
@@ -41,6 +46,8 @@ struct CheckArguments {
 
     RecipeFlags recipe;
     PullFlag pull;
+    GateFlags gate_flags;
+    std::optional<RegressionGate> gate;
     std::string image;
     CheckOptions checks;
     bool here = false;
@@ -50,15 +57,29 @@ struct CheckArguments {
 
 ExitStatus run_and_report(const Suite& suite, Results results, const std::optional<Image>& image,
                           const std::function<CheckSubject()>& subject,
-                          const CheckArguments& arguments, Workspace& workspace, Console& console) {
+                          const CheckArguments& arguments, SandboxedWorkspace& opened,
+                          Console& console) {
+    Workspace& workspace = opened.workspace();
     arguments.checks.selection.require_matches(suite.checks);
     const ResultsDirectory directory(arguments.results);
     results.digest_unverified = arguments.here;
     if (!arguments.shares_indexes) {
         workspace.lazy().refuse_shared_indexes();
     }
-    run_checks(suite, arguments.checks, subject(), directory, results, workspace);
+    CheckSubject prepared = subject();
+    prepared.is_here = arguments.here;
+    run_checks(suite, arguments.checks, prepared, directory, results, workspace);
     directory.write(results);
+    Strings holds;
+    if (arguments.gate && image) {
+        confirm_regressions(*arguments.gate,
+                            {.suite = suite,
+                             .suspect = {.name = results.image_name, .image = *image},
+                             .trials = {.build = {.commands = {.sandbox = opened.sandbox()}},
+                                        .jobs = arguments.checks.jobs}},
+                            directory, results, workspace);
+        holds = judge_regressions(*arguments.gate, {results}).holds;
+    }
     if (image && !arguments.here) {
         share_profiles(*image, workspace);
     }
@@ -74,10 +95,13 @@ ExitStatus run_and_report(const Suite& suite, Results results, const std::option
                     .name = results.image_name,
                     .digest = results.digest,
                     .checks = results.checks,
-                    .problems = problems},
+                    .problems = concatenated(problems, holds)},
                    console);
     console.result(results, format_table(rows));
-    return report_problems(problems, "", logs_hint(results, arguments.results), console);
+    return problems.empty()
+               ? report_holds(holds, {arguments.results}, arguments.gate_flags, console)
+               : report_problems(concatenated(problems, holds), "",
+                                 logs_hint(results, arguments.results), console);
 }
 
 ExitStatus check_stage(const CheckArguments& arguments, Console& console) {
@@ -104,7 +128,7 @@ ExitStatus check_stage(const CheckArguments& arguments, Console& console) {
                           {.image_name = display_name(stage.destination),
                            .digest = stage.digest,
                            .record = stage.record},
-                          image, subject, arguments, workspace, console);
+                          image, subject, arguments, opened, console);
 }
 
 ExitStatus check_image(const CheckArguments& arguments, Console& console) {
@@ -138,13 +162,13 @@ ExitStatus check_image(const CheckArguments& arguments, Console& console) {
                                                .image = image};
     };
     return run_and_report(request.suite_for(results.record, workspace), results, image, subject,
-                          arguments, workspace, console);
+                          arguments, opened, console);
 }
 
 }  // namespace
 
 ExitStatus check_command(CommandLine& line, Console& console) {
-    const CheckArguments arguments(line);
+    const CheckArguments arguments(line, console);
     if (arguments.here) {
         continue_under_guardian();
     }

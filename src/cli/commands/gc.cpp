@@ -2,13 +2,35 @@
 
 #include "cli/commands.hpp"
 #include "cli/flags/values.hpp"
+#include "cli/store_tables.hpp"
 #include "containers/container.hpp"
 #include "runtime/idle_container.hpp"
 #include "store/collect_garbage.hpp"
+#include "store/home.hpp"
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
+
+namespace {
+
+std::string list_of_removals(const std::vector<StoreEntry>& removed) {
+    return format_table(transformed(removed, [](const StoreEntry& entry) {
+        return Strings{std::string(to_string(entry.kind)),
+                       digest_of_entry(entry.path).value_or(Digest()).brief(),
+                       format_size(entry.size), format_time(entry.used, "last used %F")};
+    }));
+}
+
+void warn_of_keepers(const std::vector<KeptRoom>& kept, Console& console) {
+    const Strings shares = transformed(kept, [](const KeptRoom& each) {
+        return fmt::format("{} ({})", each.keeper, format_size(each.size));
+    });
+    console.warn("the store stays above --max-size, since the rest is held by {}; see 'graft df'",
+                 list_briefly(shares));
+}
+
+}  // namespace
 
 ExitStatus gc_command(CommandLine& line, Console& console) {
     GarbagePolicy policy;
@@ -19,7 +41,7 @@ ExitStatus gc_command(CommandLine& line, Console& console) {
         "--max-size SIZE", "Remove the least recently used, down to this size",
         [&](const std::string& text) { policy.max_size = text == "0" ? 0 : parse_size(text); });
     line.flag("--all", "Remove all that no tag or container needs", removes_all);
-    line.flag("--dry-run", "Only say how much would go", policy.dry_run);
+    line.flag("--dry-run", "Only list what would go", policy.dry_run);
     line.parse();
     if (removes_all) {
         policy.older_than = std::chrono::seconds(0);
@@ -34,23 +56,23 @@ ExitStatus gc_command(CommandLine& line, Console& console) {
         Container::clear_remains(store.home());
         store.run_if_alone([&] { clear_abandoned_bundles(store.home(), true); });
     }
-    const auto done = collect_garbage(policy, workspace);
-    const auto [images, entries, freed, remaining] = done.value_or(Collection());
-    if (!done) {
-        console.warn("another graft is using the store, so nothing was removed");
-    } else if (remaining > policy.max_size.value_or(remaining)) {
-        console.warn(
-            "tagged images and containers need more than --max-size; 'graft rmi' and 'graft rm' remove those");
+    const Collection done = collect_garbage(policy, workspace);
+    const std::uint64_t freed = size_of(done.removed);
+    const std::uint64_t remaining = size_of(done.remaining);
+    const std::vector<KeptRoom> kept = room_by_keeper(done.remaining, store.home());
+    if (remaining > policy.max_size.value_or(remaining)) {
+        warn_of_keepers(kept, console);
     }
-    const std::string summary =
-        fmt::format("{} {}, leaving {}\n", policy.dry_run ? "would free" : "freed",
-                    format_size(freed), format_size(remaining));
-    const Json json = {{"busy", !done},
-                       {"images", images},
-                       {"entries", entries},
+    const Json json = {{"busy", contains(done.remaining, Keeper(), &StoreEntry::keeper)},
+                       {"images", done.images},
+                       {"entries", done.removed.size()},
                        {"freed", freed},
-                       {"remaining", remaining}};
-    console.result(json, done ? summary : "");
+                       {"remaining", remaining},
+                       {"held", kept}};
+    console.result(
+        json, fmt::format("{} {}, leaving {}\n",
+                          policy.dry_run ? list_of_removals(done.removed) + "would free" : "freed",
+                          format_size(freed), format_size(remaining)));
     return ExitStatus::Done;
 }
 

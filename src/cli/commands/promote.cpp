@@ -3,24 +3,22 @@
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
+#include "cli/flags/gate_flags.hpp"
 #include "cli/flags/shared.hpp"
 #include "cli/output.hpp"
 #include "support/json.hpp"
+#include "support/text/shell_words.hpp"
 #include "support/vectors.hpp"
 
 namespace graft {
 namespace {
 
-std::vector<Results> load_results(const Strings& names) {
-    std::vector<Results> results;
-    for (const std::string& name : names) {
-        const std::string anywhere = fmt::format("**/{}", ResultsDirectory::kResultFile);
-        for (const fs::path& file : fs::is_directory(name) ? match_host_paths(name, anywhere)
-                                                           : std::vector<fs::path>{name}) {
-            results.push_back(Results::load(file));
-        }
+std::string check_line(const std::string& stage, const Strings& cells, const GateFlags& gate) {
+    Strings words{"graft", "check", stage, "--history", gate.history};
+    for (const std::string& cell : cells) {
+        append(words, Strings{"--cell", cell});
     }
-    return results;
+    return join_shell_words(words);
 }
 
 }  // namespace
@@ -29,6 +27,7 @@ ExitStatus promote_command(CommandLine& line, Console& console) {
     std::string stage_file;
     Strings result_files;
     bool force = false;
+    GateFlags gate(line);
     line.operand("STAGE", "The stage.json of 'publish --stage'", stage_file);
     line.operands("RESULT", "A result.json, or a directory to search for them", result_files,
                   CommandLine::Presence::Optional);
@@ -37,8 +36,13 @@ ExitStatus promote_command(CommandLine& line, Console& console) {
     const Candidate candidate = Candidate::load(stage_file);
     const std::vector<Results> results = load_results(result_files);
     Workspace workspace(Store::default_home(), console);
-    const auto [verdict, tags] = promote(candidate, results, force, workspace);
-    const Strings problems = verdict.problems();
+    const auto [verdict, regressions, tags] =
+        promote(candidate, results, gate.load(line, console), force, workspace);
+    const Strings doubts = transformed(regressions.unexamined, [](const std::string& cell) {
+        return fmt::format("the check '{}' regressed, and was never rerun", cell);
+    });
+    const Strings problems =
+        concatenated(concatenated(verdict.problems(), doubts), regressions.holds);
     for (const CheckResult& check : verdict.checks) {
         if (check.status == CheckStatus::KnownBad) {
             console.note("check {}: known-bad: {}", check.label(), check.reason);
@@ -50,7 +54,22 @@ ExitStatus promote_command(CommandLine& line, Console& console) {
                   .tags = tags,
                   .checks = verdict.checks,
                   .problems = problems},
-                 {{"passed", verdict.passed()}, {"problems", problems}, {"tags", tags}}, console);
+                 {{"passed", problems.empty()},
+                  {"held", regressions.holds},
+                  {"problems", problems},
+                  {"tags", tags}},
+                 console);
+    if (!doubts.empty()) {
+        return report_problems(
+            doubts, "; no tag was moved",
+            fmt::format(
+                "on that GPU, run '{}', then promote again with its result in place of the first",
+                check_line(stage_file, regressions.unexamined, gate)),
+            console);
+    }
+    if (!regressions.holds.empty()) {
+        return report_holds(regressions.holds, result_files, gate, console);
+    }
     return report_problems(
         problems, "; no tag was moved",
         "run each with 'graft check STAGE --cell ID', then promote again with the new results in place of the failed ones",

@@ -2,23 +2,13 @@
 #include "cli/commands.hpp"
 #include "cli/flags/values.hpp"
 #include "publish/prune/plan.hpp"
+#include "report/history/history_file.hpp"
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
 #include "support/vectors.hpp"
 
 namespace graft {
 namespace {
-
-RepositoryName parse_repository(const std::string& text) {
-    const Location location = Location::parse(text);
-    const auto* remote = std::get_if<InRegistry>(&location.place);
-    if (remote == nullptr || !location.selector.empty()) {
-        throw Error::bad_input("'{}' is not a repository in a registry", text)
-            .with_hint(
-                "leave out any tag, and choose tags with --match; 'rmi' removes local images");
-    }
-    return remote->name;
-}
 
 std::size_t parse_number_of_tags(const std::string& text) {
     if (const auto number = parse_unsigned(text)) {
@@ -42,11 +32,14 @@ Json plan_as_json(const PrunePlan& plan) {
 Rows prune_plan_as_rows(const PrunePlan& plan) {
     Rows rows;
     for (const PlannedTag& tag : plan.tags) {
-        rows.push_back({tag.remove ? "remove" : "keep", tag.name,
-                        tag.date ? format_time(*tag.date / 1000, "%F") : "-", tag.reason});
+        if (!is_bookkeeping(tag.name)) {
+            rows.push_back({tag.remove ? "remove" : "keep", tag.name,
+                            tag.date ? format_time(*tag.date / 1000, "%F") : "-", tag.reason});
+        }
     }
-    for (const Digest& digest : plan.manifests) {
-        rows.push_back({"delete", digest.str(), "-", "no kept tag needs this manifest"});
+    if (!plan.manifests.empty()) {
+        rows.push_back({"delete", fmt::format("{} manifests", plan.manifests.size()), "-",
+                        "no kept tag needs them; --json lists them, and their own tags"});
     }
     return rows;
 }
@@ -58,6 +51,7 @@ ExitStatus prune_command(CommandLine& line, Console& console) {
     RetentionPolicy policy;
     std::optional<std::size_t> keep;
     bool yes = false;
+    std::string history;
     std::optional<Url> hub_api;
     line.operand("REPOSITORY", "A name without a tag", repository);
     line.flag("--match GLOB", "The tags that may go (repeatable; required)", policy.patterns);
@@ -67,6 +61,7 @@ ExitStatus prune_command(CommandLine& line, Console& console) {
               into(policy.older_than, parse_age));
     line.flag("--by-created", "Where a push has no date, go by when another tool built the image",
               policy.by_created);
+    line.flag("--history FILE", "Keep the last good images of this history too", history);
     line.flag("-y,--yes", "Carry out the plan, and do not just show it", yes);
     line.flag("--hub-api URL",
               "Docker Hub's own API (default for docker.io: https://hub.docker.com)",
@@ -78,6 +73,10 @@ ExitStatus prune_command(CommandLine& line, Console& console) {
             .with_hint("for example: --match 'nightly-*' --keep 10 --older-than 30d");
     }
     policy.keep = keep.value_or(0);
+    for (const std::string& image :
+         history.empty() ? std::set<std::string>() : load_history(history).last_good_images()) {
+        policy.last_good.insert(Digest::try_parse(cut_last(image, "@").after).value_or(Digest()));
+    }
 
     Workspace workspace(Store::default_home(), console);
     std::unique_ptr<DockerHub> hub;

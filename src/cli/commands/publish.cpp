@@ -3,6 +3,7 @@
 #include "cli/build_workspace.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/build_flags.hpp"
+#include "cli/flags/gate_flags.hpp"
 #include "cli/flags/recipe_flags.hpp"
 #include "cli/flags/shared.hpp"
 #include "cli/flags/values.hpp"
@@ -22,24 +23,27 @@ ExitStatus report_staging(const Staging& staging, const fs::path& file, Console&
 }
 
 ExitStatus report_publication(const Publication& publication, const fs::path& directory,
-                              Console& console) {
-    const auto& [results, problems, tags, unchanged] = publication;
+                              const GateFlags& gate, Console& console) {
+    const auto& [results, problems, holds, unchanged] = publication;
     Json details = results;
-    details.update({{"tags", tags}, {"unchanged", unchanged}});
+    details.update({{"tags", results.tags}, {"held", holds}, {"unchanged", unchanged}});
     report_image({.title = unchanged ? "Nothing is new" : "Published",
                   .name = results.image_name,
                   .digest = results.digest,
-                  .tags = tags,
+                  .tags = results.tags,
                   .checks = results.checks,
-                  .problems = problems},
+                  .problems = concatenated(problems, holds)},
                  details, console);
-    return report_problems(problems, "; no tag was moved", logs_hint(results, directory), console);
+    return !holds.empty() ? report_holds(holds, {directory}, gate, console)
+                          : report_problems(problems, "; no tag was moved",
+                                            logs_hint(results, directory), console);
 }
 
 }  // namespace
 
 ExitStatus publish_command(CommandLine& line, Console& console) {
     RecipeFlags recipe(line);
+    GateFlags gate(line);
     PublishOptions options;
     std::string results;
     bool only_stages = false;
@@ -57,7 +61,8 @@ ExitStatus publish_command(CommandLine& line, Console& console) {
     declare_build_options(line, options.build);
     declare_laziness(line);
     line.parse([&] {  // so that no failure leaves an earlier run's files to pass for this one's
-        line.exclude("--stage", {"--only", "--cell", "--where", "--retry-known-bad"});
+        line.exclude("--stage",
+                     {"--only", "--cell", "--where", "--retry-known-bad", "--jobs", "--history"});
         options.results = results;
         ResultsDirectory::discard_verdict(options.results);
         if (only_stages) {
@@ -67,6 +72,7 @@ ExitStatus publish_command(CommandLine& line, Console& console) {
     RecipeRequest request = recipe.load(options.results);
     std::ranges::for_each(options.tags, require_valid_tag);
     options.rebuild = options.rebuild || !options.build.commands.use_cache;
+    options.gate = gate.load(line, console);
     options.build.created = source_date_epoch();
     if (only_stages) {
         request.outline.suite = {};
@@ -78,13 +84,14 @@ ExitStatus publish_command(CommandLine& line, Console& console) {
     opened.lend_sandbox(options.build.commands);
     options.checks.selection.require_matches(resolved.suite.checks);
     if (!only_stages) {
-        return report_publication(publish(resolved, options, workspace), options.results, console);
+        return report_publication(publish(resolved, options, workspace), options.results, gate,
+                                  console);
     }
     const auto outcome = stage_image(resolved, options, workspace);
     const auto* staging = std::get_if<Staging>(&outcome);
     return staging != nullptr
                ? report_staging(*staging, options.stage_file(), console)
-               : report_publication(std::get<Publication>(outcome), options.results, console);
+               : report_publication(std::get<Publication>(outcome), options.results, gate, console);
 }
 
 }  // namespace graft

@@ -9,6 +9,7 @@
 #include "report/history/history_file.hpp"
 #include "report/output/output.hpp"
 #include "support/json.hpp"
+#include "support/text/shell_words.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
@@ -18,7 +19,7 @@ struct ReportArguments {
     explicit ReportArguments(CommandLine& line) : night(line) {
         line.operands("RESULT",
                       "graft's results, JUnit XML or ATOM's benchmark JSON, or a directory of them",
-                      files);
+                      files, CommandLine::Presence::Optional);
         line.flag("--record", "Add this night to the history", record);
         line.flag("--accept GLOB",
                   "Make these changes the new baseline, and record the night (repeatable)",
@@ -33,12 +34,18 @@ struct ReportArguments {
         line.flag("-o,--output FILE", "Also write it as FILE.md or FILE.html (repeatable)",
                   outputs);
         line.flag("--regressions FILE", "Also write ATOM's regression_report.json", regressions);
-        line.negation("--no-diff", "Do not compare a regressed image with the last good one",
-                      compares_images);
+        line.negation(
+            "--no-diff",
+            "Look up neither the commits nor the files that changed since the last good night",
+            compares_images);
         line.parse();
         line.exclude("--baseline", {"--history"});
         line.require("--record", "--history");
         line.require("--older-than", "--history");
+        if (files.empty() && (night.history.empty() || record || !accepted.empty())) {
+            throw Error::bad_input("an argument is missing: RESULT")
+                .with_hint("name a night's results, or just --history FILE to show a history");
+        }
     }
 
     NightFlags night;
@@ -52,12 +59,9 @@ struct ReportArguments {
 };
 
 std::string as_terminal_text(const Report& report) {
-    Rows facts;
-    for (const auto& [name, value] : facts_of(report)) {
-        facts.push_back({name, value});
-    }
-    std::string text = fmt::format("{}\n{}", headline_of(report), format_table(facts));
-    for (const Section& section : sections_of(report)) {
+    const Page page = page_of(report);
+    std::string text = fmt::format("{}\n{}", page.title, as_terminal_text(page.facts));
+    for (const Section& section : page.sections) {
         text += section.is_folded ? "" : as_terminal_text(section, false);
     }
     return text;
@@ -86,12 +90,6 @@ void require_sound_outputs(const ReportArguments& arguments) {
     }
 }
 
-void write_output(const std::string& name, std::string_view text) {
-    const fs::path file = fs::absolute(name);
-    make_directories(file.parent_path());
-    replace_file(file, text, Durability::Cache);
-}
-
 /// Images are compared only by their digests, since a tag may have moved. No layer is read.
 void add_diff(Report& report, Console& console) {
     const auto worst = std::ranges::find_if(report.measurements, [](const Comparison& each) {
@@ -110,12 +108,59 @@ void add_diff(Report& report, Console& console) {
         };
         report.diff = diff_images(find(good), find(worst->measurement.origin.image),
                                   MissingIndexes::LeaveFilesOut, workspace);
+        // A checkout's own records change with every commit, and would head the list.
+        std::ranges::stable_partition(report.diff->files, [](const FileChange& file) {
+            return !contains(file.path, "/.git/");
+        });
     } catch (const Error& error) {
         console.warn("cannot compare the image with the last good one: {}", error.what());
     }
 }
 
 }  // namespace
+
+void add_commits(Report& report, Console& console) {
+    const std::string good = report.last_good().value_or(Origin()).commit;
+    if (report.repository.empty() || !is_commit_id(good) || !is_commit_id(report.origin.commit) ||
+        good == report.origin.commit || !Url::is_http(report.repository)) {
+        return;
+    }
+    try {
+        Workspace workspace(Store::default_home(), console);
+        report.commits =
+            list_commits(GitUrl(report.repository, "/"), good, report.origin.commit, workspace);
+        report.commits.erase(report.commits.begin());
+        std::ranges::reverse(report.commits);
+    } catch (const Error& error) {
+        console.warn("cannot list the commits since the last good night: {}", error.what());
+    }
+}
+
+/// Only graft's own cells can be run again.
+std::string triage_line(const Report& report, const ReportArguments& arguments) {
+    if (arguments.files.empty() || !report.scope.formats.contains(InputFormat::Graft) ||
+        report.failures() + report.count(Trend::Regressed) == 0) {
+        return "";
+    }
+    Strings words{"graft", "triage"};
+    append(words, filtered(arguments.files, [](const std::string& path) {
+               return fs::is_directory(path) ||
+                      fs::path(path).filename() == ResultsDirectory::kResultFile;
+           }));
+    return words.size() == 2 ? ""
+                             : join_shell_words(concatenated(words, arguments.night.as_words()));
+}
+
+Report report_of_history(const History& history, const std::string& file) {
+    Report report = Report::compare(latest_night_of(history), history, {});
+    report.vanished.clear();
+    report.nights = history.summaries();
+    if (report.nights.empty()) {
+        throw Error::bad_input("the history {} has no nights", file)
+            .with_hint("'graft report --record' adds one");
+    }
+    return report;
+}
 
 ExitStatus report_command(CommandLine& line, Console& console) {
     const ReportArguments arguments(line);
@@ -126,7 +171,11 @@ ExitStatus report_command(CommandLine& line, Console& console) {
     }
     const History history = update ? update->history() : arguments.night.earlier_nights(console);
     Report report =
-        arguments.night.report_on(arguments.files, history, arguments.accepted, console);
+        arguments.files.empty()
+            ? report_of_history(history, arguments.night.history)
+            : arguments.night.report_on(arguments.files, history, arguments.accepted, console);
+    report.next_command = triage_line(report, arguments);
+    report.run_page = page_of_this_run();
     if (update) {
         report.record_in(update->history());
         update->history().prune(arguments.older_than);
@@ -135,13 +184,15 @@ ExitStatus report_command(CommandLine& line, Console& console) {
     }
     if (arguments.compares_images) {
         add_diff(report, console);
+        add_commits(report, console);
     }
     for (const std::string& file : arguments.outputs) {
-        write_output(file,
-                     is_html(file) ? report_as_html(report, history) : report_as_markdown(report));
+        const fs::path directory = fs::absolute(file).lexically_normal().parent_path();
+        write_page(file, is_html(file) ? report_as_html(report, history, directory)
+                                       : report_as_markdown(report, directory));
     }
     if (!arguments.regressions.empty()) {
-        write_output(arguments.regressions, regressions_as_json(report));
+        write_page(arguments.regressions, regressions_as_json(report));
     }
     add_to_summary(report_as_markdown(report), console);
     console.result(console.wants_json() ? report_as_json(report) : as_terminal_text(report));

@@ -116,6 +116,7 @@ ExitStatus repro_command(CommandLine& line, Console& console) {
     if (!arguments.cell.empty()) {
         subject.enter_cell(arguments.cell);
     }
+    const std::shared_ptr<Holds> held = workspace->store().holds();
     workspace.reset();  // a sandbox cannot be entered while there are threads
     console.settle();
     if (arguments.to_docker) {

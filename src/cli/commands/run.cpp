@@ -95,6 +95,7 @@ ExitStatus run_command(CommandLine& line, Console& console) {
                       sandbox, workspace);
     }();
     launch.configure(request, devices, console);
+    launch.await_gpus(console);
     id_file.write(launch.container().id());
     if (!detach) {
         return status_of(launch.run(OwnStreams(console).attachment()), console);

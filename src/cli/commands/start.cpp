@@ -40,8 +40,9 @@ ExitStatus start_command(CommandLine& line, Console& console) {
     if (!container.process() && container.last_start() == last_start) {  // or another was faster
         const Sandbox sandbox = sandbox_of(container);
         Workspace workspace(Store::default_home(), console);
-        if (status_of(Launch(container, std::move(start_lock), sandbox, workspace).detach(),
-                      console) != ExitStatus::Done) {
+        Launch launch(container, std::move(start_lock), sandbox, workspace);
+        launch.await_gpus(console);
+        if (status_of(launch.detach(), console) != ExitStatus::Done) {
             return ExitStatus::Failed;
         }
     }

@@ -12,7 +12,8 @@ void LocalChecks::begin() const {
     if (is_wanted_) {
         ResultsDirectory::discard_verdict(directory_);
     }
-    for (const char* flag : {"--only", "--cell", "--where", "--retry-known-bad", "--results"}) {
+    for (const char* flag :
+         {"--only", "--cell", "--where", "--retry-known-bad", "--jobs", "--results"}) {
         line_->require(flag, "--check");
     }
 }

@@ -23,6 +23,21 @@ History NightFlags::earlier_nights(Reporter& reporter) const {
     return history.empty() ? History() : load_history(history);
 }
 
+Strings NightFlags::as_words() const {
+    Strings words;
+    for (const auto& [flag, value] :
+         {std::pair("--history", history), std::pair("--baseline", baseline),
+          std::pair("--gpu", settings.gpu)}) {
+        if (!value.empty()) {
+            append(words, Strings{flag, value});
+        }
+    }
+    for (const auto& [glob, share] : settings.tolerances) {
+        append(words, Strings{"--tolerance", fmt::format("{}={}", glob, share)});
+    }
+    return words;
+}
+
 Report NightFlags::report_on(const Strings& paths, const History& earlier, const Strings& accepted,
                              Reporter& reporter) const {
     Night night = read_night(paths, settings, reporter);

@@ -12,6 +12,9 @@ struct NightFlags : NonMovable {
 
     /// Empty with neither `--history` nor `--baseline`.
     [[nodiscard]] History earlier_nights(Reporter& reporter) const;
+    /// The flags that make another command compare in the same way.
+    [[nodiscard]] Strings as_words() const;
+
     /// `accepted` has the globs of the changes that become the new baseline.
     [[nodiscard]] Report report_on(const Strings& paths, const History& earlier,
                                    const Strings& accepted, Reporter& reporter) const;

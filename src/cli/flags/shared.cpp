@@ -71,7 +71,9 @@ void declare_laziness(CommandLine& line) {
 }
 
 void declare_force(CommandLine& line, bool& force) {
-    line.flag("--force", "Move fixed tags, and move floating ones to an older commit", force);
+    line.flag("--force",
+              "Move fixed tags, and give floating ones to an older, slower or rolled-back image",
+              force);
 }
 
 void declare_selection(CommandLine& line, Selection& selection) {
@@ -84,7 +86,13 @@ void declare_selection(CommandLine& line, Selection& selection) {
                     });
 }
 
+void declare_jobs(CommandLine& line, std::size_t& jobs) {
+    line.flag("-j,--jobs N", "Run this many cells at once, each on GPUs of its own (default: 1)",
+              count_into(jobs, 1, 256));
+}
+
 void declare_check_options(CommandLine& line, CheckOptions& options) {
+    declare_jobs(line, options.jobs);
     declare_selection(line, options.selection);
     line.flag("--retry-known-bad",
               "Run what is known-bad without gating on it, and say what passes now",

@@ -34,6 +34,8 @@ void declare_laziness(CommandLine& line);
 void declare_force(CommandLine& line, bool& force);
 /// Declares `--only`, `--cell` and `--where`.
 void declare_selection(CommandLine& line, Selection& selection);
-/// Declares the selection and `--retry-known-bad`.
+void declare_jobs(CommandLine& line, std::size_t& jobs);
+
+/// Declares the selection, `--jobs` and `--retry-known-bad`.
 void declare_check_options(CommandLine& line, CheckOptions& options);
 }  // namespace graft

@@ -40,6 +40,16 @@ std::pair<std::string, std::string> parse_label(const std::string& text) {
     return {std::string(parts.before), std::string(parts.after)};
 }
 
+RepositoryName parse_repository(const std::string& text) {
+    const Location location = Location::parse(text);
+    const auto* remote = std::get_if<InRegistry>(&location.place);
+    if (remote == nullptr || !location.selector.empty()) {
+        throw Error::bad_input("'{}' is not a repository in a registry", text)
+            .with_hint("leave out any tag; 'images' lists local images, and 'rmi' removes them");
+    }
+    return remote->name;
+}
+
 Reference parse_local_name(const std::string& text) {
     std::string_view name = text;
     if (name.starts_with("oci:") || name.starts_with("docker-archive:") ||

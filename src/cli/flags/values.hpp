@@ -18,6 +18,9 @@ std::pair<std::string, std::string> parse_assignment(const std::string& text,
 /// A label without "=" has an empty value.
 std::pair<std::string, std::string> parse_label(const std::string& text);
 
+/// A repository in a registry, with no tag.
+RepositoryName parse_repository(const std::string& text);
+
 /// A name in the store, with or without `local:`.
 Reference parse_local_name(const std::string& text);
 /// Throws if the name of an image that is yet to be made has a digest.

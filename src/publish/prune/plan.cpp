@@ -14,32 +14,6 @@
 namespace graft {
 namespace {
 
-std::vector<PlannedTag> list_tags(const RepositoryName& name, DockerHub* hub,
-                                  Workspace& workspace) {
-    std::vector<HubTag> listed = hub != nullptr ? hub->tags() : std::vector<HubTag>();
-    if (hub == nullptr) {
-        for (const std::string& tag : workspace.open_tags(name).list()) {
-            listed.push_back({.name = tag});
-        }
-    }
-    const RepositoryPtr repository = workspace.open(InRegistry{name});
-    parallel_for(listed.size(), kParallelTransfers, [&](std::size_t i) {
-        if (!listed[i].digest) {
-            listed[i].digest = repository->resolve_tag(listed[i].name);
-        }
-    });
-    std::map<std::string, PlannedTag> tags;  // a push during the listing can repeat one
-    for (const auto& [tag, digest, pushed] : listed) {
-        if (digest) {
-            tags[tag] = {.name = tag,
-                         .digest = *digest,
-                         .date = pushed ? std::optional(*pushed * 1000) : std::nullopt};
-        }
-    }
-    const auto all = std::views::values(tags);
-    return {all.begin(), all.end()};
-}
-
 /// Signatures and referrers are kept under `sha256-HEX[.SUFFIX]`.
 std::optional<Digest> subject_of(std::string_view tag) {
     return consume_prefix(tag, "sha256-") ? Digest::try_parse_hex(cut(tag, ".").before)
@@ -84,6 +58,36 @@ void add_referrers(const std::set<Digest>& needed, Contents& contents,
 
 }  // namespace
 
+std::vector<PlannedTag> list_tags(const RepositoryName& name, DockerHub* hub,
+                                  Workspace& workspace) {
+    std::vector<HubTag> listed = hub != nullptr ? hub->tags() : std::vector<HubTag>();
+    if (hub == nullptr) {
+        for (const std::string& tag : workspace.open_tags(name).list()) {
+            listed.push_back({.name = tag});
+        }
+    }
+    const RepositoryPtr repository = workspace.open(InRegistry{name});
+    parallel_for(listed.size(), kParallelTransfers, [&](std::size_t i) {
+        if (!listed[i].digest) {
+            listed[i].digest = repository->resolve_tag(listed[i].name);
+        }
+    });
+    std::map<std::string, PlannedTag> tags;  // a push during the listing can repeat one
+    for (const auto& [tag, digest, pushed] : listed) {
+        if (digest) {
+            tags[tag] = {.name = tag,
+                         .digest = *digest,
+                         .date = pushed ? std::optional(*pushed * 1000) : std::nullopt};
+        }
+    }
+    const auto all = std::views::values(tags);
+    return {all.begin(), all.end()};
+}
+
+bool is_bookkeeping(std::string_view tag) {
+    return tag == kProfilesTag || indexed_image(tag) || subject_of(tag);
+}
+
 PrunePlan plan_pruning(const RepositoryName& name, const RetentionPolicy& policy, DockerHub* hub,
                        Workspace& workspace) {
     Contents contents(workspace.open(InRegistry{name}));
@@ -92,7 +96,7 @@ PrunePlan plan_pruning(const RepositoryName& name, const RetentionPolicy& policy
     std::vector<PlannedTag> companions;
     for (const PlannedTag& tag : all) {
         if (tag.name != kProfilesTag) {
-            (indexed_image(tag.name) || subject_of(tag.name) ? companions : images).push_back(tag);
+            (is_bookkeeping(tag.name) ? companions : images).push_back(tag);
         }
     }
     PrunePlan plan{.tags = apply_policy(policy, images, contents)};

@@ -20,6 +20,12 @@ struct PrunePlan {
     std::map<std::string, Digest> kept;
 };
 
+/// Only Docker Hub dates the tags.
+std::vector<PlannedTag> list_tags(const RepositoryName& name, DockerHub* hub, Workspace& workspace);
+
+/// Whether the tag names indexes, profiles, referrers, a signature or a record, and no image.
+bool is_bookkeeping(std::string_view tag);
+
 /// Changes nothing. `hub` is null for any registry but Docker Hub.
 PrunePlan plan_pruning(const RepositoryName& name, const RetentionPolicy& policy, DockerHub* hub,
                        Workspace& workspace);

@@ -94,6 +94,8 @@ void choose(const RetentionPolicy& policy, std::vector<PlannedTag>& tags) {
             tag.reason = "as new as " + tags[policy.keep - 1].name;
         } else if (policy.older_than && !is_older(tag.date, *policy.older_than)) {
             tag.reason = "not old enough";
+        } else if (policy.last_good.contains(tag.digest)) {
+            tag.reason = "the history's last good image";
         } else {
             tag.remove = true;
             tag.reason =
@@ -110,7 +112,7 @@ std::string reason_to_unstage(const PlannedTag& staged_tag, const RetentionPolic
         return "it has been promoted";
     }
     const bool is_abandoned =
-        policy.matches(staged_tag.name) &&
+        !policy.last_good.contains(staged_tag.digest) && policy.matches(staged_tag.name) &&
         is_older(dates.own(staged_tag),
                  std::max(policy.older_than.value_or(kLongestWait), kLongestWait));
     return is_abandoned ? "it was never promoted" : "";

@@ -16,6 +16,8 @@ struct RetentionPolicy {
     /// Whether an image's `created` may date a tag that nothing else dates. The push may have come
     /// at any time after it.
     bool by_created = false;
+    /// These images keep their tags, whatever their age.
+    std::set<Digest> last_good;
 
     [[nodiscard]] bool matches(const std::string& tag) const;
 };

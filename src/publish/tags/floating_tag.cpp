@@ -22,6 +22,7 @@ FloatingTag::FloatingTag(std::string name, TagClaim ours, bool is_recorded, cons
         consider(*holder_);
     }
     first_record_ = record_;
+    first_holder_ = holder_;
 }
 
 bool FloatingTag::settle(const Image& ours, bool renews_record) {
@@ -65,6 +66,7 @@ bool FloatingTag::settle(const Image& ours, bool renews_record) {
 /// The record is read first. It is written last, so it is then never ahead of the tag.
 void FloatingTag::look() {
     record_ = slot_.read();
+    stored_ = record_.value_or(TagRecord());
     // A time in the future is from a wrong clock, and must not hold the tag until then.
     if (record_ == first_record_ || (record_ && record_->started > now_in_milliseconds())) {
         record_.reset();
@@ -91,6 +93,13 @@ TagClaim FloatingTag::claim_of(const Digest& image) const {
 
 bool FloatingTag::consider(const Digest& image) {
     const TagClaim rival = image == ours_.image ? ours_ : claim_of(image);
+    if (is_barred(image) != is_barred(newest_.image)) {
+        if (!is_barred(image)) {
+            newest_ = rival;
+            why_newer_ = "took it in a rollback from this one, or later";
+        }
+        return true;
+    }
     const CommitLeads leads = compare_commits(newest_.commits, rival.commits, *urls_, *workspace_);
     std::partial_ordering order = leads.order();
     if (order == std::partial_ordering::unordered && newest_.started && rival.started) {
@@ -107,13 +116,13 @@ bool FloatingTag::consider(const Digest& image) {
 }
 
 bool FloatingTag::update_record() {
-    if (!is_recorded_ || !newest_.started ||
+    if (!is_recorded_ || !newest_.started || is_barred(newest_.image) ||
         (record_ && record_->image == newest_.image && record_->started >= *newest_.started) ||
         *newest_.started > now_in_milliseconds()) {
         return false;
     }
-    return slot_.write({.image = newest_.image, .started = *newest_.started},
-                       workspace_->reporter());
+    return slot_.try_write(stored_.after_move(first_holder_, newest_.image, *newest_.started),
+                           workspace_->reporter());
 }
 
 }  // namespace graft

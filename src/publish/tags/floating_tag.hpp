@@ -13,7 +13,7 @@ struct TagClaim {
 };
 
 /// Leaves a floating tag on the newest image that wants it: by their commits, and where those do
-/// not tell, by when their publishes started.
+/// not tell, by when their publishes started. An image that was rolled back loses to any other.
 ///
 /// Registries have no conditional write, so one publish can overwrite another's tag unawares. Each
 /// therefore writes the tag, reads the tag's record, and only then writes the record. Whichever
@@ -34,6 +34,9 @@ public:
 private:
     void look();
     [[nodiscard]] TagClaim claim_of(const Digest& image) const;
+    [[nodiscard]] bool is_barred(const Digest& image) const {
+        return contains(stored_.barred, image);
+    }
     /// Takes the image for the newest if it is newer. Returns whether the two could be ordered.
     bool consider(const Digest& image);
     /// Returns whether a record was written.
@@ -50,6 +53,9 @@ private:
     TagClaim newest_;
     std::string why_newer_;
     std::optional<Digest> holder_;
+    std::optional<Digest> first_holder_;
+    /// The record as it was last read, whatever its time.
+    TagRecord stored_;
     std::optional<TagRecord> record_;
     /// The record from before our write. It counts only for the image that had the tag then, since
     /// somebody may have moved the tag by hand.

@@ -38,6 +38,10 @@ Strings move_tags(const Image& image, const PendingTags& tags, TagRules rules,
             TagClaim{.image = image.digest(), .commits = tags.commits, .started = tags.started},
             tags.is_recorded, rules.urls, repository, workspace);
     }
+    std::map<std::string, std::optional<Digest>> holders;
+    for (const std::string& tag : rules.moves_back&& tags.is_recorded ? tags.floating : Strings()) {
+        holders[tag] = repository->resolve_tag(tag);
+    }
     throw_if_cancelled();
 
     Strings ours = rules.moves_back ? tags.all() : tags.fixed;
@@ -45,12 +49,12 @@ Strings move_tags(const Image& image, const PendingTags& tags, TagRules rules,
     for (const std::string& tag : ours) {
         is_new = write_tag(image, tag, *repository, workspace.reporter()) || is_new;
     }
-    if (rules.moves_back && tags.is_recorded) {
-        for (const std::string& tag : tags.floating) {
-            TagRecordSlot(tag, repository, workspace.store())
-                .write({.image = image.digest(), .started = now_in_milliseconds()},
+    for (const auto& [tag, holder] : holders) {
+        const TagRecordSlot slot(tag, repository, workspace.store());
+        slot.try_write(slot.read()
+                           .value_or(TagRecord())
+                           .after_move(holder, image.digest(), now_in_milliseconds()),
                        workspace.reporter());
-        }
     }
     for (FloatingTag& tag : contested) {
         const bool was_ours = tag.is_ours();

@@ -36,8 +36,9 @@ void record_publication(const Manifest& manifest, const Strings& tags, Repositor
 }
 
 Publications Publications::of(const Digest& image, Repository& repository) {
-    Publications found;
-    for (Descriptor& referrer : find_referrers(image, repository)) {
+    std::vector<Descriptor> referrers = find_referrers(image, repository);
+    Publications found{.has_passed = graft::has_passed(referrers)};
+    for (Descriptor& referrer : referrers) {
         if (const auto time = time_of_verdict(referrer)) {
             found.checked = std::max(found.checked.value_or(0), *time * 1000);
         }

@@ -22,6 +22,7 @@ struct Publications {
     std::map<std::string, UnixMilliseconds> tags;
     /// The time of the image's latest verdict, which is attached when tags are moved.
     std::optional<UnixMilliseconds> checked;
+    std::optional<bool> has_passed;
 
     static Publications of(const Digest& image, Repository& repository);
 };

@@ -13,6 +13,19 @@ constexpr const char* kRecordType = "application/vnd.graft.tag.v1+json";
 constexpr const char* kRecordedImage = "graft.tag.image";
 constexpr const char* kRecordedStart = "graft.tag.started-ms";
 
+constexpr const char* kRecordedEarlier = "graft.tag.earlier";
+constexpr const char* kRecordedBarred = "graft.tag.barred";
+
+std::vector<Digest> digests_in(const std::string& text) {
+    std::vector<Digest> digests;
+    for (const std::string& word : split_fields(text)) {
+        if (const auto digest = Digest::try_parse(word)) {
+            digests.push_back(*digest);
+        }
+    }
+    return digests;
+}
+
 std::optional<TagRecord> record_in(std::string_view manifest) {
     const Json json = Json::parse(manifest, nullptr, false);
     const auto text = [&](const char* key) {
@@ -22,12 +35,28 @@ std::optional<TagRecord> record_in(std::string_view manifest) {
     const auto image = Digest::try_parse(text(kRecordedImage));
     const auto started = parse_unsigned(text(kRecordedStart));
     return image && started
-               ? std::optional(
-                     TagRecord{.image = *image, .started = static_cast<UnixMilliseconds>(*started)})
+               ? std::optional(TagRecord{.image = *image,
+                                         .started = static_cast<UnixMilliseconds>(*started),
+                                         .earlier = digests_in(text(kRecordedEarlier)),
+                                         .barred = digests_in(text(kRecordedBarred))})
                : std::nullopt;
 }
 
 }  // namespace
+
+TagRecord TagRecord::after_move(const std::optional<Digest>& holder, const Digest& next,
+                                UnixMilliseconds time) const {
+    constexpr std::size_t kMostEarlier = 30;
+    TagRecord moved{.image = next, .started = time, .earlier = earlier, .barred = barred};
+    if (holder) {
+        std::erase(moved.earlier, *holder);
+        moved.earlier.insert(moved.earlier.begin(), *holder);
+    }
+    std::erase(moved.earlier, next);
+    std::erase(moved.barred, next);
+    moved.earlier.resize(std::min(moved.earlier.size(), kMostEarlier));
+    return moved;
+}
 
 TagRecordSlot::TagRecordSlot(const std::string& tag, RepositoryPtr repository, const Store& store)
     : repository_(std::move(repository)), tag_("sha256-" + Digest::of(tag).hex()) {
@@ -45,22 +74,28 @@ std::optional<TagRecord> TagRecordSlot::read() const {
     return manifest ? record_in(manifest->bytes()) : std::nullopt;
 }
 
-bool TagRecordSlot::write(const TagRecord& record, Reporter& reporter) const {
-    Json json = {
-        {"annotations",
-         {{kRecordedImage, record.image}, {kRecordedStart, std::to_string(record.started)}}}};
+void TagRecordSlot::write(const TagRecord& record) const {
+    Json json = {{"annotations",
+                  {{kRecordedImage, record.image},
+                   {kRecordedStart, std::to_string(record.started)},
+                   {kRecordedEarlier, join(transformed(record.earlier, &Digest::str), " ")},
+                   {kRecordedBarred, join(transformed(record.barred, &Digest::str), " ")}}}};
+    if (!file_.empty()) {
+        replace_file(file_, compact_json(json), Durability::Synced);
+        return;
+    }
+    const Descriptor empty = repository_->put_bytes(media_type::kOciEmpty, "{}");
+    json.update({{"schemaVersion", 2},
+                 {"mediaType", media_type::kOciManifest},
+                 {"artifactType", kRecordType},
+                 {"config", empty},
+                 {"layers", std::vector{empty}}});
+    repository_->put_manifest(Manifest::parse(compact_json(json)), tag_);
+}
+
+bool TagRecordSlot::try_write(const TagRecord& record, Reporter& reporter) const {
     try {
-        if (!file_.empty()) {
-            replace_file(file_, compact_json(json), Durability::Synced);
-            return true;
-        }
-        const Descriptor empty = repository_->put_bytes(media_type::kOciEmpty, "{}");
-        json.update({{"schemaVersion", 2},
-                     {"mediaType", media_type::kOciManifest},
-                     {"artifactType", kRecordType},
-                     {"config", empty},
-                     {"layers", std::vector{empty}}});
-        repository_->put_manifest(Manifest::parse(compact_json(json)), tag_);
+        write(record);
         return true;
     } catch (const Error& error) {
         reporter.warn("cannot record when a tag was moved: {}", error.what());

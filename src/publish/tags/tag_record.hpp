@@ -10,6 +10,15 @@ struct TagRecord {
     Digest image;
     UnixMilliseconds started = 0;
 
+    /// The images that had the tag before, the latest first.
+    std::vector<Digest> earlier;
+    /// The images that a rollback took the tag from.
+    std::vector<Digest> barred;
+
+    /// The record once the tag has gone from `holder` to `next`, which is then no longer barred.
+    [[nodiscard]] TagRecord after_move(const std::optional<Digest>& holder, const Digest& next,
+                                       UnixMilliseconds time) const;
+
     bool operator==(const TagRecord&) const = default;
 };
 
@@ -22,9 +31,10 @@ public:
 
     /// Returns nothing if there is no record, or if it is damaged.
     [[nodiscard]] std::optional<TagRecord> read() const;
+    void write(const TagRecord& record) const;
     /// Returns whether the record was written. The tag has moved by then, so a refusal is a
     /// warning.
-    bool write(const TagRecord& record, Reporter& reporter) const;
+    bool try_write(const TagRecord& record, Reporter& reporter) const;
 
     /// The directory of the records that are files.
     static fs::path directory_in(const Store& store);

@@ -98,6 +98,23 @@ std::vector<CheckCommand> parse_commands(const Value& list, const SuiteContext& 
     return commands;
 }
 
+/// An empty value counts as none, so that a matrix may give the number to some cells only.
+std::size_t parse_gpu_count(const Fields& check) {
+    const Value value = check["gpus"];
+    const auto count = parse_unsigned(value.text());
+    if (value.text().empty()) {
+        return 0;
+    }
+    if (count.value_or(0) == 0) {
+        throw value.error("'gpus' must be a number from 1 up, not '{}'", value.text())
+            .with_hint("for all of the machine's GPUs, write 'gpu: true' alone");
+    }
+    if (!check.flag_or("gpu", true)) {
+        throw value.error("'gpus' contradicts 'gpu: false'").with_hint("remove one of them");
+    }
+    return count.value_or(0);
+}
+
 Check parse_audit(const Fields& check) {
     for (const Value& field : check.all()) {
         if (!is_one_of(field.key(), {"name", "audit", "env", "gate", "if", "matrix"})) {
@@ -158,7 +175,8 @@ Check parse_check(const Fields& fields, const SuiteContext& context) {
                 .junit = fields["junit"].texts(),
                 .keep = fields["keep"].texts(),
                 .gate = fields.flag_or("gate", true),
-                .gpu = fields.flag_or("gpu", false) || smoke,
+                .gpu = fields.flag_or("gpu", false) || smoke || !fields["gpus"].text().empty(),
+                .gpus = parse_gpu_count(fields),
                 .is_smoke = smoke.has_value()};
     check.run.timeout = timeout_in(fields);
     const Fields profile = fields["profile"].fields({"env", "keep"});

@@ -32,8 +32,8 @@ std::optional<FieldNames> add_cells(const Fields& fields, const SuiteContext& co
     const std::optional<Matrix> matrix = parse_matrix(fields["matrix"], context);
     if (!matrix) {
         cells.push_back({.name = fields["name"].text(),
-                         .gpu = fields.find("smoke") || fields["gpu"].mentions("matrix.") ||
-                                fields.flag_or("gpu", false)});
+                         .gpu = fields.find("smoke") || fields.find("gpus") ||
+                                fields["gpu"].mentions("matrix.") || fields.flag_or("gpu", false)});
         return std::nullopt;
     }
     for (const char* reserved : {"check", "cell", "cells", "where", "require_gpu"}) {
@@ -69,9 +69,9 @@ Suite parse_suite(const Fields& recipe, SuiteContext context) {
     DeclaredChecks declared;
     for (const Value& item : recipe["checks"].items()) {
         const Fields fields =
-            item.fields({"name", "run", "env", "workdir", "timeout", "gate", "gpu", "smoke",
-                         "audit", "if", "matrix", "mounts", "secrets", "setup", "teardown",
-                         "metrics", "junit", "keep", "profile"});
+            item.fields({"name",  "run",      "env",     "workdir", "timeout", "gate",   "gpu",
+                         "gpus",  "smoke",    "audit",   "if",      "matrix",  "mounts", "secrets",
+                         "setup", "teardown", "metrics", "junit",   "keep",    "profile"});
         if (!fields["if"].mentions("matrix.") && !fields.enabled()) {
             declared.try_emplace(fields["name"].text());
             continue;

@@ -118,6 +118,8 @@ struct Check {
     /// Whether the check's failure keeps tags from moving.
     bool gate = true;
     bool gpu = false;
+    /// How many GPUs the cell gets for itself. Zero stands for all that `container.options` allow.
+    std::size_t gpus = 0;
     bool is_smoke = false;
     /// An audit has no command, and needs no container.
     std::optional<AuditSettings> audit;

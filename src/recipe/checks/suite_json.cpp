@@ -97,6 +97,7 @@ void for_each_field(Is<Check> auto& check, const auto& visit) {
     visit("keep", check.keep);
     visit("gate", check.gate);
     visit("gpu", check.gpu);
+    visit.if_set("gpus", check.gpus);
     visit("smoke", check.is_smoke);
     visit.if_set("audit", check.audit);
 }

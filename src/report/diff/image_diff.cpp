@@ -17,6 +17,7 @@
 #include "support/json_fields.hpp"
 #include "support/text/strings.hpp"
 #include "support/threads/cancel.hpp"
+#include "upstream/git/commit_log.hpp"
 
 namespace graft {
 namespace {
@@ -48,10 +49,9 @@ std::vector<ValueChange> commit_changes(const ImageConfig& from, const ImageConf
     std::vector<ValueChange> changes =
         changes_between(by_path(from, &SourceCommit::commit), by_path(to, &SourceCommit::commit));
     for (ValueChange& change : changes) {
-        std::string_view url = urls[change.name];
-        consume_suffix(url, ".git");
-        if (Url::is_http(url) && is_word(change.before, "") && is_word(change.after, "")) {
-            change.link = fmt::format("{}/compare/{}...{}", url, change.before, change.after);
+        if (is_word(change.before, "") && is_word(change.after, "")) {
+            change.link = web_page_of(urls[change.name],
+                                      fmt::format("compare/{}...{}", change.before, change.after));
         }
     }
     return changes;

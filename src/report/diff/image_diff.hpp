@@ -46,6 +46,8 @@ struct ImageDiff {
 struct NamedImage {
     std::string name;
     Image image;
+
+    [[nodiscard]] std::string with_digest() const { return name + "@" + image.digest().str(); }
 };
 
 enum class MissingIndexes : std::uint8_t { ReadLayers, LeaveFilesOut };

@@ -109,10 +109,10 @@ void add_atom_result(const Json& json, const fs::path& file, Night& night) {
                  .fields = fields});
         }
     }
-    night.tests.push_back({.group = group,
-                           .name = load,
-                           .status = problems.empty() ? CheckStatus::Passed : CheckStatus::Failed,
-                           .message = join(problems, "; ")});
+    night.tests.push_back({{.group = group,
+                            .name = load,
+                            .status = problems.empty() ? CheckStatus::Passed : CheckStatus::Failed,
+                            .message = join(problems, "; ")}});
     if (!problems.empty()) {
         night.accounted_for[id.subject].insert(id.gpu);
     }

@@ -8,20 +8,6 @@
 namespace graft {
 namespace {
 
-/// The commit of the first `git` step, or else of an input, as in the image's labels.
-std::string commit_of(const Lock& lock) {
-    for (const LockedStep& step : lock.steps) {
-        for (const Pin& pin : step.pins) {
-            if (const auto* git = std::get_if<LockedCommit>(&pin)) {
-                return git->commit;
-            }
-        }
-    }
-    std::vector<SourceCommit> commits;
-    add_input_commits(lock, commits);
-    return commits.empty() ? "" : commits.front().commit;
-}
-
 /// Cards of one architecture differ in speed, so their name counts too.
 std::string gpu_of(const CheckResult& check, const Host& host) {
     const std::string name = check.gpu_name.empty() ? host.gpu_name() : check.gpu_name;
@@ -37,17 +23,38 @@ bool failed_only_for_its_tests(const CheckResult& check) {
            });
 }
 
+/// Call this once the cell's tests are the night's from `first` on.
+void add_outcome(const CheckResult& check, const Measurement& common, const fs::path& log,
+                 std::size_t first, Night& night) {
+    const CellId cell{.gpu = common.spec.id.gpu, .label = check.label()};
+    for (NightTest& test : std::span(night.tests).subspan(first)) {
+        test.cell = cell;
+        test.log = log;
+    }
+    if (check.status == CheckStatus::Passed || is_failure(check.status)) {
+        night.add_outcome(
+            cell, {.origin = std::make_shared<const Origin>(common.origin),
+                   .status = check.status,
+                   .failed_tests = transformed(
+                       filtered(check.tests,
+                                [](const TestCase& test) { return is_failure(test.status); }),
+                       &TestCase::label),
+                   .fingerprint = check.fingerprint ? check.fingerprint->brief() : ""});
+    }
+}
+
 void add_cell(const CheckResult& check, const Measurement& common, Night& night) {
     const std::string& gpu = common.spec.id.gpu;
     if (!failed_only_for_its_tests(check)) {
-        night.tests.push_back({.group = check.name,
-                               .name = check.cell,
-                               .status = check.status,
-                               .message = check.reason});
+        night.tests.push_back({{.group = check.name,
+                                .name = check.cell,
+                                .status = check.status,
+                                .message = check.reason}});
     }
     for (TestCase test : check.tests) {
+        const std::string label = test.label();
         test.group = check.label() + " " + test.group;
-        night.tests.push_back(std::move(test));
+        night.tests.push_back({std::move(test), std::nullopt, label});
     }
     if (check.status != CheckStatus::Passed) {
         night.accounted_for[check.label()].insert(gpu);
@@ -90,7 +97,7 @@ void add_inner_benchmarks(const fs::path& junit, const std::map<std::string, Mea
             night.scope.formats.insert(InputFormat::Junit);
         } else if (is_failure(test.status)) {
             account_for(test, common.spec.id.gpu, night);
-            night.tests.push_back(test);
+            night.tests.push_back({test});
         }
     }
 }
@@ -98,15 +105,23 @@ void add_inner_benchmarks(const fs::path& junit, const std::map<std::string, Mea
 }  // namespace
 
 void add_graft_results(const Results& results, Night& night) {
-    const Origin origin{.time = results.started,
-                        .image = results.image(),
-                        .commit = results.record ? commit_of(results.record->lock) : ""};
+    const SourceCommit source = results.record ? main_commit(results.record->lock) : SourceCommit();
+    const Origin origin{.time = results.started, .image = results.image(), .commit = source.commit};
     night.note_origin(origin);
+    if (source.commit == night.origin.commit) {
+        night.repository = source.url;
+    }
+    append(night.tags, results.tags);
+    for (const RerunRecord& rerun : results.reruns) {
+        for (const std::string& name : rerun.measurements) {
+            night.reruns[name] = std::max(night.reruns[name], rerun.finding);
+        }
+    }
     night.scope.formats.insert(InputFormat::Graft);
     std::map<std::string, Measurement> cells;
     night.attendance.add(results);
     const bool is_quiet = !results.standing.empty();
-    for (const CheckResult& check : is_quiet ? results.standing : results.checks) {
+    for (const CheckResult& check : results.outcomes()) {
         if (check.is_unchosen()) {
             continue;
         }
@@ -116,7 +131,9 @@ void add_graft_results(const Results& results, Night& night) {
                                  .is_of_failed_cell = is_failure(check.status),
                                  .is_standing = is_quiet,
                                  .fields = check.fields};
+        const std::size_t first = night.tests.size();
         add_cell(check, common, night);
+        add_outcome(check, common, results.log_of(check), first, night);
         cells[check.label()] = common;
         night.scope.gpus.insert(common.spec.id.gpu);
     }

@@ -103,14 +103,23 @@ void add_junit(std::vector<TestCase> tests, const std::string& file, Night& nigh
         night.note_origin(
             {.time = parse_rfc3339(started).value_or(parse_rfc3339(started + "Z").value_or(0))});
     }
+    const CellId cell{.label = fs::path(file).filename()};
+    CellOutcome outcome{.origin = std::make_shared<const Origin>()};
     for (TestCase& test : tests) {
         if (auto measurement = take_tileops_measurement(test)) {
             night.measurements.push_back(*std::move(measurement));
         } else if (test.status != CheckStatus::Passed) {
             account_for(test, "", night);
         }
-        night.tests.push_back(std::move(test));
+        const std::string label = is_failure(test.status) ? test.label() : "";
+        if (!label.empty()) {
+            outcome.status = CheckStatus::Failed;
+            outcome.failed_tests.push_back(label);
+        }
+        night.tests.push_back(
+            {std::move(test), label.empty() ? std::nullopt : std::optional(cell), label});
     }
+    night.add_outcome(cell, std::move(outcome));
 }
 
 History read_tileops_history(const Json& json) {

@@ -12,6 +12,32 @@ constexpr std::size_t kNights = 20;
 /// With fewer than three values, nothing tells which is the odd one.
 constexpr std::size_t kMajority = 3;
 
+/// A rerun takes the place of the earlier outcome, but a failure is not forgotten.
+void add_outcome(CellOutcome outcome, std::vector<CellOutcome>& nights) {
+    std::erase_if(nights, [&](const CellOutcome& earlier) {
+        const bool is_replaced = earlier.origin->is_rerun_of(*outcome.origin);
+        if (is_replaced && earlier.origin->image == outcome.origin->image &&
+            earlier.fingerprint == outcome.fingerprint) {
+            outcome.has_wavered = outcome.has_wavered || earlier.has_wavered ||
+                                  std::set{earlier.status, outcome.status} ==
+                                      std::set{CheckStatus::Passed, CheckStatus::Failed};
+        }
+        return is_replaced;
+    });
+    const auto later =
+        std::ranges::upper_bound(nights, outcome.origin->time, {},
+                                 [](const CellOutcome& each) { return each.origin->time; });
+    nights.insert(later, std::move(outcome));
+}
+
+/// Visits each point with whether it was no regression.
+void judge_points(const History::Series& series, const auto& visit) {
+    Baseline baseline = series.pruned;
+    for (const History::Point& point : series.points) {
+        visit(point, baseline.add(point.value, point.is_accepted, series.spec.tolerance));
+    }
+}
+
 }  // namespace
 
 std::optional<double> Baseline::value(const Tolerance& tolerance) const {
@@ -52,6 +78,7 @@ History::Expectation History::expect(const Measurement& measurement) const {
     const Tolerance& tolerance = measurement.spec.tolerance;
     Baseline baseline = found->second.pruned;
     const Origin* last_good = nullptr;
+    const Origin* worse_since = nullptr;
     for (const auto& [run, value, is_accepted] : found->second.points) {
         const bool is_earlier = runs[run].is_rerun_of(measurement.origin)
                                     ? is_accepted
@@ -59,14 +86,19 @@ History::Expectation History::expect(const Measurement& measurement) const {
         if (!is_earlier && !baseline.values.empty()) {
             continue;
         }
-        if (baseline.add(value, is_accepted, tolerance) && !runs[run].image.empty() &&
-            runs[run].image != measurement.origin.image) {
+        if (!baseline.add(value, is_accepted, tolerance)) {
+            worse_since = worse_since != nullptr ? worse_since : &runs[run];
+            continue;
+        }
+        worse_since = nullptr;
+        if (!runs[run].image.empty() && runs[run].image != measurement.origin.image) {
             last_good = &runs[run];
         }
     }
     return {.baseline = baseline.value(tolerance),
             .nights = baseline.values.size(),
-            .last_good = last_good != nullptr ? std::optional(*last_good) : std::nullopt};
+            .last_good = last_good != nullptr ? std::optional(*last_good) : std::nullopt,
+            .worse_since = worse_since != nullptr ? std::optional(*worse_since) : std::nullopt};
 }
 
 std::optional<Origin> History::last_measured(const std::string& subject,
@@ -116,12 +148,87 @@ void History::record(const Measurement& measurement, bool is_accepted, const Rep
         later, {.run = runs.size() - 1, .value = measurement.value, .is_accepted = is_accepted});
 }
 
+void History::record(const CellId& cell, const CellOutcome& outcome) {
+    add_outcome(outcome, cells[cell]);
+}
+
+std::vector<CellOutcome> History::nights_until(const CellId& cell,
+                                               const CellOutcome& outcome) const {
+    std::vector<CellOutcome> nights =
+        cells.contains(cell) ? cells.at(cell) : std::vector<CellOutcome>();
+    std::erase_if(nights, [&](const CellOutcome& each) {
+        return each.origin->time > outcome.origin->time &&
+               !each.origin->is_rerun_of(*outcome.origin);
+    });
+    add_outcome(outcome, nights);
+    return nights;
+}
+
+std::vector<History::Summary> History::summaries() const {
+    std::map<std::tuple<std::string, std::string, std::string>, Summary> by_night;
+    std::map<const Origin*, Summary*> known;
+    const auto summary_of = [&](const Origin& origin) -> Summary& {
+        Summary*& summary = known[&origin];
+        if (summary == nullptr) {
+            summary = &by_night[{origin.day(), origin.image, origin.commit}];
+            summary->origin = origin.time < summary->origin.time ? summary->origin : origin;
+        }
+        return *summary;
+    };
+    for (const auto& [id, each] : series) {
+        judge_points(each, [&](const Point& point, bool is_good) {
+            summary_of(runs[point.run]).regressions += is_good ? 0 : 1;
+        });
+    }
+    for (const auto& [id, nights] : cells) {
+        for (const CellOutcome& night : nights) {
+            summary_of(*night.origin).failures += is_failure(night.status) ? 1 : 0;
+        }
+    }
+    std::vector<Summary> all = transformed(by_night, [](const auto& each) { return each.second; });
+    std::ranges::stable_sort(all, {}, [](const Summary& each) { return each.origin.time; });
+    return all;
+}
+
+std::set<std::string> History::last_good_images() const {
+    std::set<std::string> images;
+    for (const auto& [id, each] : series) {
+        std::string last;
+        judge_points(each, [&](const Point& point, bool is_good) {
+            last = is_good ? runs[point.run].image : last;
+        });
+        images.insert(last);
+    }
+    for (const auto& [id, nights] : cells) {
+        if (const auto pass = TrackRecord::of(nights).last_pass) {
+            images.insert(pass->origin->image);
+        }
+    }
+    images.insert(last_good_night().value_or(Origin()).image);
+    images.erase("");
+    return images;
+}
+
+std::optional<Origin> History::last_good_night() const {
+    const std::vector<Summary> good = filtered(summaries(), &Summary::is_good);
+    return good.empty() ? std::nullopt : std::optional(good.back().origin);
+}
+
 void History::prune(std::chrono::seconds age) {
     UnixTime newest = 0;
     for (const Origin& run : runs) {
         // A run that is dated in the future must not age all the others.
         newest = std::max(newest, std::min(run.time, now()));
     }
+    for (const auto& [id, nights] : cells) {
+        newest = std::max(newest, nights.empty() ? 0 : std::min(nights.back().origin->time, now()));
+    }
+    for (auto& [id, nights] : cells) {
+        std::erase_if(nights, [&](const CellOutcome& night) {
+            return night.origin->time < newest - age.count();
+        });
+    }
+    std::erase_if(cells, [](const auto& each) { return each.second.empty(); });
     for (auto& [id, each] : series) {
         const auto kept = std::ranges::find_if(each.points, [&](const Point& point) {
             return runs[point.run].time >= newest - age.count();

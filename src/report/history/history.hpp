@@ -3,6 +3,7 @@
 #include <chrono>
 #include <map>
 
+#include "report/history/cell_history.hpp"
 #include "report/measurement.hpp"
 
 namespace graft {
@@ -50,10 +51,23 @@ struct History {
         std::size_t nights = 0;
         /// The latest night that was no regression, and whose image is known.
         std::optional<Origin> last_good;
+        /// The first of the regressed nights that lead up to this one.
+        std::optional<Origin> worse_since;
+    };
+
+    /// How one night went.
+    struct Summary {
+        Origin origin;
+        std::size_t failures = 0;
+        std::size_t regressions = 0;
+
+        [[nodiscard]] bool is_good() const { return failures + regressions == 0; }
     };
 
     std::vector<Origin> runs;
     std::map<MeasurementId, Series> series;
+    /// Each cell's oldest night comes first.
+    std::map<CellId, std::vector<CellOutcome>> cells;
 
     /// Leaves out later points and the one that `measurement` reruns, unless that is the first.
     [[nodiscard]] Expectation expect(const Measurement& measurement) const;
@@ -64,6 +78,22 @@ struct History {
 
     /// A rerun takes the place of its earlier value, so that each night counts once.
     void record(const Measurement& measurement, bool is_accepted, const ReportScope& scope = {});
+    void record(const CellId& cell, const CellOutcome& outcome);
+
+    /// The cell's nights as they would be with this one recorded, and without any later one.
+    [[nodiscard]] std::vector<CellOutcome> nights_until(const CellId& cell,
+                                                        const CellOutcome& outcome) const;
+
+    /// The oldest night comes first.
+    [[nodiscard]] std::vector<Summary> summaries() const;
+
+    /// The latest night with neither a failure nor a regression.
+    [[nodiscard]] std::optional<Origin> last_good_night() const;
+
+    /// The images that a rerun may need: the last on which each cell passed, and each measurement
+    /// was no regression.
+    [[nodiscard]] std::set<std::string> last_good_images() const;
+
     /// Drops the nights that are `age` older than the newest, but keeps their effect on baselines.
     void prune(std::chrono::seconds age);
 };

@@ -45,6 +45,88 @@ void series_fields(Is<StoredSeries> auto& stored, const auto& visit) {
     visit.added("with_sources", stored.series.scope.formats);
 }
 
+/// A cell's nights as the file holds them. All but `runs` go by position, and most are empty.
+struct StoredCell {
+    CellId id;
+    std::vector<std::size_t> runs;
+    std::map<std::size_t, CheckStatus> failures;
+    std::map<std::size_t, Strings> failed_tests;
+    std::set<std::size_t> wavered;
+    /// A fingerprint holds from its position on.
+    std::map<std::size_t, std::string> fingerprints;
+};
+
+void cell_fields(Is<StoredCell> auto& stored, const auto& visit) {
+    visit("gpu", stored.id.gpu);
+    visit("cell", stored.id.label);
+    visit("runs", stored.runs);
+    visit.if_set("failures", stored.failures);
+    visit.if_set("failed_tests", stored.failed_tests);
+    visit.if_set("wavered", stored.wavered);
+    visit.if_set("fingerprints", stored.fingerprints);
+}
+
+void decode_cell(const Json& item, const std::vector<std::shared_ptr<const Origin>>& runs,
+                 History& history) {
+    StoredCell stored;
+    cell_fields(stored, FieldReader(item));
+    std::string fingerprint;
+    for (std::size_t i = 0; i < stored.runs.size(); ++i) {
+        if (stored.runs[i] >= runs.size()) {
+            throw Error::bad_input("the cell '{}' names a run that is not there", stored.id.label);
+        }
+        fingerprint = stored.fingerprints.try_emplace(i, fingerprint).first->second;
+        history.cells[stored.id].push_back(
+            {.origin = runs[stored.runs[i]],
+             .status = stored.failures.try_emplace(i, CheckStatus::Passed).first->second,
+             .failed_tests = stored.failed_tests[i],
+             .has_wavered = stored.wavered.contains(i),
+             .fingerprint = fingerprint});
+    }
+}
+
+/// Numbers the runs in the order of their first use, and writes a line for each.
+class RunList {
+public:
+    std::size_t number_of(const Origin& run) {
+        const auto [number, is_new] =
+            numbers_.try_emplace({run.time, run.image, run.commit}, numbers_.size());
+        if (is_new) {
+            lines_.push_back("\n" + compact_json(run));
+        }
+        return number->second;
+    }
+
+    [[nodiscard]] const Strings& lines() const { return lines_; }
+
+private:
+    std::map<std::tuple<UnixTime, std::string, std::string>, std::size_t> numbers_;
+    Strings lines_;
+};
+
+std::string encode_cell(const CellId& id, const std::vector<CellOutcome>& nights, RunList& runs) {
+    StoredCell stored{.id = id};
+    for (std::size_t i = 0; i < nights.size(); ++i) {
+        const CellOutcome& night = nights[i];
+        stored.runs.push_back(runs.number_of(*night.origin));
+        if (night.status != CheckStatus::Passed) {
+            stored.failures[i] = night.status;
+        }
+        if (!night.failed_tests.empty()) {
+            stored.failed_tests[i] = night.failed_tests;
+        }
+        if (night.has_wavered) {
+            stored.wavered.insert(i);
+        }
+        if (night.fingerprint != (i == 0 ? "" : nights[i - 1].fingerprint)) {
+            stored.fingerprints[i] = night.fingerprint;
+        }
+    }
+    Json item;
+    cell_fields(stored, FieldWriter(item));
+    return compact_json(item);
+}
+
 /// A series that states no scope was reported together with those that share its last run.
 void infer_scopes(History& history) {
     std::map<std::size_t, std::set<std::string>> gpus_by_run;
@@ -85,6 +167,11 @@ History decode_history(const Json& json) {
         }
         history.series[series.spec.id] = series;
     }
+    const auto origins = transformed(
+        history.runs, [](const Origin& run) { return std::make_shared<const Origin>(run); });
+    for (const Json& item : member(json, "cells")) {
+        decode_cell(item, origins, history);
+    }
     infer_scopes(history);
     return history;
 }
@@ -108,32 +195,32 @@ History read_history(const fs::path& file, bool& is_foreign) {
     }
 }
 
-/// Writes a line for each run and each measurement, and leaves out runs that no point needs.
+/// Writes a line for each run, measurement and cell, and leaves out the runs that none of them
+/// needs.
 std::string encode_history(const History& history) {
-    std::map<std::size_t, std::size_t> numbers;
-    std::string runs;
-    std::string measurements;
+    RunList runs;
+    Strings measurements;
     for (const auto& [id, series] : history.series) {
         StoredSeries stored{.series = series,
                             .lower_is_better = series.spec.tolerance.better == Direction::Lower,
                             .has_no_direction = series.spec.tolerance.better == Direction::Unknown};
         for (const auto& [run, value, is_accepted] : series.points) {
-            const auto [number, is_new] = numbers.try_emplace(run, numbers.size());
-            if (is_new) {
-                runs += (runs.empty() ? "\n" : ",\n") + compact_json(history.runs[run]);
-            }
             if (is_accepted) {
                 stored.accepted.insert(stored.values.size());
             }
-            stored.runs.push_back(number->second);
+            stored.runs.push_back(runs.number_of(history.runs[run]));
             stored.values.push_back(value);
         }
         Json item;
         series_fields(stored, FieldWriter(item));
-        measurements += (measurements.empty() ? "\n" : ",\n") + compact_json(item);
+        measurements.push_back("\n" + compact_json(item));
     }
-    return fmt::format("{{\"format\":{},\"runs\":[{}\n],\"measurements\":[{}\n]}}\n",
-                       kHistoryFormat, runs, measurements);
+    const Strings cells = transformed(history.cells, [&](const auto& each) {
+        return "\n" + encode_cell(each.first, each.second, runs);
+    });
+    return fmt::format(
+        "{{\"format\":{},\"runs\":[{}\n],\"measurements\":[{}\n],\"cells\":[{}\n]}}\n",
+        kHistoryFormat, join(runs.lines(), ","), join(measurements, ","), join(cells, ","));
 }
 
 /// The lock is on the directory, since the file is replaced.
@@ -158,6 +245,16 @@ History load_history(const fs::path& file) {
     }
     bool is_foreign = false;
     return read_history(file, is_foreign);
+}
+
+History load_history_if_present(const fs::path& file, std::string_view consequence,
+                                Reporter& reporter) {
+    if (!path_exists(file)) {
+        reporter.warn("there is no history {}, so {}; 'graft report --record' starts one",
+                      file.native(), consequence);
+        return {};
+    }
+    return load_history(file);
 }
 
 HistoryUpdate::HistoryUpdate(const fs::path& file)

@@ -11,6 +11,10 @@ UnixTime parse_history_time(const std::string& text);
 /// Reads graft's format or TileOPs'. Throws if the file is missing or damaged.
 History load_history(const fs::path& file);
 
+/// A file that is not there is an empty history, with a warning that names the `consequence`.
+History load_history_if_present(const fs::path& file, std::string_view consequence,
+                                Reporter& reporter);
+
 /// Keeps other writers out from before the file is read until after it is written.
 class HistoryUpdate : NonMovable {
 public:

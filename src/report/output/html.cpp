@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "report/output/output.hpp"
+#include "support/http/url.hpp"
 #include "support/text/encoding.hpp"
 
 namespace graft {
@@ -28,6 +29,9 @@ summary { cursor: pointer; }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: .1rem 1rem; }
 dt { opacity: .7; }
 dd { margin: 0; }
+a { color: var(--line); }
+h3 { font-size: 1rem; margin: 1rem 0 0; }
+pre { background: var(--faint); padding: .6rem; overflow-x: auto; font-size: .85rem; }
 .table { overflow-x: auto; }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
 th, td { text-align: left; vertical-align: top; padding: .25rem .8rem .25rem 0; border-bottom: 1px solid var(--faint); }
@@ -46,6 +50,22 @@ svg text { font-size: 10px; fill: currentColor; opacity: .7; }
 
 std::string escape_html(std::string_view text) {
     return escape_markup(brief_cell(text));
+}
+
+/// A link that shows only its address goes by the name of its column or fact.
+std::string html_text(const Text& text, std::string_view name) {
+    const bool is_bare = text.text == text.link && Url::is_http(text.link);
+    return text.link.empty() ? escape_html(text.text)
+                             : fmt::format(R"(<a href="{}">{}</a>)", escape_markup(text.link),
+                                           is_bare ? to_lower(name) : escape_html(text.text));
+}
+
+std::string definition_list(const Facts& facts) {
+    std::string html;
+    for (const auto& [name, value] : facts) {
+        html += fmt::format("<dt>{}</dt><dd>{}</dd>", name, html_text(value, name));
+    }
+    return fmt::format("<dl>{}</dl>\n", html);
 }
 
 std::string heading(std::string_view title, std::size_t count, bool is_folded) {
@@ -71,15 +91,26 @@ std::string as_html(const Section& section) {
          std::span(section.rows).first(std::min(section.rows.size(), kMostRows))) {
         html += "</tr>\n<tr>";
         for (std::size_t i = 0; i < row.size(); ++i) {
-            html += section.header[i] == "Compare" && !row[i].empty()
-                        ? fmt::format(R"(<td class="short"><a href="{}">compare</a></td>)",
-                                      escape_markup(row[i]))
-                        : fmt::format("<td{}>{}</td>",
-                                      row[i].size() <= kShort ? R"( class="short")" : "",
-                                      escape_html(row[i]));
+            html += fmt::format("<td{}>{}</td>",
+                                row[i].text.size() <= kShort || row[i].text == row[i].link
+                                    ? R"( class="short")"
+                                    : "",
+                                html_text(row[i], section.header[i]));
         }
     }
     return html + "</tr></table></div>" + ending(section.rows.size());
+}
+
+std::string log_excerpts(const std::vector<Detail>& details) {
+    std::string html;
+    for (const auto& [title, facts, excerpt] : details) {
+        html +=
+            fmt::format("<h3>{}</h3>{}<pre>{}</pre>\n", escape_html(title), definition_list(facts),
+                        join(transformed(split_lines(excerpt), escape_html), "\n"));
+    }
+    return details.empty()
+               ? ""
+               : heading("How the logs end", details.size(), false) + html + ending(details.size());
 }
 
 std::string plots(std::string_view title, std::span<const Comparison> all, bool is_folded,
@@ -103,16 +134,14 @@ std::string plots(std::string_view title, std::span<const Comparison> all, bool 
 
 }  // namespace
 
-std::string report_as_html(const Report& report, const History& history) {
-    std::string html = fmt::format("{0}<title>{1}</title>\n<h1 class=\"{2}\">{1}</h1>\n<dl>", kHead,
-                                   headline_of(report), report.passed() ? "improved" : "regressed");
-    for (const auto& [name, value] : facts_of(report)) {
-        html += fmt::format("<dt>{}</dt><dd>{}</dd>", name, escape_html(value));
-    }
-    html += "</dl>\n";
-    const std::vector<Section> sections = sections_of(report);
+std::string report_as_html(const Report& report, const History& history,
+                           const fs::path& directory) {
+    const Page page = page_of(report, directory);
+    std::string html =
+        fmt::format("{0}<title>{1}</title>\n<h1 class=\"{2}\">{1}</h1>\n{3}", kHead, page.title,
+                    report.passed() ? "improved" : "regressed", definition_list(page.facts));
     const auto add_sections = [&](bool are_folded) {
-        for (const Section& section : sections) {
+        for (const Section& section : page.sections) {
             html += section.is_folded == are_folded ? as_html(section) : "";
         }
     };
@@ -120,6 +149,7 @@ std::string report_as_html(const Report& report, const History& history) {
         report.measurements, [](const Comparison& each) { return each.trend >= Trend::Steady; });
     const bool has_changes = steady != report.measurements.begin();
     add_sections(false);
+    html += log_excerpts(page.details);
     html += plots("Trends of what changed", {report.measurements.begin(), steady}, false, history);
     html += plots(has_changes ? "Trends of the rest" : "Trends",
                   {steady, report.measurements.end()}, has_changes, history);

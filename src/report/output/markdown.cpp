@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "report/output/output.hpp"
+#include "support/http/url.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
@@ -35,25 +36,66 @@ std::string escape_markdown(std::string_view raw) {
     return is_plain ? text : fmt::format("<code>{}</code>", escaped);
 }
 
-std::string table_line(const Strings& cells, bool ends_in_link) {
+/// A link that shows only its address goes by the name of its column or fact.
+std::string markdown_text(const Text& text, std::string_view name) {
+    if (!is_word(text.link, ":/.-_%~@")) {
+        return escape_markdown(text.text);
+    }
+    const std::string shown = text.text == text.link && Url::is_http(text.link)
+                                  ? to_lower(name)
+                                  : escape_markdown(text.text);
+    return fmt::format("[{}]({})", replace_all(replace_all(shown, "[", "&#91;"), "]", "&#93;"),
+                       text.link);
+}
+
+std::string table_line(const TextRow& row, const Strings& header) {
     std::string line = "|";
-    for (const std::string& cell : cells) {
-        const bool is_link = ends_in_link && &cell == &cells.back() && is_word(cell, ":/.-_%");
-        line += fmt::format(" {} |",
-                            is_link ? fmt::format("[compare]({})", cell) : escape_markdown(cell));
+    for (std::size_t i = 0; i < row.size(); ++i) {
+        line += fmt::format(" {} |", markdown_text(row[i], header[i]));
     }
     return line + "\n";
 }
 
-std::string as_markdown(const Section& section, std::size_t room) {
+std::string fact_list(const Facts& facts) {
+    std::string text;
+    for (const auto& [name, value] : facts) {
+        text += fmt::format("- **{}:** {}\n", name, markdown_text(value, name));
+    }
+    return text;
+}
+
+/// The fence is longer than any in the text, so nothing in it can close the block.
+std::string code_block(const std::string& text) {
+    std::string fence = "```";
+    while (contains(text, fence)) {
+        fence += '`';
+    }
+    return text.empty() ? "" : fmt::format("\n{0}text\n{1}\n{0}\n", fence, text);
+}
+
+std::string details_within(const std::vector<Detail>& details, std::size_t room) {
+    std::string text;
+    for (std::size_t i = 0; i < details.size(); ++i) {
+        const auto& [title, facts, excerpt] = details[i];
+        const std::string part = fmt::format("\n### {}\n\n{}{}", escape_markdown(title),
+                                             fact_list(facts), code_block(excerpt));
+        if (text.size() + part.size() > room) {
+            return text + fmt::format("\nAnd {} more, which the JSON has.\n", details.size() - i);
+        }
+        text += part;
+    }
+    return text;
+}
+
+std::string section_within(const Section& section, std::size_t room) {
     const std::string title = fmt::format("{} ({})", section.title, section.rows.size());
     std::string text = section.is_folded
                            ? fmt::format("\n<details><summary>{}</summary>\n\n", title)
                            : fmt::format("\n## {}\n\n", title);
-    text += table_line(section.header, false) +
-            table_line(Strings(section.header.size(), "---"), false);
+    text += table_line({section.header.begin(), section.header.end()}, section.header) +
+            table_line(TextRow(section.header.size(), "---"), section.header);
     for (std::size_t i = 0; i < section.rows.size(); ++i) {
-        const std::string line = table_line(section.rows[i], section.header.back() == "Compare");
+        const std::string line = table_line(section.rows[i], section.header);
         if (text.size() + line.size() > room) {
             text += fmt::format("\nAnd {} more, which the JSON has.\n", section.rows.size() - i);
             break;
@@ -65,26 +107,31 @@ std::string as_markdown(const Section& section, std::size_t room) {
 
 }  // namespace
 
-std::string markdown_page(std::string_view title, const Facts& facts,
-                          const std::vector<Section>& sections) {
-    std::string text = fmt::format("# {}\n\n", title);
-    for (const auto& [name, value] : facts) {
-        text += fmt::format("- **{}:** {}\n", name, escape_markdown(value));
-    }
-    // Each section may take half of what is left, so that a long one cannot crowd out the rest.
-    for (const Section& section : sections) {
+std::string as_markdown(const Page& page) {
+    std::string text = fmt::format("# {}\n\n{}", page.title, fact_list(page.facts));
+    // Each part may take half of what is left, so that a long one cannot crowd out the rest.
+    std::size_t parts = page.sections.size() + (page.details.empty() ? 0 : 1);
+    const auto next_room = [&] {
         constexpr std::size_t kRoomForHeadings = 4'000;
         const std::size_t left =
             kLongestDocument - std::min(text.size() + kRoomForHeadings, kLongestDocument);
-        text += as_markdown(section, &section == &sections.back() ? left : left / 2);
-    }
+        return --parts == 0 ? left : left / 2;
+    };
+    const auto add_sections = [&](bool are_folded) {
+        for (const Section& section : page.sections) {
+            text += section.is_folded == are_folded ? section_within(section, next_room()) : "";
+        }
+    };
+    add_sections(false);
+    text += page.details.empty() ? "" : details_within(page.details, next_room());
+    add_sections(true);
     return text;
 }
 
-std::string report_as_markdown(const Report& report) {
-    return markdown_page(
-        fmt::format("{}: {}", report.passed() ? "Passed" : "Failed", headline_of(report)),
-        facts_of(report), sections_of(report));
+std::string report_as_markdown(const Report& report, const std::optional<fs::path>& directory) {
+    Page page = page_of(report, directory);
+    page.title = fmt::format("{}: {}", report.passed() ? "Passed" : "Failed", page.title);
+    return as_markdown(page);
 }
 
 }  // namespace graft

@@ -4,24 +4,109 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
+#include "support/http/url.hpp"
+#include "support/text/encoding.hpp"
 #include "support/text/strings.hpp"
 #include "support/vectors.hpp"
 
 namespace graft {
 namespace {
 
-using Row = Strings;
+using Row = TextRow;
 
-Section tests_with(const Report& report, std::string title,
-                   std::initializer_list<CheckStatus> statuses) {
-    Section section{.title = std::move(title), .header = {"Test", "Reason"}};
-    for (const TestCase& test : report.tests) {
-        if (contains(statuses, test.status)) {
-            section.rows.push_back({test.name.empty() ? test.group : test.label(), test.message});
+std::string name_of(const NightTest& test) {
+    return test.name.empty() ? test.group : test.label();
+}
+
+Text linked_log(const fs::path& log, const std::optional<fs::path>& directory) {
+    if (log.empty() || !directory) {
+        return log.native();
+    }
+    Strings parts;
+    for (const fs::path& part :
+         fs::absolute(log).lexically_normal().lexically_relative(*directory)) {
+        parts.push_back(percent_encode(part.native()));
+    }
+    return {log, join(parts, "/")};
+}
+
+/// Says "tonight" only where earlier nights are known to have been good.
+std::string since_text(const std::optional<Origin>& first, bool knows_earlier,
+                       const Report& report) {
+    if (first && !first->is_rerun_of(report.origin)) {
+        return first->day();
+    }
+    return knows_earlier ? "tonight" : "";
+}
+
+Section failures(const Report& report, const std::optional<fs::path>& directory) {
+    Section section{.title = "Failures", .header = {"Test", "Reason", "Failing since", "Log"}};
+    for (const NightTest& test : report.tests) {
+        if (is_failure(test.status)) {
+            section.rows.push_back(
+                {name_of(test), test.message,
+                 since_text(test.record.failing_since, test.record.last_pass.has_value(), report) +
+                     (test.record.is_flaky ? ", flaky" : ""),
+                 linked_log(test.log, directory)});
         }
     }
     return section;
+}
+
+Section known_bad_tests(const Report& report) {
+    Section section{.title = "Known-bad", .header = {"Test", "Reason"}};
+    for (const NightTest& test : report.tests) {
+        if (test.status == CheckStatus::KnownBad) {
+            section.rows.push_back({name_of(test), test.message});
+        }
+    }
+    return section;
+}
+
+Section flaky_tests(const Report& report) {
+    return {.title = "Flaky",
+            .header = {"Test", "GPU", "Failed"},
+            .rows = transformed(report.flaky, [](const FlakyTest& each) {
+                return Row{std::string(trim(each.cell.label + " " + each.test)), each.cell.gpu,
+                           fmt::format("{} of the last {} nights", each.record.failures,
+                                       each.record.nights)};
+            })};
+}
+
+Section new_commits(const Report& report) {
+    return {.title = "Commits since the last good night",
+            .header = {"Commit", "Subject", "Author"},
+            .rows = transformed(report.commits, [&](const LoggedCommit& each) {
+                return Row{linked_commit(short_commit(each.id), each.id, report.repository),
+                           each.subject, each.author};
+            })};
+}
+
+Section all_nights(const Report& report) {
+    Section section{.title = "Nights",
+                    .header = {"Night", "Commit", "Failures", "Regressions", "Image"}};
+    for (const auto& [origin, failed, regressed] : std::views::reverse(report.nights)) {
+        section.rows.push_back({origin.day(), short_commit(origin.commit), std::to_string(failed),
+                                std::to_string(regressed), linked_image(origin.image)});
+    }
+    return section;
+}
+
+std::vector<Detail> log_endings(const Report& report, const std::optional<fs::path>& directory) {
+    constexpr std::size_t kMostLogs = 20;
+    std::vector<Detail> details;
+    std::set<fs::path> seen;
+    for (const NightTest& test : report.tests) {
+        if (is_failure(test.status) && test.cell && !test.log.empty() &&
+            details.size() < kMostLogs && seen.insert(test.log).second) {
+            details.push_back({.title = test.cell->label,
+                               .facts = {{"Log", linked_log(test.log, directory)}},
+                               .excerpt = tail_of_log(test.log)});
+        }
+    }
+    return filtered(std::move(details), [](const Detail& each) { return !each.excerpt.empty(); });
 }
 
 Row row_of(const Comparison& each) {
@@ -37,6 +122,20 @@ Section measurements_with(const Report& report, std::string title, Trend trend) 
     for (const Comparison& each : report.measurements) {
         if (each.trend == trend) {
             section.rows.push_back(row_of(each));
+        }
+    }
+    return section;
+}
+
+Section regressions(const Report& report) {
+    Section section{
+        .title = "Regressions",
+        .header = {"Measurement", "GPU", "Baseline", "Now", "Change", "Worse since", "Rerun"}};
+    for (const Comparison& each : report.measurements) {
+        if (each.trend == Trend::Regressed) {
+            section.rows.push_back(concatenated(
+                row_of(each), Row{since_text(each.expected.worse_since, true, report),
+                                  std::string(each.rerun ? to_string(*each.rerun) : "")}));
         }
     }
     return section;
@@ -69,7 +168,7 @@ Section all_tests(const Report& report) {
         std::optional<double> largest_error;
     };
     std::map<std::string, Group> groups;
-    for (const TestCase& test : report.tests) {
+    for (const NightTest& test : report.tests) {
         Group& group = groups[test.group];
         ++group.counts[test.status];
         if (const auto error = test.properties.find("max_abs_err");
@@ -108,15 +207,10 @@ Section all_measurements(const Report& report) {
 }
 
 Section changes(std::string title, const char* noun, const std::vector<ValueChange>& list) {
-    const bool has_links =
-        std::ranges::any_of(list, [](const ValueChange& each) { return !each.link.empty(); });
     Section section{.title = std::move(title), .header = {noun, "Before", "After", "Compare"}};
-    section.header.resize(has_links ? 4 : 3);
     for (const auto& [name, before, after, link] : list) {
-        section.rows
-            .emplace_back(
-                Row{name, before.empty() ? "-" : before, after.empty() ? "-" : after, link})
-            .resize(section.header.size());
+        section.rows.push_back(
+            {name, before.empty() ? "-" : before, after.empty() ? "-" : after, {link, link}});
     }
     return section;
 }
@@ -135,13 +229,6 @@ Section file_changes(const ImageDiff& diff) {
     return section;
 }
 
-std::vector<Section> without_empty(std::vector<Section> sections) {
-    std::erase_if(sections, [](const Section& section) { return section.rows.empty(); });
-    return sections;
-}
-
-}  // namespace
-
 std::string headline_of(const Report& report) {
     Strings parts;
     for (const auto& [count, noun] : {std::pair(report.failures(), "failure"),
@@ -158,47 +245,58 @@ Facts facts_of(const Report& report) {
     auto gpus = set_of(report.measurements,
                        [](const Comparison& each) { return each.measurement.spec.id.gpu; });
     gpus.erase("");
-    Facts facts{{"Time", format_time(report.origin.time, "%F %H:%M UTC")},
-                {"Image", report.origin.image},
-                {"Last good", report.diff ? report.diff->from : ""},
-                {"Commit", report.origin.commit},
-                {"GPU", join(gpus, ", ")},
-                {"Tests", fmt::format("{} passed, {} failed, {} known-bad, {} skipped",
-                                      report.count(CheckStatus::Passed), report.failures(),
-                                      report.count(CheckStatus::KnownBad),
-                                      report.count(CheckStatus::Skipped))},
-                {"Measurements", fmt::format("{} compared, {} with no baseline",
-                                             report.measurements.size() - report.count(Trend::New),
-                                             report.count(Trend::New))},
-                {"Warning", join(report.warnings, "; ")}};
-    std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
-    return facts;
+    const Origin good = report.last_good().value_or(Origin());
+    return without_empty(Facts{
+        {"Time", format_time(report.origin.time, "%F %H:%M UTC")},
+        {"Image", linked_image(report.origin.image)},
+        {"Tags", join(report.tags, ", ")},
+        {"Last good", linked_image(good.image)},
+        {"Commit", linked_commit(report.origin.commit, report.origin.commit, report.repository)},
+        {"Run", {report.run_page, report.run_page}},
+        {"GPU", join(gpus, ", ")},
+        {"Tests",
+         fmt::format("{} passed, {} failed, {} known-bad, {} skipped",
+                     report.count(CheckStatus::Passed), report.failures(),
+                     report.count(CheckStatus::KnownBad), report.count(CheckStatus::Skipped))},
+        {"Measurements", fmt::format("{} compared, {} with no baseline",
+                                     report.measurements.size() - report.count(Trend::New),
+                                     report.count(Trend::New))},
+        {"Warning", join(report.warnings, "; ")},
+        {"Next", report.next_command}});
 }
 
-std::vector<Section> sections_of(const Report& report) {
-    std::vector<Section> sections{
-        tests_with(report, "Failures", {CheckStatus::Failed, CheckStatus::Error}),
-        measurements_with(report, "Regressions", Trend::Regressed),
-        absent("Vanished", report.vanished),
-        measurements_with(report, "Improvements", Trend::Improved),
-        measurements_with(report, "Accepted changes", Trend::Accepted),
-        absent("Accepted as gone", report.retired),
-        slower_than_peers(report),
-        tests_with(report, "Known-bad", {CheckStatus::KnownBad})};
+}  // namespace
+
+Page page_of(const Report& report, const std::optional<fs::path>& directory) {
+    std::vector<Section> sections{failures(report, directory),
+                                  regressions(report),
+                                  absent("Vanished", report.vanished),
+                                  measurements_with(report, "Improvements", Trend::Improved),
+                                  measurements_with(report, "Accepted changes", Trend::Accepted),
+                                  absent("Accepted as gone", report.retired),
+                                  slower_than_peers(report),
+                                  flaky_tests(report),
+                                  known_bad_tests(report),
+                                  new_commits(report),
+                                  all_nights(report)};
     if (report.diff) {
         append(sections, sections_of(*report.diff));
     }
     sections.push_back(all_tests(report));
     sections.push_back(all_measurements(report));
-    return without_empty(std::move(sections));
+    return {.title = headline_of(report),
+            .facts = facts_of(report),
+            .sections = without_empty(std::move(sections)),
+            .details = log_endings(report, directory)};
 }
 
 std::vector<Section> sections_of(const ImageDiff& diff) {
-    return without_empty({changes("Changed commits", "Source", diff.commits),
-                          changes("Changed GPU architectures", "Package", diff.architectures),
-                          changes("Changed Python packages", "Package", diff.python),
-                          changes("Changed Debian packages", "Package", diff.debian),
-                          changes("Changed config", "Setting", diff.config), file_changes(diff)});
+    return without_empty(
+        std::vector{changes("Changed commits", "Source", diff.commits),
+                    changes("Changed GPU architectures", "Package", diff.architectures),
+                    changes("Changed Python packages", "Package", diff.python),
+                    changes("Changed Debian packages", "Package", diff.debian),
+                    changes("Changed config", "Setting", diff.config), file_changes(diff)});
 }
 
 std::string format_value(double value, const std::string& unit) {
@@ -215,18 +313,6 @@ std::string format_change(const Comparison& comparison) {
         return "new";
     }
     return comparison.measurement.value == 0 ? "none" : "from zero";
-}
-
-std::string brief_cell(std::string_view text) {
-    constexpr std::size_t kLongest = 300;
-    std::size_t end = std::min(text.size(), kLongest);
-    while (end < text.size() && end > 0 &&
-           (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80) {
-        --end;  // not inside a character
-    }
-    std::string line(text.substr(0, end));
-    std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
-    return end < text.size() ? line + " ..." : line;
 }
 
 }  // namespace graft

@@ -47,15 +47,4 @@ InputFields resolve_input(const Input& input, Sources& sources) {
         input.request);
 }
 
-std::string short_commit(const std::string& commit) {
-    constexpr std::size_t kDigits = 7;
-    return commit.substr(0, kDigits);
-}
-
-InputFields with_commit(InputFields fields, const std::string& commit, UnixTime time) {
-    fields.insert(
-        {{"commit", commit}, {"short", short_commit(commit)}, {"committed", to_rfc3339(time)}});
-    return fields;
-}
-
 }  // namespace graft

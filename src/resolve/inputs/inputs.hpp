@@ -1,6 +1,7 @@
 #pragma once
 
 #include "resolve/sources.hpp"
+#include "upstream/git/commit_log.hpp"
 
 // How each kind of input is resolved. Downloads that it finds are left pinned in `sources`.
 namespace graft {
@@ -12,7 +13,6 @@ InputFields resolve_kind(const GitHubRunInput& input, Sources& sources);
 InputFields resolve_kind(const WheelManifestInput& input, Sources& sources);
 InputFields resolve_kind(const PytorchCiInput& input, Sources& sources);
 
-std::string short_commit(const std::string& commit);
 /// Adds the fields `commit`, `short` and `committed`.
 InputFields with_commit(InputFields fields, const std::string& commit, UnixTime time);
 

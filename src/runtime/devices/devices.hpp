@@ -16,6 +16,11 @@ struct DeviceNode {
     std::uint32_t mode = 0;
     std::uint32_t uid = 0;
     std::uint32_t gid = 0;
+
+    /// The host's path may be a link, as those in /dev/dri/by-path are.
+    [[nodiscard]] bool is(const fs::path& device) const {
+        return fs::weakly_canonical(host) == fs::weakly_canonical(device);
+    }
 };
 
 struct Mount {

@@ -100,7 +100,54 @@ void add_gpu_node(const fs::path& path, DeviceSet& devices) {
     }
 }
 
+/// A vendor lists each GPU by index and again by UUID. Each one's nodes follow those common to all.
+std::vector<MachineGpu> list_cdi_gpus() {
+    auto [kind, names] = find_cdi_gpus();
+    const bool has_indexes = contains(names, "0");
+    std::erase_if(names, [&](const std::string& name) {
+        return has_indexes ? !parse_unsigned(name) : name == "all";
+    });
+    std::vector<DeviceSet> sets(names.size());
+    std::map<fs::path, std::size_t> users;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        add_cdi_devices({fmt::format("{}={}", kind, names[i])}, sets[i]);
+        for (const DeviceNode& node : sets[i].nodes) {
+            ++users[node.host];
+        }
+    }
+    std::vector<MachineGpu> gpus;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        const auto own =
+            filtered(sets[i].nodes, [&](const DeviceNode& node) { return users[node.host] == 1; });
+        const auto usable = filtered(
+            own, [](const DeviceNode& node) { return access(node.host.c_str(), R_OK) == 0; });
+        if (!own.empty()) {
+            gpus.push_back({.id = names[i], .node = (usable.empty() ? own : usable).back().host});
+        }
+    }
+    return gpus;
+}
+
 }  // namespace
+
+std::vector<MachineGpu> list_machine_gpus() {
+    std::vector<MachineGpu> gpus;
+    for (const AmdGpu& gpu : find_amd_gpus()) {
+        gpus.push_back({.id = std::to_string(gpus.size()), .node = gpu.render_node});
+    }
+    return gpus.empty() ? list_cdi_gpus() : gpus;
+}
+
+std::vector<MachineGpu> gpus_within(const DeviceSet& devices, const ContainerOptions& options) {
+    if (devices.nodes.empty() && !options.privileged) {
+        return {};
+    }
+    return filtered(list_machine_gpus(), [&](const MachineGpu& gpu) {
+        return options.privileged ||
+               std::ranges::any_of(devices.nodes,
+                                   [&](const DeviceNode& node) { return node.is(gpu.node); });
+    });
+}
 
 std::vector<AmdGpu> find_amd_gpus() {
     std::vector<AmdGpu> gpus;

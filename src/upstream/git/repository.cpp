@@ -283,23 +283,4 @@ bool is_ancestor(const GitUrl& url, const std::string& commit, UnixTime time,
     return contains(repository.run({"rev-list", "refs/wanted"}), commit);
 }
 
-Strings list_commits(const GitUrl& url, const std::string& first, const std::string& last,
-                     Workspace& workspace) {
-    const std::string from = resolve_git_ref(url, first, workspace);
-    const std::string to = resolve_git_ref(url, last, workspace);
-    const GitRepository repository(url, workspace);
-    repository.fetch({"--filter=tree:0"}, {to + ":refs/wanted"});
-    if (from == to || !contains(repository.run({"rev-list", "refs/wanted"}), from)) {
-        throw not_an_ancestor(first, last);
-    }
-    const std::string listing =
-        repository.run({"rev-list", "--first-parent", "--reverse", "refs/wanted", "^" + from});
-    return split_fields(from + "\n" + listing);
-}
-
-Error not_an_ancestor(const std::string& first, const std::string& last) {
-    return Error::bad_input("{} does not come before {}", first, last)
-        .with_hint("name an earlier commit of the same branch first");
-}
-
 }  // namespace graft

@@ -82,9 +82,4 @@ std::string default_branch(const GitUrl& url, Workspace& workspace);
 bool is_ancestor(const GitUrl& url, const std::string& commit, UnixTime time,
                  const std::string& later, Workspace& workspace);
 
-/// Lists `first` to `last` along first parents. Throws unless `last` descends from `first`.
-Strings list_commits(const GitUrl& url, const std::string& first, const std::string& last,
-                     Workspace& workspace);
-Error not_an_ancestor(const std::string& first, const std::string& last);
-
 }  // namespace graft

@@ -213,25 +213,34 @@ std::vector<RunArtifact> GitHubRepository::artifacts(std::uint64_t run) {
     return {newest_first.begin(), newest_first.end()};
 }
 
-Strings GitHubRepository::commits(const std::string& first, const std::string& last) {
+std::vector<LoggedCommit> GitHubRepository::commits(const std::string& first,
+                                                    const std::string& last) {
     const std::string from = commit_id(first);
-    std::string commit = commit_id(last);
-    std::map<std::string, std::string> first_parents;
+    const std::string commit = commit_id(last);
+    std::map<std::string, LoggedCommit> by_id;
     bool descends = false;
     for_each_item(fmt::format("compare/{}...{}", from, commit), "commits", [&](const Json& item) {
         for (const Json& parent : item.at("parents")) {
-            first_parents.try_emplace(item.at("sha"), parent.at("sha"));
+            const Json& details = member(item, "commit");
+            by_id.try_emplace(
+                item.at("sha"),
+                LoggedCommit{
+                    .id = item.at("sha"),
+                    .parent = parent.at("sha"),
+                    .subject = std::string(
+                        cut(optional_member<std::string>(details, "message"), "\n").before),
+                    .author = optional_member<std::string>(member(details, "author"), "name")});
             descends = descends || parent.at("sha") == from;
         }
     });
     if (!descends) {
         throw not_an_ancestor(first, last);
     }
-    Strings commits;
-    for (auto node = first_parents.extract(commit); node; node = first_parents.extract(commit)) {
-        commits.push_back(std::exchange(commit, node.mapped()));
+    std::vector<LoggedCommit> commits;
+    for (auto node = by_id.extract(commit); node; node = by_id.extract(commits.back().parent)) {
+        commits.push_back(node.mapped());
     }
-    commits.push_back(from);
+    commits.push_back({.id = from});
     std::ranges::reverse(commits);
     return commits;
 }

@@ -4,6 +4,7 @@
 
 #include "support/time.hpp"
 #include "upstream/artifact.hpp"
+#include "upstream/git/commit_log.hpp"
 #include "upstream/github/api.hpp"
 
 namespace graft {
@@ -57,7 +58,7 @@ public:
     std::string commit_id(const std::string& ref);
     UnixTime commit_time(const std::string& commit);
     /// Gives the same commits as `list_commits`, without git.
-    Strings commits(const std::string& first, const std::string& last);
+    std::vector<LoggedCommit> commits(const std::string& first, const std::string& last);
     std::string file(const std::string& path, const std::string& commit);
     /// The id of the git tree `folder`, which is in `parent`.
     std::string tree_id(const std::string& parent, const std::string& folder,

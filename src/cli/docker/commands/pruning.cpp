@@ -123,11 +123,7 @@ public:
             .older_than = std::chrono::seconds(now() - filters_.until().value_or(now())),
             .keeps_images = true,
             .keeps_build_caches = !takes_those_of_builds};
-        if (const auto done = collect_garbage(policy, *workspace_)) {
-            freed_ += done->freed;
-        } else {
-            console_->warn("another graft is using the store, so its caches stay");
-        }
+        freed_ += size_of(collect_garbage(policy, *workspace_).removed);
     }
 
     [[nodiscard]] ExitStatus finish(std::string_view total = "Total reclaimed space: ") const {

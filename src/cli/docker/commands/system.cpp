@@ -9,7 +9,7 @@
 #include "cli/docker/units.hpp"
 #include "containers/unused.hpp"
 #include "runtime/volume_store.hpp"
-#include "store/collect_garbage.hpp"
+#include "store/inventory.hpp"
 #include "support/json.hpp"
 #include "support/limits.hpp"
 #include "support/text/strings.hpp"
@@ -88,6 +88,23 @@ ExitStatus print_document(const Json& document, const FormatFlag& format, const 
     return ExitStatus::Done;
 }
 
+struct Room {
+    std::uint64_t total = 0;
+    /// The part that no container needs.
+    std::uint64_t reclaimable = 0;
+};
+
+Room room_of_images(const Store& store) {
+    const Keepers containers({}, ImagesKeep::Everything, store);
+    Room room;
+    for (const StoreEntry& entry : list_entries(
+             {EntryKind::Blob, EntryKind::Tree, EntryKind::Spans, EntryKind::Index}, store)) {
+        room.total += entry.size;
+        room.reclaimable += containers.of(entry) ? 0 : entry.size;
+    }
+    return room;
+}
+
 Json usage_row(const char* type, std::size_t count, std::size_t active, const Room& room) {
     return {
         {"Type", type},
@@ -160,7 +177,7 @@ ExitStatus version_command(CommandLine& line, Console& console) {
     return print_document(document, format, Template(kVersionTemplate).render(document), console);
 }
 
-ExitStatus df_command(CommandLine& line, Console& console) {
+ExitStatus system_df_command(CommandLine& line, Console& console) {
     FormatFlag format(line, "--format TEMPLATE");
     line.parse();
     Sandbox::enter_for_deleting();  // which is also the right to read

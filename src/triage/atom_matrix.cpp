@@ -1,4 +1,4 @@
-#include "report/rerun/atom_matrix.hpp"
+#include "triage/atom_matrix.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "report/rerun/finding.hpp"
+#include "triage/finding.hpp"
 
 #include <algorithm>
 
@@ -36,9 +36,7 @@ Finding Samples::judge() const {
     if (!bar || suspect.empty()) {
         return Finding::Error;
     }
-    Tolerance half = tolerance;
-    half.share /= 2;
-    half.floor /= 2;
+    const Tolerance half = tolerance.halved();
     const bool any_is_bad =
         std::ranges::any_of(suspect, [&](double value) { return tolerance.is_worse(value, *bar); });
     const bool any_is_fine =

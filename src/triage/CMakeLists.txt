@@ -1,0 +1,1 @@
+graft_library(triage USES graft_report)
