@@ -14,6 +14,7 @@ from helpers.graft import BINARY, REPOSITORY
 from helpers.machine import NOBODY
 from helpers.manual import block
 from helpers.nightly import Nightly
+from helpers.program import listed_commands
 from helpers.systems import PATH, System, package
 
 DEBIAN = {"bookworm": downloads.BOOKWORM, "trixie": downloads.TRIXIE}
@@ -125,7 +126,7 @@ def test_the_man_page_has_every_command_and_flag(graft):
 
     def check(*command):
         help = graft.out(*command, "--help")
-        members = re.findall(r"^  ([a-z]+) ", help.partition("Subcommands:")[2], re.M)
+        members = listed_commands(help)
         for member in members:
             check(*command, member)
         # A command with several names is described under one of them, which its summary identifies.
