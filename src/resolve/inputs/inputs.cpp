@@ -47,4 +47,10 @@ InputFields resolve_input(const Input& input, Sources& sources) {
         input.request);
 }
 
+InputFields with_commit(InputFields fields, const std::string& commit, UnixTime time) {
+    fields.insert(
+        {{"commit", commit}, {"short", short_commit(commit)}, {"committed", to_rfc3339(time)}});
+    return fields;
+}
+
 }  // namespace graft
