@@ -2,7 +2,7 @@
 # Asks the program for its commands, flags and names, so that this file cannot fall behind.
 
 _graft_subcommands() {
-    "$@" --help | sed -nE '/^Subcommands:$/,$ s/^  ([a-z]+) .*/\1/p'
+    "$@" --help | sed -nE '/^[A-Z].*ommands:$/,/^$/ s/^  ([a-z]+) .*/\1/p'
 }
 
 # _graft_words WORD PROGRAM [COMMAND [MEMBER]]
@@ -14,6 +14,7 @@ _graft_words() {
         return
     fi
     case ${*:2} in
+        help) _graft_subcommands "$graft" ;;
         publish | build | resolve | matrix | bisect | repro | recipes) "$graft" recipes | cut -d' ' -f1 ;;
         exec | stop | start | rm | logs | commit | kill | wait | port | 'container '*) "$graft" ps --all --format '{{.Names}}' ;;
         rmi | push | tag | save | 'image '*) "$graft" images --format '{{.Repository}}:{{.Tag}}' | grep -v '<none>' ;;
@@ -26,7 +27,7 @@ _graft() {
     local word=${COMP_WORDS[COMP_CWORD]} command='' candidate depth=2
     ((COMP_CWORD == 1)) || command=${COMP_WORDS[1]}
     # A group's commands have two words.
-    if ((COMP_CWORD > 2)) && [[ -n $(_graft_subcommands "${COMP_WORDS[@]:0:2}" 2>/dev/null) ]]; then
+    if ((COMP_CWORD > 2)) && [[ $command != help && -n $(_graft_subcommands "${COMP_WORDS[@]:0:2}" 2>/dev/null) ]]; then
         depth=3
     fi
     COMPREPLY=()

@@ -4,7 +4,7 @@
 local graft=$words[1]
 local -a choices subcommand members
 ((CURRENT == 2)) || subcommand=($words[2])
-members=(${(f)"$($graft $subcommand --help 2>/dev/null | sed -nE '/^Subcommands:$/,$ s/^  ([a-z]+) +/\1:/p')"})
+members=(${(f)"$($graft $subcommand --help 2>/dev/null | sed -nE '/^[A-Z].*ommands:$/,/^$/ s/^  ([a-z]+) +/\1:/p')"})
 # A group's commands have two words.
 if ((CURRENT > 3 && $#members)); then
     subcommand+=($words[3])

@@ -3,22 +3,24 @@ graft: 1
 name: aiter-source
 
 params:
-  source: https://github.com/ROCm/aiter.git    # a fork, or the path of a checkout
-  commit: ""            # full, short, a tag or a branch; empty for HEAD, with a checkout's edits
-  base: docker.io/rocm/atom-dev:latest
-  archs: gfx950
-  jobs: 64
-  atom: https://github.com/ROCm/ATOM.git       # where the models and the test's scripts come from
-  atom_commit: ""
-  to: ""                # empty for the local store
-  push_tag: latest
+  source: https://github.com/ROCm/aiter.git    # aiter's repository, a fork, or the path of a checkout
+  commit: ""            # a commit id, tag or branch; empty for HEAD, with a checkout's edits
+  base: docker.io/rocm/atom-dev:latest    # the image to start from
+  archs: gfx950         # the GPU architectures to compile for
+  jobs: 64              # how many compilers run at once
+  atom: https://github.com/ROCm/ATOM.git    # where the models and the test's scripts come from
+  atom_commit: ""       # ATOM's commit, tag or branch; empty for HEAD
+  to: ""                # the repository to publish to; empty for the local store
+  push_tag: latest      # the floating tag that moves to the new image
   deps: true            # false accepts requirements that the build leaves unmet
   audit: true           # false leaves out the audit of what the build added
   gpu: true             # false leaves out the checks that need a GPU
   require_gpus: ""      # such as "gfx942 gfx950": the GPU checks must pass on each
-  models: DeepSeek-R1-0528 gpt-oss-120b Kimi-K2.7-Code-MXFP4    # names or globs, quoted as in a shell
+  # names or globs for the accuracy check, quoted as in a shell
+  models: DeepSeek-R1-0528 gpt-oss-120b Kimi-K2.7-Code-MXFP4
   levels: ""            # such as "pr main": also the models of those test levels
-  model_cache: /shared_nfs/huggingface_models /models /data/models    # the first that exists
+  # the host's directory of models; the first that exists counts
+  model_cache: /shared_nfs/huggingface_models /models /data/models
 
 inputs:
   base:

@@ -3,15 +3,16 @@ graft: 1
 name: aiter-wheel
 
 params:
-  commit: ""            # full, short, a tag or a branch; empty for the newest wheel of main
-  base: docker.io/rocm/atom-dev:latest
-  python: 3.12          # the base's
+  commit: ""            # a commit id, tag or branch; empty for the newest wheel of main
+  base: docker.io/rocm/atom-dev:latest    # the image to start from
+  python: 3.12          # the base's Python version, which picks the wheel
+  # the URL of the list of main's newest wheels
   manifest: https://rocm.frameworks-nightlies.amd.com/whl-staging/gfx942-gfx950/main/latest.json
-  repo: ROCm/aiter
-  workflow: aiter-test.yaml
-  event: push           # or pull_request, whose wheel is of the commit merged with main
-  to: ""                # empty for the local store
-  push_tag: latest
+  repo: ROCm/aiter      # the GitHub repository whose CI builds the wheel
+  workflow: aiter-test.yaml    # the workflow that builds the wheel
+  event: push           # the run's event: push, or pull_request for the commit merged with main
+  to: ""                # the repository to publish to; empty for the local store
+  push_tag: latest      # the floating tag that moves to the new image
   deps: true            # false installs nothing that the wheel needs, and accepts what is unmet
   audit: true           # false leaves out the audit of what the build added
   gpu: true             # false leaves out the checks that need a GPU

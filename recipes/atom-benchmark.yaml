@@ -3,12 +3,13 @@ graft: 1
 name: atom-benchmark
 
 params:
-  base: docker.io/rocm/atom-dev:latest
-  atom: https://github.com/ROCm/ATOM.git       # where the catalogue and the scripts come from
-  atom_commit: ""
-  models: "*"           # prefixes or globs, quoted as in a shell
+  base: docker.io/rocm/atom-dev:latest    # the image to benchmark
+  atom: https://github.com/ROCm/ATOM.git    # where the catalogue and the scripts come from
+  atom_commit: ""       # ATOM's commit, tag or branch; empty for HEAD
+  models: "*"           # the models' prefixes or globs, quoted as in a shell
   cadence: nightly      # which scenarios: nightly, or weekly
-  model_cache: /shared_nfs/huggingface_models /models /data/models    # the first that exists
+  # the host's directory of models; the first that exists counts
+  model_cache: /shared_nfs/huggingface_models /models /data/models
 
 inputs:
   atom:

@@ -3,18 +3,18 @@ graft: 1
 name: atom-release
 
 params:
-  source: https://github.com/ROCm/ATOM.git
-  branch: ""            # empty for the default one, which alone moves `latest`
-  commit: ""            # empty for the branch's newest
-  aiter: https://github.com/ROCm/aiter.git
-  aiter_commit: ""
-  base: ""              # these four are the Dockerfile's own if they are empty
-  archs: ""
-  rccl: ""
-  rccl_commit: ""
-  model: meta-llama/Meta-Llama-3-8B-Instruct
-  to: docker.io/rocm/atom-dev
-  push_tag: latest
+  source: https://github.com/ROCm/ATOM.git    # ATOM's repository
+  branch: ""            # ATOM's branch; empty for the default one, which alone moves `latest`
+  commit: ""            # ATOM's commit; empty for the branch's newest
+  aiter: https://github.com/ROCm/aiter.git    # aiter's repository
+  aiter_commit: ""      # aiter's commit, tag or branch; empty for HEAD
+  base: ""              # the image to start from; empty for the Dockerfile's own
+  archs: ""             # the GPU architectures; empty for the Dockerfile's own
+  rccl: ""              # RCCL's repository; empty for the Dockerfile's own
+  rccl_commit: ""       # RCCL's commit or branch; empty for the Dockerfile's own
+  model: meta-llama/Meta-Llama-3-8B-Instruct    # the model that the inference check runs
+  to: docker.io/rocm/atom-dev    # the repository to publish to; empty for the local store
+  push_tag: latest      # the floating tag that moves to the new image
   deps: false           # true refuses requirements that the Dockerfile leaves unmet
   audit: true           # false leaves out the audit of what the build added
   gpu: true             # false leaves out the checks that need a GPU

@@ -3,19 +3,20 @@ graft: 1
 name: atom-source
 
 params:
-  source: https://github.com/ROCm/ATOM.git    # or the path of a checkout
-  commit: ""            # full, short, a tag or a branch; empty for HEAD, with a checkout's edits
-  base: docker.io/rocm/atom-dev:latest
+  source: https://github.com/ROCm/ATOM.git    # ATOM's repository, or the path of a checkout
+  commit: ""            # a commit id, tag or branch; empty for HEAD, with a checkout's edits
+  base: docker.io/rocm/atom-dev:latest    # the image to start from
   stale: false          # true goes on with what the base built, although its sources have changed
-  to: ""                # empty for the local store
-  push_tag: latest
+  to: ""                # the repository to publish to; empty for the local store
+  push_tag: latest      # the floating tag that moves to the new image
   deps: true            # false accepts requirements that the build leaves unmet
   audit: true           # false leaves out the audit of what the build added
   gpu: true             # false leaves out the checks that need a GPU
   require_gpus: ""      # such as "gfx942 gfx950": the GPU checks must pass on each
   models: Meta-Llama-3-8B-Instruct    # names or globs for the accuracy check, quoted as in a shell
   levels: ""            # such as "pr main": also the models of those test levels
-  model_cache: /shared_nfs/huggingface_models /models /data/models    # the first that exists
+  # the host's directory of models; the first that exists counts
+  model_cache: /shared_nfs/huggingface_models /models /data/models
 
 inputs:
   base:

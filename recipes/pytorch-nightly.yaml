@@ -3,19 +3,19 @@ graft: 1
 name: pytorch-nightly
 
 params:
-  commit: ""            # full, short, a tag or a branch; empty for the newest usable one of `branch`
+  commit: ""            # a commit id, tag or branch; empty for the newest usable one of `branch`
   run: ""               # one of that commit's runs, by its id
-  branch: main
-  workflow: trunk.yml
+  branch: main          # where to look for the newest commit
+  workflow: trunk.yml   # the workflow that builds the wheel
   job: ""               # a glob for the build environment, if the workflow has several ROCm builds
   require: ""           # what must have passed: run or build
-  history: shallow      # or blobless, for `git log` and `git checkout` inside the image
-  repo: pytorch/pytorch
-  git_host: https://github.com
-  images: ghcr.io/pytorch/ci-image
-  artifacts: https://gha-artifacts.s3.amazonaws.com
-  to: docker.io/rocm/pytorch-nightly
-  push_tag: nightly
+  history: shallow      # shallow, or blobless for `git log` and `git checkout` inside the image
+  repo: pytorch/pytorch    # the GitHub repository whose CI builds the wheel
+  git_host: https://github.com    # where the repository is cloned from
+  images: ghcr.io/pytorch/ci-image    # the repository of CI's images
+  artifacts: https://gha-artifacts.s3.amazonaws.com    # the bucket that holds CI's builds
+  to: docker.io/rocm/pytorch-nightly    # the repository to publish to; empty for the local store
+  push_tag: nightly     # the floating tag that moves to the new image
   deps: true            # false installs nothing that the wheel needs, and accepts what is unmet
   audit: true           # false leaves out the audit of what the build added
   gpu: true             # false leaves out the checks that need a GPU

@@ -5,7 +5,6 @@
 
 #include "support/http/retry.hpp"
 #include "support/limits.hpp"
-#include "support/text/strings.hpp"
 #include "support/threads/tasks.hpp"
 
 namespace graft {
@@ -26,59 +25,63 @@ void copy_below(const Manifest& manifest, Repository& source, Repository& destin
         }
     }
     const std::vector<Descriptor> blobs = manifest.blobs();
+    LayerTally tally(reporter);
     parallel_for(blobs.size(), kParallelTransfers,
-                 [&](std::size_t i) { copy_blob(blobs[i], source, destination, reporter); });
+                 [&](std::size_t i) { copy_blob(blobs[i], source, destination, tally); });
+    tally.finish();
 }
 
 }  // namespace
 
 Placement place_without_transfer(const Descriptor& blob, const Repository& home,
-                                 Repository& destination, Reporter& reporter) {
+                                 Repository& destination, LayerTally& tally) {
     if (destination.has_blob(blob)) {
         return Placement::Present;
     }
     if (!destination.mount_blob(blob, home)) {
         return Placement::Absent;
     }
-    const bool borrowed = std::holds_alternative<InStore>(destination.place());
-    reporter.note("{} {} ({}) from {}", borrowed ? "borrowed" : "mounted", blob.digest.brief(),
-                  format_size(blob.size), home.name());
+    const bool is_left = std::holds_alternative<InStore>(destination.place());
+    tally.count(blob, (is_left ? "left in " : "mounted from ") + home.name());
     return Placement::Mounted;
 }
 
-void note_sent(const Descriptor& blob, Reporter& reporter) {
-    reporter.note("sent {} ({})", blob.digest.brief(), format_size(blob.size));
+void count_as_sent(const Descriptor& blob, const Repository& destination, LayerTally& tally) {
+    tally.count(blob, destination.is_registry() ? "uploaded" : "saved");
 }
 
 void send_blob(const Descriptor& blob, const Opener& content, Repository& destination,
-               Reporter& reporter) {
-    with_refetches(reporter, [&] {
+               LayerTally& tally) {
+    with_refetches(tally.reporter(), [&] {
         destination.put_blob(blob, [&] {
-            return reporter.track(content(), "send " + blob.digest.brief(), blob.size);
+            return tally.track(content(), blob, destination.is_registry() ? "upload" : "save");
         });
     });
-    note_sent(blob, reporter);
+    count_as_sent(blob, destination, tally);
 }
 
 void copy_blob(const Descriptor& blob, Repository& home, Repository& destination,
-               Reporter& reporter) {
-    if (place_without_transfer(blob, home, destination, reporter) == Placement::Absent) {
-        send_blob(blob, [&] { return home.open_blob(blob); }, destination, reporter);
+               LayerTally& tally) {
+    if (place_without_transfer(blob, home, destination, tally) == Placement::Absent) {
+        send_blob(blob, [&] { return home.open_blob(blob); }, destination, tally);
     }
 }
 
 void push_blobs(const Image& image, Repository& destination, Reporter& reporter) {
     const std::vector<Descriptor> blobs = image.manifest.blobs();
+    LayerTally tally(reporter, "", blobs);
     parallel_for(blobs.size(), kParallelTransfers, [&](std::size_t i) {
         const Descriptor& blob = blobs[i];
         const auto layer = std::ranges::find_if(
             image.layers, [&](const Layer& each) { return each.blob.digest == blob.digest; });
         if (layer != image.layers.end()) {
-            copy_blob(blob, *layer->home, destination, reporter);
+            copy_blob(blob, *layer->home, destination, tally);
         } else {
             destination.put_bytes(blob.media_type, image.config.bytes());
         }
+        tally.settle(blob);
     });
+    tally.finish();
 }
 
 void put_image(const Image& image, const std::string& tag, Repository& destination,

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "registry/image.hpp"
+#include "registry/layer_tally.hpp"
 #include "support/progress.hpp"
 
 namespace graft {
@@ -13,17 +14,17 @@ enum class Placement : std::uint8_t { Present, Mounted, Absent };
 
 /// Finds a blob at `destination`, or else tries to mount it from `home`. No bytes are moved.
 Placement place_without_transfer(const Descriptor& blob, const Repository& home,
-                                 Repository& destination, Reporter& reporter);
+                                 Repository& destination, LayerTally& tally);
 
-void note_sent(const Descriptor& blob, Reporter& reporter);
+void count_as_sent(const Descriptor& blob, const Repository& destination, LayerTally& tally);
 
-/// Streams a blob to `destination`, and reports it as sent.
+/// Streams a blob to `destination`, and counts it as sent.
 void send_blob(const Descriptor& blob, const Opener& content, Repository& destination,
-               Reporter& reporter);
+               LayerTally& tally);
 
 /// Sends a blob from its home, unless `destination` has it or can mount it.
 void copy_blob(const Descriptor& blob, Repository& home, Repository& destination,
-               Reporter& reporter);
+               LayerTally& tally);
 
 /// Sends whatever `destination` lacks of an image's layers and config.
 void push_blobs(const Image& image, Repository& destination, Reporter& reporter);

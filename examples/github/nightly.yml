@@ -1,5 +1,6 @@
 # Publishes PyTorch's ROCm nightly: built once on a hosted runner, proved on each kind of GPU, and
-# only then tagged. docs/guides/nightly.md says what to change.
+# only then tagged. A slow night gets its dated tag alone, and a bad one is explained.
+# docs/guides/nightly.md says what to change.
 name: Nightly
 
 on:
@@ -45,42 +46,23 @@ jobs:
     runs-on: [self-hosted, "${{ matrix.gpu }}"]
     steps:
       - name: Clear what an earlier job left on this runner
-        run: rm -rf graft-results
+        run: rm -rf graft-results history.json
       - uses: actions/download-artifact@v4
         with: {name: stage}
+      - uses: actions/cache/restore@v4
+        with: {path: history.json, key: graft-history-, restore-keys: graft-history-}
       - uses: example/graft@main
         env:
           HF_TOKEN: ${{ secrets.HF_TOKEN }} # for checks that download a model
         with:
           package: ${{ vars.GRAFT_PACKAGE }}
-          run: check stage.json
+          run: check stage.json --history history.json --jobs 8
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with: {name: "results-${{ matrix.gpu }}", path: graft-results, overwrite: true}
       - name: Keep the runner's store small
         if: ${{ !cancelled() }}
         run: graft gc --max-size 300g
-
-  # This runs after a failed check too. It then moves no tag, says why, and records the verdict.
-  promote:
-    needs: [stage, check]
-    if: ${{ !cancelled() && needs.stage.result == 'success' }}
-    runs-on: ubuntu-24.04
-    outputs:
-      image: ${{ steps.promote.outputs.image }}
-    steps:
-      - uses: actions/download-artifact@v4
-        with: {name: stage}
-      - uses: actions/download-artifact@v4
-        with: {pattern: results-*, path: results}
-      - uses: example/graft@main
-        id: promote
-        with:
-          package: ${{ vars.GRAFT_PACKAGE }}
-          username: ${{ vars.DOCKER_USERNAME }}
-          password: ${{ secrets.DOCKER_TOKEN }}
-          registry: ${{ vars.REGISTRY || 'docker.io' }}
-          run: promote stage.json results
 
   report:
     needs: [stage, check]
@@ -107,17 +89,70 @@ jobs:
           path: |
             report.html
             history.json
+            results/*/logs
+
+  # This runs after a failed check too. It then moves no tag, says why, and records the verdict.
+  # It follows the report, so that a change which was accepted there holds nothing back.
+  promote:
+    needs: [stage, report]
+    if: ${{ !cancelled() && needs.stage.result == 'success' }}
+    runs-on: ubuntu-24.04
+    outputs:
+      image: ${{ steps.promote.outputs.image }}
+    steps:
+      - uses: actions/download-artifact@v4
+        with: {name: stage}
+      - uses: actions/download-artifact@v4
+        with: {pattern: results-*, path: results}
+      - uses: actions/cache/restore@v4
+        with: {path: history.json, key: graft-history-, restore-keys: graft-history-}
+      - uses: example/graft@main
+        id: promote
+        with:
+          package: ${{ vars.GRAFT_PACKAGE }}
+          username: ${{ vars.DOCKER_USERNAME }}
+          password: ${{ secrets.DOCKER_TOKEN }}
+          registry: ${{ vars.REGISTRY || 'docker.io' }}
+          run: promote stage.json results --history history.json
+
+  triage:
+    needs: [check, report]
+    if: ${{ !cancelled() && needs.check.result == 'failure' }}
+    strategy:
+      fail-fast: false
+      matrix:
+        gpu: [gfx942, gfx950]
+    runs-on: [self-hosted, "${{ matrix.gpu }}"]
+    steps:
+      - name: Clear what an earlier job left on this runner
+        run: rm -rf night history.json triage.md
+      - uses: actions/download-artifact@v4
+        with: {name: "results-${{ matrix.gpu }}", path: night}
+      - uses: actions/cache/restore@v4
+        with: {path: history.json, key: graft-history-, restore-keys: graft-history-}
+      - uses: example/graft@main
+        env:
+          HF_TOKEN: ${{ secrets.HF_TOKEN }}
+        with:
+          package: ${{ vars.GRAFT_PACKAGE }}
+          run: triage night --history history.json --recipe pytorch-nightly --gpu ${{ matrix.gpu }} --jobs 8 -o triage.md
+          arguments: ${{ vars.GRAFT_ARGUMENTS }}
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with: {name: "triage-${{ matrix.gpu }}", path: triage.md, overwrite: true}
 
   prune:
     needs: promote
     if: vars.REGISTRY != 'ghcr.io' # it deletes only through GitHub's packages API
     runs-on: ubuntu-24.04
     steps:
+      - uses: actions/cache/restore@v4
+        with: {path: history.json, key: graft-history-, restore-keys: graft-history-}
       - uses: example/graft@main
         with:
           package: ${{ vars.GRAFT_PACKAGE }}
           username: ${{ vars.DOCKER_USERNAME }}
           password: ${{ secrets.DOCKER_TOKEN }}
           registry: ${{ vars.REGISTRY || 'docker.io' }}
-          run: prune --match nightly[-_]* --match graft-stage-* --keep 30 --yes
+          run: prune --match nightly[-_]* --match graft-stage-* --keep 30 --history history.json --yes
           arguments: ${{ vars.IMAGE }}

@@ -92,7 +92,7 @@ Error helper_failure(const std::string& helper, const CommandResult& result) {
     const std::string_view said = result.out.starts_with('{') ? std::string_view() : result.out;
     return Error::failed("{} failed with status {}: {}{}", helper, result.status, trim(said),
                          trim(result.err))
-        .with_hint("mend that helper, or remove it from {}", docker_config_path().native());
+        .with_hint("fix that helper, or remove it from {}", docker_config_path().native());
 }
 
 std::optional<Credentials> from_helper_reply(const Json& reply) {

@@ -156,7 +156,8 @@ StageResults build_stages(const PinnedRecipe& pinned, Plan& plan, const BuildOpt
             task.restored ? *task.restored : results[std::get<std::size_t>(stage.start)].get();
         results[i].set(build_stage(
             start, std::span(plan.steps[i]).subspan(task.first_step),
-            {.rules = pinned.rules,
+            {.pinned = &pinned,
+             .rules = pinned.rules,
              .commands = &options.commands,
              .secrets = &secrets,
              .trees = trees,

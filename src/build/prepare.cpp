@@ -86,15 +86,17 @@ bool prepare_images(const PinnedRecipe& pinned, const std::vector<StageTask>& ta
     // The images are prepared in turn, since they may have layers in common.
     for (const auto& [root, wanted] : needs) {
         const auto& image = std::get<Image>(pinned.stages[root].start);
+        const std::string subject =
+            root == pinned.root_of(pinned.stages.size() - 1) ? "base" : "other image";
         const bool is_indexed = options.use_shared_indexes &&
                                 look_for_shared_indexes(image, wanted, options, workspace);
         if (is_indexed && steps_need_only_indexes) {
             const Digest trusted = workspace.store().indexes().fingerprint(image.layers);
             start_steps();
-            prepare_layers(image.layers, wanted, workspace);
+            prepare_layers(image.layers, wanted, workspace, subject);
             return workspace.store().indexes().fingerprint(image.layers) == trusted;
         }
-        prepare_layers(image.layers, wanted, workspace);
+        prepare_layers(image.layers, wanted, workspace, subject);
     }
     start_steps();
     return true;

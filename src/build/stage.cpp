@@ -11,6 +11,7 @@
 #include "build/file_dates.hpp"
 #include "build/python_changes.hpp"
 #include "build/stage_commands.hpp"
+#include "build/step_log.hpp"
 #include "layers/change/layer_parts.hpp"
 #include "layers/change/layer_writer.hpp"
 #include "store/image_files.hpp"
@@ -58,12 +59,16 @@ public:
           workspace_(&workspace),
           files_({}, workspace),
           dates_(result_.config),
-          spare_layers_(options.spare_layers) {}
+          spare_layers_(options.spare_layers),
+          log_(*options.pinned, options.prefix, workspace.reporter()) {}
 
     /// `step` must outlive this object.
-    void apply(const PlannedStep& step) {
-        step_ = &step;
-        apply_part(step);
+    void apply(const Awaited<PlannedStep>& step) {
+        const Stopwatch watch;  // waiting for the step's downloads is part of its time
+        step_ = &step.get();
+        entry_ = &log_.begin(*step_->pinned, watch);
+        apply_part(*step_);
+        log_.end_work(*entry_);
     }
 
     StageResult finish() && {
@@ -100,6 +105,7 @@ private:
     [[nodiscard]] const std::string& where() const { return step_->pinned->where; }
 
     void apply_part(const PlannedStep& part) {
+        log_.describe(*entry_, part.summary);
         if (part.chosen) {
             result_.chosen[step_->pinned] = *part.chosen;
         }
@@ -191,14 +197,14 @@ private:
     }
 
     bool reuse(const MergedView& lower, Pending& pending) {
-        const auto layer =
-            pending.key && options_->commands->use_cache
-                ? reuse_layer(*pending.key, options_->trees, pending.title, *workspace_)
-                : std::nullopt;
+        const auto layer = pending.key && options_->commands->use_cache
+                               ? reuse_layer(*pending.key, options_->trees, *workspace_)
+                               : std::nullopt;
         if (layer) {
             pending.kept = std::make_unique<ImageFiles>(std::vector{*layer}, *workspace_);
             pending.view = lower.with(pending.kept->files_of(0));
             pending.layers = {layer};
+            log_.count(*entry_, layer->blob.size, true);
             dates_.note_dated(pending.kept->files_of(0));
             announce(*layer);
         }
@@ -239,14 +245,15 @@ private:
         spare_layers_ -= parts.size() - 1;
         pending.layers.resize(parts.size());
         for (const std::size_t part : largest_first(parts)) {
-            writers_.add([this, &work, &pending, part, members = parts[part]] {
-                const Layer layer = in_context(pending.step->pinned->where, [&] {
+            log_.add_work(*entry_);
+            writers_.add([this, &work, &pending, part, members = parts[part], entry = entry_] {
+                const auto [layer, is_reused] = in_context(pending.step->pinned->where, [&] {
                     if (work.may_hold_secrets) {
                         require_no_secret_in(
                             members, *options_->secrets,
                             "leave that file out, with 'exclude' or .dockerignore");
                     }
-                    return make_layer(members, tree_for(members), pending.summary(part),
+                    return make_layer(members, tree_for(members), StepLog::label_of(*entry),
                                       *workspace_, options_->listener);
                 });
                 if (pending.key) {
@@ -254,6 +261,8 @@ private:
                         *pending.key, {.blob = layer.blob.digest, .diff_id = layer.diff_id});
                 }
                 pending.layers[part] = layer;
+                log_.count(*entry, layer.blob.size, is_reused);
+                log_.end_work(*entry);
                 announce(layer);
             });
         }
@@ -301,13 +310,14 @@ private:
              const BytecodeJob* bytecode) {
         await_pending();
         const auto prepare = [&] {
+            log_.announce(*entry_, summary);
             dates_.await();
             return view();
         };
-        const auto [layer, key] = in_context(where(), [&] {
+        const auto [layer, key, is_reused] = in_context(where(), [&] {
             return run_or_reuse({.pinned = &command,
                                  .where = where(),
-                                 .summary = summary,
+                                 .label = StepLog::label_of(*entry_),
                                  .bytecode = bytecode,
                                  .prepare = prepare},
                                 result_, *options_, *workspace_);
@@ -315,6 +325,7 @@ private:
         if (layer) {
             announce(*layer);
         }
+        log_.count(*entry_, layer ? layer->blob.size : 0, is_reused);
         record(*step_, summary, layer, key);
     }
 
@@ -324,11 +335,13 @@ private:
     ImageFiles files_;
     /// The step that is being applied.
     const PlannedStep* step_ = nullptr;
+    StepLog::Entry* entry_ = nullptr;
     std::deque<PlannedStep> late_plans_;
     std::deque<Pending> pending_;
     PythonChanges pythons_;
     FileDates dates_;
     std::size_t spare_layers_;
+    StepLog log_;
     TaskGroup writers_{parallel_layers()};  // last: its tasks use the rest
 };
 
@@ -338,7 +351,7 @@ StageResult build_stage(StageResult start, std::span<const Awaited<PlannedStep>>
                         const StageOptions& options, Workspace& workspace) {
     StageBuilder builder(std::move(start), options, workspace);
     for (const Awaited<PlannedStep>& awaited : steps) {
-        builder.apply(awaited.get());
+        builder.apply(awaited);
     }
     return std::move(builder).finish();
 }

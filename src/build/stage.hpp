@@ -9,13 +9,15 @@
 namespace graft {
 
 struct StageOptions {
+    /// The recipe that the stage is part of.
+    const PinnedRecipe* pinned = nullptr;
     BuildRules rules = kCurrentRules;
     const CommandOptions* commands = nullptr;
     /// All of the build's secrets, which no copied file may hold.
     const LeakSearch* secrets = nullptr;
     /// Set if new layers are to be unpacked as they are written.
     std::optional<TreeFormat> trees;
-    /// Goes before each line that a command prints.
+    /// Goes before each line about a step, and each that a command prints.
     std::string prefix;
     /// Waits for another stage.
     std::function<const StageResult&(std::size_t)> result_of_stage;

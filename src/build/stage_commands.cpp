@@ -31,9 +31,8 @@ std::string trusted_indexes_of(const std::vector<Layer>& layers, const TreeForma
 }
 
 std::optional<Layer> run_afresh(const StageCommand& command, const MountInputs& mounts,
-                                const std::string& label, const StageResult& stage,
-                                const StageOptions& options, Workspace& workspace) {
-    workspace.reporter().note(options.prefix + label);
+                                const StageResult& stage, const StageOptions& options,
+                                Workspace& workspace) {
     const MergedView files = command.prepare();
     const BytecodeJob* bytecode = command.bytecode;
     TempPath directory = TempPath::directory(workspace.store().scratch());
@@ -60,25 +59,21 @@ std::optional<Layer> run_afresh(const StageCommand& command, const MountInputs& 
         members = compiled.members();
     }
     return is_empty(members) ? std::nullopt
-                             : std::optional(make_layer(members, options.trees, label, workspace,
-                                                        options.listener));
+                             : std::optional(make_layer(members, options.trees, command.label,
+                                                        workspace, options.listener)
+                                                 .layer);
 }
 
 }  // namespace
 
 CommandLayer run_or_reuse(const StageCommand& command, const StageResult& stage,
                           const StageOptions& options, Workspace& workspace) {
-    constexpr std::size_t kLongestLabel = 100;
-    const std::string& summary = command.summary;
-    const std::string label = summary.size() <= kLongestLabel
-                                  ? summary
-                                  : summary.substr(0, summary.rfind(' ', kLongestLabel)) + " ...";
     const CommandOptions& commands = *options.commands;
     const MountInputs mounts = MountInputs::of(*command.pinned, options.result_of_stage);
     const Digest key =
         Digest::of(stage.lineage.str() +
                    describe_for_cache(command.pinned->step, stage.config.settings(), commands) +
-                   mounts.identity());
+                   mounts.identity() + commands.cache_scope);
     // What a command made of lazy layers is only as good as their indexes, so it is kept apart.
     const std::string trusted =
         trusted_indexes_of(concatenated(stage.layers, mounts.layers()),
@@ -89,18 +84,17 @@ CommandLayer run_or_reuse(const StageCommand& command, const StageResult& stage,
     const Digest& cached_key = cache.find(own_key) ? own_key : key;
     if (const auto known = commands.use_cache ? cache.find(cached_key) : std::nullopt;
         known && known->blob == nothing) {
-        workspace.reporter().note("reused, with no changes: " + label);
-        return {.key = key};
+        return {.key = key, .is_reused = true};
     }
-    std::optional<Layer> layer = commands.use_cache
-                                     ? reuse_layer(cached_key, options.trees, label, workspace)
-                                     : std::nullopt;
-    if (!layer) {
-        layer = run_afresh(command, mounts, label, stage, options, workspace);
+    std::optional<Layer> layer =
+        commands.use_cache ? reuse_layer(cached_key, options.trees, workspace) : std::nullopt;
+    const bool is_reused = layer.has_value();
+    if (!is_reused) {
+        layer = run_afresh(command, mounts, stage, options, workspace);
         cache.save(own_key, {.blob = layer ? layer->blob.digest : nothing,
                              .diff_id = layer ? layer->diff_id : nothing});
     }
-    return {.layer = std::move(layer), .key = key};
+    return {.layer = std::move(layer), .key = key, .is_reused = is_reused};
 }
 
 }  // namespace graft

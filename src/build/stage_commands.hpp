@@ -8,10 +8,12 @@ namespace graft {
 struct StageCommand {
     const Pinned<RunStep>* pinned = nullptr;
     std::string where;
-    std::string summary;
+    /// The label for the bar of the layer.
+    std::string label;
     /// Set if the command only compiles a wheel's sources.
     const BytecodeJob* bytecode = nullptr;
-    /// Gives the merged view of the stage's layers, once the command may start.
+    /// Gives the merged view of the stage's layers, once the command may start. It is not called
+    /// for a cached command.
     std::function<MergedView()> prepare;
 };
 
@@ -20,6 +22,8 @@ struct CommandLayer {
     std::optional<Layer> layer;
     /// A hash of the stage's lineage and of all else that the command depends on.
     Digest key;
+    /// Whether the result came from the cache, so that the command did not run.
+    bool is_reused = false;
 };
 
 /// Takes the command's result from the store's cache, or else runs it on the stage's layers.

@@ -10,6 +10,7 @@
 #include "checks/cell/smoke_report.hpp"
 #include "checks/fingerprint.hpp"
 #include "checks/masked_settings.hpp"
+#include "runtime/devices/no_gpu.hpp"
 #include "runtime/secrets.hpp"
 #include "support/text/strings.hpp"
 #include "support/threads/tasks.hpp"
@@ -122,6 +123,10 @@ private:
         try {
             share = check.audit ? CellShare()
                                 : CellShare(check, suite_->container, setting(), reporter);
+        } catch (const NoGpu& error) {
+            CheckResult result = never_started(check, error, context_);
+            result.reason = NoGpu::kReason;
+            return result;
         } catch (const Error& error) {
             return never_started(check, error, context_);
         }

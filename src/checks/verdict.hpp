@@ -13,6 +13,8 @@ struct Verdict {
     Strings failures;
     /// A message for each gate that has no result.
     Strings unproven;
+    /// Whether a regression held the floating tags back, although the gates passed.
+    bool has_regressed = false;
     bool digest_unverified = false;
     /// Whether every cell, with a gate or not, was tried on each architecture that it needs.
     bool is_complete = true;

@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "cli/commands.hpp"
+#include "cli/help/examples.hpp"
+#include "cli/help/hints.hpp"
+#include "cli/help/layout.hpp"
 #include "support/text/strings.hpp"
 #include "support/vectors.hpp"
 
@@ -15,17 +19,17 @@ std::string_view long_name(std::string_view spelling) {
 
 }  // namespace
 
-CommandLine::CommandLine(std::string name, std::string_view summary, Dialect dialect, Manner manner,
+CommandLine::CommandLine(std::string name, const Subcommand& command, Manner manner,
                          std::span<const std::string> words, Console& console)
     : name_(std::move(name)),
-      summary_(summary),
-      dialect_(dialect),
+      command_(&command),
+      dialect_(command.dialect),
       manner_(manner),
       words_(words),
       console_(&console) {
     // In Docker, -h is --hostname.
-    flag(dialect == Dialect::Graft ? "-h,--help" : "--help", "Print this help", wants_help_);
-    if (dialect == Dialect::Graft) {
+    flag(dialect_ == Dialect::Graft ? "-h,--help" : "--help", "Print this help", wants_help_);
+    if (dialect_ == Dialect::Graft) {
         declare("--json", "Print the result as one JSON document", true,
                 [&console](const std::string& text) { console.use_json(text == "true"); });
     }
@@ -35,6 +39,12 @@ void CommandLine::operand(std::string_view name, std::string_view help, std::str
                           Presence presence) {
     operands_.push_back(
         {.name = name, .help = help, .presence = presence, .store = into(target, std::identity())});
+}
+
+void CommandLine::operand(std::string_view name, std::string_view help, std::string& target,
+                          std::function<std::string()> fallback) {
+    operand(name, help, target, Presence::Optional);
+    operands_.back().fallback = std::move(fallback);
 }
 
 void CommandLine::operands(std::string_view name, std::string_view help, Strings& target,
@@ -79,6 +89,10 @@ void CommandLine::add(const std::vector<Flag>& flags) {
     append(flags_, flags);
 }
 
+void CommandLine::extend_help(std::function<std::string(const Strings& operands)> describe) {
+    more_help_ = std::move(describe);
+}
+
 void CommandLine::declare(std::string_view spelling, std::string_view help, bool repeats,
                           Parser store) {
     const std::string_view name = long_name(spelling);
@@ -106,7 +120,7 @@ void CommandLine::parse(const std::function<void()>& before_parsers) {
     wants_help_ = words_.size() == 1 && words_.front() == "-h";
     Operands found = wants_help_ ? Operands() : read_flags();
     if (wants_help_) {
-        console_->result(help());
+        console_->result(help(found.words));
         throw HelpShown();
     }
     has_read_flags_ = true;
@@ -125,11 +139,16 @@ Operands CommandLine::read_flags() {
             words_, flags_,
             dialect_ == Dialect::Docker ? FlagsEnd::AtFirstOperand : FlagsEnd::AtDoubleDash);
     } catch (const Error& error) {
+        if (dialect_ == Dialect::Graft && contains(words_, "--json")) {
+            console_->use_json(true);
+        }
+        if (const auto* unknown = dynamic_cast<const UnknownFlag*>(&error)) {
+            throw Error(error).with_hint(
+                hint_for_flag(name_, command_->name, unknown->spelling(),
+                              transformed<std::string_view>(flags_, &Flag::name)));
+        }
         if (dialect_ != Dialect::Graft) {
             throw;
-        }
-        if (contains(words_, "--json")) {
-            console_->use_json(true);
         }
         throw usage_error(describe_with_hint(error));
     }
@@ -140,6 +159,9 @@ void CommandLine::assign_operands(std::span<const std::string> words) const {
         if (words.empty() && operand.presence == Presence::Required) {
             throw Error::bad_input("an argument is missing: {}", operand.name)
                 .with_hint("write " + synopsis());
+        }
+        if (words.empty() && operand.fallback) {
+            operand.store(operand.fallback());
         }
         const std::size_t count =
             operand.repeats ? words.size() : std::min<std::size_t>(words.size(), 1);
@@ -191,13 +213,21 @@ std::string CommandLine::synopsis() const {
     return text + kEndings.at(static_cast<std::size_t>(dialect_));
 }
 
-std::string CommandLine::help() const {
-    std::string text = fmt::format("{}\nUsage: {}\n{}", summary_, synopsis(),
-                                   operands_.empty() ? "" : "\nPositionals:\n");
+std::string CommandLine::help(const Strings& operands) const {
+    std::string arguments;
     for (const Operand& operand : operands_) {
-        text += fmt::format("  {:<32}{}\n", operand.name, operand.help);
+        arguments += help_entry(operand.name, operand.help, kFlagColumn);
     }
-    return fmt::format("{}\nOptions:\n{}", text, describe_flags(flags_));
+    std::string options;
+    for (const Flag& flag : flags_) {
+        const std::string letter = flag.letter == '\0' ? "" : fmt::format("-{},", flag.letter);
+        options += help_entry(trim(fmt::format("{}--{} {}", letter, flag.name, flag.value)),
+                              flag.help, kFlagColumn);
+    }
+    const std::string more = more_help_ ? more_help_(operands) : "";
+    return fmt::format("{}\n\nUsage: {}\n{}{}{}{}{}", command_->summary, synopsis(),
+                       help_section("Arguments", arguments), help_section("Options", options),
+                       describe_examples(command_->name), more.empty() ? "" : "\n", more);
 }
 
 }  // namespace graft

@@ -22,6 +22,8 @@ enum class Dialect : std::uint8_t {
 /// only for Docker's sake, and for all that are called through a link named `docker`.
 enum class Manner : std::uint8_t { Own, Dockers };
 
+struct Subcommand;
+
 /// Ends the program once a help text has been printed.
 class HelpShown : public std::exception {};
 
@@ -33,11 +35,15 @@ public:
     using Parser = std::function<void(const std::string&)>;
     enum class Presence : std::uint8_t { Required, Optional };
 
-    CommandLine(std::string name, std::string_view summary, Dialect dialect, Manner manner,
+    /// `name` is as it was typed, which for a member of a group is not the command's own.
+    CommandLine(std::string name, const Subcommand& command, Manner manner,
                 std::span<const std::string> words, Console& console);
 
     void operand(std::string_view name, std::string_view help, std::string& target,
                  Presence presence = Presence::Required);
+    /// `fallback` gives the value of an operand that is left out, or throws.
+    void operand(std::string_view name, std::string_view help, std::string& target,
+                 std::function<std::string()> fallback);
     /// Takes all the operands that are left.
     void operands(std::string_view name, std::string_view help, Strings& target,
                   Presence presence = Presence::Required);
@@ -52,6 +58,8 @@ public:
     /// A switch that turns `target` off, such as --no-cache.
     void negation(std::string_view spelling, std::string_view help, bool& target);
     void add(const std::vector<Flag>& flags);
+    /// Ends the help with a text that depends on the operands which came with `--help`.
+    void extend_help(std::function<std::string(const Strings& operands)> describe);
 
     /// `before_parsers` runs when the plain variables are set, and before a value can be refused.
     void parse(const std::function<void()>& before_parsers = [] {});
@@ -77,6 +85,7 @@ private:
         Presence presence = Presence::Required;
         bool repeats = false;
         Parser store;
+        std::function<std::string()> fallback;
     };
 
     void declare(std::string_view spelling, std::string_view help, bool repeats, Parser store);
@@ -84,10 +93,10 @@ private:
     Operands read_flags();
     void assign_operands(std::span<const std::string> words) const;
     [[nodiscard]] std::string synopsis() const;
-    [[nodiscard]] std::string help() const;
+    [[nodiscard]] std::string help(const Strings& operands) const;
 
     std::string name_;
-    std::string_view summary_;
+    const Subcommand* command_;
     Dialect dialect_;
     Manner manner_;
     std::span<const std::string> words_;
@@ -96,6 +105,7 @@ private:
     std::vector<Flag> flags_;
     std::map<std::string_view, int> times_given_;
     std::vector<std::function<void()>> deferred_;
+    std::function<std::string(const Strings&)> more_help_;
     Strings rest_;
     bool wants_help_ = false;
     bool has_read_flags_ = false;

@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "cli/help/hints.hpp"
+#include "cli/help/overview.hpp"
 #include "containers/launch.hpp"
 #include "support/text/strings.hpp"
 
@@ -13,11 +15,13 @@ namespace {
 // NOLINTBEGIN(modernize-use-designated-initializers): one command a line
 // clang-format off
 constexpr std::array kCommands = std::to_array<Subcommand>({
-    {"publish", "Resolve, build, check, push and tag", publish_command},
-    {"build", "Make the image in the local store, with no checks", build_command},
+    {"init", "Write a first recipe, graft.yaml, for the project in this directory", init_command},
+    {"publish", "Build a recipe, run its checks, then push and tag the image", publish_command},
+    {"build", "Build a recipe or a Dockerfile into the local store", build_command},
     {"resolve", "Pin every input and show what would be built", resolve_command},
     {"recipes", "List the shipped recipes, or print one", recipes_command},
-    {"check", "Run a recipe's checks inside an image, or else the GPU smoke benchmark", check_command},
+    {"schema", "Print the JSON Schema of recipes, for an editor", schema_command},
+    {"check", "Run a recipe's checks, or the GPU smoke benchmark, in an image", check_command},
     {"audit", "Say, with no GPU, whether an image's ROCm software can work", audit_command},
     {"matrix", "Print the checks' cells as a GitHub Actions matrix", matrix_command},
     {"promote", "Tag a staged digest, if the results from all runners pass", promote_command},
@@ -48,7 +52,7 @@ constexpr std::array kCommands = std::to_array<Subcommand>({
     {"login", "Check a registry login and save it where Docker does", login_command},
     {"df", "Show what takes room in the local store, and what holds it", df_command},
     {"gc", "Free space in the local store", gc_command},
-    {"doctor", "Say what this machine can do, and how to mend what it cannot", doctor_command},
+    {"doctor", "Say what this machine can do, and how to fix what it cannot", doctor_command},
     {kServeCommand, "", serve_layers_command},
     {kSuperviseCommand, "", supervise_command, Dialect::Docker},
 });
@@ -96,7 +100,7 @@ constexpr std::array kGroups = std::to_array<CommandGroup>({
     {"volume", "Docker's commands for named volumes", "create inspect ls list=ls prune rm remove=rm"},
     {"system", "Docker's commands for the whole store", "df info prune"},
     {"builder", "Docker's commands for builds", "build prune"},
-    {"buildx", "The same, under their newer name", "build prune version"},
+    {"buildx", "Docker's commands for builds, under their newer name", "build prune version"},
 });
 // clang-format on
 // NOLINTEND(modernize-use-designated-initializers)
@@ -124,27 +128,23 @@ std::map<std::string_view, const Subcommand*> members_of(const CommandGroup& gro
     return members;
 }
 
-std::string help_line(std::string_view name, std::string_view summary) {
-    return fmt::format("  {:<28}{}\n", name, summary);
-}
-
 Invocation find_in_group(const CommandGroup& group, std::span<const std::string> words,
                          Console& console) {
     const auto members = members_of(group);
     if (words.empty() || is_one_of(words.front(), {"-h", "--help"})) {
-        std::string text = fmt::format("{}\nUsage: graft {} SUBCOMMAND\n\nSubcommands:\n",
-                                       group.summary, group.name);
-        for (const auto& [name, command] : members) {
-            text += help_line(name, command->summary);
-        }
-        console.result(text);
+        const auto describe = [](const auto& each) {
+            return ListedCommand{.name = each.first, .summary = each.second->summary};
+        };
+        console.result(group_help({.name = group.name, .summary = group.summary},
+                                  transformed(members, describe)));
         throw HelpShown();
     }
     const std::string name = fmt::format("{} {}", group.name, words.front());
     if (!members.contains(words.front())) {
         throw Error::bad_input("unknown command '{}'", name)
-            .with_hint(suggest(words.front(),
-                               transformed(members, [](const auto& each) { return each.first; })));
+            .with_hint(hint_for_command(
+                group.name, words.front(),
+                transformed(members, [](const auto& each) { return each.first; })));
     }
     return {.name = name,
             .command = members.at(words.front()),
@@ -153,12 +153,14 @@ Invocation find_in_group(const CommandGroup& group, std::span<const std::string>
 }
 
 /// Gives the name and the summary of each command and group that the help lists.
-std::vector<std::pair<std::string_view, std::string_view>> listed_commands() {
-    const auto describe = [](const auto& each) { return std::pair(each.name, each.summary); };
+std::vector<ListedCommand> listed_commands() {
+    const auto describe = [](const auto& each) {
+        return ListedCommand{.name = each.name, .summary = each.summary};
+    };
     auto listed = concatenated(
         concatenated(transformed(kCommands, describe), transformed(kDockersCommands, describe)),
         transformed(kGroups, describe));
-    std::erase_if(listed, [](const auto& each) { return each.second.empty(); });
+    std::erase_if(listed, [](const auto& each) { return each.summary.empty(); });
     return listed;
 }
 
@@ -176,31 +178,13 @@ Invocation find_command(std::span<const std::string> words, Console& console) {
         group != kGroups.end()) {
         return find_in_group(*group, words.subspan(1), console);
     }
-    const auto names = transformed(listed_commands(), [](const auto& each) { return each.first; });
     throw Error::bad_input("unknown command '{}'", name)
-        .with_hint(name.starts_with('-') ? "see 'graft --help'" : suggest(name, names));
+        .with_hint(hint_for_command(
+            "", name, transformed<std::string_view>(listed_commands(), &ListedCommand::name)));
 }
 
 std::string program_help() {
-    std::string commands;
-    for (const auto& [name, summary] : listed_commands()) {
-        commands += help_line(name, summary);
-    }
-    return fmt::format(
-        R"(Adds wheels and source trees to a huge image as new layers, checks it, and tags it.
-Usage: graft [OPTIONS] [SUBCOMMAND]
-
-Options:
-  -h,--help                   Print this help
-  --version                   Print the version and the commit
-  --json                      Print the result as one JSON document
-
-Subcommands:
-{}
-Exit status: 0 done, 1 failed, 2 bad usage or input, 3 the checks did not pass or something
-got worse, 130 interrupted. 'graft COMMAND --help' lists a command's flags.
-)",
-        commands);
+    return program_help(listed_commands());
 }
 
 }  // namespace graft

@@ -1,13 +1,13 @@
 #include "cli/console.hpp"
 
 #include <fmt/core.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
 
+#include "cli/screen.hpp"
 #include "support/json.hpp"
 #include "support/os/file.hpp"
 #include "support/text/strings.hpp"
@@ -22,25 +22,9 @@ void write_stderr(std::string_view text) {
     static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr));
 }
 
-std::size_t terminal_width() {
-    winsize size{};
-    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
-
-std::string describe(const Activity& activity, bool with_bar) {
-    constexpr std::size_t kBarWidth = 20;
-    const std::uint64_t done = activity.done;
-    std::string label = printable(activity.label);
-    if (activity.total == 0) {
-        return done == 0 ? label : fmt::format("{}: {}", label, format_size(done));
-    }
-    const std::string amount =
-        fmt::format("{} of {}", format_size(done), format_size(activity.total));
-    if (!with_bar) {
-        return fmt::format("{}: {}", label, amount);
-    }
-    const std::size_t filled = kBarWidth * std::min(done, activity.total) / activity.total;
-    return fmt::format("[{:<{}}] {:>20}  {}", std::string(filled, '='), kBarWidth, amount, label);
+/// The last column stays free, since some terminals go to the next row once it is written.
+std::size_t usable_width() {
+    return screen_of(STDERR_FILENO).value_or(ScreenSize()).columns - 1;
 }
 
 }  // namespace
@@ -83,12 +67,47 @@ void Console::error(std::string_view message, std::string_view hint, const FileL
                     : fmt::format("{}{}{}\n", label("error:", "31"), printable(message), advice));
 }
 
+void Console::error(std::string_view heading, std::span<const Error> causes) {
+    error(fmt::format("{}:", heading), "");
+    for (const Error& cause : causes) {
+        if (actions_) {
+            error(cause.what(), cause.hint(), cause.origin());  // so that each line is annotated
+            continue;
+        }
+        const std::scoped_lock lock(mutex_);
+        print_lines(fmt::format("  {}\n", printable(cause.what())));
+        if (!cause.hint().empty()) {
+            print_lines(fmt::format("    {}{}\n", label("hint:", "36"), printable(cause.hint())));
+        }
+    }
+}
+
 void Console::note(std::string_view message) {
     if (is_quiet_) {
         return;
     }
     const std::scoped_lock lock(mutex_);
     print_lines(as_line(printable(message)));
+}
+
+void Console::note_in_one_row(std::string_view text, std::string_view ending) {
+    constexpr std::size_t kLeastText = 30;
+    const std::size_t room = std::max(usable_width(), ending.size() + kLeastText) - ending.size();
+    note((terminal_ ? cut_to_width(printable(text), room) : std::string(text)).append(ending));
+}
+
+void Console::sum_up() {
+    Strings parts;
+    const auto add = [&](std::string_view verb, std::uint64_t bytes) {
+        if (bytes > 0) {
+            parts.push_back(fmt::format("{} {}", verb, format_size(bytes)));
+        }
+    };
+    add("downloaded", totals().downloaded);
+    add("built", totals().built);
+    add("uploaded", totals().uploaded);
+    note("finished in {}{}{}", format_duration(since_start_.seconds()), parts.empty() ? "" : ": ",
+         join(parts, ", "));
 }
 
 void Console::warn(std::string_view message) {
@@ -122,7 +141,7 @@ void Console::show(std::weak_ptr<const Activity> activity) {
         return;
     }
     const std::scoped_lock lock(mutex_);
-    activities_.push_back(std::move(activity));
+    bars_.emplace_back(std::move(activity));
     if (!animator_.joinable()) {
         animator_ = std::jthread([this](const std::stop_token& stop) { animate(stop); });
     }
@@ -135,18 +154,28 @@ void Console::animate(const std::stop_token& stop) {
         if (in_mid_line_) {
             continue;  // a check is part-way through a line of its own
         }
-        std::string frame = erase_bars();
-        std::erase_if(activities_, [](const auto& activity) { return activity.expired(); });
-        for (const auto& weak : activities_) {
-            if (const auto activity = weak.lock()) {
-                const std::string line = describe(*activity, terminal_);
-                frame += as_line(terminal_ ? line.substr(0, terminal_width() - 1) : line);
-                bars_drawn_ += terminal_ ? 1 : 0;
-            }
-        }
-        write_stderr(frame);
+        const std::string erased = erase_bars();
+        write_stderr(erased + draw_bars());
     }
     write_stderr(erase_bars());
+}
+
+std::string Console::draw_bars() {
+    std::erase_if(bars_, [](const ProgressBar& bar) { return bar.has_ended(); });
+    // Rows that wrap or scroll off the top could not be erased.
+    const std::size_t most_rows = screen_of(STDERR_FILENO).value_or(ScreenSize()).rows - 1;
+    std::string frame;
+    for (ProgressBar& bar : bars_) {
+        const auto row = bar.draw(terminal_ ? std::optional(usable_width()) : std::nullopt);
+        if (row && !terminal_) {
+            frame += as_line(*row);
+        } else if (row && bars_drawn_ < most_rows) {
+            frame +=
+                fmt::format("\x1b[?7l{}\x1b[?7h\n", *row);  // a character may be two cells wide
+            ++bars_drawn_;
+        }
+    }
+    return frame;
 }
 
 std::string Console::label(std::string_view text, std::string_view colour) const {
@@ -163,25 +192,6 @@ void Console::print_lines(const std::string& lines) {
 
 std::string Console::erase_bars() {
     return bars_drawn_ == 0 ? "" : fmt::format("\x1b[{}F\x1b[J", std::exchange(bars_drawn_, 0));
-}
-
-std::string format_table(const Rows& rows) {
-    std::vector<std::size_t> widths;
-    for (const auto& row : rows) {
-        widths.resize(std::max(widths.size(), row.size()));
-        for (std::size_t i = 0; i + 1 < row.size(); ++i) {
-            widths[i] = std::max(widths[i], row[i].size() + 2);
-        }
-    }
-    std::string table;
-    for (const auto& row : rows) {
-        for (std::size_t i = 0; i < row.size(); ++i) {
-            table += i + 1 < row.size() ? fmt::format("{:<{}}", printable(row[i]), widths[i])
-                                        : printable(row[i]);
-        }
-        table += '\n';
-    }
-    return table;
 }
 
 }  // namespace graft

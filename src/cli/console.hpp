@@ -5,12 +5,16 @@
 #include <condition_variable>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <thread>
 #include <vector>
 
 #include "cli/actions/workflow_commands.hpp"
 #include "cli/plain_text.hpp"
+#include "cli/progress_bar.hpp"
+#include "cli/table.hpp"
 #include "support/progress.hpp"
+#include "support/time.hpp"
 
 namespace graft {
 
@@ -32,10 +36,15 @@ public:
     /// Prints `json` with --json, and `text` without.
     void result(const nlohmann::json& json, std::string_view text);
     void error(std::string_view message, std::string_view hint, const FileLine& origin = {});
+    /// Prints one error that lists several causes, each with its own hint.
+    void error(std::string_view heading, std::span<const Error> causes);
     using Reporter::note, Reporter::warn;
     void note(std::string_view message) override;
     void warn(std::string_view message) override;
+    void note_in_one_row(std::string_view text, std::string_view ending) override;
     void echo(std::string_view output) override;
+    /// Says how long the command has taken, and what it has downloaded, built and uploaded.
+    void sum_up();
     /// Clears the bars and ends their thread, until the next activity.
     void settle();
 
@@ -44,7 +53,8 @@ private:
     void enter_phase(std::string_view title) override;
     void animate(const std::stop_token& stop);
     [[nodiscard]] std::string label(std::string_view text, std::string_view colour) const;
-    /// `as_line` and `print_lines` need the mutex held.
+    /// The four functions below need the mutex held.
+    [[nodiscard]] std::string draw_bars();
     [[nodiscard]] std::string as_line(std::string_view text);
     void print_lines(const std::string& lines);
     [[nodiscard]] std::string erase_bars();
@@ -57,17 +67,13 @@ private:
     std::optional<WorkflowCommands> actions_;
     /// Nothing notifies this variable: it gives the animator a sleep that a stop request ends.
     std::condition_variable_any never_;
-    std::vector<std::weak_ptr<const Activity>> activities_;
+    std::vector<ProgressBar> bars_;
+    Stopwatch since_start_;
     std::size_t bars_drawn_ = 0;
     bool in_mid_line_ = false;
     /// The thread starts with the first activity, since a sandbox must be entered before any thread
     /// exists.
     std::jthread animator_;
 };
-
-using Rows = std::vector<Strings>;
-
-/// Columns separated by spaces, one row a line.
-std::string format_table(const Rows& rows);
 
 }  // namespace graft

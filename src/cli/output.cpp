@@ -19,6 +19,7 @@ ExitStatus print_image(const std::string& name, const Digest& digest, Json detai
 
 ExitStatus report_image(const ImageOutcome& outcome, Json details, Console& console) {
     report_to_step(outcome, console);
+    console.sum_up();
     if (outcome.problems.empty() || console.wants_json()) {
         print_image(outcome.name, outcome.digest, std::move(details), console);
     }

@@ -5,6 +5,7 @@
 
 #include "cli/actions/step_results.hpp"
 #include "cli/commands.hpp"
+#include "recipe/mistakes.hpp"
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
 #include "support/threads/cancel.hpp"
@@ -46,7 +47,12 @@ ExitStatus report_failure(const Error& cause, bool is_for_summary, Console& cons
     const ErrorCode code = is_interrupted
                                ? ErrorCode{.name = "interrupted", .status = ExitStatus::Interrupted}
                                : code_for(error.kind());
-    console.error(error.what(), error.hint(), error.origin());
+    if (const auto* several = dynamic_cast<const SeveralMistakes*>(&cause);
+        several != nullptr && !is_interrupted) {
+        console.error(several->heading(), several->mistakes());
+    } else {
+        console.error(error.what(), error.hint(), error.origin());
+    }
     if (is_for_summary && !is_interrupted) {
         summarise_error(error, console);
     }
@@ -77,8 +83,8 @@ ExitStatus report_failure_of(const Subcommand& command, const CommandLine& line,
 
 ExitStatus run_invocation(const Invocation& invocation, Manner program, Console& console) {
     const Subcommand& command = *invocation.command;
-    CommandLine line(invocation.name, command.summary, command.dialect,
-                     std::max(invocation.manner, program), invocation.words, console);
+    CommandLine line(invocation.name, command, std::max(invocation.manner, program),
+                     invocation.words, console);
     try {
         return command.run(line, console);
     } catch (const HelpShown&) {
@@ -105,9 +111,6 @@ ExitStatus run_command_line(std::span<const std::string> words, Manner manner) {
         if (!words.empty() && words.front() == "--json") {
             console.use_json(true);
             words = words.subspan(1);
-        }
-        if (words.empty() && manner == Manner::Own) {
-            throw Error::bad_input("a command is needed").with_hint("see 'graft --help'");
         }
         if (words.empty() || is_one_of(words.front(), {"-h", "--help", "help"})) {
             if (words.size() > 1 && words.front() == "help") {

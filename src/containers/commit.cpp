@@ -106,7 +106,7 @@ Image commit(const Container& container, const CommitRequest& request, const San
         }
         const LayerMembers members = read_upper_directory(upper, files.view());
         require_no_secret_in(members, secrets, "remove it from there, and commit again");
-        layers.push_back(make_layer(members, std::nullopt, summary, workspace));
+        layers.push_back(make_layer(members, std::nullopt, summary, workspace).layer);
     }
     const ConfigEdit edit =
         settings_of(record, base.config.settings(), secrets.masks(), workspace.reporter());

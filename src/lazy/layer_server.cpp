@@ -12,8 +12,11 @@
 
 namespace graft {
 
-LayerServer::LayerServer(ServerFiles files, const ServerPlan& plan, const Store& store)
-    : files_(std::move(files)), is_lasting_(plan.serving.quiet_seconds_before_filling.has_value()) {
+LayerServer::LayerServer(ServerFiles files, const ServerPlan& plan, const Store& store,
+                         Totals& totals)
+    : files_(std::move(files)),
+      totals_(&totals),
+      is_lasting_(plan.serving.quiet_seconds_before_filling.has_value()) {
     for (const PlannedLayer& layer : plan.layers) {
         if (!layer.sharer.empty() && !contains(sharers_, layer.sharer)) {
             sharers_.push_back(layer.sharer);
@@ -38,6 +41,7 @@ LayerServer::LayerServer(ServerFiles files, const ServerPlan& plan, const Store&
 }
 
 LayerServer::~LayerServer() {
+    totals_->downloaded += watch_->status().fetched_bytes();
     clear_up();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lazy/server_watch.hpp"
+#include "support/progress.hpp"
 
 namespace graft {
 
@@ -8,8 +9,9 @@ namespace graft {
 /// unless the container is a lasting one.
 class LayerServer : NonMovable {
 public:
-    /// Throws if the mount or the server cannot be set up.
-    LayerServer(ServerFiles files, const ServerPlan& plan, const Store& store);
+    /// Throws if the mount or the server cannot be set up. What the server has fetched is added to
+    /// `totals` when this object ends.
+    LayerServer(ServerFiles files, const ServerPlan& plan, const Store& store, Totals& totals);
     ~LayerServer();
 
     /// The directory of the layer at this position in the plan.
@@ -30,6 +32,7 @@ private:
     void clear_up() noexcept;
 
     ServerFiles files_;
+    Totals* totals_;
     bool is_lasting_;
     Strings sharers_;
     std::optional<HostProcess> process_;

@@ -111,11 +111,12 @@ void mount_pulled_layers(const Image& image, Repository& destination, Workspace&
         return std::holds_alternative<InStore>(layer.home->place()) &&
                origins.contains(layer.blob.digest);
     });
+    LayerTally tally(workspace.reporter());
     parallel_for(pulled.size(), kParallelTransfers, [&](std::size_t i) {
         const Descriptor& blob = pulled[i].blob;
-        place_without_transfer(blob, *workspace.open(origins.at(blob.digest)), destination,
-                               workspace.reporter());
+        place_without_transfer(blob, *workspace.open(origins.at(blob.digest)), destination, tally);
     });
+    tally.finish();
 }
 
 Pull pull_image(const Reference& name, const std::optional<Platform>& platform,

@@ -28,14 +28,16 @@ void drop_stage_tag(const Candidate& candidate, Workspace& workspace) {
 Promotion promote(const Candidate& candidate, const std::vector<Results>& results,
                   const std::optional<RegressionGate>& gate, bool force, Workspace& workspace) {
     Promotion done{.verdict = judge_results(candidate.suite, candidate.digest, results)};
+    if (gate && !force && done.verdict.passed()) {
+        done.regressions = judge_regressions(*gate, results);
+        done.verdict.has_regressed =
+            !done.regressions.holds.empty() || !done.regressions.unexamined.empty();
+    }
     const RepositoryPtr destination = workspace.open(candidate.destination);
     destination->prove_writable();
     const Image image = workspace.load(candidate.location(), std::nullopt);
     attach_verdict(done.verdict, reuse_key(candidate.suite, Runners::Others), image, *destination,
                    workspace.reporter());
-    if (gate && !force && done.verdict.passed()) {
-        done.regressions = judge_regressions(*gate, results);
-    }
     if (done.verdict.passed() && done.regressions.unexamined.empty()) {
         // A registry has the blobs already, but each local name lists the layers that it borrows.
         push_blobs(image, *destination, workspace.reporter());

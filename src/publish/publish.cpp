@@ -166,11 +166,12 @@ Publication publish(const ResolvedRecipe& recipe, const PublishOptions& options,
     Publication done{
         .results = Results::about(display_name(made.candidate.destination), made.image),
         .unchanged = made.is_unchanged};
-    const Verdict verdict = check_while_uploading(made, job, done.results);
+    Verdict verdict = check_while_uploading(made, job, done.results);
     const DraftSweep sweep(workspace);
     if (verdict.passed()) {
         if (options.gate && !options.force) {
             done.holds = judge_regressions(*options.gate, {done.results}).holds;
+            verdict.has_regressed = !done.holds.empty();
         }
         done.results.tags = write_tags(
             made, done.holds.empty() ? made.candidate.tags : made.candidate.tags.only_fixed(), job);

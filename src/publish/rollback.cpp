@@ -34,10 +34,15 @@ std::vector<Digest> good_before(const Digest& holder, const TagRecord& record,
     return images;
 }
 
-/// An image with no verdict is as good as can be known, if the tag's own image has none either.
-bool may_take_the_tag(const Digest& image, const Digest& holder, Repository& repository) {
-    const auto passed = has_passed(find_referrers(image, repository));
-    return passed ? *passed : !has_passed(find_referrers(holder, repository)).has_value();
+/// An image with no verdict is as good as can be known, if the tag's own image has none either. One
+/// that regressed and had the tag all the same was accepted.
+bool may_take_the_tag(const Digest& image, const Digest& holder, const TagRecord& record,
+                      Repository& repository) {
+    const Standing standing = standing_of(find_referrers(image, repository));
+    return standing == Standing::Passed ||
+           (standing == Standing::Regressed && contains(record.earlier, image)) ||
+           (standing == Standing::Unchecked &&
+            standing_of(find_referrers(holder, repository)) == Standing::Unchecked);
 }
 
 Manifest choose_target(const Digest& holder, const TagRecord& record,
@@ -48,8 +53,8 @@ Manifest choose_target(const Digest& holder, const TagRecord& record,
             throw Error::bad_input("the tag '{}' names that image already", request.tag)
                 .with_hint("'graft tags {}' lists the others", repository.name());
         }
-        if (!request.force && !may_take_the_tag(wanted.digest(), holder, repository)) {
-            throw Error::failed("{} is not known to have passed its checks",
+        if (!request.force && !may_take_the_tag(wanted.digest(), holder, record, repository)) {
+            throw Error::failed("{} is not known to have passed its checks without a regression",
                                 wanted.digest().brief())
                 .with_hint("choose another, or add --force");
         }
@@ -60,7 +65,7 @@ Manifest choose_target(const Digest& holder, const TagRecord& record,
             continue;
         }
         if (auto manifest = repository.find_manifest({.digest = image});
-            manifest && may_take_the_tag(image, holder, repository)) {
+            manifest && may_take_the_tag(image, holder, record, repository)) {
             return *std::move(manifest);
         }
     }
@@ -84,8 +89,13 @@ Rollback roll_back(const RollbackRequest& request, Workspace& workspace) {
     const std::vector passed(record.earlier.begin(),
                              position == record.earlier.end() ? record.earlier.begin() : position);
     for (const Digest& image : concatenated(std::vector{holder}, passed)) {
-        if (!contains(moved.barred, image)) {
-            moved.barred.push_back(image);
+        const auto manifest = repository->find_manifest({.digest = image});
+        for (const Digest& bar : {image, manifest && !manifest->is_index()
+                                             ? digest_of_inputs(load_image(repository, *manifest))
+                                             : image}) {
+            if (!contains(moved.barred, bar)) {
+                moved.barred.push_back(bar);
+            }
         }
     }
     // The bar comes first, so that a publish which is under way cannot miss it.

@@ -21,14 +21,15 @@ SourcePtr unless_present(const GrowingLayer& layer, Repository& destination) {
         });
 }
 
-void stream_layer(const GrowingLayer& growing, Repository& destination, Reporter& reporter) {
+void stream_layer(const GrowingLayer& growing, Repository& destination, LayerTally& tally) {
+    Reporter& reporter = tally.reporter();
     const Opener content = [&] {
-        return reporter.track(unless_present(growing, destination), "send a new layer", 0);
+        return reporter.track(unless_present(growing, destination), "upload a new layer", 0);
     };
     const auto describe = [&] { return growing.await().value_or(Layer()).blob; };
     try {
         if (destination.stream_blob(content, describe)) {
-            note_sent(describe(), reporter);
+            count_as_sent(describe(), destination, tally);
         }
     } catch (const Error& error) {
         if (growing.await() && !destination.has_blob(describe())) {
@@ -45,10 +46,10 @@ void Uploads::begun(std::shared_ptr<const GrowingLayer> layer) {
     followed_.push_back(layer);
     transfers_.add([this, growing = std::move(layer)] {
         if (!growing->finished()) {
-            stream_layer(*growing, *destination_, *reporter_);
+            stream_layer(*growing, *destination_, tally_);
         }
         if (const auto whole = growing->await()) {
-            copy_blob(whole->blob, *whole->home, *destination_, *reporter_);
+            copy_blob(whole->blob, *whole->home, *destination_, tally_);
         }
     });
 }
@@ -63,7 +64,7 @@ void Uploads::made(const Layer& layer) {
     }
     if (started_.insert(layer.blob.digest).second) {
         transfers_.add(
-            [this, layer] { copy_blob(layer.blob, *layer.home, *destination_, *reporter_); });
+            [this, layer] { copy_blob(layer.blob, *layer.home, *destination_, tally_); });
     }
 }
 
@@ -75,6 +76,7 @@ void Uploads::finish(const Image& image) {
         made(layer);
     }
     transfers_.wait();
+    tally_.finish();
 }
 
 }  // namespace graft

@@ -14,7 +14,7 @@ namespace graft {
 class Uploads final : public LayerListener {
 public:
     Uploads(RepositoryPtr destination, Reporter& reporter)
-        : destination_(std::move(destination)), reporter_(&reporter) {}
+        : destination_(std::move(destination)), tally_(reporter) {}
 
     void begun(std::shared_ptr<const GrowingLayer> layer) override;
     void made(const Layer& layer) override;
@@ -23,7 +23,7 @@ public:
 
 private:
     RepositoryPtr destination_;
-    Reporter* reporter_;
+    LayerTally tally_;
     std::mutex mutex_;
     std::set<Digest> started_;
     std::vector<std::shared_ptr<const GrowingLayer>> followed_;

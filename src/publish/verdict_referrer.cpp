@@ -17,6 +17,8 @@ constexpr const char* kNumber = "graft.verdict.number";
 /// "no", "once" for a pass that must not be used again, or else the key under which it may be.
 constexpr const char* kPassed = "graft.verdict.passed";
 
+constexpr const char* kRegressed = "graft.verdict.regressed";
+
 std::uint64_t number_of(Descriptor referrer) {
     return referrer.artifact_type == kVerdictType
                ? parse_unsigned(referrer.annotations[kNumber]).value_or(0)
@@ -34,6 +36,7 @@ Json document_of(const Verdict& verdict, const Digest& image) {
     return {{"format", kVerdictFormat},
             {"digest", image},
             {"passed", verdict.passed()},
+            {"regressed", verdict.has_regressed},
             {"created", to_rfc3339(now())},
             {"digest_source", verdict.digest_unverified ? "caller" : "graft"},
             {"checks", write_verdict_rows(verdict.checks)}};
@@ -71,6 +74,7 @@ void attach_verdict(const Verdict& verdict, const std::optional<Digest>& key, co
                 .content = pretty_json(document_of(verdict, image.digest())),
                 .annotations = {{kCreated, to_rfc3339(now())},
                                 {kNumber, std::to_string(number)},
+                                {kRegressed, verdict.has_regressed ? "yes" : "no"},
                                 {kPassed, passed_annotation(verdict, key)}}},
                image.manifest, repository);
     } catch (const Error& error) {
@@ -97,9 +101,12 @@ std::optional<std::vector<CheckResult>> find_standing_pass(const Digest& image, 
     }
 }
 
-std::optional<bool> has_passed(const std::vector<Descriptor>& referrers) {
+Standing standing_of(const std::vector<Descriptor>& referrers) {
     auto latest = latest_verdict(referrers);
-    return latest ? std::optional(latest->annotations[kPassed] != "no") : std::nullopt;
+    if (!latest || latest->annotations[kPassed] == "no") {
+        return latest ? Standing::Failed : Standing::Unchecked;
+    }
+    return latest->annotations[kRegressed] == "yes" ? Standing::Regressed : Standing::Passed;
 }
 
 std::optional<UnixTime> time_of_verdict(Descriptor referrer) {

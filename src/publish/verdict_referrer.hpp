@@ -17,8 +17,15 @@ std::optional<std::string> find_verdict(const Digest& image, Repository& reposit
 std::optional<std::vector<CheckResult>> find_standing_pass(const Digest& image, const Digest& key,
                                                            Repository& repository);
 
-/// What the latest verdict among an image's referrers says. Absent if there is none.
-std::optional<bool> has_passed(const std::vector<Descriptor>& referrers);
+enum class Standing : std::uint8_t { Unchecked, Failed, Regressed, Passed };
+
+constexpr std::string_view to_string(Standing standing) {
+    constexpr std::array kNames{"-", "failed", "regressed", "passed"};
+    return kNames.at(static_cast<std::size_t>(standing));
+}
+
+/// What the latest verdict among an image's referrers says.
+Standing standing_of(const std::vector<Descriptor>& referrers);
 
 /// When the verdict was made. Absent for any other referrer.
 std::optional<UnixTime> time_of_verdict(Descriptor referrer);

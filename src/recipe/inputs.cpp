@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "recipe/host_paths.hpp"
+#include "recipe/keys/keys.hpp"
 #include "recipe/sections.hpp"
 #include "support/http/url.hpp"
 #include "support/text/strings.hpp"
@@ -39,7 +41,7 @@ std::string checked_workflow(const Value& value, std::string_view name) {
 }
 
 Input::Request parse_git_input(const Value& /*value*/, const Fields& fields) {
-    return GitInput{.url = fields.require("url").nonempty_text(),
+    return GitInput{.url = git_source(fields.require("url")),
                     .ref = fields["ref"].text_or(fields["branch"].text_or("HEAD")),
                     .branch = fields["branch"].text()};
 }
@@ -104,8 +106,7 @@ Input::Request parse_wheel_manifest(const Value& /*value*/, const Fields& fields
                              .branch = fields["branch"].text_or("main"),
                              .commit = fields["commit"].text()};
     if (const auto fallback = fields.find("fallback")) {
-        input.fallback = parse_workflow_run(
-            fallback->fields({"repo", "workflow", "artifact", "event", "require"}), fields);
+        input.fallback = parse_workflow_run(keys::kFallback.read(*fallback), fields);
     }
     return input;
 }
@@ -139,40 +140,24 @@ Input::Request parse_pytorch_ci(const Value& /*value*/, const Fields& fields) {
 
 struct InputSyntax {
     std::string_view kind;
-    /// The keys of the input's map, separated by spaces.
-    std::string_view keys;
     /// The fields that a recipe can look up, separated by spaces.
     std::string_view gives;
-    /// Whether text may replace the map.
-    bool has_short_form = false;
     Input::Request (*parse)(const Value&, const Fields&) = nullptr;
 };
 
 constexpr std::array<InputSyntax, 6> kInputs{{
     {.kind = GitInput::kKey,
-     .keys = "url ref branch",
      .gives = "url commit short committed tree on_default_branch branch_suffix",
      .parse = parse_git_input},
-    {.kind = UrlInput::kKey,
-     .keys = "url sha256",
-     .gives = "url file size etag sha256",
-     .has_short_form = true,
-     .parse = parse_url},
-    {.kind = ImageInput::kKey,
-     .keys = "name dated",
-     .gives = "image name tag digest short",
-     .has_short_form = true,
-     .parse = parse_image},
+    {.kind = UrlInput::kKey, .gives = "url file size etag sha256", .parse = parse_url},
+    {.kind = ImageInput::kKey, .gives = "image name tag digest short", .parse = parse_image},
     {.kind = GitHubRunInput::kKey,
-     .keys = "repo workflow artifact event require branch commit",
      .gives = "commit short committed run artifact artifact_name",
      .parse = parse_github_run},
     {.kind = WheelManifestInput::kKey,
-     .keys = "url python branch commit fallback",
      .gives = "commit short committed artifact source",
      .parse = parse_wheel_manifest},
     {.kind = PytorchCiInput::kKey,
-     .keys = "repo workflow branch commit run job require images artifacts",
      .gives = "commit short committed run build_environment image artifact",
      .parse = parse_pytorch_ci},
 }};
@@ -199,17 +184,15 @@ Input parse_input(const Value& entry) {
         throw entry.error("'{}' is not an input's name", entry.key())
             .with_hint("use letters, digits, '_' and '-'");
     }
-    const auto kinds = transformed<std::string_view>(kInputs, &InputSyntax::kind);
-    const std::vector<Value> chosen = entry.fields(kinds).all();
+    const auto kinds = keys::kInput.names();
+    const std::vector<Value> chosen = keys::kInput.read(entry).all();
     if (chosen.size() != 1) {
         throw entry.error("the input '{}' must be of exactly one kind", entry.key())
             .with_hint("the kinds are " + join(kinds, ", "));
     }
     const Value& value = chosen.front();
     const InputSyntax& syntax = input_syntax_of(value.key());
-    const Fields fields = syntax.has_short_form && !value.is_map()
-                              ? Fields(value, {})
-                              : value.fields(split(syntax.keys, ' '));
+    const Fields fields = keys::kInput.read_inner(value);
     return {.name = entry.key(),
             .where = entry.where(),
             .request = syntax.parse(value, fields),

@@ -1,3 +1,4 @@
+#include "recipe/host_paths.hpp"
 #include "recipe/portable.hpp"
 #include "recipe/sections.hpp"
 #include "recipe/step_syntax.hpp"
@@ -53,7 +54,8 @@ Json as_settings(const Requirements& wanted) {
 }  // namespace
 
 Step::Action parse_wheel(const Value& value, const Fields& fields) {
-    WheelStep step{.from = at_least_one(value.is_map() ? fields.require("from") : value),
+    const Value sources = value.is_map() ? fields.require("from") : value;
+    WheelStep step{.from = at_least_one(sources),
                    .match = fields["match"].text(),
                    .install = parse_install_settings(fields)};
     for (const std::string& from : step.from) {
@@ -64,6 +66,7 @@ Step::Action parse_wheel(const Value& value, const Fields& fields) {
                     "a 'pip' step takes requirements, as in 'pip: [einops]' or 'pip: {requirements: FILE}'");
         }
     }
+    step.from = host_paths(sources);
     return step;
 }
 
@@ -74,8 +77,8 @@ Requirements parse_requirements(const Fields& fields) {
             .error("'index' takes one URL")
             .with_hint("put the others in 'extra-index'");
     }
-    return {.files = fields["requirements"].texts(),
-            .constraints = fields["constraints"].texts(),
+    return {.files = host_paths(fields["requirements"]),
+            .constraints = host_paths(fields["constraints"]),
             .index = join(index, ""),
             .extra_indexes = parse_indexes(fields["extra-index"]),
             .replace = project_names(fields["replace"], fields["replace"].texts()),

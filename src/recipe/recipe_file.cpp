@@ -6,6 +6,12 @@
 #include <ranges>
 
 #include "recipe/checks/parsers.hpp"
+#include "recipe/extends.hpp"
+#include "recipe/host_paths.hpp"
+#include "recipe/keys/keys.hpp"
+#include "recipe/keys/unknown_keys.hpp"
+#include "recipe/mistakes.hpp"
+#include "recipe/parameter_help.hpp"
 #include "recipe/sections.hpp"
 #include "support/os/file.hpp"
 #include "support/text/strings.hpp"
@@ -13,22 +19,6 @@
 
 namespace graft {
 namespace {
-
-/// The format is checked before the other keys, since a later format may have more keys.
-Fields top_level(const Value& root) {
-    const auto entries = root.entries();
-    const auto version = std::ranges::find(entries, "graft", &Value::key);
-    if (version == entries.end()) {
-        throw root.error("it has no 'graft' key, so it is not a recipe")
-            .with_hint("a recipe starts with 'graft: 1'");
-    }
-    if (version->raw_text() != "1") {
-        throw version->error("the recipe has format '{}'", version->raw_text())
-            .with_hint("this graft reads 'graft: 1'; a later format needs a newer graft");
-    }
-    return root.fields({"graft", "name", "params", "inputs", "base", "steps", "config", "container",
-                        "checks", "known-bad", "publish"});
-}
 
 Parameters parse_parameters(const Value& declared) {
     Parameters values;
@@ -62,14 +52,15 @@ void declare(const std::string& prefix, const Parameters& values, Scope& scope) 
 }
 
 DockerfileBase parse_dockerfile_base(const Value& base) {
-    const Fields fields = base.fields({"dockerfile", "context", "target", "args", "deps"});
-    const std::string file = fields.require("dockerfile").nonempty_text();
-    DockerfileBase parsed{
-        .file = file,
-        .context = fields["context"].text_or(
-            contains(file, '/') ? std::string(cut_last(file, "/").before) + "/" : "."),
-        .target = fields["target"].text(),
-        .accepts_unmet = parse_deps(fields) == false};
+    const Fields fields = keys::kDockerfile.read(base);
+    const std::string file = host_path(fields.require("dockerfile"));
+    const std::string context = host_path(fields["context"], fields["context"].text());
+    const std::string beside =
+        contains(file, '/') ? std::string(cut_last(file, "/").before) + "/" : ".";
+    DockerfileBase parsed{.file = file,
+                          .context = context.empty() ? beside : context,
+                          .target = fields["target"].text(),
+                          .accepts_unmet = parse_deps(fields) == false};
     for (const auto& [name, value] : parse_env(fields["args"])) {
         if (!value.empty()) {  // so that an empty parameter leaves the Dockerfile's default
             parsed.arguments[name] = value;
@@ -78,62 +69,69 @@ DockerfileBase parse_dockerfile_base(const Value& base) {
     return parsed;
 }
 
-Location parse_location(const Value& value, const fs::path& directory) {
-    return value.parsed([&](const std::string& name) { return Location::parse(name, directory); });
+bool has_unknown_key(const Fields& recipe) {
+    return std::ranges::any_of(
+        recipe.all(), [](const Value& each) { return keys::kRecipe.find(each.key()) == nullptr; });
 }
 
-Strings parse_tags(const Value& list) {
-    Strings tags;
-    for (const Value& entry : list.items()) {
-        if (entry.is_map() && !entry.fields({"tag", "if"}).enabled()) {
+/// Keeps the variables that name a misspelt section from being reported too.
+void excuse_missing_sections(const Fields& fields, Scope& scope) {
+    for (const std::string section : {"params", "inputs"}) {
+        if (!fields.find(section) && has_unknown_key(fields)) {
+            scope.broken.push_back(section + ".");
+        }
+    }
+}
+
+Parameters declare_parameters(const Value& declared, const LookUps& look_ups, Scope& scope) {
+    const Parameters values =
+        overridden(parse_parameters(declared), look_ups.parameters, scope.file);
+    for (const Value& each : declared.entries()) {
+        if (!each.directory().empty() && each.text() == values.at(each.key())) {
+            scope.from_elsewhere.insert("params." + each.key());
+        }
+    }
+    declare("params.", values, scope);
+    return values;
+}
+
+std::vector<Input> declare_inputs(const Value& map, const LookUps& look_ups, Scope& scope,
+                                  Mistakes& mistakes) {
+    std::vector<Value> entries;
+    if (!mistakes.attempt(map, [&] { entries = map.entries(); })) {
+        scope.broken.emplace_back("inputs.");
+    }
+    std::vector<Input> inputs;
+    for (const Value& entry : entries) {
+        const std::string prefix = fmt::format("inputs.{}.", entry.key());
+        if (!mistakes.attempt(entry, [&] { inputs.push_back(parse_input(entry)); })) {
+            scope.broken.push_back(prefix);
             continue;
         }
-        const Value item = entry.is_map() ? entry.any_fields().require("tag") : entry;
-        const std::string tag = item.text();
-        if (!tag.empty() && !contains(tags, tag)) {
-            item.parsed(require_valid_tag);
-            tags.push_back(tag);
-        }
+        // No server is asked on behalf of a recipe that will be refused.
+        const bool asks = look_ups.input && mistakes.empty();
+        declare(prefix, asks ? look_ups.input(inputs.back()) : placeholder_fields(inputs.back()),
+                scope);
     }
-    return tags;
+    return inputs;
 }
 
-PublishSettings parse_publish(const Value& map, const Recipe& recipe, Suite& suite) {
-    const Fields fields = map.fields({"to", "tags", "floating", "require-gpus"});
-    suite.architectures = parse_architectures(fields["require-gpus"]);
-    if (!suite.architectures.empty() && std::ranges::none_of(suite.checks, &Check::gate)) {
-        throw fields["require-gpus"]
-            .error("GPUs are required, but no check gates the tags")
-            .with_hint("add one, such as {name: gpu, smoke: {}}");
+void parse_base(const Fields& fields, Recipe& recipe) {
+    if (!fields.find("base") && has_unknown_key(fields)) {
+        return;  // that key is probably the base, misspelt
     }
-    for (Check& check : suite.checks) {
-        if (check.audit && check.audit->architectures.empty()) {
-            check.audit->architectures = filtered(suite.architectures, [](const std::string& each) {
-                return each.starts_with("gfx");
-            });
-        }
+    if (const Value base = fields.require("base"); base.is_map()) {
+        recipe.dockerfile = parse_dockerfile_base(base);
+    } else if (base.text() != "scratch") {
+        recipe.base = parse_location(base, recipe.directory);
     }
-    PublishSettings publish{.to = InStore{RepositoryName::parse(recipe.name)},
-                            .tags = parse_tags(fields["tags"]),
-                            .floating = parse_tags(fields["floating"])};
-    if (const Value to = fields["to"]; !to.text().empty()) {
-        const Location location = parse_location(to, recipe.directory);
-        if (!location.selector.empty()) {
-            throw to.error("'to' names a repository, without a tag or digest")
-                .with_hint("put tags under 'tags' or 'floating'");
-        }
-        publish.to = location.place;
-    }
-    for (const std::string& tag : publish.floating) {
-        if (contains(publish.tags, tag)) {
-            throw map.error("the tag '{}' is both fixed and floating", tag).with_hint("keep one");
-        }
-    }
-    if (std::holds_alternative<InStore>(publish.to) && publish.tags.empty() &&
-        publish.floating.empty()) {
-        publish.floating = {"latest"};
-    }
-    return publish;
+}
+
+Parameters with_clock(Parameters stamps) {
+    const UnixTime moment = now();
+    stamps.try_emplace("date", format_time(moment, "%Y%m%d"));
+    stamps.try_emplace("time", format_time(moment, "%H%M"));
+    return stamps;
 }
 
 }  // namespace
@@ -150,11 +148,18 @@ std::string image_name_after(std::string_view file) {
 }
 
 RecipeFile RecipeFile::load(const fs::path& file) {
-    return {read_text_file(file), file};
+    RecipeFile recipe(read_text_file(file), file);
+    RecipeDocument merged = with_parents(
+        {.root = std::move(recipe.document_), .meanings = std::move(recipe.meanings_)}, file);
+    recipe.document_ = std::move(merged.root);
+    recipe.meanings_ = std::move(merged.meanings);
+    return recipe;
 }
 
 RecipeFile::RecipeFile(std::string_view text, fs::path file)
-    : file_(std::move(file)), document_(parse_yaml(text, file_)) {}
+    : file_(std::move(file)),
+      document_(parse_yaml(text, file_)),
+      meanings_(parameter_meanings(document_, text)) {}
 
 fs::path RecipeFile::directory() const {
     return file_.has_parent_path() ? file_.parent_path() : ".";
@@ -162,41 +167,55 @@ fs::path RecipeFile::directory() const {
 
 Parameters RecipeFile::defaults() const {
     const Scope scope{.file = file_};
-    return parse_parameters(top_level(Value(document_, "the recipe", scope))["params"]);
+    return parse_parameters(top_level_of(Value(document_, "the recipe", scope))["params"]);
+}
+
+std::vector<DeclaredParameter> RecipeFile::parameters() const {
+    const Scope scope{.file = file_};
+    const Value declared = top_level_of(Value(document_, "the recipe", scope))["params"];
+    return transformed(declared.entries(), [&](const Value& each) {
+        const auto meaning = meanings_.find(each.key());
+        return DeclaredParameter{.name = each.key(),
+                                 .fallback = each.text(),
+                                 .meaning = meaning == meanings_.end() ? "" : meaning->second};
+    });
 }
 
 std::pair<Recipe, Suite> RecipeFile::parse(const LookUps& look_ups, SuiteFiles* files) const {
     Scope scope{.file = file_};
-    const Fields fields = top_level(Value(document_, "the recipe", scope));
-    Recipe recipe{.directory = directory(),
-                  .parameters = overridden(defaults(), look_ups.parameters, file_)};
-    declare("params.", recipe.parameters, scope);
-    recipe.name = fields.find("name") ? fields["name"].parsed(RepositoryName::parse).familiar()
-                                      : image_name_after(file_.stem().native());
-    for (const Value& entry : fields["inputs"].entries()) {
-        const Input& input = recipe.inputs.emplace_back(parse_input(entry));
-        declare(fmt::format("inputs.{}.", input.name),
-                look_ups.input ? look_ups.input(input) : placeholder_fields(input), scope);
+    const Value root(document_, "the recipe", scope);
+    const Fields fields = top_level_of(root);
+    if (const auto extends = fields.find("extends")) {
+        throw extends->error("only a recipe in a file can have 'extends'");
     }
-    if (const Value base = fields.require("base"); base.is_map()) {
-        recipe.dockerfile = parse_dockerfile_base(base);
-    } else if (base.text() != "scratch") {
-        recipe.base = parse_location(base, recipe.directory);
+    Mistakes mistakes(file_);
+    find_unknown_keys(root, mistakes);
+    excuse_missing_sections(fields, scope);
+
+    Recipe recipe{.name = image_name_after(file_.stem().native()), .directory = directory()};
+    if (!mistakes.attempt(fields["params"], [&] {
+            recipe.parameters = declare_parameters(fields["params"], look_ups, scope);
+        })) {
+        scope.broken.emplace_back("params.");
     }
-    recipe.steps = parse_steps(fields["steps"]);
+    if (const auto name = fields.find("name")) {
+        mistakes.attempt(*name,
+                         [&] { recipe.name = name->parsed(RepositoryName::parse).familiar(); });
+    }
+    recipe.inputs = declare_inputs(fields["inputs"], look_ups, scope, mistakes);
+    mistakes.attempt(fields["base"], [&] { parse_base(fields, recipe); });
+    recipe.steps = parse_steps(fields["steps"], mistakes);
     if (const auto config = fields.find("config")) {
-        recipe.steps.push_back(parse_step(*config));
+        mistakes.attempt(*config, [&] { recipe.steps.push_back(parse_step(*config)); });
     }
+    Suite suite = parse_suite(
+        fields, {.scope = &scope, .directory = recipe.directory, .files = files}, mistakes);
 
-    Suite suite =
-        parse_suite(fields, {.scope = &scope, .directory = recipe.directory, .files = files});
-
-    const UnixTime moment = now();
-    Parameters stamps = look_ups.stamps;
-    stamps.try_emplace("date", format_time(moment, "%Y%m%d"));
-    stamps.try_emplace("time", format_time(moment, "%H%M"));
+    Parameters stamps = with_clock(look_ups.stamps);
     declare("", stamps, scope);
-    recipe.publish = parse_publish(fields["publish"], recipe, suite);
+    mistakes.attempt(fields["publish"],
+                     [&] { recipe.publish = parse_publish(fields["publish"], recipe, suite); });
+    mistakes.throw_if_any();
     std::erase_if(stamps, [&](const auto& stamp) { return !scope.used.contains(stamp.first); });
     recipe.publish.stamps = std::move(stamps);
     return {std::move(recipe), std::move(suite)};
@@ -205,7 +224,7 @@ std::pair<Recipe, Suite> RecipeFile::parse(const LookUps& look_ups, SuiteFiles* 
 RecipeOutline RecipeFile::outline(const Parameters& parameters) const {
     auto [recipe, suite] = parse({.parameters = parameters}, nullptr);
     const Scope scope{.file = file_};
-    const Fields fields = top_level(Value(document_, "the recipe", scope));
+    const Fields fields = top_level_of(Value(document_, "the recipe", scope));
     const auto uses_inputs = [&](const char* key) {
         return fields[key].mentions("inputs.") || fields[key].mentions(kInputTreePrefix);
     };

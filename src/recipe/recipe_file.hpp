@@ -32,15 +32,25 @@ struct RecipeOutline {
     bool checks_use_inputs = false;
 };
 
+struct DeclaredParameter {
+    std::string name;
+    std::string fallback;
+    /// The comment beside or above the parameter, if there is one.
+    std::string meaning;
+};
+
 /// A recipe as it was written.
 class RecipeFile {
 public:
+    /// Only this follows `extends`, so a recipe that an image carries can name no file of the host.
     static RecipeFile load(const fs::path& file);
     /// `file` is for messages and the default name. Relative paths start in its directory.
     RecipeFile(std::string_view text, fs::path file);
 
     [[nodiscard]] fs::path directory() const;
     [[nodiscard]] Parameters defaults() const;
+    /// The parameters come in the recipe's order.
+    [[nodiscard]] std::vector<DeclaredParameter> parameters() const;
     /// Each of these three parses the whole recipe, and throws for a mistake in any part.
     [[nodiscard]] RecipeOutline outline(const Parameters& parameters) const;
     [[nodiscard]] Recipe expand(const LookUps& look_ups) const;
@@ -51,6 +61,7 @@ private:
 
     fs::path file_;
     YamlNode document_;
+    Parameters meanings_;
 };
 
 }  // namespace graft

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "recipe/mistakes.hpp"
 #include "recipe/recipe.hpp"
 #include "support/text/value.hpp"
 
@@ -10,7 +11,12 @@ Input parse_input(const Value& entry);
 /// Gives every field that the resolved input will have, with a value of the right form.
 InputFields placeholder_fields(const Input& input);
 
-std::vector<Step> parse_steps(const Value& list);
+Location parse_location(const Value& value, const fs::path& directory);
+/// Also gives the suite its architectures.
+PublishSettings parse_publish(const Value& map, const Recipe& recipe, Suite& suite);
+
+/// Leaves out each step that has a mistake.
+std::vector<Step> parse_steps(const Value& list, Mistakes& mistakes);
 /// The value's key must be a kind of step. `deps` is the key of that name beside it, if any.
 Step parse_step(const Value& step, std::optional<bool> deps = {});
 /// The step as an entry of `portable_recipe`.

@@ -232,6 +232,8 @@ struct Step {
     std::string instruction;
     /// Set by `deps: false`: the step may leave Python projects without what they require.
     bool accepts_unmet = false;
+    /// The step's `name` in the recipe, if it has one. It is only shown, so it changes no digest.
+    std::string title;
 
     /// The instruction, or else the key in the recipe. Messages and locks call the step by this.
     [[nodiscard]] std::string name() const;

@@ -5,6 +5,8 @@
 #include <concepts>
 
 #include "recipe/dockerfile_settings.hpp"
+#include "recipe/host_paths.hpp"
+#include "recipe/keys/keys.hpp"
 #include "recipe/portable.hpp"
 #include "recipe/sections.hpp"
 #include "recipe/step_syntax.hpp"
@@ -44,7 +46,7 @@ namespace {
 Step::Action parse_git(const Value& /*value*/, const Fields& fields) {
     const std::size_t history =
         fields["history"].choice({kGitHistories.begin(), kGitHistories.end()});
-    return GitStep{.url = fields.require("url").nonempty_text(),
+    return GitStep{.url = git_source(fields.require("url")),
                    .ref = fields["ref"].text_or("HEAD"),
                    .to = fields.require("to").parsed(ImagePath::parse),
                    .owner = fields["owner"].text(),
@@ -75,7 +77,7 @@ Json settings_of(const GitStep& step) {
 }
 
 TreeSettings parse_tree(const Fields& fields) {
-    return {.from = fields.require("from").nonempty_text(),
+    return {.from = host_path(fields.require("from")),
             .to = fields.require("to").parsed(ImagePath::parse),
             .owner = fields["owner"].text(),
             .exclude = fields["exclude"].texts()};
@@ -231,38 +233,19 @@ constexpr std::array kNeedsKeys{"constraints", "index", "extra-index", "replace"
 
 struct StepSyntax {
     std::string_view kind;
-    /// The keys of the step's map, separated by spaces.
-    std::string_view keys;
-    /// Whether text, or a list of texts, may replace the map.
-    bool has_short_form = false;
     Step::Action (*parse)(const Value&, const Fields&) = nullptr;
 };
 
 constexpr auto kSteps = std::to_array<StepSyntax>({
-    {.kind = WheelStep::kKey,
-     .keys = "from match python owner compile constraints index extra-index replace secrets deps",
-     .has_short_form = true,
-     .parse = parse_wheel},
-    {.kind = PipStep::kKey,
-     .keys =
-         "packages requirements constraints index extra-index replace secrets python owner compile deps",
-     .has_short_form = true,
-     .parse = parse_pip},
-    {.kind = UninstallStep::kKey,
-     .keys = "projects python deps",
-     .has_short_form = true,
-     .parse = parse_uninstall},
-    {.kind = GitStep::kKey,
-     .keys =
-         "url ref to owner submodules history uncommitted exclude private tags lfs keep built-from stale deps",
-     .parse = parse_git},
-    {.kind = CopyStep::kKey, .keys = "from to owner exclude private deps", .parse = parse_copy},
-    {.kind = UnpackStep::kKey, .keys = "from to owner exclude deps", .parse = parse_unpack},
-    {.kind = SymlinkStep::kKey, .keys = "path target owner deps", .parse = parse_symlink},
-    {.kind = RemoveStep::kKey, .keys = "", .has_short_form = true, .parse = parse_remove},
-    {.kind = ConfigStep::kKey,
-     .keys = "env labels user workdir entrypoint cmd deps",
-     .parse = parse_config},
+    {.kind = WheelStep::kKey, .parse = parse_wheel},
+    {.kind = PipStep::kKey, .parse = parse_pip},
+    {.kind = UninstallStep::kKey, .parse = parse_uninstall},
+    {.kind = GitStep::kKey, .parse = parse_git},
+    {.kind = CopyStep::kKey, .parse = parse_copy},
+    {.kind = UnpackStep::kKey, .parse = parse_unpack},
+    {.kind = SymlinkStep::kKey, .parse = parse_symlink},
+    {.kind = RemoveStep::kKey, .parse = parse_remove},
+    {.kind = ConfigStep::kKey, .parse = parse_config},
 });
 
 const StepSyntax& syntax_of(const Value& step) {
@@ -270,9 +253,28 @@ const StepSyntax& syntax_of(const Value& step) {
 }
 
 Fields fields_of(const Value& step) {
-    const StepSyntax& syntax = syntax_of(step);
-    const bool short_form = syntax.keys.empty() || (syntax.has_short_form && !step.is_map());
-    return short_form ? Fields(step, {}) : step.fields(split(syntax.keys, ' '));
+    return keys::kStep.read_inner(step);
+}
+
+/// Gives nothing for a step that `if` turns off.
+std::optional<Step> parse_listed_step(const Value& item) {
+    if (const auto run = item.any_fields().find("run")) {
+        const Fields fields = keys::kRunStep.read(item);
+        return fields.enabled() ? std::optional(parse_run(*run, fields)) : std::nullopt;
+    }
+    const Fields beside = keys::kStep.read(item);
+    const std::vector<Value> actions = filtered(beside.all(), [](const Value& entry) {
+        return contains(kSteps, entry.key(), &StepSyntax::kind);
+    });
+    if (actions.size() != 1) {
+        throw item.error("a step does exactly one thing")
+            .with_hint("start each step with its own '-', as in '- wheel: dist/*.whl'");
+    }
+    if (!beside.enabled()) {
+        fields_of(actions.front());  // a disabled step must still have the right form
+        return std::nullopt;
+    }
+    return parse_step(actions.front(), parse_deps(beside));
 }
 
 template <typename Kind, typename... Kinds>
@@ -376,32 +378,15 @@ Step parse_step(const Value& step, std::optional<bool> deps) {
     return parsed;
 }
 
-std::vector<Step> parse_steps(const Value& list) {
-    std::vector<std::string_view> keys{"if", "deps", "run"};
-    append(keys, transformed(kSteps, &StepSyntax::kind));
+std::vector<Step> parse_steps(const Value& list, Mistakes& mistakes) {
     std::vector<Step> steps;
     for (const Value& item : list.items()) {
-        if (const auto run = item.any_fields().find("run")) {
-            if (const Fields fields =
-                    item.fields({"run", "env", "secrets", "user", "workdir", "gpu", "deps", "if"});
-                fields.enabled()) {
-                steps.push_back(parse_run(*run, fields));
+        mistakes.attempt(item, [&] {
+            if (auto step = parse_listed_step(item)) {
+                step->title = join(split_fields(item.any_fields()["name"].text()), " ");
+                steps.push_back(*std::move(step));
             }
-            continue;
-        }
-        const Fields beside = item.fields(keys);
-        std::vector<Value> actions = item.entries();
-        std::erase_if(actions,
-                      [](const Value& entry) { return is_one_of(entry.key(), {"if", "deps"}); });
-        if (actions.size() != 1) {
-            throw item.error("a step does exactly one thing")
-                .with_hint("start each step with its own '-', as in '- wheel: dist/*.whl'");
-        }
-        if (beside.enabled()) {
-            steps.push_back(parse_step(actions.front(), parse_deps(beside)));
-        } else {
-            fields_of(actions.front());  // a disabled step's keys must still be right
-        }
+        });
     }
     return steps;
 }

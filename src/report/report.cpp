@@ -82,7 +82,8 @@ void add_track_records(const History& history, Report& report) {
             each->second->record = TrackRecord::of(nights, each->second->label_in_cell);
         }
         std::set<std::string> names;
-        for (const CellOutcome& night : nights) {
+        for (const CellOutcome& night :
+             std::span(nights).last(std::min(nights.size(), TrackRecord::kRecentNights))) {
             names.insert(night.failed_tests.begin(), night.failed_tests.end());
         }
         for (const std::string& name : names.empty() ? std::set{std::string()} : names) {

@@ -167,7 +167,7 @@ Outcome reproduce(const ReproSubject& subject, const ReproRequest& request, cons
     if (!sandbox.is_real_root() && !sandbox.has_single_id() &&
         mapping_for(run.options) == IdMapping::Single) {
         reporter.warn(
-            "this container has subordinate ids, which lose your own ids and your access to the devices; --fresh mends that");
+            "this container has subordinate ids, which lose your own ids and your access to the devices; --fresh fixes that");
     }
     Launch launch = [&] {
         Workspace workspace(home, reporter);

@@ -260,7 +260,8 @@ PinnedStep pin_step(const Step& step, const std::vector<fs::path>& own_paths, So
     return {.where = step.where,
             .action = std::visit(pin, step.action),
             .instruction = step.instruction,
-            .accepts_unmet = step.accepts_unmet};
+            .accepts_unmet = step.accepts_unmet,
+            .title = step.title};
 }
 
 LockedStep lock_of(const PinnedStep& pinned) {

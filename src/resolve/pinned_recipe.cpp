@@ -9,7 +9,8 @@ Step PinnedStep::step() const {
         .where = where,
         .action = std::visit([](const auto& pinned) { return Step::Action(pinned.step); }, action),
         .instruction = instruction,
-        .accepts_unmet = accepts_unmet};
+        .accepts_unmet = accepts_unmet,
+        .title = title};
 }
 
 const PinnedRequirements* PinnedStep::requirements() const {

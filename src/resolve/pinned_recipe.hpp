@@ -71,6 +71,7 @@ struct PinnedStep {
     AnyStep<Pinned> action;
     std::string instruction;
     bool accepts_unmet = false;
+    std::string title;
 
     /// A copy of the step without its source.
     [[nodiscard]] Step step() const;

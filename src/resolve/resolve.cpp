@@ -27,6 +27,9 @@ std::string parameter_for_lock(const std::string& name, const std::string& param
 Step with_secret_parameters(Step step, const Parameters& parameters) {
     auto* run = std::get_if<RunStep>(&step.action);
     for (const auto& [name, value] : parameters) {
+        if (is_surely_secret(name, value)) {
+            step.title = replace_all(step.title, value, kMask);
+        }
         if (run != nullptr && is_surely_secret(name, value)) {
             run->secret_parameters.emplace_back(name, value);
             run->text = replace_all(run->text, value, kMask);

@@ -90,7 +90,8 @@ std::unique_ptr<LayerServer> serve_or_unpack(const std::vector<Layer>& layers,
                                              Workspace& workspace) {
     if (std::ranges::any_of(plan.layers, &PlannedLayer::is_served)) {
         try {
-            return std::make_unique<LayerServer>(files, plan, workspace.store());
+            return std::make_unique<LayerServer>(files, plan, workspace.store(),
+                                                 workspace.reporter().totals());
         } catch (const Error& error) {
             workspace.reporter().note("unpacking all layers: {}", error.what());
             prepare_layers(layers, {.tree = plan.format}, workspace);

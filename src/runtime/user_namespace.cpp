@@ -89,7 +89,7 @@ void enter_with_ranges() {
     if (size != 0 || geteuid() != 0) {
         throw Error::failed("cannot use your subordinate ids: {}", text.data())
             .with_hint(
-                "mend /etc/subuid and /etc/subgid, or set GRAFT_ID_MAPPING=single to do without them");
+                "fix /etc/subuid and /etc/subgid, or set GRAFT_ID_MAPPING=single to do without them");
     }
 }
 

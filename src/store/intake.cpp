@@ -10,10 +10,10 @@
 #include "store/indexing.hpp"
 #include "store/lazy/lazy_layer.hpp"
 #include "support/http/retry.hpp"
-#include "support/text/strings.hpp"
 #include "support/threads/pipeline.hpp"
 #include "support/threads/tasks.hpp"
 #include "support/time.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -42,8 +42,8 @@ private:
 
 class Preparation {
 public:
-    Preparation(const Layer& layer, LayerNeeds needs, Workspace& workspace)
-        : layer_(&layer), needs_(std::move(needs)), workspace_(&workspace) {}
+    Preparation(const Layer& layer, LayerNeeds needs, LayerTally& tally, Workspace& workspace)
+        : layer_(&layer), needs_(std::move(needs)), tally_(&tally), workspace_(&workspace) {}
 
     void run() {
         if (needs_.tree && needs_.may_be_lazy && !needs_.proof &&
@@ -60,6 +60,7 @@ public:
             }
         }
         note_use(*layer_, needs_.tree, store());
+        tally_->settle(layer_->blob);
     }
 
 private:
@@ -92,18 +93,15 @@ private:
     }
 
     void read(const TrustedSeekIndex* guide) const {
-        Reporter& reporter = workspace_->reporter();
         const Descriptor& blob = layer_->blob;
         const auto tree = missing_tree();
         const auto source =
-            reporter.track(open_layer(*layer_, *workspace_),
-                           (tree ? "unpack " : "index ") + blob.digest.brief(), blob.size);
+            tally_->track(open_layer(*layer_, *workspace_), blob, tree ? "unpack" : "read");
         index_blob(*source, *layer_, tree, store(), guide);
         if (tree) {
             remove_at_once(store().spans_of(blob.digest), store().scratch());
         }
-        reporter.note("{} {} ({})", tree ? "unpacked" : "indexed", blob.digest.brief(),
-                      format_size(blob.size));
+        tally_->count(blob, tree ? "unpacked" : "read and indexed");
     }
 
     [[nodiscard]] const Store& store() const { return workspace_->store(); }
@@ -134,10 +132,9 @@ private:
     }
 
     void deliver(Repository& destination) {
-        Reporter& reporter = workspace_->reporter();
         const Descriptor& blob = layer_->blob;
         const Placement placement =
-            place_without_transfer(blob, *layer_->home, destination, reporter);
+            place_without_transfer(blob, *layer_->home, destination, *tally_);
         if (placement == Placement::Absent) {
             // The upload has a claim of its own, since it ends later than the reading that it
             // feeds.
@@ -145,11 +142,10 @@ private:
             // A job that needs only the files should not wait for an upload that yields none.
             const auto reading = must_read() ? std::optional(claim_layer("")) : std::nullopt;
             if (!destination.has_blob(blob)) {
-                send_blob(blob, [&] { return open_for_sending(); }, destination, reporter);
+                send_blob(blob, [&] { return open_for_sending(); }, destination, *tally_);
             }
         } else if (placement == Placement::Present) {
-            reporter.note("skipped {} ({}): {} has it", blob.digest.brief(), format_size(blob.size),
-                          destination.name());
+            tally_->count(blob, "already in " + destination.name());
         }
     }
 
@@ -175,6 +171,7 @@ private:
 
     const Layer* layer_;
     LayerNeeds needs_;
+    LayerTally* tally_;
     Workspace* workspace_;
 };
 
@@ -221,8 +218,8 @@ void note_use(const Layer& layer, const std::optional<TreeFormat>& tree, const S
     }
 }
 
-void prepare_layers(const std::vector<Layer>& layers, const LayerNeeds& needs,
-                    Workspace& workspace) {
+void prepare_layers(const std::vector<Layer>& layers, const LayerNeeds& needs, Workspace& workspace,
+                    std::string subject) {
     // The largest layers start first, since the slowest one decides when all are done.
     std::vector<Layer> queue = layers;
     const auto rank = [](const Layer& layer) {
@@ -231,8 +228,10 @@ void prepare_layers(const std::vector<Layer>& layers, const LayerNeeds& needs,
     std::ranges::sort(queue, std::greater(), rank);
     const auto repeats = std::ranges::unique(queue, {}, rank);
     queue.erase(repeats.begin(), repeats.end());
+    LayerTally tally(workspace.reporter(), std::move(subject), transformed(queue, &Layer::blob));
     parallel_for(queue.size(), kParallelTransfers,
-                 [&](std::size_t i) { Preparation(queue[i], needs, workspace).run(); });
+                 [&](std::size_t i) { Preparation(queue[i], needs, tally, workspace).run(); });
+    tally.finish();
 }
 
 SourcePtr open_layer(const Layer& layer, Workspace& workspace) {

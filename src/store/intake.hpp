@@ -25,9 +25,10 @@ struct LayerNeeds {
     bool index_in_passing = true;
 };
 
-/// Meets the needs in parallel, and reads a layer only if there is no other way.
-void prepare_layers(const std::vector<Layer>& layers, const LayerNeeds& needs,
-                    Workspace& workspace);
+/// Meets the needs in parallel, and reads a layer only if there is no other way. One line, which
+/// starts with `subject`, says what was done.
+void prepare_layers(const std::vector<Layer>& layers, const LayerNeeds& needs, Workspace& workspace,
+                    std::string subject = {});
 
 /// Streams the blob, checked against its digest, from the store or else from the layer's home.
 SourcePtr open_layer(const Layer& layer, Workspace& workspace);

@@ -5,7 +5,6 @@
 #include "store/file_cache.hpp"
 #include "store/indexing.hpp"
 #include "store/intake.hpp"
-#include "support/text/strings.hpp"
 #include "support/threads/pipeline.hpp"
 #include "support/threads/tasks.hpp"
 
@@ -33,38 +32,34 @@ bool is_intact(const Digest& blob, const Store& store) {
     return path_exists(path) && FileCache(store).pin(path).digest == blob;
 }
 
-Layer announce(const LayerCache::Made& made, std::string_view verb,
-               const std::optional<TreeFormat>& tree, const std::string& label,
-               Workspace& workspace) {
-    const Store& store = workspace.store();
+Layer layer_in_store(const LayerCache::Made& made, const std::optional<TreeFormat>& tree,
+                     const Store& store) {
     Layer layer{.blob = {.media_type = std::string(media_type::kOciGzip),
                          .digest = made.blob,
                          .size = InputFile(store.blobs().path_of(made.blob)).size()},
                 .diff_id = made.diff_id,
                 .home = open_local_blobs(store)};
     note_use(layer, tree, store);
-    workspace.reporter().note("{} {} ({}): {}", verb, layer.blob.digest.brief(),
-                              format_size(layer.blob.size), label);
     return layer;
 }
 
 }  // namespace
 
 std::optional<Layer> reuse_layer(const Digest& key, const std::optional<TreeFormat>& tree,
-                                 const std::string& label, Workspace& workspace) {
+                                 Workspace& workspace) {
     const auto made = workspace.store().layers().find(key);
     return made && workspace.store().layers().is_proven(*made) &&
                    is_intact(made->blob, workspace.store())
-               ? std::optional(announce(*made, "reused", tree, label, workspace))
+               ? std::optional(layer_in_store(*made, tree, workspace.store()))
                : std::nullopt;
 }
 
-Layer make_layer(const LayerMembers& members, const std::optional<TreeFormat>& tree,
-                 const std::string& label, Workspace& workspace, LayerListener* listener) {
+NewLayer make_layer(const LayerMembers& members, const std::optional<TreeFormat>& tree,
+                    const std::string& label, Workspace& workspace, LayerListener* listener) {
     constexpr std::uint64_t kWorthFollowing = 128 * kMiB;
     const LayerOutline outline = outline_layer(members);
-    if (auto layer = reuse_layer(outline.key, tree, label, workspace)) {
-        return *std::move(layer);
+    if (auto layer = reuse_layer(outline.key, tree, workspace)) {
+        return {.layer = *std::move(layer), .is_reused = true};
     }
     const Store& store = workspace.store();
     const TempPath staged(store.scratch());
@@ -84,9 +79,10 @@ Layer make_layer(const LayerMembers& members, const std::optional<TreeFormat>& t
         indexing.commit(made.blob, InputFile(staged.path()).size());
         staged.rename_to(store.blobs().path_of(made.blob));
         store.layers().save(outline.key, made);
-        Layer layer = announce(made, "made", tree, label, workspace);
+        Layer layer = layer_in_store(made, tree, store);
+        workspace.reporter().totals().built += layer.blob.size;
         growing->finish(layer);
-        return layer;
+        return {.layer = std::move(layer)};
     } catch (...) {
         growing->finish(std::nullopt);
         throw;

@@ -235,7 +235,7 @@ std::string index_and_share(const Image& image, Repository& repository, Workspac
 
 bool has_shared_indexes(const Digest& image, Repository& repository) {
     return repository.resolve_tag(tag_for(image, kSeekIndexFormat)) ||
-           attached_indexes(image, repository);
+           (repository.resolve_tag(image.str()) && attached_indexes(image, repository));
 }
 
 IndexDigests indexes_on_trust(const Image& image, const Store& store) {

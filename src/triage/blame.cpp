@@ -111,12 +111,18 @@ private:
         }
         BuildChanges rest = BuildChanges::between(*good, bad);
         const std::string proof = were_built ? "; the last good commits have the fault too" : "";
-        if (!rest.base.empty() && rest.others().size() == 1) {
+        if (!rest.base.empty() && rest.others().size() == 1 && !runs_commands()) {
             return {.cause = Cause::Base, .explanation = rest.base + proof};
         }
         if (!rest.base.empty()) {
             exchange.base = good->lock.base;
             const Judgement on_old_base = judge(exchange, "the last good base");
+            // What a command fetched tonight may have been mended since, so tonight's base must
+            // still be bad.
+            if (on_old_base.verdict == CommitVerdict::Good && !were_built &&
+                judge({}, "tonight's base").verdict != CommitVerdict::Bad) {
+                return undecided("the night is good when it is built again", all_changes());
+            }
             if (on_old_base.verdict == CommitVerdict::Good) {
                 return {.cause = Cause::Base,
                         .explanation =
@@ -136,15 +142,19 @@ private:
         return by_elimination(rest, proof);
     }
 
+    /// A command can fetch what no lock records.
+    [[nodiscard]] bool runs_commands() const {
+        const Lock& lock = request_->night.lock;
+        return lock.dockerfile || contains(lock.steps, "run", &LockedStep::kind);
+    }
+
     [[nodiscard]] Blame by_elimination(const BuildChanges& rest, const std::string& proof) const {
         const bool are_dependencies = !rest.packages.empty() || !rest.files.empty();
         if (are_dependencies != !rest.steps.empty()) {
             return {.cause = are_dependencies ? Cause::Dependency : Cause::Recipe,
                     .explanation = join(rest.others(), "; ") + proof};
         }
-        const Lock& lock = request_->night.lock;
-        if (!are_dependencies &&
-            (lock.dockerfile || contains(lock.steps, "run", &LockedStep::kind))) {
+        if (!are_dependencies && runs_commands()) {
             return {
                 .cause = Cause::Dependency,
                 .explanation =

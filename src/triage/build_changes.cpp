@@ -1,6 +1,7 @@
 #include "triage/build_changes.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "recipe/portable.hpp"
 #include "resolve/source_labels.hpp"
@@ -83,6 +84,35 @@ bool is_same_pin(const Pin& one, const Pin& other) {
     return checkout != nullptr && later != nullptr ? checkout->edits == later->edits : one == other;
 }
 
+/// A step's settings, without those that its pins stand for.
+Json settings_of_step(Json step) {
+    for (Json& settings : step) {
+        for (const char* key : {"from", "ref", "sha256", "url"}) {
+            if (settings.is_object()) {
+                settings.erase(key);
+            }
+        }
+    }
+    return step;
+}
+
+void add_dockerfile_changes(const Lock& earlier, const Lock& later, BuildChanges& changes) {
+    const LockedDockerfile before = earlier.dockerfile.value_or(LockedDockerfile());
+    const LockedDockerfile after = later.dockerfile.value_or(LockedDockerfile());
+    if (before.plan != after.plan) {
+        changes.steps.emplace_back("the Dockerfile or a file that it copies");
+    }
+    for (const LockedBase& image : after.images) {
+        if (image.digest != later.base.digest &&
+            !contains(before.images, image.digest, &LockedBase::digest)) {
+            changes.files.push_back(image.image);
+        }
+    }
+    if (!std::ranges::equal(before.sources, after.sources, is_same_pin)) {
+        changes.files.push_back(list_briefly(transformed(after.sources, describe)));
+    }
+}
+
 void add_step_changes(const BuildRecord& earlier, const BuildRecord& later, BuildChanges& changes) {
     const std::vector<LockedStep>& steps = later.lock.steps;
     if (!std::ranges::equal(earlier.lock.steps, steps, {}, &LockedStep::kind, &LockedStep::kind)) {
@@ -97,8 +127,7 @@ void add_step_changes(const BuildRecord& earlier, const BuildRecord& later, Buil
             std::ranges::equal(earlier.lock.steps[i].pins, pins, is_same_pin);
         if (!has_same_pins && is_one_of(steps[i].kind, {"wheel", "unpack"})) {
             changes.files.push_back(list_briefly(transformed(pins, describe)));
-        } else if (!has_same_pins ||
-                   (pins.empty() && !steps[i].requirements && before[i] != after[i])) {
+        } else if (!has_same_pins || settings_of_step(before[i]) != settings_of_step(after[i])) {
             changes.steps.push_back(fmt::format("step {} ({})", i + 1, steps[i].kind));
         }
     }
@@ -130,6 +159,7 @@ BuildChanges BuildChanges::between(const BuildRecord& earlier, const BuildRecord
                     : fmt::format("{} went from {} to {}", name, before[name], version));
         }
     }
+    add_dockerfile_changes(earlier.lock, later.lock, changes);
     add_step_changes(earlier, later, changes);
     return changes;
 }
@@ -138,6 +168,34 @@ Strings BuildChanges::others() const {
     const auto as_change = [](const std::string& what) { return what + " changed"; };
     return concatenated(concatenated(base.empty() ? Strings() : Strings{base}, packages),
                         transformed(concatenated(files, steps), as_change));
+}
+
+Suite with_commits(Suite suite, const CommitMap& commits) {
+    const auto in_text = [&](std::string& text) {
+        for (const auto& [from, to] : commits) {
+            text = replace_all(replace_all(text, from, to), short_commit(from), short_commit(to));
+        }
+    };
+    const auto in_env = [&](EnvList& env) {
+        std::ranges::for_each(std::views::values(env), in_text);
+    };
+    const auto in_mounts = [&](std::vector<CheckMount>& mounts) {
+        std::ranges::for_each(mounts, in_text, &CheckMount::commit);
+    };
+    const auto in_command = [&](CheckCommand& command) {
+        std::ranges::for_each(command.arguments, in_text);
+        in_env(command.env);
+    };
+    in_env(suite.container.env);
+    in_mounts(suite.container.mounts);
+    for (Check& check : suite.checks) {
+        in_env(check.env);
+        in_mounts(check.mounts);
+        in_command(check.run);
+        std::ranges::for_each(check.setup, in_command);
+        std::ranges::for_each(check.teardown, in_command);
+    }
+    return suite;
 }
 
 std::optional<MovedSource> main_source_of(const BuildRecord& record, const std::string& before) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "recipe/checks/suite.hpp"
 #include "resolve/build_record.hpp"
 #include "triage/commit_range.hpp"
 
@@ -31,6 +32,13 @@ struct BuildChanges {
     /// All but the sources.
     [[nodiscard]] Strings others() const;
 };
+
+/// Maps commits to those that take their places.
+using CommitMap = std::map<std::string, std::string>;
+
+/// The checks as a build of the other commits has them: a check may be told its commit, or mount
+/// files of it.
+Suite with_commits(Suite suite, const CommitMap& commits);
 
 /// The users of the record's main commit, as if it had been `before` in an earlier build.
 std::optional<MovedSource> main_source_of(const BuildRecord& record, const std::string& before);

@@ -141,7 +141,7 @@ ResolvedRecipe NightRecipe::resolve(const Exchange& exchange, Workspace& workspa
     options.lock = std::move(lock);
     ResolvedRecipe resolved = resolve_with_suite(recipe_.file, options, workspace);
     if (!is_as_written_) {
-        resolved.suite = suite_;
+        resolved.suite = with_commits(suite_, exchange.commits);
     }
     return resolved;
 }

@@ -16,7 +16,7 @@ struct GivenRecipe {
 /// The parts of a night's build that are exchanged.
 struct Exchange {
     /// Maps a commit of the night to the one that takes its place.
-    std::map<std::string, std::string> commits;
+    CommitMap commits;
     std::optional<LockedBase> base;
 };
 

@@ -9,9 +9,11 @@ namespace {
 std::vector<Suspicion> gating_regressions(const RegressionGate& gate, const Results& results) {
     const Report report =
         Report::compare(night_of(results, {.tolerances = gate.tolerances}), gate.history, {});
+    const auto failed = set_of(results.blockers(), &CheckResult::label);
     return filtered(find_suspicions(results, report, gate.history, false),
-                    [](const Suspicion& each) {
-                        return each.row.gate && !each.measurements.empty() && !each.has_failed;
+                    [&](const Suspicion& each) {
+                        return each.row.gate && !each.measurements.empty() &&
+                               !failed.contains(each.row.label());
                     });
 }
 

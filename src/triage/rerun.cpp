@@ -10,6 +10,7 @@
 #include "support/text/strings.hpp"
 #include "support/threads/tasks.hpp"
 #include "support/vectors.hpp"
+#include "triage/build_changes.hpp"
 
 namespace graft {
 namespace {
@@ -25,6 +26,18 @@ std::optional<NamedImage> find_last_good_image(const Suspicion& suspicion, Works
         workspace.reporter().warn("going on without the last good image: {}", error.what());
     }
     return std::nullopt;
+}
+
+/// Maps each commit of the suspect to the good image's, where the two differ.
+CommitMap commits_back_to(const NamedImage& good, const NamedImage& suspect) {
+    const auto before = BuildRecord::find_in(good.image.config);
+    const auto after = BuildRecord::find_in(suspect.image.config);
+    CommitMap commits;
+    for (const MovedSource& source : before&& after ? BuildChanges::between(*before, *after).sources
+                                                    : std::vector<MovedSource>()) {
+        commits[source.after] = source.before;
+    }
+    return commits;
 }
 
 void judge_failure(bool failed_before, RerunCell& cell) {
@@ -81,7 +94,8 @@ void rerun_cell(const Suspicion& suspicion, const RerunRequest& request, Workspa
     }
     const auto run_once = [&](const NamedImage& image, const std::string& name) {
         workspace.reporter().note("rerun {}: {}", check.label(), name);
-        return Trial::run(suite, image, directory / name, request.trials, workspace);
+        return Trial::run(with_commits(suite, commits_back_to(image, request.suspect)), image,
+                          directory / name, request.trials, workspace);
     };
 
     cell.good = request.against ? request.against : find_last_good_image(suspicion, workspace);
@@ -94,6 +108,12 @@ void rerun_cell(const Suspicion& suspicion, const RerunRequest& request, Workspa
     judge_failure(suspicion.has_failed, cell);
     for (const Comparison& each : suspicion.measurements) {
         judge_measurement(each, cell);
+    }
+    if (request.is_stand_in && is_harmless(cell.finding)) {
+        cell.finding = Finding::Error;
+        cell.reason =
+            "the night's image is gone, and one that was built again from its lock differs, so it proves nothing that " +
+            cell.reason;
     }
     if (request.profile && check.profile_env.empty() && check.profile_keep.empty()) {
         workspace.reporter().warn("the check {} has no 'profile'", check.name);

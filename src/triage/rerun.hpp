@@ -31,6 +31,9 @@ std::vector<Suspicion> find_suspicions(const Results& results, const Report& rep
 struct RerunRequest {
     Suite suite;
     NamedImage suspect;
+    /// Set if the suspect was built again and got another digest, so that its passing proves
+    /// nothing.
+    bool is_stand_in = false;
     /// Replaces each cell's last good image.
     std::optional<NamedImage> against;
     std::size_t repeats = 3;

@@ -20,21 +20,28 @@ public:
             identity +=
                 fmt::format("\n{} {} {}", results.image(), results.host.name, results.started);
         }
-        if (read_file_if_present(file_) != identity) {
+        const std::string earlier = read_file_if_present(file_).value_or("");
+        const Cut parts = cut(earlier, "\n");
+        id_ = parts.after == identity ? std::string(parts.before)
+                                      : std::to_string(now_in_milliseconds());
+        if (parts.after != identity) {
             for (const fs::path& runs : paths_in(request.directory)) {
                 if (is_trial("triage" / runs.filename())) {
                     remove_tree(runs);
                 }
             }
             make_directories(request.directory);
-            replace_file(file_, identity, Durability::Synced);
+            replace_file(file_, id_ + "\n" + identity, Durability::Synced);
         }
     }
 
+    /// Tells this triage from every other, but not from its own interrupted start.
+    [[nodiscard]] const std::string& id() const { return id_; }
     void finish() const { remove_tree(file_); }
 
 private:
     fs::path file_;
+    std::string id_;
 };
 
 std::string symptom_of(const Suspicion& suspicion) {
@@ -54,8 +61,10 @@ bool are_all(const std::vector<CheckStatus>& statuses, CheckStatus wanted) {
 /// The findings about one runner's results.
 class RunnerTriage {
 public:
-    RunnerTriage(const TriageRequest& request, std::size_t number, Workspace& workspace)
+    RunnerTriage(const TriageRequest& request, std::size_t number, std::string id,
+                 Workspace& workspace)
         : request_(&request),
+          id_(std::move(id)),
           results_(&request.runners[number].results),
           suite_(&request.runners[number].suite),
           directory_(request.directory / fmt::format("runs-{}", number + 1)),
@@ -97,10 +106,12 @@ private:
     }
 
     std::vector<RerunCell> rerun_all() {
+        const NamedImage suspect =
+            image_of_results(*results_, request_->recipe, request_->trials.build, *workspace_);
         return rerun(suspicions_,
                      {.suite = *suite_,
-                      .suspect = image_of_results(*results_, request_->recipe,
-                                                  request_->trials.build, *workspace_),
+                      .suspect = suspect,
+                      .is_stand_in = suspect.image.digest() != results_->digest,
                       .against = request_->against,
                       .repeats = request_->repeats,
                       .directory = directory_ / "reruns",
@@ -143,8 +154,8 @@ private:
             (failed_to_start && are_all(cell.statuses(cell.of_good), CheckStatus::Error))) {
             const std::string before =
                 suspicion.record.last_pass.value_or(CellOutcome()).fingerprint;
-            if (!before.empty() && suspicion.row.fingerprint &&
-                suspicion.row.fingerprint->brief() != before) {
+            const auto now = cell.of_good.back().cells.at(cell.label).fingerprint;
+            if (!before.empty() && now && now->brief() != before) {
                 return {
                     .cause = Cause::Check,
                     .explanation =
@@ -223,6 +234,9 @@ private:
         }
         TrialSettings trials = request_->trials;
         trials.build.created = results_->record->epoch;
+        // What a command fetched on an earlier night would make one commit look better than the
+        // next.
+        trials.build.commands.cache_scope = id_;
         return find_blame(
             {.night = *results_->record,
              .suite = *suite_,
@@ -238,6 +252,7 @@ private:
     }
 
     const TriageRequest* request_;
+    std::string id_;
     const Results* results_;
     const Suite* suite_;
     fs::path directory_;
@@ -253,7 +268,7 @@ std::vector<TriageFinding> triage(const TriageRequest& request, Workspace& works
     const UnfinishedMark mark(request);
     std::vector<TriageFinding> findings;
     for (std::size_t i = 0; i < request.runners.size(); ++i) {
-        append(findings, RunnerTriage(request, i, workspace).run());
+        append(findings, RunnerTriage(request, i, mark.id(), workspace).run());
     }
     mark.finish();
     std::ranges::stable_sort(findings, std::greater(), &TriageFinding::verdict);

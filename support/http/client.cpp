@@ -76,8 +76,9 @@ bool should_follow(const HttpRequest& request, int status) {
 /// Sends one request and streams its response, with no redirect or retry.
 class Exchange final : public Source {
 public:
-    Exchange(ConnectionPool& pool, const HttpRequest& request)
+    Exchange(ConnectionPool& pool, const HttpRequest& request, Totals& totals)
         : pool_(&pool),
+          totals_(&totals),
           connection_(pool.take()),
           url_(request.url),
           description_(fmt::format("{} {}", request.method, request.url.redacted())) {
@@ -232,6 +233,7 @@ private:
         try {
             const std::size_t count = self->upload_->read({data, size});
             self->unsent_ -= count;
+            self->totals_->uploaded += count;
             self->is_body_sent_ = count == 0 || self->unsent_ == 0;
             self->last_progress_ = Clock::now();
             return count;
@@ -268,11 +270,13 @@ private:
         const std::span<char> room = self->room_.subspan(self->direct_);
         const std::size_t count = bytes.copy(room.data(), room.size());
         self->direct_ += count;
+        self->totals_->downloaded += size;
         self->received_.append(bytes.substr(count));
         return size;
     }
 
     ConnectionPool* pool_;
+    Totals* totals_;
     Connection connection_;
     Url url_;
     std::string description_;
@@ -298,7 +302,8 @@ private:
 
 }  // namespace
 
-HttpClient::HttpClient() : pool_(std::make_unique<ConnectionPool>()) {
+HttpClient::HttpClient(Totals& totals)
+    : pool_(std::make_unique<ConnectionPool>()), totals_(&totals) {
     static const CURLcode kStarted = curl_global_init(CURL_GLOBAL_DEFAULT);
     if (kStarted != CURLE_OK) {
         throw Error::failed("cannot start libcurl: {}", curl_easy_strerror(kStarted));
@@ -310,7 +315,7 @@ HttpClient::~HttpClient() = default;
 HttpResponse HttpClient::send(HttpRequest request) {
     constexpr int kMaxRedirects = 10;
     for (int redirects = 0; redirects <= kMaxRedirects; ++redirects) {
-        auto transfer = std::make_unique<Exchange>(*pool_, request);
+        auto transfer = std::make_unique<Exchange>(*pool_, request, *totals_);
         HttpResponse response = transfer->await_head();
         response.body = std::move(transfer);
         if (!response.header("location") || !should_follow(request, response.status)) {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "support/http/message.hpp"
+#include "support/progress.hpp"
 
 namespace graft {
 
@@ -11,7 +12,8 @@ class ConnectionPool;
 /// Sends HTTP requests over reused connections, from any number of threads.
 class HttpClient : NonMovable {
 public:
-    HttpClient();
+    /// The bytes of all bodies are added to `totals`.
+    explicit HttpClient(Totals& totals);
     ~HttpClient();
 
     /// Makes one attempt and returns once the headers are in, whatever the status. Redirects are
@@ -21,6 +23,7 @@ public:
 
 private:
     std::unique_ptr<ConnectionPool> pool_;
+    Totals* totals_;
 };
 
 }  // namespace graft

@@ -43,11 +43,10 @@ public:
 private:
     const std::string& take() { return std::exchange(words_, words_.subspan(1)).front(); }
 
-    [[nodiscard]] Error unknown(std::string_view spelled, std::string_view name) const {
+    [[nodiscard]] UnknownFlag unknown(std::string spelling, std::string_view name) const {
         const auto names = transformed<std::string_view>(*flags_, &Flag::name);
-        return Error::bad_input("the flag '{}' is unknown, or graft cannot honour it", spelled)
-            .with_hint(name.empty() ? "use one of: --" + join(names, ", --")
-                                    : suggest(name, names));
+        return {std::move(spelling),
+                name.empty() ? "use one of: --" + join(names, ", --") : suggest(name, names)};
     }
 
     [[nodiscard]] const Flag& named(std::string_view name) const {
@@ -96,19 +95,15 @@ private:
 
 }  // namespace
 
+UnknownFlag::UnknownFlag(std::string spelling, std::string hint)
+    : Error(ErrorKind::BadInput,
+            fmt::format("the flag '{}' is unknown, or graft cannot honour it", spelling),
+            std::move(hint)),
+      spelling_(std::move(spelling)) {}
+
 Operands parse_flags(std::span<const std::string> words, const std::vector<Flag>& flags,
                      FlagsEnd end) {
     return Parser(words, flags).parse(end);
-}
-
-std::string describe_flags(const std::vector<Flag>& flags) {
-    std::string text;
-    for (const Flag& flag : flags) {
-        const std::string letter = flag.letter == '\0' ? "" : fmt::format("-{},", flag.letter);
-        text += fmt::format("  {:<32}{}\n", fmt::format("{}--{} {}", letter, flag.name, flag.value),
-                            flag.help);
-    }
-    return text;
 }
 
 }  // namespace graft

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "support/error.hpp"
 #include "support/types.hpp"
 
 // Flags as Docker reads them: `-dt`, `-eA=B`, `--name x`, `--name=x`, `--rm=false`. They serve the
@@ -33,10 +34,18 @@ struct Operands {
     Strings rest;
 };
 
+class UnknownFlag : public Error {
+public:
+    UnknownFlag(std::string spelling, std::string hint);
+
+    /// The flag with its dashes, and without its value.
+    [[nodiscard]] const std::string& spelling() const { return spelling_; }
+
+private:
+    std::string spelling_;
+};
+
 Operands parse_flags(std::span<const std::string> words, const std::vector<Flag>& flags,
                      FlagsEnd end);
-
-/// Returns help text with one line for each flag.
-std::string describe_flags(const std::vector<Flag>& flags);
 
 }  // namespace graft

@@ -13,10 +13,36 @@ namespace graft {
 
 using Kind = YamlNode::Kind;
 
+namespace {
+
+std::string hint_for_missing_name(std::string_view name,
+                                  const std::vector<std::string_view>& known) {
+    const auto longer =
+        filtered(known, [&](std::string_view each) { return cut_last(each, ".").after == name; });
+    if (!longer.empty()) {
+        return fmt::format("did you mean '{}'?", join(longer, "' or '"));
+    }
+    if (is_one_of(name,
+                  {"commit", "short", "sha", "revision", "git.commit", "git.sha", "github.sha"})) {
+        return "a commit comes from a git input: add 'inputs: {source: {git: {url: URL}}}', and write '${{ inputs.source.short }}'";
+    }
+    return known.empty() ? "declare parameters under 'params'" : suggest(name, known);
+}
+
+}  // namespace
+
+FileLine Value::place() const {
+    return {.file = origin_ == nullptr ? scope_->file : origin_->file, .line = line_};
+}
+
 std::string Value::where() const {
     const std::string& cell = scope_->cell;
-    return fmt::format("{}:{}{}", scope_->file, line_,
+    return fmt::format("{}:{}{}", place().file, line_,
                        cell.empty() ? "" : fmt::format(": cell '{}'", cell));
+}
+
+std::string_view Value::directory() const {
+    return node_->origin ? std::string_view(node_->origin->directory) : std::string_view();
 }
 
 const std::string& Value::raw_text() const {
@@ -35,7 +61,7 @@ std::string Value::expand(std::string_view text) const {
         constexpr std::size_t kBudget = 256 * kMiB;
         in_context(scope_->file, [&] {
             require_size_within(scope_->expanded += part.size(), kBudget,
-                                "its text, with look-ups and cells,");
+                                "its text, with variables and cells,");
         });
         return part;
     };
@@ -63,6 +89,10 @@ std::string Value::look_up(std::string_view name) const {
         scope_->used.insert(found->first);
         return found->second;
     }
+    if (std::ranges::any_of(scope_->broken,
+                            [&](const std::string& prefix) { return name.starts_with(prefix); })) {
+        throw FollowsFromMistake(error("there is no '{}' to look up", name));
+    }
     if (name == "date" || name == "time") {
         throw error("'{}' can be used under 'publish' only", name)
             .with_hint("anywhere else it would change the image's digest");
@@ -72,8 +102,7 @@ std::string Value::look_up(std::string_view name) const {
     }
     const auto known =
         transformed<std::string_view>(scope_->names, &decltype(Scope::names)::value_type::first);
-    throw error("there is no '{}' to look up", name)
-        .with_hint(known.empty() ? "declare parameters under 'params'" : suggest(name, known));
+    throw error("there is no '{}' to look up", name).with_hint(hint_for_missing_name(name, known));
 }
 
 std::string Value::nonempty_text() const {
@@ -88,7 +117,8 @@ std::string Value::nonempty_text() const {
 
 std::string Value::shell_text() const {
     if (contains(replace_all(raw_text(), "$${{", ""), "${{")) {
-        throw error("a look-up is not allowed in shell text, where its value could become code")
+        throw error(
+            "a recipe's variable is not allowed in shell text, where its value could become code")
             .with_hint("pass it through 'env', or write '{}' as a list of arguments", key_);
     }
     return nonempty_text();
@@ -169,6 +199,7 @@ std::vector<Value> Value::entries() const {
         }
         entries.emplace_back(node_->children[i + 1], key.raw_text(), *scope_);
         entries.back().line_ = key.line_;  // the value may start on a later one
+        entries.back().origin_ = key.origin_;
     }
     return entries;
 }
@@ -203,6 +234,7 @@ Value Fields::operator[](std::string_view key) const {
     static const YamlNode kNothing;
     Value absent(kNothing, std::string(key), *map_.scope_);
     absent.line_ = map_.line_;
+    absent.origin_ = map_.origin_;
     return find(key).value_or(absent);
 }
 

@@ -18,10 +18,20 @@ struct Scope {
     /// Inside a matrix: the cell's name, and the fields that only other cells have.
     std::string cell;
     std::set<std::string, std::less<>> absent;
+    /// The names whose values were written in a file of another directory.
+    std::set<std::string, std::less<>> from_elsewhere;
+    /// Prefixes of the names that are missing only because their part of the file has a mistake.
+    Strings broken;
     /// The names that have been looked up.
     mutable std::set<std::string> used;
     /// The size of all the text that has been read, over all cells.
     mutable std::size_t expanded = 0;
+};
+
+/// The error for a name in `Scope::broken`, which is not worth telling beside its cause.
+class FollowsFromMistake final : public Error {
+public:
+    explicit FollowsFromMistake(Error error) : Error(std::move(error)) {}
 };
 
 class Fields;
@@ -30,16 +40,24 @@ class Fields;
 class Value {
 public:
     Value(const YamlNode& node, std::string key, const Scope& scope)
-        : node_(&node), key_(std::move(key)), scope_(&scope), line_(node.line) {}
+        : node_(&node),
+          key_(std::move(key)),
+          scope_(&scope),
+          line_(node.line),
+          origin_(node.origin.get()) {}
 
     [[nodiscard]] const std::string& key() const { return key_; }
+    [[nodiscard]] const Scope& scope() const { return *scope_; }
+    [[nodiscard]] FileLine place() const;
     [[nodiscard]] std::string where() const;
+    /// This is `YamlOrigin::directory` for a node that was merged in, and else empty.
+    [[nodiscard]] std::string_view directory() const;
     template <typename... Args>
     [[nodiscard]] Error error(fmt::format_string<Args...> problem, Args&&... args) const {
         return {ErrorKind::BadInput,
                 where() + ": " + fmt::format(problem, std::forward<Args>(args)...),
                 {},
-                {.file = scope_->file, .line = line_}};
+                place()};
     }
 
     [[nodiscard]] bool is_map() const { return node_->kind == YamlNode::Kind::Map; }
@@ -91,6 +109,7 @@ private:
     std::string key_;
     const Scope* scope_;
     int line_;
+    const YamlOrigin* origin_;
 };
 
 class Fields {

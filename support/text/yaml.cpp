@@ -140,7 +140,7 @@ std::string hint_for(std::string_view source, int line_index) {
         return "indent with spaces, not tabs";
     }
     if (contains(line, "${{")) {
-        return R"(inside { } or [ ], quote text that has a look-up: "${{ params.name }}")";
+        return R"(inside { } or [ ], quote text that has a variable: "${{ params.name }}")";
     }
     return "correct the YAML on that line";
 }

@@ -147,11 +147,10 @@ def test_a_store_of_another_format_is_left_alone(graft):
 @pytest.mark.parametrize(
     "arguments, saying",
     [
-        ([], "a command is needed"),
         (["pubish"], "did you mean 'publish'?"),
-        (["restart"], "use one of: publish"),
+        (["frobnicate"], "'graft --help' lists the commands"),
         (["image", "prnue"], ["unknown command 'image prnue'", "did you mean 'prune'?"]),
-        (["system", "events"], "use one of: df, info, prune"),
+        (["system", "frobnicate"], "use one of: df, info, prune"),
         (["publish", "r.yaml", "--staged"], ["--staged", "graft publish --help"]),
         (["publish", "pytorch-nighty"], "did you mean 'pytorch-nightly'?"),
         (["publish", "some/where"], "not a recipe"),
@@ -187,5 +186,5 @@ def test_bars_are_drawn_on_a_terminal_only(graft, base, hub, target, serve, term
     shown = os.read(reader, 1 << 16).decode()
     os.close(reader)
     os.close(writer)
-    assert "sent " in shown
-    assert ("[====" in shown) == ("\x1b[" in shown) == terminal
+    assert " uploaded" in shown
+    assert ("upload layers  " in shown) == ("\x1b[" in shown) == terminal

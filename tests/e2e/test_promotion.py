@@ -203,7 +203,7 @@ def test_a_registry_with_the_referrers_api_gets_no_fallback_tag(graft, stage, ta
     stage(to=proxy.name(target))
     check_each(graft)
     graft.run("promote", STAGE, "results")
-    assert len({entry["artifactType"] for _, entry in referrers}) == 4
+    assert len({entry["artifactType"] for _, entry in referrers}) == 5
     assert [tag for tag in target.all_tags() if tag.startswith("sha256-")] == [record_tag("latest")]
     assert graft.json("inspect", proxy.name(target))["verdict"]["passed"]
 

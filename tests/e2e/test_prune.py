@@ -33,7 +33,7 @@ def test_the_plan_is_shown_and_nothing_goes_without_yes(graft, target, nights):
     assert [line.split()[:2] for line in result.stdout.splitlines()] == [
         *[["keep", f"nightly-{age}"] for age in (1, 2, 20, 30)],
         ["remove", "nightly-40"],
-        ["delete", nights[40]],
+        ["delete", "1"],
     ]
     assert "--yes" in result.stderr and target.all_tags() == before
 
@@ -82,7 +82,7 @@ def test_index_tags_go_with_the_last_image_that_needs_them(graft, make_base, tar
     assert set(target.all_tags()) == {
         "n-20250103",
         f"sha256-{digests['c'][7:]}",
-        *[f"graft-index-2-{each[7:]}" for each in (digests["c"], new.tags()["latest"])],
+        "graft-index-2-" + new.tags()["latest"][7:],
     }
     graft.use_empty_store()
     assert "layer indexes: 2 from" in graft.run("publish", recipe, "--rebuild").stderr

@@ -23,7 +23,7 @@ HEAD = "graft: 1\nbase: scratch\n"
         (HEAD + "step:\n  - remove: /a\n", ["r.yaml:3: unknown key 'step'", "did you mean 'steps'?"]),
         (HEAD + "steps:\n  - copy:\n      from: a\n      too: /b\n", ["r.yaml:6", "did you mean 'to'?"]),
         (HEAD + "base: scratch\n", "r.yaml:3: the key 'base' is repeated"),
-        (HEAD + "steps:\n  - copy: {from: ${{ params.a }}, to: /b}\n", ["r.yaml:4", "quote text that has a look-up"]),
+        (HEAD + "steps:\n  - copy: {from: ${{ params.a }}, to: /b}\n", ["r.yaml:4", "quote text that has a variable"]),
         (HEAD + "steps:\n  - remove: /a\n    wheel: b\n", "exactly one thing"),
         (HEAD + "steps:\n  - run: make\n    usr: a\n", ["r.yaml:5", "did you mean 'user'?"]),
         (HEAD + "steps:\n  - run: []\n", "'run' is empty"),

@@ -1,6 +1,7 @@
 """Transfers, against a real registry behind a proxy that misbehaves."""
 
 import os
+import re
 
 import pytest
 
@@ -104,7 +105,7 @@ def test_blobs_that_are_there_are_not_sent(graft, base, hub, target, serve):
     push(graft, base.name, proxy.name(target), LINK)
     assert proxy.seen("PUT", "/uploads/")
     proxy.requests.clear()
-    assert push(graft, base.name, proxy.name(target), LINK).stderr.count("skipped ") == 2
+    assert re.search(r"^base: 2 layers .* already in", push(graft, base.name, proxy.name(target), LINK).stderr, re.M)
     assert not proxy.seen("PUT", "/uploads/")
 
 

@@ -308,7 +308,7 @@ def test_with_a_single_id_everything_is_root_and_graft_says_so(machine, make_bas
 @pytest.mark.parametrize(
     "flags, saying",
     [
-        (["-P"], ["'-P'", "use one of: --"]),
+        (["-P"], ["'-P'", "name each port"]),
         (["--gpus", "count=0"], "write all, a count"),
         (["--uts=host"], "'--uts'"),
         (["--privilged"], "did you mean 'privileged'?"),

@@ -129,8 +129,8 @@ def test_logins_in_urls_are_recorded_nowhere_and_still_tell_builds_apart(graft, 
     publish()
     assert (
         "s3cret" not in json.dumps(target.config())
-        and "reused" in publish()
-        and "reused" in publish("1", "a:s3cret", "--rebuild")
+        and "cached)" in publish()
+        and "cached)" in publish("1", "a:s3cret", "--rebuild")
     )
     for log in (
         publish("2"),
@@ -138,7 +138,7 @@ def test_logins_in_urls_are_recorded_nowhere_and_still_tell_builds_apart(graft, 
         publish("1", "a:s3cret", S="set now"),
         publish("2", "a:s3cret", "--network=none"),
     ):
-        assert "reused" not in log and "nothing is new" not in log
+        assert "cached)" not in log and "nothing is new" not in log
 
 
 def test_a_failure_shows_the_command_and_its_last_output_and_tags_nothing(machine, base, target):

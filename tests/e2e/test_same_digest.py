@@ -87,7 +87,7 @@ def test_a_layer_is_reused_until_its_input_changes_or_it_is_damaged(graft, base)
     recipe = graft.recipe(base.name, {"copy": {"from": "f", "to": "/f"}})
     first = digest_of(graft.run("build", recipe))
     again = graft.run("build", recipe)
-    assert "reused" in again.stderr and digest_of(again) == first
+    assert "cached)" in again.stderr and digest_of(again) == first
 
     blob = graft.store / "blobs/sha256" / graft.json("inspect", "local:app")["layers"][-1]["digest"].split(":")[1]
     intact = blob.read_bytes()

@@ -47,7 +47,7 @@ def test_a_second_empty_store_downloads_no_base_layer(graft, job, target):
         "nightly",
         record_tag("nightly"),
         f"sha256-{hexes[1]}",
-        *[f"graft-index-2-{each}" for each in hexes],
+        f"graft-index-2-{hexes[0]}",
     }
     graft.use_empty_store()
     second, reads = job.publish()
@@ -87,12 +87,17 @@ def test_a_registry_that_refuses_indexes_fails_no_build(graft, job, target):
 
 
 def test_damaged_indexes_are_rebuilt(graft, job, target):
+    def put_damaged(manifest, tag):
+        for layer in manifest.get("layers", []):
+            layer.update(target.put_blob(layer["mediaType"], target.blob(layer)[:-1] + b"?"))
+        return target.put_manifest(manifest, tag)
+
     first, _ = job.publish("--no-attest")
     for tag in target.all_tags().keys() - {"nightly"}:
         manifest = target.manifest(tag)
-        for layer in manifest["layers"]:
-            layer.update(target.put_blob(layer["mediaType"], target.blob(layer)[:-1] + b"?"))
-        target.put_manifest(manifest, tag)
+        for referrer in manifest.get("manifests", []):
+            referrer.update(put_damaged(target.manifest(referrer["digest"]), None))
+        put_damaged(manifest, tag)
     for path in (graft.store / "indexes/1").iterdir():
         path.write_bytes(path.read_bytes()[:-5])
     second, reads = job.publish()

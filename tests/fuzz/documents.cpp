@@ -23,7 +23,7 @@ void render(const Night& night, History history) {
     const Report report = Report::compare(night, history, {});
     report.record_in(history);
     report_as_markdown(report);
-    report_as_html(report, history);
+    report_as_html(report, history, ".");
     parse_json(report_as_json(report));
     parse_json(regressions_as_json(report));
 }

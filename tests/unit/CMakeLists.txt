@@ -6,4 +6,4 @@ add_executable(graft-unit-tests ${sources})
 graft_compile_in_batches(graft-unit-tests)
 configure_file(.clang-tidy .clang-tidy COPYONLY) # clang-tidy looks for it above each batch
 target_link_libraries(graft-unit-tests PRIVATE
-    graft_report Catch2::Catch2WithMain rapidcheck ZLIB::ZLIB)
+    graft_triage Catch2::Catch2WithMain rapidcheck ZLIB::ZLIB)

@@ -1,5 +1,9 @@
 #include "build/cache/cache_use.hpp"
 
+#include <fmt/core.h>
+
+#include "build/step_log.hpp"
+
 namespace graft {
 namespace {
 
@@ -32,10 +36,11 @@ std::vector<StageTask> resume_from_caches(const PinnedRecipe& pinned, const Step
     std::vector<Layer> used;
     for (std::size_t i = 0; i < tasks.size(); ++i) {
         for (std::size_t step = 0; step < tasks[i].first_step; ++step) {
-            if (const PinnedStep& each = pinned.stages[i].steps[step]; keys[i][step]) {
-                workspace.reporter().note("from the cache: {} at {}", each.step().name(),
-                                          each.where);
-            }
+            const PinnedStep& each = pinned.stages[i].steps[step];
+            workspace.reporter().note_in_one_row(
+                fmt::format("{}: {} at {}", step_number(pinned, each),
+                            each.title.empty() ? each.step().name() : each.title, each.where),
+                " (from the shared cache)");
         }
         if (const auto& restored = tasks[i].restored;
             restored && (tasks[i].is_needed || !options.cache_to.empty())) {

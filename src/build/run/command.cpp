@@ -29,8 +29,11 @@ RunSettings settings_of(const RunStep& step, const RunSettings& image) {
             .workdir = ImagePath().navigate(image.workdir).navigate(step.workdir).str()};
 }
 
-/// Dockerfiles take the high limit of Docker's service for granted.
-std::string hint_for(const RunStep& step) {
+std::string hint_for(const RunStep& step, std::string_view output) {
+    if (contains(output, "Illegal option -o pipefail")) {
+        return "this image's /bin/sh has no pipefail: write 'run: [bash, -ec, TEXT]' in a recipe, or set SHELL in a Dockerfile";
+    }
+    // Dockerfiles take the high limit of Docker's service for granted.
     rlimit files{};
     getrlimit(RLIMIT_NOFILE, &files);
     return contains(step.text, "ulimit -n")
@@ -76,7 +79,7 @@ std::optional<Error> execute(const CommandRun& run, const StepSecrets& secrets,
     const std::string output =
         last_lines.empty() ? "it printed nothing" : "its last output: " + join(last_lines, " | ");
     return Error::failed("the command exited with status {}: {}; {}", exit.status, shown, output)
-        .with_hint(hint_for(*run.step));
+        .with_hint(hint_for(*run.step, output));
 }
 
 /// With a single id every file seems to be root's, so giving one to root succeeds and leaves no

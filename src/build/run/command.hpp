@@ -15,6 +15,8 @@ struct CommandOptions {
     /// Says why there is no sandbox, if one was tried for.
     std::exception_ptr refusal;
     bool use_cache = true;
+    /// Commands reuse only the results of builds with the same scope.
+    std::string cache_scope;
     /// The network of steps that name none. The default is the host's.
     Network network = Network::Default;
     /// `--secret`, by id.

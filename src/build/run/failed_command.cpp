@@ -33,9 +33,10 @@ Image image_of_failure(const FailedCommand& failed, Workspace& workspace) {
         const ImageFiles files(state.layers, workspace);
         const LayerMembers members = read_upper_directory(failed.remains.upper, files.view());
         require_no_secret_in(members, failed.remains.secrets, "");
-        state.add({.created_by = fmt::format("graft {}", kFailureSummary),
-                   .layer = make_layer(members, failed.remains.upper.format, kFailureSummary,
-                                       workspace)});
+        state.add(
+            {.created_by = fmt::format("graft {}", kFailureSummary),
+             .layer = make_layer(members, failed.remains.upper.format, kFailureSummary, workspace)
+                          .layer});
     } catch (const Error& error) {
         workspace.reporter().warn("keeping only the files from before the failed command: {}",
                                   error.what());

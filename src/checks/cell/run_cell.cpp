@@ -23,13 +23,22 @@ using LineReader = std::function<void(std::string_view)>;
 constexpr const char* kPipeAdvice =
     " (each command of a pipe counts; for one that may fail, write '{ COMMAND || true; } | ...')";
 
+constexpr std::string_view kDashAdvice =
+    " (if /bin/sh refused pipefail, set 'container: {shell: [/bin/bash, -ec]}' in the recipe)";
+
 /// Returns empty text if the command succeeded.
 std::string failure_of(const ProcessExit& exit, const CheckCommand& command) {
     if (exit.timed_out) {
         return fmt::format("timed out after {} s",
                            command.timeout.value_or(std::chrono::seconds()).count());
     }
-    return exit.status == 0 ? "" : fmt::format("exited with status {}", exit.status);
+    // dash, which is /bin/sh in Debian and Ubuntu, refuses an option with status 2.
+    const Strings& words = command.arguments;
+    const bool may_be_dash = exit.status == 2 && words.size() > 1 && words.front() == "/bin/sh" &&
+                             contains(words.back(), "o pipefail");
+    return exit.status == 0 ? ""
+                            : fmt::format("exited with status {}{}", exit.status,
+                                          may_be_dash ? kDashAdvice : "");
 }
 
 bool is_long(const CheckResult& result) {

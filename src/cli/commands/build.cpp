@@ -8,6 +8,7 @@
 #include "cli/flags/local_checks.hpp"
 #include "cli/flags/recipe_flags.hpp"
 #include "cli/flags/values.hpp"
+#include "cli/help/failed_checks.hpp"
 #include "cli/output.hpp"
 #include "publish/build_and_name.hpp"
 #include "store/local_names.hpp"
@@ -37,10 +38,9 @@ void refuse_attestation(const std::string& text) {
 struct BuildFlags {
     explicit BuildFlags(CommandLine& line)
         : recipe(line), pull(line), dockerfile(line), checks(line) {
-        line.operand(
-            "RECIPE",
-            "A shipped recipe, a file ending in .yaml or .yml, or a directory with a Dockerfile",
-            recipe.name);
+        recipe.declare_operand(
+            line,
+            "A shipped recipe, a file ending in .yaml or .yml, or a directory with a Dockerfile (default: graft.yaml)");
         declare_build_options(line, build);
         line.flag("-t,--tag NAME", "A name for the image (repeatable; default: the recipe's name)",
                   names);
@@ -175,7 +175,8 @@ ExitStatus report_build(const Image& image, const std::vector<Location>& names,
 
 /// What would keep `publish` from tagging the image counts as a failure here too.
 ExitStatus report_checked_build(const Results& results, const std::vector<Location>& names,
-                                const std::string& directory, Console& console) {
+                                const std::string& directory, const RecipeOutline& recipe,
+                                Console& console) {
     const Strings problems = concatenated(problems_in(results), results.unproven);
     Json details = results;
     details["names"] = transformed(names, [](const Location& name) {
@@ -187,11 +188,13 @@ ExitStatus report_checked_build(const Results& results, const std::vector<Locati
                   .checks = results.checks,
                   .problems = problems},
                  details, console);
-    return report_problems(problems, "",
-                           results.blockers().empty()
-                               ? "install what is missing, or give the step 'deps: false'"
-                               : logs_hint(results, directory),
-                           console);
+    return report_failed_checks(
+        {.problems = problems,
+         .hint = results.blockers().empty()
+                     ? "install what is missing, or give the step 'deps: false'"
+                     : logs_hint(results, directory),
+         .recipe = &recipe},
+        results, console);
 }
 
 }  // namespace
@@ -260,7 +263,7 @@ ExitStatus build_command(CommandLine& line, Console& console) {
     if (checks.is_wanted()) {
         const Results results =
             checks.run(suite, image, display_name(names.front().place), pinned, sandbox, workspace);
-        return report_checked_build(results, names, checks.directory(), console);
+        return report_checked_build(results, names, checks.directory(), outline, console);
     }
     return report_build(image, names, arguments.is_quiet, console);
 }

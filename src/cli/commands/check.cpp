@@ -7,6 +7,7 @@
 #include "cli/flags/recipe_flags.hpp"
 #include "cli/flags/shared.hpp"
 #include "cli/flags/values.hpp"
+#include "cli/help/failed_checks.hpp"
 #include "cli/output.hpp"
 #include "lazy/profile_book.hpp"
 #include "runtime/sandboxed_workspace.hpp"
@@ -55,7 +56,8 @@ struct CheckArguments {
     std::string results;
 };
 
-ExitStatus run_and_report(const Suite& suite, Results results, const std::optional<Image>& image,
+ExitStatus run_and_report(const Suite& suite, const RecipeOutline* recipe, Results results,
+                          const std::optional<Image>& image,
                           const std::function<CheckSubject()>& subject,
                           const CheckArguments& arguments, SandboxedWorkspace& opened,
                           Console& console) {
@@ -100,8 +102,10 @@ ExitStatus run_and_report(const Suite& suite, Results results, const std::option
     console.result(results, format_table(rows));
     return problems.empty()
                ? report_holds(holds, {arguments.results}, arguments.gate_flags, console)
-               : report_problems(concatenated(problems, holds), "",
-                                 logs_hint(results, arguments.results), console);
+               : report_failed_checks({.problems = concatenated(problems, holds),
+                                       .hint = logs_hint(results, arguments.results),
+                                       .recipe = recipe},
+                                      results, console);
 }
 
 ExitStatus check_stage(const CheckArguments& arguments, Console& console) {
@@ -124,7 +128,7 @@ ExitStatus check_stage(const CheckArguments& arguments, Console& console) {
         stage.require_true_indexes(*image, workspace);
         return prepared;
     };
-    return run_and_report(stage.suite,
+    return run_and_report(stage.suite, nullptr,
                           {.image_name = display_name(stage.destination),
                            .digest = stage.digest,
                            .record = stage.record},
@@ -161,7 +165,8 @@ ExitStatus check_image(const CheckArguments& arguments, Console& console) {
                                                    image ? image->config.settings().workdir : ""),
                                                .image = image};
     };
-    return run_and_report(request.suite_for(results.record, workspace), results, image, subject,
+    return run_and_report(request.suite_for(results.record, workspace),
+                          recipe.name.empty() ? nullptr : &request.outline, results, image, subject,
                           arguments, opened, console);
 }
 

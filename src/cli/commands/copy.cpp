@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/flags/shared.hpp"
+#include "cli/help/mixups.hpp"
 #include "cli/output.hpp"
 #include "publish/copy_image.hpp"
 #include "support/json.hpp"
@@ -19,7 +20,7 @@ ExitStatus copy_command(CommandLine& line, Console& console) {
     declare_sharing(line, options.share_indexes);
     declare_laziness(line);
     line.parse();
-    const Location from = Location::parse(source);
+    const Location from = parse_image_operand(source);
     const Location to = Location::parse(destination);
     Workspace workspace(Store::default_home(), console);
     ImageOutcome outcome{.title = "Copied",

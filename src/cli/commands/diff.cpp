@@ -3,6 +3,7 @@
 #include "checks/candidate.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/shared.hpp"
+#include "cli/help/mixups.hpp"
 #include "cli/output.hpp"
 #include "report/diff/image_diff.hpp"
 #include "support/json.hpp"
@@ -23,7 +24,7 @@ ExitStatus diff_command(CommandLine& line, Console& console) {
     line.parse();
     Workspace workspace(Store::default_home(), console);
     const auto find = [&](const std::string& name) {
-        const Location location = Location::parse(name);
+        const Location location = parse_image_operand(name);
         const Image image = workspace.find(pull.locate(name, workspace), platform);
         return NamedImage{
             .name = fmt::format("{}@{}", display_name(location.place), image.digest().str()),

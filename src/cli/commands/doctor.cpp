@@ -10,7 +10,7 @@ namespace graft {
 
 ExitStatus doctor_command(CommandLine& line, Console& console) {
     bool examines_store = false;
-    line.flag("--store", "Verify the store, and mend what can be made again", examines_store);
+    line.flag("--store", "Verify the store, and fix what can be made again", examines_store);
     line.parse();
     constexpr std::array kLevels{"ok", "limited", "mended", "broken"};
     Json list = Json::array();
@@ -21,9 +21,9 @@ ExitStatus doctor_command(CommandLine& line, Console& console) {
         const char* verdict = kLevels.at(static_cast<std::size_t>(level));
         list.push_back(
             {{"topic", topic}, {"status", verdict}, {"detail", detail}, {"remedy", remedy}});
-        rows.push_back({verdict, topic, detail});
+        rows.push_back({level == Diagnosis::Level::Mended ? "fixed" : verdict, topic, detail});
         if (!remedy.empty()) {
-            rows.push_back({"", "", "to mend it: " + remedy});
+            rows.push_back({"", "", "to fix it: " + remedy});
         }
         status = level == Diagnosis::Level::Broken ? ExitStatus::Failed : status;
     }

@@ -1,3 +1,7 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "cli/commands.hpp"
 #include "cli/docker/documents.hpp"
 #include "cli/docker/filters.hpp"
@@ -80,6 +84,35 @@ Json image_headers() {
             {"Size", "SIZE"}};
 }
 
+struct TerminalListing {
+    bool has_untagged = false;
+    bool has_whole_digests = false;
+};
+
+/// Builds give their images a fixed date, so a person is shown when each came into the store.
+void list_on_terminal(std::vector<ListedImage> listed, const TerminalListing& listing,
+                      Console& console) {
+    const std::size_t hidden = std::erase_if(listed, [&](const ListedImage& each) {
+        return !listing.has_untagged && !each.entry.is_name();
+    });
+    std::ranges::sort(listed, {}, [](const ListedImage& each) {
+        return std::tuple(-each.entry.added, each.entry.name.familiar(), each.entry.tag,
+                          each.entry.digest);
+    });
+    const bool is_whole = listing.has_whole_digests;
+    Rows rows{{"NAME", "TAG", is_whole ? "DIGEST" : "ID", "ADDED", "SIZE"}};
+    for (const auto& [entry, image] : listed) {
+        rows.push_back({entry.name.familiar(), entry.tag.empty() ? "<none>" : entry.tag,
+                        is_whole ? entry.digest.str() : entry.digest.brief(),
+                        entry.added == 0 ? "unknown" : short_age(entry.added),
+                        format_size(image.size())});
+    }
+    console.result(format_table(rows, is_whole ? std::nullopt : width_for_tables()));
+    if (hidden > 0) {
+        console.note("and {} without a tag, which -a lists", hidden);
+    }
+}
+
 }  // namespace
 
 ExitStatus images_command(CommandLine& line, Console& console) {
@@ -87,13 +120,13 @@ ExitStatus images_command(CommandLine& line, Console& console) {
     bool is_quiet = false;
     bool is_whole = false;
     bool has_digests = false;
-    bool always_holds = true;
+    bool has_untagged = false;
     line.operand("PATTERN", "Just those with such a NAME or NAME:TAG", pattern,
                  CommandLine::Presence::Optional);
     line.flag("-q,--quiet", "Print their ids alone", is_quiet);
     line.flag("--no-trunc", "Print whole ids", is_whole);
-    line.flag("--digests", "Show digests in Docker's table too", has_digests);
-    line.flag("-a,--all", "List those without a tag too, as is always done", always_holds);
+    line.flag("--digests", "Show whole digests", has_digests);
+    line.flag("-a,--all", "List those without a tag on a terminal too", has_untagged);
     Filters filters(
         line, "-f,--filter KEY=VALUE",
         "reference=PATTERN, label=NAME[=VALUE], dangling=true|false, before=IMAGE, since=IMAGE or until=AGE",
@@ -102,6 +135,13 @@ ExitStatus images_command(CommandLine& line, Console& console) {
     line.parse();
     const bool is_dockers = is_quiet || format.is_set() || line.acts_as_docker();
     std::vector<ListedImage> listed = list_images(pattern, filters, is_dockers, console);
+    if (!is_dockers && !console.wants_json() && width_for_tables()) {
+        list_on_terminal(std::move(listed),
+                         {.has_untagged = has_untagged || filters.has("dangling"),
+                          .has_whole_digests = is_whole || has_digests},
+                         console);
+        return ExitStatus::Done;
+    }
     Json images = Json::array();
     Rows rows{{"NAME", "TAG", "DIGEST", "CREATED", "SIZE"}};
     for (const auto& [entry, image] : listed) {

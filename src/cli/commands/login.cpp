@@ -88,7 +88,7 @@ ExitStatus login_command(CommandLine& line, Console& console) {
     line.exclude("--password-stdin", {"--password"});
     const std::string registry = registry_from(address);
     complete_login(credentials, password_from_stdin, console);
-    HttpClient http;
+    HttpClient http(console.totals());
     RegistrySession(registry, http, console, credentials).verify_login();
     const std::string saved_in = save_credentials(registry, credentials);
     console.result(

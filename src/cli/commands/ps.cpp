@@ -27,7 +27,7 @@ Strings row_of(const Container& container, bool whole) {
     return {whole ? container.id() : container.short_id(),
             record.image,
             join_shell_words(record.command()).substr(0, whole ? std::string::npos : kCommandWidth),
-            to_rfc3339(record.created),
+            width_for_tables() ? short_age(record.created) : to_rfc3339(record.created),
             exit ? fmt::format("Exited ({})", *exit) : not_ended,
             record.name};
 }
@@ -68,7 +68,7 @@ ExitStatus ps_command(CommandLine& line, Console& console) {
     Rows rows{{"CONTAINER ID", "IMAGE", "COMMAND", "CREATED", "STATUS", "NAMES"}};
     append(rows,
            transformed(containers, [&](const Container& each) { return row_of(each, whole); }));
-    console.result(list, format_table(rows));
+    console.result(list, format_table(rows, whole ? std::nullopt : width_for_tables()));
     return ExitStatus::Done;
 }
 

@@ -7,6 +7,7 @@
 #include "cli/flags/recipe_flags.hpp"
 #include "cli/flags/shared.hpp"
 #include "cli/flags/values.hpp"
+#include "cli/help/failed_checks.hpp"
 #include "cli/output.hpp"
 #include "support/json.hpp"
 
@@ -23,7 +24,8 @@ ExitStatus report_staging(const Staging& staging, const fs::path& file, Console&
 }
 
 ExitStatus report_publication(const Publication& publication, const fs::path& directory,
-                              const GateFlags& gate, Console& console) {
+                              const GateFlags& gate, const RecipeOutline& recipe,
+                              Console& console) {
     const auto& [results, problems, holds, unchanged] = publication;
     Json details = results;
     details.update({{"tags", results.tags}, {"held", holds}, {"unchanged", unchanged}});
@@ -35,8 +37,11 @@ ExitStatus report_publication(const Publication& publication, const fs::path& di
                   .problems = concatenated(problems, holds)},
                  details, console);
     return !holds.empty() ? report_holds(holds, {directory}, gate, console)
-                          : report_problems(problems, "; no tag was moved",
-                                            logs_hint(results, directory), console);
+                          : report_failed_checks({.problems = problems,
+                                                  .consequence = "; no tag was moved",
+                                                  .hint = logs_hint(results, directory),
+                                                  .recipe = &recipe},
+                                                 results, console);
 }
 
 }  // namespace
@@ -47,7 +52,7 @@ ExitStatus publish_command(CommandLine& line, Console& console) {
     PublishOptions options;
     std::string results;
     bool only_stages = false;
-    line.operand("RECIPE", RecipeFlags::kHelp, recipe.name);
+    recipe.declare_operand(line);
     line.flag("-t,--tag TAG", "A fixed tag, in place of all the recipe's tags (repeatable)",
               options.tags);
     declare_force(line, options.force);
@@ -85,13 +90,13 @@ ExitStatus publish_command(CommandLine& line, Console& console) {
     options.checks.selection.require_matches(resolved.suite.checks);
     if (!only_stages) {
         return report_publication(publish(resolved, options, workspace), options.results, gate,
-                                  console);
+                                  request.outline, console);
     }
     const auto outcome = stage_image(resolved, options, workspace);
     const auto* staging = std::get_if<Staging>(&outcome);
-    return staging != nullptr
-               ? report_staging(*staging, options.stage_file(), console)
-               : report_publication(std::get<Publication>(outcome), options.results, gate, console);
+    return staging != nullptr ? report_staging(*staging, options.stage_file(), console)
+                              : report_publication(std::get<Publication>(outcome), options.results,
+                                                   gate, request.outline, console);
 }
 
 }  // namespace graft

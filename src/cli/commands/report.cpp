@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "checks/results_directory.hpp"
 #include "cli/actions/step_results.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/night_flags.hpp"

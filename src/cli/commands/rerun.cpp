@@ -68,18 +68,21 @@ ExitStatus rerun_command(CommandLine& line, Console& console) {
         filtered(find_suspicions(results, report, history, !flags.against.empty()),
                  [&](const Suspicion& each) { return each.is_among(selection); });
     const TrialSettings trials = flags.trials_in(sandbox);
-    const std::vector<RerunCell> cells =
-        suspicions.empty() ? std::vector<RerunCell>()
-                           : rerun(suspicions,
-                                   {.suite = suite,
-                                    .suspect = image_of_results(results, flags.given_recipe(),
-                                                                trials.build, workspace),
-                                    .against = flags.good_image(workspace),
-                                    .repeats = flags.repeats,
-                                    .profile = arguments.profile,
-                                    .directory = fs::path(flags.results) / "rerun",
-                                    .trials = trials},
-                                   workspace);
+    std::vector<RerunCell> cells;
+    if (!suspicions.empty()) {
+        const NamedImage suspect =
+            image_of_results(results, flags.given_recipe(), trials.build, workspace);
+        cells = rerun(suspicions,
+                      {.suite = suite,
+                       .suspect = suspect,
+                       .is_stand_in = suspect.image.digest() != results.digest,
+                       .against = flags.good_image(workspace),
+                       .repeats = flags.repeats,
+                       .profile = arguments.profile,
+                       .directory = fs::path(flags.results) / "rerun",
+                       .trials = trials},
+                      workspace);
+    }
     const bool passed =
         std::ranges::all_of(cells, [](const RerunCell& cell) { return is_harmless(cell.finding); });
     const Json document = {{"image", results.image()}, {"passed", passed}, {"cells", cells}};

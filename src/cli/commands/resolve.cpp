@@ -75,7 +75,7 @@ Rows plan_as_rows(const PinnedRecipe& pinned, const Suite& suite) {
 ExitStatus resolve_command(CommandLine& line, Console& console) {
     RecipeFlags recipe(line);
     std::string output;
-    line.operand("RECIPE", RecipeFlags::kHelp, recipe.name);
+    recipe.declare_operand(line);
     line.flag("-o,--output FILE", "Write the lock to this file", output);
     line.parse();
     RecipeRequest request = recipe.load();

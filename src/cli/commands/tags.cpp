@@ -17,7 +17,7 @@ struct TaggedImage {
     Digest digest;
     Strings tags;
     std::optional<UnixMilliseconds> published;
-    std::optional<bool> has_passed;
+    Standing standing = Standing::Unchecked;
 };
 
 std::vector<TaggedImage> by_image(const std::vector<PlannedTag>& tags) {
@@ -33,7 +33,7 @@ std::vector<TaggedImage> by_image(const std::vector<PlannedTag>& tags) {
 /// Only listings are read, since Docker Hub counts each manifest as a pull.
 void add_records(TaggedImage& image, Repository& repository) {
     const Publications records = Publications::of(image.digest, repository);
-    image.has_passed = records.has_passed;
+    image.standing = records.standing;
     for (const auto& [tag, time] : records.tags) {
         image.published = std::min(image.published.value_or(time), time);
     }
@@ -43,10 +43,10 @@ void add_records(TaggedImage& image, Repository& repository) {
 Strings row_for_image(const TaggedImage& image) {
     const Strings tags = transformed(
         image.tags, [](const std::string& tag) { return is_stage_tag(tag) ? "(staged)" : tag; });
-    const char* checks = image.has_passed.value_or(false) ? "passed" : "failed";
+
     return {image.digest.brief(),
             image.published ? format_time(*image.published / 1000, "%F %H:%M") : "-",
-            image.has_passed ? checks : "-", join(tags, ", ")};
+            std::string(to_string(image.standing)), join(tags, ", ")};
 }
 
 }  // namespace
@@ -76,7 +76,8 @@ ExitStatus tags_command(CommandLine& line, Console& console) {
             {{"digest", image.digest},
              {"tags", image.tags},
              {"published", image.published ? Json(to_rfc3339(*image.published / 1000)) : Json()},
-             {"passed", image.has_passed}});
+             {"checks",
+              image.standing == Standing::Unchecked ? Json() : Json(to_string(image.standing))}});
         rows.push_back(row_for_image(image));
     }
     console.result(json, format_table(rows));

@@ -5,6 +5,7 @@
 #include "checks/candidate.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/shared.hpp"
+#include "cli/help/mixups.hpp"
 #include "cli/output.hpp"
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
@@ -18,7 +19,7 @@ ExitStatus verify_command(CommandLine& line, Console& console) {
     declare_platform(line, platform);
     declare_laziness(line);
     line.parse();
-    const Location location = Location::parse(name);
+    const Location location = parse_image_operand(name);
     Workspace workspace(Store::default_home(), console);
     const Image image = workspace.load(location, platform);
     const auto [rebuilt, differences] =

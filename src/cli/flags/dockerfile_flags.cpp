@@ -1,7 +1,7 @@
 #include "cli/flags/dockerfile_flags.hpp"
 
 #include "cli/flags/values.hpp"
-#include "recipe/shipped.hpp"
+#include "cli/help/mixups.hpp"
 #include "support/os/process.hpp"
 #include "support/text/strings.hpp"
 
@@ -51,8 +51,7 @@ DockerfileFlags::DockerfileFlags(CommandLine& line) : line_(&line) {
 }
 
 bool DockerfileFlags::is_context(const std::string& operand) const {
-    const bool is_shipped =
-        !line_->acts_as_docker() && contains(shipped_recipes(), operand, &ShippedRecipe::name);
+    const bool is_shipped = !line_->acts_as_docker() && is_shipped_recipe(operand);
     if (!file_.empty() || operand == "-" || (fs::is_directory(operand) && !is_shipped)) {
         return true;
     }
@@ -81,6 +80,12 @@ Recipe DockerfileFlags::recipe_for(const std::string& operand, bool prefers_loca
         base.text = in_context("standard input", [] {
             return decode_text_file(read_all(*standard_input(), 2 * kMiB));
         });
+    }
+    if (const fs::path meant = fs::path(operand) / kDefaultRecipe;
+        !base.text && file_.empty() && !path_exists(base.file) && path_exists(meant)) {
+        throw Error::not_found("'{}' has no Dockerfile", operand)
+            .with_hint("'graft build {}' builds the recipe there",
+                       meant.lexically_normal().native());
     }
     Recipe recipe{.name = name_for(operand), .directory = ".", .dockerfile = base};
     if (!labels_.labels.empty()) {

@@ -1,6 +1,9 @@
 #include "cli/flags/recipe_flags.hpp"
 
 #include "cli/flags/values.hpp"
+#include "cli/help/layout.hpp"
+#include "cli/help/mixups.hpp"
+#include "recipe/parameter_help.hpp"
 #include "recipe/shipped.hpp"
 
 namespace graft {
@@ -24,8 +27,39 @@ RecipeFlags::RecipeFlags(CommandLine& line) {
                         const auto [parameter, value] = parse_assignment(text, "NAME=VALUE");
                         parameters[parameter] = value;
                     });
-    line.flag("--lock FILE", "Take all that can move from this lock", lock);
+    line.flag("--lock FILE", "Take the base, commits and files that this lock pins", lock);
     declare_platform(line, platform);
+    line.extend_help([this](const Strings& operands) { return parameter_help(operands); });
+}
+
+void RecipeFlags::declare_operand(CommandLine& line, std::string_view help) {
+    has_default_ = !line.acts_as_docker();
+    if (!has_default_) {
+        line.operand("RECIPE", help, name);
+        return;
+    }
+    line.operand("RECIPE", help, name, [&line] {
+        if (line.has("--file")) {
+            throw Error::bad_input("an argument is missing: the Dockerfile's directory")
+                .with_hint("end the command with '.' for this directory");
+        }
+        return default_recipe();
+    });
+}
+
+std::string RecipeFlags::parameter_help(const Strings& operands) const {
+    std::string recipe = name.empty() && !operands.empty() ? operands.front() : name;
+    if (recipe.empty() && has_default_ && path_exists(kDefaultRecipe)) {
+        recipe = kDefaultRecipe;
+    }
+    if (!names_a_yaml_file(recipe) && !is_shipped_recipe(recipe)) {
+        return "";
+    }
+    try {
+        return describe_parameters(recipe_file_named(recipe));
+    } catch (const Error& error) {
+        return wrap_help(fmt::format("The recipe's parameters cannot be shown: {}", error.what()));
+    }
 }
 
 RecipeRequest RecipeFlags::load(const fs::path& results) const {
@@ -62,10 +96,8 @@ RecipeFile recipe_file_named(const std::string& name) {
     if (names_a_yaml_file(name)) {
         return RecipeFile::load(name);
     }
-    if (!names_a_recipe(name)) {
-        throw Error::bad_input("'{}' is not a recipe", name)
-            .with_hint(
-                "name a file that ends in .yaml or .yml, or one of 'graft recipes'; a Dockerfile is built with 'graft build -f FILE DIRECTORY'");
+    if (!is_shipped_recipe(name)) {
+        throw not_a_recipe(name);
     }
     return {shipped_recipe(name).text, name};
 }

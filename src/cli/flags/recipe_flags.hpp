@@ -20,9 +20,14 @@ struct RecipeRequest {
 /// The recipe that a command names, with `--set`, `--lock` and `--platform`.
 struct RecipeFlags : NonMovable {
     static constexpr std::string_view kHelp = "A shipped recipe, or a file ending in .yaml or .yml";
+    static constexpr std::string_view kOperandHelp =
+        "A shipped recipe, or a file ending in .yaml or .yml (default: graft.yaml)";
 
     /// The command declares `name` itself, as an operand or as `--recipe`.
     explicit RecipeFlags(CommandLine& line);
+
+    /// Declares `name` as an operand that `./graft.yaml` stands in for.
+    void declare_operand(CommandLine& line, std::string_view help = kOperandHelp);
 
     [[nodiscard]] RecipeRequest load(const fs::path& results = kDefaultResults) const;
     [[nodiscard]] RecipeRequest request_for(RecipeFile file,
@@ -38,6 +43,11 @@ struct RecipeFlags : NonMovable {
     Parameters parameters;
     std::string lock;
     std::optional<Platform> platform;
+
+private:
+    [[nodiscard]] std::string parameter_help(const Strings& operands) const;
+
+    bool has_default_ = false;
 };
 
 RecipeFile recipe_file_named(const std::string& name);

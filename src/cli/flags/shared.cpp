@@ -1,6 +1,7 @@
 #include "cli/flags/shared.hpp"
 
 #include "cli/flags/values.hpp"
+#include "cli/help/mixups.hpp"
 #include "support/text/strings.hpp"
 
 namespace graft {
@@ -22,12 +23,15 @@ Location PullFlag::locate(const std::string& image, Workspace& workspace) const 
     if (const auto by_id = catalog.find_by_id(image); !by_id.empty()) {
         return {.place = InStore{by_id.front().name}, .selector = {.digest = by_id.front().digest}};
     }
-    Location location = Location::parse(image);
+    Location location = parse_image_operand(image);
     const auto* remote = std::get_if<InRegistry>(&location.place);
     if (remote == nullptr || when_ == When::Always) {
         return location;
     }
     const bool is_local = catalog.find(remote->name, location.selector).has_value();
+    if (!is_local && is_shipped_recipe(image)) {
+        throw not_an_image(image);
+    }
     if (when_ == When::Never && !is_local) {
         throw Error::not_found(
             "the store has no image {}, and --pull=never keeps graft from the registry", image)

@@ -96,7 +96,7 @@ bool FloatingTag::consider(const Digest& image) {
     if (is_barred(image) != is_barred(newest_.image)) {
         if (!is_barred(image)) {
             newest_ = rival;
-            why_newer_ = "took it in a rollback from this one, or later";
+            why_newer_ = "has it since a rollback from this image, or from one of the same inputs";
         }
         return true;
     }

@@ -10,6 +10,8 @@ struct TagClaim {
     Digest image;
     std::vector<SourceCommit> commits;
     std::optional<UnixMilliseconds> started;
+    /// Only our own claim has its `digest_of_inputs`.
+    Digest inputs;
 };
 
 /// Leaves a floating tag on the newest image that wants it: by their commits, and where those do
@@ -35,7 +37,8 @@ private:
     void look();
     [[nodiscard]] TagClaim claim_of(const Digest& image) const;
     [[nodiscard]] bool is_barred(const Digest& image) const {
-        return contains(stored_.barred, image);
+        return contains(stored_.barred, image) ||
+               (image == ours_.image && contains(stored_.barred, ours_.inputs));
     }
     /// Takes the image for the newest if it is newer. Returns whether the two could be ordered.
     bool consider(const Digest& image);

@@ -33,10 +33,12 @@ Strings move_tags(const Image& image, const PendingTags& tags, TagRules rules,
     }
     std::vector<FloatingTag> contested;
     for (const std::string& tag : rules.moves_back ? Strings() : tags.floating) {
-        contested.emplace_back(
-            tag,
-            TagClaim{.image = image.digest(), .commits = tags.commits, .started = tags.started},
-            tags.is_recorded, rules.urls, repository, workspace);
+        contested.emplace_back(tag,
+                               TagClaim{.image = image.digest(),
+                                        .commits = tags.commits,
+                                        .started = tags.started,
+                                        .inputs = digest_of_inputs(image)},
+                               tags.is_recorded, rules.urls, repository, workspace);
     }
     std::map<std::string, std::optional<Digest>> holders;
     for (const std::string& tag : rules.moves_back&& tags.is_recorded ? tags.floating : Strings()) {
@@ -51,10 +53,11 @@ Strings move_tags(const Image& image, const PendingTags& tags, TagRules rules,
     }
     for (const auto& [tag, holder] : holders) {
         const TagRecordSlot slot(tag, repository, workspace.store());
-        slot.try_write(slot.read()
-                           .value_or(TagRecord())
-                           .after_move(holder, image.digest(), now_in_milliseconds()),
-                       workspace.reporter());
+        TagRecord record = slot.read()
+                               .value_or(TagRecord())
+                               .after_move(holder, image.digest(), now_in_milliseconds());
+        std::erase(record.barred, digest_of_inputs(image));
+        slot.try_write(record, workspace.reporter());
     }
     for (FloatingTag& tag : contested) {
         const bool was_ours = tag.is_ours();

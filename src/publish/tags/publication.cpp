@@ -37,7 +37,7 @@ void record_publication(const Manifest& manifest, const Strings& tags, Repositor
 
 Publications Publications::of(const Digest& image, Repository& repository) {
     std::vector<Descriptor> referrers = find_referrers(image, repository);
-    Publications found{.has_passed = graft::has_passed(referrers)};
+    Publications found{.standing = standing_of(referrers)};
     for (Descriptor& referrer : referrers) {
         if (const auto time = time_of_verdict(referrer)) {
             found.checked = std::max(found.checked.value_or(0), *time * 1000);

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 
+#include "publish/verdict_referrer.hpp"
 #include "registry/repository.hpp"
 #include "support/progress.hpp"
 #include "support/time.hpp"
@@ -22,7 +23,7 @@ struct Publications {
     std::map<std::string, UnixMilliseconds> tags;
     /// The time of the image's latest verdict, which is attached when tags are moved.
     std::optional<UnixMilliseconds> checked;
-    std::optional<bool> has_passed;
+    Standing standing = Standing::Unchecked;
 
     static Publications of(const Digest& image, Repository& repository);
 };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "registry/media_type.hpp"
+#include "resolve/build_record.hpp"
 #include "support/json.hpp"
 #include "support/text/strings.hpp"
 
@@ -56,6 +57,11 @@ TagRecord TagRecord::after_move(const std::optional<Digest>& holder, const Diges
     std::erase(moved.barred, next);
     moved.earlier.resize(std::min(moved.earlier.size(), kMostEarlier));
     return moved;
+}
+
+Digest digest_of_inputs(const Image& image) {
+    const auto record = BuildRecord::find_in(image.config);
+    return record ? Digest::of(record->recipe + record->lock.compact()) : image.digest();
 }
 
 TagRecordSlot::TagRecordSlot(const std::string& tag, RepositoryPtr repository, const Store& store)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "registry/image.hpp"
 #include "store/workspace.hpp"
 
 namespace graft {
@@ -12,7 +13,7 @@ struct TagRecord {
 
     /// The images that had the tag before, the latest first.
     std::vector<Digest> earlier;
-    /// The images that a rollback took the tag from.
+    /// The images that a rollback took the tag from, and the `digest_of_inputs` of each.
     std::vector<Digest> barred;
 
     /// The record once the tag has gone from `holder` to `next`, which is then no longer barred.
@@ -21,6 +22,10 @@ struct TagRecord {
 
     bool operator==(const TagRecord&) const = default;
 };
+
+/// Names what an image was built from, since a build with commands gives another digest each time.
+/// For an image that graft did not build, this is its own digest.
+Digest digest_of_inputs(const Image& image);
 
 /// The place of one floating tag's record. In a registry it is a small manifest under the tag
 /// `sha256-HEX`, where HEX is the hash of the floating tag's name: tools know tags of that form to

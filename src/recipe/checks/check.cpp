@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "recipe/checks/parsers.hpp"
+#include "recipe/keys/keys.hpp"
 #include "smoke/metrics.hpp"
 #include "support/text/strings.hpp"
 #include "support/vectors.hpp"
@@ -27,13 +28,11 @@ std::string checked_architecture(std::string_view text, const Value& source) {
 
 Strings smoke_flags(const Value& value) {
     constexpr double kLargestFloor = 1e9;
-    const Fields fields = value.fields(
-        {"floors", "siblings", "runtime", "hang-after", "free-memory", "memory-wait", "skip"});
-    const auto metrics = transformed<std::string_view>(smoke::kMetrics, &smoke::MetricInfo::name);
+    const Fields fields = keys::kSmoke.read(value);
     Strings command;
     for (const Value& architecture : fields["floors"].entries()) {
         const std::string name = checked_architecture(architecture.key(), architecture);
-        const Fields floors = architecture.fields(metrics);
+        const Fields floors = keys::kFloors.read(architecture);
         for (const Value& floor : floors.all()) {
             command.push_back(fmt::format("--floor={}:{}={}", name, floor.key(),
                                           number_text(floor, kLargestFloor)));
@@ -87,8 +86,7 @@ std::vector<CheckCommand> parse_commands(const Value& list, const SuiteContext& 
     for (const Value& item : list.items()) {
         if (!item.is_map()) {
             commands.push_back(command_of(item, context));
-        } else if (const Fields fields = item.fields({"run", "env", "timeout", "if"});
-                   fields.enabled()) {
+        } else if (const Fields fields = keys::kCommand.read(item); fields.enabled()) {
             CheckCommand& command =
                 commands.emplace_back(command_of(fields.require("run"), context));
             command.env = parse_env(fields["env"]);
@@ -122,7 +120,7 @@ Check parse_audit(const Fields& check) {
                 .with_hint("remove it, or make another check of it");
         }
     }
-    const Fields fields = check["audit"].fields({"archs", "allow", "source"});
+    const Fields fields = keys::kAudit.read(check["audit"]);
     AuditSettings settings;
     if (const std::string list = join(fields["archs"].words(), " "); !trim(list).empty()) {
         settings.architectures =
@@ -179,7 +177,7 @@ Check parse_check(const Fields& fields, const SuiteContext& context) {
                 .gpus = parse_gpu_count(fields),
                 .is_smoke = smoke.has_value()};
     check.run.timeout = timeout_in(fields);
-    const Fields profile = fields["profile"].fields({"env", "keep"});
+    const Fields profile = keys::kProfile.read(fields["profile"]);
     check.profile_env = parse_env(profile["env"]);
     check.profile_keep = profile["keep"].texts();
     if (fields.find("junit") && check.junit.empty()) {

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include "recipe/checks/parsers.hpp"
+#include "recipe/host_paths.hpp"
+#include "recipe/keys/keys.hpp"
 #include "recipe/shipped.hpp"
 #include "support/text/shell_words.hpp"
 #include "support/text/strings.hpp"
@@ -35,10 +37,6 @@ void require_fit_for_checks(const ContainerOptions& options) {
     }
 }
 
-Fields container_fields(const Value& map) {
-    return map.fields({"options", "env", "shell", "secrets", "mounts"});
-}
-
 /// A candidate's runner may have the same checkout in another place, or be this very machine.
 void add_host_path(const std::string& text, const SuiteContext& context, CheckMount& mount) {
     const fs::path path = (context.directory / text).lexically_normal();
@@ -50,8 +48,11 @@ void add_host_path(const std::string& text, const SuiteContext& context, CheckMo
 
 CheckMount host_mount(const Value& list, const SuiteContext& context) {
     CheckMount mount;
-    for (const std::string& path : list.words()) {
-        add_host_path(path, context, mount);
+    for (const Value& item : list.items()) {
+        const Value source = item.is_map() ? keys::kSplit.read(item).require("split") : item;
+        for (const std::string& path : item.words()) {
+            add_host_path(host_path(source, path), context, mount);
+        }
     }
     if (mount.paths.empty()) {
         throw list.error("'host' is empty").with_hint("give it a path");
@@ -77,14 +78,14 @@ CheckMount copy_of(const Value& value, const SuiteContext& context) {
                 .commit = field("commit")};
     }
     CheckMount mount{.kind = CheckMount::Kind::Copy};
-    add_host_path(text, context, mount);
+    add_host_path(host_path(value), context, mount);
     return mount;
 }
 
 }  // namespace
 
 Strings parse_shell(const Value& container) {
-    const Value shell = container_fields(container)["shell"];
+    const Value shell = keys::kContainer.read(container)["shell"];
     if (!shell.is_list() && !shell.items().empty()) {
         throw shell.error("'shell' must be a list").with_hint("write one such as [/bin/bash, -ec]");
     }
@@ -94,7 +95,7 @@ Strings parse_shell(const Value& container) {
 std::vector<CheckMount> parse_mounts(const Value& list, const SuiteContext& context) {
     std::vector<CheckMount> mounts;
     for (const Value& item : list.items()) {
-        const Fields fields = item.fields({"from", "host", "to", "optional", "read-only"});
+        const Fields fields = keys::kMount.read(item);
         if (fields.find("from").has_value() == fields.find("host").has_value()) {
             throw item.error("a mount has either 'from' or 'host'")
                 .with_hint("'from' gives a throw-away copy, and 'host' the host's own files");
@@ -113,14 +114,16 @@ std::vector<CheckMount> parse_mounts(const Value& list, const SuiteContext& cont
 }
 
 ContainerSettings parse_container(const Value& map, const SuiteContext& context) {
-    const Fields fields = container_fields(map);
-    ContainerSettings settings{.env = parse_env(fields["env"]),
-                               .secrets = parse_secrets(fields["secrets"]),
-                               .mounts = parse_mounts(fields["mounts"], context),
-                               .flags = option_words(fields["options"]),
-                               .directory = context.directory};
+    const Fields fields = keys::kContainer.read(map);
+    const std::string_view elsewhere = fields["options"].directory();
+    ContainerSettings settings{
+        .env = parse_env(fields["env"]),
+        .secrets = parse_secrets(fields["secrets"]),
+        .mounts = parse_mounts(fields["mounts"], context),
+        .flags = option_words(fields["options"]),
+        .directory = elsewhere.empty() ? context.directory : context.directory / elsewhere};
     in_context(fields["options"].where(), [&] {
-        apply_container_flags(settings.flags, context.directory, settings.options);
+        apply_container_flags(settings.flags, settings.directory, settings.options);
         require_fit_for_checks(settings.options);
     });
     return settings;

@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "recipe/checks/parsers.hpp"
+#include "recipe/host_paths.hpp"
+#include "recipe/keys/keys.hpp"
 #include "support/text/strings.hpp"
 #include "support/vectors.hpp"
 
@@ -9,8 +11,7 @@ namespace graft {
 namespace {
 
 KnownBad parse_entry(const Value& item, const DeclaredChecks& declared) {
-    const Fields fields =
-        item.fields({"check", "arch", "where", "case", "reason", "link", "until"});
+    const Fields fields = keys::kKnownBad.read(item);
     const std::string name = fields.require("check").nonempty_text();
     const auto check = declared.find(name);
     if (check == declared.end()) {
@@ -62,14 +63,13 @@ std::vector<KnownBad> parse_known_bad(const Value& value, const DeclaredChecks& 
     if (!value.is_map()) {
         return parse_entries(value, declared, cells, context);
     }
-    const Value from = value.fields({"from"}).require("from");
+    const Value from = keys::kKnownBadFile.read(value).require("from");
     if (context.files == nullptr) {
         return {};
     }
-    const Scope scope{.file = from.nonempty_text()};
-    const YamlNode document =
-        parse_yaml(from.parsed([&](const std::string& name) { return context.files->read(name); }),
-                   scope.file);
+    const Scope scope{.file = host_path(from)};
+    const YamlNode document = parse_yaml(
+        in_context(from.where(), [&] { return context.files->read(scope.file); }), scope.file);
     const Value whole(document, "known-bad", scope);
     return parse_entries(whole.is_map() ? whole.fields({"known-bad"})["known-bad"] : whole,
                          declared, cells, context);

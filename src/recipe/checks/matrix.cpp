@@ -4,6 +4,8 @@
 
 #include "recipe/checks/catalogue.hpp"
 #include "recipe/checks/parsers.hpp"
+#include "recipe/host_paths.hpp"
+#include "recipe/keys/keys.hpp"
 #include "support/text/glob.hpp"
 #include "support/text/strings.hpp"
 #include "support/vectors.hpp"
@@ -34,7 +36,7 @@ std::vector<Scenario> parse_scenarios(const Value& list) {
     };
     std::vector<Scenario> scenarios;
     for (const Value& item : list.items()) {
-        const Fields fields = item.fields({"isl", "osl", "concurrency", "random_range_ratio"});
+        const Fields fields = keys::kScenario.read(item);
         Scenario& scenario = scenarios.emplace_back(
             Scenario{.input_length = count(fields["isl"], fields.require("isl").text()),
                      .output_length = count(fields["osl"], fields.require("osl").text())});
@@ -50,7 +52,8 @@ std::vector<Scenario> parse_scenarios(const Value& list) {
 
 Catalogue read_catalogue(const Value& from, const std::vector<Scenario>& scenarios,
                          SuiteFiles& files) {
-    return from.parsed([&](const std::string& name) {
+    const std::string name = host_path(from);
+    return in_context(from.where(), [&] {
         const std::string text = files.read(name);
         if (!name.ends_with(".yaml") && !name.ends_with(".yml")) {
             return Catalogue::parse(text, name, scenarios);
@@ -229,7 +232,7 @@ private:
     }
 
     void apply_override(const Value& item) {
-        const Fields fields = item.fields({"where", "set", "append"});
+        const Fields fields = keys::kOverride.read(item);
         const std::vector<FieldFilter> wanted = filters(fields["where"]);
         const CellFields replaced = row_of(fields["set"]);
         const CellFields appended = row_of(fields["append"]);
@@ -279,10 +282,7 @@ FieldFilter parse_filter(const Value& map, const FieldNames* known) {
 }
 
 std::optional<Matrix> parse_matrix(const Value& value, const SuiteContext& context) {
-    const Fields settings =
-        value.is_list()
-            ? Fields(value, {})
-            : value.fields({"from", "id", "where", "defaults", "override", "scenarios"});
+    const Fields settings = value.is_list() ? Fields(value, {}) : keys::kMatrix.read(value);
     const Value from = value.is_list() ? value : settings.require("from");
     const std::vector<Scenario> scenarios = parse_scenarios(settings["scenarios"]);
     if (from.is_list() && !scenarios.empty()) {

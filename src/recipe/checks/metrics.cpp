@@ -1,6 +1,7 @@
 
 
 #include "recipe/checks/parsers.hpp"
+#include "recipe/keys/keys.hpp"
 #include "support/text/pattern.hpp"
 #include "support/text/strings.hpp"
 #include "support/vectors.hpp"
@@ -56,8 +57,7 @@ MetricRule parse_metric(const Value& item, const Fields& fields) {
 std::vector<MetricRule> parse_metrics(const Value& list) {
     std::vector<MetricRule> rules;
     for (const Value& item : list.items()) {
-        const Fields fields = item.fields({"name", "file", "at", "pattern", "min", "max", "unit",
-                                           "scale", "better", "tolerance", "floor", "if"});
+        const Fields fields = keys::kMetric.read(item);
         if (!fields.enabled()) {
             continue;
         }

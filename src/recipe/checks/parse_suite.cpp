@@ -1,6 +1,7 @@
 
 
 #include "recipe/checks/parsers.hpp"
+#include "recipe/keys/keys.hpp"
 #include "support/vectors.hpp"
 
 namespace graft {
@@ -55,6 +56,26 @@ std::optional<FieldNames> add_cells(const Fields& fields, const SuiteContext& co
     return matrix->field_names;
 }
 
+void add_check(const Value& item, const SuiteContext& context, DeclaredChecks& declared,
+               std::vector<Check>& cells) {
+    const Fields fields = keys::kCheck.read(item);
+    if (!fields["if"].mentions("matrix.") && !fields.enabled()) {
+        declared.try_emplace(fields["name"].text());
+        return;
+    }
+    const std::string name = fields.require("name").nonempty_text();
+    constexpr std::size_t kLongestName = 80;
+    if (name.size() > kLongestName) {
+        throw fields["name"]
+            .error("a check's name may have 80 bytes at most")
+            .with_hint("shorten it");
+    }
+    if (contains(cells, name, &Check::name)) {
+        throw item.error("two checks are named '{}'", name).with_hint("rename one");
+    }
+    declared[name] = add_cells(fields, context, cells);
+}
+
 }  // namespace
 
 void SuiteContext::warn(const Value& about, const std::string& message) const {
@@ -63,32 +84,27 @@ void SuiteContext::warn(const Value& about, const std::string& message) const {
     }
 }
 
-Suite parse_suite(const Fields& recipe, SuiteContext context) {
-    context.shell = parse_shell(recipe["container"]);
-    Suite suite{.container = parse_container(recipe["container"], context)};
+Suite parse_suite(const Fields& recipe, SuiteContext context, Mistakes& mistakes) {
+    Suite suite;
+    mistakes.attempt(recipe["container"], [&] {
+        context.shell = parse_shell(recipe["container"]);
+        suite.container = parse_container(recipe["container"], context);
+    });
     DeclaredChecks declared;
+    bool has_all_checks = true;
     for (const Value& item : recipe["checks"].items()) {
-        const Fields fields =
-            item.fields({"name",  "run",      "env",     "workdir", "timeout", "gate",   "gpu",
-                         "gpus",  "smoke",    "audit",   "if",      "matrix",  "mounts", "secrets",
-                         "setup", "teardown", "metrics", "junit",   "keep",    "profile"});
-        if (!fields["if"].mentions("matrix.") && !fields.enabled()) {
-            declared.try_emplace(fields["name"].text());
-            continue;
+        if (!mistakes.attempt(item, [&] { add_check(item, context, declared, suite.checks); })) {
+            set_cell(*context.scope, "", {}, {});
+            suite.checks.emplace_back();  // so that `require-gpus` does not miss a gate as well
+            has_all_checks = false;
         }
-        const std::string name = fields.require("name").nonempty_text();
-        constexpr std::size_t kLongestName = 80;
-        if (name.size() > kLongestName) {
-            throw fields["name"]
-                .error("a check's name may have 80 bytes at most")
-                .with_hint("shorten it");
-        }
-        if (contains(suite.checks, name, &Check::name)) {
-            throw item.error("two checks are named '{}'", name).with_hint("rename one");
-        }
-        declared[name] = add_cells(fields, context, suite.checks);
     }
-    suite.known_bad = parse_known_bad(recipe["known-bad"], declared, suite.checks, context);
+    // An entry for a broken check would seem to be about none.
+    if (has_all_checks) {
+        mistakes.attempt(recipe["known-bad"], [&] {
+            suite.known_bad = parse_known_bad(recipe["known-bad"], declared, suite.checks, context);
+        });
+    }
     return suite;
 }
 

@@ -29,7 +29,7 @@ struct SuiteContext {
 };
 
 /// Fills in everything but `Suite::architectures`.
-Suite parse_suite(const Fields& recipe, SuiteContext context);
+Suite parse_suite(const Fields& recipe, SuiteContext context, Mistakes& mistakes);
 /// Drops the features that follow a colon, as in "gfx942:xnack-".
 Strings parse_architectures(const Value& list);
 

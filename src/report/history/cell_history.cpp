@@ -16,8 +16,8 @@ std::optional<bool> CellOutcome::has_failed(const std::string& test) const {
 }
 
 TrackRecord TrackRecord::of(std::span<const CellOutcome> nights, const std::string& test) {
-    constexpr std::size_t kRecentNights = 30;
     TrackRecord record;
+    const CellOutcome* last_pass = nullptr;
     std::size_t breaks = 0;
     std::map<std::string, bool> by_image;
     for (std::size_t i = 0; i < nights.size(); ++i) {
@@ -40,10 +40,13 @@ TrackRecord TrackRecord::of(std::span<const CellOutcome> nights, const std::stri
         }
         if (!*has_failed) {
             record.failing_since.reset();
-            record.last_pass = night;
+            last_pass = &night;
         } else if (!record.failing_since) {
             record.failing_since = *night.origin;
         }
+    }
+    if (last_pass != nullptr) {
+        record.last_pass = {.origin = last_pass->origin, .fingerprint = last_pass->fingerprint};
     }
     return record;
 }

@@ -38,10 +38,12 @@ struct CellOutcome {
 
 /// What a cell's nights say of the cell, or of one test in it.
 struct TrackRecord {
+    static constexpr std::size_t kRecentNights = 30;
+
     /// The first night of the failures that last until the latest one.
     std::optional<Origin> failing_since;
     std::optional<CellOutcome> last_pass;
-    /// These count the latest thirty nights.
+    /// These count the recent nights.
     std::size_t nights = 0;
     std::size_t failures = 0;
     /// A test is flaky if one image both failed and passed it, or if it broke twice in those

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "registry/location.hpp"
+#include "support/json.hpp"
 #include "support/os/file.hpp"
+#include "support/secrets/secret_text.hpp"
 #include "support/text/strings.hpp"
 #include "upstream/git/commit_log.hpp"
 
@@ -38,17 +40,29 @@ std::string registry_page_of(const Location& image) {
     return registry == "ghcr.io" ? "https://ghcr.io/" + path : "";
 }
 
-/// Keeps what a terminal would be left showing: a progress bar's last state, and no colours.
-std::string as_last_shown(std::string_view line) {
-    const Cut redrawn = cut_last(line, "\r");
+std::string without_colours(std::string_view word) {
+    const auto is_of_a_name = [](char c) { return is_alphanumeric(c) || c == '_' || c == '-'; };
     std::string shown;
-    for (std::string_view rest = redrawn.found ? redrawn.after : line; !rest.empty();) {
+    for (std::string_view rest = word; !rest.empty();) {
         const Cut parts = cut(rest, "\x1b[");
+        // An escape in the middle of a secret hid it from the log's masking, so it must not be
+        // joined.
+        if (!shown.empty() && is_of_a_name(shown.back()) && !parts.before.empty() &&
+            is_of_a_name(parts.before.front())) {
+            return std::string(kMask);
+        }
         shown += parts.before;
         const auto* last = std::ranges::find_if(parts.after, is_letter);
         rest = last == parts.after.end() ? "" : std::string_view(last + 1, parts.after.end());
     }
     return shown;
+}
+
+/// Keeps what a terminal would be left showing: a progress bar's last state, and no colours.
+std::string as_last_shown(std::string_view line) {
+    const Cut redrawn = cut_last(line, "\r");
+    return join(transformed(split(redrawn.found ? redrawn.after : line, ' '), without_colours),
+                " ");
 }
 
 }  // namespace
@@ -101,6 +115,7 @@ std::string tail_of_log(const fs::path& log) {
     } catch (const Error&) {
         return "";
     }
+    end = parse_json(compact_json(end));  // which replaces the bytes that are no UTF-8
     end.erase(end.find_last_not_of(" \r\n") + 1);
     const auto lines = split_lines(end);
     return join(transformed(std::span(lines).last(std::min(lines.size(), kMostLines)),

@@ -56,11 +56,27 @@ Selector pin_tag(const ImageInput& input, Workspace& workspace) {
     return {.tag = tag, .digest = digest};
 }
 
+Selector pin_tag_or_hint(const ImageInput& input, Workspace& workspace) {
+    try {
+        return pin_tag(input, workspace);
+    } catch (const Error& error) {
+        const auto* remote = std::get_if<InRegistry>(&input.name.place);
+        if (remote == nullptr ||
+            !workspace.store().catalog().find(remote->name, input.name.selector)) {
+            throw;
+        }
+        throw Error(error).with_hint(
+            "for the image of that name in the local store, write local:{}{}",
+            remote->name.familiar(), input.name.selector.suffix());
+    }
+}
+
 }  // namespace
 
 InputFields resolve_kind(const ImageInput& input, Sources& sources) {
-    const Selector pinned =
-        input.name.selector.digest ? input.name.selector : pin_tag(input, sources.workspace());
+    const Selector pinned = input.name.selector.digest
+                                ? input.name.selector
+                                : pin_tag_or_hint(input, sources.workspace());
     const Digest digest = pinned.digest.value_or(Digest());
     const std::string name = to_string(input.name.place);
     return {{"image", name + pinned.suffix()},

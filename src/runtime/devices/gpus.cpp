@@ -7,6 +7,7 @@
 #include <map>
 
 #include "runtime/devices/cdi.hpp"
+#include "runtime/devices/no_gpu.hpp"
 #include "support/error.hpp"
 #include "support/os/file.hpp"
 #include "support/text/shell_words.hpp"
@@ -187,10 +188,7 @@ void add_gpus(const GpuRequest& request, DeviceSet& devices) {
     // A vendor lists each GPU by index and again by UUID, and all of them as "all".
     auto [kind, names] = find_cdi_gpus();
     if (names.empty()) {
-        throw Error::not_found(
-            "no GPU was found: there is neither /dev/kfd with a render node, nor a CDI device")
-            .with_hint(
-                "load the amdgpu driver or, for NVIDIA, run 'nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml'");
+        throw NoGpu();
     }
     if (request.ids.empty() && !request.count && contains(names, "all")) {
         names = {"all"};

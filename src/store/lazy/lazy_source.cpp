@@ -104,7 +104,7 @@ std::optional<LazySource> lazy_source_of(const Layer& layer, Workspace& workspac
     }
     if (!has_windows) {
         return explain_whole_read(
-            found->sharer->name() + " does not serve all of its index; 'graft index' mends that",
+            found->sharer->name() + " does not serve all of its index; 'graft index' fixes that",
             layer, workspace);
     }
     LazySource source{.layer = layer,

@@ -10,12 +10,9 @@ import pytest
 from helpers.archives import file, layer_members, tar
 from helpers.git import commit, git
 from helpers.graft import digest_of
+from helpers.steps import is_cached, outcome_of
 
 CHECKOUT = {"git": {"url": "repo", "to": "/app", "uncommitted": True}}
-
-
-def made_and_reused(result):
-    return [sum(line.startswith(verb) for line in result.stderr.splitlines()) for verb in ("made ", "reused ")]
 
 
 def from_an_empty_store(graft, *arguments):
@@ -31,13 +28,12 @@ def test_edits_are_a_layer_above_the_commits_own(graft, base, target):
     recipe = graft.recipe(base.name, *steps)
     clean = graft.run("build", recipe)
     assert digest_of(graft.run("build", recipe)) == digest_of(clean)
-    (commit_line,) = [line for line in clean.stderr.splitlines() if line.startswith("made") and ": git " in line]
 
     graft.write("repo/pkg/a.py", "edited")
     graft.write("repo/notes/hf_token.txt", "x")
     graft.write("repo/ignored.log", "x")
     edited = graft.run("build", recipe, "--push", "-t", target.name)
-    assert commit_line.replace("made", "reused") in edited.stderr
+    assert outcome_of(edited.stderr, "git ").endswith("1 of 2 layers cached")
     assert "untracked files go into the image: notes/hf_token.txt\n" in edited.stderr
     members = layer_members(target.blob(target.manifest()["layers"][-2]))
     assert [member.name for member in members if member.isfile()] == ["app/notes/hf_token.txt", "app/pkg/a.py"]
@@ -119,14 +115,14 @@ def test_a_large_tree_is_made_again_only_in_the_part_that_changed(graft, base, w
         [graft.recipe(base.name, {"copy": {"from": "tree", "to": "/app"}})] if way == "copy" else [".", "-t", "app"]
     )
     time.sleep(3)  # a file that has just changed is never remembered
-    assert made_and_reused(graft.run("build", *subject)) == [12, 0]
+    assert "cached" not in graft.run("build", *subject).stderr
 
     edited = graft.directory / "tree/d0/f0.py"
     before = edited.stat()
     edited.write_text("changed\n" * 22_000)
     os.utime(edited, ns=(before.st_atime_ns, before.st_mtime_ns))
     again = graft.run("build", *subject, wrapper=["sh", "-ec", '"$@"; cat /proc/$$/io > io', "sh"])
-    assert made_and_reused(again) == [1, 11]
+    assert "11 of 12 layers cached" in again.stderr
     assert int((graft.directory / "io").read_text().split()[1]) < 15_000_000  # bytes read, of the tree's 35 MB
     assert from_an_empty_store(graft, *subject) == digest_of(again)
     assert (
@@ -147,4 +143,4 @@ def test_a_shared_cache_changes_no_digest_where_layers_are_scarce(graft, make_ba
     graft.use_empty_store()
     restored = graft.run("build", ".", "--cache-from", cache.name)
     assert digest_of(restored) == digest_of(whole)
-    assert "COPY a" not in "".join(line for line in restored.stderr.splitlines() if line.startswith("made"))
+    assert is_cached(restored.stderr, "COPY at Dockerfile:2")

@@ -101,7 +101,7 @@ def test_what_was_compiled_for_one_gpu_is_not_reused_for_another(machine, base):
             "class/kfd/kfd/topology/nodes/1/properties",
             f"simd_count 4\ndrm_render_minor 128\ngfx_target_version {version}\n",
         )
-        assert ("run touch /tmp/kernel" in machine.run("build", recipe).stderr.splitlines()) == runs
+        assert (": run touch /tmp/kernel\n" in machine.run("build", recipe).stderr) == runs
 
 
 def test_the_images_of_old_edits_and_failures_do_not_pile_up(graft, base):

@@ -112,7 +112,7 @@ def test_a_tree_that_a_power_cut_harmed_is_unpacked_again(graft, make_base):
     for tree in graft.store.glob("trees/*/*"):
         os.utime(tree, (0, 0))  # last used before the host started
     done = graft.run("run", "--rm", base.name, "cat", "/weights")
-    assert done.stdout == "whole" and done.stderr.count("unpacked") == 1
+    assert done.stdout == "whole" and done.stderr.startswith("1 layer (") and "unpacked" in done.stderr
 
 
 @pytest.mark.parametrize("machine", ["single"], indirect=True)

@@ -12,6 +12,7 @@ from helpers.lazy import MIB, LazyImage, checksum, has_tree, large_layer, noise,
 from helpers.machine import eventually
 from helpers.registry import OCI, sha256
 from helpers.server import Once, Reply
+from helpers.steps import is_cached
 
 READ = ["sh", "-c", "cat /notes/2; sha256sum < /data/4"]
 EXPECTED = f"note 2{checksum(4)}  -"
@@ -197,10 +198,8 @@ def test_what_was_made_on_trust_is_not_reused_for_the_full_proof(graft, lazy):
     graft.write("Dockerfile", f"FROM {lazy.name}\nRUN cat /notes/1 > /seen\nCOPY --from={lazy.name} /notes/2 /two\n")
     reused = []
     for flags in ([], [], ["--no-lazy"]):
-        lines = graft.run("build", "-t", "a", ".", *flags).stderr.splitlines()
-        # A command that runs again within the second gives the same layer, which is then "reused" too.
-        has_run = "RUN cat /notes/1 > /seen" in lines
-        reused.append([not has_run, any(line.startswith("reused") and "COPY" in line for line in lines)])
+        said = graft.run("build", "-t", "a", ".", *flags).stderr
+        reused.append([is_cached(said, "RUN"), is_cached(said, "COPY")])
     assert reused == [[False, False], [True, True], [False, False]]
 
 
@@ -232,7 +231,7 @@ def test_a_lasting_container_fills_in_and_then_needs_nothing(machine, lazy):
         lambda: has_tree(machine, lazy.repository) and not list(machine.store.glob("spans/" + lazy.layer["digest"][7:]))
     )
     lazy.proxy.rules.append(lambda _: Reply(404))
-    eventually(lambda: "another graft" not in machine.start("gc", "--all").communicate()[1])
+    machine.run("gc", "--all")
     assert machine.out("exec", "c", *READ) == EXPECTED
     machine.run("stop", "c")
     eventually(lambda: not servers_of(machine))

@@ -141,7 +141,10 @@ def test_prune_spares_the_last_good_image_and_tags_lists_what_is_left(graft, pro
         project.record(night, status=3)
     graft.run("prune", project.target.name, "--match", "night-*", "--keep", "1", "--history", "h.json", "--yes")
     listed = graft.json("tags", project.target.name)
-    assert [(each["tags"], each["passed"]) for each in listed] == [(["night-1", "nightly"], True), (["night-9"], True)]
+    assert [(each["tags"], each["checks"]) for each in listed] == [
+        (["night-1", "nightly"], "passed"),
+        (["night-9"], "passed"),
+    ]
     assert good[7:19] in graft.out("tags", project.target.name)
 
 
@@ -154,3 +157,31 @@ def test_a_night_leaves_at_most_one_tag_of_grafts(graft, project, good):
     graft.use_empty_store()
     graft.run("diff", project.target.name + ":night-9", project.target.name + ":night-1")
     assert "indexed" not in graft.last_stderr
+
+
+def test_a_rollback_also_bars_the_same_inputs_built_to_another_digest(graft, project):
+    project.recipe(speed_check(), steps=[{"run": "cat /proc/sys/kernel/random/uuid > /built"}])
+    project.commit(speed=100)
+    good = project.publish(9)
+    project.commit(speed=80)
+    slow = project.publish(2)
+    graft.run("rollback", project.target.name + ":nightly")
+    graft.use_empty_store()
+    assert project.publish(1) != slow and tags(project)["nightly"] == good
+
+
+def test_a_held_image_is_listed_so_and_is_no_way_back(graft, project, good):
+    project.commit(speed=80)
+    project.publish(1, "--history", "h.json", status=3)
+    assert [each["checks"] for each in graft.json("tags", project.target.name)] == ["regressed", "passed"]
+    graft.fails("rollback", project.target.name + ":nightly", "--to", "night-1", status=1, saying="regression")
+
+
+def test_a_time_of_zero_does_not_hide_a_regression_beside_it(graft, project):
+    metrics = [*speed_check()["metrics"], {"name": "wait", "pattern": r"wait (\d+)", "unit": "ms"}]
+    project.recipe(speed_check(run="echo speed $(cat /src/speed) wait $(cat /src/wait)", metrics=metrics))
+    project.commit(speed=100, wait=1)
+    good = project.night(9)
+    project.commit(speed=50, wait=0)
+    project.publish(1, "--history", "h.json", status=3)
+    assert tags(project)["nightly"] == good

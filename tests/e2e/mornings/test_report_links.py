@@ -67,3 +67,11 @@ def test_a_history_is_shown_by_itself(graft, project):
     assert (graft.directory / "h.html").read_text().count("<circle") == 3
     assert (graft.directory / "h.json").read_text() == before
     graft.fails("report", "--history", "h.json", "--record", saying="RESULT")
+
+
+def test_a_logs_end_loses_its_colours_and_joins_no_secret(graft, base):
+    run = r"printf '\033[31mFAILED\033[0m s3cr3t\033[0mvalue123456 \377\n'; false"
+    recipe = graft.recipe("scratch", checks=[{"name": "c", "secrets": ["KEY"], "run": run}])
+    graft.run("check", base.name, "--recipe", recipe, status=3, env={"KEY": "s3cr3tvalue123456"})
+    graft.run("report", "graft-results", "-o", "r.md", status=3)
+    assert "\nFAILED *** \ufffd\n" in (graft.directory / "r.md").read_text()

@@ -1,5 +1,6 @@
 """`--jobs` and `gpus`: who gets which GPU, and when."""
 
+import fcntl
 import json
 
 import pytest
@@ -100,3 +101,18 @@ def test_here_the_runtime_is_told_its_gpus(node, base):
     rows = check(node, base.name, {"gpus": 2, "run": "test $ROCR_VISIBLE_DEVICES = 0,1"}, flags=["--here"])
     assert rows[0]["gpus"] == ["0", "1"]
     node.fails("check", base.name, "--here", "--jobs", "2", saying="excludes")
+
+
+@pytest.mark.parametrize("node", ["single"], indirect=True)
+def test_a_gpu_that_is_closed_to_the_user_is_not_chosen(node, base):
+    (node.directory / "dev/dri/renderD128").chmod(0o600)
+    assert check(node, base.name, {"gpus": 1, "run": "true"}, flags=["--here"])[0]["gpus"] == ["1"]
+
+
+def test_a_cell_inside_a_container_does_not_wait_for_that_container(node, base):
+    """Without root, a container gets the host's own node by a mount, and its starter holds a lock on that."""
+    node.setup = [f"mount --bind /dev/dri/renderD{128 + i} /dev/dri/renderD{128 + i}" for i in range(8)]
+    node.update()
+    with (node.directory / "dev/dri/renderD128").open() as starter:
+        fcntl.flock(starter, fcntl.LOCK_SH)
+        assert check(node, base.name, {"gpus": 8, "run": "true"}, flags=["--here"])[0]["status"] == "passed"

@@ -239,3 +239,64 @@ def test_the_page_of_many_findings_fits_an_issue(graft, base):
     graft.run("triage", "graft-results", "--repeat", "1", "--jobs", "4", "-o", "issue.md", status=3)
     page = (graft.directory / "issue.md").read_text()
     assert 40_000 < len(page) < 65_536 and "````text" in page and "more, which the JSON has" in page
+
+
+@pytest.fixture
+def fetched(graft, project, serve):
+    """What a command of the build downloads, with no pin. A good night has had 42."""
+    server, answer = serve(), ["42"]
+    server.rules.append(lambda _: Reply(200, {}, answer[0].encode()))
+    fetch = {"run": f"busybox wget -Y off -qO /answer http://{server.host}/answer"}
+    project.recipe({"name": "c", "run": "test $(cat /answer) = 42"}, steps=[fetch])
+    project.commit(a=0)
+    project.night(1)
+    return answer
+
+
+@pytest.mark.parametrize("commits, flavour", [(3, "first"), (0, "second")])
+def test_a_broken_download_is_blamed_on_neither_a_commit_nor_the_base(project, fetched, commits, flavour):
+    """The store still has the good night's download, in its cache of commands."""
+    fetched[0] = "41"
+    project.put_base(flavour)
+    for number in range(commits):
+        project.commit(a=number + 1)
+    project.publish(0, status=3)
+    assert causes(project.triage()) == {"c": ("confirmed", "dependency", None)}
+
+
+def test_an_image_that_comes_out_otherwise_clears_nothing(graft, project, fetched):
+    fetched[0] = "41"
+    project.commit(a=1)
+    project.publish(0, status=3)
+    fetched[0] = "42"
+    graft.use_empty_store()
+    assert causes(project.triage()) == {"c": ("error", "unknown", None)}
+    assert graft.out("rerun", "graft-results", status=3).startswith("error")
+
+
+def test_a_check_that_is_told_its_commit_is_told_the_good_images(project):
+    run = "test $(cat /src/.git/HEAD) = $COMMIT; " + ANSWER["run"]
+    project.recipe({**ANSWER, "env": {"COMMIT": "${{ inputs.app.commit }}"}, "run": run})
+    project.commit(answer=42)
+    project.night(1)
+    for answer in (42, 41, 41):
+        project.commit(answer=answer)
+    project.publish(0, status=3)
+    assert causes(project.triage()) == {"answer": ("confirmed", "commit", project.commits[2])}
+
+
+@pytest.mark.parametrize("edit", ["step", "Dockerfile"])
+def test_an_edit_of_the_recipe_is_named(graft, project, edit):
+    def night(place):
+        graft.write("files/answer", "42")
+        graft.write("Dockerfile", f"FROM {project.bases.name}\nCOPY files /{place if edit == 'Dockerfile' else 'a'}\n")
+        step = {"copy": {"from": "files", "to": "/" + (place if edit == "step" else "a")}}
+        checks = [{"name": "c", "run": "test -e /a/answer"}]
+        base, steps = ({"dockerfile": "Dockerfile"}, []) if edit == "Dockerfile" else (project.bases.name, [step])
+        graft.recipe(base, *steps, params={"night": ""}, checks=checks, publish={"to": project.target.name})
+
+    night("a")
+    project.night(1)
+    night("b")
+    project.publish(0, status=3)
+    assert causes(project.triage()) == {"c": ("confirmed", "recipe", None)}

@@ -176,7 +176,9 @@ def test_the_nightly_workflow(graft, nightly, github, target, variables):
     )
     nightly.build()
     jobs = actions.run((EXAMPLES / "nightly.yml").read_text())
-    assert results_of(jobs) == dict.fromkeys(["stage", "check", "promote", "report", "prune"], "success")
+    assert results_of(jobs) == dict.fromkeys(["stage", "check", "report", "promote", "prune"], "success") | {
+        "triage": "skipped"
+    }
     digest = target.tags()["nightly"]
     assert jobs["promote"].outputs == {"image": f"{variables['IMAGE']}@{digest}"}
     assert len(target.tags()) == 31 and "nightly-20240601-old" not in target.tags()
@@ -196,8 +198,13 @@ def test_the_nightly_workflow(graft, nightly, github, target, variables):
         "check": "failure",
         "promote": "failure",
         "report": "failure",
+        "triage": "failure",
         "prune": "skipped",
     }
+    assert (
+        f"{nightly.pytorch.head[:7]}"
+        in (actions.artifacts / "triage-gfx942/triage.md").read_text().split("## Findings")[1]
+    )
     assert target.tags()["nightly"] == digest and list(actions.cache) == ["graft-history-1-1", "graft-history-2-1"]
 
 

@@ -69,7 +69,8 @@ def documents(repository, digest):
     found = [
         (each["artifactType"], json.loads(repository.blob(repository.manifest(each["digest"])["layers"][0])))
         for each in listed
-        if each["artifactType"] != "application/vnd.graft.publication.v1+json"
+        if each["artifactType"]
+        not in ("application/vnd.graft.publication.v1+json", "application/vnd.graft.index.v2+json")
     ]
     assert len(dict(found)) == len(found)
     return dict(found)

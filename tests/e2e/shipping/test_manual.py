@@ -9,10 +9,9 @@ import shutil
 import subprocess
 
 import pytest
-import yaml
 
 from helpers.graft import BINARY, REPOSITORY
-from helpers.manual import PAGES, block, blocks
+from helpers.manual import PAGES, all_recipes, block, blocks, whole_recipe
 from helpers.program import Program, commands_of
 
 PROSE = "\n".join(page.read_text() for page in PAGES)
@@ -101,35 +100,6 @@ def test_every_dockerfile_is_valid(graft):
     assert texts
     for text in texts:
         graft.fails("build", "--target", "absent", "-", input=text, saying="no stage")
-
-
-def whole_recipe(text):
-    """Puts around an excerpt what it leaves out."""
-    excerpt = yaml.load(text, yaml.BaseLoader)
-    if isinstance(excerpt, list):
-        excerpt = {"steps": excerpt}
-    elif "graft" in excerpt:
-        return excerpt
-    elif text.startswith(("base: {image", "tools: ")):
-        excerpt = {"inputs": excerpt}
-    checks = [
-        {"name": "accuracy", "matrix": [{"model_name": "gpt-oss-120b"}], "run": "true"},
-        {"name": "unit", "run": "true", "junit": "j.xml"},
-    ]
-    return {
-        "graft": "1",
-        "base": "scratch",
-        "params": dict.fromkeys(re.findall(r"params\.(\w+)", text), "x"),
-        "inputs": {"atom": {"git": {"url": "http://127.0.0.1:1/atom"}}},
-        "checks": checks,
-        **excerpt,
-    }
-
-
-def all_recipes():
-    texts = [text for page in PAGES for text in blocks(page, "yaml") if "uses:" not in text]
-    files = [*REPOSITORY.glob("examples/**/*.yaml"), *REPOSITORY.glob("recipes/*.yaml")]
-    return [whole_recipe(text) for text in [*texts, *(path.read_text() for path in files)]]
 
 
 def test_every_recipe_and_excerpt_is_valid(program):

@@ -8,9 +8,11 @@ import subprocess
 import pytest
 
 from helpers import downloads
+from helpers.archives import shell_layer
 from helpers.cache import CACHE
 from helpers.git import git
 from helpers.graft import BINARY, REPOSITORY
+from helpers.lazy import has_tree, large_layer
 from helpers.machine import NOBODY
 from helpers.manual import block
 from helpers.nightly import Nightly
@@ -50,6 +52,19 @@ def assert_works(system, prefix, tmp_path, upstream, hub):
             night.graft.env["PATH"] = PATH
             night.assert_tagged(night.publish())
             assert night.graft.log("c").startswith(night.pytorch.head) and night.graft.store.stat().st_uid == user
+            if user == 0:
+                assert_publishes_lazily(night.graft, upstream.repository(), hub.repository())
+
+
+def assert_publishes_lazily(graft, base, target):
+    base.put_image([shell_layer(), large_layer()])
+    graft.run("index", base.name)
+    graft.use_empty_store()
+    checks = [{"name": "c", "run": "cat /link"}]
+    step = {"symlink": {"path": "/link", "target": "/notes/3"}}
+    graft.run("publish", graft.recipe(base.name, step, checks=checks, publish={"to": target.name, "tags": ["t"]}))
+    assert graft.results()["checks"][0]["lazy"] and graft.log("c") == "note 3" and list(target.tags()) == ["t"]
+    assert not has_tree(graft, base)
 
 
 @pytest.mark.parametrize("name", [*DEBIAN, *OTHER_SYSTEMS])
@@ -162,6 +177,8 @@ print -r -- ${${line##*<}%%>*}"""
         ("publish --sta", "--stage"),
         ("run --shm", "--shm-size"),
         ("volu", "volume"),
+        ("doc", "doctor"),
+        ("help tri", "triage"),
         ("image pru", "prune"),
         ("system prune --vol", "--volumes"),
         ("volume rm ca", "cache"),

@@ -1,0 +1,181 @@
+#include "recipe/starter/starter.hpp"
+
+#include <fmt/core.h>
+
+#include <string_view>
+
+#include "recipe/recipe.hpp"
+#include "support/json.hpp"
+#include "support/text/strings.hpp"
+#include "support/vectors.hpp"
+
+namespace graft {
+namespace {
+
+constexpr std::string_view kOpening =
+    R"yaml(# A recipe for graft: a base image, the steps on top of it, and the checks that gate its tags.
+#   graft build --check                     build it into the local store, and run the checks
+#   graft publish --set to=REGISTRY/NAME    build it, check it, push it and tag it
+graft: 1
+name: {}
+
+# Change a parameter for one run with --set NAME=VALUE.
+params:
+{}  to: ""    # the repository to publish to, such as ghcr.io/team/app; empty for the local store
+
+)yaml";
+
+constexpr std::string_view kClosing = R"yaml(
+publish:
+  to: ${{ params.to }}
+  tags: ["${{ date }}-${{ time }}"]    # a fixed tag, in UTC, which never moves
+  floating: [latest]                   # moves to each new image that passes the checks
+)yaml";
+
+constexpr std::string_view kFromDockerfile = R"yaml(base:
+  dockerfile: {}
+  deps: false    # as in Docker, the image may have Python packages that lack their requirements
+
+# Steps go on top of what the Dockerfile builds:
+# steps:
+#   - pip: [einops]
+
+# 'graft publish' tags the image only if every check passes inside it.
+checks:
+  - name: starts
+    run: echo the image starts    # put a real test here
+)yaml";
+
+std::string yaml_text(const std::string& text) {
+    return is_word(text, "_-./:@*+") && is_alphanumeric(text.front()) && !text.ends_with(':')
+               ? text
+               : compact_json(text);
+}
+
+bool builds_from_source(const ProjectSurvey& project) {
+    return project.wheels.empty() && !project.build_file.empty();
+}
+
+bool brings_sources(const ProjectSurvey& project) {
+    return project.wheels.empty() || project.requires_sources;
+}
+
+std::string usual_base(const ProjectSurvey& project) {
+    if (!project.is_python()) {
+        return "docker.io/library/debian:stable-slim";
+    }
+    // Only the full image has git and a compiler.
+    const bool needs_tools =
+        project.requires_sources || (builds_from_source(project) && project.has_version_from_git);
+    return needs_tools ? "docker.io/library/python:3.12" : "docker.io/library/python:3.12-slim";
+}
+
+std::string source_step(const ProjectSurvey& project) {
+    if (project.is_checkout) {
+        return R"yaml(  - name: Add the sources
+    git:
+      url: .
+      to: /app
+      uncommitted: true    # also your edits and new files, but not those that git ignores
+      exclude: [.env, .venv, venv, graft.yaml, "**/__pycache__"]
+)yaml";
+    }
+    return fmt::format(
+        R"yaml(  - name: Add the sources
+    copy:
+      from: .
+      to: /app
+      exclude: [.git, .env, graft.yaml{}]
+)yaml",
+        project.is_python() ? R"(, .venv, venv, build, dist, "**/__pycache__")" : "");
+}
+
+std::string pip_command_step(std::string_view title, std::string_view arguments) {
+    return fmt::format(R"yaml(  - name: {}
+    run: python3 -m pip install --no-cache-dir {}
+    workdir: /app
+    user: root
+    env: {{PIP_BREAK_SYSTEM_PACKAGES: 1}}    # for a base whose Python is the system's
+)yaml",
+                       title, arguments);
+}
+
+/// What changes least comes first, so that an edit leaves its layers as they are.
+std::string starter_steps(const ProjectSurvey& project) {
+    std::string text = "steps:\n";
+    if (project.has_requirements && !project.requires_sources) {
+        text += "  - name: Install the requirements\n    pip: {requirements: requirements.txt}\n";
+    }
+    if (!project.tests.empty()) {
+        text += "  - name: Install pytest, for the check\n    pip: [pytest]\n";
+    }
+    if (brings_sources(project)) {
+        text += source_step(project);
+    }
+    if (project.requires_sources) {
+        text += pip_command_step("Install the requirements", "-r requirements.txt");
+    }
+    if (builds_from_source(project)) {
+        text += pip_command_step("Install the project", ".");
+    }
+    if (!project.wheels.empty()) {
+        const std::string list = join(transformed(project.wheels, yaml_text), ", ");
+        text += fmt::format(R"yaml(  - name: Install the project
+    wheel:
+      from: {}    # build it again after you change the code
+      deps: true    # also install what it requires
+)yaml",
+                            project.wheels.size() == 1 ? list : "[" + list + "]");
+    }
+    return text + (brings_sources(project) ? "\nconfig:\n  workdir: /app\n" : "");
+}
+
+std::string first_check(const ProjectSurvey& project) {
+    const bool is_installed = !project.wheels.empty() || !project.build_file.empty();
+    if (is_installed && !project.module.empty()) {
+        return fmt::format(
+            "  - name: import\n    workdir: /    # away from the sources\n    run: python3 -c 'import {}'\n",
+            project.module);
+    }
+    if (!project.is_python()) {
+        return "  - name: files\n    run: test -d /app    # put a real test here\n";
+    }
+    return brings_sources(project)
+               ? "  - name: syntax\n    run: python3 -X pycache_prefix=/tmp/bytecode -m compileall -q /app\n"
+               : "  - name: starts\n    run: python3 --version    # put a real test here, such as an import\n";
+}
+
+std::string starter_checks(const ProjectSurvey& project) {
+    std::string text =
+        "\n# 'graft publish' tags the image only if every check passes inside it.\nchecks:\n" +
+        first_check(project);
+    if (project.tests.empty()) {
+        return text;
+    }
+    text += "  - name: tests\n";
+    if (!brings_sources(project)) {
+        text += fmt::format(
+            "    mounts: [{{from: {0}, to: /tmp/project/{0}}}]    # a copy, which stays out of the image\n    workdir: /tmp/project\n",
+            project.tests);
+    }
+    return text +
+           fmt::format(
+               "    run: python3 -m pytest {} --junitxml=/tmp/junit.xml\n    junit: /tmp/junit.xml\n",
+               project.tests);
+}
+
+}  // namespace
+
+std::string starter_recipe(const ProjectSurvey& project, const std::string& base) {
+    const std::string name = image_name_after(project.name);
+    if (base.empty() && !project.dockerfile.empty()) {
+        return fmt::format(kOpening, name, "") + fmt::format(kFromDockerfile, project.dockerfile) +
+               std::string(kClosing);
+    }
+    const std::string parameter = fmt::format("  base: {}    # the image to start from\n",
+                                              yaml_text(base.empty() ? usual_base(project) : base));
+    return fmt::format(kOpening, name, parameter) + "base: ${{ params.base }}\n\n" +
+           starter_steps(project) + starter_checks(project) + std::string(kClosing);
+}
+
+}  // namespace graft
