@@ -41,8 +41,9 @@ Placement place_without_transfer(const Descriptor& blob, const Repository& home,
     if (!destination.mount_blob(blob, home)) {
         return Placement::Absent;
     }
-    const bool is_left = std::holds_alternative<InStore>(destination.place());
-    tally.count(blob, (is_left ? "left in " : "mounted from ") + home.name());
+    if (destination.is_registry()) {  // the store only notes where the blob is
+        tally.count(blob, "mounted from " + home.name());
+    }
     return Placement::Mounted;
 }
 

@@ -12,6 +12,12 @@ Error Error::with_hint(std::string hint) && {
     return std::move(*this);
 }
 
+void Error::add_origin(FileLine origin) {
+    if (origin_.file.empty()) {
+        origin_ = std::move(origin);
+    }
+}
+
 void Error::add_context(std::string_view context) {
     message_ = fmt::format("{}: {}", context, message_);
 }

@@ -75,6 +75,8 @@ public:
     /// The line at fault in a file that people edit. The file's name is empty if there is none.
     [[nodiscard]] const FileLine& origin() const { return origin_; }
 
+    /// An error that has an origin keeps it.
+    void add_origin(FileLine origin);
     void add_context(std::string_view context);
     void set_retry_after(std::chrono::seconds delay) { retry_after_ = delay; }
 

@@ -14,7 +14,7 @@ std::string FetchCache::document(const Descriptor& blob, const Opener& fetch,
                                  Reporter& reporter) const {
     const Claim claim(ledger, Digest::of("document " + blob.digest.str()), blob.digest.brief(),
                       reporter);
-    const fs::path path = directory / blob.digest.hex();
+    const fs::path path = holds->hold(directory / blob.digest.hex());
     std::string bytes = read_file_if_present(path).value_or("");
     if (bytes.size() != blob.size || Digest::of(bytes) != blob.digest) {
         bytes = with_refetches(reporter, [&] { return read_all(*fetch(), blob.size); });

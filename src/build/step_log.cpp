@@ -42,7 +42,7 @@ std::string step_number(const PinnedRecipe& pinned, const PinnedStep& step) {
     std::size_t count = 0;
     for (const PinnedStage& stage : pinned.stages) {
         for (const PinnedStep& each : stage.steps) {
-            ++count;
+            count += each.where == Step::kImplied ? 0 : 1;
             number = &each == &step ? count : number;
         }
     }
@@ -73,6 +73,9 @@ void StepLog::end_work(Entry& entry) {
     entry.seconds = entry.watch.seconds();
     for (; printed_ < entries_.size() && entries_[printed_].open == 0; ++printed_) {
         const Entry& ended = entries_[printed_];
+        if (ended.step->where == Step::kImplied) {
+            continue;
+        }
         reporter_->note_in_one_row(fmt::format("{}{}: {}", prefix_, ended.number,
                                                ended.has_begun_aloud ? "done" : ended.title),
                                    outcome_of_step(ended));

@@ -210,7 +210,7 @@ std::vector<Step> steps_of_stage(const Dockerfile::Stage& stage, StageScope& sco
     if (!find_variable(scope.config.settings().env, "PATH")) {
         translator.translate({.keyword = Keyword::Env,
                               .name = "ENV",
-                              .where = "FROM",
+                              .where = Step::kImplied,
                               .words = {"PATH", RunSettings().search_path()}});
     }
     translator.fire_triggers(stage.from.where);

@@ -57,7 +57,7 @@ Digest copy_image(const Location& from, const Location& to, const CopyOptions& o
         return copy_with_docker(from, to, options, workspace);
     }
     const RepositoryPtr source = workspace.open(from.place);
-    const Manifest named = source->manifest(from.selector);
+    const Manifest named = workspace.manifest_at(from, *source);
     const bool one_image = options.platform || std::holds_alternative<InStore>(to.place) ||
                            std::holds_alternative<InStore>(from.place);
 

@@ -92,8 +92,8 @@ RecipeDocument read_parent(const Value& extends, std::vector<fs::path>& chain) {
     if (const std::string lower = to_lower(name);
         !lower.ends_with(".yaml") && !lower.ends_with(".yml")) {
         chain.emplace_back(name);
-        return parent_document(
-            in_context(extends.where(), [&] { return shipped_recipe(name).text; }), {.file = name});
+        return parent_document(extends.blamed([&] { return shipped_recipe(name).text; }),
+                               {.file = name});
     }
     const fs::path file = chain.back().parent_path() / name;
     const bool is_cycle =
@@ -113,7 +113,7 @@ RecipeDocument read_parent(const Value& extends, std::vector<fs::path>& chain) {
         is_same_file(file.parent_path() / ".", chain.front().parent_path() / ".");
     const fs::path way = (fs::path(extends.directory()) / name).parent_path();
     return parent_document(
-        in_context(extends.where(), [&] { return read_text_file(file); }),
+        extends.blamed([&] { return read_text_file(file); }),
         {.file = file.lexically_normal(), .directory = is_beside ? "" : way.string()});
 }
 

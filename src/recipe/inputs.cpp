@@ -49,7 +49,7 @@ Input::Request parse_git_input(const Value& /*value*/, const Fields& fields) {
 Input::Request parse_url(const Value& value, const Fields& fields) {
     UrlInput input{.url = (value.is_map() ? fields.require("url") : value).parsed(checked_url)};
     if (const std::string sha256 = to_lower(fields["sha256"].text()); !sha256.empty()) {
-        input.digest = in_context(fields["sha256"].where(), [&] {
+        input.digest = fields["sha256"].blamed([&] {
             return Digest::parse(sha256.starts_with("sha256:") ? sha256 : "sha256:" + sha256);
         });
     }
@@ -129,12 +129,10 @@ Input::Request parse_pytorch_ci(const Value& /*value*/, const Fields& fields) {
             .with_hint("give 'commit' too");
     }
     const std::string images = fields["images"].text_or("ghcr.io/pytorch/ci-image");
-    input.images =
-        in_context(fields["images"].where(), [&] { return RepositoryName::parse(images); });
+    input.images = fields["images"].blamed([&] { return RepositoryName::parse(images); });
     const std::string artifacts =
         fields["artifacts"].text_or("https://gha-artifacts.s3.amazonaws.com");
-    input.artifacts =
-        in_context(fields["artifacts"].where(), [&] { return checked_url(artifacts); });
+    input.artifacts = fields["artifacts"].blamed([&] { return checked_url(artifacts); });
     return input;
 }
 

@@ -29,7 +29,7 @@ Strings parse_tags(const Value& list) {
 
 Location parse_location(const Value& value, const fs::path& directory) {
     const std::string name = image_source(value);
-    return in_context(value.where(), [&] { return Location::parse(name, directory); });
+    return value.blamed([&] { return Location::parse(name, directory); });
 }
 
 PublishSettings parse_publish(const Value& map, const Recipe& recipe, Suite& suite) {

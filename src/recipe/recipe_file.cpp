@@ -131,6 +131,7 @@ Parameters with_clock(Parameters stamps) {
     const UnixTime moment = now();
     stamps.try_emplace("date", format_time(moment, "%Y%m%d"));
     stamps.try_emplace("time", format_time(moment, "%H%M"));
+    stamps.try_emplace("timestamp", format_time(moment, "%Y%m%d-%H%M%S"));
     return stamps;
 }
 

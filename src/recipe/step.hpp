@@ -225,6 +225,9 @@ using AnyStep = std::variant<Form<WheelStep>, Form<PipStep>, Form<UninstallStep>
 struct Step {
     using Action = AnyStep<std::type_identity_t>;
 
+    /// The `where` of a step that nobody wrote: a Dockerfile's `FROM` implies a default `PATH`.
+    static constexpr const char* kImplied = "FROM";
+
     /// The step's file and line, such as "recipe.yaml:12".
     std::string where;
     Action action;

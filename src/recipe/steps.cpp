@@ -127,7 +127,7 @@ Json settings_of(const SymlinkStep& step) {
 Step::Action parse_remove(const Value& value, const Fields& /*fields*/) {
     RemoveStep step;
     for (const std::string& path : at_least_one(value)) {
-        step.paths.push_back(in_context(value.where(), [&] { return ImagePath::parse(path); }));
+        step.paths.push_back(value.blamed([&] { return ImagePath::parse(path); }));
     }
     return step;
 }

@@ -190,7 +190,7 @@ static void from_json(const Json& json, Lock& lock) {
     lock.rules = json.value("rules", BuildRules::First);
     if (json.contains("recipe")) {
         Parameters& stamps = lock.request.emplace(json.get<LockedRequest>()).publish.stamps;
-        for (const char* stamp : {"date", "time"}) {
+        for (const char* stamp : {"date", "time", "timestamp"}) {
             if (json.at("publish").contains(stamp)) {
                 json.at("publish").at(stamp).get_to(stamps[stamp]);
             }

@@ -9,27 +9,6 @@
 #include "support/overloaded.hpp"
 
 namespace graft {
-namespace {
-
-/// A name that its registry does not answer for may have been meant for an image in the store.
-Manifest manifest_at(const Location& location, Repository& repository, const Store& store) {
-    try {
-        return repository.manifest(location.selector);
-    } catch (const Error& error) {
-        const auto* remote = std::get_if<InRegistry>(&location.place);
-        if (remote == nullptr || location.selector.digest ||
-            !store.catalog().find(remote->name, location.selector)) {
-            throw;
-        }
-        throw Error(error).with_hint(
-            "for the image of that name in the local store, write local:{}{}{}{}",
-            remote->name.familiar(), location.selector.suffix(),
-            error.hint().empty() ? "" : "; or else ", error.hint());
-    }
-}
-
-}  // namespace
-
 Workspace::Workspace(const fs::path& home, Reporter& reporter)
     : store_(home), http_(reporter.totals()), reporter_(&reporter) {
     const std::vector<RepositoryName> named = LazyPolicy::named_repositories();
@@ -71,7 +50,27 @@ Image Workspace::load(const Location& location, const std::optional<Platform>& p
         return import_from_docker(location, *this);
     }
     const RepositoryPtr repository = open(location.place);
-    return load(repository, manifest_at(location, *repository, store_), platform);
+    return load(repository, manifest_at(location, *repository), platform);
+}
+
+Manifest Workspace::manifest_at(const Location& location, Repository& repository) const {
+    try {
+        return repository.manifest(location.selector);
+    } catch (const Error& error) {
+        throw with_local_hint(error, location);
+    }
+}
+
+Error Workspace::with_local_hint(Error error, const Location& location) const {
+    const auto* remote = std::get_if<InRegistry>(&location.place);
+    if (remote == nullptr || location.selector.digest ||
+        !store_.catalog().find(remote->name, location.selector)) {
+        return error;
+    }
+    const std::string otherwise = error.hint().empty() ? "" : "; or else " + error.hint();
+    return std::move(error).with_hint(
+        "for the image of that name in the local store, write local:{}{}{}",
+        remote->name.familiar(), location.selector.suffix(), otherwise);
 }
 
 Image Workspace::load(const RepositoryPtr& repository, const Manifest& manifest,

@@ -33,6 +33,11 @@ public:
     /// Swaps a registry's image for the store's image of that name, if any, and tells the user.
     Location prefer_local(const Location& location);
 
+    /// A name that its registry does not answer for may have been meant for an image in the store.
+    [[nodiscard]] Error with_local_hint(Error error, const Location& location) const;
+    /// `repository` is the open place of `location`. Errors get `with_local_hint`.
+    Manifest manifest_at(const Location& location, Repository& repository) const;
+
     /// Reads a manifest and a config, and no layer.
     Image load(const Location& location, const std::optional<Platform>& platform);
     Image load(const RepositoryPtr& repository, const Manifest& manifest,

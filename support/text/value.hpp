@@ -83,7 +83,19 @@ public:
     template <typename Parse>
     auto parsed(const Parse& parse) const {
         const std::string value = nonempty_text();
-        return in_context(where(), [&] { return parse(value); });
+        return blamed([&] { return parse(value); });
+    }
+
+    /// Runs `work`, adding the line to its errors.
+    template <typename Work>
+    auto blamed(const Work& work) const {
+        try {
+            return work();
+        } catch (Error& cause) {
+            cause.add_context(where());
+            cause.add_origin(place());
+            throw;
+        }
     }
 
     /// Returns a list's items. A null counts as an empty list, and any other node as a list of one.

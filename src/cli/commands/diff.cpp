@@ -30,7 +30,8 @@ ExitStatus diff_command(CommandLine& line, Console& console) {
             .name = fmt::format("{}@{}", display_name(location.place), image.digest().str()),
             .image = image};
     };
-    const ImageDiff diff = diff_images(find(from), find(to), MissingIndexes::ReadLayers, workspace);
+    const NamedImage earlier = find(from);
+    const ImageDiff diff = diff_images(earlier, find(to), MissingIndexes::ReadLayers, workspace);
     std::string text = format_table({{"From", diff.from}, {"To", diff.to}});
     const std::vector<Section> sections = sections_of(diff);
     for (const Section& section : sections) {

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "checks/results_directory.hpp"
 #include "cli/attached.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/recipe_flags.hpp"
@@ -14,8 +15,10 @@ namespace {
 
 struct ReproArguments {
     explicit ReproArguments(CommandLine& line) : recipe(line), pull(line) {
-        line.operand("SUBJECT", "A recipe, an image, a stage, a result or the URL of a CI job",
-                     subject);
+        line.operand(
+            "SUBJECT",
+            "A recipe, an image, a stage, a result or its directory, or the URL of a CI job",
+            subject);
         line.flag("--recipe RECIPE", "For an image: start it with this recipe's container settings",
                   recipe.name);
         line.flag("--cell ID", "Take on this check's environment, mounts and directory", cell);
@@ -75,7 +78,9 @@ ReproSubject with_suite(ReproSubject subject, const Suite& suite) {
 }
 
 ReproSubject subject_from(const ReproArguments& arguments, Workspace& workspace) {
-    const std::string& what = arguments.subject;
+    const fs::path result = fs::path(arguments.subject) / ResultsDirectory::kResultFile;
+    std::error_code no_directory;
+    const std::string what = fs::exists(result, no_directory) ? result.string() : arguments.subject;
     const RecipeFlags& recipe = arguments.recipe;
     const bool is_result = names_a_json_file(what);
     if (is_result && !Url::is_http(what) && Candidate::is_in(what)) {

@@ -95,7 +95,7 @@ constexpr std::array kExamples = std::to_array<Example>({
     {"diff", "List every file that differs between two local images",
      "diff --all local:app:old local:app:dev"},
     {"repro", "Open a shell with the image and settings of a cell that failed",
-     "repro graft-results/result.json --cell unit"},
+     "repro graft-results --cell unit"},
     {"repro", "Run one command in the image that a recipe builds from a commit",
      "repro pytorch-nightly --set commit=c004e2d -- python test_nn.py"},
     {"run", "Open a shell in an image, and remove the container afterwards",

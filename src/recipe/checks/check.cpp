@@ -123,12 +123,10 @@ Check parse_audit(const Fields& check) {
     const Fields fields = keys::kAudit.read(check["audit"]);
     AuditSettings settings;
     if (const std::string list = join(fields["archs"].words(), " "); !trim(list).empty()) {
-        settings.architectures =
-            in_context(fields["archs"].where(), [&] { return parse_amd_gpus(list); });
+        settings.architectures = fields["archs"].blamed([&] { return parse_amd_gpus(list); });
     }
     for (const std::string& glob : fields["allow"].texts()) {
-        settings.allowed.push_back(
-            in_context(fields["allow"].where(), [&] { return checked_path_glob(glob); }));
+        settings.allowed.push_back(fields["allow"].blamed([&] { return checked_path_glob(glob); }));
     }
     if (const auto script = fields.find("source")) {
         settings.script = script->parsed(ImagePath::parse);

@@ -19,7 +19,7 @@ Strings option_words(const Value& options) {
         text.append(open.before).append("${{").append(trim(close.before)).append("}}");
         rest = close.after;
     }
-    auto words = in_context(options.where(), [&] { return split_shell_words(text.append(rest)); });
+    auto words = options.blamed([&] { return split_shell_words(text.append(rest)); });
     for (std::string& word : words) {
         word = options.expand(word);
     }
@@ -64,7 +64,7 @@ CheckMount copy_of(const Value& value, const SuiteContext& context) {
     const std::string text = value.nonempty_text();
     std::string_view rest = text;
     if (consume_prefix(rest, kShippedFilePrefix)) {
-        in_context(value.where(), [&] { return shipped_file(rest); });
+        value.blamed([&] { return shipped_file(rest); });
         return {.kind = CheckMount::Kind::Shipped, .paths = {std::string(rest)}};
     }
     if (consume_prefix(rest, kInputTreePrefix)) {
@@ -122,7 +122,7 @@ ContainerSettings parse_container(const Value& map, const SuiteContext& context)
         .mounts = parse_mounts(fields["mounts"], context),
         .flags = option_words(fields["options"]),
         .directory = elsewhere.empty() ? context.directory : context.directory / elsewhere};
-    in_context(fields["options"].where(), [&] {
+    fields["options"].blamed([&] {
         apply_container_flags(settings.flags, settings.directory, settings.options);
         require_fit_for_checks(settings.options);
     });

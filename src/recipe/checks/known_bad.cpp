@@ -68,8 +68,8 @@ std::vector<KnownBad> parse_known_bad(const Value& value, const DeclaredChecks& 
         return {};
     }
     const Scope scope{.file = host_path(from)};
-    const YamlNode document = parse_yaml(
-        in_context(from.where(), [&] { return context.files->read(scope.file); }), scope.file);
+    const YamlNode document =
+        parse_yaml(from.blamed([&] { return context.files->read(scope.file); }), scope.file);
     const Value whole(document, "known-bad", scope);
     return parse_entries(whole.is_map() ? whole.fields({"known-bad"})["known-bad"] : whole,
                          declared, cells, context);

@@ -53,7 +53,7 @@ std::vector<Scenario> parse_scenarios(const Value& list) {
 Catalogue read_catalogue(const Value& from, const std::vector<Scenario>& scenarios,
                          SuiteFiles& files) {
     const std::string name = host_path(from);
-    return in_context(from.where(), [&] {
+    return from.blamed([&] {
         const std::string text = files.read(name);
         if (!name.ends_with(".yaml") && !name.ends_with(".yml")) {
             return Catalogue::parse(text, name, scenarios);

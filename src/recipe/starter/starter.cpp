@@ -28,8 +28,8 @@ params:
 constexpr std::string_view kClosing = R"yaml(
 publish:
   to: ${{ params.to }}
-  tags: ["${{ date }}-${{ time }}"]    # a fixed tag, in UTC, which never moves
-  floating: [latest]                   # moves to each new image that passes the checks
+  tags: ["${{ timestamp }}"]    # a fixed tag, in UTC, which never moves
+  floating: [latest]            # moves to each new image that passes the checks
 )yaml";
 
 constexpr std::string_view kFromDockerfile = R"yaml(base:

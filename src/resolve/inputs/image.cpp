@@ -60,14 +60,7 @@ Selector pin_tag_or_hint(const ImageInput& input, Workspace& workspace) {
     try {
         return pin_tag(input, workspace);
     } catch (const Error& error) {
-        const auto* remote = std::get_if<InRegistry>(&input.name.place);
-        if (remote == nullptr ||
-            !workspace.store().catalog().find(remote->name, input.name.selector)) {
-            throw;
-        }
-        throw Error(error).with_hint(
-            "for the image of that name in the local store, write local:{}{}",
-            remote->name.familiar(), input.name.selector.suffix());
+        throw workspace.with_local_hint(error, input.name);
     }
 }
 

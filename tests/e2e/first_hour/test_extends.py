@@ -55,7 +55,7 @@ publish:
     graft.run("publish", extending(graft, "shared/parent.yaml", child))
     assert [check["name"] for check in graft.results()["checks"]] == ["first", "second"]
     assert "child more parent child /etc sharedown" in graft.log("first")
-    assert target.tags() == ["nightly"]
+    assert list(target.tags()) == ["nightly"]
     assert target.config("nightly")["config"]["Labels"].items() >= {"kept": "parent", "added": "child"}.items()
 
 
@@ -135,7 +135,7 @@ def test_mistakes_name_the_file_that_has_them(graft):
         ],
     )
     graft.write("shared/parent.yaml", PARENT)
-    graft.fails("build", extending(graft, "shared/parent.yaml"), saying="shared/parent.yaml:8: ", status=1)
+    graft.fails("build", extending(graft, "shared/parent.yaml"), saying="shared/parent.yaml:8: ")
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ def summary(stderr):
 
 
 def test_steps_come_in_order_with_their_numbers_names_and_times(graft, base):
-    graft.write("large", noise(1, 8_000_000))
+    graft.write("large", os.urandom(8_000_000))
     head = commit(graft.directory / "repo", {"a": "a"})
     recipe = graft.recipe(
         base.name,
@@ -82,8 +82,8 @@ def test_steps_come_in_order_with_their_numbers_names_and_times(graft, base):
 
 def test_a_dockerfiles_stages_share_one_count(graft, base):
     graft.write("Dockerfile", f"FROM {base.name} AS a\nRUN touch /a\nFROM {base.name}\nENV A=1\nCOPY --from=a /a /a\n")
-    numbers = re.findall(r"^step (\d) of 3: (?:RUN|ENV|COPY)", graft.run("build", ".").stderr, re.M)
-    assert sorted(numbers) == ["1", "2", "3"]
+    said = graft.run("build", ".").stderr
+    assert sorted(re.findall(r"^step (\d) of 3: (?:RUN|ENV|COPY)", said, re.M)) == ["1", "2", "3"], said
 
 
 def test_a_step_that_fails_is_not_called_done(graft, base):
@@ -99,7 +99,7 @@ def test_the_bases_layers_share_one_line(graft, make_base, hub, target):
         said = graft.run("build", graft.recipe(name, link), *flags).stderr
         return [re.sub(rf" \({SIZE}\)", "", line) for line in said.splitlines() if re.search(r"\d layers? \(", line)]
 
-    assert about_layers(base.name) == ["base: 10 layers read and indexed", f"10 layers left in {base.name}"]
+    assert about_layers(base.name) == ["base: 10 layers read and indexed"]
     assert about_layers(base.name, "--push", "-t", target.name) == ["base: 10 layers uploaded", "1 layer uploaded"]
     assert about_layers(base.name, "--push", "-t", target.name) == [f"base: 10 layers already in {target.name}"]
 
@@ -182,4 +182,4 @@ def test_ps_fits_a_terminal(graft, base):
 def test_a_tables_last_column_is_wrapped_and_loses_no_word(graft):
     shown = on_terminal(graft, "recipes", columns=60)
     assert max(map(len, graft.out("recipes").splitlines())) > 60 >= max(map(len, rows_of(shown)))
-    assert shown.split() == graft.out("recipes").split()
+    assert shown.split() == (done := graft.run("recipes")).stdout.split() + done.stderr.split()

@@ -71,7 +71,6 @@ def test_the_tutorial_works_as_written(graft, pip_base, index, hub):
 
     for command, (output, _) in zip(commands, outcomes, strict=True):
         output = output.replace(namespace.name, settings["REGISTRY"]).replace(pip_base.name, settings["BASE"])
-        print("$", command.text, "\n" + output)
         assert command.shown is None or is_shortened_to(output, command.shown), f"$ {command.text}\n{output}"
     assert [status for _, status in outcomes if status] == [3]
     assert block(PAGE, "steps:", "yaml") in (graft.directory / "greeter/graft.yaml").read_text()

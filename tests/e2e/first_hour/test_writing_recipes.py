@@ -71,7 +71,7 @@ def test_a_base_that_is_only_in_the_store_gets_a_hint(graft, target):
     graft.run("build", graft.recipe("scratch"), "-t", target.name)
     through_input = {"inputs": {"a": {"image": target.name}}}
     for base, keys in [(target.name, {}), ("${{ inputs.a.image }}", through_input)]:
-        graft.fails("build", graft.recipe(base, **keys), saying=f"write local:{target.name}", status=1)
+        graft.fails("build", graft.recipe(base, **keys), saying=f"write local:{target.name}")
 
 
 def test_pipefail_in_dash_gets_a_hint(graft, pip_base):

@@ -14,7 +14,7 @@ SEPARATORS = {"&&", "||", "|", ";"}
 
 
 def listed_commands(help):
-    sections = re.findall(r"^\S.*ommands:\n(.*?)(?:^$|\Z)", help, re.M | re.S)
+    sections = re.findall(r"^\S[^\n]*ommands:\n(.*?)(?:^$|\Z)", help, re.M | re.S)
     return re.findall(r"^  ([a-z]+) ", "".join(sections), re.M)
 
 
