@@ -50,6 +50,10 @@ void require_valid_registry(std::string_view host) {
                            ? !consume_word(rest, ":").empty() && consume_prefix(rest, "]")
                            : !consume_word(rest, ".-").empty();
     const bool port_ok = !consume_prefix(rest, ":") || consume_number(rest).value_or(65536) < 65536;
+    if (host.starts_with('.')) {
+        throw Error::bad_input("'{}' starts a path, and not the name of a registry", host)
+            .with_hint("check that the path exists; an image in a directory is written oci:DIR");
+    }
     if (!named || !port_ok || !rest.empty()) {
         throw Error::bad_input("'{}' is not a registry's host", host)
             .with_hint("write HOST or HOST:PORT, without a scheme");

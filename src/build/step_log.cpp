@@ -15,6 +15,12 @@ std::string title_of_step(const PinnedStep& step, const std::string& summary) {
     if (const auto* git = std::get_if<Pinned<GitStep>>(&step.action)) {
         title = replace_all(title, git->source.commit, short_commit(git->source.commit));
     }
+    const auto* config = std::get_if<Pinned<ConfigStep>>(&step.action);
+    if (config != nullptr && step.title.empty()) {
+        for (const auto& [name, value] : config->step.edit.env) {
+            title += " " + name;  // without the value, which may be a secret
+        }
+    }
     return count_characters(title) <= kLongestTitle
                ? title
                : fmt::format("{}...", first_characters(title, kLongestTitle));

@@ -108,15 +108,6 @@ PlannedStep plan_kind(const Pinned<DirectoryStep>& pinned, const PlanContext& /*
     return {.summary = "WORKDIR " + pinned.step.path.str(), .work = FileWork{.apply = apply}};
 }
 
-/// The values are left out, since one may be a secret.
-std::string variables_set_by(const ConfigEdit& edit) {
-    std::string text;
-    for (const auto& [name, value] : edit.env) {
-        text += " " + name;
-    }
-    return text;
-}
-
 }  // namespace
 
 PlannedStep plan_step(const PinnedStep& pinned, const PlanContext& planning) {
@@ -127,8 +118,7 @@ PlannedStep plan_step(const PinnedStep& pinned, const PlanContext& planning) {
                        return PlannedStep{.summary = name + " " + text, .work = CommandWork{&run}};
                    },
                    [&](const Pinned<ConfigStep>& config) {
-                       return PlannedStep{.summary = name + variables_set_by(config.step.edit),
-                                          .work = config.step};
+                       return PlannedStep{.summary = name, .work = config.step};
                    },
                    // A kind that has no `plan_kind` fails to compile here.
                    [&](const auto& kind) { return plan_kind(kind, planning); }},

@@ -117,7 +117,7 @@ void Console::warn(std::string_view message) {
 }
 
 void Console::echo(std::string_view output) {
-    if (is_quiet_) {
+    if (is_quiet_ || !echoes_) {
         return;
     }
     const std::scoped_lock lock(mutex_);

@@ -29,6 +29,8 @@ public:
     enum class Progress : std::uint8_t { Auto, Plain, Quiet };
     /// Quiet leaves only results, warnings and errors. Call this before the first activity.
     void set_progress(Progress progress);
+    /// For a job of so many runs that their output would bury its progress. Their logs have it.
+    void hide_commands_output() { echoes_ = false; }
     void use_json(bool wanted) { wants_json_ = wanted; }
     [[nodiscard]] bool wants_json() const { return wants_json_; }
 
@@ -63,6 +65,7 @@ private:
     bool colour_;
     bool wants_json_ = false;
     bool is_quiet_ = false;
+    bool echoes_ = true;
     std::mutex mutex_;
     std::optional<WorkflowCommands> actions_;
     /// Nothing notifies this variable: it gives the animator a sleep that a stop request ends.

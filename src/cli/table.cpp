@@ -17,6 +17,7 @@ namespace graft {
 namespace {
 
 constexpr std::size_t kColumnGap = 2;
+constexpr std::size_t kNarrowest = 12;
 
 using ColumnWidths = std::vector<std::size_t>;
 
@@ -55,7 +56,6 @@ void shorten_digests(std::string& cell) {
 
 /// The widest column gives way first, and none becomes too narrow to read.
 void narrow_columns(ColumnWidths& widths, std::size_t width) {
-    constexpr std::size_t kNarrowest = 12;
     while (table_width(widths) > width) {
         const auto widest = std::max_element(widths.rbegin(), widths.rend());
         if (*widest <= kNarrowest) {
@@ -94,7 +94,7 @@ std::string table_row(const Strings& row, const ColumnWidths& widths,
         return "\n";
     }
     const std::size_t indent = count_characters(line);
-    if (!width || indent >= *width) {
+    if (!width || indent >= *width || count_characters(row.back()) <= kNarrowest) {
         return line + row.back() + '\n';
     }
     const bool is_cut = row.size() > 2 && !contains(row.back(), ' ');

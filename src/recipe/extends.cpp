@@ -75,6 +75,42 @@ void merge_nodes(YamlNode& parent, const YamlNode& child, const std::string& pat
     parent.origin = child.origin;
 }
 
+/// A recipe's steps start from its parent's finished image, as a Dockerfile's do. So the parent's
+/// `config` becomes the last of its steps.
+void move_config_into_steps(YamlNode& parent) {
+    std::vector<YamlNode>& entries = parent.children;
+    const auto config =
+        entries.begin() + static_cast<std::ptrdiff_t>(position_of_key(parent, "config"));
+    if (config == entries.end()) {
+        return;
+    }
+    YamlNode step = config[1];
+    step.kind = YamlNode::Kind::Map;
+    step.children.assign(config, config + 2);
+    YamlNode key = config[0];
+    key.text = "steps";
+    entries.erase(config, config + 2);
+    const std::size_t steps = position_of_key(parent, "steps");
+    entries.resize(std::max(entries.size(), steps + 2));
+    entries[steps] = std::move(key);
+    append_items(entries[steps + 1], step);
+}
+
+/// A parameter that neither the parent declares nor anything uses is a misspelt override.
+void refuse_unused_parameters(const Value& own, const Value& parent) {
+    const Fields inherited = parent.any_fields()["params"].any_fields();
+    const Strings names = transformed<std::string>(inherited.all(), &Value::key);
+    for (const Value& each : own.any_fields()["params"].entries()) {
+        const std::string variable = "params." + each.key();
+        if (!inherited.find(each.key()) && !own.mentions(variable) && !parent.mentions(variable)) {
+            throw each
+                .error("the extended recipe has no parameter '{}', and nothing uses it", each.key())
+                .with_hint(names.empty() ? "remove it"
+                                         : suggest(each.key(), {names.begin(), names.end()}));
+        }
+    }
+}
+
 RecipeDocument parent_document(std::string_view text, const YamlOrigin& origin) {
     RecipeDocument document{.root = parse_yaml(text, origin.file)};
     document.meanings = parameter_meanings(document.root, text);
@@ -126,6 +162,12 @@ RecipeDocument merged_with_parents(RecipeDocument document, std::vector<fs::path
     }
     RecipeDocument parent = read_parent(*extends, chain);
     parent = merged_with_parents(std::move(parent), std::move(chain));
+
+    const Value root(document.root, "the recipe", scope);
+    refuse_unused_parameters(root, Value(parent.root, "the recipe", scope));
+    if (!root.any_fields()["steps"].items().empty()) {
+        move_config_into_steps(parent.root);
+    }
 
     std::vector<YamlNode>& own = document.root.children;
     const auto key =

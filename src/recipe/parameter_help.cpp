@@ -53,6 +53,19 @@ std::string meaning_of(const YamlNode& key, std::span<const std::string_view> li
     return beside.empty() ? comment_above(lines.first(index), line.before) : std::string(beside);
 }
 
+/// A comment may be a setting that was commented out, such as "hf_token: hf_...".
+std::string with_secrets_masked(std::string_view comment) {
+    Strings words = split_fields(mask_url_secrets(comment));
+    for (std::size_t i = words.size(); i-- > 0;) {
+        std::string_view name = i > 0 ? std::string_view(words[i - 1]) : "";
+        const bool is_named = consume_suffix(name, ":");
+        if (is_surely_secret(is_named ? name : "", words[i])) {
+            words[i] = kMask;
+        }
+    }
+    return join(words, " ");
+}
+
 std::string indented_paragraph(std::string_view text) {
     constexpr std::size_t kWidth = 79;
     constexpr std::string_view kIndent = "      ";
@@ -79,8 +92,8 @@ Parameters parameter_meanings(const YamlNode& document, std::string_view source)
         const std::vector<YamlNode>& declared = document.children[i + 1].children;
         for (std::size_t k = 0; document.children[i].text == "params" && k < declared.size();
              k += 2) {
-            if (std::string meaning = meaning_of(declared[k], lines); !meaning.empty()) {
-                meanings[declared[k].text] = std::move(meaning);
+            if (const std::string meaning = meaning_of(declared[k], lines); !meaning.empty()) {
+                meanings[declared[k].text] = with_secrets_masked(meaning);
             }
         }
     }

@@ -87,7 +87,7 @@ Parameters declare_parameters(const Value& declared, const LookUps& look_ups, Sc
     const Parameters values =
         overridden(parse_parameters(declared), look_ups.parameters, scope.file);
     for (const Value& each : declared.entries()) {
-        if (!each.directory().empty() && each.text() == values.at(each.key())) {
+        if (!each.directory().empty() && !look_ups.parameters.contains(each.key())) {
             scope.from_elsewhere.insert("params." + each.key());
         }
     }

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #include "checks/runner/check_runner.hpp"
 #include "checks/runner/tools.hpp"
 #include "containers/control.hpp"
@@ -47,7 +49,9 @@ RunRequest run_request_for(const ReproSubject& subject, const ReproRequest& requ
             run.options.gpus.emplace();
         }
     } catch (const Error& error) {
-        reporter.warn("going on without a GPU: " + describe_with_hint(error));
+        if (subject.cells.empty() || std::ranges::any_of(subject.cells, &Check::gpu)) {
+            reporter.warn("going on without a GPU: " + describe_with_hint(error));
+        }
     }
     return run;
 }

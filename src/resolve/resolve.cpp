@@ -26,6 +26,7 @@ std::string parameter_for_lock(const std::string& name, const std::string& param
 
 Step with_secret_parameters(Step step, const Parameters& parameters) {
     auto* run = std::get_if<RunStep>(&step.action);
+    step.title = without_secrets_in(step.title);
     for (const auto& [name, value] : parameters) {
         if (is_surely_secret(name, value)) {
             step.title = replace_all(step.title, value, kMask);

@@ -19,7 +19,7 @@ Error not_the_nights_recipe(std::string_view difference) {
 }
 
 GivenRecipe carried_recipe(const BuildRecord& record) {
-    if (record.lock.dockerfile || contains(record.recipe, kLocalSource)) {
+    if (took_local_files(record)) {
         throw needs_the_recipe("it took files from the building host");
     }
     if (contains(record.recipe, kInputTreePrefix)) {
@@ -75,6 +75,10 @@ Image rebuild(const Results& results, const BuildRecord& record,
 }
 
 }  // namespace
+
+bool took_local_files(const BuildRecord& record) {
+    return record.lock.dockerfile || contains(record.recipe, kLocalSource);
+}
 
 NightRecipe::NightRecipe(BuildRecord record, Suite suite, const std::optional<GivenRecipe>& given)
     : record_(std::move(record)),

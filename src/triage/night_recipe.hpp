@@ -20,6 +20,9 @@ struct Exchange {
     std::optional<LockedBase> base;
 };
 
+/// The record of such a build does not say where those files were, so only its recipe can.
+bool took_local_files(const BuildRecord& record);
+
 /// Resolves a night's build again. Whatever is not exchanged, and does not follow from what is,
 /// stays as the night's lock has it.
 class NightRecipe {

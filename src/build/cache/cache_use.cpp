@@ -37,6 +37,9 @@ std::vector<StageTask> resume_from_caches(const PinnedRecipe& pinned, const Step
     for (std::size_t i = 0; i < tasks.size(); ++i) {
         for (std::size_t step = 0; step < tasks[i].first_step; ++step) {
             const PinnedStep& each = pinned.stages[i].steps[step];
+            if (each.where == Step::kImplied) {
+                continue;
+            }
             workspace.reporter().note_in_one_row(
                 fmt::format("{}: {} at {}", step_number(pinned, each),
                             each.title.empty() ? each.step().name() : each.title, each.where),

@@ -15,8 +15,9 @@ namespace {
 
 void require_free_parameter(const RecipeRequest& recipe, const std::string& parameter) {
     if (!recipe.outline.parameters.contains(parameter)) {
-        throw Error::bad_input("--param: the recipe has no parameter '{}'", parameter)
-            .with_hint("name the one that takes a commit");
+        throw Error::bad_input("the recipe has no parameter '{}' for bisect to set", parameter)
+            .with_hint(
+                "name the one that takes a commit with --param, or use 'graft triage', which needs none");
     }
     if (recipe.options.parameters.contains(parameter)) {
         throw Error::bad_input("--set {}: bisect chooses that value", parameter)

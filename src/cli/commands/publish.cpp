@@ -75,6 +75,7 @@ ExitStatus publish_command(CommandLine& line, Console& console) {
         }
     });
     RecipeRequest request = recipe.load(options.results);
+    request.options.own_paths.emplace_back(gate.history);
     std::ranges::for_each(options.tags, require_valid_tag);
     options.rebuild = options.rebuild || !options.build.commands.use_cache;
     options.gate = gate.load(line, console);

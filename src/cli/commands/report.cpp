@@ -122,18 +122,23 @@ void add_diff(Report& report, Console& console) {
 
 void add_commits(Report& report, Console& console) {
     const std::string good = report.last_good().value_or(Origin()).commit;
-    if (report.repository.empty() || !is_commit_id(good) || !is_commit_id(report.origin.commit) ||
-        good == report.origin.commit || !Url::is_http(report.repository)) {
+    // No result says where a local checkout was, so this directory is the only one to try.
+    const bool is_remote = Url::is_http(report.repository);
+    if (!is_commit_id(good) || !is_commit_id(report.origin.commit) ||
+        good == report.origin.commit || (!is_remote && !path_exists(".git"))) {
         return;
     }
     try {
         Workspace workspace(Store::default_home(), console);
         report.commits =
-            list_commits(GitUrl(report.repository, "/"), good, report.origin.commit, workspace);
+            list_commits(GitUrl(is_remote ? report.repository : ".", fs::current_path()), good,
+                         report.origin.commit, workspace);
         report.commits.erase(report.commits.begin());
         std::ranges::reverse(report.commits);
     } catch (const Error& error) {
-        console.warn("cannot list the commits since the last good night: {}", error.what());
+        if (is_remote) {
+            console.warn("cannot list the commits since the last good night: {}", error.what());
+        }
     }
 }
 

@@ -1,10 +1,12 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "build/replay.hpp"
 #include "checks/results_directory.hpp"
 #include "cli/attached.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/recipe_flags.hpp"
+#include "cli/flags/rerun_flags.hpp"
 #include "cli/flags/shared.hpp"
 #include "cli/flags/values.hpp"
 #include "repro/reproduce.hpp"
@@ -77,6 +79,20 @@ ReproSubject with_suite(ReproSubject subject, const Suite& suite) {
     return subject;
 }
 
+ReproSubject subject_of_results(const Results& results, const RecipeFlags& flags,
+                                Reporter& reporter) {
+    ReproSubject subject = ReproSubject::of_results(results);
+    if (results.record && !can_replay(*results.record)) {
+        subject.runs_commands = true;
+        subject.obtain = [results,
+                          recipe = recipe_of_night(results, flags, kDefaultResults, reporter)](
+                             const BuildOptions& options, Workspace& workspace) {
+            return image_of_results(results, recipe, options, workspace).image;
+        };
+    }
+    return subject;
+}
+
 ReproSubject subject_from(const ReproArguments& arguments, Workspace& workspace) {
     const fs::path result = fs::path(arguments.subject) / ResultsDirectory::kResultFile;
     std::error_code no_directory;
@@ -101,10 +117,10 @@ ReproSubject subject_from(const ReproArguments& arguments, Workspace& workspace)
                                        workspace);
     }
     recipe.refuse_strays();
-    ReproSubject subject = is_result
-                               ? ReproSubject::of_results(Results::load(what))
-                               : ReproSubject::of_image(arguments.pull.locate(what, workspace),
-                                                        recipe.platform, workspace);
+    ReproSubject subject =
+        is_result ? subject_of_results(Results::load(what), recipe, workspace.reporter())
+                  : ReproSubject::of_image(arguments.pull.locate(what, workspace), recipe.platform,
+                                           workspace);
     return recipe.name.empty()
                ? subject
                : with_suite(subject, recipe.load().suite_for(subject.record, workspace));

@@ -70,8 +70,9 @@ ExitStatus rerun_command(CommandLine& line, Console& console) {
     const TrialSettings trials = flags.trials_in(sandbox);
     std::vector<RerunCell> cells;
     if (!suspicions.empty()) {
-        const NamedImage suspect =
-            image_of_results(results, flags.given_recipe(), trials.build, workspace);
+        const NamedImage suspect = image_of_results(
+            results, recipe_of_night(results, flags.recipe, flags.results, console), trials.build,
+            workspace);
         cells = rerun(suspicions,
                       {.suite = suite,
                        .suspect = suspect,

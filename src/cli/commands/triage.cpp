@@ -61,12 +61,14 @@ ExitStatus triage_command(CommandLine& line, Console& console) {
             .with_hint("for JSON, use --json");
     }
     flags.begin();
+    console.hide_commands_output();
     std::vector<Results> runners = load_results(paths);
-    TriageRequest request{.history = flags.earlier_nights(console),
-                          .settings = flags.comparison.settings,
-                          .recipe = flags.given_recipe(),
-                          .repeats = flags.repeats,
-                          .directory = fs::path(flags.results) / "triage"};
+    TriageRequest request{
+        .history = flags.earlier_nights(console),
+        .settings = flags.comparison.settings,
+        .recipe = recipe_of_night(runners.front(), flags.recipe, flags.results, console),
+        .repeats = flags.repeats,
+        .directory = fs::path(flags.results) / "triage"};
     const Report night = flags.comparison.report_on(
         transformed<std::string>(runners, &Results::file), request.history, {}, console);
     Suite outline = flags.outline_for(runners.front());

@@ -67,8 +67,9 @@ RecipeRequest RecipeFlags::load(const fs::path& results) const {
 }
 
 RecipeRequest RecipeFlags::request_for(RecipeFile file, const fs::path& results) const {
-    ResolveOptions options{
-        .parameters = parameters, .platform = platform, .own_paths = {results, lock}};
+    ResolveOptions options{.parameters = parameters,
+                           .platform = platform,
+                           .own_paths = {results, kDefaultResults, lock}};
     if (!lock.empty()) {
         options.lock =
             Lock::parse(in_context("--lock", [&] { return read_text_file(lock); }), lock);

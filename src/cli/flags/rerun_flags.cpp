@@ -1,12 +1,50 @@
 #include "cli/flags/rerun_flags.hpp"
 
+#include <algorithm>
+
 #include "checks/masked_settings.hpp"
 #include "cli/flags/build_flags.hpp"
 #include "cli/flags/values.hpp"
+#include "cli/help/mixups.hpp"
 #include "report/history/history_file.hpp"
 #include "support/json.hpp"
 
 namespace graft {
+
+namespace {
+
+bool is_recipe_of(const RecipeRequest& recipe, const Results& night, const BuildRecord& record) {
+    const auto is_declared = [&](const CheckResult& row) {
+        return contains(recipe.outline.suite.checks, row.name, &Check::name);
+    };
+    return std::ranges::all_of(night.checks, is_declared) &&
+           std::ranges::equal(recipe.outline.steps, record.lock.steps, {}, &Step::name,
+                              &LockedStep::kind);
+}
+
+}  // namespace
+
+std::optional<GivenRecipe> recipe_of_night(const Results& night, const RecipeFlags& flags,
+                                           const fs::path& results, Reporter& reporter) {
+    if (!flags.name.empty()) {
+        const RecipeRequest named = flags.load(results);
+        return GivenRecipe{.file = named.file, .options = named.options};
+    }
+    if (!night.record || !took_local_files(*night.record) || !path_exists(kDefaultRecipe)) {
+        return std::nullopt;
+    }
+    try {
+        const RecipeRequest found = flags.request_for(RecipeFile::load(kDefaultRecipe), results);
+        if (is_recipe_of(found, night, *night.record)) {
+            reporter.note("taking {} for the result's recipe; --recipe names another",
+                          kDefaultRecipe);
+            return GivenRecipe{.file = found.file, .options = found.options};
+        }
+    } catch (const Error&) {
+        // Ignored: a file that nobody named, and that cannot be read, is not the night's recipe.
+    }
+    return std::nullopt;
+}
 
 RerunFlags::RerunFlags(CommandLine& line) : recipe(line), comparison(line), pull(line) {
     line.flag("--recipe RECIPE", "The night's recipe (default: what the result records of it)",
@@ -62,11 +100,6 @@ Suite RerunFlags::suite_for(const Results& night, Workspace& workspace) const {
         }
     }
     return suite;
-}
-
-std::optional<GivenRecipe> RerunFlags::given_recipe() const {
-    return request ? std::optional(GivenRecipe{.file = request->file, .options = request->options})
-                   : std::nullopt;
 }
 
 std::optional<NamedImage> RerunFlags::good_image(Workspace& workspace) const {

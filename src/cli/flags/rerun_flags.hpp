@@ -7,6 +7,11 @@
 
 namespace graft {
 
+/// The recipe with which a night is built again: that of --recipe, or else ./graft.yaml if the
+/// night took local files and had the same steps and checks.
+std::optional<GivenRecipe> recipe_of_night(const Results& night, const RecipeFlags& flags,
+                                           const fs::path& results, Reporter& reporter);
+
 /// What `rerun` and `triage` share: the night, its recipe, and how its cells run again.
 struct RerunFlags : NonMovable {
     explicit RerunFlags(CommandLine& line);
@@ -22,7 +27,6 @@ struct RerunFlags : NonMovable {
     /// Throws if a chosen check needs a secret that only the recipe has.
     [[nodiscard]] Suite suite_for(const Results& night, Workspace& workspace) const;
 
-    [[nodiscard]] std::optional<GivenRecipe> given_recipe() const;
     [[nodiscard]] std::optional<NamedImage> good_image(Workspace& workspace) const;
     [[nodiscard]] TrialSettings trials_in(const Sandbox& sandbox) const;
 

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "recipe/checks/parsers.hpp"
 #include "recipe/host_paths.hpp"
 #include "recipe/keys/keys.hpp"
@@ -9,6 +11,24 @@
 
 namespace graft {
 namespace {
+
+/// The paths in an extended recipe's options start at its own directory, and those in a parameter
+/// start where the parameter is set.
+void refuse_ambiguous_path(const Value& options, std::string_view previous, std::string_view word) {
+    const Cut variable = cut(word, "${{");
+    const std::string_view flag = word.starts_with('-') ? cut(word, "=").before : previous;
+    if (options.directory().empty() || !variable.found ||
+        !is_one_of(flag, {"-v", "--volume", "--mount", "--env-file", "--security-opt"}) ||
+        (!variable.before.empty() && !variable.before.ends_with('='))) {
+        return;
+    }
+    const std::string path = options.expand(word.substr(variable.before.size()));
+    if (!path.starts_with('/')) {
+        throw options
+            .error("{} gets '{}' from a variable, in a recipe from another directory", flag, path)
+            .with_hint("make the path absolute, or give 'options' in the extending recipe");
+    }
+}
 
 /// Options are cut into words before look-up, so that a value can never become another option.
 Strings option_words(const Value& options) {
@@ -20,8 +40,10 @@ Strings option_words(const Value& options) {
         rest = close.after;
     }
     auto words = options.blamed([&] { return split_shell_words(text.append(rest)); });
+    std::string previous;
     for (std::string& word : words) {
-        word = options.expand(word);
+        refuse_ambiguous_path(options, previous, word);
+        previous = std::exchange(word, options.expand(word));
     }
     return words;
 }

@@ -12,7 +12,8 @@ struct ProjectSurvey {
     std::string name;
     /// The Python module to import, if one was found.
     std::string module;
-    /// Paths or globs in `dist`, with one version of each project.
+    /// Paths or globs in `dist`, with one version of each project. There are none if the sources
+    /// can be built and are newer.
     Strings wheels;
     /// The directory of pytest's tests, if there are any.
     std::string tests;
@@ -20,7 +21,17 @@ struct ProjectSurvey {
     std::string dockerfile;
     /// The file by which pip can build the project, if there is one.
     std::string build_file;
+    /// The Python that a wheel or `requires-python` asks for, such as "3.13", if 3.12 will not do.
+    std::string python;
+    /// Globs for the files that stay out of the image.
+    Strings excluded;
+    /// The variables of this shell that name a package index.
+    Strings index_variables;
+    bool has_src_directory = false;
+    bool has_submodules = false;
     bool has_requirements = false;
+    /// Whether a URL in the requirements has a password or a token.
+    bool has_login = false;
     /// Whether requirements.txt names a directory or a repository, which pip has to build.
     bool requires_sources = false;
     /// Whether the project's build asks git for the version.

@@ -67,37 +67,64 @@ std::string usual_base(const ProjectSurvey& project) {
     // Only the full image has git and a compiler.
     const bool needs_tools =
         project.requires_sources || (builds_from_source(project) && project.has_version_from_git);
-    return needs_tools ? "docker.io/library/python:3.12" : "docker.io/library/python:3.12-slim";
+    return fmt::format("docker.io/library/python:{}{}",
+                       project.python.empty() ? "3.12" : project.python,
+                       needs_tools ? "" : "-slim");
+}
+
+/// Writes a list for a key of a step's settings, on as many lines as it takes.
+std::string wrapped_list(const Strings& items) {
+    constexpr std::size_t kWidth = 80;
+    Strings lines;
+    for (const std::string& item : transformed(items, yaml_text)) {
+        if (lines.empty() || lines.back().size() + item.size() > kWidth) {
+            lines.push_back(item);
+        } else {
+            lines.back() += ", " + item;
+        }
+    }
+    return fmt::format("[{}]", join(lines, ",\n                "));
 }
 
 std::string source_step(const ProjectSurvey& project) {
+    if (project.has_login) {
+        throw Error::bad_input(
+            "a URL in the requirements has a login, which would go into the image")
+            .with_hint("take the URL out, and set it in PIP_INDEX_URL or PIP_EXTRA_INDEX_URL");
+    }
     if (project.is_checkout) {
-        return R"yaml(  - name: Add the sources
+        return fmt::format(R"yaml(  - name: Add the sources
     git:
       url: .
+      ref: ${{{{ params.commit }}}}
       to: /app
-      uncommitted: true    # also your edits and new files, but not those that git ignores
-      exclude: [.env, .venv, venv, graft.yaml, "**/__pycache__"]
-)yaml";
+{}      uncommitted: true    # also your edits and new files, but not those that git ignores
+      exclude: {}
+)yaml",
+                           project.has_submodules ? "      submodules: true\n" : "",
+                           wrapped_list(project.excluded));
     }
-    return fmt::format(
-        R"yaml(  - name: Add the sources
+    return fmt::format(R"yaml(  - name: Add the sources
     copy:
       from: .
       to: /app
-      exclude: [.git, .env, graft.yaml{}]
+      exclude: {}
 )yaml",
-        project.is_python() ? R"(, .venv, venv, build, dist, "**/__pycache__")" : "");
+                       wrapped_list(project.excluded));
 }
 
-std::string pip_command_step(std::string_view title, std::string_view arguments) {
+std::string pip_command_step(std::string_view title, std::string_view arguments,
+                             const ProjectSurvey& project) {
+    const Strings& variables = project.index_variables;
     return fmt::format(R"yaml(  - name: {}
     run: python3 -m pip install --no-cache-dir {}
     workdir: /app
     user: root
     env: {{PIP_BREAK_SYSTEM_PACKAGES: 1}}    # for a base whose Python is the system's
+    {}secrets: [{}]    # a command gets only the host's variables that are named here
 )yaml",
-                       title, arguments);
+                       title, arguments, variables.empty() ? "# " : "",
+                       variables.empty() ? "PIP_INDEX_URL" : join(variables, ", "));
 }
 
 /// What changes least comes first, so that an edit leaves its layers as they are.
@@ -113,10 +140,10 @@ std::string starter_steps(const ProjectSurvey& project) {
         text += source_step(project);
     }
     if (project.requires_sources) {
-        text += pip_command_step("Install the requirements", "-r requirements.txt");
+        text += pip_command_step("Install the requirements", "-r requirements.txt", project);
     }
     if (builds_from_source(project)) {
-        text += pip_command_step("Install the project", ".");
+        text += pip_command_step("Install the project", ".", project);
     }
     if (!project.wheels.empty()) {
         const std::string list = join(transformed(project.wheels, yaml_text), ", ");
@@ -127,7 +154,13 @@ std::string starter_steps(const ProjectSurvey& project) {
 )yaml",
                             project.wheels.size() == 1 ? list : "[" + list + "]");
     }
-    return text + (brings_sources(project) ? "\nconfig:\n  workdir: /app\n" : "");
+    if (!brings_sources(project)) {
+        return text;
+    }
+    const bool needs_path =
+        project.has_src_directory && project.build_file.empty() && project.is_python();
+    return text + "\nconfig:\n  workdir: /app\n" +
+           (needs_path ? "  env: {PYTHONPATH: /app/src}\n" : "");
 }
 
 std::string first_check(const ProjectSurvey& project) {
@@ -172,8 +205,11 @@ std::string starter_recipe(const ProjectSurvey& project, const std::string& base
         return fmt::format(kOpening, name, "") + fmt::format(kFromDockerfile, project.dockerfile) +
                std::string(kClosing);
     }
-    const std::string parameter = fmt::format("  base: {}    # the image to start from\n",
-                                              yaml_text(base.empty() ? usual_base(project) : base));
+    std::string parameter = fmt::format("  base: {}    # the image to start from\n",
+                                        yaml_text(base.empty() ? usual_base(project) : base));
+    if (project.is_checkout && brings_sources(project)) {
+        parameter += "  commit: HEAD    # the commit to build; only HEAD gets your edits too\n";
+    }
     return fmt::format(kOpening, name, parameter) + "base: ${{ params.base }}\n\n" +
            starter_steps(project) + starter_checks(project) + std::string(kClosing);
 }

@@ -57,14 +57,15 @@ std::vector<ValueChange> commit_changes(const ImageConfig& from, const ImageConf
     return changes;
 }
 
-/// Leaves out the labels in which graft keeps its own records.
+/// Leaves out the labels in which graft keeps its own records, and one that repeats a commit.
 Values settings_of(const ImageConfig& config) {
     Values values{{"Platform", config.platform().str()}};
     for (const auto& [name, value] : config.settings().env) {
         values["Env " + name] = value.empty() ? "\"\"" : value;
     }
+    const auto commits = labelled_commits(config);
     for (const auto& [name, value] : config.settings().labels) {
-        if (!name.starts_with("graft.")) {
+        if (!name.starts_with("graft.") && !contains(commits, value, &SourceCommit::commit)) {
             values["Label " + name] = value.empty() ? "\"\"" : value;
         }
     }

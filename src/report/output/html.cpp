@@ -37,6 +37,12 @@ table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nu
 th, td { text-align: left; vertical-align: top; padding: .25rem .8rem .25rem 0; border-bottom: 1px solid var(--faint); }
 th, .short { white-space: nowrap; }
 td:not(.short) { min-width: 11rem; }
+@media (max-width: 40rem) {
+  tr:has(th):has(+ tr [data-name]) { display: none; }
+  tr:has([data-name]) { display: block; padding: .3rem 0; border-bottom: 1px solid var(--faint); }
+  td[data-name] { display: flex; gap: 1rem; padding: 0; border: 0; white-space: normal; }
+  td[data-name]::before { content: attr(data-name); flex: 0 0 7rem; opacity: .7; }
+}
 .plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(20rem, 100%), 1fr)); gap: 1rem 1.5rem; }
 figure { margin: 0; font-size: .85rem; align-self: end; content-visibility: auto; contain-intrinsic-size: auto 9rem; }
 svg rect { fill: var(--faint); }
@@ -91,7 +97,10 @@ std::string as_html(const Section& section) {
          std::span(section.rows).first(std::min(section.rows.size(), kMostRows))) {
         html += "</tr>\n<tr>";
         for (std::size_t i = 0; i < row.size(); ++i) {
-            html += fmt::format("<td{}>{}</td>",
+            // On a phone, each cell of an open section is a line that starts with its name.
+            const std::string name =
+                section.is_folded ? "" : fmt::format(R"( data-name="{}")", section.header[i]);
+            html += fmt::format("<td{}{}>{}</td>", name,
                                 row[i].text.size() <= kShort || row[i].text == row[i].link
                                     ? R"( class="short")"
                                     : "",

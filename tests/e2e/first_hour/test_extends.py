@@ -62,10 +62,31 @@ publish:
 def test_the_image_is_that_of_the_same_recipe_in_one_file(graft):
     graft.write("parent.yaml", PARENT)
     graft.write("data", "x")
-    more = "  - symlink: {path: /two, target: one}\n"
-    graft.write("whole.yaml", PARENT.replace("config:", more + "config:"))
-    child = extending(graft, "parent.yaml", "steps:\n" + more)
+    graft.write("whole.yaml", PARENT.replace("workdir: /etc", "workdir: /opt"))
+    child = extending(graft, "parent.yaml", "config: {workdir: /opt}\n")
     assert digest_of(graft.run("build", child)) == digest_of(graft.run("build", "whole.yaml"))
+
+
+def test_steps_start_from_the_parents_finished_image(graft, base):
+    graft.write("parent.yaml", PARENT)
+    graft.write("data", "x")
+    steps = "steps:\n  - run: echo $KEPT $PWD > /seen\n  - config: {env: {CHANGED: child}}\n"
+    graft.run("build", extending(graft, "parent.yaml", steps), "--set", f"base={base.name}")
+    assert graft.out("run", "--rm", "app", "sh", "-c", "echo $(cat /seen) $CHANGED") == "parent /etc child"
+
+
+def test_a_misspelt_override_is_refused(graft):
+    graft.write("parent.yaml", PARENT)
+    child = extending(graft, "parent.yaml", "params: {wrod: child}\n")
+    graft.fails("build", child, saying=["child.yaml:3: the extended recipe has no parameter 'wrod'", "'word'?"])
+
+
+def test_a_relative_path_for_the_options_of_another_directory_is_refused(graft):
+    options = 'params: {file: ""}\ncontainer: {options: "--env-file ${{ params.file }}"}\n'
+    graft.write("shared/parent.yaml", "graft: 1\nbase: scratch\n" + options)
+    child = extending(graft, "shared/parent.yaml")
+    graft.fails("resolve", child, "--set", "file=v.env", saying="--env-file gets 'v.env' from a variable")
+    graft.run("resolve", child, "--set", f"file={graft.write('v.env', 'A=1')}")
 
 
 def test_a_check_is_added_to_a_shipped_recipe(graft):
@@ -118,6 +139,7 @@ def test_a_relative_default_from_another_directory_is_refused(graft):
     graft.write("data", "x")
     child = extending(graft, "shared/parent.yaml")
     graft.fails("build", child, saying=["shared/parent.yaml:5: 'params.file' gives the relative path 'data'"])
+    graft.run("build", child, "--set", "file=data")
     graft.run("build", extending(graft, "shared/parent.yaml", "params: {file: data}\n"))
 
 

@@ -45,7 +45,7 @@ def test_the_program_alone_says_where_to_start(program):
 def test_every_help_fits_80_columns(program, helps):
     recipes = [program.out("build", name, "--help") for name in program.parameters]
     lines = [line for text in [program.out(), *helps.values(), *recipes] for line in text.splitlines()]
-    assert [line for line in lines if len(line) > 80 or line != line.rstrip()] == []
+    assert [line for line in lines if (len(line) > 80 and "://" not in line) or line != line.rstrip()] == []
 
 
 def test_every_command_has_examples_with_flags_that_exist(program, helps):

@@ -126,3 +126,7 @@ def test_a_missing_gpu_hides_no_other_failure(machine, base):
     said = machine.run("build", machine.recipe(base.name, STEP, checks=checks), "--check", status=3).stderr
     error, hint = said.splitlines()[-2:]
     assert "no GPU was found for the check 'kernel'; the check 'unit' did not pass" in error and "unit.log" in hint
+
+
+def test_a_missing_path_is_not_taken_for_a_registry(graft):
+    graft.fails("repro", "../absent", saying=["starts a path", "check that the path exists"], status=125)

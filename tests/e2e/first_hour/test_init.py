@@ -11,6 +11,7 @@ import yaml
 from helpers import downloads
 from helpers.archives import wheel
 from helpers.git import commit, git
+from helpers.nights import days_ago
 
 PYPROJECT = """\
 [build-system]
@@ -45,7 +46,7 @@ def publish(graft, target, status=0):
     for line in said:
         graft.run(*re.sub(r"REGISTRY/\S+", target.name, line).split(), status=status)
     if status == 0:
-        assert re.fullmatch(r"\d{8}-\d{4} latest", " ".join(sorted(target.tags())))
+        assert re.fullmatch(r"\d{8}-\d{6} latest", " ".join(sorted(target.tags())))
     return {check["name"]: check["status"] for check in graft.results()["checks"]}
 
 
@@ -90,10 +91,92 @@ def test_scripts_with_requirements_in_a_repository_without_commits(graft, projec
 
 def test_requirements_that_name_the_project_itself(graft, project, target):
     graft.write("pyproject.toml", PYPROJECT)
-    graft.write("requirements.txt", "-e .\n")
+    graft.write("requirements.txt", "-r requirements/base.txt\n")
+    graft.write("requirements/base.txt", "-e .\n")
     graft.write("my_tool.py", "import helper\n")
     graft.run("init", "--base", "local:python")
     assert publish(graft, target) == {"import": "passed"}
+
+
+def test_a_wheel_that_is_older_than_the_sources_is_not_taken(graft, project, target):
+    os.utime(wheel(project / "dist", "my_tool", "0.1", {"my_tool.py": "answer = 41"}), (0, 0))
+    graft.write("pyproject.toml", PYPROJECT)
+    graft.write("my_tool.py", "answer = 42\n")
+    graft.write("tests/test_it.py", TEST)
+    graft.run("init", "--base", "local:python")
+    assert publish(graft, target) == {"import": "passed", "tests": "passed"}
+
+
+def test_the_shells_index_reaches_the_command_that_installs_the_project(graft, project, pip_base, index):
+    graft.write("pyproject.toml", PYPROJECT)
+    graft.write("my_tool.py", "import helper\n")
+    graft.env["PIP_INDEX_URL"] = index.url
+    graft.run("init", "--base", pip_base.name)
+    graft.run("build", "--check")
+
+
+def test_a_src_directory_without_a_build_file_and_a_submodule(graft, project, target):
+    commit(project.parent / "library", {"data": "inner"})
+    commit(project, {"src/my_tool.py": "answer = 42\n", "tests/test_it.py": TEST.replace("helper, ", "")})
+    git(project, "-c", "protocol.file.allow=always", "submodule", "add", "../library", "lib")
+    commit(project, {})
+    graft.run("init", "--base", "local:python")
+    assert publish(graft, target) == {"syntax": "passed", "tests": "passed"}
+    assert graft.out("run", "--rm", "some-project", "cat", "lib/data") == "inner"
+
+
+@pytest.mark.parametrize("place", ["no repository", "no commit", "checkout", "subdirectory"])
+def test_what_is_private_or_ignored_stays_out(graft, base, place):
+    top = graft.directory / "top"
+    graft.directory = top / "service" if place == "subdirectory" else top
+    graft.directory.mkdir(parents=True)
+    (top / ".gitignore").write_text("*.pem\n!public.pem\n")
+    if place == "no commit":
+        git(top, "init")
+    elif place != "no repository":
+        commit(top, {})
+    private = [".env.local", "a/.env", ".aws/credentials", "a/key [1].pem", "env/pyvenv.cfg", "history.json"]
+    if place != "checkout":
+        graft.write(".dockerignore", "notes\n")
+        private.append("notes/mine")
+    for name in [*private, "a/public.pem"]:
+        graft.write(name, "x")
+    graft.run("init", "--base", base.name)
+    graft.run("build", "-t", "app")
+    script = 'for name; do test ! -e "$name" || echo "$name"; done'
+    assert graft.out("run", "--rm", "app", "sh", "-c", script, "-", *private, "a/public.pem") == "a/public.pem"
+
+
+def test_a_login_in_the_requirements_is_refused(graft):
+    graft.write("requirements.txt", "--extra-index-url http://bob:hunter2pw@127.0.0.1:1/simple\n")
+    assert "hunter2pw" not in graft.fails("init", saying=["has a login", "PIP_EXTRA_INDEX_URL"]).stderr
+    assert not (graft.directory / "graft.yaml").exists()
+
+
+def test_a_bad_night_is_explained_and_reproduced_with_the_recipe_as_it_stands(graft, project, target):
+    def night(age, status):
+        graft.run("publish", "--set", f"to={target.name}", "--history", "h.json", status=status)
+        record = ["--history", "h.json", "--record", "--date", days_ago(age)]
+        return graft.json("report", "graft-results", *record, status=status)
+
+    commit(project, {"pyproject.toml": PYPROJECT, "my_tool.py": "answer = 42\n", "tests/test_it.py": TEST})
+    graft.run("init", "--base", "local:python")
+    graft.run("copy", "local:python", "oci:../python")
+    recipe = project / "graft.yaml"
+    recipe.write_text(recipe.read_text().replace("local:python", "oci:../python").replace("history.json", "h.json"))
+    (project / ".git/info/exclude").write_text("graft-results\nh.json\n")
+    night(1, 0)
+    bad = commit(project, {"my_tool.py": "answer = 41\n"})
+    last = commit(project, {"README": ""})
+    assert [each["commit"] for each in night(0, 3)["commits"]] == [last, bad]
+
+    found = graft.json("triage", "graft-results", "--history", "h.json", "--repeat", "1", status=3)["findings"]
+    assert [(each["cell"], each["first_bad"]) for each in found] == [("tests", bad)]
+    assert "test session starts" not in graft.last_stderr
+    commit(project, {"my_tool.py": "answer = 43\n"})
+    graft.use_empty_store()
+    done = graft.run("repro", "graft-results", "--cell", "tests", "--network", "none", "--", "cat", "my_tool.py")
+    assert done.stdout == "answer = 41\n" and "GPU" not in done.stderr
 
 
 def test_a_dockerfile_is_the_base(graft, base, target):
@@ -117,7 +200,11 @@ def test_a_project_without_python(graft, base, target):
     ("file", "text", "image"),
     [
         ("README", "", "debian:stable-slim"),
-        ("setup.py", "", "python:3.12-slim"),
+        ("setup.py", b"# Andr\xe9", "python:3.12-slim"),
+        ("pyproject.toml", '[project]\nrequires-python = ">=3.9"', "python:3.12-slim"),
+        ("pyproject.toml", '[project]\nrequires-python = ">=3.13"', "python:3.13-slim"),
+        ("pyproject.toml", '[project]\nrequires-python = ">=3.8,<3.11"', "python:3.10-slim"),
+        ("dist/a-1-cp311-cp311-linux_x86_64.whl", "", "python:3.11-slim"),
         ("setup.py", "setup(setup_requires=['setuptools_scm'])", "python:3.12"),
     ],
 )

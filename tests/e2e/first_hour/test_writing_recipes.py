@@ -1,5 +1,6 @@
 """What helps somebody who writes a recipe: names of steps, meanings of parameters, and all mistakes at once."""
 
+import json
 import re
 
 import pytest
@@ -136,3 +137,23 @@ def test_every_shipped_parameter_has_a_meaning(graft):
         assert {each["name"]: each["default"] for each in recipe["parameters"]} == recipe["params"]
         assert all(each["meaning"] and each["meaning"] in listed for each in recipe["parameters"])
     assert "  stale=false\n      true goes on" in graft.out("recipes", "atom-source", "--params")
+
+
+def test_neither_a_name_nor_a_comment_shows_a_login_or_a_token(graft):
+    graft.write(
+        "r.yaml",
+        "graft: 1\nbase: scratch\nparams:\n  # hf_token: 0123456789abcdefghij\n"
+        "  index: http://bob:hunter2pw@127.0.0.1:1/simple\n"
+        "steps:\n  - name: From ${{ params.index }}\n    symlink: {path: /a, target: b}\n",
+    )
+    assert "step 1 of 1: From http://127.0.0.1:1/simple " in graft.run("build", "r.yaml").stderr
+    assert "      hf_token: ***" in graft.out("build", "r.yaml", "--help")
+
+
+def test_a_lock_keeps_the_timestamp(graft):
+    recipe = graft.recipe("scratch", publish={"tags": ["${{ timestamp }}"]})
+    lock = graft.json("resolve", recipe)
+    assert re.fullmatch(r"\d{8}-\d{6}", lock["publish"]["timestamp"])
+    lock["publish"] |= {"timestamp": "20200102-030405", "tags": ["20200102-030405"]}
+    graft.write("lock.json", json.dumps(lock))
+    assert graft.json("resolve", recipe, "--lock", "lock.json")["publish"]["tags"] == ["20200102-030405"]

@@ -3,9 +3,11 @@
 import fnmatch
 import itertools
 import json
+import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 from types import SimpleNamespace
 
 import yaml
@@ -138,8 +140,14 @@ class Job:
     def upload(self, inputs):
         artifact = self.actions.artifacts / inputs["name"]
         artifact.mkdir(parents=True)
-        for path in (self.workspace / name for name in inputs["path"].split()):
-            shutil.copytree(path, artifact, dirs_exist_ok=True) if path.is_dir() else shutil.copy(path, artifact)
+        patterns = inputs["path"].split()
+        # The artifact's root is the common ancestor of what comes before any wildcard.
+        root = Path(os.path.commonpath([self.workspace / pattern.split("*")[0] for pattern in patterns]))
+        root = root if root.is_dir() else root.parent
+        for path in (path for pattern in patterns for path in self.workspace.glob(pattern)):
+            copy = artifact / path.relative_to(root)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copytree(path, copy, dirs_exist_ok=True) if path.is_dir() else shutil.copy(path, copy)
 
     def download(self, inputs):
         for artifact in self.actions.artifacts.iterdir():

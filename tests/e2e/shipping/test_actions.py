@@ -161,7 +161,7 @@ def results_of(jobs):
     return {name: job.result for name, job in jobs.items()}
 
 
-def test_the_nightly_workflow(graft, nightly, github, target, variables):
+def test_the_nightly_workflow(pytorch, graft, nightly, github, target, variables):
     for day in range(1, 31):
         target.put_image([], f"nightly-202406{day:02}-old", config={"User": str(day)})
     arguments = [each for each in nightly.arguments[1:] if not each.startswith("--set=to=")] + ["--set=require_gpus="]
@@ -202,7 +202,7 @@ def test_the_nightly_workflow(graft, nightly, github, target, variables):
         "prune": "skipped",
     }
     assert (
-        f"{nightly.pytorch.head[:7]}"
+        f"{pytorch.head[:7]}"
         in (actions.artifacts / "triage-gfx942/triage.md").read_text().split("## Findings")[1]
     )
     assert target.tags()["nightly"] == digest and list(actions.cache) == ["graft-history-1-1", "graft-history-2-1"]

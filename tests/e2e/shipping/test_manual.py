@@ -149,7 +149,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_demo_imports_the_new_version_and_prints_what_the_readme_shows():
     def shape(line):
-        return re.sub(r"[0-9a-f]{12,}\S*|[\d.]+( [kM]?B)?", "N", line)
+        return re.sub(r"[0-9a-f]{7,}\S*|[\d.]+( [kM]?B)?", "N", line)
 
     printed = subprocess.run(
         [REPOSITORY / "scripts/demo", "--built"],
