@@ -88,7 +88,8 @@ std::vector<Results> load_results(const Strings& paths) {
             fs::is_directory(path) ? result_files_in(path, {}) : std::vector<fs::path>{path};
         if (found.empty()) {
             throw Error::not_found("{} holds no {}", path, ResultsDirectory::kResultFile)
-                .with_hint("name the results directory of 'graft publish' or 'graft check'");
+                .with_hint(
+                    "name the results directory of 'graft publish' or 'graft check'; one whose build failed leaves none, and its own error says why");
         }
         append(files, found);
     }

@@ -1,6 +1,7 @@
 #include "cli/store_tables.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "containers/container.hpp"
 #include "support/json.hpp"
@@ -38,7 +39,9 @@ std::vector<KeptRoom> room_by_keeper(const std::vector<StoreEntry>& entries, con
     std::vector<KeptRoom> rooms = transformed(sizes, [&](const auto& each) {
         return KeptRoom{.keeper = describe_keeper(each.first, containers), .size = each.second};
     });
-    std::ranges::stable_sort(rooms, std::greater(), &KeptRoom::size);
+    std::ranges::sort(rooms, [](const KeptRoom& one, const KeptRoom& other) {
+        return std::tie(other.size, one.keeper) < std::tie(one.size, other.keeper);
+    });
     return rooms;
 }
 

@@ -57,7 +57,7 @@ void shorten_digests(std::string& cell) {
 /// The widest column gives way first, and none becomes too narrow to read.
 void narrow_columns(ColumnWidths& widths, std::size_t width) {
     while (table_width(widths) > width) {
-        const auto widest = std::max_element(widths.rbegin(), widths.rend());
+        const auto widest = std::ranges::max_element(widths.rbegin(), widths.rend());
         if (*widest <= kNarrowest) {
             return;
         }

@@ -51,7 +51,7 @@ std::string git_source(const Value& value) {
 }
 
 std::string image_source(const Value& value) {
-    const std::string name = value.nonempty_text();
+    std::string name = value.nonempty_text();
     const Cut parts = cut(name, ":");
     if (!parts.found || !is_one_of(parts.before, {"oci", "docker-archive"})) {
         return name;

@@ -87,7 +87,8 @@ void add_path(const fs::path& path, std::set<fs::path>& seen, Night& night) {
     };
     if (std::ranges::count_if(files, add_once) == 0) {
         throw Error::bad_input("{} holds no results", path.native())
-            .with_hint("graft reads its own result.json, JUnit XML and ATOM's benchmark JSON");
+            .with_hint(
+                "a 'publish' whose build failed leaves none, and its own error says why; graft reads its own result.json, JUnit XML and ATOM's benchmark JSON");
     }
 }
 

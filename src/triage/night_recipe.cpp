@@ -69,7 +69,8 @@ Image rebuild(const Results& results, const BuildRecord& record,
         !changes.empty()) {
         throw Error::failed("{} cannot be built again, since {}", results.digest.brief(),
                             join(changes, "; "))
-            .with_hint("restore what the night had, or run this on the machine that built it");
+            .with_hint(
+                "restore what the night had, with any uncommitted edits, or run this on the machine that built it");
     }
     return image;
 }

@@ -126,6 +126,15 @@ void rerun_cell(const Suspicion& suspicion, const RerunRequest& request, Workspa
     }
 }
 
+void add_measurement(const Comparison& comparison, bool takes_new, Suspicion& suspicion) {
+    if (comparison.trend == Trend::Regressed || (comparison.trend == Trend::New && takes_new)) {
+        suspicion.measurements.push_back(comparison);
+    }
+    if (!suspicion.last_good) {  // the worst measurement comes first
+        suspicion.last_good = comparison.expected.last_good;
+    }
+}
+
 }  // namespace
 
 std::vector<Suspicion> find_suspicions(const Results& results, const Report& report,
@@ -149,14 +158,7 @@ std::vector<Suspicion> find_suspicions(const Results& results, const Report& rep
         Suspicion suspicion{.row = night.cells.at(label),
                             .has_failed = is_failure(night.cells.at(label).status)};
         for (auto [each, end] = measurements.equal_range(label); each != end; ++each) {
-            const Comparison& comparison = *each->second;
-            if (comparison.trend == Trend::Regressed ||
-                (comparison.trend == Trend::New && takes_new)) {
-                suspicion.measurements.push_back(comparison);
-            }
-            if (!suspicion.last_good) {  // the worst measurement comes first
-                suspicion.last_good = comparison.expected.last_good;
-            }
+            add_measurement(*each->second, takes_new, suspicion);
         }
         if (suspicion.has_failed && ids.contains(label)) {
             suspicion.record = TrackRecord::of(

@@ -1,6 +1,7 @@
 #include "triage/triage.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "checks/results_directory.hpp"
 #include "report/output/sections.hpp"
@@ -271,8 +272,11 @@ std::vector<TriageFinding> triage(const TriageRequest& request, Workspace& works
         append(findings, RunnerTriage(request, i, mark.id(), workspace).run());
     }
     mark.finish();
-    std::ranges::stable_sort(findings, std::greater(), &TriageFinding::verdict);
-    return findings;
+    std::multimap<Finding, TriageFinding, std::greater<>> by_gravity;  // keeps the cells' order
+    for (const TriageFinding& finding : findings) {
+        by_gravity.emplace(finding.verdict, finding);
+    }
+    return transformed(by_gravity, [](const auto& each) { return each.second; });
 }
 
 }  // namespace graft

@@ -31,7 +31,7 @@ ExitStatus bisect_command(CommandLine& line, Console& console) {
     RecipeFlags flags(line);
     BisectRequest request{.range = {.parameter = "commit"}};
     std::string results;
-    line.operand("RECIPE", RecipeFlags::kHelp, flags.name);
+    flags.declare_operand(line);
     line.flag("--param NAME", "The recipe's parameter that takes a commit (default: commit)",
               request.range.parameter);
     line.flag("--good END", "A commit, tag, image or result without the fault (required)",
@@ -55,6 +55,7 @@ ExitStatus bisect_command(CommandLine& line, Console& console) {
         throw Error::bad_input("a lock pins one commit, so bisect cannot take one")
             .with_hint("pin the other inputs with --set");
     }
+    console.hide_commands_output();
     const RecipeRequest recipe = flags.load(results);
     require_free_parameter(recipe, request.range.parameter);
     require_checks(recipe.outline.suite, flags.name);

@@ -3,7 +3,6 @@
 #include "checks/candidate.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags/shared.hpp"
-#include "cli/help/mixups.hpp"
 #include "cli/output.hpp"
 #include "report/diff/image_diff.hpp"
 #include "support/json.hpp"
@@ -24,8 +23,8 @@ ExitStatus diff_command(CommandLine& line, Console& console) {
     line.parse();
     Workspace workspace(Store::default_home(), console);
     const auto find = [&](const std::string& name) {
-        const Location location = parse_image_operand(name);
-        const Image image = workspace.find(pull.locate(name, workspace), platform);
+        const Location location = pull.locate(name, workspace);
+        const Image image = workspace.find(location, platform);
         return NamedImage{
             .name = fmt::format("{}@{}", display_name(location.place), image.digest().str()),
             .image = image};

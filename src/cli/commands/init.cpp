@@ -1,6 +1,7 @@
 #include <fcntl.h>
 
 #include "cli/commands.hpp"
+#include "cli/flags/shared.hpp"
 #include "cli/help/mixups.hpp"
 #include "recipe/recipe_file.hpp"
 #include "recipe/starter/starter.hpp"
@@ -50,6 +51,9 @@ ExitStatus init_command(CommandLine& line, Console& console) {
     console.note(
         "wrote a recipe for the image '{}', on top of {}", outline.name,
         outline.has_dockerfile ? "the " + project.dockerfile : outline.parameters.at("base"));
+    if (project.is_checkout) {
+        console.note("graft's logs go to {}/, which belongs in .gitignore", kDefaultResults);
+    }
     console.result({{"file", file}, {"name", outline.name}, {"found", found}}, file + "\n");
     console.note("next, build it and run its checks:  graft build --check");
     console.note("then push it and tag it:            graft publish --set to=REGISTRY/{}",

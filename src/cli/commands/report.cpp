@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <functional>
+
 #include "checks/results_directory.hpp"
 #include "cli/actions/step_results.hpp"
 #include "cli/commands.hpp"
@@ -110,9 +112,9 @@ void add_diff(Report& report, Console& console) {
         report.diff = diff_images(find(good), find(worst->measurement.origin.image),
                                   MissingIndexes::LeaveFilesOut, workspace);
         // A checkout's own records change with every commit, and would head the list.
-        std::ranges::stable_partition(report.diff->files, [](const FileChange& file) {
-            return !contains(file.path, "/.git/");
-        });
+        const auto is_gits = [](const FileChange& file) { return contains(file.path, "/.git/"); };
+        std::vector<FileChange>& files = report.diff->files;
+        files = concatenated(filtered(files, std::not_fn(is_gits)), filtered(files, is_gits));
     } catch (const Error& error) {
         console.warn("cannot compare the image with the last good one: {}", error.what());
     }

@@ -97,6 +97,11 @@ ReproSubject subject_from(const ReproArguments& arguments, Workspace& workspace)
     const fs::path result = fs::path(arguments.subject) / ResultsDirectory::kResultFile;
     std::error_code no_directory;
     const std::string what = fs::exists(result, no_directory) ? result.string() : arguments.subject;
+    if (fs::path(what).lexically_normal() / "" == fs::path(kDefaultResults) / "") {
+        throw Error::not_found("{} holds no {}", what, ResultsDirectory::kResultFile)
+            .with_hint(
+                "a build that fails leaves none, and its own error has a 'graft repro' line");
+    }
     const RecipeFlags& recipe = arguments.recipe;
     const bool is_result = names_a_json_file(what);
     if (is_result && !Url::is_http(what) && Candidate::is_in(what)) {

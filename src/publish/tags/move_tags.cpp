@@ -12,7 +12,8 @@ void require_fixed_tags_free(const Strings& tags, const Digest& digest, Reposito
         if (const auto current = repository.resolve_tag(tag); current && *current != digest) {
             throw Error::failed("the fixed tag {}:{} already names {}, and this image is {}",
                                 repository.name(), tag, current->str(), digest.str())
-                .with_hint("choose another tag, or move it all the same with --force");
+                .with_hint(
+                    "choose another tag, such as ${{ timestamp }} for several images a day, or move it all the same with --force");
         }
     }
 }

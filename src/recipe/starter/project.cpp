@@ -99,7 +99,7 @@ std::string python_for(const fs::path& directory, const ProjectSurvey& project,
 
 /// Only a module with the project's name, or the one package in `src`, is surely installed.
 std::string module_of(const fs::path& directory, const std::string& project) {
-    const std::string name = replace_all(replace_all(to_lower(project), "-", "_"), ".", "_");
+    std::string name = replace_all(replace_all(to_lower(project), "-", "_"), ".", "_");
     const auto is_name = [](const std::string& word) {
         return is_word(word, "_") && !is_digit(word.front());
     };

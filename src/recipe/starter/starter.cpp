@@ -99,6 +99,7 @@ std::string source_step(const ProjectSurvey& project) {
       ref: ${{{{ params.commit }}}}
       to: /app
 {}      uncommitted: true    # also your edits and new files, but not those that git ignores
+      # Whatever is committed goes in. This list holds for the rest.
       exclude: {}
 )yaml",
                            project.has_submodules ? "      submodules: true\n" : "",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <tuple>
 #include <utility>
 
 namespace graft {
@@ -186,7 +187,9 @@ std::vector<History::Summary> History::summaries() const {
         }
     }
     std::vector<Summary> all = transformed(by_night, [](const auto& each) { return each.second; });
-    std::ranges::stable_sort(all, {}, [](const Summary& each) { return each.origin.time; });
+    std::ranges::sort(all, {}, [](const Summary& each) {
+        return std::tie(each.origin.time, each.origin.image, each.origin.commit);
+    });
     return all;
 }
 

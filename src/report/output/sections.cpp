@@ -99,9 +99,10 @@ std::vector<Detail> log_endings(const Report& report, const std::optional<fs::pa
     std::vector<Detail> details;
     std::set<fs::path> seen;
     for (const NightTest& test : report.tests) {
-        if (is_failure(test.status) && test.cell && !test.log.empty() &&
+        const std::string title = test.cell ? test.cell->label : "";
+        if (is_failure(test.status) && !title.empty() && !test.log.empty() &&
             details.size() < kMostLogs && seen.insert(test.log).second) {
-            details.push_back({.title = test.cell->label,
+            details.push_back({.title = title,
                                .facts = {{"Log", linked_log(test.log, directory)}},
                                .excerpt = tail_of_log(test.log)});
         }
@@ -200,7 +201,7 @@ Section all_measurements(const Report& report) {
         const PeerRatios& peers = each.measurement.peers;
         const auto best = std::ranges::min_element(peers, {}, &PeerRatios::value_type::second);
         section.rows.emplace_back(row_of(each))
-            .push_back(
+            .emplace_back(
                 best == peers.end() ? "" : fmt::format("{:.2f} of {}", best->second, best->first));
     }
     return section;

@@ -130,3 +130,10 @@ def test_a_missing_gpu_hides_no_other_failure(machine, base):
 
 def test_a_missing_path_is_not_taken_for_a_registry(graft):
     graft.fails("repro", "../absent", saying=["starts a path", "check that the path exists"], status=125)
+
+
+def test_a_night_whose_build_failed_is_called_so(graft, base):
+    graft.run("publish", graft.recipe(base.name, checks=[{"name": "a", "run": "true"}]))
+    graft.run("publish", graft.recipe(base.name, {"run": "false"}, checks=[{"name": "a", "run": "true"}]), status=1)
+    for command, status in [("report", 2), ("triage", 2), ("repro", 125)]:
+        graft.fails(command, "graft-results", saying=["holds no", "leaves none"], status=status)
