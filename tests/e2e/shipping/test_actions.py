@@ -201,10 +201,7 @@ def test_the_nightly_workflow(pytorch, graft, nightly, github, target, variables
         "triage": "failure",
         "prune": "skipped",
     }
-    assert (
-        f"{pytorch.head[:7]}"
-        in (actions.artifacts / "triage-gfx942/triage.md").read_text().split("## Findings")[1]
-    )
+    assert pytorch.head[:7] in (actions.artifacts / "triage-gfx942/triage.md").read_text().split("## Findings")[1]
     assert target.tags()["nightly"] == digest and list(actions.cache) == ["graft-history-1-1", "graft-history-2-1"]
 
 
