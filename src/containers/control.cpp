@@ -2,6 +2,7 @@
 
 #include "containers/given_secrets.hpp"
 #include "containers/pause.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 
@@ -40,6 +41,7 @@ Outcome exec(const Container& container, const ExecRequest& request,
     require_possible_user(request.options.user, usual.user, root_of(first), sandbox);
     ProcessSpec spec = plan_process(request.command, usual.overridden(request.options),
                                     request.streams.terminal, root_of(first), sandbox);
+    spec.command = concatenated(container.record().exec_launcher, spec.command);
     if (is_hosts_user(spec, sandbox)) {
         if (container.record().switches_user) {
             spec.command = command_under_ids(spec);

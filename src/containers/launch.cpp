@@ -226,6 +226,7 @@ void Launch::configure(RunRequest request, const DeviceSet& devices, Reporter& r
     choose_launchers(spec, !options.process.user.empty() || !request.overrides.user.empty(),
                      reporter);
     record.switches_user = spec.switches_user;
+    record.exec_launcher = limiting_launcher(spec.options.ulimits);
     record.mount_points =
         write_bundle(spec, root_->path(), container_.directory(), sandbox_, reporter);
     if (!record.auto_remove) {
@@ -254,7 +255,8 @@ void Launch::choose_launchers(ContainerSpec& spec, bool names_user, Reporter& re
         reporter.warn(
             "with a single id the container runs as root, who is you, with your groups and no others");
     }
-    if (spec.options.has_init || spec.switches_user) {
+    if (spec.options.has_init || spec.switches_user ||
+        !limiting_launcher(spec.options.ulimits).empty()) {
         add_init_program(container_.directory(),
                          container_.record().auto_remove ? Durability::Cache : Durability::Synced,
                          spec);

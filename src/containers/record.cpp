@@ -42,6 +42,7 @@ void for_each_field(Is<ContainerRecord> auto& record, const auto& visit) {
     visit.added("volumes", record.volumes);
     visit.added("gpus", record.gpus);
     visit.added("switches_user", record.switches_user);
+    visit.added("exec_launcher", record.exec_launcher);
     visit("subject", record.subject);
     visit("settings", record.settings);
     visit("notice", record.notice);

@@ -35,6 +35,8 @@ struct ContainerRecord {
     std::vector<MachineGpu> gpus;
     /// Whether processes of the host's own user are started through `graft-init`, to have its ids.
     bool switches_user = false;
+    /// The arguments that go before each command of `exec`.
+    Strings exec_launcher;
     /// The name of the subject that `repro` made the container for, if it did.
     std::string subject;
     /// `repro` starts the container with these settings again, and shows the notice each time.

@@ -1,7 +1,6 @@
 #include "runtime/idle_container.hpp"
 
 #include "init/as_user.hpp"
-#include "init/with_limit.hpp"
 #include "runtime/bundle.hpp"
 #include "runtime/init_program.hpp"
 #include "runtime/volume_store.hpp"
@@ -57,12 +56,7 @@ IdleContainer::IdleContainer(std::unique_ptr<RootFilesystem> files, const RunSet
         allow_switching_users(spec);
         launcher_ = switching_launcher(init::kAsUser, user.owner);
     }
-    for (const Ulimit& limit : spec.options.ulimits) {
-        if (limit.name == "nofile" && limit.soft < limit.hard) {
-            append(launcher_, Strings{kInitProgram, std::string(init::kWithOpenFiles),
-                                      std::to_string(limit.soft), std::to_string(limit.hard)});
-        }
-    }
+    append(launcher_, limiting_launcher(spec.options.ulimits));
     mount_points_ = write_bundle(spec, root, bundle_.path(), sandbox, workspace.reporter());
     if (rights != nullptr) {
         rights->apply_modes(root);

@@ -1,6 +1,8 @@
 #include "runtime/init_program.hpp"
 
+#include "init/with_limit.hpp"
 #include "support/embed.hpp"
+#include "support/vectors.hpp"
 
 // ccache:disable, since it cannot see the embedded file change.
 GRAFT_EMBED(init_program)
@@ -22,6 +24,15 @@ void allow_switching_users(ContainerSpec& spec) {
 
 Strings switching_launcher(std::string_view way, Owner user) {
     return {kInitProgram, std::string(way), std::to_string(user.uid), std::to_string(user.gid)};
+}
+
+Strings limiting_launcher(const std::vector<Ulimit>& limits) {
+    const auto files = find_by(limits, "nofile", &Ulimit::name);
+    if (!files || files->soft >= files->hard) {
+        return {};
+    }
+    return {kInitProgram, std::string(init::kWithOpenFiles), std::to_string(files->soft),
+            std::to_string(files->hard)};
 }
 
 }  // namespace graft

@@ -17,4 +17,8 @@ void allow_switching_users(ContainerSpec& spec);
 /// The arguments that go before a command, to start it through one of the program's ways to switch.
 Strings switching_launcher(std::string_view way, Owner user);
 
+/// The arguments that go before a command of `runc exec`, to keep a soft limit on open files. There
+/// are none unless `limits` has one below the hard limit.
+Strings limiting_launcher(const std::vector<Ulimit>& limits);
+
 }  // namespace graft

@@ -282,6 +282,12 @@ def test_limits_memory_and_volumes(machine, base, sh):
         )
 
 
+def test_exec_gets_the_soft_limit_although_runc_races_for_it(machine, base):
+    machine.run("run", "-d", "--name=c", "--ulimit=nofile=100:200", base.name, "sleep", "600")
+    assert {machine.out("exec", "c", "sh", "-c", "echo $(ulimit -Sn) $(ulimit -Hn)") for _ in range(40)} == {"100 200"}
+    machine.fails("exec", "c", "absent", status=127, saying="cannot run absent")
+
+
 @with_ids
 def test_users_and_groups(machine, make_base):
     image = make_base(tar(directory("home/jenkins", owner=1000)), config={"User": "jenkins"}).name
