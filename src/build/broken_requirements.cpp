@@ -1,5 +1,7 @@
 #include "build/broken_requirements.hpp"
 
+#include <array>
+
 #include "build/python_steps.hpp"
 #include "layers/python/project_set.hpp"
 #include "store/image_files.hpp"
@@ -40,14 +42,9 @@ std::map<ImagePath, PythonEnvironment> pythons_of(const std::set<ImagePath>& sit
     return pythons;
 }
 
-/// A requirement stays an old one when its project is upgraded, but not when what it names is
-/// removed.
-bool was_unmet(const UnmetRequirement& now, const std::vector<UnmetRequirement>& before) {
-    return std::ranges::any_of(before, [&](const UnmetRequirement& old) {
-        return old.project == now.project && old.needed() == now.needed() &&
-               Requirement::parse(old.text).specifiers == Requirement::parse(now.text).specifiers &&
-               (now.found || !old.found);
-    });
+/// A requirement stays the same one when the project that has it is upgraded.
+std::array<std::string, 3> identity_of(const UnmetRequirement& unmet) {
+    return {unmet.project, unmet.needed(), Requirement::parse(unmet.text).specifiers};
 }
 
 /// Blames each requirement on the step that left it as it is in the end.
@@ -55,12 +52,17 @@ std::map<UnmetRequirement, const PinnedStep*> blame_steps(const PythonEnvironmen
                                                           const ImageConfig& config,
                                                           const MergedView& base,
                                                           const std::vector<SiteChange>& changes) {
-    const auto old = projects_for(python, base, config).unmet();
+    std::map<std::array<std::string, 3>, UnmetRequirement> in_base;
+    for (const UnmetRequirement& unmet : projects_for(python, base, config).unmet()) {
+        in_base.emplace(identity_of(unmet), unmet);
+    }
     std::map<UnmetRequirement, const PinnedStep*> blamed;
     for (const auto& [step, files] : changes) {
         const auto earlier = std::exchange(blamed, {});
         for (const UnmetRequirement& unmet : projects_for(python, files, config).unmet()) {
-            if (!was_unmet(unmet, old)) {
+            // Removing what an old requirement names makes it a new one.
+            const auto old = in_base.find(identity_of(unmet));
+            if (old == in_base.end() || (old->second.found && !unmet.found)) {
                 blamed[unmet] = earlier.contains(unmet) ? earlier.at(unmet) : step;
             }
         }
