@@ -52,7 +52,9 @@ std::string step_number(const PinnedRecipe& pinned, const PinnedStep& step) {
             number = &each == &step ? count : number;
         }
     }
-    return fmt::format("step {} of {}", number, count);
+    // Choosing wheels builds only the first steps, while the lock lists them all.
+    const std::size_t left_out = pinned.lock.steps.size() - pinned.steps().size();
+    return fmt::format("step {} of {}", number, count + left_out);
 }
 
 StepLog::Entry& StepLog::begin(const PinnedStep& step, const Stopwatch& watch) {

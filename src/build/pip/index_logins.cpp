@@ -47,7 +47,7 @@ IndexLogins::IndexLogins(const Requirements& wanted, const std::vector<Requireme
         join(concatenated(concatenated(Strings{wanted.index}, wanted.extra_indexes),
                           transformed(lines, &RequirementLine::text)),
              " ");
-    const std::string stated_openly = without_secrets_in(stated);
+    stated_openly_ = without_secrets_in(stated);
     std::string all = expand(stated);
     for (const char* name : kHostIndexVariables) {
         all += " " + environment_variable(name).value_or("");
@@ -55,7 +55,7 @@ IndexLogins::IndexLogins(const Requirements& wanted, const std::vector<Requireme
     for (const auto& [name, value] : variables_) {
         masks_.add(value);
         masks_.add(escaped_for_login(value));
-        if (contains(stated_openly, "${" + name + "}")) {
+        if (contains(stated_openly_, "${" + name + "}")) {
             unfit_for_lock_.add(value);
         }
     }
@@ -66,7 +66,7 @@ IndexLogins::IndexLogins(const Requirements& wanted, const std::vector<Requireme
         }
     }
     for (const std::string& token : tokens_in_paths(all)) {
-        if (!contains(stated_openly, token)) {
+        if (!contains(stated_openly_, token)) {
             masks_.add(token);
             unfit_for_lock_.add(token);
         }
@@ -107,6 +107,15 @@ Url IndexLogins::complete(const Url& url) const {
         }
     }
     return url;
+}
+
+bool IndexLogins::has_login(std::string_view page) const {
+    // The last part, with or without a slash after it, is a name that may look like a token.
+    const std::string_view index = cut_last(page.substr(0, page.size() - 1), "/").before;
+    return without_secrets(page) != page || unfit_for_lock_.mask(index) != index ||
+           std::ranges::any_of(tokens_in_paths(index), [&](const std::string& token) {
+               return !contains(stated_openly_, token);
+           });
 }
 
 void IndexLogins::require_fit_for_lock(const Url& url) const {

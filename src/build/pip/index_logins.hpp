@@ -20,10 +20,15 @@ public:
     [[nodiscard]] Url complete(const Url& url) const;
     /// Throws if the path of a wheel's URL has one of the secrets.
     void require_fit_for_lock(const Url& url) const;
+    /// Whether the URL of a project's page has a login, or a token that the step does not spell
+    /// out.
+    [[nodiscard]] bool has_login(std::string_view page) const;
     [[nodiscard]] const Secrets& masks() const { return masks_; }
 
 private:
     EnvList variables_;
+    /// The step's indexes and requirements, without their logins.
+    std::string stated_openly_;
     std::vector<Url> urls_;
     Secrets masks_;
     /// Short logins are left out here, since a project's name may hold one by chance.

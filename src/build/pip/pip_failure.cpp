@@ -59,28 +59,38 @@ Error pip_conflict(std::string_view explanation, const std::vector<RequirementLi
 
 }  // namespace
 
-void require_indexes_read(std::string_view log) {
+void require_indexes_read(std::string_view log, const IndexLogins& logins) {
+    const Secrets& masks = logins.masks();
+    std::set<std::string_view> hosts_in_netrc;
     for (const std::string_view line : split_lines(log)) {
+        if (const Cut host = cut(line, "Found credentials in netrc for "); host.found) {
+            hosts_in_netrc.insert(host.after);
+        }
         if (const Cut host =
                 cut(cut(line, "The repository located at ").after, " is not a trusted");
             host.found) {
-            throw Error::bad_input("pip would pass over {}, which is plain http", host.before)
+            throw Error::bad_input("pip would pass over {}, which is plain http",
+                                   masks.mask(host.before))
                 .with_hint(
                     "name it in the step's 'index' or 'extra-index', or trust it with --trusted-host or PIP_TRUSTED_HOST");
         }
         const Cut failure = cut(cut(line, "Could not fetch URL ").after, ": ");
-        const bool is_forbidden = failure.after.starts_with("403 ");
-        const bool has_login = without_secrets(failure.before) != failure.before;
-        // S3, which holds PyTorch's index, answers 403 for a project that it lacks.
-        if (!failure.found || failure.after.starts_with("404 ") || (is_forbidden && !has_login)) {
+        if (!failure.found || failure.after.starts_with("404 ")) {
             continue;
         }
-        const std::string cause =
-            fmt::format("pip cannot read {}: {}", without_secrets(failure.before),
-                        without_secrets_in(cut_last(failure.after, " - skipping").before));
+        // S3, which holds PyTorch's index, answers 403 for a project that it lacks.
+        const bool is_forbidden = failure.after.starts_with("403 ");
+        if (is_forbidden && !logins.has_login(failure.before) &&
+            !hosts_in_netrc.contains(cut(cut(failure.before, "://").after, "/").before)) {
+            continue;
+        }
+        const std::string cause = without_secrets_in(
+            masks.mask(fmt::format("pip cannot read {}: {}", without_secrets(failure.before),
+                                   cut_last(failure.after, " - skipping").before)));
         if (is_forbidden) {
-            throw Error(ErrorKind::Denied, cause,
-                        "check that the login has not expired, and may read this index");
+            throw Error(
+                ErrorKind::Denied, cause,
+                "check that the login has not expired, and may read this index; if it needs none, spell it out in the step's 'extra-index'");
         }
         throw failure.after.starts_with("401 ")
             ? Error(

@@ -152,8 +152,8 @@ PipRun::PipRun(const PipQuestion& question, const CommandOptions& options, Works
             .run(pip_command(question), variables_for_pip(question),
                  {.output = {.sink = &sink}, .errors = {.sink = &sink}});
 
+    require_indexes_read(read_pip_file(shared / "log"), *question.logins);
     const Secrets& masks = question.logins->masks();
-    require_indexes_read(masks.mask(read_pip_file(shared / "log")));
     if (exit.status != 0) {
         throw pip_failure(masks.mask(without_secrets_in(output)), question.lines);
     }

@@ -252,6 +252,35 @@ def test_an_index_that_forbids_its_login_is_not_passed_over(graft, pip_base, ind
     assert PASSWORD not in said
 
 
+@pytest.mark.parametrize(
+    "path, text, step",
+    [
+        ("/root/.netrc", "machine 127.0.0.1 login ci password expired", {"extra-index": "http://{host}/simple"}),
+        ("/etc/pip.conf", "[global]\nextra-index-url = http://{host}/Token0123456789/simple", {}),
+        ("/unused", "", {"extra-index": "http://{host}/${{TOKEN}}/simple", "secrets": "TOKEN"}),
+    ],
+    ids=["netrc", "pip.conf", "variable"],
+)
+def test_a_forbidden_login_counts_wherever_it_is_given(graft, pip_base, index, serve, path, text, step):
+    index.add("sentencepiece2", "1.0")
+    private = serve()
+    private.rules.append(lambda _: Reply(403))
+    public = pip(index, "sentencepiece2", **{"extra-index": f"http://{private.host}/0123456789abcdef/simple"})
+    assert "added sentencepiece2" in graft.run("build", graft.recipe(pip_base.name, public)).stderr
+
+    graft.write("settings", text.format(host=private.host))
+    step = pip(index, "sentencepiece2", **{key: value.format(host=private.host) for key, value in step.items()})
+    recipe = graft.recipe(pip_base.name, {"copy": {"from": "settings", "to": path}}, step)
+    said = graft.fails("build", recipe, env={"TOKEN": "lowercaseword"}, saying=["pip cannot read", "403"]).stderr
+    assert "lowercaseword" not in said
+
+
+def test_choosing_wheels_counts_all_the_recipes_steps(graft, pip_base, index):
+    index.add("top", "1.0")
+    recipe = graft.recipe(pip_base.name, pip(index, "top"), {"remove": "/a"}, {"remove": "/b"})
+    assert "step 1 of 3: pip" in graft.run("resolve", recipe).stderr
+
+
 def test_the_images_own_index_comes_before_the_hosts(graft, pip_base, index):
     graft.write("pip.conf", f"[global]\nindex-url = {index.url}\nno-deps = true\n")
     index.add("top", "1.0", "leaf")
