@@ -162,7 +162,7 @@ def test_a_recipe_builds_on_what_another_left_in_the_store(graft, atom, atom_dev
     graft.run(
         "build", graft.recipe(atom_dev.name, {"symlink": {"path": "/first", "target": "kept"}}), "-t", "mine:aiter"
     )
-    _, second, _ = block("docs/guides/custom-image.md", "graft build atom-source").splitlines()
+    _, second = re.findall(r"^\$ (.*)", block("docs/guides/custom-image.md", "atom-source", "console"), re.M)
     graft.run(*second.split()[1:], cwd=atom)
     assert (
         graft.out(
