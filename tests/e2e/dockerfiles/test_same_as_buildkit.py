@@ -63,8 +63,9 @@ two""",
     "bind a stage": "RUN echo 1 > /srv/new\nFROM $BASE\nARG S=srv-link\n"
     "RUN --mount=from=first,src=/$S,target=/i,rw rm /i/old && stat -c %a:%u /i /i/* > /a\n"
     "RUN --mount=from=first,src=/srv/old,target=/f --mount=from=@BASE@,target=/all cat /f /all/etc/base > /b",
-    "cache": "RUN --mount=type=cache,target=/c,id=one,uid=5,gid=6,mode=750 echo 1 > /c/a\n"
-    "RUN --mount=type=cache,target=/d,id=one,uid=5,gid=6,mode=750 stat -c %a:%u:%g /d /d/a > /a\n"
+    # Unless the cache is locked, BuildKit starts an empty one when it finds the first still held.
+    "cache": "RUN --mount=type=cache,target=/c,id=one,uid=5,gid=6,mode=750,sharing=locked echo 1 > /c/a\n"
+    "RUN --mount=type=cache,target=/d,id=one,uid=5,gid=6,mode=750,sharing=locked stat -c %a:%u:%g /d /d/a > /a\n"
     "FROM first\nRUN --mount=type=cache,target=/e,from=first,source=/srv,sharing=locked ls /e > /b",
     "tmpfs": "RUN --mount=type=tmpfs,target=/srv,size=1m touch /srv/x && ls /srv > /a && stat -fc %b /srv > /b",
     "no agent": 'RUN --mount=type=ssh echo "<$SSH_AUTH_SOCK>" > /a\nENV SSH_AUTH_SOCK=own\n'

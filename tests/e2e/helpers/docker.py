@@ -44,7 +44,8 @@ def private_daemon(home, current=False):
         json.dumps({"cliPluginsExtraDirs": [f"{unpacked}/usr/libexec/docker/cli-plugins"]})
     )
     old = {"storage-driver": "overlay2", "bridge": "none"}
-    new = {"features": {"containerd-snapshotter": True}, "ip6tables": False}
+    # BuildKit may collect a cache mount between two commands that share it.
+    new = {"features": {"containerd-snapshotter": True}, "ip6tables": False, "builder": {"gc": {"enabled": False}}}
     (home / "daemon.json").write_text(
         json.dumps(
             {
