@@ -10,6 +10,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 option(GRAFT_TESTS "Build the unit tests" ON)
 option(GRAFT_UNITY "Compile sources in batches, which is faster but hides missing includes" ON)
+set(GRAFT_BATCH 10 CACHE STRING "Sources in a batch: more make a whole build faster, and an edit slower")
 option(GRAFT_PORTABLE "Install most libraries too, as scripts/package does" OFF)
 
 include(cmake/dependencies.cmake)

@@ -9,7 +9,8 @@ endif()
 # Parsing headers is most of the work on a small source, for the compiler and for clang-tidy, and a
 # batch does it once. In return, private names must differ among a target's sources.
 function(graft_compile_in_batches target)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ${GRAFT_UNITY} UNITY_BUILD_BATCH_SIZE 10)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${GRAFT_UNITY}
+                                               UNITY_BUILD_BATCH_SIZE ${GRAFT_BATCH})
     # A source with a macro, a using-declaration or a namespace alias stays alone. Those would reach
     # the rest of its batch, and clang-tidy checks them only in the file that it was given.
     get_target_property(sources ${target} SOURCES)

@@ -67,7 +67,7 @@ build_release() {
     export CCACHE_BASEDIR=$repository
     cmake -S "$repository" -B "$1" -G Ninja --log-level=WARNING "${@:3}" \
         -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=-O2 -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
-        -DCMAKE_COMPILE_WARNING_AS_ERROR="${GRAFT_WERROR:-OFF}" >&2
+        -DCMAKE_COMPILE_WARNING_AS_ERROR="${GRAFT_WERROR:-OFF}" -DGRAFT_BATCH="${GRAFT_BATCH:-10}" >&2
     cmake --build "$1" --parallel "$(nproc)" --target "$2" >&2
 }
 

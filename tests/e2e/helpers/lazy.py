@@ -19,6 +19,7 @@ def noise(seed, size):
     return b"".join(dice.choice(words) + dice.randbytes(16) for _ in range(size // 32))
 
 
+@functools.lru_cache(1)
 def large_layer(seed=0):
     """Six files of 6 MiB, each followed by a note that is far from the other notes."""
     members = []

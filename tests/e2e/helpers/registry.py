@@ -1,11 +1,13 @@
 """A real docker-registry, and a small client for it that owes nothing to graft."""
 
 import base64
+import functools
 import gzip
 import hashlib
 import http.client
 import itertools
 import json
+import os
 import re
 import ssl
 import subprocess
@@ -30,7 +32,8 @@ DOCKER = {
 ACCEPT = ", ".join(family[kind] for family in (OCI, DOCKER) for kind in ("index", "manifest"))
 ARCHITECTURE = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
 COMPRESSORS = {
-    "gzip": lambda tar: gzip.compress(tar, 1, mtime=0),
+    # Most tests push the same shell, and many the same large layer.
+    "gzip": functools.lru_cache(16)(lambda tar: gzip.compress(tar, 1, mtime=0)),
     "zstd": lambda tar: subprocess.check_output(["zstd", "-c"], input=tar),
     "plain": lambda tar: tar,
 }
@@ -73,8 +76,10 @@ class Registry:
             self.headers["Authorization"] = "Basic " + basic(*login)
         (directory / "config.yml").write_text(json.dumps(config))
         command = [program, f"-port={port}"] if program else ["docker-registry", "serve", directory / "config.yml"]
+        # With so small a heap, Go would collect garbage every few requests.
+        env = {**os.environ, "GOGC": "800"}
         with open(directory / "log", "wb") as log:
-            self.process = subprocess.Popen(command, stdout=log, stderr=log)
+            self.process = subprocess.Popen(command, env=env, stdout=log, stderr=log)
         for _ in range(200):
             try:
                 self.request("GET", "/v2/")

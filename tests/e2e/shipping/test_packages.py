@@ -202,7 +202,7 @@ def test_from_a_clone_on_a_system_with_only_git(tmp_path, upstream, hub):
     shutil.copytree(
         "/usr/local/share/ca-certificates", system.root / "usr/local/share/ca-certificates", dirs_exist_ok=True
     )
-    env = {name: value for name, value in os.environ.items() if name == "GRAFT_WERROR"}
+    env = {name: value for name, value in os.environ.items() if name in ("GRAFT_WERROR", "GRAFT_BATCH")}
     system.run("update-ca-certificates; git clone file:///srv/graft.git")
     print(system.run(f"cd graft\n{block('README.md', 'scripts/demo')}", **env))
     system.run(
