@@ -3,6 +3,7 @@
 #include "runtime/secrets.hpp"
 #include "support/secrets/secret_text.hpp"
 #include "support/text/encoding.hpp"
+#include "support/vectors.hpp"
 
 namespace graft {
 namespace {
@@ -39,6 +40,11 @@ Strings tokens_in_paths(std::string_view text) {
     return tokens;
 }
 
+/// Drops the last part, with or without a slash after it: a project's name may look like a token.
+std::string_view index_of_page(std::string_view page) {
+    return cut_last(page.substr(0, page.size() - 1), "/").before;
+}
+
 }  // namespace
 
 IndexLogins::IndexLogins(const Requirements& wanted, const std::vector<RequirementLine>& lines)
@@ -65,11 +71,9 @@ IndexLogins::IndexLogins(const Requirements& wanted, const std::vector<Requireme
             unfit_for_lock_.add(found.secret);
         }
     }
-    for (const std::string& token : tokens_in_paths(all)) {
-        if (!contains(stated_openly_, token)) {
-            masks_.add(token);
-            unfit_for_lock_.add(token);
-        }
+    for (const std::string& token : unstated_tokens(all)) {
+        masks_.add(token);
+        unfit_for_lock_.add(token);
     }
     for (const std::string& word :
          split_fields(replace_all(replace_all(all, "\"", " "), "'", " "))) {
@@ -109,13 +113,23 @@ Url IndexLogins::complete(const Url& url) const {
     return url;
 }
 
+Strings IndexLogins::unstated_tokens(std::string_view text) const {
+    return filtered(tokens_in_paths(text),
+                    [&](const std::string& token) { return !contains(stated_openly_, token); });
+}
+
 bool IndexLogins::has_login(std::string_view page) const {
-    // The last part, with or without a slash after it, is a name that may look like a token.
-    const std::string_view index = cut_last(page.substr(0, page.size() - 1), "/").before;
+    const std::string_view index = index_of_page(page);
     return without_secrets(page) != page || unfit_for_lock_.mask(index) != index ||
-           std::ranges::any_of(tokens_in_paths(index), [&](const std::string& token) {
-               return !contains(stated_openly_, token);
-           });
+           !unstated_tokens(index).empty();
+}
+
+Secrets IndexLogins::masks_for(std::string_view page) const {
+    Secrets masks = masks_;
+    for (const std::string& token : unstated_tokens(index_of_page(page))) {
+        masks.add(token);
+    }
+    return masks;
 }
 
 void IndexLogins::require_fit_for_lock(const Url& url) const {

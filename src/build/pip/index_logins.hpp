@@ -24,8 +24,12 @@ public:
     /// out.
     [[nodiscard]] bool has_login(std::string_view page) const;
     [[nodiscard]] const Secrets& masks() const { return masks_; }
+    /// Adds the tokens in a page's URL, since only pip knows the indexes that the image names.
+    [[nodiscard]] Secrets masks_for(std::string_view page) const;
 
 private:
+    [[nodiscard]] Strings unstated_tokens(std::string_view text) const;
+
     EnvList variables_;
     /// The step's indexes and requirements, without their logins.
     std::string stated_openly_;

@@ -60,7 +60,6 @@ Error pip_conflict(std::string_view explanation, const std::vector<RequirementLi
 }  // namespace
 
 void require_indexes_read(std::string_view log, const IndexLogins& logins) {
-    const Secrets& masks = logins.masks();
     std::set<std::string_view> hosts_in_netrc;
     for (const std::string_view line : split_lines(log)) {
         if (const Cut host = cut(line, "Found credentials in netrc for "); host.found) {
@@ -70,7 +69,7 @@ void require_indexes_read(std::string_view log, const IndexLogins& logins) {
                 cut(cut(line, "The repository located at ").after, " is not a trusted");
             host.found) {
             throw Error::bad_input("pip would pass over {}, which is plain http",
-                                   masks.mask(host.before))
+                                   logins.masks().mask(host.before))
                 .with_hint(
                     "name it in the step's 'index' or 'extra-index', or trust it with --trusted-host or PIP_TRUSTED_HOST");
         }
@@ -84,6 +83,7 @@ void require_indexes_read(std::string_view log, const IndexLogins& logins) {
             !hosts_in_netrc.contains(cut(cut(failure.before, "://").after, "/").before)) {
             continue;
         }
+        const Secrets masks = logins.masks_for(failure.before);
         const std::string cause = without_secrets_in(
             masks.mask(fmt::format("pip cannot read {}: {}", without_secrets(failure.before),
                                    cut_last(failure.after, " - skipping").before)));

@@ -272,7 +272,7 @@ def test_a_forbidden_login_counts_wherever_it_is_given(graft, pip_base, index, s
     step = pip(index, "sentencepiece2", **{key: value.format(host=private.host) for key, value in step.items()})
     recipe = graft.recipe(pip_base.name, {"copy": {"from": "settings", "to": path}}, step)
     said = graft.fails("build", recipe, env={"TOKEN": "lowercaseword"}, saying=["pip cannot read", "403"]).stderr
-    assert "lowercaseword" not in said
+    assert "lowercaseword" not in said and "Token0123456789" not in said
 
 
 def test_choosing_wheels_counts_all_the_recipes_steps(graft, pip_base, index):
